@@ -52,6 +52,13 @@ spec:
                 description: "The servers that migrations of this runtime may name."
                 items:
                   properties:
+                    access:
+                      description: "Read lets migrations use this connection only\
+                        \ as their source. Default: ReadWrite."
+                      enum:
+                      - "Read"
+                      - "ReadWrite"
+                      type: "string"
                     auth:
                       description: "The credential: Secret (the default), WorkloadIdentity,\
                         \ ManagedIdentity or ServicePrincipal. No other is tried."
@@ -81,6 +88,12 @@ spec:
                       maxLength: 36
                       pattern: "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
                       type: "string"
+                    databaseSnapshots:
+                      description: "For a SqlServer source, true lets a run create\
+                        \ one database snapshot, so that all its workers read one\
+                        \ point in time. The snapshot takes disk space on the server\
+                        \ and slows its writes. Default: false."
+                      type: "boolean"
                     maxConnections:
                       description: "The most connections that workers hold to this\
                         \ server at once, over all migrations of the runtime. For\
@@ -219,6 +232,8 @@ spec:
                   - message: "a Directory takes no timeouts, and AzureBlob only stallSeconds"
                     rule: "!has(self.timeouts) || (self.type != 'Directory' && (self.type\
                       \ != 'AzureBlob' || !has(self.timeouts.statementSeconds)))"
+                  - message: "only a SqlServer connection takes databaseSnapshots"
+                    rule: "self.type == 'SqlServer' || !has(self.databaseSnapshots)"
                 maxItems: 200
                 minItems: 1
                 type: "array"

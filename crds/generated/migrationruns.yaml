@@ -74,6 +74,13 @@ spec:
                   source:
                     description: "The connection that is read."
                     properties:
+                      access:
+                        description: "Read lets migrations use this connection only\
+                          \ as their source. Default: ReadWrite."
+                        enum:
+                        - "Read"
+                        - "ReadWrite"
+                        type: "string"
                       auth:
                         description: "The credential: Secret (the default), WorkloadIdentity,\
                           \ ManagedIdentity or ServicePrincipal. No other is tried."
@@ -103,6 +110,12 @@ spec:
                         maxLength: 36
                         pattern: "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
                         type: "string"
+                      databaseSnapshots:
+                        description: "For a SqlServer source, true lets a run create\
+                          \ one database snapshot, so that all its workers read one\
+                          \ point in time. The snapshot takes disk space on the server\
+                          \ and slows its writes. Default: false."
+                        type: "boolean"
                       maxConnections:
                         description: "The most connections that workers hold to this\
                           \ server at once, over all migrations of the runtime. For\
@@ -242,6 +255,8 @@ spec:
                         \ stallSeconds"
                       rule: "!has(self.timeouts) || (self.type != 'Directory' && (self.type\
                         \ != 'AzureBlob' || !has(self.timeouts.statementSeconds)))"
+                    - message: "only a SqlServer connection takes databaseSnapshots"
+                      rule: "self.type == 'SqlServer' || !has(self.databaseSnapshots)"
                   spec:
                     description: "The TableMigration's spec, with its defaults filled\
                       \ in."
@@ -732,6 +747,19 @@ spec:
                       target:
                         description: "The database to write, and how."
                         properties:
+                          allow:
+                            description: "Losses of the target's own data that would\
+                              \ otherwise stop the run. EmptySource lets a source\
+                              \ with no rows empty the target's tables. ClearedColumns\
+                              \ lets Replace clear a filled column that the source\
+                              \ does not have."
+                            items:
+                              enum:
+                              - "ClearedColumns"
+                              - "EmptySource"
+                              type: "string"
+                            maxItems: 2
+                            type: "array"
                           connection:
                             description: "The name of a connection in the IntegrationRuntime."
                             maxLength: 63
@@ -893,6 +921,13 @@ spec:
                   staging:
                     description: "The connection that rows are staged in."
                     properties:
+                      access:
+                        description: "Read lets migrations use this connection only\
+                          \ as their source. Default: ReadWrite."
+                        enum:
+                        - "Read"
+                        - "ReadWrite"
+                        type: "string"
                       auth:
                         description: "The credential: Secret (the default), WorkloadIdentity,\
                           \ ManagedIdentity or ServicePrincipal. No other is tried."
@@ -922,6 +957,12 @@ spec:
                         maxLength: 36
                         pattern: "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
                         type: "string"
+                      databaseSnapshots:
+                        description: "For a SqlServer source, true lets a run create\
+                          \ one database snapshot, so that all its workers read one\
+                          \ point in time. The snapshot takes disk space on the server\
+                          \ and slows its writes. Default: false."
+                        type: "boolean"
                       maxConnections:
                         description: "The most connections that workers hold to this\
                           \ server at once, over all migrations of the runtime. For\
@@ -1061,9 +1102,18 @@ spec:
                         \ stallSeconds"
                       rule: "!has(self.timeouts) || (self.type != 'Directory' && (self.type\
                         \ != 'AzureBlob' || !has(self.timeouts.statementSeconds)))"
+                    - message: "only a SqlServer connection takes databaseSnapshots"
+                      rule: "self.type == 'SqlServer' || !has(self.databaseSnapshots)"
                   target:
                     description: "The connection that is written."
                     properties:
+                      access:
+                        description: "Read lets migrations use this connection only\
+                          \ as their source. Default: ReadWrite."
+                        enum:
+                        - "Read"
+                        - "ReadWrite"
+                        type: "string"
                       auth:
                         description: "The credential: Secret (the default), WorkloadIdentity,\
                           \ ManagedIdentity or ServicePrincipal. No other is tried."
@@ -1093,6 +1143,12 @@ spec:
                         maxLength: 36
                         pattern: "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
                         type: "string"
+                      databaseSnapshots:
+                        description: "For a SqlServer source, true lets a run create\
+                          \ one database snapshot, so that all its workers read one\
+                          \ point in time. The snapshot takes disk space on the server\
+                          \ and slows its writes. Default: false."
+                        type: "boolean"
                       maxConnections:
                         description: "The most connections that workers hold to this\
                           \ server at once, over all migrations of the runtime. For\
@@ -1232,6 +1288,8 @@ spec:
                         \ stallSeconds"
                       rule: "!has(self.timeouts) || (self.type != 'Directory' && (self.type\
                         \ != 'AzureBlob' || !has(self.timeouts.statementSeconds)))"
+                    - message: "only a SqlServer connection takes databaseSnapshots"
+                      rule: "self.type == 'SqlServer' || !has(self.databaseSnapshots)"
                 type: "object"
               retry:
                 description: "The value of the TableMigration's retry annotation."

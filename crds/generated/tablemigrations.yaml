@@ -540,6 +540,18 @@ spec:
               target:
                 description: "The database to write, and how."
                 properties:
+                  allow:
+                    description: "Losses of the target's own data that would otherwise\
+                      \ stop the run. EmptySource lets a source with no rows empty\
+                      \ the target's tables. ClearedColumns lets Replace clear a filled\
+                      \ column that the source does not have."
+                    items:
+                      enum:
+                      - "ClearedColumns"
+                      - "EmptySource"
+                      type: "string"
+                    maxItems: 2
+                    type: "array"
                   connection:
                     description: "The name of a connection in the IntegrationRuntime."
                     maxLength: 63

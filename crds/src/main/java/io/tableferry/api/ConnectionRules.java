@@ -53,6 +53,9 @@ final class ConnectionRules {
       "!has(self.timeouts) || (self.type != 'Directory' && (self.type != 'AzureBlob' || !has(self.timeouts.statementSeconds)))";
   static final String TIMEOUTS = "a Directory takes no timeouts, and AzureBlob only stallSeconds";
 
+  static final String SNAPSHOTS_CEL = "self.type == 'SqlServer' || !has(self.databaseSnapshots)";
+  static final String SNAPSHOTS = "only a SqlServer connection takes databaseSnapshots";
+
   private ConnectionRules() {}
 
   /** By message, whether each rule holds. */
@@ -85,6 +88,7 @@ final class ConnectionRules {
             || (!directory
                 && (it.type() != ConnectionType.AzureBlob
                     || it.timeouts().statementSeconds() == null)));
+    holds.put(SNAPSHOTS, it.type() == ConnectionType.SqlServer || it.databaseSnapshots() == null);
     return holds;
   }
 }

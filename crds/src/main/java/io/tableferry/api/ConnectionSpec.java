@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 @ValidationRule(value = ConnectionRules.WAREHOUSE_CEL, message = ConnectionRules.WAREHOUSE)
 @ValidationRule(value = ConnectionRules.RATE_CEL, message = ConnectionRules.RATE)
 @ValidationRule(value = ConnectionRules.TIMEOUTS_CEL, message = ConnectionRules.TIMEOUTS)
+@ValidationRule(value = ConnectionRules.SNAPSHOTS_CEL, message = ConnectionRules.SNAPSHOTS)
 public record ConnectionSpec(
     @JsonPropertyDescription("What migrations call this connection.")
         @Required
@@ -89,12 +90,32 @@ public record ConnectionSpec(
         @Max(1_000_000_000)
         @Nullable Integer maxRowsPerSecond,
     @JsonPropertyDescription("How long the connection may be silent before it counts as hung.")
-        @Nullable Timeouts timeouts) {
+        @Nullable Timeouts timeouts,
+    @JsonPropertyDescription(
+            "Read lets migrations use this connection only as their source. Default: ReadWrite.")
+        @Nullable Access access,
+    @JsonPropertyDescription(
+            "For a SqlServer source, true lets a run create one database snapshot, so that all its workers read one point in time. The snapshot takes disk space on the server and slows its writes. Default: false.")
+        @Nullable Boolean databaseSnapshots) {
 
   public static ConnectionSpec withSecret(
       String name, ConnectionType type, String url, String secretName) {
     return new ConnectionSpec(
-        name, type, url, secretName, null, null, null, null, null, null, null, null, null);
+        name,
+        type,
+        url,
+        secretName,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null);
   }
 
   /** Who the server sees, in words for a message. */
@@ -102,6 +123,14 @@ public record ConnectionSpec(
     return credential() == Auth.Secret
         ? "the user in Secret " + secretName
         : "the connection's " + auth + (clientId == null ? "" : " " + clientId);
+  }
+
+  public boolean mayBeWritten() {
+    return access != Access.Read;
+  }
+
+  public boolean allowsDatabaseSnapshots() {
+    return Boolean.TRUE.equals(databaseSnapshots);
   }
 
   public Auth credential() {

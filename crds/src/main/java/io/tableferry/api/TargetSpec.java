@@ -45,7 +45,11 @@ public record TargetSpec(
         @Nullable LoadMethod method,
     @JsonPropertyDescription(
             "What a schedule or a sync does when a source table's columns change: Stall (the default), AddColumns, or Recreate the target table.")
-        @Nullable SchemaChange onSchemaChange) {
+        @Nullable SchemaChange onSchemaChange,
+    @JsonPropertyDescription(
+            "Losses of the target's own data that would otherwise stop the run. EmptySource lets a source with no rows empty the target's tables. ClearedColumns lets Replace clear a filled column that the source does not have.")
+        @Size(max = 2)
+        @Nullable List<TargetLoss> allow) {
 
   public TargetSpec {
     mode = requireNonNullElse(mode, WriteMode.Create);
@@ -54,6 +58,10 @@ public record TargetSpec(
     preSql = requireNonNullElse(preSql, List.of());
     postSql = requireNonNullElse(postSql, List.of());
     ledgerSchema = requireNonNullElse(ledgerSchema, "tableferry");
+  }
+
+  public boolean allows(TargetLoss loss) {
+    return allow != null && allow.contains(loss);
   }
 
   public LoadMethod loadMethod() {

@@ -78,6 +78,10 @@ public record Migration(
         target.type().canBeTarget(),
         "%s cannot be a target. Name a connection of any other type.",
         target);
+    require(
+        target.mayBeWritten(),
+        "%s has access: Read, so it cannot be a target. Name another connection in target.connection.",
+        target);
     requireLoadable(spec.target().loadMethod(), target, staging);
     spec.tables().forEach(table -> requireUsable(table, source, target));
     if (spec.schedule() != null) {
@@ -113,6 +117,10 @@ public record Migration(
       require(
           staging.type() == ConnectionType.AzureBlob,
           "%s cannot hold staged files. Name an AzureBlob connection.",
+          staging);
+      require(
+          staging.mayBeWritten(),
+          "%s has access: Read, so files cannot be staged in it. Name another connection in staging.connection.",
           staging);
     }
   }

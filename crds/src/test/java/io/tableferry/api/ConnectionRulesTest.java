@@ -44,6 +44,8 @@ class ConnectionRulesTest {
                     null,
                     null,
                     null,
+                    null,
+                    null,
                     null)));
     broken.remove(SpecRules.URL_FITS_TYPE);
     assertThat(broken)

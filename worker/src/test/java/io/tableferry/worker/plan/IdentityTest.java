@@ -31,7 +31,7 @@ class IdentityTest {
             null,
             new ConnectionRef("db"),
             null,
-            new TargetSpec("db", null, mode, null, null, null, null, null, null, null),
+            new TargetSpec("db", null, mode, null, null, null, null, null, null, null, null),
             List.of(),
             null,
             null,

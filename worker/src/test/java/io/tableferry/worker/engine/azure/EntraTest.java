@@ -247,6 +247,8 @@ class EntraTest {
                 null,
                 null,
                 null,
+                null,
+                null,
                 null),
             (secret, key) -> Optional.of("a2V5").filter(value -> key.equals("accountKey")));
     assertThat(
@@ -289,6 +291,8 @@ class EntraTest {
         Issuer.CLIENT_ID,
         Issuer.TENANT,
         issuer.authorityHost(),
+        null,
+        null,
         null,
         null,
         null,
