@@ -10,12 +10,22 @@ import org.jspecify.annotations.Nullable;
  * @param repeatable false if two reads of the same data may give different rows, as a view with a
  *     row limit does; slices of it need not add up to any one result
  * @param seekKeys column names, the best first; a range of each costs only the rows that it holds
+ * @param maxReaders how many may read all of it at once, before the server runs out of locks
  */
 public record Layout(
     boolean repeatable,
     List<List<String>> seekKeys,
     @Nullable OwnParts ownParts,
-    @Nullable Addresses addresses) {
+    @Nullable Addresses addresses,
+    int maxReaders) {
+
+  public Layout(
+      boolean repeatable,
+      List<List<String>> seekKeys,
+      @Nullable OwnParts ownParts,
+      @Nullable Addresses addresses) {
+    this(repeatable, seekKeys, ownParts, addresses, Integer.MAX_VALUE);
+  }
 
   public static Layout ofView(boolean repeatable) {
     return new Layout(repeatable, List.of(), null, null);
@@ -23,16 +33,24 @@ public record Layout(
 
   /** Without the ways that go by where a row is stored. */
   public Layout byValuesOnly() {
-    return new Layout(repeatable, seekKeys, null, null);
+    return new Layout(repeatable, seekKeys, null, null, maxReaders);
+  }
+
+  /** A table's own partitions, each of which can be read without the others. */
+  public sealed interface OwnParts {
+    /** In proportion to their rows. */
+    List<Long> weights();
   }
 
   /**
-   * A table's own partitions, each of which can be read without the others.
+   * Partitions that a query selects by number.
    *
-   * @param weights in proportion to their rows
    * @param scheme changes when they are numbered otherwise
    */
-  public record OwnParts(List<Long> weights, String scheme) {}
+  public record NumberedParts(List<Long> weights, String scheme) implements OwnParts {}
+
+  /** Partitions that the server selects by a range of the partition key. */
+  public record KeyedParts(List<Long> weights, List<String> key) implements OwnParts {}
 
   /**
    * A hidden column that says where a row is stored, and can be read by range.

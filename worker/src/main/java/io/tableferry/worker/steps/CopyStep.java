@@ -68,6 +68,7 @@ final class CopyStep {
     Verifier.requireSameColumns(context, copy);
     return vantage.read(
         copy,
+        partition,
         snapshot ->
             PartitionLoad.run(
                 context,

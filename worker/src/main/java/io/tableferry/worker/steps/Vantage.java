@@ -33,19 +33,22 @@ final class Vantage implements AutoCloseable {
   }
 
   /** Runs a read of one partition, and tells it which snapshot the source is in. */
-  Receipt read(Copy copy, Function<Snapshots.@Nullable Open, Receipt> reading) {
+  Receipt read(Copy copy, int partition, Function<Snapshots.@Nullable Open, Receipt> reading) {
     Consistency consistency = context.consistencyOf(copy.plan());
     Selection rows = copy.plan().reading().allRows();
     if (consistency == Consistency.Snapshot && !mayBeHeld && snapshots.isolates(rows)) {
       return reading.apply(commonFrom(copy));
     }
     close();
+    // A range locks only the source's own partitions that it covers. The first one's reader also
+    // counts the whole table.
+    Selection toLock = partition == 0 ? rows : copy.plan().reading().partition(partition);
     try {
       if (consistency == Consistency.Snapshot && mayBeHeld && snapshots.shares(rows)) {
-        open = new Holds(context).join(step, rows).orElse(null);
+        open = new Holds(context).join(step, toLock).orElse(null);
       }
       if (open == null && consistency != Consistency.Frozen && snapshots.isolates(rows)) {
-        open = snapshots.begin(List.of(rows));
+        open = snapshots.begin(List.of(toLock));
       }
       return reading.apply(open);
     } finally {

@@ -1,6 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import io.tableferry.worker.engine.Layout;
 import io.tableferry.worker.engine.SourceTable;
@@ -49,7 +50,8 @@ final class PostgresSlicing implements Slicing {
       SELECT c.oid, c.relkind, pg_relation_filepath(c.oid), c.reltuples / nullif(c.relpages, 0),
         pg_relation_size(c.oid) / current_setting('block_size')::int, pg_table_size(c.oid),
         c.relkind = 'p' OR c.relam = (SELECT oid FROM pg_am WHERE amname = 'heap'),
-        EXISTS (SELECT FROM pg_partitioned_table p WHERE p.partrelid = c.oid AND p.partstrat = 'h')
+        EXISTS (SELECT FROM pg_partitioned_table p WHERE p.partrelid = c.oid AND (p.partstrat = 'h' OR p.partexprs IS NOT NULL)),
+        1 + (SELECT count(*) FROM pg_index i WHERE i.indrelid = c.oid)
       FROM tree JOIN pg_class c ON c.oid = tree.id ORDER BY c.oid"""
           .formatted(PostgresCatalog.RELATION);
 
@@ -68,12 +70,31 @@ final class PostgresSlicing implements Slicing {
       ORDER BY i.indisprimary DESC, i.indisunique DESC, i.indexrelid"""
           .formatted(PostgresCatalog.RELATION);
 
+  /** The columns that a table and its partitions are partitioned by, from the top down. */
+  private static final String PARTITION_KEY =
+      """
+      SELECT a.attname FROM pg_partition_tree((%s)::regclass) t
+      JOIN pg_partitioned_table p ON p.partrelid = t.relid
+      JOIN unnest(p.partattrs::int2[]) WITH ORDINALITY k (attnum, place) ON true
+      JOIN pg_attribute a ON a.attrelid = t.relid AND a.attnum = k.attnum
+      GROUP BY a.attname ORDER BY min(t.level), min(k.place), a.attname"""
+          .formatted(PostgresCatalog.RELATION);
+
+  /** Reading a table with fewer locks than this is no strain on any server's lock table. */
+  private static final int FEW_LOCKS = 100;
+
+  /** The holder of the snapshot, and the count of the whole table. */
+  private static final int OTHER_READS = 2;
+
   private final Session session;
 
   /**
    * A relation of {@link #MEMBERS}.
    *
    * @param rowsPerPage 0 if it has never been analysed with rows in it
+   * @param unprunable whether it is partitioned by a hash or an expression, which no range of a
+   *     column prunes
+   * @param locks that a read takes: one for the relation, and one for each index
    */
   private record Member(
       long id,
@@ -83,7 +104,8 @@ final class PostgresSlicing implements Slicing {
       long pages,
       long bytes,
       boolean heap,
-      boolean hashed) {
+      boolean unprunable,
+      long locks) {
 
     static Member of(ResultSet row) throws SQLException {
       return new Member(
@@ -94,7 +116,8 @@ final class PostgresSlicing implements Slicing {
           row.getLong(5),
           row.getLong(6),
           row.getBoolean(7),
-          row.getBoolean(8));
+          row.getBoolean(8),
+          row.getLong(9));
     }
 
     long rows() {
@@ -164,16 +187,26 @@ final class PostgresSlicing implements Slicing {
                 row -> List.of((String[]) row.getArray(1).getArray()),
                 table.schema(),
                 table.name());
-    // No condition prunes hash partitions, so each range of them would read them all.
-    boolean prunes = partitioned && members.stream().noneMatch(Member::hashed);
+    boolean prunes = partitioned && members.stream().noneMatch(Member::unprunable);
     Function<Member, Long> weight = analysed(members) ? Member::rows : Member::pages;
     return new Layout(
         true,
         seekKeys,
         prunes
-            ? new Layout.OwnParts(leaves(members).stream().map(weight).toList(), scheme(members))
+            ? new Layout.KeyedParts(
+                leaves(members).stream().map(weight).toList(),
+                session.strings(PARTITION_KEY, table.schema(), table.name()))
             : null,
-        canSeekAddresses(table) ? new Layout.Addresses(CTID, files(members)) : null);
+        canSeekAddresses(table) ? new Layout.Addresses(CTID, files(members)) : null,
+        maxReaders(members));
+  }
+
+  /** When the server's lock table is full, the application's statements fail too. */
+  private int maxReaders(List<Member> members) {
+    long locks = members.stream().mapToLong(Member::locks).sum();
+    return locks < FEW_LOCKS
+        ? Integer.MAX_VALUE
+        : (int) Math.max(0, PostgresCatalog.lockBudget(session) / locks - OTHER_READS);
   }
 
   /** Grants on single columns do not cover the ctid. */
@@ -206,23 +239,17 @@ final class PostgresSlicing implements Slicing {
   }
 
   /**
-   * The partitions' own constraints, by which the server prunes. They need no grant but the
-   * table's.
+   * For plans in ledgers that number the partitions. Their constraints, joined by OR, would prune,
+   * but the server's planner needs gigabytes for some hundreds of them.
    */
   @Override
   public String condition(TableName table, Slice.Parts parts) {
     List<Member> leaves = leaves(members(table));
-    Long[] ids =
-        leaves.stream()
-            .limit(requireNonNullElse(parts.to(), leaves.size()))
-            .skip(requireNonNullElse(parts.from(), 0))
-            .map(Member::id)
-            .toArray(Long[]::new);
-    return session
-        .strings(
-            "SELECT coalesce(string_agg('(' || pg_get_partition_constraintdef(id::oid) || ')', ' OR '), 'false') FROM unnest(?::int8[]) id",
-            (Object) ids)
-        .get(0);
+    return leaves.stream()
+        .limit(requireNonNullElse(parts.to(), leaves.size()))
+        .skip(requireNonNullElse(parts.from(), 0))
+        .map(leaf -> Long.toString(leaf.id()))
+        .collect(joining(",", "tableoid = ANY ('{", "}')"));
   }
 
   @Override

@@ -109,7 +109,7 @@ final class SqlServerSlicing implements Slicing {
     return new Layout(
         true,
         clustered.isEmpty() ? List.of() : List.of(clustered),
-        numbering.map(found -> new Layout.OwnParts(parts, found.scheme())).orElse(null),
+        numbering.map(found -> new Layout.NumberedParts(parts, found.scheme())).orElse(null),
         null);
   }
 

@@ -39,6 +39,7 @@ final class CutSearch {
   private final List<String> uniqueKey;
   private final int count;
   private final boolean countIsGiven;
+  private final int maxUnpruned;
   private KeySample.Cut best = UNCUT;
 
   /** The usable columns are those that it may choose unasked. */
@@ -50,7 +51,8 @@ final class CutSearch {
       SourceTable shape,
       List<Column> usable,
       int count,
-      boolean countIsGiven) {
+      boolean countIsGiven,
+      int workers) {
     this.source = source;
     this.rows = rows;
     this.size = size;
@@ -64,6 +66,7 @@ final class CutSearch {
             .orElse(List.of());
     this.count = count;
     this.countIsGiven = countIsGiven;
+    this.maxUnpruned = workers > layout.maxReaders() ? layout.maxReaders() : count;
   }
 
   /** On the user's column, and where its values repeat too much, on what follows it in a key. */
@@ -102,27 +105,45 @@ final class CutSearch {
     return countIsGiven ? count : Math.min(count, FEW);
   }
 
-  /** Their sizes are known only for the whole table. */
   private void ownParts() {
     Layout.OwnParts parts = layout.ownParts();
-    if (parts == null || !rows.whole()) {
+    if (parts == null || layout.maxReaders() < 1) {
       return;
     }
     long total = parts.weights().stream().mapToLong(Long::longValue).sum();
     long largest = parts.weights().stream().mapToLong(Long::longValue).max().orElse(0);
     int runs = (int) Math.min(count, Math.round((double) total / Math.max(1, largest)));
-    Split split = Split.of(parts.weights(), Math.max(1, runs));
-    int made = split.starts().size() + 1;
-    if (made > 1 && split.largestShare() * made <= EVEN_OWN_PARTS) {
-      boolean enough = countIsGiven ? made == count : 2 * made >= count;
-      best =
-          new KeySample.Cut(
-              new Partitions.Own(split.starts(), parts.scheme()), split.largestShare(), enough);
+    if (parts instanceof Layout.KeyedParts keyed) {
+      List<Column> key = usable(keyed.key());
+      // With few partitions, several ranges would scan the same one.
+      if (key.size() == keyed.key().size() && isEnough(runs)) {
+        keepIfBetter(key, runs, null);
+      }
+    } else if (parts instanceof Layout.NumberedParts numbered && rows.whole()) {
+      // Only for the whole table are their sizes known.
+      Split split = Split.of(parts.weights(), Math.max(1, runs));
+      int made = split.starts().size() + 1;
+      if (made > 1 && split.largestShare() * made <= EVEN_OWN_PARTS) {
+        best =
+            new KeySample.Cut(
+                new Partitions.Own(split.starts(), numbered.scheme()),
+                split.largestShare(),
+                isEnough(made));
+      }
     }
   }
 
+  private boolean isEnough(int partitions) {
+    return partitions > 1 && (countIsGiven ? partitions == count : 2 * partitions >= count);
+  }
+
+  /** For a key whose every range may open all of the table's own partitions. */
   private void sample(List<Column> key, int partitions, @Nullable String storage) {
-    if (best.even() || key.isEmpty()) {
+    keepIfBetter(key, Math.min(partitions, maxUnpruned), storage);
+  }
+
+  private void keepIfBetter(List<Column> key, int partitions, @Nullable String storage) {
+    if (best.even() || key.isEmpty() || partitions < 2) {
       return;
     }
     KeySample.Cut cut = source.sample(rows, key, size, partitions).cut(storage);

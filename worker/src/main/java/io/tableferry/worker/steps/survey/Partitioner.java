@@ -132,6 +132,7 @@ public final class Partitioner {
           "is read in one piece, since it may not give the same rows each time. If it does, set partitioning.column.");
       return Partitions.wholeTable();
     }
+    boolean fewLocks = layout.maxReaders() < Math.min(count, spec.parallelism());
     CutSearch search =
         new CutSearch(
             source,
@@ -143,13 +144,18 @@ public final class Partitioner {
                 .filter(each -> onlyKey == null || onlyKey.contains(each.name()))
                 .toList(),
             count,
-            asked.count() != null);
+            asked.count() != null,
+            spec.parallelism());
     // Where writes are accepted, every updated row could be copied twice or not at all.
     Partitions found =
         column == null
             ? search.anywhere(spec.consistency() != Consistency.PerPartition)
             : search.on(column);
-    if (found.count() == 1 && size.rows() > 1) {
+    if (fewLocks && found.count() <= Math.max(1, layout.maxReaders())) {
+      findings.note(
+          rows.table(),
+          "is read in fewer pieces than it could be, since each read locks all its partitions and their indexes. For more, raise the source's max_locks_per_transaction.");
+    } else if (found.count() == 1 && size.rows() > 1) {
       findings.note(
           rows.table(),
           "is read in one piece, since no column to cut it by has values that differ.");

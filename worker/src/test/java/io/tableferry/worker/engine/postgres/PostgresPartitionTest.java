@@ -4,11 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
 import io.tableferry.testkit.FaultProxy;
+import io.tableferry.testkit.PostgresServer;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.PartitionContract;
+import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.contract.TestServer;
+import java.nio.file.Path;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class PostgresPartitionTest extends PartitionContract {
   @Override
@@ -77,8 +82,51 @@ class PostgresPartitionTest extends PartitionContract {
             "name: t, targetName: finer, partitioning: {count: 8}")
         .assertSucceeded();
 
-    assertEven("t", "the table's own partitions", 3, 30_000);
+    assertEven("t", "ranges of n", 3, 30_000);
     assertEven("finer", "physical ranges", 8, 30_000);
+  }
+
+  /** The server's memory is not capped here, so it is the statements that are checked. */
+  @Test
+  void aThousandPartitionsAreReadByRangesOfTheirKey() {
+    execute(
+        """
+        CREATE TABLE $S.t (id int, day int) PARTITION BY RANGE (day);
+        DO $$ BEGIN FOR n IN 0..999 LOOP
+          EXECUTE format('CREATE TABLE $S.p%s PARTITION OF $S.t FOR VALUES FROM (%s) TO (%s)', n, n, n + 1);
+        END LOOP; END $$;
+        INSERT INTO $S.t SELECT n, n % 1000 FROM generate_series(1, 30000) n""");
+
+    it.run("name: t, partitioning: {count: 4}").assertSucceeded();
+
+    assertEven("t", "ranges of day", 4, 30_000);
+    execute("DROP TABLE $S.t");
+  }
+
+  @Test
+  void readersThatLockEveryPartitionAreFewEnoughForTheLockTable(@TempDir Path folder)
+      throws Exception {
+    try (PostgresServer small =
+        PostgresServer.start(Map.of("max_locks_per_transaction", "10", "max_connections", "50"))) {
+      Scenario tight = new Scenario(new Postgres(small.newDatabase()), target(), folder);
+      tight
+          .source
+          .database()
+          .execute(
+              """
+          CREATE TABLE $S.t (id int PRIMARY KEY) PARTITION BY HASH (id);
+          DO $$ BEGIN FOR n IN 0..59 LOOP
+            EXECUTE format('CREATE TABLE $S.p%s PARTITION OF $S.t FOR VALUES WITH (MODULUS 60, REMAINDER %s)', n, n);
+          END LOOP; END $$;
+          INSERT INTO $S.t SELECT generate_series(1, 2000)"""
+                  .replace("$S", tight.sourceSchema));
+
+      // Of 500 locks, the holder, the count and two readers take 122 each.
+      Outcome outcome = tight.run("name: t, partitioning: {count: 8}").assertSucceeded();
+
+      assertThat(outcome.out()).contains("in 2 partitions", "max_locks_per_transaction");
+      assertThat(tight.targetRows("t")).hasSize(2000);
+    }
   }
 
   @Test

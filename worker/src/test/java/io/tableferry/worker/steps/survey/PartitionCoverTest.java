@@ -128,7 +128,8 @@ class PartitionCoverTest {
             shape,
             way == 0 ? List.of() : keys, // with no column to choose, the ranges are physical
             2 + random.nextInt(30),
-            true);
+            true,
+            1);
     return way == 1 ? search.on(keys.get(0)) : search.anywhere(true);
   }
 
