@@ -15,8 +15,7 @@ import java.util.Set;
  * PostgreSQL as ever, but for a slot's own errors, and perhaps speaking the replication protocol.
  */
 record CaptureDialect(Dialect plain, boolean replication) implements Dialect {
-  private static final String REPLICATION =
-      "replication=database&preferQueryMode=simple&assumeMinServerVersion=14";
+  private static final String REPLICATION = "replication=database&preferQueryMode=simple";
 
   @Override
   public Connection connect(String url, Login login, Duration stall) throws SQLException {
@@ -24,7 +23,10 @@ record CaptureDialect(Dialect plain, boolean replication) implements Dialect {
         plain.connect(
             replication ? url + (url.contains("?") ? "&" : "?") + REPLICATION : url, login, stall);
     try (Statement statement = connection.createStatement()) {
-      statement.execute("SET jit = off"); // the catalog's recursive queries only look costly
+      // The catalog's recursive queries only look costly. A source is often made read-only for its
+      // cut-over, and our publication must still be dropped then.
+      statement.execute(
+          "SET jit = off" + (replication ? "" : "; SET default_transaction_read_only = off"));
     }
     return connection;
   }

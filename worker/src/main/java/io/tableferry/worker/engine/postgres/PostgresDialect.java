@@ -12,30 +12,16 @@ import io.tableferry.worker.plan.KeyAxis;
 import java.net.UnknownHostException;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import org.postgresql.Driver;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /** How PostgreSQL is reached, spells SQL, and words its errors. */
 public record PostgresDialect(boolean readOnly) implements Dialect {
-
-  // With row security on, a policy would hide rows from the copy and from its count alike; off, the
-  // server refuses instead. A role's own timeouts are meant for other work than a copy of hours.
-  // The last ones decide the text of the types that travel as text.
-  private static final String SETTINGS =
-      """
-      SET row_security = off;
-      SET lock_timeout = '60s';
-      SET statement_timeout = 0;
-      SET standard_conforming_strings = on;
-      SET default_transaction_isolation = 'read committed';
-      SET TimeZone = 'UTC'; SET DateStyle = ISO; SET IntervalStyle = postgres;
-      SET extra_float_digits = 3; SET bytea_output = hex; SET xmloption = content; SET array_nulls = on;
-      """;
 
   /** Errors of these classes speak of names, syntax and the server, never of a row's values. */
   private static final Set<String> QUOTABLE_CLASSES =
@@ -52,28 +38,19 @@ public record PostgresDialect(boolean readOnly) implements Dialect {
       properties.setProperty("socketFactory", WatchedSockets.class.getName());
       properties.setProperty("socketFactoryArg", String.valueOf(stall.toSeconds()));
     }
-    Connection connection = requireNonNull(new org.postgresql.Driver().connect(url, properties));
-    try (Statement statement = connection.createStatement()) {
-      statement.execute(SETTINGS + (readOnly ? "SET default_transaction_read_only = on" : ""));
-      noticeLostClient(statement);
+    Connection connection;
+    try {
+      connection = requireNonNull(new Driver().connect(PostgresSettings.addTo(url), properties));
+    } catch (SQLException e) {
+      throw PostgresSettings.explain(e);
+    }
+    try {
+      PostgresSettings.complete(connection, readOnly);
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
     }
     return connection;
-  }
-
-  /**
-   * Otherwise a stopped worker's statement would run to its end, and hold a connection that no
-   * limit counts.
-   */
-  private static void noticeLostClient(Statement statement) throws SQLException {
-    try {
-      statement.execute(
-          "SELECT set_config(name, '2s', false) FROM pg_settings WHERE name = 'client_connection_check_interval'");
-    } catch (SQLException e) {
-      // A server on Windows has the setting, but takes no value for it.
-      if (!"22023".equals(e.getSQLState())) {
-        throw e;
-      }
-    }
   }
 
   @Override
