@@ -374,6 +374,15 @@ spec:
                             maxLength: 16
                             pattern: "^[1-9][0-9]{0,4}(h([0-9]{1,2}m)?([0-9]{1,2}s)?|m([0-9]{1,2}s)?|s)$"
                             type: "string"
+                          maxRetainedLog:
+                            description: "The most log that a PostgreSQL source may\
+                              \ keep for this sync, such as 50Gi. Past it the replication\
+                              \ slot is dropped, to protect the source's disk, and\
+                              \ every table needs a reload. An edit takes effect at\
+                              \ once. Default: 10Gi."
+                            maxLength: 16
+                            pattern: "^([1-9][0-9]{0,5}([.][0-9]{1,3})?|0[.][1-9][0-9]{0,2})([KMGT]i|[kMGT])$"
+                            type: "string"
                           mode:
                             description: "Continuous keeps a worker running. Batch\
                               \ starts one at each interval."
@@ -1718,6 +1727,9 @@ spec:
                     type: "object"
                   id:
                     description: "The plan's key in the ledger."
+                    type: "string"
+                  slot:
+                    description: "The sync's replication slot, if its source has one."
                     type: "string"
                   sync:
                     description: "Whether a Sync step keeps the published tables current."

@@ -183,6 +183,14 @@ spec:
                     maxLength: 16
                     pattern: "^[1-9][0-9]{0,4}(h([0-9]{1,2}m)?([0-9]{1,2}s)?|m([0-9]{1,2}s)?|s)$"
                     type: "string"
+                  maxRetainedLog:
+                    description: "The most log that a PostgreSQL source may keep for\
+                      \ this sync, such as 50Gi. Past it the replication slot is dropped,\
+                      \ to protect the source's disk, and every table needs a reload.\
+                      \ An edit takes effect at once. Default: 10Gi."
+                    maxLength: 16
+                    pattern: "^([1-9][0-9]{0,5}([.][0-9]{1,3})?|0[.][1-9][0-9]{0,2})([KMGT]i|[kMGT])$"
+                    type: "string"
                   mode:
                     description: "Continuous keeps a worker running. Batch starts\
                       \ one at each interval."
@@ -971,6 +979,32 @@ spec:
                       target:
                         description: "The target's connection."
                         type: "string"
+                    type: "object"
+                  slot:
+                    description: "The log that a PostgreSQL source keeps for the sync."
+                    properties:
+                      checkFailure:
+                        description: "Why the latest check failed. The limit is not\
+                          \ enforced until one succeeds."
+                        type: "string"
+                      droppedAt:
+                        description: "When the slot was dropped for passing the limit.\
+                          \ Absent once there is a new one."
+                        type: "string"
+                      droppedBecause:
+                        description: "Why it was dropped, and how to go on."
+                        type: "string"
+                      maxRetainedBytes:
+                        description: "The limit in force, from sync.maxRetainedLog."
+                        type: "integer"
+                      name:
+                        description: "The slot's name. Absent while the source has\
+                          \ none."
+                        type: "string"
+                      retainedBytes:
+                        description: "How much of its log the source keeps for the\
+                          \ slot. Small changes are not written."
+                        type: "integer"
                     type: "object"
                   stalled:
                     description: "Tables that need a person, as the sync's worker\

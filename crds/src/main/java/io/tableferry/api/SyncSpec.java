@@ -36,7 +36,14 @@ public record SyncSpec(
         Boolean transactionConsistency,
     @JsonPropertyDescription(
             "Set this to true to cut over, once nothing writes to the source: the last changes are applied, all rows are compared, and the sync ends for good.")
-        Boolean finish) {
+        Boolean finish,
+    @JsonPropertyDescription(
+            "The most log that a PostgreSQL source may keep for this sync, such as 50Gi. Past it the replication slot is dropped, to protect the source's disk, and every table needs a reload. An edit takes effect at once. Default: 10Gi.")
+        @Size(max = 16)
+        @Pattern(ByteSizes.PATTERN)
+        @Nullable String maxRetainedLog) {
+
+  public static final long DEFAULT_MAX_RETAINED_BYTES = ByteSizes.parse("10Gi");
 
   /** Whether a worker stays between batches. */
   public enum Mode {
@@ -51,6 +58,14 @@ public record SyncSpec(
 
   public Duration batchInterval() {
     return Duration.parse("PT" + requireNonNullElse(interval, "15m"));
+  }
+
+  public long maxRetainedBytes() {
+    return maxRetainedLog == null ? DEFAULT_MAX_RETAINED_BYTES : ByteSizes.parse(maxRetainedLog);
+  }
+
+  SyncSpec withoutLiveFields() {
+    return new SyncSpec(mode, interval, maxLag, transactionConsistency, finish, null);
   }
 
   public Duration allowedLag() {

@@ -116,7 +116,7 @@ public record TableMigrationSpec(
   }
 
   public TableMigrationSpec asDryRun() {
-    return with(parallelism, true, null, runId, suspend, timeout);
+    return with(parallelism, true, null, runId, suspend, timeout, sync);
   }
 
   /** Whether it is a dry run or a rehearsal, which publish nothing. */
@@ -125,7 +125,7 @@ public record TableMigrationSpec(
   }
 
   public TableMigrationSpec withRunId(String newRunId) {
-    return with(parallelism, dryRun, sampleRows, newRunId, suspend, timeout);
+    return with(parallelism, dryRun, sampleRows, newRunId, suspend, timeout, sync);
   }
 
   /** Tables whose transactions readers see whole must first appear together, from one snapshot. */
@@ -152,7 +152,14 @@ public record TableMigrationSpec(
 
   /** Without the fields that a run follows as they change. An edit of any other needs a new run. */
   public TableMigrationSpec withoutLiveFields() {
-    return with(DEFAULT_PARALLELISM, dryRun, sampleRows, runId, null, null);
+    return with(
+        DEFAULT_PARALLELISM,
+        dryRun,
+        sampleRows,
+        runId,
+        null,
+        null,
+        sync == null ? null : sync.withoutLiveFields());
   }
 
   private TableMigrationSpec with(
@@ -161,7 +168,8 @@ public record TableMigrationSpec(
       @Nullable Integer sampleRows,
       String runId,
       @Nullable Boolean suspend,
-      @Nullable String timeout) {
+      @Nullable String timeout,
+      @Nullable SyncSpec sync) {
     return new TableMigrationSpec(
         runtime,
         source,

@@ -32,6 +32,15 @@ public final class PodContract {
   /** In place of a step: the {@link Migration} whose leftovers are to be removed, as JSON. */
   public static final String CLEAN = "TABLEFERRY_CLEAN";
 
+  /** In place of a step: the {@link Migration} whose replication slot is to be checked, as JSON. */
+  public static final String CHECK_SLOT = "TABLEFERRY_CHECK_SLOT";
+
+  /** For a check: how many bytes of log the slot may retain. */
+  public static final String MAX_RETAINED_BYTES = "TABLEFERRY_MAX_RETAINED_BYTES";
+
+  /** For a check or a clean-up: the slot's name, if the operator knows it. */
+  public static final String SLOT = "TABLEFERRY_SLOT";
+
   /** With the value {@code json}, each line of the log is an object. */
   public static final String LOG_FORMAT = "TABLEFERRY_LOG_FORMAT";
 

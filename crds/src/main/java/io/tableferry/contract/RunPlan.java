@@ -17,21 +17,23 @@ public record RunPlan(
         @Nullable Trial trial,
     @JsonPropertyDescription("Whether a Sync step keeps the published tables current.")
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
-        boolean sync) {
+        boolean sync,
+    @JsonPropertyDescription("The sync's replication slot, if its source has one.")
+        @Nullable String slot) {
 
   /** Keeps a status that lists the units small, however many tables there are. */
   public static final int MAX_UNITS = 200;
 
   public static RunPlan of(String id, List<Unit> units, Tally alreadyPublished) {
-    return new RunPlan(id, units, alreadyPublished, null, false);
+    return new RunPlan(id, units, alreadyPublished, null, false, null);
   }
 
   public static RunPlan ofTrial(Trial trial) {
-    return new RunPlan("", List.of(), Tally.NONE, trial, false);
+    return new RunPlan("", List.of(), Tally.NONE, trial, false, null);
   }
 
   public RunPlan withUnits(List<Unit> otherUnits) {
-    return new RunPlan(id, otherUnits, alreadyPublished, trial, sync);
+    return new RunPlan(id, otherUnits, alreadyPublished, trial, sync, slot);
   }
 
   /** The others keep their numbers. */
@@ -40,7 +42,11 @@ public record RunPlan(
   }
 
   public RunPlan withSync() {
-    return new RunPlan(id, units, alreadyPublished, trial, true);
+    return new RunPlan(id, units, alreadyPublished, trial, true, slot);
+  }
+
+  public RunPlan withSlot(@Nullable String name) {
+    return new RunPlan(id, units, alreadyPublished, trial, sync, name);
   }
 
   public Step hold(Unit unit) {

@@ -27,14 +27,21 @@ public record SyncStatus(
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         List<Failure> problems,
     @JsonPropertyDescription("What must not be edited until the sync has let go of its source.")
-        @Nullable SyncRoute route) {
+        @Nullable SyncRoute route,
+    @JsonPropertyDescription("The log that a PostgreSQL source keeps for the sync.")
+        @Nullable SlotStatus slot) {
 
   /** Of a sync that has yet to report, or that was taken out of the spec without a cut-over. */
   public static SyncStatus idle(@Nullable SyncRoute route) {
-    return new SyncStatus(null, null, null, null, 0, 0, List.of(), route);
+    return new SyncStatus(null, null, null, null, 0, 0, List.of(), route, null);
   }
 
   public SyncStatus {
     problems = requireNonNullElse(problems, List.of());
+  }
+
+  public SyncStatus withSlot(@Nullable SlotStatus other) {
+    return new SyncStatus(
+        lag, lagSeconds, currentAsOf, lastAppliedAt, changes, stalled, problems, route, other);
   }
 }

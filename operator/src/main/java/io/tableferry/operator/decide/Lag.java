@@ -88,7 +88,8 @@ final class Lag {
                 .flatMap(said -> said.problems().stream())
                 .limit(SyncReport.MAX_PROBLEMS)
                 .toList(),
-            Routes.inUse(seen)));
+            Routes.inUse(seen),
+            null));
   }
 
   /** No event tells of a lag that grows, or of a round that falls due. */

@@ -2,7 +2,6 @@ package io.tableferry.worker.pod;
 
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Report;
-import io.tableferry.contract.Tally;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,20 +33,22 @@ final class Outcome {
       log.error(failure.reason() + ": " + failure.message());
     }
     try {
-      Files.write(file, encode(report.tally(), failure));
+      Files.write(file, encode(report, failure));
     } catch (IOException e) {
       log.error("Could not write the termination message: " + e);
     }
   }
 
-  private static byte[] encode(Tally tally, @Nullable Failure failure) throws IOException {
-    byte[] json = PodEnvironment.JSON.writeValueAsBytes(new Report(tally, null, failure, null));
+  private static byte[] encode(Report report, @Nullable Failure failure) throws IOException {
+    byte[] json =
+        PodEnvironment.JSON.writeValueAsBytes(
+            new Report(report.tally(), null, failure, null, report.slot()));
     if (json.length <= MAX_BYTES || failure == null) {
       return json;
     }
     String message = failure.message();
     int shorter =
         message.offsetByCodePoints(0, message.codePointCount(0, message.length()) * 3 / 4);
-    return encode(tally, new Failure(failure.reason(), message.substring(0, shorter) + "..."));
+    return encode(report, new Failure(failure.reason(), message.substring(0, shorter) + "..."));
   }
 }

@@ -1,0 +1,20 @@
+package io.tableferry.contract;
+
+import io.tableferry.api.ByteSizes;
+
+/**
+ * What a check of a sync's replication slot found.
+ *
+ * @param retainedBytes how much of its log the source was keeping for the slot
+ * @param dropped whether the check dropped the slot, because that was over the limit
+ */
+public record SlotReport(String name, long retainedBytes, boolean dropped) {
+
+  /** What the user is told once the slot is dropped. */
+  public Failure overLimit(long limit) {
+    return new Failure(
+        Reason.ChangesLost,
+        "The source was keeping %s of log for this sync, and sync.maxRetainedLog allows %s. To protect the source's disk, replication slot %s was dropped, so the target gets no more changes. To go on, raise the limit if the disk has room, give every entry of spec.tables a new value of reload, and run the migration again."
+            .formatted(ByteSizes.describe(retainedBytes), ByteSizes.describe(limit), name));
+  }
+}
