@@ -1,6 +1,7 @@
 package io.tableferry.contract;
 
 import io.tableferry.api.ConnectionSpec;
+import io.tableferry.api.ConnectionType;
 import io.tableferry.api.SyncSpec;
 import io.tableferry.api.Verify;
 import java.util.HashMap;
@@ -31,7 +32,8 @@ public final class Demand {
         switch (kind) {
           case Sync -> SOURCE_CONNECTIONS_TO_SYNC;
           case Plan -> withCapture(migration);
-          case Hold, Copy, Verify, Publish -> 1;
+          case Copy -> 1;
+          case Hold, Verify, Publish -> guardsSource(migration) ? 2 : 1;
         },
         switch (kind) {
           case Hold, Copy -> 1;
@@ -41,6 +43,20 @@ public final class Demand {
           case Publish -> toReadBack(migration);
           case Sync -> finishing(migration) ? toReadBack(migration) : 1;
         });
+  }
+
+  /** Whether a connection must watch the source for tables that its capture has made unwritable. */
+  public static boolean guardsSource(Migration migration) {
+    return migration.spec().sync() != null
+        && !migration.spec().onlyTries()
+        && migration.source().type() == ConnectionType.PostgreSQL;
+  }
+
+  /** Whether this task's pod has that connection. A limit's connections are kept for copying. */
+  public static boolean guardsSource(Task task) {
+    return guardsSource(task.migration())
+        && (task.step().kind() != Step.Kind.Copy
+            || (task.index() == 0 && task.migration().source().maxConnections() == null));
   }
 
   public static Map<String, Integer> ofClean(Migration migration) {
@@ -64,6 +80,10 @@ public final class Demand {
     tasks.forEach(
         kind ->
             of(migration, kind).forEach((name, count) -> total.merge(name, count, Integer::sum)));
+    // The command guards the source even while it only copies.
+    if (guardsSource(migration) && tasks.stream().allMatch(Step.Kind.Copy::equals)) {
+      total.merge(migration.source().name(), 1, Integer::sum);
+    }
     return within(migration, total);
   }
 

@@ -19,6 +19,7 @@ import io.tableferry.contract.Task;
 import io.tableferry.contract.Unit;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.steps.Steps;
+import io.tableferry.worker.sync.CaptureGuard;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -83,6 +84,16 @@ final class LocalRun {
           new Failure(
               Reason.InvalidSpec, "The migration is suspended. Remove spec.suspend to run it."));
     }
+    try (CaptureGuard unused =
+        Demand.guardsSource(migration)
+            ? new CaptureGuard(migration, secrets, display::note)
+            : null) {
+      return planAsOftenAsNeeded(migration, secrets, display);
+    }
+  }
+
+  private static Report planAsOftenAsNeeded(
+      Migration migration, Secrets secrets, ProgressDisplay display) throws InterruptedException {
     boolean syncs = false;
     while (true) {
       Stopwatch clock = Stopwatch.createStarted();

@@ -1,6 +1,7 @@
 package io.tableferry.worker.pod;
 
 import io.tableferry.api.ConnectionSpec;
+import io.tableferry.contract.Demand;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
@@ -14,6 +15,7 @@ import io.tableferry.worker.steps.Cleanup;
 import io.tableferry.worker.steps.Probe;
 import io.tableferry.worker.steps.StepListener;
 import io.tableferry.worker.steps.Steps;
+import io.tableferry.worker.sync.CaptureGuard;
 import java.util.Map;
 
 /** {@code tableferry pod}: runs the step, probe or clean-up that the operator gave this pod. */
@@ -81,7 +83,9 @@ public final class PodMain {
                 task.step().unit(),
                 task.index()));
     try (Reporter reporter =
-        new Reporter(task, new RunStatus(pod, task.migration().namespace()), log)) {
+            new Reporter(task, new RunStatus(pod, task.migration().namespace()), log);
+        CaptureGuard unused =
+            Demand.guardsSource(task) ? new CaptureGuard(task.migration(), pod, log::warn) : null) {
       Report report = Steps.run(task, pod, reporter);
       if (report.failure() == null) {
         reporter.succeeded(report);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
+import io.tableferry.worker.plan.TableName;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -128,14 +129,23 @@ record Fingerprint(
   /** Why the table may have changed unseen since this was taken, if so. */
   Optional<String> gap(Publication.State publicationNow, StoredTable table) {
     Fingerprint now = of(publicationNow, table, columns::containsKey, lastLabel, partitions);
-    if (!now.publication.equals(publication)) {
+    Optional<TableName> keyless =
+        table.heaps().stream()
+            .filter(heap -> heap.identity().isEmpty() && !heap.published())
+            .map(StoredTable.Heap::name)
+            .findFirst();
+    if (keyless.isPresent() && !now.membership.equals(membership)) {
+      return Optional.of(
+          keyless.get()
+              + " has lost its primary key or replica identity, and so had to leave the publication");
+    } else if (!now.publication.equals(publication)) {
       return Optional.of("its publication was altered or made anew, or this is another server");
     } else if (!now.lineage.equals(lineage)) {
       return Optional.of(
           "the table was made anew, or a partition or child table was added or removed");
     } else if (!now.membership.equals(membership)) {
       return Optional.of(
-          "the table has left its publication, or was given a row filter or a column list there");
+          "the table has left its publication, as it must while it has no key, or was given a row filter or a column list there");
     }
     Optional<String> inPartitions = partitions == null ? Optional.empty() : partitions.gap(table);
     if (inPartitions.isPresent()) {

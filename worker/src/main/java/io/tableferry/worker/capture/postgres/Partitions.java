@@ -106,7 +106,8 @@ record Partitions(long membership, long lastOid, Map<Long, Joined> joined) {
 
   Optional<String> gap(StoredTable table) {
     if (table.root().membership() != membership) {
-      return Optional.of("the table has left its publication");
+      return Optional.of(
+          "the table has left its publication, as it must while it or a partition has no key");
     }
     int found = 0;
     for (Node node : table.tree()) {

@@ -315,6 +315,11 @@ public final class PostgresCapture implements Capture {
   }
 
   @Override
+  public List<String> unblockWriters() {
+    return new KeylessTables(session).unpublish();
+  }
+
+  @Override
   public List<String> holdings() {
     return Stream.concat(
             slot.state().map(state -> "replication slot " + slot.name()).stream(),

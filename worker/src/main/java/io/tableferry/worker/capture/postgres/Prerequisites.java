@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.tableferry.worker.engine.changes.Captured;
 import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -125,12 +126,16 @@ final class Prerequisites {
                 obstacles.add(
                     "column %s is generated, so PostgreSQL does not send its changes. Leave it out, or run ALTER TABLE %s ALTER COLUMN %s DROP EXPRESSION;"
                         .formatted(column, quoted, session.dialect().quote(column))));
-    if (!hasImmediateKey(wanted)) {
+    String key = wanted.key().stream().map(session.dialect()::quote).collect(joining(", "));
+    List<Boolean> enforced = uniqueIndexesOnKey(wanted);
+    if (enforced.isEmpty()) {
+      obstacles.add(
+          "its key has been dropped. Run ALTER TABLE %s ADD PRIMARY KEY (%s);"
+              .formatted(quoted, key));
+    } else if (!enforced.contains(true)) {
       obstacles.add(
           "its key is deferrable or not enforced, so two rows can share it for a moment. Run CREATE UNIQUE INDEX ON %s (%s);"
-              .formatted(
-                  quoted,
-                  wanted.key().stream().map(session.dialect()::quote).collect(joining(", "))));
+              .formatted(quoted, key));
     }
     for (StoredTable.Heap heap : table.heaps()) {
       String name = session.dialect().quote(heap.name());
@@ -138,7 +143,8 @@ final class Prerequisites {
         obstacles.add(
             "%s is no ordinary, logged table. If it is unlogged, run ALTER TABLE %s SET LOGGED;"
                 .formatted(heap.name(), name));
-      } else if (wanted.key().isEmpty() || !heap.identity().containsAll(wanted.key())) {
+      } else if (wanted.key().isEmpty()
+          || (!enforced.isEmpty() && !heap.identity().containsAll(wanted.key()))) {
         obstacles.add(
             "the replica identity of %s does not cover the key. Run ALTER TABLE %s REPLICA IDENTITY FULL; or name the key's index with USING INDEX."
                 .formatted(heap.name(), name));
@@ -149,6 +155,7 @@ final class Prerequisites {
                 .formatted(heap.name(), name));
       }
     }
+    unpublishing(table).ifPresent(obstacles::add);
     // Never before the replica identity is right, or these statements would stop the table's
     // updates.
     if (obstacles.isEmpty() && !table.heaps().stream().allMatch(StoredTable.Heap::published)) {
@@ -165,16 +172,34 @@ final class Prerequisites {
     return obstacles;
   }
 
-  private boolean hasImmediateKey(Captured wanted) {
-    return session.number(
-            """
-            SELECT count(*) FROM pg_index JOIN pg_class c ON c.oid = indrelid JOIN pg_namespace n ON n.oid = c.relnamespace
-            WHERE n.nspname = ? AND c.relname = ? AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+  /** What {@link KeylessTables} cannot do in an administrator's publication. */
+  private Optional<String> unpublishing(StoredTable table) {
+    if (table.heaps().stream().noneMatch(heap -> heap.published() && heap.identity().isEmpty())
+        || publication.state().map(Publication.State::owned).orElse(true)) {
+      return Optional.empty();
+    }
+    List<TableName> members =
+        table.tree().stream()
+            .map(StoredTable.Node::heap)
+            .filter(heap -> heap.membership() != 0)
+            .map(StoredTable.Heap::name)
+            .toList();
+    return Optional.of(
+        "Until then the application cannot update or delete its rows, unless the publication's owner runs %s;"
+            .formatted(publication.remove(members)));
+  }
+
+  /** For each, whether it is enforced at every moment. */
+  private List<Boolean> uniqueIndexesOnKey(Captured wanted) {
+    return session.query(
+        """
+            SELECT indimmediate AND indisvalid FROM pg_index JOIN pg_class c ON c.oid = indrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+            WHERE n.nspname = ? AND c.relname = ? AND indisunique AND indpred IS NULL AND indexprs IS NULL
               AND (indkey::int2[])[0:indnkeyatts - 1] <@ ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attname = ANY (?::text[]))""",
-            wanted.table().schema(),
-            wanted.table().name(),
-            wanted.key().toArray(String[]::new))
-        > 0;
+        row -> row.getBoolean(1),
+        wanted.table().schema(),
+        wanted.table().name(),
+        wanted.key().toArray(String[]::new));
   }
 
   private String role() {

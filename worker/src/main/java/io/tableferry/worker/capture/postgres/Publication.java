@@ -64,6 +64,14 @@ final class Publication {
     return "DROP PUBLICATION IF EXISTS " + name;
   }
 
+  String insertsOnly() {
+    return "ALTER PUBLICATION " + name + " SET (publish = 'insert, truncate')";
+  }
+
+  String remove(List<TableName> members) {
+    return alter("DROP", members.stream()).collect(joining());
+  }
+
   /** The statements after which all rows and columns of these are sent. */
   List<String> add(List<StoredTable.Heap> heaps) {
     return Stream.concat(

@@ -89,6 +89,16 @@ public interface Capture extends AutoCloseable {
     return Optional.empty();
   }
 
+  /**
+   * Stops capturing the tables whose capture has come to make the application's writes fail, in any
+   * migration of this login. It is cheap enough to be called every moment.
+   *
+   * @return a sentence for each thing that it did
+   */
+  default List<String> unblockWriters() {
+    return List.of();
+  }
+
   /** What {@link #release} would remove, each in a few words, such as "replication slot x". */
   List<String> holdings();
 

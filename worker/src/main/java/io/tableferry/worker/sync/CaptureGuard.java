@@ -1,0 +1,63 @@
+package io.tableferry.worker.sync;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.engine.Engines;
+import io.tableferry.worker.engine.Secrets;
+import io.tableferry.worker.engine.Source;
+import io.tableferry.worker.engine.changes.Capture;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
+
+/**
+ * Keeps change capture from failing the application's writes, for as long as it is open. It has a
+ * thread and a source connection of its own, and needs nothing of the target, so no load, batch or
+ * outage delays it.
+ */
+public final class CaptureGuard implements AutoCloseable {
+  private static final Duration PAUSE = Duration.ofMillis(500);
+  private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(2);
+
+  /** So that a wrong password does not lock the account. */
+  private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofMinutes(5);
+
+  private static final Duration LAST_LOOK = Duration.ofSeconds(5);
+
+  private final CountDownLatch closing = new CountDownLatch(1);
+  private final Thread thread;
+
+  public CaptureGuard(Migration migration, Secrets secrets, Consumer<String> notes) {
+    thread = new Thread(() -> run(migration, secrets, notes), "capture-guard");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private void run(Migration migration, Secrets secrets, Consumer<String> notes) {
+    Duration pause = Duration.ZERO;
+    do {
+      try (Source source = Engines.source(migration, secrets);
+          Capture capture = source.capture(SyncLedger.firstCaptureName(migration)).orElseThrow()) {
+        do {
+          capture.unblockWriters().forEach(notes);
+        } while (!closesWithin(PAUSE));
+        capture.unblockWriters().forEach(notes);
+      } catch (MigrationException e) {
+        // The steps meet the same failure, and report it.
+        pause = e.reason().passing() ? PAUSE_AFTER_FAILURE : PAUSE_AFTER_REFUSAL;
+      }
+    } while (!closesWithin(pause));
+  }
+
+  private boolean closesWithin(Duration pause) {
+    return Uninterruptibles.awaitUninterruptibly(closing, pause);
+  }
+
+  /** Looks once more, since nobody may after this. */
+  @Override
+  public void close() {
+    closing.countDown();
+    Uninterruptibles.joinUninterruptibly(thread, LAST_LOOK);
+  }
+}
