@@ -1,11 +1,14 @@
 package io.tableferry.worker.engine;
 
+import io.tableferry.worker.plan.Bucket;
 import io.tableferry.worker.plan.Selection;
+import io.tableferry.worker.plan.TransactionRange;
 import io.tableferry.worker.rows.Column;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** What a source can tell of how far a rising column has got. Values are as in a {@code Window}. */
 public interface Watermarks {
@@ -35,6 +38,15 @@ public interface Watermarks {
 
   /** Those of them that may still commit, perhaps under other names. */
   List<String> stillOpen(List<String> transactions);
+
+  /**
+   * The IDs from that of the oldest transaction that may still commit a write, to the first that no
+   * finished transaction has reached. Empty unless these rows show which transaction wrote them.
+   */
+  Optional<TransactionRange> unfinishedWriters(Selection rows);
+
+  /** One for each of the ascending ends, by a single query. The key is an integer column. */
+  List<Bucket> buckets(Selection rows, Column column, List<BigDecimal> ends, @Nullable Column key);
 
   /** If the column is a row version: the least that an open or a future transaction can have. */
   Optional<BigDecimal> leastActiveRowVersion(Selection rows, Column column);

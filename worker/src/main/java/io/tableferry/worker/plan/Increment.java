@@ -1,5 +1,6 @@
 package io.tableferry.worker.plan;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.tableferry.api.WriteMode;
 import java.math.BigDecimal;
 import java.util.List;
@@ -14,13 +15,25 @@ import org.jspecify.annotations.Nullable;
  *     of no value yet
  * @param pending marks that become the watermark once their transactions have ended, oldest first
  * @param floor where the next copy will start, and what lay just below
+ * @param baseline by which the next copy finds backdated rows; an earlier release stored none
  */
 public record Increment(
     Window window,
     WriteMode mode,
     @Nullable BigDecimal watermark,
     List<Mark> pending,
-    @Nullable Floor floor) {
+    @Nullable Floor floor,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Baseline baseline) {
+
+  /**
+   * How the source stood before this copy read it: a transaction ID, or else buckets.
+   *
+   * @param transaction this copy sees the writes of all that have a lower ID
+   * @param key the column whose values the buckets sum up; empty for none
+   */
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  public record Baseline(
+      @Nullable Long transaction, @Nullable String key, @Nullable List<Bucket> buckets) {}
 
   /** The column's top at one moment, and the transactions that may yet commit rows below it. */
   public record Mark(BigDecimal at, List<String> transactions) {}
@@ -41,6 +54,7 @@ public record Increment(
     BigDecimal otherFrom = other.window.from();
     return mode == other.mode
         && window.column().equals(other.window.column())
+        && (window.writers() != null || other.window.writers() == null)
         && (from == null ? otherFrom == null : otherFrom != null && from.compareTo(otherFrom) == 0);
   }
 }

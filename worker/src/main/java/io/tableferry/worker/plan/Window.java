@@ -1,5 +1,6 @@
 package io.tableferry.worker.plan;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.tableferry.worker.rows.Column;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
@@ -11,16 +12,21 @@ import org.jspecify.annotations.Nullable;
  * @param from included, as are rows that have no value; null if there is no lower end
  * @param to excluded
  * @param closed whether there is an upper end; if that is null, the window holds no row
+ * @param writers their rows are read even if they are below the lower end
  */
 public record Window(
-    Column column, @Nullable BigDecimal from, @Nullable BigDecimal to, boolean closed) {
+    Column column,
+    @Nullable BigDecimal from,
+    @Nullable BigDecimal to,
+    boolean closed,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable TransactionRange writers) {
 
   public static Window from(Column column, @Nullable BigDecimal from) {
-    return new Window(column, from, null, false);
+    return new Window(column, from, null, false, null);
   }
 
   public static Window below(Column column, BigDecimal to) {
-    return new Window(column, null, to, true);
+    return new Window(column, null, to, true, null);
   }
 
   /** Whether rows that earlier copies have read are left out. */

@@ -27,6 +27,7 @@ import io.tableferry.worker.report.SignOff;
 import io.tableferry.worker.report.SignOff.State;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.steps.survey.Findings;
+import io.tableferry.worker.steps.survey.IncrementPlanner;
 import io.tableferry.worker.steps.survey.SourceSide;
 import io.tableferry.worker.steps.survey.Survey;
 import io.tableferry.worker.steps.survey.TableSearch;
@@ -154,6 +155,11 @@ public final class Audit {
       if (table != null) {
         columnsLeftOut.put(copy.tableKey(), leftOut(table, copy.plan().mapping()));
         confirmed.put(copy.tableKey(), copy);
+        if (IncrementPlanner.missesRows(context, table, copy.plan())) {
+          outstanding.add(
+              copy.plan().source()
+                  + " has rows that were written behind its watermark after the last run was planned. Run the migration again.");
+        }
       }
     }
     surveyed = true;

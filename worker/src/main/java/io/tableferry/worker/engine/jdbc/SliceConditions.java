@@ -34,6 +34,7 @@ record SliceConditions(Dialect dialect, Slicing slicing) {
               + key
               + " >= "
               + literal(column, window.from())
+              + (window.writers() == null ? "" : " OR " + slicing.condition(window.writers()))
               + (column.nullable() ? " OR " + key + " IS NULL)" : ")"));
     }
     if (window.closed()) {

@@ -7,6 +7,7 @@ import io.tableferry.worker.plan.Relation;
 import io.tableferry.worker.plan.Size;
 import io.tableferry.worker.plan.Slice;
 import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.plan.TransactionRange;
 import io.tableferry.worker.rows.Column;
 import java.util.Optional;
 
@@ -60,6 +61,11 @@ public interface Slicing {
   /** The condition for some of the partitions that {@link #layout} has reported. */
   default String condition(TableName table, Slice.Parts parts) {
     throw new IllegalStateException("this source reports no partitions of its own");
+  }
+
+  /** The condition for the rows that some transactions have inserted or updated. */
+  default String condition(TransactionRange writers) {
+    throw new IllegalStateException("this source's rows do not show who wrote them");
   }
 
   /** Whether the storage that a slice names, if any, is still the table's. */

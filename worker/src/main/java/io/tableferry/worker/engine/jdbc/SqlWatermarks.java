@@ -1,8 +1,14 @@
 package io.tableferry.worker.engine.jdbc;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
 import io.tableferry.worker.engine.Watermarks;
+import io.tableferry.worker.plan.Bucket;
 import io.tableferry.worker.plan.KeyAxis;
 import io.tableferry.worker.plan.Selection;
+import io.tableferry.worker.plan.TransactionRange;
+import io.tableferry.worker.plan.Window;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnVector;
@@ -12,8 +18,11 @@ import java.math.RoundingMode;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Watermarks of a SQL source that does not show its open transactions. */
 public class SqlWatermarks implements Watermarks {
@@ -56,6 +65,49 @@ public class SqlWatermarks implements Watermarks {
                 (axis == KeyAxis.TIMESTAMP || axis == KeyAxis.INSTANT) && !value.isInfinite(0)
                     ? whole.add(BigDecimal.valueOf(value.nanosAt(0), 9))
                     : whole);
+  }
+
+  @Override
+  public final List<Bucket> buckets(
+      Selection rows, Column column, List<BigDecimal> ends, @Nullable Column key) {
+    Dialect dialect = session.dialect();
+    SliceConditions conditions = new SliceConditions(dialect, source.slicing());
+    String number =
+        IntStream.range(0, ends.size())
+            .mapToObj(
+                place ->
+                    "WHEN %s THEN %s"
+                        .formatted(
+                            conditions.of(Window.below(column, ends.get(place))).get(0), place))
+            .collect(joining(" ", "CASE ", " END"));
+    String query =
+        source
+            .from(rows.within(Window.below(column, ends.get(ends.size() - 1))))
+            .derived(
+                "%s AS bucket_no, CAST(%s AS DECIMAL(31, 0)) AS key_value"
+                    .formatted(number, key == null ? "0" : dialect.quote(key.name())),
+                "numbered")
+            .followedBy("GROUP BY bucket_no")
+            .select("bucket_no, " + dialect.countAll() + ", MAX(key_value), SUM(key_value)");
+    List<Bucket> buckets =
+        new ArrayList<>(
+            ends.stream().map(end -> new Bucket(end, 0, null, BigDecimal.ZERO)).toList());
+    session.query(
+        query,
+        row ->
+            buckets.set(
+                row.getInt(1),
+                new Bucket(
+                    ends.get(row.getInt(1)),
+                    row.getLong(2),
+                    key == null ? null : row.getBigDecimal(3),
+                    requireNonNullElse(row.getBigDecimal(4), BigDecimal.ZERO))));
+    return buckets;
+  }
+
+  @Override
+  public Optional<TransactionRange> unfinishedWriters(Selection rows) {
+    return Optional.empty();
   }
 
   @Override

@@ -14,6 +14,7 @@ import io.tableferry.worker.plan.Relation;
 import io.tableferry.worker.plan.Size;
 import io.tableferry.worker.plan.Slice;
 import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.plan.TransactionRange;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import java.sql.ResultSet;
@@ -228,6 +229,15 @@ final class PostgresSlicing implements Slicing {
   private static String files(List<Member> members) {
     return Identity.hash(
         members.stream().map(member -> member.id() + " " + member.file()).toList());
+  }
+
+  /**
+   * Modulo 2^32, since xmin wraps around. A very old row may match too, and is just copied again.
+   */
+  @Override
+  public String condition(TransactionRange writers) {
+    return "((xmin::text::bigint - %s) & 4294967295) < %s"
+        .formatted(writers.from(), writers.to() - writers.from());
   }
 
   @Override

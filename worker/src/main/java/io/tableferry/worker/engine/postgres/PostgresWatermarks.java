@@ -7,6 +7,7 @@ import io.tableferry.worker.engine.jdbc.JdbcSource;
 import io.tableferry.worker.engine.jdbc.SqlWatermarks;
 import io.tableferry.worker.plan.KeyAxis;
 import io.tableferry.worker.plan.Selection;
+import io.tableferry.worker.plan.TransactionRange;
 import io.tableferry.worker.rows.Column;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -46,6 +47,26 @@ final class PostgresWatermarks extends SqlWatermarks {
   private static final String PREPARED =
       "SELECT 'prepared ' || transaction FROM pg_prepared_xacts WHERE database = current_database()";
 
+  /**
+   * A subtransaction's ID is above its parent's, so the oldest ID is enough. A standby's snapshot
+   * lists no IDs. Extensions that keep rows in child tables, or in storage of their own, may have
+   * no xmin.
+   */
+  private static final String UNFINISHED_WRITERS =
+      """
+      SELECT CASE WHEN pg_is_in_recovery() THEN txid_snapshot_xmin(s) ELSE coalesce(
+          (SELECT min(x) FROM txid_snapshot_xip(s) x WHERE NOT EXISTS (SELECT 1 FROM pg_stat_activity
+            WHERE datname <> current_database() AND backend_xid::text::bigint = x & 4294967295)),
+          txid_snapshot_xmax(s)) END,
+        txid_snapshot_xmax(s)
+      FROM txid_current_snapshot() s, pg_class t
+      WHERE t.oid = (%s) AND has_table_privilege(t.oid, 'SELECT')
+        AND (t.relkind = 'p' OR t.relkind = 'r' AND NOT t.relhassubclass)
+        AND NOT EXISTS (SELECT 1 FROM pg_class c LEFT JOIN pg_am a ON a.oid = c.relam
+          WHERE c.oid IN (SELECT t.oid UNION SELECT relid FROM pg_partition_tree(t.oid))
+          AND (c.relkind = 'f' OR a.amname <> 'heap'))"""
+          .formatted(PostgresCatalog.RELATION);
+
   private final Snapshots snapshots;
 
   /**
@@ -79,6 +100,21 @@ final class PostgresWatermarks extends SqlWatermarks {
         .map(Sequence::last)
         .map(BigDecimal.ONE::add)
         .orElseGet(() -> super.ceiling(rows, column));
+  }
+
+  @Override
+  public Optional<TransactionRange> unfinishedWriters(Selection rows) {
+    if (rows.relation().query() != null) {
+      return Optional.empty();
+    }
+    return session
+        .query(
+            UNFINISHED_WRITERS,
+            row -> new TransactionRange(row.getLong(1), row.getLong(2)),
+            rows.table().schema(),
+            rows.table().name())
+        .stream()
+        .findFirst();
   }
 
   @Override

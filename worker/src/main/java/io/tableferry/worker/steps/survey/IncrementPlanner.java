@@ -24,9 +24,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Chooses the rows that an incremental copy reads, and its watermark. See docs/incremental.md. */
-final class IncrementPlanner {
+public final class IncrementPlanner {
   private static final Duration WAIT_FOR_TRANSACTIONS = Duration.ofSeconds(1);
   private static final Duration POLL = Duration.ofMillis(50);
   private static final int MAX_PENDING_MARKS = 4;
@@ -71,11 +72,6 @@ final class IncrementPlanner {
       return Optional.empty();
     }
     RisingColumn rising = RisingColumn.of(context, table, side, all, spec);
-    findings.note(
-        table.source(),
-        "is incremental by "
-            + rising.column().name()
-            + ". Deletes are not carried, nor are updates that do not raise it.");
     rising.advice(side.ownShape()).forEach(advice -> findings.note(table.source(), advice));
 
     Optional<Copy> sameRun =
@@ -96,15 +92,40 @@ final class IncrementPlanner {
       copyAll(table, "its definition, columns or mode have changed");
     } else if (earlier.isPresent() && rising.hasRowsBehind(earlier.get())) {
       if (filled) {
-        copyAll(
-            table,
-            "rows have arrived behind the watermark, so "
-                + rising.column().name()
-                + " does not only rise");
+        copyAll(table, rowsBehind(rising));
       }
       earlier = Optional.empty();
     }
-    return Optional.of(advance(table, rising, earlier, filled));
+    TablePlan published = filled && earlier.isPresent() ? sameRun.orElseThrow().plan() : null;
+    Increment increment = advance(table, side, rising, earlier, published);
+    boolean seesEveryUpdate =
+        increment.baseline() != null && increment.baseline().transaction() != null;
+    findings.note(
+        table.source(),
+        "is incremental by %s. Deletes are not carried%s."
+            .formatted(
+                rising.column().name(),
+                seesEveryUpdate ? "" : ", nor are updates that do not raise it"));
+    return Optional.of(increment);
+  }
+
+  /** Whether the source has rows below a published copy's watermark that the copy may lack. */
+  public static boolean missesRows(
+      StepContext context, TableSearch.Wanted table, TablePlan published) {
+    Increment increment = published.reading().increment();
+    Incremental spec = table.selector().incremental();
+    if (increment == null || spec == null) {
+      return false;
+    }
+    SourceSide side = SourceSide.of(context, table, new Findings());
+    RisingColumn rising =
+        RisingColumn.of(context, table, side, published.reading().allRows().within(null), spec);
+    BigDecimal start = rising.start(increment.watermark());
+    return rising.column().equals(increment.window().column())
+        && (rising.hasRowsBehind(increment)
+            || new BackdatedRows(context, table, side, rising)
+                .check(published, start, start)
+                .found());
   }
 
   /** The mode in which a copy is published, given the one for a copy of all rows. */
@@ -155,8 +176,13 @@ final class IncrementPlanner {
     findings.note(table.source(), "all rows are copied again, since " + why + ".");
   }
 
+  /** The published plan is null if all rows are to be copied. */
   private Increment advance(
-      TableSearch.Wanted table, RisingColumn rising, Optional<Increment> earlier, boolean filled) {
+      TableSearch.Wanted table,
+      SourceSide side,
+      RisingColumn rising,
+      Optional<Increment> earlier,
+      @Nullable TablePlan published) {
     BigDecimal old = earlier.map(Increment::watermark).orElse(null);
     Watermarks source = rising.source();
     List<Mark> marks = new ArrayList<>();
@@ -194,14 +220,29 @@ final class IncrementPlanner {
                       + " rows again."));
     }
 
-    BigDecimal from = filled ? rising.start(old) : null;
-    // An Append stops at the watermark, so that no two copies share a row.
-    Window window =
-        mode == WriteMode.Append
-            ? new Window(rising.column(), from, watermark, true)
-            : Window.from(rising.column(), from);
+    BackdatedRows.Result backdated =
+        new BackdatedRows(context, table, side, rising)
+            .check(
+                published, published == null ? null : rising.start(old), rising.start(watermark));
+    Window window = backdated.window();
+    if (backdated.found() && (mode == WriteMode.Append || !window.skipsOldRows())) {
+      copyAll(table, rowsBehind(rising));
+    } else if (backdated.found()) {
+      findings.note(table.source(), rowsBehind(rising) + ". They are copied too.");
+    }
+    if (mode == WriteMode.Append) {
+      // An Append stops at the watermark, so that no two copies share a row.
+      window = new Window(rising.column(), window.from(), watermark, true, null);
+    }
     Floor floor = rising.floor(watermark, earlier.map(Increment::floor).orElse(null));
-    return new Increment(window, mode, watermark, List.copyOf(pending), floor);
+    return new Increment(
+        window, mode, watermark, List.copyOf(pending), floor, backdated.baseline());
+  }
+
+  private static String rowsBehind(RisingColumn rising) {
+    return "rows have arrived behind the watermark, so "
+        + rising.column().name()
+        + " does not only rise";
   }
 
   /** Most transactions are short, and a watermark that need not wait saves reading rows twice. */

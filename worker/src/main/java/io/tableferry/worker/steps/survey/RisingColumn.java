@@ -109,7 +109,10 @@ record RisingColumn(
             || shape.indexes().stream()
                 .anyMatch(index -> index.columns().get(0).equals(column.name()))
         ? List.of()
-        : List.of("no index starts with " + column.name() + ", so each run scans the table.");
+        : List.of(
+            "no index starts with "
+                + column.name()
+                + ", so each run scans the table several times.");
   }
 
   /**

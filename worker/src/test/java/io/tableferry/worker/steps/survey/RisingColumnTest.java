@@ -3,8 +3,10 @@ package io.tableferry.worker.steps.survey;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.worker.engine.Watermarks;
+import io.tableferry.worker.plan.Bucket;
 import io.tableferry.worker.plan.KeyAxis;
 import io.tableferry.worker.plan.Selection;
+import io.tableferry.worker.plan.TransactionRange;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import java.math.BigDecimal;
@@ -98,6 +100,16 @@ class RisingColumnTest {
     @Override
     public Optional<String> whyWritersAreUnknown(Selection rows, Column column) {
       return Optional.empty();
+    }
+
+    @Override
+    public Optional<TransactionRange> unfinishedWriters(Selection rows) {
+      return Optional.empty();
+    }
+
+    @Override
+    public List<Bucket> buckets(Selection rows, Column column, List<BigDecimal> ends, Column key) {
+      throw new UnsupportedOperationException();
     }
 
     @Override
