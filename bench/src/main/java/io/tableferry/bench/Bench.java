@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
     name = "./dev bench",
     showDefaultValues = true,
     description =
-        "Measures whole processes, checks what they wrote, and leaves a table and a chart in target/bench. It needs Linux and psql.",
+        "Measures whole processes, checks what they wrote, and leaves a table and a chart in target/bench. It needs Linux, psql and pgbench.",
     footer = {
       "",
       "TABLEFERRY_TEST_SQLSERVER_URL, _USERNAME and _PASSWORD name the server for tds, which is left out without them.",
@@ -39,7 +39,8 @@ public final class Bench implements Callable<Integer> {
     memory,
     growth,
     start,
-    sync
+    sync,
+    applications
   }
 
   private enum Table {
@@ -117,6 +118,7 @@ public final class Bench implements Callable<Integer> {
       case memory -> new Scaling(lab).memory();
       case growth -> new Scaling(lab).growth();
       case sync -> new Syncing(lab).follow();
+      case applications -> new Applications(lab).measure();
       case start -> new Start(lab).firstRow();
     }
   }

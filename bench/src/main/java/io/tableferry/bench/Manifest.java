@@ -40,6 +40,11 @@ record Manifest(Connection source, Connection target, String tables, String sett
   }
 
   Program run(Path folder) throws IOException {
+    return run(folder, "");
+  }
+
+  /** With further fields of spec.target, each after a comma. */
+  Program run(Path folder, String targetSettings) throws IOException {
     String text =
         """
         {apiVersion: v1, kind: Secret, metadata: {name: from}, stringData: %s}
@@ -49,13 +54,14 @@ record Manifest(Connection source, Connection target, String tables, String sett
         {apiVersion: tableferry.io/v1alpha1, kind: IntegrationRuntime, metadata: {name: default}, spec: {connections: %s}}
         ---
         {apiVersion: tableferry.io/v1alpha1, kind: TableMigration, metadata: {name: bench},
-         spec: {source: {connection: from}, target: {connection: to, ledgerSchema: %s}, tables: [{schema: bench, %s}]%s}}
+         spec: {source: {connection: from}, target: {connection: to, ledgerSchema: %s%s}, tables: [{schema: bench, %s}]%s}}
         """
             .formatted(
                 JSON.valueToTree(source.secret()),
                 JSON.valueToTree(target.secret()),
                 JSON.valueToTree(List.of(source.spec("from"), target.spec("to"))),
                 LEDGER,
+ targetSettings,
                 tables,
                 settings);
     Path file = Files.writeString(Files.createTempFile(folder, "migration", ".yaml"), text);
