@@ -13,10 +13,12 @@ spec:
       type: PostgreSQL
       url: jdbc:postgresql://erp.example.com/erp
       secretName: erp
+      access: Read   # no migration can name it as a target
     - name: mainframe
       type: Db2
       url: jdbc:db2://db2.example.com:50001/ERP   # the server's TLS port
       secretName: mainframe
+      access: Read
     - name: postgres
       type: PostgreSQL
       url: jdbc:postgresql://postgres.example.com/erp?sslmode=verify-full

@@ -1,5 +1,8 @@
 package io.tableferry.operator.decide;
 
+import io.tableferry.api.IntegrationRuntimeSpec;
+import io.tableferry.api.ConnectionSpec;
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
@@ -220,7 +223,20 @@ public final class MigrationDecider {
       return false;
     }
     // A runtime that is gone, perhaps only while it is re-applied, leaves a run as it is.
-    return !(wanted instanceof Wanted.Run next) || sameRuntime(spec, next.spec());
+    return wanted instanceof Wanted.Run next ? sameRuntime(spec, next.spec()) : !lostAccess(spec);
+  }
+
+  /** Whether an administrator has forbidden writes to a connection that the run writes. */
+  private boolean lostAccess(MigrationRunSpec frozen) {
+    IntegrationRuntimeSpec runtime = seen.runtime();
+    List<String> written =
+        Stream.of(frozen.migration().target(), frozen.migration().staging())
+            .filter(Objects::nonNull)
+            .map(ConnectionSpec::name)
+            .toList();
+    return runtime != null
+        && runtime.connections().stream()
+            .anyMatch(now -> written.contains(now.name()) && !now.mayBeWritten());
   }
 
   /** A lower parallelism or a longer timeout may be the cure for a stall. */

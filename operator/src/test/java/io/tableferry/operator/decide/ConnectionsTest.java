@@ -1,5 +1,6 @@
 package io.tableferry.operator.decide;
 
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -64,6 +65,29 @@ class ConnectionsTest {
     return pod.getContainers().get(0).getVolumeMounts().stream()
         .filter(mount -> mount.getName().equals(volume.getName()))
         .toList();
+  }
+
+  @Test
+  void aConnectionThatMayOnlyBeReadIsASourceAndNoTarget() {
+    String readOnly = POSTGRES + ", 'access': 'Read'";
+    assertThat(between(readOnly, POSTGRES).settle().phase()).isEqualTo(Phase.Planning);
+
+    Scene swapped = between(POSTGRES, readOnly);
+
+    Standing standing = swapped.settle();
+    assertThat(standing.phase()).isEqualTo(Phase.Stalled);
+    assertThat(standing.message()).contains("Connection b", "access: Read", "cannot be a target");
+    assertThat(swapped.jobs).isEmpty();
+  }
+
+  @Test
+  void takingWriteAccessAwayStopsACopyThatIsUnderWay() {
+    Scene scene = Scene.copying();
+    scene.runtime = between(POSTGRES, POSTGRES + ", 'access': 'Read'").runtime;
+
+    assertThat(scene.settle().phase()).isEqualTo(Phase.Stalled);
+    Job copy = scene.job(Scene.COPY);
+    assertThat(copy.isMarkedForDeletion() || copy.getSpec().getParallelism() == 0).isTrue();
   }
 
   @Test
