@@ -110,7 +110,8 @@ final class Applications {
   private void during(String name, Job job) throws IOException, InterruptedException, SQLException {
     AtomicBoolean ended = new AtomicBoolean();
     CompletableFuture<RangeSet<Long>> publishes =
-        CompletableFuture.supplyAsync(() -> watchPublishes(ended), task -> new Thread(task).start());
+        CompletableFuture.supplyAsync(
+            () -> watchPublishes(ended), task -> new Thread(task).start());
     try {
       job.run();
     } finally {
@@ -139,7 +140,10 @@ final class Applications {
     running.clear();
     lab.report().atMost(name + ": pgbench's failed transactions", (double) failures, 0);
     lab.report()
-        .atMost(name + ": its longest wait but for the publish's writing, in seconds", longest / 1e6, 2);
+        .atMost(
+            name + ": its longest wait but for the publish's writing, in seconds",
+            longest / 1e6,
+            2);
   }
 
   /** In microseconds, less those within the excused times. */
@@ -147,7 +151,11 @@ final class Applications {
     return result.transactions().stream()
         .mapToLong(
             each ->
-                excused.complement().subRangeSet(Range.closedOpen(each.start(), each.end())).asRanges().stream()
+                excused
+                    .complement()
+                    .subRangeSet(Range.closedOpen(each.start(), each.end()))
+                    .asRanges()
+                    .stream()
                     .mapToLong(part -> part.upperEndpoint() - part.lowerEndpoint())
                     .sum())
         .max()

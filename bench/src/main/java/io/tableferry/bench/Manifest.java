@@ -61,7 +61,7 @@ record Manifest(Connection source, Connection target, String tables, String sett
                 JSON.valueToTree(target.secret()),
                 JSON.valueToTree(List.of(source.spec("from"), target.spec("to"))),
                 LEDGER,
- targetSettings,
+                targetSettings,
                 tables,
                 settings);
     Path file = Files.writeString(Files.createTempFile(folder, "migration", ".yaml"), text);

@@ -52,15 +52,7 @@ public final class PostgresServer implements AutoCloseable {
   /** With settings that take a restart to change. */
   public static PostgresServer start(Map<String, String> settings) {
     try {
-      EmbeddedPostgres.Builder builder =
-          EmbeddedPostgres.builder()
-              .setPGStartupWait(STARTUP_WAIT)
-              .setLocaleConfig("locale", "C")
-              .setServerConfig("listen_addresses", "127.0.0.1")
-              .setServerConfig("wal_level", "logical")
-              .setServerConfig("max_replication_slots", "100")
-              .setServerConfig("max_wal_senders", "40")
-              .setServerConfig("max_wal_size", "4GB");
+      EmbeddedPostgres.Builder builder = builder();
       settings.forEach(builder::setServerConfig);
       PostgresServer postgres = new PostgresServer(builder.start());
       postgres.requirePasswords();
@@ -68,6 +60,23 @@ public final class PostgresServer implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException("PostgreSQL did not start", e);
     }
+  }
+
+  /** On an existing data directory, with the logins that it has. */
+  public static PostgresServer startOn(Path data, int port) throws IOException {
+    return new PostgresServer(
+        builder().setDataDirectory(data).setCleanDataDirectory(false).setPort(port).start());
+  }
+
+  private static EmbeddedPostgres.Builder builder() {
+    return EmbeddedPostgres.builder()
+        .setPGStartupWait(STARTUP_WAIT)
+        .setLocaleConfig("locale", "C")
+        .setServerConfig("listen_addresses", "127.0.0.1")
+        .setServerConfig("wal_level", "logical")
+        .setServerConfig("max_replication_slots", "100")
+        .setServerConfig("max_wal_senders", "40")
+        .setServerConfig("max_wal_size", "4GB");
   }
 
   private void requirePasswords() throws IOException {

@@ -1,11 +1,10 @@
 package io.tableferry.operator.decide;
 
-import io.tableferry.api.IntegrationRuntimeSpec;
-import io.tableferry.api.ConnectionSpec;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.api.IntegrationRuntimeSpec;
 import io.tableferry.operator.children.Gates;
 import io.tableferry.operator.children.Jobs;
 import io.tableferry.operator.children.Pods;
@@ -24,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which run a migration should have, stops all others, and makes its status. */

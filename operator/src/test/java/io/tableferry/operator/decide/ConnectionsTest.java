@@ -1,6 +1,5 @@
 package io.tableferry.operator.decide;
 
-import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -9,6 +8,7 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeMount;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.tableferry.api.IntegrationRuntimeSpec;
 import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.contract.Outage;

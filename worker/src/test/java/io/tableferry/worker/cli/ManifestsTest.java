@@ -61,7 +61,8 @@ class ManifestsTest {
 
   @Test
   void aConnectionThatMayOnlyBeReadIsNoTarget() throws IOException {
-    Manifests manifests = read(CLEAN.replace("secretName: db", "secretName: db, access: Read"), UTF_8);
+    Manifests manifests =
+        read(CLEAN.replace("secretName: db", "secretName: db, access: Read"), UTF_8);
 
     assertThatThrownBy(() -> manifests.migrations(null))
         .hasMessageContaining("has access: Read, so it cannot be a target");

@@ -37,7 +37,8 @@ final class PostgresSettings {
           .put("idle_in_transaction_session_timeout", "0")
           .put("tcp_user_timeout", "0")
           .put("exit_on_error", "off")
-          // Queries of the catalog and of many partitions only look costly. Compiling them takes seconds and hundreds of megabytes.
+          // Queries of the catalog and of many partitions only look costly. Compiling them takes
+          // seconds and hundreds of megabytes.
           .put("jit", "off")
           // These decide how SQL is read, and the text of names and of values that travel as text.
           .put("standard_conforming_strings", "on")
