@@ -582,6 +582,7 @@ spec:
                       - "Superseded"
                       - "TableNotFound"
                       - "TargetChanged"
+                      - "TargetFull"
                       - "TargetIncompatible"
                       - "TargetNotEmpty"
                       - "TimedOut"

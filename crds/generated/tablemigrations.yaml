@@ -952,6 +952,7 @@ spec:
                           - "Superseded"
                           - "TableNotFound"
                           - "TargetChanged"
+                          - "TargetFull"
                           - "TargetIncompatible"
                           - "TargetNotEmpty"
                           - "TimedOut"

@@ -15,6 +15,8 @@ public enum Reason {
    */
   TargetIncompatible(false),
   TargetNotEmpty(false),
+  /** The target or the staging folder has run out of space. */
+  TargetFull(false),
   /** Copying would overwrite a publish; a new runId says that this is meant. */
   NewRunIdNeeded(false),
   /** A later plan took the table over. */

@@ -3,6 +3,7 @@ package io.tableferry.worker.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.base.Ascii;
 import com.google.common.io.BaseEncoding;
 import com.google.common.io.MoreFiles;
 import io.tableferry.api.IntegrationRuntimeSpec;
@@ -20,6 +21,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,12 +29,9 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.Node;
-import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** The resources in some files, checked as the API server would check them. */
 final class Manifests {
@@ -41,8 +40,11 @@ final class Manifests {
   private static final Pattern OBJECT_NAME =
       Pattern.compile("[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?");
 
+  private static final int MAX_ERRORS = 100;
+  private static final int MAX_ERROR_LENGTH = 3000;
+
   private final String defaultNamespace;
-  private final List<String> errors = new ArrayList<>();
+  private final Set<String> errors = new LinkedHashSet<>();
   private final Map<Key, TableMigrationSpec> migrations = new LinkedHashMap<>();
   private final Map<Key, IntegrationRuntimeSpec> runtimes = new HashMap<>();
   private final Map<Key, Map<String, String>> secrets = new HashMap<>();
@@ -58,7 +60,11 @@ final class Manifests {
     Manifests manifests = new Manifests(defaultNamespace);
     paths.stream().distinct().forEach(manifests::readPath);
     if (!manifests.errors.isEmpty()) {
-      throw invalid(String.join("\n", manifests.errors));
+      throw invalid(
+          manifests.errors.stream()
+              .limit(MAX_ERRORS)
+              .map(error -> Ascii.truncate(error, MAX_ERROR_LENGTH, "..."))
+              .collect(joining("\n")));
     }
     return manifests;
   }
@@ -134,13 +140,13 @@ final class Manifests {
     }
   }
 
-  private void readDocuments(String file, InputStream in) {
-    LoaderOptions options = new LoaderOptions();
-    options.setMergeOnCompose(true);
+  private void readDocuments(String file, InputStream in) throws IOException {
     try {
-      for (Node document : new Yaml(options).composeAll(new UnicodeReader(in))) {
+      for (Node document : YamlFile.documents(in)) {
         readResource(YamlValue.root(document, file, errors));
       }
+    } catch (YamlFile.TooLarge e) {
+      errors.add(file + ": " + e.getMessage());
     } catch (MarkedYAMLException e) {
       // Not its whole message, which quotes the line: that may be a Secret's.
       String problem =

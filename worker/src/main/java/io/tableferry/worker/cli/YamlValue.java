@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +25,9 @@ final class YamlValue {
   private final String file;
   private final int line;
   private final String path;
-  private final List<String> errors;
+  private final Set<String> errors;
 
-  private YamlValue(@Nullable Node node, String file, int line, String path, List<String> errors) {
+  private YamlValue(@Nullable Node node, String file, int line, String path, Set<String> errors) {
     this.node = node == null || node.getTag().equals(Tag.NULL) ? null : node;
     this.file = file;
     this.line = line;
@@ -34,7 +35,7 @@ final class YamlValue {
     this.errors = errors;
   }
 
-  static YamlValue root(Node document, String file, List<String> errors) {
+  static YamlValue root(Node document, String file, Set<String> errors) {
     return new YamlValue(document, file, lineOf(document), "", errors);
   }
 
@@ -55,9 +56,7 @@ final class YamlValue {
                 path.isEmpty() ? "the document" : path,
                 complaint,
                 complaint.endsWith("?") ? "" : ".");
-    if (!errors.contains(error)) {
-      errors.add(error);
-    }
+    errors.add(error);
   }
 
   boolean expectMapping() {

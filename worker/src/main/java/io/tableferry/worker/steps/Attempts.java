@@ -123,7 +123,7 @@ final class Attempts {
 
     @Override
     public void note(String line) {
-      listener.note(line);
+      listener.note(safe(line));
     }
 
     @Override
@@ -148,6 +148,11 @@ final class Attempts {
         report.lastAppliedAt(),
         report.changes(),
         report.problems().stream().map(this::safe).toList());
+  }
+
+  /** With no secret in it. */
+  String safe(String note) {
+    return secrets.redact(note);
   }
 
   /** One line of bounded length, with no secret in it. */

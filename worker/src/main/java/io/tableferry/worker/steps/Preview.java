@@ -78,9 +78,9 @@ public record Preview(
         survey.unplanned(),
         plans.stream().mapToLong(plan -> plan.reading().estimatedRows()).sum(),
         neededBytes,
-        target.preSql(),
-        target.postSql(),
-        survey.findings().notes(),
+        target.preSql().stream().map(attempts::safe).toList(),
+        target.postSql().stream().map(attempts::safe).toList(),
+        survey.findings().notes().stream().map(attempts::safe).toList(),
         survey.findings().problems().stream().map(attempts::safe).toList());
   }
 

@@ -32,6 +32,6 @@ final class TrialStep {
     }
     lines.forEach(context.listener()::note);
     survey.findings().throwIfAny();
-    return RunPlan.ofTrial(Trial.of(summary, lines));
+    return RunPlan.ofTrial(Trial.of(summary, lines.stream().map(attempts::safe).toList()));
   }
 }

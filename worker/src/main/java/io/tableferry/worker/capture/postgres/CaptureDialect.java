@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * PostgreSQL as ever, but for a slot's own errors, and perhaps speaking the replication protocol.
@@ -32,8 +33,11 @@ record CaptureDialect(Dialect plain, boolean replication) implements Dialect {
   }
 
   @Override
-  public Failure diagnose(SQLException error) {
-    Failure failure = plain.diagnose(error);
+  public Failure diagnose(SQLException error, @Nullable String statement) {
+    Failure failure = plain.diagnose(error, statement);
+    if (failure.reason() == Reason.TargetFull) {
+      return new Failure(Reason.StatementFailed, failure.message()); // this server is the source
+    }
     // Another worker has the slot just now. Or slot or publication has just gone, which the next
     // try finds as a gap.
     return Set.of("55006", "42704").contains(String.valueOf(error.getSQLState()))

@@ -6,6 +6,7 @@ import com.google.common.base.Throwables;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.jdbc.Dialect;
+import io.tableferry.worker.engine.jdbc.ErrorTexts;
 import io.tableferry.worker.engine.jdbc.Login;
 import io.tableferry.worker.plan.KeyAxis;
 import java.sql.Connection;
@@ -15,12 +16,18 @@ import java.time.Duration;
 import java.util.Properties;
 import java.util.Set;
 import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 
 /** How Db2 is reached, spells SQL, and words its errors. */
 public final class Db2Dialect implements Dialect {
-  private static final int INVALID_BYTES_FOR_CODE_PAGE = -4220;
+  static final int INVALID_BYTES_FOR_CODE_PAGE = -4220;
 
-  /** Errors of these classes speak of names, syntax and the server, never of a row's values. */
+  /** RAISE_ERROR, SIGNAL and external routines, which choose their own SQLSTATE and text. */
+  private static final Set<Integer> RAISED = Set.of(438, 443, 4302);
+
+  /**
+   * Other errors of these classes speak of names, syntax and the server, never of a row's values.
+   */
   private static final Set<String> QUOTABLE_CLASSES =
       Set.of("08", "25", "28", "40", "42", "54", "55", "56", "57");
 
@@ -36,7 +43,7 @@ public final class Db2Dialect implements Dialect {
   }
 
   @Override
-  public Failure diagnose(SQLException error) {
+  public Failure diagnose(SQLException error, @Nullable String statement) {
     String state = requireNonNullElse(error.getSQLState(), "HY000");
     if (error.getErrorCode() == INVALID_BYTES_FOR_CODE_PAGE) {
       return new Failure(
@@ -48,11 +55,11 @@ public final class Db2Dialect implements Dialect {
           Reason.ConnectionFailed,
           "TLS failed. Name the server's TLS port in the url, or end it with :sslConnection=false; to send rows unencrypted");
     }
-    if (!QUOTABLE_CLASSES.contains(state.substring(0, 2))) {
-      return new Failure(
-          Reason.StatementFailed,
-          "the server reported SQLCODE %d, SQLSTATE %s. Its message may quote a row, so it is left out"
-              .formatted(error.getErrorCode(), state));
+    String code = "SQLCODE %d, SQLSTATE %s".formatted(error.getErrorCode(), state);
+    if (RAISED.contains(Math.abs(error.getErrorCode()))) {
+      return new Failure(Reason.StatementFailed, ErrorTexts.raised(code));
+    } else if (!QUOTABLE_CLASSES.contains(state.substring(0, 2))) {
+      return new Failure(Reason.StatementFailed, ErrorTexts.withheld(state, code));
     }
     // JCC starts its own messages with its version and a trace point, in brackets, and a Java
     // class.

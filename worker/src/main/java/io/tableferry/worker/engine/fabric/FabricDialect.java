@@ -9,6 +9,7 @@ import io.tableferry.worker.engine.warehouse.Script;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** T-SQL as a warehouse takes it. */
 public final class FabricDialect extends SqlServerDialect {
@@ -32,7 +33,7 @@ public final class FabricDialect extends SqlServerDialect {
   protected void setUp(Statement statement) {}
 
   @Override
-  public Failure diagnose(SQLException error) {
+  public Failure diagnose(SQLException error, @Nullable String statement) {
     int number = error.getErrorCode();
     if (CONFLICTS.contains(number)) {
       return new Failure(
@@ -43,7 +44,7 @@ public final class FabricDialect extends SqlServerDialect {
       case TABLE_HAS_ROWS, Script.CHECK_FAILED ->
           new Failure(Reason.TargetChanged, String.valueOf(error.getMessage()));
       case KEY_IS_SHARED -> new Failure(Reason.ValueDoesNotFit, String.valueOf(error.getMessage()));
-      default -> super.diagnose(error);
+      default -> super.diagnose(error, statement);
     };
   }
 

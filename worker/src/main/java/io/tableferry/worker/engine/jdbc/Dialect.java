@@ -10,6 +10,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** How one engine is reached, spells SQL, and words its errors. */
 public interface Dialect {
@@ -20,8 +21,11 @@ public interface Dialect {
   /**
    * The reason for an error, and its text. Servers quote row values in some errors; the text must
    * not.
+   *
+   * @param statement what was sent; null for a login, a commit and other calls that run no SQL on
+   *     rows
    */
-  Failure diagnose(SQLException error);
+  Failure diagnose(SQLException error, @Nullable String statement);
 
   default String quote(String identifier) {
     return '"' + identifier.replace("\"", "\"\"") + '"';

@@ -13,6 +13,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -30,6 +31,9 @@ public final class Session implements AutoCloseable {
   private @Nullable Login login;
   private Silence silence;
   private boolean inTransaction;
+
+  /** Of the latest call, if known. It decides what an error may show. */
+  private @Nullable String latestStatement;
 
   /** Something done with JDBC. */
   public interface Call<A, R> {
@@ -62,6 +66,7 @@ public final class Session implements AutoCloseable {
 
   /** For work that the server answers at once, or that keeps bytes moving. */
   public <R> R call(Call<Connection, R> work) {
+    latestStatement = null;
     try {
       if (connection == null) {
         if (inTransaction) {
@@ -82,6 +87,15 @@ public final class Session implements AutoCloseable {
   /** For work that the server may take hours to answer. */
   public <R> R callPatiently(Call<Connection, R> work) {
     return call(open -> silence.allowHours(open, work));
+  }
+
+  /** The same, for work that sends this SQL by a way of its own. */
+  public <R> R callPatiently(String sql, Call<Connection, R> work) {
+    return callPatiently(
+        open -> {
+          latestStatement = sql;
+          return work.apply(open);
+        });
   }
 
   /** Runs a statement, and returns how many rows it changed. */
@@ -173,7 +187,7 @@ public final class Session implements AutoCloseable {
         TlsErrors.explain(error)
             .map(text -> new Failure(Reason.InvalidSpec, text))
             .or(() -> Kerberos.diagnose(error))
-            .orElseGet(() -> dialect.diagnose(error));
+            .orElseGet(() -> dialect.diagnose(error, latestStatement));
     String nextStep =
         switch (failure.reason()) {
           case AuthenticationFailed ->
@@ -183,7 +197,9 @@ public final class Session implements AutoCloseable {
                       + spec.describeLogin()
                       + " in the database, and check that the server is in its tenant.";
           case ConnectionFailed ->
-              " Check its url, and that the server is up and can be reached from the worker.";
+              connection == null
+                  ? " Check its url, and that the server is up and can be reached from the worker."
+                  : " The login had worked. If this recurs, look for a restart of the server, or for a firewall, proxy or job that ends long or idle sessions.";
           case PermissionDenied -> " Grant that to " + spec.describeLogin() + ".";
           default -> "";
         };
@@ -222,9 +238,11 @@ public final class Session implements AutoCloseable {
   }
 
   // Without parameters the text goes as it is: a user's condition may hold ? or { as operators.
-  private static <R> Call<Connection, R> statement(
+  private <R> Call<Connection, R> statement(
       String sql, @Nullable Object[] parameters, Call<Statement, R> outcome) {
     return open -> {
+      // An error may show a name that was given as a parameter.
+      latestStatement = parameters.length == 0 ? sql : sql + " " + Arrays.toString(parameters);
       if (parameters.length == 0) {
         try (Statement statement = open.createStatement()) {
           statement.setEscapeProcessing(false);

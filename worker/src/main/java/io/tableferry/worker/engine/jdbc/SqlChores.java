@@ -150,6 +150,7 @@ final class SqlChores implements Chores {
   /** Reads every result, since an error may come after the first. */
   private void send(String sql) {
     session.callPatiently(
+        sql,
         connection -> {
           try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);

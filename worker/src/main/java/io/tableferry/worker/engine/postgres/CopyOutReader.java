@@ -9,9 +9,10 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnVector;
 import io.tableferry.worker.rows.RowReader;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.UUID;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
@@ -22,6 +23,8 @@ final class CopyOutReader implements RowReader {
   private final Runnable onClose;
   private final ColumnType.Kind[] kinds;
   private final boolean[] jsonb;
+  private final List<String> names;
+  private final @Nullable RawText rawText;
   private final CopyOut copy;
   private final byte[] numericText = new byte[BinaryFormat.MAX_NUMERIC_TEXT];
   private int headerLength = BinaryFormat.HEADER.length();
@@ -36,20 +39,28 @@ final class CopyOutReader implements RowReader {
     for (int index = 0; index < kinds.length; index++) {
       jsonb[index] = columns.get(index).declaration().equals(PostgresTypes.JSONB);
     }
-    String sql =
-        "COPY (SELECT "
-            + columns.stream()
-                .map(
-                    column ->
-                        PostgresTypes.expression(
-                            column.type(), session.dialect().quote(column.name())))
-                .collect(joining(", "))
-            + " FROM "
-            + from
-            + ") TO STDOUT (FORMAT binary)";
+    names = columns.stream().map(column -> session.dialect().quote(column.name())).toList();
+    rawText = RawText.of(session.call(CopyOutReader::serverEncoding)).orElse(null);
+    String list =
+        IntStream.range(0, kinds.length)
+            .mapToObj(index -> expression(columns.get(index).type(), names.get(index)))
+            .collect(joining(", "));
+    String sql = "COPY (SELECT " + list + " FROM " + from + ") TO STDOUT (FORMAT binary)";
     copy =
         session.callPatiently(
-            connection -> connection.unwrap(PGConnection.class).getCopyAPI().copyOut(sql));
+            sql, connection -> connection.unwrap(PGConnection.class).getCopyAPI().copyOut(sql));
+  }
+
+  /** The server has said it at login. */
+  private static String serverEncoding(Connection connection) throws SQLException {
+    return String.valueOf(
+        connection.unwrap(PGConnection.class).getParameterStatus("server_encoding"));
+  }
+
+  private String expression(ColumnType type, String quotedName) {
+    return rawText != null && type.family() == ColumnType.Family.TEXT
+        ? RawText.expression(quotedName)
+        : PostgresTypes.expression(type, quotedName);
   }
 
   @Override
@@ -116,9 +127,14 @@ final class CopyOutReader implements RowReader {
       case DOUBLE -> into.setDouble(Double.longBitsToDouble(Bytes.getBigLong(in, at)));
       case DECIMAL ->
           into.setBytes(numericText, 0, BinaryFormat.numericToText(in, at, numericText));
-      case CHAR, VARCHAR, JSON, XML, BINARY, VARBINARY, UUID -> {
-        int version = jsonb[column] ? 1 : 0;
-        into.keepBytes(in, at + version, length - version);
+      case BINARY, VARBINARY, UUID -> into.keepBytes(in, at, length);
+      case CHAR, VARCHAR, JSON, XML -> {
+        if (rawText != null) {
+          rawText.read(in, at, length, names.get(column), into);
+        } else {
+          int version = jsonb[column] ? 1 : 0;
+          into.keepBytes(in, at + version, length - version);
+        }
       }
       case DATE -> into.setLong(days(Bytes.getBigInt(in, at)));
       case TIME -> setMicros(Bytes.getBigLong(in, at), 0, into);

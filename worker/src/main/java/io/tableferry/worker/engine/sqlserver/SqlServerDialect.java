@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /** How a server is reached through mssql-jdbc, spells T-SQL, and words its errors. */
 public class SqlServerDialect implements Dialect {
@@ -121,8 +122,8 @@ public class SqlServerDialect implements Dialect {
   }
 
   @Override
-  public Failure diagnose(SQLException error) {
-    return SqlServerErrors.diagnose(error);
+  public Failure diagnose(SQLException error, @Nullable String statement) {
+    return SqlServerErrors.diagnose(error, statement);
   }
 
   @Override

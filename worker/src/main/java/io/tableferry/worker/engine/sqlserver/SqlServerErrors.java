@@ -1,19 +1,24 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import static java.util.Map.entry;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Strings;
 import com.google.common.base.Throwables;
 import com.microsoft.sqlserver.jdbc.SQLServerError;
 import com.microsoft.sqlserver.jdbc.SQLServerException;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.engine.jdbc.ErrorTexts;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sorts errors by their number. Many of the server's texts quote a row (2627, 245, 2628, …), and so
@@ -46,10 +51,9 @@ public final class SqlServerErrors {
           Set.of(
               615, 926, 4221, 10928, 10929, 10936, 40020, 40143, 40166, 40197, 40501, 40540, 40613,
               42109, 49918, 49919, 49920),
-          // Deadlocks, lock timeouts, and a full log or memory.
+          // Deadlocks, lock timeouts, and full memory.
           Reason.ServerBusy,
-          Set.of(
-              601, 701, 1204, 1205, 1222, 3702, 3960, 3961, 8645, 8651, 9002, 40549, 40550, 40553),
+          Set.of(601, 701, 1204, 1205, 1222, 3702, 3960, 3961, 8645, 8651, 40549, 40550, 40553),
           Reason.ValueDoesNotFit,
           Set.of(511, 515, 547, 1946),
           // Syntax, names, the shape of tables, and space that a retry would run out of again.
@@ -57,8 +61,46 @@ public final class SqlServerErrors {
           Set.of(
               102, 103, 104, 105, 107, 116, 137, 147, 156, 174, 205, 243, 1033, 4108, 8120, 195,
               206, 207, 209, 306, 402, 448, 468, 1101, 1105, 1701, 1702, 1823, 1844, 1934, 2705,
-              2714, 2715, 3701, 3726, 3906, 3952, 4104, 4121, 4145, 4922, 5074, 8117, 15248, 15335,
-              40544, 40551, 40552));
+              2714, 2715, 3701, 3726, 3906, 3952, 4104, 4121, 4145, 4922, 5074, 8117, 8649, 15248,
+              15335, 40551, 40552));
+
+  /** Errors in compiling SQL, which quote a piece of it. */
+  private static final Set<Integer> QUOTING_SQL =
+      Set.of(
+          102, 103, 105, 107, 137, 195, 207, 208, 209, 243, 1088, 2705, 2714, 2715, 2760, 3701,
+          4104, 4121, 4145);
+
+  private static final Pattern QUOTED_WORD =
+      Pattern.compile("['\"].*[\\p{L}\\p{N}].*['\"]", Pattern.DOTALL);
+
+  /** A file group that cannot grow, and Azure SQL's size limit. */
+  private static final Set<Integer> FULL = Set.of(1101, 1105, 40544);
+
+  private static final int LOG_FULL = 9002;
+
+  /** RAISERROR and THROW give their own errors numbers from here on. */
+  private static final int FIRST_OF_USERS = 50_000;
+
+  private static final int FIRST_OF_WAREHOUSES = 100_000;
+
+  /** The SQLSTATE that has the same cause as each of these errors. */
+  private static final Map<Integer, String> CAUSES =
+      Map.ofEntries(
+          entry(220, "22003"),
+          entry(232, "22003"),
+          entry(244, "22003"),
+          entry(248, "22003"),
+          entry(8115, "22003"),
+          entry(241, "22007"),
+          entry(242, "22008"),
+          entry(245, "22018"),
+          entry(8114, "22018"),
+          entry(8169, "22018"),
+          entry(2628, "22001"),
+          entry(8152, "22001"),
+          entry(4815, "22001"),
+          entry(8134, "22012"),
+          entry(512, "21000"));
 
   private static final Set<Integer> PAUSED = Set.of(40892, 42108);
 
@@ -84,19 +126,46 @@ public final class SqlServerErrors {
         .findFirst();
   }
 
-  static Failure diagnose(SQLException error) {
+  static Failure diagnose(SQLException error, @Nullable String statement) {
     return fromServer(error)
         .map(
             server ->
-                diagnose(
-                    server.getErrorNumber(), server.getErrorSeverity(), server.getErrorMessage()))
+                mayBeOfDynamicSql(server, statement)
+                    ? new Failure(
+                        Reason.StatementFailed,
+                        ErrorTexts.withheld("42000", "error " + server.getErrorNumber()))
+                    : diagnose(
+                        server.getErrorNumber(),
+                        server.getErrorSeverity(),
+                        server.getErrorMessage()))
         .orElseGet(() -> fromDriver(error));
+  }
+
+  /**
+   * A trigger or a script may build SQL from a row. The errors of such SQL name no procedure, and
+   * quote what our own statement does not have.
+   */
+  private static boolean mayBeOfDynamicSql(SQLServerError server, @Nullable String statement) {
+    return statement != null
+        && QUOTING_SQL.contains(server.getErrorNumber())
+        && Strings.isNullOrEmpty(server.getProcedureName())
+        && QUOTED_WORD.matcher(server.getErrorMessage()).find()
+        && !ErrorTexts.quotesOnlyFrom(server.getErrorMessage(), statement);
   }
 
   static Failure diagnose(int number, int severity, String text) {
     if (PAUSED.contains(number) || PAUSED_TEXTS.stream().anyMatch(text::startsWith)) {
       return new Failure(
           Reason.ServerPaused, "the pool or capacity is paused (error " + number + "). Resume it");
+    }
+    if (FULL.contains(number) && !text.contains("tempdb")) {
+      return new Failure(
+          Reason.TargetFull, "the database is out of space (error " + number + "): " + text);
+    } else if (number == LOG_FULL) {
+      return new Failure(
+          Reason.ServerBusy,
+          "error %d: %s Our transaction was rolled back. Back up the log or let it grow; log_reuse_wait_desc in sys.databases says what holds it"
+              .formatted(number, text));
     }
     for (Map.Entry<Reason, Set<Integer>> known : QUOTABLE.entrySet()) {
       if (known.getValue().contains(number)) {
@@ -119,12 +188,15 @@ public final class SqlServerErrors {
         BAD_VALUE.contains(number)
             ? Reason.ValueDoesNotFit
             : severity >= FATAL_SEVERITY ? Reason.ConnectionFailed : Reason.StatementFailed;
+    if (CAUSES.containsKey(number)) {
+      return new Failure(reason, ErrorTexts.withheld(CAUSES.get(number), "error " + number));
+    } else if (number >= FIRST_OF_USERS && number < FIRST_OF_WAREHOUSES) {
+      return new Failure(reason, ErrorTexts.raised("error " + number));
+    }
     return new Failure(
         reason,
-        "the server %s with error %d, whose text may quote a row and is left out. Look the number up in sys.messages"
-            .formatted(
-                reason == Reason.ValueDoesNotFit ? "refused a value" : "ended a statement",
-                number));
+        "the server ended a statement with error %d, whose text may quote a row and is left out. Look the number up in sys.messages"
+            .formatted(number));
   }
 
   private static Failure fromDriver(SQLException error) {

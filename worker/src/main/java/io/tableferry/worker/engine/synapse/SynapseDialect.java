@@ -7,6 +7,7 @@ import io.tableferry.worker.engine.sqlserver.SqlServerDialect;
 import io.tableferry.worker.engine.warehouse.Script;
 import java.sql.SQLException;
 import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
 
 /** T-SQL as a dedicated SQL pool takes it. */
 public final class SynapseDialect extends SqlServerDialect {
@@ -24,7 +25,7 @@ public final class SynapseDialect extends SqlServerDialect {
   }
 
   @Override
-  public Failure diagnose(SQLException error) {
+  public Failure diagnose(SQLException error, @Nullable String statement) {
     if (error.getErrorCode() == Script.CHECK_FAILED) {
       return new Failure(Reason.TargetChanged, String.valueOf(error.getMessage()));
     }
@@ -32,6 +33,6 @@ public final class SynapseDialect extends SqlServerDialect {
         ? new Failure(
             Reason.PermissionDenied,
             "error 6004: the user lacks one of the permissions that docs/synapse.md lists")
-        : super.diagnose(error);
+        : super.diagnose(error, statement);
   }
 }

@@ -1,0 +1,91 @@
+package io.tableferry.worker.cli;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
+/**
+ * Parses a file's documents, and refuses at once what would take minutes or all memory. The limits
+ * are above what Kubernetes takes for a resource.
+ */
+final class YamlFile {
+  private static final int MAX_FILE_BYTES = 16 << 20;
+
+  /** The parser's time grows with the square of a word's length, before its own limit applies. */
+  private static final int MAX_LINE_BYTES = 1536 << 10;
+
+  private static final int MAX_DEPTH = 50;
+
+  /** With each alias counted as what it stands for. */
+  private static final int MAX_VALUES = 1_000_000;
+
+  private int values;
+
+  private YamlFile() {}
+
+  /** Its message completes the file's name. */
+  static final class TooLarge extends RuntimeException {
+    TooLarge(String message) {
+      super(message);
+    }
+  }
+
+  /** Throws {@link TooLarge} or {@link YAMLException}. */
+  static Iterable<Node> documents(InputStream in) throws IOException {
+    byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
+    if (bytes.length > MAX_FILE_BYTES) {
+      throw new TooLarge(
+          "is too large for a manifest: more than 16 MiB. Check that it is the right file, or split it.");
+    }
+    requireShortLines(bytes);
+    // First without merging, since merging an alias into itself would never end.
+    YamlFile file = new YamlFile();
+    compose(bytes, false).forEach(document -> file.count(document, 0));
+    return compose(bytes, true);
+  }
+
+  private static void requireShortLines(byte[] bytes) {
+    int line = 1;
+    int start = 0;
+    for (int at = 0; at < bytes.length; at++) {
+      if (bytes[at] == '\n') {
+        line++;
+        start = at;
+      } else if (at - start > MAX_LINE_BYTES) {
+        throw new TooLarge(
+            "line %d is too large for a manifest: more than 1.5 MiB. Shorten the value, or break the line."
+                .formatted(line));
+      }
+    }
+  }
+
+  private static Iterable<Node> compose(byte[] bytes, boolean merge) {
+    LoaderOptions options = new LoaderOptions();
+    options.setMergeOnCompose(merge);
+    options.setNestingDepthLimit(MAX_DEPTH);
+    return new Yaml(options).composeAll(new UnicodeReader(new ByteArrayInputStream(bytes)));
+  }
+
+  private void count(Node node, int depth) {
+    if (depth > MAX_DEPTH || ++values > MAX_VALUES) {
+      throw new TooLarge(
+          "is nested too deeply or has too many values, once its aliases are written out. Remove the aliases that repeat or contain themselves, or split it.");
+    }
+    if (node instanceof SequenceNode sequence) {
+      sequence.getValue().forEach(item -> count(item, depth + 1));
+    } else if (node instanceof MappingNode mapping) {
+      for (NodeTuple entry : mapping.getValue()) {
+        count(entry.getKeyNode(), depth + 1);
+        count(entry.getValueNode(), depth + 1);
+      }
+    }
+  }
+}
