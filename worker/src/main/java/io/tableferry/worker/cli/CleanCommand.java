@@ -9,6 +9,7 @@ import io.tableferry.worker.steps.Words;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -36,6 +37,14 @@ final class CleanCommand extends ReportCommand<Cleanup.Result> {
 
   CleanCommand(PrintStream out, PrintStream err) {
     super(out, err);
+  }
+
+  @Override
+  protected int perform(List<Migration> migrations, Function<Migration, Secrets> secrets) {
+    try (SlotWarnings slots = new SlotWarnings(out, err)) {
+      migrations.forEach(migration -> slots.add(migration, secrets.apply(migration)));
+      return super.perform(migrations, secrets);
+    }
   }
 
   @Override

@@ -32,6 +32,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,7 @@ final class LocalRun {
   private final Migration migration;
   private final Secrets secrets;
   private final ProgressDisplay display;
+  private final Consumer<RunPlan> onPlan;
   private final BlockingQueue<Ended> ended = new LinkedBlockingQueue<>();
   private final Map<Step, Started> started = new LinkedHashMap<>();
   private final Map<Step, Integer> launched = new HashMap<>();
@@ -67,17 +69,25 @@ final class LocalRun {
 
   private record Ended(Step step, Report report) {}
 
-  private LocalRun(Migration migration, Secrets secrets, ProgressDisplay display) {
+  private LocalRun(
+      Migration migration, Secrets secrets, ProgressDisplay display, Consumer<RunPlan> onPlan) {
     this.migration = migration;
     this.secrets = secrets;
     this.display = display;
+    this.onPlan = onPlan;
+  }
+
+  static Report run(Migration migration, Secrets secrets, ProgressDisplay display)
+      throws InterruptedException {
+    return run(migration, secrets, display, plan -> {});
   }
 
   /**
    * Returns the first failure, or the tally of all published tables. A sync that has once been
    * planned returns only at a lasting failure, or with what its cut-over compared.
    */
-  static Report run(Migration migration, Secrets secrets, ProgressDisplay display)
+  static Report run(
+      Migration migration, Secrets secrets, ProgressDisplay display, Consumer<RunPlan> onPlan)
       throws InterruptedException {
     if (migration.spec().suspended()) {
       return Report.failed(
@@ -88,16 +98,17 @@ final class LocalRun {
         Demand.guardsSource(migration)
             ? new CaptureGuard(migration, secrets, display::note)
             : null) {
-      return planAsOftenAsNeeded(migration, secrets, display);
+      return planAsOftenAsNeeded(migration, secrets, display, onPlan);
     }
   }
 
   private static Report planAsOftenAsNeeded(
-      Migration migration, Secrets secrets, ProgressDisplay display) throws InterruptedException {
+      Migration migration, Secrets secrets, ProgressDisplay display, Consumer<RunPlan> onPlan)
+      throws InterruptedException {
     boolean syncs = false;
     while (true) {
       Stopwatch clock = Stopwatch.createStarted();
-      LocalRun run = new LocalRun(migration, secrets, display);
+      LocalRun run = new LocalRun(migration, secrets, display, onPlan);
       Report report;
       try {
         report = run.toItsEnd();
@@ -180,6 +191,7 @@ final class LocalRun {
       plan = planned;
       published = planned.alreadyPublished();
       display.planned(planned);
+      onPlan.accept(planned);
     } else if (task.step().kind() == Step.Kind.Publish) {
       published = published.plus(task.report().tally());
     }

@@ -38,7 +38,7 @@ abstract class ReportCommand<R> extends ManifestCommand {
   protected abstract int exitCode(R report);
 
   @Override
-  protected final int perform(List<Migration> migrations, Function<Migration, Secrets> secrets) {
+  protected int perform(List<Migration> migrations, Function<Migration, Secrets> secrets) {
     List<R> reports = new ArrayList<>();
     for (Migration migration : migrations) {
       try {

@@ -62,11 +62,26 @@ final class RunCommand extends ManifestCommand {
       err.println("error: " + e.failure().message());
       return EXIT_BAD_INPUT;
     }
+    try (SlotWarnings slots = new SlotWarnings(out, err)) {
+      // From now on, since a sync may wait hours for the migrations before it.
+      migrations.stream()
+          .filter(migration -> Syncs.includes(migration) && !migration.spec().suspended())
+          .forEach(migration -> slots.add(migration, secrets.apply(migration)).start());
+      return runAll(migrations, syncs, secrets, slots);
+    }
+  }
+
+  private int runAll(
+      List<Migration> migrations,
+      Syncs syncs,
+      Function<Migration, Secrets> secrets,
+      SlotWarnings slots)
+      throws InterruptedException {
     boolean terminal = Boolean.getBoolean("tableferry.terminal");
     int exitCode = 0;
     for (Migration migration : migrations) {
       if (!Syncs.includes(migration)) {
-        int ended = run(timed(migration), secrets.apply(migration), terminal);
+        int ended = run(timed(migration), secrets.apply(migration), slots, terminal);
         if (ended != 0 && ended != EXIT_ONLY_TRIED) {
           return ended;
         }
@@ -76,7 +91,8 @@ final class RunCommand extends ManifestCommand {
     // Several bars would draw over each other.
     int synced =
         syncs.runAll(
-            migration -> run(migration, secrets.apply(migration), terminal && syncs.size() == 1));
+            migration ->
+                run(migration, secrets.apply(migration), slots, terminal && syncs.size() == 1));
     return synced == 0 ? exitCode : synced;
   }
 
@@ -86,14 +102,17 @@ final class RunCommand extends ManifestCommand {
         : migration;
   }
 
-  private int run(Migration migration, Secrets secrets, boolean withBar)
+  private int run(Migration migration, Secrets secrets, SlotWarnings slots, boolean withBar)
       throws InterruptedException {
     if (migration.scheduledAt() != null) {
       out.println(migration.name() + ": the run for " + migration.scheduledAt());
     }
+    SlotMonitor slot = slots.add(migration, secrets);
     Report report;
     try (ProgressDisplay display = new ProgressDisplay(migration.name(), out, withBar)) {
-      report = LocalRun.run(migration, secrets, display);
+      report =
+          slot.supervise(
+              () -> LocalRun.run(migration, secrets, display, plan -> slot.planned(plan.slot())));
     }
     if (report.failure() != null) {
       return fail(migration, report.failure());
@@ -101,6 +120,7 @@ final class RunCommand extends ManifestCommand {
     if (migration.spec().onlyTries()) {
       return EXIT_ONLY_TRIED;
     }
+    slots.remove(migration);
     Tally proved = report.tally();
     out.printf(
         "%s: Succeeded. %s, %s; verified by %s%s%s.%s%n",

@@ -1,6 +1,7 @@
 package io.tableferry.worker.engine;
 
 import io.tableferry.worker.engine.changes.Capture;
+import io.tableferry.worker.engine.changes.ReplicationSlot;
 import io.tableferry.worker.plan.KeySample;
 import io.tableferry.worker.plan.Partitions;
 import io.tableferry.worker.plan.Relation;
@@ -71,10 +72,15 @@ public interface Source extends AutoCloseable {
   /**
    * Its change capture for one migration, on connections of its own; empty if it has none.
    *
-   * @param name 24 hex digits that tell this migration's slot and the like from any other's
+   * @param name hex digits that tell this migration's slot and the like from any other's
    */
   default Optional<Capture> capture(String name) {
     return Optional.empty();
+  }
+
+  /** The replication slots that any migration has in this database. */
+  default List<ReplicationSlot> slots() {
+    return List.of();
   }
 
   /** Empty if it cannot be copied incrementally. */

@@ -1,5 +1,6 @@
 package io.tableferry.worker.pod;
 
+import io.tableferry.api.ByteSizes;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Demand;
 import io.tableferry.contract.Failure;
@@ -8,17 +9,22 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.PodContract;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
+import io.tableferry.contract.SlotReport;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
 import io.tableferry.worker.Surroundings;
 import io.tableferry.worker.steps.Cleanup;
 import io.tableferry.worker.steps.Probe;
+import io.tableferry.worker.steps.SourceSlots;
 import io.tableferry.worker.steps.StepListener;
 import io.tableferry.worker.steps.Steps;
 import io.tableferry.worker.sync.CaptureGuard;
 import java.util.Map;
 
-/** {@code tableferry pod}: runs the step, probe or clean-up that the operator gave this pod. */
+/**
+ * {@code tableferry pod}: runs the step, probe, slot check or clean-up that the operator gave this
+ * pod.
+ */
 public final class PodMain {
   private final PodEnvironment pod;
   private final Log log;
@@ -66,6 +72,9 @@ public final class PodMain {
     if (pod.has(PodContract.PROBE)) {
       return probe(pod.json(PodContract.PROBE, ConnectionSpec.class));
     }
+    if (pod.has(PodContract.CHECK_SLOT)) {
+      return checkSlot(pod.json(PodContract.CHECK_SLOT, Migration.class));
+    }
     return pod.has(PodContract.CLEAN)
         ? clean(pod.json(PodContract.CLEAN, Migration.class))
         : step(pod.task());
@@ -101,9 +110,33 @@ public final class PodMain {
     return Probe.run(connection, pod);
   }
 
+  private Report checkSlot(Migration migration) {
+    begin(migration, "CheckSlot");
+    return enforce(migration, Long.parseLong(pod.text(PodContract.MAX_RETAINED_BYTES)));
+  }
+
+  private Report enforce(Migration migration, long maxRetainedBytes) {
+    String known = pod.has(PodContract.SLOT) ? pod.text(PodContract.SLOT) : null;
+    Report report = new SourceSlots(migration, pod, known).enforce(maxRetainedBytes);
+    SlotReport slot = report.slot();
+    if (slot != null) {
+      log.info(
+          "Replication slot %s kept %s of log%s"
+              .formatted(
+                  slot.name(),
+                  ByteSizes.describe(slot.retainedBytes()),
+                  slot.dropped() ? ", and was dropped" : ""));
+    }
+    return report;
+  }
+
   private Report clean(Migration migration) {
     begin(migration, "Clean");
     log.info(migration.qualifiedName() + ": Clean");
+    if (pod.has(PodContract.SLOT)) {
+      // After an edit of the target's URL, the clean-up could learn this name only from the target.
+      enforce(migration, -1);
+    }
     StepListener listener =
         new StepListener() {
           @Override

@@ -10,10 +10,14 @@ import io.tableferry.worker.engine.SessionTag;
 import io.tableferry.worker.engine.Snapshots;
 import io.tableferry.worker.engine.Target;
 import io.tableferry.worker.engine.changes.Capture;
+import io.tableferry.worker.engine.changes.ReplicationSlot;
 import io.tableferry.worker.plan.Copy;
+import io.tableferry.worker.sync.CaptureNames;
 import io.tableferry.worker.sync.SyncLedger;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -69,6 +73,9 @@ public final class Cleanup {
   private final Set<Leftover> kept = new LinkedHashSet<>();
   private final Set<Failure> problems = new LinkedHashSet<>();
 
+  private final Map<String, ReplicationSlot> namesakes = new LinkedHashMap<>();
+  private boolean foundCapture;
+
   private Cleanup(Options options, Attempts attempts) {
     this.options = options;
     this.attempts = attempts;
@@ -78,14 +85,14 @@ public final class Cleanup {
   public static Result run(
       Migration migration, Options options, Secrets secrets, StepListener listener) {
     Cleanup cleanup = new Cleanup(options, new Attempts(migration, secrets, listener));
-    boolean released =
-        options.abandon() && migration.spec().sync() != null && cleanup.releaseAtOnce(migration);
-    if (cleanup.attempt(cleanup::cleanTarget)) {
-      cleanup.attempt(cleanup::cleanSource);
-      if (!released) {
-        cleanup.attempt(cleanup::cleanSync);
-      }
+    if (options.abandon()) {
+      cleanup.releaseAtOnce(migration);
     }
+    if (cleanup.attempt(cleanup::cleanTarget)) {
+      cleanup.attempt(cleanup::cleanSync);
+      cleanup.attempt(cleanup::cleanSource);
+    }
+    cleanup.refuseNamesakes(migration);
     return new Result(
         migration.name(),
         options.dryRun(),
@@ -97,19 +104,43 @@ public final class Cleanup {
 
   /**
    * A replication slot that stays fills the source's disk, so it does not wait for a target that is
-   * away. True if the ledger knows.
+   * away. It is found even if the ledger has been lost.
    */
-  private boolean releaseAtOnce(Migration migration) {
+  private void releaseAtOnce(Migration migration) {
     try {
-      return attempts.run(
+      attempts.run(
           Patience.brief(),
           context -> {
-            cleanSync(context);
+            for (ReplicationSlot slot : OrphanedSlots.slotsOf(context)) {
+              if (CaptureNames.matchesTarget(slot.capture(), migration)) {
+                cleanCapture(context, slot.capture());
+              } else if (SourceSlots.isIdleNamesake(slot, migration)) {
+                namesakes.put(slot.capture(), slot);
+              }
+            }
             return true;
           });
     } catch (MigrationException e) {
-      attempt(context -> cleanCapture(context, SyncLedger.firstCaptureName(migration)));
-      return false;
+      if (migration.spec().sync() != null) {
+        problems.add(
+            new Failure(
+                e.reason(),
+                "The source may go on keeping its log for this sync, until its disk is full. Run tableferry clean --abandon again. The cause: "
+                    + e.getMessage()));
+      }
+    }
+  }
+
+  /** If it has found no slot of its own, the user has probably edited the target. */
+  private void refuseNamesakes(Migration migration) {
+    if (migration.spec().sync() != null && !foundCapture) {
+      for (ReplicationSlot slot : namesakes.values()) {
+        problems.add(
+            new Failure(
+                Reason.InvalidSpec,
+                "Replication slot %s was not dropped: it was made for another target url or ledgerSchema, and may belong to another migration of this name. If it is this one's, put the target back and clean again. %s"
+                    .formatted(slot.name(), SourceSlots.sizeAndRemedy(slot))));
+      }
     }
   }
 
@@ -213,6 +244,10 @@ public final class Cleanup {
     if (ledger == null) {
       return;
     }
+    if (!foundCapture) {
+      OrphanedSlots.slotOnOtherSource(ledger, context.migration(), context.source().slots())
+          .ifPresent(warning -> problems.add(new Failure(Reason.InvalidSpec, warning)));
+    }
     cleanCapture(context, ledger.captureName());
     ledger
         .replica()
@@ -232,6 +267,8 @@ public final class Cleanup {
     String source = "connection " + context.migration().source().name();
     try (Capture capture = context.source().capture(name).orElseThrow()) {
       List<String> holdings = capture.holdings();
+      foundCapture |= !holdings.isEmpty();
+      namesakes.remove(name);
       if (options.abandon() && !options.dryRun()) {
         capture.release();
       }

@@ -36,10 +36,13 @@ final class PlanStep {
   }
 
   RunPlan run() {
+    OrphanedSlots slots = new OrphanedSlots(context);
+    slots.checkConnections();
     new Retention(context).prune();
     Scripts scripts = new Scripts(context);
     long copiesOfOtherRuns = scripts.copiesOfOtherRuns();
     Survey.Result survey = Survey.of(context);
+    slots.checkName(survey);
     boolean syncs = context.migration().spec().sync() != null;
     if (!syncs) {
       SyncSetup.warnOfAny(context, survey.findings());
@@ -95,7 +98,7 @@ final class PlanStep {
   }
 
   private RunPlan withSyncIfAny(RunPlan plan) {
-    return context.migration().spec().sync() == null ? plan : plan.withSync();
+    return context.migration().spec().sync() == null ? plan : SyncSetup.withSync(context, plan);
   }
 
   private List<Copy> startAll(Survey.Result survey) {

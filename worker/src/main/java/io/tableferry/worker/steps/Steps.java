@@ -37,6 +37,7 @@ public final class Steps {
                             .around(within -> new PublishStep(within).run(task.step())));
               });
     } catch (MigrationException e) {
+      FailedFirstLoad.releaseSource(task, e.failure(), attempts);
       return Report.failed(e.failure());
     }
   }

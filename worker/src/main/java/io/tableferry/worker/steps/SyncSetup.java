@@ -6,9 +6,11 @@ import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.worker.engine.changes.Capture;
 import io.tableferry.worker.engine.changes.Captured;
+import io.tableferry.worker.engine.changes.ReplicationSlot;
 import io.tableferry.worker.plan.Bookmark;
 import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.Following;
@@ -23,6 +25,7 @@ import io.tableferry.worker.sync.Watches;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.BiFunction;
@@ -84,12 +87,67 @@ final class SyncSetup {
       StepContext context,
       Survey.Result survey,
       BiFunction<Survey.Pending, Predicate<Copy>, Copy> start) {
+    SyncLedger ledger = claimUnended(context);
+    ledger.setCaptures(true);
+    boolean hadSlot = slotOf(context, ledger).isPresent();
+    try {
+      List<Copy> copies = startCopies(context, survey, ledger, start);
+      slotOf(context, ledger)
+          .ifPresent(
+              slot ->
+                  ledger.setSlotLocation(
+                      new SyncLedger.SlotLocation(
+                          OrphanedSlots.address(context.migration()),
+                          slot.name(),
+                          slot.dropStatements())));
+      return copies;
+    } catch (MigrationException e) {
+      if (!hadSlot) {
+        releaseUnlessSuperseded(context, ledger);
+      }
+      throw e;
+    }
+  }
+
+  /** The plan, with its Sync step and the name of the slot that is to be monitored. */
+  static RunPlan withSync(StepContext context, RunPlan plan) {
+    return plan.withSync()
+        .withSlot(
+            SyncLedger.of(context)
+                .flatMap(ledger -> slotOf(context, ledger))
+                .map(ReplicationSlot::name)
+                .orElse(null));
+  }
+
+  private static Optional<ReplicationSlot> slotOf(StepContext context, SyncLedger ledger) {
+    return OrphanedSlots.slotOf(ledger, context.source().slots());
+  }
+
+  /** No table needs a slot that a failed plan has made, unless a later plan has taken it over. */
+  private static void releaseUnlessSuperseded(StepContext context, SyncLedger ledger) {
+    try {
+      ledger.requireClaim();
+    } catch (MigrationException e) {
+      if (e.reason() == Reason.Superseded) {
+        return;
+      }
+    }
+    try (Capture capture = ledger.openCapture(context.source())) {
+      capture.release();
+    } catch (MigrationException e) {
+      // The plan's own failure is the one to report, and sync.maxRetainedLog still applies.
+    }
+  }
+
+  private static List<Copy> startCopies(
+      StepContext context,
+      Survey.Result survey,
+      SyncLedger ledger,
+      BiFunction<Survey.Pending, Predicate<Copy>, Copy> start) {
     List<Failure> problems = survey.findings().problems();
     // As ever, a plan with a problem begins no copy.
     List<Survey.Pending> pending = problems.isEmpty() ? survey.pending() : List.of();
     Migration migration = context.migration();
-    SyncLedger ledger = claimUnended(context);
-    ledger.setCaptures(true);
     Set<String> placed =
         survey.published().stream().map(Copy::tableKey).collect(Collectors.toSet());
     List<Roster.Member> waiting =

@@ -38,7 +38,7 @@ public final class CaptureGuard implements AutoCloseable {
     Duration pause = Duration.ZERO;
     do {
       try (Source source = Engines.source(migration, secrets);
-          Capture capture = source.capture(SyncLedger.firstCaptureName(migration)).orElseThrow()) {
+          Capture capture = source.capture(CaptureNames.first(migration)).orElseThrow()) {
         do {
           capture.unblockWriters().forEach(notes);
         } while (!closesWithin(PAUSE));

@@ -8,10 +8,10 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.worker.engine.Source;
 import io.tableferry.worker.engine.Stored;
+import io.tableferry.worker.engine.Target;
 import io.tableferry.worker.engine.changes.Capture;
 import io.tableferry.worker.engine.changes.Replica;
 import io.tableferry.worker.engine.changes.TableChanges;
-import io.tableferry.worker.plan.Identity;
 import io.tableferry.worker.plan.Position;
 import io.tableferry.worker.steps.StepContext;
 import java.time.Instant;
@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SyncLedger {
   private static final String CAPTURE = "capture";
+  private static final String SLOT = "slot";
   private static final String ROSTER = "roster";
 
   private static final String PROGRESS = "progress";
@@ -70,10 +71,11 @@ public final class SyncLedger {
 
   /** Empty if the target cannot be kept in sync. */
   public static Optional<SyncLedger> of(StepContext context) {
-    return context
-        .target()
-        .replica(context.migration())
-        .map(replica -> new SyncLedger(context.migration(), replica));
+    return of(context.target(), context.migration());
+  }
+
+  public static Optional<SyncLedger> of(Target target, Migration migration) {
+    return target.replica(migration).map(replica -> new SyncLedger(migration, replica));
   }
 
   /** Shuts out all writers whose tasks began earlier, and reads what they have left. */
@@ -87,23 +89,13 @@ public final class SyncLedger {
     return replica;
   }
 
-  /** What a migration's capture is first named. It keeps that name when its URLs are edited. */
-  public static String firstCaptureName(Migration migration) {
-    return Identity.hash(
-            List.of(
-                migration.qualifiedName(),
-                migration.spec().target().ledgerSchema(),
-                migration.target().url()))
-        .substring(0, 24);
-  }
-
   /** Whether the source may hold something for this migration. */
   public boolean captures() {
     return !entries.getOrDefault(CAPTURE, "").isEmpty();
   }
 
   public String captureName() {
-    return captures() ? requireNonNull(entries.get(CAPTURE)) : firstCaptureName(migration);
+    return captures() ? requireNonNull(entries.get(CAPTURE)) : CaptureNames.first(migration);
   }
 
   public Capture openCapture(Source source) {
@@ -112,7 +104,20 @@ public final class SyncLedger {
 
   /** To be recorded before the source makes anything, and after it has let go of all. */
   public void setCaptures(boolean captures) {
-    write(List.of(), Map.of(CAPTURE, captures ? captureName() : ""));
+    write(List.of(), captures ? Map.of(CAPTURE, captureName()) : Map.of(CAPTURE, "", SLOT, ""));
+  }
+
+  /** Where a replication slot was made, so that an edit of the source's URL is noticed. */
+  public record SlotLocation(String url, String name, String dropStatements) {}
+
+  public Optional<SlotLocation> slotLocation() {
+    return Optional.ofNullable(entries.get(SLOT))
+        .filter(stored -> !stored.isEmpty())
+        .map(stored -> Stored.read(stored, SlotLocation.class));
+  }
+
+  public void setSlotLocation(SlotLocation location) {
+    write(List.of(), Map.of(SLOT, Stored.write(location)));
   }
 
   /** Throws Superseded if another worker has claimed the sync. */

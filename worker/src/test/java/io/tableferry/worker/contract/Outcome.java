@@ -27,19 +27,24 @@ public record Outcome(int exitCode, String out, String err) {
   @CanIgnoreReturnValue
   public Outcome assertSucceeded() {
     assertThat(exitCode).as(toString()).isZero();
-    assertThat(err).isEmpty();
+    assertThat(errors()).isEmpty();
     return this;
+  }
+
+  /** Standard error without its last lines, which warn of replication slots that stay. */
+  private String errors() {
+    return err.replaceFirst("(?m)(^warning: \\S+: Replication slot .*\\R)+\\z", "");
   }
 
   /** One line, with the reason and these words, and nothing of Java. */
   @CanIgnoreReturnValue
   public Outcome assertFailed(Reason reason, String... words) {
-    assertThat(err)
+    assertThat(errors())
         .as(toString())
         .hasLineCount(1)
         .contains(": " + reason + ": ")
         .doesNotContain("Exception");
-    Stream.of(words).forEach(word -> assertThat(err).containsIgnoringCase(word));
+    Stream.of(words).forEach(word -> assertThat(errors()).containsIgnoringCase(word));
     assertThat(exitCode).isEqualTo(reason.passing() ? 1 : 3);
     return this;
   }

@@ -9,11 +9,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** What a sync from PostgreSQL must do into every SQL target. */
@@ -23,6 +25,12 @@ public abstract class SyncContract extends RouteTest {
   @Override
   protected TestServer source() {
     return Postgres.SERVER;
+  }
+
+  /** Other tests read this source too, and would take this sync's slot for a namesake's. */
+  @BeforeEach
+  void aNameOfItsOwn() {
+    it.name = "sync-" + UUID.randomUUID();
   }
 
   /** How often the worker is killed. */

@@ -1,12 +1,18 @@
 package io.tableferry.worker.capture.postgres;
 
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.engine.changes.ReplicationSlot;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.Position;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
 /** A migration's replication slot, which keeps the log. */
-final class Slot {
+public final class Slot {
+  private static final int TRIES = 5;
+
   static final String RESTORED =
       "the server was restored to an earlier point, so changes that were applied may be undone";
 
@@ -22,6 +28,24 @@ final class Slot {
   Slot(Session session, String name) {
     this.session = session;
     this.name = name;
+  }
+
+  /** Tableferry's slots in the session's database. Any login may list them. */
+  public static List<ReplicationSlot> all(Session session) {
+    return session.query(
+        """
+        SELECT slot_name, substring(slot_name from '_(.*)'), greatest(0,
+            CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - restart_lsn), active,
+          format('SELECT pg_drop_replication_slot(%L); DROP PUBLICATION IF EXISTS %1$I;', slot_name)
+        FROM pg_replication_slots WHERE slot_name ~ ? AND database = current_database()""",
+        row ->
+            new ReplicationSlot(
+                row.getString(1),
+                row.getString(2),
+                row.getLong(3),
+                row.getBoolean(4),
+                row.getString(5)),
+        "^tableferry_[0-9a-f]{1,40}$");
   }
 
   String name() {
@@ -74,10 +98,22 @@ final class Slot {
         > 0;
   }
 
+  /**
+   * A sender whose worker is frozen blocks as it writes its last error message, and ends only at
+   * the next signal.
+   */
   void endStream() {
-    session.strings(
-        "SELECT pg_terminate_backend(active_pid, 10000) FROM pg_replication_slots WHERE slot_name = ? AND database = current_database() AND active",
-        name);
+    for (int tries = 0; tries < TRIES; tries++) {
+      long alive =
+          session.number(
+              """
+              SELECT count(*) FILTER (WHERE NOT pg_terminate_backend(active_pid, 2000))
+              FROM pg_replication_slots WHERE slot_name = ? AND database = current_database() AND active""",
+              name);
+      if (alive == 0) {
+        return;
+      }
+    }
   }
 
   /**
@@ -104,9 +140,19 @@ final class Slot {
   }
 
   void drop() {
-    endStream();
-    session.strings(
-        "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()",
-        name);
+    for (int tries = 1; ; tries++) {
+      endStream();
+      try {
+        session.strings(
+            "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()",
+            name);
+        return;
+      } catch (MigrationException e) {
+        // A running worker may have connected again in between.
+        if (e.reason() != Reason.ServerBusy || tries == TRIES) {
+          throw e;
+        }
+      }
+    }
   }
 }

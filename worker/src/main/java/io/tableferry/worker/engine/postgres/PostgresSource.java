@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Ascii;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.worker.capture.postgres.PostgresCapture;
+import io.tableferry.worker.capture.postgres.Slot;
 import io.tableferry.worker.engine.Definitions;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.engine.Snapshots;
 import io.tableferry.worker.engine.SourceTable;
 import io.tableferry.worker.engine.Watermarks;
 import io.tableferry.worker.engine.changes.Capture;
+import io.tableferry.worker.engine.changes.ReplicationSlot;
 import io.tableferry.worker.engine.jdbc.From;
 import io.tableferry.worker.engine.jdbc.JdbcSource;
 import io.tableferry.worker.engine.jdbc.ResultColumn;
@@ -55,6 +57,11 @@ public final class PostgresSource extends JdbcSource {
   @Override
   public Optional<Capture> capture(String name) {
     return Optional.of(capture(name, Duration.ofMinutes(1)));
+  }
+
+  @Override
+  public List<ReplicationSlot> slots() {
+    return Slot.all(session);
   }
 
   /** With how long to wait for open transactions. */

@@ -1,0 +1,42 @@
+package io.tableferry.worker.sync;
+
+import io.tableferry.contract.Migration;
+import io.tableferry.worker.plan.Identity;
+import java.util.List;
+
+/**
+ * Names a migration's capture. The first part comes from the migration's name, so that its slot can
+ * be found in the source whatever else was edited. The second part comes from the target, so that
+ * two migrations of one name never share a slot.
+ */
+public final class CaptureNames {
+  private CaptureNames() {}
+
+  /** For a new capture. The ledger then keeps the name, even if the target's URL is edited. */
+  public static String first(Migration migration) {
+    return prefix(migration.qualifiedName()) + targetPart(migration);
+  }
+
+  /** Whether it was made for this migration and target. Older captures have no first part. */
+  public static boolean matchesTarget(String capture, Migration migration) {
+    return capture.equals(first(migration)) || capture.equals(targetPart(migration));
+  }
+
+  /** Whether it was made for a migration of this name, into any target. */
+  public static boolean matchesName(String capture, Migration migration) {
+    return capture.startsWith(prefix(migration.qualifiedName()));
+  }
+
+  private static String prefix(String qualifiedName) {
+    return Identity.hash(List.of(qualifiedName)).substring(0, 12);
+  }
+
+  private static String targetPart(Migration migration) {
+    return Identity.hash(
+            List.of(
+                migration.qualifiedName(),
+                migration.spec().target().ledgerSchema(),
+                migration.target().url()))
+        .substring(0, 24);
+  }
+}
