@@ -42,6 +42,29 @@ groups:
         annotations:
           summary: "A table of {{ $labels.namespace }}/{{ $labels.migration }} is no longer kept in sync."
           description: "See kubectl tableferry status -n {{ $labels.namespace }} {{ $labels.migration }}"
+      - alert: TableferrySourceLogRetained
+        expr: >-
+          max by (namespace, migration) (tableferry_migration_retained_log_bytes{job="OPERATOR"})
+          > max by (namespace, migration) (tableferry_migration_max_retained_log_bytes{job="OPERATOR"}) / 2
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The source of {{ $labels.namespace }}/{{ $labels.migration }} keeps {{ $value | humanize1024 }}B of log, over half of sync.maxRetainedLog."
+          description: "At the limit the replication slot is dropped, and every table must be loaded again. Get the sync going, or raise the limit if the source's disk has room."
+      - alert: TableferrySlotDropped
+        expr: max by (namespace, migration) (tableferry_migration_slot_dropped{job="OPERATOR"}) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The replication slot of {{ $labels.namespace }}/{{ $labels.migration }} was dropped, past sync.maxRetainedLog."
+          description: "The target gets no more changes. See kubectl tableferry status -n {{ $labels.namespace }} {{ $labels.migration }}"
+      - alert: TableferrySlotUnchecked
+        expr: max by (namespace, migration) (tableferry_migration_slot_check_failing{job="OPERATOR"}) == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "The replication slot of {{ $labels.namespace }}/{{ $labels.migration }} cannot be checked."
+          description: "Nothing limits the log that the source keeps for it. See kubectl tableferry status -n {{ $labels.namespace }} {{ $labels.migration }}"
       - alert: TableferryRuntimeNotReady
         expr: max by (namespace, runtime) (tableferry_runtime_ready{job="OPERATOR"}) == 0
         for: 15m

@@ -1,5 +1,6 @@
 package io.tableferry.operator;
 
+import io.tableferry.resource.SlotStatus;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -97,8 +98,12 @@ final class OperatorMetrics implements Metrics {
         migration ->
             Optional.ofNullable(migration.getSpec().sync())
                 .map(sync -> sync.allowedLag().toSeconds()));
-    ofRuntime(
-        "ready", "1 if the runtime is Ready.", runtime -> Optional.of(isReady(runtime) ? 1 : 0));
+    ofSlot("retained_log_bytes", "The log that the source keeps for a sync's replication slot.", SlotStatus::retainedBytes);
+    ofSlot("max_retained_log_bytes", "A sync's maxRetainedLog.", SlotStatus::maxRetainedBytes);
+    ofSlot("slot_dropped", "1 if a sync's slot was dropped for passing maxRetainedLog.", slot -> slot.droppedAt() == null ? 0L : 1L);
+    ofSlot("slot_check_failing", "1 if the latest check of a sync's slot failed.", slot -> slot.checkFailure() == null ? 0L : 1L);
+
+    ofRuntime("ready", "1 if the runtime is Ready.", runtime -> Optional.of(isReady(runtime) ? 1 : 0));
     ofRuntime(
         "max_workers",
         "The runtime's maxWorkers, if it has one.",
@@ -158,6 +163,10 @@ final class OperatorMetrics implements Metrics {
         help,
         this::migrations,
         migration -> Optional.ofNullable(migration.getStatus().sync()).flatMap(value));
+  }
+
+  private void ofSlot(String name, String help, Function<SlotStatus, Long> value) {
+    ofSync(name, help, sync -> Optional.ofNullable(sync.slot()).map(value));
   }
 
   private void ofRuntime(

@@ -1,5 +1,7 @@
 package io.tableferry.operator.children;
 
+import org.jspecify.annotations.Nullable;
+import io.tableferry.resource.MigrationRunSpec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -27,7 +29,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Builds the Jobs of steps, probes and clean-ups. A step's Job is Indexed; all but a copy and a
+ * Builds the Jobs of steps, probes, slot checks and clean-ups. A step's Job is Indexed; all but a copy and a
  * verify step have one index.
  */
 public final class Jobs {
@@ -46,6 +48,9 @@ public final class Jobs {
 
   /** Nothing owns a clean-up's Job, so it removes itself. */
   private static final int CLEAN_KEPT_SECONDS = 600;
+
+  /** A check that hangs, or cannot start, must make way for the next. */
+  private static final Duration SLOT_CHECK_DEADLINE = Duration.ofMinutes(3);
 
   private final String defaultImage;
   private final boolean jsonLogs;
@@ -164,21 +169,48 @@ public final class Jobs {
   }
 
   /**
+   * Measures a sync's replication slot, and drops it past the limit. It has only the source's
+   * Secret. It is not gated: a full runtime is one of the reasons why a sync falls behind.
+   */
+  public Job checkSlot(
+      TableMigration owner, SlotCheck check, MigrationRunSpec run, @Nullable String slot, long maxRetainedBytes) {
+    ConnectionSpec source = run.migration().source();
+    WorkerPod pod = pod(run.worker(), List.of(source), Folders.toRead(source));
+    pod.set(PodContract.CHECK_SLOT, withoutTables(run.migration()));
+    pod.set(PodContract.MAX_RETAINED_BYTES, Long.toString(maxRetainedBytes));
+    if (slot != null) {
+      pod.set(PodContract.SLOT, slot);
+    }
+    ObjectMeta marks = marksOf(owner, SlotCheck.STEP);
+    return new JobBuilder()
+        .withMetadata(
+            Names.ownedBy(owner, name(owner.getMetadata(), SlotCheck.STEP, Long.toString(check.number())))
+                .addToLabels(marks.getLabels())
+                .addToAnnotations(marks.getAnnotations())
+                .addToAnnotations(SlotCheck.ANNOTATION, Json.write(check))
+                .build())
+        .withNewSpec()
+        .withBackoffLimit(0)
+        .withPodFailurePolicy(failurePolicy())
+        .withActiveDeadlineSeconds(SLOT_CHECK_DEADLINE.toSeconds())
+        .withTemplate(pod.template(marks))
+        .endSpec()
+        .build();
+  }
+
+  /**
    * Gives up a deleted migration's unfinished copies, and removes what they left. It has no owner
    * and needs no run, since a foreground deletion collects those first.
    */
   public Job clean(
-      TableMigration deleted, Migration migration, WorkerSpec worker, Duration deadline) {
+      TableMigration deleted, Migration migration, WorkerSpec worker, @Nullable String slot, Duration deadline) {
     WorkerPod pod = pod(worker, migration.connections(), Folders.of(migration));
     pod.set(PodContract.CLEAN, withoutTables(migration));
+    if (slot != null) {
+      pod.set(PodContract.SLOT, slot);
+    }
     ObjectMeta about = deleted.getMetadata();
-    ObjectMeta marks =
-        new ObjectMetaBuilder()
-            .addToLabels(Names.MIGRATION_UID, about.getUid())
-            .addToLabels(Names.MIGRATION, shorten(about.getName(), 63))
-            .addToLabels(Names.STEP, "clean")
-            .addToAnnotations(Names.MIGRATION, about.getName())
-            .build();
+    ObjectMeta marks = marksOf(deleted, "clean");
     return new JobBuilder()
         .withMetadata(
             marks
@@ -196,7 +228,17 @@ public final class Jobs {
         .build();
   }
 
-  /** A clean-up goes by the ledger, and the whole spec might not fit in a variable. */
+  private static ObjectMeta marksOf(TableMigration migration, String step) {
+    ObjectMeta about = migration.getMetadata();
+    return new ObjectMetaBuilder()
+        .addToLabels(Names.MIGRATION_UID, about.getUid())
+        .addToLabels(Names.MIGRATION, shorten(about.getName(), 63))
+        .addToLabels(Names.STEP, step)
+        .addToAnnotations(Names.MIGRATION, about.getName())
+        .build();
+  }
+
+  /** A clean-up or a check needs no tables, and the whole spec might not fit in a variable. */
   private static String withoutTables(Migration migration) {
     ObjectNode json = Json.read(Json.write(migration), ObjectNode.class).orElseThrow();
     json.withObject("/spec").remove(List.of("typeRules")).putArray("tables");

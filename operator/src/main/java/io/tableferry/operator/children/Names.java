@@ -87,7 +87,7 @@ public final class Names {
     return child.hasOwnerReferenceFor(owner.getMetadata().getUid());
   }
 
-  private static ObjectMetaBuilder ownedBy(HasMetadata owner, String name) {
+  static ObjectMetaBuilder ownedBy(HasMetadata owner, String name) {
     return new ObjectMetaBuilder()
         .withNamespace(owner.getMetadata().getNamespace())
         .withName(name)

@@ -1,5 +1,6 @@
 package io.tableferry.operator.decide;
 
+import io.tableferry.api.ConnectionSpec;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
@@ -107,21 +108,34 @@ final class Deletion {
     actions.add(
         new Action.Create(
             Gates.gated(
-                builder.clean(migration, frozen, run.get().worker(), DEADLINE),
+                builder.clean(migration, frozen, run.get().worker(), SlotChecks.knownName(seen), DEADLINE),
                 Ticket.ofClean(migration.getMetadata().getUid(), frozen))));
     return cleaning();
   }
 
-  /** A deletion in the foreground takes the runs away at once. */
+  /**
+   * The newest run's connections, unless an edit of a URL has led away from a slot that is still
+   * there. A deletion in the foreground takes the runs away at once.
+   */
   private Optional<MigrationRunSpec> whereToClean() {
     SyncRoute route = Routes.inUse(seen);
+    boolean slotSeen =
+        SlotChecks.recorded(seen).filter(slot -> slot.name() != null && slot.checkFailure() == null).isPresent();
+    List<MigrationRun> runs = new ArrayList<>(seen.newestRunsFirst());
+    Routes.lastPlanned(seen)
+        .filter(planned -> slotSeen && !urlsOf(planned).equals(urlsOf(runs.get(0))))
+        .ifPresent(planned -> runs.add(0, planned));
     return Stream.concat(
-            seen.newestRunsFirst().stream().map(MigrationRun::getSpec),
+            runs.stream().map(MigrationRun::getSpec),
             Wanted.of(migration, seen.runtime(), 1, null) instanceof Wanted.Run run
                 ? Stream.of(run.spec())
                 : Stream.empty())
         .filter(run -> route == null || route.equals(SyncRoute.of(run.migration().spec())))
         .findFirst();
+  }
+
+  private static List<String> urlsOf(MigrationRun run) {
+    return run.getSpec().migration().connections().stream().map(ConnectionSpec::url).toList();
   }
 
   private Decision follow(Job job) {

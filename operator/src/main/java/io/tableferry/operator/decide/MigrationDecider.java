@@ -39,12 +39,14 @@ public final class MigrationDecider {
   private final TableMigrationStatus before;
   private final Revisions revisions;
   private final Scheduling scheduling;
-  private final long generation;
+  private final SlotChecks slot;
+ private final long generation;
   private final @Nullable String retry;
   private final List<Action> actions = new ArrayList<>();
 
-  private MigrationDecider(Observed seen, Jobs jobs) {
-    this.seen = seen;
+  private MigrationDecider(Observed all, Jobs jobs) {
+ seen = all.withoutSlotChecks();
+ slot = new SlotChecks(all);
     this.jobs = jobs;
     migration = seen.migration();
     before = migration.getStatus();
@@ -60,7 +62,9 @@ public final class MigrationDecider {
     }
     MigrationDecider decider = new MigrationDecider(seen, jobs);
     TableMigrationStatus status =
-        Lag.noted(decider.scheduling.noteIn(decider.revisions.noteIn(decider.decide())), seen);
+        decider.slot.noteIn(Lag.noted(decider.scheduling.noteIn(decider.revisions.noteIn(decider.decide())), seen));
+    // First, since the actions after one that is refused are dropped.
+    decider.actions.addAll(0, decider.slot.advance(status, jobs));
     decider.actions.addAll(Pruning.of(seen));
     return decider
         .finalizerChange(status)
@@ -70,8 +74,7 @@ public final class MigrationDecider {
                 new Decision(
                     List.copyOf(decider.actions),
                     status,
-                    Lag.lookAgain(
-                        status, seen, decider.scheduling.lookAgain(decider.lookAgain(status)))));
+                    decider.slot.lookAgain(status, Lag.lookAgain(status, seen, decider.scheduling.lookAgain(decider.lookAgain(status))))));
   }
 
   /**
@@ -255,7 +258,7 @@ public final class MigrationDecider {
   }
 
   private TableMigrationStatus follow(MigrationRun run) {
-    RunDecider.Outcome outcome = new RunDecider(run, seen, jobs).decide();
+    RunDecider.Outcome outcome = new RunDecider(run, seen, jobs).decide(slot.failureOf(run));
     // The status goes first: once a run has stalled, its Jobs are stopped and cannot tell why.
     write(run, outcome);
     actions.addAll(outcome.actions());
@@ -316,7 +319,14 @@ public final class MigrationDecider {
   private List<Condition> conditions(Standing standing, boolean stillReady) {
     Phase phase =
         stillReady && standing.phase() != Phase.Stalled ? Phase.Succeeded : standing.phase();
-    return new Standing(phase, standing.reason(), standing.message())
+    // Whatever else has stopped the sync, mending that alone will not bring it back.
+    String message =
+        slot.dropped()
+            .filter(why -> phase == Phase.Stalled || phase == Phase.Suspended)
+            .filter(why -> !standing.message().contains(why))
+            .map(why -> why + " Also: " + standing.message())
+            .orElse(standing.message());
+    return new Standing(phase, standing.reason(), message)
         .conditions(before.conditions(), generation, seen.now());
   }
 

@@ -1,5 +1,6 @@
 package io.tableferry.operator.decide;
 
+import io.tableferry.operator.children.SlotCheck;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
@@ -31,6 +32,20 @@ public record Observed(
     Verdict admission,
     boolean namespaceEnding,
     Instant now) {
+
+  /** Slot checks are no workers: no run waits for one, and none is stopped with a run. */
+  Observed withoutSlotChecks() {
+    return new Observed(
+        migration,
+        runtime,
+        runs,
+        jobs.stream().filter(job -> !SlotCheck.marks(job)).toList(),
+        pods.stream().filter(pod -> !SlotCheck.marks(pod)).toList(),
+        warnings,
+        admission,
+        namespaceEnding,
+        now);
+  }
 
   List<Job> jobsOf(MigrationRun run) {
     return jobs.stream().filter(job -> Names.owns(run, job)).toList();

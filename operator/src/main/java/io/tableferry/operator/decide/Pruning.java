@@ -34,7 +34,9 @@ final class Pruning {
           || (age == 0 && phase == Phase.Stalled)) {
         continue;
       }
-      if (!isHistory(runs, age, seen.migration().getSpec().repeats())) {
+      // The run that set a sync up has the connection by which its slot is checked.
+      boolean leadsToSlot = Routes.inUse(seen) != null && Routes.lastPlanned(seen).equals(Optional.of(run));
+      if (!leadsToSlot && !isHistory(runs, age, seen.migration().getSpec().repeats())) {
         actions.add(new Action.Delete(run));
         continue;
       }

@@ -1,5 +1,16 @@
 package io.tableferry.operator.decide;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import java.util.List;
+import java.util.Set;
+import java.util.HashSet;
+import java.util.stream.Stream;
+import io.tableferry.resource.MigrationRunSpec;
+import io.tableferry.api.ConnectionType;
+import io.tableferry.api.WorkerSpec;
+import io.tableferry.api.IntegrationRuntimeSpec;
+import io.tableferry.contract.Migration;
 import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.RunPlan;
@@ -14,19 +25,81 @@ import org.jspecify.annotations.Nullable;
 final class Routes {
   private Routes() {}
 
+  /** The latest run whose plan has set up a sync, or released the source. */
+  static Optional<MigrationRun> lastPlanned(Observed seen) {
+    return seen.newestRunsFirst().stream()
+        .filter(run -> run.getStatus().plan() != null)
+        .filter(run -> !run.getSpec().migration().spec().onlyTries())
+        .findFirst();
+  }
+
   /** That of the latest run with a plan. A plan without sync has released the source. */
   static @Nullable SyncRoute inUse(Observed seen) {
-    for (MigrationRun run : seen.newestRunsFirst()) {
-      RunPlan plan = run.getStatus().plan();
-      TableMigrationSpec spec = run.getSpec().migration().spec();
-      if (plan != null && !spec.onlyTries()) {
-        return plan.sync() && run.getStatus().phase() != Phase.Succeeded
-            ? SyncRoute.of(spec)
-            : null;
-      }
+    MigrationRun run = lastPlanned(seen).orElse(null);
+    if (run != null) {
+      return requireNonNull(run.getStatus().plan()).sync() && run.getStatus().phase() != Phase.Succeeded
+          ? SyncRoute.of(run.getSpec().migration().spec())
+          : null;
     }
     SyncStatus before = seen.migration().getStatus().sync();
     return before == null ? null : before.route();
+  }
+
+  /**
+   * The connections by which a replication slot may be reached, likeliest first. They differ only
+   * after an edit that no plan has accepted yet.
+   */
+  static List<MigrationRunSpec> waysToSlot(Observed seen) {
+    SyncRoute route = inUse(seen);
+    List<MigrationRunSpec> runs =
+        Stream.concat(
+                lastPlanned(seen).filter(run -> route != null).stream(),
+                seen.newestRunsFirst().stream()
+                    .takeWhile(run -> !lastPlanned(seen).equals(Optional.of(run))))
+            .map(MigrationRun::getSpec)
+            .filter(run -> syncsOn(route, run))
+            .toList();
+    Stream<MigrationRunSpec> edited =
+        runs.stream().limit(1).flatMap(run -> withPresentSource(run, seen).stream());
+    if (runs.isEmpty()
+        && route != null
+        && Wanted.of(seen.migration(), seen.runtime(), 1, null) instanceof Wanted.Run wanted) {
+      edited = Stream.of(wanted.spec()).filter(run -> syncsOn(route, run));
+    }
+    Set<List<Object>> distinct = new HashSet<>();
+    return Stream.concat(runs.stream(), edited)
+        .filter(run -> run.migration().source().type() == ConnectionType.PostgreSQL)
+        .filter(
+            run ->
+                distinct.add(
+                    List.of(run.migration().source(), run.migration().target().url(), run.worker())))
+        .toList();
+  }
+
+  private static boolean syncsOn(@Nullable SyncRoute route, MigrationRunSpec run) {
+    TableMigrationSpec spec = run.migration().spec();
+    return spec.sync() != null
+        && !spec.onlyTries()
+        && (route == null || route.equals(SyncRoute.of(spec)));
+  }
+
+  /** A Secret or an image may be replaced while a suspended or invalid migration starts no run. */
+  private static Optional<MigrationRunSpec> withPresentSource(MigrationRunSpec run, Observed seen) {
+    Migration old = run.migration();
+    IntegrationRuntimeSpec runtime = seen.runtime();
+    if (runtime == null || !seen.migration().getSpec().runtime().equals(old.spec().runtime())) {
+      return Optional.empty();
+    }
+    return runtime.connections().stream()
+        .filter(connection -> connection.name().equals(old.source().name()))
+        .findFirst()
+        .map(
+            source ->
+                new MigrationRunSpec(
+                    run.attempt(),
+                    new Migration(old.namespace(), old.name(), old.spec(), source, old.target(), old.staging()),
+                    requireNonNullElse(runtime.worker(), WorkerSpec.DEFAULT),
+                    null));
   }
 
   /** On another route a second slot would be made, and nothing would ever drop the first. */

@@ -90,7 +90,7 @@ final class RunDecider {
         .toList();
   }
 
-  Outcome decide() {
+  Outcome decide(Optional<Failure> slotDropped) {
     Optional<Standing> ended =
         Standing.recorded(status.phase(), status.conditions())
             .filter(standing -> standing.phase().ended())
@@ -111,7 +111,7 @@ final class RunDecider {
         failedUnits.values().stream()
             .filter(any -> !addsToSync)
             .findFirst()
-            .or(rounds::lastingFailure);
+            .or(rounds::lastingFailure).or(() -> slotDropped);
     if (failure.isPresent()) {
       return new Outcome(
           stop(jobs),
@@ -250,7 +250,7 @@ final class RunDecider {
         ? SUSPENDED
         : Standing.of(
             Phase.Suspended,
-            "No workers run, and the source keeps its log meanwhile, which can fill its disk. Set spec.suspend to false to go on");
+            "No workers run, and the source keeps its log meanwhile, up to sync.maxRetainedLog. Set spec.suspend to false to go on");
   }
 
   private Optional<Standing> queued() {

@@ -150,7 +150,7 @@ class JobsTest {
             TableMigrationSpec.class);
     Migration migration = Migration.resolve("ns", "erp", spec, runtime("").getSpec());
 
-    Job job = jobs.clean(deleted, migration, WorkerSpec.DEFAULT, Duration.ofMinutes(5));
+    Job job = jobs.clean(deleted, migration, WorkerSpec.DEFAULT, null, Duration.ofMinutes(5));
 
     assertThat(job.getMetadata().getOwnerReferences()).isEmpty();
     assertThat(job.getSpec().getActiveDeadlineSeconds()).isEqualTo(300);

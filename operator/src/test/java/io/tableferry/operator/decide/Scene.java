@@ -1,5 +1,7 @@
 package io.tableferry.operator.decide;
 
+import java.util.stream.Stream;
+import io.tableferry.operator.children.SlotCheck;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
@@ -47,7 +49,8 @@ final class Scene {
   final TableMigration migration = new TableMigration();
   final List<MigrationRun> runs = new ArrayList<>();
   final List<Job> jobs = new ArrayList<>();
-  final List<Pod> pods = new ArrayList<>();
+  final List<Job> slotChecks = new ArrayList<>();
+ final List<Pod> pods = new ArrayList<>();
   final List<Event> warnings = new ArrayList<>();
   IntegrationRuntimeSpec runtime = runtime("one");
   Instant now = Instant.parse("2026-01-01T00:00:00Z");
@@ -101,7 +104,7 @@ final class Scene {
                   migration,
                   runtime,
                   List.copyOf(runs),
-                  List.copyOf(jobs),
+                  Stream.concat(jobs.stream(), slotChecks.stream()).toList(),
                   pods,
                   warnings,
                   admission,
@@ -128,7 +131,7 @@ final class Scene {
         runs.add(run);
       } else if (create.child() instanceof Job job) {
         job.setStatus(new JobStatus());
-        jobs.add(job);
+        (SlotCheck.marks(job) ? slotChecks : jobs).add(job);
       }
     } else if (action instanceof Action.Resize resize) {
       resize.job().getSpec().setParallelism(resize.workers());

@@ -1,5 +1,6 @@
 package io.tableferry.worker.cli.cluster;
 
+import io.tableferry.api.ByteSizes;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -92,13 +93,33 @@ record StatusView(Seen migration, JsonNode run) {
                   ? ", the last at " + sync.path("lastAppliedAt").asText()
                   : ""));
     }
-    for (JsonNode problem : sync.path("problems")) {
+    lines.addAll(slot(sync.path("slot")));
+ for (JsonNode problem : sync.path("problems")) {
       lines.add(
           "Stalled: " + problem.path("reason").asText() + ": " + problem.path("message").asText());
     }
     int unlisted = sync.path("stalled").asInt() - sync.path("problems").size();
     if (unlisted > 0) {
       lines.add("and " + unlisted + " more stalled");
+    }
+    return lines;
+  }
+
+  private static List<String> slot(JsonNode slot) {
+    List<String> lines = new ArrayList<>();
+    if (slot.has("name")) {
+      lines.add(
+          "The source keeps %s of log for replication slot %s, which is dropped past %s"
+              .formatted(
+                  ByteSizes.describe(slot.path("retainedBytes").asLong()),
+                  slot.path("name").asText(),
+                  ByteSizes.describe(slot.path("maxRetainedBytes").asLong())));
+    }
+    if (slot.has("droppedAt")) {
+      lines.add("The replication slot was dropped at " + slot.path("droppedAt").asText() + ", past sync.maxRetainedLog");
+    }
+    if (slot.has("checkFailure")) {
+      lines.add("The replication slot cannot be checked, so nothing limits its log: " + slot.path("checkFailure").asText());
     }
     return lines;
   }
