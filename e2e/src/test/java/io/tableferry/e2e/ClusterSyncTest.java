@@ -9,7 +9,7 @@ import java.util.NoSuchElementException;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
-/** One sync from its first load to its cut-over, and another to its deletion. */
+/** One sync from its first load to its cut-over, one to its deletion, and one to its limit. */
 class ClusterSyncTest extends ClusterCase {
   /** Those that only a sync has. */
   static final Set<String> METRICS =
@@ -17,6 +17,10 @@ class ClusterSyncTest extends ClusterCase {
           "tableferry_migration_lag_seconds",
           "tableferry_migration_max_lag_seconds",
           "tableferry_migration_changes",
+          "tableferry_migration_retained_log_bytes",
+          "tableferry_migration_max_retained_log_bytes",
+          "tableferry_migration_slot_dropped",
+          "tableferry_migration_slot_check_failing",
           "tableferry_migration_last_applied_timestamp_seconds");
 
   private static final String BOTH =
@@ -89,6 +93,23 @@ class ClusterSyncTest extends ClusterCase {
     assertThat(slots()).isZero();
     assertThat(namespace.events()).noneMatch(event -> event.getReason().equals("SlotNotDropped"));
     assertPeopleArrived(target);
+  }
+
+  @Test
+  void aSuspendedSyncLosesItsSlotPastTheLimit() {
+    namespace.apply(runtime.all());
+    namespace.migrate("sync: {mode: Continuous}, " + PEOPLE);
+    namespace.awaitReason("Syncing");
+    namespace.migrate("suspend: true, sync: {mode: Continuous}, " + PEOPLE);
+    namespace.awaitReason("Suspended");
+    namespace.eventually(namespace::status, status -> status.at("/sync/slot/name").isTextual());
+    source.execute("UPDATE hr.people SET name = 'unread'");
+
+    namespace.migrate("suspend: true, sync: {mode: Continuous, maxRetainedLog: 1Ki}, " + PEOPLE);
+    assertThat(namespace.awaitReason("ChangesLost").at("/conditions/0/message").asText())
+        .contains("maxRetainedLog", "reload");
+    assertThat(slots()).isZero();
+    assertThat(namespace.runs()).hasSize(1);
   }
 
   private String metrics() {

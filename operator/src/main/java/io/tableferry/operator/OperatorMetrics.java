@@ -1,6 +1,5 @@
 package io.tableferry.operator;
 
-import io.tableferry.resource.SlotStatus;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -16,6 +15,7 @@ import io.tableferry.operator.decide.Standing;
 import io.tableferry.resource.Condition;
 import io.tableferry.resource.IntegrationRuntime;
 import io.tableferry.resource.Progress;
+import io.tableferry.resource.SlotStatus;
 import io.tableferry.resource.SyncStatus;
 import io.tableferry.resource.TableMigration;
 import java.io.ByteArrayOutputStream;
@@ -98,12 +98,22 @@ final class OperatorMetrics implements Metrics {
         migration ->
             Optional.ofNullable(migration.getSpec().sync())
                 .map(sync -> sync.allowedLag().toSeconds()));
-    ofSlot("retained_log_bytes", "The log that the source keeps for a sync's replication slot.", SlotStatus::retainedBytes);
+    ofSlot(
+        "retained_log_bytes",
+        "The log that the source keeps for a sync's replication slot.",
+        SlotStatus::retainedBytes);
     ofSlot("max_retained_log_bytes", "A sync's maxRetainedLog.", SlotStatus::maxRetainedBytes);
-    ofSlot("slot_dropped", "1 if a sync's slot was dropped for passing maxRetainedLog.", slot -> slot.droppedAt() == null ? 0L : 1L);
-    ofSlot("slot_check_failing", "1 if the latest check of a sync's slot failed.", slot -> slot.checkFailure() == null ? 0L : 1L);
+    ofSlot(
+        "slot_dropped",
+        "1 if a sync's slot was dropped for passing maxRetainedLog.",
+        slot -> slot.droppedAt() == null ? 0L : 1L);
+    ofSlot(
+        "slot_check_failing",
+        "1 if the latest check of a sync's slot failed.",
+        slot -> slot.checkFailure() == null ? 0L : 1L);
 
-    ofRuntime("ready", "1 if the runtime is Ready.", runtime -> Optional.of(isReady(runtime) ? 1 : 0));
+    ofRuntime(
+        "ready", "1 if the runtime is Ready.", runtime -> Optional.of(isReady(runtime) ? 1 : 0));
     ofRuntime(
         "max_workers",
         "The runtime's maxWorkers, if it has one.",

@@ -1,7 +1,5 @@
 package io.tableferry.operator.children;
 
-import org.jspecify.annotations.Nullable;
-import io.tableferry.resource.MigrationRunSpec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -23,14 +21,16 @@ import io.tableferry.contract.Report;
 import io.tableferry.contract.Step;
 import io.tableferry.resource.IntegrationRuntime;
 import io.tableferry.resource.MigrationRun;
+import io.tableferry.resource.MigrationRunSpec;
 import io.tableferry.resource.TableMigration;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Builds the Jobs of steps, probes, slot checks and clean-ups. A step's Job is Indexed; all but a copy and a
- * verify step have one index.
+ * Builds the Jobs of steps, probes, slot checks and clean-ups. A step's Job is Indexed; all but a
+ * copy and a verify step have one index.
  */
 public final class Jobs {
   /** With Kubernetes' back-off, six retries of an index span about ten minutes. */
@@ -173,7 +173,11 @@ public final class Jobs {
    * Secret. It is not gated: a full runtime is one of the reasons why a sync falls behind.
    */
   public Job checkSlot(
-      TableMigration owner, SlotCheck check, MigrationRunSpec run, @Nullable String slot, long maxRetainedBytes) {
+      TableMigration owner,
+      SlotCheck check,
+      MigrationRunSpec run,
+      @Nullable String slot,
+      long maxRetainedBytes) {
     ConnectionSpec source = run.migration().source();
     WorkerPod pod = pod(run.worker(), List.of(source), Folders.toRead(source));
     pod.set(PodContract.CHECK_SLOT, withoutTables(run.migration()));
@@ -184,7 +188,8 @@ public final class Jobs {
     ObjectMeta marks = marksOf(owner, SlotCheck.STEP);
     return new JobBuilder()
         .withMetadata(
-            Names.ownedBy(owner, name(owner.getMetadata(), SlotCheck.STEP, Long.toString(check.number())))
+            Names.ownedBy(
+                    owner, name(owner.getMetadata(), SlotCheck.STEP, Long.toString(check.number())))
                 .addToLabels(marks.getLabels())
                 .addToAnnotations(marks.getAnnotations())
                 .addToAnnotations(SlotCheck.ANNOTATION, Json.write(check))
@@ -203,7 +208,11 @@ public final class Jobs {
    * and needs no run, since a foreground deletion collects those first.
    */
   public Job clean(
-      TableMigration deleted, Migration migration, WorkerSpec worker, @Nullable String slot, Duration deadline) {
+      TableMigration deleted,
+      Migration migration,
+      WorkerSpec worker,
+      @Nullable String slot,
+      Duration deadline) {
     WorkerPod pod = pod(worker, migration.connections(), Folders.of(migration));
     pod.set(PodContract.CLEAN, withoutTables(migration));
     if (slot != null) {

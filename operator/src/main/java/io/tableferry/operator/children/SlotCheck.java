@@ -29,6 +29,9 @@ public record SlotCheck(long number, String circumstances, int source) {
   }
 
   public static String digest(List<Object> circumstances) {
-    return Hashing.sha256().hashString(Json.write(circumstances), UTF_8).toString().substring(0, 12);
+    return Hashing.sha256()
+        .hashString(Json.write(circumstances), UTF_8)
+        .toString()
+        .substring(0, 12);
   }
 }

@@ -1,7 +1,7 @@
 package io.tableferry.operator.decide;
 
-import io.tableferry.api.ConnectionSpec;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.operator.admit.Ticket;
@@ -108,7 +108,8 @@ final class Deletion {
     actions.add(
         new Action.Create(
             Gates.gated(
-                builder.clean(migration, frozen, run.get().worker(), SlotChecks.knownName(seen), DEADLINE),
+                builder.clean(
+                    migration, frozen, run.get().worker(), SlotChecks.knownName(seen), DEADLINE),
                 Ticket.ofClean(migration.getMetadata().getUid(), frozen))));
     return cleaning();
   }
@@ -120,7 +121,9 @@ final class Deletion {
   private Optional<MigrationRunSpec> whereToClean() {
     SyncRoute route = Routes.inUse(seen);
     boolean slotSeen =
-        SlotChecks.recorded(seen).filter(slot -> slot.name() != null && slot.checkFailure() == null).isPresent();
+        SlotChecks.recorded(seen)
+            .filter(slot -> slot.name() != null && slot.checkFailure() == null)
+            .isPresent();
     List<MigrationRun> runs = new ArrayList<>(seen.newestRunsFirst());
     Routes.lastPlanned(seen)
         .filter(planned -> slotSeen && !urlsOf(planned).equals(urlsOf(runs.get(0))))

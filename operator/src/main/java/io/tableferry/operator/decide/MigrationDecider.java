@@ -40,13 +40,13 @@ public final class MigrationDecider {
   private final Revisions revisions;
   private final Scheduling scheduling;
   private final SlotChecks slot;
- private final long generation;
+  private final long generation;
   private final @Nullable String retry;
   private final List<Action> actions = new ArrayList<>();
 
   private MigrationDecider(Observed all, Jobs jobs) {
- seen = all.withoutSlotChecks();
- slot = new SlotChecks(all);
+    seen = all.withoutSlotChecks();
+    slot = new SlotChecks(all);
     this.jobs = jobs;
     migration = seen.migration();
     before = migration.getStatus();
@@ -62,7 +62,8 @@ public final class MigrationDecider {
     }
     MigrationDecider decider = new MigrationDecider(seen, jobs);
     TableMigrationStatus status =
-        decider.slot.noteIn(Lag.noted(decider.scheduling.noteIn(decider.revisions.noteIn(decider.decide())), seen));
+        decider.slot.noteIn(
+            Lag.noted(decider.scheduling.noteIn(decider.revisions.noteIn(decider.decide())), seen));
     // First, since the actions after one that is refused are dropped.
     decider.actions.addAll(0, decider.slot.advance(status, jobs));
     decider.actions.addAll(Pruning.of(seen));
@@ -74,7 +75,12 @@ public final class MigrationDecider {
                 new Decision(
                     List.copyOf(decider.actions),
                     status,
-                    decider.slot.lookAgain(status, Lag.lookAgain(status, seen, decider.scheduling.lookAgain(decider.lookAgain(status))))));
+                    decider.slot.lookAgain(
+                        status,
+                        Lag.lookAgain(
+                            status,
+                            seen,
+                            decider.scheduling.lookAgain(decider.lookAgain(status))))));
   }
 
   /**

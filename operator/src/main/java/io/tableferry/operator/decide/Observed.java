@@ -1,12 +1,12 @@
 package io.tableferry.operator.decide;
 
-import io.tableferry.operator.children.SlotCheck;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.tableferry.api.IntegrationRuntimeSpec;
 import io.tableferry.operator.admit.Verdict;
 import io.tableferry.operator.children.Names;
+import io.tableferry.operator.children.SlotCheck;
 import io.tableferry.resource.MigrationRun;
 import io.tableferry.resource.TableMigration;
 import java.time.Instant;

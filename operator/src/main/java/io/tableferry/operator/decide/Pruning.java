@@ -35,7 +35,8 @@ final class Pruning {
         continue;
       }
       // The run that set a sync up has the connection by which its slot is checked.
-      boolean leadsToSlot = Routes.inUse(seen) != null && Routes.lastPlanned(seen).equals(Optional.of(run));
+      boolean leadsToSlot =
+          Routes.inUse(seen) != null && Routes.lastPlanned(seen).equals(Optional.of(run));
       if (!leadsToSlot && !isHistory(runs, age, seen.migration().getSpec().repeats())) {
         actions.add(new Action.Delete(run));
         continue;

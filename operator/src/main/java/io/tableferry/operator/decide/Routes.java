@@ -2,23 +2,23 @@ package io.tableferry.operator.decide;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import java.util.List;
-import java.util.Set;
-import java.util.HashSet;
-import java.util.stream.Stream;
-import io.tableferry.resource.MigrationRunSpec;
+
 import io.tableferry.api.ConnectionType;
-import io.tableferry.api.WorkerSpec;
 import io.tableferry.api.IntegrationRuntimeSpec;
-import io.tableferry.contract.Migration;
 import io.tableferry.api.TableMigrationSpec;
+import io.tableferry.api.WorkerSpec;
+import io.tableferry.contract.Migration;
 import io.tableferry.contract.Reason;
-import io.tableferry.contract.RunPlan;
 import io.tableferry.resource.MigrationRun;
+import io.tableferry.resource.MigrationRunSpec;
 import io.tableferry.resource.Phase;
 import io.tableferry.resource.SyncRoute;
 import io.tableferry.resource.SyncStatus;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a sync on its route until it has let go of the source, since only from there can it. */
@@ -37,7 +37,8 @@ final class Routes {
   static @Nullable SyncRoute inUse(Observed seen) {
     MigrationRun run = lastPlanned(seen).orElse(null);
     if (run != null) {
-      return requireNonNull(run.getStatus().plan()).sync() && run.getStatus().phase() != Phase.Succeeded
+      return requireNonNull(run.getStatus().plan()).sync()
+              && run.getStatus().phase() != Phase.Succeeded
           ? SyncRoute.of(run.getSpec().migration().spec())
           : null;
     }
@@ -72,7 +73,8 @@ final class Routes {
         .filter(
             run ->
                 distinct.add(
-                    List.of(run.migration().source(), run.migration().target().url(), run.worker())))
+                    List.of(
+                        run.migration().source(), run.migration().target().url(), run.worker())))
         .toList();
   }
 
@@ -97,7 +99,13 @@ final class Routes {
             source ->
                 new MigrationRunSpec(
                     run.attempt(),
-                    new Migration(old.namespace(), old.name(), old.spec(), source, old.target(), old.staging()),
+                    new Migration(
+                        old.namespace(),
+                        old.name(),
+                        old.spec(),
+                        source,
+                        old.target(),
+                        old.staging()),
                     requireNonNullElse(runtime.worker(), WorkerSpec.DEFAULT),
                     null));
   }

@@ -111,7 +111,8 @@ final class RunDecider {
         failedUnits.values().stream()
             .filter(any -> !addsToSync)
             .findFirst()
-            .or(rounds::lastingFailure).or(() -> slotDropped);
+            .or(rounds::lastingFailure)
+            .or(() -> slotDropped);
     if (failure.isPresent()) {
       return new Outcome(
           stop(jobs),

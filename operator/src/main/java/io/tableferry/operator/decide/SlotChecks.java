@@ -1,15 +1,15 @@
 package io.tableferry.operator.decide;
 
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.tableferry.contract.RunPlan;
 import static java.util.Objects.requireNonNullElse;
 
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.fabric8.kubernetes.api.model.batch.v1.JobCondition;
 import io.tableferry.api.SyncSpec;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
+import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.SlotReport;
 import io.tableferry.operator.children.Jobs;
 import io.tableferry.operator.children.Pods;
@@ -85,7 +85,7 @@ final class SlotChecks {
 
   /** The failure of a run whose slot was dropped. A later run finds the gap by itself. */
   Optional<Failure> failureOf(MigrationRun run) {
-    
+
     return slot()
         .map(SlotStatus::droppedAt)
         .filter(time -> run.getSpec().migration().spec().sync() != null)
@@ -117,7 +117,9 @@ final class SlotChecks {
               .orElse(0);
       SlotCheck next =
           new SlotCheck(
-              last.map(check -> check.number() + 1).orElse(0L), circumstances(), source % sources.size());
+              last.map(check -> check.number() + 1).orElse(0L),
+              circumstances(),
+              source % sources.size());
       actions.add(
           new Action.Create(
               builder.checkSlot(
@@ -164,11 +166,11 @@ final class SlotChecks {
         report().map(Report::failure).map(Failure::reason).orElse(null)
                 == Reason.AuthenticationFailed
             && sources.size() == 1;
-    return Optional.of(
-        created(last).plus(refused ? AFTER_REFUSED_LOGIN : INTERVAL));
+    return Optional.of(created(last).plus(refused ? AFTER_REFUSED_LOGIN : INTERVAL));
   }
 
-  private static Instant created(HasMetadata child) { return Instant.parse(child.getMetadata().getCreationTimestamp());
+  private static Instant created(HasMetadata child) {
+    return Instant.parse(child.getMetadata().getCreationTimestamp());
   }
 
   /** When any of this changes, the slot is checked at once. */
@@ -214,7 +216,8 @@ final class SlotChecks {
     if (slot.dropped()) {
       String time = Pruning.endOf(lastEnded.orElseThrow()).orElseThrow().toString();
       // The limit may have been raised since.
-      String why = time.equals(old.droppedAt()) ? old.droppedBecause() : slot.overLimit(limit).message();
+      String why =
+          time.equals(old.droppedAt()) ? old.droppedBecause() : slot.overLimit(limit).message();
       return Optional.of(new SlotStatus(null, 0, limit, time, why, failure));
     }
     boolean small =
@@ -223,12 +226,18 @@ final class SlotChecks {
                 < Math.min(limit / 100, Math.max(SMALL_CHANGE, old.retainedBytes() / 10));
     return Optional.of(
         new SlotStatus(
-            slot.name(), small ? old.retainedBytes() : slot.retainedBytes(), limit, null, null, failure));
+            slot.name(),
+            small ? old.retainedBytes() : slot.retainedBytes(),
+            limit,
+            null,
+            null,
+            failure));
   }
 
   private Optional<String> checkFailure() {
     if (sources.isEmpty() && before != null && Routes.inUse(seen) != null) {
-      return Optional.of("The migration's runs are gone, and its spec cannot be run. Mend the spec.");
+      return Optional.of(
+          "The migration's runs are gone, and its spec cannot be run. Mend the spec.");
     }
     Troubles troubles = seen.troubles();
     Optional<String> earlier = Optional.ofNullable(before).map(SlotStatus::checkFailure);

@@ -1,7 +1,5 @@
 package io.tableferry.operator.decide;
 
-import java.util.stream.Stream;
-import io.tableferry.operator.children.SlotCheck;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.EventBuilder;
@@ -27,6 +25,7 @@ import io.tableferry.operator.admit.Verdict;
 import io.tableferry.operator.children.Jobs;
 import io.tableferry.operator.children.Json;
 import io.tableferry.operator.children.Names;
+import io.tableferry.operator.children.SlotCheck;
 import io.tableferry.resource.MigrationRun;
 import io.tableferry.resource.MigrationRunStatus;
 import io.tableferry.resource.TableMigration;
@@ -36,6 +35,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * One migration's objects, for putting the decider in states that a cluster reaches only slowly.
@@ -50,7 +50,7 @@ final class Scene {
   final List<MigrationRun> runs = new ArrayList<>();
   final List<Job> jobs = new ArrayList<>();
   final List<Job> slotChecks = new ArrayList<>();
- final List<Pod> pods = new ArrayList<>();
+  final List<Pod> pods = new ArrayList<>();
   final List<Event> warnings = new ArrayList<>();
   IntegrationRuntimeSpec runtime = runtime("one");
   Instant now = Instant.parse("2026-01-01T00:00:00Z");

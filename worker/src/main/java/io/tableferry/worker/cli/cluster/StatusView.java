@@ -1,12 +1,12 @@
 package io.tableferry.worker.cli.cluster;
 
-import io.tableferry.api.ByteSizes;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
+import io.tableferry.api.ByteSizes;
 import io.tableferry.worker.steps.Words;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -94,7 +94,7 @@ record StatusView(Seen migration, JsonNode run) {
                   : ""));
     }
     lines.addAll(slot(sync.path("slot")));
- for (JsonNode problem : sync.path("problems")) {
+    for (JsonNode problem : sync.path("problems")) {
       lines.add(
           "Stalled: " + problem.path("reason").asText() + ": " + problem.path("message").asText());
     }
@@ -116,10 +116,15 @@ record StatusView(Seen migration, JsonNode run) {
                   ByteSizes.describe(slot.path("maxRetainedBytes").asLong())));
     }
     if (slot.has("droppedAt")) {
-      lines.add("The replication slot was dropped at " + slot.path("droppedAt").asText() + ", past sync.maxRetainedLog");
+      lines.add(
+          "The replication slot was dropped at "
+              + slot.path("droppedAt").asText()
+              + ", past sync.maxRetainedLog");
     }
     if (slot.has("checkFailure")) {
-      lines.add("The replication slot cannot be checked, so nothing limits its log: " + slot.path("checkFailure").asText());
+      lines.add(
+          "The replication slot cannot be checked, so nothing limits its log: "
+              + slot.path("checkFailure").asText());
     }
     return lines;
   }

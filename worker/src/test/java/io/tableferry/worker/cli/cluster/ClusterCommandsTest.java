@@ -82,11 +82,17 @@ class ClusterCommandsTest {
         """
         {"metadata": {"name": "erp", "generation": 1}, "status": {"observedGeneration": 1, "phase": "Syncing",
           "conditions": [{"type": "Ready", "reason": "TableStalled", "message": "so it is"}],
-          "sync": {"lag": "2s", "changes": 1200, "stalled": 2, "problems": [{"reason": "NotCaptured", "message": "s.t: no"}]}}}
+          "sync": {"lag": "2s", "changes": 1200, "stalled": 2,
+            "slot": {"name": "tableferry_ab", "retainedBytes": 1610612736, "maxRetainedBytes": 10737418240},
+            "problems": [{"reason": "NotCaptured", "message": "s.t: no"}]}}}
         """);
     assertThat(run("status", "erp").assertSucceeded().out())
         .contains(
-            "Lag 2s, 1,200 changes applied", "NotCaptured: s.t: no", "1 more stalled", "retry erp");
+            "Lag 2s, 1,200 changes applied",
+            "1.5 GiB of log for replication slot tableferry_ab, which is dropped past 10.0 GiB",
+            "NotCaptured: s.t: no",
+            "1 more stalled",
+            "retry erp");
     assertThat(run("retry", "erp").assertSucceeded().out()).contains("is being retried");
   }
 
