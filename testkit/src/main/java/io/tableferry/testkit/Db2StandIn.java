@@ -1,5 +1,7 @@
 package io.tableferry.testkit;
 
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverManager;
@@ -49,7 +51,10 @@ public final class Db2StandIn implements Driver {
       throw new IllegalStateException(e);
     }
     Database database = new Database("Db2", URL, "db2inst1", "db2-local-4711");
-    database.execute(); // H2's first login sets the password
+    // H2's first login sets the password. Its times are in this JVM's zone.
+    database.execute(
+        "CREATE CONSTANT CURRENT_TIMEZONE VALUE INTERVAL '%s' SECOND"
+            .formatted(OffsetDateTime.now(ZoneId.systemDefault()).getOffset().getTotalSeconds()));
     return database;
   }
 

@@ -1,5 +1,11 @@
 package io.tableferry.testkit;
 
+import java.sql.Connection;
+import java.sql.Statement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.stream.Stream;
+import java.nio.file.StandardCopyOption;
 import com.google.common.base.Suppliers;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
@@ -68,6 +74,31 @@ public final class PostgresServer implements AutoCloseable {
         builder().setDataDirectory(data).setCleanDataDirectory(false).setPort(port).start());
   }
 
+  /** A streaming standby, from a base backup into a new directory. This server must be idle. */
+  public PostgresServer startStandby(Path data) throws IOException, SQLException {
+    Database admin = superuser("postgres");
+    Path own = Path.of(String.valueOf(admin.column("SHOW data_directory").get(0)));
+    try (Connection connection = admin.connect();
+        Statement backup = connection.createStatement()) {
+      backup.execute("SELECT pg_backup_start('standby', true)");
+      try (Stream<Path> files = Files.walk(own)) {
+        for (Path file : files.toList()) {
+          Files.copy(file, data.resolve(own.relativize(file)), StandardCopyOption.COPY_ATTRIBUTES);
+        }
+      }
+      try (ResultSet label = backup.executeQuery("SELECT labelfile FROM pg_backup_stop(false)")) {
+        label.next();
+        Files.writeString(data.resolve("backup_label"), label.getString(1));
+      }
+    }
+    Files.delete(data.resolve("postmaster.pid"));
+    Files.createFile(data.resolve("standby.signal"));
+    Files.writeString(
+        data.resolve("postgresql.auto.conf"),
+        "primary_conninfo = 'host=127.0.0.1 port=" + port() + " user=postgres'\n");
+    return new PostgresServer(builder().setDataDirectory(data).setCleanDataDirectory(false).start());
+  }
+
   private static EmbeddedPostgres.Builder builder() {
     return EmbeddedPostgres.builder()
         .setPGStartupWait(STARTUP_WAIT)
@@ -85,6 +116,7 @@ public final class PostgresServer implements AutoCloseable {
         Path.of(String.valueOf(admin.column("SHOW hba_file").get(0))),
         """
         host all postgres 127.0.0.1/32 trust
+        host replication postgres 127.0.0.1/32 trust
         host all all 127.0.0.1/32 scram-sha-256
         """);
     admin.execute(

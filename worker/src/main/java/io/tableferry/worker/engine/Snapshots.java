@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine;
 
+import io.tableferry.worker.plan.SourceTime;
+import java.time.Instant;
 import io.tableferry.worker.plan.Selection;
 import io.tableferry.worker.plan.SharedSnapshot;
 import java.util.List;
@@ -11,6 +13,11 @@ import org.jspecify.annotations.Nullable;
  * A source's means of showing one state of its rows. The defaults are those of one that has none.
  */
 public interface Snapshots {
+  /** A read that begins after this call shows all commits up to then. Not within a snapshot. */
+  default SourceTime now() {
+    return SourceTime.of(Instant.now());
+  }
+
   /** Whether one transaction can read and count these rows in one state. */
   default boolean isolates(Selection rows) {
     return false;
@@ -71,7 +78,7 @@ public interface Snapshots {
   interface Open extends AutoCloseable {
     String id();
 
-    String takenAt();
+    SourceTime takenAt();
 
     /** Whether other sessions read the same snapshot. */
     boolean shared();

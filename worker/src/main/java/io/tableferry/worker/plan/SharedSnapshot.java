@@ -1,5 +1,9 @@
 package io.tableferry.worker.plan;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.tableferry.contract.ReplicaLag;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A snapshot of the source that several sessions can read.
  *
@@ -7,4 +11,13 @@ package io.tableferry.worker.plan;
  * @param handle what the source calls it
  * @param fingerprint tells it from a later one, where the source uses handles again
  */
-public record SharedSnapshot(String id, String handle, String fingerprint, String takenAt) {}
+public record SharedSnapshot(String id, String handle, String fingerprint, String takenAt, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ReplicaLag lag) {
+
+  public SharedSnapshot(String id, String handle, String fingerprint, SourceTime time) {
+    this(id, handle, fingerprint, time.at(), time.lag());
+  }
+
+  public SourceTime time() {
+    return new SourceTime(takenAt, lag);
+  }
+}

@@ -1,5 +1,6 @@
 package io.tableferry.worker.report;
 
+import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
@@ -116,6 +117,15 @@ public record SignOff(
 
   @JsonProperty
   public String summary() {
+    return counts()
+        + proofs()
+            .map(Evidence::consistency)
+            .reduce(PointInTime::and)
+            .flatMap(all -> Optional.ofNullable(all.lag()).map(lag -> ", as of " + all.asOf() + ", read from " + lag.describe()))
+            .orElse("");
+  }
+
+  private String counts() {
     long published = count(State.Published);
     long unconfirmed = count(State.Unconfirmed);
     if (complete()) {

@@ -1,5 +1,7 @@
 package io.tableferry.worker.steps;
 
+import io.tableferry.worker.plan.SourceTime;
+import java.util.Comparator;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.api.Consistency;
@@ -158,7 +160,7 @@ final class MomentProof {
           "%d rows were copied, but the source counts %d in the same snapshot, so it was not published. Check that its where, query or view picks the same rows each time; then retry."
               .formatted(rowsRead, inSnapshot));
     }
-    return Optional.of(PointInTime.at(Guarantee.Snapshot, counted.at()));
+    return Optional.of(counted.time().with(Guarantee.Snapshot));
   }
 
   /** A read of the whole uses no partition predicate, so it is the independent count too. */
@@ -166,19 +168,18 @@ final class MomentProof {
     if (shares.stream().flatMap(share -> share.unchanged().stream()).distinct().count()
             == moments.size()
         && source.count(allRows) == rowsRead) {
-      return PointInTime.at(
-          Guarantee.Unchanged, Collections.min(shares.stream().map(Share::at).toList()));
+      return shares.stream().map(Share::time).min(Comparator.comparing(SourceTime::at)).orElseThrow().with(Guarantee.Unchanged);
     }
     Snapshots snapshots = source.snapshots();
     if (!snapshots.isolates(allRows)) {
-      String now = Moment.now();
+      SourceTime now = snapshots.now();
       requireSameRows();
-      return PointInTime.at(Guarantee.Unchanged, now);
+      return now.with(Guarantee.Unchanged);
     }
     try (Snapshots.Open snapshot = snapshots.begin(List.of(allRows))) {
       requireSameRows();
       PartitionLoad.requireStanding(snapshot);
-      return PointInTime.at(Guarantee.Snapshot, snapshot.takenAt());
+      return snapshot.takenAt().with(Guarantee.Snapshot);
     }
   }
 
@@ -204,9 +205,9 @@ final class MomentProof {
   private PointInTime asRead(Guarantee guarantee, long driftRows) {
     PointInTime span =
         moments.stream()
-            .map(moment -> PointInTime.at(guarantee, moment.at()))
+            .map(moment -> moment.time().with(guarantee))
             .reduce(PointInTime::and)
             .orElseThrow();
-    return new PointInTime(guarantee, span.asOf(), span.until(), driftRows);
+    return new PointInTime(guarantee, span.asOf(), span.until(), driftRows, span.lag());
   }
 }

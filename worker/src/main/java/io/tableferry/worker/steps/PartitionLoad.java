@@ -36,7 +36,7 @@ final class PartitionLoad {
     PartitionClock clock = PartitionClock.start();
     Moment moment =
         snapshot == null
-            ? new Moment(consistency, null, Moment.now(), null)
+            ? new Moment(consistency, null, source.snapshots().now(), null)
             : new Moment(
                 consistency,
                 snapshot.id(),

@@ -1,5 +1,7 @@
 package io.tableferry.worker.steps;
 
+import io.tableferry.worker.plan.SourceTime;
+import java.time.Instant;
 import io.tableferry.api.Partitioning;
 import io.tableferry.api.Verify;
 import io.tableferry.contract.Demand;
@@ -98,7 +100,8 @@ final class VerifyStep {
       return Optional.empty();
     }
     context.takeOver(copy, SessionTag.Role.Copy, FIRST_TAG + turn);
-    String at = Moment.now();
+    // Only a second read of the source makes use of the time.
+    SourceTime began = MomentProof.mayReadAgainInParts(context, copy) ? context.source().snapshots().now() : SourceTime.of(Instant.now());
     Checksum readBack;
     try {
       readBack =
@@ -119,6 +122,6 @@ final class VerifyStep {
     List<Integer> unchanged =
         new MomentProof(context, copy, receipts.values()).unchangedAmong(own, receipts);
     target.close(); // it may have been idle for longer than a gateway allows
-    return Optional.of(new Share(copy.tableKey(), copy.epoch(), readBack, unchanged, at));
+    return Optional.of(new Share(copy.tableKey(), copy.epoch(), readBack, unchanged, began.at(), began.lag()));
   }
 }

@@ -1,5 +1,12 @@
 package io.tableferry.worker.engine.db2;
 
+import io.tableferry.worker.plan.SourceTime;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.function.Supplier;
+import com.google.common.base.Suppliers;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.Snapshots;
 import io.tableferry.worker.engine.jdbc.Session;
@@ -8,30 +15,63 @@ import java.util.Optional;
 /** Db2 has no snapshots. With "currently committed" on, its readers at least hold up no writers. */
 final class Db2Snapshots implements Snapshots {
   private final Session session;
+  private final Supplier<Boolean> standby =
+ Suppliers.memoize(() -> setting("hadr_db_role").equals(Optional.of("STANDBY")));
 
   Db2Snapshots(Session session) {
     this.session = session;
   }
 
   @Override
+  public SourceTime now() {
+    Instant clock =
+        session
+            .query("SELECT CURRENT_TIMESTAMP - CURRENT_TIMEZONE FROM SYSIBM.SYSDUMMY1", Db2Snapshots::utc)
+            .get(0);
+    if (!standby.get()) {
+      return SourceTime.of(clock);
+    }
+    return ifAllowed(
+            """
+            SELECT STANDBY_REPLAY_LOG_TIME - CURRENT_TIMEZONE,
+              CASE WHEN HADR_CONNECT_STATUS = 'CONNECTED' AND STANDBY_REPLAY_LOG_POS >= PRIMARY_LOG_POS THEN 1 ELSE 0 END
+            FROM TABLE(MON_GET_HADR(NULL)) WHERE STANDBY_REPLAY_LOG_TIME IS NOT NULL""",
+            row -> SourceTime.ofReplica(clock, utc(row), row.getInt(2) == 1))
+        .orElse(SourceTime.ofReplicaWithUnknownLag(clock));
+  }
+
+  private static Instant utc(ResultSet row) throws SQLException {
+    return row.getTimestamp(1).toLocalDateTime().toInstant(ZoneOffset.UTC);
+  }
+
+  @Override
   public Optional<String> statementToUnblockWriters() {
+    return setting("cur_commit")
+        .filter(value -> !value.equals("ON"))
+        .map(off -> "UPDATE DB CFG USING cur_commit ON");
+  }
+
+  private Optional<String> setting(String name) {
     boolean linuxUnixWindows =
         session
             .call(connection -> connection.getMetaData().getDatabaseProductVersion())
             .startsWith("SQL");
+    return linuxUnixWindows
+        ? ifAllowed(
+            "SELECT COALESCE(UPPER(VALUE), '') FROM SYSIBMADM.DBCFG WHERE NAME = '" + name + "'",
+            row -> row.getString(1))
+        : Optional.empty();
+  }
+
+  /** The first row. A reader need not be allowed to see the configuration or the monitors. */
+  private <R> Optional<R> ifAllowed(String query, Session.Call<ResultSet, R> mapper) {
     try {
-      return linuxUnixWindows
-              && session
-                  .strings("SELECT UPPER(VALUE) FROM SYSIBMADM.DBCFG WHERE NAME = 'cur_commit'")
-                  .stream()
-                  .anyMatch(value -> !"ON".equals(value))
-          ? Optional.of("UPDATE DB CFG USING cur_commit ON")
-          : Optional.empty();
+      return session.query(query, mapper).stream().findFirst();
     } catch (MigrationException e) {
       if (e.reason().passing()) {
         throw e;
       }
-      return Optional.empty(); // a reader need not be allowed to see the configuration
+      return Optional.empty();
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.jdbc;
 
+import io.tableferry.worker.plan.SourceTime;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.Snapshots;
 import io.tableferry.worker.plan.Moment;
@@ -15,7 +16,7 @@ public final class SessionSnapshot implements Snapshots.Open {
   private final Session session;
   private final Connection connection;
   private final String id;
-  private final String takenAt;
+  private final SourceTime takenAt;
   private final boolean shared;
   private final BooleanSupplier stillIn;
   private final String leave;
@@ -27,11 +28,11 @@ public final class SessionSnapshot implements Snapshots.Open {
    * @param leave the statement that puts the session back as it was
    */
   public SessionSnapshot(
-      Session session, @Nullable SharedSnapshot joined, BooleanSupplier stillIn, String leave) {
+      Session session, @Nullable SharedSnapshot joined, SourceTime takenAt, BooleanSupplier stillIn, String leave) {
     this.session = session;
     this.connection = session.call(open -> open);
     id = joined == null ? UUID.randomUUID().toString() : joined.id();
-    takenAt = joined == null ? Moment.now() : joined.takenAt();
+    this.takenAt = takenAt;
     shared = joined != null;
     this.stillIn = stillIn;
     this.leave = leave;
@@ -43,7 +44,7 @@ public final class SessionSnapshot implements Snapshots.Open {
   }
 
   @Override
-  public String takenAt() {
+  public SourceTime takenAt() {
     return takenAt;
   }
 

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.jdbc;
 
+import io.tableferry.worker.plan.SourceTime;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -122,7 +123,7 @@ public class SqlWatermarks implements Watermarks {
 
   @Override
   public Instant now() {
-    return Instant.now();
+    return Instant.parse(source.snapshots().now().at());
   }
 
   private static BigDecimal seconds(Instant time) {

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
+import io.tableferry.worker.plan.SourceTime;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Snapshots;
@@ -55,6 +56,11 @@ final class PostgresSnapshots implements Snapshots {
   PostgresSnapshots(Session session, Function<Selection, String> query) {
     this.session = session;
     this.query = query;
+  }
+
+  @Override
+  public SourceTime now() {
+    return PostgresClock.read(session);
   }
 
   /** A snapshot does not reach into a foreign table, which a view or a partition may hide. */
@@ -125,12 +131,12 @@ final class PostgresSnapshots implements Snapshots {
   /** Under read committed the exported snapshot is that of its own statement, after the locks. */
   @Override
   public Held hold(String prefix, List<Selection> rows, @Nullable SharedSnapshot earlier) {
+    SourceTime now = now();
     try {
       // The server ends the session of a holder that has frozen, and with it the locks.
       session.execute(
           "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5min'");
       lock(session, rows);
-      String now = Moment.now();
       return new Exported(
           session
               .query(
@@ -177,11 +183,13 @@ final class PostgresSnapshots implements Snapshots {
   }
 
   private Open transaction(@Nullable SharedSnapshot toJoin) {
+    SourceTime takenAt = toJoin == null ? now() : toJoin.time();
     session.execute(
         "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL idle_in_transaction_session_timeout = '30min'");
     return new SessionSnapshot(
         session,
         toJoin,
+        takenAt,
         () -> session.strings("SHOW transaction_isolation").contains("repeatable read"),
         "ROLLBACK");
   }

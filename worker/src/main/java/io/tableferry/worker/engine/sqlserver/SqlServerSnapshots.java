@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import io.tableferry.worker.plan.SourceTime;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Suppliers;
@@ -43,6 +44,11 @@ final class SqlServerSnapshots implements Snapshots {
   SqlServerSnapshots(Session session, SqlServerCatalog catalog) {
     this.session = session;
     this.catalog = catalog;
+  }
+
+  @Override
+  public SourceTime now() {
+    return SqlServerClock.read(session).sourceTime();
   }
 
   private Versioning readVersioning() {
@@ -106,10 +112,12 @@ final class SqlServerSnapshots implements Snapshots {
   /** The snapshot is taken at the first read. DDL after that fails the read, with error 3961. */
   @Override
   public Open begin(List<Selection> rows) {
+    SourceTime takenAt = now();
     session.execute("SET TRANSACTION ISOLATION LEVEL SNAPSHOT; BEGIN TRANSACTION");
     return new SessionSnapshot(
         session,
         null,
+        takenAt,
         () -> session.number("SELECT @@TRANCOUNT") > 0,
         "IF @@TRANCOUNT > 0 ROLLBACK; SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
   }
@@ -159,7 +167,7 @@ final class SqlServerSnapshots implements Snapshots {
                     .formatted(
                         quote(row.getString(1)),
                         (row.getString(2) + "." + name + ".ss").replace("'", "''")));
-    String now = Moment.now();
+    SourceTime now = now();
     session.execute(
         "CREATE DATABASE %s ON %s AS SNAPSHOT OF %s"
             .formatted(quote(name), String.join(", ", files), quote(database())));
@@ -177,7 +185,7 @@ final class SqlServerSnapshots implements Snapshots {
     }
     return Optional.of(
         new SessionSnapshot(
-            session, snapshot, () -> database().equals(snapshot.handle()), "USE " + quote(live)));
+            session, snapshot, snapshot.time(), () -> database().equals(snapshot.handle()), "USE " + quote(live)));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.tableferry.worker.steps.survey;
 
+import io.tableferry.worker.plan.SourceTime;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.api.Consistency;
 import io.tableferry.contract.Reason;
@@ -27,6 +28,9 @@ final class ConsistencyPlanner {
   }
 
   List<Survey.Pending> acrossTables(List<Survey.Pending> tables) {
+    if (!tables.isEmpty()) {
+      noteLag();
+    }
     if (tables.isEmpty() || context.migration().spec().consistency() == Consistency.Frozen) {
       return tables;
     }
@@ -49,6 +53,16 @@ final class ConsistencyPlanner {
                   : beingWritten(table);
             })
         .toList();
+  }
+
+  private void noteLag() {
+    SourceTime time = snapshots.now();
+    if (time.lag() != null) {
+      findings.note(
+          "connection " + context.migration().source().name(),
+          "is %s. What its primary has committed after %s may be missing."
+              .formatted(time.lag().describe(), time.at()));
+    }
   }
 
   private boolean needsQuiet(TablePlan plan) {
