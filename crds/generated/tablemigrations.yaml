@@ -843,6 +843,26 @@ spec:
                         - "Snapshot"
                         - "Unchanged"
                         type: "string"
+                      lag:
+                        description: "Set if the source is a replica: the worst lag\
+                          \ at which a table was read."
+                        properties:
+                          seconds:
+                            description: "If Behind, the age of the last change that\
+                              \ it had applied. Otherwise 0."
+                            type: "integer"
+                          state:
+                            description: "CaughtUp: it was connected to its primary,\
+                              \ and had applied all that it had received. Behind:\
+                              \ it had not, or was paused or disconnected, or is a\
+                              \ database snapshot. Unknown: it does not tell, so the\
+                              \ rows may be older than asOf."
+                            enum:
+                            - "Behind"
+                            - "CaughtUp"
+                            - "Unknown"
+                            type: "string"
+                        type: "object"
                       until:
                         description: "The latest such moment."
                         type: "string"

@@ -1,9 +1,9 @@
 package io.tableferry.contract;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** Which guarantee some tables met, and as of when. Times are in UTC, by the source's clock. */
 public record PointInTime(
@@ -15,8 +15,10 @@ public record PointInTime(
     @JsonPropertyDescription(
             "Under PerPartition, by how many rows the source's counts differed from the copies'.")
         long driftRows,
-    @JsonPropertyDescription("Set if the source is a replica: the worst lag at which a table was read.")
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ReplicaLag lag) {
+    @JsonPropertyDescription(
+            "Set if the source is a replica: the worst lag at which a table was read.")
+        @JsonInclude(JsonInclude.Include.NON_NULL)
+        @Nullable ReplicaLag lag) {
 
   public static PointInTime at(Guarantee guarantee, String moment) {
     return new PointInTime(guarantee, moment, moment, 0, null);
@@ -28,7 +30,8 @@ public record PointInTime(
         guarantee.compareTo(other.guarantee) >= 0 ? guarantee : other.guarantee,
         Instant.parse(asOf).isBefore(Instant.parse(other.asOf)) ? asOf : other.asOf,
         Instant.parse(until).isAfter(Instant.parse(other.until)) ? until : other.until,
-        driftRows + other.driftRows, ReplicaLag.worse(lag, other.lag));
+        driftRows + other.driftRows,
+        ReplicaLag.worse(lag, other.lag));
   }
 
   /** As a clause that starts with a semicolon. */

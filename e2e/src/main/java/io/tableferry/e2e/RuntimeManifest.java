@@ -7,9 +7,12 @@ import io.tableferry.testkit.Azurite;
 import io.tableferry.testkit.Database;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Writes an IntegrationRuntime named default for local servers, and a Secret per connection. */
@@ -18,6 +21,7 @@ public final class RuntimeManifest {
 
   private final Map<String, Entry> connections = new LinkedHashMap<>();
   private final Map<String, Map<String, String>> directories = new LinkedHashMap<>();
+  private final Set<String> withDatabaseSnapshots = new HashSet<>();
   private Map<String, ?> worker = Map.of();
 
   /** Adds the connection, or replaces the one of this name. */
@@ -49,18 +53,29 @@ public final class RuntimeManifest {
     return this;
   }
 
+  public RuntimeManifest allowDatabaseSnapshots(String connection) {
+    withDatabaseSnapshots.add(connection);
+    return this;
+  }
+
   public RuntimeManifest withWorker(Map<String, ?> fields) {
     worker = fields;
     return this;
   }
 
   public String runtime() {
-    List<Map<String, String>> entries = new ArrayList<>(directories.values());
+    List<Map<String, ?>> entries = new ArrayList<>(directories.values());
     connections.forEach(
-        (name, entry) ->
-            entries.add(
-                Map.of(
-                    "name", name, "type", entry.type(), "url", entry.url(), "secretName", name)));
+        (name, entry) -> {
+          Map<String, Object> fields =
+              new HashMap<>(
+                  Map.of(
+                      "name", name, "type", entry.type(), "url", entry.url(), "secretName", name));
+          if (withDatabaseSnapshots.contains(name)) {
+            fields.put("databaseSnapshots", true);
+          }
+          entries.add(fields);
+        });
     return document(
         "tableferry.io/v1alpha1",
         "IntegrationRuntime",

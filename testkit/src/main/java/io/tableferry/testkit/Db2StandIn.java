@@ -1,12 +1,12 @@
 package io.tableferry.testkit;
 
-import java.time.OffsetDateTime;
-import java.time.ZoneId;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverManager;
 import java.sql.DriverPropertyInfo;
 import java.sql.SQLException;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Properties;
 import java.util.logging.Logger;

@@ -1,11 +1,5 @@
 package io.tableferry.testkit;
 
-import java.sql.Connection;
-import java.sql.Statement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.util.stream.Stream;
-import java.nio.file.StandardCopyOption;
 import com.google.common.base.Suppliers;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
@@ -13,11 +7,17 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** A real PostgreSQL on loopback that asks every login but its own superuser for a password. */
 public final class PostgresServer implements AutoCloseable {
@@ -96,7 +96,8 @@ public final class PostgresServer implements AutoCloseable {
     Files.writeString(
         data.resolve("postgresql.auto.conf"),
         "primary_conninfo = 'host=127.0.0.1 port=" + port() + " user=postgres'\n");
-    return new PostgresServer(builder().setDataDirectory(data).setCleanDataDirectory(false).start());
+    return new PostgresServer(
+        builder().setDataDirectory(data).setCleanDataDirectory(false).start());
   }
 
   private static EmbeddedPostgres.Builder builder() {

@@ -31,6 +31,9 @@ final class Stage implements AutoCloseable {
     source = servers.sourceOf(route);
     target = servers.newTarget(route);
     runtime.with("source", source.withUrl(proxied(Cue.Server.Source, source.url())));
+    if (route == Route.SqlServerToAzureSql) {
+      runtime.allowDatabaseSnapshots("source");
+    }
     runtime.with("target", target.withUrl(proxied(Cue.Server.Target, target.url())));
     container = route == Route.PostgresToSynapse ? servers.azurite().newContainer() : null;
     if (container != null) {

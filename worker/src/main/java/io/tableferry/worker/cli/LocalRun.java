@@ -18,6 +18,7 @@ import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
 import io.tableferry.contract.Unit;
 import io.tableferry.worker.engine.Secrets;
+import io.tableferry.worker.steps.RunSnapshot;
 import io.tableferry.worker.steps.Steps;
 import io.tableferry.worker.sync.CaptureGuard;
 import java.time.Duration;
@@ -115,6 +116,12 @@ final class LocalRun {
       } catch (InterruptedException e) {
         run.stop(step -> true);
         throw e;
+      } finally {
+        new RunSnapshot(
+                migration,
+                secrets,
+                display.listenerFor(new Task(migration, Step.PLAN, 0), () -> false))
+            .drop();
       }
       syncs |= run.plan != null && run.plan.sync();
       Failure failure = report.failure();

@@ -1,13 +1,12 @@
 package io.tableferry.worker.engine;
 
-import io.tableferry.worker.plan.SourceTime;
-import java.time.Instant;
 import io.tableferry.worker.plan.Selection;
 import io.tableferry.worker.plan.SharedSnapshot;
+import io.tableferry.worker.plan.SourceTime;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A source's means of showing one state of its rows. The defaults are those of one that has none.
@@ -37,10 +36,9 @@ public interface Snapshots {
    * Takes a snapshot of rows that it {@link #shares}. A lasting failure means that the source
    * refuses one.
    *
-   * @param prefix starts the name of whatever this creates
-   * @param earlier is taken over instead, if it has outlived its holder
+   * @param prefix starts the name of whatever this creates. What exists under it is used instead
    */
-  default Held hold(String prefix, List<Selection> rows, @Nullable SharedSnapshot earlier) {
+  default Held hold(String prefix, List<Selection> rows) {
     throw new IllegalStateException("the source shares no snapshots");
   }
 
@@ -62,11 +60,9 @@ public interface Snapshots {
     return OptionalLong.empty();
   }
 
-  /**
-   * The statement that gives the source snapshot transactions, if it lacks them and there is one.
-   */
-  default Optional<String> statementToIsolate() {
-    return Optional.empty();
+  /** If the source has no snapshot transactions, what a user can do to get a snapshot. */
+  default List<String> waysToSnapshots() {
+    return List.of();
   }
 
   /** If reads take locks that writers wait for, the statement that ends that. */

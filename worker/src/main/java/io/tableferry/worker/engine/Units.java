@@ -28,6 +28,9 @@ public interface Units {
   /** How things stand with the snapshot of a step's unit. */
   Hold hold(Step step);
 
+  /** Whether any unit of a plan has a snapshot, or awaits one. */
+  boolean anyHold(String planId);
+
   void setHold(Step step, Hold hold);
 
   /** Changes nothing unless the hold is still as it was read. */

@@ -1,8 +1,8 @@
 package io.tableferry.worker.plan;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import io.tableferry.contract.ReplicaLag;
 import io.tableferry.api.Consistency;
+import io.tableferry.contract.ReplicaLag;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
@@ -16,16 +16,23 @@ import org.jspecify.annotations.Nullable;
  * @param rowsInSnapshot the whole table's count in that snapshot; only the first partition takes it
  */
 public record Moment(
-    Consistency consistency, @Nullable String snapshot, String at, @Nullable Long rowsInSnapshot, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ReplicaLag lag) {
+    Consistency consistency,
+    @Nullable String snapshot,
+    String at,
+    @Nullable Long rowsInSnapshot,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ReplicaLag lag) {
 
-  public Moment(Consistency consistency, @Nullable String snapshot, SourceTime time, @Nullable Long rowsInSnapshot) {
+  public Moment(
+      Consistency consistency,
+      @Nullable String snapshot,
+      SourceTime time,
+      @Nullable Long rowsInSnapshot) {
     this(consistency, snapshot, time.at(), rowsInSnapshot, time.lag());
   }
 
   public SourceTime time() {
     return new SourceTime(at, lag);
   }
-
 
   /** By this worker's clock. */
   public static String now() {

@@ -2,9 +2,9 @@ package io.tableferry.worker.plan;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.tableferry.contract.ReplicaLag;
-import org.jspecify.annotations.Nullable;
 import io.tableferry.worker.rows.Checksum;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one task of a verify step found of one copy.
@@ -14,12 +14,16 @@ import java.util.List;
  * @param at when it began, which was after the last partition had been copied
  */
 public record Share(
-    String tableKey, long epoch, Checksum readBack, List<Integer> unchanged, String at, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ReplicaLag lag) {
+    String tableKey,
+    long epoch,
+    Checksum readBack,
+    List<Integer> unchanged,
+    String at,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ReplicaLag lag) {
 
   public SourceTime time() {
     return new SourceTime(at, lag);
   }
-
 
   /** One task's, as the ledger stores them. */
   public record OfTask(List<Share> shares) {}

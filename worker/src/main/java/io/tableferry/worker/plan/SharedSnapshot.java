@@ -11,7 +11,12 @@ import org.jspecify.annotations.Nullable;
  * @param handle what the source calls it
  * @param fingerprint tells it from a later one, where the source uses handles again
  */
-public record SharedSnapshot(String id, String handle, String fingerprint, String takenAt, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ReplicaLag lag) {
+public record SharedSnapshot(
+    String id,
+    String handle,
+    String fingerprint,
+    String takenAt,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ReplicaLag lag) {
 
   public SharedSnapshot(String id, String handle, String fingerprint, SourceTime time) {
     this(id, handle, fingerprint, time.at(), time.lag());

@@ -1,6 +1,5 @@
 package io.tableferry.worker.report;
 
-import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
@@ -14,6 +13,7 @@ import io.tableferry.worker.plan.Timing;
 import io.tableferry.worker.steps.Words;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.ToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -121,7 +121,10 @@ public record SignOff(
         + proofs()
             .map(Evidence::consistency)
             .reduce(PointInTime::and)
-            .flatMap(all -> Optional.ofNullable(all.lag()).map(lag -> ", as of " + all.asOf() + ", read from " + lag.describe()))
+            .flatMap(
+                all ->
+                    Optional.ofNullable(all.lag())
+                        .map(lag -> ", as of " + all.asOf() + ", read from " + lag.describe()))
             .orElse("");
   }
 

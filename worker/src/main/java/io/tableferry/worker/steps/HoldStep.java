@@ -26,7 +26,6 @@ final class HoldStep {
   private final Ledger ledger;
   private final Holds holds;
   private final Packing.Pack unit;
-  private final String prefix;
   private final Deque<Part> uncopied = new ArrayDeque<>();
   private Snapshots.@Nullable Held held;
 
@@ -41,7 +40,6 @@ final class HoldStep {
     ledger = target.ledger();
     holds = new Holds(context);
     unit = ledger.units().unit(step);
-    prefix = holds.prefix(step) + "h";
     for (Copy copy : unit.copies()) {
       IntStream.range(0, copy.plan().partitions().count())
           .forEach(partition -> uncopied.add(new Part(copy, partition)));
@@ -51,24 +49,30 @@ final class HoldStep {
   @SuppressWarnings("try") // the resource only has to be open
   Tally run() {
     try (Shutdown delayed = Shutdown.delay()) {
+      boolean done = false;
       try {
-        keepHolding();
+        done = keepHolding() || allCopied();
       } finally {
         release();
-        holds.drop(prefix);
+        if (done) {
+          holds.leave(step);
+        } else {
+          holds.drop(step); // the run may be over, and no other holder may come
+        }
       }
     }
     return Tally.NONE;
   }
 
-  private void keepHolding() {
+  /** Returns false if this task was told to stop. */
+  private boolean keepHolding() {
     Pauses pauses = new Pauses(context.listener());
     int failures = 0;
     do {
       try {
         if (!hold(pauses)) {
           ledger.units().setHold(step, Hold.NONE);
-          return;
+          return true;
         }
         failures = 0;
       } catch (MigrationException e) {
@@ -80,6 +84,7 @@ final class HoldStep {
       }
     } while (pauses.pause());
     Shutdown.check();
+    return false;
   }
 
   /** Sees to it that a snapshot is on offer. Returns false if there is no point in that. */
@@ -108,8 +113,7 @@ final class HoldStep {
     boolean fresh = held == null;
     if (held == null) {
       try {
-        held =
-            context.source().snapshots().hold(prefix, holds.sharedRows(unit), current.snapshot());
+        held = context.source().snapshots().hold(holds.prefix(step), holds.sharedRows(unit));
       } catch (MigrationException e) {
         if (e.reason().passing()) {
           throw e;

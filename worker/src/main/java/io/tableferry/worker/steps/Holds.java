@@ -42,11 +42,13 @@ final class Holds {
   }
 
   /**
-   * Whether tasks that run apart need one snapshot: for a table's partitions, or for tied tables.
+   * Whether tasks that run apart need one snapshot: for a table's partitions, or for tied tables. A
+   * database snapshot costs the same however many tables are read in it, so it serves all.
    */
   static boolean suits(StepContext context, Packing.Pack unit) {
     return Demand.hasRoomToHold(context.migration())
-        && (unit.copies().stream().anyMatch(copy -> copy.plan().partitions().count() > 1)
+        && (context.migration().source().allowsDatabaseSnapshots()
+            || unit.copies().stream().anyMatch(copy -> copy.plan().partitions().count() > 1)
             || (unit.indexes() > 1 && tied(context, unit.copies())));
   }
 
@@ -127,9 +129,24 @@ final class Holds {
         + "_";
   }
 
-  /** The same for one unit. */
+  /** The same for one plan, whose units share what is created. */
   String prefix(Step step) {
-    return prefix(context.migration()) + step.planId().substring(0, 8) + "_" + step.unit() + "_";
+    return prefix(context.migration()) + step.planId().substring(0, 8) + "_";
+  }
+
+  /** The step's unit is copied. The last unit of a plan drops what their holders have created. */
+  void leave(Step step) {
+    if (!snapshots.named(prefix(step)).isEmpty()) {
+      ledger.units().setHold(step, Hold.NONE);
+      if (!ledger.units().anyHold(step.planId())) {
+        drop(step);
+      }
+    }
+  }
+
+  /** Even if other units still read it. */
+  void drop(Step step) {
+    drop(prefix(step));
   }
 
   /** A snapshot that will not go is no reason to fail a copy; the user is told instead. */

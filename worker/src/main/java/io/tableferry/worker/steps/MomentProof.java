@@ -1,7 +1,5 @@
 package io.tableferry.worker.steps;
 
-import io.tableferry.worker.plan.SourceTime;
-import java.util.Comparator;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.api.Consistency;
@@ -16,11 +14,12 @@ import io.tableferry.worker.plan.Moment;
 import io.tableferry.worker.plan.Receipt;
 import io.tableferry.worker.plan.Selection;
 import io.tableferry.worker.plan.Share;
+import io.tableferry.worker.plan.SourceTime;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.rows.Column;
 import java.util.Collection;
-import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -168,7 +167,11 @@ final class MomentProof {
     if (shares.stream().flatMap(share -> share.unchanged().stream()).distinct().count()
             == moments.size()
         && source.count(allRows) == rowsRead) {
-      return shares.stream().map(Share::time).min(Comparator.comparing(SourceTime::at)).orElseThrow().with(Guarantee.Unchanged);
+      return shares.stream()
+          .map(Share::time)
+          .min(Comparator.comparing(SourceTime::at))
+          .orElseThrow()
+          .with(Guarantee.Unchanged);
     }
     Snapshots snapshots = source.snapshots();
     if (!snapshots.isolates(allRows)) {

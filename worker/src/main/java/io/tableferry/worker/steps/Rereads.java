@@ -55,7 +55,7 @@ final class Rereads {
     StepContext sayingNothingTwice = context.with(withoutRepeats(context.listener()));
     List<Copy> copies = target.ledger().units().unit(step).copies();
     if (copies.stream().anyMatch(Copy::unfinished)) {
-      holds.drop(holds.prefix(step)); // in case the holder, or an earlier publisher, has died
+      holds.leave(step); // in case the holder, or an earlier publisher, has died
     }
     load(copies.stream().filter(copy -> copy.plan().readsAgain()).toList());
     while (true) {
@@ -114,7 +114,9 @@ final class Rereads {
 
   private String whyStalled() {
     return "the source changed while it was copied, and no snapshot of it could be read, so it was not published. Stop writes to it, or read a restored copy of the database, "
-        + snapshots.statementToIsolate().map(statement -> "or run " + statement + ", ").orElse("")
+        + snapshots.waysToSnapshots().stream()
+            .map(way -> "or " + way + ", ")
+            .collect(Collectors.joining())
         + "or accept rows of different moments with consistency: PerPartition; then retry.";
   }
 
@@ -135,13 +137,12 @@ final class Rereads {
     }
     List<Copy> others = isolated.getOrDefault(false, List.of());
     if (!others.isEmpty()) {
-      String prefix = holds.prefix(step) + "p";
       try (Shutdown delayed = Shutdown.delay()) {
         try (Snapshots.Open snapshot =
-            ownSharedSnapshot(prefix, others.stream().map(Rereads::rows).toList())) {
+            sharedSnapshot(others.stream().map(Rereads::rows).toList())) {
           others.forEach(copy -> load(copy, snapshot));
         } finally {
-          holds.drop(prefix);
+          holds.leave(step);
         }
       }
     }
@@ -170,11 +171,11 @@ final class Rereads {
   }
 
   /** Null if the source refuses. The rows then have to be proved by a second read once more. */
-  private Snapshots.@Nullable Open ownSharedSnapshot(String prefix, List<Selection> rows) {
+  private Snapshots.@Nullable Open sharedSnapshot(List<Selection> rows) {
     if (!rows.stream().allMatch(snapshots::shares)) {
       return null;
     }
-    try (Snapshots.Held held = snapshots.hold(prefix, rows, null)) {
+    try (Snapshots.Held held = snapshots.hold(holds.prefix(step), rows)) {
       return snapshots.join(held.snapshot(), rows.get(0)).orElse(null);
     } catch (MigrationException e) {
       if (e.reason().passing()) {

@@ -13,6 +13,11 @@ public final class Steps {
 
   /** Never throws: whatever goes wrong is in the report. */
   public static Report run(Task task, Secrets secrets, StepListener listener) {
+    return new RunSnapshot(task.migration(), secrets, listener)
+        .around(task, () -> perform(task, secrets, listener));
+  }
+
+  private static Report perform(Task task, Secrets secrets, StepListener listener) {
     Attempts attempts = new Attempts(task.migration(), secrets, listener);
     SyncStep sync = new SyncStep(attempts);
     try {

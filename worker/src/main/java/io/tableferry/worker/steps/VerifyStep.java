@@ -1,7 +1,5 @@
 package io.tableferry.worker.steps;
 
-import io.tableferry.worker.plan.SourceTime;
-import java.time.Instant;
 import io.tableferry.api.Partitioning;
 import io.tableferry.api.Verify;
 import io.tableferry.contract.Demand;
@@ -12,12 +10,13 @@ import io.tableferry.contract.Tally;
 import io.tableferry.worker.engine.SessionTag;
 import io.tableferry.worker.engine.Target;
 import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Moment;
 import io.tableferry.worker.plan.Packing;
 import io.tableferry.worker.plan.Receipt;
 import io.tableferry.worker.plan.Share;
+import io.tableferry.worker.plan.SourceTime;
 import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.rows.Checksum;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -101,7 +100,10 @@ final class VerifyStep {
     }
     context.takeOver(copy, SessionTag.Role.Copy, FIRST_TAG + turn);
     // Only a second read of the source makes use of the time.
-    SourceTime began = MomentProof.mayReadAgainInParts(context, copy) ? context.source().snapshots().now() : SourceTime.of(Instant.now());
+    SourceTime began =
+        MomentProof.mayReadAgainInParts(context, copy)
+            ? context.source().snapshots().now()
+            : SourceTime.of(Instant.now());
     Checksum readBack;
     try {
       readBack =
@@ -122,6 +124,7 @@ final class VerifyStep {
     List<Integer> unchanged =
         new MomentProof(context, copy, receipts.values()).unchangedAmong(own, receipts);
     target.close(); // it may have been idle for longer than a gateway allows
-    return Optional.of(new Share(copy.tableKey(), copy.epoch(), readBack, unchanged, began.at(), began.lag()));
+    return Optional.of(
+        new Share(copy.tableKey(), copy.epoch(), readBack, unchanged, began.at(), began.lag()));
   }
 }

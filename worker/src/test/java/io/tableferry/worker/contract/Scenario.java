@@ -47,6 +47,9 @@ public final class Scenario {
   /** Further fields of spec.target, each after a comma. */
   public String targetOptions = "";
 
+  /** Further fields of the source's connection, each after a comma. */
+  public String sourceOptions = "";
+
   /** Further fields of the staging connection, each after a comma. */
   public String stagingOptions = "";
 
@@ -172,7 +175,11 @@ public final class Scenario {
         .forEach(
             (connection, login) -> {
               connections.add(
-                  connection(connection, login.type(), login.url(), login.authFields()));
+                  connection(
+                      connection,
+                      login.type(),
+                      login.url(),
+                      login.authFields() + (connection.equals("from") ? sourceOptions : "")));
               documents.add(secret(connection, login.secret()));
             });
     if (staging != null) {

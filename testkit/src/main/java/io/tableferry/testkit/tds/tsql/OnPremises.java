@@ -80,7 +80,7 @@ public final class OnPremises implements Personality {
     // It refuses nothing that the others take.
   }
 
-  private long create(Tokens tokens, Session session) {
+  private synchronized long create(Tokens tokens, Session session) {
     String name = tokens.name();
     tokens.expect("ON");
     List<String> files = tokens.list(() -> tokens.inParentheses(() -> file(tokens)));
@@ -93,14 +93,14 @@ public final class OnPremises implements Personality {
       throw new SqlError(1801, "Database '" + name + "' already exists.");
     }
     Backend keeper = new Backend(session.database().postgres());
+    // The list of databases is the server's, so the snapshot shows itself too.
+    keeper.execute(
+        "INSERT INTO sys.databases (name, source_database_id, create_date) VALUES ("
+            + Catalog.literal(name)
+            + ", 5, to_char(clock_timestamp() AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.MS'))");
+    keeper.end(true);
     snapshots.put(
         name, new Snapshot(keeper, keeper.first("SELECT pg_export_snapshot()").orElseThrow()));
-    session
-        .backend()
-        .execute(
-            "INSERT INTO sys.databases (name, source_database_id) VALUES ("
-                + Catalog.literal(name)
-                + ", 5)");
     return Handler.NO_COUNT;
   }
 
@@ -129,7 +129,7 @@ public final class OnPremises implements Personality {
     return Handler.NO_COUNT;
   }
 
-  private long use(Tokens tokens, Session session) {
+  private synchronized long use(Tokens tokens, Session session) {
     String name = tokens.name();
     if (!snapshots.containsKey(name) && !name.equals(session.database().name())) {
       throw new SqlError(911, "Database '" + name + "' does not exist.");

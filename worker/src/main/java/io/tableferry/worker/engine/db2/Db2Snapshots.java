@@ -1,22 +1,22 @@
 package io.tableferry.worker.engine.db2;
 
-import io.tableferry.worker.plan.SourceTime;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.util.function.Supplier;
 import com.google.common.base.Suppliers;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.Snapshots;
 import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.plan.SourceTime;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Db2 has no snapshots. With "currently committed" on, its readers at least hold up no writers. */
 final class Db2Snapshots implements Snapshots {
   private final Session session;
   private final Supplier<Boolean> standby =
- Suppliers.memoize(() -> setting("hadr_db_role").equals(Optional.of("STANDBY")));
+      Suppliers.memoize(() -> setting("hadr_db_role").equals(Optional.of("STANDBY")));
 
   Db2Snapshots(Session session) {
     this.session = session;
@@ -26,7 +26,9 @@ final class Db2Snapshots implements Snapshots {
   public SourceTime now() {
     Instant clock =
         session
-            .query("SELECT CURRENT_TIMESTAMP - CURRENT_TIMEZONE FROM SYSIBM.SYSDUMMY1", Db2Snapshots::utc)
+            .query(
+                "SELECT CURRENT_TIMESTAMP - CURRENT_TIMEZONE FROM SYSIBM.SYSDUMMY1",
+                Db2Snapshots::utc)
             .get(0);
     if (!standby.get()) {
       return SourceTime.of(clock);

@@ -60,7 +60,7 @@ public final class Session implements AutoCloseable {
     return spec.url();
   }
 
-  ConnectionSpec spec() {
+  public ConnectionSpec spec() {
     return spec;
   }
 

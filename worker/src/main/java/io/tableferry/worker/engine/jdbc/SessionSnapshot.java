@@ -1,10 +1,9 @@
 package io.tableferry.worker.engine.jdbc;
 
-import io.tableferry.worker.plan.SourceTime;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.Snapshots;
-import io.tableferry.worker.plan.Moment;
 import io.tableferry.worker.plan.SharedSnapshot;
+import io.tableferry.worker.plan.SourceTime;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.UUID;
@@ -28,7 +27,11 @@ public final class SessionSnapshot implements Snapshots.Open {
    * @param leave the statement that puts the session back as it was
    */
   public SessionSnapshot(
-      Session session, @Nullable SharedSnapshot joined, SourceTime takenAt, BooleanSupplier stillIn, String leave) {
+      Session session,
+      @Nullable SharedSnapshot joined,
+      SourceTime takenAt,
+      BooleanSupplier stillIn,
+      String leave) {
     this.session = session;
     this.connection = session.call(open -> open);
     id = joined == null ? UUID.randomUUID().toString() : joined.id();

@@ -132,6 +132,18 @@ final class SqlUnits implements Units {
   }
 
   @Override
+  public boolean anyHold(String planId) {
+    return session
+        .strings(
+            "SELECT hold_state FROM "
+                + ledger.table("units")
+                + " WHERE plan_id = ? AND hold_state IS NOT NULL",
+            planId)
+        .stream()
+        .anyMatch(json -> !Stored.read(json, Hold.class).equals(Hold.NONE));
+  }
+
+  @Override
   public void setHold(Step step, Hold hold) {
     ledger.change(holdUpdate(), Stored.write(hold), step.planId(), step.unit());
   }

@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.jdbc;
 
-import io.tableferry.worker.plan.SourceTime;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** Units as files: one record for a plan, and a series for the hold of each unit. */
 final class FileUnits implements Units {
@@ -93,6 +94,17 @@ final class FileUnits implements Units {
   @Override
   public Hold hold(Step step) {
     return latest(holds(step).read());
+  }
+
+  @Override
+  public boolean anyHold(String planId) {
+    int units =
+        store
+            .find(planFile(planId))
+            .map(file -> Stored.read(store.text(file), StoredPlan.class).units().size())
+            .orElse(0);
+    return IntStream.range(0, units)
+        .anyMatch(unit -> !hold(new Step(Step.Kind.Hold, planId, unit)).equals(Hold.NONE));
   }
 
   @Override

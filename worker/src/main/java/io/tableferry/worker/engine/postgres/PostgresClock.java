@@ -43,7 +43,8 @@ final class PostgresClock {
       if (e.reason().passing()) {
         throw e;
       }
-      return SourceTime.ofReplicaWithUnknownLag(clock); // some cloud services refuse these functions
+      return SourceTime.ofReplicaWithUnknownLag(
+          clock); // some cloud services refuse these functions
     }
   }
 

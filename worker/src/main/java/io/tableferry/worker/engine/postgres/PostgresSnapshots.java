@@ -1,14 +1,13 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.plan.SourceTime;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Snapshots;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.engine.jdbc.SessionSnapshot;
-import io.tableferry.worker.plan.Moment;
 import io.tableferry.worker.plan.Selection;
 import io.tableferry.worker.plan.SharedSnapshot;
+import io.tableferry.worker.plan.SourceTime;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -130,7 +129,7 @@ final class PostgresSnapshots implements Snapshots {
 
   /** Under read committed the exported snapshot is that of its own statement, after the locks. */
   @Override
-  public Held hold(String prefix, List<Selection> rows, @Nullable SharedSnapshot earlier) {
+  public Held hold(String prefix, List<Selection> rows) {
     SourceTime now = now();
     try {
       // The server ends the session of a holder that has frozen, and with it the locks.

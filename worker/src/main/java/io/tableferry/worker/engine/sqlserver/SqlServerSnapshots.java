@@ -1,26 +1,25 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import io.tableferry.worker.plan.SourceTime;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Suppliers;
+import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Snapshots;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.engine.jdbc.SessionSnapshot;
-import io.tableferry.worker.plan.Moment;
 import io.tableferry.worker.plan.Selection;
 import io.tableferry.worker.plan.SharedSnapshot;
+import io.tableferry.worker.plan.SourceTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Snapshot isolation for one session, and database snapshots for several. */
 final class SqlServerSnapshots implements Snapshots {
@@ -33,15 +32,18 @@ final class SqlServerSnapshots implements Snapshots {
           "\\b(NOLOCK|READUNCOMMITTED|READCOMMITTED(LOCK)?|UPDLOCK|XLOCK|HOLDLOCK|SERIALIZABLE|REPEATABLEREAD)\\b",
           Pattern.CASE_INSENSITIVE);
 
+  private final ConnectionSpec connection;
   private final Session session;
   private final SqlServerCatalog catalog;
   private final Supplier<Versioning> versioning = Suppliers.memoize(this::readVersioning);
   private final Supplier<Boolean> mayCreate = Suppliers.memoize(this::readMayCreate);
+  private final Supplier<Boolean> isReplica = Suppliers.memoize(() -> now().lag() != null);
   private final Supplier<Boolean> modulesHaveHints = Suppliers.memoize(this::readModulesHaveHints);
 
   private record Versioning(boolean transactions, boolean statements) {}
 
   SqlServerSnapshots(Session session, SqlServerCatalog catalog) {
+    this.connection = session.spec();
     this.session = session;
     this.catalog = catalog;
   }
@@ -59,9 +61,13 @@ final class SqlServerSnapshots implements Snapshots {
         .get(0);
   }
 
-  private boolean readMayCreate() {
+  private boolean hasDatabaseSnapshots() {
     return EDITIONS_WITH_DATABASE_SNAPSHOTS.contains(
-            session.number("SELECT CAST(SERVERPROPERTY('EngineEdition') AS int)"))
+        session.number("SELECT CAST(SERVERPROPERTY('EngineEdition') AS int)"));
+  }
+
+  private boolean readMayCreate() {
+    return hasDatabaseSnapshots()
         && session.number("SELECT HAS_PERMS_BY_NAME(NULL, NULL, 'CREATE ANY DATABASE')") == 1;
   }
 
@@ -122,10 +128,16 @@ final class SqlServerSnapshots implements Snapshots {
         "IF @@TRANCOUNT > 0 ROLLBACK; SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
   }
 
-  /** SQL may name a database, and would then read the live one. */
+  /**
+   * SQL may name a database, and would then read the live one. A replica's snapshot would not tell
+   * which moment of the primary it shows.
+   */
   @Override
   public boolean shares(Selection rows) {
-    if (!mayCreate.get() || tableId(rows).isEmpty()) {
+    if (!connection.allowsDatabaseSnapshots()
+        || !mayCreate.get()
+        || isReplica.get()
+        || tableId(rows).isEmpty()) {
       return false;
     }
     Reach reach = reach(rows);
@@ -135,9 +147,10 @@ final class SqlServerSnapshots implements Snapshots {
   }
 
   @Override
-  public Held hold(String prefix, List<Selection> rows, @Nullable SharedSnapshot earlier) {
-    SharedSnapshot snapshot =
-        earlier != null && existing().contains(earlier.handle()) ? earlier : create(prefix);
+  public Held hold(String prefix, List<Selection> rows) {
+    // All of a run's holders choose this name, so the server lets only one create it.
+    String name = prefix + "run";
+    SharedSnapshot snapshot = find(name).orElseGet(() -> create(name));
     return new Held() {
       @Override
       public SharedSnapshot snapshot() {
@@ -146,7 +159,7 @@ final class SqlServerSnapshots implements Snapshots {
 
       @Override
       public boolean worthKeeping() {
-        return existing().contains(snapshot.handle());
+        return stillExists(snapshot);
       }
 
       @Override
@@ -156,9 +169,30 @@ final class SqlServerSnapshots implements Snapshots {
     };
   }
 
+  /** A later snapshot of the same name has another time of creation. */
+  private Optional<SharedSnapshot> find(String name) {
+    SqlServerClock clock = SqlServerClock.read(session);
+    return session
+        .query(
+            "SELECT create_date FROM sys.databases WHERE name = ?",
+            row -> {
+              String created = row.getString(1);
+              return new SharedSnapshot(
+                  name + " " + created, name, created, SourceTime.of(clock.instant(row, 1)));
+            },
+            name)
+        .stream()
+        .findFirst();
+  }
+
+  private boolean stillExists(SharedSnapshot snapshot) {
+    return session
+        .strings("SELECT create_date FROM sys.databases WHERE name = ?", snapshot.handle())
+        .contains(snapshot.fingerprint());
+  }
+
   /** Each sparse file goes beside its data file, where the server is known to be able to write. */
-  private SharedSnapshot create(String prefix) {
-    String name = prefix + UUID.randomUUID().toString().replace("-", "").substring(0, 12);
+  private SharedSnapshot create(String name) {
     List<String> files =
         session.query(
             "SELECT name, physical_name FROM sys.database_files WHERE type = 0",
@@ -167,11 +201,20 @@ final class SqlServerSnapshots implements Snapshots {
                     .formatted(
                         quote(row.getString(1)),
                         (row.getString(2) + "." + name + ".ss").replace("'", "''")));
-    SourceTime now = now();
-    session.execute(
-        "CREATE DATABASE %s ON %s AS SNAPSHOT OF %s"
-            .formatted(quote(name), String.join(", ", files), quote(database())));
-    return new SharedSnapshot(name, name, "", now);
+    try {
+      session.execute(
+          "CREATE DATABASE %s ON %s AS SNAPSHOT OF %s"
+              .formatted(quote(name), String.join(", ", files), quote(database())));
+    } catch (MigrationException e) {
+      session.close();
+      return find(name).orElseThrow(() -> e); // another holder may have been first
+    }
+    return find(name)
+        .orElseThrow(
+            () ->
+                new MigrationException(
+                    Reason.ServerBusy,
+                    "the database snapshot was dropped as soon as it was made."));
   }
 
   @Override
@@ -183,9 +226,17 @@ final class SqlServerSnapshots implements Snapshots {
       session.close();
       return Optional.empty();
     }
+    if (!stillExists(snapshot)) {
+      session.close();
+      return Optional.empty();
+    }
     return Optional.of(
         new SessionSnapshot(
-            session, snapshot, snapshot.time(), () -> database().equals(snapshot.handle()), "USE " + quote(live)));
+            session,
+            snapshot,
+            snapshot.time(),
+            () -> database().equals(snapshot.handle()),
+            "USE " + quote(live)));
   }
 
   @Override
@@ -235,7 +286,20 @@ final class SqlServerSnapshots implements Snapshots {
   }
 
   @Override
-  public Optional<String> statementToIsolate() {
+  public List<String> waysToSnapshots() {
+    List<String> ways = new ArrayList<>();
+    statementToIsolate().ifPresent(statement -> ways.add("run " + statement));
+    if (!ways.isEmpty() && hasDatabaseSnapshots() && !isReplica.get()) {
+      if (!connection.allowsDatabaseSnapshots()) {
+        ways.add("set databaseSnapshots: true on connection " + connection.name());
+      } else if (!mayCreate.get()) {
+        ways.add("grant CREATE ANY DATABASE to " + connection.describeLogin());
+      }
+    }
+    return ways;
+  }
+
+  private Optional<String> statementToIsolate() {
     return versioning.get().transactions()
         ? Optional.empty()
         : Optional.of("ALTER DATABASE " + quote(database()) + " SET ALLOW_SNAPSHOT_ISOLATION ON");

@@ -1,11 +1,14 @@
 package io.tableferry.worker.steps.survey;
 
-import io.tableferry.worker.plan.SourceTime;
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.api.Consistency;
+import io.tableferry.contract.Demand;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Snapshots;
 import io.tableferry.worker.plan.Selection;
+import io.tableferry.worker.plan.SourceTime;
 import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.steps.StepContext;
 import java.time.Duration;
@@ -35,6 +38,7 @@ final class ConsistencyPlanner {
       return tables;
     }
     noteBlockedWriters(tables);
+    noteSnapshots(tables);
     Map<String, Long> writes = new HashMap<>();
     for (Survey.Pending table : tables) {
       if (needsQuiet(table.plan())) {
@@ -76,10 +80,9 @@ final class ConsistencyPlanner {
     if (!snapshots.isolates(rows(table))) {
       String message =
           "is being written, and the source has no snapshot to read it in. Stop the writes, "
-              + snapshots
-                  .statementToIsolate()
-                  .map(statement -> "or run " + statement + ", ")
-                  .orElse("")
+              + snapshots.waysToSnapshots().stream()
+                  .map(way -> "or " + way + ", ")
+                  .collect(joining())
               + "or accept rows of different moments with consistency: PerPartition.";
       // The writes may be to other rows than those that are asked for.
       if (rows(table).whole()) {
@@ -93,6 +96,26 @@ final class ConsistencyPlanner {
         table.plan().source(),
         "is being written, and partitions cannot share a snapshot on this source, so it is read as one partition, in one snapshot transaction.");
     return table.with(table.plan().whole());
+  }
+
+  private void noteSnapshots(List<Survey.Pending> tables) {
+    String connection = "connection " + context.migration().source().name();
+    if (context.migration().source().allowsDatabaseSnapshots()
+        && Demand.hasRoomToHold(context.migration())
+        && tables.stream().anyMatch(this::readsSharedSnapshot)) {
+      findings.note(
+          connection,
+          "the run creates one database snapshot, as databaseSnapshots allows, and drops it when the rows are copied. Until then it takes disk space beside the data files, and slows writes.");
+    } else if (tables.stream().anyMatch(table -> needsQuiet(table.plan()))) {
+      List<String> ways = snapshots.waysToSnapshots();
+      if (!ways.isEmpty()) {
+        findings.note(
+            connection,
+            "has no snapshot to read in, so tables are read twice, and one that changes meanwhile is not published. To avoid that, "
+                + String.join(", or ", ways)
+                + ".");
+      }
+    }
   }
 
   private void noteBlockedWriters(List<Survey.Pending> tables) {
@@ -109,7 +132,8 @@ final class ConsistencyPlanner {
 
   private boolean readsSharedSnapshot(Survey.Pending table) {
     return context.consistencyOf(table.plan()) == Consistency.Snapshot
-        && table.plan().partitions().count() > 1
+        && (table.plan().partitions().count() > 1
+            || context.migration().source().allowsDatabaseSnapshots())
         && snapshots.shares(rows(table));
   }
 

@@ -10,6 +10,7 @@ import io.tableferry.worker.contract.CliProcess;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.SharedSnapshotContract;
 import io.tableferry.worker.contract.TestServer;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Database snapshots, and no snapshot isolation. */
@@ -34,6 +35,50 @@ class SqlServerConsistencyTest extends SharedSnapshotContract {
     SERVER
         .database()
         .execute("DROP DATABASE " + SERVER.quote(SERVER.database().column(SNAPSHOTS).get(0)));
+  }
+
+  @BeforeEach
+  void allowSnapshots() {
+    it.sourceOptions = ", databaseSnapshots: true";
+  }
+
+  @Test
+  void unlessTheConnectionAllowsOneNoneIsMadeAndWhatWasLeftGoes() throws Exception {
+    killAt(afterAPartitionCommits());
+    assertThat(heldSnapshots()).isOne();
+    it.sourceOptions = "";
+    it.spec.put("runId", "again");
+
+    Outcome outcome =
+        runChanging(
+            TABLE,
+            () -> {
+              assertThat(heldSnapshots()).isZero();
+              write("UPDATE %s SET v = 7");
+            });
+
+    outcome.assertFailed(Reason.SourceChanging, "databaseSnapshots: true");
+    assertThat(outcome.out()).containsPattern("read twice.*databaseSnapshots: true");
+  }
+
+  @Test
+  void oneServesAllUnitsAndGoesIfTheRunFails() throws Exception {
+    it.sourceTable("u", "id int PRIMARY KEY", "1", "2");
+    it.targetTable("narrow", "n int CHECK (n < 0), v int");
+    String other = "name: u, partitioning: {count: 2}";
+    try (FaultProxy proxy = new FaultProxy(it.sourceLogin)) {
+      it.sourceLogin = it.sourceLogin.withUrl(proxy.url());
+      assertThat(it.run(TABLE, other).assertSucceeded().out())
+          .contains("creates one database snapshot")
+          .containsPattern("Succeeded.*Snapshot as of \\S+Z\\.");
+      assertThat(proxy.timesSent("AS SNAPSHOT OF")).isOne();
+      assertThat(heldSnapshots()).isZero();
+
+      it.mode = "Replace";
+      it.spec.put("runId", "fails");
+      it.run(TABLE + ", targetName: narrow", other).assertFailed(Reason.ValueDoesNotFit);
+      assertThat(heldSnapshots()).isZero();
+    }
   }
 
   @Test
