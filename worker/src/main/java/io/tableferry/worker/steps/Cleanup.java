@@ -158,6 +158,14 @@ public final class Cleanup {
   }
 
   private void cleanTarget(StepContext context) {
+    cleanCopies(context);
+    // On a full disk, a later copy's rows may have been in the way of an earlier one's record.
+    if (problems.removeIf(problem -> problem.reason() == Reason.TargetFull)) {
+      cleanCopies(context);
+    }
+  }
+
+  private void cleanCopies(StepContext context) {
     kept.clear();
     for (Copy copy : copies(context)) {
       try {

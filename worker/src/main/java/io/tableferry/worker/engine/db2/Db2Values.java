@@ -83,7 +83,17 @@ public final class Db2Values {
   private static <T> ResultSetReader.Getter get(
       ValueGetter<T> getter, BiConsumer<ColumnVector, T> setter) {
     return (row, column, into) -> {
-      T value = getter.get(row, column);
+      T value;
+      try {
+        value = getter.get(row, column);
+      } catch (SQLException e) {
+        if (e.getErrorCode() != Db2Dialect.INVALID_BYTES_FOR_CODE_PAGE) {
+          throw e;
+        }
+        // The driver converts each value by itself, so the other rows can still be read.
+        into.setUnparsed("(unreadable)", "has bytes that are not valid in its code page");
+        return;
+      }
       if (row.wasNull()) {
         into.setNull();
       } else {

@@ -176,9 +176,22 @@ public class SqlLedger implements Ledger {
 
   @Override
   public boolean abandon(Copy copy, Failure why) {
-    return copy.state() == Copy.State.Verified
-        ? changeState(copy, Copy.State.Verified, Copy.State.Abandoned, "failure", why)
-        : tryAbandon(copy, why);
+    if (copy.state() == Copy.State.Verified) {
+      return changeState(copy, Copy.State.Verified, Copy.State.Abandoned, "failure", why);
+    }
+    try {
+      return tryAbandon(copy, why);
+    } catch (MigrationException e) {
+      if (e.reason() != Reason.TargetFull || reload(copy).state() != Copy.State.Copying) {
+        throw e;
+      }
+      // A copy that has lost its work table cannot be published, and the next plan starts anew.
+      TableName work = copy.workTable(schema);
+      if (tables.exists(work)) {
+        session.execute("DROP TABLE " + session.dialect().quote(work));
+      }
+      return tryAbandon(copy, why);
+    }
   }
 
   @Override

@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 final class FileLedger implements Ledger {
   private static final int FORMAT_VERSION = 1;
 
+  /** To make room for a record. Workers that still write may take that room first. */
+  private static final int MAX_DELETIONS = 3;
+
   private final FileStore store;
   private final String folder;
   private final Series<Integer> format;
@@ -185,8 +188,20 @@ final class FileLedger implements Ledger {
 
   @Override
   public boolean abandon(Copy copy, Failure why) {
-    return copy.unfinished()
-        && change(with(copy, Copy.State.Abandoned, copy.proof(), why), copy.state(), null);
+    Copy abandoned = with(copy, Copy.State.Abandoned, copy.proof(), why);
+    for (int deletions = 0; ; deletions++) {
+      try {
+        return copy.unfinished() && change(abandoned, copy.state(), null);
+      } catch (MigrationException e) {
+        if (e.reason() != Reason.TargetFull
+            || deletions == MAX_DELETIONS
+            || reload(copy).state() != Copy.State.Copying) {
+          throw e;
+        }
+        // A copy that has lost its files cannot be published until it has copied them again.
+        store.deleteAll(folder + "staged/" + copy.plan().nonce());
+      }
+    }
   }
 
   private boolean change(Copy changed, Copy.State from, @Nullable Swap swap) {

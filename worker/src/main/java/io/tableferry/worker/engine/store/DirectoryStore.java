@@ -39,14 +39,12 @@ final class DirectoryStore implements FileStore {
   /** Ends the name of what is still being written. */
   private static final String UNFINISHED = ".tableferry-part";
 
-  /** What no waiting mends. Java gives the system's errors only as text. */
+  /** Java gives the system's errors only as text. */
+  private static final List<String> FULL = List.of("No space left on device", "quota exceeded");
+
+  /** What no waiting mends. */
   private static final List<String> LASTING =
-      List.of(
-          "No space left on device",
-          "quota exceeded",
-          "Read-only file system",
-          "Not a directory",
-          "File name too long");
+      List.of("Read-only file system", "Not a directory", "File name too long");
 
   private final ConnectionSpec connection;
   private final Path root;
@@ -405,11 +403,15 @@ final class DirectoryStore implements FileStore {
               : e instanceof FileSystemException refusal && refusal.getReason() != null
                   ? refusal.getReason()
                   : e.toString();
+      if (FULL.stream().anyMatch(cause::contains)) {
+        throw failure(
+            Reason.TargetFull, "the folder " + root + " is out of space or over its quota.");
+      }
       throw failure(
           LASTING.stream().anyMatch(cause::contains)
               ? Reason.StatementFailed
               : Reason.ConnectionFailed,
-          "%s failed: %s. Check that the volume is mounted, has room and, for a target, can be written."
+          "%s failed: %s. Check that the volume is mounted and, for a target, can be written."
               .formatted(url(name), cause));
     }
   }

@@ -61,6 +61,11 @@ public final class ColumnSettings {
     return own(column).map(ColumnSpec::omit).orElse(false);
   }
 
+  /** Whether the column's own values are to stay in the source. Any expression may be a mask. */
+  boolean hides(String column) {
+    return own(column).filter(entry -> entry.omit() || entry.expression() != null).isPresent();
+  }
+
   String targetName(Column column) {
     return own(column.name()).map(ColumnSpec::targetName).orElse(column.name());
   }

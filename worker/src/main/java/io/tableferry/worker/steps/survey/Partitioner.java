@@ -63,7 +63,10 @@ public final class Partitioner {
             increment == null ? null : increment.window());
     asked = requireNonNullElse(wanted.selector().partitioning(), Partitioning.AUTOMATIC);
     namedKey = wanted.selector().keys();
-    column = asked.column() == null ? null : named(source, side.ownShape(), asked.column());
+    Column named = asked.column() == null ? null : named(source, side.ownShape(), asked.column());
+    // Bounds that are not given would be values of that column, kept in the target's ledger.
+    boolean bounded = asked.lowerBound() != null && asked.upperBound() != null;
+    column = named != null && (bounded || !side.settings().hides(named.name())) ? named : null;
     lower = bound(column, "lowerBound", asked.lowerBound());
     upper = bound(column, "upperBound", asked.upperBound());
     if (lower != null && upper != null && lower.compareTo(upper) > 0) {
@@ -104,6 +107,12 @@ public final class Partitioner {
     int count = requireNonNullElse(asked.count(), size.partitions(spec.parallelism()));
     if (increment != null && increment.window().skipsOldRows()) {
       count = (int) Math.max(1, Math.min(count, size.rows()));
+    }
+    if (column == null && asked.column() != null) {
+      findings.note(
+          rows.table(),
+          "is not cut by %s, which is omitted or has an expression, since the target's ledger would keep some of its values. To cut by it, give lowerBound and upperBound."
+              .formatted(asked.column()));
     }
     FileList files = rows.relation().files();
     if (files != null) {
@@ -169,10 +178,7 @@ public final class Partitioner {
   private List<Column> usable() {
     return side.ownShape().columns().stream()
         .filter(source::canOrder)
-        .filter(
-            each ->
-                !side.settings().omits(each.name())
-                    && !rows.relation().expressions().containsKey(each.name()))
+        .filter(each -> !side.settings().hides(each.name()))
         // A computed column may go by the clock, and a row version changes with every update.
         .filter(
             each ->
