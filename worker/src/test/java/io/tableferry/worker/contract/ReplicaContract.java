@@ -1,5 +1,7 @@
 package io.tableferry.worker.contract;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -50,6 +52,19 @@ public abstract class ReplicaContract extends RouteTest {
   @AfterEach
   protected void closeTargets() {
     opened.forEach(Target::close);
+  }
+
+  @Test
+  protected void aTableThatLeavesNoRoomToStageItsChangesIsRefusedInPlanning() {
+    int most = target().database().type().equals("PostgreSQL") ? 1600 : 1024;
+    it.sourceTable(
+        "wide",
+        IntStream.range(1, most)
+            .mapToObj(n -> ", c" + n + " int")
+            .collect(Collectors.joining("", "id int PRIMARY KEY", "")));
+    it.spec.put("sync", "{mode: Continuous}");
+    it.run("name: wide").assertFailed(Reason.TargetIncompatible, "too wide for a sync", "Omit");
+    assertThat(it.targetTables()).isEmpty();
   }
 
   @Test

@@ -17,7 +17,15 @@ public interface Replica {
    */
   List<String> obstacles(TableName table, List<Column> copied);
 
-  /** The same for the target as a whole, each a sentence. */
+  /**
+   * Why changes of these columns could not pass through the target, though a load can. Each
+   * completes "the target table …", which need not exist yet.
+   *
+   * @param oldKey the places of the key's columns, if changes can {@link TableChanges#KEEP} values
+   */
+  List<String> obstaclesToStaging(List<Column> copied, List<Integer> oldKey);
+
+  /** What stands in the way in the target as a whole, each a sentence. */
   List<String> obstacles();
 
   /**

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.fabric;
 
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.LiveTable;
@@ -51,7 +52,11 @@ final class FabricReplica implements ReplicaEngine {
   }
 
   @Override
-  public String scratchOptions() {
+  public StageLimits stageLimits() {
+    return StageLimits.ofColumns(1024);
+  }
+
+  @Override public String scratchOptions() {
     return "";
   }
 

@@ -50,6 +50,11 @@ public final class ChangeRows implements RowReader {
    * The columns of a table that can stage these changes, given the copied ones as they are live.
    */
   public static List<Column> columns(TableChanges changes, List<Column> copied, Tables tables) {
+    return columns(copied, changes.keeps() ? changes.key() : List.of(), tables);
+  }
+
+  /** The old key is the places of its columns, or empty if no row keeps values. */
+  static List<Column> columns(List<Column> copied, List<Integer> oldKey, Tables tables) {
     List<Column> staged = new ArrayList<>();
     for (Column column : copied) {
       staged.add(new Column(column.name(), column.type(), true, column.declaration()));
@@ -57,8 +62,8 @@ public final class ChangeRows implements RowReader {
     staged.add(
         tables.ledgerColumn(
             ACTION, ColumnType.sized(ColumnType.Kind.VARCHAR, copied.size() + 1), true));
-    for (int place = 0; changes.keeps() && place < changes.key().size(); place++) {
-      staged.add(staged.get(changes.key().get(place)).renamed(oldKey(place)));
+    for (int place = 0; place < oldKey.size(); place++) {
+ staged.add(staged.get(oldKey.get(place)).renamed(oldKey(place)));
     }
     return staged;
   }

@@ -87,6 +87,14 @@ public abstract class SqlReplica implements Replica {
     return obstacles;
   }
 
+  @Override
+  public List<String> obstaclesToStaging(List<Column> copied, List<Integer> oldKey) {
+    return stageLimits().obstacle(copied, ChangeRows.columns(copied, oldKey, target)).stream()
+        .toList();
+  }
+
+  protected abstract StageLimits stageLimits();
+
   /** The table, with its obstacles to a sync. */
   protected Optional<LiveTable> describe(TableName table) {
     return target.describe(table);

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -118,7 +119,11 @@ final class PostgresReplica extends DirectReplica {
   }
 
   @Override
-  protected String quoteStage(String name) {
+  protected StageLimits stageLimits() {
+    return PostgresRowSize.LIMITS;
+  }
+
+  @Override protected String quoteStage(String name) {
     return dialect.quote(new TableName(TEMPORARY, name));
   }
 

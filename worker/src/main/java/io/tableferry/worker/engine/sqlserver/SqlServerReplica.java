@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import com.google.common.base.Suppliers;
 import io.tableferry.api.SyncSpec;
 import io.tableferry.contract.Migration;
@@ -108,7 +109,11 @@ final class SqlServerReplica extends DirectReplica {
   }
 
   @Override
-  protected String quoteStage(String name) {
+  protected StageLimits stageLimits() {
+    return SqlServerRowSize.LIMITS;
+  }
+
+  @Override protected String quoteStage(String name) {
     return "#" + name;
   }
 

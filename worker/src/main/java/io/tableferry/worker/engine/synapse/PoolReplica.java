@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.synapse;
 
+import io.tableferry.worker.engine.sqlserver.SqlServerRowSize;
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.api.LoadMethod;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
@@ -69,7 +71,11 @@ final class PoolReplica implements ReplicaEngine {
   }
 
   @Override
-  public String scratchOptions() {
+  public StageLimits stageLimits() {
+    return SqlServerRowSize.LIMITS;
+  }
+
+  @Override public String scratchOptions() {
     return TableShape.heap(List.of()).options();
   }
 

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.warehouse;
 
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.jdbc.LiveWriter;
@@ -26,6 +27,8 @@ public interface ReplicaEngine {
 
   /** Knows how values are compared exactly. */
   LiveWriter writer();
+
+  StageLimits stageLimits();
 
   /** What follows the columns in CREATE TABLE, for a table that rows only pass through. */
   String scratchOptions();

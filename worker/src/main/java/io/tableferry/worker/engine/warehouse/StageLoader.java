@@ -21,8 +21,6 @@ import java.util.stream.Stream;
 
 /** Makes and fills a {@link Stage}, and proves that it holds what was sent. */
 final class StageLoader {
-  private static final int MAX_COLUMNS = 1024;
-
   private final Session session;
   private final Dialect dialect;
   private final WarehouseTarget target;
@@ -42,12 +40,6 @@ final class StageLoader {
 
   /** It tells of each table before it creates it, and returns the pass whose rows were loaded. */
   ChangeRows load(Stage stage, Uploader uploader, Consumer<TableName> creating) {
-    if (stage.columns().size() > MAX_COLUMNS) {
-      throw new MigrationException(
-          Reason.TargetIncompatible,
-          "its changes take %d columns to stage, and a table can have 1,024. Omit some under columns."
-              .formatted(stage.columns().size()));
-    }
     List<Column> sent = stage.columns();
     List<Landing> landings = target.landings(sent);
     boolean direct =

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.warehouse;
 
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.Migration;
@@ -70,7 +71,11 @@ final class WarehouseReplica extends SqlReplica {
   }
 
   @Override
-  public Map<String, String> entries() {
+  protected StageLimits stageLimits() {
+    return engine.stageLimits();
+  }
+
+  @Override public Map<String, String> entries() {
     return record.entries();
   }
 

@@ -89,8 +89,17 @@ public final class SyncPlanner {
     int earlierProblems = findings.count();
     checkKey(findings, plan.source(), plan.mapping(), key);
     if (findings.count() == earlierProblems) {
+      Captured captured = new Captured(plan.source(), plan.mapping().sourceColumns(), key);
+      List<String> names = captured.columns().stream().map(Column::name).toList();
+      replica
+          .obstaclesToStaging(
+              plan.targetColumns(),
+              capture.leavesOutUnchanged(captured)
+                  ? key.stream().map(names::indexOf).toList()
+                  : List.of())
+          .forEach(obstacle -> findings.refuseTarget(plan.target(), obstacle));
       capture
-          .obstacles(new Captured(plan.source(), plan.mapping().sourceColumns(), key))
+          .obstacles(captured)
           .forEach(
               obstacle ->
                   findings.add(Reason.NotCaptured, plan.source(), sentences(List.of(obstacle))));
