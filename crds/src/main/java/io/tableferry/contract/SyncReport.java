@@ -17,12 +17,13 @@ public record SyncReport(
         int loading,
     @JsonPropertyDescription("Tables that need a person.") int stalled,
     @JsonPropertyDescription(
-            "The flowing tables hold all that the source had committed before this time.")
+            "Every table holds all that the source had committed before this time.")
         @Nullable String currentAsOf,
     @JsonPropertyDescription("When a change was last applied.") @Nullable String lastAppliedAt,
     @JsonPropertyDescription("Changes applied since the sync began.") long changes,
-    @JsonPropertyDescription("Why the first few of the stalled tables are.")
-        List<Failure> problems) {
+    @JsonPropertyDescription("Why the first few of the stalled tables are.") List<Failure> problems,
+    @JsonPropertyDescription("The tables that load, or the writes that hold the cut-over up.")
+        @Nullable String waitingFor) {
 
   public static final int MAX_PROBLEMS = 5;
 

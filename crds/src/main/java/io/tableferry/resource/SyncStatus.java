@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 /** How current the target is. Times are ISO instants. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record SyncStatus(
-    @JsonPropertyDescription("How far the flowing tables are behind the source, for display.")
+    @JsonPropertyDescription("How far the target is behind the source, for display.")
         @Nullable String lag,
     @JsonPropertyDescription(
             "The same in seconds. It grows while no worker runs, or one is silent.")
         @Nullable Long lagSeconds,
     @JsonPropertyDescription(
-            "The flowing tables hold all that the source had committed before this time.")
+            "Every table holds all that the source had committed before this time.")
         @Nullable String currentAsOf,
     @JsonPropertyDescription("When a change was last applied.") @Nullable String lastAppliedAt,
     @JsonPropertyDescription("Changes applied since the sync began.") long changes,

@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Puts a sync's state into words. Ready is earned by a recent enough report of this very run. */
 final class SyncStanding {
@@ -86,10 +87,17 @@ final class SyncStanding {
               .formatted(report.reportedAt()));
     }
     if (spec.finish()) {
-      return cuttingOver(report == null ? SyncReport.State.Following : report.state());
+      return report == null
+          ? cuttingOver(SyncReport.State.Following, null)
+          : cuttingOver(report.state(), report.waitingFor());
     }
     if (report == null || report.loading() > 0 || report.currentAsOf() == null) {
-      return new Standing(Phase.Syncing, "CatchingUp", "Applying the changes since the load");
+      return new Standing(
+          Phase.Syncing,
+          "CatchingUp",
+          report == null || report.waitingFor() == null
+              ? "Applying the changes since the load"
+              : "Waiting for " + report.waitingFor());
     }
     return new Standing(
         Phase.Syncing,
@@ -98,12 +106,14 @@ final class SyncStanding {
             .formatted(Pace.brief(spec.allowedLag().toSeconds())));
   }
 
-  private static Standing cuttingOver(SyncReport.State state) {
+  private static Standing cuttingOver(SyncReport.State state, @Nullable String waitingFor) {
     return state == SyncReport.State.AwaitingQuiet
         ? new Standing(
             Phase.Syncing,
             state.name(),
-            "The cut-over waits, since the source is still being written. Stop its writers")
+            waitingFor == null
+                ? "The cut-over waits, since the source is still being written. Stop its writers"
+                : "The cut-over waits for " + waitingFor)
         : new Standing(
             Phase.Syncing,
             "CuttingOver",

@@ -50,7 +50,7 @@ class SlotChecksTest {
     scene.reportSync(
         new SyncRound(
             0,
-            new SyncReport(SyncReport.State.Resting, now, 2, 0, 0, now, null, 0, List.of()),
+            new SyncReport(SyncReport.State.Resting, now, 2, 0, 0, now, null, 0, List.of(), null),
             null));
     scene.end(LOADED.syncRound(0), "Complete", "CompletionsReached");
     assertThat(answer(retains(GIB)).message()).isEqualTo("2 tables in sync");

@@ -362,7 +362,8 @@ class SyncRoundsTest {
                 scene.now.minusSeconds(1).toString(),
                 null,
                 0,
-                Collections.nCopies(stalled, LASTING)),
+                Collections.nCopies(stalled, LASTING),
+                null),
             state == State.Finished ? TWO_TABLES : null));
   }
 

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.tableferry.api.SyncSpec;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
+import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
 import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.StepSequence;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Task;
+import io.tableferry.worker.steps.SyncStep;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -57,6 +59,13 @@ final class LocalSync {
       nudges.drainPermits();
       Report report = step.apply(new Task(migration, plan.syncRound(round), 0));
       Failure failure = report.failure();
+      if (SyncStep.TAKEN_OVER.equals(failure)) {
+        // The command runs no task twice. To start again would take the sync back, time after time.
+        return Report.failed(
+            new Failure(
+                Reason.Superseded,
+                "Another run of this migration has started at the same time or later, and has taken its sync over. Run it in one place only."));
+      }
       SyncReport.State state = report.sync() == null ? null : report.sync().state();
       if (state == SyncReport.State.Finished
           || state == SyncReport.State.NeedsPlan

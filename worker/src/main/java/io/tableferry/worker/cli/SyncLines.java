@@ -10,10 +10,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Picks from a sync's many reports the few that are worth a line. */
 final class SyncLines {
   private static final Duration BETWEEN_LINES = Duration.ofMinutes(1);
+
+  /** That a transaction has grown older is no news. */
+  private static final Pattern AGE = Pattern.compile("\\d+s\\b");
 
   private Set<Failure> told = Set.of();
   private String lastStanding = "";
@@ -30,8 +34,10 @@ final class SyncLines {
     }
     Instant now = Instant.parse(report.reportedAt());
     String standing = standing(report);
-    if (!standing.equals(lastStanding) || !now.isBefore(lastLine.plus(BETWEEN_LINES))) {
-      lastStanding = standing;
+    String waiting = report.waitingFor() == null ? "" : "; waiting for " + report.waitingFor();
+    String news = standing + AGE.matcher(waiting).replaceAll("");
+    if (!news.equals(lastStanding) || !now.isBefore(lastLine.plus(BETWEEN_LINES))) {
+      lastStanding = news;
       lastLine = now;
       String lag =
           report.currentAsOf() == null
@@ -41,7 +47,13 @@ final class SyncLines {
                       0, Duration.between(Instant.parse(report.currentAsOf()), now).toSeconds())
                   + "s";
       lines.add(
-          String.format(Locale.ROOT, "%s; %,d changes applied%s", standing, report.changes(), lag));
+          String.format(
+              Locale.ROOT,
+              "%s; %,d changes applied%s%s",
+              standing,
+              report.changes(),
+              lag,
+              waiting));
     }
     return lines;
   }

@@ -156,6 +156,7 @@ final class Reporter implements StepListener, AutoCloseable {
         && one.flowing() == other.flowing()
         && one.loading() == other.loading()
         && one.stalled() == other.stalled()
+        && (one.waitingFor() == null) == (other.waitingFor() == null)
         && (one.currentAsOf() == null) == (other.currentAsOf() == null);
   }
 

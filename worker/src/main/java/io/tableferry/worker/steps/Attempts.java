@@ -147,7 +147,8 @@ final class Attempts {
         report.currentAsOf(),
         report.lastAppliedAt(),
         report.changes(),
-        report.problems().stream().map(this::safe).toList());
+        report.problems().stream().map(this::safe).toList(),
+        report.waitingFor() == null ? null : oneLine(secrets, report.waitingFor()));
   }
 
   /** With no secret in it. */
@@ -161,8 +162,12 @@ final class Attempts {
   }
 
   private static Failure safe(Redactor secrets, Failure failure) {
-    String line = secrets.redact(failure.message()).replaceAll("[\\s\\p{Cntrl}]+", " ");
-    return new Failure(failure.reason(), Ascii.truncate(line, MAX_MESSAGE_LENGTH, "..."));
+    return new Failure(failure.reason(), oneLine(secrets, failure.message()));
+  }
+
+  private static String oneLine(Redactor secrets, String text) {
+    String line = secrets.redact(text).replaceAll("[\\s\\p{Cntrl}]+", " ");
+    return Ascii.truncate(line, MAX_MESSAGE_LENGTH, "...");
   }
 
   private <R> R attempt(Function<StepContext, R> work, StepListener hearing) {

@@ -1,6 +1,9 @@
 package io.tableferry.worker.steps;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.common.collect.Comparators;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.contract.Guarantee;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.PointInTime;
@@ -11,6 +14,7 @@ import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Tally;
 import io.tableferry.worker.engine.Ledger;
 import io.tableferry.worker.engine.changes.Capture;
+import io.tableferry.worker.engine.changes.OpenWrite;
 import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.Moment;
 import io.tableferry.worker.steps.survey.Findings;
@@ -19,7 +23,9 @@ import io.tableferry.worker.sync.Follower;
 import io.tableferry.worker.sync.SyncLedger;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class CutOver {
   private static final Duration FIRST_QUIET = Duration.ofSeconds(3);
   private static final Duration LONGEST_QUIET = Duration.ofMinutes(5);
+  private static final Duration PAUSE = Duration.ofMillis(500);
 
   private final StepContext context;
   private final Attempts attempts;
@@ -40,7 +47,9 @@ final class CutOver {
   private long changes = -1;
   private Comparison.@Nullable Result compared;
   private List<String> brokenKeys = List.of();
-  private Instant comparedBy = Instant.now();
+
+  /** When each open write was first seen, for a source that does not tell its age. */
+  private final Map<String, Instant> firstSeen = new HashMap<>();
 
   CutOver(StepContext context, Attempts attempts, SyncLedger ledger, Follower follower) {
     this.attempts = attempts;
@@ -66,7 +75,10 @@ final class CutOver {
           follower.allFlow() && !first
               ? SyncReport.State.AwaitingQuiet
               : SyncReport.State.Following);
-    } else if (compared == null && asOf.isAfter(quietSince.plus(quietNeeded))) {
+    } else if (compared == null) {
+      if (!asOf.isAfter(quietSince.plus(quietNeeded)) || !isStillQuiet()) {
+        return false;
+      }
       follower.report(SyncReport.State.Comparing);
       follower.closeStream();
       context.target().close(); // the comparison has connections of its own
@@ -76,16 +88,65 @@ final class CutOver {
               .replica()
               .brokenKeys(
                   loads(context, ledger).stream().map(copy -> copy.plan().target()).toList());
-      comparedBy = Instant.now();
-    } else if (compared != null && !asOf.isBefore(comparedBy)) {
+    } else if (isStillQuiet()) {
       follower.checkAll();
-      if (follower.allFlow() && !follower.needsPlan()) {
-        follower.closeStream();
-        ledger.setEnding(Ending.of(context.migration().spec(), proved(compared)));
-        return true;
-      }
+      return follower.allFlow() && !follower.needsPlan() && record(proved(compared));
     }
     return false;
+  }
+
+  /**
+   * The target may take long to record it, so the source gets a last look afterwards, just before
+   * it stops keeping its changes.
+   */
+  private boolean record(Tally proved) {
+    ledger.setEnding(Ending.of(context.migration().spec(), proved));
+    boolean stands = false;
+    try {
+      stands = isStillQuiet();
+    } finally {
+      if (stands) {
+        follower.closeStream();
+      } else {
+        ledger.setEnding(null);
+      }
+    }
+    return stands;
+  }
+
+  /**
+   * Whether nothing has been written since the last batch, committed or not. In this order, since a
+   * write that is no longer open is in the log.
+   */
+  private boolean isStillQuiet() {
+    List<OpenWrite> open = follower.openWrites();
+    firstSeen.keySet().retainAll(open.stream().map(OpenWrite::name).toList());
+    if (!open.isEmpty()) {
+      follower.reportOpenWrites(
+          open.stream()
+              .map(this::describe)
+              .collect(
+                  joining(" and ", "uncommitted writes by ", ". Commit them, or roll them back")));
+      return false;
+    }
+    Instant looked = Instant.now();
+    while (follower.catchUp().isBefore(looked) && isUnchanged()) {
+      Uninterruptibles.sleepUninterruptibly(PAUSE);
+      context.requireNotStopped();
+    }
+    return isUnchanged();
+  }
+
+  private boolean isUnchanged() {
+    return follower.changes() == changes && follower.allFlow() && !follower.needsPlan();
+  }
+
+  private String describe(OpenWrite write) {
+    Instant now = Instant.now();
+    Duration seenFor = Duration.between(firstSeen.computeIfAbsent(write.name(), name -> now), now);
+    return write.age() == null
+        ? write.name() + ", open for at least " + seenFor.toSeconds() + "s"
+        : write.name() + ", open for " + write.age().toSeconds() + "s";
   }
 
   private Tally proved(Comparison.Result result) {
@@ -158,9 +219,9 @@ final class CutOver {
   }
 
   private static void tidy(StepContext context, SyncLedger ledger, Ending ending) {
+    release(context, ledger); // first, so that it follows the last look at the source at once
     List<Copy> loads = loads(context, ledger);
     loads.forEach(copy -> ledger.replica().advanceCounters(copy.plan().target()));
-    release(context, ledger);
     new Finisher(context).finishAtCutOver(loads);
     ledger.setEnding(ending.afterTidying());
   }

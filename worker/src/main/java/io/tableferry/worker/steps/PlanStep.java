@@ -48,7 +48,7 @@ final class PlanStep {
       SyncSetup.warnOfAny(context, survey.findings());
     }
     // One table's problem must not stop those that are in sync.
-    if (!syncs || survey.published().isEmpty() || survey.awaitsPreSql()) {
+    if (!syncs || survey.awaitsPreSql() || !SyncSetup.goesOnWithProblems(context, survey)) {
       survey.findings().throwIfAny();
     }
     if (survey.awaitsPreSql()) {
@@ -102,7 +102,7 @@ final class PlanStep {
   }
 
   private List<Copy> startAll(Survey.Result survey) {
-    if (!survey.pending().isEmpty() && survey.findings().count() == 0) {
+    if (!survey.pending().isEmpty()) {
       target.ledger().createIfMissing();
       new RunIds(context).noteInForce();
     }

@@ -7,7 +7,6 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.RunPlan;
-import io.tableferry.contract.SyncReport;
 import io.tableferry.worker.engine.changes.Capture;
 import io.tableferry.worker.engine.changes.Captured;
 import io.tableferry.worker.engine.changes.ReplicationSlot;
@@ -19,6 +18,7 @@ import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.plan.Witnesses;
 import io.tableferry.worker.steps.survey.Findings;
 import io.tableferry.worker.steps.survey.Survey;
+import io.tableferry.worker.steps.survey.SyncLoads;
 import io.tableferry.worker.sync.Roster;
 import io.tableferry.worker.sync.SyncLedger;
 import io.tableferry.worker.sync.Watches;
@@ -51,6 +51,18 @@ final class SyncSetup {
           "connection " + context.migration().source().name(),
           "until a run without sync succeeds in planning, the source keeps its log for the earlier sync. Mend the spec, put sync back, or run tableferry clean --abandon.");
     }
+  }
+
+  /**
+   * Whether a plan goes on without the tables that have problems. A sync that has yet to begin
+   * reports them all, and touches nothing.
+   */
+  static boolean goesOnWithProblems(StepContext context, Survey.Result survey) {
+    return !survey.published().isEmpty()
+        || (!SyncLoads.of(survey).ready().isEmpty()
+            && SyncLedger.of(context)
+                .filter(ledger -> ledger.captures() && !ledger.roster().members().isEmpty())
+                .isPresent());
   }
 
   /** A Sync step that was still alive may have cut over since this plan began. */
@@ -144,12 +156,15 @@ final class SyncSetup {
       Survey.Result survey,
       SyncLedger ledger,
       BiFunction<Survey.Pending, Predicate<Copy>, Copy> start) {
-    List<Failure> problems = survey.findings().problems();
-    // As ever, a plan with a problem begins no copy.
-    List<Survey.Pending> pending = problems.isEmpty() ? survey.pending() : List.of();
+    SyncLoads loads = SyncLoads.of(survey);
+    List<Failure> problems = loads.problems();
+    List<Survey.Pending> pending = loads.ready();
     Migration migration = context.migration();
     Set<String> placed =
-        survey.published().stream().map(Copy::tableKey).collect(Collectors.toSet());
+        Stream.concat(
+                survey.published().stream().map(Copy::tableKey),
+                pending.stream().map(Survey.Pending::tableKey))
+            .collect(Collectors.toSet());
     List<Roster.Member> waiting =
         problems.isEmpty()
             ? List.of()
@@ -166,6 +181,7 @@ final class SyncSetup {
         List<Captured> captured = pending.stream().map(SyncSetup::captured).toList();
         Map<Captured, Witnesses> witnesses = Watches.first(context, capture, captured);
         Map<TableName, Bookmark> bookmarks = capture.prepare(captured, spared);
+        ledger.requireClaim(); // that can take a minute, and a later plan may have begun its copies
         for (Survey.Pending table : pending) {
           Following planned = requireNonNull(table.plan().following());
           Following following =
@@ -191,7 +207,7 @@ final class SyncSetup {
                 .map(Roster.Member::of)
                 .toList(),
             waiting,
-            problems.stream().limit(SyncReport.MAX_PROBLEMS).toList(),
+            problems,
             problems.size()));
     return copies;
   }

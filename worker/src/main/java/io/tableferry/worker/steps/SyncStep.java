@@ -24,7 +24,13 @@ import org.jspecify.annotations.Nullable;
  * Keeps a migration's tables current, until its batch is applied, it is cut over, or it is stopped.
  * One object serves all tries at a task.
  */
-final class SyncStep {
+public final class SyncStep {
+  /**
+   * By a duplicate of the task, or clocks that disagree. If nobody carries on, a later task will.
+   */
+  public static final Failure TAKEN_OVER =
+      new Failure(Reason.WorkerLost, "Another worker has taken the sync over.");
+
   /**
    * From the start of one batch to that of the next, at least. Each asks the source where its log
    * ends.
@@ -42,6 +48,8 @@ final class SyncStep {
 
   Report run(StepContext context) {
     context.requireNotStopped();
+    // Before the claim too, which would shut out the run that has taken over.
+    requireOwnRoster(context, SyncLedger.of(context).orElseThrow());
     try {
       SyncLedger ledger = SyncLedger.claim(context);
       requireOwnRoster(context, ledger);
@@ -53,9 +61,7 @@ final class SyncStep {
         throw e;
       }
       requireOwnRoster(context, SyncLedger.of(context).orElseThrow());
-      // A duplicate of this task, or clocks that disagree. If nobody carries on, a later task will.
-      return Report.failed(
-          new Failure(Reason.WorkerLost, "Another worker has taken the sync over."));
+      return Report.failed(TAKEN_OVER);
     }
   }
 

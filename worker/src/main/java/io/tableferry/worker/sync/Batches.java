@@ -25,6 +25,7 @@ final class Batches {
   private final SyncLedger ledger;
   private final List<Followed> tables;
   private final boolean together;
+  private final boolean allPlanned;
   private Progress progress;
 
   /** The progress has the places of tables that wait too, which stay as they are. */
@@ -33,6 +34,7 @@ final class Batches {
     this.ledger = ledger;
     this.tables = tables;
     this.progress = progress;
+    allPlanned = ledger.roster().problemCount() == 0;
     together = requireNonNull(context.migration().spec().sync()).transactionConsistency();
   }
 
@@ -96,12 +98,14 @@ final class Batches {
             places.put(table.copy.tableKey(), table.place.after(reached, currentAsOf != null)));
     List<Followed> applied = changed.stream().filter(Followed::streams).toList();
     long events = applied.stream().mapToLong(table -> table.changes().events()).sum();
+    boolean allCurrent =
+        currentAsOf != null && allPlanned && tables.stream().allMatch(Followed::streams);
     Progress next =
         new Progress(
             places,
             progress.changes() + events,
             applied.isEmpty() ? progress.lastAppliedAt() : Instant.now().toString(),
-            currentAsOf == null ? progress.currentAsOf() : currentAsOf.toString());
+            allCurrent ? String.valueOf(currentAsOf) : progress.currentAsOf());
     try {
       ledger.commit(applied.stream().map(this::changesOf).toList(), next);
     } catch (TableFailure e) {

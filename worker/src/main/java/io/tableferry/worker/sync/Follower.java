@@ -10,6 +10,7 @@ import io.tableferry.contract.Reason;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.worker.engine.Ledger;
 import io.tableferry.worker.engine.changes.Capture;
+import io.tableferry.worker.engine.changes.OpenWrite;
 import io.tableferry.worker.plan.Bookmark;
 import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.Following;
@@ -67,6 +68,7 @@ public final class Follower implements AutoCloseable {
   private @Nullable Intake intake;
   private @Nullable String currentAsOf;
   private SyncReport.State state = SyncReport.State.Following;
+  private @Nullable String awaitedWrites;
 
   public Follower(StepContext context, SyncLedger ledger, Capture capture) {
     this.context = context;
@@ -131,7 +133,7 @@ public final class Follower implements AutoCloseable {
       if (tables.stream().anyMatch(Followed::streams)) {
         readUpTo(head);
       }
-      report(state);
+      report();
     }
     return head.asOf();
   }
@@ -241,7 +243,7 @@ public final class Follower implements AutoCloseable {
       }
       if (sinceReport.elapsed().compareTo(REPORT_EVERY) > 0) {
         context.requireNotStopped();
-        report(state);
+        report();
       }
     }
   }
@@ -279,7 +281,7 @@ public final class Follower implements AutoCloseable {
       requireGoingOn();
     }
     open.clear();
-    if (asOf != null) {
+    if (asOf != null && allFlow()) {
       currentAsOf = asOf.toString();
     }
   }
@@ -319,22 +321,53 @@ public final class Follower implements AutoCloseable {
   /** Tells the listener how things stand, in this state from now on. */
   public void report(SyncReport.State newState) {
     state = newState;
+    awaitedWrites = null;
+    report();
+  }
+
+  /** The same, for a cut-over that waits for these transactions. */
+  public void reportOpenWrites(String description) {
+    state = SyncReport.State.AwaitingQuiet;
+    awaitedWrites = description;
+    report();
+  }
+
+  private void report() {
     sinceReport.reset().start();
-    context.listener().syncing(standing(newState));
+    context.listener().syncing(standing(state));
   }
 
   public SyncReport standing(SyncReport.State inState) {
     int flowing = (int) tables.stream().filter(Followed::flows).count();
+    List<String> loading =
+        tables.stream()
+            .filter(table -> table.problem == null && !table.flows())
+            .map(table -> table.copy.plan().source().toString())
+            .toList();
     return new SyncReport(
         inState,
         Instant.now().toString(),
         flowing,
-        (int) tables.stream().filter(table -> table.problem == null).count() - flowing,
+        loading.size(),
         stalled(),
-        flowing == 0 ? null : currentAsOf,
+        flowing == 0 ? null : provenCurrentAsOf(),
         batches.progress().lastAppliedAt(),
         changes(),
-        problems().limit(SyncReport.MAX_PROBLEMS).toList());
+        Stalls.summarize(problems().toList()),
+        loading.isEmpty() ? awaitedWrites : "the load of " + String.join(", ", loading));
+  }
+
+  /** A table may have stopped flowing a whole round of checks before that was noticed. */
+  private @Nullable String provenCurrentAsOf() {
+    return currentAsOf == null || allFlow()
+        ? currentAsOf
+        : Comparators.min(Instant.parse(currentAsOf), Instant.now().minus(routine)).toString();
+  }
+
+  /** The transactions that have written the tables, and may yet commit. */
+  public List<OpenWrite> openWrites() {
+    return capture.openWrites(
+        tables.stream().map(table -> table.copy.plan().source()).distinct().toList());
   }
 
   private int stalled() {

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param places by table key
  * @param changes how many have been applied
  * @param lastAppliedAt an ISO instant, as is the next
- * @param currentAsOf the flowing tables have all that was committed before it
+ * @param currentAsOf every table has all that was committed before it
  */
 record Progress(
     Map<String, Place> places,

@@ -20,8 +20,8 @@ import java.util.stream.Stream;
  * @param search a hash of the source's tables that the spec matched
  * @param waiting tables of an earlier roster that this plan could not place. The source keeps their
  *     changes for now.
- * @param problems why some tables could not be planned; the first few
- * @param problemCount how many there were
+ * @param problems why some tables could not be planned
+ * @param problemCount how many there were, since an older ledger has only the first few
  */
 public record Roster(
     String id,

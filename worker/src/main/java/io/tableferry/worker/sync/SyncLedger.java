@@ -138,16 +138,13 @@ public final class SyncLedger {
     return endings().filter(ending -> ending.runId().equals(migration.spec().runId())).findFirst();
   }
 
-  public void setEnding(Ending ending) {
+  /** Null takes a cut-over back, which is safe only while the source still keeps its changes. */
+  public void setEnding(@Nullable Ending ending) {
+    Stream<Ending> others =
+        endings().filter(other -> !other.runId().equals(migration.spec().runId()));
     write(
         List.of(),
-        Map.of(
-            ENDINGS,
-            Stored.write(
-                Stream.concat(
-                        endings().filter(other -> !other.runId().equals(ending.runId())),
-                        Stream.of(ending))
-                    .toList())));
+        Map.of(ENDINGS, Stored.write(Stream.concat(others, Stream.ofNullable(ending)).toList())));
   }
 
   private Stream<Ending> endings() {
@@ -166,7 +163,8 @@ public final class SyncLedger {
         progress.currentAsOf(),
         progress.lastAppliedAt(),
         progress.changes(),
-        List.of());
+        List.of(),
+        null);
   }
 
   List<Watches.Kept> witnesses() {

@@ -19,16 +19,19 @@ import io.tableferry.worker.capture.sqlserver.SqlServerCapture;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.engine.Source;
+import io.tableferry.worker.engine.changes.Capture;
 import io.tableferry.worker.engine.jdbc.Login;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.engine.sqlserver.SqlServer;
 import io.tableferry.worker.engine.sqlserver.SqlServerDialect;
+import io.tableferry.worker.plan.TableName;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -121,6 +124,27 @@ class SqlServerCaptureSyncTest {
     assertThat(last.changes()).as("none was applied twice").isEqualTo(second.changes());
     assertThat(it.targetRows("stock")).containsExactly("1|14");
     assertThat(it.targetRows("filled")).containsExactly("5");
+  }
+
+  @Test
+  void anOpenWriteIsFoundWithNoRightButToReadItsTable() throws Exception {
+    it.sourceTable("stock", "id int PRIMARY KEY, q int", "1, 10");
+    List<TableName> tables = List.of(new TableName(it.sourceSchema, "stock"));
+    try (Capture capture =
+            new SqlServerCapture(
+                new Session(migration(STOCK).source(), secrets, new SqlServerDialect()));
+        Connection writer = it.sourceLogin.connect();
+        Statement statement = writer.createStatement()) {
+      writer.setAutoCommit(false);
+      statement.execute("SELECT * FROM " + it.inSource("stock"));
+      assertThat(capture.openWrites(tables)).isEmpty();
+      statement.execute("UPDATE " + it.inSource("stock") + " SET q = 11");
+      assertThat(capture.openWrites(tables))
+          .singleElement()
+          .satisfies(write -> assertThat(write.name()).contains("stock", "VIEW SERVER STATE"));
+      writer.commit();
+      assertThat(capture.openWrites(tables)).isEmpty();
+    }
   }
 
   /** Plans, loads and syncs, each step as a new worker would. */

@@ -228,7 +228,10 @@ final class Select {
                     "ROWLOCK",
                     "READCOMMITTEDLOCK"));
     if (hints.contains("TABLOCKX") || hints.contains("TABLOCK")) {
-      String mode = hints.contains("TABLOCKX") ? "EXCLUSIVE" : "ROW EXCLUSIVE";
+      String mode =
+          hints.contains("TABLOCKX")
+              ? "EXCLUSIVE"
+              : hints.contains("HOLDLOCK") ? "SHARE" : "ROW EXCLUSIVE";
       session.backend().execute("LOCK TABLE " + table.stored() + " IN " + mode + " MODE");
       return "";
     }

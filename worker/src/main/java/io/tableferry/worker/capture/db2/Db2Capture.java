@@ -10,6 +10,7 @@ import io.tableferry.worker.capture.tables.TableCapture;
 import io.tableferry.worker.capture.tables.TableFeed;
 import io.tableferry.worker.capture.tables.TableProbe;
 import io.tableferry.worker.engine.changes.Captured;
+import io.tableferry.worker.engine.changes.OpenWrite;
 import io.tableferry.worker.engine.db2.Db2Values;
 import io.tableferry.worker.engine.jdbc.Dialect;
 import io.tableferry.worker.engine.jdbc.Session;
@@ -50,6 +51,15 @@ public final class Db2Capture extends TableCapture {
   private static final Duration LOADS_KEPT_FOR = Duration.ofSeconds(30);
 
   private static final String LOADED = " loaded ";
+
+  private static final String WRITERS =
+      """
+      SELECT DISTINCT c.APPLICATION_HANDLE, c.SESSION_AUTH_ID, c.APPLICATION_NAME,
+        TIMESTAMPDIFF(2, CHAR(CURRENT TIMESTAMP - u.UOW_START_TIME))
+      FROM TABLE(MON_GET_LOCKS(NULL, -2)) l JOIN SYSCAT.TABLES t ON t.TBSPACEID = l.TBSP_ID AND t.TABLEID = l.TAB_FILE_ID
+      JOIN TABLE(MON_GET_CONNECTION(NULL, -2)) c ON c.APPLICATION_HANDLE = l.APPLICATION_HANDLE
+      JOIN TABLE(MON_GET_UNIT_OF_WORK(NULL, -2)) u ON u.APPLICATION_HANDLE = l.APPLICATION_HANDLE
+      WHERE t.TABSCHEMA = ? AND t.TABNAME = ? AND l.LOCK_STATUS = 'G' AND l.LOCK_MODE IN ('IX', 'SIX', 'X', 'Z')""";
 
   private final Freshness freshness = new Freshness();
   private @Nullable String schema;
@@ -291,6 +301,31 @@ public final class Db2Capture extends TableCapture {
   @Override
   public List<Alteration> alterations(List<ChangeTable> tables, String after, String upTo) {
     return List.of();
+  }
+
+  @Override
+  protected void lockShared(Session probing, TableName table) {
+    probing.execute("SET CURRENT LOCK TIMEOUT NOT WAIT");
+    probing.execute("LOCK TABLE " + session.dialect().quote(table) + " IN SHARE MODE");
+  }
+
+  @Override
+  protected List<OpenWrite> writersOf(TableName table) {
+    return session.query(
+        WRITERS,
+        row ->
+            OpenWrite.of(
+                "application handle " + row.getLong(1),
+                row.getString(2),
+                row.getString(3),
+                Duration.ofSeconds(row.getLong(4))),
+        table.schema(),
+        table.name());
+  }
+
+  @Override
+  protected String rightToSeeWriters() {
+    return "EXECUTE on MON_GET_LOCKS, MON_GET_CONNECTION and MON_GET_UNIT_OF_WORK";
   }
 
   @Override

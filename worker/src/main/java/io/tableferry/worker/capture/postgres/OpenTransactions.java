@@ -3,6 +3,7 @@ package io.tableferry.worker.capture.postgres;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.engine.changes.OpenWrite;
 import io.tableferry.worker.engine.jdbc.Session;
 import java.time.Duration;
 import java.util.List;
@@ -29,6 +30,23 @@ final class OpenTransactions {
       WHERE l.locktype = 'transactionid' AND l.mode = 'ExclusiveLock' AND l.granted AND l.transactionid::text = ANY (?::text[])
       ORDER BY age(l.transactionid) DESC LIMIT 1""";
 
+  // A running statement has its table's lock before it has a transaction ID. A prepared transaction
+  // has no process, and another role's start is hidden without pg_read_all_stats.
+  private static final String OPEN_WRITES =
+      """
+      WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted),
+      writers AS (
+        SELECT DISTINCT virtualtransaction, pid FROM locks
+        WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
+          AND relation::int8 = ANY (?) AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock'))
+      SELECT coalesce('process ' || w.pid, 'prepared transaction ' || quote_literal(p.gid), 'a prepared transaction'),
+        coalesce(a.usename, p.owner), a.application_name,
+        extract(epoch FROM clock_timestamp() - coalesce(a.xact_start, p.prepared))::int8 AS age
+      FROM writers w LEFT JOIN pg_stat_activity a ON a.pid = w.pid
+      LEFT JOIN (pg_prepared_xacts p JOIN locks x ON x.transactionid = p.transaction AND x.pid IS NULL)
+        ON w.pid IS NULL AND x.virtualtransaction = w.virtualtransaction
+      ORDER BY age DESC, 1""";
+
   private final Session session;
   private final Duration patience;
 
@@ -41,6 +59,18 @@ final class OpenTransactions {
     await(
         session.strings(
             WRITERS, (Object) heaps.stream().mapToLong(StoredTable.Heap::oid).toArray()));
+  }
+
+  List<OpenWrite> writing(List<StoredTable.Heap> heaps) {
+    return session.query(
+        OPEN_WRITES,
+        row ->
+            OpenWrite.of(
+                row.getString(1),
+                row.getString(2),
+                row.getString(3),
+                row.getObject(4) == null ? null : Duration.ofSeconds(row.getLong(4))),
+        (Object) heaps.stream().mapToLong(StoredTable.Heap::oid).toArray());
   }
 
   void awaitAllWriters() {

@@ -11,12 +11,14 @@ import io.tableferry.worker.engine.changes.Capture;
 import io.tableferry.worker.engine.changes.Captured;
 import io.tableferry.worker.engine.changes.Change;
 import io.tableferry.worker.engine.changes.ChangeStream;
+import io.tableferry.worker.engine.changes.OpenWrite;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.engine.postgres.PostgresDialect;
 import io.tableferry.worker.plan.Bookmark;
 import io.tableferry.worker.plan.Position;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType.Family;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -79,6 +81,14 @@ public final class PostgresCapture implements Capture {
     return prerequisites.of(table, read(List.of(table.table())).get(table.table()));
   }
 
+  /** Values that are stored out of line, which only those of no fixed size can be. */
+  @Override
+  public boolean leavesOutUnchanged(Captured table) {
+    return table.columns().stream()
+        .map(column -> column.type().family())
+        .anyMatch(Set.of(Family.TEXT, Family.BYTES, Family.DECIMAL)::contains);
+  }
+
   @Override
   public List<String> remarks() {
     return prerequisites.remarks();
@@ -101,11 +111,7 @@ public final class PostgresCapture implements Capture {
       return Map.of();
     }
     // After the publication, without which the log cannot be decoded.
-    if (slot.state().map(Slot.State::lost).orElse(true)) {
-      slot.drop();
-      transactions.awaitAllWriters(); // as the server would, but naming the one in the way
-      slot.create();
-    }
+    ensureSlot();
     // What these wrote before the table was published is not sent, so they must end before the
     // mark,
     // and any partition that they made must be in the fingerprint.
@@ -133,6 +139,29 @@ public final class PostgresCapture implements Capture {
           new Bookmark(mark, Stored.write(Fingerprint.of(state.get(), now, columns::contains))));
     }
     return bookmarks;
+  }
+
+  /**
+   * A second plan of the migration may be at work too, so a slot that was absent is not dropped.
+   */
+  private void ensureSlot() {
+    if (slot.state().filter(Slot.State::lost).isPresent()) {
+      slot.drop();
+    }
+    if (slot.state().filter(state -> state.confirmed() > 0).isPresent()) {
+      return;
+    }
+    transactions.awaitAllWriters(); // as the server would, but naming the one in the way
+    try {
+      slot.create();
+    } catch (MigrationException e) {
+      if (slot.state().isEmpty()) {
+        throw e;
+      }
+      throw new MigrationException(
+          Reason.ServerBusy,
+          "another run of this migration is creating replication slot " + slot.name() + ".");
+    }
   }
 
   private boolean publish(List<Captured> tables, List<TableName> names) {
@@ -280,6 +309,11 @@ public final class PostgresCapture implements Capture {
             "SELECT pg_logical_emit_message(true, ?, '') - '0/0', set_config('synchronous_commit', 'local', true)",
             slot.name());
     return new Head(LogPositions.mark(end), now);
+  }
+
+  @Override
+  public List<OpenWrite> openWrites(List<TableName> tables) {
+    return transactions.writing(trees(read(tables)));
   }
 
   @Override

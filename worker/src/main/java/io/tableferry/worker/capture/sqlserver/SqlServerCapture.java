@@ -10,6 +10,7 @@ import io.tableferry.worker.capture.tables.TableCapture;
 import io.tableferry.worker.capture.tables.TableFeed;
 import io.tableferry.worker.capture.tables.TableProbe;
 import io.tableferry.worker.engine.changes.Captured;
+import io.tableferry.worker.engine.changes.OpenWrite;
 import io.tableferry.worker.engine.jdbc.Dialect;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.engine.sqlserver.CodePages;
@@ -43,6 +44,15 @@ public final class SqlServerCapture extends TableCapture {
   // While nothing is captured the job adds an entry for no transaction every few minutes.
   private static final String LAST_ENTRY =
       "SELECT TOP 1 start_lsn, CASE WHEN tran_id <> 0x00 THEN tran_end_time END FROM cdc.lsn_time_mapping ORDER BY start_lsn DESC";
+
+  // A distributed transaction that has lost its session is left unnamed.
+  private static final String WRITERS =
+      """
+      SELECT DISTINCT s.session_id, s.login_name, s.program_name, DATEDIFF(second, t.transaction_begin_time, GETDATE())
+      FROM sys.dm_tran_locks l JOIN sys.dm_exec_sessions s ON s.session_id = l.request_session_id
+      JOIN sys.dm_tran_active_transactions t ON t.transaction_id = l.request_owner_id
+      WHERE l.resource_type = 'OBJECT' AND l.resource_database_id = DB_ID() AND l.resource_associated_entity_id = OBJECT_ID(?)
+        AND l.request_status = 'GRANT' AND l.request_mode IN ('IX', 'SIX', 'UIX', 'X', 'BU', 'Sch-M')""";
 
   private final Prerequisites prerequisites;
   private final Freshness freshness = new Freshness();
@@ -216,6 +226,32 @@ public final class SqlServerCapture extends TableCapture {
       }
     }
     return found;
+  }
+
+  /** The hint NOWAIT has no effect beside TABLOCK. */
+  @Override
+  protected void lockShared(Session probing, TableName table) {
+    probing.execute("SET LOCK_TIMEOUT 0");
+    probing.strings(
+        "SELECT TOP (1) 1 FROM " + session.dialect().quote(table) + " WITH (TABLOCK, HOLDLOCK)");
+  }
+
+  @Override
+  protected List<OpenWrite> writersOf(TableName table) {
+    return session.query(
+        WRITERS,
+        row ->
+            OpenWrite.of(
+                "session " + row.getInt(1),
+                row.getString(2),
+                row.getString(3),
+                Duration.ofSeconds(row.getLong(4))),
+        session.dialect().quote(table));
+  }
+
+  @Override
+  protected String rightToSeeWriters() {
+    return "VIEW SERVER STATE";
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.tableferry.worker.engine.changes.Capture;
 import io.tableferry.worker.engine.changes.Captured;
 import io.tableferry.worker.engine.changes.ChangeStream;
 import io.tableferry.worker.engine.changes.KeyProbe;
+import io.tableferry.worker.engine.changes.OpenWrite;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.Bookmark;
 import io.tableferry.worker.plan.Position;
@@ -34,6 +35,18 @@ public abstract class TableCapture implements Capture, ChangeLog {
   protected abstract ChangeTable changeTable(Captured table);
 
   protected abstract TableProbe.Syntax probeSyntax();
+
+  /**
+   * Takes a shared lock on the whole table and lets it go, on a session that ends afterwards. It
+   * must never queue for the lock, but throw ServerBusy. The right to read the table suffices.
+   */
+  protected abstract void lockShared(Session probing, TableName table);
+
+  /** Those that hold a writer's lock on the table. It takes a right that is optional. */
+  protected abstract List<OpenWrite> writersOf(TableName table);
+
+  /** What lets {@link #writersOf} answer. */
+  protected abstract String rightToSeeWriters();
 
   /** Debezium's classes are loaded from here on. */
   protected abstract TableFeed feed(List<ChangeTable> tables, String after);
@@ -75,6 +88,38 @@ public abstract class TableCapture implements Capture, ChangeLog {
     Agenda agenda = new Agenda(this, found, starts, after);
     agenda.requireNoGap(after);
     return new TableStream(this, agenda, feed(found, lsn(after)).start(session), after);
+  }
+
+  /** Until it ends, a writer keeps a lock on its table that a shared one conflicts with. */
+  @Override
+  public final List<OpenWrite> openWrites(List<TableName> tables) {
+    try (Session probing = session.sibling()) {
+      for (TableName table : tables) {
+        try {
+          lockShared(probing, table);
+        } catch (MigrationException e) {
+          if (e.reason() != Reason.ServerBusy) {
+            throw e;
+          }
+          return identify(table);
+        }
+      }
+    }
+    return List.of();
+  }
+
+  private List<OpenWrite> identify(TableName table) {
+    String unnamed = "a transaction on " + table;
+    try {
+      List<OpenWrite> named = writersOf(table);
+      return named.isEmpty() ? List.of(new OpenWrite(unnamed, null)) : named;
+    } catch (MigrationException e) {
+      if (e.reason().passing()) {
+        throw e;
+      }
+      return List.of(
+          new OpenWrite(unnamed + " (naming it takes " + rightToSeeWriters() + ")", null));
+    }
   }
 
   @Override

@@ -26,6 +26,11 @@ public interface Capture extends AutoCloseable {
    */
   List<String> obstacles(Captured table);
 
+  /** Whether an update of the table can come with {@link Change.Row#unchanged} columns. */
+  default boolean leavesOutUnchanged(Captured table) {
+    return false;
+  }
+
   /** What is worth knowing before a sync begins, such as how long the source keeps its changes. */
   List<String> remarks();
 
@@ -74,6 +79,12 @@ public interface Capture extends AutoCloseable {
    * @param asOf on this worker's clock. It falls behind if the source's own capture process does.
    */
   record Head(Position position, Instant asOf) {}
+
+  /**
+   * Empty only if every write to these tables that began before this call has been rolled back, or
+   * is before the next {@link #head} that is later than the call. Otherwise some of the others.
+   */
+  List<OpenWrite> openWrites(List<TableName> tables);
 
   /**
    * Streams whole transactions in the order of their commits: all after the position, and perhaps

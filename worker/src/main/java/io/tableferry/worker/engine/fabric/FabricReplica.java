@@ -1,11 +1,11 @@
 package io.tableferry.worker.engine.fabric;
 
-import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.jdbc.LiveWriter;
 import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.worker.engine.warehouse.ReplicaEngine;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.plan.TablePlan;
@@ -56,7 +56,8 @@ final class FabricReplica implements ReplicaEngine {
     return StageLimits.ofColumns(1024);
   }
 
-  @Override public String scratchOptions() {
+  @Override
+  public String scratchOptions() {
     return "";
   }
 

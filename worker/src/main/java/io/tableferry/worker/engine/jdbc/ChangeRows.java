@@ -63,7 +63,7 @@ public final class ChangeRows implements RowReader {
         tables.ledgerColumn(
             ACTION, ColumnType.sized(ColumnType.Kind.VARCHAR, copied.size() + 1), true));
     for (int place = 0; place < oldKey.size(); place++) {
- staged.add(staged.get(oldKey.get(place)).renamed(oldKey(place)));
+      staged.add(staged.get(oldKey.get(place)).renamed(oldKey(place)));
     }
     return staged;
   }

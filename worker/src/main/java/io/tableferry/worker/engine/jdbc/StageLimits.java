@@ -13,9 +13,7 @@ public record StageLimits(int maxColumns, int maxRowBytes, RowSize rowSize) {
 
   /** The least that a row takes in which every column has a value. */
   public interface RowSize {
-    /**
-     * @param nullable whether to leave room for a NULL all the same
-     */
+    /** A nullable row has room to mark its NULLs besides. */
     int bytes(List<Column> columns, boolean nullable);
   }
 

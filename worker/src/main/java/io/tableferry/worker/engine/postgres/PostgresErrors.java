@@ -111,6 +111,10 @@ final class PostgresErrors {
               + ". The server is a standby, or default_transaction_read_only is on for this user or database. Connect to the primary, or turn that setting off");
     } else if (holdsNoRow(message, statement)) {
       return new Failure(reason(state), message);
+    } else if (state.equals("23505") && "pg_catalog".equals(server.getSchema())) {
+      return new Failure(
+          Reason.ServerBusy,
+          "another session created the same object at the same moment, as a second run of this migration would");
     } else if (state.startsWith("23")) {
       return new Failure(
           Reason.ValueDoesNotFit,

@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -8,6 +7,7 @@ import io.tableferry.worker.engine.Ledger;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.jdbc.DirectReplica;
 import io.tableferry.worker.engine.jdbc.LiveWriter;
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
@@ -123,7 +123,8 @@ final class PostgresReplica extends DirectReplica {
     return PostgresRowSize.LIMITS;
   }
 
-  @Override protected String quoteStage(String name) {
+  @Override
+  protected String quoteStage(String name) {
     return dialect.quote(new TableName(TEMPORARY, name));
   }
 

@@ -1,11 +1,11 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import io.tableferry.worker.engine.jdbc.StageLimits;
 import com.google.common.base.Suppliers;
 import io.tableferry.api.SyncSpec;
 import io.tableferry.contract.Migration;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.jdbc.DirectReplica;
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
@@ -113,7 +113,8 @@ final class SqlServerReplica extends DirectReplica {
     return SqlServerRowSize.LIMITS;
   }
 
-  @Override protected String quoteStage(String name) {
+  @Override
+  protected String quoteStage(String name) {
     return "#" + name;
   }
 

@@ -1,7 +1,5 @@
 package io.tableferry.worker.engine.synapse;
 
-import io.tableferry.worker.engine.sqlserver.SqlServerRowSize;
-import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.api.LoadMethod;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
@@ -9,9 +7,11 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.jdbc.LiveWriter;
 import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.worker.engine.sqlserver.BulkRows;
 import io.tableferry.worker.engine.sqlserver.SqlServerCatalog;
 import io.tableferry.worker.engine.sqlserver.SqlServerLiveWriter;
+import io.tableferry.worker.engine.sqlserver.SqlServerRowSize;
 import io.tableferry.worker.engine.warehouse.ReplicaEngine;
 import io.tableferry.worker.plan.Loading;
 import io.tableferry.worker.plan.TableName;
@@ -75,7 +75,8 @@ final class PoolReplica implements ReplicaEngine {
     return SqlServerRowSize.LIMITS;
   }
 
-  @Override public String scratchOptions() {
+  @Override
+  public String scratchOptions() {
     return TableShape.heap(List.of()).options();
   }
 

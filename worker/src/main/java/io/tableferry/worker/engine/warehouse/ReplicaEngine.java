@@ -1,9 +1,9 @@
 package io.tableferry.worker.engine.warehouse;
 
-import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.jdbc.LiveWriter;
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.rows.Column;

@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.warehouse;
 
-import io.tableferry.worker.engine.jdbc.StageLimits;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.Migration;
@@ -13,6 +12,7 @@ import io.tableferry.worker.engine.changes.TableFailure;
 import io.tableferry.worker.engine.files.BatchFiles;
 import io.tableferry.worker.engine.jdbc.ChangeRows;
 import io.tableferry.worker.engine.jdbc.SqlReplica;
+import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
@@ -75,7 +75,8 @@ final class WarehouseReplica extends SqlReplica {
     return engine.stageLimits();
   }
 
-  @Override public Map<String, String> entries() {
+  @Override
+  public Map<String, String> entries() {
     return record.entries();
   }
 

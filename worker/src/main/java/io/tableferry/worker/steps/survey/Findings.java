@@ -7,8 +7,11 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.plan.TableName;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -21,11 +24,12 @@ public final class Findings {
   private static final int SHOWN = 8;
 
   private final List<Failure> problems = new ArrayList<>();
+  private final Map<Failure, TableName> tables = new HashMap<>();
   private final Set<Failure> mendable = new LinkedHashSet<>();
   private final Set<String> notes = new LinkedHashSet<>();
 
   public void add(Reason reason, Object subject, String message) {
-    problems.add(new Failure(reason, subject + ": " + message));
+    add(subject, new Failure(reason, subject + ": " + message));
   }
 
   /** Keeps a failure that concerns one table; one that concerns them all is thrown again. */
@@ -33,7 +37,19 @@ public final class Findings {
     if (failure.reason().passing()) {
       throw failure;
     }
-    problems.add(failure.about(subject).failure());
+    add(subject, failure.about(subject).failure());
+  }
+
+  private void add(Object subject, Failure problem) {
+    problems.add(problem);
+    if (subject instanceof TableName table) {
+      tables.put(problem, table);
+    }
+  }
+
+  /** The source or target table that a problem is about; empty if it is about no one table. */
+  Optional<TableName> tableOf(Failure problem) {
+    return Optional.ofNullable(tables.get(problem));
   }
 
   /** The obstacle completes "the target table …". */
