@@ -43,7 +43,7 @@ public final class Steps {
               });
     } catch (MigrationException e) {
       FailedFirstLoad.releaseSource(task, e.failure(), attempts);
-      return Report.failed(e.failure());
+      return Report.failed(FullTarget.freeSpace(task.step(), e.failure(), attempts));
     }
   }
 }
