@@ -195,7 +195,9 @@ public final class Cleanup {
     } else if (found.unfinished() || !leftovers.isEmpty()) {
       Copy copy = fence(context, found);
       if (found.unfinished()) {
-        leftovers = target.leftovers(copy); // its workers wrote until they were fenced off
+        // Its workers wrote until they were fenced off. On a full disk, the fence removed the rows.
+        List<String> now = target.leftovers(copy);
+        leftovers = now.isEmpty() ? leftovers : now;
       }
       target.discard(copy);
     }

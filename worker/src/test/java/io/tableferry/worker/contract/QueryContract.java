@@ -100,7 +100,7 @@ public abstract class QueryContract extends RouteTest {
         "NULL, 3",
         "NULL, 4");
     String table =
-        "name: t, where: %s, partitioning: {column: n, count: 3}, columns: [{name: n, expression: %s}, {name: \"a'dd]\\\"ed\", expression: %s}, {name: odd, expression: %s}]"
+        "name: t, where: %s, partitioning: {column: n, count: 3, lowerBound: 2, upperBound: 5}, columns: [{name: n, expression: %s}, {name: \"a'dd]\\\"ed\", expression: %s}, {name: odd, expression: %s}]"
             .formatted(
                 Scenario.yaml(sql("`n` > 1")),
                 Scenario.yaml(sql("CAST(0 - `n` AS bigint)")),

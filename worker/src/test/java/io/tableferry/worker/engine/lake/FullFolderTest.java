@@ -31,7 +31,7 @@ class FullFolderTest {
         inSmallFileSystem(
             Path.of(URI.create(lake.url)),
             """
-            staged() { echo "$1: $(find . -name '*.parquet' -o -name '*.tableferry-part' | wc -l) files"; }
+            staged() { echo "$1: $(find . -path '*/staged/*' -type f | grep -q . && echo some || echo no) files"; }
             tableferry run -f '%s'; staged "after the full run"
             tableferry run -f '%s'; staged "after the failed run"
             cat /dev/zero >filler
@@ -43,10 +43,11 @@ class FullFolderTest {
         .containsSubsequence(
             "TargetFull",
             "clean --abandon",
-            "after the full run: 0 files",
-            "after the failed run: 1 files",
+            "after the full run: no files",
+            "after the failed run: some files",
             "No space left on device",
-            "clean ended with 0: 0 files");
+            "removed 1 leftover",
+            "clean ended with 0: no files");
   }
 
   private static String inSmallFileSystem(Path folder, String script) throws IOException {

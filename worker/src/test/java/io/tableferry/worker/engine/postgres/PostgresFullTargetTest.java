@@ -8,7 +8,9 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Triggers stand for the disk: while a work table has rows, no row of the ledger can be written. */
+/**
+ * Triggers stand for the disk: while a work table has rows, no row of the ledger can be written.
+ */
 class PostgresFullTargetTest {
   @TempDir Path folder;
 
