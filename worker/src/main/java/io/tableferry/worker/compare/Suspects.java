@@ -115,9 +115,8 @@ public final class Suspects {
   public Difference difference() {
     Collection<Entry> entries = all.entries.values();
     // A key that the target has too often is no mere extra row: none of its rows may be the right
-    // one.
-    Predicate<Entry> doubled =
-        entry -> !layout.key().isEmpty() && entry.inSource > 0 && entry.inTarget > entry.inSource;
+    // one. Without a key, the whole row serves as one.
+    Predicate<Entry> doubled = entry -> entry.inSource > 0 && entry.inTarget > entry.inSource;
     List<Entry> changed =
         entries.stream()
             .filter(

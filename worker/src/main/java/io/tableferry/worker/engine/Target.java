@@ -32,6 +32,8 @@ public interface Target extends AutoCloseable {
   /** See {@link Source#instance}. */
   String instance();
 
+  Inventory inventory();
+
   /** One spelling for all the names that mean this table. */
   TableName canonical(TableName table);
 

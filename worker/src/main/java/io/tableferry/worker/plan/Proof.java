@@ -8,6 +8,7 @@ import io.tableferry.contract.PointInTime;
 import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.rows.Losses;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param transformedRows how many rows a transform made of the verified ones, if there is one
  * @param timeline how its partitions were copied, kept here since staged receipts go with their
  *     files
+ * @param read the checksum of the rows as they were read, if the target's were only counted
+ * @param tableRows how many rows the table has after an Append or Upsert, where that is known
  */
 public record Proof(
     Verify verify,
@@ -29,7 +32,9 @@ public record Proof(
     String verifiedAt,
     String tableId,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long transformedRows,
-    @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable List<Timing> timeline) {
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable List<Timing> timeline,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Checksum read,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long tableRows) {
 
   public Proof(
       Verify verify,
@@ -49,12 +54,47 @@ public record Proof(
         verifiedAt,
         tableId,
         null,
-        timeline.isEmpty() ? null : timeline);
+        timeline.isEmpty() ? null : timeline,
+        null,
+        null);
   }
 
   /** The proof of a work table that a transform has filled from the verified one. */
   public Proof transformedInto(TableName table, String id, long rows) {
-    return new Proof(verify, checksum, losses, pointInTime, table, verifiedAt, id, rows, timeline);
+    return new Proof(
+        verify,
+        checksum,
+        losses,
+        pointInTime,
+        table,
+        verifiedAt,
+        id,
+        rows,
+        timeline,
+        read,
+        tableRows);
+  }
+
+  /** With what later runs need to recognise the table's rows. */
+  public Proof describing(Checksum rowsRead, @Nullable Long rowsInTable) {
+    return new Proof(
+        verify,
+        checksum,
+        losses,
+        pointInTime,
+        workTable,
+        verifiedAt,
+        tableId,
+        transformedRows,
+        timeline,
+        verify == Verify.Count ? rowsRead : null,
+        rowsInTable);
+  }
+
+  /** The checksum of the rows as they were read, unless only their number is known. */
+  public Optional<Checksum> checksumRead() {
+    return Optional.of(requireNonNullElse(read, checksum))
+        .filter(sum -> sum.hasDigest() || sum.rows() == 0);
   }
 
   public long publishedRows() {

@@ -20,7 +20,7 @@ public sealed interface Standing {
   /** The table is to be copied. */
   record Open() implements Standing {}
 
-  /** The table is to be copied over this migration's own publish, so Create acts as Replace. */
+  /** The table is to be copied over this migration's own publish. */
   record Again(Copy previous, Cause cause) implements Standing {}
 
   /** Why a table is copied again. */
@@ -40,6 +40,11 @@ public sealed interface Standing {
    * @param shape the hash of the source's columns
    */
   record Asked(String definition, @Nullable String reload, String shape) {}
+
+  /** Whether the table is to be copied. */
+  default boolean copies() {
+    return this instanceof Open || this instanceof Again;
+  }
 
   /** The history is in the order of epochs. */
   static Standing of(

@@ -142,6 +142,11 @@ public record TablePlan(
     return merging != null;
   }
 
+  /** Whether the table ends up with this copy's rows and no others. */
+  public boolean mirrorsSource() {
+    return merging == null || merging.mirrorsSource();
+  }
+
   /** Whether the work table takes the place of a live table, which is then dropped. */
   public boolean swaps() {
     return merging != null && merging.swaps();

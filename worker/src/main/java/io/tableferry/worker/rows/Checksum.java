@@ -17,6 +17,11 @@ public record Checksum(long rows, String digest) {
     return new Checksum(rows, "0".repeat(32));
   }
 
+  /** False if there are no rows, or they were only counted. */
+  public boolean hasDigest() {
+    return !digest.equals(EMPTY.digest);
+  }
+
   public Checksum plus(Checksum other) {
     BigInteger sum = new BigInteger(digest, 16).add(new BigInteger(other.digest, 16)).mod(MODULUS);
     return new Checksum(rows + other.rows, Strings.padStart(sum.toString(16), 32, '0'));

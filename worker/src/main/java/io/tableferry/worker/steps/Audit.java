@@ -137,8 +137,7 @@ public final class Audit {
   }
 
   private void survey() {
-    for (TableSearch.Wanted table :
-        new TableSearch(context.source(), new Findings()).find(context.migration().spec())) {
+    for (TableSearch.Wanted table : new TableSearch(context, new Findings()).find()) {
       wanted.put(Identity.ofTable(target.canonical(table.target())), table);
     }
     Survey.Result survey = Survey.of(context);

@@ -110,8 +110,7 @@ public final class Comparison {
             context -> {
               Findings findings = new Findings();
               List<Subject> subjects = new ArrayList<>();
-              for (TableSearch.Wanted table :
-                  new TableSearch(context.source(), findings).find(migration.spec())) {
+              for (TableSearch.Wanted table : new TableSearch(context, findings).find()) {
                 try {
                   subject(context, table, findings).ifPresent(subjects::add);
                 } catch (MigrationException e) {

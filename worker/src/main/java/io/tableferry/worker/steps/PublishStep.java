@@ -17,6 +17,7 @@ import io.tableferry.worker.plan.Proof;
 import io.tableferry.worker.plan.Share;
 import io.tableferry.worker.plan.Tie;
 import io.tableferry.worker.rows.Losses;
+import io.tableferry.worker.steps.survey.OtherLedgers;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -29,12 +30,16 @@ import java.util.stream.Stream;
 final class PublishStep {
   private final StepContext context;
   private final Target target;
+  private final EmptySource emptySource;
+  private final OtherLedgers otherLedgers;
   private Tally done = Tally.NONE;
   private List<Share> shares = List.of();
 
   PublishStep(StepContext context) {
     this.context = context;
     this.target = context.target();
+    this.emptySource = new EmptySource(context);
+    this.otherLedgers = new OtherLedgers(context);
   }
 
   Tally run(Step step) {
@@ -83,7 +88,7 @@ final class PublishStep {
     if (current.state() != Copy.State.Copying) {
       throw Ledger.movedOn();
     }
-    Target.Checks checks = new Verifier(context, current, shares);
+    Target.Checks checks = new Verifier(context, current, shares, emptySource, otherLedgers);
     return new Target.Verified(current, target.verify(current, checks), checks);
   }
 

@@ -1,17 +1,19 @@
 package io.tableferry.worker.steps;
 
 import io.tableferry.contract.Demand;
+import io.tableferry.worker.engine.Target;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Checksum;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.Digest;
 import io.tableferry.worker.rows.RowReader;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Sums the rows of a work table. */
-final class ReadBack {
+/** Sums the rows of a table in the target. */
+public final class ReadBack {
 
   /** Fewer rows are not worth another connection. */
   private static final long MIN_SLICE_ROWS = 100_000;
@@ -30,7 +32,9 @@ final class ReadBack {
         context.target().readBack(workTable, plan.targetColumns(), threads);
     return Parallel.all(
             threads,
-            slices.stream().<Supplier<Checksum>>map(slice -> () -> sum(plan, slice)).toList())
+            slices.stream()
+                .<Supplier<Checksum>>map(slice -> () -> sum(plan.targetColumns(), slice))
+                .toList())
         .stream()
         .reduce(Checksum.EMPTY, Checksum::plus);
   }
@@ -56,14 +60,21 @@ final class ReadBack {
         context.target().readBack(workTable, plan.targetColumns(), turns);
     Checksum sum = Checksum.EMPTY;
     for (int slice = turn; slice < slices.size(); slice += turns) {
-      sum = sum.plus(sum(plan, slices.get(slice)));
+      sum = sum.plus(sum(plan.targetColumns(), slices.get(slice)));
     }
     return sum;
   }
 
-  private static Checksum sum(TablePlan plan, Supplier<RowReader> slice) {
-    Digest digest = new Digest(plan.targetColumns());
-    Batch batch = new Batch(plan.targetColumns().size());
+  /** In the target's own session, which may hold locks that would keep any other waiting. */
+  public static Checksum inOneSession(Target target, TableName table, List<Column> columns) {
+    return target.readBack(table, columns, 1).stream()
+        .map(slice -> sum(columns, slice))
+        .reduce(Checksum.EMPTY, Checksum::plus);
+  }
+
+  private static Checksum sum(List<Column> columns, Supplier<RowReader> slice) {
+    Digest digest = new Digest(columns);
+    Batch batch = new Batch(columns.size());
     try (RowReader rows = slice.get()) {
       while (rows.read(batch)) {
         Shutdown.check();

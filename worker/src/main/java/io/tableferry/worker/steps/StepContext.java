@@ -54,6 +54,15 @@ public record StepContext(
     return failure;
   }
 
+  /** Also removes the copy's work, in which there is nothing to inspect. */
+  MigrationException refuse(Copy copy, Reason reason, String message) {
+    MigrationException failure = new MigrationException(reason, message);
+    if (target.ledger().abandon(copy, failure.failure())) {
+      target.discard(copy);
+    }
+    return failure;
+  }
+
   /** How a column's values are made to fit the target, whether they are copied or captured. */
   public Conversion conversionOf(Mapping.Pair pair) {
     boolean sameType =

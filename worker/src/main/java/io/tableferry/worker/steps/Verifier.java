@@ -24,6 +24,7 @@ import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.steps.survey.ColumnPlanner;
 import io.tableferry.worker.steps.survey.Findings;
 import io.tableferry.worker.steps.survey.MergePlanner;
+import io.tableferry.worker.steps.survey.OtherLedgers;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -32,6 +33,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** What must be true of a copy before it is published. */
 final class Verifier implements Target.Checks {
@@ -44,9 +46,21 @@ final class Verifier implements Target.Checks {
   private final TablePlan plan;
 
   private final List<Share> shares;
+  private final EmptySource emptySource;
+  private final OtherLedgers otherLedgers;
+
+  /** Set once the rows are verified, if they go into a live table. */
+  private @Nullable LiveRowGuard guard;
 
   /** The shares are those of the whole unit, if it had a verify step. */
-  Verifier(StepContext context, Copy copy, List<Share> shares) {
+  Verifier(
+      StepContext context,
+      Copy copy,
+      List<Share> shares,
+      EmptySource emptySource,
+      OtherLedgers otherLedgers) {
+    this.emptySource = emptySource;
+    this.otherLedgers = otherLedgers;
     this.shares = shares.stream().filter(share -> share.isOf(copy)).toList();
     this.context = context;
     this.target = context.target();
@@ -104,18 +118,21 @@ final class Verifier implements Target.Checks {
           "the values in work table %s differ from those read from the source"
               .formatted(workTable));
     }
+    guard = plan.intoLiveTable() ? new LiveRowGuard(context, copy, workTable) : null;
+    Long tableRows = guard == null ? null : guard.check(read, emptySource, otherLedgers);
     if (!rejects.isEmpty()) {
       target.ledger().addRejects(copy, rejects);
     }
     return new Proof(
-        plan.verify(),
-        loaded,
-        losses,
-        pointInTime,
-        workTable,
-        Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
-        target.idOf(plan.renamesWorkTable() ? workTable : plan.target()).orElse(""),
-        Timing.of(receipts));
+            plan.verify(),
+            loaded,
+            losses,
+            pointInTime,
+            workTable,
+            Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
+            target.idOf(plan.renamesWorkTable() ? workTable : plan.target()).orElse(""),
+            Timing.of(receipts))
+        .describing(read, tableRows);
   }
 
   @Override
@@ -137,6 +154,9 @@ final class Verifier implements Target.Checks {
       throw new MigrationException(
           Reason.TargetChanged,
           "the target table was created, dropped, emptied or altered after planning, and was left as it is. Retry to plan again.");
+    }
+    if (guard != null) {
+      guard.recheck(live.orElseThrow());
     }
   }
 

@@ -53,8 +53,7 @@ final class Inspector {
 
   /** Finds the spec's tables anew, since a wildcard may match others by now. */
   void search(Roster roster) {
-    List<TableSearch.Wanted> tables =
-        new TableSearch(context.source(), new Findings()).find(context.migration().spec());
+    List<TableSearch.Wanted> tables = new TableSearch(context, new Findings()).find();
     wanted.clear();
     tables.forEach(table -> wanted.put(table.target(), table));
     needsPlan |= !Roster.searchOf(tables).equals(roster.search());

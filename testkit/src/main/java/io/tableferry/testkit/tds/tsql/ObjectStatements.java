@@ -3,6 +3,7 @@ package io.tableferry.testkit.tds.tsql;
 import io.tableferry.testkit.tds.values.SqlError;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * Schemas, views, and renaming and dropping. Triggers, functions and security policies are only
@@ -10,13 +11,20 @@ import java.util.Optional;
  * writes.
  */
 public final class ObjectStatements {
+  /** The roles and users that every database has. No new schema can take their names. */
+  private static final Pattern BUILT_IN =
+      Pattern.compile(
+          "(?i)public|guest|information_schema|db_(owner|(access|security|ddl)admin|backupoperator|(deny)?data(read|writ)er)");
+
   private ObjectStatements() {}
 
   static long createSchema(Tokens tokens, Session session) {
     requireOwnBatch(tokens);
-    session
-        .backend()
-        .execute("INSERT INTO sys.schemas VALUES (" + Catalog.literal(tokens.name()) + ")");
+    String name = tokens.name();
+    if (BUILT_IN.matcher(name).matches()) {
+      throw new SqlError(2714, "There is already an object named '" + name + "' in the database.");
+    }
+    session.backend().execute("INSERT INTO sys.schemas VALUES (" + Catalog.literal(name) + ")");
     return Handler.NO_COUNT;
   }
 

@@ -26,7 +26,11 @@ final class Folders {
 
   /** Ends in a slash. No two names share a folder. */
   static String of(TableName table) {
-    return safe(table.schema()) + "/" + safe(table.name()) + "/";
+    return ofSchema(table.schema()) + safe(table.name()) + "/";
+  }
+
+  static String ofSchema(String schema) {
+    return safe(schema) + "/";
   }
 
   /** Ends in a slash. No schema's folder starts as it does. */

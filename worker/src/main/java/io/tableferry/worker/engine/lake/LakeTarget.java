@@ -10,6 +10,7 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Creator;
+import io.tableferry.worker.engine.Inventory;
 import io.tableferry.worker.engine.Ledger;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.Secrets;
@@ -75,6 +76,11 @@ public final class LakeTarget implements Target {
   @Override
   public String instance() {
     return "Lake " + store.url("");
+  }
+
+  @Override
+  public Inventory inventory() {
+    return new LakeInventory(store, ledgerFolder);
   }
 
   @Override

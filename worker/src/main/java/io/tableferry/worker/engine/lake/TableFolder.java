@@ -122,7 +122,7 @@ record TableFolder(FileStore store, String folder, List<StoredFile> files) {
   }
 
   /** Empty if the file is not Parquet. */
-  private Optional<ParquetFile> footer(StoredFile file) {
+  Optional<ParquetFile> footer(StoredFile file) {
     try {
       return Optional.of(open(store, file));
     } catch (MigrationException e) {

@@ -6,6 +6,7 @@ import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Migration;
 import io.tableferry.worker.engine.Alterer;
 import io.tableferry.worker.engine.Creator;
+import io.tableferry.worker.engine.Inventory;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.engine.SessionTag;
@@ -40,6 +41,11 @@ public final class PostgresTarget extends DirectTarget {
   @Override
   public String instance() {
     return PostgresCatalog.instance(session);
+  }
+
+  @Override
+  public Inventory inventory() {
+    return new PostgresInventory(this);
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Alterer;
 import io.tableferry.worker.engine.Creator;
+import io.tableferry.worker.engine.Inventory;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.engine.SessionTag;
@@ -55,6 +56,11 @@ public final class SqlServerTarget extends DirectTarget {
   @Override
   public String instance() {
     return catalog.instance();
+  }
+
+  @Override
+  public Inventory inventory() {
+    return new SqlServerInventory(this, catalog);
   }
 
   @Override

@@ -10,6 +10,7 @@ import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.engine.Inventory;
 import io.tableferry.worker.engine.Ledger;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.engine.SessionTag;
@@ -28,6 +29,7 @@ import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.engine.sqlserver.CodePages;
 import io.tableferry.worker.engine.sqlserver.ScanSlices;
 import io.tableferry.worker.engine.sqlserver.SqlServerCatalog;
+import io.tableferry.worker.engine.sqlserver.SqlServerInventory;
 import io.tableferry.worker.engine.store.StoredFile;
 import io.tableferry.worker.plan.Alteration;
 import io.tableferry.worker.plan.Copy;
@@ -221,6 +223,11 @@ public abstract class WarehouseTarget extends JdbcTarget implements Transforming
       StagedFiles.probe(store(), mayWrite);
       credential(store().access()); // it may not be ours to give
     }
+  }
+
+  @Override
+  public Inventory inventory() {
+    return new SqlServerInventory(this, catalog);
   }
 
   @Override

@@ -3,7 +3,9 @@ package io.tableferry.worker.steps.survey;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.api.ColumnSpec;
+import io.tableferry.api.SchemaChange;
 import io.tableferry.api.TableSelector;
+import io.tableferry.api.TargetSpec;
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
@@ -28,6 +30,7 @@ import io.tableferry.worker.plan.Standing;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.plan.Transform;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.steps.Scripts;
 import io.tableferry.worker.steps.StepContext;
 import java.util.ArrayList;
@@ -49,6 +52,7 @@ public final class Survey {
   private final Source source;
   private final Target target;
   private final Findings findings = new Findings();
+  private final OtherLedgers otherLedgers;
   private final MergePlanner merges;
   private final CreationPlanner creations;
   private final IncrementPlanner increments;
@@ -95,6 +99,7 @@ public final class Survey {
     migration = context.migration();
     source = context.source();
     target = context.target();
+    otherLedgers = new OtherLedgers(context);
     merges = new MergePlanner(context, findings);
     creations = new CreationPlanner(context, findings);
     increments = new IncrementPlanner(context, findings);
@@ -105,7 +110,7 @@ public final class Survey {
   }
 
   private Result run() {
-    List<TableSearch.Wanted> tables = new TableSearch(source, findings).find(migration.spec());
+    List<TableSearch.Wanted> tables = new TableSearch(context, findings).find();
     String address = source.address();
     Scripts scripts = new Scripts(context);
     preSqlDue = scripts.hasPreSqlDue();
@@ -157,13 +162,12 @@ public final class Survey {
             table.selector().transform());
     List<Copy> history = hasLedger ? settledHistory(tableKey) : List.of();
     Optional<LiveTable> found = target.describe(table.target());
-    Standing standing =
-        Standing.of(
-            history,
-            runs,
-            found.isPresent(),
-            migration,
-            new Standing.Asked(definition, table.selector().reload(), side.shape().hash()));
+    Standing.Asked asked =
+        new Standing.Asked(definition, table.selector().reload(), side.shape().hash());
+    Standing standing = Standing.of(history, runs, found.isPresent(), migration, asked);
+    if (standing.copies() && found.isPresent() && target.hasRows(table.target())) {
+      standing = otherLedgers.objection(tableKey, history, asked).orElse(standing);
+    }
     if (!isOpen(table, standing)) {
       return;
     }
@@ -210,6 +214,11 @@ public final class Survey {
                 IncrementPlanner.mode(increment, mode(previous)))
             .map(planned -> planned.altering(alteration))
             .orElse(null);
+    if (merging != null
+        && merging.mode() == WriteMode.Replace
+        && findings.count() == earlierProblems) {
+      checkReplace(table, side, found.orElseThrow(), published, previous, history);
+    }
     Creation creation = live.isPresent() ? null : creations.plan(table, side, published);
     Size size = partitioner.size();
     // A table that preSql has only to empty is planned as if it had, so that nothing else goes
@@ -244,7 +253,33 @@ public final class Survey {
     pending.add(new Pending(tableKey, Identity.at(definition, scheduledAt), completed, history));
   }
 
-  /** Create replaces only what this migration alone has put there. */
+  /** What would go with the table's rows. */
+  private void checkReplace(
+      TableSearch.Wanted table,
+      SourceSide side,
+      LiveTable live,
+      Mapping mapping,
+      Optional<Copy> previous,
+      List<Copy> history) {
+    TargetSpec spec = migration.spec().target();
+    if (spec.mode() == WriteMode.Create) {
+      new OwnRows(target, previous.orElseThrow()).checkEarly(findings, live);
+    }
+    List<Column> dropped =
+        previous.filter(copy -> spec.schemaChange() == SchemaChange.Recreate).stream()
+            .flatMap(copy -> Drift.of(copy.plan(), side, live).dropped().stream())
+            .map(Mapping.Pair::target)
+            .toList();
+    List<Column> copiedBefore =
+        history.stream()
+            .filter(copy -> copy.state() == Copy.State.Published)
+            .reduce((older, newer) -> newer)
+            .map(copy -> copy.plan().published().targetColumns())
+            .orElse(List.of());
+    ClearedColumns.check(context, findings, table.target(), live, mapping, dropped, copiedBefore);
+  }
+
+  /** Create replaces this migration's own publish, as far as {@link OwnRows} allows. */
   private WriteMode mode(Optional<Copy> previous) {
     WriteMode mode = migration.spec().target().mode();
     return mode == WriteMode.Create
@@ -272,7 +307,7 @@ public final class Survey {
                   : ". To copy over it, ")
               + askFor(blocked.reloadWillDo()));
     }
-    return standing instanceof Standing.Open || standing instanceof Standing.Again;
+    return standing.copies();
   }
 
   /**

@@ -10,6 +10,7 @@ import io.tableferry.worker.engine.Source;
 import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.Names;
 import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.steps.StepContext;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -20,11 +21,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Turns a spec's names and wildcards into the source's tables. */
+/** Turns a spec's names and wildcards into the source's tables, each with its target. */
 public final class TableSearch {
   static final int MAX_TABLES = 20_000;
 
   private final Source source;
+  private final TableMigrationSpec spec;
+  private final TargetNames targetNames;
   private final Findings findings;
   private final List<String> schemas;
   private final Map<String, List<Source.Entry>> entriesBySchema = new HashMap<>();
@@ -32,19 +35,33 @@ public final class TableSearch {
   /** A table to copy, with the entry of the spec that asks for it. */
   public record Wanted(TableName source, TableName target, TableSelector selector) {}
 
-  public TableSearch(Source source, Findings findings) {
-    this.source = source;
+  public TableSearch(StepContext context, Findings findings) {
+    this.source = context.source();
+    this.spec = context.migration().spec();
+    this.targetNames = new TargetNames(context, findings);
     this.findings = findings;
     this.schemas = source.schemas();
   }
 
-  public List<Wanted> find(TableMigrationSpec spec) {
+  public List<Wanted> find() {
+    List<Wanted> tables = inSource();
+    // Also the source's other tables, which another migration may copy.
+    Set<TableName> inSource = new HashSet<>();
+    entriesBySchema.forEach(
+        (schema, entries) ->
+            entries.stream()
+                .filter(Source.Entry::matchesWildcards)
+                .forEach(entry -> inSource.add(new TableName(schema, entry.name()))));
+    return targetNames.resolve(tables, inSource);
+  }
+
+  private List<Wanted> inSource() {
     List<Wanted> found = new ArrayList<>();
     for (TableSelector selector : spec.tables()) {
       for (TableName table : find(selector)) {
         TableName target =
             new TableName(
-                requireNonNullElse(spec.target().schema(), table.schema()),
+                targetNames.plainly(table).schema(),
                 requireNonNullElse(selector.targetName(), table.name()));
         found.add(new Wanted(table, target, selector));
       }

@@ -1,0 +1,89 @@
+package io.tableferry.worker.engine.postgres;
+
+import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.engine.jdbc.SqlInventory;
+import io.tableferry.worker.plan.TableName;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** What a PostgreSQL target holds already. */
+final class PostgresInventory extends SqlInventory {
+  /** A literal as the server prints it, with its casts. */
+  private static final Pattern CONSTANT =
+      Pattern.compile(
+          "\\(*+(?:(?:B?'[^']*+')++|[\\d.]++|true|false|NULL|ARRAY\\[\\])(?:\\)|::[\\w .\"\\[\\]]++(?:\\([\\d,]++\\)[a-z \\[\\]]*+)?)*+");
+
+  PostgresInventory(PostgresTarget target) {
+    super(target);
+  }
+
+  Session session() {
+    return session;
+  }
+
+  @Override
+  public List<String> schemasLike(String name) {
+    return session.strings("SELECT nspname FROM pg_namespace");
+  }
+
+  @Override
+  public List<String> tables(String schema) {
+    return session.strings(
+        """
+        SELECT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        WHERE n.nspname = ?::text AND c.relkind IN ('r', 'p')""",
+        schema);
+  }
+
+  @Override
+  public boolean reserves(String schema) {
+    return schema.startsWith("pg_") || schema.equals("information_schema");
+  }
+
+  @Override
+  protected List<String> ledgerSchemas() {
+    return session.strings(
+        """
+        SELECT n.nspname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = 'table_plan'
+        WHERE c.relname = 'copies' AND c.relkind = 'r'
+          AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')""");
+  }
+
+  @Override
+  protected Map<String, Optional<String>> defaults(TableName table) {
+    record Default(String column, String type, String expression) {}
+    Map<String, Optional<String>> defaults = new HashMap<>();
+    for (Default found :
+        session.query(
+            """
+            SELECT a.attname, format_type(a.atttypid, a.atttypmod),
+              coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0), '')
+            FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+            LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
+            WHERE a.attrelid = (%s) AND (a.atthasdef OR a.attidentity <> '' OR t.typdefaultbin IS NOT NULL)"""
+                .formatted(PostgresCatalog.RELATION),
+            row -> new Default(row.getString(1), row.getString(2), row.getString(3)),
+            table.schema(),
+            table.name())) {
+      // As text, since not every type has an equality.
+      defaults.put(
+          found.column(),
+          Optional.of(found.expression())
+              .filter(CONSTANT.asMatchPredicate())
+              .map(
+                  constant ->
+                      "%1$s::text IS NOT NULL AND %1$s::text IS DISTINCT FROM CAST(%2$s AS %3$s)::text"
+                          .formatted(dialect.quote(found.column()), constant, found.type())));
+    }
+    return defaults;
+  }
+
+  @Override
+  protected boolean hasRow(String from) {
+    return !session.strings("SELECT 1 FROM " + from + " LIMIT 1").isEmpty();
+  }
+}

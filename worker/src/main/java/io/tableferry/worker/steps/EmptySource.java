@@ -1,0 +1,96 @@
+package io.tableferry.worker.steps;
+
+import io.tableferry.api.TargetLoss;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.engine.Target;
+import io.tableferry.worker.plan.Copy;
+import io.tableferry.worker.plan.Identity;
+import io.tableferry.worker.plan.TablePlan;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.steps.survey.Findings;
+import io.tableferry.worker.steps.survey.TableSearch;
+import java.util.Optional;
+
+/**
+ * Keeps a source that has no rows at all from emptying the target. Such a source is mostly the
+ * wrong database, or an export that has failed.
+ */
+final class EmptySource {
+  private final StepContext context;
+  private final Target target;
+  private boolean sourceHasRows;
+
+  EmptySource(StepContext context) {
+    this.context = context;
+    this.target = context.target();
+  }
+
+  /** For a Replace that has read no rows. */
+  void check(Copy copy) {
+    TablePlan plan = copy.plan();
+    if (!target.hasRows(plan.target())) {
+      return;
+    }
+    if (!context.migration().spec().target().allows(TargetLoss.EmptySource)) {
+      requireStillEmpty(copy);
+      sourceHasRows = sourceHasRows || anyTableHasRows();
+      if (!sourceHasRows) {
+        throw context.refuse(
+            copy,
+            Reason.TargetNotEmpty,
+            "the source gives no rows, for this table or any other, so the target's rows were left as they were. Check the source and any where. To empty the target, set target.allow: [EmptySource].");
+      }
+    }
+    context
+        .listener()
+        .note(plan.target() + ": the source gives no rows for it, so its own are all removed.");
+  }
+
+  /** Otherwise a source that was being filled again would pass for one empty table among others. */
+  private void requireStillEmpty(Copy copy) {
+    TablePlan plan = copy.plan();
+    if (plan.readsAgain() || plan.following() != null || !hasRows(plan)) {
+      return;
+    }
+    if (context.source().snapshots().isolates(plan.reading().allRows())) {
+      throw new Rereads.Needed(copy);
+    }
+    throw context.refuse(
+        copy,
+        Reason.SourceChanged,
+        "the source table was empty when it was read, and has rows now. Retry to copy them.");
+  }
+
+  /** The source is asked, since other workers may not have read their tables yet. */
+  private boolean anyTableHasRows() {
+    return new TableSearch(context, new Findings())
+        .find().stream().flatMap(table -> latestPlan(table).stream()).anyMatch(this::hasRows);
+  }
+
+  private Optional<TablePlan> latestPlan(TableSearch.Wanted table) {
+    return target.ledger().history(Identity.ofTable(target.canonical(table.target()))).stream()
+        .filter(copy -> copy.owner().equals(context.migration().qualifiedName()))
+        .map(Copy::plan)
+        .reduce((older, newer) -> newer);
+  }
+
+  /** Rejected rows do not count, and neither does a table that can no longer be read as planned. */
+  private boolean hasRows(TablePlan plan) {
+    try (SourceRows rows =
+        new SourceRows(
+            context,
+            plan,
+            context
+                .source()
+                .read(plan.reading().allRows().within(null), plan.mapping().sourceColumns()),
+            count -> {})) {
+      return rows.read(new Batch(plan.mapping().columns().size()));
+    } catch (MigrationException e) {
+      if (e.reason().passing()) {
+        throw e;
+      }
+      return false;
+    }
+  }
+}

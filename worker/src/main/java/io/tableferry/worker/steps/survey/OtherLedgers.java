@@ -1,0 +1,84 @@
+package io.tableferry.worker.steps.survey;
+
+import com.google.common.base.Suppliers;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.engine.Ledger;
+import io.tableferry.worker.plan.Copy;
+import io.tableferry.worker.plan.Standing;
+import io.tableferry.worker.steps.StepContext;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** What the target's ledgers in other schemas know of a table. Mostly there are none. */
+public final class OtherLedgers {
+  private final Migration migration;
+  private final Supplier<Map<String, Ledger>> ledgers;
+
+  public OtherLedgers(StepContext context) {
+    migration = context.migration();
+    ledgers = Suppliers.memoize(() -> context.target().inventory().otherLedgers());
+  }
+
+  public List<Copy> copies(String tableKey) {
+    return ledgers.get().values().stream()
+        .flatMap(ledger -> history(ledger, tableKey).stream())
+        .toList();
+  }
+
+  /**
+   * An edit or a revert of ledgerSchema must not make a published table look new.
+   *
+   * @param own the table's history in the ledger that is in use
+   * @return empty unless this migration last published the table under another ledger, and has no
+   *     new runId
+   */
+  Optional<Standing> objection(String tableKey, List<Copy> own, Standing.Asked asked) {
+    Instant here = lastPublish(own).orElse(Instant.MIN);
+    for (Map.Entry<String, Ledger> other : ledgers.get().entrySet()) {
+      List<Copy> history = history(other.getValue(), tableKey);
+      if (lastPublish(history).filter(there -> !there.isBefore(here)).isEmpty()) {
+        continue;
+      }
+      Standing standing =
+          Standing.of(
+              history, other.getValue().runLog(migration.qualifiedName()), true, migration, asked);
+      boolean isNewRun =
+          standing instanceof Standing.Open
+              || (standing instanceof Standing.Again again
+                  && !again.previous().runId().equals(migration.spec().runId()));
+      if (!isNewRun) {
+        return Optional.of(
+            new Standing.NewRunIdNeeded(
+                "was published with target.ledgerSchema " + other.getKey(), false));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Optional<Instant> lastPublish(List<Copy> history) {
+    return history.stream()
+        .filter(copy -> copy.state() == Copy.State.Published)
+        .filter(copy -> copy.owner().equals(migration.qualifiedName()))
+        .map(Copy::proof)
+        .filter(Objects::nonNull)
+        .map(proof -> Instant.parse(proof.verifiedAt()))
+        .max(Comparator.naturalOrder());
+  }
+
+  private static List<Copy> history(Ledger ledger, String tableKey) {
+    try {
+      return ledger.history(tableKey);
+    } catch (MigrationException e) {
+      if (e.reason().passing()) {
+        throw e;
+      }
+      return List.of(); // it is not this user's to read, or a later release wrote it
+    }
+  }
+}
