@@ -51,6 +51,10 @@ public final class RunningCli implements AutoCloseable {
     return out.toString(UTF_8);
   }
 
+  public boolean ended() {
+    return exitCode.isDone();
+  }
+
   /** Waits for it to end by itself. */
   public Outcome outcome() {
     return new Outcome(exitCode.orTimeout(3, TimeUnit.MINUTES).join(), out(), err.toString(UTF_8));
