@@ -6,7 +6,6 @@ import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.contract.Guarantee;
 import io.tableferry.contract.MigrationException;
-import io.tableferry.contract.PointInTime;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
 import io.tableferry.contract.RunPlan;
@@ -16,7 +15,6 @@ import io.tableferry.worker.engine.Ledger;
 import io.tableferry.worker.engine.changes.Capture;
 import io.tableferry.worker.engine.changes.OpenWrite;
 import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Moment;
 import io.tableferry.worker.steps.survey.Findings;
 import io.tableferry.worker.sync.Ending;
 import io.tableferry.worker.sync.Follower;
@@ -171,7 +169,7 @@ final class CutOver {
         result.tables().stream().mapToLong(Comparison.Table::sourceRows).sum(),
         0,
         0,
-        PointInTime.at(Guarantee.Unchanged, Moment.now()));
+        context.source().snapshots().now().with(Guarantee.Unchanged));
   }
 
   /**
