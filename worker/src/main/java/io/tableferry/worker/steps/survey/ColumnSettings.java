@@ -8,6 +8,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.plan.Names;
 import io.tableferry.worker.rows.Column;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,18 +18,24 @@ import java.util.Optional;
 public final class ColumnSettings {
   private final Map<String, ColumnSpec> byColumn = new LinkedHashMap<>();
   private final List<TypeRule> rules;
+  private final List<String> names;
+  private final List<ColumnSpec> used = new ArrayList<>();
 
   /**
    * The names are all of the table's own columns. Throws if an entry is not for exactly one of
    * them.
+   *
+   * @param ofWildcards what the wildcards that match the table omit or mask
    */
-  ColumnSettings(TableSelector selector, List<TypeRule> rules, List<String> names) {
+  ColumnSettings(
+      TableSelector selector,
+      List<ColumnSpec> ofWildcards,
+      List<TypeRule> rules,
+      List<String> names) {
     this.rules = rules;
+    this.names = names;
     for (ColumnSpec spec : selector.columns()) {
-      List<String> spellings = Names.spellings(spec.name(), names);
-      if (spellings.size() > 1) {
-        throw invalid(spec, "could be " + String.join(" or ", spellings) + ". Spell it exactly.");
-      }
+      List<String> spellings = spellings(spec);
       if (spellings.isEmpty() && spec.expression() == null && !selector.hasWildcard()) {
         throw invalid(
             spec,
@@ -42,6 +49,65 @@ public final class ColumnSettings {
         throw invalid(spec, "has two entries. Join them.");
       }
     }
+    used.addAll(byColumn.values());
+    Map<String, List<ColumnSpec>> inherited = new LinkedHashMap<>();
+    List<ColumnSpec> hiding = new ArrayList<>(ofWildcards);
+    if (selector.hasWildcard()) {
+      // Its masks count as any other wildcard's, so that an omission wins over them.
+      byColumn.values().stream().filter(HiddenColumns::hides).forEach(hiding::add);
+      byColumn.values().removeIf(HiddenColumns::hides);
+    }
+    for (ColumnSpec spec : hiding) {
+      for (String column : spellings(spec)) {
+        inherited.computeIfAbsent(column, first -> new ArrayList<>()).add(spec);
+        used.add(spec);
+      }
+    }
+    inherited.forEach(this::inherit);
+  }
+
+  private List<String> spellings(ColumnSpec spec) {
+    List<String> spellings = Names.spellings(spec.name(), names);
+    if (spellings.size() > 1) {
+      throw invalid(spec, "could be " + String.join(" or ", spellings) + ". Spell it exactly.");
+    }
+    return spellings;
+  }
+
+  /** The table's own entry for the column wins, but a new name or type does not lift a mask. */
+  private void inherit(String column, List<ColumnSpec> ofWildcards) {
+    ColumnSpec own = byColumn.get(column);
+    Optional<ColumnSpec> omission = ofWildcards.stream().filter(ColumnSpec::omit).findFirst();
+    List<ColumnSpec> masks = ofWildcards.stream().filter(spec -> !spec.omit()).toList();
+    if (own == null) {
+      byColumn.put(column, omission.orElseGet(() -> onlyMask(masks)));
+    } else if (!HiddenColumns.hides(own)
+        && !masks.isEmpty()
+        && (own.targetName() != null || own.targetType() != null || !own.allow().isEmpty())) {
+      String mask = onlyMask(masks).expression();
+      byColumn.put(
+          column,
+          new ColumnSpec(own.name(), own.targetName(), false, own.targetType(), mask, own.allow()));
+    }
+  }
+
+  private static ColumnSpec onlyMask(List<ColumnSpec> masks) {
+    if (masks.stream().map(ColumnSpec::expression).distinct().count() > 1) {
+      throw invalid(
+          masks.get(0),
+          "has different expressions under two wildcards. Give the one that is meant in this table's own entry.");
+    }
+    return masks.get(0);
+  }
+
+  /** The spec's entries that found a column here, also those that another entry overrides. */
+  List<ColumnSpec> used() {
+    return used;
+  }
+
+  /** The table's own columns that are omitted or masked. */
+  List<String> hidden() {
+    return names.stream().filter(this::hides).toList();
   }
 
   /** The entries that apply, by the column's own spelling. */
@@ -61,9 +127,9 @@ public final class ColumnSettings {
     return own(column).map(ColumnSpec::omit).orElse(false);
   }
 
-  /** Whether the column's own values are to stay in the source. Any expression may be a mask. */
+  /** Whether the column's own values are to stay in the source. */
   boolean hides(String column) {
-    return own(column).filter(entry -> entry.omit() || entry.expression() != null).isPresent();
+    return own(column).filter(HiddenColumns::hides).isPresent();
   }
 
   String targetName(Column column) {

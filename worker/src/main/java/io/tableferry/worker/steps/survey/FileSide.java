@@ -60,6 +60,7 @@ final class FileSide {
     ColumnSettings settings =
         new ColumnSettings(
             selector,
+            List.of(),
             context.migration().spec().typeRules(),
             Stream.concat(
                     files.columns().stream().map(Column::name),

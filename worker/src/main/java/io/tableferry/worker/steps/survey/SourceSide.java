@@ -1,6 +1,7 @@
 package io.tableferry.worker.steps.survey;
 
 import io.tableferry.api.FilesSpec;
+import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.worker.engine.Source;
 import io.tableferry.worker.engine.SourceTable;
 import io.tableferry.worker.plan.Relation;
@@ -30,8 +31,13 @@ public record SourceSide(
     List<String> names =
         Stream.concat(own.columns().stream().map(Column::name), own.unsupported().keySet().stream())
             .toList();
+    TableMigrationSpec spec = context.migration().spec();
     ColumnSettings settings =
-        new ColumnSettings(table.selector(), context.migration().spec().typeRules(), names);
+        new ColumnSettings(
+            table.selector(),
+            HiddenColumns.ofWildcards(spec.tables(), table.source(), source),
+            spec.typeRules(),
+            names);
     Relation relation = new Relation(table.source(), query, settings.expressions());
     return new SourceSide(
         relation,

@@ -149,7 +149,7 @@ public final class Survey {
 
   private void examine(TableSearch.Wanted table, String sourceAddress, boolean hasLedger) {
     SourceSide side = SourceSide.of(context, table, findings);
-    usedSettings.addAll(side.settings().entries().values());
+    usedSettings.addAll(side.settings().used());
     Partitioner wholeTable = new Partitioner(source, table, side);
     String tableKey = Identity.ofTable(target.canonical(table.target()));
     String definition =

@@ -2,6 +2,7 @@ package io.tableferry.worker.steps.survey;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.tableferry.api.ColumnSpec;
 import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.MigrationException;
@@ -91,9 +92,16 @@ public final class TableSearch {
                         table.selector().query(),
                         table.selector().files(),
                         table.selector().where(),
-                        table.selector().columns(),
+                        columnsAsked(table.selector()),
                         table.selector().keys(),
                         table.selector().partitioning())))
+        .toList();
+  }
+
+  /** What one wildcard omits or masks holds for every other that matches the table too. */
+  private static List<ColumnSpec> columnsAsked(TableSelector selector) {
+    return selector.columns().stream()
+        .filter(column -> !selector.hasWildcard() || !HiddenColumns.hides(column))
         .toList();
   }
 

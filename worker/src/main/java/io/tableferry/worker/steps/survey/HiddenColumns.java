@@ -1,0 +1,69 @@
+package io.tableferry.worker.steps.survey;
+
+import io.tableferry.api.ColumnSpec;
+import io.tableferry.api.TableSelector;
+import io.tableferry.worker.engine.Source;
+import io.tableferry.worker.plan.Names;
+import io.tableferry.worker.plan.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Finds the ways by which a column that the spec omits or masks could be copied all the same. */
+final class HiddenColumns {
+  private HiddenColumns() {}
+
+  /** Any expression may be a mask. */
+  static boolean hides(ColumnSpec entry) {
+    return entry.omit() || entry.expression() != null;
+  }
+
+  /**
+   * The entries that omit or mask, of all wildcards that match a table's, view's or query's name.
+   */
+  static List<ColumnSpec> ofWildcards(
+      List<TableSelector> selectors, TableName table, Source source) {
+    return selectors.stream()
+        .filter(
+            each -> each.hasWildcard() && each.columns().stream().anyMatch(HiddenColumns::hides))
+        .filter(wildcard -> matches(wildcard, table, source))
+        .flatMap(wildcard -> wildcard.columns().stream())
+        .filter(HiddenColumns::hides)
+        .distinct()
+        .toList();
+  }
+
+  private static boolean matches(TableSelector wildcard, TableName table, Source source) {
+    List<String> names = new ArrayList<>(List.of(table.name()));
+    if (Names.spellings(wildcard.schema(), List.of(table.schema())).isEmpty()
+        || Names.matching(wildcard.name(), List.of(), names).isEmpty()
+        || wildcard.exclude().stream().anyMatch(each -> Names.matchesAsSpelt(each, table.name()))) {
+      return false;
+    }
+    if (Names.matching(wildcard.name(), wildcard.exclude(), names).isEmpty()) {
+      // An exclusion in another letter case counts only if it matches no table as it is spelt.
+      source.entries(table.schema()).forEach(entry -> names.add(entry.name()));
+    }
+    return Names.matching(wildcard.name(), wildcard.exclude(), names).contains(table.name());
+  }
+
+  /**
+   * The first hidden column that a formula uses. A formula that the user may not see is empty, and
+   * may use any.
+   */
+  static Optional<String> usedBy(String formula, List<String> hidden) {
+    // Catalogs double the closing quote within a name.
+    String text = formula.replace("\"\"", "\"").replace("]]", "]");
+    return hidden.stream()
+        .filter(
+            name ->
+                formula.isEmpty()
+                    || Pattern.compile(
+                            "(?<!\\w|::)" + Pattern.quote(name) + "(?![\\w(])",
+                            Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CHARACTER_CLASS)
+                        .matcher(formula + " " + text)
+                        .find())
+        .findFirst();
+  }
+}

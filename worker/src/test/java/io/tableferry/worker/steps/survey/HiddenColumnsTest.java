@@ -1,0 +1,96 @@
+package io.tableferry.worker.steps.survey;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.contract.Scenario;
+import io.tableferry.worker.engine.postgres.Postgres;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** An omitted or masked value reaches the target only if the spec says so for that very column. */
+class HiddenColumnsTest {
+  private static final String OMIT = "name: '*', columns: [{name: SSN, omit: true}]";
+  private static final String MASK =
+      "name: 'P*', columns: [{name: ssn, expression: 'right(ssn, 2)'}]";
+
+  @TempDir Path folder;
+
+  @Test
+  void aWildcardsOmissionHoldsForNamedTablesViewsAndQueries() {
+    Scenario it = withPerson();
+    String person = it.inSource("person");
+    it.source.database().execute("CREATE VIEW " + it.inSource("seen") + " AS TABLE " + person);
+
+    it.run(
+            "name: PERSON, targetName: people",
+            MASK,
+            OMIT,
+            "name: seen",
+            "name: asked, query: " + Scenario.yaml("SELECT * FROM " + person),
+            "name: person, targetName: clear, columns: [{name: ssn}]")
+        .assertSucceeded();
+
+    assertThat(it.targetRows("people")).containsExactly("1");
+    assertThat(it.targetRows("seen")).containsExactly("1");
+    assertThat(it.targetRows("asked")).containsExactly("1");
+    assertThat(it.targetRows("clear")).containsExactly("1|123456");
+  }
+
+  @Test
+  void aMaskHoldsUnderANewName() {
+    Scenario it = withPerson();
+
+    it.run(
+            MASK,
+            "name: person, targetName: people",
+            "name: person, targetName: renamed, columns: [{name: ssn, targetName: tax}]")
+        .assertSucceeded();
+
+    assertThat(it.targetRows("people")).containsExactly("1|56");
+    assertThat(it.targetQuery("SELECT tax FROM " + it.inTarget("renamed"))).containsExactly("56");
+  }
+
+  @Test
+  void amongWildcardsAnOmissionWinsAndTwoMasksAreRefused() {
+    Scenario it = withPerson();
+
+    it.run(MASK, "name: '*n', columns: [{name: ssn, expression: 'md5(ssn)'}]")
+        .assertFailed(Reason.InvalidSpec, "ssn has different expressions");
+    it.run("name: 'per*'", MASK, OMIT).assertSucceeded();
+
+    assertThat(it.targetRows("person")).containsExactly("1");
+  }
+
+  @Test
+  void aWildcardSaysNothingOfATableThatItExcludes() {
+    Scenario it = withPerson();
+    it.sourceTable("other", "id int, ssn text(9)", "2, '654321'");
+
+    it.run(OMIT + ", exclude: [PERSON]", "name: person").assertSucceeded();
+
+    assertThat(it.targetRows("other")).containsExactly("2");
+    assertThat(it.targetRows("person")).containsExactly("1|123456");
+  }
+
+  @Test
+  void noValueOfAHiddenPartitionColumnGetsIntoTheLedger() {
+    Scenario it = new Scenario(Postgres.SERVER, Postgres.SERVER, folder);
+    it.sourceTable("t", "id int, ssn text(20)", "1, 'confidential 1'", "2, 'confidential 2'");
+
+    it.run("name: t, partitioning: {column: ssn, count: 2}, columns: [{name: ssn, omit: true}]")
+        .assertSucceeded();
+
+    assertThat(it.targetQuery("SELECT * FROM " + it.ledgerSchema + ".copies"))
+        .singleElement()
+        .asString()
+        .doesNotContain("confidential");
+  }
+
+  private Scenario withPerson() {
+    Scenario it = new Scenario(Postgres.SERVER, Postgres.SERVER, folder);
+    it.sourceTable("person", "id int PRIMARY KEY, ssn text(9)", "1, '123456'");
+    return it;
+  }
+}
