@@ -1,29 +1,32 @@
 package io.tableferry.worker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import com.google.common.io.Resources;
-import java.io.InputStream;
-import java.nio.file.attribute.PosixFilePermissions;
-import org.apache.commons.compress.archivers.examples.Expander;
-import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
-import org.apache.commons.compress.compressors.xz.XZCompressorInputStream;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.io.Resources;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.PostgresServer;
 import io.tableferry.worker.contract.Outcome;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.commons.compress.archivers.examples.Expander;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.compressors.xz.XZCompressorInputStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Ledgers that a release wrote open and continue, with no table copied again. See released/README.md. */
+/**
+ * Ledgers that a release wrote open and continue, with no table copied again. See
+ * released/README.md.
+ */
 class ReleasedStateTest {
   private static final int PORT = 15271;
 
@@ -35,7 +38,8 @@ class ReleasedStateTest {
   @BeforeAll
   static void restore() throws IOException {
     try (InputStream packed = Resources.getResource("released/stored.tar.xz").openStream();
-        TarArchiveInputStream files = new TarArchiveInputStream(new XZCompressorInputStream(packed))) {
+        TarArchiveInputStream files =
+            new TarArchiveInputStream(new XZCompressorInputStream(packed))) {
       new Expander().expand(files, folder);
     }
     Path data = folder.resolve("postgres");
@@ -66,7 +70,9 @@ class ReleasedStateTest {
   @Test
   void aHalfFinishedCopyKeepsItsPartition() throws IOException {
     String work =
-        target.column("SELECT 'half.' || tablename FROM pg_tables WHERE schemaname = 'half'").get(0);
+        target
+            .column("SELECT 'half.' || tablename FROM pg_tables WHERE schemaname = 'half'")
+            .get(0);
     List<String> copied = rowVersions(work);
     assertThat(copied).hasSize(100);
 
@@ -103,7 +109,8 @@ class ReleasedStateTest {
     assertThat(epochs("live")).containsExactly("1");
     assertThat(rowVersions(unchanged)).isEqualTo(before);
     assertThat(source.column("SELECT slot_name FROM pg_replication_slots")).isEmpty();
-    assertThat(target.number("INSERT INTO live.account DEFAULT VALUES RETURNING id")).isGreaterThan(100);
+    assertThat(target.number("INSERT INTO live.account DEFAULT VALUES RETURNING id"))
+        .isGreaterThan(100);
   }
 
   @Test

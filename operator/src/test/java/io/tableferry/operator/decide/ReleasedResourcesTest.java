@@ -1,10 +1,10 @@
 package io.tableferry.operator.decide;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import com.google.common.io.Resources;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.common.io.Resources;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;

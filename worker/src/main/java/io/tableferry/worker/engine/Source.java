@@ -44,6 +44,13 @@ public interface Source extends AutoCloseable {
   /** Reads no row, but fails if the columns may not be read, or the selection is not valid SQL. */
   void check(Selection rows, List<Column> columns);
 
+  /**
+   * False if the selection's range names storage that has since been rewritten or partitioned anew.
+   */
+  default boolean hasStorageOf(Selection rows) {
+    return true;
+  }
+
   /** From statistics or a sample; by a count where there is neither. */
   Size estimate(Selection rows, List<Column> columns);
 

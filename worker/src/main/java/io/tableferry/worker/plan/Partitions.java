@@ -52,11 +52,6 @@ public sealed interface Partitions {
     return false;
   }
 
-  /** Names the storage outside of which the cuts mean nothing; null if they go by values alone. */
-  default @Nullable String storage() {
-    return null;
-  }
-
   /** Both ends are included. */
   record Bounds(BigDecimal lower, BigDecimal upper) {}
 

@@ -56,15 +56,13 @@ public record Reading(
     return new Size(estimatedRows, estimatedBytes);
   }
 
-  /** Whether these partitions still mean the same rows when the source is as the other found it. */
+  /** Whether the source has the same columns, window and files as the other found. */
   boolean serves(Reading other) {
     return shape.equals(other.shape)
         && (increment == null
             ? other.increment == null
             : other.increment != null && increment.serves(other.increment))
-        && Objects.equals(relation.files(), other.relation.files())
-        && (partitions.storage() == null
-            || Objects.equals(partitions.storage(), other.partitions.storage()));
+        && Objects.equals(relation.files(), other.relation.files());
   }
 
   Reading whole() {

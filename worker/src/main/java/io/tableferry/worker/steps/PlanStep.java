@@ -163,6 +163,7 @@ final class PlanStep {
                 copy.state() == Copy.State.Copying
                     && copy.identity().equals(table.identity())
                     && copy.plan().serves(table.plan()))
+        .filter(copy -> context.source().hasStorageOf(copy.plan().reading().partition(0)))
         .filter(target::holdsRowsOf)
         .findFirst();
   }

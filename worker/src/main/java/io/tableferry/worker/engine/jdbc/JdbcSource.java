@@ -109,8 +109,13 @@ public abstract class JdbcSource implements Source {
         () -> requireSameStorage(rows));
   }
 
+  @Override
+  public boolean hasStorageOf(Selection rows) {
+    return rows.range() == null || slicing().holds(rows.table(), rows.range());
+  }
+
   private void requireSameStorage(Selection rows) {
-    if (rows.range() != null && !slicing().holds(rows.table(), rows.range())) {
+    if (!hasStorageOf(rows)) {
       throw new MigrationException(
           Reason.SourceChanged,
           "the source table was rewritten or partitioned anew after planning, so its rows have moved between the planned ranges. Retry to copy it from the start.");
