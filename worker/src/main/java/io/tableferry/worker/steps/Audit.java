@@ -8,6 +8,7 @@ import io.tableferry.api.Verify;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.engine.CreatedTable;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.engine.SourceTable;
 import io.tableferry.worker.engine.Target;
@@ -61,6 +62,7 @@ public final class Audit {
   private final Map<String, TableSearch.Wanted> wanted = new HashMap<>();
   private final Map<String, List<Failure>> problemsBySubject = new LinkedHashMap<>();
   private final Map<String, List<String>> columnsLeftOut = new HashMap<>();
+  private final Set<String> withRejects = new HashSet<>();
   private final Set<String> explained = new HashSet<>();
   private final List<String> outstanding = new ArrayList<>();
   private boolean surveyed;
@@ -94,10 +96,7 @@ public final class Audit {
   private SignOff run(@Nullable Integer linkMegabits) {
     Migration migration = context.migration();
     if (target.ledger().exists()) {
-      target
-          .ledger()
-          .copiesOf(migration.qualifiedName())
-          .forEach(copy -> latest.put(copy.tableKey(), copy));
+      target.ledger().copiesOf(migration.qualifiedName()).forEach(this::takeNoteOf);
     }
     cutOver = SyncLedger.of(context).flatMap(SyncLedger::ending).orElse(null);
     if (cutOver == null ? migration.spec().sync() != null : !cutOver.tidied()) {
@@ -134,6 +133,19 @@ public final class Audit {
         outstanding,
         Limit.of(tables.stream().flatMap(table -> table.timeline().stream()).toList(), linkMegabits)
             .orElse(null));
+  }
+
+  /** A table's copies come oldest first. */
+  private void takeNoteOf(Copy copy) {
+    latest.put(copy.tableKey(), copy);
+    if (copy.state() != Copy.State.Published) {
+      return;
+    }
+    if (requireNonNull(copy.proof()).losses().rejectedRows() > 0) {
+      withRejects.add(copy.tableKey());
+    } else if (!copy.plan().reading().skipsOldRows()) {
+      withRejects.remove(copy.tableKey());
+    }
   }
 
   private void survey() {
@@ -229,7 +241,7 @@ public final class Audit {
         plan.target().toString(),
         state,
         why == null ? null : why(why, plan.source().toString(), plan.target().toString()),
-        scope(plan, columnsLeftOut.getOrDefault(key, List.of()), proof),
+        scope(copy, columnsLeftOut.getOrDefault(key, List.of()), proof),
         proof == null ? null : evidence(plan, proof),
         proof == null ? Timing.of(receipts) : requireNonNullElse(proof.timeline(), List.of()));
   }
@@ -273,7 +285,8 @@ public final class Audit {
   }
 
   /** Without the spec's SQL, whose literals may be values of rows. */
-  private List<String> scope(TablePlan plan, List<String> leftOut, @Nullable Proof proof) {
+  private List<String> scope(Copy copy, List<String> leftOut, @Nullable Proof proof) {
+    TablePlan plan = copy.plan();
     List<String> scope = new ArrayList<>();
     Selection rows = plan.reading().allRows();
     if (rows.relation().query() != null) {
@@ -310,7 +323,11 @@ public final class Audit {
       if (increment.window().closed() && !increment.pending().isEmpty()) {
         scope.add("the newest rows wait for open transactions");
       }
+      if (increment.window().skipsOldRows() && withRejects.contains(copy.tableKey())) {
+        scope.add("rows were rejected since its last full copy, and may still be missing");
+      }
     }
+    CreatedTable.of(target, copy).flatMap(CreatedTable::givenUp).ifPresent(scope::add);
     if (plan.merging() != null && !plan.merging().mirrorsSource()) {
       scope.add("by " + plan.merging().mode() + ", beside the table's other rows");
     }

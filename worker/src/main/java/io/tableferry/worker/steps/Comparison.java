@@ -16,6 +16,7 @@ import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.plan.Mapping;
 import io.tableferry.worker.plan.Names;
+import io.tableferry.worker.plan.SourceTime;
 import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
@@ -68,7 +69,8 @@ public final class Comparison {
       @Nullable Difference difference) {}
 
   /** The problems are about tables that could not be compared. */
-  public record Result(String migration, List<Table> tables, List<Failure> problems) {}
+  public record Result(
+      String migration, List<Table> tables, List<Failure> problems, SourceTime sourceTime) {}
 
   private record Subject(TablePlan plan, Layout layout, boolean incremental) {}
 
@@ -104,7 +106,7 @@ public final class Comparison {
   }
 
   private Result run() {
-    record Found(List<Subject> subjects, Findings findings) {}
+    record Found(List<Subject> subjects, Findings findings, SourceTime sourceTime) {}
     Found found =
         attempts.run(
             context -> {
@@ -117,7 +119,7 @@ public final class Comparison {
                   findings.add(table.source(), e);
                 }
               }
-              return new Found(subjects, findings);
+              return new Found(subjects, findings, context.source().snapshots().now());
             });
     List<Table> tables = new ArrayList<>();
     for (Subject subject : found.subjects()) {
@@ -130,7 +132,8 @@ public final class Comparison {
     return new Result(
         migration.name(),
         tables,
-        found.findings().problems().stream().map(attempts::safe).toList());
+        found.findings().problems().stream().map(attempts::safe).toList(),
+        found.sourceTime());
   }
 
   private Optional<Subject> subject(

@@ -104,6 +104,17 @@ class BackdatedRowsTest {
     assertThat(copies(10, JOB)).contains("behind the watermark");
   }
 
+  @Test
+  void theReportRemembersRowsThatAnEarlierRunRejected() throws Exception {
+    nineRowsIn(QUIET);
+    it.targetTable("job", "id smallint PRIMARY KEY, changed int");
+    it.spec.put("maxRejectedRows", "1");
+    write("INSERT INTO %s VALUES (99999, 1)");
+    copies(9, JOB);
+    copies(1, JOB);
+    assertThat(report(JOB).out()).contains("may still be missing");
+  }
+
   private void forgetBaselines() {
     it.target
         .database()
