@@ -200,15 +200,15 @@ public final class PostgresCapture implements Capture {
     Optional<Publication.State> state = publication.state();
     Map<TableName, StoredTable> stored = read(bookmarks.keySet());
     Map<TableName, String> gaps = new LinkedHashMap<>();
+    // A table's own cause first, since the slot moves on once that has stalled the table.
     bookmarks.forEach(
-        (table, bookmark) ->
-            inLog
-                .apply(bookmark.position())
-                .or(
-                    () ->
-                        inCatalog(
-                            fingerprint(bookmark, stored.get(table)), state, stored.get(table)))
-                .ifPresent(cause -> gaps.put(table, cause)));
+        (table, bookmark) -> {
+          Optional<String> own =
+              inCatalog(fingerprint(bookmark, stored.get(table)), state, stored.get(table));
+          Optional<String> shared = inLog.apply(bookmark.position());
+          (state.isPresent() ? own.or(() -> shared) : shared.or(() -> own))
+              .ifPresent(cause -> gaps.put(table, cause));
+        });
     return gaps;
   }
 
