@@ -39,7 +39,11 @@ record History(List<Copy> copies, RunLog runs, Migration migration) {
         && migration.spec().target().schemaChange() != SchemaChange.Stall) {
       return new Again(latest, Cause.Shape);
     } else if (isDue(latest)) {
-      return new Again(latest, Cause.Schedule);
+      return wasScheduleRemoved()
+          ? new Standing.NewRunIdNeeded(
+              "was published by a schedule that has since been removed, so others may have written to it",
+              false)
+          : new Again(latest, Cause.Schedule);
     }
     WriteMode mode = migration.spec().target().mode();
     // A table that has only the source's rows is what every mode makes of an empty one.
@@ -62,6 +66,13 @@ record History(List<Copy> copies, RunLog runs, Migration migration) {
       why = "was published with another source address, table, condition, range or columns";
     }
     return new Standing.NewRunIdNeeded(why, syncs);
+  }
+
+  /** A revert would otherwise start it again. An Append copies over nothing. */
+  private boolean wasScheduleRemoved() {
+    return migration.spec().schedule() != null
+        && !appends()
+        && runs.has(RunLog.scheduleEnded(runId()));
   }
 
   private boolean isNewReload(@Nullable String reload) {

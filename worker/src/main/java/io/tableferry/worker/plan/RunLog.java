@@ -70,12 +70,26 @@ public record RunLog(List<Entry> entries) {
     return new Entry(BEFORE_THE_LOG, hash(runId));
   }
 
+  /** Records that a runId has had a schedule. Such entries take no place in the order. */
+  public static Entry scheduleBegun(String runId) {
+    return new Entry(BEFORE_THE_LOG, hash("schedule begun", runId));
+  }
+
+  /** Records that a runId has come without the schedule that it had. */
+  public static Entry scheduleEnded(String runId) {
+    return new Entry(BEFORE_THE_LOG, hash("schedule ended", runId));
+  }
+
+  public boolean has(Entry entry) {
+    return entries.contains(entry);
+  }
+
   private IntStream placesOf(String runId) {
     String run = hash(runId);
     return entries.stream().filter(entry -> entry.run().equals(run)).mapToInt(Entry::place);
   }
 
-  private static String hash(String runId) {
-    return Identity.hash(List.of(runId)).substring(0, ID_LENGTH - PLACE_DIGITS);
+  private static String hash(String... parts) {
+    return Identity.hash(List.of(parts)).substring(0, ID_LENGTH - PLACE_DIGITS);
   }
 }

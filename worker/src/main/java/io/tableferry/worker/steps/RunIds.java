@@ -11,6 +11,7 @@ final class RunIds {
   private final Ledger ledger;
   private final String owner;
   private final String runId;
+  private final boolean hasSchedule;
 
   /** Oldest first. The operator has also seen those whose plan steps never reached the ledger. */
   private final List<String> seen;
@@ -19,6 +20,7 @@ final class RunIds {
     ledger = context.target().ledger();
     owner = context.migration().qualifiedName();
     runId = context.migration().spec().runId();
+    hasSchedule = context.migration().spec().schedule() != null;
     seen =
         Stream.concat(context.migration().runIds().stream(), Stream.of(runId))
             .filter(id -> !id.isEmpty())
@@ -28,12 +30,17 @@ final class RunIds {
 
   /** The first thing that a plan step does, since this runId may never get further. */
   void noteArrival() {
-    if (seen.isEmpty()) {
-      return;
-    }
     try {
-      ledger.createIfMissing();
-      enterUnknown();
+      if (!seen.isEmpty()) {
+        ledger.createIfMissing();
+        enterUnknown();
+      }
+      if (!hasSchedule && ledger.exists()) {
+        RunLog log = ledger.runLog(owner);
+        if (log.has(RunLog.scheduleBegun(runId))) {
+          enter(log, RunLog.scheduleEnded(runId));
+        }
+      }
     } catch (MigrationException e) {
       // The survey names a lasting cause along with all others, and no copy begins without an
       // entry.
@@ -49,6 +56,15 @@ final class RunIds {
     RunLog log = ledger.runLog(owner);
     if (!log.endsWith(runId)) {
       ledger.logRun(owner, runId, log.next(runId));
+    }
+    if (hasSchedule) {
+      enter(log, RunLog.scheduleBegun(runId));
+    }
+  }
+
+  private void enter(RunLog log, RunLog.Entry entry) {
+    if (!log.has(entry)) {
+      ledger.logRun(owner, runId, entry);
     }
   }
 

@@ -40,6 +40,24 @@ class ScheduledRunTest {
   }
 
   @Test
+  void aScheduleThatWasRemovedComesBackOnlyWithANewRunId() {
+    it.sourceTable("t", "n int", "1");
+    it.mode = "Replace";
+    it.spec.put("schedule", LEAP_DAYS);
+    it.run("name: t").assertSucceeded();
+    it.spec.remove("schedule");
+    it.run("name: t").assertSucceeded();
+    it.target.insert(it.inTarget("t"), List.of("99"));
+
+    it.spec.put("schedule", LEAP_DAYS);
+    runNow().assertFailed(Reason.NewRunIdNeeded, "schedule that has since been removed");
+    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1", "99");
+    it.spec.put("runId", "again");
+    runNow().assertSucceeded();
+    assertThat(it.targetRows("t")).containsExactly("1");
+  }
+
+  @Test
   void aScheduleThatALaterRunIdEndedIsNotBroughtBackByARevert() {
     it.sourceTable("t", "n int", "1");
     it.mode = "Replace";

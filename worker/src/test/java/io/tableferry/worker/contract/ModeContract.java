@@ -70,6 +70,8 @@ public abstract class ModeContract extends RouteTest {
     assertThat(it.targetRows("absent")).containsExactly("1", "1");
 
     it.name = "other";
+    it.run("name: t").assertFailed(Reason.NewRunIdNeeded, "these very rows");
+    onSource("UPDATE $.t SET n = 2");
     it.run("name: t").assertSucceeded();
     it.name = "test";
     it.run("name: t", "name: t, targetName: absent").assertSucceeded();
@@ -77,7 +79,7 @@ public abstract class ModeContract extends RouteTest {
     it.mode = "Replace";
     it.name = "other";
     it.run("name: t").assertFailed(Reason.NewRunIdNeeded, "in mode Append");
-    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("99", "1", "1", "1", "1");
+    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("99", "1", "1", "2", "2");
 
     it.mode = "Append";
     it.spec.put("runId", "second");
