@@ -98,14 +98,7 @@ final class LiveRowGuard {
       ownRows.ifPresent(own -> own.requireReplaceable(live, plan, workTable));
       if (live.keepsColumns()) {
         Findings findings = new Findings();
-        ClearedColumns.check(
-            context,
-            findings,
-            plan.target(),
-            live,
-            plan.published(),
-            merging.alteration() == null ? List.of() : merging.alteration().dropped(),
-            List.of());
+        new ClearedColumns(context, findings, plan.target(), live).recheck(plan);
         findings.throwIfAny();
       }
     }

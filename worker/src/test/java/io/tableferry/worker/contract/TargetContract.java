@@ -100,6 +100,7 @@ public abstract class TargetContract extends RouteTest {
     it.sourceTable("t", "n int");
     it.targetTable("t", "n int", "99");
     it.mode = "Replace";
+    it.targetOptions = ", allow: [EmptySource]";
 
     it.run("name: t").assertSucceeded();
 

@@ -1,5 +1,11 @@
 package io.tableferry.worker.steps.survey;
 
+import static java.util.Objects.requireNonNull;
+import java.util.Optional;
+import io.tableferry.api.SchemaChange;
+import io.tableferry.worker.plan.Copy;
+import io.tableferry.worker.plan.Alteration;
+import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.api.TargetLoss;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Inventory.FilledColumn;
@@ -17,22 +23,48 @@ import java.util.stream.Stream;
 
 /** Finds the values that replacing a table's rows would lose, since their column is not copied. */
 public final class ClearedColumns {
-  private ClearedColumns() {}
+  private final StepContext context;
+  private final Findings findings;
+  private final TableName table;
+  private final LiveTable live;
+
+  public ClearedColumns(StepContext context, Findings findings, TableName table, LiveTable live) {
+    this.context = context;
+    this.findings = findings;
+    this.table = table;
+    this.live = live;
+  }
+
+  /** The previous copy is this migration's own publish, if that is copied over. */
+  void plan(SourceSide side, Mapping mapping, Optional<Copy> previous, List<Copy> history) {
+    boolean recreates = context.migration().spec().target().schemaChange() == SchemaChange.Recreate;
+    List<Column> dropped =
+        previous.filter(copy -> recreates).stream()
+            .flatMap(copy -> Drift.of(copy.plan(), side, live).dropped().stream())
+            .map(Mapping.Pair::target)
+            .toList();
+    List<Column> copiedBefore =
+        history.stream()
+            .filter(copy -> copy.state() == Copy.State.Published)
+            .reduce((older, newer) -> newer)
+            .map(copy -> copy.plan().published().targetColumns())
+            .orElse(List.of());
+    check(mapping, dropped, copiedBefore);
+  }
+
+  /** At the publish, since a column may have been added or filled after planning. */
+  public void recheck(TablePlan plan) {
+    Alteration alteration = requireNonNull(plan.merging()).alteration();
+    check(plan.published(), alteration == null ? List.of() : alteration.dropped(), List.of());
+  }
 
   /**
-   * Adds a problem for each such column, or a note where the loss is allowed or meant.
+   * Adds a problem for each filled column, or a note where the loss is allowed or meant.
    *
-   * @param givenUp columns that the spec has dropped in another way
+   * @param givenUp columns that Recreate drops, as the source has
    * @param copiedBefore columns whose values came from a source, whatever their default
    */
-  public static void check(
-      StepContext context,
-      Findings findings,
-      TableName table,
-      LiveTable live,
-      Mapping mapping,
-      List<Column> givenUp,
-      List<Column> copiedBefore) {
+  private void check(Mapping mapping, List<Column> givenUp, List<Column> copiedBefore) {
     Set<String> accountedFor =
         Stream.of(mapping.targetColumns(), givenUp)
             .flatMap(Collection::stream)

@@ -44,7 +44,7 @@ public final class OwnRows {
     }
     try {
       requireNoMoreRows();
-      if (key().isEmpty() && (checksumLeft().isEmpty() || columnsIn(live).isEmpty())) {
+      if (key(live).isEmpty() && (checksumLeft().isEmpty() || columnsIn(live).isEmpty())) {
         throw unprovable();
       }
     } catch (MigrationException e) {
@@ -82,7 +82,7 @@ public final class OwnRows {
       }
       return;
     }
-    List<String> key = key();
+    List<String> key = key(live);
     if (key.isEmpty() || !key.stream().allMatch(name -> isComparable(name, live, next))) {
       throw unprovable();
     }
@@ -94,12 +94,14 @@ public final class OwnRows {
     }
   }
 
-  /** The target's columns by which a sync or the last increment found its rows, if any did. */
-  private List<String> key() {
+  /** The target's columns that tell one row from another; empty if none are known. */
+  private List<String> key(LiveTable live) {
     TablePlan plan = previous.plan();
     Following following = plan.following();
     if (following == null) {
-      return plan.merging() == null ? List.of() : plan.merging().keys();
+      return plan.merging() == null || plan.merging().keys().isEmpty()
+          ? live.rules().primaryKey()
+          : plan.merging().keys();
     }
     return following.key().stream()
         .map(name -> plan.mapping().of(name).orElseThrow().target().name())
@@ -108,7 +110,7 @@ public final class OwnRows {
 
   private static boolean isComparable(String name, LiveTable live, TablePlan next) {
     List<ColumnType.Family> families =
-        Stream.concat(live.columns().stream(), next.targetColumns().stream())
+        Stream.concat(live.columns().stream(), next.published().targetColumns().stream())
             .filter(column -> column.name().equals(name))
             .map(column -> column.type().family())
             .toList();

@@ -165,7 +165,9 @@ public final class Survey {
     Standing.Asked asked =
         new Standing.Asked(definition, table.selector().reload(), side.shape().hash());
     Standing standing = Standing.of(history, runs, found.isPresent(), migration, asked);
-    if (standing.copies() && found.isPresent() && target.hasRows(table.target())) {
+    if (standing.copies()
+&& found.filter(live -> live.obstacles().isEmpty()).isPresent()
+&& target.hasRows(table.target())) {
       standing = otherLedgers.objection(tableKey, history, asked).orElse(standing);
     }
     if (!isOpen(table, standing)) {
@@ -217,7 +219,10 @@ public final class Survey {
     if (merging != null
         && merging.mode() == WriteMode.Replace
         && findings.count() == earlierProblems) {
-      checkReplace(table, side, found.orElseThrow(), published, previous, history);
+      if (migration.spec().target().mode() == WriteMode.Create) {
+        new OwnRows(target, previous.orElseThrow()).checkEarly(findings, found.orElseThrow());
+      }
+      new ClearedColumns(context, findings, table.target(), found.orElseThrow()).plan(side, published, previous, history);
     }
     Creation creation = live.isPresent() ? null : creations.plan(table, side, published);
     Size size = partitioner.size();
@@ -251,32 +256,6 @@ public final class Survey {
             table.selector(),
             note -> findings.note(table.target(), note));
     pending.add(new Pending(tableKey, Identity.at(definition, scheduledAt), completed, history));
-  }
-
-  /** What would go with the table's rows. */
-  private void checkReplace(
-      TableSearch.Wanted table,
-      SourceSide side,
-      LiveTable live,
-      Mapping mapping,
-      Optional<Copy> previous,
-      List<Copy> history) {
-    TargetSpec spec = migration.spec().target();
-    if (spec.mode() == WriteMode.Create) {
-      new OwnRows(target, previous.orElseThrow()).checkEarly(findings, live);
-    }
-    List<Column> dropped =
-        previous.filter(copy -> spec.schemaChange() == SchemaChange.Recreate).stream()
-            .flatMap(copy -> Drift.of(copy.plan(), side, live).dropped().stream())
-            .map(Mapping.Pair::target)
-            .toList();
-    List<Column> copiedBefore =
-        history.stream()
-            .filter(copy -> copy.state() == Copy.State.Published)
-            .reduce((older, newer) -> newer)
-            .map(copy -> copy.plan().published().targetColumns())
-            .orElse(List.of());
-    ClearedColumns.check(context, findings, table.target(), live, mapping, dropped, copiedBefore);
   }
 
   /** Create replaces this migration's own publish, as far as {@link OwnRows} allows. */
