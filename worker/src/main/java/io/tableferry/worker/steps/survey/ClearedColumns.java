@@ -1,22 +1,23 @@
 package io.tableferry.worker.steps.survey;
 
 import static java.util.Objects.requireNonNull;
-import java.util.Optional;
+
 import io.tableferry.api.SchemaChange;
-import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Alteration;
-import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.api.TargetLoss;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Inventory.FilledColumn;
 import io.tableferry.worker.engine.Inventory.Refill;
 import io.tableferry.worker.engine.LiveTable;
+import io.tableferry.worker.plan.Alteration;
+import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.Mapping;
 import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.steps.StepContext;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;

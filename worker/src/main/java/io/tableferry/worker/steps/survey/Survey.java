@@ -3,9 +3,7 @@ package io.tableferry.worker.steps.survey;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.api.ColumnSpec;
-import io.tableferry.api.SchemaChange;
 import io.tableferry.api.TableSelector;
-import io.tableferry.api.TargetSpec;
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
@@ -30,7 +28,6 @@ import io.tableferry.worker.plan.Standing;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.plan.Transform;
-import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.steps.Scripts;
 import io.tableferry.worker.steps.StepContext;
 import java.util.ArrayList;
@@ -166,8 +163,8 @@ public final class Survey {
         new Standing.Asked(definition, table.selector().reload(), side.shape().hash());
     Standing standing = Standing.of(history, runs, found.isPresent(), migration, asked);
     if (standing.copies()
-&& found.filter(live -> live.obstacles().isEmpty()).isPresent()
-&& target.hasRows(table.target())) {
+        && found.filter(live -> live.obstacles().isEmpty()).isPresent()
+        && target.hasRows(table.target())) {
       standing = otherLedgers.objection(tableKey, history, asked).orElse(standing);
     }
     if (!isOpen(table, standing)) {
@@ -222,7 +219,8 @@ public final class Survey {
       if (migration.spec().target().mode() == WriteMode.Create) {
         new OwnRows(target, previous.orElseThrow()).checkEarly(findings, found.orElseThrow());
       }
-      new ClearedColumns(context, findings, table.target(), found.orElseThrow()).plan(side, published, previous, history);
+      new ClearedColumns(context, findings, table.target(), found.orElseThrow())
+          .plan(side, published, previous, history);
     }
     Creation creation = live.isPresent() ? null : creations.plan(table, side, published);
     Size size = partitioner.size();

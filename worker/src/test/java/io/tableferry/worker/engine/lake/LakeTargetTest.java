@@ -80,6 +80,7 @@ class LakeTargetTest {
         .execute("ALTER TABLE " + scenario.inSource("t") + " DROP v, ADD n bigint DEFAULT 4");
     lake.run(T).assertFailed(Reason.TargetIncompatible, "no column n");
     lake.again("Replace");
+    scenario.targetOptions = ", allow: [ClearedColumns]";
     if (kind == Lake.Kind.AzureBlob) {
       lake.secret = Map.of("sasToken", Azurite.shared().sasToken("rwdlc"));
     }
@@ -190,6 +191,7 @@ class LakeTargetTest {
     Path root = Path.of(URI.create(lake.url));
     lake.putQuery("s/t/a.parquet", "SELECT 1 AS id, 2 AS kept");
     lake.again("Replace");
+    lake.scenario.targetOptions = ", allow: [ClearedColumns]";
     String table = "name: t, files: {path: '%s'}, columns: [{name: kept, omit: true}]";
     Path alias = Files.createSymbolicLink(scratch.resolve("alias"), root);
     Files.createSymbolicLink(
