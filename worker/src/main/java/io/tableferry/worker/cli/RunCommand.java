@@ -120,7 +120,7 @@ final class RunCommand extends ManifestCommand {
     if (migration.spec().onlyTries()) {
       return EXIT_ONLY_TRIED;
     }
-    slots.remove(migration);
+    slots.succeeded(migration);
     Tally proved = report.tally();
     out.printf(
         "%s: Succeeded. %s, %s; verified by %s%s%s.%s%n",

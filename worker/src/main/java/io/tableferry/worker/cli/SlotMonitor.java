@@ -114,13 +114,14 @@ final class SlotMonitor {
     }
   }
 
-  void stop() {
-    timer.shutdown();
-  }
+  void cutOver() {
+ timer.shutdown();
+ slotName = null;
+ }
 
   /** Ends the checks. The result has a warning for each slot that stays. */
   CompletableFuture<List<String>> lastCheck() {
-    stop();
+ timer.shutdown();
     return CompletableFuture.supplyAsync(this::warnings, task -> new Thread(task).start())
         .completeOnTimeout(unchecked(), LAST_CHECK_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
   }

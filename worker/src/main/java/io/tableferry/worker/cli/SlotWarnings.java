@@ -27,11 +27,12 @@ final class SlotWarnings implements AutoCloseable {
         migration.qualifiedName(), name -> new SlotMonitor(migration, secrets));
   }
 
-  /** For a migration that is known to have left no slot. */
-  synchronized void remove(Migration migration) {
-    SlotMonitor monitor = monitors.remove(migration.qualifiedName());
-    if (monitor != null) {
-      monitor.stop();
+  /** A run that succeeds has dropped its slot. After a sync, others may be worth a warning. */
+  synchronized void succeeded(Migration migration) {
+    if (migration.spec().sync() == null) {
+      monitors.remove(migration.qualifiedName());
+    } else if (monitors.containsKey(migration.qualifiedName())) {
+      monitors.get(migration.qualifiedName()).cutOver();
     }
   }
 

@@ -44,6 +44,21 @@ final class OrphanedSlots {
     }
   }
 
+  /** For a preview: what a run would refuse, as a problem among the survey's. */
+  static Survey.Result noteIn(Survey.Result survey, StepContext context) {
+    OrphanedSlots slots = new OrphanedSlots(context);
+    try {
+      slots.checkConnections();
+      slots.checkName(survey);
+    } catch (MigrationException e) {
+      if (e.reason() != Reason.InvalidSpec) {
+        throw e;
+      }
+      survey.findings().add(e.reason(), "connection " + context.migration().source().name(), e.getMessage());
+    }
+    return survey;
+  }
+
   /** The ledger is read after the slots, and a slot is recorded in it before it is made. */
   void checkConnections() {
     Optional<SyncLedger> ledger = SyncLedger.of(context).filter(SyncLedger::captures);
@@ -53,7 +68,9 @@ final class OrphanedSlots {
     }
     for (ReplicationSlot slot : slots) {
       if (CaptureNames.matchesTarget(slot.capture(), migration)) {
-        dropUnrecorded(slot);
+        if (!migration.spec().onlyTries()) {
+          dropUnrecorded(slot);
+        }
       } else if (SourceSlots.isIdleNamesake(slot, migration)
           && (migration.spec().sync() != null || isNewToTarget())) {
         throw new MigrationException(

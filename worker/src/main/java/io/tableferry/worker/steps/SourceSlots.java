@@ -57,23 +57,36 @@ public final class SourceSlots {
   }
 
   /**
-   * A warning for each slot of this migration's name that may be forgotten. Its own comes last.
+   * A warning for each slot that is, or may once have been, this migration's. Its own comes last.
    *
    * @throws MigrationException if the source cannot be asked
    */
   public List<String> warnings() {
     return inSource(Source::slots).stream()
-        .filter(slot -> isOwn(slot) || isIdleNamesake(slot, migration))
+        .filter(slot -> isOwn(slot) || isIdleNamesake(slot, migration) || mayBeOwn(slot))
         .sorted(Comparator.comparing(this::isOwn))
         .map(
             slot ->
                 "Replication slot %s%s stays on connection %s, whose disk can fill while no sync reads it. %s"
                     .formatted(
                         slot.name(),
-                        isOwn(slot) ? "" : ", made for another target url or ledgerSchema,",
+                        origin(slot),
                         migration.source().name(),
                         sizeAndRemedy(slot)))
         .toList();
+  }
+
+  private String origin(ReplicationSlot slot) {
+    if (isOwn(slot)) {
+      return "";
+    }
+    return mayBeOwn(slot)
+        ? ", made by an earlier release for another migration or another target,"
+        : ", made for another target url or ledgerSchema,";
+  }
+
+  private boolean mayBeOwn(ReplicationSlot slot) {
+    return migration.spec().sync() != null && !slot.active() && CaptureNames.isOlder(slot.capture());
   }
 
   private boolean isOwn(ReplicationSlot slot) {

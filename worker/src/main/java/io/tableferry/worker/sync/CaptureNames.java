@@ -10,6 +10,8 @@ import java.util.List;
  * two migrations of one name never share a slot.
  */
 public final class CaptureNames {
+  private static final int TARGET_DIGITS = 24;
+
   private CaptureNames() {}
 
   /** For a new capture. The ledger then keeps the name, even if the target's URL is edited. */
@@ -27,6 +29,11 @@ public final class CaptureNames {
     return capture.startsWith(prefix(migration.qualifiedName()));
   }
 
+  /** Whether it has no first part, so that nothing tells whose it is. */
+  public static boolean isOlder(String capture) {
+    return capture.length() == TARGET_DIGITS;
+  }
+
   private static String prefix(String qualifiedName) {
     return Identity.hash(List.of(qualifiedName)).substring(0, 12);
   }
@@ -37,6 +44,6 @@ public final class CaptureNames {
                 migration.qualifiedName(),
                 migration.spec().target().ledgerSchema(),
                 migration.target().url()))
-        .substring(0, 24);
+        .substring(0, TARGET_DIGITS);
   }
 }

@@ -87,7 +87,8 @@ class SlotLifeTest extends RouteTest {
   void anEditOfTheTargetIsRefusedAndCleaningThereLeavesTheSlot() throws Exception {
     syncAndStop();
     it.targetLogin = PostgresServer.shared().newDatabase();
-    lastLine(cli("run", "--finish").assertFailed(Reason.InvalidSpec, "put it back"));
+    assertThat(cli("plan").out()).contains("put it back");
+ lastLine(cli("run", "--finish").assertFailed(Reason.InvalidSpec, "put it back"));
     Outcome cleaned = cli("clean", "--abandon");
     assertThat(cleaned.exitCode()).isEqualTo(3);
     lastLine(cleaned);
@@ -151,6 +152,9 @@ class SlotLifeTest extends RouteTest {
     String create = "SELECT pg_create_logical_replication_slot('" + older + "', 'pgoutput')";
     from.database().execute(create);
     lastLine(cli("clean").assertSucceeded());
+    it.name = "other";
+    assertThat(lastLine(cli("clean", "--abandon").assertSucceeded())).contains("earlier release");
+    it.name = "test";
     cli("clean", "--abandon").assertSucceeded();
     assertNothingStays();
 

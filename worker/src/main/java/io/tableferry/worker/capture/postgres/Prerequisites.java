@@ -210,7 +210,7 @@ final class Prerequisites {
     String limit = session.strings("SELECT current_setting('max_slot_wal_keep_size')").get(0);
     return List.of(
         limit.equals("-1")
-            ? "While the sync is stopped or behind, the source keeps all its log for replication slot %s, and its disk can fill. Set max_slot_wal_keep_size to limit that."
+            ? "While the sync is loading, stopped or behind, the source keeps its log for replication slot %s. Past sync.maxRetainedLog (default: 10Gi), the operator or the running command drops the slot, and the tables must be loaded again. Set max_slot_wal_keep_size too, for times when neither runs."
                 .formatted(publication.name())
             : "The source keeps at most %s of log for the sync (max_slot_wal_keep_size). If the first load or a pause takes more, the tables must be loaded again."
                 .formatted(limit));
