@@ -115,13 +115,13 @@ final class SlotMonitor {
   }
 
   void cutOver() {
- timer.shutdown();
- slotName = null;
- }
+    timer.shutdown();
+    slotName = null;
+  }
 
   /** Ends the checks. The result has a warning for each slot that stays. */
   CompletableFuture<List<String>> lastCheck() {
- timer.shutdown();
+    timer.shutdown();
     return CompletableFuture.supplyAsync(this::warnings, task -> new Thread(task).start())
         .completeOnTimeout(unchecked(), LAST_CHECK_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
   }

@@ -54,7 +54,12 @@ final class OrphanedSlots {
       if (e.reason() != Reason.InvalidSpec) {
         throw e;
       }
-      survey.findings().add(e.reason(), "connection " + context.migration().source().name(), e.getMessage());
+      survey
+          .findings()
+          .add(
+              e.reason(),
+              "connection " + context.migration().source().name(),
+              e.failure().message());
     }
     return survey;
   }

@@ -59,7 +59,8 @@ public record Preview(
   /** Throws {@link MigrationException} if a database cannot be asked at all. */
   public static Preview of(Migration migration, Secrets secrets, StepListener listener) {
     Attempts attempts = new Attempts(migration.asDryRun(), secrets, listener);
-    return attempts.run(context -> of(context, OrphanedSlots.noteIn(Survey.of(context), context), attempts));
+    return attempts.run(
+        context -> of(context, OrphanedSlots.noteIn(Survey.of(context), context), attempts));
   }
 
   static Preview of(StepContext context, Survey.Result survey, Attempts attempts) {

@@ -69,10 +69,7 @@ public final class SourceSlots {
             slot ->
                 "Replication slot %s%s stays on connection %s, whose disk can fill while no sync reads it. %s"
                     .formatted(
-                        slot.name(),
-                        origin(slot),
-                        migration.source().name(),
-                        sizeAndRemedy(slot)))
+                        slot.name(), origin(slot), migration.source().name(), sizeAndRemedy(slot)))
         .toList();
   }
 
@@ -86,7 +83,9 @@ public final class SourceSlots {
   }
 
   private boolean mayBeOwn(ReplicationSlot slot) {
-    return migration.spec().sync() != null && !slot.active() && CaptureNames.isOlder(slot.capture());
+    return migration.spec().sync() != null
+        && !slot.active()
+        && CaptureNames.isOlder(slot.capture());
   }
 
   private boolean isOwn(ReplicationSlot slot) {

@@ -88,7 +88,7 @@ class SlotLifeTest extends RouteTest {
     syncAndStop();
     it.targetLogin = PostgresServer.shared().newDatabase();
     assertThat(cli("plan").out()).contains("put it back");
- lastLine(cli("run", "--finish").assertFailed(Reason.InvalidSpec, "put it back"));
+    lastLine(cli("run", "--finish").assertFailed(Reason.InvalidSpec, "put it back"));
     Outcome cleaned = cli("clean", "--abandon");
     assertThat(cleaned.exitCode()).isEqualTo(3);
     lastLine(cleaned);
