@@ -38,6 +38,11 @@ public abstract class SchemaChangeContract extends ProxiedTest {
     assertThat(it.targetRows("t")).containsExactly("1|a|7");
 
     target().database().execute(error.strip().split("by hand: ", -1)[1].split("; ?"));
+    if (dropsInPlace() && !createsKeys()) {
+      // With a column gone and no key, nothing shows whose rows the table has.
+      runNow().assertFailed(Reason.TargetNotEmpty, "target.mode: Replace");
+      it.mode = "Replace";
+    }
     runNow().assertSucceeded();
     assertThat(it.targetRows("t")).containsExactly(dropsInPlace() ? "1|a|5" : "1|a|7|5");
   }
@@ -118,6 +123,10 @@ public abstract class SchemaChangeContract extends ProxiedTest {
   }
 
   protected boolean widens() {
+    return true;
+  }
+
+  protected boolean createsKeys() {
     return true;
   }
 

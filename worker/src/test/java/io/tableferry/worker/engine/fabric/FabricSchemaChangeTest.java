@@ -12,6 +12,11 @@ class FabricSchemaChangeTest extends SwapContract {
   }
 
   @Override
+  protected boolean createsKeys() {
+    return false;
+  }
+
+  @Override
   protected boolean widens() {
     return false;
   }

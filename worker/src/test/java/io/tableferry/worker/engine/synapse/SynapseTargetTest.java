@@ -42,6 +42,7 @@ class SynapseTargetTest extends TargetContract {
     String identify = "SELECT OBJECT_ID('" + it.inTarget("t") + "')";
     List<String> before = it.targetQuery(identify);
     it.mode = "Replace";
+    it.targetOptions = ", allow: [ClearedColumns]";
 
     it.run("name: t").assertSucceeded();
 
