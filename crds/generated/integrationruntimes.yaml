@@ -561,6 +561,7 @@ spec:
                         \ absent if it passed."
                       enum:
                       - "AuthenticationFailed"
+                      - "Blocked"
                       - "ChangesLost"
                       - "ConnectionFailed"
                       - "InternalError"

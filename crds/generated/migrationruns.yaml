@@ -1621,6 +1621,7 @@ spec:
                     description: "Why the worker waits."
                     enum:
                     - "AuthenticationFailed"
+                    - "Blocked"
                     - "ChangesLost"
                     - "ConnectionFailed"
                     - "InternalError"
@@ -2107,6 +2108,7 @@ spec:
                                 \ compare."
                               enum:
                               - "AuthenticationFailed"
+                              - "Blocked"
                               - "ChangesLost"
                               - "ConnectionFailed"
                               - "InternalError"

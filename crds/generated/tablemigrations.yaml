@@ -951,6 +951,7 @@ spec:
                           description: "The cause, as a name that scripts may compare."
                           enum:
                           - "AuthenticationFailed"
+                          - "Blocked"
                           - "ChangesLost"
                           - "ConnectionFailed"
                           - "InternalError"

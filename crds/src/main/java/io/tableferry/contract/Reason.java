@@ -41,6 +41,8 @@ public enum Reason {
   ConnectionFailed(true),
   /** A deadlock, or a lock that was not granted in time. */
   ServerBusy(true),
+  /** Another transaction holds a lock that is needed, and to queue for it would stop others. */
+  Blocked(true),
   /** The server says that it is failing over, waking or throttling, which can take minutes. */
   ServerUnavailable(true),
   /** A pool or capacity is paused until someone resumes it. */

@@ -1,5 +1,6 @@
 package io.tableferry.worker.cli;
 
+import io.tableferry.worker.engine.Watchdogs;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Stopwatch;
@@ -95,11 +96,12 @@ final class LocalRun {
           new Failure(
               Reason.InvalidSpec, "The migration is suspended. Remove spec.suspend to run it."));
     }
-    try (CaptureGuard unused =
+    try (Watchdogs watchdogs = Watchdogs.ofCommand(migration, secrets, display::note);
+ CaptureGuard unused =
         Demand.guardsSource(migration)
             ? new CaptureGuard(migration, secrets, display::note)
             : null) {
-      return planAsOftenAsNeeded(migration, secrets, display, onPlan);
+      return planAsOftenAsNeeded(watchdogs.migration(), secrets, display, onPlan);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.tableferry.worker.cli;
 
+import io.tableferry.worker.engine.Watchdogs;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tableferry.contract.Migration;
@@ -41,8 +42,10 @@ abstract class ReportCommand<R> extends ManifestCommand {
   protected int perform(List<Migration> migrations, Function<Migration, Secrets> secrets) {
     List<R> reports = new ArrayList<>();
     for (Migration migration : migrations) {
-      try {
-        R report = report(migration, secrets.apply(migration), tellingOfWaits(migration));
+      Secrets its = secrets.apply(migration);
+      try (Watchdogs watchdogs =
+          Watchdogs.ofCommand(migration, its, note -> err.println(migration.name() + ": " + note))) {
+        R report = report(watchdogs.migration(), its, tellingOfWaits(migration));
         reports.add(report);
         if (format == Format.text) {
           lines(report).forEach(out::println);

@@ -100,7 +100,9 @@ public record LiveTable(
    * @param what such as "trigger audit"
    * @param restore puts it back; a foreign key is checked against all rows
    * @param missingRight what this user would need for that, if it lacks anything
+   * @param closedToReaders the tables that holding it off locks against readers, and that are to be
+   *     locked so beforehand
    */
   public record Pause(
-      String what, String holdOff, List<String> restore, Optional<String> missingRight) {}
+      String what, String holdOff, List<String> restore, Optional<String> missingRight, List<TableName> closedToReaders) {}
 }

@@ -1,5 +1,6 @@
 package io.tableferry.worker.pod;
 
+import io.tableferry.worker.engine.Watchdogs;
 import io.tableferry.api.ByteSizes;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Demand;
@@ -93,6 +94,7 @@ public final class PodMain {
                 task.index()));
     try (Reporter reporter =
             new Reporter(task, new RunStatus(pod, task.migration().namespace()), log);
+        Watchdogs unusedWatchdogs = Watchdogs.ofPod(task, pod, log::warn);
         CaptureGuard unused =
             Demand.guardsSource(task) ? new CaptureGuard(task.migration(), pod, log::warn) : null) {
       Report report = Steps.run(task, pod, reporter);

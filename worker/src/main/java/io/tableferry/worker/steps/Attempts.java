@@ -127,6 +127,11 @@ final class Attempts {
     }
 
     @Override
+    public void waiting(Failure why, Duration length) {
+      listener.waiting(safe(why), length);
+    }
+
+    @Override
     public boolean noLongerNeeded() {
       return listener.noLongerNeeded();
     }

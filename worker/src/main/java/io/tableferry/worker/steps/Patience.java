@@ -21,6 +21,8 @@ final class Patience {
     BRIEF(Duration.ofMillis(500), 3, Duration.ofSeconds(6)),
     /** Microsoft asks for a first pause of 5 s, growing to a minute. */
     OUTAGE(Duration.ofSeconds(5), 2, Duration.ofMinutes(10)),
+    /** An application's transaction may stay open overnight. */
+    LOCK(Duration.ofSeconds(2), 2, Duration.ofHours(24)),
     /** Long enough for a pool that runs for an hour each day. */
     PAUSE(Duration.ofSeconds(5), 2, Duration.ofHours(24));
 
@@ -97,6 +99,7 @@ final class Patience {
         serversHaveAnswered = true;
         yield spend(Wait.OUTAGE);
       }
+      case Blocked -> spend(Wait.LOCK);
       case ConnectionFailed ->
           spend(Wait.BRIEF).or(() -> serversHaveAnswered ? spend(Wait.OUTAGE) : Optional.empty());
       default -> reason.passing() ? spend(Wait.BRIEF) : Optional.empty();

@@ -97,7 +97,7 @@ final class PublishStep {
    */
   private void publish(List<Target.Verified> tables) {
     try {
-      target.publish(tables);
+      LockRetries.run(context, () -> target.publish(tables), () -> takeOver(tables.get(0).copy()));
     } catch (MigrationException e) {
       List<Copy> now = tables.stream().map(table -> target.ledger().reload(table.copy())).toList();
       for (Copy copy : now) {

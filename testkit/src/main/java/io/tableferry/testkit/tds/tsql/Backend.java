@@ -36,6 +36,10 @@ public final class Backend implements AutoCloseable {
     }
   }
 
+  int pid() {
+    return ((PGConnection) connection).getBackendPID();
+  }
+
   /** Runs PostgreSQL's SQL, and returns the rows that it changed. */
   public long execute(String sql) {
     try (Statement statement = statement()) {

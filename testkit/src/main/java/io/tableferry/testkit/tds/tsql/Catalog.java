@@ -276,6 +276,8 @@ public final class Catalog {
   private Optional<Table> system(String name) {
     if (name.equals("dm_exec_sessions")) {
       return Optional.of(session.peers().view());
+    } else if (name.equals("dm_tran_locks")) {
+      return Optional.of(session.peers().locks());
     }
     List<Column> columns = new ArrayList<>();
     backend.stream(

@@ -80,6 +80,30 @@ public final class Peers {
     return new Table(0, "dm_exec_sessions", columns, rows, false);
   }
 
+  /** {@code sys.dm_tran_locks}, with the locks on tables. */
+  Table locks() {
+    String sessions =
+        peers.values().stream()
+            .map(peer -> "(%d, %d)".formatted(peer.session().backend().pid(), peer.session().id()))
+            .collect(joining(", "));
+    return new Table(
+        0,
+        "dm_tran_locks",
+        List.of(
+            new Column("request_session_id", SqlType.INT, "id", Set.of()),
+            new Column("request_owner_id", SqlType.BIGINT, "owner", Set.of()),
+            new Column("request_status", SqlType.NAME, "status", Set.of()),
+            new Column("resource_type", SqlType.NAME, "kind", Set.of()),
+            new Column("resource_database_id", SqlType.INT, "db", Set.of()),
+            new Column("resource_associated_entity_id", SqlType.BIGINT, "entity", Set.of())),
+        """
+        (SELECT id, hashtext(virtualtransaction)::int8 AS owner, CASE WHEN granted THEN 'GRANT' ELSE 'WAIT' END AS status,
+          'OBJECT'::text AS kind, 5 AS db, substring(relname FROM '^t(\\d+)$')::int8 AS entity
+        FROM pg_locks JOIN (VALUES %s) peers (pid, id) USING (pid) JOIN pg_class c ON c.oid = relation)"""
+            .formatted(sessions),
+        false);
+  }
+
   private static String row(Peer peer) {
     return FIELDS.stream()
         .map(field -> Storage.literal(field.value().apply(peer), field.type()))

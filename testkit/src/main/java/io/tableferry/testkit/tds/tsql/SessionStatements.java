@@ -14,6 +14,7 @@ final class SessionStatements {
         "NOCOUNT",
         "FMTONLY",
         "LOCK_TIMEOUT",
+        "DEADLOCK_PRIORITY",
         "CONTEXT_INFO",
         "IDENTITY_INSERT",
         "TRANSACTION ISOLATION LEVEL")) {
@@ -22,6 +23,7 @@ final class SessionStatements {
       case "NOCOUNT" -> tokens.expect("OFF");
       case "FMTONLY" -> settings.formatOnly = on(tokens);
       case "LOCK_TIMEOUT" -> settings.lockTimeoutMillis = tokens.integer();
+      case "DEADLOCK_PRIORITY" -> tokens.expect("LOW", "NORMAL", "HIGH");
       case "CONTEXT_INFO" ->
           settings.contextInfo =
               session.evaluate(

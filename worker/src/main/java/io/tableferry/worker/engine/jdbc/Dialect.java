@@ -27,6 +27,11 @@ public interface Dialect {
    */
   Failure diagnose(SQLException error, @Nullable String statement);
 
+  /** Callers ask {@link Session#lockWaits}, which keeps one. */
+  default LockWaits lockWaits(Session session) {
+    return new LockWaits(session);
+  }
+
   default String quote(String identifier) {
     return '"' + identifier.replace("\"", "\"\"") + '"';
   }

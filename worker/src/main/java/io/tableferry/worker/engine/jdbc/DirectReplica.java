@@ -125,14 +125,9 @@ public abstract class DirectReplica extends SqlReplica {
               .sorted(Comparator.comparing(changes -> changes.copy().tableKey()))
               .map(changes -> about(changes, () -> stage(changes)))
               .toList();
-      return session.inTransaction(
-          () -> {
-            writer.begin();
-            entries.fence();
-            staged.forEach(table -> about(table.changes(), () -> apply(table)));
-            entries.store(newEntries);
-            return true;
-          });
+      Map<TableName, LockWaits.Mode> written = new HashMap<>();
+      tables.forEach(changes -> written.put(changes.table(), LockWaits.Mode.ROW_EXCLUSIVE));
+      return session.lockWaits().attempt(written, () -> session.inTransaction(() -> apply(staged, newEntries)));
     } catch (RuntimeException e) {
       session.close(); // and with it the staged rows
       if (e instanceof Altered) {
@@ -141,6 +136,17 @@ public abstract class DirectReplica extends SqlReplica {
       }
       throw e;
     }
+  }
+
+  private boolean apply(List<Staged> staged, Map<String, String> newEntries) {
+    writer.begin();
+    entries.fence();
+    if (!staged.isEmpty()) {
+      session.lockWaits().lock(Map.of()); // each table is locked as its turn comes
+    }
+    staged.forEach(table -> about(table.changes(), () -> apply(table)));
+    entries.store(newEntries);
+    return true;
   }
 
   private Staged stage(TableChanges changes) {

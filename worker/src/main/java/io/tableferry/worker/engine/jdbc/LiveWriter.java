@@ -38,9 +38,6 @@ public abstract class LiveWriter {
   /** The first thing in a publish's transaction. */
   protected void begin() {}
 
-  /** Keeps writers and DDL off a table until the transaction ends. */
-  protected abstract void lockAgainstWriters(TableName table);
-
   /** Inserts the rows of a query, identity values included, and returns how many. */
   protected abstract long insert(TableName into, Write write, String query);
 

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.jdbc;
 
+import io.tableferry.worker.engine.jdbc.LockWaits.Mode;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.MigrationException;
@@ -25,6 +26,7 @@ final class Publication {
   private final DirectTarget target;
   private final Session session;
   private final LiveWriter writer;
+  private final LockWaits waits;
   private final List<Verified> tables;
 
   /** Those of them that are already there, by canonical name. */
@@ -37,29 +39,62 @@ final class Publication {
     this.target = target;
     this.session = session;
     this.writer = writer;
+    this.waits = session.lockWaits();
     this.tables = tables;
   }
 
   void run() {
     try {
-      session.inTransaction(
-          () -> {
-            writer.begin();
-            publish();
-            return true;
-          });
+      Map<TableName, Mode> locks = locks();
+      waits.attempt(
+          locks,
+          () ->
+              session.inTransaction(
+                  () -> {
+                    writer.begin();
+                    publish(locks);
+                    return true;
+                  }));
     } catch (MigrationException e) {
       suspects.forEach(table -> target.ledger().abandonIfRowsAreAtFault(table.copy(), e));
       throw suspects.isEmpty() ? e : e.about(suspects.get(0).copy().plan().target());
     }
   }
 
-  private void publish() {
+  /** Each in its strongest mode: to ask for more later is to invite a deadlock. */
+  private Map<TableName, Mode> locks() {
+    Map<TableName, Mode> locks = new LinkedHashMap<>();
+    for (Verified table : tables) {
+      TablePlan plan = table.copy().plan();
+      if (plan.merging() == null) {
+        locks.put(table.proof().workTable(), Mode.ACCESS_EXCLUSIVE);
+      } else {
+        locks.put(
+            plan.target(),
+            JdbcTarget.alterationOf(plan).isPresent() ? Mode.ACCESS_EXCLUSIVE : Mode.EXCLUSIVE);
+      }
+    }
+    List<TablePlan> intoLiveTables =
+        tables.stream().map(table -> table.copy().plan()).filter(TablePlan::intoLiveTable).toList();
+    if (!intoLiveTables.isEmpty()) {
+      // Looking at a table can wait for a lock too.
+      List<Write> writes = waits.attempt(locks, () -> intoLiveTables.stream().map(this::write).toList());
+      Stream.concat(
+              Write.heldKeys(writes).stream().map(held -> held.key().pause()),
+              writes.stream().flatMap(write -> write.heldTriggers().stream()))
+          .flatMap(pause -> pause.closedToReaders().stream())
+          .forEach(table -> locks.put(table, Mode.ACCESS_EXCLUSIVE));
+    }
+    return locks;
+  }
+
+  private void publish(Map<TableName, Mode> locks) {
     // In one order for all publishers, so that two of them wait for each other and do not deadlock.
     for (Verified table :
         tables.stream().sorted(Comparator.comparing(each -> each.copy().tableKey())).toList()) {
       target.ledger().move(table.copy(), Copy.State.Copying, Copy.State.Published, table.proof());
     }
+    waits.lock(locks);
     List<Write> writes = new ArrayList<>();
     for (Verified table : tables) {
       suspects = List.of(table);
@@ -86,27 +121,30 @@ final class Publication {
     suspects = List.of();
   }
 
-  /** Renames a new table into place, or locks a live one and reads what it is like now. */
+  /** Renames a new table into place, or reads what a live one is like now that it is locked. */
   private Optional<Write> takeHold(Verified table) {
     TablePlan plan = table.copy().plan();
-    Merging merging = plan.merging();
-    if (merging != null && target.exists(plan.target())) {
-      writer.lockAgainstWriters(plan.target());
-    }
     table.checks().recheckLiveTable();
-    if (merging == null) {
+    if (!plan.intoLiveTable()) {
       target.rename(table.proof().workTable(), plan.target().name());
       return Optional.empty();
     }
-    Write write =
-        Write.of(
-            target,
-            plan.target(),
-            merging,
-            plan.mapping(),
-            target.describe(plan.target()).orElseThrow(Ledger::movedOn));
+    Write write = write(plan);
     liveTables.put(write.table(), table);
     return Optional.of(write);
+  }
+
+  private Write write(TablePlan plan) {
+    LiveTable live =
+        target
+            .describe(plan.target())
+            .orElseThrow(
+                () ->
+                    new MigrationException(
+                            Reason.TargetChanged,
+                            "the target table was dropped after planning. Retry to plan again.")
+                        .about(plan.target()));
+    return Write.of(target, plan.target(), requireNonNull(plan.merging()), plan.mapping(), live);
   }
 
   /** A view may have come since planning, and not every server would object. */

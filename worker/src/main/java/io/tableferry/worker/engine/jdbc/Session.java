@@ -35,6 +35,9 @@ public final class Session implements AutoCloseable {
   /** Of the latest call, if known. It decides what an error may show. */
   private @Nullable String latestStatement;
 
+  private @Nullable SQLException latestError;
+  private @Nullable LockWaits lockWaits;
+
   /** Something done with JDBC. */
   public interface Call<A, R> {
     R apply(A argument) throws SQLException;
@@ -54,6 +57,23 @@ public final class Session implements AutoCloseable {
 
   public Dialect dialect() {
     return dialect;
+  }
+
+  /** For a transaction that locks tables which an application uses. */
+  public LockWaits lockWaits() {
+    if (lockWaits == null) {
+      lockWaits = dialect.lockWaits(this);
+    }
+    return lockWaits;
+  }
+
+  /** The driver's error behind the latest failure. */
+  Optional<SQLException> latestError() {
+    return Optional.ofNullable(latestError);
+  }
+
+  void forgetError() {
+    latestError = null;
   }
 
   public String url() {
@@ -178,6 +198,7 @@ public final class Session implements AutoCloseable {
   }
 
   public MigrationException translate(SQLException error) {
+    latestError = error;
     Optional<String> hung = connection == null ? Optional.empty() : silence.explain(error);
     if (hung.isPresent()) {
       return new MigrationException(

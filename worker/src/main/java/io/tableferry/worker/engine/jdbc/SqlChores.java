@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.jdbc;
 
+import java.util.Map;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Step;
@@ -86,7 +87,7 @@ final class SqlChores implements Chores {
       return;
     }
     try {
-      if (!ledger.sharesTransactions() || !runWithRecord(chore, sql, fence)) {
+      if (!ledger.sharesTransactions() || !session.lockWaits().attempt(Map.of(), () -> runWithRecord(chore, sql, fence))) {
         fence.run();
         runApart(chore, sql);
       }
@@ -109,6 +110,7 @@ final class SqlChores implements Chores {
       return session.inTransaction(
           () -> {
             start(chore, STARTED);
+            session.lockWaits().limitWaits();
             send(sql);
             fence.run(); // while the statement holds its locks
             return finish(chore);

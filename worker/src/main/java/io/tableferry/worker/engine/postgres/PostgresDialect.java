@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
+import io.tableferry.worker.engine.jdbc.LockWaits;
+import io.tableferry.worker.engine.jdbc.Session;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.Failure;
@@ -46,6 +48,11 @@ public record PostgresDialect(boolean readOnly) implements Dialect {
   @Override
   public Failure diagnose(SQLException error, @Nullable String statement) {
     return PostgresErrors.diagnose(error, statement, readOnly);
+  }
+
+  @Override
+  public LockWaits lockWaits(Session session) {
+    return new PostgresLockWaits(session);
   }
 
   @Override

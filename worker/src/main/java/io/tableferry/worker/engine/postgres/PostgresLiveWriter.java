@@ -40,11 +40,6 @@ final class PostgresLiveWriter extends LiveWriter {
   }
 
   @Override
-  protected void lockAgainstWriters(TableName table) {
-    session.execute("LOCK TABLE " + dialect.quote(table) + " IN EXCLUSIVE MODE");
-  }
-
-  @Override
   protected long insert(TableName into, Write write, String query) {
     return session.execute(
         "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE %s"

@@ -85,7 +85,7 @@ final class PostgresSettings {
         + URLEncoder.encode(options.strip(), UTF_8);
   }
 
-  /** Checks that the server process is ours alone, and only then sets the rest. One round trip. */
+  /** Checks that the server process is ours alone, and only then sets the rest. */
   static void complete(Connection connection, boolean readOnly) throws SQLException {
     // Not at startup, where it would make the driver take a primary for a standby.
     String rest = AFTER_STARTUP + (readOnly ? ", ('default_transaction_read_only', 'on')" : "");
@@ -98,6 +98,7 @@ final class PostgresSettings {
       }
       setIfOurs(connection, rest);
     }
+    PostgresWatchdog.mark(connection);
   }
 
   private static void setIfOurs(Connection connection, String namesAndValues) throws SQLException {

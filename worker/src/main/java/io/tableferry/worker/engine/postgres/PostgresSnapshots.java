@@ -166,10 +166,15 @@ final class PostgresSnapshots implements Snapshots {
     @Override
     public boolean worthKeeping() {
       try {
-        return session
-            .strings(
-                "SELECT pid FROM pg_locks WHERE NOT granted AND locktype = 'relation' AND pg_backend_pid() = ANY (pg_blocking_pids(pid))")
-            .isEmpty();
+        boolean inTheWay =
+            !session
+                .strings(
+                    "SELECT pid FROM pg_locks WHERE NOT granted AND locktype = 'relation' AND pg_backend_pid() = ANY (pg_blocking_pids(pid))")
+                .isEmpty();
+        if (inTheWay) {
+          PostgresWatchdog.endReadersInTheWay(session);
+        }
+        return !inTheWay;
       } catch (MigrationException e) {
         return false;
       }
@@ -183,8 +188,9 @@ final class PostgresSnapshots implements Snapshots {
 
   private Open transaction(@Nullable SharedSnapshot toJoin) {
     SourceTime takenAt = toJoin == null ? now() : toJoin.time();
+    // A frozen reader's snapshot would keep vacuum back. In mid-stream it is not idle, but takes no bytes.
     session.execute(
-        "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL idle_in_transaction_session_timeout = '30min'");
+        "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL idle_in_transaction_session_timeout = '30min'; SET LOCAL tcp_user_timeout = '30min'");
     return new SessionSnapshot(
         session,
         toJoin,

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import io.tableferry.worker.engine.jdbc.LockWaits;
 import static java.util.Objects.requireNonNull;
 
 import com.microsoft.sqlserver.jdbc.SQLServerDriver;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** How a server is reached through mssql-jdbc, spells T-SQL, and words its errors. */
 public class SqlServerDialect implements Dialect {
+  static final String USUAL_LOCK_TIMEOUT = "SET LOCK_TIMEOUT 60000";
+
   private static final int DEDICATED_POOL = 6;
   private static final int SERVERLESS_OR_FABRIC = 11;
 
@@ -86,7 +89,15 @@ public class SqlServerDialect implements Dialect {
   protected void setUp(Statement statement) throws SQLException {
     statement.execute("SET NOCOUNT OFF"); // the ledger goes by the number of rows changed
     statement.execute("SET XACT_ABORT ON");
-    statement.execute("SET LOCK_TIMEOUT 60000");
+    statement.execute(USUAL_LOCK_TIMEOUT);
+  }
+
+  /** The warehouses have neither a lock timeout nor a deadlock priority. */
+  @Override
+  public LockWaits lockWaits(Session session) {
+    return connectionType() == ConnectionType.SqlServer
+        ? new SqlServerLockWaits(session)
+        : new LockWaits(session);
   }
 
   private static Connection open(String url, Login login, Duration stall) throws SQLException {

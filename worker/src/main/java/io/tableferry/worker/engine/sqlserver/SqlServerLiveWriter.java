@@ -26,10 +26,9 @@ public class SqlServerLiveWriter extends LiveWriter {
     return label.get();
   }
 
-  @Override
-  protected void lockAgainstWriters(TableName table) {
-    // With TOP (0) the server would not touch the table.
-    session.strings("SELECT TOP (1) 1 FROM " + dialect.quote(table) + " WITH (TABLOCKX, HOLDLOCK)");
+  /** Keeps writers and DDL off a table until the transaction ends. */
+  void lockAgainstWriters(TableName table) {
+    session.strings(SqlServerLockWaits.lockingStatement(session, table));
   }
 
   /** The server moves an identity past the values that it is given. */

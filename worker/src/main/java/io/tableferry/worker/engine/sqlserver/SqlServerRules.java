@@ -170,6 +170,6 @@ final class SqlServerRules {
         kind + " " + name,
         alter.apply(off),
         List.of(alter.apply(back)),
-        lacking(on, "ALTER").stream().findAny().map(right -> right + " on " + on));
+        lacking(on, "ALTER").stream().findAny().map(right -> right + " on " + on), List.of());
   }
 }

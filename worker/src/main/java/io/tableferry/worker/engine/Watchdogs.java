@@ -1,0 +1,86 @@
+package io.tableferry.worker.engine;
+
+import java.util.Optional;
+import java.util.stream.Stream;
+import io.tableferry.contract.Task;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.api.ConnectionType;
+import io.tableferry.contract.Demand;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.Step;
+import io.tableferry.worker.engine.postgres.PostgresWatchdog;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The watchdogs of one process: one for each PostgreSQL connection that has room for it. */
+public final class Watchdogs implements AutoCloseable {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private final Migration migration;
+  private final List<PostgresWatchdog> running;
+
+  private Watchdogs(
+      Migration migration, Stream<ConnectionSpec> watched, Secrets secrets, Consumer<String> notes) {
+    this.migration = migration;
+    this.running =
+        watched
+            .filter(connection -> connection.type() == ConnectionType.PostgreSQL)
+            .distinct()
+            .map(connection -> new PostgresWatchdog(connection, secrets, notes))
+            .toList();
+  }
+
+  /** Under a limit, a pod has been admitted with the connections of its task, and has no others. */
+  public static Watchdogs ofPod(Task task, Secrets secrets, Consumer<String> notes) {
+    Migration migration = task.migration();
+    Step.Kind kind = task.step().kind();
+    boolean readsLiveTargetTables = kind == Step.Kind.Plan || kind == Step.Kind.Sync;
+    return new Watchdogs(
+        migration,
+        unlimited(readsLiveTargetTables ? migration.connections() : List.of(migration.source())),
+        secrets,
+        notes);
+  }
+
+  private static Stream<ConnectionSpec> unlimited(List<ConnectionSpec> connections) {
+    return connections.stream().filter(connection -> connection.maxConnections() == null);
+  }
+
+  /** The command takes one of the source's maxConnections, if the work can do without it. */
+  public static Watchdogs ofCommand(Migration migration, Secrets secrets, Consumer<String> notes) {
+    Stream<ConnectionSpec> unlimited = unlimited(migration.connections());
+    return withOneConnectionLess(migration)
+        .map(rest -> new Watchdogs(rest, Stream.concat(unlimited, Stream.of(rest.source())), secrets, notes))
+        .orElseGet(() -> new Watchdogs(migration, unlimited, secrets, notes));
+  }
+
+  private static Optional<Migration> withOneConnectionLess(Migration migration) {
+    ConnectionSpec source = migration.source();
+    Integer limit = source.maxConnections();
+    if (source.type() != ConnectionType.PostgreSQL || limit == null || limit == 1) {
+      return Optional.empty();
+    }
+    ObjectNode json = JSON.valueToTree(migration);
+    for (String part : List.of("source", "target")) {
+      if (json.get(part) instanceof ObjectNode connection
+          && connection.path("name").asText().equals(source.name())) {
+        connection.put("maxConnections", limit - 1);
+      }
+    }
+    Migration rest = JSON.convertValue(json, Migration.class);
+    Step.Kind largest = migration.spec().sync() == null ? Step.Kind.Copy : Step.Kind.Sync;
+    return Demand.fits(rest, List.of(largest)) ? Optional.of(rest) : Optional.empty();
+  }
+
+  /** The migration, with the limits that are left for its tasks. */
+  public Migration migration() {
+    return migration;
+  }
+
+  @Override
+  public void close() {
+    running.forEach(PostgresWatchdog::close);
+  }
+}
