@@ -1,6 +1,5 @@
 package io.tableferry.worker.cli;
 
-import io.tableferry.worker.engine.Watchdogs;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Stopwatch;
@@ -19,6 +18,7 @@ import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
 import io.tableferry.contract.Unit;
 import io.tableferry.worker.engine.Secrets;
+import io.tableferry.worker.engine.Watchdogs;
 import io.tableferry.worker.steps.RunSnapshot;
 import io.tableferry.worker.steps.Steps;
 import io.tableferry.worker.sync.CaptureGuard;
@@ -97,10 +97,10 @@ final class LocalRun {
               Reason.InvalidSpec, "The migration is suspended. Remove spec.suspend to run it."));
     }
     try (Watchdogs watchdogs = Watchdogs.ofCommand(migration, secrets, display::note);
- CaptureGuard unused =
-        Demand.guardsSource(migration)
-            ? new CaptureGuard(migration, secrets, display::note)
-            : null) {
+        CaptureGuard unused =
+            Demand.guardsSource(migration)
+                ? new CaptureGuard(migration, secrets, display::note)
+                : null) {
       return planAsOftenAsNeeded(watchdogs.migration(), secrets, display, onPlan);
     }
   }

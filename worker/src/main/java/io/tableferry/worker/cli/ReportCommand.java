@@ -1,11 +1,11 @@
 package io.tableferry.worker.cli;
 
-import io.tableferry.worker.engine.Watchdogs;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.Secrets;
+import io.tableferry.worker.engine.Watchdogs;
 import io.tableferry.worker.steps.StepListener;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
@@ -44,7 +44,8 @@ abstract class ReportCommand<R> extends ManifestCommand {
     for (Migration migration : migrations) {
       Secrets its = secrets.apply(migration);
       try (Watchdogs watchdogs =
-          Watchdogs.ofCommand(migration, its, note -> err.println(migration.name() + ": " + note))) {
+          Watchdogs.ofCommand(
+              migration, its, note -> err.println(migration.name() + ": " + note))) {
         R report = report(watchdogs.migration(), its, tellingOfWaits(migration));
         reports.add(report);
         if (format == Format.text) {

@@ -104,5 +104,9 @@ public record LiveTable(
    *     locked so beforehand
    */
   public record Pause(
-      String what, String holdOff, List<String> restore, Optional<String> missingRight, List<TableName> closedToReaders) {}
+      String what,
+      String holdOff,
+      List<String> restore,
+      Optional<String> missingRight,
+      List<TableName> closedToReaders) {}
 }

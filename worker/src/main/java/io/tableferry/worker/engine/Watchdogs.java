@@ -1,8 +1,5 @@
 package io.tableferry.worker.engine;
 
-import java.util.Optional;
-import java.util.stream.Stream;
-import io.tableferry.contract.Task;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tableferry.api.ConnectionSpec;
@@ -10,9 +7,12 @@ import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Demand;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Step;
+import io.tableferry.contract.Task;
 import io.tableferry.worker.engine.postgres.PostgresWatchdog;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** The watchdogs of one process: one for each PostgreSQL connection that has room for it. */
 public final class Watchdogs implements AutoCloseable {
@@ -22,7 +22,10 @@ public final class Watchdogs implements AutoCloseable {
   private final List<PostgresWatchdog> running;
 
   private Watchdogs(
-      Migration migration, Stream<ConnectionSpec> watched, Secrets secrets, Consumer<String> notes) {
+      Migration migration,
+      Stream<ConnectionSpec> watched,
+      Secrets secrets,
+      Consumer<String> notes) {
     this.migration = migration;
     this.running =
         watched
@@ -52,7 +55,10 @@ public final class Watchdogs implements AutoCloseable {
   public static Watchdogs ofCommand(Migration migration, Secrets secrets, Consumer<String> notes) {
     Stream<ConnectionSpec> unlimited = unlimited(migration.connections());
     return withOneConnectionLess(migration)
-        .map(rest -> new Watchdogs(rest, Stream.concat(unlimited, Stream.of(rest.source())), secrets, notes))
+        .map(
+            rest ->
+                new Watchdogs(
+                    rest, Stream.concat(unlimited, Stream.of(rest.source())), secrets, notes))
         .orElseGet(() -> new Watchdogs(migration, unlimited, secrets, notes));
   }
 

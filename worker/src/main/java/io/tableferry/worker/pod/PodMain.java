@@ -1,6 +1,5 @@
 package io.tableferry.worker.pod;
 
-import io.tableferry.worker.engine.Watchdogs;
 import io.tableferry.api.ByteSizes;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Demand;
@@ -14,6 +13,7 @@ import io.tableferry.contract.SlotReport;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
 import io.tableferry.worker.Surroundings;
+import io.tableferry.worker.engine.Watchdogs;
 import io.tableferry.worker.steps.Cleanup;
 import io.tableferry.worker.steps.Probe;
 import io.tableferry.worker.steps.SourceSlots;

@@ -9,8 +9,8 @@ import io.tableferry.contract.Reason;
 import java.time.Duration;
 
 /**
- * Repeats one transaction for as long as others' locks are in its way. Starting the whole step again
- * would verify its tables again.
+ * Repeats one transaction for as long as others' locks are in its way. Starting the whole step
+ * again would verify its tables again.
  */
 final class LockRetries {
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
@@ -26,7 +26,9 @@ final class LockRetries {
    * @param reconnect comes before each further try, since a rollback closes the connection
    */
   static void run(StepContext context, Runnable transaction, Runnable reconnect) {
-    for (Duration least = FIRST_PAUSE; ; least = Comparators.min(least.multipliedBy(2), LONGEST_PAUSE)) {
+    for (Duration least = FIRST_PAUSE;
+        ;
+        least = Comparators.min(least.multipliedBy(2), LONGEST_PAUSE)) {
       Stopwatch trying = Stopwatch.createStarted();
       try {
         transaction.run();

@@ -127,7 +127,9 @@ public abstract class DirectReplica extends SqlReplica {
               .toList();
       Map<TableName, LockWaits.Mode> written = new HashMap<>();
       tables.forEach(changes -> written.put(changes.table(), LockWaits.Mode.ROW_EXCLUSIVE));
-      return session.lockWaits().attempt(written, () -> session.inTransaction(() -> apply(staged, newEntries)));
+      return session
+          .lockWaits()
+          .attempt(written, () -> session.inTransaction(() -> apply(staged, newEntries)));
     } catch (RuntimeException e) {
       session.close(); // and with it the staged rows
       if (e instanceof Altered) {

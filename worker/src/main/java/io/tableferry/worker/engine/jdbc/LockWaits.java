@@ -124,7 +124,8 @@ public class LockWaits {
       reset();
       return result;
     } catch (MigrationException e) {
-      if (e.reason() != Reason.ServerBusy || session.latestError().filter(this::isLockFailure).isEmpty()) {
+      if (e.reason() != Reason.ServerBusy
+          || session.latestError().filter(this::isLockFailure).isEmpty()) {
         throw e;
       }
       List<Blocker> after = locks.isEmpty() ? List.of() : blockers(locks);

@@ -1,16 +1,14 @@
 package io.tableferry.worker.engine.jdbc;
 
-import io.tableferry.worker.engine.jdbc.LockWaits.Mode;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Ledger;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.Target.Verified;
 import io.tableferry.worker.engine.Write;
+import io.tableferry.worker.engine.jdbc.LockWaits.Mode;
 import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Merging;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.plan.TablePlan;
 import java.util.ArrayList;
@@ -78,7 +76,8 @@ final class Publication {
         tables.stream().map(table -> table.copy().plan()).filter(TablePlan::intoLiveTable).toList();
     if (!intoLiveTables.isEmpty()) {
       // Looking at a table can wait for a lock too.
-      List<Write> writes = waits.attempt(locks, () -> intoLiveTables.stream().map(this::write).toList());
+      List<Write> writes =
+          waits.attempt(locks, () -> intoLiveTables.stream().map(this::write).toList());
       Stream.concat(
               Write.heldKeys(writes).stream().map(held -> held.key().pause()),
               writes.stream().flatMap(write -> write.heldTriggers().stream()))

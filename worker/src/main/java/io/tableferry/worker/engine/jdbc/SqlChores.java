@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.jdbc;
 
-import java.util.Map;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Step;
@@ -8,6 +7,7 @@ import io.tableferry.worker.engine.Chores;
 import io.tableferry.worker.engine.Ledger;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -87,7 +87,8 @@ final class SqlChores implements Chores {
       return;
     }
     try {
-      if (!ledger.sharesTransactions() || !session.lockWaits().attempt(Map.of(), () -> runWithRecord(chore, sql, fence))) {
+      if (!ledger.sharesTransactions()
+          || !session.lockWaits().attempt(Map.of(), () -> runWithRecord(chore, sql, fence))) {
         fence.run();
         runApart(chore, sql);
       }

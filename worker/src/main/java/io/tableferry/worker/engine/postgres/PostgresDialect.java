@@ -1,12 +1,12 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.jdbc.LockWaits;
-import io.tableferry.worker.engine.jdbc.Session;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.Failure;
 import io.tableferry.worker.engine.jdbc.Dialect;
+import io.tableferry.worker.engine.jdbc.LockWaits;
 import io.tableferry.worker.engine.jdbc.Login;
+import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.engine.jdbc.WatchedSockets;
 import io.tableferry.worker.plan.KeyAxis;
 import java.sql.Connection;

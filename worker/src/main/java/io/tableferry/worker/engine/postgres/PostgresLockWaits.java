@@ -26,10 +26,12 @@ final class PostgresLockWaits extends LockWaits {
       "(extract(epoch FROM current_setting('deadlock_timeout')::interval) * 1000)::int";
 
   /** A live worker sends its next statement at once. */
-  private static final String END_IF_FROZEN = "SET LOCAL idle_in_transaction_session_timeout = '2s'";
+  private static final String END_IF_FROZEN =
+      "SET LOCAL idle_in_transaction_session_timeout = '2s'";
 
   /** For a row, or for a table that this user may not name in LOCK TABLE. */
-  private static final String LATER_WAITS = lockTimeout("least(200, " + DEADLOCK_MILLIS + " / 4 + 1)");
+  private static final String LATER_WAITS =
+      lockTimeout("least(200, " + DEADLOCK_MILLIS + " / 4 + 1)");
 
   /**
    * Runs in the server, so that no round trip counts against the limit.

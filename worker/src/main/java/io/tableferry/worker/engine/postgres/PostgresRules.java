@@ -147,10 +147,8 @@ final class PostgresRules {
             row.getString("kind") + " " + row.getString("name"),
             alter + " DISABLE " + object,
             List.of(alter + " ENABLE " + when + object),
-            row.getBoolean(5)
-                ? Optional.empty()
-                : Optional.of("ownership of " + row.getString(3)),
- row.getString("kind").equals("rule") ? List.of(table) : List.of()));
+            row.getBoolean(5) ? Optional.empty() : Optional.of("ownership of " + row.getString(3)),
+            row.getString("kind").equals("rule") ? List.of(table) : List.of()));
   }
 
   /** Adding a key checks all rows in one join, where leaving it on would run a query for each. */
@@ -188,7 +186,8 @@ final class PostgresRules {
             "foreign key " + row.getString("conname"),
             alter + " DROP CONSTRAINT " + name,
             restore,
-            Optional.ofNullable(missing), List.of(child, parent)));
+            Optional.ofNullable(missing),
+            List.of(child, parent)));
   }
 
   private static List<String> names(Array array) throws SQLException {

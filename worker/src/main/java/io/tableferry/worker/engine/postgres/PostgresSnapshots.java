@@ -188,7 +188,8 @@ final class PostgresSnapshots implements Snapshots {
 
   private Open transaction(@Nullable SharedSnapshot toJoin) {
     SourceTime takenAt = toJoin == null ? now() : toJoin.time();
-    // A frozen reader's snapshot would keep vacuum back. In mid-stream it is not idle, but takes no bytes.
+    // A frozen reader's snapshot would keep vacuum back. In mid-stream it is not idle, but takes no
+    // bytes.
     session.execute(
         "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL idle_in_transaction_session_timeout = '30min'; SET LOCAL tcp_user_timeout = '30min'");
     return new SessionSnapshot(

@@ -19,15 +19,15 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
 /**
- * Ends our reading sessions when DDL waits for their locks, since all users of the table would queue
- * behind that DDL. The step then starts its read again.
+ * Ends our reading sessions when DDL waits for their locks, since all users of the table would
+ * queue behind that DDL. The step then starts its read again.
  *
  * <p>It is a loop in the server, in a session of its own, so it also works while this process is
  * frozen. It needs no special right: a user may end the sessions of its own login.
  */
 public final class PostgresWatchdog implements AutoCloseable {
   private static final Duration BETWEEN_LOGINS = Duration.ofSeconds(2);
-  private static final Duration CLOSING = Duration.ofSeconds(2);
+  private static final Duration CLOSING = Duration.ofMillis(500);
   private static final String INSUFFICIENT_PRIVILEGE = "42501";
 
   /**
@@ -73,7 +73,11 @@ public final class PostgresWatchdog implements AutoCloseable {
             END LOOP;
             earlier := latest;
             COMMIT;
-            PERFORM pg_sleep(0.25);
+            BEGIN
+              PERFORM pg_sleep(0.25);
+            EXCEPTION WHEN query_canceled THEN
+              RETURN; -- the usual end, which is no error for the server's log
+            END;
           END LOOP;
           EXIT WHEN NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = %d);
         END LOOP;
@@ -86,7 +90,8 @@ public final class PostgresWatchdog implements AutoCloseable {
 
   /** One thread waits for the loop, and the other passes on what the loop says. */
   private final ScheduledExecutorService threads =
-      Executors.newScheduledThreadPool(2, new ThreadFactoryBuilder().setNameFormat("watchdog-%d").setDaemon(true).build());
+      Executors.newScheduledThreadPool(
+          2, new ThreadFactoryBuilder().setNameFormat("watchdog-%d").setDaemon(true).build());
 
   private volatile @Nullable Connection connection;
   private volatile @Nullable Statement loop;
@@ -114,7 +119,9 @@ public final class PostgresWatchdog implements AutoCloseable {
   /** What a round of the loop does, for a worker that has no connection to spare for one. */
   static void endReadersInTheWay(Session session) {
     session.strings(
-        "SELECT pg_terminate_backend(pid) FROM (" + IN_THE_WAY + ") readers WHERE pid <> pg_backend_pid()");
+        "SELECT pg_terminate_backend(pid) FROM ("
+            + IN_THE_WAY
+            + ") readers WHERE pid <> pg_backend_pid()");
   }
 
   private void watch() {
@@ -131,7 +138,9 @@ public final class PostgresWatchdog implements AutoCloseable {
         if (!e.reason().passing()) {
           // The steps report a login that fails, and more tries could lock the account.
           if (loggedIn) {
-            notes.accept("Reads cannot give way to DDL, since no watchdog could be started: " + e.getMessage());
+            notes.accept(
+                "Reads cannot give way to DDL, since no watchdog could be started: "
+                    + e.getMessage());
           }
           return;
         }
@@ -185,11 +194,12 @@ public final class PostgresWatchdog implements AutoCloseable {
     try {
       if (open != null && !open.isClosed()) {
         open.unwrap(PGConnection.class).cancelQuery();
-        open.abort(Runnable::run);
+        if (!Uninterruptibles.awaitTerminationUninterruptibly(threads, CLOSING)) {
+          open.abort(Runnable::run);
+        }
       }
     } catch (SQLException e) {
       // The server notices by itself that its client has gone.
     }
-    Uninterruptibles.awaitTerminationUninterruptibly(threads, CLOSING);
   }
 }

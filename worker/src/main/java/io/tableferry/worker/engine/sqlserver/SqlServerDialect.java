@@ -1,12 +1,12 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import io.tableferry.worker.engine.jdbc.LockWaits;
 import static java.util.Objects.requireNonNull;
 
 import com.microsoft.sqlserver.jdbc.SQLServerDriver;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Failure;
 import io.tableferry.worker.engine.jdbc.Dialect;
+import io.tableferry.worker.engine.jdbc.LockWaits;
 import io.tableferry.worker.engine.jdbc.Login;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.engine.jdbc.WatchedSockets;

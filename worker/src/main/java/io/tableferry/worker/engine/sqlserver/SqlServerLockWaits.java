@@ -49,8 +49,9 @@ final class SqlServerLockWaits extends LockWaits {
   @Override
   public void lock(Map<TableName, Mode> locks) {
     List<TableName> tables =
-        locks.keySet().stream()
-            .filter(table -> locks.get(table).compareTo(Mode.EXCLUSIVE) >= 0)
+        locks.entrySet().stream()
+            .filter(lock -> lock.getValue().compareTo(Mode.EXCLUSIVE) >= 0)
+            .map(Map.Entry::getKey)
             .toList();
     limitTo(Math.max(SHORTEST_WAIT_MILLIS, WAIT_MILLIS / Math.max(1, tables.size())));
     tables.forEach(table -> session.strings(lockingStatement(session, table)));
@@ -90,7 +91,8 @@ final class SqlServerLockWaits extends LockWaits {
       for (List<TableName> some : Iterables.partition(locks.keySet(), TABLES_PER_QUERY)) {
         blockers.addAll(
             session.query(
-                BLOCKERS.formatted(some.stream().map(table -> "OBJECT_ID(?)").collect(joining(", "))),
+                BLOCKERS.formatted(
+                    some.stream().map(table -> "OBJECT_ID(?)").collect(joining(", "))),
                 row ->
                     new Blocker(
                         row.getString(1),

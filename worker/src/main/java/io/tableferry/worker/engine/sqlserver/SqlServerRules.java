@@ -170,6 +170,7 @@ final class SqlServerRules {
         kind + " " + name,
         alter.apply(off),
         List.of(alter.apply(back)),
-        lacking(on, "ALTER").stream().findAny().map(right -> right + " on " + on), List.of());
+        lacking(on, "ALTER").stream().findAny().map(right -> right + " on " + on),
+        List.of());
   }
 }

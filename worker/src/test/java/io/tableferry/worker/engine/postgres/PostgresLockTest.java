@@ -1,34 +1,36 @@
 package io.tableferry.worker.engine.postgres;
 
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.atomic.AtomicLong;
-import java.nio.file.Files;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.FaultProxy;
-import io.tableferry.testkit.PostgresServer;
 import io.tableferry.worker.contract.RunningCli;
 import io.tableferry.worker.contract.Scenario;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** What an application feels of our locks. Its statements fail if they wait as long as they once did. */
+/**
+ * What an application feels of our locks. Its statements fail if they wait as long as they once
+ * did.
+ */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 class PostgresLockTest {
   private static final String IMPATIENT = "SET lock_timeout = '20s'";
@@ -64,12 +66,18 @@ class PostgresLockTest {
   @Test
   void aPublishNamesWhoBlocksItAndKeepsTrying() throws Exception {
     replacingParentAndChild();
-    try (Connection report = inTransaction(database, "SELECT 'top secret' FROM " + it.inTarget("c"));
+    try (Connection report =
+            inTransaction(database, "SELECT 'top secret' FROM " + it.inTarget("c"));
         RunningCli cli = new RunningCli(it.manifest(BOTH))) {
       cli.until(() -> assertThat(cli.out().split("is locked by pid")).hasSizeGreaterThan(2));
-      database.execute(IMPATIENT, "UPDATE " + it.inTarget("p") + " SET n = 5", "TABLE " + it.inTarget("c"));
+      database.execute(
+          IMPATIENT, "UPDATE " + it.inTarget("p") + " SET n = 5", "TABLE " + it.inTarget("c"));
       assertThat(cli.out())
-          .contains(it.targetSchema + ".c is locked", "user ferry", "nightly report", "in a transaction of")
+          .contains(
+              it.targetSchema + ".c is locked",
+              "user ferry",
+              "nightly report",
+              "in a transaction of")
           .doesNotContain("top secret", "Trying again");
       assertThat(it.targetRows("c")).containsExactly("1|1");
 
@@ -118,7 +126,8 @@ class PostgresLockTest {
   @Test
   void aStatementOfPostSqlDoesNotQueueEither() throws Exception {
     it.targetTable("other", "id int");
-    it.targetOptions = ", postSql: [" + Scenario.yaml("ALTER TABLE " + it.inTarget("other") + " ADD n int") + "]";
+    it.targetOptions =
+        ", postSql: [" + Scenario.yaml("ALTER TABLE " + it.inTarget("other") + " ADD n int") + "]";
     try (Connection report = inTransaction(database, "TABLE " + it.inTarget("other"));
         RunningCli cli = new RunningCli(it.manifest("name: p"))) {
       cli.untilOutput("another session holds a lock");
@@ -150,22 +159,25 @@ class PostgresLockTest {
 
   /** The reader stands still in mid-stream, and its server process cannot send. */
   @ParameterizedTest
-  @ValueSource(strings = {"", ", maxConnections: 2"})
-  void aFrozenReaderGivesWayToDdl(String limit) throws Exception {
+  @CsvSource({"'', 1", "', maxConnections: 2', 2"})
+  void aFrozenReaderGivesWayToDdl(String limit, int partitions) throws Exception {
     String table = it.inSource("wide");
     database.execute(
         "CREATE TABLE %s AS SELECT id, repeat('x', 1000) AS filler FROM generate_series(1, 20000) id"
             .formatted(table));
     try (FaultProxy proxy = new FaultProxy(database)) {
       it.sourceLogin = database.withUrl(proxy.url());
-      Path manifest = it.manifest("name: wide, partitioning: {column: id, count: 2}");
+      Path manifest =
+          it.manifest("name: wide, partitioning: {column: id, count: " + partitions + "}");
       Files.writeString(
-          manifest, Files.readString(manifest).replace("secretName: from", "secretName: from" + limit));
+          manifest,
+          Files.readString(manifest).replace("secretName: from", "secretName: from" + limit));
       AtomicLong bytes = new AtomicLong();
       CountDownLatch thaw = new CountDownLatch(1);
       proxy.tap(
           passage -> {
-            if (passage.mentions("xxxxxxxx") && bytes.addAndGet(passage.bytes().length()) > MID_COPY) {
+            if (passage.mentions("xxxxxxxx")
+                && bytes.addAndGet(passage.bytes().length()) > MID_COPY) {
               thaw.await();
             }
           });
@@ -179,7 +191,9 @@ class PostgresLockTest {
         cli.outcome().assertSucceeded();
       }
     }
-    assertThat(it.targetQuery("SELECT count(*), count(*) FILTER (WHERE id % 2 = 0) FROM " + it.inTarget("wide")))
+    assertThat(
+            it.targetQuery(
+                "SELECT count(*), count(*) FILTER (WHERE id % 2 = 0) FROM " + it.inTarget("wide")))
         .containsExactly("10000|0");
   }
 }

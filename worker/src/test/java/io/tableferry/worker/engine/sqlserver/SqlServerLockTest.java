@@ -23,13 +23,15 @@ class SqlServerLockTest {
     it.targetTable("t", "id int NOT NULL", "7");
     it.mode = "Replace";
     Database database = it.target.database();
-    try (Connection batch = database.withUrl(database.url() + ";applicationName=nightly").connect();
+    try (Connection batch =
+            database.withUrl(database.url() + ";applicationName=nightly").connect();
         Statement statement = batch.createStatement()) {
       batch.setAutoCommit(false);
       statement.execute("INSERT INTO " + it.inTarget("t") + " VALUES (8)");
       try (RunningCli cli = new RunningCli(it.manifest("name: t"))) {
         cli.untilOutput("t is locked by session", "nightly");
-        database.execute("SET LOCK_TIMEOUT 20000", "INSERT INTO " + it.inTarget("t") + " VALUES (9)");
+        database.execute(
+            "SET LOCK_TIMEOUT 20000", "INSERT INTO " + it.inTarget("t") + " VALUES (9)");
         batch.commit();
 
         cli.outcome().assertSucceeded();
