@@ -186,7 +186,7 @@ class RunningSyncTest extends RouteTest {
 
     // The column may have been meant to stay behind.
     try (RunningCli sync =
-        start("name: a", "name: misspelt", "name: b, columns: [{name: vv, omit: true}]")) {
+        start("name: a", "name: misspelt", "name: 'b*', columns: [{name: vv, omit: true}]")) {
       sync.untilOutput("1 table flowing, 2 stalled", ".b: cannot be loaded yet", "column vv");
       assertThat(it.targetTables()).containsExactly("a");
     }

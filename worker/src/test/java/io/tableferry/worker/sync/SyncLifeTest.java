@@ -120,6 +120,8 @@ class SyncLifeTest extends RouteTest {
     slots("pg_drop_replication_slot(slot_name)");
     assertThat(it.run("name: a").assertFailed(Reason.ChangesLost, "gap", "reload").out())
         .doesNotContain("1 table flowing");
+    it.run("name: a, reload: r1").assertFailed(Reason.TargetNotEmpty, "mode: Replace");
+    it.mode = "Replace";
     try (RunningCli sync = start("name: a, reload: r1")) {
       sync.untilOutput("1 table flowing");
       assertThat(it.targetRows("a")).containsExactly("2|two");
@@ -217,6 +219,7 @@ class SyncLifeTest extends RouteTest {
       untilSame(sync, "p");
     }
     onSource("INSERT INTO $.p VALUES (4, 'four')");
+    it.mode = "Replace"; // the reload removes the rows of the dropped partition
     Outcome.ofCli("run", "--finish", "-f", it.manifest("name: p", "name: q, reload: r1").toString())
         .assertSucceeded();
     assertThat(it.targetRows("p")).containsExactlyInAnyOrder("1|one", "3|two", "4|four", "6|five");

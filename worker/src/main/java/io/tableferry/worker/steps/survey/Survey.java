@@ -124,8 +124,16 @@ public final class Survey {
         findings.add(table.source(), e);
       }
     }
+    List<TableSelector> selectors = new ArrayList<>(migration.spec().tables());
     if (findings.count() == 0) {
-      refuseIdleSettings();
+      refuseIdleSettings(selectors);
+    } else if (migration.spec().sync() != null) {
+      // A sync loads tables despite the problems of others. A named table reports its own settings.
+      tables.stream()
+          .map(TableSearch.Wanted::selector)
+          .filter(selector -> !selector.hasWildcard())
+          .forEach(selectors::remove);
+      refuseIdleSettings(selectors);
     }
     if (!pending.isEmpty()) {
       target
@@ -337,8 +345,8 @@ public final class Survey {
   }
 
   /** A misspelt name would otherwise let through a column that was meant to stay behind. */
-  private void refuseIdleSettings() {
-    for (TableSelector selector : migration.spec().tables()) {
+  private void refuseIdleSettings(List<TableSelector> selectors) {
+ for (TableSelector selector : selectors) {
       selector.columns().stream()
           .filter(column -> !usedSettings.contains(column))
           .forEach(
