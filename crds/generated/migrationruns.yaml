@@ -2083,8 +2083,8 @@ spec:
                         description: "Changes applied since the sync began."
                         type: "integer"
                       currentAsOf:
-                        description: "The flowing tables hold all that the source\
-                          \ had committed before this time."
+                        description: "Every table holds all that the source had committed\
+                          \ before this time."
                         type: "string"
                       flowing:
                         description: "Tables whose changes are being applied."
@@ -2157,6 +2157,10 @@ spec:
                         - "Following"
                         - "NeedsPlan"
                         - "Resting"
+                        type: "string"
+                      waitingFor:
+                        description: "The tables that load, or the writes that hold\
+                          \ the cut-over up."
                         type: "string"
                     type: "object"
                   round:

@@ -926,12 +926,11 @@ spec:
                     description: "Changes applied since the sync began."
                     type: "integer"
                   currentAsOf:
-                    description: "The flowing tables hold all that the source had\
-                      \ committed before this time."
+                    description: "Every table holds all that the source had committed\
+                      \ before this time."
                     type: "string"
                   lag:
-                    description: "How far the flowing tables are behind the source,\
-                      \ for display."
+                    description: "How far the target is behind the source, for display."
                     type: "string"
                   lagSeconds:
                     description: "The same in seconds. It grows while no worker runs,\
