@@ -220,7 +220,7 @@ public final class Session implements AutoCloseable {
           case ConnectionFailed ->
               connection == null
                   ? " Check its url, and that the server is up and can be reached from the worker."
-                  : " The login had worked. If this recurs, look for a restart of the server, or for a firewall, proxy or job that ends long or idle sessions.";
+                  : " The login had worked. If this recurs, look for a second run of this migration, a restart of the server, or a firewall, proxy or job that ends long or idle sessions.";
           case PermissionDenied -> " Grant that to " + spec.describeLogin() + ".";
           default -> "";
         };

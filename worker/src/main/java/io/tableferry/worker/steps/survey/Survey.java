@@ -346,7 +346,7 @@ public final class Survey {
 
   /** A misspelt name would otherwise let through a column that was meant to stay behind. */
   private void refuseIdleSettings(List<TableSelector> selectors) {
- for (TableSelector selector : selectors) {
+    for (TableSelector selector : selectors) {
       selector.columns().stream()
           .filter(column -> !usedSettings.contains(column))
           .forEach(
