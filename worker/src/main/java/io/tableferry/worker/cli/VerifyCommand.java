@@ -4,6 +4,7 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.Report;
 import io.tableferry.worker.compare.Difference;
 import io.tableferry.worker.engine.Secrets;
+import io.tableferry.worker.plan.SourceTime;
 import io.tableferry.worker.steps.Comparison;
 import io.tableferry.worker.steps.StepListener;
 import io.tableferry.worker.steps.Words;
@@ -43,14 +44,18 @@ final class VerifyCommand extends ReportCommand<Comparison.Result> {
     List<String> lines = new ArrayList<>();
     result.tables().forEach(table -> describe(table, lines));
     result.problems().forEach(problem -> lines.add(problem.reason() + ": " + problem.message()));
+    SourceTime source = result.sourceTime();
     long equal = result.tables().stream().filter(Comparison.Table::equal).count();
     lines.add(
-        "%s: %d of %s equal%s."
+        "%s: %d of %s equal%s%s."
             .formatted(
                 result.migration(),
                 equal,
                 Words.count(result.tables().size(), "table"),
-                result.problems().isEmpty() ? "" : "; others could not be compared"));
+                result.problems().isEmpty() ? "" : "; others could not be compared",
+                source.lag() == null
+                    ? ""
+                    : "; as of " + source.at() + ", read from " + source.lag().describe()));
     return lines;
   }
 

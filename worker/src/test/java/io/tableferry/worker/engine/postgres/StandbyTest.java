@@ -62,6 +62,7 @@ class StandbyTest {
 
     assertThat(cli("plan")).contains("behind its primary", "after " + replayed);
     assertThat(lastLine(cli("run"))).containsPattern(lagging);
+    assertThat(lastLine(cli("verify"))).containsPattern(lagging);
     assertThat(cli("report", "-o", "json")).containsPattern(lagging).contains("\"Behind\"");
     it.mode = "Replace";
     it.spec.put("runId", "frozen");
