@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What a publish does to one live table. Planning and the publish ask the same questions of it, the
@@ -24,9 +25,20 @@ import java.util.stream.Collectors;
  *
  * @param table its canonical name
  * @param deletes whether it has rows that are to go
+ * @param reinserts whether an Upsert updates rows by deleting them and inserting them again
  */
 public record Write(
-    TableName table, Merging merging, List<Column> columns, LiveTable live, boolean deletes) {
+    TableName table,
+    Merging merging,
+    List<Column> columns,
+    LiveTable live,
+    boolean deletes,
+    boolean reinserts) {
+  public Write(
+      TableName table, Merging merging, List<Column> columns, LiveTable live, boolean deletes) {
+    this(table, merging, columns, live, deletes, false);
+  }
+
   public static Write of(
       Target target, TableName table, Merging merging, Mapping mapping, LiveTable live) {
     return new Write(
@@ -35,6 +47,10 @@ public record Write(
         mapping.targetColumns(),
         live,
         merging.mode() == WriteMode.Replace && target.hasRows(table));
+  }
+
+  public Write reinserting() {
+    return new Write(table, merging, columns, live, deletes, true);
   }
 
   /** A foreign key that is held off, with the table for whose sake. */
@@ -54,13 +70,22 @@ public record Write(
 
   public Set<Change> changes() {
     Set<Change> changes = EnumSet.of(Change.INSERT);
-    if (deletes) {
+    if (deletes || reinserts) {
       changes.add(Change.DELETE);
     }
     if (!updated().isEmpty()) {
       changes.add(Change.UPDATE);
     }
     return changes;
+  }
+
+  /** Whether this user may make the changes, and hold off what they would set off. */
+  public boolean hasRights() {
+    return Collections.disjoint(changes(), live.rules().denied())
+        && Stream.concat(
+                heldTriggers().stream(),
+                heldKeys(List.of(this)).stream().map(held -> held.key().pause()))
+            .allMatch(pause -> pause.missingRight().isEmpty());
   }
 
   /** Those that the changes would fire. */
@@ -97,7 +122,7 @@ public record Write(
         column ->
             updated.contains(column) || (!updated.isEmpty() && live.generated().contains(column));
     return key.parent().equals(table)
-        && (deletes || key.parentColumns().stream().anyMatch(mayChange));
+        && (deletes || reinserts || key.parentColumns().stream().anyMatch(mayChange));
   }
 
   private boolean disturbsAsChild(ForeignKey key, Set<TableName> unwritten) {

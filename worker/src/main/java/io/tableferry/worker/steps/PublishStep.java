@@ -9,6 +9,7 @@ import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.Tally;
+import io.tableferry.worker.engine.CreatedTable;
 import io.tableferry.worker.engine.Ledger;
 import io.tableferry.worker.engine.SessionTag;
 import io.tableferry.worker.engine.Target;
@@ -121,6 +122,9 @@ final class PublishStep {
     Proof proof = requireNonNull(published.proof());
     target.discard(copy);
     context.listener().note(describe(copy, proof));
+    CreatedTable.of(target, copy)
+        .flatMap(CreatedTable::givenUp)
+        .ifPresent(keys -> context.listener().note(copy.plan().target() + ": " + keys + "."));
     return StepContext.tally(copy, proof);
   }
 

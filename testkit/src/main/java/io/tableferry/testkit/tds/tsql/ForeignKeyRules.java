@@ -48,13 +48,21 @@ final class ForeignKeyRules {
 
   /** ALTER TABLE … DROP CONSTRAINT, from after those words. */
   static long drop(Tokens tokens, Backend backend, int table) {
-    String id =
-        backend
-            .first(
-                "DELETE FROM sys.objects WHERE type = 'F' AND parent_object_id = %d AND name = %s RETURNING object_id"
-                    .formatted(table, Catalog.literal(tokens.name())))
-            .orElseThrow(
-                () -> SqlError.unknown("how to drop anything but an existing foreign key"));
+    boolean ifExists = tokens.accept("IF EXISTS");
+    String name = tokens.name();
+    String own =
+        "DELETE FROM sys.objects WHERE parent_object_id = %d AND name = %s AND type = "
+            .formatted(table, Catalog.literal(name));
+    if (backend.first(own + "'UQ' RETURNING object_id").isPresent()) {
+      Indexes.remove(backend, table, name);
+      return Handler.NO_COUNT;
+    }
+    String id = backend.first(own + "'F' RETURNING object_id").orElse(null);
+    if (id == null && ifExists) {
+      return Handler.NO_COUNT;
+    } else if (id == null) {
+      throw SqlError.unknown("how to drop anything but an existing foreign or unique key");
+    }
     backend.execute("ALTER TABLE t" + table + " DROP CONSTRAINT IF EXISTS f" + id);
     return Handler.NO_COUNT;
   }

@@ -62,6 +62,36 @@ final class Indexes {
     return Handler.NO_COUNT;
   }
 
+  /** DROP INDEX, from after those words. */
+  static long drop(Tokens tokens, Session session) {
+    tokens.expect("IF EXISTS");
+    String name = tokens.name();
+    tokens.expect("ON");
+    int table = session.catalog().table(tokens.objectName()).id();
+    if (session
+        .backend()
+        .first(
+            "SELECT 1 FROM sys.objects WHERE parent_object_id = %d AND name = %s AND type IN ('PK', 'UQ')"
+                .formatted(table, Catalog.literal(name)))
+        .isPresent()) {
+      throw new SqlError(3723, "An explicit DROP INDEX is not allowed on index '" + name + "'.");
+    }
+    remove(session.backend(), table, name);
+    return Handler.NO_COUNT;
+  }
+
+  static void remove(Backend backend, int table, String name) {
+    backend
+        .first(
+            "DELETE FROM sys.indexes WHERE object_id = %d AND name = %s RETURNING index_id"
+                .formatted(table, Catalog.literal(name)))
+        .ifPresent(
+            number ->
+                backend.execute(
+                    "DELETE FROM sys.index_columns WHERE object_id = %1$d AND index_id = %2$s; DROP INDEX IF EXISTS index_%1$d_%2$s, key_%1$d_%2$s"
+                        .formatted(table, number)));
+  }
+
   static void add(Backend backend, Table table, Index index) {
     String own = " FROM sys.indexes WHERE object_id = " + table.id();
     boolean primary = index.purpose() == Purpose.PRIMARY_KEY;

@@ -13,6 +13,7 @@ import io.tableferry.worker.plan.Proof;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.rows.Column;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -47,6 +48,26 @@ public abstract class LiveWriter {
   /** An UPDATE of the live table, called l, from its join with the work table, called w. */
   protected abstract String update(
       TableName live, String assignments, TableName work, String joinCondition);
+
+  /** Whether the error is the violation of a primary key, a unique key or a unique index. */
+  protected abstract boolean isDuplicateKey(SQLException error);
+
+  protected abstract String dropIndex(TableName table, String name);
+
+  /**
+   * Does what {@link #update} does, by deleting all of its rows and then inserting them. Empty for
+   * an engine that checks unique keys at the end of a statement, where rows can swap values anyway.
+   */
+  protected Optional<String> reinsert(
+      TableName live, Write write, TableName work, String joinCondition) {
+    return Optional.empty();
+  }
+
+  final Optional<String> reinsert(Write write, TableName work) {
+    return write.updated().isEmpty()
+        ? Optional.empty()
+        : reinsert(write.table(), write, work, sameKey(write));
+  }
 
   /**
    * An expression that tells apart values of a column which = takes for the same; empty if there
@@ -115,7 +136,10 @@ public abstract class LiveWriter {
       matched =
           write.updated().isEmpty()
               ? count(matches(live, write, work))
-              : session.execute(update(live, assignments(write), work, sameKey(write)));
+              : session.execute(
+                  write.reinserts()
+                      ? reinsert(write, work).orElseThrow()
+                      : update(live, assignments(write), work, sameKey(write)));
       rows += " WHERE NOT " + isThere(live, sameKey(write));
     }
     long written = matched + insert(live, write, rows);

@@ -13,11 +13,14 @@ import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.plan.TablePlan;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One transaction that publishes some tables. See "Direct publish" in docs/architecture.md. */
 final class Publication {
@@ -33,30 +36,83 @@ final class Publication {
   /** Whose rows the running statement is about. */
   private List<Verified> suspects = List.of();
 
+  /** What the last try failed at, if that was a table's rows or a foreign key. */
+  private @Nullable Write failedWrite;
+
+  private LiveTable.@Nullable ForeignKey brokenKey;
+
+  private final KeyRemovals removals;
+
+  /** The tables whose rows hand unique values to each other, by canonical name. */
+  private final Set<TableName> reinserted = new HashSet<>();
+
   Publication(DirectTarget target, Session session, LiveWriter writer, List<Verified> tables) {
     this.target = target;
     this.session = session;
     this.writer = writer;
     this.waits = session.lockWaits();
     this.tables = tables;
+    removals = new KeyRemovals(target, session, writer, tables);
   }
 
   void run() {
-    try {
-      Map<TableName, Mode> locks = locks();
-      waits.attempt(
-          locks,
-          () ->
-              session.inTransaction(
-                  () -> {
-                    writer.begin();
-                    publish(locks);
-                    return true;
-                  }));
-    } catch (MigrationException e) {
-      suspects.forEach(table -> target.ledger().abandonIfRowsAreAtFault(table.copy(), e));
-      throw suspects.isEmpty() ? e : e.about(suspects.get(0).copy().plan().target());
+    while (true) {
+      try {
+        attempt();
+        return;
+      } catch (MigrationException e) {
+        boolean rowsAtFault = e.reason() == Reason.ValueDoesNotFit;
+        Write duplicates =
+            rowsAtFault && session.latestError().filter(writer::isDuplicateKey).isPresent()
+                ? failedWrite
+                : null;
+        boolean tryAgain =
+            duplicates != null
+                ? avoidDuplicates(duplicates)
+                : rowsAtFault && brokenKey != null && removals.addForeignKey(brokenKey);
+        if (!tryAgain) {
+          throw giveUp(
+              duplicates == null || duplicates.merging().mirrorsSource() ? e : withWayOut(e));
+        }
+      }
     }
+  }
+
+  private void attempt() {
+    failedWrite = null;
+    brokenKey = null;
+    session.forgetError();
+    Map<TableName, Mode> locks = locks();
+    waits.attempt(
+        locks,
+        () ->
+            session.inTransaction(
+                () -> {
+                  writer.begin();
+                  publish(locks);
+                  return true;
+                }));
+  }
+
+  /** Returns whether the next try will do anything else. */
+  private boolean avoidDuplicates(Write write) {
+    Verified table = requireNonNull(liveTables.get(write.table()));
+    return removals.addUniqueKeys(table, write)
+        || (writer.reinsert(write, table.proof().workTable()).isPresent()
+            && write.reinserting().hasRights()
+            && reinserted.add(write.table()));
+  }
+
+  private static MigrationException withWayOut(MigrationException duplicateKey) {
+    return new MigrationException(
+        duplicateKey.reason(),
+        duplicateKey.getMessage()
+            + " Deletes are not carried, so a row that the source no longer has may still hold the value. If so, delete that row from the target (tableferry verify lists such rows), or drop the unique key; then retry.");
+  }
+
+  private MigrationException giveUp(MigrationException e) {
+    suspects.forEach(table -> target.ledger().abandonIfRowsAreAtFault(table.copy(), e));
+    return suspects.isEmpty() ? e : e.about(suspects.get(0).copy().plan().target());
   }
 
   /** Each in its strongest mode: to ask for more later is to invite a deadlock. */
@@ -84,6 +140,7 @@ final class Publication {
           .flatMap(pause -> pause.closedToReaders().stream())
           .forEach(table -> locks.put(table, Mode.ACCESS_EXCLUSIVE));
     }
+    removals.alteredTables().forEach(table -> locks.put(table, Mode.ACCESS_EXCLUSIVE));
     return locks;
   }
 
@@ -94,6 +151,7 @@ final class Publication {
       target.ledger().move(table.copy(), Copy.State.Copying, Copy.State.Published, table.proof());
     }
     waits.lock(locks);
+    removals.execute();
     List<Write> writes = new ArrayList<>();
     for (Verified table : tables) {
       suspects = List.of(table);
@@ -109,7 +167,9 @@ final class Publication {
     for (Write write : writes) {
       Verified table = suspect(write.table());
       TablePlan plan = table.copy().plan();
+      failedWrite = write;
       writer.write(plan.target(), write, table.proof(), alterations(plan));
+      failedWrite = null;
     }
     keys.forEach(held -> restore(held.key()));
     suspects = List.of();
@@ -143,7 +203,9 @@ final class Publication {
                             Reason.TargetChanged,
                             "the target table was dropped after planning. Retry to plan again.")
                         .about(plan.target()));
-    return Write.of(target, plan.target(), requireNonNull(plan.merging()), plan.mapping(), live);
+    Write write =
+        Write.of(target, plan.target(), requireNonNull(plan.merging()), plan.mapping(), live);
+    return reinserted.contains(write.table()) ? write.reinserting() : write;
   }
 
   /** A view may have come since planning, and not every server would object. */
@@ -168,11 +230,12 @@ final class Publication {
     try {
       key.pause().restore().forEach(session::execute);
     } catch (MigrationException e) {
+      brokenKey = key;
       throw e.reason() != Reason.ValueDoesNotFit
           ? e
           : new MigrationException(
               e.reason(),
-              "rows of %s would find no parent in %s, which %s forbids, so both were left as they were. Migrate both whole, or mend the rows."
+              "rows of %s would find no parent in %s, which %s forbids, so both were left as they were. Migrate both whole, or mend the rows. If the source has deleted them, delete them from the target too, or drop the key."
                   .formatted(key.child(), key.parent(), key.pause().what()));
     }
   }

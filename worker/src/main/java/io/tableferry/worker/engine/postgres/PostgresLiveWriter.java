@@ -1,13 +1,18 @@
 package io.tableferry.worker.engine.postgres;
 
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
 import io.tableferry.worker.engine.Write;
 import io.tableferry.worker.engine.jdbc.LiveWriter;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** How rows are put into a live table on PostgreSQL. */
 final class PostgresLiveWriter extends LiveWriter {
@@ -51,6 +56,41 @@ final class PostgresLiveWriter extends LiveWriter {
       TableName live, String assignments, TableName work, String joinCondition) {
     return "UPDATE %s l SET %s FROM %s w WHERE %s"
         .formatted(dialect.quote(live), assignments, dialect.quote(work), joinCondition);
+  }
+
+  /**
+   * PostgreSQL checks a unique key row by row, so an UPDATE cannot swap two values. The sort makes
+   * the DELETE end before the INSERT begins. Columns that are not updated keep their values.
+   */
+  @Override
+  protected Optional<String> reinsert(
+      TableName live, Write write, TableName work, String joinCondition) {
+    List<String> stored =
+        session.strings(
+            "SELECT attname FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum",
+            dialect.quote(live));
+    Set<String> updated = write.updated().stream().map(Column::name).collect(toSet());
+    return Optional.of(
+        "WITH moved AS (DELETE FROM %1$s l USING %2$s w WHERE %3$s RETURNING %4$s) INSERT INTO %1$s (%5$s) OVERRIDING SYSTEM VALUE SELECT * FROM moved ORDER BY %6$s"
+            .formatted(
+                dialect.quote(live),
+                dialect.quote(work),
+                joinCondition,
+                stored.stream()
+                    .map(name -> (updated.contains(name) ? "w." : "l.") + dialect.quote(name))
+                    .collect(joining(", ")),
+                stored.stream().map(dialect::quote).collect(joining(", ")),
+                dialect.quote(write.merging().keys().get(0))));
+  }
+
+  @Override
+  protected boolean isDuplicateKey(SQLException error) {
+    return "23505".equals(error.getSQLState());
+  }
+
+  @Override
+  protected String dropIndex(TableName table, String name) {
+    return "DROP INDEX IF EXISTS " + dialect.quote(new TableName(table.schema(), name));
   }
 
   @Override

@@ -5,6 +5,7 @@ import io.tableferry.worker.engine.jdbc.LiveWriter;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
+import java.sql.SQLException;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -55,6 +56,16 @@ public class SqlServerLiveWriter extends LiveWriter {
       TableName live, String assignments, TableName work, String joinCondition) {
     return "UPDATE l SET %s FROM %s l JOIN %s w ON %s"
         .formatted(assignments, dialect.quote(live), dialect.quote(work), joinCondition);
+  }
+
+  @Override
+  protected boolean isDuplicateKey(SQLException error) {
+    return error.getErrorCode() == 2601 || error.getErrorCode() == 2627;
+  }
+
+  @Override
+  protected String dropIndex(TableName table, String name) {
+    return "DROP INDEX IF EXISTS " + dialect.quote(name) + " ON " + dialect.quote(table);
   }
 
   /** Even a binary comparison ignores trailing spaces and zeros, so something is put after them. */
