@@ -114,7 +114,12 @@ public final class PodMain {
 
   private Report checkSlot(Migration migration) {
     begin(migration, "CheckSlot");
-    return enforce(migration, Long.parseLong(pod.text(PodContract.MAX_RETAINED_BYTES)));
+    Report report = enforce(migration, Long.parseLong(pod.text(PodContract.MAX_RETAINED_BYTES)));
+    if (report.slot() != null) {
+      // While the sync has no worker, nothing else notices a published table that loses its key.
+      new CaptureGuard(migration, pod, log::warn).close();
+    }
+    return report;
   }
 
   private Report enforce(Migration migration, long maxRetainedBytes) {

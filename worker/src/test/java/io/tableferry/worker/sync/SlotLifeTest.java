@@ -1,5 +1,7 @@
 package io.tableferry.worker.sync;
 
+import java.sql.Connection;
+import java.sql.Statement;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -180,6 +182,22 @@ class SlotLifeTest extends RouteTest {
       sync.untilOutput("1 table flowing");
     }
     assertThat(it.targetRows("a")).hasSize(1000);
+  }
+
+  @Test
+  void whileOneTableCannotBePublishedTheOthersAreNotLocked() throws Exception {
+    it.sourceTable("b", "id int PRIMARY KEY");
+    try (Connection maintenance = from.database().connect();
+        Statement statement = maintenance.createStatement()) {
+      maintenance.setAutoCommit(false);
+      statement.execute("LOCK " + it.inSource("b") + " IN SHARE UPDATE EXCLUSIVE MODE");
+      try (RunningCli sync = new RunningCli(it.manifest("name: '*'"))) {
+        sync.untilOutput("is locked by");
+        onSource("SET lock_timeout = '10s'; CREATE INDEX ON $.a (v)");
+        maintenance.rollback();
+        sync.untilOutput("2 tables flowing");
+      }
+    }
   }
 
   private void syncAndStop() throws InterruptedException {

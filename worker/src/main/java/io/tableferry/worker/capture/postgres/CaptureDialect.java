@@ -1,5 +1,7 @@
 package io.tableferry.worker.capture.postgres;
 
+import io.tableferry.worker.engine.jdbc.LockWaits;
+import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.jdbc.Dialect;
@@ -48,6 +50,11 @@ record CaptureDialect(Dialect plain, boolean replication) implements Dialect {
   @Override
   public String literal(KeyAxis axis, String text) {
     return plain.literal(axis, text);
+  }
+
+  @Override
+  public LockWaits lockWaits(Session session) {
+    return plain.lockWaits(session);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.tableferry.worker.capture.postgres;
 
+import com.google.common.collect.Lists;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.api.ConnectionSpec;
@@ -97,8 +98,8 @@ public final class PostgresCapture implements Capture {
   @Override
   public Map<TableName, Bookmark> prepare(List<Captured> tables, Set<TableName> spared) {
     List<TableName> names = tables.stream().map(Captured::table).toList();
-    if (!tables.isEmpty()) {
-      session.inTransaction(() -> publish(tables, names));
+    for (List<Captured> batch : Lists.partition(tables, Publication.TABLES_PER_TRANSACTION)) {
+      publish(batch);
     }
     Optional<Publication.State> state = publication.state();
     if (state.isPresent() && state.get().owned()) {
@@ -164,8 +165,17 @@ public final class PostgresCapture implements Capture {
     }
   }
 
-  private boolean publish(List<Captured> tables, List<TableName> names) {
-    session.execute("SET LOCAL synchronous_commit = local");
+  private void publish(List<Captured> tables) {
+    List<TableName> names = tables.stream().map(Captured::table).toList();
+    List<TableName> unpublished =
+        read(names).entrySet().stream()
+            .filter(table -> !table.getValue().heaps().stream().allMatch(StoredTable.Heap::published))
+            .map(Map.Entry::getKey)
+            .toList();
+    publication.withLocksOn(unpublished, () -> addToPublication(tables, names));
+  }
+
+  private void addToPublication(List<Captured> tables, List<TableName> names) {
     Optional<Publication.State> state = publication.state();
     if (state.isEmpty()) {
       session.execute(publication.create());
@@ -189,9 +199,8 @@ public final class PostgresCapture implements Capture {
       List<String> obstacles = prerequisites.of(table, stored.get(table.table()));
       if (!obstacles.isEmpty()) {
         throw new MigrationException(Reason.NotCaptured, obstacles.get(0)).about(table.table());
-      }
-    }
-    return true;
+ }
+ }
   }
 
   @Override

@@ -1,5 +1,9 @@
 package io.tableferry.worker.capture.postgres;
 
+import io.tableferry.worker.engine.jdbc.LockWaits;
+import java.util.Map;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Lists;
 import static java.util.stream.Collectors.joining;
 
 import io.tableferry.worker.engine.jdbc.Session;
@@ -16,6 +20,9 @@ import java.util.stream.Stream;
  * would not be sent.
  */
 final class Publication {
+  /** So that no table stays locked while thousands of others are dealt with. */
+  static final int TABLES_PER_TRANSACTION = 20;
+
   private static final String OPTIONS =
       "(publish = 'insert, update, delete, truncate', publish_via_partition_root = false)";
 
@@ -92,8 +99,29 @@ final class Publication {
             JOIN pg_class c ON c.oid = r.prrelid JOIN pg_namespace n ON n.oid = c.relnamespace WHERE p.pubname = ?""",
             row -> new TableName(row.getString(1), row.getString(2)),
             name);
-    alter("DROP", members.stream().filter(member -> !kept.contains(member)))
-        .forEach(session::execute);
+    for (List<TableName> batch :
+        Lists.partition(members.stream().filter(member -> !kept.contains(member)).toList(), TABLES_PER_TRANSACTION)) {
+      withLocksOn(batch, () -> session.execute(remove(batch)));
+    }
+  }
+
+  /**
+   * Runs a transaction that adds or removes these tables. That locks each against DDL, and all who
+   * use a table would queue behind DDL that waits for us.
+   */
+  void withLocksOn(List<TableName> tables, Runnable work) {
+    Map<TableName, LockWaits.Mode> locks = Maps.toMap(tables, table -> LockWaits.Mode.SHARE_UPDATE_EXCLUSIVE);
+    LockWaits waits = session.lockWaits();
+    waits.attempt(
+        locks,
+        () ->
+            session.inTransaction(
+                () -> {
+                  waits.lock(locks);
+                  session.execute("SET LOCAL synchronous_commit = local");
+                  work.run();
+                  return true;
+                }));
   }
 
   private Stream<String> alter(String action, Stream<TableName> tables) {
