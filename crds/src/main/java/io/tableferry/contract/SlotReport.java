@@ -14,7 +14,7 @@ public record SlotReport(String name, long retainedBytes, boolean dropped) {
   public Failure overLimit(long limit) {
     return new Failure(
         Reason.ChangesLost,
-        "The source was keeping %s of log for this sync, and sync.maxRetainedLog allows %s. To protect the source's disk, replication slot %s was dropped, so the target gets no more changes. To go on, raise the limit if the disk has room, give every entry of spec.tables a new value of reload, and run the migration again."
+        "The source was keeping %s of log for this sync, and sync.maxRetainedLog allows %s. To protect the source's disk, replication slot %s was dropped, so the target gets no more changes. To go on, raise the limit if the disk has room, set target.mode: Replace, and give every entry of spec.tables a new value of reload."
             .formatted(ByteSizes.describe(retainedBytes), ByteSizes.describe(limit), name));
   }
 }

@@ -1,7 +1,5 @@
 package io.tableferry.worker.sync;
 
-import java.sql.Connection;
-import java.sql.Statement;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -13,6 +11,8 @@ import io.tableferry.worker.contract.RunningCli;
 import io.tableferry.worker.contract.TestServer;
 import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.plan.Identity;
+import java.sql.Connection;
+import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -170,7 +170,8 @@ class SlotLifeTest extends RouteTest {
   void pastTheLimitTheSlotIsDroppedAndOnlyAReloadGoesOn() throws Exception {
     it.spec.put("sync", "{mode: Batch, interval: 1h}");
     syncAndStop();
-    onSource("INSERT INTO $.a SELECT n, 'more' FROM generate_series(2, 1000) n");
+    onSource(
+        "INSERT INTO $.a SELECT n, 'more' FROM generate_series(2, 1001) n; DELETE FROM $.a WHERE id = 1");
     it.spec.put("sync", "{mode: Batch, interval: 1h, maxRetainedLog: 1Ki}");
     it.run(TABLE).assertFailed(Reason.ChangesLost, "maxRetainedLog", "reload");
     assertNothingStays();
@@ -178,6 +179,7 @@ class SlotLifeTest extends RouteTest {
     it.spec.put("sync", "{mode: Continuous}");
     assertThat(it.run(TABLE).assertFailed(Reason.ChangesLost).out())
         .doesNotContain("1 table flowing");
+    it.mode = "Replace";
     try (RunningCli sync = new RunningCli(it.manifest("name: '*', reload: r1"))) {
       sync.untilOutput("1 table flowing");
     }

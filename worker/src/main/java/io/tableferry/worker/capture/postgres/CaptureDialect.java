@@ -1,11 +1,11 @@
 package io.tableferry.worker.capture.postgres;
 
-import io.tableferry.worker.engine.jdbc.LockWaits;
-import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.jdbc.Dialect;
+import io.tableferry.worker.engine.jdbc.LockWaits;
 import io.tableferry.worker.engine.jdbc.Login;
+import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.KeyAxis;
 import java.sql.Connection;
 import java.sql.SQLException;

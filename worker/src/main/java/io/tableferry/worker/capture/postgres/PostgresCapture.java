@@ -1,8 +1,8 @@
 package io.tableferry.worker.capture.postgres;
 
-import com.google.common.collect.Lists;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -169,7 +169,8 @@ public final class PostgresCapture implements Capture {
     List<TableName> names = tables.stream().map(Captured::table).toList();
     List<TableName> unpublished =
         read(names).entrySet().stream()
-            .filter(table -> !table.getValue().heaps().stream().allMatch(StoredTable.Heap::published))
+            .filter(
+                table -> !table.getValue().heaps().stream().allMatch(StoredTable.Heap::published))
             .map(Map.Entry::getKey)
             .toList();
     publication.withLocksOn(unpublished, () -> addToPublication(tables, names));
@@ -199,8 +200,8 @@ public final class PostgresCapture implements Capture {
       List<String> obstacles = prerequisites.of(table, stored.get(table.table()));
       if (!obstacles.isEmpty()) {
         throw new MigrationException(Reason.NotCaptured, obstacles.get(0)).about(table.table());
- }
- }
+      }
+    }
   }
 
   @Override

@@ -1,14 +1,14 @@
 package io.tableferry.worker.capture.postgres;
 
-import io.tableferry.worker.engine.jdbc.LockWaits;
-import java.util.Map;
-import com.google.common.collect.Maps;
-import com.google.common.collect.Lists;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import io.tableferry.worker.engine.jdbc.LockWaits;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.TableName;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -100,7 +100,9 @@ final class Publication {
             row -> new TableName(row.getString(1), row.getString(2)),
             name);
     for (List<TableName> batch :
-        Lists.partition(members.stream().filter(member -> !kept.contains(member)).toList(), TABLES_PER_TRANSACTION)) {
+        Lists.partition(
+            members.stream().filter(member -> !kept.contains(member)).toList(),
+            TABLES_PER_TRANSACTION)) {
       withLocksOn(batch, () -> session.execute(remove(batch)));
     }
   }
@@ -110,7 +112,8 @@ final class Publication {
    * use a table would queue behind DDL that waits for us.
    */
   void withLocksOn(List<TableName> tables, Runnable work) {
-    Map<TableName, LockWaits.Mode> locks = Maps.toMap(tables, table -> LockWaits.Mode.SHARE_UPDATE_EXCLUSIVE);
+    Map<TableName, LockWaits.Mode> locks =
+        Maps.toMap(tables, table -> LockWaits.Mode.SHARE_UPDATE_EXCLUSIVE);
     LockWaits waits = session.lockWaits();
     waits.attempt(
         locks,
