@@ -52,7 +52,7 @@ final class PostgresSlicing implements Slicing {
         pg_relation_size(c.oid) / current_setting('block_size')::int, pg_table_size(c.oid),
         c.relkind = 'p' OR c.relam = (SELECT oid FROM pg_am WHERE amname = 'heap'),
         EXISTS (SELECT FROM pg_partitioned_table p WHERE p.partrelid = c.oid AND (p.partstrat = 'h' OR p.partexprs IS NOT NULL)),
-        1 + (SELECT count(*) FROM pg_index i WHERE i.indrelid = c.oid)
+        1 + (SELECT count(indexrelid) FROM pg_index i WHERE i.indrelid = c.oid)
       FROM tree JOIN pg_class c ON c.oid = tree.id ORDER BY c.oid"""
           .formatted(PostgresCatalog.RELATION);
 
