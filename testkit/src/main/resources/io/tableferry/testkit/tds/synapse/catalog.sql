@@ -26,6 +26,16 @@ CREATE VIEW sys.dm_pdw_exec_requests AS
       WHERE l.pid = a.pid AND application_name LIKE '% ' LIMIT 1) COLLATE sys.ci AS command
   FROM pg_stat_activity a WHERE datname = current_database() AND application_name LIKE 'SID%';
 
+-- Locks on tables. A lock is as old as its transaction here.
+CREATE VIEW sys.dm_pdw_waits AS
+  SELECT 'SID' || a.pid AS session_id, 'QID' || l.virtualtransaction AS request_id,
+    'OBJECT' COLLATE sys.ci AS object_type, concat_ws('.', current_database(), s.name, o.name) COLLATE sys.ci AS object_name,
+    CASE WHEN l.granted THEN 'Granted' ELSE 'Queued' END COLLATE sys.ci AS state,
+    (a.xact_start AT TIME ZONE 'UTC')::text AS acquire_time
+  FROM pg_locks l JOIN pg_stat_activity a USING (pid) JOIN pg_class c ON c.oid = l.relation
+  JOIN sys.objects o ON 't' || o.object_id = c.relname JOIN sys.schemas s USING (schema_id)
+  WHERE a.datname = current_database();
+
 ALTER TABLE sys.databases ADD IF NOT EXISTS is_read_committed_snapshot_on int2;
 
 CREATE TABLE sys.symmetric_keys (name text COLLATE sys.ci PRIMARY KEY);

@@ -3,11 +3,13 @@ package io.tableferry.worker.engine.jdbc;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Maps;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.plan.TableName;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -57,19 +59,12 @@ public class LockWaits {
    * @param yields whether the server cancels it for a waiter, as PostgreSQL does with autovacuum
    */
   public record Blocker(
-      String transaction, String table, String who, @Nullable Duration age, boolean yields) {
-    @Override
-    public String toString() {
-      return "%s is locked by %s%s"
-          .formatted(
-              table, who, age == null ? "" : ", in a transaction of " + age.toSeconds() + " s");
-    }
-  }
+      String transaction, String table, String who, @Nullable Duration age, boolean yields) {}
 
   protected final Session session;
 
-  /** The transactions that were in the way when the last attempt failed. */
-  private Set<String> earlierBlockers = Set.of();
+  /** The transactions that were in the way when the last attempt failed, and since when. */
+  private Map<String, Instant> earlierBlockers = Map.of();
 
   public LockWaits(Session session) {
     this.session = session;
@@ -118,6 +113,7 @@ public class LockWaits {
     if (!lasting.isEmpty()) {
       throw blocked(lasting);
     }
+    Instant start = Instant.now();
     try {
       session.forgetError();
       R result = transaction.get();
@@ -129,7 +125,8 @@ public class LockWaits {
         throw e;
       }
       List<Blocker> after = locks.isEmpty() ? List.of() : blockers(locks);
-      earlierBlockers = transactions(after);
+      earlierBlockers =
+          Maps.toMap(transactions(after), each -> earlierBlockers.getOrDefault(each, start));
       Set<String> atTheStart = transactions(before);
       List<Blocker> throughout =
           after.stream().filter(blocker -> atTheStart.contains(blocker.transaction())).toList();
@@ -140,12 +137,27 @@ public class LockWaits {
   private boolean isLasting(Blocker blocker) {
     Duration age = blocker.age();
     return !blocker.yields()
-        && (earlierBlockers.contains(blocker.transaction())
+        && (earlierBlockers.containsKey(blocker.transaction())
             || (age != null && age.compareTo(LONG_RUNNING) >= 0));
   }
 
   private static Set<String> transactions(List<Blocker> blockers) {
     return blockers.stream().map(Blocker::transaction).collect(toSet());
+  }
+
+  private String describe(Blocker blocker) {
+    String locked = blocker.table() + " is locked by " + blocker.who();
+    Duration age = blocker.age();
+    if (age != null) {
+      return locked + ", in a transaction of " + age.toSeconds() + " s";
+    }
+    Instant firstSeen = earlierBlockers.get(blocker.transaction());
+    return firstSeen == null
+        ? locked
+        : locked
+            + ", for at least "
+            + Duration.between(firstSeen, Instant.now()).toSeconds()
+            + " s";
   }
 
   private MigrationException blocked(List<Blocker> blockers) {
@@ -157,7 +169,7 @@ public class LockWaits {
                     Comparator.comparing(
                         Blocker::age, Comparator.nullsLast(Comparator.reverseOrder())))
                 .limit(MOST_NAMED)
-                .map(Blocker::toString)
+                .map(this::describe)
                 .collect(joining("; "));
     return new MigrationException(
         Reason.Blocked,

@@ -54,7 +54,8 @@ public final class PostgresWatchdog implements AutoCloseable {
   /**
    * A session must be in the way twice running, so that a short statement can finish. Each round
    * commits, so no snapshot keeps vacuum back. Not every server notices a client that has died, so
-   * the loop also ends once no session of ours is left.
+   * the loop also ends once no session of ours is left. Unless maxConnections has kept room for it,
+   * it leaves its connection to the work when the login has no more.
    */
   private static final String LOOP =
       """
@@ -72,6 +73,11 @@ public final class PostgresWatchdog implements AutoCloseable {
               END IF;
             END LOOP;
             earlier := latest;
+            IF %b AND (SELECT NOT rolsuper AND rolconnlimit BETWEEN 1 AND (SELECT count(pid) FROM pg_stat_activity WHERE usename = rolname)
+              FROM pg_roles WHERE rolname = session_user)
+            THEN
+              RAISE object_in_use USING MESSAGE = 'the login has reached its CONNECTION LIMIT. Set maxConnections to that limit';
+            END IF;
             COMMIT;
             BEGIN
               PERFORM pg_sleep(0.25);
@@ -81,11 +87,11 @@ public final class PostgresWatchdog implements AutoCloseable {
           END LOOP;
           EXIT WHEN NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = %d);
         END LOOP;
-      END $$"""
-          .formatted(IN_THE_WAY, MARK);
+      END $$""";
 
   private final ConnectionSpec spec;
   private final Session session;
+  private final String loopSql;
   private final Consumer<String> notes;
 
   /** One thread waits for the loop, and the other passes on what the loop says. */
@@ -100,6 +106,7 @@ public final class PostgresWatchdog implements AutoCloseable {
   public PostgresWatchdog(ConnectionSpec spec, Secrets secrets, Consumer<String> notes) {
     this.spec = spec;
     this.session = new Session(spec, secrets, new PostgresDialect(true));
+    this.loopSql = LOOP.formatted(IN_THE_WAY, spec.maxConnections() == null, MARK);
     this.notes = notes;
     threads.execute(this::watch);
     var unused = threads.scheduleWithFixedDelay(this::tell, 200, 200, TimeUnit.MILLISECONDS);
@@ -132,14 +139,14 @@ public final class PostgresWatchdog implements AutoCloseable {
         loggedIn = true;
         // Under a role that the url sets, it could not end the sessions of the login.
         session.execute("SET ROLE NONE; SELECT pg_advisory_unlock_all()");
-        session.callPatiently(LOOP, this::runLoop);
+        session.callPatiently(loopSql, this::runLoop);
       } catch (MigrationException e) {
         session.close();
         if (!e.reason().passing()) {
           // The steps report a login that fails, and more tries could lock the account.
           if (loggedIn) {
             notes.accept(
-                "Reads cannot give way to DDL, since no watchdog could be started: "
+                "Reads cannot give way to DDL, since their watchdog has stopped: "
                     + e.getMessage());
           }
           return;
@@ -154,7 +161,7 @@ public final class PostgresWatchdog implements AutoCloseable {
     try (Statement statement = open.createStatement()) {
       statement.setEscapeProcessing(false);
       loop = statement;
-      return !threads.isShutdown() && statement.execute(LOOP);
+      return !threads.isShutdown() && statement.execute(loopSql);
     }
   }
 

@@ -3,6 +3,8 @@ package io.tableferry.worker.engine.synapse;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.engine.jdbc.LockWaits;
+import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.engine.sqlserver.SqlServerDialect;
 import io.tableferry.worker.engine.warehouse.Script;
 import java.sql.SQLException;
@@ -22,6 +24,11 @@ public final class SynapseDialect extends SqlServerDialect {
   @Override
   protected void setUp(Statement statement) throws SQLException {
     statement.execute("SET XACT_ABORT ON");
+  }
+
+  @Override
+  public LockWaits lockWaits(Session session) {
+    return new SynapseLockWaits(session);
   }
 
   @Override

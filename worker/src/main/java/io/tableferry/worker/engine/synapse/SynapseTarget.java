@@ -14,6 +14,7 @@ import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.engine.SessionTag;
 import io.tableferry.worker.engine.azure.BlobAccess;
 import io.tableferry.worker.engine.azure.WarehouseCredential;
+import io.tableferry.worker.engine.jdbc.LockWaits;
 import io.tableferry.worker.engine.sqlserver.SqlServerDeclarations;
 import io.tableferry.worker.engine.sqlserver.SqlServerLimits;
 import io.tableferry.worker.engine.sqlserver.SqlServerTypes;
@@ -34,9 +35,12 @@ import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.RowRule;
 import io.tableferry.worker.rows.ValueRule;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -48,6 +52,7 @@ import java.util.stream.Stream;
  */
 public final class SynapseTarget extends WarehouseTarget {
 
+  private final Set<String> triedToPublish = new HashSet<>();
   private final LoadPlanner planner;
   private final WarehouseLedger warehouseLedger = new WarehouseLedger(session, this, ledgerSchema);
   private final PoolMerge merge = new PoolMerge(session, this, warehouseLedger, this::label);
@@ -234,10 +239,21 @@ public final class SynapseTarget extends WarehouseTarget {
   /** A pool allows no switch in a transaction, so tables are published one after another. */
   @Override
   public void publish(List<Verified> tables) {
+    Map<TableName, LockWaits.Mode> switched = new HashMap<>();
+    tables.stream()
+        .map(table -> table.copy().plan())
+        .filter(plan -> (plan.intoLiveTable() || plan.swaps()) && !PoolMerge.publishes(plan))
+        .forEach(plan -> switched.put(plan.target(), LockWaits.Mode.ACCESS_EXCLUSIVE));
+    // Other tables may have loaded for hours since a table was checked, or a lock been waited for.
+    boolean checkAgain = tables.size() > 1 || !triedToPublish.add(tables.get(0).copy().tableKey());
+    session.lockWaits().attempt(switched, () -> publishInTurn(tables, checkAgain));
+  }
+
+  private void publishInTurn(List<Verified> tables, boolean checkAgain) {
     for (Verified table : tables) {
       try {
-        if (tables.size() > 1) {
-          table.checks().recheckLiveTable(); // the others may have loaded for hours since
+        if (checkAgain) {
+          table.checks().recheckLiveTable();
         }
         if (PoolMerge.publishes(table.copy().plan())) {
           merge.publish(table.copy(), table.proof());

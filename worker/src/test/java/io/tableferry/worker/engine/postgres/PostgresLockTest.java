@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.FaultProxy;
+import io.tableferry.testkit.PostgresServer;
 import io.tableferry.worker.contract.RunningCli;
 import io.tableferry.worker.contract.Scenario;
 import java.nio.file.Files;
@@ -195,5 +196,19 @@ class PostgresLockTest {
             it.targetQuery(
                 "SELECT count(*), count(*) FILTER (WHERE id % 2 = 0) FROM " + it.inTarget("wide")))
         .containsExactly("10000|0");
+  }
+
+  @Test
+  void theWatchdogLeavesALoginsLastConnectionToTheWork() {
+    String login = it.sourceSchema;
+    PostgresServer.shared()
+        .superuser("postgres")
+        .execute(
+            "CREATE ROLE " + login + " LOGIN PASSWORD 'only-one' CONNECTION LIMIT 1 IN ROLE ferry");
+    it.sourceLogin = database.withLogin(login, "only-one");
+
+    it.run("name: p").assertSucceeded();
+
+    assertThat(it.targetRows("p")).hasSize(2);
   }
 }
