@@ -21,8 +21,10 @@ public interface Source extends AutoCloseable {
   /** Host, port and database, as configured. Part of a copy's identity. */
   String address();
 
-  /** Equal to a target's {@link Target#instance} if both are one database, by whatever address. */
-  String instance();
+  /** How its rows come from a target's own tables, if any may. */
+  default Lineage lineage(Inventory target) {
+    return Lineage.UNRELATED;
+  }
 
   List<String> schemas();
 

@@ -29,9 +29,6 @@ public interface Target extends AutoCloseable {
   /** Fails unless the place where rows are staged, if there is one, can be used. */
   default void checkStaging(boolean mayWrite) {}
 
-  /** See {@link Source#instance}. */
-  String instance();
-
   Inventory inventory();
 
   /** One spelling for all the names that mean this table. */

@@ -100,11 +100,6 @@ public final class Db2Source extends JdbcSource {
   }
 
   @Override
-  public String instance() {
-    return "Db2 " + address();
-  }
-
-  @Override
   public Definitions definitions() {
     return new Db2Definitions(session);
   }

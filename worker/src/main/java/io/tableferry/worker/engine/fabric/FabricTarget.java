@@ -54,12 +54,6 @@ public final class FabricTarget extends WarehouseTarget {
     return new FabricReplica(session, this);
   }
 
-  /** A warehouse is never a source. */
-  @Override
-  public String instance() {
-    return "Fabric " + session.url();
-  }
-
   @Override
   public Optional<LiveTable> describe(TableName table) {
     return liveTable(table).map(FabricLiveTable::describe);

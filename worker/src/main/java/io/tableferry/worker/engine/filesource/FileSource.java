@@ -56,12 +56,6 @@ public final class FileSource implements Source {
     return connection.url().replaceFirst("/+$", "");
   }
 
-  /** No target's, since a table's name here says nothing of where its files are. */
-  @Override
-  public String instance() {
-    return "files at " + address();
-  }
-
   @Override
   public List<String> schemas() {
     return List.of();

@@ -196,6 +196,11 @@ public abstract class JdbcSource implements Source {
     session.close();
   }
 
+  /** A query that has all of a selection's SQL, and may be followed by a limit. */
+  protected final String selectAll(Selection rows, List<Column> columns) {
+    return computed(rows.relation(), columns, from(rows)).select(dialect.columnList(columns));
+  }
+
   /** A relation and its WHERE clause. */
   protected final From from(Selection rows) {
     return from(rows, "", List.of());

@@ -74,11 +74,6 @@ public final class LakeTarget implements Target {
   }
 
   @Override
-  public String instance() {
-    return "Lake " + store.url("");
-  }
-
-  @Override
   public Inventory inventory() {
     return new LakeInventory(store, ledgerFolder);
   }

@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
+import io.tableferry.worker.engine.Inventory;
+import io.tableferry.worker.engine.Lineage;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
@@ -98,8 +100,10 @@ public final class PostgresSource extends JdbcSource {
   }
 
   @Override
-  public String instance() {
-    return PostgresCatalog.instance(session);
+  public Lineage lineage(Inventory target) {
+    return target instanceof PostgresInventory postgres
+        ? new PostgresLineage(session, postgres.session(), SYNTAX, this::selectAll)
+        : Lineage.UNRELATED;
   }
 
   @Override

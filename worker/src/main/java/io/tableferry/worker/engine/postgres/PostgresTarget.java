@@ -39,11 +39,6 @@ public final class PostgresTarget extends DirectTarget {
   }
 
   @Override
-  public String instance() {
-    return PostgresCatalog.instance(session);
-  }
-
-  @Override
   public Inventory inventory() {
     return new PostgresInventory(this);
   }

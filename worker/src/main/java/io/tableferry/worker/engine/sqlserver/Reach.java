@@ -31,6 +31,9 @@ final class Reach {
   /** Every name in the spec's expressions, in upper case. */
   final Set<String> expressionNames = new HashSet<>();
 
+  /** The names of three or four parts, which may be of another database. A part may be empty. */
+  final Set<List<String>> outsideNames = new HashSet<>();
+
   private final Session session;
   private final Map<String, List<Named>> objects = new HashMap<>();
   private final Set<Integer> readModules = new HashSet<>();
@@ -98,6 +101,12 @@ final class Reach {
         leavesDatabase |=
             dot(tokens, index + 1)
                 && (dot(tokens, index + 2) || (dot(tokens, index + 3) && !schemas.contains(name)));
+        if (index == 0 || !dot(tokens, index - 1)) {
+          List<String> parts = partsAt(tokens, index);
+          if (parts.size() == 3 || parts.size() == 4) {
+            outsideNames.add(parts);
+          }
+        }
         String qualifier =
             index >= 2 && dot(tokens, index - 1) && tokens.get(index - 2).isName()
                 ? upper(tokens.get(index - 2).text())
@@ -129,6 +138,11 @@ final class Reach {
       }
     } else if (object.type().equals("SN")) {
       leavesDatabase = true;
+      if (readModules.add(object.id())) {
+        session
+            .strings("SELECT base_object_name FROM sys.synonyms WHERE object_id = ?", object.id())
+            .forEach(text -> follow(text, object));
+      }
     } else if (readModules.add(object.id())) {
       session
           .strings(
@@ -145,6 +159,15 @@ final class Reach {
       leavesDatabase = true; // a module that we cannot split may do anything
       return List.of();
     }
+  }
+
+  private static List<String> partsAt(List<SqlText.Token> tokens, int first) {
+    List<String> parts = new ArrayList<>(List.of(tokens.get(first).text()));
+    for (int index = first + 1; dot(tokens, index); index++) {
+      boolean named = index + 1 < tokens.size() && tokens.get(index + 1).isName();
+      parts.add(named ? tokens.get(++index).text() : "");
+    }
+    return parts;
   }
 
   private static boolean dot(List<SqlText.Token> tokens, int index) {

@@ -213,16 +213,6 @@ public final class SqlServerCatalog {
     return session.strings("SELECT DB_NAME()").get(0);
   }
 
-  /** A restored copy on a server of the same name has another date. */
-  public String instance() {
-    return session
-        .query(
-            "SELECT CAST(SERVERPROPERTY('ServerName') AS nvarchar(128)), name, create_date FROM sys.databases WHERE name = DB_NAME()",
-            row ->
-                "SqlServer " + row.getString(1) + " " + row.getString(2) + " " + row.getString(3))
-        .get(0);
-  }
-
   /** Why such a table cannot be created; each completes "the target table …". */
   public List<String> obstaclesToCreating(TableName table, List<Column> columns) {
     List<String> obstacles = new ArrayList<>();

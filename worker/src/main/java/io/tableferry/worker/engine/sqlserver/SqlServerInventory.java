@@ -40,10 +40,17 @@ public final class SqlServerInventory extends SqlInventory {
   private static final Set<String> WITHOUT_EQUALITY = Set.of("text", "ntext", "xml", "json");
 
   private final SqlServerCatalog catalog;
+  private final boolean mayBeASource;
 
   public SqlServerInventory(JdbcTarget target, SqlServerCatalog catalog) {
     super(target);
     this.catalog = catalog;
+    mayBeASource = target instanceof SqlServerTarget;
+  }
+
+  /** A warehouse never is. */
+  boolean mayBeASource() {
+    return mayBeASource;
   }
 
   Session session() {

@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import io.tableferry.worker.engine.Inventory;
+import io.tableferry.worker.engine.Lineage;
 import com.google.common.base.Strings;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
@@ -97,8 +99,10 @@ public final class SqlServerSource extends JdbcSource {
   }
 
   @Override
-  public String instance() {
-    return catalog.instance();
+  public Lineage lineage(Inventory target) {
+    return target instanceof SqlServerInventory other && other.mayBeASource()
+        ? new SqlServerLineage(session, other.session())
+        : Lineage.UNRELATED;
   }
 
   @Override

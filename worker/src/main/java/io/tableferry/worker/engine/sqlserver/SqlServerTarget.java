@@ -54,11 +54,6 @@ public final class SqlServerTarget extends DirectTarget {
   }
 
   @Override
-  public String instance() {
-    return catalog.instance();
-  }
-
-  @Override
   public Inventory inventory() {
     return new SqlServerInventory(this, catalog);
   }

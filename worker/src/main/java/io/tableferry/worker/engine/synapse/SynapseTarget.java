@@ -73,12 +73,6 @@ public final class SynapseTarget extends WarehouseTarget {
     return new PoolReplica(session, catalog, synced);
   }
 
-  /** A pool is never a source. */
-  @Override
-  public String instance() {
-    return "Synapse " + session.url();
-  }
-
   @Override
   public Optional<LiveTable> describe(TableName table) {
     return liveTable(table).map(live -> live.describe(mode, incremental));

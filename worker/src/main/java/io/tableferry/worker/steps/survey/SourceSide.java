@@ -20,6 +20,10 @@ import java.util.stream.Stream;
 public record SourceSide(
     Relation relation, SourceTable ownShape, SourceTable shape, ColumnSettings settings) {
 
+  List<Column> columnsToRead() {
+    return shape.columns().stream().filter(column -> !settings.omits(column.name())).toList();
+  }
+
   public static SourceSide of(StepContext context, TableSearch.Wanted table, Findings findings) {
     FilesSpec files = table.selector().files();
     if (files != null) {

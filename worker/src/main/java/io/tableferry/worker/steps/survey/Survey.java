@@ -50,6 +50,7 @@ public final class Survey {
   private final Target target;
   private final Findings findings = new Findings();
   private final OtherLedgers otherLedgers;
+  private final Clashes clashes;
   private final MergePlanner merges;
   private final CreationPlanner creations;
   private final IncrementPlanner increments;
@@ -97,6 +98,7 @@ public final class Survey {
     source = context.source();
     target = context.target();
     otherLedgers = new OtherLedgers(context);
+    clashes = new Clashes(context, findings);
     merges = new MergePlanner(context, findings);
     creations = new CreationPlanner(context, findings);
     increments = new IncrementPlanner(context, findings);
@@ -116,7 +118,7 @@ public final class Survey {
       runs = target.ledger().runLog(migration.qualifiedName());
     }
     target.checkStaging(!migration.spec().dryRun());
-    refuseClashes(tables);
+    clashes.refuseAmong(tables);
     for (TableSearch.Wanted table : tables) {
       try {
         examine(table, address, hasLedger);
@@ -175,7 +177,8 @@ public final class Survey {
         && target.hasRows(table.target())) {
       standing = otherLedgers.objection(tableKey, history, asked).orElse(standing);
     }
-    if (!isOpen(table, standing)) {
+    if (!isOpen(table, standing)
+        || clashes.refuseReadingTargets(table, wholeTable.allRows(), side.columnsToRead())) {
       return;
     }
     // A table that was dropped and made again holds rows that are not ours.
@@ -357,39 +360,6 @@ public final class Survey {
                       "columns: no matching table has a column "
                           + column.name()
                           + ". Check its spelling."));
-    }
-  }
-
-  private void refuseClashes(List<TableSearch.Wanted> tables) {
-    Set<TableName> sources =
-        source.instance().equals(target.instance())
-            ? tables.stream()
-                .map(table -> target.canonical(table.source()))
-                .collect(Collectors.toSet())
-            : Set.of();
-    String ledgerSchema =
-        target.canonical(new TableName(migration.spec().target().ledgerSchema(), "")).schema();
-    Map<TableName, TableName> writers = new HashMap<>();
-    for (TableSearch.Wanted table : tables) {
-      TableName written = target.canonical(table.target());
-      TableName other = writers.putIfAbsent(written, table.source());
-      if (other != null) {
-        findings.add(
-            Reason.InvalidSpec,
-            table.target(),
-            "both %s and %s would be copied into it. Give one a targetName, or exclude it."
-                .formatted(other, table.source()));
-      } else if (sources.contains(written)) {
-        findings.add(
-            Reason.InvalidSpec,
-            table.target(),
-            "is itself a source of this migration. Choose another target.connection, target.schema or targetName.");
-      } else if (written.schema().equals(ledgerSchema)) {
-        findings.add(
-            Reason.InvalidSpec,
-            table.target(),
-            "would land in the ledger's schema. Choose another target.schema, or exclude it.");
-      }
     }
   }
 }

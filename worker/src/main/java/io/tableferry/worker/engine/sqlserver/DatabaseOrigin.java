@@ -1,0 +1,69 @@
+package io.tableferry.worker.engine.sqlserver;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tableferry.worker.engine.jdbc.Session;
+import java.sql.ResultSetMetaData;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Where a database is and where it came from.
+ *
+ * @param fields its row of sys.databases, whose columns depend on the version, and two properties
+ */
+record DatabaseOrigin(Map<String, String> fields) {
+
+  static DatabaseOrigin of(Session session) {
+    return session
+        .query(
+            """
+            SELECT d.*, CAST(SERVERPROPERTY('ServerName') AS nvarchar(128)) AS server_name,
+              CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128)) AS updateability
+            FROM sys.databases d WHERE name = DB_NAME()""",
+            row -> {
+              Map<String, String> fields = new HashMap<>();
+              ResultSetMetaData columns = row.getMetaData();
+              for (int column = 1; column <= columns.getColumnCount(); column++) {
+                fields.put(
+                    columns.getColumnLabel(column), requireNonNullElse(row.getString(column), ""));
+              }
+              return new DatabaseOrigin(fields);
+            })
+        .get(0);
+  }
+
+  String server() {
+    return get("server_name");
+  }
+
+  String name() {
+    return get("name");
+  }
+
+  /** Whether it is the other database, a snapshot of it or a replica. A restored copy is not. */
+  boolean mirrors(DatabaseOrigin other) {
+    boolean sameServer = shares("server_name", other);
+    boolean sameDatabase = sameServer && shares("name", other);
+    boolean snapshot =
+        !get("source_database_id").isEmpty()
+            && get("source_database_id").equals(other.get("database_id"));
+    // Log shipping; or a secondary, which cannot be written though nobody has set it read-only.
+    boolean follows =
+        get("is_in_standby").equals("1")
+            || (get("updateability").equals("READ_ONLY") && !get("is_read_only").equals("1"));
+    return (sameDatabase && (follows || shares("create_date", other)))
+        || (sameServer && snapshot)
+        || shares("group_database_id", other)
+        || (follows && shares("service_broker_guid", other));
+  }
+
+  /** An unset GUID is all zeros. */
+  private boolean shares(String field, DatabaseOrigin other) {
+    return !get(field).matches("[0-]*") && get(field).equals(other.get(field));
+  }
+
+  private String get(String field) {
+    return fields.getOrDefault(field, "");
+  }
+}

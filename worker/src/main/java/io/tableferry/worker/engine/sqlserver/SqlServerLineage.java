@@ -1,0 +1,79 @@
+package io.tableferry.worker.engine.sqlserver;
+
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.engine.Lineage;
+import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.plan.Relation;
+import io.tableferry.worker.plan.Selection;
+import io.tableferry.worker.plan.TableName;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Traces a SQL Server source's rows to a SQL Server target. */
+final class SqlServerLineage implements Lineage {
+  private final Session source;
+  private final Session target;
+  private final DatabaseOrigin sourceOrigin;
+  private final DatabaseOrigin targetOrigin;
+  private final boolean sameTables;
+
+  SqlServerLineage(Session source, Session target) {
+    this.source = source;
+    this.target = target;
+    sourceOrigin = DatabaseOrigin.of(source);
+    targetOrigin = DatabaseOrigin.of(target);
+    sameTables = sourceOrigin.mirrors(targetOrigin) || targetOrigin.mirrors(sourceOrigin);
+  }
+
+  @Override
+  public Set<TableName> targetTablesBehind(Selection rows, List<Column> columns) {
+    Set<TableName> tables = new HashSet<>();
+    Reach reach = reach(source, rows);
+    if (sameTables) {
+      tables.addAll(tablesRead(source, rows, reach));
+    }
+    for (List<String> parts : reach.outsideNames) {
+      if (namesTheTarget(parts)) {
+        String schema = parts.get(parts.size() - 2);
+        TableName name =
+            new TableName(schema.isEmpty() ? "dbo" : schema, parts.get(parts.size() - 1));
+        Selection there = new Selection(Relation.of(name), null, null);
+        tables.addAll(tablesRead(target, there, reach(target, there)));
+      }
+    }
+    return tables;
+  }
+
+  /** A linked server is known only if it has the name of the server that it leads to. */
+  private boolean namesTheTarget(List<String> parts) {
+    String server = parts.size() == 4 ? parts.get(0) : sourceOrigin.server();
+    return server.equalsIgnoreCase(targetOrigin.server())
+        && parts.get(parts.size() - 3).equalsIgnoreCase(targetOrigin.name());
+  }
+
+  private static Reach reach(Session session, Selection rows) {
+    return new Reach(
+        session,
+        rows,
+        rows.relation().query() == null
+            ? new SqlServerCatalog(session).find(rows.table())
+            : Optional.empty());
+  }
+
+  private static Set<TableName> tablesRead(Session session, Selection rows, Reach reach) {
+    Set<TableName> names = new HashSet<>();
+    if (rows.relation().query() == null) {
+      names.add(rows.table());
+    }
+    for (int id : reach.tables) {
+      names.addAll(
+          session.query(
+              "SELECT s.name, o.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE o.object_id = ?",
+              row -> new TableName(row.getString(1), row.getString(2)),
+              id));
+    }
+    return names;
+  }
+}
