@@ -1,9 +1,9 @@
 package io.tableferry.worker.engine;
 
-import io.tableferry.worker.rows.Column;
-import java.util.List;
 import io.tableferry.worker.plan.Selection;
 import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.rows.Column;
+import java.util.List;
 import java.util.Set;
 
 /** Traces a source's rows back to the tables of one target. */

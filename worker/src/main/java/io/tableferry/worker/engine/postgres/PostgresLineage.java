@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.rows.Column;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.Lineage;
 import io.tableferry.worker.engine.jdbc.Session;
@@ -9,6 +8,7 @@ import io.tableferry.worker.engine.jdbc.Syntax;
 import io.tableferry.worker.engine.postgres.PostgresDependencies.Reached;
 import io.tableferry.worker.plan.Selection;
 import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.rows.Column;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -35,7 +35,10 @@ final class PostgresLineage implements Lineage {
 
   /** The function gives a query for a selection's rows, with all its expressions. */
   PostgresLineage(
-      Session source, Session target, Syntax syntax, BiFunction<Selection, List<Column>, String> query) {
+      Session source,
+      Session target,
+      Syntax syntax,
+      BiFunction<Selection, List<Column>, String> query) {
     this.source = source;
     this.target = target;
     this.syntax = syntax;
@@ -128,7 +131,8 @@ final class PostgresLineage implements Lineage {
       during =
           source.inTransaction(
               () -> {
-                source.strings("SELECT 1 FROM " + source.dialect().quote(foreignTable) + " LIMIT 1");
+                source.strings(
+                    "SELECT 1 FROM " + source.dialect().quote(foreignTable) + " LIMIT 1");
                 return foreignLocks();
               });
     } catch (MigrationException e) {

@@ -43,7 +43,8 @@ final class PostgresReplication {
         throw e;
       }
       // A managed service may withhold those functions.
-      String database = "SELECT oid || ' ' || xmin FROM pg_database WHERE datname = current_database()";
+      String database =
+          "SELECT oid || ' ' || xmin FROM pg_database WHERE datname = current_database()";
       return standby.strings(database).equals(primary.strings(database));
     }
   }

@@ -1,7 +1,5 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.Inventory;
-import io.tableferry.worker.engine.Lineage;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
@@ -9,6 +7,8 @@ import io.tableferry.api.ConnectionSpec;
 import io.tableferry.worker.capture.postgres.PostgresCapture;
 import io.tableferry.worker.capture.postgres.Slot;
 import io.tableferry.worker.engine.Definitions;
+import io.tableferry.worker.engine.Inventory;
+import io.tableferry.worker.engine.Lineage;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.engine.Snapshots;
 import io.tableferry.worker.engine.SourceTable;

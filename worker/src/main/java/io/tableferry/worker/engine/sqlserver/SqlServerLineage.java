@@ -1,11 +1,11 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.engine.Lineage;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.Relation;
 import io.tableferry.worker.plan.Selection;
 import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.rows.Column;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;

@@ -1,13 +1,13 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import io.tableferry.worker.engine.Inventory;
-import io.tableferry.worker.engine.Lineage;
 import com.google.common.base.Strings;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.capture.sqlserver.SqlServerCapture;
 import io.tableferry.worker.engine.Definitions;
+import io.tableferry.worker.engine.Inventory;
+import io.tableferry.worker.engine.Lineage;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.engine.Snapshots;
 import io.tableferry.worker.engine.SourceTable;

@@ -1,11 +1,11 @@
 package io.tableferry.worker.steps.survey;
 
-import io.tableferry.worker.rows.Column;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Lineage;
 import io.tableferry.worker.engine.Target;
 import io.tableferry.worker.plan.Selection;
 import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.steps.StepContext;
 import io.tableferry.worker.steps.survey.TableSearch.Wanted;
 import java.util.HashMap;

@@ -31,14 +31,11 @@ import io.tableferry.worker.plan.Transform;
 import io.tableferry.worker.steps.Scripts;
 import io.tableferry.worker.steps.StepContext;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Collectors;
 
 /**
  * The half of planning that only reads: what is published already, what is to be copied, and how.

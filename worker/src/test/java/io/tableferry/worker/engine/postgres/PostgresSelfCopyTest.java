@@ -61,7 +61,9 @@ class PostgresSelfCopyTest {
     assertRefused(it, "name: t, query: SELECT * FROM " + target);
     assertRefused(it, "name: t, where: id IN (TABLE " + target + ")");
     it.mode = "Append";
-    assertRefused(it, "name: t, columns: [{name: id, expression: (SELECT max(id) FROM %s)}]".formatted(target));
+    assertRefused(
+        it,
+        "name: t, columns: [{name: id, expression: (SELECT max(id) FROM %s)}]".formatted(target));
 
     it.run("name: of_other, targetName: t", "name: m, targetName: copy")
         .assertFailed(Reason.InvalidSpec, "is itself a source");
@@ -105,7 +107,12 @@ class PostgresSelfCopyTest {
         IMPORT FOREIGN SCHEMA %2$s FROM SERVER far INTO %1$s;
         GRANT SELECT ON ALL TABLES IN SCHEMA %1$s TO PUBLIC"""
             .formatted(
-                it.sourceSchema, it.targetSchema, server.port(), nameOf(to), to.username(), to.password()));
+                it.sourceSchema,
+                it.targetSchema,
+                server.port(),
+                nameOf(to),
+                to.username(),
+                to.password()));
     assertRefused(it, "name: t");
     it.run("name: other, targetName: copy").assertSucceeded();
 
@@ -113,7 +120,8 @@ class PostgresSelfCopyTest {
     to.execute(
         "CREATE PUBLICATION p FOR TABLE " + it.inTarget("t"),
         "SELECT pg_create_logical_replication_slot('" + slot + "', 'pgoutput')");
-    from.execute("CREATE SCHEMA " + it.targetSchema, "CREATE TABLE " + it.inTarget("t") + " (id int)");
+    from.execute(
+        "CREATE SCHEMA " + it.targetSchema, "CREATE TABLE " + it.inTarget("t") + " (id int)");
     admin.execute(
         "CREATE SUBSCRIPTION %s CONNECTION 'host=127.0.0.1 port=%d user=postgres dbname=%s' PUBLICATION p WITH (create_slot = false, enabled = false)"
             .formatted(slot, server.port(), nameOf(to)));
