@@ -5,7 +5,7 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Optional;
 
-/** What a target can give the tables that it creates. Its questions change nothing. */
+/** What a target can give its tables besides their rows. Its questions change nothing. */
 public interface Creator {
   /**
    * What this user lacks to create tables in a schema, which may be missing; such as "CREATE on
@@ -22,4 +22,9 @@ public interface Creator {
 
   /** Empty for a target that enforces no keys, and so gets none. */
   Optional<KeyMaker> keys();
+
+  /** Empty for a target that has no sequences, and none of whose identities is copied into. */
+  default Optional<TargetCounters> counters() {
+    return Optional.empty();
+  }
 }

@@ -1,15 +1,35 @@
 package io.tableferry.worker.engine;
 
-import io.tableferry.worker.plan.Counter;
 import io.tableferry.worker.plan.ForeignKey;
 import io.tableferry.worker.plan.Index;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
 
-/** What a source's catalog says of its tables beyond their columns. Only planning asks. */
+/** What a source's catalog says of its tables beyond their columns. */
 public interface Definitions {
   Definition of(TableName table);
+
+  /** The tables that inherit from it, at any depth. Partitions are not among them. */
+  default List<Descendant> descendants(TableName table) {
+    return List.of();
+  }
+
+  /**
+   * A table that inherits, once for each way in which it does.
+   *
+   * @param path the tables in between, and then itself
+   */
+  record Descendant(TableName name, boolean matchesWildcards, List<TableName> path) {}
+
+  /** For a table that is read together with its descendants, whose rows its keys do not cover. */
+  default Definition withDescendants(TableName table) {
+    return of(table);
+  }
+
+  default Counters counters() {
+    return Counters.NONE;
+  }
 
   /**
    * Whether some row matches its parent only because the source ignores a difference in text, such
@@ -28,13 +48,8 @@ public interface Definitions {
    * @param foreignKeys those that the source vouches for
    * @param rest what no created table gets
    */
-  record Definition(
-      List<Index> indexes,
-      List<ForeignKey> foreignKeys,
-      List<Counter> counters,
-      List<Omission> rest) {
-    public static final Definition NONE =
-        new Definition(List.of(), List.of(), List.of(), List.of());
+  record Definition(List<Index> indexes, List<ForeignKey> foreignKeys, List<Omission> rest) {
+    public static final Definition NONE = new Definition(List.of(), List.of(), List.of());
   }
 
   /**
@@ -43,5 +58,8 @@ public interface Definitions {
    * @param kind in the plural, such as "triggers"
    * @param name empty if the kind says it all
    */
-  record Omission(String kind, String name) {}
+  record Omission(String kind, String name) {
+    /** The kind whose names are columns with a default. */
+    public static final String DEFAULTS = "defaults";
+  }
 }

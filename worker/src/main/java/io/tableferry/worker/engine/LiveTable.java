@@ -40,6 +40,11 @@ public record LiveTable(
     this(columns, unwritable, generated, required, obstacles, rules, true);
   }
 
+  /** What a statement names to read or change this table's rows, and no other table's. */
+  public String ownRows(String quotedName) {
+    return rules.inherited() ? "ONLY " + quotedName : quotedName;
+  }
+
   /** As it will be after an alteration, if there is one. */
   public LiveTable after(@Nullable Alteration alteration) {
     if (alteration == null) {
@@ -66,6 +71,7 @@ public record LiveTable(
    * @param denied the changes that this user has no privilege for
    * @param foreignKeys the enabled ones, from the table and to it
    * @param locks how many of {@link Target#lockBudget} it takes to write the table
+   * @param inherited whether other tables inherit from it. Their rows are not its own.
    */
   public record Rules(
       List<String> primaryKey,
@@ -74,7 +80,20 @@ public record LiveTable(
       Set<Change> denied,
       List<Trigger> triggers,
       List<ForeignKey> foreignKeys,
-      int locks) {}
+      int locks,
+      boolean inherited) {
+    /** For an engine without inheritance. */
+    public Rules(
+        List<String> primaryKey,
+        Set<String> insertOnly,
+        Map<String, String> columnObstacles,
+        Set<Change> denied,
+        List<Trigger> triggers,
+        List<ForeignKey> foreignKeys,
+        int locks) {
+      this(primaryKey, insertOnly, columnObstacles, denied, triggers, foreignKeys, locks, false);
+    }
+  }
 
   /** A statement that changes rows, and the privilege of the same name. */
   public enum Change {

@@ -36,14 +36,6 @@ public interface Target extends AutoCloseable {
 
   boolean exists(TableName table);
 
-  /**
-   * What is left to the user after rows are put into these columns of an existing table. Each is a
-   * sentence.
-   */
-  default List<String> remarks(TableName table, List<Column> written) {
-    return List.of();
-  }
-
   /** What tells a table from a later one of the same name. A rename keeps it. */
   Optional<String> idOf(TableName table);
 

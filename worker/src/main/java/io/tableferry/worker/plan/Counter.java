@@ -3,10 +3,10 @@ package io.tableferry.worker.plan;
 import java.math.BigInteger;
 
 /**
- * What numbers the new rows of an identity or serial column.
+ * The identity that a column of a created table gets.
  *
  * @param name of its sequence; empty where the engine has none
- * @param next what the source would have given out next, at planning
+ * @param next what the source would have given out next, at planning. The publish moves it on.
  * @param always whether an INSERT must ask to give a value of its own
  */
 public record Counter(String name, String column, BigInteger next, long step, boolean always) {}

@@ -15,10 +15,11 @@ public record Creation(List<Index> indexes, List<ForeignKey> foreignKeys, List<C
     return other != null
         && indexes.equals(other.indexes)
         && foreignKeys.equals(other.foreignKeys)
-        && countedColumns().equals(other.countedColumns());
+        && other.counters.stream().map(Counter::column).allMatch(this::counts);
   }
 
-  private List<String> countedColumns() {
-    return counters.stream().map(Counter::column).toList();
+  /** Whether the column gets an identity. */
+  public boolean counts(String column) {
+    return counters.stream().anyMatch(counter -> counter.column().equals(column));
   }
 }

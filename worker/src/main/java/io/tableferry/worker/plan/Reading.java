@@ -62,6 +62,7 @@ public record Reading(
         && (increment == null
             ? other.increment == null
             : other.increment != null && increment.serves(other.increment))
+        && relation.only() == other.relation.only()
         && Objects.equals(relation.files(), other.relation.files());
   }
 

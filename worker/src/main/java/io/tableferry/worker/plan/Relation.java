@@ -9,12 +9,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name for a query or files, only what it is called
  * @param expressions SQL by column name; each replaces the column of that name, or adds one
+ * @param only whether the rows of tables that inherit from it are left out
  */
 public record Relation(
     TableName name,
     @Nullable String query,
     Map<String, String> expressions,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileList files) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileList files,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean only) {
+  public Relation(
+      TableName name,
+      @Nullable String query,
+      Map<String, String> expressions,
+      @Nullable FileList files) {
+    this(name, query, expressions, files, false);
+  }
+
   public Relation(TableName name, @Nullable String query, Map<String, String> expressions) {
     this(name, query, expressions, null);
   }

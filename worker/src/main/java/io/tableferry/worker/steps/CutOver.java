@@ -219,7 +219,7 @@ final class CutOver {
   private static void tidy(StepContext context, SyncLedger ledger, Ending ending) {
     release(context, ledger); // first, so that it follows the last look at the source at once
     List<Copy> loads = loads(context, ledger);
-    loads.forEach(copy -> ledger.replica().advanceCounters(copy.plan().target()));
+    new CounterMover(context).atCutOver(loads.stream().map(Copy::plan).toList());
     new Finisher(context).finishAtCutOver(loads);
     ledger.setEnding(ending.afterTidying());
   }

@@ -33,12 +33,14 @@ final class PublishStep {
   private final Target target;
   private final EmptySource emptySource;
   private final OtherLedgers otherLedgers;
+  private final CounterMover counters;
   private Tally done = Tally.NONE;
   private List<Share> shares = List.of();
 
   PublishStep(StepContext context) {
     this.context = context;
     this.target = context.target();
+    this.counters = new CounterMover(context);
     this.emptySource = new EmptySource(context);
     this.otherLedgers = new OtherLedgers(context);
   }
@@ -46,12 +48,16 @@ final class PublishStep {
   Tally run(Step step) {
     PublishMode mode = context.migration().spec().publishMode();
     shares = target.ledger().units().shares(step);
-    Tie.of(target.ledger().units().unit(step).copies(), mode).forEach(this::publish);
+    List<Tie<Copy>> ties = Tie.of(target.ledger().units().unit(step).copies(), mode);
+    for (int place = 0; place < ties.size(); place++) {
+      publish(ties.get(place), place == 0 || place == ties.size() - 1);
+    }
     new Finisher(context).afterPublishing(step);
     return done;
   }
 
-  private void publish(Tie<Copy> tie) {
+  /** Unowned sequences move before the unit's first row shows, and again after its last is read. */
+  private void publish(Tie<Copy> tie, boolean firstOrLast) {
     if (tie.tables().size() > 1) {
       // A frozen publisher bears the tag of one of them, and may hold the locks of all.
       tie.tables().stream().filter(Copy::unfinished).forEach(this::takeOver);
@@ -64,6 +70,9 @@ final class PublishStep {
                   context.<Optional<Target.Verified>>workOn(
                       copy, () -> Optional.of(verify(copy)), published -> Optional.empty()))
           .ifPresent(table -> verified.put(copy.tableKey(), table));
+    }
+    if (firstOrLast && !verified.isEmpty()) {
+      counters.moveUnownedSequences();
     }
     for (List<Copy> transaction : tie.transactions()) {
       List<Target.Verified> tables =
@@ -90,7 +99,9 @@ final class PublishStep {
       throw Ledger.movedOn();
     }
     Target.Checks checks = new Verifier(context, current, shares, emptySource, otherLedgers);
-    return new Target.Verified(current, target.verify(current, checks), checks);
+    Proof proof = target.verify(current, checks);
+    counters.beforePublishing(current.plan(), proof.workTable());
+    return new Target.Verified(current, proof, checks);
   }
 
   /**
@@ -120,6 +131,7 @@ final class PublishStep {
       throw Ledger.movedOn();
     }
     Proof proof = requireNonNull(published.proof());
+    counters.afterPublishing(copy.plan());
     target.discard(copy);
     context.listener().note(describe(copy, proof));
     CreatedTable.of(target, copy)

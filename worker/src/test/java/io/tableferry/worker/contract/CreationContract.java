@@ -35,7 +35,7 @@ public abstract class CreationContract extends ProxiedTest {
         "INSERT INTO $.ahead (s) SELECT generate_series(1, 50)",
         "DELETE FROM $.ahead WHERE id > 2",
         "CREATE TABLE $.down (id int GENERATED ALWAYS AS IDENTITY (INCREMENT -2), s int)",
-        "INSERT INTO $.down OVERRIDING SYSTEM VALUE VALUES (-70, 1)",
+        "INSERT INTO $.down OVERRIDING SYSTEM VALUE VALUES (-71, 1)",
         "CREATE TABLE $.unused (id int GENERATED ALWAYS AS IDENTITY (START 300), s int)");
 
     String out =
@@ -75,7 +75,7 @@ public abstract class CreationContract extends ProxiedTest {
         .containsExactlyInAnyOrder("4", "5", "900", "901");
     // SQL Server skips its seed once rows have been inserted.
     assertThat(tables.query("SELECT id FROM $.ahead WHERE s = 0")).singleElement().isIn("51", "52");
-    assertThat(tables.query("SELECT id FROM $.down WHERE s = 0")).containsExactly("-72");
+    assertThat(tables.query("SELECT id FROM $.down WHERE s = 0")).containsExactly("-73");
     assertThat(tables.query("SELECT id FROM $.unused")).containsExactly("300");
   }
 

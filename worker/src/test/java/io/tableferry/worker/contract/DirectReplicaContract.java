@@ -161,10 +161,8 @@ public abstract class DirectReplicaContract extends ReplicaContract {
     replica.claim(1);
 
     replica.commit(List.of(changes("t", "1|11|W", "500|50|W")), Map.of());
-    replica.advanceCounters(copy("t").plan().target());
-    onTarget("INSERT INTO $.t (n) VALUES (7)");
 
-    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1|11|22", "500|50|100", "501|7|14");
+    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1|11|22", "500|50|100");
   }
 
   @Test

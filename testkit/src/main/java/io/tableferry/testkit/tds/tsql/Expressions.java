@@ -145,6 +145,8 @@ public final class Expressions {
       return tokens.inParentheses(this::or);
     } else if (tokens.accept("NULL")) {
       return Expr.constant(null, SqlType.INT);
+    } else if (tokens.accept("NEXT VALUE FOR")) {
+      return Sequences.nextValue(tokens, session);
     } else if (tokens.accept("CASE")) {
       return searchedCase();
     } else if (tokens.peek().type() == Tokens.Type.WORD && tokens.peek(1).is("(")) {

@@ -75,6 +75,7 @@ final class Functions {
         // Accounts have rights on the whole database only, which cover all that is in it.
         yield number(Optional.of(session.account().may(arguments.get(2).text()) ? 1 : 0));
       }
+      case "IS_MEMBER/1" -> number(Optional.of(session.account().may(Account.CONTROL) ? 1 : 0));
       case "IDENT_SEED/1", "IDENT_INCR/1", "IDENT_CURRENT/1" ->
           Identities.property(session, name, arguments.get(0).text());
       case "SCHEMA_ID/1" -> number(session.catalog().schemaId(arguments.get(0).text()));
@@ -162,7 +163,11 @@ final class Functions {
     }
     return switch (name + "/" + arguments.size()) {
       case "QUOTENAME/1" ->
-          first.map(SqlType.LONG_TEXT, text -> "[" + text.toString().replace("]", "]]") + "]");
+          first.isConstant() || first.needsJava()
+              ? first.map(SqlType.LONG_TEXT, text -> "[" + text.toString().replace("]", "]]") + "]")
+              : Expr.of(
+                  "('[' || replace(" + first.sql() + " COLLATE sys.cs, ']', ']]') || ']')",
+                  SqlType.LONG_TEXT);
       case "NCHAR/1" ->
           first.map(
               SqlType.of(Kind.NCHAR), code -> String.valueOf((char) ((Number) code).intValue()));

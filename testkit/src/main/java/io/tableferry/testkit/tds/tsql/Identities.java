@@ -14,7 +14,7 @@ final class Identities {
         switch (function) {
           case "IDENT_SEED" -> "seed_value";
           case "IDENT_INCR" -> "increment_value";
-          default -> "coalesce(last_value, seed_value)";
+          default -> "(sys.sequence_state('t' || object_id || '_identity')).last_value";
         };
     int id = session.catalog().table(ObjectName.parse(table)).id();
     return Expr.of(
@@ -22,12 +22,16 @@ final class Identities {
         SqlType.BIGINT);
   }
 
-  /** DBCC CHECKIDENT with RESEED, of a table that has had rows. */
+  /** DBCC CHECKIDENT with RESEED, after which a table that has had no rows starts at that value. */
   static long reseed(Tokens tokens, Session session) {
     tokens.expect("(");
     int id = session.catalog().table(ObjectName.parse(tokens.string())).id();
     tokens.expect(", RESEED ,");
-    session.backend().execute("SELECT setval('t" + id + "_identity', " + tokens.integer() + ")");
+    session
+        .backend()
+        .execute(
+            "SELECT setval('t%1$d_identity', %2$d, is_called) FROM t%1$d_identity"
+                .formatted(id, tokens.integer()));
     tokens.expect(") WITH NO_INFOMSGS");
     return Handler.NO_COUNT;
   }

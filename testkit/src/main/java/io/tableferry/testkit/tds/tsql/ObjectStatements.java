@@ -58,14 +58,6 @@ public final class ObjectStatements {
     return Handler.NO_COUNT;
   }
 
-  /** One with no options, which only a column's default can use. */
-  static long createSequence(Tokens tokens, Session session) {
-    session
-        .backend()
-        .execute("CREATE SEQUENCE s" + session.catalog().add(tokens.objectName(), "SO", 0));
-    return Handler.NO_COUNT;
-  }
-
   static long createTrigger(Tokens tokens, Session session) {
     requireOwnBatch(tokens);
     String name = tokens.objectName().name();

@@ -196,8 +196,15 @@ public final class Session implements AutoCloseable {
       if (tokens.accept(";")) {
         continue;
       } else if (tokens.acceptAny("EXEC SP_EXECUTESQL", "SP_EXECUTESQL") != null) {
-        run(tokens.string(), Map.of(), Response.DONE_IN_PROCEDURE);
-        settings.formatOnly = false;
+        int lockTimeout = settings.lockTimeoutMillis;
+        try {
+          run(tokens.string(), Map.of(), Response.DONE_IN_PROCEDURE);
+        } finally {
+          settings.formatOnly = false;
+          settings.lockTimeoutMillis = lockTimeout;
+        }
+      } else if (!tokens.at("IF @@TRANCOUNT") && !tokens.at("IF EXISTS") && tokens.accept("IF")) {
+        skipStatementUnlessTrue(tokens);
       } else if (tokens.accept("BEGIN TRY")) {
         tryAndRethrow(tokens, done);
       } else if (!controlsTransaction(tokens)) {
@@ -214,6 +221,20 @@ public final class Session implements AutoCloseable {
         }
       }
       out.done(done, 0, 0, 0);
+    }
+  }
+
+  /** Knows only an IF without ELSE, whose one statement ends with a semicolon or the batch. */
+  private void skipStatementUnlessTrue(Tokens tokens) throws IOException {
+    Handler test =
+        (own, session) -> {
+          String condition = new Expressions(own, this, new Scope()).condition();
+          return backend.first("SELECT 1 WHERE " + condition).isPresent() ? 1 : 0;
+        };
+    if (statement("SELECT", test, tokens) == 0) {
+      while (!tokens.atEnd() && !tokens.at(";")) {
+        tokens.skip();
+      }
     }
   }
 

@@ -86,6 +86,10 @@ public final class TableDefinition {
       return ColumnChanges.alter(tokens, session, definition.table());
     }
     tokens.expect("ADD");
+    if (tokens.accept("DEFAULT")) {
+      definition.addDefault();
+      return Handler.NO_COUNT;
+    }
     definition.elements("LOCK TABLE t" + definition.id);
     return Handler.NO_COUNT;
   }
@@ -160,21 +164,7 @@ public final class TableDefinition {
         traits.add(Trait.NOT_NULL);
       } else if (tokens.accept("DEFAULT")) {
         traits.add(Trait.DEFAULT);
-        int start = tokens.position();
-        fallback =
-            " DEFAULT "
-                + (tokens.accept("NEXT VALUE FOR")
-                    ? "nextval('s%d')"
-                        .formatted(
-                            session
-                                .catalog()
-                                .objectId(tokens.objectName(), "SO")
-                                .orElseThrow(() -> new SqlError(208, "Invalid object name.")))
-                    : new Expressions(tokens, session, new Scope()).value().assignTo(type).sql());
-        backend.execute(
-            "INSERT INTO sys.default_constraints VALUES (%d, %d, %s)"
-                .formatted(
-                    id, number, Catalog.literal("(" + tokens.textSince(start).strip() + ")")));
+        fallback = " DEFAULT " + readDefault(number, type);
       } else if (tokens.accept("IDENTITY")) {
         traits.addAll(Set.of(Trait.IDENTITY, Trait.NOT_NULL));
         List<Integer> seed =
@@ -199,6 +189,34 @@ public final class TableDefinition {
     Column added = new Column(column, type, stored, traits);
     columns.add(added);
     return before + "; ALTER TABLE t" + id + " ADD " + stored(added) + fallback + after;
+  }
+
+  /** Enters a column's default in the catalog, and returns PostgreSQL's SQL for it. */
+  private String readDefault(int column, SqlType type) {
+    int start = tokens.position();
+    String sql = new Expressions(tokens, session, new Scope()).value().assignTo(type).sql();
+    backend.execute(
+        "INSERT INTO sys.default_constraints VALUES (%d, %d, %s)"
+            .formatted(id, column, Catalog.literal("(" + tokens.textSince(start).strip() + ")")));
+    return sql;
+  }
+
+  /** What follows ADD DEFAULT. */
+  private void addDefault() {
+    int start = tokens.position();
+    new Expressions(tokens, session, new Scope()).value();
+    tokens.expect("FOR");
+    Column column = table().column(tokens.name());
+    if (column.is(Trait.DEFAULT) || column.is(Trait.IDENTITY)) {
+      throw new SqlError(1781, "Column already has a DEFAULT bound to it.");
+    }
+    int end = tokens.position();
+    int number = Integer.parseInt(column.stored().substring(1));
+    tokens.moveTo(start);
+    backend.execute(
+        "ALTER TABLE t%1$d ALTER c%2$d SET DEFAULT %3$s; UPDATE sys.columns SET default_object_id = 1 WHERE object_id = %1$d AND column_id = %2$d"
+            .formatted(id, number, readDefault(number, column.type())));
+    tokens.moveTo(end);
   }
 
   private void computed(String column, String stored) {

@@ -102,6 +102,17 @@ CREATE TABLE sys.index_columns (
   is_descending_key int2 DEFAULT 0,
   is_included_column int2 DEFAULT 0);
 
+CREATE FUNCTION sys.sequence_state(name text, OUT last_value int8, OUT is_called bool) LANGUAGE plpgsql AS $$
+  BEGIN EXECUTE 'SELECT last_value, is_called FROM ' || name INTO last_value, is_called; END $$;
+
+-- The current value is the start value both before the first call and after it.
+CREATE VIEW sys.sequences AS
+  SELECT o.*, seqstart AS start_value, seqincrement AS increment, seqmin AS minimum_value,
+    seqmax AS maximum_value, seqcycle::int4::int2 AS is_cycling, last_value AS current_value,
+    (is_called AND NOT seqcycle AND last_value::numeric + seqincrement NOT BETWEEN seqmin AND seqmax)::int4::int2 AS is_exhausted
+  FROM sys.objects o JOIN pg_sequence ON seqrelid = to_regclass('s' || object_id),
+    sys.sequence_state(seqrelid::regclass::text || left(o.type, 0) COLLATE "C");
+
 CREATE VIEW sys.identity_columns AS
   SELECT c.object_id, c.name, seqstart AS seed_value, seqincrement AS increment_value,
     pg_sequence_last_value(seqrelid) AS last_value

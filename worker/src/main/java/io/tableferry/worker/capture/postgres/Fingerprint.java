@@ -141,8 +141,7 @@ record Fingerprint(
     } else if (!now.publication.equals(publication)) {
       return Optional.of("its publication was altered or made anew, or this is another server");
     } else if (!now.lineage.equals(lineage)) {
-      return Optional.of(
-          "the table was made anew, or a partition or child table was added or removed");
+      return Optional.of("the table was made anew, or a partition was added or removed");
     } else if (!now.membership.equals(membership)) {
       return Optional.of(
           "the table has left its publication, as it must while it has no key, or was given a row filter or a column list there");

@@ -101,9 +101,6 @@ final class Prerequisites {
   List<String> of(Captured wanted, @Nullable StoredTable table) {
     if (table == null) {
       return List.of("the table does not exist. Create it, or leave it out.");
-    } else if (!table.partitioned() && table.heaps().size() > 1) {
-      return List.of(
-          "other tables inherit from it, and its key does not cover their rows. Leave it out, and name those tables instead.");
     }
     String quoted = session.dialect().quote(wanted.table());
     List<String> obstacles = new ArrayList<>();

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 /**
  * A table as the catalog has it now.
  *
- * @param tree itself first, and then its partitions and children at every depth
+ * @param tree itself first, and then its partitions at every depth
  */
 record StoredTable(List<Node> tree, List<Attribute> attributes) {
   private static final String WANTED =
@@ -38,7 +38,8 @@ record StoredTable(List<Node> tree, List<Attribute> attributes) {
           + """
           , tree AS (
             SELECT place, oid, '' AS link, 0::oid AS parent, oid AS root FROM wanted
-            UNION ALL SELECT place, inhrelid, i.xmin::text, inhparent, root FROM tree JOIN pg_inherits i ON inhparent = tree.oid)
+            UNION ALL SELECT place, inhrelid, i.xmin::text, inhparent, root FROM tree JOIN pg_inherits i ON inhparent = tree.oid
+            JOIN pg_class above ON above.oid = tree.oid AND above.relkind = 'p')
           SELECT place, link, c.relkind, row_security_active(c.oid), c.oid, n.nspname, c.relname,
             c.relkind = 'r' AND c.relpersistence = 'p', pg_has_role(c.relowner, 'USAGE'),
             coalesce(r.oid, 0), coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL,
@@ -227,12 +228,12 @@ record StoredTable(List<Node> tree, List<Attribute> attributes) {
     return tree.get(0).rowSecurity();
   }
 
-  /** Changes when the table is made anew, and when a partition or child comes or goes. */
+  /** Changes when the table is made anew, and when a partition comes or goes. */
   String lineage() {
     return tree.stream().map(node -> node.oid() + "." + node.link()).collect(joining(" "));
   }
 
-  /** Where its rows are: itself, or its partitions and children. */
+  /** Where its rows are: itself, or its partitions. */
   List<Heap> heaps() {
     return tree.stream().filter(node -> !node.partitioned()).map(Node::heap).toList();
   }

@@ -62,12 +62,6 @@ public interface Replica {
     return List.of();
   }
 
-  /**
-   * Moves the identities and sequences of a table past its rows, as a publish does. It may be
-   * called again.
-   */
-  void advanceCounters(TableName table);
-
   /** What {@link #discard} would remove, each in a few words. */
   List<String> leftovers();
 

@@ -4,13 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Strings;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.engine.Counters;
 import io.tableferry.worker.engine.jdbc.JdbcDefinitions;
 import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Counter;
 import io.tableferry.worker.plan.ForeignKey;
 import io.tableferry.worker.plan.Index;
 import io.tableferry.worker.plan.TableName;
-import java.math.BigInteger;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -24,34 +23,24 @@ import java.util.stream.Stream;
 
 /** Keys and indexes from JDBC's metadata, and the rest from each platform's own catalog. */
 final class Db2Definitions extends JdbcDefinitions {
-  /**
-   * Queries that take a schema and a table.
-   *
-   * @param counter returns the identity's next value and its step
-   */
-  private record Platform(String counter, String checks, String triggers, String unenforced) {}
+  /** Queries that take a schema and a table. */
+  private record Platform(String checks, String triggers, String unenforced) {}
 
   /** By the start of the product version. */
   private static final Map<String, Platform> PLATFORMS =
       Map.of(
           "SQL",
               new Platform(
-                  "SELECT COALESCE(NEXTCACHEFIRSTVALUE, START), INCREMENT FROM SYSCAT.COLIDENTATTRIBUTES WHERE TABSCHEMA = ? AND TABNAME = ?",
                   "SELECT CONSTNAME FROM SYSCAT.CHECKS WHERE TABSCHEMA = ? AND TABNAME = ? AND TYPE = 'C'",
                   "SELECT TRIGNAME FROM SYSCAT.TRIGGERS WHERE TABSCHEMA = ? AND TABNAME = ?",
                   "SELECT CONSTNAME FROM SYSCAT.TABCONST WHERE TABSCHEMA = ? AND TABNAME = ? AND ENFORCED = 'N'"),
           "DSN",
               new Platform(
-                  "SELECT COALESCE(S.MAXASSIGNEDVAL + S.INCREMENT, S.START), S.INCREMENT FROM SYSIBM.SYSSEQUENCES S"
-                      + " JOIN SYSIBM.SYSSEQUENCESDEP D ON D.BSEQUENCEID = S.SEQUENCEID WHERE S.SEQTYPE = 'I' AND D.DCREATOR = ? AND D.DNAME = ?",
                   "SELECT CHECKNAME FROM SYSIBM.SYSCHECKS WHERE TBOWNER = ? AND TBNAME = ?",
                   "SELECT DISTINCT NAME FROM SYSIBM.SYSTRIGGERS WHERE TBOWNER = ? AND TBNAME = ?",
                   "SELECT RELNAME FROM SYSIBM.SYSRELS WHERE CREATOR = ? AND TBNAME = ? AND ENFORCED = 'N'"),
           "QSQ",
               new Platform(
-                  "SELECT P.NEXT_IDENTITY_VALUE, C.IDENTITY_INCREMENT FROM QSYS2.SYSPARTITIONSTAT P JOIN QSYS2.SYSCOLUMNS C"
-                      + " ON C.TABLE_SCHEMA = P.TABLE_SCHEMA AND C.TABLE_NAME = P.TABLE_NAME AND C.IS_IDENTITY = 'YES'"
-                      + " WHERE P.NEXT_IDENTITY_VALUE IS NOT NULL AND P.TABLE_SCHEMA = ? AND P.TABLE_NAME = ?",
                   "SELECT CONSTRAINT_NAME FROM QSYS2.SYSCST WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND CONSTRAINT_TYPE = 'CHECK'",
                   "SELECT TRIGGER_NAME FROM QSYS2.SYSTRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?",
                   "SELECT CONSTRAINT_NAME FROM QSYS2.SYSCST WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND (ENABLED = 'NO' OR CHECK_PENDING = 'YES')"));
@@ -69,28 +58,6 @@ final class Db2Definitions extends JdbcDefinitions {
     fields.stream()
         .filter(Field::hasDefault)
         .forEach(field -> rest.add(new Omission(DEFAULTS, field.name())));
-    List<Counter> counters = new ArrayList<>();
-    for (Field field : fields) {
-      if (field.identity()) {
-        List<Counter> read =
-            ask(
-                table,
-                Platform::counter,
-                rest,
-                row ->
-                    new Counter(
-                        "",
-                        field.name(),
-                        row.getBigDecimal(1).toBigInteger(),
-                        row.getLong(2),
-                        false));
-        if (read.isEmpty()) {
-          rest.add(new Omission("positions of identities that could not be read", field.name()));
-        }
-        counters.add(
-            read.isEmpty() ? new Counter("", field.name(), BigInteger.ONE, 1, false) : read.get(0));
-      }
-    }
     names(table, Platform::checks, rest).forEach(name -> rest.add(new Omission("checks", name)));
     names(table, Platform::triggers, rest)
         .forEach(name -> rest.add(new Omission("triggers", name)));
@@ -119,8 +86,20 @@ final class Db2Definitions extends JdbcDefinitions {
     return new Definition(
         indexes,
         foreignKeys(table).stream().filter(key -> !unenforced.contains(key.name())).toList(),
-        counters,
         rest);
+  }
+
+  @Override
+  public Counters counters() {
+    return new Db2Counters(
+        session, table -> fields(table).stream().filter(Field::identity).map(Field::name).toList());
+  }
+
+  /** The start of the product version, which tells the platforms apart. */
+  static String platformOf(Session session) {
+    String version =
+        session.call(connection -> connection.getMetaData().getDatabaseProductVersion());
+    return version.substring(0, Math.min(3, version.length()));
   }
 
   private List<Field> fields(TableName table) {
@@ -219,23 +198,15 @@ final class Db2Definitions extends JdbcDefinitions {
     };
   }
 
+  /**
+   * Each catalog table takes a grant of its own, and none of these is worth stopping a copy for.
+   */
   private List<String> names(
       TableName table, Function<Platform, String> query, List<Omission> rest) {
-    return ask(table, query, rest, row -> row.getString(1));
-  }
-
-  /** Each catalog table takes a grant of its own, and none of them is worth stopping a copy for. */
-  private <R> List<R> ask(
-      TableName table,
-      Function<Platform, String> query,
-      List<Omission> rest,
-      Session.Call<ResultSet, R> mapper) {
-    String version =
-        session.call(connection -> connection.getMetaData().getDatabaseProductVersion());
-    Platform platform = PLATFORMS.get(version.substring(0, Math.min(3, version.length())));
+    Platform platform = PLATFORMS.get(platformOf(session));
     try {
       if (platform != null) {
-        return session.query(query.apply(platform), mapper, table.schema(), table.name());
+        return session.strings(query.apply(platform), table.schema(), table.name());
       }
     } catch (MigrationException e) {
       if (e.reason().passing()) {

@@ -190,7 +190,7 @@ public abstract class DirectReplica extends SqlReplica {
         keep(staged, column);
       }
     }
-    String live = dialect.quote(changes.table());
+    String live = staged.table().live().ownRows(dialect.quote(changes.table()));
     String stage = staged.stage().quoted;
     session.execute(
         changes.truncated()
@@ -232,7 +232,7 @@ public abstract class DirectReplica extends SqlReplica {
         staged.rows().keptIn(column)
             - session.execute(
                 fill(
-                    dialect.quote(staged.changes().table()),
+                    staged.table().live().ownRows(dialect.quote(staged.changes().table())),
                     staged.stage().quoted,
                     dialect.quote(name),
                     "%s AND SUBSTRING(w.%s, %d, 1) = '1'"
@@ -261,11 +261,6 @@ public abstract class DirectReplica extends SqlReplica {
                   "w." + dialect.quote(stagedName.apply(place)));
             })
         .collect(joining(" AND "));
-  }
-
-  @Override
-  public void advanceCounters(TableName table) {
-    target.describe(table).ifPresent(live -> writer.advanceIdentities(table, live.columns()));
   }
 
   /** Stages go with their connection. */

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /** What the readers of all catalogs share. */
 public abstract class JdbcDefinitions implements Definitions {
-  protected static final String DEFAULTS = "defaults";
+  protected static final String DEFAULTS = Omission.DEFAULTS;
   protected static final String SPECIAL_INDEXES = "filtered, expression or special indexes";
   protected static final String UNVALIDATED = "foreign keys that the source has not validated";
 

@@ -46,6 +46,11 @@ public abstract class JdbcSource implements Source {
 
   protected abstract Slicing slicing();
 
+  /** For questions about a relation's storage. */
+  protected Slicing slicing(Relation relation) {
+    return slicing();
+  }
+
   /** Comes before each statement that holds this text of a user's, and throws to refuse it. */
   protected void admit(SqlText text) {}
 
@@ -111,7 +116,7 @@ public abstract class JdbcSource implements Source {
 
   @Override
   public boolean hasStorageOf(Selection rows) {
-    return rows.range() == null || slicing().holds(rows.table(), rows.range());
+    return rows.range() == null || slicing(rows.relation()).holds(rows.table(), rows.range());
   }
 
   private void requireSameStorage(Selection rows) {
@@ -138,7 +143,7 @@ public abstract class JdbcSource implements Source {
 
   @Override
   public Layout layout(Relation relation, SourceTable shape) {
-    return slicing().layout(relation, shape, origin(relation));
+    return slicing(relation).layout(relation, shape, origin(relation));
   }
 
   @Override
@@ -224,7 +229,7 @@ public abstract class JdbcSource implements Source {
 
   private From origin(Relation relation) {
     if (relation.query() == null) {
-      return From.of(dialect.quote(relation.name()));
+      return From.of((relation.only() ? "ONLY " : "") + dialect.quote(relation.name()));
     }
     UserSql.Subquery query = userSql.query("query", relation.query());
     return new From(query.with(), query.body() + " " + dialect.quote(relation.name().name()));

@@ -92,7 +92,12 @@ public abstract class JdbcTarget implements Target, Tables {
 
   @Override
   public long count(TableName table) {
-    return session.number("SELECT " + dialect.countAll() + " FROM " + dialect.quote(table));
+    return session.number("SELECT " + dialect.countAll() + " FROM " + ownRows(table));
+  }
+
+  /** What a query names to read a table's rows, without those of tables that inherit from it. */
+  protected String ownRows(TableName table) {
+    return dialect.quote(table);
   }
 
   @Override

@@ -37,9 +37,6 @@ public abstract class KeyDdl implements KeyMaker {
   /** What makes the counter of a table that has its rows. */
   protected abstract List<String> createCounter(TableName table, Counter counter, Column column);
 
-  /** Sees to it that a counter is past its table's rows, where the statements alone do not. */
-  protected void settleCounter(TableName table, Counter counter) {}
-
   protected abstract boolean hasForeignKey(TableName table, String name);
 
   /** Why rows that met a key in the source may break it here. */
@@ -91,7 +88,6 @@ public abstract class KeyDdl implements KeyMaker {
     }
     for (Counter counter : creation.counters()) {
       createCounter(table, counter, column(columns, counter.column())).forEach(session::execute);
-      settleCounter(table, counter);
     }
   }
 

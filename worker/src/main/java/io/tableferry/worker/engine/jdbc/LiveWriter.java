@@ -42,12 +42,9 @@ public abstract class LiveWriter {
   /** Inserts the rows of a query, identity values included, and returns how many. */
   protected abstract long insert(TableName into, Write write, String query);
 
-  /** Moves the table's identities past the values that it was given. */
-  protected void advanceIdentities(TableName table, List<Column> columns) {}
-
   /** An UPDATE of the live table, called l, from its join with the work table, called w. */
   protected abstract String update(
-      TableName live, String assignments, TableName work, String joinCondition);
+      String live, String assignments, TableName work, String joinCondition);
 
   /** Whether the error is the violation of a primary key, a unique key or a unique index. */
   protected abstract boolean isDuplicateKey(SQLException error);
@@ -126,7 +123,7 @@ public abstract class LiveWriter {
   final void write(TableName live, Write write, Proof proof, List<String> alterations) {
     TableName work = proof.workTable();
     if (write.deletes()) {
-      session.execute("DELETE FROM " + dialect.quote(live));
+      session.execute("DELETE FROM " + ownRows(live, write));
     }
     alterations.forEach(session::execute);
     String rows = allRows(write, work);
@@ -139,8 +136,8 @@ public abstract class LiveWriter {
               : session.execute(
                   write.reinserts()
                       ? reinsert(write, work).orElseThrow()
-                      : update(live, assignments(write), work, sameKey(write)));
-      rows += " WHERE NOT " + isThere(live, sameKey(write));
+                      : update(ownRows(live, write), assignments(write), work, sameKey(write)));
+      rows += " WHERE NOT " + isThere(live, write, sameKey(write));
     }
     long written = matched + insert(live, write, rows);
     if (written < proof.checksum().rows()) {
@@ -158,7 +155,7 @@ public abstract class LiveWriter {
     if (write.merging().mode() == WriteMode.Upsert) {
       requireTrueMatches(live, write, work);
       if (count(matches(live, write, work))
-          > count(dialect.quote(work) + " w WHERE " + isThere(live, sameKey(write)))) {
+          > count(dialect.quote(work) + " w WHERE " + isThere(live, write, sameKey(write)))) {
         throw sharedKeys();
       }
     }
@@ -186,11 +183,12 @@ public abstract class LiveWriter {
                 .flatMap(key -> compareExactly(key, "=").stream())
                 .map(same -> " AND " + same)
                 .collect(joining());
-    insert += " AND NOT " + isThere(live, sameKey) + ending();
+    insert += " AND NOT " + isThere(live, write, sameKey) + ending();
     return write.updated().isEmpty()
         ? List.of(insert)
         : List.of(
-            update(live, assignments(write), work, sameKey + " AND " + condition) + ending(),
+            update(ownRows(live, write), assignments(write), work, sameKey + " AND " + condition)
+                + ending(),
             insert);
   }
 
@@ -247,16 +245,20 @@ public abstract class LiveWriter {
         .collect(joining(", "));
   }
 
+  private String ownRows(TableName live, Write write) {
+    return write.live().ownRows(dialect.quote(live));
+  }
+
   private String allRows(Write write, TableName work) {
     return "SELECT " + dialect.columnList(write.columns()) + " FROM " + dialect.quote(work) + " w";
   }
 
   private String matches(TableName live, Write write, TableName work) {
-    return dialect.quote(work) + " w JOIN " + dialect.quote(live) + " l ON " + sameKey(write);
+    return dialect.quote(work) + " w JOIN " + ownRows(live, write) + " l ON " + sameKey(write);
   }
 
-  private String isThere(TableName live, String sameKey) {
-    return "EXISTS (SELECT 1 FROM " + dialect.quote(live) + " l WHERE " + sameKey + ")";
+  private String isThere(TableName live, Write write, String sameKey) {
+    return "EXISTS (SELECT 1 FROM " + ownRows(live, write) + " l WHERE " + sameKey + ")";
   }
 
   private static MigrationException sharedKeys() {

@@ -174,10 +174,6 @@ final class Publication {
     keys.forEach(held -> restore(held.key()));
     suspects = List.of();
     triggers.forEach(trigger -> trigger.restore().forEach(session::execute));
-    for (Write write : writes) {
-      writer.advanceIdentities(suspect(write.table()).copy().plan().target(), write.columns());
-    }
-    suspects = List.of();
   }
 
   /** Renames a new table into place, or reads what a live one is like now that it is locked. */

@@ -39,7 +39,7 @@ final class Sampler {
 
   Sampler(JdbcSource source, Selection rows) {
     this.source = source;
-    this.slicing = source.slicing();
+    this.slicing = source.slicing(rows.relation());
     this.dialect = source.session.dialect();
     this.rows = rows;
     this.table =

@@ -65,7 +65,7 @@ public abstract class SqlInventory implements Inventory {
     List<FilledColumn> filled = new ArrayList<>();
     for (String name : unwritten) {
       Optional<String> differs = defaults.getOrDefault(name, Optional.empty());
-      if (hasRow(dialect.quote(table) + " WHERE " + differs.orElse(hasValue(name)))) {
+      if (hasRow(live.ownRows(dialect.quote(table)) + " WHERE " + differs.orElse(hasValue(name)))) {
         filled.add(
             new FilledColumn(
                 name,
@@ -88,8 +88,8 @@ public abstract class SqlInventory implements Inventory {
         "SELECT %s FROM %s t WHERE NOT EXISTS (SELECT 1 FROM %s o WHERE %s)"
             .formatted(
                 dialect.countAll(),
-                dialect.quote(table),
-                dialect.quote(other),
+                target.ownRows(table),
+                target.ownRows(other),
                 key.stream()
                     .map(column -> "t.%1$s = o.%1$s".formatted(dialect.quote(column)))
                     .collect(joining(" AND "))));

@@ -48,6 +48,10 @@ final class PostgresAlterer implements Alterer {
             session.strings(
                 "SELECT 'can be altered only by its owner, ' || relowner::regrole || '. Make this user a member of that role' FROM pg_class WHERE oid = ?::regclass AND NOT pg_has_role(relowner, 'USAGE')",
                 dialect.quote(table)));
+    if (PostgresCatalog.isInherited(session, table)) {
+      obstacles.add(
+          "is inherited by other tables, whose columns would change with its own. Alter it yourself");
+    }
     Stream.concat(
             alteration.dropped().stream(),
             alteration.retyped().stream()

@@ -84,6 +84,17 @@ final class PostgresCatalog {
         .get(0);
   }
 
+  /** Whether other tables inherit from it, other than as its partitions. */
+  static boolean isInherited(Session session, TableName table) {
+    return !session
+        .strings(
+            "SELECT 1 FROM pg_inherits JOIN pg_class child ON child.oid = inhrelid WHERE inhparent = (%s) AND NOT child.relispartition LIMIT 1"
+                .formatted(RELATION),
+            table.schema(),
+            table.name())
+        .isEmpty();
+  }
+
   /** How many digits money has after its point, which lc_monetary decides. */
   static int moneyScale(Session session) {
     return (int) session.number("SELECT scale(0::money::numeric)");

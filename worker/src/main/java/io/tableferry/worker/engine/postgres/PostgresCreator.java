@@ -2,6 +2,7 @@ package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.worker.engine.Creator;
 import io.tableferry.worker.engine.KeyMaker;
+import io.tableferry.worker.engine.TargetCounters;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.Mapping;
 import io.tableferry.worker.rows.Column;
@@ -34,6 +35,11 @@ final class PostgresCreator implements Creator {
   @Override
   public Column keyColumn(Mapping.Pair column, boolean mayNarrow) {
     return column.target();
+  }
+
+  @Override
+  public Optional<TargetCounters> counters() {
+    return Optional.of(PostgresCounters.ofTarget(session));
   }
 
   @Override

@@ -1,32 +1,41 @@
 package io.tableferry.worker.engine.postgres;
 
+import io.tableferry.worker.engine.Counters;
 import io.tableferry.worker.engine.jdbc.JdbcDefinitions;
 import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Counter;
 import io.tableferry.worker.plan.ForeignKey;
 import io.tableferry.worker.plan.Index;
 import io.tableferry.worker.plan.TableName;
-import java.math.BigInteger;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
-/** Keys, indexes and counters, from pg_catalog. */
+/** Keys and indexes, from pg_catalog. */
 final class PostgresDefinitions extends JdbcDefinitions {
+  /** The first parameter says whether the table is read with those that inherit from it. */
   private static final String TABLE =
-      "WITH t AS (SELECT * FROM pg_class WHERE oid = (" + PostgresCatalog.RELATION + "))\n";
+      """
+      WITH t AS (SELECT *, ?::boolean AND relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = pg_class.oid) AS merged
+        FROM pg_class WHERE oid = (%s))
+      """
+          .formatted(PostgresCatalog.RELATION);
 
-  /** A table is read with those that inherit from it, whose rows its keys do not cover. */
-  private static final String INHERITED_FROM =
-      "(t.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = t.oid))";
+  private static final String DESCENDANTS =
+      """
+      WITH RECURSIVE tree AS (
+        SELECT oid, relkind, ARRAY[]::text[] AS schemas, ARRAY[]::text[] AS names FROM pg_class WHERE oid = (%s)
+        UNION ALL SELECT c.oid, c.relkind, schemas || (n.nspname::text COLLATE "default"), names || (c.relname::text COLLATE "default")
+        FROM tree JOIN pg_inherits i ON i.inhparent = tree.oid AND tree.relkind <> 'p'
+        JOIN pg_class c ON c.oid = i.inhrelid AND c.relpersistence <> 't' JOIN pg_namespace n ON n.oid = c.relnamespace)
+      SELECT schemas, names, relkind = 'r' FROM tree WHERE names <> '{}' ORDER BY 1, 2"""
+          .formatted(PostgresCatalog.RELATION);
 
   private static final String ORDINARY_INDEX =
       """
       (x.relam = (SELECT oid FROM pg_am WHERE amname = 'btree') AND i.indisvalid AND NOT i.indisexclusion
-        AND i.indpred IS NULL AND i.indexprs IS NULL AND NOT (i.indisunique AND %s)
-        AND NOT EXISTS (SELECT FROM pg_opclass WHERE oid = ANY (i.indclass::oid[]) AND NOT opcdefault))"""
-          .formatted(INHERITED_FROM);
+        AND i.indpred IS NULL AND i.indexprs IS NULL AND NOT (i.indisunique AND t.merged)
+        AND NOT EXISTS (SELECT FROM pg_opclass WHERE oid = ANY (i.indclass::oid[]) AND NOT opcdefault))""";
 
   // indnullsnotdistinct came with version 15.
   private static final String INDEXES =
@@ -46,29 +55,14 @@ final class PostgresDefinitions extends JdbcDefinitions {
       TABLE
           + """
       SELECT f.conname, a.attname, n.nspname, p.relname, b.attname, f.confdeltype, f.confupdtype, f.condeferrable, f.condeferred
-      FROM t JOIN pg_constraint f ON f.conrelid = t.oid AND f.contype = 'f' AND f.convalidated AND NOT %s
+      FROM t JOIN pg_constraint f ON f.conrelid = t.oid AND f.contype = 'f' AND f.convalidated AND NOT t.merged
       JOIN pg_class p ON p.oid = f.confrelid JOIN pg_namespace n ON n.oid = p.relnamespace
       CROSS JOIN unnest(f.conkey, f.confkey) WITH ORDINALITY k (own, other, place)
       JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = k.own
       JOIN pg_attribute b ON b.attrelid = p.oid AND b.attnum = k.other
       WHERE NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = f.conparentid AND whole.conrelid = t.oid)
         AND to_jsonb(f) ->> 'confdelsetcols' IS NULL
-      ORDER BY f.conname, k.place"""
-              .formatted(INHERITED_FROM);
-
-  // An identity's sequence, or one that belongs to a column whose default is just its next value.
-  private static final String COUNTERS =
-      TABLE
-          + """
-      SELECT s.relname, a.attname, q.seqincrement, a.attidentity = 'a', has_sequence_privilege(s.oid, 'SELECT'), n.nspname, q.seqstart
-      FROM t JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = t.oid
-        AND d.classid = 'pg_class'::regclass AND d.deptype IN ('a', 'i')
-      JOIN pg_sequence q ON q.seqrelid = d.objid JOIN pg_class s ON s.oid = q.seqrelid
-      JOIN pg_namespace n ON n.oid = s.relnamespace
-      JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = d.refobjsubid
-      WHERE d.deptype = 'i' OR EXISTS (SELECT FROM pg_attrdef WHERE adrelid = t.oid AND adnum = a.attnum
-        AND pg_get_expr(adbin, adrelid) = 'nextval(''' || replace(s.oid::regclass::text, '''', '''''') || '''::regclass)')
-      ORDER BY a.attnum""";
+      ORDER BY f.conname, k.place""";
 
   private static final String REST =
       TABLE
@@ -79,18 +73,19 @@ final class PostgresDefinitions extends JdbcDefinitions {
       UNION ALL SELECT kind, conname FROM t JOIN pg_constraint f ON conrelid = t.oid, LATERAL (SELECT CASE
         WHEN contype = 'c' THEN 'checks'
         WHEN contype IN ('p', 'u') AND condeferrable THEN 'deferred checking of keys'
-        WHEN contype = 'f' AND (NOT convalidated OR %s) THEN '%s'
+        WHEN contype = 'f' AND t.merged THEN 'keys that do not cover the rows of inheriting tables'
+        WHEN contype = 'f' AND NOT convalidated THEN '%s'
         WHEN contype = 'f' AND to_jsonb(f) ->> 'confdelsetcols' IS NOT NULL THEN 'foreign keys that set only some columns'
         WHEN contype = 'f' AND confmatchtype = 'f' THEN 'MATCH FULL of foreign keys' END AS kind) k WHERE kind IS NOT NULL
-      UNION ALL SELECT '%s', x.relname FROM t JOIN pg_index i ON i.indrelid = t.oid JOIN pg_class x ON x.oid = i.indexrelid WHERE NOT %s
+      UNION ALL SELECT CASE WHEN i.indisunique AND t.merged THEN 'keys that do not cover the rows of inheriting tables' ELSE '%s' END, x.relname
+        FROM t JOIN pg_index i ON i.indrelid = t.oid JOIN pg_class x ON x.oid = i.indexrelid WHERE NOT %s
       UNION ALL SELECT 'triggers', tgname FROM t JOIN pg_trigger ON tgrelid = t.oid WHERE NOT tgisinternal
       UNION ALL SELECT 'rules', rulename FROM t JOIN pg_rewrite ON ev_class = t.oid WHERE rulename <> '_RETURN'
       UNION ALL SELECT 'row security policies', polname FROM t JOIN pg_policy ON polrelid = t.oid
       UNION ALL SELECT 'partitioning', '' FROM t WHERE relkind = 'p'
+      UNION ALL SELECT 'inheritance', '' FROM t JOIN pg_inherits ON inhrelid = t.oid WHERE NOT relispartition
       UNION ALL SELECT 'grants', '' FROM t WHERE EXISTS (SELECT FROM aclexplode(relacl) WHERE grantee <> relowner)"""
-              .formatted(DEFAULTS, INHERITED_FROM, UNVALIDATED, SPECIAL_INDEXES, ORDINARY_INDEX);
-
-  private record Sequence(Counter unread, boolean readable, String schema) {}
+              .formatted(DEFAULTS, UNVALIDATED, SPECIAL_INDEXES, ORDINARY_INDEX);
 
   PostgresDefinitions(Session session) {
     super(session);
@@ -98,22 +93,39 @@ final class PostgresDefinitions extends JdbcDefinitions {
 
   @Override
   public Definition of(TableName table) {
+    return read(table, false);
+  }
+
+  @Override
+  public Definition withDescendants(TableName table) {
+    return read(table, true);
+  }
+
+  @Override
+  public List<Descendant> descendants(TableName table) {
+    return session.query(
+        DESCENDANTS,
+        row -> {
+          String[] schemas = (String[]) row.getArray(1).getArray();
+          String[] names = (String[]) row.getArray(2).getArray();
+          List<TableName> path =
+              IntStream.range(0, names.length)
+                  .mapToObj(level -> new TableName(schemas[level], names[level]))
+                  .toList();
+          return new Descendant(path.get(path.size() - 1), row.getBoolean(3), path);
+        },
+        table.schema(),
+        table.name());
+  }
+
+  private Definition read(TableName table, boolean merged) {
     List<Omission> rest =
         session.query(
             REST,
             row -> new Omission(row.getString(1), row.getString(2)),
+            merged,
             table.schema(),
             table.name());
-    List<Counter> counters = new ArrayList<>();
-    for (Sequence sequence :
-        session.query(COUNTERS, PostgresDefinitions::sequence, table.schema(), table.name())) {
-      String column = sequence.unread().column();
-      rest.remove(new Omission(DEFAULTS, column));
-      if (!sequence.readable()) {
-        rest.add(new Omission("positions of sequences that this user may not SELECT", column));
-      }
-      counters.add(sequence.readable() ? read(sequence) : sequence.unread());
-    }
     List<Index> indexes =
         session.query(
             INDEXES,
@@ -125,37 +137,18 @@ final class PostgresDefinitions extends JdbcDefinitions {
                     row.getBoolean(7),
                     row.getBoolean(8),
                     row.getBoolean(2)),
+            merged,
             table.schema(),
             table.name());
     List<ForeignKey> foreignKeys =
-        session.query(FOREIGN_KEYS, PostgresDefinitions::foreignKey, table.schema(), table.name());
-    return new Definition(joinIndexes(indexes), joinForeignKeys(foreignKeys), counters, rest);
+        session.query(
+            FOREIGN_KEYS, PostgresDefinitions::foreignKey, merged, table.schema(), table.name());
+    return new Definition(joinIndexes(indexes), joinForeignKeys(foreignKeys), rest);
   }
 
-  private static Sequence sequence(ResultSet row) throws SQLException {
-    return new Sequence(
-        new Counter(
-            row.getString(1),
-            row.getString(2),
-            BigInteger.valueOf(row.getLong(7)),
-            row.getLong(3),
-            row.getBoolean(4)),
-        row.getBoolean(5),
-        row.getString(6));
-  }
-
-  private Counter read(Sequence sequence) {
-    Counter counter = sequence.unread();
-    String next =
-        session
-            .strings(
-                "SELECT last_value::numeric + CASE WHEN is_called THEN %s ELSE 0 END FROM %s"
-                    .formatted(
-                        counter.step(),
-                        session.dialect().quote(new TableName(sequence.schema(), counter.name()))))
-            .get(0);
-    return new Counter(
-        counter.name(), counter.column(), new BigInteger(next), counter.step(), counter.always());
+  @Override
+  public Counters counters() {
+    return PostgresCounters.ofSource(session);
   }
 
   private static ForeignKey foreignKey(ResultSet row) throws SQLException {
@@ -189,6 +182,7 @@ final class PostgresDefinitions extends JdbcDefinitions {
                 + """
         SELECT attname FROM t JOIN pg_attribute ON attrelid = t.oid JOIN pg_type y ON y.oid = atttypid
         LEFT JOIN pg_collation c ON c.oid = attcollation WHERE y.typname = 'citext' OR NOT c.collisdeterministic""",
+            false,
             key.parent().schema(),
             key.parent().name());
     return key.parentColumns().stream().anyMatch(loose::contains)

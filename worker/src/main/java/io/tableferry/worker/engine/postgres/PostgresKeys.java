@@ -180,16 +180,6 @@ final class PostgresKeys extends KeyDdl {
               .formatted(sequence, options, dialect.quote(table), name));
       statements.add(alter + " SET DEFAULT nextval(" + string(sequence) + ")");
     }
-    String furthest = (up ? "max(" : "min(") + name + ")";
-    statements.add(
-        "SELECT setval(%s, %s::bigint) FROM %s HAVING %s %s %s"
-            .formatted(
-                string(sequence),
-                furthest,
-                dialect.quote(table),
-                furthest,
-                up ? ">=" : "<=",
-                counter.next()));
     return statements;
   }
 

@@ -22,8 +22,6 @@ final class PostgresLiveTable {
           + """
       SELECT 'is a view or some other object, not a table. Choose another name with targetName'
         FROM pg_class JOIN root USING (oid) WHERE relkind NOT IN ('r', 'p')
-      UNION ALL SELECT 'is inherited by ' || inhrelid::regclass || ', whose rows would be taken for its own. Choose another name with targetName'
-        FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid WHERE inhparent IN (TABLE root) AND NOT c.relispartition
       UNION ALL SELECT 'has row security, which hides rows from this user. Write it as its owner, or as a role with BYPASSRLS'
         FROM root WHERE row_security_active(oid)
       UNION ALL SELECT 'does not give this user the SELECT privilege. Grant it'

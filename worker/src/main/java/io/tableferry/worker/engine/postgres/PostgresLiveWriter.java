@@ -16,20 +16,6 @@ import java.util.Set;
 
 /** How rows are put into a live table on PostgreSQL. */
 final class PostgresLiveWriter extends LiveWriter {
-  /** Fills in for a table's OID: the sequences that feed its columns, owned or in a default. */
-  static final String SEQUENCES =
-      """
-      SELECT a.attname, s.seqrelid, s.seqincrement FROM pg_sequence s
-      JOIN (SELECT objid AS sequence, refobjsubid AS attnum FROM pg_depend
-        WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_class'::regclass AND refobjid = %1$s
-        UNION SELECT d.refobjid, f.adnum FROM pg_attrdef f
-        JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = f.oid AND d.refclassid = 'pg_class'::regclass
-        WHERE f.adrelid = %1$s) feeds ON feeds.sequence = s.seqrelid
-      JOIN pg_attribute a ON a.attrelid = %1$s AND a.attnum = feeds.attnum
-      JOIN pg_type t ON t.oid = a.atttypid AND t.typcategory = 'N'""";
-
-  private record Sequence(String column, String name, boolean ascending) {}
-
   PostgresLiveWriter(Session session) {
     super(session);
   }
@@ -52,10 +38,9 @@ final class PostgresLiveWriter extends LiveWriter {
   }
 
   @Override
-  protected String update(
-      TableName live, String assignments, TableName work, String joinCondition) {
+  protected String update(String live, String assignments, TableName work, String joinCondition) {
     return "UPDATE %s l SET %s FROM %s w WHERE %s"
-        .formatted(dialect.quote(live), assignments, dialect.quote(work), joinCondition);
+        .formatted(live, assignments, dialect.quote(work), joinCondition);
   }
 
   /**
@@ -68,12 +53,12 @@ final class PostgresLiveWriter extends LiveWriter {
     List<String> stored =
         session.strings(
             "SELECT attname FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum",
-            dialect.quote(live));
+            live);
     Set<String> updated = write.updated().stream().map(Column::name).collect(toSet());
     return Optional.of(
         "WITH moved AS (DELETE FROM %1$s l USING %2$s w WHERE %3$s RETURNING %4$s) INSERT INTO %1$s (%5$s) OVERRIDING SYSTEM VALUE SELECT * FROM moved ORDER BY %6$s"
             .formatted(
-                dialect.quote(live),
+                live,
                 dialect.quote(work),
                 joinCondition,
                 stored.stream()
@@ -98,30 +83,5 @@ final class PostgresLiveWriter extends LiveWriter {
     return column.type().family() == ColumnType.Family.TEXT
         ? Optional.of(reference + "::text COLLATE \"C\"")
         : Optional.empty();
-  }
-
-  /** A sequence only ever moves on, since a rollback does not take it back. */
-  @Override
-  protected void advanceIdentities(TableName table, List<Column> columns) {
-    List<Sequence> sequences =
-        session.query(
-            "WITH root AS (SELECT ?::regclass AS oid) SELECT attname, seqrelid::regclass::text, seqincrement > 0 FROM ("
-                + SEQUENCES.formatted("(TABLE root)")
-                + ") s",
-            row -> new Sequence(row.getString(1), row.getString(2), row.getBoolean(3)),
-            dialect.quote(table));
-    for (Sequence sequence : sequences) {
-      if (columns.stream().anyMatch(column -> column.name().equals(sequence.column()))) {
-        session.strings(
-            "SELECT setval(?::regclass, furthest::bigint) FROM (SELECT %s(%s) AS furthest FROM %s) t, %s s WHERE furthest %s s.last_value"
-                .formatted(
-                    sequence.ascending() ? "max" : "min",
-                    dialect.quote(sequence.column()),
-                    dialect.quote(table),
-                    sequence.name(),
-                    sequence.ascending() ? ">=" : "<="),
-            sequence.name());
-      }
-    }
   }
 }

@@ -47,6 +47,8 @@ final class PostgresLockWaits extends LockWaits {
       """
       DECLARE
         tables text[] := ARRAY[%s]; modes text[] := ARRAY[%s];
+        without_children text[] := ARRAY(SELECT CASE WHEN relkind = 'r' THEN 'ONLY ' ELSE '' END || name
+          FROM unnest(tables) WITH ORDINALITY t (name, n) LEFT JOIN pg_class ON oid = to_regclass(name) ORDER BY n);
         deadlock_millis int := %s;
         places int[]; place int; wanted int; deadline timestamptz; round_deadline timestamptz;
       BEGIN
@@ -54,7 +56,7 @@ final class PostgresLockWaits extends LockWaits {
           WHERE has_table_privilege(to_regclass(tables[n]), 'UPDATE, DELETE, TRUNCATE') ORDER BY tables[n]);
         PERFORM set_config('lock_timeout', (deadlock_millis + 300)::text, true);
         FOREACH place IN ARRAY places LOOP
-          EXECUTE format('LOCK TABLE %%s IN SHARE UPDATE EXCLUSIVE MODE', tables[place]);
+          EXECUTE format('LOCK TABLE %%s IN SHARE UPDATE EXCLUSIVE MODE', without_children[place]);
         END LOOP;
         deadline := clock_timestamp() + interval '1 s';
         LOOP
@@ -63,7 +65,7 @@ final class PostgresLockWaits extends LockWaits {
             FOREACH place IN ARRAY places LOOP
               wanted := place;
               BEGIN
-                EXECUTE format('LOCK TABLE %%s IN %%s MODE NOWAIT', tables[place], modes[place]);
+                EXECUTE format('LOCK TABLE %%s IN %%s MODE NOWAIT', without_children[place], modes[place]);
               EXCEPTION WHEN lock_not_available THEN
                 IF place <> places[1] AND EXISTS (
                   SELECT FROM pg_locks held JOIN pg_locks waiting ON waiting.pid = held.pid AND NOT waiting.granted
@@ -73,7 +75,7 @@ final class PostgresLockWaits extends LockWaits {
                 END IF;
                 PERFORM set_config('lock_timeout', greatest(1, 1000 * extract(epoch FROM
                   CASE place WHEN places[1] THEN deadline ELSE round_deadline END - clock_timestamp()))::int::text, true);
-                EXECUTE format('LOCK TABLE %%s IN %%s MODE', tables[place], modes[place]);
+                EXECUTE format('LOCK TABLE %%s IN %%s MODE', without_children[place], modes[place]);
               END;
             END LOOP;
             RETURN;

@@ -97,7 +97,9 @@ final class PostgresReplica extends DirectReplica {
   @Override
   protected void lock(TableName table, LiveTable live) {
     String lock =
-        "LOCK TABLE " + dialect.quote(table) + " IN ROW EXCLUSIVE MODE; SET LOCAL jit = off";
+        "LOCK TABLE "
+            + live.ownRows(dialect.quote(table))
+            + " IN ROW EXCLUSIVE MODE; SET LOCAL jit = off";
     boolean asReplica = !super.sideEffects(table, live).isEmpty();
     hasBeenReplica |= asReplica;
     session.execute(

@@ -13,7 +13,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,14 +41,9 @@ final class PostgresRules {
         ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = root.oid AND attidentity = 'a'),
         ARRAY(SELECT p FROM unnest(ARRAY['INSERT', 'UPDATE', 'DELETE']) p WHERE NOT has_table_privilege(root.oid, p)),
         (SELECT sum(CASE WHEN reltoastrelid = 0 THEN 1 ELSE 3 END) FROM pg_class WHERE oid IN (TABLE tree))
-          + (SELECT count(*) FROM pg_index WHERE indrelid IN (TABLE tree))
+          + (SELECT count(*) FROM pg_index WHERE indrelid IN (TABLE tree)),
+        EXISTS (SELECT FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid WHERE inhparent = root.oid AND NOT c.relispartition)
       FROM root""";
-
-  private static final String CLOSED_SEQUENCES =
-      TREE
-          + "SELECT attname, min(seqrelid::regclass::text) FROM ("
-          + PostgresLiveWriter.SEQUENCES.formatted("(TABLE root)")
-          + ") s WHERE NOT (has_sequence_privilege(seqrelid, 'SELECT') AND has_sequence_privilege(seqrelid, 'UPDATE')) GROUP BY 1";
 
   // Before version 15 a partition's copy of a trigger counts as internal.
   private static final String TRIGGERS =
@@ -96,16 +90,6 @@ final class PostgresRules {
   }
 
   private LiveTable.Rules read(long oid) {
-    Map<String, String> columnObstacles = new HashMap<>();
-    session
-        .query(CLOSED_SEQUENCES, row -> Map.entry(row.getString(1), row.getString(2)), oid)
-        .forEach(
-            closed ->
-                columnObstacles.put(
-                    closed.getKey(),
-                    "has the sequence "
-                        + closed.getValue()
-                        + ", which must move past the copied values. Grant this user SELECT and UPDATE on it"));
     List<Trigger> triggers = session.query(TRIGGERS, this::trigger, oid);
     List<ForeignKey> foreignKeys = session.query(FOREIGN_KEYS, this::foreignKey, oid);
     return session
@@ -115,13 +99,14 @@ final class PostgresRules {
                 new LiveTable.Rules(
                     names(row.getArray(1)),
                     Set.copyOf(names(row.getArray(2))),
-                    columnObstacles,
+                    Map.of(),
                     names(row.getArray(3)).stream()
                         .map(Change::valueOf)
                         .collect(Collectors.toSet()),
                     triggers,
                     foreignKeys,
-                    row.getInt(4)),
+                    row.getInt(4),
+                    row.getBoolean(5)),
             oid)
         .get(0);
   }

@@ -47,7 +47,7 @@ final class PostgresSlicing implements Slicing {
   /** A table with all that inherit from it or are its partitions. */
   private static final String MEMBERS =
       """
-      WITH RECURSIVE tree (id) AS (%s UNION SELECT i.inhrelid FROM pg_inherits i JOIN tree ON i.inhparent = tree.id)
+      WITH RECURSIVE tree (id) AS (%s UNION SELECT i.inhrelid FROM pg_inherits i JOIN tree ON i.inhparent = tree.id AND NOT ?::boolean)
       SELECT c.oid, c.relkind, pg_relation_filepath(c.oid), c.reltuples / nullif(c.relpages, 0),
         pg_relation_size(c.oid) / current_setting('block_size')::int, pg_table_size(c.oid),
         c.relkind = 'p' OR c.relam = (SELECT oid FROM pg_am WHERE amname = 'heap'),
@@ -89,6 +89,9 @@ final class PostgresSlicing implements Slicing {
 
   private final Session session;
 
+  /** Whether tables are read without those that inherit from them. */
+  private final boolean only;
+
   /**
    * A relation of {@link #MEMBERS}.
    *
@@ -126,12 +129,13 @@ final class PostgresSlicing implements Slicing {
     }
   }
 
-  PostgresSlicing(Session session) {
+  PostgresSlicing(Session session, boolean only) {
+    this.only = only;
     this.session = session;
   }
 
   private List<Member> members(TableName table) {
-    return session.query(MEMBERS, Member::of, table.schema(), table.name());
+    return session.query(MEMBERS, Member::of, table.schema(), table.name(), only);
   }
 
   private static List<Member> leaves(List<Member> members) {

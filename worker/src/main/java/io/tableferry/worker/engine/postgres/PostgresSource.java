@@ -22,6 +22,7 @@ import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.engine.jdbc.Slicing;
 import io.tableferry.worker.engine.jdbc.SqlText;
 import io.tableferry.worker.engine.jdbc.Syntax;
+import io.tableferry.worker.plan.Relation;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
@@ -192,7 +193,12 @@ public final class PostgresSource extends JdbcSource {
 
   @Override
   protected Slicing slicing() {
-    return new PostgresSlicing(session);
+    return new PostgresSlicing(session, false);
+  }
+
+  @Override
+  protected Slicing slicing(Relation relation) {
+    return new PostgresSlicing(session, relation.only());
   }
 
   @Override

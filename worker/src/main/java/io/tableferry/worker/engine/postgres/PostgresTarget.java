@@ -13,6 +13,7 @@ import io.tableferry.worker.engine.SessionTag;
 import io.tableferry.worker.engine.changes.Replica;
 import io.tableferry.worker.engine.jdbc.DirectTarget;
 import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
@@ -66,9 +67,18 @@ public final class PostgresTarget extends DirectTarget {
     return PostgresLiveTable.describe(session, table);
   }
 
+  /** ONLY would leave out a partitioned table's rows too. */
+  @Override
+  protected String ownRows(TableName table) {
+    boolean inherited =
+        !table.name().startsWith(Copy.WORK_TABLE_PREFIX)
+            && PostgresCatalog.isInherited(session, table);
+    return (inherited ? "ONLY " : "") + dialect.quote(table);
+  }
+
   @Override
   public boolean hasRows(TableName table) {
-    return !session.strings("SELECT 1 FROM " + dialect.quote(table) + " LIMIT 1").isEmpty();
+    return !session.strings("SELECT 1 FROM " + ownRows(table) + " LIMIT 1").isEmpty();
   }
 
   @Override
@@ -175,10 +185,11 @@ public final class PostgresTarget extends DirectTarget {
           ELSE pg_relation_size(?::regclass) / current_setting('block_size')::int END""",
             table);
     int slices = (int) Math.max(1, Math.min(maxSlices, pages / MIN_SLICE_PAGES));
+    String rows = ownRows(workTable);
     List<Supplier<RowReader>> readers = new ArrayList<>();
     for (int slice = 0; slice < slices; slice++) {
       String from =
-          table
+          rows
               + " WHERE true"
               + (slice == 0 ? "" : " AND ctid >= '(" + pages * slice / slices + ",0)'")
               + (slice == slices - 1

@@ -2,6 +2,7 @@ package io.tableferry.worker.engine.sqlserver;
 
 import io.tableferry.worker.engine.Creator;
 import io.tableferry.worker.engine.KeyMaker;
+import io.tableferry.worker.engine.TargetCounters;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.Mapping;
 import io.tableferry.worker.rows.Column;
@@ -44,6 +45,11 @@ final class SqlServerCreator implements Creator {
   public Column keyColumn(Mapping.Pair column, boolean mayNarrow) {
     Column collated = KeyColumns.collated(column.target(), KeyColumns.collation(column.source()));
     return mayNarrow ? KeyColumns.narrowed(collated) : collated;
+  }
+
+  @Override
+  public Optional<TargetCounters> counters() {
+    return Optional.of(SqlServerCounters.ofTarget(session, catalog));
   }
 
   @Override

@@ -1,17 +1,16 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import io.tableferry.worker.engine.Counters;
 import io.tableferry.worker.engine.jdbc.JdbcDefinitions;
 import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Counter;
 import io.tableferry.worker.plan.ForeignKey;
 import io.tableferry.worker.plan.Index;
 import io.tableferry.worker.plan.TableName;
-import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Keys, indexes and identities, from the catalog views. */
+/** Keys and indexes, from the catalog views. */
 final class SqlServerDefinitions extends JdbcDefinitions {
   /** Clustered, nonclustered or hash. */
   private static final String ORDINARY_INDEX =
@@ -37,12 +36,6 @@ final class SqlServerDefinitions extends JdbcDefinitions {
       JOIN sys.columns b ON b.object_id = p.object_id AND b.column_id = k.referenced_column_id
       WHERE f.parent_object_id = ? AND f.is_disabled = 0 AND f.is_not_trusted = 0
       ORDER BY f.object_id, k.constraint_column_id""";
-
-  private static final String IDENTITY =
-      """
-      SELECT c.name, IDENT_SEED(?), IDENT_INCR(?), IDENT_CURRENT(?), CASE WHEN c.last_value IS NULL THEN 0 ELSE 1 END
-      FROM sys.identity_columns c JOIN sys.objects o ON o.object_id = c.object_id AND o.type = 'U'
-      WHERE c.object_id = ?""";
 
   /** Each row is a place in {@link #KINDS}, and a name. */
   private static final String REST =
@@ -74,7 +67,6 @@ final class SqlServerDefinitions extends JdbcDefinitions {
 
   @Override
   public Definition of(TableName table) {
-    String name = session.dialect().quote(table);
     return catalog
         .find(table)
         .map(
@@ -83,8 +75,6 @@ final class SqlServerDefinitions extends JdbcDefinitions {
                     indexes(found.id()),
                     joinForeignKeys(
                         session.query(FOREIGN_KEYS, SqlServerDefinitions::foreignKey, found.id())),
-                    session.query(
-                        IDENTITY, SqlServerDefinitions::counter, name, name, name, found.id()),
                     session.query(
                         REST.formatted(found.id(), ORDINARY_INDEX),
                         SqlServerDefinitions::omission)))
@@ -117,13 +107,9 @@ final class SqlServerDefinitions extends JdbcDefinitions {
         ForeignKey.Timing.Immediate);
   }
 
-  private static Counter counter(ResultSet row) throws SQLException {
-    BigDecimal seed = row.getBigDecimal(2);
-    BigDecimal step = row.getBigDecimal(3);
-    BigDecimal current = row.getBigDecimal(4);
-    // Until its first value is taken, an identity stands on it.
-    BigDecimal next = !row.getBoolean(5) && current.compareTo(seed) == 0 ? seed : current.add(step);
-    return new Counter("", row.getString(1), next.toBigInteger(), step.longValue(), false);
+  @Override
+  public Counters counters() {
+    return SqlServerCounters.ofSource(session, catalog);
   }
 
   private static Omission omission(ResultSet row) throws SQLException {

@@ -3,14 +3,12 @@ package io.tableferry.worker.engine.sqlserver;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.base.CharMatcher;
 import io.tableferry.worker.engine.jdbc.KeyDdl;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.Counter;
 import io.tableferry.worker.plan.Index;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
-import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -173,42 +171,6 @@ final class SqlServerKeys extends KeyDdl {
   @Override
   protected List<String> createCounter(TableName table, Counter counter, Column column) {
     return List.of();
-  }
-
-  /**
-   * Reseeding takes a right of its own, so it is only for a counter that the load has left behind.
-   */
-  @Override
-  protected void settleCounter(TableName table, Counter counter) {
-    String name = dialect.quote(table);
-    int direction = Long.signum(counter.step());
-    BigInteger current =
-        new BigInteger(session.strings("SELECT IDENT_CURRENT(" + string(name) + ")").get(0));
-    BigInteger next = counter.next();
-    boolean behind = next.compareTo(current) == direction;
-    for (String text :
-        session.strings(
-            "SELECT furthest FROM (SELECT %s(%s) AS furthest FROM %s) t WHERE furthest %s %s"
-                .formatted(
-                    direction > 0 ? "MAX" : "MIN",
-                    dialect.quote(counter.column()),
-                    name,
-                    direction > 0 ? ">=" : "<=",
-                    counter.next()))) {
-      BigInteger furthest = new BigInteger(text);
-      // An identity that stands on its seed may not have given it out yet.
-      behind |= furthest.compareTo(current) == direction || current.equals(counter.next());
-      next = furthest.add(BigInteger.valueOf(counter.step()));
-    }
-    if (behind) {
-      // The next row gets this value or the one after, by whether the table counts as used.
-      session.execute(
-          "DBCC CHECKIDENT (%s, RESEED, %s) WITH NO_INFOMSGS".formatted(string(name), next));
-    }
-  }
-
-  private static String string(String text) {
-    return (CharMatcher.ascii().matchesAllOf(text) ? "'" : "N'") + text.replace("'", "''") + "'";
   }
 
   @Override

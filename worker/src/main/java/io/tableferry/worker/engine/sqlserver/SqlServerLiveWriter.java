@@ -52,10 +52,9 @@ public class SqlServerLiveWriter extends LiveWriter {
   }
 
   @Override
-  protected String update(
-      TableName live, String assignments, TableName work, String joinCondition) {
+  protected String update(String live, String assignments, TableName work, String joinCondition) {
     return "UPDATE l SET %s FROM %s l JOIN %s w ON %s"
-        .formatted(assignments, dialect.quote(live), dialect.quote(work), joinCondition);
+        .formatted(assignments, live, dialect.quote(work), joinCondition);
   }
 
   @Override

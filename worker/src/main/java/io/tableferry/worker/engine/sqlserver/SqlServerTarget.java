@@ -80,25 +80,6 @@ public final class SqlServerTarget extends DirectTarget {
         .map(found -> SqlServerLiveTable.describe(session, catalog, table, found));
   }
 
-  /** Nothing ties a sequence to one column, so how far to move it is for its owner to say. */
-  @Override
-  public List<String> remarks(TableName table, List<Column> written) {
-    return session
-        .strings(
-            """
-    SELECT c.name FROM sys.default_constraints d
-    JOIN sys.columns c ON c.object_id = d.parent_object_id AND c.column_id = d.parent_column_id
-    WHERE d.parent_object_id = OBJECT_ID(?) AND UPPER(d.definition) LIKE '%NEXT VALUE FOR%'
-    ORDER BY c.column_id""",
-            dialect.quote(table))
-        .stream()
-        .filter(name -> written.stream().anyMatch(column -> column.name().equals(name)))
-        .map(
-            "column %s takes its default from a sequence, which is not moved past the copied values. Before others insert rows, run ALTER SEQUENCE with RESTART WITH."
-                ::formatted)
-        .toList();
-  }
-
   @Override
   public boolean hasRows(TableName table) {
     return !session.strings("SELECT TOP (1) 1 FROM " + dialect.quote(table)).isEmpty();

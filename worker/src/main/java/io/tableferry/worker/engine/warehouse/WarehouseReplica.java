@@ -232,10 +232,6 @@ final class WarehouseReplica extends SqlReplica {
     }
   }
 
-  /** No identity column of a warehouse is copied into. */
-  @Override
-  public void advanceCounters(TableName table) {}
-
   @Override
   public List<String> leftovers() {
     List<String> left = new ArrayList<>();

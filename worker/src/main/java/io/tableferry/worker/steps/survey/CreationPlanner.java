@@ -1,8 +1,13 @@
 package io.tableferry.worker.steps.survey;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.engine.Counters;
+import io.tableferry.worker.engine.Definitions;
 import io.tableferry.worker.engine.Definitions.Definition;
+import io.tableferry.worker.engine.Definitions.Omission;
 import io.tableferry.worker.engine.KeyMaker;
 import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.Creation;
@@ -29,7 +34,7 @@ final class CreationPlanner {
   private final Findings findings;
   private final Map<TableName, Original> originals = new HashMap<>();
 
-  private record Original(SourceSide side, Definition definition) {}
+  private record Original(SourceSide side, Definition definition, List<Counters.Use> counters) {}
 
   CreationPlanner(StepContext context, Findings findings) {
     this.context = context;
@@ -48,11 +53,17 @@ final class CreationPlanner {
         .target()
         .obstaclesToCreating(table.target(), mapping.targetColumns())
         .forEach(obstacle -> findings.refuseTarget(table.target(), obstacle));
-    Definition definition =
+    Definitions definitions = context.source().definitions();
+    originals.put(
+        table.target(),
         side.relation().query() == null && table.selector().transform() == null
-            ? context.source().definitions().of(table.source())
-            : Definition.NONE;
-    originals.put(table.target(), new Original(side, definition));
+            ? new Original(
+                side,
+                side.relation().only()
+                    ? definitions.of(table.source())
+                    : definitions.withDescendants(table.source()),
+                definitions.counters().of(table.source()))
+            : new Original(side, Definition.NONE, List.of()));
     return Creation.BARE;
   }
 
@@ -62,10 +73,19 @@ final class CreationPlanner {
     for (Survey.Pending table : tables) {
       Original original = originals.get(table.plan().target());
       if (original != null) {
-        drafts.put(table.plan().target(), new Draft(table, original.side(), original.definition()));
+        drafts.put(
+            table.plan().target(),
+            new Draft(table, original.side(), original.definition(), original.counters()));
       }
     }
     drafts.values().forEach(this::shapeKeyColumns);
+    Optional<CounterPlanner> counters =
+        context
+            .target()
+            .creator()
+            .counters()
+            .map(own -> new CounterPlanner(context, own, findings));
+    counters.ifPresent(planner -> checkCounters(planner, tables, published));
     context
         .target()
         .creator()
@@ -76,8 +96,10 @@ final class CreationPlanner {
                     keys,
                     List.copyOf(drafts.values()),
                     tables.stream().map(Survey.Pending::plan).toList(),
-                    published.stream().map(Copy::plan).toList()),
+                    published.stream().map(Copy::plan).toList(),
+                    counters.map(CounterPlanner::newSequences).orElse(Set.of())),
             () -> drafts.values().forEach(this::omitKeys));
+    counters.ifPresent(planner -> drafts.values().forEach(draft -> checkCounters(planner, draft)));
     drafts.forEach((table, draft) -> draft.note().ifPresent(note -> findings.note(table, note)));
     return tables.stream()
         .map(
@@ -116,8 +138,13 @@ final class CreationPlanner {
   }
 
   private void planKeys(
-      KeyMaker keys, List<Draft> drafts, List<TablePlan> pending, List<TablePlan> published) {
+      KeyMaker keys,
+      List<Draft> drafts,
+      List<TablePlan> pending,
+      List<TablePlan> published,
+      Set<TableName> sequences) {
     ObjectNames names = new ObjectNames(context.target(), keys);
+    sequences.forEach(names::reserve);
     pending.forEach(plan -> names.reserve(plan.target()));
     if (keys.sharesSchemaNames(KeyMaker.Named.Reference)) {
       published.forEach(
@@ -144,6 +171,35 @@ final class CreationPlanner {
     }
   }
 
+  private void checkCounters(
+      CounterPlanner planner, List<Survey.Pending> tables, List<Copy> published) {
+    tables.stream()
+        .map(Survey.Pending::plan)
+        .filter(TablePlan::intoLiveTable)
+        .forEach(planner::checkLiveTable);
+    if (!tables.isEmpty()) {
+      planner.checkSchemas();
+    }
+    if (context.migration().spec().sync() != null) {
+      published.forEach(copy -> planner.warnOfCutOver(copy.plan()));
+    }
+  }
+
+  private static void checkCounters(CounterPlanner planner, Draft draft) {
+    List<String> withDefaults =
+        planner.checkNewTable(draft.finished().plan(), draft.sourceCounters).stream()
+            .filter(match -> !match.newDefault().isEmpty())
+            .map(match -> requireNonNull(match.column()))
+            .toList();
+    for (Counters.Use use : draft.sourceCounters) {
+      if (draft.copies(use.column())
+          && withDefaults.contains(draft.pair(use.column()).target().name())) {
+        draft.carry(Omission.DEFAULTS, use.column());
+        draft.carry(IndexPlanner.DISCONTINUED, use.column());
+      }
+    }
+  }
+
   private void omitKeys(Draft draft) {
     String keys =
         context.migration().target().type().holdsFiles()
@@ -154,7 +210,10 @@ final class CreationPlanner {
         .indexes()
         .forEach(index -> draft.omit(index.unique() ? keys : "indexes", index.name()));
     draft.definition.foreignKeys().forEach(key -> draft.omit("foreign keys", key.name()));
-    draft.definition.counters().forEach(counter -> draft.omit("identities", counter.column()));
+    for (Counters.Use use : draft.sourceCounters) {
+      draft.carry(Omission.DEFAULTS, use.column());
+      draft.omit("identities", use.column());
+    }
   }
 
   private void requireRights(List<Survey.Pending> tables) {

@@ -3,6 +3,7 @@ package io.tableferry.worker.steps.survey;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.tableferry.worker.engine.Counters;
 import io.tableferry.worker.engine.Definitions.Definition;
 import io.tableferry.worker.engine.Definitions.Omission;
 import io.tableferry.worker.plan.Counter;
@@ -30,6 +31,7 @@ final class Draft {
 
   final Survey.Pending table;
   final Definition definition;
+  final List<Counters.Use> sourceCounters;
   final List<Index> indexes = new ArrayList<>();
   final List<ForeignKey> foreignKeys = new ArrayList<>();
   final List<Counter> counters = new ArrayList<>();
@@ -38,7 +40,12 @@ final class Draft {
   private final Map<String, Mapping.Pair> columns = new LinkedHashMap<>();
   private final Map<String, Set<String>> omissions = new LinkedHashMap<>();
 
-  Draft(Survey.Pending table, SourceSide side, Definition definition) {
+  Draft(
+      Survey.Pending table,
+      SourceSide side,
+      Definition definition,
+      List<Counters.Use> sourceCounters) {
+    this.sourceCounters = sourceCounters;
     this.table = table;
     this.side = side;
     this.definition = definition;
@@ -94,6 +101,12 @@ final class Draft {
 
   void omit(String kind, String name) {
     omissions.computeIfAbsent(kind, first -> new LinkedHashSet<>()).add(name);
+  }
+
+  /** Takes back an omission. */
+  void carry(String kind, String name) {
+    omissions.computeIfPresent(
+        kind, (same, names) -> names.remove(name) && names.isEmpty() ? null : names);
   }
 
   /** All that is not carried over, on one line. */

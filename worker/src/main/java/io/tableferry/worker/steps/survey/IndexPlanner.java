@@ -1,8 +1,13 @@
 package io.tableferry.worker.steps.survey;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.collect.Range;
 import io.tableferry.api.Loss;
+import io.tableferry.worker.engine.Counters;
+import io.tableferry.worker.engine.Definitions.Omission;
 import io.tableferry.worker.engine.KeyMaker;
+import io.tableferry.worker.engine.Sequence;
 import io.tableferry.worker.plan.Counter;
 import io.tableferry.worker.plan.Index;
 import io.tableferry.worker.plan.Mapping;
@@ -17,6 +22,8 @@ import java.util.Optional;
 
 /** Follows a table's keys, indexes and counters to its columns in the target. */
 final class IndexPlanner {
+  static final String DISCONTINUED = "identities that the target's column cannot continue";
+
   private final KeyMaker keys;
   private final ObjectNames names;
   private final boolean sameEngine;
@@ -32,7 +39,7 @@ final class IndexPlanner {
     draft.definition.indexes().stream()
         .sorted(Comparator.comparing(index -> !index.clustered()))
         .forEach(index -> plan(draft, index));
-    draft.definition.counters().forEach(counter -> plan(draft, counter));
+    draft.sourceCounters.stream().filter(Counters.Use::identity).forEach(use -> plan(draft, use));
   }
 
   private void plan(Draft draft, Index index) {
@@ -104,16 +111,19 @@ final class IndexPlanner {
                     name)));
   }
 
-  private void plan(Draft draft, Counter counter) {
-    if (!draft.copies(counter.column())) {
+  /** A column that cannot have an identity may still get its source's sequence as a default. */
+  private void plan(Draft draft, Counters.Use use) {
+    if (!draft.copies(use.column())) {
       return;
     }
-    Column column = draft.pair(counter.column()).target();
-    if (!draft.keeps(counter.column())
-        || counter.step() == 0
-        || !holds(column.type(), counter.next())
+    Sequence sequence = use.sequence();
+    BigInteger next = requireNonNullElse(sequence.next(), BigInteger.ONE);
+    Column column = draft.pair(use.column()).target();
+    if (!draft.keeps(use.column())
+        || sequence.step() == 0
+        || !holds(column.type(), next)
         || !keys.canCount(column, draft.counters.size())) {
-      draft.omit("identities that the target's column cannot continue", counter.column());
+      draft.omit(DISCONTINUED, use.column());
       return;
     }
     String name =
@@ -122,11 +132,17 @@ final class IndexPlanner {
             : names.give(
                 draft,
                 KeyMaker.Named.Sequence,
-                counter.name().isEmpty()
+                sequence.nameless()
                     ? draft.target().name() + "_" + column.name() + "_seq"
-                    : counter.name());
+                    : sequence.name().name());
     draft.counters.add(
-        new Counter(name, column.name(), counter.next(), counter.step(), counter.always()));
+        new Counter(
+            name,
+            column.name(),
+            next,
+            sequence.step(),
+            use.kind() == Counters.Kind.IdentityAlways));
+    draft.carry(Omission.DEFAULTS, use.column());
   }
 
   private static boolean holds(ColumnType type, BigInteger value) {

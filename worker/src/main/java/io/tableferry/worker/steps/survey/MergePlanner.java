@@ -89,7 +89,6 @@ public final class MergePlanner {
       write.columns().stream()
           .flatMap(column -> Stream.ofNullable(live.rules().columnObstacles().get(column.name())))
           .forEach(obstacle -> findings.refuseTarget(table, obstacle));
-      target.remarks(table, write.columns()).forEach(remark -> findings.note(table, remark));
       write
           .heldTriggers()
           .forEach(

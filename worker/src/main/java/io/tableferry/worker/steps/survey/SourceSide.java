@@ -42,7 +42,8 @@ public record SourceSide(
             HiddenColumns.ofWildcards(spec.tables(), table.source(), source),
             spec.typeRules(),
             names);
-    Relation relation = new Relation(table.source(), query, settings.expressions());
+    boolean only = query == null && new Inheritance(context, table, findings).readsOnlyItsOwnRows();
+    Relation relation = new Relation(table.source(), query, settings.expressions(), null, only);
     return new SourceSide(
         relation,
         own,

@@ -45,7 +45,7 @@ class PostgresCaptureTest {
       assertThat(rig.obstacles("late")).contains("deferrable");
       assertThat(rig.obstacles("fast")).contains("SET LOGGED;");
       assertThat(rig.obstacles("made")).contains("column twice is generated");
-      assertThat(rig.obstacles("parent")).contains("inherit");
+      assertThat(rig.obstacles("parent")).isEmpty();
       assertThat(rig.obstacles("hidden")).contains("BYPASSRLS;");
       assertThat(rig.obstacles("parts")).contains("\"part\" REPLICA IDENTITY");
       assertThat(rig.capture.remarks())
@@ -215,9 +215,7 @@ class PostgresCaptureTest {
             "relabelled",
             "ALTER TYPE mood RENAME VALUE 'a' TO 'b'",
             "reshaped",
-            "ALTER TYPE pair ADD ATTRIBUTE m int",
-            "inherited",
-            "CREATE TABLE child () INHERITS (@)");
+            "ALTER TYPE pair ADD ATTRIBUTE m int");
     Map<String, String> upkeep =
         Map.of(
             "vacuumed",
@@ -228,6 +226,8 @@ class PostgresCaptureTest {
             "ALTER TABLE @ ALTER n SET NOT NULL, ADD more text",
             "extended",
             "ALTER TYPE size ADD VALUE 'b' BEFORE 'a'",
+            "inherited",
+            "CREATE TABLE child () INHERITS (@)",
             "granted",
             "GRANT SELECT ON @ TO PUBLIC");
     Map<String, String> all = new HashMap<>(gaps);

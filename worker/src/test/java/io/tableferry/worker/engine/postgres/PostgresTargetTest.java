@@ -78,7 +78,6 @@ class PostgresTargetTest extends TargetContract {
       delimiter = '|',
       textBlock =
           """
-      inherited by   | CREATE TABLE $.child () INHERITS ($.t)
       row security   | ALTER TABLE $.t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY p ON $.t USING (true)
       """)
   void refusesATableOnWhichReplacingWouldDoMore(String obstacle, String ddl) {

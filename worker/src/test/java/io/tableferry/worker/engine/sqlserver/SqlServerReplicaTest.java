@@ -78,19 +78,4 @@ class SqlServerReplicaTest extends DirectReplicaContract {
         .as("what each batch looks at")
         .isNotEqualTo(unmasked);
   }
-
-  @Test
-  void planningSaysWhichSequencesAreNotMoved() {
-    it.targetLogin = TdsServer.shared().newDatabase(new OnPremises());
-    it.sourceTable("t", "id int PRIMARY KEY, n int", "1, 1");
-    it.targetLogin.execute(
-        "CREATE SCHEMA " + it.targetSchema,
-        "CREATE SEQUENCE dbo.ids",
-        "CREATE TABLE "
-            + it.inTarget("t")
-            + " (id int DEFAULT NEXT VALUE FOR dbo.ids, n int DEFAULT 0, own int DEFAULT NEXT VALUE FOR dbo.ids)");
-    assertThat(it.run("name: t").assertSucceeded().out())
-        .contains("column id takes its default from a sequence")
-        .containsOnlyOnce("ALTER SEQUENCE");
-  }
 }

@@ -1,0 +1,257 @@
+package io.tableferry.worker.steps.survey;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tableferry.api.TableMigrationSpec;
+import io.tableferry.api.TableSelector;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.engine.Counters;
+import io.tableferry.worker.engine.Counters.Kind;
+import io.tableferry.worker.engine.Counters.Use;
+import io.tableferry.worker.engine.KeyMaker;
+import io.tableferry.worker.engine.Sequence;
+import io.tableferry.worker.engine.TargetCounters;
+import io.tableferry.worker.plan.Creation;
+import io.tableferry.worker.plan.Mapping;
+import io.tableferry.worker.plan.Names;
+import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.plan.TablePlan;
+import io.tableferry.worker.rows.ColumnType.Family;
+import io.tableferry.worker.steps.StepContext;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the target's counters that must pass the source's, from both catalogs as they are now.
+ * Planning checks the matches, and a publish or a cut-over finds them anew and acts. Nothing is
+ * stored. See "Counters" in docs/architecture.md.
+ */
+public final class CounterMatcher {
+  private static final Set<Family> NUMBERS = Set.of(Family.INTEGER, Family.DECIMAL, Family.FLOAT);
+
+  private final StepContext context;
+  private final TableMigrationSpec spec;
+  private final Counters source;
+  private final TargetCounters target;
+
+  public CounterMatcher(StepContext context, TargetCounters target) {
+    this.context = context;
+    this.spec = context.migration().spec();
+    this.source = context.source().definitions().counters();
+    this.target = target;
+  }
+
+  /** The source's counters for a plan's table. */
+  public List<Use> inSource(TablePlan plan) {
+    return plan.reading().relation().query() == null ? source.of(plan.source()) : List.of();
+  }
+
+  /**
+   * The matches of a table's copied columns.
+   *
+   * @param table the target table, or the work table that becomes it; null if there is neither yet
+   */
+  public List<CounterMatch> ofTable(TablePlan plan, List<Use> inSource, @Nullable TableName table) {
+    Creation creation = plan.creation();
+    List<Use> inTarget =
+        table == null || (creation != null && inSource.isEmpty()) ? List.of() : target.of(table);
+    List<CounterMatch> matches = new ArrayList<>();
+    for (Mapping.Pair pair : plan.mapping().columns()) {
+      String column = pair.target().name();
+      List<Use> from = ofColumn(inSource, pair.source().name());
+      List<Use> to = ofColumn(inTarget, column);
+      to.forEach(use -> matches.addAll(ofUse(use, from, pair)));
+      for (Use use : from) {
+        if (creation == null) {
+          namesakeBeside(use.sequence(), to).ifPresent(matches::add);
+        } else if (!to.isEmpty()) {
+          // It has its counter already.
+        } else if (creation.counts(column)) {
+          matches.add(CounterMatch.withNewIdentity(plan.target(), use.sequence()));
+        } else if (!use.sequence().nameless()
+            && !plan.reading().relation().expressions().containsKey(use.column())) {
+          forNewColumn(use, pair).ifPresent(matches::add);
+        }
+      }
+    }
+    return matches;
+  }
+
+  private static List<Use> ofColumn(List<Use> uses, String column) {
+    return uses.stream().filter(use -> use.column().equals(column)).toList();
+  }
+
+  /** The column is the link, whatever the two counters are called. */
+  private static List<CounterMatch> ofUse(Use use, List<Use> inSource, Mapping.Pair pair) {
+    Sequence sequence = use.sequence();
+    List<Use> namesakes =
+        inSource.stream().filter(other -> sameName(other.sequence(), sequence)).toList();
+    List<Use> from = namesakes.isEmpty() ? inSource : namesakes;
+    // The values of an expression or of a cycle do not show where the counter stood.
+    boolean byValues =
+        NUMBERS.contains(pair.target().type().family())
+            && (from.isEmpty() || (use.kind() != Kind.Expression && !sequence.range().cycles()));
+    CounterMatch match = CounterMatch.of(sequence).numbering(use.column(), byValues);
+    if (from.isEmpty()) {
+      // The server itself moves an identity that is no sequence past the values that it is given.
+      return byValues && !sequence.nameless() ? List.of(match) : List.of();
+    }
+    return from.stream().map(other -> match.following(other.sequence())).toList();
+  }
+
+  /** The target's application may draw from a sequence that is no column's default there. */
+  private Optional<CounterMatch> namesakeBeside(Sequence original, List<Use> inTarget) {
+    if (original.nameless()
+        || inTarget.stream().anyMatch(use -> sameName(original, use.sequence()))) {
+      return Optional.empty();
+    }
+    return namesake(original)
+        .filter(found -> !found.owned())
+        .map(found -> CounterMatch.of(found).following(original));
+  }
+
+  /** A sequence that cannot become an identity, since it is shared, say, stays a sequence. */
+  private Optional<CounterMatch> forNewColumn(Use use, Mapping.Pair pair) {
+    Family family = pair.target().type().family();
+    boolean carried =
+        use.kind() == Kind.Expression
+            ? context.migration().source().type() == context.migration().target().type()
+                && pair.source().declaration().equals(pair.target().declaration())
+            : NUMBERS.contains(family) || family == Family.TEXT;
+    boolean byValues =
+        NUMBERS.contains(family)
+            && use.kind() != Kind.Expression
+            && !use.sequence().range().cycles();
+    return namesake(use.sequence())
+        .map(found -> CounterMatch.of(found).following(use.sequence()))
+        .or(() -> toCreate(use.sequence()))
+        .map(
+            match ->
+                match
+                    .numbering(pair.target().name(), byValues)
+                    .attached(carried ? use.expression() : List.of(), use.owner()));
+  }
+
+  /**
+   * The matches of the sequences that belong to no column, in the schemas that the spec names.
+   *
+   * @param notes takes a subject, and what is worth knowing about it
+   */
+  public List<CounterMatch> ofSchemas(BiConsumer<Object, String> notes) {
+    Map<String, List<TableSelector>> bySchema = new LinkedHashMap<>();
+    List<TableSelector> selectors =
+        spec.tables().stream()
+            .filter(each -> each.query() == null && each.files() == null)
+            .toList();
+    List<String> schemas = selectors.isEmpty() ? List.of() : context.source().schemas();
+    for (TableSelector selector : selectors) {
+      Names.spellings(selector.schema(), schemas)
+          .forEach(
+              name -> bySchema.computeIfAbsent(name, first -> new ArrayList<>()).add(selector));
+    }
+    List<CounterMatch> matches = new ArrayList<>();
+    bySchema.forEach((schema, entries) -> matches.addAll(ofSchema(schema, entries, notes)));
+    return matches;
+  }
+
+  private List<CounterMatch> ofSchema(
+      String schema, List<TableSelector> selectors, BiConsumer<Object, String> notes) {
+    String targetSchema = targetSchema(schema);
+    List<Sequence> originals;
+    try {
+      originals = source.unownedIn(schema).stream().filter(each -> each.step() != 0).toList();
+    } catch (MigrationException e) {
+      if (e.reason().passing() || !target.unownedIn(targetSchema).isEmpty()) {
+        throw e.about("schema " + schema);
+      }
+      notes.accept("schema " + schema, "its sequences are not created: " + e.failure().message());
+      return List.of();
+    }
+    if (originals.isEmpty()) {
+      return List.of();
+    }
+    List<String> names = originals.stream().map(each -> each.name().name()).toList();
+    List<Sequence> there = target.named(targetSchema, names);
+    List<String> wanted =
+        selectors.stream()
+            .filter(TableSelector::hasWildcard)
+            .flatMap(each -> Names.matching(each.name(), each.exclude(), names).stream())
+            .toList();
+
+    List<CounterMatch> matches = new ArrayList<>();
+    List<Sequence> missing = new ArrayList<>();
+    for (Sequence original : originals) {
+      Optional<Sequence> found = spelt(original, there);
+      found.ifPresent(each -> matches.add(CounterMatch.of(each).following(original)));
+      if (found.isEmpty() && wanted.contains(original.name().name())) {
+        missing.add(original);
+      }
+    }
+    Optional<String> obstacle =
+        missing.isEmpty() ? Optional.empty() : whyNoneIsCreated(targetSchema);
+    for (Sequence original : missing) {
+      Optional<CounterMatch> match = obstacle.isEmpty() ? toCreate(original) : Optional.empty();
+      match.ifPresentOrElse(
+          matches::add,
+          () ->
+              notes.accept(
+                  original,
+                  "is not created, since %s."
+                      .formatted(
+                          obstacle.orElse(
+                              "its position cannot be read, or the target cannot give it its name"))));
+    }
+    return matches;
+  }
+
+  private Optional<String> whyNoneIsCreated(String schema) {
+    if (!spec.target().createMissing()) {
+      return Optional.of("target.createMissing is false");
+    }
+    return context.target().creator().missingRights(schema).stream()
+        .findFirst()
+        .map(right -> "the target's user lacks " + right);
+  }
+
+  private Optional<CounterMatch> toCreate(Sequence original) {
+    TableName name = new TableName(targetSchema(original.name().schema()), original.name().name());
+    KeyMaker keys = context.target().creator().keys().orElseThrow();
+    boolean neverReadable = original.next() == null && original.missingGrant() == null;
+    if (neverReadable || !keys.allowsName(name.name())) {
+      return Optional.empty();
+    }
+    // Another worker may have just made the sequence.
+    return context.target().exists(name)
+        ? namesake(original).map(found -> CounterMatch.of(found).following(original))
+        : Optional.of(CounterMatch.withNewSequence(name, original));
+  }
+
+  private Optional<Sequence> namesake(Sequence original) {
+    return spelt(
+        original,
+        target.named(targetSchema(original.name().schema()), List.of(original.name().name())));
+  }
+
+  private static Optional<Sequence> spelt(Sequence original, List<Sequence> candidates) {
+    return candidates.stream()
+        .filter(each -> each.name().name().equals(original.name().name()))
+        .findFirst()
+        .or(() -> candidates.stream().filter(each -> sameName(each, original)).findFirst());
+  }
+
+  private static boolean sameName(Sequence one, Sequence other) {
+    return !one.nameless()
+        && !other.nameless()
+        && one.name().name().equalsIgnoreCase(other.name().name());
+  }
+
+  private String targetSchema(String sourceSchema) {
+    return requireNonNullElse(spec.target().schema(), sourceSchema);
+  }
+}

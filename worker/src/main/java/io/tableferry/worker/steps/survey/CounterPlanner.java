@@ -1,0 +1,89 @@
+package io.tableferry.worker.steps.survey;
+
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.engine.Counters;
+import io.tableferry.worker.engine.TargetCounters;
+import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.plan.TablePlan;
+import io.tableferry.worker.steps.StepContext;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Finds, before any row is copied, what would keep a counter of the target behind the source's. */
+final class CounterPlanner {
+  private final CounterMatcher matcher;
+  private final Findings findings;
+  private final Set<TableName> newSequences = new LinkedHashSet<>();
+
+  /** One statement often mends many sequences, so it is asked for once. */
+  private final Set<String> reported = new HashSet<>();
+
+  CounterPlanner(StepContext context, TargetCounters target, Findings findings) {
+    this.matcher = new CounterMatcher(context, target);
+    this.findings = findings;
+  }
+
+  /** The sequences that the checked tables and schemas will bring to the target. */
+  Set<TableName> newSequences() {
+    return newSequences;
+  }
+
+  void checkLiveTable(TablePlan plan) {
+    try {
+      matcher
+          .ofTable(plan, matcher.inSource(plan), plan.target())
+          .forEach(match -> check(plan.target(), match));
+    } catch (MigrationException e) {
+      findings.add(plan.target(), e);
+    }
+  }
+
+  /** Returns the matches, so that the table's note can leave out the defaults that it gets. */
+  List<CounterMatch> checkNewTable(TablePlan plan, List<Counters.Use> inSource) {
+    List<CounterMatch> matches = matcher.ofTable(plan, inSource, null);
+    matches.forEach(match -> check(plan.target(), match));
+    return matches;
+  }
+
+  /** A table that is in sync goes on. Its counters are not needed before the cut-over. */
+  void warnOfCutOver(TablePlan plan) {
+    matcher.ofTable(plan, matcher.inSource(plan), plan.target()).stream()
+        .flatMap(match -> match.problem().stream())
+        .forEach(
+            problem ->
+                findings.note(
+                    plan.target(), "the cut-over will stall, since " + problem.message()));
+  }
+
+  void checkSchemas() {
+    try {
+      matcher.ofSchemas(findings::note).forEach(match -> check(match.target().name(), match));
+    } catch (MigrationException e) {
+      findings.add("sequences", e);
+    }
+  }
+
+  private void check(TableName subject, CounterMatch match) {
+    Failure problem = match.problem().orElse(null);
+    if (problem != null) {
+      String grant =
+          match.source() == null || match.source().next() != null
+              ? null
+              : match.source().missingGrant();
+      if (reported.add(grant == null ? problem.message() : grant)) {
+        findings.add(problem.reason(), subject, problem.message());
+      }
+    } else if (match.sourceUnknown()) {
+      findings.note(
+          subject,
+          "the source's catalog does not show where %s stands. Set the target's yourself before others draw from it."
+              .formatted(match.source()));
+    }
+    if (match.missing() && newSequences.add(match.target().name())) {
+      findings.note(match.target(), "is created, and goes on from the source's.");
+    }
+  }
+}

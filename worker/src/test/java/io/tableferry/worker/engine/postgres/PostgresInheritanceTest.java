@@ -1,0 +1,124 @@
+package io.tableferry.worker.engine.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.contract.CreatedTables;
+import io.tableferry.worker.contract.Outcome;
+import io.tableferry.worker.contract.RunningCli;
+import io.tableferry.worker.contract.Scenario;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Each row of a tree of tables arrives once. */
+class PostgresInheritanceTest {
+  private static final String ALL = "name: '*'";
+  private static final String TREE =
+      """
+      CREATE TABLE $.vehicle (id serial PRIMARY KEY, n int);
+      CREATE TABLE $.asset (n int PRIMARY KEY);
+      CREATE TABLE $.truck (PRIMARY KEY (id)) INHERITS ($.vehicle);
+      CREATE TABLE $.tanker (PRIMARY KEY (id)) INHERITS ($.truck, $.asset)""";
+
+  @TempDir Path folder;
+  private Scenario it;
+  private CreatedTables tables;
+
+  @BeforeEach
+  void fillSource() {
+    it = new Scenario(Postgres.SERVER, Postgres.SERVER, folder);
+    tables = new CreatedTables(it);
+    tables.inSource(
+        TREE,
+        "INSERT INTO $.vehicle (n) VALUES (10); INSERT INTO $.truck (n) VALUES (20), (30)",
+        "INSERT INTO $.tanker VALUES (1, 40)");
+  }
+
+  private List<String> own(String table) {
+    return tables.query("SELECT id, n FROM ONLY $." + table + " ORDER BY id, n");
+  }
+
+  private void assertVerified(String... spec) {
+    Outcome outcome = Outcome.ofCli("verify", "-f", it.manifest(spec).toString());
+    assertThat(outcome.exitCode()).as(outcome.toString()).isZero();
+  }
+
+  @Test
+  void eachTableGetsItsOwnRowsAndItsKeys() {
+    tables.inSource("CREATE TABLE $.trip (v int CONSTRAINT in_a REFERENCES $.vehicle)");
+    String[] spec = {ALL, "name: vehicle, partitioning: {count: 2}"};
+
+    it.run(spec).assertSucceeded();
+
+    assertThat(own("vehicle")).containsExactly("1|10");
+    assertThat(own("truck")).containsExactly("2|20", "3|30");
+    assertThat(own("tanker")).containsExactly("1|40");
+    assertThat(it.targetRows("asset")).isEmpty();
+    assertThat(tables.indexes("vehicle")).containsExactly("vehicle_pkey");
+    assertThat(tables.foreignKeys("trip")).containsExactly("in_a");
+    assertVerified(spec);
+  }
+
+  @Test
+  void aTargetWithTheSameTreeIsWrittenTableByTable() {
+    tables.accept("CREATE SCHEMA $", TREE, "INSERT INTO $.truck VALUES (1, 99)");
+    it.run("name: vehicle").assertSucceeded();
+    tables.inSource("UPDATE ONLY $.vehicle SET n = 11");
+
+    for (String mode : List.of("Upsert", "Replace")) {
+      it.mode = mode;
+      it.spec.put("runId", mode);
+      assertThat(it.run("name: vehicle").assertSucceeded().out()).contains("truck", "not copied");
+      assertThat(own("vehicle")).containsExactly("1|11");
+      assertThat(own("truck")).containsExactly("1|99");
+    }
+
+    it.spec.put("runId", "all");
+    it.run(ALL).assertSucceeded();
+    assertThat(tables.query("SELECT n FROM $.vehicle"))
+        .containsExactlyInAnyOrder("11", "20", "30", "40");
+    assertVerified(ALL);
+  }
+
+  @Test
+  void aTableWhoseDescendantsTheSpecDoesNotMentionKeepsTheirRows() {
+    assertThat(it.run("name: truck", "name: 'v*'").assertSucceeded().out())
+        .contains("truck: is copied with the rows of " + it.sourceSchema + ".tanker")
+        .doesNotContain("not copied");
+    assertThat(own("vehicle")).containsExactly("1|10");
+    assertThat(own("truck")).containsExactly("1|40", "2|20", "3|30");
+
+    assertThat(it.run(ALL).assertSucceeded().out()).contains("may have those rows twice");
+  }
+
+  @Test
+  void anExcludedTableIsLeftOut() {
+    assertThat(it.run(ALL + ", exclude: [tanker]").assertSucceeded().out())
+        .contains("The rows of " + it.sourceSchema + ".tanker, which inherit from it, are not");
+
+    assertThat(own("truck")).containsExactly("2|20", "3|30");
+  }
+
+  @Test
+  void aSyncFollowsEachTableByItself() throws InterruptedException {
+    it.spec.put("sync", "{mode: Continuous}");
+    assertThat(Outcome.ofCli("plan", "-f", it.manifest("name: vehicle").toString()).out())
+        .contains(Reason.InvalidSpec.name(), "so that each is synced by itself");
+    tables.accept("CREATE SCHEMA $", TREE);
+    try (RunningCli sync = new RunningCli(it.manifest(ALL))) {
+      sync.untilOutput("4 tables flowing");
+    }
+    tables.inSource(
+        "UPDATE ONLY $.vehicle SET n = 11; UPDATE $.vehicle SET n = 21 WHERE id = 2",
+        "TRUNCATE ONLY $.asset");
+
+    Outcome.ofCli("run", "--finish", "-f", it.manifest(ALL).toString()).assertSucceeded();
+
+    assertThat(own("vehicle")).containsExactly("1|11");
+    assertThat(own("truck")).containsExactly("2|21", "3|30");
+    assertThat(own("tanker")).containsExactly("1|40");
+  }
+}
