@@ -5,10 +5,19 @@ import io.tableferry.worker.plan.Index;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
+import java.util.Map;
 
 /** What a source's catalog says of its tables beyond their columns. */
 public interface Definitions {
   Definition of(TableName table);
+
+  /**
+   * The formulas of a table's computed columns, by column; none if there is no such table. A
+   * formula that the user may not see is empty.
+   */
+  default Map<String, String> formulas(TableName table) {
+    return Map.of();
+  }
 
   /** The tables that inherit from it, at any depth. Partitions are not among them. */
   default List<Descendant> descendants(TableName table) {

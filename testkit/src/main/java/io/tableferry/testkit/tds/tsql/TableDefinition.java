@@ -226,6 +226,12 @@ public final class TableDefinition {
     while (!tokens.at(",") && !tokens.at(")") && !tokens.atStatementEnd()) {
       tokens.skip();
     }
+    backend.execute(
+        "INSERT INTO sys.computed_columns VALUES (%d, %s, %s)"
+            .formatted(
+                id,
+                Catalog.literal(column),
+                Catalog.literal("(" + tokens.textSince(start).strip() + ")")));
     later.add(
         () -> {
           tokens.moveTo(start);

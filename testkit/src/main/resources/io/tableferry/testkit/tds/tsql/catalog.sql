@@ -76,6 +76,11 @@ CREATE TABLE sys.columns (
   PRIMARY KEY (object_id, column_id),
   CONSTRAINT column_of_object UNIQUE (object_id, name));
 
+CREATE TABLE sys.computed_columns (
+  object_id int4 REFERENCES sys.objects ON DELETE CASCADE,
+  name text COLLATE sys.ci,
+  definition text);
+
 CREATE TABLE sys.default_constraints (
   parent_object_id int4 REFERENCES sys.objects ON DELETE CASCADE,
   parent_column_id int4,

@@ -3,6 +3,7 @@ package io.tableferry.worker.engine.db2;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Strings;
+import com.google.common.collect.ImmutableMap;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.Counters;
 import io.tableferry.worker.engine.jdbc.JdbcDefinitions;
@@ -14,6 +15,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -49,6 +51,40 @@ final class Db2Definitions extends JdbcDefinitions {
 
   Db2Definitions(Session session) {
     super(session);
+  }
+
+  @Override
+  public Map<String, String> formulas(TableName table) {
+    String platform = platformOf(session);
+    if (platform.equals("SQL")) {
+      try {
+        return ImmutableMap.copyOf(
+            session.query(
+                "SELECT COLNAME, TEXT FROM SYSCAT.COLUMNS WHERE TABSCHEMA = ? AND TABNAME = ? AND TEXT IS NOT NULL",
+                row -> Map.entry(row.getString(1), row.getString(2)),
+                table.schema(),
+                table.name()));
+      } catch (MigrationException e) {
+        if (e.reason().passing()) {
+          throw e;
+        }
+      }
+    } else if (PLATFORMS.containsKey(platform)) {
+      return Map.of(); // on z/OS and IBM i, no column is generated from another
+    }
+    // JDBC's metadata says which columns are generated, but not from what.
+    Map<String, String> unknown = new HashMap<>();
+    metadata(
+        catalog -> catalog.getColumns(null, table.schema(), table.name(), "%"),
+        row -> {
+          if (isOf(table, row)
+              && "YES".equals(row.getString("IS_GENERATEDCOLUMN"))
+              && !"YES".equals(row.getString("IS_AUTOINCREMENT"))) {
+            unknown.put(row.getString("COLUMN_NAME"), "");
+          }
+          return true;
+        });
+    return ImmutableMap.copyOf(unknown);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
+import com.google.common.collect.ImmutableMap;
 import io.tableferry.worker.engine.Counters;
 import io.tableferry.worker.engine.jdbc.JdbcDefinitions;
 import io.tableferry.worker.engine.jdbc.Session;
@@ -9,6 +10,7 @@ import io.tableferry.worker.plan.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Keys and indexes, from pg_catalog. */
@@ -89,6 +91,20 @@ final class PostgresDefinitions extends JdbcDefinitions {
 
   PostgresDefinitions(Session session) {
     super(session);
+  }
+
+  @Override
+  public Map<String, String> formulas(TableName table) {
+    return ImmutableMap.copyOf(
+        session.query(
+            """
+            SELECT attname, pg_get_expr(adbin, adrelid) FROM pg_attribute
+            JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+            WHERE attgenerated <> '' AND attrelid = (%s)"""
+                .formatted(PostgresCatalog.RELATION),
+            row -> Map.entry(row.getString(1), row.getString(2)),
+            table.schema(),
+            table.name()));
   }
 
   @Override

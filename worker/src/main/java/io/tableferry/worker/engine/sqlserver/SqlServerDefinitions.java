@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import com.google.common.base.Strings;
+import com.google.common.collect.ImmutableMap;
 import io.tableferry.worker.engine.Counters;
 import io.tableferry.worker.engine.jdbc.JdbcDefinitions;
 import io.tableferry.worker.engine.jdbc.Session;
@@ -9,6 +11,7 @@ import io.tableferry.worker.plan.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 
 /** Keys and indexes, from the catalog views. */
 final class SqlServerDefinitions extends JdbcDefinitions {
@@ -63,6 +66,16 @@ final class SqlServerDefinitions extends JdbcDefinitions {
   SqlServerDefinitions(Session session, SqlServerCatalog catalog) {
     super(session);
     this.catalog = catalog;
+  }
+
+  @Override
+  public Map<String, String> formulas(TableName table) {
+    // Without VIEW DEFINITION, the definition is NULL.
+    return ImmutableMap.copyOf(
+        session.query(
+            "SELECT name, definition FROM sys.computed_columns WHERE object_id = OBJECT_ID(?)",
+            row -> Map.entry(row.getString(1), Strings.nullToEmpty(row.getString(2))),
+            session.dialect().quote(table)));
   }
 
   @Override

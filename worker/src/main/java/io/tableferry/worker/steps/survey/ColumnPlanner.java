@@ -3,6 +3,7 @@ package io.tableferry.worker.steps.survey;
 import io.tableferry.api.Loss;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.engine.Definitions;
 import io.tableferry.worker.engine.LiveTable;
 import io.tableferry.worker.engine.SourceTable;
 import io.tableferry.worker.engine.Target;
@@ -17,12 +18,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Finds the target's column for each of a table's. It changes nothing. */
 public final class ColumnPlanner {
   private final Migration migration;
+  private final Supplier<Definitions> definitions;
   private final Target target;
   private final Findings findings;
   private final TableSearch.Wanted table;
@@ -37,6 +40,7 @@ public final class ColumnPlanner {
       SourceTable shape,
       ColumnSettings settings) {
     this.migration = context.migration();
+    this.definitions = context.source()::definitions;
     this.target = context.target();
     this.findings = findings;
     this.table = table;
@@ -74,6 +78,7 @@ public final class ColumnPlanner {
     }
     Mapping mapping = new Mapping(pairs, migration.spec().maxRejectedRows());
     refuseSharedColumns(mapping);
+    refuseRevealingFormulas(mapping);
     typeNotes.add(table.source(), mapping);
     if (findings.count() == earlierProblems) {
       if (pairs.isEmpty()) {
@@ -205,6 +210,28 @@ public final class ColumnPlanner {
                   ifSql(", or convert it with an expression")));
     }
     return possible;
+  }
+
+  /** A query's columns are taken to be those of the table that it is named after. */
+  private void refuseRevealingFormulas(Mapping mapping) {
+    List<String> hidden = settings.hidden();
+    if (hidden.isEmpty() || (shape.generated().isEmpty() && table.selector().query() == null)) {
+      return;
+    }
+    Map<String, String> formulas = definitions.get().formulas(table.source());
+    for (Column column : mapping.sourceColumns()) {
+      String formula = formulas.get(column.name());
+      if (formula != null && !settings.hasEntry(column.name())) {
+        HiddenColumns.usedBy(formula, hidden)
+            .ifPresent(
+                input ->
+                    findings.add(
+                        Reason.InvalidSpec,
+                        table.source(),
+                        "column %1$s %2$s computed from %3$s, which is omitted or has an expression, and would show its values. Under columns, add {name: %1$s, omit: true}, or {name: %1$s} to copy it all the same."
+                            .formatted(column.name(), formula.isEmpty() ? "may be" : "is", input)));
+      }
+    }
   }
 
   private void refuseSharedColumns(Mapping mapping) {

@@ -132,6 +132,10 @@ public final class ColumnSettings {
     return own(column).filter(HiddenColumns::hides).isPresent();
   }
 
+  boolean hasEntry(String column) {
+    return byColumn.containsKey(column);
+  }
+
   String targetName(Column column) {
     return own(column.name()).map(ColumnSpec::targetName).orElse(column.name());
   }

@@ -4,10 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.contract.Scenario;
+import io.tableferry.worker.contract.TestServer;
+import io.tableferry.worker.engine.db2.Db2;
 import io.tableferry.worker.engine.postgres.Postgres;
+import io.tableferry.worker.engine.sqlserver.SqlServer;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** An omitted or masked value reaches the target only if the spec says so for that very column. */
 class HiddenColumnsTest {
@@ -86,6 +93,43 @@ class HiddenColumnsTest {
         .singleElement()
         .asString()
         .doesNotContain("confidential");
+  }
+
+  static Stream<Arguments> computedColumns() {
+    return Stream.of(
+        Arguments.of(Postgres.SERVER, "int GENERATED ALWAYS AS (%s) STORED"),
+        Arguments.of(SqlServer.SERVER, "AS (%s)"),
+        Arguments.of(Db2.SERVER, "int GENERATED ALWAYS AS (%s)"));
+  }
+
+  @ParameterizedTest(name = "{1}")
+  @MethodSource("computedColumns")
+  void aColumnComputedFromAHiddenOneNeedsAnEntryOfItsOwn(TestServer source, String computed) {
+    Scenario it = new Scenario(source, Postgres.SERVER, folder);
+    String pin = source.quote("pin");
+    it.sourceTable(
+        "t",
+        pin + " int, id int, " + source.quote("next") + " " + computed.formatted(pin + " + 1"));
+
+    it.run("name: t, columns: [{name: pin, omit: true}]")
+        .assertFailed(Reason.InvalidSpec, "computed from pin", "{name: next, omit: true}");
+    it.run("name: t, columns: [{name: pin, expression: '0'}]")
+        .assertFailed(Reason.InvalidSpec, "computed from pin");
+    it.run("name: t, columns: [{name: pin, omit: true}, {name: next}]").assertSucceeded();
+  }
+
+  @Test
+  void aColumnComputedFromOthersIsCopied() {
+    Scenario it = new Scenario(Postgres.SERVER, Postgres.SERVER, folder);
+    it.sourceTable(
+        "t",
+        "ssn_id int, ssn text, text text, twice text GENERATED ALWAYS AS ((ssn_id * 2)::text) STORED",
+        "1, 'a', 'b'");
+
+    it.run("name: t, columns: [{name: ssn, omit: true}, {name: text, omit: true}]")
+        .assertSucceeded();
+
+    assertThat(it.targetRows("t")).containsExactly("1|2");
   }
 
   private Scenario withPerson() {
