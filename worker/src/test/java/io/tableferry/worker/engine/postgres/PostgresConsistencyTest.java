@@ -67,12 +67,7 @@ class PostgresConsistencyTest extends SharedSnapshotContract {
 
   @Test
   void theHolderGivesWayToATruncateAndTheCopyShowsWhatCameAfter() throws Exception {
-    Runnable reload =
-        () -> {
-          new Thread(() -> write("TRUNCATE %1$s; INSERT INTO %1$s VALUES (1, 5), (300, 5)"))
-              .start();
-          awaitALockWaiter();
-        };
+    Runnable reload = () -> write("TRUNCATE %1$s; INSERT INTO %1$s VALUES (1, 5), (300, 5)");
 
     runChanging(TABLE, reload).assertSucceeded();
 
