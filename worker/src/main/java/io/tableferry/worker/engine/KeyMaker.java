@@ -7,6 +7,7 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** An engine's rules for keys, indexes and counters. Only the last method changes anything. */
 public interface KeyMaker {
@@ -63,7 +64,9 @@ public interface KeyMaker {
   boolean allowsName(String name);
 
   /**
-   * Adds and validates it, in the open transaction, unless the table has a foreign key of its name.
+   * Adds and validates it, unless the table has a foreign key of its name.
+   *
+   * @param inTransaction runs the last step in a transaction, which also records that it is done
    */
-  void addForeignKey(TableName table, ForeignKey key);
+  void addForeignKey(TableName table, ForeignKey key, Consumer<Runnable> inTransaction);
 }

@@ -3,6 +3,7 @@ package io.tableferry.worker.steps;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Step;
 import io.tableferry.worker.engine.Chores.Chore;
+import io.tableferry.worker.engine.KeyMaker;
 import io.tableferry.worker.engine.Ledger;
 import io.tableferry.worker.engine.Target;
 import io.tableferry.worker.plan.Copy;
@@ -126,11 +127,12 @@ final class Finisher {
     }
     try {
       context.takeOverChores();
-      ledger
-          .chores()
-          .once(
-              chore(copy, key),
-              () -> target.creator().keys().orElseThrow().addForeignKey(table, key));
+      KeyMaker keys = target.creator().keys().orElseThrow();
+      LockRetries.run(
+          context,
+          () ->
+              keys.addForeignKey(table, key, work -> ledger.chores().once(chore(copy, key), work)),
+          context::takeOverChores);
     } catch (MigrationException e) {
       throw e.about(table);
     }

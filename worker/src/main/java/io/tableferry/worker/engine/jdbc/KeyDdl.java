@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.KeyMaker;
+import io.tableferry.worker.engine.jdbc.LockWaits.Mode;
 import io.tableferry.worker.plan.Counter;
 import io.tableferry.worker.plan.Creation;
 import io.tableferry.worker.plan.ForeignKey;
@@ -13,6 +14,8 @@ import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -92,16 +95,46 @@ public abstract class KeyDdl implements KeyMaker {
   }
 
   @Override
-  public final void addForeignKey(TableName table, ForeignKey key) {
-    if (!hasForeignKey(table, key.name())) {
-      execute(
-          createForeignKey(table, key),
-          "foreign key %s (%s)".formatted(key.name(), String.join(", ", key.columns())),
-          () ->
-              ("some rows have no parent in %s. Both tables are published, without this key. Its parents may have been rejected, or changed between the reads of the two tables."
-                      + " Mend the rows in the target, or replace both by a migration of just these two, or add it yourself under this name %s; then retry.")
-                  .formatted(key.parent(), unchecked()));
-    }
+  public void addForeignKey(TableName table, ForeignKey key, Consumer<Runnable> inTransaction) {
+    withLocks(
+        onBothTables(table, key, Mode.SHARE_ROW_EXCLUSIVE),
+        inTransaction,
+        () -> {
+          if (!hasForeignKey(table, key.name())) {
+            checkRows(createForeignKey(table, key), key);
+          }
+        });
+  }
+
+  protected static Map<TableName, Mode> onBothTables(TableName table, ForeignKey key, Mode mode) {
+    return table.equals(key.parent())
+        ? Map.of(table, mode)
+        : Map.of(table, mode, key.parent(), mode);
+  }
+
+  /** The tables are published, so an application may be using them. */
+  protected final void withLocks(
+      Map<TableName, Mode> locks, Consumer<Runnable> inTransaction, Runnable work) {
+    LockWaits waits = session.lockWaits();
+    waits.attempt(
+        locks,
+        () ->
+            inTransaction.accept(
+                () -> {
+                  waits.lock(locks);
+                  work.run();
+                }));
+  }
+
+  /** Runs a statement that checks a table's rows against a new foreign key. */
+  protected final void checkRows(String ddl, ForeignKey key) {
+    execute(
+        ddl,
+        "foreign key %s (%s)".formatted(key.name(), String.join(", ", key.columns())),
+        () ->
+            ("some rows have no parent in %s. Both tables are published, without this key. Its parents may have been rejected, or changed between the reads of the two tables."
+                    + " Mend the rows in the target, or replace both by a migration of just these two, or add it yourself under this name %s; then retry.")
+                .formatted(key.parent(), unchecked()));
   }
 
   /** The server's own words for a broken key may quote a row. */
@@ -116,7 +149,7 @@ public abstract class KeyDdl implements KeyMaker {
     }
   }
 
-  private String createForeignKey(TableName table, ForeignKey key) {
+  protected final String createForeignKey(TableName table, ForeignKey key) {
     return "ALTER TABLE %s ADD CONSTRAINT %s FOREIGN KEY %s REFERENCES %s %s"
             .formatted(
                 dialect.quote(table),

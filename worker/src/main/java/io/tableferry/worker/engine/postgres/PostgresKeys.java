@@ -2,9 +2,13 @@ package io.tableferry.worker.engine.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.jdbc.KeyDdl;
+import io.tableferry.worker.engine.jdbc.LockWaits.Mode;
 import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.plan.Counter;
+import io.tableferry.worker.plan.ForeignKey;
 import io.tableferry.worker.plan.Index;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.rows.Column;
@@ -13,12 +17,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** How PostgreSQL makes keys, indexes and counters. */
 final class PostgresKeys extends KeyDdl {
   private static final int MAX_NAME_BYTES = 63;
   private static final int MAX_INDEX_COLUMNS = 32;
+
+  /** This comment tells a foreign key that we have yet to validate from a user's NOT VALID one. */
+  private static final String UNVALIDATED = "Added by Tableferry, which has yet to validate it";
 
   PostgresKeys(Session session) {
     super(session);
@@ -127,6 +135,67 @@ final class PostgresKeys extends KeyDdl {
   @Override
   public List<Cascade> cascades() {
     return List.of();
+  }
+
+  /** Adding a key keeps writers out, and validating one does not, so these are two transactions. */
+  @Override
+  public void addForeignKey(TableName table, ForeignKey key, Consumer<Runnable> inTransaction) {
+    String alter = "ALTER TABLE " + dialect.quote(table);
+    String name = dialect.quote(key.name());
+    String comment = "COMMENT ON CONSTRAINT " + name + " ON " + dialect.quote(table) + " IS ";
+    if (!hasForeignKey(table, key.name())) {
+      withLocks(
+          onBothTables(table, key, Mode.SHARE_ROW_EXCLUSIVE),
+          this::commit,
+          () -> {
+            if (!hasForeignKey(table, key.name())) {
+              session.execute(
+                  createForeignKey(table, key) + " NOT VALID; " + comment + string(UNVALIDATED));
+            }
+          });
+    }
+    try {
+      withLocks(
+          Map.of(table, Mode.SHARE_UPDATE_EXCLUSIVE),
+          inTransaction,
+          () -> {
+            if (awaitsValidation(table, key)) {
+              checkRows(alter + " VALIDATE CONSTRAINT " + name + "; " + comment + "NULL", key);
+            }
+          });
+    } catch (MigrationException e) {
+      if (e.reason() == Reason.ValueDoesNotFit) {
+        withLocks(
+            onBothTables(table, key, Mode.ACCESS_EXCLUSIVE),
+            this::commit,
+            () -> {
+              if (awaitsValidation(table, key)) {
+                session.execute(alter + " DROP CONSTRAINT " + name);
+              }
+            });
+      }
+      throw e;
+    }
+  }
+
+  private void commit(Runnable work) {
+    session.inTransaction(
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
+  private boolean awaitsValidation(TableName table, ForeignKey key) {
+    return session
+        .strings(
+            "SELECT obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conrelid = ("
+                + PostgresCatalog.RELATION
+                + ") AND conname = ?::text",
+            table.schema(),
+            table.name(),
+            key.name())
+        .contains(UNVALIDATED);
   }
 
   @Override

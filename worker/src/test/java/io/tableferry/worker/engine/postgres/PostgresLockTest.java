@@ -158,6 +158,28 @@ class PostgresLockTest {
     assertThat(it.targetRows("c")).containsExactlyInAnyOrder("1|1", "2|2");
   }
 
+  @Test
+  void aNewForeignKeyIsValidatedBesideWritersAndAfterACrash() throws Exception {
+    String validated =
+        "SELECT convalidated, obj_description(oid, 'pg_constraint') IS NULL FROM pg_constraint WHERE contype = 'f' AND conrelid = '%s'::regclass"
+            .formatted(it.inTarget("c"));
+    try (FaultProxy proxy = new FaultProxy(database)) {
+      it.targetLogin = database.withUrl(proxy.url());
+      FaultProxy.Hold validating = proxy.holdReply("VALIDATE CONSTRAINT", 0, 0);
+      try (RunningCli cli = new RunningCli(it.manifest(BOTH))) {
+        validating.awaitReached();
+        database.execute(
+            "BEGIN; LOCK %s, %s IN ROW EXCLUSIVE MODE NOWAIT; COMMIT"
+                .formatted(it.inTarget("p"), it.inTarget("c")));
+        assertThat(it.targetQuery(validated)).containsExactly("f|f");
+        validating.cut();
+
+        cli.outcome().assertSucceeded();
+      }
+    }
+    assertThat(it.targetQuery(validated)).containsExactly("t|t");
+  }
+
   /** The reader stands still in mid-stream, and its server process cannot send. */
   @ParameterizedTest
   @CsvSource({"'', 1", "', maxConnections: 2', 2"})
