@@ -41,8 +41,7 @@ final class CounterMover {
     }
     CounterMatcher matcher = new CounterMatcher(context, target);
     boolean live = plan.intoLiveTable();
-    List<CounterMatch> matches =
-        matcher.ofTable(plan, matcher.inSource(plan), live ? plan.target() : workTable);
+    List<CounterMatch> matches = matcher.ofTable(plan, live ? plan.target() : workTable);
     for (CounterMatch match : matches) {
       move(target, match, live ? List.of(workTable, plan.target()) : List.of(workTable));
       if (!match.newDefault().isEmpty()) {
@@ -68,7 +67,7 @@ final class CounterMover {
     CounterMatcher matcher = new CounterMatcher(context, target);
     for (TablePlan plan : plans) {
       try {
-        for (CounterMatch match : matcher.ofTable(plan, matcher.inSource(plan), plan.target())) {
+        for (CounterMatch match : matcher.ofTable(plan, plan.target())) {
           move(target, match, List.of(plan.target()));
         }
       } catch (MigrationException e) {

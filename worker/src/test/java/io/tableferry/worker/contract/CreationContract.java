@@ -211,6 +211,11 @@ public abstract class CreationContract extends ProxiedTest {
     it.run(spec).assertSucceeded();
 
     assertThat(tables.indexes("a")).containsExactly("a_pkey");
+    tables.accept("INSERT INTO $.a (b) VALUES (NULL)");
+    assertThat(tables.query("SELECT id FROM $.a WHERE b IS NULL"))
+        .as("past the number that the source gave out after planning")
+        .singleElement()
+        .isIn("4", "5");
     assertThat(tables.foreignKeys("a")).containsExactly("a_to_b");
     assertThat(tables.foreignKeys("b")).containsExactly("b_to_a");
     assertThat(it.targetQuery("SELECT epoch FROM " + target().quote(it.ledgerSchema) + ".copies"))

@@ -47,37 +47,51 @@ public final class CounterMatcher {
     this.target = target;
   }
 
-  /** The source's counters for a plan's table. */
-  public List<Use> inSource(TablePlan plan) {
-    return plan.reading().relation().query() == null ? source.of(plan.source()) : List.of();
+  /** A query has no counters, whatever it is called. */
+  List<Use> inSource(TableName table, @Nullable String query) {
+    return query == null ? source.of(table) : List.of();
   }
 
   /**
    * The matches of a table's copied columns.
    *
-   * @param table the target table, or the work table that becomes it; null if there is neither yet
+   * @param table the target table, or the work table that becomes it
    */
-  public List<CounterMatch> ofTable(TablePlan plan, List<Use> inSource, @Nullable TableName table) {
-    Creation creation = plan.creation();
-    List<Use> inTarget =
-        table == null || (creation != null && inSource.isEmpty()) ? List.of() : target.of(table);
+  public List<CounterMatch> ofTable(TablePlan plan, TableName table) {
+    List<Use> inSource = inSource(plan.source(), plan.reading().relation().query());
+    return plan.intoLiveTable()
+        ? ofLiveTable(plan.mapping(), inSource, table)
+        : ofNewTable(plan, inSource, inSource.isEmpty() ? List.of() : target.of(table));
+  }
+
+  List<CounterMatch> ofLiveTable(Mapping mapping, List<Use> inSource, TableName table) {
+    List<Use> inTarget = target.of(table);
+    List<CounterMatch> matches = new ArrayList<>();
+    for (Mapping.Pair pair : mapping.columns()) {
+      List<Use> from = ofColumn(inSource, pair.source().name());
+      List<Use> to = ofColumn(inTarget, pair.target().name());
+      to.forEach(use -> matches.addAll(ofUse(use, from, pair)));
+      from.forEach(use -> namesakeBeside(use.sequence(), to).ifPresent(matches::add));
+    }
+    return matches;
+  }
+
+  /** The target's counters are those that the table has got so far. */
+  List<CounterMatch> ofNewTable(TablePlan plan, List<Use> inSource, List<Use> inTarget) {
+    Creation creation = requireNonNullElse(plan.creation(), Creation.BARE);
     List<CounterMatch> matches = new ArrayList<>();
     for (Mapping.Pair pair : plan.mapping().columns()) {
-      String column = pair.target().name();
       List<Use> from = ofColumn(inSource, pair.source().name());
-      List<Use> to = ofColumn(inTarget, column);
-      to.forEach(use -> matches.addAll(ofUse(use, from, pair)));
-      for (Use use : from) {
-        if (creation == null) {
-          namesakeBeside(use.sequence(), to).ifPresent(matches::add);
-        } else if (!to.isEmpty()) {
-          // It has its counter already.
-        } else if (creation.counts(column)) {
-          matches.add(CounterMatch.withNewIdentity(plan.target(), use.sequence()));
-        } else if (!use.sequence().nameless()
-            && !plan.reading().relation().expressions().containsKey(use.column())) {
-          forNewColumn(use, pair).ifPresent(matches::add);
-        }
+      List<Use> to = ofColumn(inTarget, pair.target().name());
+      if (!to.isEmpty()) {
+        to.forEach(use -> matches.addAll(ofUse(use, from, pair)));
+      } else if (creation.counts(pair.target().name())) {
+        from.forEach(
+            use -> matches.add(CounterMatch.withNewIdentity(plan.target(), use.sequence())));
+      } else if (!plan.reading().relation().expressions().containsKey(pair.source().name())) {
+        from.stream()
+            .filter(use -> !use.sequence().nameless())
+            .forEach(use -> forNewColumn(use, pair).ifPresent(matches::add));
       }
     }
     return matches;

@@ -4,12 +4,14 @@ import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.Counters;
 import io.tableferry.worker.engine.TargetCounters;
+import io.tableferry.worker.plan.Mapping;
 import io.tableferry.worker.plan.TableName;
 import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.steps.StepContext;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Finds, before any row is copied, what would keep a counter of the target behind the source's. */
@@ -21,7 +23,16 @@ final class CounterPlanner {
   /** One statement often mends many sequences, so it is asked for once. */
   private final Set<String> reported = new HashSet<>();
 
-  CounterPlanner(StepContext context, TargetCounters target, Findings findings) {
+  /** Empty for a target that has no counters to move. */
+  static Optional<CounterPlanner> of(StepContext context, Findings findings) {
+    return context
+        .target()
+        .creator()
+        .counters()
+        .map(own -> new CounterPlanner(context, own, findings));
+  }
+
+  private CounterPlanner(StepContext context, TargetCounters target, Findings findings) {
     this.matcher = new CounterMatcher(context, target);
     this.findings = findings;
   }
@@ -31,26 +42,23 @@ final class CounterPlanner {
     return newSequences;
   }
 
-  void checkLiveTable(TablePlan plan) {
-    try {
-      matcher
-          .ofTable(plan, matcher.inSource(plan), plan.target())
-          .forEach(match -> check(plan.target(), match));
-    } catch (MigrationException e) {
-      findings.add(plan.target(), e);
-    }
+  void checkLiveTable(TableSearch.Wanted table, Mapping mapping) {
+    matcher
+        .ofLiveTable(
+            mapping, matcher.inSource(table.source(), table.selector().query()), table.target())
+        .forEach(match -> check(table.target(), match));
   }
 
   /** Returns the matches, so that the table's note can leave out the defaults that it gets. */
   List<CounterMatch> checkNewTable(TablePlan plan, List<Counters.Use> inSource) {
-    List<CounterMatch> matches = matcher.ofTable(plan, inSource, null);
+    List<CounterMatch> matches = matcher.ofNewTable(plan, inSource, List.of());
     matches.forEach(match -> check(plan.target(), match));
     return matches;
   }
 
   /** A table that is in sync goes on. Its counters are not needed before the cut-over. */
   void warnOfCutOver(TablePlan plan) {
-    matcher.ofTable(plan, matcher.inSource(plan), plan.target()).stream()
+    matcher.ofTable(plan, plan.target()).stream()
         .flatMap(match -> match.problem().stream())
         .forEach(
             problem ->

@@ -79,12 +79,7 @@ final class CreationPlanner {
       }
     }
     drafts.values().forEach(this::shapeKeyColumns);
-    Optional<CounterPlanner> counters =
-        context
-            .target()
-            .creator()
-            .counters()
-            .map(own -> new CounterPlanner(context, own, findings));
+    Optional<CounterPlanner> counters = CounterPlanner.of(context, findings);
     counters.ifPresent(planner -> checkCounters(planner, tables, published));
     context
         .target()
@@ -173,10 +168,6 @@ final class CreationPlanner {
 
   private void checkCounters(
       CounterPlanner planner, List<Survey.Pending> tables, List<Copy> published) {
-    tables.stream()
-        .map(Survey.Pending::plan)
-        .filter(TablePlan::intoLiveTable)
-        .forEach(planner::checkLiveTable);
     if (!tables.isEmpty()) {
       planner.checkSchemas();
     }

@@ -35,6 +35,7 @@ public final class MergePlanner {
   private final TargetSpec spec;
 
   private final Findings findings;
+  private final Optional<CounterPlanner> counters;
   private final Map<TableName, Write> unchecked = new LinkedHashMap<>();
 
   public MergePlanner(StepContext context, Findings findings) {
@@ -42,6 +43,7 @@ public final class MergePlanner {
     this.spec = context.migration().spec().target();
 
     this.findings = findings;
+    this.counters = CounterPlanner.of(context, findings);
   }
 
   /** Empty if the table is to be created. */
@@ -57,10 +59,19 @@ public final class MergePlanner {
             || (mode != WriteMode.Append && table.selector().incremental() != null);
     List<String> keys =
         upserts ? new UpsertKeys(findings, table, mapping).choose(shape, live) : List.of();
-    return live.map(
-        found ->
-            plan(
-                table.target(), found, mapping, mode, mode == WriteMode.Upsert ? keys : List.of()));
+    Optional<Merging> merging =
+        live.map(
+            found ->
+                plan(
+                    table.target(),
+                    found,
+                    mapping,
+                    mode,
+                    mode == WriteMode.Upsert ? keys : List.of()));
+    if (live.filter(found -> found.obstacles().isEmpty()).isPresent()) {
+      counters.ifPresent(planner -> planner.checkLiveTable(table, mapping));
+    }
+    return merging;
   }
 
   private Merging plan(
