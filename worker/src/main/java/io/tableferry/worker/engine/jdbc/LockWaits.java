@@ -152,12 +152,8 @@ public class LockWaits {
       return locked + ", in a transaction of " + age.toSeconds() + " s";
     }
     Instant firstSeen = earlierBlockers.get(blocker.transaction());
-    return firstSeen == null
-        ? locked
-        : locked
-            + ", for at least "
-            + Duration.between(firstSeen, Instant.now()).toSeconds()
-            + " s";
+    long seconds = firstSeen == null ? 0 : Duration.between(firstSeen, Instant.now()).toSeconds();
+    return seconds == 0 ? locked : locked + ", for at least " + seconds + " s";
   }
 
   private MigrationException blocked(List<Blocker> blockers) {
