@@ -33,7 +33,12 @@ class StaleRowKeysTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"PostgreSQL, Create", "PostgreSQL, Upsert", "PostgreSQL, Append"})
+  @CsvSource({
+    "PostgreSQL, Create",
+    "PostgreSQL, Upsert",
+    "PostgreSQL, Append",
+    "SqlServer, Create"
+  })
   void aKeyThatWasCreatedGivesWayToTheNewRow(String target, String mode) throws Exception {
     threePeopleTo(target.equals("SqlServer") ? SqlServer.SERVER : Postgres.SERVER);
     it.mode = mode;
