@@ -82,6 +82,7 @@ public abstract class TransformContract extends RouteTest {
   void whatCouldGoWrongLeavesTheTableAsItWas() {
     it.targetTable("orders", "kind int, total decimal(9,1)", "9, 9.5");
     it.mode = "Replace";
+    it.targetOptions += ", allow: [ClearedColumns]";
 
     it.run(orders("SELECT kind, CAST(amount AS decimal(9,2)) AS total FROM staged"))
         .assertFailed(Reason.TargetIncompatible, "might round");

@@ -91,6 +91,7 @@ class LoadMethodTest extends RouteTest {
     run("Replace", table);
     assertHolds(rows);
 
+    it.targetOptions += ", allow: [EmptySource]";
     run("Replace", "name: t, where: id > 3");
     assertHolds(List.of());
 

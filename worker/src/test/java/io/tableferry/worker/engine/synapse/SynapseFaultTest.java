@@ -79,6 +79,7 @@ class SynapseFaultTest extends FaultContract {
       default -> replaceOldRows();
     }
     if (kind.equals("replace with nothing")) {
+      it.targetOptions += ", allow: [EmptySource]";
       return List.of();
     }
     source().insert(it.inSource("t"), List.of("1, 'new'", "1, 'new'"));
