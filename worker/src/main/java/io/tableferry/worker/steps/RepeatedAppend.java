@@ -54,7 +54,7 @@ final class RepeatedAppend {
     List<Copy> publishes = new ArrayList<>();
     history.stream()
         .filter(copy -> copy.state() == Copy.State.Published)
-        .sorted(Comparator.comparing(copy -> Instant.parse(proofOf(copy).verifiedAt())))
+        .sorted(Comparator.comparing(copy -> proofOf(copy).verifiedAt()))
         .forEach(
             copy -> {
               Proof proof = proofOf(copy);

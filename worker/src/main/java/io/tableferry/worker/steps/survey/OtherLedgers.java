@@ -39,10 +39,10 @@ public final class OtherLedgers {
    *     new runId
    */
   Optional<Standing> objection(String tableKey, List<Copy> own, Standing.Asked asked) {
-    Instant here = lastPublish(own).orElse(Instant.MIN);
+    String here = lastPublish(own).orElse("");
     for (Map.Entry<String, Ledger> other : ledgers.get().entrySet()) {
       List<Copy> history = history(other.getValue(), tableKey);
-      if (lastPublish(history).filter(there -> !there.isBefore(here)).isEmpty()) {
+      if (lastPublish(history).filter(there -> there.compareTo(here) >= 0).isEmpty()) {
         continue;
       }
       Standing standing =
@@ -61,13 +61,14 @@ public final class OtherLedgers {
     return Optional.empty();
   }
 
-  private Optional<Instant> lastPublish(List<Copy> history) {
+  /** An ISO instant in whole seconds, which sorts as text. */
+  private Optional<String> lastPublish(List<Copy> history) {
     return history.stream()
         .filter(copy -> copy.state() == Copy.State.Published)
         .filter(copy -> copy.owner().equals(migration.qualifiedName()))
         .map(Copy::proof)
         .filter(Objects::nonNull)
-        .map(proof -> Instant.parse(proof.verifiedAt()))
+        .map(proof -> proof.verifiedAt())
         .max(Comparator.naturalOrder());
   }
 
