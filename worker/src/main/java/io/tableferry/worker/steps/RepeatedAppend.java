@@ -6,7 +6,6 @@ import io.tableferry.worker.engine.Target;
 import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.Proof;
 import io.tableferry.worker.rows.Checksum;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -7,7 +7,6 @@ import io.tableferry.worker.engine.Ledger;
 import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.Standing;
 import io.tableferry.worker.steps.StepContext;
-import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

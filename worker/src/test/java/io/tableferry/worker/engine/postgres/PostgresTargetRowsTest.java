@@ -253,9 +253,10 @@ class PostgresTargetRowsTest extends TargetRowsContract {
     Path manifest = it.manifest(ALL);
     Files.writeString(manifest, Files.readString(manifest).replace(it.targetSchema, upper));
 
-    for (String command : List.of("run", "run", "verify", "report")) {
+    for (String command : List.of("run", "run", "verify")) {
       Outcome.ofCli(command, "-f", manifest.toString()).assertSucceeded();
     }
+    Outcome.ofCli("report", "-o", "json", "-f", manifest.toString()).assertSucceeded();
     assertThat(it.targetTables()).containsExactly("orders");
     assertThat(it.targetRows("orders")).containsExactly("1");
     assertThat(it.target.tables(upper)).isEmpty();
