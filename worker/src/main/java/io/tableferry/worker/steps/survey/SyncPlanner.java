@@ -4,7 +4,10 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import io.tableferry.api.SchemaChange;
 import io.tableferry.api.TableSelector;
+import io.tableferry.api.TargetSpec;
+import io.tableferry.api.WriteMode;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.SourceTable;
@@ -58,6 +61,12 @@ public final class SyncPlanner {
                     Reason.TargetIncompatible,
                     "connection " + context.migration().target().name(),
                     obstacle));
+    TargetSpec target = context.migration().spec().target();
+    if (target.mode() == WriteMode.Create && target.schemaChange() != SchemaChange.Stall) {
+      findings.note(
+          "target.onSchemaChange",
+          "loads a changed table again. In mode Create, that stops if the source has deleted one of its rows meanwhile. To let it go on, set target.mode: Replace.");
+    }
     try (Capture capture = ledger.openCapture(context.source())) {
       List<String> obstacles = capture.obstacles();
       obstacles.forEach(
