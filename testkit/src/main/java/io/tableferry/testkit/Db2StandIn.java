@@ -51,9 +51,10 @@ public final class Db2StandIn implements Driver {
       throw new IllegalStateException(e);
     }
     Database database = new Database("Db2", URL, "db2inst1", "db2-local-4711");
-    // H2's first login sets the password. Its times are in this JVM's zone.
+    // H2's first login sets the password. Its times are in this JVM's zone. It reads CURRENT
+    // TIMEZONE as this constant with an alias.
     database.execute(
-        "CREATE CONSTANT CURRENT_TIMEZONE VALUE INTERVAL '%s' SECOND"
+        "CREATE CONSTANT \"CURRENT\" VALUE INTERVAL '%s' SECOND"
             .formatted(OffsetDateTime.now(ZoneId.systemDefault()).getOffset().getTotalSeconds()));
     return database;
   }

@@ -24,18 +24,18 @@ final class Db2Snapshots implements Snapshots {
 
   @Override
   public SourceTime now() {
+    // z/OS documents no CURRENT_TIMEZONE. A restrictive database grants nobody SYSDUMMY1.
     Instant clock =
-        session
-            .query(
-                "SELECT CURRENT_TIMESTAMP - CURRENT_TIMEZONE FROM SYSIBM.SYSDUMMY1",
+        ifAllowed(
+                "SELECT CURRENT_TIMESTAMP - CURRENT TIMEZONE FROM SYSIBM.SYSDUMMY1",
                 Db2Snapshots::utc)
-            .get(0);
+            .orElseGet(Instant::now);
     if (!standby.get()) {
       return SourceTime.of(clock);
     }
     return ifAllowed(
             """
-            SELECT STANDBY_REPLAY_LOG_TIME - CURRENT_TIMEZONE,
+            SELECT STANDBY_REPLAY_LOG_TIME - CURRENT TIMEZONE,
               CASE WHEN HADR_CONNECT_STATUS = 'CONNECTED' AND STANDBY_REPLAY_LOG_POS >= PRIMARY_LOG_POS THEN 1 ELSE 0 END
             FROM TABLE(MON_GET_HADR(NULL)) WHERE STANDBY_REPLAY_LOG_TIME IS NOT NULL""",
             row -> SourceTime.ofReplica(clock, utc(row), row.getInt(2) == 1))
