@@ -39,12 +39,14 @@ public final class CounterMatcher {
   private final TableMigrationSpec spec;
   private final Counters source;
   private final TargetCounters target;
+  private final TargetNames targetNames;
 
   public CounterMatcher(StepContext context, TargetCounters target) {
     this.context = context;
     this.spec = context.migration().spec();
     this.source = context.source().definitions().counters();
     this.target = target;
+    this.targetNames = new TargetNames(context, new Findings());
   }
 
   /** A query has no counters, whatever it is called. */
@@ -176,7 +178,7 @@ public final class CounterMatcher {
 
   private List<CounterMatch> ofSchema(
       String schema, List<TableSelector> selectors, BiConsumer<Object, String> notes) {
-    String targetSchema = targetSchema(schema);
+    String targetSchema = targetNames.schemaOf(schema);
     List<Sequence> originals;
     try {
       originals = source.unownedIn(schema).stream().filter(each -> each.step() != 0).toList();
@@ -234,7 +236,7 @@ public final class CounterMatcher {
   }
 
   private Optional<CounterMatch> toCreate(Sequence original) {
-    TableName name = new TableName(targetSchema(original.name().schema()), original.name().name());
+    TableName name = new TableName(targetNames.schemaOf(original.name().schema()), original.name().name());
     KeyMaker keys = context.target().creator().keys().orElseThrow();
     boolean neverReadable = original.next() == null && original.missingGrant() == null;
     if (neverReadable || !keys.allowsName(name.name())) {
@@ -249,7 +251,7 @@ public final class CounterMatcher {
   private Optional<Sequence> namesake(Sequence original) {
     return spelt(
         original,
-        target.named(targetSchema(original.name().schema()), List.of(original.name().name())));
+        target.named(targetNames.schemaOf(original.name().schema()), List.of(original.name().name())));
   }
 
   private static Optional<Sequence> spelt(Sequence original, List<Sequence> candidates) {
@@ -263,9 +265,5 @@ public final class CounterMatcher {
     return !one.nameless()
         && !other.nameless()
         && one.name().name().equalsIgnoreCase(other.name().name());
-  }
-
-  private String targetSchema(String sourceSchema) {
-    return requireNonNullElse(spec.target().schema(), sourceSchema);
   }
 }

@@ -41,8 +41,18 @@ final class TargetNames {
 
   /** Where a source's table would go if the target were empty. */
   TableName plainly(TableName source) {
-    return new TableName(
-        requireNonNullElse(spec.schema(), inventory.schemaFor(source.schema())), source.name());
+    return new TableName(plainly(source.schema()), source.name());
+  }
+
+  private String plainly(String sourceSchema) {
+    return requireNonNullElse(spec.schema(), inventory.schemaFor(sourceSchema));
+  }
+
+  /** Where the tables of a source's schema go, as the target spells it. */
+  String schemaOf(String sourceSchema) {
+    String wanted = plainly(sourceSchema);
+    List<String> schemas = schemasSpelt(wanted);
+    return schemas.size() == 1 ? schemas.get(0) : wanted;
   }
 
   /** Leaves out the tables whose names are refused. */
@@ -72,13 +82,7 @@ final class TargetNames {
               .formatted(wanted.schema()));
       return Optional.empty();
     }
-    List<String> schemas =
-        schemasByName.computeIfAbsent(
-            wanted.schema(),
-            name ->
-                Names.spellings(name, inventory.schemasLike(name)).stream()
-                    .filter(schema -> schema.equals(name) || !inventory.reserves(schema))
-                    .toList());
+    List<String> schemas = schemasSpelt(wanted.schema());
     if (schemas.size() > 1) {
       return ambiguous(wanted, "schema", schemas, "target.schema");
     } else if (schemas.isEmpty()) {
@@ -110,6 +114,15 @@ final class TargetNames {
     }
     findings.note(wanted, "goes to " + found + ", as the target spells it.");
     return Optional.of(found);
+  }
+
+  private List<String> schemasSpelt(String wanted) {
+    return schemasByName.computeIfAbsent(
+        wanted,
+        name ->
+            Names.spellings(name, inventory.schemasLike(name)).stream()
+                .filter(schema -> schema.equals(name) || !inventory.reserves(schema))
+                .toList());
   }
 
   private Optional<TableName> ambiguous(

@@ -36,6 +36,18 @@ class PostgresTargetRowsTest extends TargetRowsContract {
   }
 
   @Test
+  void aSequenceIsFoundInTheSchemaAsTheTargetSpellsIt() {
+    it.sourceTable("t", "id int", "1");
+    it.source.database().execute("CREATE SEQUENCE " + it.inSource("No") + " START 70");
+    String schema = '"' + it.targetSchema.toUpperCase(Locale.ROOT) + '"';
+    it.target.database().execute("CREATE SCHEMA " + schema + " CREATE SEQUENCE no");
+
+    it.run("name: '*'").assertSucceeded();
+
+    assertThat(it.targetQuery("SELECT nextval('" + schema + ".no')")).containsExactly("70");
+  }
+
+  @Test
   void planningRefusesAScheduleInModeCreateOverAnotherWritersRow() throws Exception {
     it.sourceTable("t", "id int", "1");
     it.run(T).assertSucceeded();
