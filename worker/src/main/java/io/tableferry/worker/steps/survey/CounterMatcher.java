@@ -236,7 +236,8 @@ public final class CounterMatcher {
   }
 
   private Optional<CounterMatch> toCreate(Sequence original) {
-    TableName name = new TableName(targetNames.schemaOf(original.name().schema()), original.name().name());
+    TableName name =
+        new TableName(targetNames.schemaOf(original.name().schema()), original.name().name());
     KeyMaker keys = context.target().creator().keys().orElseThrow();
     boolean neverReadable = original.next() == null && original.missingGrant() == null;
     if (neverReadable || !keys.allowsName(name.name())) {
@@ -251,7 +252,8 @@ public final class CounterMatcher {
   private Optional<Sequence> namesake(Sequence original) {
     return spelt(
         original,
-        target.named(targetNames.schemaOf(original.name().schema()), List.of(original.name().name())));
+        target.named(
+            targetNames.schemaOf(original.name().schema()), List.of(original.name().name())));
   }
 
   private static Optional<Sequence> spelt(Sequence original, List<Sequence> candidates) {

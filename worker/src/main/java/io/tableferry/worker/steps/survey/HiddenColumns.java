@@ -2,9 +2,11 @@ package io.tableferry.worker.steps.survey;
 
 import io.tableferry.api.ColumnSpec;
 import io.tableferry.api.TableSelector;
+import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Source;
 import io.tableferry.worker.plan.Names;
 import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.plan.TablePlan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -46,6 +48,20 @@ final class HiddenColumns {
       source.entries(table.schema()).forEach(entry -> names.add(entry.name()));
     }
     return Names.matching(wildcard.name(), wildcard.exclude(), names).contains(table.name());
+  }
+
+  /** An earlier release kept a wildcard from named tables, so the spec may not have changed. */
+  static void refuseIfPublished(TablePlan published, SourceSide side, Findings findings) {
+    side.settings().hidden().stream()
+        .filter(name -> published.mapping().of(name).isPresent())
+        .filter(name -> !published.reading().relation().expressions().containsKey(name))
+        .forEach(
+            name ->
+                findings.add(
+                    Reason.NewRunIdNeeded,
+                    published.target(),
+                    "was published with the values of column %1$s, which the spec omits or masks. To remove them, copy again with target.mode: Replace and target.allow: [ClearedColumns]. To keep them, list the column as {name: %1$s} in the table's own entry."
+                        .formatted(name)));
   }
 
   /**

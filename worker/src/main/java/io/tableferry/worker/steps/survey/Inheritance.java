@@ -5,11 +5,10 @@ import static java.util.stream.Collectors.joining;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Definitions.Descendant;
-import io.tableferry.worker.engine.Target;
-import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Identity;
 import io.tableferry.worker.plan.Names;
+import io.tableferry.worker.plan.Relation;
 import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.steps.StepContext;
 import java.util.List;
 import java.util.Set;
@@ -66,7 +65,6 @@ final class Inheritance {
           "only its own rows are copied. The rows of %s, which inherit from it, are not copied: add those tables to copy them."
               .formatted(listed(left)));
     }
-    warnOfAnEarlierMerge();
     return true;
   }
 
@@ -85,21 +83,17 @@ final class Inheritance {
     }
   }
 
-  private void warnOfAnEarlierMerge() {
-    Target target = context.target();
-    if (!target.ledger().exists()) {
-      return;
-    }
-    target.ledger().history(Identity.ofTable(target.canonical(table.target()))).stream()
-        .filter(copy -> copy.state() == Copy.State.Published)
-        .reduce((older, newer) -> newer)
-        .filter(copy -> copy.runId().equals(context.migration().spec().runId()))
-        .filter(copy -> !copy.plan().reading().relation().only())
-        .ifPresent(
-            copy ->
-                findings.note(
-                    table.target(),
-                    "was published with the rows of any tables that inherited from its source then, so the target may have those rows twice. tableferry verify shows that; mode Replace with a new runId mends it."));
+  /**
+   * Whether a publish read the table with the rows that are now left to its descendants. The plan
+   * does not say if there were any. A sync refuses to read them.
+   */
+  static boolean wasMerged(TablePlan published, Relation now) {
+    Relation then = published.reading().relation();
+    return now.only()
+        && !then.only()
+        && then.query() == null
+        && then.name().equals(now.name())
+        && published.following() == null;
   }
 
   private boolean isInheritedInTarget() {

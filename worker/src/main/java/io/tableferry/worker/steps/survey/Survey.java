@@ -174,6 +174,21 @@ public final class Survey {
         && target.hasRows(table.target())) {
       standing = otherLedgers.objection(tableKey, history, asked).orElse(standing);
     }
+    Optional<TablePlan> latest =
+        history.stream()
+            .filter(copy -> found.isPresent() && copy.state() == Copy.State.Published)
+            .reduce((older, newer) -> newer)
+            .map(Copy::plan);
+    boolean holdsInheritedRows =
+        latest.filter(plan -> Inheritance.wasMerged(plan, side.relation())).isPresent()
+            && target.hasRows(table.target());
+    if (holdsInheritedRows && !standing.copies()) {
+      refuseInheritedRows(table);
+      return;
+    }
+    if (standing instanceof Standing.NewRunIdNeeded) {
+      latest.ifPresent(plan -> HiddenColumns.refuseIfPublished(plan, side, findings));
+    }
     if (!isOpen(table, standing)
         || clashes.refuseReadingTargets(table, wholeTable.allRows(), side.columnsToRead())) {
       return;
@@ -230,6 +245,9 @@ public final class Survey {
       new ClearedColumns(context, findings, table.target(), found.orElseThrow())
           .plan(side, published, previous, history);
     }
+    if (holdsInheritedRows && merging != null && merging.mode() != WriteMode.Replace) {
+      refuseInheritedRows(table);
+    }
     Creation creation = live.isPresent() ? null : creations.plan(table, side, published);
     Size size = partitioner.size();
     // A table that preSql has only to empty is planned as if it had, so that nothing else goes
@@ -271,6 +289,14 @@ public final class Survey {
             && previous.filter(copy -> copy.keepsRowsBy().isEmpty()).isPresent()
         ? WriteMode.Replace
         : mode;
+  }
+
+  private void refuseInheritedRows(TableSearch.Wanted table) {
+    findings.add(
+        Reason.TargetNotEmpty,
+        table.target(),
+        "was published with the rows of any tables that inherited from its source. Those tables now go by themselves, so their rows could be in the target twice. To copy it again with only its own rows, set target.mode: Replace, and "
+            + askFor(false));
   }
 
   private boolean isOpen(TableSearch.Wanted table, Standing standing) {

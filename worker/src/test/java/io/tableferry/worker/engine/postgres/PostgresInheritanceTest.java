@@ -3,6 +3,8 @@ package io.tableferry.worker.engine.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
+import io.tableferry.testkit.PostgresServer;
+import io.tableferry.worker.cli.Nights;
 import io.tableferry.worker.contract.CreatedTables;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.RunningCli;
@@ -12,6 +14,8 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each row of a tree of tables arrives once. */
 class PostgresInheritanceTest {
@@ -29,7 +33,11 @@ class PostgresInheritanceTest {
 
   @BeforeEach
   void fillSource() {
-    it = new Scenario(Postgres.SERVER, Postgres.SERVER, folder);
+    fill(Postgres.SERVER);
+  }
+
+  private void fill(Postgres source) {
+    it = new Scenario(source, Postgres.SERVER, folder);
     tables = new CreatedTables(it);
     tables.inSource(
         TREE,
@@ -91,7 +99,35 @@ class PostgresInheritanceTest {
     assertThat(own("vehicle")).containsExactly("1|10");
     assertThat(own("truck")).containsExactly("1|40", "2|20", "3|30");
 
-    assertThat(it.run(ALL).assertSucceeded().out()).contains("may have those rows twice");
+    it.run(ALL).assertFailed(Reason.TargetNotEmpty, "in the target twice");
+    it.mode = "Append";
+    it.spec.put("runId", "2");
+    it.run(ALL).assertFailed(Reason.TargetNotEmpty, "in the target twice");
+
+    it.mode = "Replace";
+    it.run(ALL).assertSucceeded();
+    assertThat(own("truck")).containsExactly("2|20", "3|30");
+    assertThat(own("tanker")).containsExactly("1|40");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Create", "Append"})
+  void anIncrementBringsEachTableItsOwnNewRows(String mode) throws InterruptedException {
+    // A database of its own, since any open transaction holds watermarks back.
+    fill(new Postgres(PostgresServer.shared().newDatabase()));
+    tables.accept("CREATE SCHEMA $", TREE);
+    it.mode = mode;
+    Nights nights = new Nights(it);
+    String[] spec = {
+      "name: vehicle, incremental: {column: id}", "name: truck, incremental: {column: id}"
+    };
+    nights.next(spec).assertSucceeded();
+    tables.inSource("INSERT INTO $.truck (n) VALUES (50); INSERT INTO $.vehicle (n) VALUES (60)");
+
+    nights.next(spec).assertSucceeded();
+
+    assertThat(own("vehicle")).containsExactly("1|10", "5|60");
+    assertThat(own("truck")).containsExactly("2|20", "3|30", "4|50");
   }
 
   @Test

@@ -46,6 +46,23 @@ class HiddenColumnsTest {
   }
 
   @Test
+  void aTableThatWasPublishedWithTheColumnStopsAndNamesIt() {
+    Scenario it = withPerson();
+    it.run("name: person").assertSucceeded();
+
+    it.run(OMIT, "name: person")
+        .assertFailed(Reason.NewRunIdNeeded, "published with the values of column ssn");
+
+    it.run(OMIT, "name: person, columns: [{name: ssn}]").assertSucceeded();
+    it.mode = "Replace";
+    it.spec.put("runId", "2");
+    it.targetOptions = ", allow: [ClearedColumns]";
+    it.run(OMIT, "name: person").assertSucceeded();
+    assertThat(it.targetQuery("SELECT count(ssn) FROM " + it.inTarget("person")))
+        .containsExactly("0");
+  }
+
+  @Test
   void aMaskHoldsUnderANewName() {
     Scenario it = withPerson();
 
