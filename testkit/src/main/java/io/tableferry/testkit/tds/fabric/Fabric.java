@@ -60,9 +60,6 @@ public final class Fabric implements Personality {
         + """
           UPDATE sys.databases SET name = (SELECT name FROM own);
           CREATE TABLE sys.table_writes (object_id int4 PRIMARY KEY);
-          CREATE VIEW sys.dm_tran_locks AS
-            SELECT CASE WHEN granted THEN 'GRANT' ELSE 'WAIT' END AS request_status
-            FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE datname = current_database();
           CREATE VIEW sys.dm_exec_requests AS
             SELECT split_part(application_name, ' ', 1)::int4 AS session_id,
               substr(application_name, strpos(application_name, ' ') + 1) COLLATE sys.ci AS label

@@ -80,7 +80,7 @@ public final class Peers {
     return new Table(0, "dm_exec_sessions", columns, rows, false);
   }
 
-  /** {@code sys.dm_tran_locks}, with the locks on tables. */
+  /** {@code sys.dm_tran_locks}, with the locks on tables and on transactions. */
   Table locks() {
     String sessions =
         peers.values().stream()
@@ -98,8 +98,9 @@ public final class Peers {
             new Column("resource_associated_entity_id", SqlType.BIGINT, "entity", Set.of())),
         """
         (SELECT id, hashtext(virtualtransaction)::int8 AS owner, CASE WHEN granted THEN 'GRANT' ELSE 'WAIT' END AS status,
-          'OBJECT'::text AS kind, 5 AS db, substring(relname FROM '^t(\\d+)$')::int8 AS entity
-        FROM pg_locks JOIN (VALUES %s) peers (pid, id) USING (pid) JOIN pg_class c ON c.oid = relation)"""
+          CASE WHEN relation IS NULL THEN 'XACT' ELSE 'OBJECT' END AS kind, 5 AS db,
+          substring(relname FROM '^t(\\d+)$')::int8 AS entity
+        FROM pg_locks JOIN (VALUES %s) peers (pid, id) USING (pid) LEFT JOIN pg_class c ON c.oid = relation)"""
             .formatted(sessions),
         false);
   }
