@@ -4,6 +4,7 @@ import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Secrets;
 import io.tableferry.worker.engine.jdbc.Session;
 import java.sql.Connection;
@@ -29,6 +30,7 @@ public final class PostgresWatchdog implements AutoCloseable {
   private static final Duration BETWEEN_LOGINS = Duration.ofSeconds(2);
   private static final Duration CLOSING = Duration.ofMillis(500);
   private static final String INSUFFICIENT_PRIVILEGE = "42501";
+  private static final String TOO_MANY_CONNECTIONS = "53300";
 
   /**
    * Every session of ours holds this shared advisory lock. An application_name would not do, since
@@ -76,7 +78,7 @@ public final class PostgresWatchdog implements AutoCloseable {
             IF %b AND (SELECT NOT rolsuper AND rolconnlimit BETWEEN 1 AND (SELECT count(pid) FROM pg_stat_activity WHERE usename = rolname)
               FROM pg_roles WHERE rolname = session_user)
             THEN
-              RAISE object_in_use USING MESSAGE = 'the login has reached its CONNECTION LIMIT. Set maxConnections to that limit';
+              RAISE too_many_connections;
             END IF;
             COMMIT;
             BEGIN
@@ -162,6 +164,15 @@ public final class PostgresWatchdog implements AutoCloseable {
       statement.setEscapeProcessing(false);
       loop = statement;
       return !threads.isShutdown() && statement.execute(loopSql);
+    } catch (SQLException e) {
+      if (TOO_MANY_CONNECTIONS.equals(e.getSQLState())) {
+        // Worded here, since the text of an error that PL/pgSQL raises is never shown.
+        throw new MigrationException(
+            Reason.InvalidSpec,
+            "connection %s: the login has reached its CONNECTION LIMIT. Set maxConnections to that limit."
+                .formatted(spec.name()));
+      }
+      throw e;
     }
   }
 

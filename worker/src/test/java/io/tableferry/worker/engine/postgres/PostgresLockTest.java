@@ -3,6 +3,8 @@ package io.tableferry.worker.engine.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.FaultProxy;
 import io.tableferry.testkit.PostgresServer;
@@ -14,6 +16,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -221,13 +224,21 @@ class PostgresLockTest {
   }
 
   @Test
-  void theWatchdogLeavesALoginsLastConnectionToTheWork() {
+  void theWatchdogLeavesALoginsLastConnectionToTheWork() throws Exception {
     String login = it.sourceSchema;
     PostgresServer.shared()
         .superuser("postgres")
         .execute(
             "CREATE ROLE " + login + " LOGIN PASSWORD 'only-one' CONNECTION LIMIT 1 IN ROLE ferry");
     it.sourceLogin = database.withLogin(login, "only-one");
+    CompletableFuture<String> note = new CompletableFuture<>();
+    try (PostgresWatchdog unused =
+        new PostgresWatchdog(
+            ConnectionSpec.withSecret("from", ConnectionType.PostgreSQL, database.url(), "from"),
+            (secret, key) -> Optional.ofNullable(it.sourceLogin.secret().get(key)),
+            note::complete)) {
+      assertThat(note.get()).contains("CONNECTION LIMIT. Set maxConnections");
+    }
 
     it.run("name: p").assertSucceeded();
 
