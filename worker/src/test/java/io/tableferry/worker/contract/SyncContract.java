@@ -97,9 +97,14 @@ public abstract class SyncContract extends RouteTest {
       for (int kill = 0; kill < kills(); kill++) {
         // Its held connection stays open, as that of a worker on a lost node does.
         FaultProxy.Hold moment = kill == 0 ? proxy.holdRequest("SET copy_state", 0) : null;
+        int seen = states.size();
         try (CliProcess worker = it.start(tables)) {
           if (moment == null) {
             worker.awaitOutput("2 tables flowing");
+            if (kill % 3 != 0) {
+              // A slow worker says that before its first batch, and might never commit one.
+              await().atMost(Duration.ofMinutes(2)).until(() -> states.size() > seen);
+            }
             String applying = "INSERT INTO " + it.inTarget("a");
             moment =
                 kill % 2 == 0
