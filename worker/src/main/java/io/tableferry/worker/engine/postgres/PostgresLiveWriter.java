@@ -53,19 +53,20 @@ final class PostgresLiveWriter extends LiveWriter {
     List<String> stored =
         session.strings(
             "SELECT attname FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum",
-            live);
+            dialect.quote(live));
     Set<String> updated = write.updated().stream().map(Column::name).collect(toSet());
     return Optional.of(
-        "WITH moved AS (DELETE FROM %1$s l USING %2$s w WHERE %3$s RETURNING %4$s) INSERT INTO %1$s (%5$s) OVERRIDING SYSTEM VALUE SELECT * FROM moved ORDER BY %6$s"
+        "WITH moved AS (DELETE FROM %7$s l USING %2$s w WHERE %3$s RETURNING %4$s) INSERT INTO %1$s (%5$s) OVERRIDING SYSTEM VALUE SELECT * FROM moved ORDER BY %6$s"
             .formatted(
-                live,
+                dialect.quote(live),
                 dialect.quote(work),
                 joinCondition,
                 stored.stream()
                     .map(name -> (updated.contains(name) ? "w." : "l.") + dialect.quote(name))
                     .collect(joining(", ")),
                 stored.stream().map(dialect::quote).collect(joining(", ")),
-                dialect.quote(write.merging().keys().get(0))));
+                dialect.quote(write.merging().keys().get(0)),
+ write.live().ownRows(dialect.quote(live))));
   }
 
   @Override
