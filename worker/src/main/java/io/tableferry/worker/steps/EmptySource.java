@@ -1,5 +1,8 @@
 package io.tableferry.worker.steps;
 
+import io.tableferry.worker.plan.Proof;
+import io.tableferry.worker.plan.Merging;
+import io.tableferry.api.WriteMode;
 import io.tableferry.api.TargetLoss;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -45,6 +48,22 @@ final class EmptySource {
     context
         .listener()
         .note(plan.target() + ": the source gives no rows for it, so its own are all removed.");
+  }
+
+  /** A transform can leave out all rows, as a where can. */
+  void checkTransform(Copy copy, Proof proof) {
+    Merging merging = copy.plan().merging();
+    if (proof.publishedRows() == 0
+        && proof.checksum().rows() > 0
+        && merging != null
+        && merging.mode() == WriteMode.Replace
+        && !context.migration().spec().target().allows(TargetLoss.EmptySource)
+        && target.hasRows(copy.plan().target())) {
+      throw context.refuse(
+          copy,
+          Reason.TargetNotEmpty,
+          "the transform gives no rows, so the target's rows were left as they were. Check it. To empty the target, set target.allow: [EmptySource].");
+    }
   }
 
   /** Otherwise a source that was being filled again would pass for one empty table among others. */

@@ -100,6 +100,7 @@ final class PublishStep {
     }
     Target.Checks checks = new Verifier(context, current, shares, emptySource, otherLedgers);
     Proof proof = target.verify(current, checks);
+    emptySource.checkTransform(current, proof);
     counters.beforePublishing(current.plan(), proof.workTable());
     return new Target.Verified(current, proof, checks);
   }

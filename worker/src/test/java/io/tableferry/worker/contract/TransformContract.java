@@ -67,10 +67,14 @@ public abstract class TransformContract extends RouteTest {
   }
 
   @Test
-  void anEmptyResultEmptiesTheTableAndStaysPublished() {
+  void anEmptyResultEmptiesTheTableOnlyIfAllowedAndStaysPublished() {
     it.targetTable("orders", "kind int, amount int", "9, 9");
     it.mode = "Replace";
     String table = orders("SELECT * FROM staged WHERE amount < 0");
+    it.run(table).assertFailed(Reason.TargetNotEmpty, "the transform gives no rows");
+    assertThat(it.targetRows("orders")).containsExactly("9|9");
+    assertThat(it.workTables()).isEmpty();
+    it.targetOptions += ", allow: [EmptySource]";
 
     it.run(table).assertSucceeded();
     it.run(table).assertSucceeded();
