@@ -1,14 +1,14 @@
 package io.tableferry.worker.steps;
 
-import io.tableferry.worker.plan.Proof;
-import io.tableferry.worker.plan.Merging;
-import io.tableferry.api.WriteMode;
 import io.tableferry.api.TargetLoss;
+import io.tableferry.api.WriteMode;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.Target;
 import io.tableferry.worker.plan.Copy;
 import io.tableferry.worker.plan.Identity;
+import io.tableferry.worker.plan.Merging;
+import io.tableferry.worker.plan.Proof;
 import io.tableferry.worker.plan.TablePlan;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.steps.survey.Findings;

@@ -1,5 +1,6 @@
 package io.tableferry.worker.sync;
 
+import static java.util.Collections.frequency;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -42,8 +43,13 @@ class SlotLifeTest extends RouteTest {
 
   @AfterEach
   void dropSlots() {
-    await().until(() -> !slots("active").contains("t"));
+    awaitIdleSlots();
     slots("pg_drop_replication_slot(slot_name)");
+  }
+
+  /** The server takes a moment to notice that a stream was closed. */
+  private void awaitIdleSlots() {
+    await().until(() -> !slots("active").contains("t"));
   }
 
   @Test
@@ -67,6 +73,7 @@ class SlotLifeTest extends RouteTest {
     syncAndStop();
     onSource("UPDATE $.a SET v = 'too long'");
     String last = lastLine(it.run("name: a, reload: r1").assertFailed(Reason.ValueDoesNotFit));
+    awaitIdleSlots();
     from.database().execute(last.substring(last.indexOf("SELECT")).split("; "));
     assertNothingStays();
   }
@@ -203,9 +210,11 @@ class SlotLifeTest extends RouteTest {
   }
 
   private void syncAndStop() throws InterruptedException {
+    int others = frequency(slots("active"), "t");
     try (RunningCli sync = new RunningCli(it.manifest(TABLE))) {
       sync.untilOutput("1 table flowing");
     }
+    await().until(() -> frequency(slots("active"), "t") <= others);
   }
 
   private Outcome cli(String... arguments) {

@@ -66,7 +66,7 @@ final class PostgresLiveWriter extends LiveWriter {
                     .collect(joining(", ")),
                 stored.stream().map(dialect::quote).collect(joining(", ")),
                 dialect.quote(write.merging().keys().get(0)),
- write.live().ownRows(dialect.quote(live))));
+                write.live().ownRows(dialect.quote(live))));
   }
 
   @Override

@@ -284,6 +284,7 @@ class Db2CaptureTest {
       }
 
       it.spec.put("sync", "{mode: Batch, interval: 1h, finish: true}");
+      it.mode = "Replace";
       it.run(
               "name: BUSY",
               "name: EMPTIED, reload: a",

@@ -181,7 +181,7 @@ class IncrementalTest {
     }
     try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
-      FaultProxy.Hold publish = proxy.holdRequest("IN EXCLUSIVE MODE", 0);
+      FaultProxy.Hold publish = proxy.holdRequest("SET CONSTRAINTS ALL IMMEDIATE", 0);
       try (CliProcess process =
           new CliProcess(List.of(), "run", "--now", "-f", it.manifest(table).toString())) {
         publish.awaitReached();
