@@ -177,7 +177,7 @@ class InterruptionTest extends ClusterCase {
   }
 
   private Hold holdVerification() {
-    return sourceProxy.holdRequest("SELECT count(*)", 0);
+    return sourceProxy.holdRequest("SELECT count(*) FROM \"hr\"", 0);
   }
 
   private void kill(String step, Hold at) {
