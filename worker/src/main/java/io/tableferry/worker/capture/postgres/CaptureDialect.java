@@ -25,11 +25,12 @@ record CaptureDialect(Dialect plain, boolean replication) implements Dialect {
     Connection connection =
         plain.connect(
             replication ? url + (url.contains("?") ? "&" : "?") + REPLICATION : url, login, stall);
-    try (Statement statement = connection.createStatement()) {
-      // The catalog's recursive queries only look costly. A source is often made read-only for its
-      // cut-over, and our publication must still be dropped then.
-      statement.execute(
-          "SET jit = off" + (replication ? "" : "; SET default_transaction_read_only = off"));
+    if (!replication) {
+      try (Statement statement = connection.createStatement()) {
+        // A source is often made read-only for its cut-over, and our publication must still be
+        // dropped then.
+        statement.execute("SET default_transaction_read_only = off");
+      }
     }
     return connection;
   }

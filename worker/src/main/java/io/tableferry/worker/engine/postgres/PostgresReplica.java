@@ -96,10 +96,7 @@ final class PostgresReplica extends DirectReplica {
   /** A table that is fit despite side effects has only those that a replica holds off. */
   @Override
   protected void lock(TableName table, LiveTable live) {
-    String lock =
-        "LOCK TABLE "
-            + live.ownRows(dialect.quote(table))
-            + " IN ROW EXCLUSIVE MODE; SET LOCAL jit = off";
+    String lock = "LOCK TABLE " + live.ownRows(dialect.quote(table)) + " IN ROW EXCLUSIVE MODE";
     boolean asReplica = !super.sideEffects(table, live).isEmpty();
     hasBeenReplica |= asReplica;
     session.execute(
