@@ -61,7 +61,7 @@ public enum Reason {
   }
 
   /** Whether trying again, with nothing changed, may succeed. */
-  public boolean passing() {
+  public boolean isTransient() {
     return passing;
   }
 }

@@ -47,6 +47,6 @@ public record Report(
     if (failure == null) {
       return 0;
     }
-    return failure.reason().passing() ? EXIT_PASSING_FAILURE : EXIT_LASTING_FAILURE;
+    return failure.reason().isTransient() ? EXIT_PASSING_FAILURE : EXIT_LASTING_FAILURE;
   }
 }

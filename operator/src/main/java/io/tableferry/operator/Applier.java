@@ -19,7 +19,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.tableferry.operator.children.Gates;
 import io.tableferry.operator.children.Json;
 import io.tableferry.operator.decide.Action;
-import io.tableferry.operator.decide.Standing;
+import io.tableferry.operator.decide.PhaseAndReason;
 import io.tableferry.resource.MigrationRun;
 import io.tableferry.resource.TableMigration;
 import java.time.Clock;
@@ -189,7 +189,7 @@ final class Applier {
     return unlessOvertaken(() -> client.resource(blank).subresource("status").patch(apply));
   }
 
-  void announce(TableMigration migration, Standing standing) {
+  void announce(TableMigration migration, PhaseAndReason standing) {
     ObjectMeta about = migration.getMetadata();
     boolean asPlanned =
         standing.reason().equals(standing.phase().name())

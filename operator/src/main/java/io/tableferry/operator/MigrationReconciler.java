@@ -19,7 +19,7 @@ import io.tableferry.operator.children.Pods;
 import io.tableferry.operator.decide.Decision;
 import io.tableferry.operator.decide.MigrationDecider;
 import io.tableferry.operator.decide.Observed;
-import io.tableferry.operator.decide.Standing;
+import io.tableferry.operator.decide.PhaseAndReason;
 import io.tableferry.resource.Phase;
 import io.tableferry.resource.TableMigration;
 import io.tableferry.resource.TableMigrationStatus;
@@ -54,7 +54,7 @@ public final class MigrationReconciler implements Reconciler<TableMigration> {
   private static final Duration UNTIL_CACHED = Duration.ofSeconds(1);
 
   private final Applier applier;
-  private final Gatekeeper gatekeeper;
+  private final PodAdmitter gatekeeper;
   private final Overview overview;
   private final Jobs jobs;
   private final Clock clock;
@@ -65,7 +65,7 @@ public final class MigrationReconciler implements Reconciler<TableMigration> {
   private final Map<ResourceID, String> replaced = new ConcurrentHashMap<>();
 
   MigrationReconciler(
-      Applier applier, Gatekeeper gatekeeper, Overview overview, Jobs jobs, Clock clock) {
+      Applier applier, PodAdmitter gatekeeper, Overview overview, Jobs jobs, Clock clock) {
     this.applier = applier;
     this.gatekeeper = gatekeeper;
     this.overview = overview;
@@ -158,8 +158,8 @@ public final class MigrationReconciler implements Reconciler<TableMigration> {
       return;
     }
     replaced.put(ResourceID.fromResource(migration), migration.getMetadata().getResourceVersion());
-    Optional<Standing> was = Standing.recorded(before.phase(), before.conditions());
-    Standing is = Standing.recorded(status.phase(), status.conditions()).orElseThrow();
+    Optional<PhaseAndReason> was = PhaseAndReason.recorded(before.phase(), before.conditions());
+    PhaseAndReason is = PhaseAndReason.recorded(status.phase(), status.conditions()).orElseThrow();
     if (was.isEmpty()
         || was.get().phase() != is.phase()
         || !was.get().reason().equals(is.reason())) {

@@ -49,7 +49,7 @@ final class Observer {
   private static final String BY_UID = "uid";
 
   private final KubernetesClient client;
-  private final Gatekeeper gatekeeper;
+  private final PodAdmitter gatekeeper;
   private final InformerEventSource<IntegrationRuntime, TableMigration> runtimes;
   private final InformerEventSource<MigrationRun, TableMigration> runs;
   private final InformerEventSource<Job, TableMigration> jobs;
@@ -62,7 +62,7 @@ final class Observer {
           .expireAfterWrite(NAMESPACE_MEMORY)
           .build(CacheLoader.from(this::ending));
 
-  Observer(EventSourceContext<TableMigration> context, Gatekeeper gatekeeper) {
+  Observer(EventSourceContext<TableMigration> context, PodAdmitter gatekeeper) {
     this.gatekeeper = gatekeeper;
     client = context.getClient();
     runtimes =

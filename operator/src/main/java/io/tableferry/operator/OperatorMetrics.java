@@ -11,7 +11,7 @@ import io.prometheus.metrics.core.metrics.GaugeWithCallback;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.instrumentation.jvm.JvmMetrics;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
-import io.tableferry.operator.decide.Standing;
+import io.tableferry.operator.decide.PhaseAndReason;
 import io.tableferry.resource.Condition;
 import io.tableferry.resource.IntegrationRuntime;
 import io.tableferry.resource.Progress;
@@ -58,7 +58,7 @@ final class OperatorMetrics implements Metrics {
                 migrations()
                     .forEach(
                         migration ->
-                            Standing.recorded(
+                            PhaseAndReason.recorded(
                                     migration.getStatus().phase(),
                                     migration.getStatus().conditions())
                                 .ifPresent(

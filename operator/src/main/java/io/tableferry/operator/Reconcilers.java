@@ -13,7 +13,7 @@ final class Reconcilers {
   Reconcilers(KubernetesClient client, Jobs jobs, Clock clock) {
     Applier applier = new Applier(client, clock);
 
-    Gatekeeper gatekeeper = new Gatekeeper(applier, overview, clock);
+    PodAdmitter gatekeeper = new PodAdmitter(applier, overview, clock);
     migrations = new MigrationReconciler(applier, gatekeeper, overview, jobs, clock);
     runtimes =
         new RuntimeReconciler(applier, gatekeeper, overview, migrations::warningsOf, jobs, clock);

@@ -50,7 +50,7 @@ public final class RuntimeReconciler implements Reconciler<IntegrationRuntime> {
   private static final String PROBES = Names.STEP + "=probe";
 
   private final Applier applier;
-  private final Gatekeeper gatekeeper;
+  private final PodAdmitter gatekeeper;
   private final Overview overview;
   private final Function<HasMetadata, List<Event>> warnings;
   private final Jobs jobs;
@@ -66,7 +66,7 @@ public final class RuntimeReconciler implements Reconciler<IntegrationRuntime> {
 
   RuntimeReconciler(
       Applier applier,
-      Gatekeeper gatekeeper,
+      PodAdmitter gatekeeper,
       Overview overview,
       Function<HasMetadata, List<Event>> warnings,
       Jobs jobs,
@@ -84,10 +84,10 @@ public final class RuntimeReconciler implements Reconciler<IntegrationRuntime> {
       EventSourceContext<IntegrationRuntime> context) {
     probeJobs =
         new InformerEventSource<>(
-            Gatekeeper.ticketed(Job.class, "probe-jobs", PROBES).build(), context);
+            PodAdmitter.ticketed(Job.class, "probe-jobs", PROBES).build(), context);
     probePods =
         new InformerEventSource<>(
-            Gatekeeper.ticketed(Pod.class, "probe-pods", PROBES).build(), context);
+            PodAdmitter.ticketed(Pod.class, "probe-pods", PROBES).build(), context);
     List<EventSource<?, IntegrationRuntime>> sources = new ArrayList<>(gatekeeper.watch(context));
     sources.add(probeJobs);
     sources.add(probePods);

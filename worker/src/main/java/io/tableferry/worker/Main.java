@@ -3,6 +3,7 @@ package io.tableferry.worker;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.cli.Cli;
 import io.tableferry.worker.pod.PodMain;
+import io.tableferry.worker.pod.ProcessSetup;
 import java.time.ZoneOffset;
 import java.util.TimeZone;
 
@@ -19,7 +20,7 @@ public final class Main {
 
   private static int runCommand(String[] arguments) {
     try {
-      Surroundings.adopt(System.getenv());
+      ProcessSetup.adopt(System.getenv());
     } catch (MigrationException e) {
       System.err.println("error: " + e.failure().message());
       return 2;

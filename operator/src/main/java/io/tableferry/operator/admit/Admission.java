@@ -2,7 +2,9 @@ package io.tableferry.operator.admit;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tableferry.operator.admit.Ticket.Role;
+import io.tableferry.operator.children.Amounts;
+import io.tableferry.operator.children.ResourceRequest;
+import io.tableferry.operator.children.ResourceRequest.Role;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -33,12 +35,12 @@ public final class Admission {
   /** A holder or copier goes alone if the other has no pod by then, as under a full quota. */
   static final Duration PARTNER_PATIENCE = Duration.ofMinutes(1);
 
-  private static final Comparator<Claim> OLDEST_FIRST =
-      Comparator.comparing(Claim::since).thenComparing(Claim::pod);
+  private static final Comparator<PodClaim> OLDEST_FIRST =
+      Comparator.comparing(PodClaim::since).thenComparing(PodClaim::pod);
 
   /** Pods of one owner that start together, and what must be free for that. */
-  private record Request(List<Claim> claims, Amounts need, boolean urgent) {
-    Claim last() {
+  private record Request(List<PodClaim> claims, Amounts need, boolean urgent) {
+    PodClaim last() {
       return claims.get(claims.size() - 1);
     }
 
@@ -48,8 +50,8 @@ public final class Admission {
   }
 
   private final Queue queue;
-  private final Map<String, List<Claim>> waitingByOwner = new HashMap<>();
-  private final Map<String, Claim> waitingHolders = new HashMap<>();
+  private final Map<String, List<PodClaim>> waitingByOwner = new HashMap<>();
+  private final Map<String, PodClaim> waitingHolders = new HashMap<>();
   private final Map<String, Integer> pods = new HashMap<>();
   private final Map<String, Integer> workers = new HashMap<>();
   private final Map<String, Amounts> seatsOfHolders = new HashMap<>();
@@ -60,12 +62,12 @@ public final class Admission {
   private Amounts inUse = Amounts.NONE;
   private Amounts setAside = Amounts.NONE;
   private final Set<String> syncing = new HashSet<>();
-  private final Map<String, Ticket> staying = new HashMap<>();
+  private final Map<String, ResourceRequest> staying = new HashMap<>();
 
   private Admission(Queue queue) {
     this.queue = queue;
-    for (Claim claim : queue.claims().stream().sorted(OLDEST_FIRST).toList()) {
-      if (claim.state() != Claim.State.Waiting) {
+    for (PodClaim claim : queue.claims().stream().sorted(OLDEST_FIRST).toList()) {
+      if (claim.state() != PodClaim.State.Waiting) {
         count(claim);
         continue;
       }
@@ -85,8 +87,8 @@ public final class Admission {
 
   /** A seat was granted with its holder, so it is not weighed against the limits again. */
   private void fillSeats() {
-    for (List<Claim> claims : waitingByOwner.values()) {
-      for (Claim claim : List.copyOf(claims)) {
+    for (List<PodClaim> claims : waitingByOwner.values()) {
+      for (PodClaim claim : List.copyOf(claims)) {
         String unit = claim.ticket().unit();
         if (claim.is(Role.HeldCopier)
             && seatsOfHolders.containsKey(unit)
@@ -108,7 +110,7 @@ public final class Admission {
     // A syncer has a turn of its own, so that its migration's loads do not queue behind it.
     waitingByOwner.values().stream()
         .flatMap(List::stream)
-        .filter(Claim::syncs)
+        .filter(PodClaim::syncs)
         .forEach(claim -> turns.add(new Request(List.of(claim), claim.ticket().need(), true)));
     for (Request request; (request = turns.poll()) != null; ) {
       Optional<String> kept = crowdedOut(request);
@@ -133,7 +135,7 @@ public final class Admission {
 
   /** The limit of which syncs leave the request too little, however long it waits. */
   private Optional<String> crowdedOut(Request request) {
-    Map<String, Ticket> keepers = new HashMap<>(staying);
+    Map<String, ResourceRequest> keepers = new HashMap<>(staying);
     if (request.last().is(Role.Syncer)) {
       Reservation own = queue.reservations().get(request.owner());
       queue
@@ -145,12 +147,13 @@ public final class Admission {
                 }
               });
     }
-    Amounts kept = keepers.values().stream().map(Ticket::need).reduce(Amounts.NONE, Amounts::plus);
+    Amounts kept =
+        keepers.values().stream().map(ResourceRequest::need).reduce(Amounts.NONE, Amounts::plus);
     // A cut-over has no seat: it loads nothing, and is how room is made.
     Amounts seat = request.last().ticket().seat();
     Amounts room =
         request.last().is(Role.Syncer) && !seat.equals(Amounts.NONE)
-            ? keepers.values().stream().map(Ticket::seat).reduce(seat, Amounts::larger)
+            ? keepers.values().stream().map(ResourceRequest::seat).reduce(seat, Amounts::larger)
             : Amounts.NONE;
     return request.need().plus(room).beyond(queue.limits(), kept).stream()
         .filter(name -> kept.of(name) > 0)
@@ -185,7 +188,7 @@ public final class Admission {
   }
 
   private Optional<Request> nextOf(String owner) {
-    List<Claim> claims = waitingByOwner.getOrDefault(owner, List.of());
+    List<PodClaim> claims = waitingByOwner.getOrDefault(owner, List.of());
     return Stream.concat(
             claims.stream().filter(claim -> claim.is(Role.Holder)),
             claims.stream()
@@ -195,8 +198,8 @@ public final class Admission {
         .findFirst();
   }
 
-  private Optional<Request> requestOf(Claim claim, List<Claim> siblings) {
-    Ticket ticket = claim.ticket();
+  private Optional<Request> requestOf(PodClaim claim, List<PodClaim> siblings) {
+    ResourceRequest ticket = claim.ticket();
     String unit = ticket.unit();
     boolean overdue = !claim.since().plus(PARTNER_PATIENCE).isAfter(queue.now());
     if (claim.is(Role.Holder)) {
@@ -218,7 +221,7 @@ public final class Admission {
     if (claim.is(Role.HeldCopier)
         && !seatsOfHolders.containsKey(unit)
         && !queue.released().contains(unit)) {
-      Claim holder = waitingHolders.get(unit);
+      PodClaim holder = waitingHolders.get(unit);
       if (holder != null) {
         return Optional.of(
             new Request(List.of(holder, claim), holder.ticket().need().plus(ticket.need()), false));
@@ -231,31 +234,31 @@ public final class Admission {
         new Request(List.of(claim), ticket.need(), claim.is(Role.Cleaner) || claim.is(Role.Probe)));
   }
 
-  private boolean belowParallelism(Claim claim) {
+  private boolean belowParallelism(PodClaim claim) {
     String owner = claim.ticket().owner();
     return !(claim.is(Role.Cleaner) && syncing.contains(owner))
         && workers.getOrDefault(owner, 0) < queue.parallelism().getOrDefault(owner, 0);
   }
 
-  private void admit(Claim claim) {
+  private void admit(PodClaim claim) {
     requireNonNull(waitingByOwner.get(claim.ticket().owner())).remove(claim);
     waitingHolders.remove(claim.ticket().unit(), claim);
     admitted.add(claim.pod());
     count(claim);
   }
 
-  private void count(Claim claim) {
-    Ticket ticket = claim.ticket();
+  private void count(PodClaim claim) {
+    ResourceRequest ticket = claim.ticket();
     inUse = inUse.plus(ticket.need());
     pods.merge(ticket.owner(), 1, Integer::sum);
-    if (claim.is(Role.Syncer) && claim.state() != Claim.State.Stopping) {
+    if (claim.is(Role.Syncer) && claim.state() != PodClaim.State.Stopping) {
       staying.put(ticket.owner(), ticket);
     }
     if (claim.syncs()) {
       syncing.add(ticket.owner());
     } else if (!claim.is(Role.Holder)) {
       workers.merge(ticket.owner(), 1, Integer::sum);
-    } else if (claim.state() != Claim.State.Stopping) {
+    } else if (claim.state() != PodClaim.State.Stopping) {
       seatsOfHolders.put(ticket.unit(), ticket.seat());
     }
     if (claim.is(Role.HeldCopier)) {

@@ -4,9 +4,11 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.tableferry.api.IntegrationRuntimeSpec;
+import io.tableferry.operator.children.Amounts;
 import io.tableferry.operator.children.Gates;
 import io.tableferry.operator.children.Jobs;
 import io.tableferry.operator.children.Pods;
+import io.tableferry.operator.children.ResourceRequest;
 import io.tableferry.resource.TableMigration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -27,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Queue(
     Amounts limits,
-    List<Claim> claims,
+    List<PodClaim> claims,
     Map<String, Integer> parallelism,
     Set<String> released,
     Map<String, Reservation> reservations,
@@ -49,18 +51,18 @@ public record Queue(
       Instant now) {
     Map<String, TableMigration> owners = new HashMap<>();
     migrations.forEach(migration -> owners.put(migration.getMetadata().getUid(), migration));
-    List<Claim> claims = new ArrayList<>();
+    List<PodClaim> claims = new ArrayList<>();
     Map<String, Integer> parallelism = new HashMap<>();
     for (Pod pod : pods) {
-      Optional<Claim> claim =
+      Optional<PodClaim> claim =
           claimOf(pod, admitted).filter(found -> found.ticket().runtime().equals(runtimeName));
       if (claim.isEmpty()) {
         continue;
       }
-      Ticket ticket = claim.get().ticket();
+      ResourceRequest ticket = claim.get().ticket();
       int allowed = allowance(ticket, owners.get(ticket.owner()));
       parallelism.merge(ticket.owner(), allowed, Math::max);
-      if (claim.get().state() != Claim.State.Waiting
+      if (claim.get().state() != PodClaim.State.Waiting
           || (allowed > 0 && !pod.isMarkedForDeletion())) {
         claims.add(claim.get());
       }
@@ -75,14 +77,16 @@ public record Queue(
         jobs.stream()
             .filter(Jobs::ended)
             .flatMap(job -> Gates.ticketOf(job).stream())
-            .filter(ticket -> ticket.role() == Ticket.Role.Holder)
-            .map(Ticket::unit)
+            .filter(ticket -> ticket.role() == ResourceRequest.Role.Holder)
+            .map(ResourceRequest::unit)
             .collect(Collectors.toSet());
     Map<String, Reservation> reservations = new HashMap<>();
     if (runtime != null
         && claims.stream()
             .anyMatch(
-                claim -> claim.is(Ticket.Role.Syncer) && claim.state() == Claim.State.Waiting)) {
+                claim ->
+                    claim.is(ResourceRequest.Role.Syncer)
+                        && claim.state() == PodClaim.State.Waiting)) {
       String namespace = pods.get(0).getMetadata().getNamespace();
       migrations.stream()
           .filter(
@@ -95,31 +99,31 @@ public record Queue(
     return new Queue(limits, claims, parallelism, released, reservations, now);
   }
 
-  private static Optional<Claim> claimOf(Pod pod, Set<String> admitted) {
+  private static Optional<PodClaim> claimOf(Pod pod, Set<String> admitted) {
     if (Pods.ended(pod)) {
       return Optional.empty();
     }
     ObjectMeta about = pod.getMetadata();
-    Claim.State state =
+    PodClaim.State state =
         Gates.holdsBack(pod) && !admitted.contains(about.getName())
-            ? Claim.State.Waiting
-            : pod.isMarkedForDeletion() ? Claim.State.Stopping : Claim.State.Admitted;
+            ? PodClaim.State.Waiting
+            : pod.isMarkedForDeletion() ? PodClaim.State.Stopping : PodClaim.State.Admitted;
     return Gates.ticketOf(pod)
         .map(
             ticket ->
-                new Claim(
+                new PodClaim(
                     about.getName(), ticket, state, Instant.parse(about.getCreationTimestamp())));
   }
 
   /** A cleaner's allowance of one makes it wait for the workers that it cleans up after. */
-  private static int allowance(Ticket ticket, @Nullable TableMigration owner) {
-    if (ticket.role() == Ticket.Role.Probe) {
+  private static int allowance(ResourceRequest ticket, @Nullable TableMigration owner) {
+    if (ticket.role() == ResourceRequest.Role.Probe) {
       return 1;
     }
     if (owner == null) {
       return 0;
     }
-    if (ticket.role() == Ticket.Role.Cleaner) {
+    if (ticket.role() == ResourceRequest.Role.Cleaner) {
       return 1;
     }
     return owner.isMarkedForDeletion() || owner.getSpec().suspended()

@@ -6,6 +6,7 @@ import io.tableferry.api.SyncSpec;
 import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.operator.children.ResourceRequest;
 import io.tableferry.resource.SyncStatus;
 import io.tableferry.resource.TableMigration;
 import io.tableferry.resource.TableMigrationStatus;
@@ -17,7 +18,7 @@ import java.util.Optional;
  *
  * @param currentAsOf settles which of two has the better claim: the one that flowed last
  */
-public record Reservation(Ticket ticket, Instant currentAsOf) {
+public record Reservation(ResourceRequest ticket, Instant currentAsOf) {
 
   static Optional<Reservation> of(TableMigration migration, IntegrationRuntimeSpec runtime) {
     TableMigrationSpec spec = migration.getSpec();
@@ -38,7 +39,7 @@ public record Reservation(Ticket ticket, Instant currentAsOf) {
     try {
       return Optional.of(
           new Reservation(
-              Ticket.ofSync(
+              ResourceRequest.ofSync(
                   about.getUid(),
                   Migration.resolve(about.getNamespace(), about.getName(), spec, runtime)),
               Instant.parse(asOf)));

@@ -1,5 +1,6 @@
 package io.tableferry.operator.admit;
 
+import io.tableferry.operator.children.Amounts;
 import java.util.List;
 import java.util.Map;
 

@@ -5,7 +5,6 @@ import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
-import io.tableferry.operator.admit.Ticket;
 import java.util.Optional;
 
 /**
@@ -22,7 +21,7 @@ public final class Gates {
 
   private Gates() {}
 
-  public static Job gated(Job job, Ticket ticket) {
+  public static Job gated(Job job, ResourceRequest ticket) {
     PodTemplateSpec pod = job.getSpec().getTemplate();
     pod.setSpec(pod.getSpec().edit().addNewSchedulingGate(GATE).build());
     pod.setMetadata(marked(pod.getMetadata(), ticket));
@@ -31,8 +30,8 @@ public final class Gates {
   }
 
   /** Empty for a pod or Job that an operator without admission made. */
-  public static Optional<Ticket> ticketOf(HasMetadata child) {
-    return Json.read(child.getMetadata().getAnnotations().get(TICKET), Ticket.class);
+  public static Optional<ResourceRequest> ticketOf(HasMetadata child) {
+    return Json.read(child.getMetadata().getAnnotations().get(TICKET), ResourceRequest.class);
   }
 
   public static boolean holdsBack(Pod pod) {
@@ -41,7 +40,7 @@ public final class Gates {
             .anyMatch(gate -> GATE.equals(gate.getName()));
   }
 
-  private static ObjectMeta marked(ObjectMeta about, Ticket ticket) {
+  private static ObjectMeta marked(ObjectMeta about, ResourceRequest ticket) {
     return about
         .edit()
         .addToLabels(RUNTIME, Names.shorten(ticket.runtime(), 63))

@@ -22,5 +22,5 @@ public sealed interface Action {
   record SetFinalizer(TableMigration migration, boolean present) implements Action {}
 
   /** Records an Event about a migration whose status will not be there to tell. */
-  record Announce(TableMigration migration, Standing standing) implements Action {}
+  record Announce(TableMigration migration, PhaseAndReason standing) implements Action {}
 }

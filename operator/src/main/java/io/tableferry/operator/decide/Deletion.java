@@ -4,9 +4,9 @@ import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
-import io.tableferry.operator.admit.Ticket;
 import io.tableferry.operator.children.Gates;
 import io.tableferry.operator.children.Jobs;
+import io.tableferry.operator.children.ResourceRequest;
 import io.tableferry.resource.MigrationRun;
 import io.tableferry.resource.MigrationRunSpec;
 import io.tableferry.resource.Phase;
@@ -62,7 +62,9 @@ final class Deletion {
   }
 
   private static boolean cleans(Job job) {
-    return Gates.ticketOf(job).filter(ticket -> ticket.role() == Ticket.Role.Cleaner).isPresent();
+    return Gates.ticketOf(job)
+        .filter(ticket -> ticket.role() == ResourceRequest.Role.Cleaner)
+        .isPresent();
   }
 
   Decision decide(Jobs builder) {
@@ -93,8 +95,8 @@ final class Deletion {
   private Decision start(Jobs builder) {
     // An operator that was down past the deadline still tries once.
     TableMigrationStatus status = migration.getStatus();
-    Optional<Standing> tried =
-        Standing.recorded(status.phase(), status.conditions())
+    Optional<PhaseAndReason> tried =
+        PhaseAndReason.recorded(status.phase(), status.conditions())
             .filter(
                 standing -> status.observedGeneration() == migration.getMetadata().getGeneration());
     if (tried.isPresent() && overdue(migration.getMetadata().getDeletionTimestamp())) {
@@ -110,7 +112,7 @@ final class Deletion {
             Gates.gated(
                 builder.clean(
                     migration, frozen, run.get().worker(), SlotChecks.knownName(seen), DEADLINE),
-                Ticket.ofClean(migration.getMetadata().getUid(), frozen))));
+                ResourceRequest.ofClean(migration.getMetadata().getUid(), frozen))));
     return cleaning();
   }
 
@@ -130,7 +132,7 @@ final class Deletion {
         .ifPresent(planned -> runs.add(0, planned));
     return Stream.concat(
             runs.stream().map(MigrationRun::getSpec),
-            Wanted.of(migration, seen.runtime(), 1, null) instanceof Wanted.Run run
+            DesiredRun.of(migration, seen.runtime(), 1, null) instanceof DesiredRun.Run run
                 ? Stream.of(run.spec())
                 : Stream.empty())
         .filter(run -> route == null || route.equals(SyncRoute.of(run.migration().spec())))
@@ -152,8 +154,8 @@ final class Deletion {
               .map(Failure::message)
               .orElse("its Job failed or ran out of time."));
     }
-    Optional<Standing> trouble = seen.troubles().waiting(job);
-    if (trouble.isPresent() && trouble.get().reason().equals(Troubles.SECRET_NOT_FOUND)) {
+    Optional<PhaseAndReason> trouble = seen.troubles().waiting(job);
+    if (trouble.isPresent() && trouble.get().reason().equals(PodDiagnosis.SECRET_NOT_FOUND)) {
       return giveUp("a connection's Secret is gone.");
     }
     return overdue(job.getMetadata().getCreationTimestamp())
@@ -166,8 +168,8 @@ final class Deletion {
   }
 
   private Decision cleaning() {
-    Standing standing =
-        new Standing(
+    PhaseAndReason standing =
+        new PhaseAndReason(
             Phase.Waiting,
             CLEANING,
             "Deleted. Clearing work tables%s, for at most %d minutes%s"
@@ -190,7 +192,7 @@ final class Deletion {
                 before.run(),
                 before.lastHandledRetry())
             .withSync(before.sync()),
-        Pace.WINDOW);
+        Throughput.WINDOW);
   }
 
   private Decision giveUp(String cause) {
@@ -204,7 +206,7 @@ final class Deletion {
 
   private Decision leave(String reason, String warning) {
     letGo();
-    actions.add(new Action.Announce(migration, new Standing(Phase.Stalled, reason, warning)));
+    actions.add(new Action.Announce(migration, new PhaseAndReason(Phase.Stalled, reason, warning)));
     return done();
   }
 

@@ -75,7 +75,7 @@ final class Lag {
                 .orElseGet(() -> inSteps(between(asOf, seen.now()), sync));
     return status.withSync(
         new SyncStatus(
-            lag == null ? null : Pace.brief(lag.toSeconds()),
+            lag == null ? null : Throughput.brief(lag.toSeconds()),
             lag == null ? null : lag.toSeconds(),
             asOf,
             report

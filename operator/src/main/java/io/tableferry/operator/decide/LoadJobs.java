@@ -24,10 +24,10 @@ import org.jspecify.annotations.Nullable;
 final class LoadJobs {
   private final MigrationRunStatus status;
   private final Observed seen;
-  private final Troubles troubles;
+  private final PodDiagnosis troubles;
   private final Map<Step, Job> jobByStep = new LinkedHashMap<>();
 
-  LoadJobs(MigrationRun run, Observed seen, Troubles troubles) {
+  LoadJobs(MigrationRun run, Observed seen, PodDiagnosis troubles) {
     this.status = run.getStatus();
     this.seen = seen;
     this.troubles = troubles;
@@ -118,14 +118,14 @@ final class LoadJobs {
     return started;
   }
 
-  Standing working(RunPlan plan, Map<Step, Started> started) {
+  PhaseAndReason working(RunPlan plan, Map<Step, Started> started) {
     boolean copying =
         plan.units().stream()
             .filter(unit -> !started.containsKey(plan.publish(unit)))
             .map(unit -> started.get(plan.copy(unit)))
             .anyMatch(copy -> copy == null || copy.unfinished() > 0);
     if (!copying) {
-      return Standing.of(Phase.Publishing, "Verifying and publishing");
+      return PhaseAndReason.of(Phase.Publishing, "Verifying and publishing");
     }
     long active =
         jobByStep.entrySet().stream()
@@ -133,7 +133,7 @@ final class LoadJobs {
             .flatMap(entry -> seen.podsOf(entry.getValue()).stream())
             .filter(Pods::working)
             .count();
-    return Standing.of(
+    return PhaseAndReason.of(
         Phase.Copying,
         (active == 0 ? "Starting workers" : RunDecider.count(active, "worker") + " active")
             + seen.limit().map(limit -> "; more wait for " + limit.describe()).orElse(""));

@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides which run a migration should have, stops all others, and makes its status. */
 public final class MigrationDecider {
-  private static final Standing SUPERSEDED =
-      Standing.of(
+  private static final PhaseAndReason SUPERSEDED =
+      PhaseAndReason.of(
           Phase.Superseded,
           "Stopped for a new run, as after an edit of the migration or its runtime");
 
@@ -126,14 +126,14 @@ public final class MigrationDecider {
         phase == Phase.Copying
             || migration.getSpec().timeout() != null
             || seen.runs().stream().anyMatch(run -> run.getStatus().outage() != null);
-    return soon ? Pace.WINDOW : Pace.WINDOW.multipliedBy(3);
+    return soon ? Throughput.WINDOW : Throughput.WINDOW.multipliedBy(3);
   }
 
   /** The status of a migration whose decision the API server would not carry out. */
   public static TableMigrationStatus refused(
       Observed seen, TableMigrationStatus decided, String cause) {
     TableMigrationStatus before = seen.migration().getStatus();
-    Standing standing = new Standing(Phase.Waiting, "Refused", cause);
+    PhaseAndReason standing = new PhaseAndReason(Phase.Waiting, "Refused", cause);
     long generation = seen.migration().getMetadata().getGeneration();
     return new TableMigrationStatus(
             generation,
@@ -164,7 +164,7 @@ public final class MigrationDecider {
     }
     Optional<MigrationRun> latest = seen.newestRunsFirst().stream().findFirst();
     int nextAttempt = latest.map(run -> run.getSpec().attempt()).orElse(0) + 1;
-    Wanted wanted = wanted(nextAttempt);
+    DesiredRun wanted = wanted(nextAttempt);
     if (latest.isPresent() && stillStands(latest.get(), wanted)) {
       boolean pausedBetweenRuns =
           migration.getSpec().schedule() != null
@@ -174,7 +174,7 @@ public final class MigrationDecider {
     }
 
     boolean stopping = stopAllRuns();
-    if (wanted instanceof Wanted.Blocked blocked) {
+    if (wanted instanceof DesiredRun.Blocked blocked) {
       return withoutRun(blocked.standing(), false, retry);
     }
     if (!stopping && migration.getSpec().suspended()) {
@@ -183,28 +183,30 @@ public final class MigrationDecider {
     if (stopping) {
       // A retry is not handled until its run exists.
       return betweenRuns(
-          new Standing(
+          new PhaseAndReason(
               Phase.Waiting, "StoppingRun", "Waiting for the workers of the previous run to stop"),
           before.lastHandledRetry());
     }
     actions.add(
         new Action.Create(
             Runs.build(
-                migration, ((Wanted.Run) wanted).spec(), scheduling.requestServed().orElse(null))));
+                migration,
+                ((DesiredRun.Run) wanted).spec(),
+                scheduling.requestServed().orElse(null))));
     return betweenRuns(RunDecider.PLANNING, retry);
   }
 
-  private Wanted wanted(int attempt) {
+  private DesiredRun wanted(int attempt) {
     return Routes.objection(seen)
         .or(() -> revisions.objection(migration.getSpec()))
-        .<Wanted>map(Wanted.Blocked::new)
+        .<DesiredRun>map(DesiredRun.Blocked::new)
         .orElseGet(
             () ->
-                Wanted.of(migration, seen.runtime(), attempt, retry)
+                DesiredRun.of(migration, seen.runtime(), attempt, retry)
                     .map(resolved -> scheduling.timed(resolved.withRunIds(revisions.runIds()))));
   }
 
-  private boolean stillStands(MigrationRun run, Wanted wanted) {
+  private boolean stillStands(MigrationRun run, DesiredRun wanted) {
     MigrationRunSpec spec = run.getSpec();
     Phase phase = run.getStatus().phase();
     if (run.isMarkedForDeletion()
@@ -232,7 +234,9 @@ public final class MigrationDecider {
       return false;
     }
     // A runtime that is gone, perhaps only while it is re-applied, leaves a run as it is.
-    return wanted instanceof Wanted.Run next ? sameRuntime(spec, next.spec()) : !lostAccess(spec);
+    return wanted instanceof DesiredRun.Run next
+        ? sameRuntime(spec, next.spec())
+        : !lostAccess(spec);
   }
 
   /** Whether an administrator has forbidden writes to a connection that the run writes. */
@@ -286,7 +290,7 @@ public final class MigrationDecider {
         write(
             run,
             new RunDecider.Outcome(
-                List.of(), SUPERSEDED, Pace.atRest(status.progress()), null, Map.of()));
+                List.of(), SUPERSEDED, Throughput.atRest(status.progress()), null, Map.of()));
       }
     }
     List<Job> running = seen.jobs().stream().filter(job -> !Jobs.ended(job)).toList();
@@ -295,7 +299,7 @@ public final class MigrationDecider {
   }
 
   private void write(MigrationRun run, RunDecider.Outcome outcome) {
-    Standing standing = outcome.standing();
+    PhaseAndReason standing = outcome.standing();
     long runGeneration = run.getMetadata().getGeneration();
     MigrationRunStatus status =
         new MigrationRunStatus(
@@ -314,15 +318,15 @@ public final class MigrationDecider {
     }
   }
 
-  private Standing withCaveat(Standing standing) {
+  private PhaseAndReason withCaveat(PhaseAndReason standing) {
     return standing.phase() == Phase.Succeeded && migration.getSpec().hasIncrementalTable()
-        ? new Standing(
+        ? new PhaseAndReason(
             standing.phase(), standing.reason(), standing.message() + "; deletes are not carried")
         : standing;
   }
 
   /** While the last run's success holds, they tell of the next run but do not flap with it. */
-  private List<Condition> conditions(Standing standing, boolean stillReady) {
+  private List<Condition> conditions(PhaseAndReason standing, boolean stillReady) {
     Phase phase =
         stillReady && standing.phase() != Phase.Stalled ? Phase.Succeeded : standing.phase();
     // Whatever else has stopped the sync, mending that alone will not bring it back.
@@ -332,16 +336,16 @@ public final class MigrationDecider {
             .filter(why -> !standing.message().contains(why))
             .map(why -> why + " Also: " + standing.message())
             .orElse(standing.message());
-    return new Standing(phase, standing.reason(), message)
+    return new PhaseAndReason(phase, standing.reason(), message)
         .conditions(before.conditions(), generation, seen.now());
   }
 
-  private TableMigrationStatus betweenRuns(Standing standing, @Nullable String handledRetry) {
+  private TableMigrationStatus betweenRuns(PhaseAndReason standing, @Nullable String handledRetry) {
     return withoutRun(standing, scheduling.staysReady(), handledRetry);
   }
 
   private TableMigrationStatus withoutRun(
-      Standing standing, boolean stillReady, @Nullable String handledRetry) {
+      PhaseAndReason standing, boolean stillReady, @Nullable String handledRetry) {
     return new TableMigrationStatus(
         generation,
         conditions(standing, stillReady),

@@ -66,7 +66,7 @@ public record Observed(
     return Optional.ofNullable(admission.waiting().get(migration.getMetadata().getUid()));
   }
 
-  Troubles troubles() {
-    return new Troubles(pods, warnings);
+  PodDiagnosis troubles() {
+    return new PodDiagnosis(pods, warnings);
   }
 }

@@ -55,7 +55,7 @@ record Revisions(List<String> runIds, @Nullable LedgerInUse ledger) {
   }
 
   /** One ledger knows nothing of another's publishes, and would let any runId copy over them. */
-  Optional<Standing> objection(TableMigrationSpec spec) {
+  Optional<PhaseAndReason> objection(TableMigrationSpec spec) {
     if (ledger == null
         || spec.onlyTries()
         || ledger.schema().equals(spec.target().ledgerSchema())
@@ -63,7 +63,7 @@ record Revisions(List<String> runIds, @Nullable LedgerInUse ledger) {
       return Optional.empty();
     }
     return Optional.of(
-        new Standing(
+        new PhaseAndReason(
             Phase.Stalled,
             Reason.NewRunIdNeeded.name(),
             "What this migration has published is recorded in schema %s, and target.ledgerSchema now names another. Put it back, or, to copy all tables again, set spec.runId to a value never used before."

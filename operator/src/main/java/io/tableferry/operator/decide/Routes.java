@@ -64,7 +64,8 @@ final class Routes {
         runs.stream().limit(1).flatMap(run -> withPresentSource(run, seen).stream());
     if (runs.isEmpty()
         && route != null
-        && Wanted.of(seen.migration(), seen.runtime(), 1, null) instanceof Wanted.Run wanted) {
+        && DesiredRun.of(seen.migration(), seen.runtime(), 1, null)
+            instanceof DesiredRun.Run wanted) {
       edited = Stream.of(wanted.spec()).filter(run -> syncsOn(route, run));
     }
     Set<List<Object>> distinct = new HashSet<>();
@@ -111,13 +112,13 @@ final class Routes {
   }
 
   /** On another route a second slot would be made, and nothing would ever drop the first. */
-  static Optional<Standing> objection(Observed seen) {
+  static Optional<PhaseAndReason> objection(Observed seen) {
     TableMigrationSpec spec = seen.migration().getSpec();
     return Optional.ofNullable(inUse(seen))
         .filter(route -> !spec.onlyTries() && !route.equals(SyncRoute.of(spec)))
         .map(
             route ->
-                new Standing(
+                new PhaseAndReason(
                     Phase.Stalled,
                     Reason.InvalidSpec.name(),
                     "This migration syncs from connection %s to %s of runtime %s, with ledgerSchema %s, and the source keeps its log for that. Put these back. To change one, first remove spec.sync and let that run succeed, or delete the migration."

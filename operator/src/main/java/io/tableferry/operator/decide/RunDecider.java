@@ -14,10 +14,10 @@ import io.tableferry.contract.Step;
 import io.tableferry.contract.StepSequence;
 import io.tableferry.contract.StepSequence.Started;
 import io.tableferry.contract.Tally;
-import io.tableferry.operator.admit.Ticket;
 import io.tableferry.operator.children.Gates;
 import io.tableferry.operator.children.Jobs;
 import io.tableferry.operator.children.Pods;
+import io.tableferry.operator.children.ResourceRequest;
 import io.tableferry.operator.children.Runs;
 import io.tableferry.resource.CopiedIndexes;
 import io.tableferry.resource.MigrationRun;
@@ -41,22 +41,22 @@ import org.jspecify.annotations.Nullable;
  * is in is simply run again; the ledger makes that harmless.
  */
 final class RunDecider {
-  static final Standing SUSPENDED =
-      Standing.of(Phase.Suspended, "No workers run. Set spec.suspend to false to go on");
-  static final Standing PLANNING = Standing.of(Phase.Planning, "Reading the catalogs");
+  static final PhaseAndReason SUSPENDED =
+      PhaseAndReason.of(Phase.Suspended, "No workers run. Set spec.suspend to false to go on");
+  static final PhaseAndReason PLANNING = PhaseAndReason.of(Phase.Planning, "Reading the catalogs");
 
   /** How long a planner that cannot start may keep a place that other migrations wait for. */
   private static final Duration STUCK = Duration.ofMinutes(5);
 
   record Outcome(
       List<Action> actions,
-      Standing standing,
+      PhaseAndReason standing,
       @Nullable Progress progress,
       @Nullable Proof proof,
       Map<String, CopiedIndexes> copied) {}
 
   /** What a run that has not ended does next. */
-  private record Course(List<Action> actions, Standing standing) {}
+  private record Course(List<Action> actions, PhaseAndReason standing) {}
 
   private final MigrationRun run;
   private final Observed seen;
@@ -66,7 +66,7 @@ final class RunDecider {
 
   private final LoadJobs loadJobs;
   private final SyncRounds rounds;
-  private final Troubles troubles;
+  private final PodDiagnosis troubles;
   private final TableMigrationSpec live;
 
   RunDecider(MigrationRun run, Observed seen, Jobs builder) {
@@ -91,8 +91,8 @@ final class RunDecider {
   }
 
   Outcome decide(Optional<Failure> slotDropped) {
-    Optional<Standing> ended =
-        Standing.recorded(status.phase(), status.conditions())
+    Optional<PhaseAndReason> ended =
+        PhaseAndReason.recorded(status.phase(), status.conditions())
             .filter(standing -> standing.phase().ended())
             // A Job's failure can be seen a moment before its pod's message.
             .filter(
@@ -116,28 +116,28 @@ final class RunDecider {
     if (failure.isPresent()) {
       return new Outcome(
           stop(jobs),
-          Standing.of(Phase.Stalled, failure.get()),
-          Pace.atRest(progress),
+          PhaseAndReason.of(Phase.Stalled, failure.get()),
+          Throughput.atRest(progress),
           null,
           Map.of());
     }
     if (plan != null && plan.trial() != null) {
       return new Outcome(
-          List.of(), Standing.of(Phase.Tried, plan.trial().summary()), null, null, Map.of());
+          List.of(), PhaseAndReason.of(Phase.Tried, plan.trial().summary()), null, null, Map.of());
     }
     Map<Step, Started> started = loadJobs.started(plan);
     boolean loaded = StepSequence.complete(plan, started);
     if (plan != null && totals != null && loaded && !plan.sync()) {
       Proof proof = Proof.of(totals.done());
       return new Outcome(
-          stop(jobs), succeeded(totals.done(), plan), Pace.atRest(progress), proof, Map.of());
+          stop(jobs), succeeded(totals.done(), plan), Throughput.atRest(progress), proof, Map.of());
     }
     Optional<Tally> compared = rounds.finished();
     if (loaded && compared.isPresent()) {
       return new Outcome(
           stop(jobs),
-          SyncStanding.cutOver(compared.get()),
-          Pace.atRest(progress),
+          SyncPhase.cutOver(compared.get()),
+          Throughput.atRest(progress),
           Proof.of(compared.get()),
           Map.of());
     }
@@ -148,8 +148,8 @@ final class RunDecider {
       if (plan == null || !addsToSync) {
         return new Outcome(
             stop(jobs),
-            Standing.of(Phase.Stalled, timedOut()),
-            Pace.atRest(progress),
+            PhaseAndReason.of(Phase.Stalled, timedOut()),
+            Throughput.atRest(progress),
             null,
             Map.of());
       }
@@ -164,7 +164,7 @@ final class RunDecider {
     return new Outcome(
         course.actions(),
         course.standing(),
-        course.standing().phase() == Phase.Copying ? progress : Pace.atRest(progress),
+        course.standing().phase() == Phase.Copying ? progress : Throughput.atRest(progress),
         null,
         totals == null ? Map.of() : totals.copied());
   }
@@ -183,10 +183,9 @@ final class RunDecider {
         Maps.filterKeys(
             started,
             step -> step.kind() == Step.Kind.Plan || !failedUnits.containsKey(step.unit()));
-    SyncStanding words =
-        new SyncStanding(rounds, requireNonNull(migration.spec().sync()), seen.now());
+    SyncPhase words = new SyncPhase(rounds, requireNonNull(migration.spec().sync()), seen.now());
     List<Action> actions = new ArrayList<>();
-    Standing standing;
+    PhaseAndReason standing;
     boolean loaded = StepSequence.complete(loads, going);
     if (loaded) {
       actions.addAll(stop(loadJobs.all()));
@@ -222,7 +221,7 @@ final class RunDecider {
         .toList();
   }
 
-  private Standing unlessHeldUp(List<Job> atWork, Standing usual) {
+  private PhaseAndReason unlessHeldUp(List<Job> atWork, PhaseAndReason usual) {
     return outage().orElseGet(() -> troubles.holdingUp(atWork, queued().orElse(usual)));
   }
 
@@ -243,23 +242,23 @@ final class RunDecider {
         .toList();
   }
 
-  private Standing suspended() {
+  private PhaseAndReason suspended() {
     if (seen.pods().stream().anyMatch(Pods::working)) {
-      return new Standing(Phase.Suspended, "Suspending", "Waiting for the workers to stop");
+      return new PhaseAndReason(Phase.Suspended, "Suspending", "Waiting for the workers to stop");
     }
     return live.sync() == null
         ? SUSPENDED
-        : Standing.of(
+        : PhaseAndReason.of(
             Phase.Suspended,
             "No workers run, and the source keeps its log meanwhile, up to sync.maxRetainedLog. Set spec.suspend to false to go on");
   }
 
-  private Optional<Standing> queued() {
+  private Optional<PhaseAndReason> queued() {
     return seen.limit()
         .filter(limit -> seen.pods().stream().noneMatch(Pods::working))
         .map(
             limit ->
-                new Standing(
+                new PhaseAndReason(
                     Phase.Waiting, "WaitingForCapacity", "Waiting for " + limit.describe()));
   }
 
@@ -275,10 +274,10 @@ final class RunDecider {
             .anyMatch(since -> Instant.parse(since).plus(STUCK).isBefore(seen.now()));
   }
 
-  private Optional<Standing> outage() {
+  private Optional<PhaseAndReason> outage() {
     return Optional.ofNullable(status.outage())
         .filter(outage -> outage.holdsAt(seen.now()))
-        .map(outage -> new Standing(Phase.Waiting, outage.reason().name(), outage.message()));
+        .map(outage -> new PhaseAndReason(Phase.Waiting, outage.reason().name(), outage.message()));
   }
 
   private List<Action> advance(@Nullable RunPlan plan, Map<Step, Started> started) {
@@ -296,8 +295,8 @@ final class RunDecider {
               }
               int indexes = plan == null ? 1 : plan.indexesOf(step);
               boolean held = plan != null && plan.unitOf(step).held();
-              Ticket ticket =
-                  Ticket.ofStep(
+              ResourceRequest ticket =
+                  ResourceRequest.ofStep(
                       seen.migration().getMetadata().getUid(),
                       run.getMetadata().getName(),
                       run.getSpec().migration(),
@@ -321,9 +320,9 @@ final class RunDecider {
         : seen.runtime().maxWorkers();
   }
 
-  private static Standing succeeded(Tally proof, RunPlan plan) {
+  private static PhaseAndReason succeeded(Tally proof, RunPlan plan) {
     int earlier = plan.alreadyPublished().tables();
-    return Standing.of(
+    return PhaseAndReason.of(
         Phase.Succeeded,
         "Published %s, %s, verified by %s%s"
             .formatted(

@@ -10,11 +10,11 @@ import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.operator.admit.Amounts;
-import io.tableferry.operator.admit.Ticket;
 import io.tableferry.operator.admit.Verdict;
+import io.tableferry.operator.children.Amounts;
 import io.tableferry.operator.children.Gates;
 import io.tableferry.operator.children.Jobs;
+import io.tableferry.operator.children.ResourceRequest;
 import io.tableferry.resource.Capacity;
 import io.tableferry.resource.IntegrationRuntime;
 import io.tableferry.resource.IntegrationRuntimeStatus;
@@ -62,12 +62,12 @@ public final class RuntimeDecider {
   private final Seen seen;
   private final Jobs builder;
   private final IntegrationRuntime runtime;
-  private final Troubles troubles;
+  private final PodDiagnosis troubles;
   private final Map<String, Job> jobs = new HashMap<>();
   private final Set<String> current = new HashSet<>();
   private final List<Action> actions = new ArrayList<>();
   private final List<ProbeResult> results = new ArrayList<>();
-  private final Map<String, Standing> failing = new LinkedHashMap<>();
+  private final Map<String, PhaseAndReason> failing = new LinkedHashMap<>();
   private final List<String> untested = new ArrayList<>();
   private long probing;
 
@@ -75,7 +75,7 @@ public final class RuntimeDecider {
     this.seen = seen;
     this.builder = builder;
     runtime = seen.runtime();
-    troubles = new Troubles(seen.pods(), seen.warnings());
+    troubles = new PodDiagnosis(seen.pods(), seen.warnings());
     seen.jobs().forEach(job -> jobs.put(job.getMetadata().getName(), job));
     // One that cannot start, as for want of its Secret, must not keep the others from their turn.
     probing =
@@ -93,7 +93,7 @@ public final class RuntimeDecider {
       Seen seen, IntegrationRuntimeStatus decided, String cause) {
     return new IntegrationRuntimeStatus(
         decided.observedGeneration(),
-        new Standing(Phase.Waiting, "Refused", cause)
+        new PhaseAndReason(Phase.Waiting, "Refused", cause)
             .conditions(
                 seen.runtime().getStatus().conditions(), decided.observedGeneration(), seen.now()),
         decided.failing(),
@@ -106,13 +106,13 @@ public final class RuntimeDecider {
       try {
         test(connection);
       } catch (MigrationException e) {
-        failing.put(connection.name(), Standing.of(Phase.Stalled, e.failure()));
+        failing.put(connection.name(), PhaseAndReason.of(Phase.Stalled, e.failure()));
       }
     }
     seen.jobs().stream()
         .filter(job -> !current.contains(job.getMetadata().getName()) && !job.isMarkedForDeletion())
         .forEach(job -> actions.add(new Action.Delete(job)));
-    Standing standing = standing();
+    PhaseAndReason standing = standing();
     long generation = runtime.getMetadata().getGeneration();
     boolean unsettled =
         !untested.isEmpty()
@@ -149,7 +149,8 @@ public final class RuntimeDecider {
       actions.add(
           new Action.Create(
               Gates.gated(
-                  wanted, Ticket.ofProbe(runtime.getMetadata().getName(), connection.name()))));
+                  wanted,
+                  ResourceRequest.ofProbe(runtime.getMetadata().getName(), connection.name()))));
     }
     // A Job's failure can be seen a moment before its pod's message.
     Optional<ProbeResult> result =
@@ -157,8 +158,8 @@ public final class RuntimeDecider {
             ? Optional.of(resultOf(connection, job, round))
             : last;
     result.ifPresent(results::add);
-    Optional<Standing> trouble =
-        (job == null || Jobs.ended(job) ? Optional.<Standing>empty() : troubles.waiting(job))
+    Optional<PhaseAndReason> trouble =
+        (job == null || Jobs.ended(job) ? Optional.<PhaseAndReason>empty() : troubles.waiting(job))
             .or(() -> result.flatMap(RuntimeDecider::failureOf));
     if (trouble.isPresent()) {
       failing.put(connection.name(), trouble.get());
@@ -207,28 +208,28 @@ public final class RuntimeDecider {
 
   /** A refused password is not tried again unasked, since that would lock the account. */
   private static boolean mayPass(@Nullable Reason reason) {
-    return reason != null && (reason.passing() || reason == Reason.SecretIncomplete);
+    return reason != null && (reason.isTransient() || reason == Reason.SecretIncomplete);
   }
 
-  private static Optional<Standing> failureOf(ProbeResult result) {
+  private static Optional<PhaseAndReason> failureOf(ProbeResult result) {
     return Optional.ofNullable(result.reason())
         .map(
             reason ->
-                new Standing(
+                new PhaseAndReason(
                     mayPass(reason) ? Phase.Waiting : Phase.Stalled,
                     reason.name(),
                     requireNonNullElse(result.message(), reason.name())));
   }
 
-  private Standing standing() {
-    Optional<Standing> worst =
+  private PhaseAndReason standing() {
+    Optional<PhaseAndReason> worst =
         failing.values().stream().min(Comparator.comparing(failure -> !failure.phase().ended()));
     if (worst.isPresent()) {
       return worst.get();
     }
     return untested.isEmpty()
-        ? new Standing(Phase.Succeeded, "Connected", "Every connection works")
-        : new Standing(Phase.Waiting, "Probing", "Testing " + String.join(", ", untested));
+        ? new PhaseAndReason(Phase.Succeeded, "Connected", "Every connection works")
+        : new PhaseAndReason(Phase.Waiting, "Probing", "Testing " + String.join(", ", untested));
   }
 
   private Capacity capacity() {

@@ -239,12 +239,12 @@ final class SlotChecks {
       return Optional.of(
           "The migration's runs are gone, and its spec cannot be run. Mend the spec.");
     }
-    Troubles troubles = seen.troubles();
+    PodDiagnosis troubles = seen.troubles();
     Optional<String> earlier = Optional.ofNullable(before).map(SlotStatus::checkFailure);
     return jobs.stream()
         .filter(job -> !ended(job))
         .flatMap(job -> troubles.waiting(job).stream())
-        .map(Standing::message)
+        .map(PhaseAndReason::message)
         .findFirst()
         .or(
             () ->

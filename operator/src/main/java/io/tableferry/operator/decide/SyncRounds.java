@@ -11,9 +11,9 @@ import io.tableferry.contract.StepSequence;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.SyncRound;
 import io.tableferry.contract.Tally;
-import io.tableferry.operator.admit.Ticket;
 import io.tableferry.operator.children.Gates;
 import io.tableferry.operator.children.Jobs;
+import io.tableferry.operator.children.ResourceRequest;
 import io.tableferry.resource.MigrationRun;
 import io.tableferry.resource.MigrationRunStatus;
 import io.tableferry.resource.TableMigration;
@@ -65,8 +65,8 @@ final class SyncRounds {
             && !retry.equals(seen.migration().getStatus().lastHandledRetry());
     SyncRounds rounds = new SyncRounds(run, seen);
     return (retried
-            && Standing.recorded(status.phase(), status.conditions())
-                .filter(Standing::stalled)
+            && PhaseAndReason.recorded(status.phase(), status.conditions())
+                .filter(PhaseAndReason::stalled)
                 .isPresent())
         || (rounds.needsPlan() && !rounds.planDue().isAfter(seen.now()));
   }
@@ -122,7 +122,7 @@ final class SyncRounds {
           new Action.Create(
               Gates.gated(
                   builder.build(run, step, 1, 1),
-                  Ticket.ofSync(
+                  ResourceRequest.ofSync(
                       seen.migration().getMetadata().getUid(), run.getSpec().migration()))));
     }
     jobs.descendingMap().values().stream()

@@ -63,7 +63,7 @@ final class Totals {
   }
 
   Progress progress() {
-    Pace pace = Pace.after(status.progress(), done.rows(), seen.now());
+    Throughput pace = Throughput.after(status.progress(), done.rows(), seen.now());
     return new Progress(
         done.tables() + "/" + allTables,
         done.partitions() + "/" + allPartitions,

@@ -15,9 +15,11 @@ import io.tableferry.contract.StepSequence;
 import io.tableferry.contract.StepSequence.Started;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Unit;
-import io.tableferry.operator.admit.Claim.State;
-import io.tableferry.operator.admit.Ticket.Role;
+import io.tableferry.operator.admit.PodClaim.State;
+import io.tableferry.operator.children.Amounts;
 import io.tableferry.operator.children.Json;
+import io.tableferry.operator.children.ResourceRequest;
+import io.tableferry.operator.children.ResourceRequest.Role;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -45,12 +47,12 @@ class AdmissionSimulationTest {
   }
 
   private static final class SimulatedJob {
-    final Ticket ticket;
-    final List<Claim> pods = new ArrayList<>();
+    final ResourceRequest ticket;
+    final List<PodClaim> pods = new ArrayList<>();
     int unfinished;
     int workers;
 
-    SimulatedJob(Ticket ticket, int indexes) {
+    SimulatedJob(ResourceRequest ticket, int indexes) {
       this.ticket = ticket;
       unfinished = indexes;
     }
@@ -150,7 +152,7 @@ class AdmissionSimulationTest {
                               step,
                               key ->
                                   new SimulatedJob(
-                                      Ticket.ofStep(
+                                      ResourceRequest.ofStep(
                                           name,
                                           name,
                                           run.migration(),
@@ -175,7 +177,7 @@ class AdmissionSimulationTest {
     }
 
     private void live(SimulatedJob job, boolean mayFinish) {
-      for (Claim pod : List.copyOf(job.pods)) {
+      for (PodClaim pod : List.copyOf(job.pods)) {
         int fate = random.nextInt(20);
         if (pod.state() == State.Stopping && fate < 5) {
           job.pods.remove(pod);
@@ -189,13 +191,13 @@ class AdmissionSimulationTest {
       while (job.pods.size() < Math.min(job.workers, job.unfinished) && random.nextBoolean()) {
         pods++;
         job.pods.add(
-            new Claim("pod-" + pods, job.ticket, State.Waiting, Instant.EPOCH.plusMillis(pods)));
+            new PodClaim("pod-" + pods, job.ticket, State.Waiting, Instant.EPOCH.plusMillis(pods)));
       }
     }
 
     private Verdict admit() {
       List<SimulatedJob> jobs = runs.stream().flatMap(run -> run.jobs().values().stream()).toList();
-      List<Claim> before = jobs.stream().flatMap(job -> job.pods.stream()).toList();
+      List<PodClaim> before = jobs.stream().flatMap(job -> job.pods.stream()).toList();
       Verdict verdict =
           Admission.decide(
               new Queue(
@@ -228,7 +230,7 @@ class AdmissionSimulationTest {
       return verdict;
     }
 
-    private void check(List<Claim> running, List<String> lifted) {
+    private void check(List<PodClaim> running, List<String> lifted) {
       assertThat(running.size())
           .as("workers, seed %d", seed)
           .isLessThanOrEqualTo(requireNonNullElse(runtime.maxWorkers(), 999));
@@ -238,11 +240,11 @@ class AdmissionSimulationTest {
             .as("%s, seed %d", connection.name(), seed)
             .isLessThanOrEqualTo(requireNonNullElse(connection.maxConnections(), 999));
       }
-      for (Claim pod : running) {
+      for (PodClaim pod : running) {
         if (!lifted.contains(pod.pod()) || pod.is(Role.Holder)) {
           continue;
         }
-        List<Claim> siblings =
+        List<PodClaim> siblings =
             running.stream()
                 .filter(other -> other.ticket().owner().equals(pod.ticket().owner()))
                 .toList();
@@ -261,8 +263,9 @@ class AdmissionSimulationTest {
       }
     }
 
-    private static void change(SimulatedJob job, Claim pod, State state) {
-      job.pods.set(job.pods.indexOf(pod), new Claim(pod.pod(), pod.ticket(), state, pod.since()));
+    private static void change(SimulatedJob job, PodClaim pod, State state) {
+      job.pods.set(
+          job.pods.indexOf(pod), new PodClaim(pod.pod(), pod.ticket(), state, pod.since()));
     }
 
     private static <T> T parse(String json, Class<T> type) {

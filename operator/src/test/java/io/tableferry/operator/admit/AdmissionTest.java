@@ -2,8 +2,10 @@ package io.tableferry.operator.admit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tableferry.operator.admit.Claim.State;
-import io.tableferry.operator.admit.Ticket.Role;
+import io.tableferry.operator.admit.PodClaim.State;
+import io.tableferry.operator.children.Amounts;
+import io.tableferry.operator.children.ResourceRequest;
+import io.tableferry.operator.children.ResourceRequest.Role;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class AdmissionTest {
   private static final String WORKERS = Amounts.WORKERS;
 
-  private final List<Claim> claims = new ArrayList<>();
+  private final List<PodClaim> claims = new ArrayList<>();
   private final Map<String, Integer> parallelism = new HashMap<>();
   private final Map<String, Reservation> reservations = new HashMap<>();
   private Set<String> released = Set.of();
@@ -27,9 +29,9 @@ class AdmissionTest {
     Amounts need = Amounts.workerWith(connections);
     parallelism.putIfAbsent(owner, 8);
     claims.add(
-        new Claim(
+        new PodClaim(
             name,
-            new Ticket(
+            new ResourceRequest(
                 "default",
                 owner,
                 role,
@@ -170,7 +172,7 @@ class AdmissionTest {
   @Test
   void aSyncBetweenPodsKeepsItsShareFromOtherSyncsButNotFromLoads() {
     pod("a-sync", Role.Syncer, State.Stopping, Map.of("db", 6));
-    Ticket ofA = claims.remove(0).ticket();
+    ResourceRequest ofA = claims.remove(0).ticket();
     reservations.put("a", new Reservation(ofA, now));
     pod("b-sync", Role.Syncer, State.Waiting, Map.of("db", 6));
     pod("a-plan", Role.Worker, State.Waiting, Map.of("db", 3));
@@ -178,7 +180,7 @@ class AdmissionTest {
 
     // One that flowed longer ago has the lesser claim, though its pod is older.
     reservations.put("b", new Reservation(claims.get(0).ticket(), Instant.EPOCH));
-    claims.add(new Claim("a-next", ofA, State.Waiting, now));
+    claims.add(new PodClaim("a-next", ofA, State.Waiting, now));
     assertThat(decide(Map.of("db", 12)).admitted()).containsExactly("a-next", "a-plan");
   }
 
@@ -186,9 +188,9 @@ class AdmissionTest {
   void aCutOverNeedsNoRoomForLoadsAndWhatCannotFitBesideItHoldsNobodyUp() {
     pod("a-sync", Role.Syncer, State.Admitted, Map.of("db", 6));
     claims.add(
-        new Claim(
+        new PodClaim(
             "b-finish",
-            new Ticket(
+            new ResourceRequest(
                 "default",
                 "b",
                 Role.Syncer,

@@ -74,7 +74,7 @@ class ConnectionsTest {
 
     Scene swapped = between(POSTGRES, readOnly);
 
-    Standing standing = swapped.settle();
+    PhaseAndReason standing = swapped.settle();
     assertThat(standing.phase()).isEqualTo(Phase.Stalled);
     assertThat(standing.message()).contains("Connection b", "access: Read", "cannot be a target");
     assertThat(swapped.jobs).isEmpty();
@@ -137,7 +137,7 @@ class ConnectionsTest {
   }
 
   private static void assertStalls(Scene scene, String words) {
-    Standing standing = scene.settle();
+    PhaseAndReason standing = scene.settle();
     assertThat(standing.phase()).isEqualTo(Phase.Stalled);
     assertThat(standing.message()).contains("Connection b", words);
     assertThat(scene.jobs).isEmpty();
@@ -166,7 +166,7 @@ class ConnectionsTest {
             .endCondition()
             .endStatus()
             .build());
-    Standing standing = scene.settle();
+    PhaseAndReason standing = scene.settle();
     assertThat(standing.phase()).isEqualTo(Phase.Waiting);
     assertThat(standing.message()).contains("persistentvolumeclaim \"out\" not found");
   }
@@ -176,7 +176,8 @@ class ConnectionsTest {
     Scene scene = Scene.copying();
     scene.reportOutage(
         new Outage(Reason.ServerPaused, "Resume it.", scene.now.plusSeconds(60).toString()));
-    assertThat(scene.settle()).isEqualTo(new Standing(Phase.Waiting, "ServerPaused", "Resume it."));
+    assertThat(scene.settle())
+        .isEqualTo(new PhaseAndReason(Phase.Waiting, "ServerPaused", "Resume it."));
     assertThat(scene.job(Scene.COPY).isMarkedForDeletion()).isFalse();
 
     scene.now = scene.now.plusSeconds(60);

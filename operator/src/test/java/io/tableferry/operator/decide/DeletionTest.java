@@ -37,7 +37,7 @@ class DeletionTest {
     assertThat(scene.migration.getFinalizers()).isEmpty();
     assertThat(scene.announced)
         .singleElement()
-        .extracting(Standing::message)
+        .extracting(PhaseAndReason::message)
         .asString()
         .contains("clean --abandon", cause);
   }

@@ -17,8 +17,8 @@ import io.tableferry.contract.Step;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Unit;
 import io.tableferry.contract.UnitReport;
-import io.tableferry.operator.admit.Amounts;
 import io.tableferry.operator.admit.Verdict;
+import io.tableferry.operator.children.Amounts;
 import io.tableferry.operator.children.Json;
 import io.tableferry.operator.children.Names;
 import io.tableferry.resource.MigrationRun;
@@ -123,7 +123,7 @@ class LifecycleTest {
     scene.admission = new Verdict(List.of(), Map.of("tm", new Verdict.Limit("a", 2)), Amounts.NONE);
     assertThat(scene.settle())
         .isEqualTo(
-            new Standing(
+            new PhaseAndReason(
                 Phase.Waiting,
                 "WaitingForCapacity",
                 "Waiting for connection a (maxConnections is 2)"));
@@ -269,7 +269,7 @@ class LifecycleTest {
     assertThat(Json.write(large.run().getStatus()).length()).isLessThan(100 * 1024);
   }
 
-  private Standing pass(Duration time) {
+  private PhaseAndReason pass(Duration time) {
     scene.now = scene.now.plus(time);
     return scene.settle();
   }

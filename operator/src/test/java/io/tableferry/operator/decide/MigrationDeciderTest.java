@@ -38,11 +38,13 @@ class MigrationDeciderTest {
   void aPassingFailureIsShownAndStallsOnlyWhenKubernetesGivesUp() {
     scene.podEnded(COPY, 0, UNREACHABLE);
     assertThat(scene.settle())
-        .isEqualTo(new Standing(Phase.Copying, "ConnectionFailed", "Retrying: b does not answer"));
+        .isEqualTo(
+            new PhaseAndReason(Phase.Copying, "ConnectionFailed", "Retrying: b does not answer"));
 
     scene.end(COPY, "FailureTarget", "MaxFailedIndexesExceeded");
-    Standing stalled =
-        new Standing(Phase.Stalled, "ConnectionFailed", "Gave up after 7 tries: b does not answer");
+    PhaseAndReason stalled =
+        new PhaseAndReason(
+            Phase.Stalled, "ConnectionFailed", "Gave up after 7 tries: b does not answer");
     assertThat(scene.settle()).isEqualTo(stalled);
 
     scene.pods.clear();
@@ -59,7 +61,7 @@ class MigrationDeciderTest {
 
     scene.podEnded(COPY, 1, Report.failed(new Failure(Reason.ValueDoesNotFit, "hr.big: too long")));
     assertThat(scene.settle())
-        .isEqualTo(new Standing(Phase.Stalled, "ValueDoesNotFit", "hr.big: too long"));
+        .isEqualTo(new PhaseAndReason(Phase.Stalled, "ValueDoesNotFit", "hr.big: too long"));
   }
 
   @Test

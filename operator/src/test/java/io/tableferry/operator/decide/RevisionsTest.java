@@ -81,7 +81,7 @@ class RevisionsTest {
     assertThat(revise(scene, "first", "b").phase()).isEqualTo(Phase.Planning);
   }
 
-  private static Standing revise(Scene scene, String ledgerSchema, String runId) {
+  private static PhaseAndReason revise(Scene scene, String ledgerSchema, String runId) {
     scene.jobs.clear();
     scene.edit("target", Map.of("connection", "b", "ledgerSchema", ledgerSchema));
     scene.edit("runId", runId);

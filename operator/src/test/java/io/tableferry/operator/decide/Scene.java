@@ -54,7 +54,7 @@ final class Scene {
   final List<Event> warnings = new ArrayList<>();
   IntegrationRuntimeSpec runtime = runtime("one");
   Instant now = Instant.parse("2026-01-01T00:00:00Z");
-  final List<Standing> announced = new ArrayList<>();
+  final List<PhaseAndReason> announced = new ArrayList<>();
   Verdict admission = Verdict.NONE;
   boolean namespaceEnding;
   private Outage outage;
@@ -96,7 +96,7 @@ final class Scene {
   }
 
   /** Reconciles until nothing changes, and returns the migration's standing. */
-  Standing settle() {
+  PhaseAndReason settle() {
     for (int round = 0; round < 10; round++) {
       Decision decision =
           MigrationDecider.decide(
@@ -112,7 +112,7 @@ final class Scene {
                   now),
               new Jobs("worker"));
       if (decision.actions().isEmpty() && decision.status().equals(migration.getStatus())) {
-        return Standing.recorded(decision.status().phase(), decision.status().conditions())
+        return PhaseAndReason.recorded(decision.status().phase(), decision.status().conditions())
             .orElseThrow();
       }
       decision.actions().forEach(this::apply);

@@ -207,13 +207,13 @@ class SchedulingTest {
     assertThat(ready().status()).isEqualTo("True");
   }
 
-  private Standing succeed() {
+  private PhaseAndReason succeed() {
     scene.reportPlan(RunPlan.of("", List.of(), Tally.NONE));
     scene.end(Step.PLAN, "Complete", "CompletionsReached");
     return scene.settle();
   }
 
-  private Standing fail() {
+  private PhaseAndReason fail() {
     scene.podEnded(Step.PLAN, 0, Report.failed(new Failure(Reason.PermissionDenied, "No.")));
     scene.end(Step.PLAN, "Failed", "PodFailurePolicy");
     return scene.settle();

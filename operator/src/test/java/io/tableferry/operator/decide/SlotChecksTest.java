@@ -75,7 +75,7 @@ class SlotChecksTest {
     assertThat(variable(running(), PodContract.SLOT)).isEqualTo(SLOT);
     assertThat(running().getSpec().getTemplate().getSpec().getSchedulingGates()).isEmpty();
 
-    Standing standing = answer(Report.checked(new SlotReport(SLOT, 11 * GIB, true)));
+    PhaseAndReason standing = answer(Report.checked(new SlotReport(SLOT, 11 * GIB, true)));
     assertThat(standing.phase()).isEqualTo(Phase.Stalled);
     assertThat(standing.message()).contains("11.0 GiB", "allows 10.0 GiB", "reload");
     assertThat(slot().retainedBytes()).isZero();
@@ -176,7 +176,7 @@ class SlotChecksTest {
     return Report.checked(new SlotReport(SLOT, bytes, false));
   }
 
-  private Standing answer(Report report) {
+  private PhaseAndReason answer(Report report) {
     Job job = running();
     scene.podEnded(job, 0, report);
     scene.end(job, report.failure() == null ? "Complete" : "Failed", "Ended");
@@ -184,7 +184,7 @@ class SlotChecksTest {
   }
 
   /** Meanwhile what is deleted goes. */
-  private Standing pass(Duration time) {
+  private PhaseAndReason pass(Duration time) {
     scene.now = scene.now.plus(time);
     scene.settle();
     scene.jobs.removeIf(Job::isMarkedForDeletion);

@@ -62,7 +62,7 @@ class SyncRoundsTest {
     assertThat(scene.settle().reason()).isEqualTo("CatchingUp");
     report(State.Following, 0, 0);
     assertThat(scene.settle())
-        .isEqualTo(new Standing(Phase.Syncing, "Syncing", "2 tables in sync"));
+        .isEqualTo(new PhaseAndReason(Phase.Syncing, "Syncing", "2 tables in sync"));
     assertThat(holding()).containsExactly("Ready");
     assertThat(scene.migration.getStatus().proof()).isNull();
     assertThat(scene.migration.hasFinalizer(TableMigration.FINALIZER)).isTrue();
@@ -122,12 +122,12 @@ class SyncRoundsTest {
     }
     assertThat(waits).containsExactly(5L, 10L, 20L, 40L, 80L, 120L, 120L, 120L);
     assertThat(scene.settle())
-        .isEqualTo(new Standing(Phase.Syncing, "WorkerLost", "Retrying: killed"));
+        .isEqualTo(new PhaseAndReason(Phase.Syncing, "WorkerLost", "Retrying: killed"));
     assertThat(rounds()).hasSize(SyncRounds.JOBS_KEPT);
     assertThat(scene.runs).hasSize(1);
 
     fail(LASTING);
-    assertThat(scene.settle()).isEqualTo(Standing.of(Phase.Stalled, LASTING));
+    assertThat(scene.settle()).isEqualTo(PhaseAndReason.of(Phase.Stalled, LASTING));
   }
 
   @Test
@@ -303,7 +303,9 @@ class SyncRoundsTest {
     scene.runs.clear();
     scene.delete();
     scene.settle();
-    assertThat(scene.announced).extracting(Standing::reason).containsExactly("SlotNotDropped");
+    assertThat(scene.announced)
+        .extracting(PhaseAndReason::reason)
+        .containsExactly("SlotNotDropped");
   }
 
   @Test
@@ -377,11 +379,13 @@ class SyncRoundsTest {
     Step step = LOADED.syncRound(round());
     scene.podEnded(step, 0, Report.failed(why));
     scene.end(
-        step, "Failed", why.reason().passing() ? "MaxFailedIndexesExceeded" : "PodFailurePolicy");
+        step,
+        "Failed",
+        why.reason().isTransient() ? "MaxFailedIndexesExceeded" : "PodFailurePolicy");
   }
 
   /** Meanwhile the Jobs that are deleted go. */
-  private Standing pass(Duration time) {
+  private PhaseAndReason pass(Duration time) {
     scene.now = scene.now.plus(time);
     scene.settle();
     scene.jobs.removeIf(Job::isMarkedForDeletion);

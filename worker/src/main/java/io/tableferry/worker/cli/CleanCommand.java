@@ -2,10 +2,10 @@ package io.tableferry.worker.cli;
 
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Report;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.steps.Cleanup;
-import io.tableferry.worker.steps.StepListener;
-import io.tableferry.worker.steps.Words;
+import io.tableferry.worker.commands.Cleanup;
+import io.tableferry.worker.runtime.Numbers;
+import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.spi.Secrets;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,7 +71,7 @@ final class CleanCommand extends ReportCommand<Cleanup.Result> {
             + removed
             + (result.removed().isEmpty()
                 ? "nothing"
-                : Words.count(result.removed().size(), "leftover"))
+                : Numbers.count(result.removed().size(), "leftover"))
             + (result.problems().isEmpty() ? "." : "; more may be left.")
             + (result.kept().isEmpty()
                 ? ""

@@ -17,10 +17,10 @@ import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
 import io.tableferry.contract.Unit;
-import io.tableferry.worker.engine.Secrets;
+import io.tableferry.worker.commands.Steps;
 import io.tableferry.worker.engine.Watchdogs;
-import io.tableferry.worker.steps.RunSnapshot;
-import io.tableferry.worker.steps.Steps;
+import io.tableferry.worker.load.RunSnapshot;
+import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.sync.CaptureGuard;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -130,7 +130,7 @@ final class LocalRun {
       if (!syncs
           || (failure == null
               ? report.sync() == null || report.sync().state() == SyncReport.State.Finished
-              : !failure.reason().passing())) {
+              : !failure.reason().isTransient())) {
         return report;
       }
       display.note(
@@ -184,7 +184,9 @@ final class LocalRun {
     }
     Failure failure = task.report().failure();
     if (failure != null && !dismissed.contains(task.step())) {
-      if (plan == null || failure.reason().passing() || !StepSequence.addsToSync(migration, plan)) {
+      if (plan == null
+          || failure.reason().isTransient()
+          || !StepSequence.addsToSync(migration, plan)) {
         return true;
       }
       giveUp(List.of(task.step().unit()), failure);

@@ -11,7 +11,7 @@ import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.StepSequence;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Task;
-import io.tableferry.worker.steps.SyncStep;
+import io.tableferry.worker.sync.SyncStep;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -69,7 +69,7 @@ final class LocalSync {
       SyncReport.State state = report.sync() == null ? null : report.sync().state();
       if (state == SyncReport.State.Finished
           || state == SyncReport.State.NeedsPlan
-          || (failure != null && !failure.reason().passing())
+          || (failure != null && !failure.reason().isTransient())
           || dismissed.getAsBoolean()) {
         return report;
       }

@@ -11,7 +11,7 @@ import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Secrets;
+import io.tableferry.worker.spi.Secrets;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;

@@ -2,9 +2,9 @@ package io.tableferry.worker.cli;
 
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Report;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.steps.Preview;
-import io.tableferry.worker.steps.StepListener;
+import io.tableferry.worker.commands.PlanPreview;
+import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.spi.Secrets;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.stream.Stream;
@@ -21,19 +21,19 @@ import picocli.CommandLine.Command;
       "2:the command or a manifest is wrong",
       "3:there are problems"
     })
-final class PlanCommand extends ReportCommand<Preview> {
+final class PlanCommand extends ReportCommand<PlanPreview> {
 
   PlanCommand(PrintStream out, PrintStream err) {
     super(out, err);
   }
 
   @Override
-  protected Preview report(Migration migration, Secrets secrets, StepListener listener) {
-    return Preview.of(migration, secrets, listener);
+  protected PlanPreview report(Migration migration, Secrets secrets, StepListener listener) {
+    return PlanPreview.of(migration, secrets, listener);
   }
 
   @Override
-  protected List<String> lines(Preview preview) {
+  protected List<String> lines(PlanPreview preview) {
     return Stream.concat(
             preview.lines().stream(),
             Stream.of(preview.migration() + ": " + preview.summary() + "."))
@@ -41,7 +41,7 @@ final class PlanCommand extends ReportCommand<Preview> {
   }
 
   @Override
-  protected int exitCode(Preview preview) {
+  protected int exitCode(PlanPreview preview) {
     return preview.problems().isEmpty() ? 0 : Report.EXIT_LASTING_FAILURE;
   }
 }

@@ -6,7 +6,7 @@ import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
 import io.tableferry.contract.Unit;
-import io.tableferry.worker.steps.StepListener;
+import io.tableferry.worker.runtime.StepListener;
 import java.io.PrintStream;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;

@@ -4,8 +4,8 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Report;
 import io.tableferry.contract.Tally;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.steps.Words;
+import io.tableferry.worker.runtime.Numbers;
+import io.tableferry.worker.spi.Secrets;
 import java.io.PrintStream;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -125,8 +125,8 @@ final class RunCommand extends ManifestCommand {
     out.printf(
         "%s: Succeeded. %s, %s; verified by %s%s%s.%s%n",
         migration.name(),
-        Words.count(proved.tables(), "table"),
-        Words.count(proved.rows(), "row"),
+        Numbers.count(proved.tables(), "table"),
+        Numbers.count(proved.rows(), "row"),
         proved.provedBy(),
         proved.describeLosses(),
         proved.describePointInTime(),

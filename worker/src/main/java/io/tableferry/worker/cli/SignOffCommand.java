@@ -6,11 +6,11 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Report;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.plan.Moment;
+import io.tableferry.worker.model.ReadPoint;
 import io.tableferry.worker.report.Page;
+import io.tableferry.worker.report.ReportBuilder;
 import io.tableferry.worker.report.SignOff;
-import io.tableferry.worker.steps.Audit;
+import io.tableferry.worker.spi.Secrets;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
@@ -78,7 +78,7 @@ final class SignOffCommand extends ManifestCommand {
                     ? "-"
                     : migrations.get(0).name()
                         + "-"
-                        + Moment.now().replaceAll("[-:]", "")
+                        + ReadPoint.now().replaceAll("[-:]", "")
                         + ".html");
     boolean toOutput = file.toString().equals("-");
     if (linkMegabits != null && linkMegabits < 1) {
@@ -95,7 +95,8 @@ final class SignOffCommand extends ManifestCommand {
     for (Migration migration : migrations) {
       try {
         reports.add(
-            Audit.of(migration, linkMegabits, secrets.apply(migration), tellingOfWaits(migration)));
+            ReportBuilder.of(
+                migration, linkMegabits, secrets.apply(migration), tellingOfWaits(migration)));
       } catch (MigrationException e) {
         return fail(migration, e.failure());
       }

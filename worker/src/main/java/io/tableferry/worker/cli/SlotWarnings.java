@@ -1,7 +1,7 @@
 package io.tableferry.worker.cli;
 
 import io.tableferry.contract.Migration;
-import io.tableferry.worker.engine.Secrets;
+import io.tableferry.worker.spi.Secrets;
 import java.io.PrintStream;
 import java.util.LinkedHashMap;
 import java.util.List;

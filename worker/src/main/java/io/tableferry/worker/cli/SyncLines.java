@@ -2,8 +2,7 @@ package io.tableferry.worker.cli;
 
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.SyncReport;
-import io.tableferry.worker.plan.Following;
-import io.tableferry.worker.steps.Words;
+import io.tableferry.worker.runtime.Numbers;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -73,7 +72,7 @@ final class SyncLines {
         };
     return doing
         + ": "
-        + Words.count(report.flowing(), "table")
+        + Numbers.count(report.flowing(), "table")
         + " flowing"
         + (report.loading() == 0 ? "" : ", " + report.loading() + " loading")
         + (report.stalled() == 0 ? "" : ", " + report.stalled() + " stalled");

@@ -3,11 +3,11 @@ package io.tableferry.worker.cli;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Report;
 import io.tableferry.worker.compare.Difference;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.plan.SourceTime;
-import io.tableferry.worker.steps.Comparison;
-import io.tableferry.worker.steps.StepListener;
-import io.tableferry.worker.steps.Words;
+import io.tableferry.worker.compare.LiveComparison;
+import io.tableferry.worker.model.SourceTime;
+import io.tableferry.worker.runtime.Numbers;
+import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.spi.Secrets;
 import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,7 @@ import picocli.CommandLine.Command;
       "3:a table could not be compared",
       "4:a table differs"
     })
-final class VerifyCommand extends ReportCommand<Comparison.Result> {
+final class VerifyCommand extends ReportCommand<LiveComparison.Result> {
   private static final int EXIT_DIFFERS = 4;
 
   VerifyCommand(PrintStream out, PrintStream err) {
@@ -35,23 +35,24 @@ final class VerifyCommand extends ReportCommand<Comparison.Result> {
   }
 
   @Override
-  protected Comparison.Result report(Migration migration, Secrets secrets, StepListener listener) {
-    return Comparison.of(migration, secrets, listener);
+  protected LiveComparison.Result report(
+      Migration migration, Secrets secrets, StepListener listener) {
+    return LiveComparison.of(migration, secrets, listener);
   }
 
   @Override
-  protected List<String> lines(Comparison.Result result) {
+  protected List<String> lines(LiveComparison.Result result) {
     List<String> lines = new ArrayList<>();
     result.tables().forEach(table -> describe(table, lines));
     result.problems().forEach(problem -> lines.add(problem.reason() + ": " + problem.message()));
     SourceTime source = result.sourceTime();
-    long equal = result.tables().stream().filter(Comparison.Table::equal).count();
+    long equal = result.tables().stream().filter(LiveComparison.Table::equal).count();
     lines.add(
         "%s: %d of %s equal%s%s."
             .formatted(
                 result.migration(),
                 equal,
-                Words.count(result.tables().size(), "table"),
+                Numbers.count(result.tables().size(), "table"),
                 result.problems().isEmpty() ? "" : "; others could not be compared",
                 source.lag() == null
                     ? ""
@@ -59,19 +60,21 @@ final class VerifyCommand extends ReportCommand<Comparison.Result> {
     return lines;
   }
 
-  private static void describe(Comparison.Table table, List<String> lines) {
+  private static void describe(LiveComparison.Table table, List<String> lines) {
     lines.add(
         table.target()
             + ": "
             + (table.equal()
-                ? "equal, " + Words.count(table.sourceRows(), "row")
+                ? "equal, " + Numbers.count(table.sourceRows(), "row")
                 : "DIFFERS. The source has %s, the target %s"
                     .formatted(
-                        Words.count(table.sourceRows() + table.unfitRows(), "row"),
-                        Words.number(table.targetRows()))));
+                        Numbers.count(table.sourceRows() + table.unfitRows(), "row"),
+                        Numbers.number(table.targetRows()))));
     if (table.unfitRows() > 0) {
       lines.add(
-          "  " + Words.count(table.unfitRows(), "row") + " of the source would not fit the target");
+          "  "
+              + Numbers.count(table.unfitRows(), "row")
+              + " of the source would not fit the target");
     }
     Difference difference = table.difference();
     if (difference == null) {
@@ -83,7 +86,7 @@ final class VerifyCommand extends ReportCommand<Comparison.Result> {
             lines.add(
                 "  "
                     + (difference.complete() ? "" : "at least ")
-                    + Words.count(rows.count(), "row")
+                    + Numbers.count(rows.count(), "row")
                     + " "
                     + what
                     + (rows.keys().isEmpty()
@@ -107,8 +110,8 @@ final class VerifyCommand extends ReportCommand<Comparison.Result> {
   }
 
   @Override
-  protected int exitCode(Comparison.Result result) {
-    if (!result.tables().stream().allMatch(Comparison.Table::equal)) {
+  protected int exitCode(LiveComparison.Result result) {
+    if (!result.tables().stream().allMatch(LiveComparison.Table::equal)) {
       return EXIT_DIFFERS;
     }
     return result.problems().isEmpty() ? 0 : Report.EXIT_LASTING_FAILURE;

@@ -8,21 +8,25 @@ import io.tableferry.worker.engine.db2.Db2Source;
 import io.tableferry.worker.engine.db2.Db2Types;
 import io.tableferry.worker.engine.fabric.FabricDialect;
 import io.tableferry.worker.engine.fabric.FabricTarget;
-import io.tableferry.worker.engine.filesource.FileSource;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.lake.LakeTarget;
+import io.tableferry.worker.engine.files.FileSource;
+import io.tableferry.worker.engine.files.LakeTarget;
 import io.tableferry.worker.engine.postgres.PostgresDialect;
 import io.tableferry.worker.engine.postgres.PostgresSource;
 import io.tableferry.worker.engine.postgres.PostgresTarget;
 import io.tableferry.worker.engine.postgres.PostgresTypes;
-import io.tableferry.worker.engine.sqlserver.SqlServerDialect;
 import io.tableferry.worker.engine.sqlserver.SqlServerSource;
 import io.tableferry.worker.engine.sqlserver.SqlServerTarget;
-import io.tableferry.worker.engine.sqlserver.SqlServerTypes;
-import io.tableferry.worker.engine.store.FileStore;
 import io.tableferry.worker.engine.synapse.SynapseDialect;
 import io.tableferry.worker.engine.synapse.SynapseTarget;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.spi.TypeTable;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.storage.FileStore;
+import io.tableferry.worker.support.tsql.TSqlDialect;
+import io.tableferry.worker.support.tsql.TSqlTypes;
 
 /** Opens the engine that a connection names. */
 public final class Engines {
@@ -62,7 +66,7 @@ public final class Engines {
         switch (connection.type()) {
           case Db2 -> new Db2Dialect();
           case PostgreSQL -> new PostgresDialect(true);
-          case SqlServer -> new SqlServerDialect();
+          case SqlServer -> new TSqlDialect();
           case Synapse -> new SynapseDialect();
           case Fabric -> new FabricDialect();
           default -> throw new IllegalArgumentException(connection.type() + " is no database");
@@ -77,7 +81,7 @@ public final class Engines {
     return switch (engine) {
       case Db2 -> Db2Types.TABLE;
       case PostgreSQL -> PostgresTypes.TABLE;
-      case SqlServer -> SqlServerTypes.TABLE;
+      case SqlServer -> TSqlTypes.TABLE;
       default -> throw new IllegalArgumentException(engine + " is no source");
     };
   }

@@ -9,6 +9,7 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.Task;
 import io.tableferry.worker.engine.postgres.PostgresWatchdog;
+import io.tableferry.worker.spi.Secrets;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;

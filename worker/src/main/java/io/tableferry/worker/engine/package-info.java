@@ -1,4 +1,4 @@
-/** What the steps ask of a database. Each engine is a package below this one. */
+/** The list of engines. Each has a package below this one, and none imports another. */
 @NullMarked
 package io.tableferry.worker.engine;
 

@@ -8,7 +8,7 @@ import io.tableferry.contract.PodContract;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.Task;
-import io.tableferry.worker.engine.Secrets;
+import io.tableferry.worker.spi.Secrets;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

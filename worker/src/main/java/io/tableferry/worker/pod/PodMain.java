@@ -12,14 +12,13 @@ import io.tableferry.contract.Report;
 import io.tableferry.contract.SlotReport;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
-import io.tableferry.worker.Surroundings;
+import io.tableferry.worker.commands.Cleanup;
+import io.tableferry.worker.commands.ConnectionProbe;
+import io.tableferry.worker.commands.Steps;
 import io.tableferry.worker.engine.Watchdogs;
-import io.tableferry.worker.steps.Cleanup;
-import io.tableferry.worker.steps.Probe;
-import io.tableferry.worker.steps.SourceSlots;
-import io.tableferry.worker.steps.StepListener;
-import io.tableferry.worker.steps.Steps;
+import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.sync.CaptureGuard;
+import io.tableferry.worker.sync.SourceSlots;
 import java.util.Map;
 
 /**
@@ -60,7 +59,7 @@ public final class PodMain {
     try {
       pod.requireFile(PodContract.CA_BUNDLE, "caBundle");
       pod.requireFile(PodContract.KERBEROS_CONFIG, "kerberosConfig");
-      Surroundings.adopt(variables);
+      ProcessSetup.adopt(variables);
       report = new PodMain(pod, log).perform();
     } catch (MigrationException e) {
       report = Report.failed(e.failure());
@@ -109,7 +108,7 @@ public final class PodMain {
     log.about("step", "Probe");
     log.about("connection", connection.name());
     log.info("Testing connection " + connection.name());
-    return Probe.run(connection, pod);
+    return ConnectionProbe.run(connection, pod);
   }
 
   private Report checkSlot(Migration migration) {

@@ -14,7 +14,7 @@ import io.tableferry.contract.SyncRound;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
 import io.tableferry.contract.UnitReport;
-import io.tableferry.worker.steps.StepListener;
+import io.tableferry.worker.runtime.StepListener;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;

@@ -12,7 +12,7 @@ import io.tableferry.contract.PointInTime;
 import io.tableferry.worker.report.SignOff.Evidence;
 import io.tableferry.worker.report.SignOff.State;
 import io.tableferry.worker.report.SignOff.Table;
-import io.tableferry.worker.steps.Words;
+import io.tableferry.worker.runtime.Numbers;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -157,7 +157,7 @@ public final class Page {
 
   private static void note(List<String> lines, long count, String noun, String what) {
     if (count > 0) {
-      lines.add(Words.count(count, noun) + (count == 1 ? " was " : " were ") + what + ".");
+      lines.add(Numbers.count(count, noun) + (count == 1 ? " was " : " were ") + what + ".");
     }
   }
 
@@ -224,9 +224,9 @@ public final class Page {
         ? Html.NONE
         : Html.of(
             "<small>The ledger has a publish of %s (%,d rejected, %s altered), verified by %s on %s; %s as of %s. <code>%s</code></small>",
-            Words.count(proof.rows(), "row"),
+            Numbers.count(proof.rows(), "row"),
             proof.rejectedRows(),
-            Words.count(proof.alteredValues(), "value"),
+            Numbers.count(proof.alteredValues(), "value"),
             proof.verifiedBy(),
             time(proof.verifiedAt()),
             proof.consistency().guarantee(),
@@ -258,7 +258,7 @@ public final class Page {
         Html.all(
             table.scope().stream().map(line -> Html.of("<small class=\"note\">%s</small>", line))),
         proof.rows(),
-        Words.count(proof.partitions(), "partition"),
+        Numbers.count(proof.partitions(), "partition"),
         proof.digest() == null
             ? Html.of("<b class=\"note\">Rows only counted</b>")
             : Html.of("<code>%s</code>", proof.digest()),
@@ -279,10 +279,12 @@ public final class Page {
     return Html.of(
         "%s%s",
         proof.rejectedRows() > 0
-            ? Html.of("<b class=\"note\">%s rejected</b>", Words.count(proof.rejectedRows(), "row"))
+            ? Html.of(
+                "<b class=\"note\">%s rejected</b>", Numbers.count(proof.rejectedRows(), "row"))
             : proof.alteredValues() > 0
                 ? Html.of(
-                    "<b class=\"note\">%s altered</b>", Words.count(proof.alteredValues(), "value"))
+                    "<b class=\"note\">%s altered</b>",
+                    Numbers.count(proof.alteredValues(), "value"))
                 : "None",
         Html.all(
             proof.allowedLosses().entrySet().stream()

@@ -9,8 +9,8 @@ import io.tableferry.api.ConnectionType;
 import io.tableferry.api.Verify;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.PointInTime;
-import io.tableferry.worker.plan.Timing;
-import io.tableferry.worker.steps.Words;
+import io.tableferry.worker.model.CopyTiming;
+import io.tableferry.worker.runtime.Numbers;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,7 +37,7 @@ public record SignOff(
     List<Table> tables,
     List<Failure> problems,
     List<String> outstanding,
-    @Nullable Limit limit) {
+    @Nullable Bottleneck limit) {
 
   /** A connection, without its url's options or user. */
   public record Place(String connection, ConnectionType type, String address) {
@@ -81,7 +81,7 @@ public record SignOff(
       @Nullable String why,
       List<String> scope,
       @Nullable Evidence proof,
-      List<Timing> timeline) {}
+      List<CopyTiming> timeline) {}
 
   /**
    * What was compared before a publish.
@@ -132,17 +132,17 @@ public record SignOff(
     long published = count(State.Published);
     long unconfirmed = count(State.Unconfirmed);
     if (complete()) {
-      return (published == 1 ? "The table is" : "All " + Words.count(published, "table") + " are")
+      return (published == 1 ? "The table is" : "All " + Numbers.count(published, "table") + " are")
           + " verified and published";
     }
     return "Not complete: "
         + (wanted() == 0
             ? "no table is published"
-            : Words.number(published)
+            : Numbers.number(published)
                 + " of "
-                + Words.count(wanted(), "table")
+                + Numbers.count(wanted(), "table")
                 + (unconfirmed == 0 ? " published" : " confirmed as published"))
-        + (problems.isEmpty() ? "" : "; " + Words.count(problems.size(), "problem"))
+        + (problems.isEmpty() ? "" : "; " + Numbers.count(problems.size(), "problem"))
         + (outstanding.isEmpty() ? "" : "; work is outstanding");
   }
 

@@ -1,9 +1,9 @@
 package io.tableferry.worker.report;
 
-import io.tableferry.worker.engine.Source;
-import io.tableferry.worker.engine.Target;
-import io.tableferry.worker.plan.Timing;
-import io.tableferry.worker.steps.Words;
+import io.tableferry.worker.model.CopyTiming;
+import io.tableferry.worker.runtime.Numbers;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.Target;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -23,14 +23,14 @@ final class Timeline {
   private static final int COLUMNS = 50;
   private static final int COLUMN_HEIGHT = 200;
 
-  private final Limit limit;
+  private final Bottleneck limit;
   private final List<Bar> bars;
-  private final List<Timing> stretches;
+  private final List<CopyTiming> stretches;
   private final long length;
 
-  private record Bar(String table, Timing timing) {}
+  private record Bar(String table, CopyTiming timing) {}
 
-  Timeline(List<SignOff.Table> tables, Limit limit) {
+  Timeline(List<SignOff.Table> tables, Bottleneck limit) {
     this.limit = limit;
     List<Bar> all =
         tables.stream()
@@ -41,17 +41,17 @@ final class Timeline {
     bars =
         all.size() <= MAX_BARS
             ? all
-            : Timing.condense(all.stream().map(Bar::timing).toList(), MAX_BARS).stream()
+            : CopyTiming.condense(all.stream().map(Bar::timing).toList(), MAX_BARS).stream()
                 .map(timing -> new Bar("", timing))
                 .toList();
-    stretches = Timing.stretches(bars.stream().map(Bar::timing).toList(), Timing.MAX_IDLE);
+    stretches = CopyTiming.stretches(bars.stream().map(Bar::timing).toList(), CopyTiming.MAX_IDLE);
     length = stretches.stream().mapToLong(stretch -> stretch.end() - stretch.start()).sum();
   }
 
   /** One small bar for all of a table's time. */
-  static Html shares(List<Timing> timeline) {
+  static Html shares(List<CopyTiming> timeline) {
     return timeline.stream()
-        .reduce(Timing::plus)
+        .reduce(CopyTiming::plus)
         .map(
             total ->
                 Html.of(
@@ -60,14 +60,14 @@ final class Timeline {
         .orElse(Html.of("<small>not timed</small>"));
   }
 
-  private static String largest(Timing total) {
+  private static String largest(CopyTiming total) {
     long most = Math.max(total.source(), Math.max(total.worker(), total.target()));
     return (most == total.worker() ? "worker " : most == total.source() ? "source " : "target ")
         + percent(most, total);
   }
 
   Html section() {
-    Timing total = limit.total();
+    CopyTiming total = limit.total();
     return Html.of(
         """
         <section class="speed"><h2>What limited the speed</h2>
@@ -85,7 +85,7 @@ final class Timeline {
         percent(total.worker(), total),
         percent(total.target(), total),
         joined() ? columns() : lanes(),
-        Words.count(total.partitions(), "partition"),
+        Numbers.count(total.partitions(), "partition"),
         duration(limit.busyMillis()),
         time("yyyy-MM-dd HH:mm:ss", total.start()),
         joined()
@@ -144,7 +144,7 @@ final class Timeline {
     double[] worker = new double[COLUMNS];
     double[] target = new double[COLUMNS];
     for (Bar bar : bars) {
-      Timing timing = bar.timing();
+      CopyTiming timing = bar.timing();
       double from = x(timing.start());
       double to = x(timing.end());
       for (int column = 0; column < COLUMNS && from < to; column++) {
@@ -198,7 +198,7 @@ final class Timeline {
     List<Long> laneEnds = new ArrayList<>();
     int[] lanes = new int[bars.size()];
     for (int index = 0; index < lanes.length; index++) {
-      Timing timing = bars.get(index).timing();
+      CopyTiming timing = bars.get(index).timing();
       int lane = 0;
       while (lane < laneEnds.size() && laneEnds.get(lane) > timing.start()) {
         lane++;
@@ -235,7 +235,7 @@ final class Timeline {
   }
 
   private Html bar(Bar bar, double y, double height) {
-    Timing timing = bar.timing();
+    CopyTiming timing = bar.timing();
     double span = x(timing.end()) - x(timing.start());
     double width = Math.max(1, span - Math.min(2, span / 8));
     double x = Math.min(x(timing.start()), WIDTH - width);
@@ -261,7 +261,7 @@ final class Timeline {
     long left = length * tick / TICKS;
     long moment = 0;
     for (int next = 0; next < stretches.size() && (next == 0 || left > 0); next++) {
-      Timing stretch = stretches.get(next);
+      CopyTiming stretch = stretches.get(next);
       moment = stretch.start() + left;
       left -= stretch.end() - stretch.start();
     }
@@ -286,7 +286,7 @@ final class Timeline {
     return (double) WIDTH * before / length;
   }
 
-  private static String split(Timing timing) {
+  private static String split(CopyTiming timing) {
     return "source "
         + percent(timing.source(), timing)
         + ", worker "
@@ -295,7 +295,7 @@ final class Timeline {
         + percent(timing.target(), timing);
   }
 
-  private static String percent(long part, Timing whole) {
+  private static String percent(long part, CopyTiming whole) {
     return Math.round(100.0 * part / Math.max(1, whole.spent())) + "%";
   }
 

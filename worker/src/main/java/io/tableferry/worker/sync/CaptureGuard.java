@@ -4,9 +4,9 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.Engines;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.engine.Source;
-import io.tableferry.worker.engine.changes.Capture;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.cdc.ChangeCapture;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
@@ -38,14 +38,14 @@ public final class CaptureGuard implements AutoCloseable {
     Duration pause = Duration.ZERO;
     do {
       try (Source source = Engines.source(migration, secrets);
-          Capture capture = source.capture(CaptureNames.first(migration)).orElseThrow()) {
+          ChangeCapture capture = source.capture(CaptureNames.first(migration)).orElseThrow()) {
         do {
           capture.unblockWriters().forEach(notes);
         } while (!closesWithin(PAUSE));
         capture.unblockWriters().forEach(notes);
       } catch (MigrationException e) {
         // The steps meet the same failure, and report it.
-        pause = e.reason().passing() ? PAUSE_AFTER_FAILURE : PAUSE_AFTER_REFUSAL;
+        pause = e.reason().isTransient() ? PAUSE_AFTER_FAILURE : PAUSE_AFTER_REFUSAL;
       }
     } while (!closesWithin(pause));
   }

@@ -1,7 +1,7 @@
 package io.tableferry.worker.sync;
 
 import io.tableferry.contract.Migration;
-import io.tableferry.worker.plan.Identity;
+import io.tableferry.worker.model.LedgerKeys;
 import java.util.List;
 
 /**
@@ -35,11 +35,11 @@ public final class CaptureNames {
   }
 
   private static String prefix(String qualifiedName) {
-    return Identity.hash(List.of(qualifiedName)).substring(0, 12);
+    return LedgerKeys.hash(List.of(qualifiedName)).substring(0, 12);
   }
 
   private static String targetPart(Migration migration) {
-    return Identity.hash(
+    return LedgerKeys.hash(
             List.of(
                 migration.qualifiedName(),
                 migration.spec().target().ledgerSchema(),

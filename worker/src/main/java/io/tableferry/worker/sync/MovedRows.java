@@ -42,7 +42,7 @@ final class MovedRows {
     String owner = firstKeys.get(key);
     if (owner != null
         && !owner.equals(origin)
-        && (moves || requireNonNullElse(nets.get(key), Net.GONE).gone())) {
+        && (moves || requireNonNullElse(nets.get(key), NetChange.GONE).gone())) {
       doubtful.add(owner);
     }
     if (!moves || origin == null) {

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.changes.Change;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.ColumnVector;
+import io.tableferry.worker.spi.cdc.Change;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reduces one table's changes, in the order of the source's log, to what each key has come to. */
 final class NetChanges {
-  private final Shape shape;
+  private final RowShape shape;
   private final @Nullable MovedRows moves;
   private final Set<Change.Label> labels = new HashSet<>();
   private final Map<Long, Change.Partition> partitions = new HashMap<>();
@@ -34,7 +34,7 @@ final class NetChanges {
    * @param overCopy whether the target's rows are a copy that was read at some time during these
    *     changes, and not before them
    */
-  NetChanges(Shape shape, boolean overCopy) {
+  NetChanges(RowShape shape, boolean overCopy) {
     this.shape = shape;
     moves = overCopy ? new MovedRows() : null;
   }
@@ -45,7 +45,7 @@ final class NetChanges {
     Batch before = change.before();
     Batch after = change.after();
     if (after == null) {
-      nets.put(shape.packKey(requireNonNull(before)::column), Net.GONE);
+      nets.put(shape.packKey(requireNonNull(before)::column), NetChange.GONE);
       return;
     }
     BitSet unchanged = change.unchanged();
@@ -54,27 +54,27 @@ final class NetChanges {
         column -> (before != null && unchanged.get(column) ? before : after).column(column);
     String key = shape.packKey(sent);
     String oldKey = before == null ? key : shape.packKey(before::column);
-    Net net =
+    NetChange net =
         unchanged.isEmpty()
-            ? new Net(shape.rows.pack(after::column), null)
+            ? new NetChange(shape.rows.pack(after::column), null)
             : completed(change, sent, oldKey);
     if (moves != null && !moves.note(nets, oldKey, key, net.origin())) {
       add(MovedRows.UNRESOLVED);
     }
     if (!oldKey.equals(key)) {
-      nets.put(oldKey, Net.GONE);
+      nets.put(oldKey, NetChange.GONE);
     }
     nets.put(key, net);
     keeps |= net.origin() != null;
   }
 
   /** The row with those of its unsent values that this batch has seen. */
-  private Net completed(Change.Row change, IntFunction<ColumnVector> sent, String oldKey) {
+  private NetChange completed(Change.Row change, IntFunction<ColumnVector> sent, String oldKey) {
     BitSet unsent = (BitSet) change.unchanged().clone();
     if (change.before() != null) {
       shape.key.forEach(unsent::clear);
     }
-    Net earlier = nets.get(oldKey);
+    NetChange earlier = nets.get(oldKey);
     if (!unsent.isEmpty()
         && (shape.key.stream().anyMatch(unsent::get)
             || (earlier == null ? truncated : earlier.gone()))) {
@@ -82,10 +82,10 @@ final class NetChanges {
           new Failure(
               Reason.ChangesLost,
               "the source sent an update without its large values, of a row that it had not shown."));
-      return Net.GONE;
+      return NetChange.GONE;
     }
     if (earlier == null || unsent.isEmpty()) {
-      return new Net(
+      return new NetChange(
           shape.rows.pack(column -> unsent.get(column) ? null : sent.apply(column)),
           unsent.isEmpty() ? null : oldKey);
     }
@@ -102,7 +102,7 @@ final class NetChanges {
                     ? null
                     : unsent.get(column) ? known.column(column) : sent.apply(column));
     known.release();
-    return new Net(row, absent.isEmpty() ? null : earlier.origin());
+    return new NetChange(row, absent.isEmpty() ? null : earlier.origin());
   }
 
   void truncate() {

@@ -17,25 +17,26 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One table's {@link Net}s by their packed keys: in memory, and in the runs that it has spilled.
+ * One table's {@link NetChange}s by their packed keys: in memory, and in the runs that it has
+ * spilled.
  */
 final class NetMap {
   /** About what a map's entry, two arrays, a string and a record take. */
   private static final int OVERHEAD = 160;
 
-  private Map<String, Net> recent = new LinkedHashMap<>();
-  private final List<Spill.Run> runs = new ArrayList<>();
+  private Map<String, NetChange> recent = new LinkedHashMap<>();
+  private final List<SpillFile.Run> runs = new ArrayList<>();
   private long weight;
   private long spilled;
 
-  void put(String key, Net net) {
-    Net earlier = recent.put(key, net);
+  void put(String key, NetChange net) {
+    NetChange earlier = recent.put(key, net);
     weight +=
         net.row().length + (earlier == null ? OVERHEAD + key.length() : -earlier.row().length);
   }
 
-  @Nullable Net get(String key) {
-    Net net = recent.get(key);
+  @Nullable NetChange get(String key) {
+    NetChange net = recent.get(key);
     for (int run = runs.size() - 1; net == null && run >= 0; run--) {
       net = runs.get(run).get(key);
     }
@@ -52,7 +53,7 @@ final class NetMap {
     return recent.size() + spilled;
   }
 
-  void spillTo(Spill spill) {
+  void spillTo(SpillFile spill) {
     runs.add(spill.write(new TreeMap<>(recent)));
     spilled += recent.size();
     recent = new LinkedHashMap<>();
@@ -60,18 +61,18 @@ final class NetMap {
   }
 
   /** Each key once, with its latest. */
-  Iterator<Map.Entry<String, Net>> entries() {
+  Iterator<Map.Entry<String, NetChange>> entries() {
     if (runs.isEmpty()) {
       return recent.entrySet().iterator();
     }
-    record Found(String key, int age, Supplier<Net> net) {}
+    record Found(String key, int age, Supplier<NetChange> net) {}
     List<Iterator<Found>> sorted = new ArrayList<>();
     sorted.add(
         new TreeMap<>(recent)
             .entrySet().stream()
                 .map(entry -> new Found(entry.getKey(), 0, entry::getValue))
                 .iterator());
-    for (Spill.Run run : Lists.reverse(runs)) {
+    for (SpillFile.Run run : Lists.reverse(runs)) {
       int age = sorted.size();
       sorted.add(
           Iterators.transform(
@@ -83,7 +84,7 @@ final class NetMap {
                 sorted, Comparator.comparing(Found::key).thenComparingInt(Found::age)));
     return new AbstractIterator<>() {
       @Override
-      protected Map.@Nullable Entry<String, Net> computeNext() {
+      protected Map.@Nullable Entry<String, NetChange> computeNext() {
         if (!merged.hasNext()) {
           return endOfData();
         }

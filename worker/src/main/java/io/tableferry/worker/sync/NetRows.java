@@ -6,9 +6,8 @@ import static java.util.stream.Collectors.joining;
 import com.dynatrace.hash4j.hashing.HashValue128;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.changes.TableChanges;
-import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Mapping;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
@@ -17,7 +16,8 @@ import io.tableferry.worker.rows.Converter;
 import io.tableferry.worker.rows.Digest;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.RowRule;
-import io.tableferry.worker.steps.StepContext;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.cdc.TableChanges;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -39,17 +39,17 @@ final class NetRows implements RowReader {
   private static final byte[] DELETE = TableChanges.DELETE.getBytes(UTF_8);
   private static final byte[] WRITE = TableChanges.WRITE.getBytes(UTF_8);
 
-  private final Shape shape;
+  private final RowShape shape;
   private final boolean keeps;
-  private final Iterator<Map.Entry<String, Net>> nets;
+  private final Iterator<Map.Entry<String, NetChange>> nets;
   private final UnaryOperator<String> origins;
   private final Converter converter;
   private final Consumer<Failure> unfit;
 
   private NetRows(
       StepContext context,
-      Copy copy,
-      Shape shape,
+      TableCopy copy,
+      RowShape shape,
       NetChanges changes,
       UnaryOperator<String> origins,
       Consumer<Failure> unfit) {
@@ -71,7 +71,11 @@ final class NetRows implements RowReader {
    *     driver
    */
   static TableChanges of(
-      StepContext context, Copy copy, Shape shape, NetChanges changes, Consumer<Failure> unfit) {
+      StepContext context,
+      TableCopy copy,
+      RowShape shape,
+      NetChanges changes,
+      Consumer<Failure> unfit) {
     UnaryOperator<String> origins =
         changes
             .moves()
@@ -97,7 +101,7 @@ final class NetRows implements RowReader {
     batch.clear();
     try {
       while (!batch.full() && nets.hasNext()) {
-        Map.Entry<String, Net> entry = nets.next();
+        Map.Entry<String, NetChange> entry = nets.next();
         set(batch, entry.getKey(), entry.getValue());
         batch.endRow();
       }
@@ -109,7 +113,7 @@ final class NetRows implements RowReader {
     return batch.size() > 0;
   }
 
-  private void set(Batch batch, String key, Net net) {
+  private void set(Batch batch, String key, NetChange net) {
     int width = shape.width();
     String origin = net.origin();
     if (net.gone()) {
@@ -139,8 +143,8 @@ final class NetRows implements RowReader {
 
   /** Those of the source's keys that the target table has. It reads all of the table's keys. */
   private static Set<String> present(
-      StepContext context, Copy copy, Shape shape, Set<String> keys) {
-    List<Column> columns = shape.keyPairs().stream().map(Mapping.Pair::target).toList();
+      StepContext context, TableCopy copy, RowShape shape, Set<String> keys) {
+    List<Column> columns = shape.keyPairs().stream().map(ColumnMapping.Pair::target).toList();
     int[] all = IntStream.range(0, columns.size()).toArray();
     Converter converter = new Converter(conversions(context, shape.keyPairs()), RowRule.NONE, 0);
     Digest digest = new Digest(columns);
@@ -172,13 +176,13 @@ final class NetRows implements RowReader {
   }
 
   /** Deleted rows and kept values are NULL here. The live table refuses any other NULL itself. */
-  private static List<Conversion> conversions(StepContext context, List<Mapping.Pair> pairs) {
+  private static List<Conversion> conversions(StepContext context, List<ColumnMapping.Pair> pairs) {
     return pairs.stream()
         .map(
             pair -> {
               Column target = pair.target();
               return context.conversionOf(
-                  new Mapping.Pair(
+                  new ColumnMapping.Pair(
                       pair.source(),
                       new Column(target.name(), target.type(), true, target.declaration()),
                       pair.allowed()));

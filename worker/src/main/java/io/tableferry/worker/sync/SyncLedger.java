@@ -6,14 +6,14 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.SyncReport;
-import io.tableferry.worker.engine.Source;
-import io.tableferry.worker.engine.Stored;
-import io.tableferry.worker.engine.Target;
-import io.tableferry.worker.engine.changes.Capture;
-import io.tableferry.worker.engine.changes.Replica;
-import io.tableferry.worker.engine.changes.TableChanges;
-import io.tableferry.worker.plan.Position;
-import io.tableferry.worker.steps.StepContext;
+import io.tableferry.worker.model.LedgerJson;
+import io.tableferry.worker.model.LogPosition;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.spi.cdc.ChangeApplier;
+import io.tableferry.worker.spi.cdc.ChangeCapture;
+import io.tableferry.worker.spi.cdc.TableChanges;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -40,12 +40,12 @@ public final class SyncLedger {
   private static final String ENDINGS = "endings";
 
   private final Migration migration;
-  private final Replica replica;
+  private final ChangeApplier replica;
   private final Map<String, String> entries;
 
   /** Written with each batch. The position is the furthest of any table. */
   record StoredProgress(
-      @Nullable Position position,
+      @Nullable LogPosition position,
       long changes,
       @Nullable String lastAppliedAt,
       @Nullable String currentAsOf) {}
@@ -58,12 +58,12 @@ public final class SyncLedger {
   record StoredPlace(
       String tableKey,
       long epoch,
-      @Nullable Position position,
+      @Nullable LogPosition position,
       boolean caughtUp,
       @Nullable String stalledSince,
       @Nullable String capture) {}
 
-  private SyncLedger(Migration migration, Replica replica) {
+  private SyncLedger(Migration migration, ChangeApplier replica) {
     this.migration = migration;
     this.replica = replica;
     entries = new HashMap<>(replica.entries());
@@ -75,17 +75,17 @@ public final class SyncLedger {
   }
 
   public static Optional<SyncLedger> of(Target target, Migration migration) {
-    return target.replica(migration).map(replica -> new SyncLedger(migration, replica));
+    return target.changeApplier(migration).map(replica -> new SyncLedger(migration, replica));
   }
 
   /** Shuts out all writers whose tasks began earlier, and reads what they have left. */
   public static SyncLedger claim(StepContext context) {
-    Replica replica = context.target().replica(context.migration()).orElseThrow();
+    ChangeApplier replica = context.target().changeApplier(context.migration()).orElseThrow();
     replica.claim(context.startedAt());
     return new SyncLedger(context.migration(), replica);
   }
 
-  public Replica replica() {
+  public ChangeApplier replica() {
     return replica;
   }
 
@@ -98,7 +98,7 @@ public final class SyncLedger {
     return captures() ? requireNonNull(entries.get(CAPTURE)) : CaptureNames.first(migration);
   }
 
-  public Capture openCapture(Source source) {
+  public ChangeCapture openCapture(Source source) {
     return source.capture(captureName()).orElseThrow();
   }
 
@@ -113,11 +113,11 @@ public final class SyncLedger {
   public Optional<SlotLocation> slotLocation() {
     return Optional.ofNullable(entries.get(SLOT))
         .filter(stored -> !stored.isEmpty())
-        .map(stored -> Stored.read(stored, SlotLocation.class));
+        .map(stored -> LedgerJson.read(stored, SlotLocation.class));
   }
 
   public void setSlotLocation(SlotLocation location) {
-    write(List.of(), Map.of(SLOT, Stored.write(location)));
+    write(List.of(), Map.of(SLOT, LedgerJson.write(location)));
   }
 
   /** Throws Superseded if another worker has claimed the sync. */
@@ -125,35 +125,37 @@ public final class SyncLedger {
     write(List.of(), Map.of());
   }
 
-  public Roster roster() {
-    return requireNonNullElse(Stored.readOrNull(entries.get(ROSTER), Roster.class), Roster.NONE);
+  public SyncedTables roster() {
+    return requireNonNullElse(
+        LedgerJson.readOrNull(entries.get(ROSTER), SyncedTables.class), SyncedTables.NONE);
   }
 
-  public void setRoster(Roster roster) {
-    write(List.of(), Map.of(ROSTER, Stored.write(roster)));
+  public void setRoster(SyncedTables roster) {
+    write(List.of(), Map.of(ROSTER, LedgerJson.write(roster)));
   }
 
   /** The cut-over of the migration's present runId. */
-  public Optional<Ending> ending() {
+  public Optional<CutoverRecord> ending() {
     return endings().filter(ending -> ending.runId().equals(migration.spec().runId())).findFirst();
   }
 
   /** Null takes a cut-over back, which is safe only while the source still keeps its changes. */
-  public void setEnding(@Nullable Ending ending) {
-    Stream<Ending> others =
+  public void setEnding(@Nullable CutoverRecord ending) {
+    Stream<CutoverRecord> others =
         endings().filter(other -> !other.runId().equals(migration.spec().runId()));
     write(
         List.of(),
-        Map.of(ENDINGS, Stored.write(Stream.concat(others, Stream.ofNullable(ending)).toList())));
+        Map.of(
+            ENDINGS, LedgerJson.write(Stream.concat(others, Stream.ofNullable(ending)).toList())));
   }
 
-  private Stream<Ending> endings() {
-    return Stream.of(Stored.read(entries.getOrDefault(ENDINGS, "[]"), Ending[].class));
+  private Stream<CutoverRecord> endings() {
+    return Stream.of(LedgerJson.read(entries.getOrDefault(ENDINGS, "[]"), CutoverRecord[].class));
   }
 
   /** What the Sync step says last. */
-  public SyncReport finalReport(Ending ending) {
-    Progress progress = progress();
+  public SyncReport finalReport(CutoverRecord ending) {
+    SyncProgress progress = progress();
     return new SyncReport(
         SyncReport.State.Finished,
         Instant.now().toString(),
@@ -167,39 +169,40 @@ public final class SyncLedger {
         null);
   }
 
-  List<Watches.Kept> witnesses() {
-    return List.of(Stored.read(entries.getOrDefault(WITNESSES, "[]"), Watches.Kept[].class));
+  List<TruncateDetectors.Kept> witnesses() {
+    return List.of(
+        LedgerJson.read(entries.getOrDefault(WITNESSES, "[]"), TruncateDetectors.Kept[].class));
   }
 
-  void setWitnesses(List<Watches.Kept> witnesses) {
-    write(List.of(), Map.of(WITNESSES, Stored.write(witnesses)));
+  void setWitnesses(List<TruncateDetectors.Kept> witnesses) {
+    write(List.of(), Map.of(WITNESSES, LedgerJson.write(witnesses)));
   }
 
-  Progress progress() {
-    StoredProgress stored = Stored.readOrNull(entries.get(PROGRESS), StoredProgress.class);
+  SyncProgress progress() {
+    StoredProgress stored = LedgerJson.readOrNull(entries.get(PROGRESS), StoredProgress.class);
     if (stored == null) {
-      return Progress.NONE;
+      return SyncProgress.NONE;
     }
-    Map<String, Place> places = new HashMap<>();
+    Map<String, TableOffset> places = new HashMap<>();
     for (StoredPlace place :
-        Stored.read(requireNonNull(entries.get(PLACES)), StoredPlace[].class)) {
+        LedgerJson.read(requireNonNull(entries.get(PLACES)), StoredPlace[].class)) {
       places.put(
           place.tableKey(),
-          new Place(
+          new TableOffset(
               place.epoch(),
               place.position() == null ? requireNonNull(stored.position()) : place.position(),
               place.caughtUp(),
               place.stalledSince(),
               place.capture()));
     }
-    return new Progress(places, stored.changes(), stored.lastAppliedAt(), stored.currentAsOf());
+    return new SyncProgress(places, stored.changes(), stored.lastAppliedAt(), stored.currentAsOf());
   }
 
   /** Applies the changes and records the progress, in one transaction. */
-  void commit(List<TableChanges> changes, Progress progress) {
-    Position furthest =
+  void commit(List<TableChanges> changes, SyncProgress progress) {
+    LogPosition furthest =
         progress.places().values().stream()
-            .map(Place::position)
+            .map(TableOffset::position)
             .max(Comparator.naturalOrder())
             .orElse(null);
     List<StoredPlace> places = new ArrayList<>();
@@ -218,13 +221,13 @@ public final class SyncLedger {
         changes,
         Map.of(
             PROGRESS,
-                Stored.write(
+                LedgerJson.write(
                     new StoredProgress(
                         furthest,
                         progress.changes(),
                         progress.lastAppliedAt(),
                         progress.currentAsOf())),
-            PLACES, Stored.write(places)));
+            PLACES, LedgerJson.write(places)));
   }
 
   private void write(List<TableChanges> changes, Map<String, String> wanted) {

@@ -45,7 +45,7 @@ public record Outcome(int exitCode, String out, String err) {
         .contains(": " + reason + ": ")
         .doesNotContain("Exception");
     Stream.of(words).forEach(word -> assertThat(errors()).containsIgnoringCase(word));
-    assertThat(exitCode).isEqualTo(reason.passing() ? 1 : 3);
+    assertThat(exitCode).isEqualTo(reason.isTransient() ? 1 : 3);
     return this;
   }
 

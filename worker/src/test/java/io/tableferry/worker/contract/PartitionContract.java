@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Stored;
 import io.tableferry.worker.engine.postgres.Postgres;
-import io.tableferry.worker.plan.Reading;
-import io.tableferry.worker.plan.TablePlan;
+import io.tableferry.worker.model.LedgerJson;
+import io.tableferry.worker.model.ReadSpec;
+import io.tableferry.worker.model.TablePlan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -37,8 +37,8 @@ public abstract class PartitionContract extends RouteTest {
             .formatted(what, it.ledgerSchema, join, table));
   }
 
-  protected Reading reading(String table) {
-    return Stored.read(ofCopy(table, "table_plan", "").get(0), TablePlan.class).reading();
+  protected ReadSpec reading(String table) {
+    return LedgerJson.read(ofCopy(table, "table_plan", "").get(0), TablePlan.class).reading();
   }
 
   /** The rows that each partition turned out to have. */

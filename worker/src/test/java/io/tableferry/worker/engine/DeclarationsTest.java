@@ -3,16 +3,16 @@ package io.tableferry.worker.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.worker.engine.postgres.PostgresDeclarations;
-import io.tableferry.worker.engine.sqlserver.SqlServerDeclarations;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.support.tsql.TSqlDeclarations;
 import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a user may write as a targetType, and what each engine is then told. */
 class DeclarationsTest {
-  private static final SqlServerDeclarations.Collations COLLATIONS =
-      new SqlServerDeclarations.Collations() {
+  private static final TSqlDeclarations.Collations COLLATIONS =
+      new TSqlDeclarations.Collations() {
         @Override
         public String ofDatabase() {
           return "Usual";
@@ -78,7 +78,7 @@ class DeclarationsTest {
   void isSpeltAfreshOrRefused(String typed, String postgres, String sqlServer) {
     assertThat(PostgresDeclarations.parse("c", typed, true, () -> 2).map(Column::declaration))
         .isEqualTo(Optional.ofNullable(postgres));
-    assertThat(SqlServerDeclarations.parse("c", typed, true, COLLATIONS).map(Column::declaration))
+    assertThat(TSqlDeclarations.parse("c", typed, true, COLLATIONS).map(Column::declaration))
         .isEqualTo(Optional.ofNullable(sqlServer));
   }
 }

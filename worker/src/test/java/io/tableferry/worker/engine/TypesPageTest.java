@@ -7,13 +7,14 @@ import io.tableferry.api.ConnectionType;
 import io.tableferry.worker.engine.fabric.FabricTypes;
 import io.tableferry.worker.engine.postgres.PostgresLimits;
 import io.tableferry.worker.engine.postgres.PostgresTypes;
-import io.tableferry.worker.engine.sqlserver.SqlServerLimits;
-import io.tableferry.worker.engine.sqlserver.SqlServerTypes;
 import io.tableferry.worker.engine.synapse.SynapseTypes;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.Conversion;
 import io.tableferry.worker.rows.Extreme;
 import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.TypeMapping;
+import io.tableferry.worker.support.tsql.TSqlLimits;
+import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -67,7 +68,7 @@ class TypesPageTest {
     List<String> names = new ArrayList<>(mapping.names());
     names.set(0, names.get(0).replaceFirst("(?i)( with.*)?$", sizes + "$1"));
     Column postgres = PostgresTypes.columnFor(source, engine, () -> 2);
-    Column sqlServer = SqlServerTypes.columnFor(source, engine);
+    Column sqlServer = TSqlTypes.columnFor(source, engine);
     Column fabric = FabricTypes.columnFor(source, engine);
     Column synapse = SynapseTypes.columnFor(source, engine);
     return "| %s | %s | %s | %s | %s | %s |\n"
@@ -78,10 +79,8 @@ class TypesPageTest {
                 mapping,
                 source,
                 sqlServer,
-                engine == ConnectionType.SqlServer
-                    ? List.of()
-                    : SqlServerLimits.of(sqlServer, null)),
-            cell(mapping, source, synapse, SqlServerLimits.of(synapse, null)),
+                engine == ConnectionType.SqlServer ? List.of() : TSqlLimits.of(sqlServer, null)),
+            cell(mapping, source, synapse, TSqlLimits.of(synapse, null)),
             cell(mapping, source, fabric, FabricTypes.limits(fabric, null)),
             notes);
   }

@@ -22,13 +22,13 @@ import io.tableferry.testkit.Certificates;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.tds.TdsServer;
 import io.tableferry.testkit.tds.synapse.Synapse;
+import io.tableferry.worker.commands.ConnectionProbe;
+import io.tableferry.worker.commands.Steps;
 import io.tableferry.worker.contract.CliProcess;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.engine.sqlserver.SqlServer;
-import io.tableferry.worker.steps.Probe;
-import io.tableferry.worker.steps.Steps;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -103,7 +103,7 @@ class PodTest {
   }
 
   private static Failure probe(Database database) {
-    return Probe.run(
+    return ConnectionProbe.run(
             ConnectionSpec.withSecret(
                 "it", ConnectionType.valueOf(database.type()), database.url(), "login"),
             (secret, key) -> Optional.ofNullable(database.secret().get(key)))
@@ -128,7 +128,7 @@ class PodTest {
         .contains("Change its type to Synapse");
     String missing = Azurite.shared().newContainer() + "x";
     assertThat(
-            Probe.run(
+            ConnectionProbe.run(
                     ConnectionSpec.withSecret("lake", ConnectionType.AzureBlob, missing, "lake"),
                     (secret, key) ->
                         Optional.of(Azurite.shared().accountKey())

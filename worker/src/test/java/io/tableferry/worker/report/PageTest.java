@@ -7,7 +7,7 @@ import io.tableferry.api.ConnectionType;
 import io.tableferry.api.Verify;
 import io.tableferry.contract.Guarantee;
 import io.tableferry.contract.PointInTime;
-import io.tableferry.worker.plan.Timing;
+import io.tableferry.worker.model.CopyTiming;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -28,11 +28,11 @@ class PageTest {
     "400, 200, 400, , Mixed"
   })
   void theLimitIsWhatTookMostOfTheTimeUnlessTheLinkWasFull(
-      long source, long worker, long target, Integer link, Limit.Cause cause) {
-    Timing one = new Timing(0, 1000, 1, 5_000_000, source, worker, target);
-    Timing later = new Timing(900_000, 901_000, 1, 5_000_000, source, worker, target);
+      long source, long worker, long target, Integer link, Bottleneck.Cause cause) {
+    CopyTiming one = new CopyTiming(0, 1000, 1, 5_000_000, source, worker, target);
+    CopyTiming later = new CopyTiming(900_000, 901_000, 1, 5_000_000, source, worker, target);
 
-    Limit limit = Limit.of(List.of(one, one, later, later), link).orElseThrow();
+    Bottleneck limit = Bottleneck.of(List.of(one, one, later, later), link).orElseThrow();
 
     assertThat(limit.megabitsPerSecond()).isEqualTo(80);
     assertThat(limit.cause()).isEqualTo(cause);
@@ -79,11 +79,11 @@ class PageTest {
                         null,
                         List.of(),
                         proof,
-                        List.of(new Timing(index * 10L, index * 10L + 40, 1, 100, 30, 5, 5))))
+                        List.of(new CopyTiming(index * 10L, index * 10L + 40, 1, 100, 30, 5, 5))))
             .toList();
     SignOff.Place place = new SignOff.Place("c", ConnectionType.PostgreSQL, "h/d");
-    Limit limit =
-        Limit.of(tables.stream().flatMap(table -> table.timeline().stream()).toList(), null)
+    Bottleneck limit =
+        Bottleneck.of(tables.stream().flatMap(table -> table.timeline().stream()).toList(), null)
             .orElseThrow();
 
     String page =

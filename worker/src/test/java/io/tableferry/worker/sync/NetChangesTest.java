@@ -3,12 +3,12 @@ package io.tableferry.worker.sync;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.changes.Change;
-import io.tableferry.worker.plan.Mapping;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.cdc.Change;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -24,14 +24,15 @@ import org.junit.jupiter.api.Test;
 /** Random histories against a plain map, as the source and the target of one table. */
 class NetChangesTest {
   private static final TableName TABLE = new TableName("s", "t");
-  private static final Shape SHAPE =
-      new Shape(
-          new Mapping(Stream.of("id", "small", "large").map(NetChangesTest::pair).toList(), 0),
+  private static final RowShape SHAPE =
+      new RowShape(
+          new ColumnMapping(
+              Stream.of("id", "small", "large").map(NetChangesTest::pair).toList(), 0),
           List.of("id"));
 
-  private static Mapping.Pair pair(String name) {
+  private static ColumnMapping.Pair pair(String name) {
     Column column = new Column(name, ColumnType.of(ColumnType.Kind.VARCHAR), true, "text");
-    return new Mapping.Pair(column, column, List.of());
+    return new ColumnMapping.Pair(column, column, List.of());
   }
 
   /** A source that sends a large value only when it changes. */
@@ -91,7 +92,7 @@ class NetChangesTest {
       History source = new History(seed, 10);
       Map<String, List<String>> target = new TreeMap<>(source.rows);
       NetChanges changes = new NetChanges(SHAPE, false);
-      try (Spill spill = new Spill()) {
+      try (SpillFile spill = new SpillFile()) {
         for (int step = 0; step < 30; step++) {
           source.step(changes);
           if (seed % 3 == 0 && source.random.nextInt(5) == 0) {
@@ -141,7 +142,7 @@ class NetChangesTest {
         .forEachRemaining(
             entry -> {
               assertThat(seen.add(entry.getKey())).isTrue();
-              Net net = entry.getValue();
+              NetChange net = entry.getValue();
               after.remove(text(entry.getKey()));
               if (!net.gone()) {
                 Batch row = new Batch(3);

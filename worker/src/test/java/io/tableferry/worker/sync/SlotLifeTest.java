@@ -11,7 +11,7 @@ import io.tableferry.worker.contract.RouteTest;
 import io.tableferry.worker.contract.RunningCli;
 import io.tableferry.worker.contract.TestServer;
 import io.tableferry.worker.engine.postgres.Postgres;
-import io.tableferry.worker.plan.Identity;
+import io.tableferry.worker.model.LedgerKeys;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.util.List;
@@ -156,7 +156,7 @@ class SlotLifeTest extends RouteTest {
   void aSlotWithoutALedgerIsFoundUnderItsOlderNameToo() {
     String older =
         "tableferry_"
-            + Identity.hash(List.of("default/test", it.ledgerSchema, it.targetLogin.url()))
+            + LedgerKeys.hash(List.of("default/test", it.ledgerSchema, it.targetLogin.url()))
                 .substring(0, 24);
     String create = "SELECT pg_create_logical_replication_slot('" + older + "', 'pgoutput')";
     from.database().execute(create);

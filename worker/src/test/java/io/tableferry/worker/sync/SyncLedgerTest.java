@@ -3,8 +3,8 @@ package io.tableferry.worker.sync;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.tableferry.worker.engine.Stored;
-import io.tableferry.worker.plan.Following;
+import io.tableferry.worker.model.CdcSpec;
+import io.tableferry.worker.model.LedgerJson;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,11 +18,11 @@ class SyncLedgerTest {
   static Stream<Arguments> entries() {
     return Stream.of(
         Arguments.of(
-            Following.class,
+            CdcSpec.class,
             """
             {"key": ["id"], "reload": "r1", "from": {"position": "00000000016B3748", "capture": "any text"}}"""),
         Arguments.of(
-            Roster.class,
+            SyncedTables.class,
             """
             {"id": "i", "runId": "", "spec": "s", "search": "h",
              "members": [{"tableKey": "k1", "epoch": 2, "source": {"schema": "s", "name": "a"}}],
@@ -42,7 +42,7 @@ class SyncLedgerTest {
             """
     [{"tableKey": "k1", "epoch": 2, "caughtUp": true, "capture": "any text"}]"""),
         Arguments.of(
-            Ending[].class,
+            CutoverRecord[].class,
             """
             [{"runId": "r", "tables": "h", "tidied": true, "compared": {"tables": 2, "countedOnly": 0, "partitions": 0, "rows": 5, "rejectedRows": 0, "alteredValues": 0,
               "pointInTime": {"guarantee": "Unchanged", "asOf": "2027-01-01T00:00:00Z", "until": "2027-01-01T00:00:00Z", "driftRows": 0}}}]"""));
@@ -52,7 +52,7 @@ class SyncLedgerTest {
   @MethodSource("entries")
   void formatOneOpensWhole(Class<?> type, String stored) throws IOException {
     ObjectMapper json = new ObjectMapper();
-    assertThat(json.readTree(Stored.write(Stored.read(stored, type))))
+    assertThat(json.readTree(LedgerJson.write(LedgerJson.read(stored, type))))
         .isEqualTo(json.readTree(stored));
   }
 }

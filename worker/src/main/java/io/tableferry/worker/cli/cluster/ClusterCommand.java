@@ -35,7 +35,7 @@ abstract class ClusterCommand implements Callable<Integer> {
   }
 
   /** Returns the exit code. */
-  protected abstract int perform(Seen migration) throws InterruptedException;
+  protected abstract int perform(ClusterMigration migration) throws InterruptedException;
 
   @Override
   public final Integer call() throws InterruptedException {
@@ -60,14 +60,14 @@ abstract class ClusterCommand implements Callable<Integer> {
     }
   }
 
-  private Optional<Seen> find() {
+  private Optional<ClusterMigration> find() {
     return Optional.of(kubectl.json("get", MIGRATIONS, name, "--ignore-not-found"))
         .filter(JsonNode::isObject)
-        .map(Seen::new);
+        .map(ClusterMigration::new);
   }
 
-  protected final Seen patch(Map<String, ?> change) {
-    return new Seen(
+  protected final ClusterMigration patch(Map<String, ?> change) {
+    return new ClusterMigration(
         kubectl.json(
             "patch",
             MIGRATIONS,
@@ -80,13 +80,14 @@ abstract class ClusterCommand implements Callable<Integer> {
    * Shows the migration again and again until it has ended, and returns it as it then is. It
    * outlasts an API server's restart.
    */
-  protected final Seen follow(Seen first, Consumer<Seen> show) throws InterruptedException {
+  protected final ClusterMigration follow(ClusterMigration first, Consumer<ClusterMigration> show)
+      throws InterruptedException {
     show.accept(first);
-    Seen last = first;
+    ClusterMigration last = first;
     Instant answered = Instant.now();
     while (!last.ended()) {
       Thread.sleep(BETWEEN_LOOKS.toMillis());
-      Optional<Seen> found;
+      Optional<ClusterMigration> found;
       try {
         found = find();
         found.ifPresent(show);

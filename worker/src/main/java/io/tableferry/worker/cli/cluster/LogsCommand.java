@@ -46,7 +46,7 @@ public final class LogsCommand extends ClusterCommand {
   }
 
   @Override
-  protected int perform(Seen migration) throws InterruptedException {
+  protected int perform(ClusterMigration migration) throws InterruptedException {
     if (follow) {
       follow(migration, this::printNewPods);
     } else {
@@ -66,7 +66,7 @@ public final class LogsCommand extends ClusterCommand {
     return failed.get() ? 1 : 0;
   }
 
-  private void printNewPods(Seen migration) {
+  private void printNewPods(ClusterMigration migration) {
     String run = migration.status().path("run").asText();
     String selector =
         "tableferry.io/migration-uid="

@@ -13,7 +13,7 @@ public final class ResumeCommand extends ClusterCommand {
   }
 
   @Override
-  protected int perform(Seen migration) {
+  protected int perform(ClusterMigration migration) {
     if (!migration.suspended()) {
       out.println(
           name

@@ -15,7 +15,7 @@ public final class RetryCommand extends ClusterCommand {
   }
 
   @Override
-  protected int perform(Seen migration) {
+  protected int perform(ClusterMigration migration) {
     if (!migration.stalled()) {
       out.println(
           name
@@ -23,7 +23,10 @@ public final class RetryCommand extends ClusterCommand {
               + (migration.suspended() ? " It is suspended: use resume." : ""));
       return 0;
     }
-    patch(Map.of("metadata", Map.of("annotations", Map.of(Seen.RETRY, Instant.now().toString()))));
+    patch(
+        Map.of(
+            "metadata",
+            Map.of("annotations", Map.of(ClusterMigration.RETRY, Instant.now().toString()))));
     out.println(
         name + " is being retried" + (migration.suspended() ? " once you resume it." : "."));
     return 0;

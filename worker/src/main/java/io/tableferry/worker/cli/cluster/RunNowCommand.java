@@ -16,7 +16,7 @@ public final class RunNowCommand extends ClusterCommand {
   }
 
   @Override
-  protected int perform(Seen migration) {
+  protected int perform(ClusterMigration migration) {
     if (!migration.repeats()) {
       err.println(
           "error: "
@@ -25,7 +25,9 @@ public final class RunNowCommand extends ClusterCommand {
       return 1;
     }
     patch(
-        Map.of("metadata", Map.of("annotations", Map.of(Seen.RUN_NOW, Instant.now().toString()))));
+        Map.of(
+            "metadata",
+            Map.of("annotations", Map.of(ClusterMigration.RUN_NOW, Instant.now().toString()))));
     out.println(
         name
             + " will run"

@@ -34,7 +34,7 @@ public final class StatusCommand extends ClusterCommand {
   }
 
   @Override
-  protected int perform(Seen migration) throws InterruptedException {
+  protected int perform(ClusterMigration migration) throws InterruptedException {
     if (!watch) {
       show(migration);
       return 0;
@@ -46,7 +46,7 @@ public final class StatusCommand extends ClusterCommand {
     };
   }
 
-  private void show(Seen migration) {
+  private void show(ClusterMigration migration) {
     JsonNode run = migration.status().path("run");
     JsonNode ofRun =
         run.isTextual()

@@ -7,7 +7,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
 import io.tableferry.api.ByteSizes;
-import io.tableferry.worker.steps.Words;
+import io.tableferry.worker.runtime.Numbers;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
  * A migration and its run's status as text. A status knows units, not tables, so small tables share
  * a bar.
  */
-record StatusView(Seen migration, JsonNode run) {
+record StatusView(ClusterMigration migration, JsonNode run) {
   private static final int BAR = 20;
   private static final int LONGEST_LABEL = 60;
 
@@ -61,9 +61,9 @@ record StatusView(Seen migration, JsonNode run) {
               + ", partitions "
               + progress.path("partitions").asText()
               + ", "
-              + Words.count(progress.path("rows").asLong(), "row")
+              + Numbers.count(progress.path("rows").asLong(), "row")
               + (progress.has("rowsPerSecond")
-                  ? ", " + Words.number(progress.path("rowsPerSecond").asLong()) + " rows/s"
+                  ? ", " + Numbers.number(progress.path("rowsPerSecond").asLong()) + " rows/s"
                   : "")
               + (progress.has("eta") ? ", ETA " + progress.path("eta").asText() : ""));
     }
@@ -87,7 +87,7 @@ record StatusView(Seen migration, JsonNode run) {
           "Lag "
               + sync.path("lag").asText()
               + ", "
-              + Words.count(sync.path("changes").asLong(), "change")
+              + Numbers.count(sync.path("changes").asLong(), "change")
               + " applied"
               + (sync.has("lastAppliedAt")
                   ? ", the last at " + sync.path("lastAppliedAt").asText()
@@ -136,7 +136,8 @@ record StatusView(Seen migration, JsonNode run) {
     if (earlier.path("tables").asInt() > 0) {
       units.add(
           published(
-              Words.count(earlier.path("tables").asInt(), "table") + " of earlier runs", earlier));
+              Numbers.count(earlier.path("tables").asInt(), "table") + " of earlier runs",
+              earlier));
     }
     if (units.isEmpty()) {
       return List.of();
@@ -159,7 +160,7 @@ record StatusView(Seen migration, JsonNode run) {
                   + "] "
                   + Strings.padStart((int) (unit.done() * 100) + "%", 4, ' '),
               unit.partitions() + "/" + unit.allPartitions(),
-              Words.number(unit.rows()),
+              Numbers.number(unit.rows()),
               halted && unit.stage() != Stage.Published ? "Not published" : unit.stage().name()));
     }
     if (units.size() > most) {

@@ -15,7 +15,7 @@ public final class SuspendCommand extends ClusterCommand {
   }
 
   @Override
-  protected int perform(Seen migration) {
+  protected int perform(ClusterMigration migration) {
     // An API server drops a field that its CRD lacks, and reports success.
     if (!patch(Map.of("spec", Map.of("suspend", true))).suspended()) {
       throw new Kubectl.Failed(

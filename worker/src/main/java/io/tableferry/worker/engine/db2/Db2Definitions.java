@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableMap;
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.Counters;
-import io.tableferry.worker.engine.jdbc.JdbcDefinitions;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.ForeignKey;
-import io.tableferry.worker.plan.Index;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.ForeignKey;
+import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.SequenceReader;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.JdbcDefinitions;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -65,7 +65,7 @@ final class Db2Definitions extends JdbcDefinitions {
                 table.schema(),
                 table.name()));
       } catch (MigrationException e) {
-        if (e.reason().passing()) {
+        if (e.reason().isTransient()) {
           throw e;
         }
       }
@@ -126,8 +126,8 @@ final class Db2Definitions extends JdbcDefinitions {
   }
 
   @Override
-  public Counters counters() {
-    return new Db2Counters(
+  public SequenceReader sequences() {
+    return new Db2Sequences(
         session, table -> fields(table).stream().filter(Field::identity).map(Field::name).toList());
   }
 
@@ -245,7 +245,7 @@ final class Db2Definitions extends JdbcDefinitions {
         return session.strings(query.apply(platform), table.schema(), table.name());
       }
     } catch (MigrationException e) {
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
     }

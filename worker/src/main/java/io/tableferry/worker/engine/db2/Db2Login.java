@@ -1,7 +1,7 @@
 package io.tableferry.worker.engine.db2;
 
-import io.tableferry.worker.engine.jdbc.Login;
-import io.tableferry.worker.engine.tls.PrivateCa;
+import io.tableferry.worker.support.jdbc.Login;
+import io.tableferry.worker.support.tls.PrivateCa;
 import java.util.List;
 import java.util.Properties;
 import java.util.regex.Matcher;

@@ -1,16 +1,16 @@
 package io.tableferry.worker.engine.db2;
 
 import com.google.common.base.CharMatcher;
-import io.tableferry.worker.engine.Layout;
-import io.tableferry.worker.engine.SourceTable;
-import io.tableferry.worker.engine.jdbc.From;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.Slicing;
-import io.tableferry.worker.plan.KeyAxis;
-import io.tableferry.worker.plan.Relation;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.KeyAxis;
+import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.StorageLayout;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.FromClause;
+import io.tableferry.worker.support.jdbc.read.Slicing;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.DatabaseMetaData;
@@ -73,10 +73,10 @@ final class Db2Slicing implements Slicing {
 
   /** Db2 skips data partitions by ranges of their key, so that comes first. */
   @Override
-  public Layout layout(Relation relation, SourceTable shape, From rows) {
+  public StorageLayout layout(SourceRelation relation, SourceTable shape, FromClause rows) {
     TableName table = relation.name();
     if (relation.query() != null || !isTable(table)) {
-      return Layout.ofView(false);
+      return StorageLayout.ofView(false);
     }
     List<List<String>> keys = new ArrayList<>();
     if (isLuw()) {
@@ -87,7 +87,7 @@ final class Db2Slicing implements Slicing {
               table.name()));
     }
     shape.indexes().forEach(index -> keys.add(index.columns()));
-    return new Layout(true, keys, null, null);
+    return new StorageLayout(true, keys, null, null);
   }
 
   /** Outside a Unicode database, a plain string cannot hold every graphic one. */

@@ -2,9 +2,9 @@ package io.tableferry.worker.engine.db2;
 
 import com.google.common.base.Suppliers;
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.Snapshots;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.SourceTime;
+import io.tableferry.worker.model.SourceTime;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -70,7 +70,7 @@ final class Db2Snapshots implements Snapshots {
     try {
       return session.query(query, mapper).stream().findFirst();
     } catch (MigrationException e) {
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
       return Optional.empty();

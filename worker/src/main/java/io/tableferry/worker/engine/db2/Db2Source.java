@@ -7,24 +7,23 @@ import com.google.common.base.Strings;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.capture.db2.Db2Capture;
-import io.tableferry.worker.engine.Definitions;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.engine.Snapshots;
-import io.tableferry.worker.engine.SourceTable;
-import io.tableferry.worker.engine.Watermarks;
-import io.tableferry.worker.engine.changes.Capture;
-import io.tableferry.worker.engine.jdbc.From;
-import io.tableferry.worker.engine.jdbc.JdbcSource;
-import io.tableferry.worker.engine.jdbc.ResultColumn;
-import io.tableferry.worker.engine.jdbc.ResultSetReader;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.Slicing;
-import io.tableferry.worker.engine.jdbc.SqlWatermarks;
-import io.tableferry.worker.engine.jdbc.Syntax;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.SourceDefinitions;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.Watermarks;
+import io.tableferry.worker.spi.cdc.ChangeCapture;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.SqlSyntax;
+import io.tableferry.worker.support.jdbc.read.FromClause;
+import io.tableferry.worker.support.jdbc.read.JdbcSource;
+import io.tableferry.worker.support.jdbc.read.ResultColumn;
+import io.tableferry.worker.support.jdbc.read.ResultSetReader;
+import io.tableferry.worker.support.jdbc.read.Slicing;
+import io.tableferry.worker.support.jdbc.read.SqlWatermarks;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -54,23 +53,23 @@ public final class Db2Source extends JdbcSource {
           "DSN", "SELECT CONTROL FROM SYSIBM.SYSTABLES WHERE CREATOR = ? AND NAME = ?",
           "QSQ", "SELECT CONTROL FROM QSYS2.SYSTABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?");
 
-  private static final Syntax SYNTAX =
-      new Syntax(
+  private static final SqlSyntax SYNTAX =
+      new SqlSyntax(
           Set.of(),
           Map.ofEntries(
-              Map.entry("FINAL TABLE", Syntax.WRITES),
-              Map.entry("NEW TABLE", Syntax.WRITES),
-              Map.entry("OLD TABLE", Syntax.WRITES),
-              Map.entry("INTO", Syntax.WRITES),
-              Map.entry("NEXT VALUE", Syntax.WRITES),
-              Map.entry("NEXTVAL", Syntax.WRITES),
-              Map.entry("WITH UR", Syntax.UNSOUND),
-              Map.entry("SKIP LOCKED", Syntax.UNSOUND),
-              Map.entry("FOR UPDATE", Syntax.LOCKS),
-              Map.entry("USE AND KEEP", Syntax.LOCKS),
-              Map.entry("FOR READ ONLY", Syntax.NOT_NESTED),
-              Map.entry("FOR FETCH ONLY", Syntax.NOT_NESTED),
-              Map.entry("OPTIMIZE FOR", Syntax.NOT_NESTED)));
+              Map.entry("FINAL TABLE", SqlSyntax.WRITES),
+              Map.entry("NEW TABLE", SqlSyntax.WRITES),
+              Map.entry("OLD TABLE", SqlSyntax.WRITES),
+              Map.entry("INTO", SqlSyntax.WRITES),
+              Map.entry("NEXT VALUE", SqlSyntax.WRITES),
+              Map.entry("NEXTVAL", SqlSyntax.WRITES),
+              Map.entry("WITH UR", SqlSyntax.UNSOUND),
+              Map.entry("SKIP LOCKED", SqlSyntax.UNSOUND),
+              Map.entry("FOR UPDATE", SqlSyntax.LOCKS),
+              Map.entry("USE AND KEEP", SqlSyntax.LOCKS),
+              Map.entry("FOR READ ONLY", SqlSyntax.NOT_NESTED),
+              Map.entry("FOR FETCH ONLY", SqlSyntax.NOT_NESTED),
+              Map.entry("OPTIMIZE FOR", SqlSyntax.NOT_NESTED)));
 
   private final Snapshots snapshots = new Db2Snapshots(session);
 
@@ -89,7 +88,7 @@ public final class Db2Source extends JdbcSource {
   }
 
   @Override
-  public Optional<Capture> capture(String name) {
+  public Optional<ChangeCapture> capture(String name) {
     return Optional.of(new Db2Capture(session.sibling()));
   }
 
@@ -100,7 +99,7 @@ public final class Db2Source extends JdbcSource {
   }
 
   @Override
-  public Definitions definitions() {
+  public SourceDefinitions definitions() {
     return new Db2Definitions(session);
   }
 
@@ -240,7 +239,7 @@ public final class Db2Source extends JdbcSource {
   }
 
   @Override
-  protected RowReader select(List<Column> columns, From from) {
+  protected RowReader select(List<Column> columns, FromClause from) {
     String list =
         columns.stream()
             .map(

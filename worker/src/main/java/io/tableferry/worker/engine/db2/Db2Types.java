@@ -1,17 +1,17 @@
 package io.tableferry.worker.engine.db2;
 
-import static io.tableferry.worker.engine.TypeMapping.mapped;
-import static io.tableferry.worker.engine.TypeMapping.refused;
 import static io.tableferry.worker.rows.Extreme.HOUR_24;
 import static io.tableferry.worker.rows.Extreme.NAN;
 import static io.tableferry.worker.rows.Extreme.NUL_CHARACTER;
 import static io.tableferry.worker.rows.Extreme.OFFSET;
+import static io.tableferry.worker.spi.TypeMapping.mapped;
+import static io.tableferry.worker.spi.TypeMapping.refused;
 
-import io.tableferry.worker.engine.TypeMapping.Sizes;
-import io.tableferry.worker.engine.TypeTable;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Kind;
 import io.tableferry.worker.rows.ColumnType.LengthUnit;
+import io.tableferry.worker.spi.TypeMapping.Sizes;
+import io.tableferry.worker.spi.TypeTable;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Types;

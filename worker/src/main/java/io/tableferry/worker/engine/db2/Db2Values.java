@@ -2,12 +2,12 @@ package io.tableferry.worker.engine.db2;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
-import io.tableferry.worker.engine.jdbc.LargeValues;
-import io.tableferry.worker.engine.jdbc.ResultSetReader;
-import io.tableferry.worker.engine.jdbc.Selected;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnVector;
+import io.tableferry.worker.support.jdbc.read.LargeValues;
+import io.tableferry.worker.support.jdbc.read.ResultSetReader;
+import io.tableferry.worker.support.jdbc.read.SelectedColumn;
 import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -36,8 +36,8 @@ public final class Db2Values {
   private Db2Values() {}
 
   /** How to read a column that a statement calls by this name. */
-  public static Selected selected(ColumnType type, String sqlName) {
-    return new Selected(Db2Types.expression(type, sqlName), getter(type));
+  public static SelectedColumn selected(ColumnType type, String sqlName) {
+    return new SelectedColumn(Db2Types.expression(type, sqlName), getter(type));
   }
 
   /** From a TIMESTAMP that was cast to text. */

@@ -1,11 +1,11 @@
 package io.tableferry.worker.engine.fabric;
 
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.sqlserver.ColumnUses;
-import io.tableferry.worker.engine.warehouse.WarehouseAlterer;
-import io.tableferry.worker.plan.Alteration;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.ColumnUses;
+import io.tableferry.worker.support.warehouse.WarehouseAlterer;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -4,15 +4,15 @@ import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.sqlserver.SqlServerDialect;
-import io.tableferry.worker.engine.warehouse.Script;
+import io.tableferry.worker.support.tsql.TSqlDialect;
+import io.tableferry.worker.support.warehouse.TransactionScript;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** T-SQL as a warehouse takes it. */
-public final class FabricDialect extends SqlServerDialect {
+public final class FabricDialect extends TSqlDialect {
   /** The numbers with which a publish stops itself. */
   static final int TABLE_HAS_ROWS = 57001;
 
@@ -41,7 +41,7 @@ public final class FabricDialect extends SqlServerDialect {
           CONFLICT + " (error " + number + "). Let nothing else update it during the publish");
     }
     return switch (number) {
-      case TABLE_HAS_ROWS, Script.CHECK_FAILED ->
+      case TABLE_HAS_ROWS, TransactionScript.CHECK_FAILED ->
           new Failure(Reason.TargetChanged, String.valueOf(error.getMessage()));
       case KEY_IS_SHARED -> new Failure(Reason.ValueDoesNotFit, String.valueOf(error.getMessage()));
       default -> super.diagnose(error, statement);

@@ -1,14 +1,14 @@
 package io.tableferry.worker.engine.fabric;
 
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.Tables;
-import io.tableferry.worker.engine.warehouse.Literals;
-import io.tableferry.worker.engine.warehouse.WarehouseLedger;
-import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Proof;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Kind;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.ledger.LedgerDdl;
+import io.tableferry.worker.support.warehouse.Literals;
+import io.tableferry.worker.support.warehouse.WarehouseLedger;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class FabricLedger extends WarehouseLedger {
   private final Session session;
-  private final Tables tables;
+  private final LedgerDdl tables;
 
   /** Only ever inserted into, which conflicts with nothing, however long a publish takes. */
   private final TableName publishes;
 
-  FabricLedger(Session session, Tables tables, String schema) {
+  FabricLedger(Session session, LedgerDdl tables, String schema) {
     super(session, tables, schema);
     this.session = session;
     this.tables = tables;
@@ -57,7 +57,7 @@ final class FabricLedger extends WarehouseLedger {
   }
 
   /** The statement that records a publish, for the transaction that makes it. */
-  String recording(Copy copy, Proof proof) {
+  String recording(TableCopy copy, VerificationResult proof) {
     return "INSERT INTO %s (table_key, epoch, work_table) VALUES (%s, %d, %s)"
         .formatted(
             session.dialect().quote(publishes),
@@ -67,7 +67,7 @@ final class FabricLedger extends WarehouseLedger {
   }
 
   /** Whether the attempt that made this proof has committed its publish. */
-  boolean records(Proof proof) {
+  boolean records(VerificationResult proof) {
     return session.number(
             "SELECT COUNT(*) FROM " + session.dialect().quote(publishes) + " WHERE work_table = ?",
             proof.workTable().name())

@@ -1,10 +1,10 @@
 package io.tableferry.worker.engine.fabric;
 
-import io.tableferry.worker.engine.LiveTable;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.sqlserver.SqlServerCatalog;
-import io.tableferry.worker.engine.sqlserver.SqlServerCatalog.Attribute;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
+import io.tableferry.worker.support.tsql.TSqlCatalog.Attribute;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -15,13 +15,13 @@ import java.util.Set;
 /** An existing table: whether rows can go into it, and the keys that they must keep to. */
 final class FabricLiveTable {
   private final Session session;
-  private final SqlServerCatalog catalog;
-  private final SqlServerCatalog.Found table;
+  private final TSqlCatalog catalog;
+  private final TSqlCatalog.Found table;
 
   /** A primary or unique key, which the warehouse does not check. */
   record Key(String name, boolean primary, List<String> columns) {}
 
-  FabricLiveTable(Session session, SqlServerCatalog catalog, SqlServerCatalog.Found table) {
+  FabricLiveTable(Session session, TSqlCatalog catalog, TSqlCatalog.Found table) {
     this.session = session;
     this.catalog = catalog;
     this.table = table;

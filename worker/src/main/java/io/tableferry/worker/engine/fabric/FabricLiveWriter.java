@@ -1,13 +1,13 @@
 package io.tableferry.worker.engine.fabric;
 
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.sqlserver.SqlServerLiveWriter;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.TSqlLiveWriter;
 import java.util.Optional;
 
 /** Compares text in one of the two collations that a warehouse has. */
-final class FabricLiveWriter extends SqlServerLiveWriter {
+final class FabricLiveWriter extends TSqlLiveWriter {
   FabricLiveWriter(Session session, String label) {
     super(session, () -> label);
   }

@@ -9,29 +9,29 @@ import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Alterer;
-import io.tableferry.worker.engine.Creator;
-import io.tableferry.worker.engine.Ledger;
-import io.tableferry.worker.engine.LiveTable;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.engine.SessionTag;
-import io.tableferry.worker.engine.azure.BlobAccess;
-import io.tableferry.worker.engine.azure.WarehouseCredential;
-import io.tableferry.worker.engine.warehouse.FileSet;
-import io.tableferry.worker.engine.warehouse.Landing;
-import io.tableferry.worker.engine.warehouse.ReplicaEngine;
-import io.tableferry.worker.engine.warehouse.SyncTable;
-import io.tableferry.worker.engine.warehouse.WarehouseTarget;
-import io.tableferry.worker.engine.warehouse.WorkTables;
-import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Loading;
-import io.tableferry.worker.plan.Proof;
-import io.tableferry.worker.plan.TableName;
-import io.tableferry.worker.plan.TablePlan;
+import io.tableferry.worker.model.LoadSpec;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.TableAlterer;
+import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.support.azure.BlobAccess;
+import io.tableferry.worker.support.azure.WarehouseCredential;
+import io.tableferry.worker.support.warehouse.ApplierDialect;
+import io.tableferry.worker.support.warehouse.FileSet;
+import io.tableferry.worker.support.warehouse.LandingColumn;
+import io.tableferry.worker.support.warehouse.SyncTable;
+import io.tableferry.worker.support.warehouse.WarehouseTarget;
+import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -50,8 +50,8 @@ public final class FabricTarget extends WarehouseTarget {
   }
 
   @Override
-  protected ReplicaEngine replicaEngine(Migration synced) {
-    return new FabricReplica(session, this);
+  protected ApplierDialect replicaEngine(Migration synced) {
+    return new FabricApplier(session, this);
   }
 
   @Override
@@ -100,17 +100,17 @@ public final class FabricTarget extends WarehouseTarget {
   }
 
   @Override
-  public Optional<Alterer> alterer() {
+  public Optional<TableAlterer> alterer() {
     return Optional.of(new FabricAlterer(session));
   }
 
   @Override
-  public Creator creator() {
+  public TableCreator creator() {
     return new FabricCreator(ignoresCase());
   }
 
   @Override
-  public List<String> obstaclesToCreating(TableName table, List<Column> columns) {
+  public List<String> problemsWithCreating(TableName table, List<Column> columns) {
     List<String> obstacles = new ArrayList<>(catalog.obstaclesToCreating(table, columns));
     for (String name : List.of(table.schema(), table.name())) {
       if (name.contains("/") || name.contains("\\") || name.endsWith(".")) {
@@ -129,7 +129,7 @@ public final class FabricTarget extends WarehouseTarget {
   }
 
   @Override
-  protected List<Landing> landings(List<Column> columns) {
+  protected List<LandingColumn> landings(List<Column> columns) {
     return FabricTypes.landings(columns);
   }
 
@@ -145,15 +145,15 @@ public final class FabricTarget extends WarehouseTarget {
 
   /** Planners and copiers hold nothing in the warehouse. */
   @Override
-  public void takeOver(SessionTag tag) {
+  public void fence(SessionTag tag) {
     if (tag.role() == SessionTag.Role.Plan || tag.role() == SessionTag.Role.Copy) {
       return;
     }
     try {
-      super.takeOver(tag);
+      super.fence(tag);
     } catch (MigrationException e) {
       // Only a workspace's admins may end sessions. Safety does not rest on that.
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
     }
@@ -182,7 +182,7 @@ public final class FabricTarget extends WarehouseTarget {
     return plan.loadedBy(
         inPlace(plan, notes)
             .orElse(
-                new Loading(
+                new LoadSpec(
                     LoadMethod.CopyInto, "Fabric is loaded no other way", true, null, null)));
   }
 
@@ -193,7 +193,7 @@ public final class FabricTarget extends WarehouseTarget {
 
   /** Loads and checks a work table of a new attempt. */
   @Override
-  public Proof verify(Copy copy, Checks checks) {
+  public VerificationResult verify(TableCopy copy, Checks checks) {
     WorkTables tables = workTables(copy);
     WorkTables.Attempt attempt = tables.newAttempt();
     TableName landing = attempt.landing();
@@ -203,7 +203,7 @@ public final class FabricTarget extends WarehouseTarget {
       checks.recheckLiveTable(); // early too, as the load may take hours
       fill(copy, landing, loaded);
       tables.drop(landing);
-      Proof proof = checks.verify(loaded);
+      VerificationResult proof = checks.verify(loaded);
       if (transforms) {
         session.execute(
             createTable(attempt.work(), copy.plan().published().targetColumns(), List.of()));
@@ -211,18 +211,18 @@ public final class FabricTarget extends WarehouseTarget {
       }
       return proof;
     } catch (MigrationException e) {
-      Copy current = ledger.reload(copy);
+      TableCopy current = ledger.reload(copy);
       boolean keptForInspection =
           e.reason() == Reason.VerificationFailed && e.failure().equals(current.failure());
       Stream.of(landing, loaded, attempt.work())
           .distinct()
           .filter(table -> !(keptForInspection && table.equals(loaded)))
           .forEach(tables::drop);
-      throw current.state() == Copy.State.Verified ? Ledger.movedOn() : e;
+      throw current.state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
     }
   }
 
-  private void fill(Copy copy, TableName landingTable, TableName filled) {
+  private void fill(TableCopy copy, TableName landingTable, TableName filled) {
     List<Column> columns = copy.plan().targetColumns();
     session.execute(
         createTable(
@@ -231,11 +231,11 @@ public final class FabricTarget extends WarehouseTarget {
     if (files.names().isEmpty()) {
       return;
     }
-    List<Landing> landings = files.landings();
+    List<LandingColumn> landings = files.landings();
     String landing = dialect.quote(landingTable);
     session.execute(
         landings.stream()
-            .map(Landing::definition)
+            .map(LandingColumn::definition)
             .collect(joining(", ", "CREATE TABLE " + landing + " (", ")")));
     copy(files, landingTable);
     session.execute(
@@ -243,7 +243,7 @@ public final class FabricTarget extends WarehouseTarget {
             .formatted(
                 dialect.quote(filled),
                 dialect.columnList(columns),
-                landings.stream().map(Landing::expression).collect(joining(", ")),
+                landings.stream().map(LandingColumn::expression).collect(joining(", ")),
                 landing,
                 label()));
   }
@@ -252,7 +252,7 @@ public final class FabricTarget extends WarehouseTarget {
     try {
       copyInto().load(files, table);
     } catch (MigrationException e) {
-      throw e.reason().passing() ? e : explainCopy(e);
+      throw e.reason().isTransient() ? e : explainCopy(e);
     }
   }
 
@@ -265,24 +265,25 @@ public final class FabricTarget extends WarehouseTarget {
 
   @Override
   public void publish(List<Verified> tables) {
-    List<Copy> verified = new ArrayList<>();
+    List<TableCopy> verified = new ArrayList<>();
     try {
       for (Verified table : tables) {
-        ledger.move(table.copy(), Copy.State.Copying, Copy.State.Verified, table.proof());
+        ledger.move(table.copy(), TableCopy.State.Copying, TableCopy.State.Verified, table.proof());
         verified.add(table.copy().verified(table.proof()));
         interruptSyncs(table.copy());
       }
       Transactions.retryingConflicts(() -> Transactions.send(session, script(tables)));
     } catch (MigrationException e) {
       // After a passing failure the step starts again, and settles then.
-      throw e.reason().passing() ? e : withdraw(tables, verified, e);
+      throw e.reason().isTransient() ? e : withdraw(tables, verified, e);
     }
     // The ledger's record decides, and not the driver's word that all went well.
     if (!records.records(tables.get(0).proof())) {
-      throw Ledger.movedOn();
+      throw Ledger.lostRace();
     }
     verified.forEach(
-        copy -> ledger.move(copy, Copy.State.Verified, Copy.State.Published, copy.proof()));
+        copy ->
+            ledger.move(copy, TableCopy.State.Verified, TableCopy.State.Published, copy.proof()));
   }
 
   /**
@@ -290,13 +291,13 @@ public final class FabricTarget extends WarehouseTarget {
    * add rows that the publish does not delete. After this, such a batch has committed, or will
    * start again and see the copy.
    */
-  private void interruptSyncs(Copy copy) {
+  private void interruptSyncs(TableCopy copy) {
     if (!copy.plan().intoLiveTable()) {
       return;
     }
     ledger.history(copy.tableKey()).stream()
-        .filter(earlier -> earlier.state() == Copy.State.Published)
-        .map(Copy::owner)
+        .filter(earlier -> earlier.state() == TableCopy.State.Published)
+        .map(TableCopy::owner)
         .distinct()
         .map(owner -> new SyncTable(session, this, ledgerSchema, owner))
         .filter(SyncTable::exists)
@@ -330,11 +331,11 @@ public final class FabricTarget extends WarehouseTarget {
 
   /** Takes back an attempt that has failed for good, and returns what to report. */
   private MigrationException withdraw(
-      List<Verified> tables, List<Copy> verified, MigrationException failure) {
+      List<Verified> tables, List<TableCopy> verified, MigrationException failure) {
     if (tables.stream().anyMatch(table -> !exists(table.proof().workTable()))) {
-      return Ledger.movedOn(); // a successor has fenced this attempt off
+      return Ledger.lostRace(); // a successor has fenced this attempt off
     }
-    verified.forEach(this::settle);
+    verified.forEach(this::recover);
     for (Verified table : tables) {
       if (failure.failure().message().contains(table.copy().plan().target().toString())) {
         ledger.abandonIfRowsAreAtFault(table.copy(), failure);
@@ -348,17 +349,17 @@ public final class FabricTarget extends WarehouseTarget {
 
   /** Once the work table is gone, its publish has committed or never will. */
   @Override
-  public void settle(Copy copy) {
-    Proof proof = requireNonNull(copy.proof());
+  public void recover(TableCopy copy) {
+    VerificationResult proof = requireNonNull(copy.proof());
     Transactions.retryingConflicts(
         () -> {
           workTables(copy).drop(proof.workTable());
           return true;
         });
     if (records.records(proof)) {
-      ledger.move(copy, Copy.State.Verified, Copy.State.Published, proof);
+      ledger.move(copy, TableCopy.State.Verified, TableCopy.State.Published, proof);
     } else {
-      ledger.move(copy, Copy.State.Verified, Copy.State.Copying, null);
+      ledger.move(copy, TableCopy.State.Verified, TableCopy.State.Copying, null);
     }
   }
 }

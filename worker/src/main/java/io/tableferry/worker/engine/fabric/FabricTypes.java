@@ -2,17 +2,17 @@ package io.tableferry.worker.engine.fabric;
 
 import io.tableferry.api.ConnectionType;
 import io.tableferry.api.Loss;
-import io.tableferry.worker.engine.sqlserver.CodePages;
-import io.tableferry.worker.engine.sqlserver.KeyColumns;
-import io.tableferry.worker.engine.sqlserver.SqlServerDeclarations;
-import io.tableferry.worker.engine.sqlserver.SqlServerLimits;
-import io.tableferry.worker.engine.sqlserver.SqlServerTypes;
-import io.tableferry.worker.engine.warehouse.Landing;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Family;
 import io.tableferry.worker.rows.ColumnType.Kind;
 import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.support.tsql.CodePages;
+import io.tableferry.worker.support.tsql.KeyColumns;
+import io.tableferry.worker.support.tsql.TSqlDeclarations;
+import io.tableferry.worker.support.tsql.TSqlLimits;
+import io.tableferry.worker.support.tsql.TSqlTypes;
+import io.tableferry.worker.support.warehouse.LandingColumn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -75,7 +75,7 @@ public final class FabricTypes {
           case TIMESTAMP, TIMESTAMP_TZ -> ColumnType.temporal(Kind.TIMESTAMP, digits);
           default -> from;
         };
-    return SqlServerTypes.create(name, stored, nullable);
+    return TSqlTypes.create(name, stored, nullable);
   }
 
   private static Column text(String name, long bytes, boolean nullable) {
@@ -103,8 +103,8 @@ public final class FabricTypes {
   /** Empty unless the text is one type that a warehouse stores. */
   static Optional<Column> parse(
       String name, String declaration, boolean nullable, String ownCollation) {
-    SqlServerDeclarations.Collations collations =
-        new SqlServerDeclarations.Collations() {
+    TSqlDeclarations.Collations collations =
+        new TSqlDeclarations.Collations() {
           @Override
           public String ofDatabase() {
             return ownCollation;
@@ -115,12 +115,11 @@ public final class FabricTypes {
             return collation.equalsIgnoreCase(EXACT) || collation.equalsIgnoreCase(IGNORING_CASE);
           }
         };
-    return SqlServerDeclarations.parse(name, declaration, nullable, collations)
-        .filter(FabricTypes::has);
+    return TSqlDeclarations.parse(name, declaration, nullable, collations).filter(FabricTypes::has);
   }
 
   static boolean has(Column column) {
-    return STORED.contains(SqlServerTypes.typeName(column))
+    return STORED.contains(TSqlTypes.typeName(column))
         && (column.type().family() == Family.DECIMAL
             || column.type().scale() <= MAX_FRACTION_DIGITS);
   }
@@ -131,7 +130,7 @@ public final class FabricTypes {
     return switch (column.type().family()) {
       case TEXT -> List.of(maxUtf8Bytes(bytes));
       case BYTES -> List.of(ValueRule.maxBytes(bytes));
-      default -> SqlServerLimits.of(column, codePages);
+      default -> TSqlLimits.of(column, codePages);
     };
   }
 
@@ -153,13 +152,13 @@ public final class FabricTypes {
   /**
    * As for a pool, but in varchar. The landing table's columns have the fields' names and order.
    */
-  static List<Landing> landings(List<Column> columns) {
-    List<Landing> landings = new ArrayList<>();
-    for (Landing pool : Landing.of(columns)) {
+  static List<LandingColumn> landings(List<Column> columns) {
+    List<LandingColumn> landings = new ArrayList<>();
+    for (LandingColumn pool : LandingColumn.of(columns)) {
       ColumnType type = columns.get(landings.size()).type();
       String landed =
           type.family() == Family.TEXT ? varchar(type) : pool.type().replace("nvarchar", "varchar");
-      landings.add(new Landing(pool.field(), landed, pool.expression()));
+      landings.add(new LandingColumn(pool.field(), landed, pool.expression()));
     }
     return landings;
   }

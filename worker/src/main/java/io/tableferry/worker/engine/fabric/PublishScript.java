@@ -4,19 +4,19 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.tableferry.api.WriteMode;
-import io.tableferry.worker.engine.Ledger;
-import io.tableferry.worker.engine.Write;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.engine.jdbc.LiveWriter;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.warehouse.Literals;
-import io.tableferry.worker.engine.warehouse.Script;
-import io.tableferry.worker.engine.warehouse.WorkTables;
-import io.tableferry.worker.plan.Alteration;
-import io.tableferry.worker.plan.Merging;
-import io.tableferry.worker.plan.Proof;
-import io.tableferry.worker.plan.TableName;
-import io.tableferry.worker.plan.TablePlan;
+import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.model.MergeSpec;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.LiveTableWrite;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.LiveWriter;
+import io.tableferry.worker.support.warehouse.Literals;
+import io.tableferry.worker.support.warehouse.TransactionScript;
+import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,10 +27,15 @@ final class PublishScript {
   private final LiveWriter writer;
   private final String label;
   private final TablePlan plan;
-  private final Proof proof;
+  private final VerificationResult proof;
 
   /** The label is a clause that ends a statement. */
-  PublishScript(Session session, FabricTarget target, String label, TablePlan plan, Proof proof) {
+  PublishScript(
+      Session session,
+      FabricTarget target,
+      String label,
+      TablePlan plan,
+      VerificationResult proof) {
     this.dialect = session.dialect();
     this.target = target;
     this.writer = new FabricLiveWriter(session, label);
@@ -48,15 +53,16 @@ final class PublishScript {
    * Writes the live table, if there is one that stays. Throws now if an Upsert would merge rows.
    */
   List<String> write() {
-    Merging merging = plan.merging();
+    MergeSpec merging = plan.merging();
     if (merging == null) {
       return List.of();
     } else if (merging.swaps()) {
       target.requireSwappable(plan, proof);
       return List.of();
     }
-    FabricLiveTable table = target.liveTable(plan.target()).orElseThrow(Ledger::movedOn);
-    Write write = Write.of(target, plan.target(), merging, plan.published(), table.describe());
+    FabricLiveTable table = target.liveTable(plan.target()).orElseThrow(Ledger::lostRace);
+    LiveTableWrite write =
+        LiveTableWrite.of(target, plan.target(), merging, plan.published(), table.describe());
     writer.requireUsableKeys(plan, proof);
     writer.requireSingleMatches(plan.target(), write, proof.workTable());
 
@@ -129,7 +135,7 @@ final class PublishScript {
     return stopIf(
         "SELECT 1 WHERE ISNULL(OBJECT_ID(N%s), 0) <> %d"
             .formatted(Literals.string(dialect.quote(table)), Long.parseLong(id)),
-        Script.CHECK_FAILED,
+        TransactionScript.CHECK_FAILED,
         "%s was made again after planning, and was left as it is. Retry to plan again"
             .formatted(plan.target()));
   }

@@ -3,7 +3,7 @@ package io.tableferry.worker.engine.fabric;
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.support.jdbc.Session;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;

@@ -1,4 +1,4 @@
-/** Rows as Parquet files in Blob storage. No SQL. */
+/** Files in Blob storage or a mounted folder, as a source and as a target (a lake). */
 @NullMarked
 package io.tableferry.worker.engine.files;
 

@@ -1,11 +1,11 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Bytes;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.SQLException;
 import java.util.List;
 import org.postgresql.PGConnection;

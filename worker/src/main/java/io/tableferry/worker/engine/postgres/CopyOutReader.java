@@ -2,13 +2,13 @@ package io.tableferry.worker.engine.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-import io.tableferry.worker.engine.jdbc.Session;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Bytes;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnVector;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

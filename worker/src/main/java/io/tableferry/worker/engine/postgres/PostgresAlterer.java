@@ -1,18 +1,18 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.Alterer;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Alteration;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.TableAlterer;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** ALTER TABLE on PostgreSQL, which never cascades. */
-final class PostgresAlterer implements Alterer {
+final class PostgresAlterer implements TableAlterer {
   /**
    * The table's own constraints go with a column, and any key is checked again after a new type.
    * Before PostgreSQL 15, a generated column would go too, without a word.
@@ -38,11 +38,11 @@ final class PostgresAlterer implements Alterer {
 
   @Override
   public boolean widens(Column from, Column to) {
-    return Alterer.isWider(from.type(), to.type());
+    return TableAlterer.isWider(from.type(), to.type());
   }
 
   @Override
-  public List<String> obstacles(TableName table, Alteration alteration) {
+  public List<String> problems(TableName table, Alteration alteration) {
     List<String> obstacles =
         new ArrayList<>(
             session.strings(

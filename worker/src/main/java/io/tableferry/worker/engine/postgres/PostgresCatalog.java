@@ -2,10 +2,10 @@ package io.tableferry.worker.engine.postgres;
 
 import static java.util.stream.Collectors.joining;
 
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.SourceTime;
+import io.tableferry.worker.model.SourceTime;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -40,7 +40,7 @@ final class PostgresClock {
           .query(REPLAY, row -> SourceTime.ofReplica(clock, time(row), row.getBoolean(2)))
           .get(0);
     } catch (MigrationException e) {
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
       return SourceTime.ofReplicaWithUnknownLag(

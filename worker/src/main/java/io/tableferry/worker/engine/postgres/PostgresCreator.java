@@ -1,16 +1,16 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.Creator;
-import io.tableferry.worker.engine.KeyMaker;
-import io.tableferry.worker.engine.TargetCounters;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Mapping;
+import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.KeyBuilder;
+import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.spi.TargetSequences;
+import io.tableferry.worker.support.jdbc.Session;
 import java.util.List;
 import java.util.Optional;
 
 /** What PostgreSQL's new tables get. */
-final class PostgresCreator implements Creator {
+final class PostgresCreator implements TableCreator {
   private final Session session;
 
   PostgresCreator(Session session) {
@@ -33,17 +33,17 @@ final class PostgresCreator implements Creator {
 
   /** Its default collations keep all different text apart. */
   @Override
-  public Column keyColumn(Mapping.Pair column, boolean mayNarrow) {
+  public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
     return column.target();
   }
 
   @Override
-  public Optional<TargetCounters> counters() {
-    return Optional.of(PostgresCounters.ofTarget(session));
+  public Optional<TargetSequences> sequences() {
+    return Optional.of(PostgresSequences.ofTarget(session));
   }
 
   @Override
-  public Optional<KeyMaker> keys() {
+  public Optional<KeyBuilder> keys() {
     return Optional.of(new PostgresKeys(session));
   }
 }

@@ -1,10 +1,10 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.TypeMapping;
-import io.tableferry.worker.engine.TypeMapping.Sizes;
-import io.tableferry.worker.engine.TypeText;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.TypeMapping;
+import io.tableferry.worker.spi.TypeMapping.Sizes;
+import io.tableferry.worker.spi.TypeText;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntSupplier;

@@ -1,12 +1,12 @@
 package io.tableferry.worker.engine.postgres;
 
 import com.google.common.collect.ImmutableMap;
-import io.tableferry.worker.engine.Counters;
-import io.tableferry.worker.engine.jdbc.JdbcDefinitions;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.ForeignKey;
-import io.tableferry.worker.plan.Index;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.ForeignKey;
+import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.SequenceReader;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.JdbcDefinitions;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -163,8 +163,8 @@ final class PostgresDefinitions extends JdbcDefinitions {
   }
 
   @Override
-  public Counters counters() {
-    return PostgresCounters.ofSource(session);
+  public SequenceReader sequences() {
+    return PostgresSequences.ofSource(session);
   }
 
   private static ForeignKey foreignKey(ResultSet row) throws SQLException {

@@ -1,7 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.support.jdbc.Session;
 import java.util.Collection;
 import java.util.List;
 

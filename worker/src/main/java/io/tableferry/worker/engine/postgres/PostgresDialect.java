@@ -3,12 +3,12 @@ package io.tableferry.worker.engine.postgres;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.Failure;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.engine.jdbc.LockWaits;
-import io.tableferry.worker.engine.jdbc.Login;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.WatchedSockets;
-import io.tableferry.worker.plan.KeyAxis;
+import io.tableferry.worker.model.KeyAxis;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.LockWaits;
+import io.tableferry.worker.support.jdbc.Login;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.WatchedSockets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.jdbc.ErrorTexts;
+import io.tableferry.worker.support.jdbc.ErrorTexts;
 import java.net.UnknownHostException;
 import java.sql.SQLException;
 import java.util.Set;

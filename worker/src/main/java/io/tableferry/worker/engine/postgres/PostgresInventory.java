@@ -1,8 +1,8 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.SqlInventory;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.SqlInventory;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.support.jdbc.Session;
 import java.util.List;
 
 /**

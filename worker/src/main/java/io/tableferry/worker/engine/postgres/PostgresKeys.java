@@ -4,15 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.jdbc.KeyDdl;
-import io.tableferry.worker.engine.jdbc.LockWaits.Mode;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Counter;
-import io.tableferry.worker.plan.ForeignKey;
-import io.tableferry.worker.plan.Index;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.ForeignKey;
+import io.tableferry.worker.model.IdentityColumn;
+import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.support.jdbc.LockWaits.Mode;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.KeyDdl;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -222,12 +222,12 @@ final class PostgresKeys extends KeyDdl {
   }
 
   @Override
-  protected String counterClause(Counter counter) {
+  protected String counterClause(IdentityColumn counter) {
     return "";
   }
 
   @Override
-  protected List<String> createCounter(TableName table, Counter counter, Column column) {
+  protected List<String> createCounter(TableName table, IdentityColumn counter, Column column) {
     String sequence = dialect.quote(new TableName(table.schema(), counter.name()));
     String name = dialect.quote(column.name());
     boolean up = counter.step() > 0;

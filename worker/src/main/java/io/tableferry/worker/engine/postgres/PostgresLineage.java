@@ -1,14 +1,14 @@
 package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.Lineage;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.SqlText;
-import io.tableferry.worker.engine.jdbc.Syntax;
 import io.tableferry.worker.engine.postgres.PostgresDependencies.Reached;
-import io.tableferry.worker.plan.Selection;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.Lineage;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.SqlSyntax;
+import io.tableferry.worker.support.jdbc.SqlText;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -22,8 +22,8 @@ import java.util.stream.Stream;
 final class PostgresLineage implements Lineage {
   private final Session source;
   private final Session target;
-  private final Syntax syntax;
-  private final BiFunction<Selection, List<Column>, String> query;
+  private final SqlSyntax syntax;
+  private final BiFunction<RowSelection, List<Column>, String> query;
 
   /** Whether the source is the target's own database, or a physical standby of it. */
   private final boolean sameTables;
@@ -37,8 +37,8 @@ final class PostgresLineage implements Lineage {
   PostgresLineage(
       Session source,
       Session target,
-      Syntax syntax,
-      BiFunction<Selection, List<Column>, String> query) {
+      SqlSyntax syntax,
+      BiFunction<RowSelection, List<Column>, String> query) {
     this.source = source;
     this.target = target;
     this.syntax = syntax;
@@ -58,7 +58,7 @@ final class PostgresLineage implements Lineage {
   }
 
   @Override
-  public Set<TableName> targetTablesBehind(Selection rows, List<Column> columns) {
+  public Set<TableName> targetTablesBehind(RowSelection rows, List<Column> columns) {
     if (!sameTables && subscribed.isEmpty() && foreignTables.isEmpty()) {
       return Set.of();
     }
@@ -87,7 +87,7 @@ final class PostgresLineage implements Lineage {
     return tables;
   }
 
-  private List<Reached> reachedBy(Selection rows, List<Column> columns) {
+  private List<Reached> reachedBy(RowSelection rows, List<Column> columns) {
     List<String> texts =
         Stream.concat(
                 Stream.of(rows.relation().query(), rows.where()),
@@ -110,7 +110,7 @@ final class PostgresLineage implements Lineage {
   }
 
   /** The server locks whatever a statement reads, however its name was found. */
-  private List<String> lockedBy(Selection rows, List<Column> columns, int limit) {
+  private List<String> lockedBy(RowSelection rows, List<Column> columns, int limit) {
     String sql = query.apply(rows, columns);
     return source.inTransaction(
         () -> {
@@ -136,7 +136,7 @@ final class PostgresLineage implements Lineage {
                 return foreignLocks();
               });
     } catch (MigrationException e) {
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
       return List.of(); // only a view's owner may read it

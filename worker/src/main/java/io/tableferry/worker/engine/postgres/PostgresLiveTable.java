@@ -1,9 +1,9 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.LiveTable;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.support.jdbc.Session;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -3,12 +3,12 @@ package io.tableferry.worker.engine.postgres;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
-import io.tableferry.worker.engine.Write;
-import io.tableferry.worker.engine.jdbc.LiveWriter;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.LiveTableWrite;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.LiveWriter;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +31,7 @@ final class PostgresLiveWriter extends LiveWriter {
   }
 
   @Override
-  protected long insert(TableName into, Write write, String query) {
+  protected long insert(TableName into, LiveTableWrite write, String query) {
     return session.execute(
         "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE %s"
             .formatted(dialect.quote(into), dialect.columnList(write.columns()), query));
@@ -49,7 +49,7 @@ final class PostgresLiveWriter extends LiveWriter {
    */
   @Override
   protected Optional<String> reinsert(
-      TableName live, Write write, TableName work, String joinCondition) {
+      TableName live, LiveTableWrite write, TableName work, String joinCondition) {
     List<String> stored =
         session.strings(
             "SELECT attname FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum",

@@ -1,8 +1,8 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.jdbc.LockWaits;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.support.jdbc.LockWaits;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;

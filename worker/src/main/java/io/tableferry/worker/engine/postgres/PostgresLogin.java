@@ -2,8 +2,8 @@ package io.tableferry.worker.engine.postgres;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
-import io.tableferry.worker.engine.jdbc.Login;
-import io.tableferry.worker.engine.tls.TlsErrors;
+import io.tableferry.worker.support.jdbc.Login;
+import io.tableferry.worker.support.tls.TlsErrors;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;

@@ -1,7 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.jdbc.From;
-import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.FromClause;
 import java.util.regex.Pattern;
 
 /** Reads from a view's or a query's plan whether it gives the same rows each time. */
@@ -24,7 +24,7 @@ final class PostgresPlans {
 
   private PostgresPlans() {}
 
-  static boolean repeatable(Session session, From rows) {
+  static boolean repeatable(Session session, FromClause rows) {
     String json = session.strings("EXPLAIN (VERBOSE, FORMAT JSON) " + rows.select("*")).get(0);
     if (!NODE.matcher(json).results().allMatch(node -> ROW_BY_ROW.matcher(node.group(1)).matches())
         || CLOCK_OR_ODD_CALL.matcher(json).find()) {

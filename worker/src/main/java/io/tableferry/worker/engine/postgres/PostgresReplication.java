@@ -1,8 +1,8 @@
 package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.support.jdbc.Session;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +39,7 @@ final class PostgresReplication {
       return standby.strings(ORIGIN).equals(primary.strings(ORIGIN))
           && !followsAnother(standby, primary);
     } catch (MigrationException e) {
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
       // A managed service may withhold those functions.

@@ -1,7 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.Stored;
-import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.model.LedgerJson;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -32,7 +32,7 @@ final class PostgresResult {
               "atttypid", Integer.toUnsignedLong(field.getOID()),
               "atttypmod", field.getMod()));
     }
-    return PostgresCatalog.attributesOf(session, Stored.write(rows));
+    return PostgresCatalog.attributesOf(session, LedgerJson.write(rows));
   }
 
   /** JDBC's metadata has no type modifiers, and cannot tell numeric from numeric(p, 0). */

@@ -1,7 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.jdbc.StageLimits;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.support.jdbc.write.StageLimits;
 import java.util.List;
 
 /** How PostgreSQL lays a row out on a page of 8 KiB. */

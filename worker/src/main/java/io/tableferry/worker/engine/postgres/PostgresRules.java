@@ -1,13 +1,13 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.worker.engine.LiveTable;
-import io.tableferry.worker.engine.LiveTable.Change;
-import io.tableferry.worker.engine.LiveTable.ForeignKey;
-import io.tableferry.worker.engine.LiveTable.Pause;
-import io.tableferry.worker.engine.LiveTable.Trigger;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.LiveTable.Change;
+import io.tableferry.worker.spi.LiveTable.ForeignKey;
+import io.tableferry.worker.spi.LiveTable.Pause;
+import io.tableferry.worker.spi.LiveTable.Trigger;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.SQLException;

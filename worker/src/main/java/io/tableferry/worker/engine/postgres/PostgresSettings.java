@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableMap;
-import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.support.jdbc.Session;
 import java.net.URLEncoder;
 import java.sql.Connection;
 import java.sql.SQLException;

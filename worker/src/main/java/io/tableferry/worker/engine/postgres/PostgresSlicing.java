@@ -3,20 +3,20 @@ package io.tableferry.worker.engine.postgres;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.tableferry.worker.engine.Layout;
-import io.tableferry.worker.engine.SourceTable;
-import io.tableferry.worker.engine.jdbc.From;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.Slicing;
-import io.tableferry.worker.plan.Identity;
-import io.tableferry.worker.plan.KeyAxis;
-import io.tableferry.worker.plan.Relation;
-import io.tableferry.worker.plan.Size;
-import io.tableferry.worker.plan.Slice;
-import io.tableferry.worker.plan.TableName;
-import io.tableferry.worker.plan.TransactionRange;
+import io.tableferry.worker.model.KeyAxis;
+import io.tableferry.worker.model.LedgerKeys;
+import io.tableferry.worker.model.SizeEstimate;
+import io.tableferry.worker.model.Slice;
+import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TransactionRange;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.StorageLayout;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.FromClause;
+import io.tableferry.worker.support.jdbc.read.Slicing;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -162,7 +162,7 @@ final class PostgresSlicing implements Slicing {
   }
 
   @Override
-  public Optional<Size> guess(From rows) {
+  public Optional<SizeEstimate> guess(FromClause rows) {
     return PLANNED
         .matcher(session.strings("EXPLAIN " + rows.select("*")).get(0))
         .results()
@@ -171,16 +171,16 @@ final class PostgresSlicing implements Slicing {
             plan -> {
               // A join without statistics can be guessed at more than a long holds.
               double count = Math.min(Double.parseDouble(plan.group(1)), 1e12);
-              return new Size((long) count, (long) (count * Long.parseLong(plan.group(2))));
+              return new SizeEstimate((long) count, (long) (count * Long.parseLong(plan.group(2))));
             });
   }
 
   @Override
-  public Layout layout(Relation relation, SourceTable shape, From rows) {
+  public StorageLayout layout(SourceRelation relation, SourceTable shape, FromClause rows) {
     TableName table = relation.name();
     List<Member> members = relation.query() == null ? members(table) : List.of();
     if (members.isEmpty() || !members.stream().allMatch(Member::heap)) {
-      return Layout.ofView(PostgresPlans.repeatable(session, rows));
+      return StorageLayout.ofView(PostgresPlans.repeatable(session, rows));
     }
     boolean partitioned = members.stream().anyMatch(Member::partitioned);
     // A table's index says nothing of those that inherit from it.
@@ -194,15 +194,15 @@ final class PostgresSlicing implements Slicing {
                 table.name());
     boolean prunes = partitioned && members.stream().noneMatch(Member::unprunable);
     Function<Member, Long> weight = analysed(members) ? Member::rows : Member::pages;
-    return new Layout(
+    return new StorageLayout(
         true,
         seekKeys,
         prunes
-            ? new Layout.KeyedParts(
+            ? new StorageLayout.KeyedParts(
                 leaves(members).stream().map(weight).toList(),
                 session.strings(PARTITION_KEY, table.schema(), table.name()))
             : null,
-        canSeekAddresses(table) ? new Layout.Addresses(CTID, files(members)) : null,
+        canSeekAddresses(table) ? new StorageLayout.Addresses(CTID, files(members)) : null,
         maxReaders(members));
   }
 
@@ -226,12 +226,12 @@ final class PostgresSlicing implements Slicing {
   }
 
   private static String scheme(List<Member> members) {
-    return Identity.hash(members.stream().map(member -> Long.toString(member.id())).toList());
+    return LedgerKeys.hash(members.stream().map(member -> Long.toString(member.id())).toList());
   }
 
   /** VACUUM FULL, CLUSTER and all else that moves every row gives a table a new file. */
   private static String files(List<Member> members) {
-    return Identity.hash(
+    return LedgerKeys.hash(
         members.stream().map(member -> member.id() + " " + member.file()).toList());
   }
 

@@ -2,12 +2,12 @@ package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Snapshots;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.SessionSnapshot;
-import io.tableferry.worker.plan.Selection;
-import io.tableferry.worker.plan.SharedSnapshot;
-import io.tableferry.worker.plan.SourceTime;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SharedSnapshot;
+import io.tableferry.worker.model.SourceTime;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.SessionSnapshot;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,11 +48,11 @@ final class PostgresSnapshots implements Snapshots {
               OR c.relkind = 'r' AND c.relispartition <> (pg_partition_root(c.oid) IS NOT NULL)))""";
 
   private final Session session;
-  private final Function<Selection, String> query;
+  private final Function<RowSelection, String> query;
   private @Nullable Boolean hasForeignTables;
-  private final Map<Selection, Boolean> local = new HashMap<>();
+  private final Map<RowSelection, Boolean> local = new HashMap<>();
 
-  PostgresSnapshots(Session session, Function<Selection, String> query) {
+  PostgresSnapshots(Session session, Function<RowSelection, String> query) {
     this.session = session;
     this.query = query;
   }
@@ -64,7 +64,7 @@ final class PostgresSnapshots implements Snapshots {
 
   /** A snapshot does not reach into a foreign table, which a view or a partition may hide. */
   @Override
-  public boolean isolates(Selection rows) {
+  public boolean isolates(RowSelection rows) {
     if (hasForeignTables == null) {
       hasForeignTables = !session.strings("SELECT 1 FROM pg_foreign_table LIMIT 1").isEmpty();
     }
@@ -72,7 +72,7 @@ final class PostgresSnapshots implements Snapshots {
   }
 
   /** Rolling back gives the locks up again, also within a snapshot's transaction. */
-  private boolean readsNoForeignTable(Selection rows) {
+  private boolean readsNoForeignTable(RowSelection rows) {
     boolean within =
         session.call(
             open ->
@@ -90,12 +90,12 @@ final class PostgresSnapshots implements Snapshots {
   }
 
   @Override
-  public boolean shares(Selection rows) {
+  public boolean shares(RowSelection rows) {
     return isolates(rows);
   }
 
   @Override
-  public Open begin(List<Selection> rows) {
+  public Open begin(List<RowSelection> rows) {
     for (int attempt = 0; attempt < TRIES; attempt++) {
       Open open = transaction(null);
       if (closedUnless(open, () -> lockAsInSnapshot(rows))) {
@@ -108,7 +108,7 @@ final class PostgresSnapshots implements Snapshots {
   }
 
   @Override
-  public Optional<Open> join(SharedSnapshot snapshot, Selection rows) {
+  public Optional<Open> join(SharedSnapshot snapshot, RowSelection rows) {
     Open open = transaction(snapshot);
     return closedUnless(open, () -> imports(snapshot) && lockAsInSnapshot(List.of(rows)))
         ? Optional.of(open)
@@ -119,7 +119,7 @@ final class PostgresSnapshots implements Snapshots {
     try {
       session.execute("SET TRANSACTION SNAPSHOT '" + snapshot.handle().replace("'", "''") + "'");
     } catch (MigrationException e) {
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
       return false;
@@ -129,7 +129,7 @@ final class PostgresSnapshots implements Snapshots {
 
   /** Under read committed the exported snapshot is that of its own statement, after the locks. */
   @Override
-  public Held hold(String prefix, List<Selection> rows) {
+  public Held hold(String prefix, List<RowSelection> rows) {
     SourceTime now = now();
     try {
       // The server ends the session of a holder that has frozen, and with it the locks.
@@ -200,13 +200,13 @@ final class PostgresSnapshots implements Snapshots {
         "ROLLBACK");
   }
 
-  private boolean lockAsInSnapshot(List<Selection> rows) {
+  private boolean lockAsInSnapshot(List<RowSelection> rows) {
     lock(session, rows);
     return session.number(REPLACED_SINCE_SNAPSHOT) == 0;
   }
 
   /** Unlike LOCK TABLE, this reaches the tables of a query and a materialized view too. */
-  private void lock(Session in, List<Selection> rows) {
+  private void lock(Session in, List<RowSelection> rows) {
     // A full lock table would fail the source's own users too.
     if (rows.size() > FEW_TABLES
         && (long) LOCKS_PER_TABLE * rows.size() > PostgresCatalog.lockBudget(in)) {

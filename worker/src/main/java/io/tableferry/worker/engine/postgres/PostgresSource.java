@@ -4,28 +4,26 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
 import io.tableferry.api.ConnectionSpec;
-import io.tableferry.worker.capture.postgres.PostgresCapture;
-import io.tableferry.worker.capture.postgres.Slot;
-import io.tableferry.worker.engine.Definitions;
-import io.tableferry.worker.engine.Inventory;
-import io.tableferry.worker.engine.Lineage;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.engine.Snapshots;
-import io.tableferry.worker.engine.SourceTable;
-import io.tableferry.worker.engine.Watermarks;
-import io.tableferry.worker.engine.changes.Capture;
-import io.tableferry.worker.engine.changes.ReplicationSlot;
-import io.tableferry.worker.engine.jdbc.From;
-import io.tableferry.worker.engine.jdbc.JdbcSource;
-import io.tableferry.worker.engine.jdbc.ResultColumn;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.Slicing;
-import io.tableferry.worker.engine.jdbc.SqlText;
-import io.tableferry.worker.engine.jdbc.Syntax;
-import io.tableferry.worker.plan.Relation;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.Lineage;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.SourceDefinitions;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.Watermarks;
+import io.tableferry.worker.spi.cdc.ChangeCapture;
+import io.tableferry.worker.spi.cdc.ReplicationSlot;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.SqlSyntax;
+import io.tableferry.worker.support.jdbc.SqlText;
+import io.tableferry.worker.support.jdbc.read.FromClause;
+import io.tableferry.worker.support.jdbc.read.JdbcSource;
+import io.tableferry.worker.support.jdbc.read.ResultColumn;
+import io.tableferry.worker.support.jdbc.read.Slicing;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -39,11 +37,16 @@ import org.postgresql.Driver;
 
 /** PostgreSQL as a source. Its sessions are read-only. */
 public final class PostgresSource extends JdbcSource {
-  private static final Syntax SYNTAX =
-      new Syntax(
-          Set.of(Syntax.Feature.POSTGRES_TOKENS, Syntax.Feature.WHOLE_QUERIES_NEST),
+  private static final SqlSyntax SYNTAX =
+      new SqlSyntax(
+          Set.of(SqlSyntax.Feature.POSTGRES_TOKENS, SqlSyntax.Feature.WHOLE_QUERIES_NEST),
           Map.of(
-              "INTO", Syntax.WRITES, "DELETE FROM", Syntax.WRITES, "SKIP LOCKED", Syntax.UNSOUND));
+              "INTO",
+              SqlSyntax.WRITES,
+              "DELETE FROM",
+              SqlSyntax.WRITES,
+              "SKIP LOCKED",
+              SqlSyntax.UNSOUND));
 
   private final Snapshots snapshots =
       new PostgresSnapshots(session, rows -> from(rows).select("1"));
@@ -58,17 +61,17 @@ public final class PostgresSource extends JdbcSource {
   }
 
   @Override
-  public Optional<Capture> capture(String name) {
+  public Optional<ChangeCapture> capture(String name) {
     return Optional.of(capture(name, Duration.ofMinutes(1)));
   }
 
   @Override
   public List<ReplicationSlot> slots() {
-    return Slot.all(session);
+    return PostgresSlot.all(session);
   }
 
   /** With how long to wait for open transactions. */
-  public Capture capture(String name, Duration patience) {
+  public ChangeCapture capture(String name, Duration patience) {
     return new PostgresCapture(
         name,
         connection,
@@ -101,14 +104,14 @@ public final class PostgresSource extends JdbcSource {
   }
 
   @Override
-  public Lineage lineage(Inventory target) {
+  public Lineage lineage(TargetInventory target) {
     return target instanceof PostgresInventory postgres
         ? new PostgresLineage(session, postgres.session(), SYNTAX, this::selectAll)
         : Lineage.UNRELATED;
   }
 
   @Override
-  public Definitions definitions() {
+  public SourceDefinitions definitions() {
     return new PostgresDefinitions(session);
   }
 
@@ -197,12 +200,12 @@ public final class PostgresSource extends JdbcSource {
   }
 
   @Override
-  protected Slicing slicing(Relation relation) {
+  protected Slicing slicing(SourceRelation relation) {
     return new PostgresSlicing(session, relation.only());
   }
 
   @Override
-  protected RowReader select(List<Column> columns, From from) {
+  protected RowReader select(List<Column> columns, FromClause from) {
     return new CopyOutReader(session, columns, from.clause(), () -> {});
   }
 }

@@ -4,21 +4,21 @@ import com.google.common.base.Utf8;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Migration;
-import io.tableferry.worker.engine.Alterer;
-import io.tableferry.worker.engine.Creator;
-import io.tableferry.worker.engine.Inventory;
-import io.tableferry.worker.engine.LiveTable;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.engine.SessionTag;
-import io.tableferry.worker.engine.changes.Replica;
-import io.tableferry.worker.engine.jdbc.DirectTarget;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.TableAlterer;
+import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.cdc.ChangeApplier;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.DirectTarget;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +40,7 @@ public final class PostgresTarget extends DirectTarget {
   }
 
   @Override
-  public Inventory inventory() {
+  public TargetInventory inventory() {
     return new PostgresInventory(this);
   }
 
@@ -71,7 +71,7 @@ public final class PostgresTarget extends DirectTarget {
   @Override
   protected String ownRows(TableName table) {
     boolean inherited =
-        !table.name().startsWith(Copy.WORK_TABLE_PREFIX)
+        !table.name().startsWith(TableCopy.WORK_TABLE_PREFIX)
             && PostgresCatalog.isInherited(session, table);
     return (inherited ? "ONLY " : "") + dialect.quote(table);
   }
@@ -99,22 +99,22 @@ public final class PostgresTarget extends DirectTarget {
   }
 
   @Override
-  public Optional<Replica> replica(Migration migration) {
-    return Optional.of(new PostgresReplica(this, migration, new PostgresLiveWriter(session)));
+  public Optional<ChangeApplier> changeApplier(Migration migration) {
+    return Optional.of(new PostgresApplier(this, migration, new PostgresLiveWriter(session)));
   }
 
   @Override
-  public Optional<Alterer> alterer() {
+  public Optional<TableAlterer> alterer() {
     return Optional.of(new PostgresAlterer(session));
   }
 
   @Override
-  public Creator creator() {
+  public TableCreator creator() {
     return new PostgresCreator(session);
   }
 
   @Override
-  public List<String> obstaclesToCreating(TableName table, List<Column> columns) {
+  public List<String> problemsWithCreating(TableName table, List<Column> columns) {
     return Stream.concat(
             Stream.of(table.schema(), table.name()), columns.stream().map(Column::name))
         .filter(name -> Utf8.encodedLength(name) > MAX_NAME_BYTES)

@@ -1,21 +1,21 @@
 package io.tableferry.worker.engine.postgres;
 
-import static io.tableferry.worker.engine.TypeMapping.asText;
-import static io.tableferry.worker.engine.TypeMapping.mapped;
-import static io.tableferry.worker.engine.TypeMapping.refused;
 import static io.tableferry.worker.rows.ColumnType.UNBOUNDED;
 import static io.tableferry.worker.rows.Extreme.HOUR_24;
 import static io.tableferry.worker.rows.Extreme.INFINITE_DATE;
 import static io.tableferry.worker.rows.Extreme.NAN;
+import static io.tableferry.worker.spi.TypeMapping.asText;
+import static io.tableferry.worker.spi.TypeMapping.mapped;
+import static io.tableferry.worker.spi.TypeMapping.refused;
 
 import io.tableferry.api.ConnectionType;
-import io.tableferry.worker.engine.TypeMapping;
-import io.tableferry.worker.engine.TypeMapping.Sizes;
-import io.tableferry.worker.engine.TypeTable;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Kind;
 import io.tableferry.worker.rows.ColumnType.LengthUnit;
+import io.tableferry.worker.spi.TypeMapping;
+import io.tableferry.worker.spi.TypeMapping.Sizes;
+import io.tableferry.worker.spi.TypeTable;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.IntSupplier;

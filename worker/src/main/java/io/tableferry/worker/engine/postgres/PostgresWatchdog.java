@@ -5,8 +5,8 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -144,7 +144,7 @@ public final class PostgresWatchdog implements AutoCloseable {
         session.callPatiently(loopSql, this::runLoop);
       } catch (MigrationException e) {
         session.close();
-        if (!e.reason().passing()) {
+        if (!e.reason().isTransient()) {
           // The steps report a login that fails, and more tries could lock the account.
           if (loggedIn) {
             notes.accept(

@@ -2,13 +2,13 @@ package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Snapshots;
-import io.tableferry.worker.engine.jdbc.JdbcSource;
-import io.tableferry.worker.engine.jdbc.SqlWatermarks;
-import io.tableferry.worker.plan.KeyAxis;
-import io.tableferry.worker.plan.Selection;
-import io.tableferry.worker.plan.TransactionRange;
+import io.tableferry.worker.model.KeyAxis;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.TransactionRange;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.support.jdbc.read.JdbcSource;
+import io.tableferry.worker.support.jdbc.read.SqlWatermarks;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -88,7 +88,7 @@ final class PostgresWatermarks extends SqlWatermarks {
   }
 
   @Override
-  public BigDecimal ceiling(Selection rows, Column column) {
+  public BigDecimal ceiling(RowSelection rows, Column column) {
     Optional<Sequence> sequence = sequence(rows, column);
     if (sequence.isPresent() && !sequence.get().readable()) {
       throw new MigrationException(
@@ -103,7 +103,7 @@ final class PostgresWatermarks extends SqlWatermarks {
   }
 
   @Override
-  public Optional<TransactionRange> unfinishedWriters(Selection rows) {
+  public Optional<TransactionRange> unfinishedWriters(RowSelection rows) {
     if (rows.relation().query() != null) {
       return Optional.empty();
     }
@@ -118,12 +118,12 @@ final class PostgresWatermarks extends SqlWatermarks {
   }
 
   @Override
-  public boolean drawsOnSequence(Selection rows, Column column) {
+  public boolean drawsOnSequence(RowSelection rows, Column column) {
     return sequence(rows, column).isPresent();
   }
 
   @Override
-  public Optional<String> whyWritersAreUnknown(Selection rows, Column column) {
+  public Optional<String> whyWritersAreUnknown(RowSelection rows, Column column) {
     if (session.number("SELECT pg_is_in_recovery()::int") == 1) {
       return Optional.of("a standby does not show the transactions of its primary");
     } else if (rows.relation().query() != null
@@ -182,7 +182,7 @@ final class PostgresWatermarks extends SqlWatermarks {
     return name.startsWith("prepared ");
   }
 
-  private boolean holds(Selection rows, String query) {
+  private boolean holds(RowSelection rows, String query) {
     return !session
         .strings(
             query.formatted(PostgresCatalog.RELATION), rows.table().schema(), rows.table().name())
@@ -190,7 +190,7 @@ final class PostgresWatermarks extends SqlWatermarks {
   }
 
   /** That of an identity, or the one that the column's default draws on. */
-  private Optional<Sequence> sequence(Selection rows, Column column) {
+  private Optional<Sequence> sequence(RowSelection rows, Column column) {
     if (rows.relation().query() != null
         || KeyAxis.of(column.type()).orElseThrow() != KeyAxis.WHOLE_NUMBER) {
       return Optional.empty();

@@ -1,9 +1,9 @@
 package io.tableferry.worker.engine.postgres;
 
 import com.google.common.base.Ascii;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.SqlText;
-import io.tableferry.worker.engine.jdbc.Syntax;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.SqlSyntax;
+import io.tableferry.worker.support.jdbc.SqlText;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -48,7 +48,7 @@ final class SideEffects {
             ORDER BY 1""",
             (Object) called.toArray(String[]::new))) {
       if (!HARMLESS.matcher(function).matches()) {
-        throw text.invalid("calls " + function + ", which " + Syntax.WRITES);
+        throw text.invalid("calls " + function + ", which " + SqlSyntax.WRITES);
       }
     }
   }

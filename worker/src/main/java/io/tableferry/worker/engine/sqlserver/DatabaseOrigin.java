@@ -2,7 +2,7 @@ package io.tableferry.worker.engine.sqlserver;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.ResultSetMetaData;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package io.tableferry.worker.engine.sqlserver;
 
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.SourceTime;
+import io.tableferry.worker.model.SourceTime;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -79,7 +79,7 @@ record SqlServerClock(Session session, Instant now, ZoneOffset zone, boolean wri
           .stream()
           .findFirst();
     } catch (MigrationException e) {
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
       return Optional.empty(); // it takes a permission that a reader need not have

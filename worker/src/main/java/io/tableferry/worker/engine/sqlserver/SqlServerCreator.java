@@ -1,21 +1,23 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import io.tableferry.worker.engine.Creator;
-import io.tableferry.worker.engine.KeyMaker;
-import io.tableferry.worker.engine.TargetCounters;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Mapping;
+import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.KeyBuilder;
+import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.spi.TargetSequences;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.KeyColumns;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /** What SQL Server's new tables get. */
-final class SqlServerCreator implements Creator {
+final class SqlServerCreator implements TableCreator {
   private final Session session;
-  private final SqlServerCatalog catalog;
+  private final TSqlCatalog catalog;
 
-  SqlServerCreator(Session session, SqlServerCatalog catalog) {
+  SqlServerCreator(Session session, TSqlCatalog catalog) {
     this.session = session;
     this.catalog = catalog;
   }
@@ -42,18 +44,18 @@ final class SqlServerCreator implements Creator {
   }
 
   @Override
-  public Column keyColumn(Mapping.Pair column, boolean mayNarrow) {
+  public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
     Column collated = KeyColumns.collated(column.target(), KeyColumns.collation(column.source()));
     return mayNarrow ? KeyColumns.narrowed(collated) : collated;
   }
 
   @Override
-  public Optional<TargetCounters> counters() {
-    return Optional.of(SqlServerCounters.ofTarget(session, catalog));
+  public Optional<TargetSequences> sequences() {
+    return Optional.of(SqlServerSequences.ofTarget(session, catalog));
   }
 
   @Override
-  public Optional<KeyMaker> keys() {
+  public Optional<KeyBuilder> keys() {
     return Optional.of(new SqlServerKeys(session, catalog));
   }
 }

@@ -2,12 +2,14 @@ package io.tableferry.worker.engine.sqlserver;
 
 import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableMap;
-import io.tableferry.worker.engine.Counters;
-import io.tableferry.worker.engine.jdbc.JdbcDefinitions;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.ForeignKey;
-import io.tableferry.worker.plan.Index;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.ForeignKey;
+import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.SequenceReader;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.JdbcDefinitions;
+import io.tableferry.worker.support.tsql.KeyColumns;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -61,9 +63,9 @@ final class SqlServerDefinitions extends JdbcDefinitions {
           ForeignKey.Action.SetNull,
           ForeignKey.Action.SetDefault);
 
-  private final SqlServerCatalog catalog;
+  private final TSqlCatalog catalog;
 
-  SqlServerDefinitions(Session session, SqlServerCatalog catalog) {
+  SqlServerDefinitions(Session session, TSqlCatalog catalog) {
     super(session);
     this.catalog = catalog;
   }
@@ -121,8 +123,8 @@ final class SqlServerDefinitions extends JdbcDefinitions {
   }
 
   @Override
-  public Counters counters() {
-    return SqlServerCounters.ofSource(session, catalog);
+  public SequenceReader sequences() {
+    return SqlServerSequences.ofSource(session, catalog);
   }
 
   private static Omission omission(ResultSet row) throws SQLException {

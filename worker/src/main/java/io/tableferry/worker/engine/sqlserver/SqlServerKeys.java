@@ -3,12 +3,15 @@ package io.tableferry.worker.engine.sqlserver;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.tableferry.worker.engine.jdbc.KeyDdl;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Counter;
-import io.tableferry.worker.plan.Index;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.IdentityColumn;
+import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.KeyDdl;
+import io.tableferry.worker.support.tsql.KeyColumns;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
+import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,9 +24,9 @@ final class SqlServerKeys extends KeyDdl {
   private static final int MAX_INDEX_COLUMNS = 32;
   private static final int NONCLUSTERED_BYTES = 1700;
 
-  private final SqlServerCatalog catalog;
+  private final TSqlCatalog catalog;
 
-  SqlServerKeys(Session session, SqlServerCatalog catalog) {
+  SqlServerKeys(Session session, TSqlCatalog catalog) {
     super(session);
     this.catalog = catalog;
   }
@@ -156,7 +159,7 @@ final class SqlServerKeys extends KeyDdl {
 
   @Override
   public boolean canCount(Column column, int earlier) {
-    return earlier == 0 && !column.nullable() && !SqlServerTypes.typeName(column).contains("money");
+    return earlier == 0 && !column.nullable() && !TSqlTypes.typeName(column).contains("money");
   }
 
   /**
@@ -164,12 +167,12 @@ final class SqlServerKeys extends KeyDdl {
    * values move it on.
    */
   @Override
-  protected String counterClause(Counter counter) {
+  protected String counterClause(IdentityColumn counter) {
     return " IDENTITY(" + counter.next() + ", " + counter.step() + ")";
   }
 
   @Override
-  protected List<String> createCounter(TableName table, Counter counter, Column column) {
+  protected List<String> createCounter(TableName table, IdentityColumn counter, Column column) {
     return List.of();
   }
 

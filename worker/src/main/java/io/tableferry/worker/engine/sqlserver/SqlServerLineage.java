@@ -1,11 +1,12 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import io.tableferry.worker.engine.Lineage;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Relation;
-import io.tableferry.worker.plan.Selection;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.Lineage;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -28,9 +29,9 @@ final class SqlServerLineage implements Lineage {
   }
 
   @Override
-  public Set<TableName> targetTablesBehind(Selection rows, List<Column> columns) {
+  public Set<TableName> targetTablesBehind(RowSelection rows, List<Column> columns) {
     Set<TableName> tables = new HashSet<>();
-    Reach reach = reach(source, rows);
+    QueryDependencies reach = reach(source, rows);
     if (sameTables) {
       tables.addAll(tablesRead(source, rows, reach));
     }
@@ -39,7 +40,7 @@ final class SqlServerLineage implements Lineage {
         String schema = parts.get(parts.size() - 2);
         TableName name =
             new TableName(schema.isEmpty() ? "dbo" : schema, parts.get(parts.size() - 1));
-        Selection there = new Selection(Relation.of(name), null, null);
+        RowSelection there = new RowSelection(SourceRelation.of(name), null, null);
         tables.addAll(tablesRead(target, there, reach(target, there)));
       }
     }
@@ -53,16 +54,17 @@ final class SqlServerLineage implements Lineage {
         && parts.get(parts.size() - 3).equalsIgnoreCase(targetOrigin.name());
   }
 
-  private static Reach reach(Session session, Selection rows) {
-    return new Reach(
+  private static QueryDependencies reach(Session session, RowSelection rows) {
+    return new QueryDependencies(
         session,
         rows,
         rows.relation().query() == null
-            ? new SqlServerCatalog(session).find(rows.table())
+            ? new TSqlCatalog(session).find(rows.table())
             : Optional.empty());
   }
 
-  private static Set<TableName> tablesRead(Session session, Selection rows, Reach reach) {
+  private static Set<TableName> tablesRead(
+      Session session, RowSelection rows, QueryDependencies reach) {
     Set<TableName> names = new HashSet<>();
     if (rows.relation().query() == null) {
       names.add(rows.table());

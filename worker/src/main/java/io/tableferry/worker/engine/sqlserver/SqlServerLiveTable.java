@@ -1,9 +1,10 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import io.tableferry.worker.engine.LiveTable;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -19,13 +20,13 @@ final class SqlServerLiveTable {
   private SqlServerLiveTable() {}
 
   static LiveTable describe(
-      Session session, SqlServerCatalog catalog, TableName name, SqlServerCatalog.Found table) {
+      Session session, TSqlCatalog catalog, TableName name, TSqlCatalog.Found table) {
     catalog.requireFullView();
-    List<SqlServerCatalog.Attribute> attributes = catalog.attributes(table.id());
+    List<TSqlCatalog.Attribute> attributes = catalog.attributes(table.id());
     List<Column> columns = new ArrayList<>();
     Map<String, String> unwritable = new LinkedHashMap<>();
     Set<String> required = new LinkedHashSet<>();
-    for (SqlServerCatalog.Attribute attribute : attributes) {
+    for (TSqlCatalog.Attribute attribute : attributes) {
       attribute
           .unwritable()
           .ifPresentOrElse(
@@ -49,14 +50,14 @@ final class SqlServerLiveTable {
       obstacles.add(
           "has row security, which hides rows even from its owner. Turn its policy off for the migration");
     }
-    if (attributes.stream().anyMatch(SqlServerCatalog.Attribute::versioned)) {
+    if (attributes.stream().anyMatch(TSqlCatalog.Attribute::versioned)) {
       obstacles.add(
           "is system-versioned, so a publish would also write its history. Drop its versioning and its period for the migration");
     }
     return new LiveTable(
         columns,
         unwritable,
-        SqlServerCatalog.generated(attributes),
+        TSqlCatalog.generated(attributes),
         required,
         obstacles,
         rules.read(attributes));

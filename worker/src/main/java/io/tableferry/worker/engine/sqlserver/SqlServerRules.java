@@ -2,14 +2,15 @@ package io.tableferry.worker.engine.sqlserver;
 
 import static java.util.stream.Collectors.joining;
 
-import io.tableferry.worker.engine.LiveTable;
-import io.tableferry.worker.engine.LiveTable.Change;
-import io.tableferry.worker.engine.LiveTable.ForeignKey;
-import io.tableferry.worker.engine.LiveTable.Pause;
-import io.tableferry.worker.engine.LiveTable.Trigger;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.LiveTable.Change;
+import io.tableferry.worker.spi.LiveTable.ForeignKey;
+import io.tableferry.worker.spi.LiveTable.Pause;
+import io.tableferry.worker.spi.LiveTable.Trigger;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -42,14 +43,14 @@ final class SqlServerRules {
 
   private final Session session;
   private final Dialect dialect;
-  private final SqlServerCatalog catalog;
+  private final TSqlCatalog catalog;
   private final TableName table;
   private final int id;
 
   /** A foreign key, less its columns. */
   private record Key(String name, TableName child, TableName parent, boolean trusted) {}
 
-  SqlServerRules(Session session, SqlServerCatalog catalog, TableName table, int id) {
+  SqlServerRules(Session session, TSqlCatalog catalog, TableName table, int id) {
     this.session = session;
     this.dialect = session.dialect();
     this.catalog = catalog;
@@ -57,12 +58,12 @@ final class SqlServerRules {
     this.id = id;
   }
 
-  LiveTable.Rules read(List<SqlServerCatalog.Attribute> attributes) {
+  LiveTable.Rules read(List<TSqlCatalog.Attribute> attributes) {
     Set<String> lacking = lacking(table, "INSERT", "UPDATE", "DELETE", "ALTER");
     Set<String> identities =
         attributes.stream()
-            .filter(SqlServerCatalog.Attribute::identity)
-            .map(SqlServerCatalog.Attribute::name)
+            .filter(TSqlCatalog.Attribute::identity)
+            .map(TSqlCatalog.Attribute::name)
             .collect(Collectors.toSet());
     Map<String, String> columnObstacles = new HashMap<>();
     if (lacking.contains("ALTER")) {

@@ -2,18 +2,20 @@ package io.tableferry.worker.engine.sqlserver;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.tableferry.worker.engine.Layout;
-import io.tableferry.worker.engine.SourceTable;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.engine.jdbc.From;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.Slicing;
-import io.tableferry.worker.plan.Identity;
-import io.tableferry.worker.plan.KeyAxis;
-import io.tableferry.worker.plan.Relation;
-import io.tableferry.worker.plan.Slice;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.KeyAxis;
+import io.tableferry.worker.model.LedgerKeys;
+import io.tableferry.worker.model.Slice;
+import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.StorageLayout;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.FromClause;
+import io.tableferry.worker.support.jdbc.read.Slicing;
+import io.tableferry.worker.support.tsql.TSqlLimits;
+import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.time.LocalDateTime;
 import java.time.temporal.ChronoField;
 import java.util.List;
@@ -97,19 +99,19 @@ final class SqlServerSlicing implements Slicing {
   }
 
   @Override
-  public Layout layout(Relation relation, SourceTable shape, From rows) {
+  public StorageLayout layout(SourceRelation relation, SourceTable shape, FromClause rows) {
     Optional<Integer> id = relation.query() == null ? tableId(relation.name()) : Optional.empty();
     if (id.isEmpty()) {
-      return Layout.ofView(new ViewTexts(session).repeatable(rows.select("*")));
+      return StorageLayout.ofView(new ViewTexts(session).repeatable(rows.select("*")));
     }
     List<String> clustered = session.strings(CLUSTERED_KEY, id.get());
     List<Long> parts = partitionRows(id.get());
     Optional<Numbering> numbering =
         parts.size() > 1 ? numbering(relation.name()) : Optional.empty();
-    return new Layout(
+    return new StorageLayout(
         true,
         clustered.isEmpty() ? List.of() : List.of(clustered),
-        numbering.map(found -> new Layout.NumberedParts(parts, found.scheme())).orElse(null),
+        numbering.map(found -> new StorageLayout.NumberedParts(parts, found.scheme())).orElse(null),
         null);
   }
 
@@ -123,7 +125,7 @@ final class SqlServerSlicing implements Slicing {
                   "$PARTITION.%s(%s)"
                       .formatted(dialect.quote(row.getString(1)), dialect.quote(row.getString(2)));
               return new Numbering(
-                  number, Identity.hash(List.of(number, row.getString(3), row.getString(4))));
+                  number, LedgerKeys.hash(List.of(number, row.getString(3), row.getString(4))));
             },
             tableId(table).orElse(0))
         .stream()
@@ -151,7 +153,7 @@ final class SqlServerSlicing implements Slicing {
 
   @Override
   public boolean canOrder(Column column) {
-    return ORDERED.matcher(SqlServerTypes.typeName(column)).matches()
+    return ORDERED.matcher(TSqlTypes.typeName(column)).matches()
         && !column.declaration().contains("(max)");
   }
 
@@ -174,7 +176,7 @@ final class SqlServerSlicing implements Slicing {
       case BYTES -> "0x" + text;
       // Against nvarchar a varchar column is converted, loses its index, and may sort otherwise.
       case TEXT ->
-          SqlServerTypes.codePageCollation(column)
+          TSqlTypes.codePageCollation(column)
               .map(collation -> "CAST(N" + quoted + " COLLATE " + collation + " AS varchar(8000))")
               .orElse("N" + quoted);
       default -> "CAST(" + quoted + " AS " + column.declaration() + ")";
@@ -186,11 +188,11 @@ final class SqlServerSlicing implements Slicing {
    */
   @Override
   public String literal(Column column, KeyAxis axis, String text) {
-    if (SqlServerTypes.typeName(column).equals("datetime")) {
+    if (TSqlTypes.typeName(column).equals("datetime")) {
       String iso = text.replace(' ', 'T');
       LocalDateTime bound = LocalDateTime.parse(iso);
       if (bound.getYear() >= 1753
-          && SqlServerLimits.isDatetimeTick(bound.get(ChronoField.NANO_OF_SECOND))) {
+          && TSqlLimits.isDatetimeTick(bound.get(ChronoField.NANO_OF_SECOND))) {
         return literal(column, iso);
       }
     }

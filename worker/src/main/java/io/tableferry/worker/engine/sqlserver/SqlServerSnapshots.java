@@ -6,12 +6,13 @@ import com.google.common.base.Suppliers;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Snapshots;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.SessionSnapshot;
-import io.tableferry.worker.plan.Selection;
-import io.tableferry.worker.plan.SharedSnapshot;
-import io.tableferry.worker.plan.SourceTime;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SharedSnapshot;
+import io.tableferry.worker.model.SourceTime;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.SessionSnapshot;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -34,7 +35,7 @@ final class SqlServerSnapshots implements Snapshots {
 
   private final ConnectionSpec connection;
   private final Session session;
-  private final SqlServerCatalog catalog;
+  private final TSqlCatalog catalog;
   private final Supplier<Versioning> versioning = Suppliers.memoize(this::readVersioning);
   private final Supplier<Boolean> mayCreate = Suppliers.memoize(this::readMayCreate);
   private final Supplier<Boolean> isReplica = Suppliers.memoize(() -> now().lag() != null);
@@ -42,7 +43,7 @@ final class SqlServerSnapshots implements Snapshots {
 
   private record Versioning(boolean transactions, boolean statements) {}
 
-  SqlServerSnapshots(Session session, SqlServerCatalog catalog) {
+  SqlServerSnapshots(Session session, TSqlCatalog catalog) {
     this.connection = session.spec();
     this.session = session;
     this.catalog = catalog;
@@ -80,44 +81,44 @@ final class SqlServerSnapshots implements Snapshots {
         .contains(true);
   }
 
-  private Optional<Integer> tableId(Selection rows) {
+  private Optional<Integer> tableId(RowSelection rows) {
     return rows.relation().query() != null
         ? Optional.empty()
         : catalog
             .find(rows.table())
             .filter(found -> found.type().equals("U"))
-            .map(SqlServerCatalog.Found::id);
+            .map(TSqlCatalog.Found::id);
   }
 
   @Override
-  public boolean isolates(Selection rows) {
+  public boolean isolates(RowSelection rows) {
     String usersSql =
         rows.relation().query() + " " + rows.where() + " " + rows.relation().expressions().values();
     if (!versioning.get().transactions() || HINT.matcher(usersSql).find()) {
       return false;
     }
-    Reach reach = reach(rows);
+    QueryDependencies reach = reach(rows);
     return !reach.leavesDatabase()
         && !(reach.usesModules() && modulesHaveHints.get())
         && !hasAny(rows, reach, "tables", "is_memory_optimized");
   }
 
-  private Reach reach(Selection rows) {
-    return new Reach(
+  private QueryDependencies reach(RowSelection rows) {
+    return new QueryDependencies(
         session,
         rows,
         rows.relation().query() == null ? catalog.find(rows.table()) : Optional.empty());
   }
 
   /** Whether a table that is read has a feature for which the server refuses such a snapshot. */
-  private boolean hasAny(Selection rows, Reach reach, String view, String flag) {
+  private boolean hasAny(RowSelection rows, QueryDependencies reach, String view, String flag) {
     return Stream.concat(tableId(rows).stream(), reach.tables.stream())
         .anyMatch(id -> catalog.flagged(view, id, flag));
   }
 
   /** The snapshot is taken at the first read. DDL after that fails the read, with error 3961. */
   @Override
-  public Open begin(List<Selection> rows) {
+  public Open begin(List<RowSelection> rows) {
     SourceTime takenAt = now();
     session.execute("SET TRANSACTION ISOLATION LEVEL SNAPSHOT; BEGIN TRANSACTION");
     return new SessionSnapshot(
@@ -133,21 +134,21 @@ final class SqlServerSnapshots implements Snapshots {
    * which moment of the primary it shows.
    */
   @Override
-  public boolean shares(Selection rows) {
+  public boolean shares(RowSelection rows) {
     if (!connection.allowsDatabaseSnapshots()
         || !mayCreate.get()
         || isReplica.get()
         || tableId(rows).isEmpty()) {
       return false;
     }
-    Reach reach = reach(rows);
+    QueryDependencies reach = reach(rows);
     return !reach.leavesDatabase()
         && !hasAny(rows, reach, "tables", "is_memory_optimized")
         && !hasAny(rows, reach, "columns", "is_filestream");
   }
 
   @Override
-  public Held hold(String prefix, List<Selection> rows) {
+  public Held hold(String prefix, List<RowSelection> rows) {
     // All of a run's holders choose this name, so the server lets only one create it.
     String name = prefix + "run";
     SharedSnapshot snapshot = find(name).orElseGet(() -> create(name));
@@ -218,7 +219,7 @@ final class SqlServerSnapshots implements Snapshots {
   }
 
   @Override
-  public Optional<Open> join(SharedSnapshot snapshot, Selection rows) {
+  public Optional<Open> join(SharedSnapshot snapshot, RowSelection rows) {
     String live = database();
     try {
       session.execute("USE " + quote(snapshot.handle()));
@@ -268,7 +269,7 @@ final class SqlServerSnapshots implements Snapshots {
   }
 
   @Override
-  public OptionalLong writes(Selection rows) {
+  public OptionalLong writes(RowSelection rows) {
     Optional<Integer> table = tableId(rows);
     try {
       return table.isEmpty()
@@ -278,7 +279,7 @@ final class SqlServerSnapshots implements Snapshots {
                   "SELECT SUM(user_updates) FROM sys.dm_db_index_usage_stats WHERE database_id = DB_ID() AND object_id = ?",
                   table.get()));
     } catch (MigrationException e) {
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
       return OptionalLong.empty(); // it takes a permission that a reader need not have

@@ -1,30 +1,31 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import com.google.common.base.Strings;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.capture.sqlserver.SqlServerCapture;
-import io.tableferry.worker.engine.Definitions;
-import io.tableferry.worker.engine.Inventory;
-import io.tableferry.worker.engine.Lineage;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.engine.Snapshots;
-import io.tableferry.worker.engine.SourceTable;
-import io.tableferry.worker.engine.Watermarks;
-import io.tableferry.worker.engine.changes.Capture;
-import io.tableferry.worker.engine.jdbc.From;
-import io.tableferry.worker.engine.jdbc.JdbcSource;
-import io.tableferry.worker.engine.jdbc.ResultColumn;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.Slicing;
-import io.tableferry.worker.engine.jdbc.Syntax;
-import io.tableferry.worker.plan.Selection;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
-import java.sql.ResultSet;
-import java.sql.SQLException;
+import io.tableferry.worker.spi.Lineage;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.SourceDefinitions;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.Watermarks;
+import io.tableferry.worker.spi.cdc.ChangeCapture;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.FromClause;
+import io.tableferry.worker.support.jdbc.read.JdbcSource;
+import io.tableferry.worker.support.jdbc.read.ResultColumn;
+import io.tableferry.worker.support.jdbc.read.Slicing;
+import io.tableferry.worker.support.tsql.CodePages;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
+import io.tableferry.worker.support.tsql.TSqlDialect;
+import io.tableferry.worker.support.tsql.TSqlInventory;
+import io.tableferry.worker.support.tsql.TSqlQueries;
+import io.tableferry.worker.support.tsql.TSqlReader;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -36,36 +37,13 @@ import java.util.stream.Stream;
 
 /** SQL Server or Azure SQL as a source. */
 public final class SqlServerSource extends JdbcSource {
-  /** T-SQL has no read-only session, so all that a SELECT could change something by is listed. */
-  public static final Syntax SYNTAX =
-      new Syntax(
-          Set.of(Syntax.Feature.BRACKETED_NAMES),
-          Map.ofEntries(
-              Map.entry("INSERT", Syntax.WRITES),
-              Map.entry("UPDATE", Syntax.WRITES),
-              Map.entry("DELETE", Syntax.WRITES),
-              Map.entry("INTO", Syntax.WRITES),
-              Map.entry("EXEC", Syntax.WRITES),
-              Map.entry("EXECUTE", Syntax.WRITES),
-              Map.entry("NEXT VALUE FOR", Syntax.WRITES),
-              Map.entry("OPENQUERY", Syntax.WRITES),
-              Map.entry("OPENROWSET", Syntax.WRITES),
-              Map.entry("OPENDATASOURCE", Syntax.WRITES),
-              Map.entry("NOLOCK", Syntax.UNSOUND),
-              Map.entry("READUNCOMMITTED", Syntax.UNSOUND),
-              Map.entry("READPAST", Syntax.UNSOUND),
-              Map.entry("UPDLOCK", Syntax.LOCKS),
-              Map.entry("XLOCK", Syntax.LOCKS),
-              Map.entry("TABLOCKX", Syntax.LOCKS),
-              Map.entry("OPTION (", Syntax.NOT_NESTED)));
-
-  private final SqlServerCatalog catalog = new SqlServerCatalog(session);
+  private final TSqlCatalog catalog = new TSqlCatalog(session);
   private final CodePages codePages = new CodePages(session);
 
   private final Snapshots snapshots = new SqlServerSnapshots(session, catalog);
 
   public SqlServerSource(ConnectionSpec connection, Secrets secrets) {
-    super(new Session(connection, secrets, new SqlServerDialect()), SYNTAX);
+    super(new Session(connection, secrets, new TSqlDialect()), TSqlQueries.SYNTAX);
   }
 
   @Override
@@ -79,7 +57,7 @@ public final class SqlServerSource extends JdbcSource {
   }
 
   @Override
-  public Optional<Capture> capture(String name) {
+  public Optional<ChangeCapture> capture(String name) {
     return Optional.of(new SqlServerCapture(session.sibling()));
   }
 
@@ -95,18 +73,18 @@ public final class SqlServerSource extends JdbcSource {
   }
 
   private String setting(String name) {
-    return session.call(connection -> SqlServerDialect.setting(session.url(), name));
+    return session.call(connection -> TSqlDialect.setting(session.url(), name));
   }
 
   @Override
-  public Lineage lineage(Inventory target) {
-    return target instanceof SqlServerInventory other && other.mayBeASource()
+  public Lineage lineage(TargetInventory target) {
+    return target instanceof TSqlInventory other && other.mayBeASource()
         ? new SqlServerLineage(session, other.session())
         : Lineage.UNRELATED;
   }
 
   @Override
-  public Definitions definitions() {
+  public SourceDefinitions definitions() {
     return new SqlServerDefinitions(session, catalog);
   }
 
@@ -142,8 +120,8 @@ public final class SqlServerSource extends JdbcSource {
           Reason.PermissionDenied,
           "row security may hide some of its rows, even from its owner. Turn the policy off for the migration, or copy from a view of it to take the rows that this user sees.");
     }
-    List<SqlServerCatalog.Attribute> attributes = catalog.attributes(id);
-    for (SqlServerCatalog.Attribute attribute : attributes) {
+    List<TSqlCatalog.Attribute> attributes = catalog.attributes(id);
+    for (TSqlCatalog.Attribute attribute : attributes) {
       attribute
           .column()
           .ifPresentOrElse(
@@ -165,19 +143,16 @@ public final class SqlServerSource extends JdbcSource {
                     row.getBoolean(4)),
             id);
     return new SourceTable(
-        columns,
-        unsupported,
-        SqlServerCatalog.generated(attributes),
-        SourceTable.Index.joined(parts));
+        columns, unsupported, TSqlCatalog.generated(attributes), SourceTable.Index.joined(parts));
   }
 
   /** A mask or a policy would mislead the copy and its count alike, through whatever it is read. */
   @Override
-  public void check(Selection rows, List<Column> columns) {
+  public void check(RowSelection rows, List<Column> columns) {
     super.check(rows, columns);
-    Optional<SqlServerCatalog.Found> own =
+    Optional<TSqlCatalog.Found> own =
         rows.relation().query() == null ? catalog.find(rows.table()) : Optional.empty();
-    Reach reach = new Reach(session, rows, own);
+    QueryDependencies reach = new QueryDependencies(session, rows, own);
     if (reach.namedTables.stream().anyMatch(catalog::hasRowSecurity)) {
       throw new MigrationException(
           Reason.PermissionDenied,
@@ -187,11 +162,11 @@ public final class SqlServerSource extends JdbcSource {
     columns.stream()
         .map(Column::name)
         .filter(name -> !rows.relation().expressions().containsKey(name))
-        .forEach(name -> read.add(Reach.upper(name)));
+        .forEach(name -> read.add(QueryDependencies.upper(name)));
     Stream.concat(
             own.stream()
                 .flatMap(table -> masked(table.id()))
-                .filter(name -> read.contains(Reach.upper(name))),
+                .filter(name -> read.contains(QueryDependencies.upper(name))),
             reach.tables.stream().flatMap(this::masked))
         .findFirst()
         .filter(column -> !catalog.may("UNMASK"))
@@ -206,38 +181,13 @@ public final class SqlServerSource extends JdbcSource {
 
   private Stream<String> masked(int tableId) {
     return catalog.attributes(tableId).stream()
-        .filter(SqlServerCatalog.Attribute::masked)
-        .map(SqlServerCatalog.Attribute::name);
+        .filter(TSqlCatalog.Attribute::masked)
+        .map(TSqlCatalog.Attribute::name);
   }
 
   @Override
   protected List<ResultColumn> describeResult(String query) {
-    return describeResult(session, query);
-  }
-
-  /** JDBC's metadata has no collations. */
-  public static List<ResultColumn> describeResult(Session session, String query) {
-    return session.query(
-        "EXEC sp_describe_first_result_set ?", SqlServerSource::resultColumn, query);
-  }
-
-  private static ResultColumn resultColumn(ResultSet row) throws SQLException {
-    String name = Strings.nullToEmpty(row.getString("name"));
-    String system = row.getString("system_type_name"); // NULL for a CLR type
-    String declared =
-        system != null ? system : Strings.nullToEmpty(row.getString("user_type_name"));
-    String type = declared.replaceFirst("\\(.*", "");
-    return new ResultColumn(
-        name,
-        declared,
-        SqlServerTypes.read(
-            name,
-            true,
-            type.equals("timestamp") ? "binary" : type,
-            row.getInt("max_length"),
-            row.getInt("precision"),
-            row.getInt("scale"),
-            row.getString("collation_name")));
+    return TSqlQueries.describeResult(session, query);
   }
 
   private int idOf(TableName table) {
@@ -257,7 +207,7 @@ public final class SqlServerSource extends JdbcSource {
   }
 
   @Override
-  protected RowReader select(List<Column> columns, From from) {
-    return SqlServerReader.open(session, codePages, columns, from);
+  protected RowReader select(List<Column> columns, FromClause from) {
+    return TSqlReader.open(session, codePages, columns, from);
   }
 }

@@ -5,20 +5,31 @@ import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Alterer;
-import io.tableferry.worker.engine.Creator;
-import io.tableferry.worker.engine.Inventory;
-import io.tableferry.worker.engine.LiveTable;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.engine.SessionTag;
-import io.tableferry.worker.engine.changes.Replica;
-import io.tableferry.worker.engine.jdbc.DirectTarget;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.TableAlterer;
+import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.cdc.ChangeApplier;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.DirectTarget;
+import io.tableferry.worker.support.tsql.BulkRows;
+import io.tableferry.worker.support.tsql.CodePages;
+import io.tableferry.worker.support.tsql.ScanSlices;
+import io.tableferry.worker.support.tsql.TSqlAlterer;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
+import io.tableferry.worker.support.tsql.TSqlDeclarations;
+import io.tableferry.worker.support.tsql.TSqlDialect;
+import io.tableferry.worker.support.tsql.TSqlInventory;
+import io.tableferry.worker.support.tsql.TSqlLimits;
+import io.tableferry.worker.support.tsql.TSqlLiveWriter;
+import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
@@ -34,11 +45,11 @@ public final class SqlServerTarget extends DirectTarget {
   /** Below the lock timeout, so that the try after one that was blocked gets through. */
   private static final Duration STALLED_AFTER = Duration.ofSeconds(45);
 
-  private final SqlServerCatalog catalog = new SqlServerCatalog(session);
+  private final TSqlCatalog catalog = new TSqlCatalog(session);
   private final CodePages codePages = new CodePages(session);
   private String tag = "";
 
-  private static final class TargetDialect extends SqlServerDialect {
+  private static final class TargetDialect extends TSqlDialect {
     @Override
     protected void setUp(Statement statement) throws SQLException {
       super.setUp(statement);
@@ -47,15 +58,12 @@ public final class SqlServerTarget extends DirectTarget {
   }
 
   public SqlServerTarget(ConnectionSpec connection, Secrets secrets, String ledgerSchema) {
-    super(
-        new Session(connection, secrets, new TargetDialect()),
-        ledgerSchema,
-        SqlServerLiveWriter::new);
+    super(new Session(connection, secrets, new TargetDialect()), ledgerSchema, TSqlLiveWriter::new);
   }
 
   @Override
-  public Inventory inventory() {
-    return new SqlServerInventory(this, catalog);
+  public TargetInventory inventory() {
+    return new TSqlInventory(this, catalog);
   }
 
   @Override
@@ -87,36 +95,36 @@ public final class SqlServerTarget extends DirectTarget {
 
   @Override
   public Optional<Column> columnFor(Column source, ConnectionType sourceEngine) {
-    return Optional.of(SqlServerTypes.columnFor(source, sourceEngine));
+    return Optional.of(TSqlTypes.columnFor(source, sourceEngine));
   }
 
   @Override
   public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
-    return SqlServerDeclarations.parse(name, declaration, nullable, codePages);
+    return TSqlDeclarations.parse(name, declaration, nullable, codePages);
   }
 
   @Override
   public Column ledgerColumn(String name, ColumnType type, boolean nullable) {
-    return SqlServerTypes.create(name, type, nullable);
+    return TSqlTypes.create(name, type, nullable);
   }
 
   @Override
-  public Optional<Replica> replica(Migration migration) {
-    return Optional.of(new SqlServerReplica(this, migration, new SqlServerLiveWriter(session)));
+  public Optional<ChangeApplier> changeApplier(Migration migration) {
+    return Optional.of(new SqlServerApplier(this, migration, new TSqlLiveWriter(session)));
   }
 
   @Override
-  public Optional<Alterer> alterer() {
-    return Optional.of(new SqlServerAlterer(session));
+  public Optional<TableAlterer> alterer() {
+    return Optional.of(new TSqlAlterer(session));
   }
 
   @Override
-  public Creator creator() {
+  public TableCreator creator() {
     return new SqlServerCreator(session, catalog);
   }
 
   @Override
-  public List<String> obstaclesToCreating(TableName table, List<Column> columns) {
+  public List<String> problemsWithCreating(TableName table, List<Column> columns) {
     return catalog.obstaclesToCreating(table, columns);
   }
 
@@ -127,7 +135,7 @@ public final class SqlServerTarget extends DirectTarget {
 
   @Override
   public List<ValueRule> limitsOf(Column column) {
-    return SqlServerLimits.of(column, codePages);
+    return TSqlLimits.of(column, codePages);
   }
 
   @Override

@@ -1,10 +1,10 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import io.tableferry.worker.engine.jdbc.JdbcSource;
-import io.tableferry.worker.engine.jdbc.SqlWatermarks;
-import io.tableferry.worker.plan.Selection;
+import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.support.jdbc.read.JdbcSource;
+import io.tableferry.worker.support.jdbc.read.SqlWatermarks;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Optional;
@@ -19,7 +19,7 @@ final class SqlServerWatermarks extends SqlWatermarks {
 
   /** Not for a view, which may show another database's, nor on a replica, which has no writers. */
   @Override
-  public Optional<BigDecimal> leastActiveRowVersion(Selection rows, Column column) {
+  public Optional<BigDecimal> leastActiveRowVersion(RowSelection rows, Column column) {
     boolean tells =
         column.type().family() == ColumnType.Family.BYTES
             && rows.relation().query() == null

@@ -3,8 +3,8 @@ package io.tableferry.worker.engine.sqlserver;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Maps;
-import io.tableferry.worker.engine.SessionTag;
-import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.support.jdbc.Session;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;

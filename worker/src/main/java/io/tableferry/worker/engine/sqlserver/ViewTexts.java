@@ -1,8 +1,9 @@
 package io.tableferry.worker.engine.sqlserver;
 
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.jdbc.SqlText;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.SqlText;
+import io.tableferry.worker.support.tsql.TSqlQueries;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -43,7 +44,7 @@ final class ViewTexts {
   boolean repeatable(String sql) {
     SqlText text;
     try {
-      text = new SqlText("a view", sql, SqlServerSource.SYNTAX);
+      text = new SqlText("a view", sql, TSqlQueries.SYNTAX);
     } catch (MigrationException e) {
       return false;
     }

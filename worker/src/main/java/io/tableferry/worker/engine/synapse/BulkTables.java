@@ -1,20 +1,20 @@
 package io.tableferry.worker.engine.synapse;
 
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.Ledger;
-import io.tableferry.worker.engine.Stored;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.sqlserver.BulkRows;
-import io.tableferry.worker.engine.warehouse.Landing;
-import io.tableferry.worker.engine.warehouse.Literals;
-import io.tableferry.worker.engine.warehouse.WarehouseLedger;
-import io.tableferry.worker.engine.warehouse.WorkTables;
-import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Receipt;
-import io.tableferry.worker.plan.Size;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.LedgerJson;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.SizeEstimate;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.BulkRows;
+import io.tableferry.worker.support.warehouse.LandingColumn;
+import io.tableferry.worker.support.warehouse.Literals;
+import io.tableferry.worker.support.warehouse.WarehouseLedger;
+import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,12 +35,12 @@ final class BulkTables {
   private final Session session;
   private final WarehouseLedger ledger;
   private final WorkTables tables;
-  private final Copy copy;
+  private final TableCopy copy;
 
   /** What the ledger holds for a finished partition. */
   record Claim(int partition, TableName table, Receipt receipt) {}
 
-  BulkTables(Session session, WarehouseLedger ledger, WorkTables tables, Copy copy) {
+  BulkTables(Session session, WarehouseLedger ledger, WorkTables tables, TableCopy copy) {
     this.session = session;
     this.ledger = ledger;
     this.tables = tables;
@@ -55,7 +55,7 @@ final class BulkTables {
     return claims(partition).stream().map(Claim::receipt).findFirst();
   }
 
-  /** The tables that count, with the columns of {@link Landing}. */
+  /** The tables that count, with the columns of {@link LandingColumn}. */
   List<TableName> claimed() {
     return claims(null).stream().map(Claim::table).toList();
   }
@@ -72,17 +72,17 @@ final class BulkTables {
     TableName table = tables.newAttempt().helper("rows" + partition);
     Claim own = new Claim(partition, table, send(table, rows, receipt));
     // After an error here the claim may stand, so the table stays until the copy is discarded.
-    if (ledger.claim(copy, partition, own.receipt().checksum(), Stored.write(own))) {
+    if (ledger.claim(copy, partition, own.receipt().checksum(), LedgerJson.write(own))) {
       return own.receipt();
     }
     tables.drop(table);
-    return receipt(partition).orElseThrow(Ledger::movedOn);
+    return receipt(partition).orElseThrow(Ledger::lostRace);
   }
 
   private Receipt send(TableName table, RowReader rows, Supplier<Receipt> receipt) {
     List<Column> columns = copy.plan().targetColumns();
     String quoted = session.dialect().quote(table);
-    session.execute(TableShape.createLanding(quoted, Landing.of(columns)));
+    session.execute(TableShape.createLanding(quoted, LandingColumn.of(columns)));
     try {
       session.call(
           open -> {
@@ -93,12 +93,12 @@ final class BulkTables {
     } catch (MigrationException e) {
       session.close(); // it may be in the middle of a batch
       tables.drop(table);
-      throw ledger.reload(copy).unfinished() ? e : Ledger.movedOn();
+      throw ledger.reload(copy).unfinished() ? e : Ledger.lostRace();
     }
   }
 
   private int batchRows() {
-    Size size = copy.plan().reading().size();
+    SizeEstimate size = copy.plan().reading().size();
     long rowBytes = Math.max(1, size.bytes() / Math.max(1, size.rows()));
     return (int) Math.max(1, Math.min(ROW_GROUP_ROWS, MAX_BATCH_BYTES / rowBytes));
   }
@@ -126,7 +126,7 @@ final class BulkTables {
 
   private List<Claim> claims(@Nullable Integer partition) {
     return ledger.claims(copy, partition).stream()
-        .map(json -> Stored.read(json, Claim.class))
+        .map(json -> LedgerJson.read(json, Claim.class))
         .toList();
   }
 }

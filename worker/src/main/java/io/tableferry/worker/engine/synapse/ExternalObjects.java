@@ -4,13 +4,13 @@ import static java.util.stream.Collectors.joining;
 
 import io.tableferry.api.LoadMethod;
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.Ledger;
-import io.tableferry.worker.engine.azure.WarehouseCredential;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.warehouse.Landing;
-import io.tableferry.worker.engine.warehouse.Literals;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.support.azure.WarehouseCredential;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.warehouse.LandingColumn;
+import io.tableferry.worker.support.warehouse.Literals;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -66,13 +66,13 @@ final class ExternalObjects {
   }
 
   /** Returns the quoted name of a table of all files in a folder of the source. */
-  String createTable(int number, String folder, List<Landing> landings) {
+  String createTable(int number, String folder, List<LandingColumn> landings) {
     String table = quote(Kind.TABLE, prefix + "_external" + number);
     session.execute(
         "CREATE EXTERNAL TABLE %s (%s) WITH (LOCATION = %s, DATA_SOURCE = %s, FILE_FORMAT = %s, REJECT_TYPE = VALUE, REJECT_VALUE = 0)"
             .formatted(
                 table,
-                landings.stream().map(Landing::definition).collect(joining(", ")),
+                landings.stream().map(LandingColumn::definition).collect(joining(", ")),
                 Literals.string(folder),
                 own(Kind.SOURCE),
                 own(Kind.FORMAT)));
@@ -93,7 +93,7 @@ final class ExternalObjects {
         try {
           session.execute("DROP " + kind.words + " " + quote(kind, name));
         } catch (MigrationException e) {
-          if (e.reason().passing()) {
+          if (e.reason().isTransient()) {
             throw e;
           }
           if (names(kind).contains(name)) {
@@ -102,7 +102,7 @@ final class ExternalObjects {
                 Stream.of(Kind.values())
                     .takeWhile(other -> other != kind)
                     .anyMatch(earlier -> !names(earlier).isEmpty());
-            throw inUse ? Ledger.movedOn() : e;
+            throw inUse ? Ledger.lostRace() : e;
           }
         }
       }

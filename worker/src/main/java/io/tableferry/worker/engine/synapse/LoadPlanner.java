@@ -11,13 +11,13 @@ import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.azure.BlobAccess;
-import io.tableferry.worker.engine.azure.WarehouseCredential;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.Loading;
-import io.tableferry.worker.plan.Size;
-import io.tableferry.worker.plan.TablePlan;
+import io.tableferry.worker.model.LoadSpec;
+import io.tableferry.worker.model.SizeEstimate;
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.support.azure.BlobAccess;
+import io.tableferry.worker.support.azure.WarehouseCredential;
+import io.tableferry.worker.support.jdbc.Session;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -56,13 +56,13 @@ final class LoadPlanner {
   }
 
   TablePlan complete(
-      TablePlan plan, TableSelector selector, Optional<Loading> inPlace, Consumer<String> notes) {
+      TablePlan plan, TableSelector selector, Optional<LoadSpec> inPlace, Consumer<String> notes) {
     require(LoadUser.CREATE_TABLE, "for the tables that rows are loaded into");
     LoadMethod asked = migration.spec().target().loadMethod();
     if (inPlace.isPresent()) {
       require(LoadUser.BULK_OPERATIONS, "for COPY INTO");
     }
-    Loading loading =
+    LoadSpec loading =
         inPlace.orElseGet(() -> asked == LoadMethod.Auto ? choose(plan) : allow(asked, plan));
     checkTransactionSize(plan, notes);
     Distribution distribution = selector.distribution();
@@ -88,8 +88,8 @@ final class LoadPlanner {
   }
 
   /** Never PolyBase, since Ctas needs no more and writes faster. */
-  private Loading choose(TablePlan plan) {
-    Size size = plan.reading().size();
+  private LoadSpec choose(TablePlan plan) {
+    SizeEstimate size = plan.reading().size();
     List<Column> columns = plan.targetColumns();
     if (migration.staging() == null) {
       return by(
@@ -125,16 +125,16 @@ final class LoadPlanner {
         false);
   }
 
-  private static Loading by(LoadMethod method, String why, boolean required) {
-    return new Loading(method, why, required, null, null);
+  private static LoadSpec by(LoadMethod method, String why, boolean required) {
+    return new LoadSpec(method, why, required, null, null);
   }
 
   private static boolean isSmall(TablePlan plan) {
-    Size size = plan.reading().size();
+    SizeEstimate size = plan.reading().size();
     return plan.partitions().count() == 1 && size.rows() < SMALL_ROWS && size.bytes() < SMALL_BYTES;
   }
 
-  private Loading allow(LoadMethod method, TablePlan plan) {
+  private LoadSpec allow(LoadMethod method, TablePlan plan) {
     if (method == LoadMethod.CopyInto) {
       require(LoadUser.BULK_OPERATIONS, "for COPY INTO");
     } else if (ExternalObjects.serve(method)) {
@@ -179,7 +179,7 @@ final class LoadPlanner {
   private void checkTransactionSize(TablePlan plan, Consumer<String> notes) {
     long bytes = plan.reading().estimatedBytes();
     long cap = level.get().transactionBytes();
-    if (!PoolMerge.publishes(plan) || bytes <= cap / 2) {
+    if (!SynapseMerge.publishes(plan) || bytes <= cap / 2) {
       return;
     }
     WriteMode mode = requireNonNull(plan.merging()).mode();

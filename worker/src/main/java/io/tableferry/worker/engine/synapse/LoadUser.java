@@ -1,6 +1,6 @@
 package io.tableferry.worker.engine.synapse;
 
-import io.tableferry.worker.engine.jdbc.Session;
+import io.tableferry.worker.support.jdbc.Session;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

@@ -7,10 +7,10 @@ import io.tableferry.api.Distribution;
 import io.tableferry.api.TableIndex;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.plan.Names;
-import io.tableferry.worker.plan.TablePlan;
+import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.support.jdbc.Dialect;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -85,7 +85,7 @@ final class NewTable {
     List<String> names = columns.stream().map(Column::name).toList();
     List<String> keys = new ArrayList<>();
     for (String name : asked) {
-      List<String> spellings = Names.spellings(name, names);
+      List<String> spellings = NameMatcher.spellings(name, names);
       if (spellings.size() != 1) {
         throw invalid(
             field,

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Ledger;
-import io.tableferry.worker.engine.Target;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.warehouse.WorkTables;
-import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Proof;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.Optional;
 
 /**
@@ -23,12 +23,12 @@ final class Switchover {
   private final Target target;
 
   private final WorkTables tables;
-  private final Copy verified;
-  private final Proof proof;
+  private final TableCopy verified;
+  private final VerificationResult proof;
   private final TableName live;
 
   /** The copy is in the state Verified, and its proof names the attempt. */
-  Switchover(Session session, Target target, WorkTables tables, Copy verified) {
+  Switchover(Session session, Target target, WorkTables tables, TableCopy verified) {
     this.session = session;
     this.target = target;
 
@@ -74,8 +74,8 @@ final class Switchover {
           .ledger()
           .move(
               verified,
-              Copy.State.Verified,
-              swapped ? Copy.State.Published : Copy.State.Copying,
+              TableCopy.State.Verified,
+              swapped ? TableCopy.State.Published : TableCopy.State.Copying,
               swapped ? proof : null);
       return;
     }
@@ -91,15 +91,15 @@ final class Switchover {
       throw giveUp();
     }
     if (published) {
-      target.ledger().move(verified, Copy.State.Verified, Copy.State.Published, proof);
+      target.ledger().move(verified, TableCopy.State.Verified, TableCopy.State.Published, proof);
     } else {
-      target.ledger().move(verified, Copy.State.Verified, Copy.State.Copying, null);
+      target.ledger().move(verified, TableCopy.State.Verified, TableCopy.State.Copying, null);
       fenced.ifPresent(tables::drop);
     }
   }
 
-  private Swap swap() {
-    return new Swap(session, target, tables, verified.plan(), proof);
+  private RenameSwap swap() {
+    return new RenameSwap(session, target, tables, verified.plan(), proof);
   }
 
   private MigrationException giveUp() {
@@ -109,6 +109,6 @@ final class Switchover {
             ("work table %s was dropped in the middle of its publish, so nothing shows whether the target table has the old rows"
                     + " or the new. Look at it; a retry copies it again.")
                 .formatted(proof.workTable()));
-    return target.ledger().abandon(verified, unknown.failure()) ? unknown : Ledger.movedOn();
+    return target.ledger().abandon(verified, unknown.failure()) ? unknown : Ledger.lostRace();
   }
 }

@@ -1,11 +1,11 @@
 package io.tableferry.worker.engine.synapse;
 
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.sqlserver.ColumnUses;
-import io.tableferry.worker.engine.warehouse.WarehouseAlterer;
-import io.tableferry.worker.plan.Alteration;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.ColumnUses;
+import io.tableferry.worker.support.warehouse.WarehouseAlterer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -68,8 +68,8 @@ final class SynapseAlterer extends WarehouseAlterer {
   }
 
   @Override
-  public List<String> obstacles(TableName table, Alteration alteration) {
-    List<String> obstacles = new ArrayList<>(super.obstacles(table, alteration));
+  public List<String> problems(TableName table, Alteration alteration) {
+    List<String> obstacles = new ArrayList<>(super.problems(table, alteration));
     if (alteration.replaces() != null) {
       if (LoadUser.of(session).lacks("VIEW DEFINITION")) {
         obstacles.add(

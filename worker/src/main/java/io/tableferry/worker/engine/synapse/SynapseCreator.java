@@ -1,15 +1,15 @@
 package io.tableferry.worker.engine.synapse;
 
-import io.tableferry.worker.engine.Creator;
-import io.tableferry.worker.engine.KeyMaker;
-import io.tableferry.worker.engine.sqlserver.KeyColumns;
-import io.tableferry.worker.plan.Mapping;
+import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.KeyBuilder;
+import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.support.tsql.KeyColumns;
 import java.util.List;
 import java.util.Optional;
 
 /** What a pool's new tables get. */
-final class SynapseCreator implements Creator {
+final class SynapseCreator implements TableCreator {
   /**
    * {@link LoadPlanner} checks the rights on the database. Those on a schema show only when they
    * are used.
@@ -24,7 +24,7 @@ final class SynapseCreator implements Creator {
    * letter case only.
    */
   @Override
-  public Column keyColumn(Mapping.Pair column, boolean mayNarrow) {
+  public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
     boolean ignoresCase =
         KeyColumns.collation(column.source()).filter(name -> name.contains("_CI_")).isPresent();
     return ignoresCase ? column.target() : KeyColumns.collated(column.target(), Optional.empty());
@@ -35,7 +35,7 @@ final class SynapseCreator implements Creator {
    * be replaced later.
    */
   @Override
-  public Optional<KeyMaker> keys() {
+  public Optional<KeyBuilder> keys() {
     return Optional.empty();
   }
 }

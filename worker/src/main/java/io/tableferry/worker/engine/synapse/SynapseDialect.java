@@ -3,16 +3,16 @@ package io.tableferry.worker.engine.synapse;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.jdbc.LockWaits;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.sqlserver.SqlServerDialect;
-import io.tableferry.worker.engine.warehouse.Script;
+import io.tableferry.worker.support.jdbc.LockWaits;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.TSqlDialect;
+import io.tableferry.worker.support.warehouse.TransactionScript;
 import java.sql.SQLException;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
 /** T-SQL as a dedicated SQL pool takes it. */
-public final class SynapseDialect extends SqlServerDialect {
+public final class SynapseDialect extends TSqlDialect {
   private static final int NO_PERMISSION = 6004;
 
   @Override
@@ -33,7 +33,7 @@ public final class SynapseDialect extends SqlServerDialect {
 
   @Override
   public Failure diagnose(SQLException error, @Nullable String statement) {
-    if (error.getErrorCode() == Script.CHECK_FAILED) {
+    if (error.getErrorCode() == TransactionScript.CHECK_FAILED) {
       return new Failure(Reason.TargetChanged, String.valueOf(error.getMessage()));
     }
     return error.getErrorCode() == NO_PERMISSION

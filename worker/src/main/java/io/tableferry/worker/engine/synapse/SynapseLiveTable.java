@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.tableferry.api.WriteMode;
-import io.tableferry.worker.engine.LiveTable;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.engine.sqlserver.SqlServerCatalog;
-import io.tableferry.worker.engine.sqlserver.SqlServerCatalog.Attribute;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
+import io.tableferry.worker.support.tsql.TSqlCatalog.Attribute;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -26,11 +26,11 @@ final class SynapseLiveTable {
 
   private final Session session;
   private final Dialect dialect;
-  private final SqlServerCatalog catalog;
-  private final SqlServerCatalog.Found table;
+  private final TSqlCatalog catalog;
+  private final TSqlCatalog.Found table;
   private final List<Attribute> attributes;
 
-  SynapseLiveTable(Session session, SqlServerCatalog catalog, SqlServerCatalog.Found table) {
+  SynapseLiveTable(Session session, TSqlCatalog catalog, TSqlCatalog.Found table) {
     this.session = session;
     this.dialect = session.dialect();
     this.catalog = catalog;
@@ -126,7 +126,7 @@ final class SynapseLiveTable {
   }
 
   /** What to do so that readers see only committed rows; empty if they do. */
-  static Optional<String> curingDirtyReads(Session session, SqlServerCatalog catalog) {
+  static Optional<String> curingDirtyReads(Session session, TSqlCatalog catalog) {
     return session.number(
                 "SELECT COUNT(*) FROM sys.databases WHERE name = DB_NAME() AND is_read_committed_snapshot_on = 1")
             > 0

@@ -2,9 +2,9 @@ package io.tableferry.worker.engine.synapse;
 
 import com.google.common.base.Ascii;
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.jdbc.LockWaits;
-import io.tableferry.worker.engine.jdbc.Session;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.support.jdbc.LockWaits;
+import io.tableferry.worker.support.jdbc.Session;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +38,7 @@ final class SynapseLockWaits extends LockWaits {
           .filter(holder -> locks.keySet().stream().anyMatch(table -> names(holder.table(), table)))
           .toList();
     } catch (MigrationException e) {
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
       return List.of();

@@ -6,35 +6,35 @@ import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.engine.Alterer;
-import io.tableferry.worker.engine.Creator;
-import io.tableferry.worker.engine.Ledger;
-import io.tableferry.worker.engine.LiveTable;
-import io.tableferry.worker.engine.Secrets;
-import io.tableferry.worker.engine.SessionTag;
-import io.tableferry.worker.engine.azure.BlobAccess;
-import io.tableferry.worker.engine.azure.WarehouseCredential;
-import io.tableferry.worker.engine.jdbc.LockWaits;
-import io.tableferry.worker.engine.sqlserver.SqlServerDeclarations;
-import io.tableferry.worker.engine.sqlserver.SqlServerLimits;
-import io.tableferry.worker.engine.sqlserver.SqlServerTypes;
-import io.tableferry.worker.engine.warehouse.Landing;
-import io.tableferry.worker.engine.warehouse.Literals;
-import io.tableferry.worker.engine.warehouse.ReplicaEngine;
-import io.tableferry.worker.engine.warehouse.WarehouseLedger;
-import io.tableferry.worker.engine.warehouse.WarehouseTarget;
-import io.tableferry.worker.engine.warehouse.WorkTables;
-import io.tableferry.worker.plan.Copy;
-import io.tableferry.worker.plan.Identity;
-import io.tableferry.worker.plan.Proof;
-import io.tableferry.worker.plan.Receipt;
-import io.tableferry.worker.plan.TableName;
-import io.tableferry.worker.plan.TablePlan;
+import io.tableferry.worker.model.LedgerKeys;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.RowRule;
 import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.TableAlterer;
+import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.support.azure.BlobAccess;
+import io.tableferry.worker.support.azure.WarehouseCredential;
+import io.tableferry.worker.support.jdbc.LockWaits;
+import io.tableferry.worker.support.tsql.TSqlDeclarations;
+import io.tableferry.worker.support.tsql.TSqlLimits;
+import io.tableferry.worker.support.tsql.TSqlTypes;
+import io.tableferry.worker.support.warehouse.ApplierDialect;
+import io.tableferry.worker.support.warehouse.LandingColumn;
+import io.tableferry.worker.support.warehouse.Literals;
+import io.tableferry.worker.support.warehouse.WarehouseLedger;
+import io.tableferry.worker.support.warehouse.WarehouseTarget;
+import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -55,7 +55,7 @@ public final class SynapseTarget extends WarehouseTarget {
   private final Set<String> triedToPublish = new HashSet<>();
   private final LoadPlanner planner;
   private final WarehouseLedger warehouseLedger = new WarehouseLedger(session, this, ledgerSchema);
-  private final PoolMerge merge = new PoolMerge(session, this, warehouseLedger, this::label);
+  private final SynapseMerge merge = new SynapseMerge(session, this, warehouseLedger, this::label);
 
   public SynapseTarget(Migration migration, Secrets secrets) {
     super(migration, secrets, new SynapseDialect(), WarehouseLedger::new);
@@ -64,13 +64,13 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   @Override
-  protected List<Landing> landings(List<Column> columns) {
-    return Landing.of(columns);
+  protected List<LandingColumn> landings(List<Column> columns) {
+    return LandingColumn.of(columns);
   }
 
   @Override
-  protected ReplicaEngine replicaEngine(Migration synced) {
-    return new PoolReplica(session, catalog, synced);
+  protected ApplierDialect replicaEngine(Migration synced) {
+    return new SynapseApplier(session, catalog, synced);
   }
 
   @Override
@@ -89,13 +89,12 @@ public final class SynapseTarget extends WarehouseTarget {
 
   @Override
   public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
-    return SqlServerDeclarations.parse(name, declaration, nullable, codePages)
-        .filter(SynapseTypes::has);
+    return TSqlDeclarations.parse(name, declaration, nullable, codePages).filter(SynapseTypes::has);
   }
 
   @Override
   public Column ledgerColumn(String name, ColumnType type, boolean nullable) {
-    return SqlServerTypes.create(name, type, nullable);
+    return TSqlTypes.create(name, type, nullable);
   }
 
   /** Only the ledger's tables are made so. A pool would not enforce their keys. */
@@ -110,23 +109,23 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   @Override
-  public Optional<Alterer> alterer() {
+  public Optional<TableAlterer> alterer() {
     return Optional.of(new SynapseAlterer(session));
   }
 
   @Override
-  public Creator creator() {
+  public TableCreator creator() {
     return new SynapseCreator();
   }
 
   @Override
-  public List<String> obstaclesToCreating(TableName table, List<Column> columns) {
+  public List<String> problemsWithCreating(TableName table, List<Column> columns) {
     return catalog.obstaclesToCreating(table, columns);
   }
 
   @Override
   public List<ValueRule> limitsOf(Column column) {
-    return SqlServerLimits.of(column, codePages);
+    return TSqlLimits.of(column, codePages);
   }
 
   @Override
@@ -145,14 +144,15 @@ public final class SynapseTarget extends WarehouseTarget {
    * last publish.
    */
   private Optional<TablePlan> recorded(TablePlan plan) {
-    List<Copy> history =
-        ledger.exists() ? ledger.history(Identity.ofTable(canonical(plan.target()))) : List.of();
+    List<TableCopy> history =
+        ledger.exists() ? ledger.history(LedgerKeys.ofTable(canonical(plan.target()))) : List.of();
     return history.stream()
         .filter(
             copy ->
-                copy.state() == Copy.State.Published || copy.plan().nonce().equals(plan.nonce()))
+                copy.state() == TableCopy.State.Published
+                    || copy.plan().nonce().equals(plan.nonce()))
         .reduce((earlier, later) -> later)
-        .map(Copy::plan);
+        .map(TableCopy::plan);
   }
 
   @Override
@@ -161,7 +161,7 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   @Override
-  public List<String> remarks() {
+  public List<String> warnings() {
     return List.of(planner.resourceClass());
   }
 
@@ -171,24 +171,24 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   @Override
-  public boolean holdsRowsOf(Copy copy) {
+  public boolean holdsRowsOf(TableCopy copy) {
     return byBulkInsert(copy.plan()) ? bulkTables(copy).intact() : super.holdsRowsOf(copy);
   }
 
   @Override
-  public Map<Integer, Receipt> receipts(Copy copy) {
+  public Map<Integer, Receipt> receipts(TableCopy copy) {
     return byBulkInsert(copy.plan()) ? bulkTables(copy).receipts() : super.receipts(copy);
   }
 
   @Override
-  public Optional<Receipt> receipt(Copy copy, int partition) {
+  public Optional<Receipt> receipt(TableCopy copy, int partition) {
     return byBulkInsert(copy.plan())
         ? bulkTables(copy).receipt(partition)
         : super.receipt(copy, partition);
   }
 
   @Override
-  public Receipt load(Copy copy, int partition, RowReader rows, Supplier<Receipt> receipt) {
+  public Receipt load(TableCopy copy, int partition, RowReader rows, Supplier<Receipt> receipt) {
     return byBulkInsert(copy.plan())
         ? bulkTables(copy).load(partition, rows, receipt)
         : super.load(copy, partition, rows, receipt);
@@ -196,9 +196,9 @@ public final class SynapseTarget extends WarehouseTarget {
 
   /** Planners and copiers wait for nothing that another session holds. */
   @Override
-  public void takeOver(SessionTag tag) {
+  public void fence(SessionTag tag) {
     if (tag.role() != SessionTag.Role.Plan && tag.role() != SessionTag.Role.Copy) {
-      ifAllowed(() -> super.takeOver(tag));
+      ifAllowed(() -> super.fence(tag));
     }
   }
 
@@ -207,7 +207,7 @@ public final class SynapseTarget extends WarehouseTarget {
       endSessions.run();
     } catch (MigrationException e) {
       // The session has ended, or this user may not see or end it. Safety does not rest on that.
-      if (e.reason().passing()) {
+      if (e.reason().isTransient()) {
         throw e;
       }
     }
@@ -236,7 +236,7 @@ public final class SynapseTarget extends WarehouseTarget {
     Map<TableName, LockWaits.Mode> switched = new HashMap<>();
     tables.stream()
         .map(table -> table.copy().plan())
-        .filter(plan -> (plan.intoLiveTable() || plan.swaps()) && !PoolMerge.publishes(plan))
+        .filter(plan -> (plan.intoLiveTable() || plan.swaps()) && !SynapseMerge.publishes(plan))
         .forEach(plan -> switched.put(plan.target(), LockWaits.Mode.ACCESS_EXCLUSIVE));
     // Other tables may have loaded for hours since a table was checked, or a lock been waited for.
     boolean checkAgain = tables.size() > 1 || !triedToPublish.add(tables.get(0).copy().tableKey());
@@ -249,44 +249,44 @@ public final class SynapseTarget extends WarehouseTarget {
         if (checkAgain) {
           table.checks().recheckLiveTable();
         }
-        if (PoolMerge.publishes(table.copy().plan())) {
+        if (SynapseMerge.publishes(table.copy().plan())) {
           merge.publish(table.copy(), table.proof());
         } else {
           switchOver(table.copy(), table.proof(), table.checks());
         }
       } catch (MigrationException e) {
         // Its rows may be what the check has found, if a successor has published it.
-        boolean overtaken = ledger.reload(table.copy()).state() == Copy.State.Published;
-        throw (overtaken ? Ledger.movedOn() : e).about(table.copy().plan().target());
+        boolean overtaken = ledger.reload(table.copy()).state() == TableCopy.State.Published;
+        throw (overtaken ? Ledger.lostRace() : e).about(table.copy().plan().target());
       }
     }
   }
 
-  private void switchOver(Copy copy, Proof proof, Checks checks) {
-    Copy verified = copy.verified(proof);
+  private void switchOver(TableCopy copy, VerificationResult proof, Checks checks) {
+    TableCopy verified = copy.verified(proof);
     if (copy.plan().swaps()) {
       requireSwappable(copy.plan(), proof);
     }
-    ledger.move(copy, Copy.State.Copying, Copy.State.Verified, proof);
+    ledger.move(copy, TableCopy.State.Copying, TableCopy.State.Verified, proof);
     try {
       switchover(verified).send();
     } catch (MigrationException e) {
       // After a passing failure the step starts again, and settles then.
-      if (!e.reason().passing()) {
+      if (!e.reason().isTransient()) {
         if (!exists(proof.workTable())) {
-          throw Ledger.movedOn(); // a successor has fenced this attempt off
+          throw Ledger.lostRace(); // a successor has fenced this attempt off
         }
-        settle(verified);
+        recover(verified);
         explain(copy, checks);
       }
       throw e;
     }
-    ledger.move(verified, Copy.State.Verified, Copy.State.Published, proof);
+    ledger.move(verified, TableCopy.State.Verified, TableCopy.State.Published, proof);
   }
 
   /** Loads and checks a work table of a new attempt. */
   @Override
-  public Proof verify(Copy copy, Checks checks) {
+  public VerificationResult verify(TableCopy copy, Checks checks) {
     WorkTables tables = workTables(copy);
     WorkTables.Attempt attempt = tables.newAttempt();
     try {
@@ -294,23 +294,23 @@ public final class SynapseTarget extends WarehouseTarget {
       TablePlan plan = copy.plan();
       makeRoomFor(plan); // first, since the work table is made in its image
       TableShape shape = workShape(plan);
-      Proof proof;
+      VerificationResult proof;
       if (plan.transform() == null) {
         gather(copy, attempt, attempt.work(), shape);
         proof = checks.verify(attempt.work());
       } else {
         gather(copy, attempt, attempt.staged(), TableShape.heap(plan.targetColumns()));
-        Proof staged = checks.verify(attempt.staged());
+        VerificationResult staged = checks.verify(attempt.staged());
         session.execute(shape.create(dialect, attempt.work()));
         proof = transform(copy, attempt, staged, TableShape.heap(List.of()).options());
       }
       checks.recheckLiveTable();
-      if (PoolMerge.publishes(copy.plan())) {
+      if (SynapseMerge.publishes(copy.plan())) {
         merge.check(copy, proof);
       }
       return proof;
     } catch (MigrationException e) {
-      Copy current = ledger.reload(copy);
+      TableCopy current = ledger.reload(copy);
       boolean keptForInspection =
           e.reason() == Reason.VerificationFailed && e.failure().equals(current.failure());
       tables.drop(attempt.landing());
@@ -320,24 +320,25 @@ public final class SynapseTarget extends WarehouseTarget {
           tables.drop(attempt.staged());
         }
       }
-      throw current.state() == Copy.State.Verified ? Ledger.movedOn() : e;
+      throw current.state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
     }
   }
 
   private TableShape workShape(TablePlan plan) {
-    if (PoolMerge.publishes(plan)) {
+    if (SynapseMerge.publishes(plan)) {
       return TableShape.heap(plan.published().targetColumns());
     }
     if (!plan.intoLiveTable()) {
       return NewTable.shape(dialect, plan);
     }
-    TableShape live = liveTable(plan.target()).orElseThrow(Ledger::movedOn).shape();
+    TableShape live = liveTable(plan.target()).orElseThrow(Ledger::lostRace).shape();
     return plan.swaps() ? live.with(columnsAfterSwap(plan)) : live;
   }
 
-  private void gather(Copy copy, WorkTables.Attempt attempt, TableName table, TableShape shape) {
+  private void gather(
+      TableCopy copy, WorkTables.Attempt attempt, TableName table, TableShape shape) {
     TablePlan plan = copy.plan();
-    Gathering gathering = new Gathering(session, label(), plan, table, shape);
+    WorkTableLoader gathering = new WorkTableLoader(session, label(), plan, table, shape);
     switch (plan.loadingOrDefault().method()) {
       case BulkInsert -> gathering.fromTables(bulkTables(copy).claimed());
       case PolyBase, Ctas ->
@@ -349,36 +350,36 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   /** Says in plain words why a switch or rename was refused, if the live table shows it. */
-  private void explain(Copy copy, Checks checks) {
+  private void explain(TableCopy copy, Checks checks) {
     try {
       checks.recheckLiveTable();
     } catch (MigrationException e) {
-      throw ledger.reload(copy).state() == Copy.State.Verified ? Ledger.movedOn() : e;
+      throw ledger.reload(copy).state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
     }
   }
 
   @Override
-  public void settle(Copy copy) {
+  public void recover(TableCopy copy) {
     switchover(copy).settle();
   }
 
   @Override
-  public List<String> leftovers(Copy copy) {
+  public List<String> leftovers(TableCopy copy) {
     return Stream.concat(externalObjects(copy).stream(), super.leftovers(copy).stream()).toList();
   }
 
-  private List<String> externalObjects(Copy copy) {
+  private List<String> externalObjects(TableCopy copy) {
     return ExternalObjects.serve(copy.plan().loadingOrDefault().method())
         ? new ExternalObjects(session, ledgerSchema, workTables(copy).prefix()).describe()
         : List.of();
   }
 
   @Override
-  public void discard(Copy copy) {
+  public void discard(TableCopy copy) {
     LoadMethod method = copy.plan().loadingOrDefault().method();
     if (!externalObjects(copy).isEmpty()) {
       ledger.requireFinished(copy);
-      takeOver(SessionTag.of(copy, SessionTag.Role.Discard, 0, 0));
+      fence(SessionTag.of(copy, SessionTag.Role.Discard, 0, 0));
       new ExternalObjects(session, ledgerSchema, workTables(copy).prefix()).dropAll();
     } else if (method == LoadMethod.BulkInsert) {
       ledger.requireFinished(copy);
@@ -392,11 +393,11 @@ public final class SynapseTarget extends WarehouseTarget {
     return plan.loadingOrDefault().method() == LoadMethod.BulkInsert;
   }
 
-  private BulkTables bulkTables(Copy copy) {
+  private BulkTables bulkTables(TableCopy copy) {
     return new BulkTables(session, warehouseLedger, workTables(copy), copy);
   }
 
-  private Switchover switchover(Copy verified) {
+  private Switchover switchover(TableCopy verified) {
     return new Switchover(session, this, workTables(verified), verified);
   }
 }

@@ -1,9 +1,9 @@
 package io.tableferry.worker.engine.synapse;
 
 import io.tableferry.api.ConnectionType;
-import io.tableferry.worker.engine.sqlserver.SqlServerTypes;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.util.Set;
 
 /** A dedicated pool has SQL Server's types, but for these. */
@@ -28,10 +28,10 @@ public final class SynapseTypes {
         sourceEngine == ConnectionType.SqlServer
             && source.type().family() != ColumnType.Family.TEXT
             && has(source);
-    return kept ? source : SqlServerTypes.create(source.name(), source.type(), source.nullable());
+    return kept ? source : TSqlTypes.create(source.name(), source.type(), source.nullable());
   }
 
   static boolean has(Column column) {
-    return !LACKING.contains(SqlServerTypes.typeName(column));
+    return !LACKING.contains(TSqlTypes.typeName(column));
   }
 }

@@ -3,10 +3,10 @@ package io.tableferry.worker.engine.synapse;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
-import io.tableferry.worker.engine.jdbc.Dialect;
-import io.tableferry.worker.engine.warehouse.Landing;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.warehouse.LandingColumn;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -32,11 +32,11 @@ record TableShape(
   }
 
   /** The statement for a heap of landing columns. */
-  static String createLanding(String quotedTable, List<Landing> landings) {
+  static String createLanding(String quotedTable, List<LandingColumn> landings) {
     return "CREATE TABLE %s (%s) %s"
         .formatted(
             quotedTable,
-            landings.stream().map(Landing::definition).collect(joining(", ")),
+            landings.stream().map(LandingColumn::definition).collect(joining(", ")),
             heap(List.of()).options());
   }
 

@@ -7,7 +7,7 @@ import io.tableferry.testkit.Database;
 import io.tableferry.testkit.tds.TdsServer;
 import io.tableferry.worker.contract.TargetContract;
 import io.tableferry.worker.contract.TestServer;
-import io.tableferry.worker.engine.filesource.FileScenario;
+import io.tableferry.worker.engine.files.FileScenario;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;

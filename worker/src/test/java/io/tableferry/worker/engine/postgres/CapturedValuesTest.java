@@ -4,8 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.Splitter;
-import io.tableferry.worker.capture.postgres.CaptureRig;
-import io.tableferry.worker.engine.TypeMapping;
+import io.tableferry.worker.spi.TypeMapping;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

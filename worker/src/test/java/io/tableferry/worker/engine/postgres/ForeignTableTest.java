@@ -6,18 +6,18 @@ import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.PostgresServer;
-import io.tableferry.worker.engine.Snapshots;
-import io.tableferry.worker.engine.Source;
-import io.tableferry.worker.plan.Relation;
-import io.tableferry.worker.plan.Selection;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.Source;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class ForeignTableTest {
-  private static Selection all(String table) {
-    return new Selection(Relation.of(new TableName("public", table)), null, null);
+  private static RowSelection all(String table) {
+    return new RowSelection(SourceRelation.of(new TableName("public", table)), null, null);
   }
 
   @Test

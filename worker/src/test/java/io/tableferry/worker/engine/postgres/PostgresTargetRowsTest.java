@@ -10,7 +10,7 @@ import io.tableferry.worker.contract.RunningCli;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.contract.TargetRowsContract;
 import io.tableferry.worker.contract.TestServer;
-import io.tableferry.worker.engine.filesource.FileScenario;
+import io.tableferry.worker.engine.files.FileScenario;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;

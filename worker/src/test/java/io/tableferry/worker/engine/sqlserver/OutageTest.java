@@ -8,6 +8,7 @@ import io.tableferry.worker.contract.CliProcess;
 import io.tableferry.worker.contract.RouteTest;
 import io.tableferry.worker.contract.TestServer;
 import io.tableferry.worker.engine.postgres.Postgres;
+import io.tableferry.worker.support.tsql.TSqlErrors;
 import org.junit.jupiter.api.Test;
 
 /** Azure's outages, as the stand-in's logins give them. PatienceTest has the long waits. */
@@ -44,19 +45,17 @@ class OutageTest extends RouteTest {
 
   @Test
   void aPauseIsKnownByItsWordsWhateverItsNumber() {
-    assertThat(
-            SqlServerErrors.diagnose(1, 20, "Cannot connect to database when it is paused.")
-                .reason())
+    assertThat(TSqlErrors.diagnose(1, 20, "Cannot connect to database when it is paused.").reason())
         .isEqualTo(Reason.ServerPaused);
     assertThat(
-            SqlServerErrors.diagnose(
+            TSqlErrors.diagnose(
                     1,
                     16,
                     "Unable to complete the action because this Fabric capacity is currently paused.")
                 .reason())
         .isEqualTo(Reason.ServerPaused);
     assertThat(
-            SqlServerErrors.diagnose(
+            TSqlErrors.diagnose(
                     245, 16, "Failed to convert 'Cannot connect to database when it is paused'.")
                 .reason())
         .isEqualTo(Reason.ValueDoesNotFit);

@@ -8,6 +8,7 @@ import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.RouteTest;
 import io.tableferry.worker.contract.TestServer;
 import io.tableferry.worker.engine.postgres.Postgres;
+import io.tableferry.worker.support.tsql.TSqlErrors;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.List;
@@ -81,13 +82,13 @@ class SqlServerAccessTest extends RouteTest {
   @ValueSource(
       ints = {615, 926, 1205, 4060, 4221, 10928, 10929, 40197, 40501, 40613, 49918, 49919, 49920})
   void azuresTransientErrorsPass(int number) {
-    assertThat(SqlServerErrors.diagnose(number, 16, "text").reason().passing()).isTrue();
+    assertThat(TSqlErrors.diagnose(number, 16, "text").reason().isTransient()).isTrue();
   }
 
   @ParameterizedTest
   @ValueSource(ints = {220, 232, 245, 248, 1505, 2601, 2627, 2628, 9420, 50000})
   void errorsThatMayQuoteARowAreGivenByNumber(int number) {
-    assertThat(SqlServerErrors.diagnose(number, 16, "value 'confidential'").message())
+    assertThat(TSqlErrors.diagnose(number, 16, "value 'confidential'").message())
         .contains("error " + number)
         .doesNotContain("confidential");
   }

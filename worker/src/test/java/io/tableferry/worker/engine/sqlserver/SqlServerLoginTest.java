@@ -3,7 +3,8 @@ package io.tableferry.worker.engine.sqlserver;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tableferry.worker.engine.jdbc.Login;
+import io.tableferry.worker.support.jdbc.Login;
+import io.tableferry.worker.support.tsql.TSqlLogin;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +27,7 @@ class SqlServerLoginTest {
         "integratedSecurity=true"
       })
   void aUrlCannotChooseAnotherCredential(String option) {
-    assertThatThrownBy(() -> SqlServerLogin.properties(URL + option, PASSWORD))
+    assertThatThrownBy(() -> TSqlLogin.properties(URL + option, PASSWORD))
         .hasMessageContaining("another credential");
   }
 
@@ -37,10 +38,10 @@ class SqlServerLoginTest {
             URL,
             URL + "integratedSecurity=true;authenticationScheme=NTLM",
             "jdbc:sqlserver://localhost")) {
-      assertThat(SqlServerLogin.properties(url, PASSWORD))
+      assertThat(TSqlLogin.properties(url, PASSWORD))
           .containsOnlyKeys("user", "password", "packetSize");
     }
-    assertThat(SqlServerLogin.settings(URL))
+    assertThat(TSqlLogin.settings(URL))
         .containsEntry("encrypt", "true")
         .containsEntry("trustServerCertificate", "false");
   }

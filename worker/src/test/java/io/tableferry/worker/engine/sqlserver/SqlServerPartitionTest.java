@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tableferry.worker.contract.PartitionContract;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.contract.TestServer;
-import io.tableferry.worker.engine.Source;
-import io.tableferry.worker.plan.KeySample;
-import io.tableferry.worker.plan.Relation;
-import io.tableferry.worker.plan.Selection;
-import io.tableferry.worker.plan.TableName;
+import io.tableferry.worker.model.KeySample;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.Source;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -73,7 +73,7 @@ class SqlServerPartitionTest extends PartitionContract {
 
     try (Source open = it.openSource()) {
       assertThat(List.of("plain", "some_rows", "on_top"))
-          .map(name -> Relation.of(new TableName(it.sourceSchema, name)))
+          .map(name -> SourceRelation.of(new TableName(it.sourceSchema, name)))
           .map(relation -> open.layout(relation, open.describe(relation)).repeatable())
           .containsExactly(true, false, false);
     }
@@ -88,16 +88,16 @@ class SqlServerPartitionTest extends PartitionContract {
         .execute(
             "INSERT INTO %s SELECT 160 * a.n + b.n, 'x' FROM %2$s a CROSS JOIN %2$s b WHERE a.n < 150"
                 .formatted(it.inSource("t"), it.inSource("d")));
-    Relation table = Relation.of(new TableName(it.sourceSchema, "t"));
+    SourceRelation table = SourceRelation.of(new TableName(it.sourceSchema, "t"));
 
     try (Source open = it.openSource()) {
       List<Column> key = open.describe(table).columns().subList(0, 1);
-      assertThat(open.estimate(new Selection(table, "n <= 12000", null), key).rows())
+      assertThat(open.estimate(new RowSelection(table, "n <= 12000", null), key).rows())
           .isBetween(9000L, 15_000L);
-      Selection all = new Selection(table, null, null);
+      RowSelection all = new RowSelection(table, null, null);
       KeySample sample = open.sample(all, key, open.estimate(all, key), 2);
       assertThat(sample.seen()).isBetween(2000L, 8000L);
-      assertThat(open.count(new Selection(table, null, sample.cut(null).partitions().range(0))))
+      assertThat(open.count(new RowSelection(table, null, sample.cut(null).partitions().range(0))))
           .isBetween(9000L, 15_000L);
     }
   }

@@ -9,7 +9,7 @@ import io.tableferry.testkit.Azurite;
 import io.tableferry.testkit.FaultProxy;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.Scenario;
-import io.tableferry.worker.engine.filesource.FileScenario;
+import io.tableferry.worker.engine.files.FileScenario;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.net.URI;

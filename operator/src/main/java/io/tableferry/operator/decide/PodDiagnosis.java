@@ -1,0 +1,235 @@
+package io.tableferry.operator.decide;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.fabric8.kubernetes.api.model.ContainerState;
+import io.fabric8.kubernetes.api.model.ContainerStateTerminated;
+import io.fabric8.kubernetes.api.model.ContainerStateWaiting;
+import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.batch.v1.Job;
+import io.fabric8.kubernetes.api.model.batch.v1.JobCondition;
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.Reason;
+import io.tableferry.contract.Report;
+import io.tableferry.contract.Step;
+import io.tableferry.operator.children.Gates;
+import io.tableferry.operator.children.Jobs;
+import io.tableferry.operator.children.Names;
+import io.tableferry.operator.children.Pods;
+import io.tableferry.operator.children.ResourceRequest;
+import io.tableferry.resource.Phase;
+import io.tableferry.resource.TableMigration;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads from pods and events why a Job has failed or is held up. */
+final class PodDiagnosis {
+  private static final Pattern MISSING_SECRET = Pattern.compile("secret \"([^\"]+)\" not found");
+  private static final Pattern CLAIM = Pattern.compile("(?i)persistentvolumeclaim");
+  private static final Set<String> ORDINARY_WAITS = Set.of("ContainerCreating", "PodInitializing");
+
+  static final String SECRET_NOT_FOUND = "SecretNotFound";
+
+  private static final String UNSCHEDULABLE = "Unschedulable";
+
+  private final List<Pod> allPods;
+  private final List<Event> warnings;
+
+  PodDiagnosis(List<Pod> pods, List<Event> warnings) {
+    allPods = pods;
+    this.warnings = warnings;
+  }
+
+  private List<Pod> podsOf(Job job) {
+    return allPods.stream().filter(pod -> Names.owns(job, pod)).toList();
+  }
+
+  Optional<Failure> lastFailure(Job job) {
+    return newestFirst(podsOf(job)).stream().flatMap(pod -> failureOf(pod).stream()).findFirst();
+  }
+
+  Failure causeOfFailure(Job job) {
+    List<Failure> failures =
+        newestFirst(podsOf(job)).stream().flatMap(pod -> failureOf(pod).stream()).toList();
+    Optional<Failure> lasting =
+        failures.stream().filter(failure -> !failure.reason().isTransient()).findFirst();
+    if (lasting.isPresent()) {
+      return lasting.get();
+    }
+    JobCondition verdict = Jobs.failure(job).orElseThrow();
+    if (failures.isEmpty() || "PodFailurePolicy".equals(verdict.getReason())) {
+      return new Failure(
+          Reason.WorkerLost,
+          "Job %s failed, and no pod is left to say why (%s). Set the annotation %s to try again."
+              .formatted(job.getMetadata().getName(), verdict.getMessage(), TableMigration.RETRY));
+    }
+    Failure last = failures.get(0);
+    return new Failure(
+        last.reason(), "Gave up after %d tries: %s".formatted(Jobs.RETRIES + 1, last.message()));
+  }
+
+  /** What holds up a running Job, or else the given standing. */
+  PhaseAndReason holdingUp(List<Job> jobs, PhaseAndReason otherwise) {
+    List<Job> running = jobs.stream().filter(job -> !Jobs.ended(job)).toList();
+    return running.stream()
+        .flatMap(job -> waiting(job).stream())
+        .findFirst()
+        .map(wait -> besideWork(wait, otherwise))
+        .or(
+            () ->
+                running.stream()
+                    .flatMap(job -> retrying(job).stream())
+                    .findFirst()
+                    .map(
+                        failure ->
+                            new PhaseAndReason(
+                                otherwise.phase(),
+                                failure.reason().name(),
+                                "Retrying: " + failure.message())))
+        .orElse(otherwise);
+  }
+
+  /** A cluster with room for only some of the workers slows a run, and does not stop it. */
+  private PhaseAndReason besideWork(PhaseAndReason wait, PhaseAndReason otherwise) {
+    return wait.reason().equals(UNSCHEDULABLE)
+            && allPods.stream().anyMatch(pod -> Pods.inPhase(pod, "Running") && !holds(pod))
+        ? new PhaseAndReason(otherwise.phase(), wait.reason(), wait.message())
+        : wait;
+  }
+
+  private static boolean holds(Pod pod) {
+    return Gates.ticketOf(pod)
+        .filter(ticket -> ticket.role() == ResourceRequest.Role.Holder)
+        .isPresent();
+  }
+
+  Optional<PhaseAndReason> waiting(Job job) {
+    List<Pod> pods = podsOf(job);
+    if (pods.isEmpty() && requireNonNullElse(job.getStatus().getActive(), 0) == 0) {
+      return warning(job, "FailedCreate")
+          .map(message -> new PhaseAndReason(Phase.Waiting, "Refused", message));
+    }
+    return pods.stream()
+        .filter(pod -> Pods.inPhase(pod, "Pending") && !pod.isMarkedForDeletion())
+        .flatMap(pod -> whyPending(pod).stream())
+        .findFirst();
+  }
+
+  private Optional<PhaseAndReason> whyPending(Pod pod) {
+    Optional<ContainerStateWaiting> stuck =
+        Pods.state(pod)
+            .map(ContainerState::getWaiting)
+            .filter(
+                waiting ->
+                    waiting.getReason() != null && !ORDINARY_WAITS.contains(waiting.getReason()));
+    if (stuck.isPresent()) {
+      return Optional.of(
+          cannotStart(pod, stuck.get().getReason() + ": " + stuck.get().getMessage()));
+    }
+    Optional<String> unplaced =
+        Pods.condition(pod, "PodScheduled")
+            .filter(condition -> UNSCHEDULABLE.equals(condition.getReason()))
+            .map(condition -> requireNonNullElse(condition.getMessage(), ""));
+    if (unplaced.isPresent()) {
+      // The scheduler also holds back a pod whose claim is missing or has no volume.
+      return Optional.of(
+          CLAIM.matcher(unplaced.get()).find()
+              ? cannotStart(pod, unplaced.get())
+              : new PhaseAndReason(
+                  Phase.Waiting,
+                  UNSCHEDULABLE,
+                  "No node can take pod %s. Check the runtime's spec.worker, or add nodes. %s"
+                      .formatted(pod.getMetadata().getName(), unplaced.get())));
+    }
+    // A kubelet tells of a missing Secret only in an event, which outlasts the trouble.
+    boolean mounted = Pods.is(pod, "PodReadyToStartContainers");
+    return warning(pod, "FailedMount")
+        .filter(message -> !mounted)
+        .map(
+            message -> {
+              Matcher secret = MISSING_SECRET.matcher(message);
+              return secret.find()
+                  ? new PhaseAndReason(
+                      Phase.Waiting,
+                      SECRET_NOT_FOUND,
+                      "Waiting for Secret %s. Create it in this namespace."
+                          .formatted(secret.group(1)))
+                  : cannotStart(pod, message);
+            });
+  }
+
+  private static PhaseAndReason cannotStart(Pod pod, String cause) {
+    return new PhaseAndReason(
+        Phase.Waiting,
+        "PodCannotStart",
+        "Pod %s cannot start. %s".formatted(pod.getMetadata().getName(), cause));
+  }
+
+  /**
+   * The passing failure of an index whose next pod does not run yet. A plan's is shown until it
+   * succeeds, since its pods may spend most of their lives waiting for a host that does not answer.
+   */
+  private Optional<Failure> retrying(Job job) {
+    boolean planning = Jobs.stepOf(job).equals(Optional.of(Step.PLAN));
+    Set<Integer> indexes = new HashSet<>();
+    return newestFirst(podsOf(job)).stream()
+        .filter(pod -> !Pods.inPhase(pod, "Pending") && !(planning && Pods.inPhase(pod, "Running")))
+        .filter(pod -> indexes.add(Pods.index(pod)))
+        .flatMap(pod -> failureOf(pod).stream())
+        .filter(failure -> failure.reason().isTransient())
+        .findFirst();
+  }
+
+  private static Optional<Failure> failureOf(Pod pod) {
+    // An eviction is no failure, and costs no retry.
+    if (!Pods.inPhase(pod, "Failed") || Pods.is(pod, "DisruptionTarget")) {
+      return Optional.empty();
+    }
+    Optional<ContainerStateTerminated> end = Pods.state(pod).map(ContainerState::getTerminated);
+    if (end.filter(state -> "OOMKilled".equals(state.getReason())).isPresent()) {
+      return Optional.of(
+          new Failure(
+              Reason.WorkerLost,
+              "Worker %s was OOMKilled. Raise the runtime's spec.worker.resources.limits.memory."
+                  .formatted(pod.getMetadata().getName())));
+    }
+    String how =
+        end.map(state -> "exit code " + state.getExitCode() + ", " + state.getReason())
+            .orElse(requireNonNullElse(pod.getStatus().getReason(), "it never ran"));
+    return Pods.report(pod)
+        .map(Report::failure)
+        .or(
+            () ->
+                Optional.of(
+                    new Failure(
+                        Reason.WorkerLost,
+                        "Worker %s ended without a report (%s)."
+                            .formatted(pod.getMetadata().getName(), how))));
+  }
+
+  private Optional<String> warning(HasMetadata object, String reason) {
+    return warnings.stream()
+        .filter(event -> object.getMetadata().getUid().equals(event.getInvolvedObject().getUid()))
+        .filter(event -> reason.equals(event.getReason()))
+        .max(
+            Comparator.comparing((Event event) -> requireNonNullElse(event.getLastTimestamp(), ""))
+                .thenComparing(event -> event.getMetadata().getName()))
+        .map(Event::getMessage);
+  }
+
+  private static List<Pod> newestFirst(List<Pod> pods) {
+    return pods.stream()
+        .sorted(
+            Comparator.comparing((Pod pod) -> pod.getMetadata().getCreationTimestamp())
+                .thenComparing(pod -> pod.getMetadata().getName())
+                .reversed())
+        .toList();
+  }
+}

@@ -1,0 +1,312 @@
+package io.tableferry.worker.commands;
+
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.load.Rehearsal;
+import io.tableferry.worker.load.SnapshotHolds;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.runtime.RetryBudget;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.spi.cdc.ChangeCapture;
+import io.tableferry.worker.spi.cdc.ReplicationSlot;
+import io.tableferry.worker.sync.CaptureNames;
+import io.tableferry.worker.sync.OrphanedSlots;
+import io.tableferry.worker.sync.SourceSlots;
+import io.tableferry.worker.sync.SyncLedger;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * Removes what one migration's runs have left behind. It goes by the ledger and not by the spec's
+ * tables, so it also finds those that have left the spec. It may be killed, repeated, or run beside
+ * the migration.
+ */
+public final class Cleanup {
+  private static final Failure GIVEN_UP =
+      new Failure(
+          Reason.Superseded,
+          "the copy was given up by a clean-up. Run the migration again to start a new one.");
+
+  /**
+   * How far to go.
+   *
+   * @param abandon whether unfinished copies are given up, though they may be running or could be
+   *     resumed
+   */
+  public record Options(boolean abandon, boolean dryRun) {}
+
+  /**
+   * Something that a run has left.
+   *
+   * @param of the target table that it served, or the source connection that it is in
+   */
+  public record Leftover(String of, String what) {}
+
+  /**
+   * In a dry run, what would be.
+   *
+   * <p>How far to go.
+   *
+   * @param abandoned the target tables whose copies were given up
+   * @param kept the unfinished copies, and what they may need
+   */
+  public record Result(
+      String migration,
+      boolean dryRun,
+      List<String> abandoned,
+      List<Leftover> removed,
+      List<Leftover> kept,
+      List<Failure> problems) {}
+
+  private final Options options;
+  private final StepRunner attempts;
+
+  // These outlast a retry, which no longer finds what an earlier try has removed.
+  private final Set<String> abandoned = new LinkedHashSet<>();
+  private final Set<Leftover> removed = new LinkedHashSet<>();
+  private final Set<Leftover> kept = new LinkedHashSet<>();
+  private final Set<Failure> problems = new LinkedHashSet<>();
+
+  private final Map<String, ReplicationSlot> namesakes = new LinkedHashMap<>();
+  private boolean foundCapture;
+
+  private Cleanup(Options options, StepRunner attempts) {
+    this.options = options;
+    this.attempts = attempts;
+  }
+
+  /** Never throws. The target comes first and by itself, since the source may be gone for good. */
+  public static Result run(
+      Migration migration, Options options, Secrets secrets, StepListener listener) {
+    Cleanup cleanup = new Cleanup(options, new StepRunner(migration, secrets, listener));
+    if (options.abandon()) {
+      cleanup.releaseAtOnce(migration);
+    }
+    if (cleanup.attempt(cleanup::cleanTarget)) {
+      cleanup.attempt(cleanup::cleanSync);
+      cleanup.attempt(cleanup::cleanSource);
+    }
+    cleanup.refuseNamesakes(migration);
+    return new Result(
+        migration.name(),
+        options.dryRun(),
+        List.copyOf(cleanup.abandoned),
+        List.copyOf(cleanup.removed),
+        List.copyOf(cleanup.kept),
+        List.copyOf(cleanup.problems));
+  }
+
+  /**
+   * A replication slot that stays fills the source's disk, so it does not wait for a target that is
+   * away. It is found even if the ledger has been lost.
+   */
+  private void releaseAtOnce(Migration migration) {
+    try {
+      attempts.run(
+          RetryBudget.brief(),
+          context -> {
+            for (ReplicationSlot slot : OrphanedSlots.slotsOf(context)) {
+              if (CaptureNames.matchesTarget(slot.capture(), migration)) {
+                cleanCapture(context, slot.capture());
+              } else if (SourceSlots.isIdleNamesake(slot, migration)) {
+                namesakes.put(slot.capture(), slot);
+              }
+            }
+            return true;
+          });
+    } catch (MigrationException e) {
+      if (migration.spec().sync() != null) {
+        problems.add(
+            new Failure(
+                e.reason(),
+                "The source may go on keeping its log for this sync, until its disk is full. Run tableferry clean --abandon again. The cause: "
+                    + e.getMessage()));
+      }
+    }
+  }
+
+  /** If it has found no slot of its own, the user has probably edited the target. */
+  private void refuseNamesakes(Migration migration) {
+    if (migration.spec().sync() != null && !foundCapture) {
+      for (ReplicationSlot slot : namesakes.values()) {
+        problems.add(
+            new Failure(
+                Reason.InvalidSpec,
+                "Replication slot %s was not dropped: it was made for another target url or ledgerSchema, and may belong to another migration of this name. If it is this one's, put the target back and clean again. %s"
+                    .formatted(slot.name(), SourceSlots.sizeAndRemedy(slot))));
+      }
+    }
+  }
+
+  private boolean attempt(Consumer<StepContext> work) {
+    try {
+      return attempts.run(
+          context -> {
+            work.accept(context);
+            return true;
+          });
+    } catch (MigrationException e) {
+      problems.add(e.failure());
+      return false;
+    }
+  }
+
+  private void cleanTarget(StepContext context) {
+    cleanCopies(context);
+    // On a full disk, a later copy's rows may have been in the way of an earlier one's record.
+    if (problems.removeIf(problem -> problem.reason() == Reason.TargetFull)) {
+      cleanCopies(context);
+    }
+  }
+
+  private void cleanCopies(StepContext context) {
+    kept.clear();
+    for (TableCopy copy : copies(context)) {
+      try {
+        clean(context, copy);
+      } catch (MigrationException e) {
+        if (e.reason().isTransient()) {
+          throw e;
+        }
+        problems.add(attempts.safe(e.about(copy.plan().target()).failure()));
+      }
+    }
+  }
+
+  private void clean(StepContext context, TableCopy found) {
+    Target target = context.target();
+    String table = found.plan().target().toString();
+    if (found.unfinished() && !options.abandon()) {
+      kept.add(new Leftover(table, "the unfinished copy"));
+      return;
+    }
+
+    List<String> leftovers = target.leftovers(found);
+    if (options.dryRun()) {
+      if (found.unfinished()) {
+        abandoned.add(table);
+      }
+    } else if (found.unfinished() || !leftovers.isEmpty()) {
+      TableCopy copy = fence(context, found);
+      if (found.unfinished()) {
+        // Its workers wrote until they were fenced off. On a full disk, the fence removed the rows.
+        List<String> now = target.leftovers(copy);
+        leftovers = now.isEmpty() ? leftovers : now;
+      }
+      target.discard(copy);
+    }
+    leftovers.forEach(what -> removed.add(new Leftover(table, what)));
+  }
+
+  /** Makes sure that no worker can publish the copy any more, and returns it as it then stands. */
+  private TableCopy fence(StepContext context, TableCopy found) {
+    if (found.state() == TableCopy.State.Published) {
+      return found; // its publisher's session may have gone on to other tables
+    }
+    Ledger ledger = context.target().ledger();
+    context.fence(found, SessionTag.Role.Discard, 0);
+    TableCopy copy = ledger.reload(found);
+    if (copy.state() == TableCopy.State.Verified) {
+      // Its rows may be live already.
+      context.target().recover(copy);
+      copy = ledger.reload(copy);
+    }
+    if (copy.state() == TableCopy.State.Copying && ledger.abandon(copy, GIVEN_UP)) {
+      abandoned.add(copy.plan().target().toString());
+    }
+    copy = ledger.reload(copy);
+    if (copy.unfinished()) {
+      throw Ledger.lostRace();
+    }
+    return copy;
+  }
+
+  /**
+   * A snapshot is made after its copies, so one that is listed before the ledger is read cannot be
+   * a newer run's.
+   */
+  private void cleanSource(StepContext context) {
+    Snapshots snapshots = context.source().snapshots();
+    List<String> names = snapshots.named(SnapshotHolds.prefix(context.migration()));
+    boolean mayBeInUse =
+        !(options.dryRun() && options.abandon())
+            && copies(context).stream().anyMatch(TableCopy::unfinished);
+    for (String name : names) {
+      if (!mayBeInUse && !options.dryRun()) {
+        snapshots.drop(name);
+      }
+      (mayBeInUse ? kept : removed)
+          .add(
+              new Leftover(
+                  "connection " + context.migration().source().name(),
+                  "database snapshot " + name));
+    }
+  }
+
+  private void cleanSync(StepContext context) {
+    SyncLedger ledger = SyncLedger.of(context).filter(SyncLedger::captures).orElse(null);
+    if (ledger == null) {
+      return;
+    }
+    if (!foundCapture) {
+      OrphanedSlots.slotOnOtherSource(ledger, context.migration(), context.source().slots())
+          .ifPresent(warning -> problems.add(new Failure(Reason.InvalidSpec, warning)));
+    }
+    cleanCapture(context, ledger.captureName());
+    ledger
+        .replica()
+        .leftovers()
+        .forEach(
+            what ->
+                (options.abandon() ? removed : kept)
+                    .add(new Leftover("connection " + context.migration().target().name(), what)));
+    if (options.abandon() && !options.dryRun()) {
+      ledger = SyncLedger.claim(context);
+      ledger.replica().discard();
+      ledger.setCaptures(false);
+    }
+  }
+
+  private void cleanCapture(StepContext context, String name) {
+    String source = "connection " + context.migration().source().name();
+    try (ChangeCapture capture = context.source().capture(name).orElseThrow()) {
+      List<String> holdings = capture.holdings();
+      foundCapture |= !holdings.isEmpty();
+      namesakes.remove(name);
+      if (options.abandon() && !options.dryRun()) {
+        capture.release();
+      }
+      holdings.forEach(
+          what -> (options.abandon() ? removed : kept).add(new Leftover(source, what)));
+    } catch (MigrationException e) {
+      throw new MigrationException(
+          e.reason(),
+          "The source may go on keeping its log for this sync, until its disk is full. On PostgreSQL, drop the replication slot whose name ends in %s, or run tableferry clean --abandon. The cause: %s"
+              .formatted(name, e.getMessage()));
+    }
+  }
+
+  private static List<TableCopy> copies(StepContext context) {
+    Ledger ledger = context.target().ledger();
+    Migration migration = context.migration();
+    return ledger.exists()
+        ? Stream.of(migration.qualifiedName(), Rehearsal.owner(migration))
+            .flatMap(owner -> ledger.copiesOf(owner).stream())
+            .toList()
+        : List.of();
+  }
+}

@@ -1,0 +1,199 @@
+package io.tableferry.worker.commands;
+
+import io.tableferry.api.ConnectionType;
+import io.tableferry.api.Loss;
+import io.tableferry.api.TargetSpec;
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.Migration;
+import io.tableferry.worker.model.LoadSpec;
+import io.tableferry.worker.model.MergeSpec;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.planning.Planner;
+import io.tableferry.worker.runtime.Numbers;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.sync.OrphanedSlots;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What a run would do, found without changing anything.
+ *
+ * @param alreadyPublished target tables that would be left as they are
+ * @param unplanned how many tables have a problem, or can be planned only after preSql
+ * @param neededBytes about how much room the target needs at the most
+ * @param problems all that stands in the way; a table that has one is not among the tables
+ */
+public record PlanPreview(
+    String migration,
+    List<Table> tables,
+    List<String> alreadyPublished,
+    int unplanned,
+    long estimatedRows,
+    long neededBytes,
+    List<String> preSql,
+    List<String> postSql,
+    List<String> notes,
+    List<Failure> problems) {
+
+  /**
+   * One table that would be copied.
+   *
+   * @param loading how rows reach the target
+   * @param writing what becomes of the target table
+   * @param statements the DDL that would create or alter it
+   */
+  public record Table(
+      String source,
+      String target,
+      long estimatedRows,
+      long estimatedBytes,
+      int partitions,
+      String partitioning,
+      String loading,
+      String writing,
+      List<ColumnPair> columns,
+      List<String> statements) {}
+
+  /** One column that would be copied. */
+  public record ColumnPair(
+      String source, String sourceType, String target, String targetType, List<Loss> allow) {}
+
+  /** Throws {@link MigrationException} if a database cannot be asked at all. */
+  public static PlanPreview of(Migration migration, Secrets secrets, StepListener listener) {
+    StepRunner attempts = new StepRunner(migration.asDryRun(), secrets, listener);
+    return attempts.run(
+        context -> of(context, OrphanedSlots.noteIn(Planner.of(context), context), attempts));
+  }
+
+  static PlanPreview of(StepContext context, Planner.Result survey, StepRunner attempts) {
+    List<TablePlan> plans = survey.pending().stream().map(Planner.Pending::plan).toList();
+    // A live table's rows are there twice while it is published: in the work table, and in the
+    // table itself.
+    long neededBytes =
+        plans.stream()
+            .mapToLong(plan -> plan.reading().estimatedBytes() * (plan.intoLiveTable() ? 2 : 1))
+            .sum();
+    TargetSpec target = context.migration().spec().target();
+    return new PlanPreview(
+        context.migration().name(),
+        plans.stream().map(plan -> table(context, plan)).toList(),
+        survey.published().stream().map(copy -> copy.plan().target().toString()).toList(),
+        survey.unplanned(),
+        plans.stream().mapToLong(plan -> plan.reading().estimatedRows()).sum(),
+        neededBytes,
+        target.preSql().stream().map(attempts::safe).toList(),
+        target.postSql().stream().map(attempts::safe).toList(),
+        survey.findings().notes().stream().map(attempts::safe).toList(),
+        survey.findings().problems().stream().map(attempts::safe).toList());
+  }
+
+  private static Table table(StepContext context, TablePlan plan) {
+    List<ColumnPair> columns =
+        plan.mapping().columns().stream()
+            .map(
+                pair ->
+                    new ColumnPair(
+                        pair.source().name(),
+                        pair.source().declaration(),
+                        pair.target().name(),
+                        pair.target().declaration(),
+                        pair.allowed()))
+            .toList();
+    MergeSpec merging = plan.merging();
+    return new Table(
+        plan.source().toString(),
+        plan.target().toString(),
+        plan.reading().estimatedRows(),
+        plan.reading().estimatedBytes(),
+        plan.partitions().count(),
+        plan.partitions().method(),
+        loading(context, plan),
+        merging == null ? "create the table" : merging.describe(),
+        columns,
+        context.target().statementsFor(plan));
+  }
+
+  private static String loading(StepContext context, TablePlan plan) {
+    LoadSpec loading = plan.loading();
+    if (loading != null) {
+      return loading.method() + ", since " + loading.why();
+    }
+    ConnectionType type = context.migration().target().type();
+    if (type.isWarehouse()) {
+      return "Parquet in Blob storage, then COPY INTO";
+    }
+    return type.holdsFiles()
+        ? "Parquet files"
+        : type == ConnectionType.PostgreSQL ? "COPY" : "bulk copy";
+  }
+
+  public String summary() {
+    return "%s to copy, about %s; the target needs about %s%s; %s"
+        .formatted(
+            Numbers.count(tables.size(), "table"),
+            Numbers.count(estimatedRows, "row"),
+            Numbers.bytes(neededBytes),
+            alreadyPublished.isEmpty() ? "" : "; " + alreadyPublished.size() + " published already",
+            problems.isEmpty()
+                ? "no problems" + awaitingPreSql(unplanned)
+                : Numbers.count(problems.size(), "problem"));
+  }
+
+  /** For a person to read, with the problems last, where a terminal leaves them in view. */
+  public List<String> lines() {
+    List<String> lines = new ArrayList<>();
+    section(lines, "Before any row is copied:", preSql);
+    for (Table table : tables) {
+      lines.add(table.source() + " -> " + table.target());
+      lines.add(
+          "  rows        about %s (%s)"
+              .formatted(
+                  Numbers.number(table.estimatedRows()), Numbers.bytes(table.estimatedBytes())));
+      lines.add("  partitions  " + table.partitions() + ", " + table.partitioning());
+      lines.add("  method      " + table.loading() + "; " + table.writing());
+      table.columns().stream()
+          .filter(
+              column ->
+                  !column.source().equals(column.target())
+                      || !column.sourceType().equals(column.targetType())
+                      || !column.allow().isEmpty())
+          .forEach(
+              column ->
+                  lines.add(
+                      "  column      %s %s -> %s %s%s"
+                          .formatted(
+                              column.source(),
+                              column.sourceType(),
+                              column.target(),
+                              column.targetType(),
+                              column.allow().isEmpty() ? "" : ", allowing " + column.allow())));
+      table.statements().forEach(statement -> lines.add("  " + statement + ";"));
+      lines.add("");
+    }
+    section(lines, "After the last table is published:", postSql);
+    section(lines, "Published already, and left as they are:", alreadyPublished);
+    section(lines, "Notes:", notes);
+    section(
+        lines,
+        "Problems:",
+        problems.stream().map(problem -> problem.reason() + ": " + problem.message()).toList());
+    return lines;
+  }
+
+  static String awaitingPreSql(int tables) {
+    return tables == 0
+        ? ""
+        : ", but " + Numbers.count(tables, "table") + " can be planned only after preSql";
+  }
+
+  private static void section(List<String> lines, String heading, List<String> entries) {
+    if (!entries.isEmpty()) {
+      lines.add(heading);
+      entries.forEach(entry -> lines.add("  " + entry));
+      lines.add("");
+    }
+  }
+}

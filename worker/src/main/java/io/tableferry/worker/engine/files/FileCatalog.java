@@ -1,0 +1,289 @@
+package io.tableferry.worker.engine.files;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Throwables;
+import io.tableferry.api.FilesSpec;
+import io.tableferry.api.FilesSpec.Format;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.FileList;
+import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.SizeEstimate;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.FileTables;
+import io.tableferry.worker.support.csv.TextFile;
+import io.tableferry.worker.support.csv.TextOptions;
+import io.tableferry.worker.support.parquet.ParquetFile;
+import io.tableferry.worker.support.staging.OrcFooter;
+import io.tableferry.worker.support.storage.FileStore;
+import io.tableferry.worker.support.storage.StoredFile;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Finds a table's files, and the columns that they agree on. */
+final class FileCatalog implements FileTables {
+  private static final int THREADS = 8;
+  private static final Map<Format, Pattern> EXTENSIONS =
+      Map.of(
+          Format.Parquet, Pattern.compile("(?i)\\.(parquet|parq)$"),
+          Format.Orc, Pattern.compile("(?i)\\.orc$"),
+          Format.Delimited, Pattern.compile("(?i)\\.(csv|tsv|tab|psv|txt)(\\.gz)?$"));
+
+  private final FileStore store;
+
+  /** One file's header or footer. Text without a single line has no columns. */
+  private record Head(
+      FileList.Entry entry,
+      List<Column> columns,
+      Map<String, String> unsupported,
+      boolean titled) {}
+
+  FileCatalog(FileStore store) {
+    this.store = store;
+  }
+
+  @Override
+  public FileList list(
+      FilesSpec spec, List<String> expected, List<String> positions, Consumer<String> notes) {
+    List<StoredFile> files = new PathPattern(spec.path()).find(store);
+    if (files.isEmpty()) {
+      throw new MigrationException(
+          Reason.TableNotFound,
+          "files.path matches no file at %s. Check its spelling and letter case."
+              .formatted(store.url(spec.path())));
+    }
+    Format format = spec.format() != null ? spec.format() : formatOf(files);
+    TextOptions text = new TextOptions(spec);
+    if (format != Format.Delimited && text.given()) {
+      throw new MigrationException(
+          Reason.InvalidSpec,
+          "files has settings for delimited text, but the files are %s. Remove them."
+              .formatted(format));
+    }
+    List<Head> heads =
+        inParallel(
+            files,
+            file ->
+                switch (format) {
+                  case Parquet -> parquet(file);
+                  case Orc -> orc(file);
+                  case Delimited -> text(file, text, text.header() ? expected : positions);
+                });
+    heads.stream()
+        .filter(Head::titled)
+        .findFirst()
+        .ifPresent(
+            head ->
+                notes.accept(
+                    "the lines above the header of %s, and of any other file, are not rows."
+                        .formatted(head.entry().name())));
+    List<Head> shaped =
+        heads.stream()
+            .filter(head -> !head.columns().isEmpty() || !head.unsupported().isEmpty())
+            .toList();
+    if (shaped.isEmpty()) {
+      throw new MigrationException(
+          Reason.UnreadableFile,
+          files.get(0).name()
+              + " is empty, without even a header. Check that it was written in full.");
+    }
+    Head first = shaped.get(0);
+    // No known name vouches for these headers, so they may be rows, and are not quoted.
+    boolean unvouched = format == Format.Delimited && text.header() && expected.isEmpty();
+    List<Column> columns = withFolders(spec, first);
+    List<String> folderColumns =
+        columns.stream().skip(first.columns().size()).map(Column::name).toList();
+    Map<String, String> unsupported = new TreeMap<>();
+    for (Head head : shaped) {
+      if (unvouched && !sameNames(head, first)) {
+        throw differs(
+            head,
+            "may have no header (see files.header), since its first line differs from that of",
+            first);
+      }
+      columns = agreed(columns, withFolders(spec, head), first, head);
+      unsupported.putAll(head.unsupported());
+      if (head.columns().size() != first.columns().size()) {
+        throw differs(
+            head,
+            "has a column in a folder's name, or in the file, that is in the other place for",
+            first);
+      }
+    }
+    return new FileList(
+        spec,
+        format,
+        heads.stream().map(Head::entry).toList(),
+        columns,
+        folderColumns,
+        unsupported,
+        shaped.stream().allMatch(head -> outline(head).equals(outline(first))));
+  }
+
+  private static List<Column> withFolders(FilesSpec spec, Head head) {
+    List<String> own = head.columns().stream().map(Column::name).toList();
+    return Stream.concat(
+            head.columns().stream(),
+            FolderValues.of(spec.path(), head.entry().name()).keySet().stream()
+                .filter(name -> NameMatcher.spellings(name, own).isEmpty())
+                .map(FileCatalog::untyped))
+        .toList();
+  }
+
+  private static boolean sameNames(Head head, Head first) {
+    List<String> own = head.columns().stream().map(Column::name).toList();
+    return own.size() == first.columns().size()
+        && first.columns().stream()
+            .allMatch(column -> NameMatcher.spellings(column.name(), own).size() == 1);
+  }
+
+  private static Column untyped(String name) {
+    return new Column(name, ColumnType.of(ColumnType.Kind.VARCHAR), true, FileList.TEXT);
+  }
+
+  private static List<String> outline(Head head) {
+    return head.columns().stream()
+        .map(column -> column.name() + " " + column.declaration())
+        .toList();
+  }
+
+  /** The columns so far, nullable wherever this file's are. */
+  private static List<Column> agreed(
+      List<Column> columns, List<Column> ofHead, Head first, Head head) {
+    Map<String, Column> own = new LinkedHashMap<>();
+    ofHead.forEach(column -> own.put(column.name(), column));
+    List<Column> merged = new ArrayList<>();
+    for (Column column : columns) {
+      List<String> spellings = NameMatcher.spellings(column.name(), own.keySet());
+      if (spellings.size() != 1) {
+        throw differs(head, "lacks column %s of".formatted(column.name()), first);
+      }
+      Column found = requireNonNull(own.remove(spellings.get(0)));
+      if (!found.type().equals(column.type())) {
+        throw differs(
+            head,
+            "has column %s as %s, which is %s in"
+                .formatted(column.name(), found.declaration(), column.declaration()),
+            first);
+      }
+      merged.add(
+          new Column(
+              column.name(),
+              column.type(),
+              column.nullable() || found.nullable(),
+              column.declaration()));
+    }
+    if (!own.isEmpty()) {
+      throw differs(
+          head, "has a column %s that is not in".formatted(own.keySet().iterator().next()), first);
+    }
+    return merged;
+  }
+
+  private static MigrationException differs(Head head, String how, Head first) {
+    return new MigrationException(
+        Reason.UnreadableFile,
+        "%s %s %s. A table's files need the same columns: narrow files.path, and load the others apart."
+            .formatted(head.entry().name(), how, first.entry().name()));
+  }
+
+  private Head parquet(StoredFile file) {
+    ParquetFile parquet = ParquetFile.open(store.inputFile(file), file.name());
+    long bytes = parquet.rowGroups().stream().mapToLong(group -> group.getTotalByteSize()).sum();
+    return new Head(
+        entry(file, parquet.rowCount(), bytes, Math.max(1, parquet.rowGroups().size())),
+        parquet.columns(),
+        parquet.unsupported(),
+        false);
+  }
+
+  private Head orc(StoredFile file) {
+    OrcFooter footer = OrcFooter.of(store, file);
+    return new Head(
+        entry(file, footer.rows(), file.size(), 1), footer.columns(), footer.unsupported(), false);
+  }
+
+  private Head text(StoredFile file, TextOptions options, List<String> names) {
+    try (TextFile text = TextFile.peek(store, file, options, names)) {
+      SizeEstimate size = text.estimate();
+      List<Column> columns = text.layout().names().stream().map(FileCatalog::untyped).toList();
+      return new Head(
+          entry(file, size.rows(), size.bytes(), 1), columns, Map.of(), text.layout().titled());
+    }
+  }
+
+  private static FileList.Entry entry(StoredFile file, long rows, long bytes, int pieces) {
+    return new FileList.Entry(file.name(), file.size(), file.version(), rows, bytes, pieces);
+  }
+
+  private static Format formatOf(List<StoredFile> files) {
+    Format format = formatOf(files.get(0));
+    for (StoredFile file : files) {
+      if (formatOf(file) != format) {
+        throw new MigrationException(
+            Reason.InvalidSpec,
+            "%s and %s are of different formats. Narrow files.path."
+                .formatted(files.get(0).name(), file.name()));
+      }
+    }
+    return format;
+  }
+
+  private static Format formatOf(StoredFile file) {
+    return EXTENSIONS.entrySet().stream()
+        .filter(extension -> extension.getValue().matcher(file.name()).find())
+        .map(Map.Entry::getKey)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new MigrationException(
+                    Reason.InvalidSpec,
+                    "the name %s does not say that it is Parquet, delimited text or ORC. Set files.format, or narrow files.path."
+                        .formatted(file.name())));
+  }
+
+  private static List<Head> inParallel(List<StoredFile> files, Function<StoredFile, Head> reading) {
+    ExecutorService threads = Executors.newFixedThreadPool(Math.min(THREADS, files.size()));
+    try {
+      return files.stream()
+          .map(file -> CompletableFuture.supplyAsync(() -> reading.apply(file), threads))
+          .toList()
+          .stream()
+          .map(CompletableFuture::join)
+          .toList();
+    } catch (CompletionException e) {
+      Throwables.throwIfUnchecked(requireNonNullElse(e.getCause(), e));
+      throw e;
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+
+  @Override
+  public Optional<String> changeSince(FileList listed) {
+    Map<String, StoredFile> then = new LinkedHashMap<>();
+    listed.entries().forEach(entry -> then.put(entry.name(), FileSource.stored(entry)));
+    for (StoredFile now : new PathPattern(listed.spec().path()).find(store)) {
+      StoredFile before = then.remove(now.name());
+      if (!now.equals(before)) {
+        return Optional.of(now.name() + (before == null ? " has appeared" : " has changed"));
+      }
+    }
+    return then.keySet().stream().findFirst().map(name -> name + " has gone");
+  }
+}

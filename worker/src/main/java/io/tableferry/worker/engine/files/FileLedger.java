@@ -1,0 +1,304 @@
+package io.tableferry.worker.engine.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.LedgerJson;
+import io.tableferry.worker.model.RunLog;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.rows.Reject;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.RunOnceLog;
+import io.tableferry.worker.spi.UnitStore;
+import io.tableferry.worker.support.storage.FileStore;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The ledger as files. Each table has a series of changes to its copies. */
+final class FileLedger implements Ledger {
+  private static final int FORMAT_VERSION = 1;
+
+  /** To make room for a record. Workers that still write may take that room first. */
+  private static final int MAX_DELETIONS = 3;
+
+  private final FileStore store;
+  private final String folder;
+  private final VersionedRecord<Integer> format;
+  private final Map<String, VersionedRecord<Change>> tables = new ConcurrentHashMap<>();
+
+  /**
+   * @param copies as they are after the change
+   * @param swap set if the change makes a copy Verified
+   * @param kept set if the change forgets copies; it then stands for all earlier changes
+   */
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  private record Change(
+      List<TableCopy> copies, @Nullable FolderSwap swap, @Nullable List<Change> kept) {
+    Change(List<TableCopy> copies, @Nullable FolderSwap swap) {
+      this(copies, swap, null);
+    }
+  }
+
+  FileLedger(FileStore store, String folder) {
+    this.store = store;
+    this.folder = folder;
+    this.format = new VersionedRecord<>(store, folder + "format/", Integer.class);
+  }
+
+  @Override
+  public boolean exists() {
+    List<Integer> versions = format.read();
+    for (int version : versions) {
+      if (version != FORMAT_VERSION) {
+        throw new MigrationException(
+            Reason.LedgerIncompatible,
+            "The ledger in %s has format %d, and this release reads format %d. Upgrade Tableferry."
+                .formatted(store.url(folder), version, FORMAT_VERSION));
+      }
+    }
+    return !versions.isEmpty();
+  }
+
+  @Override
+  public void createIfMissing() {
+    while (!exists()) {
+      format.append(0, FORMAT_VERSION);
+    }
+  }
+
+  @Override
+  public List<TableCopy> history(String tableKey) {
+    return copiesAfter(changes(tableKey));
+  }
+
+  @Override
+  public long copiesOfOtherRuns(String owner, String runId) {
+    return copiesOf(owner).stream().filter(copy -> !copy.runId().equals(runId)).count();
+  }
+
+  @Override
+  public List<TableCopy> copiesOf(String owner) {
+    return foldersIn(folder + "tables/")
+        .flatMap(key -> history(key).stream())
+        .filter(copy -> copy.owner().equals(owner))
+        .toList();
+  }
+
+  @Override
+  public boolean hasCopies(String owner, String runId) {
+    return copiesOf(owner).stream().anyMatch(copy -> copy.runId().equals(runId));
+  }
+
+  @Override
+  public RunLog runLog(String owner) {
+    return RunLog.parse(foldersIn(runsOf(owner)).toList());
+  }
+
+  @Override
+  public void logRun(String owner, String runId, RunLog.Entry entry) {
+    store.createIfAbsent(
+        runsOf(owner) + entry.id() + "/run.json",
+        LedgerJson.write(Map.of("owner", owner, "runId", runId)).getBytes(UTF_8));
+  }
+
+  private String runsOf(String owner) {
+    return folder + "runs/" + RunLog.keyOf(owner) + "/";
+  }
+
+  private Stream<String> foldersIn(String prefix) {
+    return store.list(prefix).stream()
+        .map(file -> file.name().substring(prefix.length()).replaceFirst("/.*", ""))
+        .distinct();
+  }
+
+  @Override
+  public TableCopy reload(TableCopy copy) {
+    return copy(copy.tableKey(), copy.epoch());
+  }
+
+  TableCopy copy(String tableKey, long epoch) {
+    return copyIn(history(tableKey), tableKey, epoch);
+  }
+
+  private TableCopy copyIn(List<TableCopy> history, String tableKey, long epoch) {
+    return history.stream()
+        .filter(copy -> copy.epoch() == epoch)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                history.stream().anyMatch(later -> later.epoch() > epoch)
+                    ? Ledger.lostRace()
+                    : series(tableKey).lost());
+  }
+
+  @Override
+  public boolean begin(TableCopy copy, List<TableCopy> decidedOn) {
+    VersionedRecord.Tail<Change> changes = changes(copy.tableKey());
+    if (!copiesAfter(changes).equals(decidedOn)
+        || decidedOn.stream().anyMatch(earlier -> earlier.state() == TableCopy.State.Verified)) {
+      return false;
+    }
+    Failure superseded =
+        new Failure(
+            Reason.Superseded,
+            "a later plan of migration %s took the target table over. Let only one migration write it, then retry the one that should."
+                .formatted(copy.owner()));
+    Stream<TableCopy> abandoned =
+        decidedOn.stream()
+            .filter(TableCopy::unfinished)
+            .map(earlier -> with(earlier, TableCopy.State.Abandoned, null, superseded));
+    return series(copy.tableKey())
+        .append(
+            changes.seen(), new Change(Stream.concat(abandoned, Stream.of(copy)).toList(), null));
+  }
+
+  @Override
+  public void move(
+      TableCopy copy,
+      TableCopy.State from,
+      TableCopy.State to,
+      @Nullable VerificationResult proof) {
+    if (!change(with(copy, to, proof, null), from, null)) {
+      throw Ledger.lostRace();
+    }
+  }
+
+  /** The point of no return: from here on, whoever finds the copy carries the swap out. */
+  void commit(TableCopy verified, FolderSwap swap) {
+    if (!change(verified, TableCopy.State.Copying, swap)) {
+      throw Ledger.lostRace();
+    }
+  }
+
+  /** Empty if the copy has never been Verified, which it can be only once. */
+  Optional<FolderSwap> swapOf(TableCopy copy) {
+    return swapIn(changes(copy.tableKey()), copy);
+  }
+
+  private static Optional<FolderSwap> swapIn(VersionedRecord.Tail<Change> changes, TableCopy copy) {
+    return changes.changes().stream()
+        .filter(change -> change.copies().get(0).epoch() == copy.epoch())
+        .flatMap(change -> Stream.ofNullable(change.swap()))
+        .findFirst();
+  }
+
+  @Override
+  public boolean abandon(TableCopy copy, Failure why) {
+    TableCopy abandoned = with(copy, TableCopy.State.Abandoned, copy.proof(), why);
+    for (int deletions = 0; ; deletions++) {
+      try {
+        return copy.unfinished() && change(abandoned, copy.state(), null);
+      } catch (MigrationException e) {
+        if (e.reason() != Reason.TargetFull
+            || deletions == MAX_DELETIONS
+            || reload(copy).state() != TableCopy.State.Copying) {
+          throw e;
+        }
+        // A copy that has lost its files cannot be published until it has copied them again.
+        store.deleteAll(folder + "staged/" + copy.plan().nonce());
+      }
+    }
+  }
+
+  private boolean change(TableCopy changed, TableCopy.State from, @Nullable FolderSwap swap) {
+    VersionedRecord<Change> series = series(changed.tableKey());
+    while (true) {
+      VersionedRecord.Tail<Change> changes = changes(changed.tableKey());
+      if (copyIn(copiesAfter(changes), changed.tableKey(), changed.epoch()).state() != from) {
+        return false;
+      }
+      if (series.append(changes.seen(), new Change(List.of(changed), swap))) {
+        return true;
+      }
+    }
+  }
+
+  @Override
+  public void addRejects(TableCopy copy, List<Reject> rejects) {
+    store.createIfAbsent(
+        rejectsOf(copy) + "rejects.json", LedgerJson.write(rejects).getBytes(UTF_8));
+  }
+
+  private String rejectsOf(TableCopy copy) {
+    return folder + "rejects/" + FolderNames.of(copy.plan().target()) + copy.epoch() + "/";
+  }
+
+  /** The earlier records stay, unread: a frozen writer would take a deleted one's place as free. */
+  @Override
+  public void forget(List<TableCopy> copies, List<String> choreScopes) {
+    copies.forEach(copy -> store.deleteAll(rejectsOf(copy)));
+    String tableKey = copies.get(0).tableKey();
+    while (true) {
+      VersionedRecord.Tail<Change> changes = changes(tableKey);
+      List<Change> kept =
+          copiesAfter(changes).stream()
+              .filter(copy -> copies.stream().noneMatch(spare -> spare.epoch() == copy.epoch()))
+              .map(copy -> new Change(List.of(copy), swapIn(changes, copy).orElse(null)))
+              .toList();
+      if (series(tableKey).append(changes.seen(), new Change(List.of(), null, kept))) {
+        return;
+      }
+    }
+  }
+
+  @Override
+  public UnitStore units() {
+    return new FileUnits(store, folder + "plans/", this);
+  }
+
+  /** Chores are SQL and foreign keys, and planning lets neither get this far. */
+  @Override
+  public RunOnceLog runOnceLog() {
+    throw new UnsupportedOperationException("files have no chores");
+  }
+
+  private VersionedRecord<Change> series(String tableKey) {
+    return tables.computeIfAbsent(
+        tableKey,
+        key -> new VersionedRecord<>(store, folder + "tables/" + key + "/", Change.class));
+  }
+
+  private VersionedRecord.Tail<Change> changes(String tableKey) {
+    VersionedRecord.Tail<Change> tail =
+        series(tableKey).readFromLast(change -> change.kept() != null);
+    return new VersionedRecord.Tail<>(
+        tail.changes().stream()
+            .flatMap(change -> change.kept() == null ? Stream.of(change) : change.kept().stream())
+            .toList(),
+        tail.seen());
+  }
+
+  private static List<TableCopy> copiesAfter(VersionedRecord.Tail<Change> changes) {
+    Map<Long, TableCopy> byEpoch = new TreeMap<>();
+    changes
+        .changes()
+        .forEach(change -> change.copies().forEach(copy -> byEpoch.put(copy.epoch(), copy)));
+    return List.copyOf(byEpoch.values());
+  }
+
+  private static TableCopy with(
+      TableCopy copy,
+      TableCopy.State state,
+      @Nullable VerificationResult proof,
+      @Nullable Failure failure) {
+    return new TableCopy(
+        copy.tableKey(),
+        copy.epoch(),
+        state,
+        copy.owner(),
+        copy.runId(),
+        copy.identity(),
+        copy.plan(),
+        proof,
+        failure);
+  }
+}

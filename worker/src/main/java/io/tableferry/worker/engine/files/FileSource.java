@@ -1,0 +1,219 @@
+package io.tableferry.worker.engine.files;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Preconditions;
+import com.google.common.base.Suppliers;
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.FileList;
+import io.tableferry.worker.model.ForeignKey;
+import io.tableferry.worker.model.KeySample;
+import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.Partitions;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SizeEstimate;
+import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.FileTables;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.SourceDefinitions;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.StorageLayout;
+import io.tableferry.worker.spi.Throttle;
+import io.tableferry.worker.support.csv.TextFile;
+import io.tableferry.worker.support.csv.TextOptions;
+import io.tableferry.worker.support.csv.TextRows;
+import io.tableferry.worker.support.parquet.ParquetFile;
+import io.tableferry.worker.support.storage.FileStore;
+import io.tableferry.worker.support.storage.StoredFile;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the very versions of the files that a plan lists. It has no catalog, and runs no SQL. */
+public final class FileSource implements Source {
+  private final ConnectionSpec connection;
+  private final Supplier<FileStore> store;
+
+  public FileSource(ConnectionSpec connection, Secrets secrets) {
+    this.connection = connection;
+    this.store = Suppliers.memoize(() -> FileStore.open(connection, secrets));
+  }
+
+  @Override
+  public Optional<FileTables> fileTables() {
+    return Optional.of(new FileCatalog(store.get()));
+  }
+
+  @Override
+  public String address() {
+    return connection.url().replaceFirst("/+$", "");
+  }
+
+  @Override
+  public List<String> schemas() {
+    return List.of();
+  }
+
+  @Override
+  public List<Entry> entries(String schema) {
+    return List.of();
+  }
+
+  @Override
+  public SourceTable describe(SourceRelation relation) {
+    FileList files = requireNonNull(relation.files());
+    return SourceTable.ofColumns(files.columns(), files.unsupported());
+  }
+
+  @Override
+  public SourceDefinitions definitions() {
+    return new SourceDefinitions() {
+      @Override
+      public Definition of(TableName table) {
+        return Definition.NONE;
+      }
+
+      @Override
+      public boolean matchesLoosely(TableName table, ForeignKey key, List<Match> texts) {
+        return false;
+      }
+    };
+  }
+
+  /** Listing has read from every file already. */
+  @Override
+  public void check(RowSelection rows, List<Column> columns) {}
+
+  @Override
+  public SizeEstimate estimate(RowSelection rows, List<Column> columns) {
+    return files(rows).size();
+  }
+
+  @Override
+  public StorageLayout layout(SourceRelation relation, SourceTable shape) {
+    return StorageLayout.ofView(true);
+  }
+
+  @Override
+  public boolean canOrder(Column column) {
+    return false;
+  }
+
+  @Override
+  public KeySample sample(RowSelection rows, List<Column> key, SizeEstimate size, int partitions) {
+    throw new IllegalStateException("files have no keys");
+  }
+
+  @Override
+  public Optional<Partitions.Bounds> span(RowSelection rows, Column column) {
+    return Optional.empty();
+  }
+
+  /** Of whole files with footers. */
+  @Override
+  public long count(RowSelection rows) {
+    FileList files = files(rows);
+    Preconditions.checkState(files.counted(), "text is counted only by reading it");
+    return files.parts(rows.range()).stream().mapToLong(part -> part.file().rows()).sum();
+  }
+
+  @Override
+  public RowReader read(RowSelection rows, List<Column> columns) {
+    return Throttle.of(connection, readParts(rows, columns));
+  }
+
+  private RowReader readParts(RowSelection rows, List<Column> columns) {
+    FileList files = files(rows);
+    Iterator<FileList.Part> parts = files.parts(rows.range()).iterator();
+    return new RowReader() {
+      private @Nullable RowReader open;
+
+      @Override
+      public boolean read(Batch batch) {
+        batch.clear();
+        while (open == null || !open.read(batch)) {
+          close();
+          if (!parts.hasNext()) {
+            return false;
+          }
+          FileList.Part part = parts.next();
+          open =
+              new FolderValues(
+                  reader(files, part, inFiles(files, columns)), files, part.file().name(), columns);
+        }
+        return true;
+      }
+
+      @Override
+      public void close() {
+        if (open != null) {
+          open.close();
+          open = null;
+        }
+      }
+    };
+  }
+
+  private RowReader reader(FileList files, FileList.Part part, List<Column> columns) {
+    StoredFile file = stored(part.file());
+    return switch (files.format()) {
+      case Parquet -> {
+        ParquetFile parquet = ParquetFile.open(store.get().inputFile(file), file.name());
+        List<String> own = parquet.columns().stream().map(Column::name).toList();
+        yield parquet.read(
+            columns.stream()
+                .map(column -> NameMatcher.spellings(column.name(), own).get(0))
+                .toList(),
+            part.from(),
+            Math.min(part.to(), parquet.rowGroups().size()));
+      }
+      case Delimited -> {
+        TextOptions options = new TextOptions(files.spec());
+        yield new TextRows(
+            TextFile.open(
+                store.get(),
+                file,
+                options,
+                inFiles(files, files.columns()).stream().map(Column::name).toList()),
+            options,
+            columns);
+      }
+      case Orc ->
+          throw new MigrationException(
+              Reason.InvalidSpec,
+              "only the warehouse reads ORC, so its rows cannot be compared or sampled.");
+    };
+  }
+
+  private static List<Column> inFiles(FileList files, List<Column> columns) {
+    return columns.stream()
+        .takeWhile(column -> !files.folderColumns().contains(column.name()))
+        .toList();
+  }
+
+  static StoredFile stored(FileList.Entry entry) {
+    return new StoredFile(entry.name(), entry.size(), entry.version());
+  }
+
+  private static FileList files(RowSelection rows) {
+    return requireNonNull(rows.relation().files());
+  }
+
+  @Override
+  public Snapshots snapshots() {
+    return new Snapshots() {};
+  }
+
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,168 @@
+package io.tableferry.worker.engine.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.contract.Step;
+import io.tableferry.worker.model.LedgerJson;
+import io.tableferry.worker.model.LedgerKeys;
+import io.tableferry.worker.model.PartialChecksum;
+import io.tableferry.worker.model.SnapshotLease;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.spi.UnitStore;
+import io.tableferry.worker.support.storage.FileStore;
+import io.tableferry.worker.support.storage.StoredFile;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/** Units as files: one record for a plan, and a series for the hold of each unit. */
+final class FileUnits implements UnitStore {
+  private record CopyRef(String tableKey, long epoch) {}
+
+  private record StoredUnit(List<CopyRef> copies, int indexes) {}
+
+  private record StoredPlan(List<StoredUnit> units) {}
+
+  private final FileStore store;
+  private final String folder;
+  private final FileLedger ledger;
+  private final Map<String, VersionedRecord<SnapshotLease>> holds = new ConcurrentHashMap<>();
+
+  FileUnits(FileStore store, String folder, FileLedger ledger) {
+    this.store = store;
+    this.folder = folder;
+    this.ledger = ledger;
+  }
+
+  @Override
+  public String store(List<UnitPacker.Pack> units, List<TableCopy> owingKeys) {
+    String json =
+        LedgerJson.write(
+            new StoredPlan(
+                units.stream()
+                    .map(
+                        unit ->
+                            new StoredUnit(
+                                unit.copies().stream()
+                                    .map(copy -> new CopyRef(copy.tableKey(), copy.epoch()))
+                                    .toList(),
+                                unit.indexes()))
+                    .toList()));
+    String planId = LedgerKeys.hash(List.of(json));
+    store.createIfAbsent(planFile(planId), json.getBytes(UTF_8));
+    return planId;
+  }
+
+  /** Files have no foreign keys. */
+  @Override
+  public boolean owesKeys(String planId) {
+    return false;
+  }
+
+  @Override
+  public List<TableCopy> owingKeys(String planId) {
+    return List.of();
+  }
+
+  @Override
+  public UnitPacker.Pack unit(Step step) {
+    StoredFile file =
+        store
+            .find(planFile(step.planId()))
+            .filter(found -> ledger.exists())
+            .orElseThrow(
+                () ->
+                    new MigrationException(
+                        Reason.TargetChanged,
+                        "The ledger in "
+                            + store.url(folder)
+                            + " no longer holds this run's plan. Retry the migration to plan it again."));
+    StoredUnit unit = LedgerJson.read(store.text(file), StoredPlan.class).units().get(step.unit());
+    return new UnitPacker.Pack(
+        unit.copies().stream()
+            .map(ref -> ledger.copy(ref.tableKey(), ref.epoch()))
+            .map(ledger::latestReread)
+            .toList(),
+        unit.indexes());
+  }
+
+  @Override
+  public SnapshotLease hold(Step step) {
+    return latest(holds(step).read());
+  }
+
+  @Override
+  public boolean anyHold(String planId) {
+    int units =
+        store
+            .find(planFile(planId))
+            .map(file -> LedgerJson.read(store.text(file), StoredPlan.class).units().size())
+            .orElse(0);
+    return IntStream.range(0, units)
+        .anyMatch(unit -> !hold(new Step(Step.Kind.Hold, planId, unit)).equals(SnapshotLease.NONE));
+  }
+
+  @Override
+  public void setHold(Step step, SnapshotLease hold) {
+    change(step, any -> true, hold);
+  }
+
+  @Override
+  public void swapHold(Step step, SnapshotLease from, SnapshotLease to) {
+    change(step, from::equals, to);
+  }
+
+  private void change(Step step, Predicate<SnapshotLease> from, SnapshotLease to) {
+    VersionedRecord<SnapshotLease> series = holds(step);
+    List<SnapshotLease> seen;
+    do {
+      seen = series.read();
+    } while (from.test(latest(seen))
+        && !latest(seen).equals(to)
+        && !series.append(seen.size(), to));
+  }
+
+  private static SnapshotLease latest(List<SnapshotLease> all) {
+    return all.isEmpty() ? SnapshotLease.NONE : all.get(all.size() - 1);
+  }
+
+  private VersionedRecord<SnapshotLease> holds(Step step) {
+    return holds.computeIfAbsent(
+        folder + step.planId() + "/hold-" + step.unit() + "/",
+        name -> new VersionedRecord<>(store, name, SnapshotLease.class));
+  }
+
+  @Override
+  public void setShares(Step step, int index, List<PartialChecksum> shares) {
+    store.createIfAbsent(
+        sharesFolder(step.planId()) + step.unit() + "/" + index + "/record.json",
+        LedgerJson.write(new PartialChecksum.OfTask(shares)).getBytes(UTF_8));
+  }
+
+  @Override
+  public List<PartialChecksum> shares(Step step) {
+    return store.list(sharesFolder(step.planId()) + step.unit() + "/").stream()
+        .flatMap(
+            file ->
+                LedgerJson.read(store.text(file), PartialChecksum.OfTask.class).shares().stream())
+        .toList();
+  }
+
+  @Override
+  public void forgetShares(String planId) {
+    store.deleteAll(sharesFolder(planId));
+  }
+
+  private String sharesFolder(String planId) {
+    return folder + planId + "/shares/";
+  }
+
+  private String planFile(String planId) {
+    return folder + planId + "/units/record.json";
+  }
+}

@@ -1,0 +1,86 @@
+package io.tableferry.worker.engine.files;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Splitter;
+import io.tableferry.api.FilesSpec;
+import io.tableferry.worker.model.FileList;
+import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnVector;
+import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.support.csv.TextOptions;
+import io.tableferry.worker.support.csv.TextValues;
+import java.net.URLDecoder;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/**
+ * Adds to a file's rows the columns that Spark and Hive keep in the names of its folders, such as
+ * {@code year=2024}.
+ */
+final class FolderValues implements RowReader {
+  private static final String NULL = "__HIVE_DEFAULT_PARTITION__";
+
+  private final RowReader rows;
+  private final Map<Integer, Consumer<ColumnVector>> setters = new TreeMap<>();
+
+  /** The reader has the first of the columns, which are not the folders'. */
+  FolderValues(RowReader rows, FileList files, String file, List<Column> columns) {
+    this.rows = rows;
+    Map<String, String> values = of(files.spec().path(), file);
+    // Whatever the files' own settings, folders spell their values one way.
+    TextValues parser = new TextValues(new TextOptions(FilesSpec.at(files.spec().path())));
+    for (int index = 0; index < columns.size(); index++) {
+      Column column = columns.get(index);
+      List<String> spellings = NameMatcher.spellings(column.name(), values.keySet());
+      // Planning lets only a file without rows lack a folder.
+      if (files.folderColumns().contains(column.name()) && !spellings.isEmpty()) {
+        String value = requireNonNull(values.get(spellings.get(0)));
+        setters.put(
+            index,
+            value.equals(NULL)
+                ? ColumnVector::setNull
+                : into -> parser.set(column.type(), value, into));
+      }
+    }
+  }
+
+  /** By column, from the folders below the fixed part of the path. */
+  static Map<String, String> of(String path, String file) {
+    List<String> parts = Splitter.on('/').splitToList(new PathPattern(path).below(file));
+    Map<String, String> values = new LinkedHashMap<>();
+    for (String folder : parts.subList(0, parts.size() - 1)) {
+      int equals = folder.indexOf('=');
+      if (equals > 0) {
+        values.put(unescaped(folder.substring(0, equals)), unescaped(folder.substring(equals + 1)));
+      }
+    }
+    return values;
+  }
+
+  /**
+   * Hive escapes as URLs do, but a plus is a plus, and so is a percent sign that starts no escape.
+   */
+  private static String unescaped(String text) {
+    return URLDecoder.decode(
+        text.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B"), UTF_8);
+  }
+
+  @Override
+  public boolean read(Batch batch) {
+    boolean any = rows.read(batch);
+    setters.forEach(batch::fill);
+    return any;
+  }
+
+  @Override
+  public void close() {
+    rows.close();
+  }
+}

@@ -1,0 +1,215 @@
+package io.tableferry.worker.engine.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.cdc.CapturedTable;
+import io.tableferry.worker.support.jdbc.Session;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What PostgreSQL needs before it can capture, and the statements that see to it. */
+final class PostgresCdcPrerequisites {
+  /**
+   * Earlier minor versions can lose, for good, the changes of a table that joins a publication
+   * while it is written. Waiting for its writers is no cure: a stream that later decodes one of
+   * their transactions caches the table as unpublished, and nothing renews that. The fix is in the
+   * releases of 2025-05-08.
+   */
+  private static final List<Integer> LEAST_VERSIONS = List.of(140018, 150013, 160009, 170005);
+
+  private final Session session;
+  private final PostgresPublication publication;
+
+  PostgresCdcPrerequisites(Session session, PostgresPublication publication) {
+    this.session = session;
+    this.publication = publication;
+  }
+
+  private long version() {
+    return session.number("SELECT current_setting('server_version_num')::int");
+  }
+
+  List<String> ofDatabase() {
+    long version = version();
+    if (version < LEAST_VERSIONS.get(0)
+        || LEAST_VERSIONS.stream()
+            .anyMatch(least -> version / 10000 == least / 10000 && version < least)) {
+      return List.of(
+          "change capture needs PostgreSQL 14.18, 15.13, 16.9, 17.5 or later, since earlier versions can lose changes. Update the server.");
+    }
+    List<String> obstacles =
+        new ArrayList<>(
+            session.strings(
+                """
+                WITH ours AS (SELECT * FROM pg_replication_slots WHERE slot_name = ?)
+                SELECT obstacle FROM (VALUES
+                  (pg_is_in_recovery(), 'the server is a standby. Connect to the primary.'),
+                  (current_setting('wal_level') <> 'logical',
+                    'wal_level is not logical. Run ALTER SYSTEM SET wal_level = logical; and restart the server.'),
+                  (NOT EXISTS (SELECT FROM pg_roles WHERE rolname = current_user AND (rolsuper OR rolreplication)
+                      OR rolname = 'rds_replication' AND pg_has_role(oid, 'USAGE')),
+                    format('role %1$I may not replicate. Run ALTER ROLE %1$I REPLICATION;', current_user)),
+                  (NOT EXISTS (SELECT FROM ours)
+                      AND (SELECT count(*) FROM pg_replication_slots) >= current_setting('max_replication_slots')::int,
+                    format('no replication slot is free. Drop one, or run ALTER SYSTEM SET max_replication_slots = %s; and restart the server.',
+                      current_setting('max_replication_slots')::int + 4)),
+                  (NOT EXISTS (SELECT FROM ours WHERE active)
+                      AND (SELECT count(*) FROM pg_stat_replication) >= current_setting('max_wal_senders')::int,
+                    format('no WAL sender is free. Run ALTER SYSTEM SET max_wal_senders = %s; and restart the server.',
+                      current_setting('max_wal_senders')::int + 4)),
+                  (EXISTS (SELECT FROM ours WHERE database IS DISTINCT FROM current_database()),
+                    format('the migration has a replication slot in another database. Run SELECT pg_drop_replication_slot(%L); there.',
+                      (SELECT slot_name FROM ours)))
+                ) checks (found, obstacle) WHERE found
+                UNION ALL
+                SELECT format('role %1$I may not call %2$s. Run GRANT EXECUTE ON FUNCTION %2$s TO %1$I;', current_user, oid::regprocedure)
+                FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace AND NOT has_function_privilege(oid, 'EXECUTE')
+                  AND (proname = 'pg_control_system' OR proname = 'pg_logical_emit_message' AND proargtypes[2] = 'text'::regtype)""",
+                publication.name()));
+    if (obstacles.isEmpty()) {
+      ofPublication().ifPresent(obstacles::add);
+    }
+    return obstacles;
+  }
+
+  private Optional<String> ofPublication() {
+    Optional<PostgresPublication.State> state = publication.state();
+    if (state.isEmpty()) {
+      return session.number("SELECT has_database_privilege(current_database(), 'CREATE')::int") == 1
+          ? Optional.empty()
+          : Optional.of(
+              "this login may not create a publication. Have a superuser run "
+                  + publication.create()
+                  + ";");
+    } else if (state.get().allTables()) {
+      return Optional.of(
+          "publication %s is for all tables. Have its owner run %s; %s;"
+              .formatted(publication.name(), publication.drop(), publication.create()));
+    }
+    return state.get().complete() || state.get().owned()
+        ? Optional.empty()
+        : Optional.of(
+            "publication %s does not send every change. Have its owner run %s;"
+                .formatted(publication.name(), publication.complete()));
+  }
+
+  List<String> of(CapturedTable wanted, @Nullable CatalogTable table) {
+    if (table == null) {
+      return List.of("the table does not exist. Create it, or leave it out.");
+    }
+    String quoted = session.dialect().quote(wanted.table());
+    List<String> obstacles = new ArrayList<>();
+    if (table.rowSecurity()) {
+      obstacles.add(
+          "row security hides some of its rows from this login. Run ALTER ROLE "
+              + role()
+              + " BYPASSRLS;");
+    }
+    List<String> generated =
+        table.attributes().stream()
+            .filter(CatalogTable.Attribute::generated)
+            .map(CatalogTable.Attribute::name)
+            .toList();
+    wanted.columns().stream()
+        .map(Column::name)
+        .filter(generated::contains)
+        .forEach(
+            column ->
+                obstacles.add(
+                    "column %s is generated, so PostgreSQL does not send its changes. Leave it out, or run ALTER TABLE %s ALTER COLUMN %s DROP EXPRESSION;"
+                        .formatted(column, quoted, session.dialect().quote(column))));
+    String key = wanted.key().stream().map(session.dialect()::quote).collect(joining(", "));
+    List<Boolean> enforced = uniqueIndexesOnKey(wanted);
+    if (enforced.isEmpty()) {
+      obstacles.add(
+          "its key has been dropped. Run ALTER TABLE %s ADD PRIMARY KEY (%s);"
+              .formatted(quoted, key));
+    } else if (!enforced.contains(true)) {
+      obstacles.add(
+          "its key is deferrable or not enforced, so two rows can share it for a moment. Run CREATE UNIQUE INDEX ON %s (%s);"
+              .formatted(quoted, key));
+    }
+    for (CatalogTable.Heap heap : table.heaps()) {
+      String name = session.dialect().quote(heap.name());
+      if (!heap.logged()) {
+        obstacles.add(
+            "%s is no ordinary, logged table. If it is unlogged, run ALTER TABLE %s SET LOGGED;"
+                .formatted(heap.name(), name));
+      } else if (wanted.key().isEmpty()
+          || (!enforced.isEmpty() && !heap.identity().containsAll(wanted.key()))) {
+        obstacles.add(
+            "the replica identity of %s does not cover the key. Run ALTER TABLE %s REPLICA IDENTITY FULL; or name the key's index with USING INDEX."
+                .formatted(heap.name(), name));
+      } else if (!Collections.disjoint(heap.identity(), generated) && version() >= 180000) {
+        // Once it was published, the server would refuse to update it.
+        obstacles.add(
+            "the replica identity of %s has a generated column. Run ALTER TABLE %s REPLICA IDENTITY DEFAULT; or name an index without one."
+                .formatted(heap.name(), name));
+      }
+    }
+    unpublishing(table).ifPresent(obstacles::add);
+    // Never before the replica identity is right, or these statements would stop the table's
+    // updates.
+    if (obstacles.isEmpty() && !table.heaps().stream().allMatch(CatalogTable.Heap::published)) {
+      Optional<PostgresPublication.State> state = publication.state();
+      if (!state.map(PostgresPublication.State::owned).orElse(true)
+          || table.heaps().stream().anyMatch(heap -> !heap.published() && !heap.owned())) {
+        obstacles.add(
+            "this login may not add it to a publication. Have a superuser run %s%s;"
+                .formatted(
+                    state.isPresent() ? "" : publication.create() + "; once, and then ",
+                    String.join("; ", publication.add(table.publishable()))));
+      }
+    }
+    return obstacles;
+  }
+
+  /** What {@link KeylessTables} cannot do in an administrator's publication. */
+  private Optional<String> unpublishing(CatalogTable table) {
+    if (table.heaps().stream().noneMatch(heap -> heap.published() && heap.identity().isEmpty())
+        || publication.state().map(PostgresPublication.State::owned).orElse(true)) {
+      return Optional.empty();
+    }
+    List<TableName> members =
+        table.tree().stream()
+            .map(CatalogTable.Node::heap)
+            .filter(heap -> heap.membership() != 0)
+            .map(CatalogTable.Heap::name)
+            .toList();
+    return Optional.of(
+        "Until then the application cannot update or delete its rows, unless the publication's owner runs %s;"
+            .formatted(publication.remove(members)));
+  }
+
+  /** For each, whether it is enforced at every moment. */
+  private List<Boolean> uniqueIndexesOnKey(CapturedTable wanted) {
+    return session.query(
+        """
+            SELECT indimmediate AND indisvalid FROM pg_index JOIN pg_class c ON c.oid = indrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+            WHERE n.nspname = ? AND c.relname = ? AND indisunique AND indpred IS NULL AND indexprs IS NULL
+              AND (indkey::int2[])[0:indnkeyatts - 1] <@ ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = c.oid AND attname = ANY (?::text[]))""",
+        row -> row.getBoolean(1),
+        wanted.table().schema(),
+        wanted.table().name(),
+        wanted.key().toArray(String[]::new));
+  }
+
+  private String role() {
+    return session.strings("SELECT quote_ident(current_user)").get(0);
+  }
+
+  List<String> remarks() {
+    String limit = session.strings("SELECT current_setting('max_slot_wal_keep_size')").get(0);
+    return List.of(
+        limit.equals("-1")
+            ? "While the sync is loading, stopped or behind, the source keeps its log for replication slot %s. Past sync.maxRetainedLog (default: 10Gi), the operator or the running command drops the slot, and the tables must be loaded again. Set max_slot_wal_keep_size too, for times when neither runs."
+                .formatted(publication.name())
+            : "The source keeps at most %s of log for the sync (max_slot_wal_keep_size). If the first load or a pause takes more, the tables must be loaded again."
+                .formatted(limit));
+  }
+}

@@ -1,0 +1,140 @@
+package io.tableferry.worker.engine.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.support.jdbc.LockWaits;
+import io.tableferry.worker.support.jdbc.Session;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * A migration's publication, which says whose changes are sent. It lists partitions one by one, and
+ * their table too if that has a primary key: without one, a new partition would have no replica
+ * identity, and could not be updated. Changes go under the partition's own name, or its TRUNCATE
+ * would not be sent.
+ */
+final class PostgresPublication {
+  /** So that no table stays locked while thousands of others are dealt with. */
+  static final int TABLES_PER_TRANSACTION = 20;
+
+  private static final String OPTIONS =
+      "(publish = 'insert, update, delete, truncate', publish_via_partition_root = false)";
+
+  private final Session session;
+  private final String name;
+
+  /**
+   * @param version changes with its options, and when it is made anew
+   * @param complete whether it sends every operation, under the partition's own name
+   */
+  record State(String version, boolean owned, boolean complete, boolean allTables) {}
+
+  PostgresPublication(Session session, String name) {
+    this.session = session;
+    this.name = name;
+  }
+
+  String name() {
+    return name;
+  }
+
+  Optional<State> state() {
+    return session
+        .query(
+            """
+            SELECT concat_ws('.', (pg_control_system()).system_identifier, oid, xmin), pg_has_role(pubowner, 'USAGE'),
+              pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot, puballtables
+            FROM pg_publication WHERE pubname = ?""",
+            row ->
+                new State(
+                    row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getBoolean(4)),
+            name)
+        .stream()
+        .findAny();
+  }
+
+  String create() {
+    return "CREATE PUBLICATION " + name;
+  }
+
+  String complete() {
+    return "ALTER PUBLICATION " + name + " SET " + OPTIONS;
+  }
+
+  String drop() {
+    return "DROP PUBLICATION IF EXISTS " + name;
+  }
+
+  String insertsOnly() {
+    return "ALTER PUBLICATION " + name + " SET (publish = 'insert, truncate')";
+  }
+
+  String remove(List<TableName> members) {
+    return alter("DROP", members.stream()).collect(joining());
+  }
+
+  /** The statements after which all rows and columns of these are sent. */
+  List<String> add(List<CatalogTable.Heap> heaps) {
+    return Stream.concat(
+            alter(
+                "DROP",
+                heaps.stream().filter(CatalogTable.Heap::filtered).map(CatalogTable.Heap::name)),
+            alter(
+                "ADD",
+                heaps.stream().filter(heap -> !heap.published()).map(CatalogTable.Heap::name)))
+        .toList();
+  }
+
+  void keepOnly(Set<TableName> kept) {
+    List<TableName> members =
+        session.query(
+            """
+            SELECT n.nspname, c.relname FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid
+            JOIN pg_class c ON c.oid = r.prrelid JOIN pg_namespace n ON n.oid = c.relnamespace WHERE p.pubname = ?""",
+            row -> new TableName(row.getString(1), row.getString(2)),
+            name);
+    for (List<TableName> batch :
+        Lists.partition(
+            members.stream().filter(member -> !kept.contains(member)).toList(),
+            TABLES_PER_TRANSACTION)) {
+      withLocksOn(batch, () -> session.execute(remove(batch)));
+    }
+  }
+
+  /**
+   * Runs a transaction that adds or removes these tables. That locks each against DDL, and all who
+   * use a table would queue behind DDL that waits for us.
+   */
+  void withLocksOn(List<TableName> tables, Runnable work) {
+    Map<TableName, LockWaits.Mode> locks =
+        Maps.toMap(tables, table -> LockWaits.Mode.SHARE_UPDATE_EXCLUSIVE);
+    LockWaits waits = session.lockWaits();
+    waits.attempt(
+        locks,
+        () ->
+            session.inTransaction(
+                () -> {
+                  waits.lock(locks);
+                  session.execute("SET LOCAL synchronous_commit = local");
+                  work.run();
+                  return true;
+                }));
+  }
+
+  private Stream<String> alter(String action, Stream<TableName> tables) {
+    String list =
+        tables
+            .distinct()
+            .map(table -> "ONLY " + session.dialect().quote(table))
+            .collect(joining(", "));
+    return list.isEmpty()
+        ? Stream.empty()
+        : Stream.of("ALTER PUBLICATION " + name + " " + action + " TABLE " + list);
+  }
+}

@@ -1,0 +1,158 @@
+package io.tableferry.worker.engine.postgres;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.LogPosition;
+import io.tableferry.worker.spi.cdc.ReplicationSlot;
+import io.tableferry.worker.support.jdbc.Session;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** A migration's replication slot, which keeps the log. */
+public final class PostgresSlot {
+  private static final int TRIES = 5;
+
+  static final String RESTORED =
+      "the server was restored to an earlier point, so changes that were applied may be undone";
+
+  private final Session session;
+  private final String name;
+
+  /**
+   * @param confirmed transactions that commit before it are gone
+   * @param lost whether the server has given up keeping the log for it
+   */
+  record State(long confirmed, boolean lost) {}
+
+  PostgresSlot(Session session, String name) {
+    this.session = session;
+    this.name = name;
+  }
+
+  /** Tableferry's slots in the session's database. Any login may list them. */
+  public static List<ReplicationSlot> all(Session session) {
+    return session.query(
+        """
+        SELECT slot_name, substring(slot_name from '_(.*)'), greatest(0,
+            CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - restart_lsn), active,
+          format('SELECT pg_drop_replication_slot(%L); DROP PUBLICATION IF EXISTS %1$I;', slot_name)
+        FROM pg_replication_slots WHERE slot_name ~ ? AND database = current_database()""",
+        row ->
+            new ReplicationSlot(
+                row.getString(1),
+                row.getString(2),
+                row.getLong(3),
+                row.getBoolean(4),
+                row.getString(5)),
+        "^tableferry_[0-9a-f]{1,40}$");
+  }
+
+  String name() {
+    return name;
+  }
+
+  Optional<State> state() {
+    return session
+        .query(
+            """
+            SELECT confirmed_flush_lsn - '0/0', wal_status = 'lost' OR restart_lsn IS NULL OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL
+            FROM pg_replication_slots s WHERE slot_name = ? AND database = current_database()""",
+            row -> new State(row.getLong(1), row.getBoolean(2)),
+            name)
+        .stream()
+        .findAny();
+  }
+
+  /** Why the changes after a position cannot be had, if so. */
+  Function<LogPosition, Optional<String>> gaps() {
+    Optional<State> state = state();
+    long end =
+        session.number(
+            "SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_insert_lsn() END - '0/0'");
+    String slot = "replication slot " + name;
+    return position -> {
+      long lsn = LogPositions.lsn(position);
+      if (state.isEmpty()) {
+        return Optional.of(slot + " is gone");
+      } else if (state.get().lost()) {
+        return Optional.of(
+            "the server has invalidated " + slot + ", as it does past max_slot_wal_keep_size");
+      } else if (state.get().confirmed() > lsn) {
+        return Optional.of(slot + " was made anew, or moved past changes that were not applied");
+      }
+      return lsn > end ? Optional.of(RESTORED) : Optional.empty();
+    };
+  }
+
+  /** It waits for every transaction on the server that has written. */
+  void create() {
+    session.execute("SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
+  }
+
+  boolean isSentBy(int sender) {
+    return session.number(
+            "SELECT count(*) FROM pg_replication_slots WHERE slot_name = ? AND active_pid = ?",
+            name,
+            sender)
+        > 0;
+  }
+
+  /**
+   * A sender whose worker is frozen blocks as it writes its last error message, and ends only at
+   * the next signal.
+   */
+  void endStream() {
+    for (int tries = 0; tries < TRIES; tries++) {
+      long alive =
+          session.number(
+              """
+              SELECT count(*) FILTER (WHERE NOT pg_terminate_backend(active_pid, 2000))
+              FROM pg_replication_slots WHERE slot_name = ? AND database = current_database() AND active""",
+              name);
+      if (alive == 0) {
+        return;
+      }
+    }
+  }
+
+  /**
+   * Makes sure that one stream's sender has ended, and that its last word was heard. A later stream
+   * is left alone.
+   */
+  void settle(int sender, long acknowledged) {
+    session.strings(
+        "SELECT pg_terminate_backend(active_pid, 10000) FROM pg_replication_slots WHERE slot_name = ? AND active_pid = ?",
+        name,
+        sender);
+    session.strings(
+        """
+        SELECT pg_replication_slot_advance(slot_name, '0/0'::pg_lsn + ?::numeric) FROM pg_replication_slots
+        WHERE slot_name = ? AND NOT active AND confirmed_flush_lsn - '0/0' < ?""",
+        acknowledged,
+        name,
+        acknowledged);
+  }
+
+  /** It connects again when it is next used. */
+  void disconnect() {
+    session.close();
+  }
+
+  void drop() {
+    for (int tries = 1; ; tries++) {
+      endStream();
+      try {
+        session.strings(
+            "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()",
+            name);
+        return;
+      } catch (MigrationException e) {
+        // A running worker may have connected again in between.
+        if (e.reason() != Reason.ServerBusy || tries == TRIES) {
+          throw e;
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,182 @@
+package io.tableferry.worker.engine.sqlserver;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.SqlText;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
+import io.tableferry.worker.support.tsql.TSqlQueries;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a selection reads besides its own table, found by the names in its SQL and in the views and
+ * functions that those name. An alias that is also an object's name counts too, so in doubt it says
+ * too much.
+ */
+final class QueryDependencies {
+  /** The tables that the spec's SQL names itself. */
+  final Set<Integer> namedTables = new HashSet<>();
+
+  /** Those too that views and functions name. */
+  final Set<Integer> tables = new HashSet<>();
+
+  /** Every name in the spec's expressions, in upper case. */
+  final Set<String> expressionNames = new HashSet<>();
+
+  /** The names of three or four parts, which may be of another database. A part may be empty. */
+  final Set<List<String>> outsideNames = new HashSet<>();
+
+  private final Session session;
+  private final Map<String, List<Named>> objects = new HashMap<>();
+  private final Set<Integer> readModules = new HashSet<>();
+  private final Set<String> schemas = new HashSet<>();
+  private boolean leavesDatabase;
+
+  /** The schema is in upper case. */
+  private record Named(String schema, int id, String type) {}
+
+  /** The object is the selection's own table or view; a query has none. */
+  QueryDependencies(Session session, RowSelection rows, Optional<TSqlCatalog.Found> object) {
+    this.session = session;
+    List<String> texts =
+        Stream.concat(
+                Stream.of(rows.relation().query(), rows.where()),
+                rows.relation().expressions().values().stream())
+            .filter(Objects::nonNull)
+            .toList();
+    Optional<TSqlCatalog.Found> view = object.filter(found -> !found.type().equals("U"));
+    if (texts.isEmpty() && view.isEmpty()) {
+      return;
+    }
+    session.strings("SELECT name FROM sys.schemas").forEach(schema -> schemas.add(upper(schema)));
+    session
+        .query(
+            "SELECT o.name, s.name, o.object_id, o.type FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE o.type IN ('U', 'V', 'IF', 'TF', 'FN', 'SN')",
+            row ->
+                Map.entry(
+                    upper(row.getString(1)),
+                    new Named(upper(row.getString(2)), row.getInt(3), row.getString(4).strip())))
+        .forEach(
+            found ->
+                objects
+                    .computeIfAbsent(found.getKey(), name -> new ArrayList<>())
+                    .add(found.getValue()));
+    texts.forEach(text -> follow(text, null));
+    view.ifPresent(
+        found -> follow(new Named(upper(rows.table().schema()), found.id(), found.type()), false));
+    rows.relation()
+        .expressions()
+        .values()
+        .forEach(
+            sql ->
+                tokens(sql).stream()
+                    .filter(SqlText.Token::isName)
+                    .forEach(name -> expressionNames.add(upper(name.text()))));
+  }
+
+  boolean usesModules() {
+    return !readModules.isEmpty();
+  }
+
+  /** Whether it may read another database or server, or name its own. */
+  boolean leavesDatabase() {
+    return leavesDatabase;
+  }
+
+  /** The module is the view or function that the SQL defines; null for the spec's own. */
+  private void follow(String sql, @Nullable Named module) {
+    List<SqlText.Token> tokens = tokens(sql);
+    for (int index = 0; index < tokens.size(); index++) {
+      if (tokens.get(index).isName()) {
+        String name = upper(tokens.get(index).text());
+        // schema.table.column has three parts too.
+        leavesDatabase |=
+            dot(tokens, index + 1)
+                && (dot(tokens, index + 2) || (dot(tokens, index + 3) && !schemas.contains(name)));
+        if (index == 0 || !dot(tokens, index - 1)) {
+          List<String> parts = partsAt(tokens, index);
+          if (parts.size() == 3 || parts.size() == 4) {
+            outsideNames.add(parts);
+          }
+        }
+        String qualifier =
+            index >= 2 && dot(tokens, index - 1) && tokens.get(index - 2).isName()
+                ? upper(tokens.get(index - 2).text())
+                : null;
+        for (Named object : objects.getOrDefault(name, List.of())) {
+          if (qualifier == null
+              ? meansUnqualified(tokens.get(index).text(), object, module)
+              : object.schema().equals(qualifier)) {
+            follow(object, module == null);
+          }
+        }
+      }
+    }
+  }
+
+  /** The server looks in the module's schema, or the user's default one, and then in dbo. */
+  private boolean meansUnqualified(String name, Named object, @Nullable Named module) {
+    return object.schema().equals("DBO")
+        || (module != null
+            ? object.schema().equals(module.schema())
+            : session.number("SELECT OBJECT_ID(?)", session.dialect().quote(name)) == object.id());
+  }
+
+  private void follow(Named object, boolean ofTheSpec) {
+    if (object.type().equals("U")) {
+      tables.add(object.id());
+      if (ofTheSpec) {
+        namedTables.add(object.id());
+      }
+    } else if (object.type().equals("SN")) {
+      leavesDatabase = true;
+      if (readModules.add(object.id())) {
+        session
+            .strings("SELECT base_object_name FROM sys.synonyms WHERE object_id = ?", object.id())
+            .forEach(text -> follow(text, object));
+      }
+    } else if (readModules.add(object.id())) {
+      session
+          .strings(
+              "SELECT definition FROM sys.sql_modules WHERE object_id = ? AND definition IS NOT NULL",
+              object.id())
+          .forEach(text -> follow(text, object));
+    }
+  }
+
+  private List<SqlText.Token> tokens(String sql) {
+    try {
+      return new SqlText("it", sql, TSqlQueries.SYNTAX).tokens();
+    } catch (MigrationException e) {
+      leavesDatabase = true; // a module that we cannot split may do anything
+      return List.of();
+    }
+  }
+
+  private static List<String> partsAt(List<SqlText.Token> tokens, int first) {
+    List<String> parts = new ArrayList<>(List.of(tokens.get(first).text()));
+    for (int index = first + 1; dot(tokens, index); index++) {
+      boolean named = index + 1 < tokens.size() && tokens.get(index + 1).isName();
+      parts.add(named ? tokens.get(++index).text() : "");
+    }
+    return parts;
+  }
+
+  private static boolean dot(List<SqlText.Token> tokens, int index) {
+    return index < tokens.size() && tokens.get(index).is(".");
+  }
+
+  static String upper(String name) {
+    return name.toUpperCase(Locale.ROOT);
+  }
+}

@@ -1,9 +1,0 @@
-package io.tableferry.worker.engine.store;
-
-/**
- * A file as it was when it was listed.
- *
- * @param name relative to the connection's URL, with slashes
- * @param version differs once the file has been written again
- */
-public record StoredFile(String name, long size, String version) {}

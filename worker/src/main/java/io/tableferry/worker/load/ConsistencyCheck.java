@@ -1,0 +1,218 @@
+package io.tableferry.worker.load;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tableferry.api.Consistency;
+import io.tableferry.contract.Guarantee;
+import io.tableferry.contract.PointInTime;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.FileList;
+import io.tableferry.worker.model.PartialChecksum;
+import io.tableferry.worker.model.ReadPoint;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SourceTime;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.Checksum;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.runtime.SourceRows;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.Source;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Finds out which state of its source a fully loaded copy shows, or gives the copy up. */
+final class ConsistencyCheck {
+  private final StepContext context;
+  private final Source source;
+  private final TableCopy copy;
+  private final RowSelection allRows;
+  private final List<ReadPoint> moments;
+  private final Checksum checksum;
+  private final long rowsRead;
+
+  ConsistencyCheck(StepContext context, TableCopy copy, Collection<Receipt> receipts) {
+    this.context = context;
+    this.source = context.source();
+    this.copy = copy;
+    allRows = copy.plan().reading().allRows();
+    moments = receipts.stream().map(receipt -> requireNonNull(receipt.moment())).toList();
+    checksum = receipts.stream().map(Receipt::checksum).reduce(Checksum.EMPTY, Checksum::plus);
+    rowsRead = receipts.stream().mapToLong(Receipt::rowsRead).sum();
+  }
+
+  /** Throws {@link Rereads.Needed} if the rows turn out to be of no one state. */
+  PointInTime establish(List<PartialChecksum> shares) {
+    FileList files = allRows.relation().files();
+    if (files != null) {
+      return byVersions(files);
+    }
+    return switch (context.consistencyOf(copy.plan())) {
+      case PerPartition ->
+          asRead(Guarantee.PerPartition, Math.abs(source.count(allRows) - rowsRead));
+      // A promise made now says nothing of partitions that were read before it.
+      case Frozen ->
+          moments.stream().allMatch(moment -> moment.consistency() == Consistency.Frozen)
+              ? frozen()
+              : bySecondRead(shares);
+      case Snapshot -> byOneSnapshot().orElseGet(() -> bySecondRead(shares));
+    };
+  }
+
+  /**
+   * A source that can be read again in one snapshot is, since that proves more than reading its
+   * parts.
+   */
+  static boolean mayReadAgainInParts(StepContext context, TableCopy copy) {
+    RowSelection rows = copy.plan().reading().allRows();
+    return context.consistencyOf(copy.plan()) == Consistency.Snapshot
+        && rows.relation().files() == null
+        && !context.source().snapshots().isolates(rows);
+  }
+
+  /**
+   * Reads these partitions again, if the proof will need that, as far as they are as they were
+   * copied.
+   */
+  List<Integer> unchangedAmong(List<Integer> partitions, Map<Integer, Receipt> receipts) {
+    if (!mayReadAgainInParts(context, copy) || countedSnapshot().isPresent()) {
+      return List.of();
+    }
+    Verifier.requireSameColumns(context, copy);
+    return partitions.stream()
+        .takeWhile(
+            partition -> {
+              Receipt first = requireNonNull(receipts.get(partition));
+              return readsAs(
+                  copy.plan().reading().partition(partition), first.checksum(), first.rowsRead());
+            })
+        .toList();
+  }
+
+  /** Every read was of a listed version, so listing again does what a second read would. */
+  private PointInTime byVersions(FileList files) {
+    if (files.counted() && files.size().rows() != rowsRead) {
+      throw context.abandon(
+          copy,
+          Reason.VerificationFailed,
+          "%d rows were read, but the files' footers count %d, so it was not published. Write the files again."
+              .formatted(rowsRead, files.size().rows()));
+    }
+    String now = ReadPoint.now();
+    Optional<String> change = source.fileTables().orElseThrow().changeSince(files);
+    if (change.isEmpty()) {
+      return PointInTime.at(Guarantee.Unchanged, now);
+    }
+    if (context.consistencyOf(copy.plan()) != Consistency.PerPartition) {
+      throw context.abandon(
+          copy,
+          Reason.SourceChanged,
+          change.get()
+              + " since the files were listed, so it was not published. Retry once nothing writes there, or accept the files as they were listed with consistency: PerPartition.");
+    }
+    context
+        .listener()
+        .note(copy.plan().source() + ": " + change.get() + " since the files were listed.");
+    return asRead(Guarantee.PerPartition, 0);
+  }
+
+  private PointInTime frozen() {
+    long inSource = source.count(allRows);
+    if (inSource != rowsRead) {
+      throw context.abandon(
+          copy,
+          Reason.SourceChanged,
+          "%d rows were copied, but the source now has %d, so it was not published. Stop writes to the source, or remove consistency: Frozen; then retry."
+              .formatted(rowsRead, inSource));
+    }
+    return asRead(Guarantee.Frozen, 0);
+  }
+
+  /** The moment that has the count, if all partitions were read in its snapshot. */
+  private Optional<ReadPoint> countedSnapshot() {
+    return moments.stream()
+        .filter(moment -> moment.rowsInSnapshot() != null)
+        .findFirst()
+        .filter(
+            counted ->
+                moments.stream()
+                    .allMatch(moment -> Objects.equals(moment.snapshot(), counted.snapshot())));
+  }
+
+  private Optional<PointInTime> byOneSnapshot() {
+    ReadPoint counted = countedSnapshot().orElse(null);
+    if (counted == null) {
+      return Optional.empty();
+    }
+    long inSnapshot = requireNonNull(counted.rowsInSnapshot());
+    if (inSnapshot != rowsRead && moments.size() > 1) {
+      // A condition that goes by the clock means other rows to each partition, but not to one read.
+      throw new Rereads.Needed(copy);
+    } else if (inSnapshot != rowsRead) {
+      throw context.abandon(
+          copy,
+          Reason.VerificationFailed,
+          "%d rows were copied, but the source counts %d in the same snapshot, so it was not published. Check that its where, query or view picks the same rows each time; then retry."
+              .formatted(rowsRead, inSnapshot));
+    }
+    return Optional.of(counted.time().with(Guarantee.Snapshot));
+  }
+
+  /** A read of the whole uses no partition predicate, so it is the independent count too. */
+  private PointInTime bySecondRead(List<PartialChecksum> shares) {
+    if (shares.stream().flatMap(share -> share.unchanged().stream()).distinct().count()
+            == moments.size()
+        && source.count(allRows) == rowsRead) {
+      return shares.stream()
+          .map(PartialChecksum::time)
+          .min(Comparator.comparing(SourceTime::at))
+          .orElseThrow()
+          .with(Guarantee.Unchanged);
+    }
+    Snapshots snapshots = source.snapshots();
+    if (!snapshots.isolates(allRows)) {
+      SourceTime now = snapshots.now();
+      requireSameRows();
+      return now.with(Guarantee.Unchanged);
+    }
+    try (Snapshots.Open snapshot = snapshots.begin(List.of(allRows))) {
+      requireSameRows();
+      PartitionLoad.requireStanding(snapshot);
+      return snapshot.takenAt().with(Guarantee.Snapshot);
+    }
+  }
+
+  private void requireSameRows() {
+    if (!readsAs(allRows, checksum, rowsRead)) {
+      throw new Rereads.Needed(copy);
+    }
+  }
+
+  private boolean readsAs(RowSelection selection, Checksum expected, long expectedRows) {
+    List<Column> columns = copy.plan().mapping().sourceColumns();
+    Batch batch = new Batch(columns.size());
+    try (SourceRows rows =
+        new SourceRows(context, copy.plan(), source.read(selection, columns), read -> {})) {
+      while (rows.read(batch)) {
+        // Reading sums them.
+      }
+      Receipt again = rows.receipt();
+      return again.checksum().equals(expected) && again.rowsRead() == expectedRows;
+    }
+  }
+
+  private PointInTime asRead(Guarantee guarantee, long driftRows) {
+    PointInTime span =
+        moments.stream()
+            .map(moment -> moment.time().with(guarantee))
+            .reduce(PointInTime::and)
+            .orElseThrow();
+    return new PointInTime(guarantee, span.asOf(), span.until(), driftRows, span.lag());
+  }
+}

@@ -1,0 +1,81 @@
+package io.tableferry.worker.load;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Step;
+import io.tableferry.contract.Tally;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.rows.Checksum;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.Target;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Copies one index's share of a unit's partitions. */
+public final class CopyStep {
+  private final StepContext context;
+  private final Target target;
+  private Tally done = Tally.NONE;
+
+  public CopyStep(StepContext context) {
+    this.context = context;
+    this.target = context.target();
+  }
+
+  private record Part(TableCopy copy, int partition) {}
+
+  public Tally run(Step step, int index) {
+    UnitPacker.Pack unit = target.ledger().units().unit(step);
+    List<Part> share = new ArrayList<>();
+    int place = 0;
+    for (TableCopy copy : unit.copies()) {
+      for (int partition = 0; partition < copy.plan().partitions().count(); partition++) {
+        if (place++ % unit.indexes() == index) {
+          share.add(new Part(copy, partition));
+        }
+      }
+    }
+    try (SnapshotSelector vantage =
+        new SnapshotSelector(context, step, unit, share.stream().map(Part::copy).toList())) {
+      for (Part part : share) {
+        done =
+            done.plus(
+                Tally.copied(
+                    1, ensureCopied(part.copy(), part.partition(), vantage).checksum().rows()));
+        context.listener().progress(done);
+      }
+    }
+    return done;
+  }
+
+  private Receipt ensureCopied(TableCopy copy, int partition, SnapshotSelector vantage) {
+    try {
+      return context.workOn(
+          copy,
+          () -> target.receipt(copy, partition).orElseGet(() -> copy(copy, partition, vantage)),
+          published -> target.receipt(published, partition).orElse(Receipt.exact(Checksum.EMPTY)));
+    } catch (MigrationException e) {
+      int count = copy.plan().partitions().count();
+      throw e.about(
+          copy.plan().source()
+              + (count == 1 ? "" : ", partition " + (partition + 1) + " of " + count));
+    }
+  }
+
+  private Receipt copy(TableCopy copy, int partition, SnapshotSelector vantage) {
+    context.fence(copy, SessionTag.Role.Copy, partition);
+    Verifier.requireSameColumns(context, copy);
+    return vantage.read(
+        copy,
+        partition,
+        snapshot ->
+            PartitionLoad.run(
+                context,
+                copy,
+                partition,
+                snapshot,
+                read -> context.listener().progress(done.plus(Tally.copied(0, read)))));
+  }
+}

@@ -1,0 +1,117 @@
+package io.tableferry.worker.load;
+
+import io.tableferry.api.TargetLoss;
+import io.tableferry.api.WriteMode;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.LedgerKeys;
+import io.tableferry.worker.model.MergeSpec;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.planning.PlanFindings;
+import io.tableferry.worker.planning.TableSearch;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.runtime.SourceRows;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Target;
+import java.util.Optional;
+
+/**
+ * Keeps a source that has no rows at all from emptying the target. Such a source is mostly the
+ * wrong database, or an export that has failed.
+ */
+final class EmptySource {
+  private final StepContext context;
+  private final Target target;
+  private boolean sourceHasRows;
+
+  EmptySource(StepContext context) {
+    this.context = context;
+    this.target = context.target();
+  }
+
+  /** For a Replace that has read no rows. */
+  void check(TableCopy copy) {
+    TablePlan plan = copy.plan();
+    if (!target.hasRows(plan.target())) {
+      return;
+    }
+    if (!context.migration().spec().target().allows(TargetLoss.EmptySource)) {
+      requireStillEmpty(copy);
+      sourceHasRows = sourceHasRows || anyTableHasRows();
+      if (!sourceHasRows) {
+        throw context.refuse(
+            copy,
+            Reason.TargetNotEmpty,
+            "the source gives no rows, for this table or any other, so the target's rows were left as they were. Check the source and any where. To empty the target, set target.allow: [EmptySource].");
+      }
+    }
+    context
+        .listener()
+        .note(plan.target() + ": the source gives no rows for it, so its own are all removed.");
+  }
+
+  /** A transform can leave out all rows, as a where can. */
+  void checkTransform(TableCopy copy, VerificationResult proof) {
+    MergeSpec merging = copy.plan().merging();
+    if (proof.publishedRows() == 0
+        && proof.checksum().rows() > 0
+        && merging != null
+        && merging.mode() == WriteMode.Replace
+        && !context.migration().spec().target().allows(TargetLoss.EmptySource)
+        && target.hasRows(copy.plan().target())) {
+      throw context.refuse(
+          copy,
+          Reason.TargetNotEmpty,
+          "the transform gives no rows, so the target's rows were left as they were. Check it. To empty the target, set target.allow: [EmptySource].");
+    }
+  }
+
+  /** Otherwise a source that was being filled again would pass for one empty table among others. */
+  private void requireStillEmpty(TableCopy copy) {
+    TablePlan plan = copy.plan();
+    if (plan.readsAgain() || plan.following() != null || !hasRows(plan)) {
+      return;
+    }
+    if (context.source().snapshots().isolates(plan.reading().allRows())) {
+      throw new Rereads.Needed(copy);
+    }
+    throw context.refuse(
+        copy,
+        Reason.SourceChanged,
+        "the source table was empty when it was read, and has rows now. Retry to copy them.");
+  }
+
+  /** The source is asked, since other workers may not have read their tables yet. */
+  private boolean anyTableHasRows() {
+    return new TableSearch(context, new PlanFindings())
+        .find().stream().flatMap(table -> latestPlan(table).stream()).anyMatch(this::hasRows);
+  }
+
+  private Optional<TablePlan> latestPlan(TableSearch.Wanted table) {
+    return target.ledger().history(LedgerKeys.ofTable(target.canonical(table.target()))).stream()
+        .filter(copy -> copy.owner().equals(context.migration().qualifiedName()))
+        .map(TableCopy::plan)
+        .reduce((older, newer) -> newer);
+  }
+
+  /** Rejected rows do not count, and neither does a table that can no longer be read as planned. */
+  private boolean hasRows(TablePlan plan) {
+    try (SourceRows rows =
+        new SourceRows(
+            context,
+            plan,
+            context
+                .source()
+                .read(plan.reading().allRows().within(null), plan.mapping().sourceColumns()),
+            count -> {})) {
+      return rows.read(new Batch(plan.mapping().columns().size()));
+    } catch (MigrationException e) {
+      if (e.reason().isTransient()) {
+        throw e;
+      }
+      return false;
+    }
+  }
+}

@@ -1,0 +1,165 @@
+package io.tableferry.worker.load;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Step;
+import io.tableferry.contract.Tally;
+import io.tableferry.worker.model.SnapshotLease;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.runtime.Backoff;
+import io.tableferry.worker.runtime.Shutdown;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.Target;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a snapshot of the source open for a unit's copiers, until every partition has a receipt.
+ */
+public final class HoldStep {
+  private static final int MAX_FAILURES_IN_A_ROW = 60;
+
+  private final StepContext context;
+  private final Step step;
+  private final Target target;
+  private final Ledger ledger;
+  private final SnapshotHolds holds;
+  private final UnitPacker.Pack unit;
+  private final Deque<Part> uncopied = new ArrayDeque<>();
+  private Snapshots.@Nullable Held held;
+
+  private boolean neverJoined = true;
+
+  private record Part(TableCopy copy, int partition) {}
+
+  public HoldStep(StepContext context, Step step) {
+    this.context = context;
+    this.step = step;
+    target = context.target();
+    ledger = target.ledger();
+    holds = new SnapshotHolds(context);
+    unit = ledger.units().unit(step);
+    for (TableCopy copy : unit.copies()) {
+      IntStream.range(0, copy.plan().partitions().count())
+          .forEach(partition -> uncopied.add(new Part(copy, partition)));
+    }
+  }
+
+  @SuppressWarnings("try")
+  public // the resource only has to be open
+  Tally run() {
+    try (Shutdown delayed = Shutdown.delay()) {
+      boolean done = false;
+      try {
+        done = keepHolding() || allCopied();
+      } finally {
+        release();
+        if (done) {
+          holds.leave(step);
+        } else {
+          holds.drop(step); // the run may be over, and no other holder may come
+        }
+      }
+    }
+    return Tally.NONE;
+  }
+
+  /** Returns false if this task was told to stop. */
+  private boolean keepHolding() {
+    Backoff pauses = new Backoff(context.listener());
+    int failures = 0;
+    do {
+      try {
+        if (!hold(pauses)) {
+          ledger.units().setHold(step, SnapshotLease.NONE);
+          return true;
+        }
+        failures = 0;
+      } catch (MigrationException e) {
+        // To end the step would lose the snapshot, over what may be a moment's trouble.
+        if (!e.reason().isTransient() || held == null || ++failures == MAX_FAILURES_IN_A_ROW) {
+          throw e;
+        }
+        target.close();
+      }
+    } while (pauses.pause());
+    Shutdown.check();
+    return false;
+  }
+
+  /** Sees to it that a snapshot is on offer. Returns false if there is no point in that. */
+  private boolean hold(Backoff pauses) {
+    SnapshotLease current = ledger.units().hold(step);
+    if (current.equals(SnapshotLease.NONE) || allCopied()) {
+      return false;
+    }
+    if (current.state() == SnapshotLease.State.Offered
+        && pauses.longerThan(SnapshotHolds.PATIENCE.multipliedBy(2))
+        && neverJoined) {
+      context
+          .listener()
+          .note(
+              "No copier has come for the snapshot, perhaps for want of room beside this worker, so it is let go.");
+      return false;
+    }
+    neverJoined &= current.state() != SnapshotLease.State.Joined;
+    if (held != null && !stillWorthKeeping(held)) {
+      context
+          .listener()
+          .note(
+              "The snapshot was lost, or stood in the way of a change to a table. Taking another.");
+      release();
+    }
+    boolean fresh = held == null;
+    if (held == null) {
+      try {
+        held = context.source().snapshots().hold(holds.prefix(step), holds.sharedRows(unit));
+      } catch (MigrationException e) {
+        if (e.reason().isTransient()) {
+          throw e;
+        }
+        context
+            .listener()
+            .note(
+                "The source gives no snapshot to share, so the copy is proved by a second read. "
+                    + e.failure().message());
+        return false;
+      }
+    }
+    // Another holder's offer is left alone until a copier finds it dead.
+    if (current.snapshot() == null || (fresh && !held.snapshot().equals(current.snapshot()))) {
+      ledger.units().swapHold(step, current, SnapshotLease.offered(held.snapshot()));
+    }
+    return true;
+  }
+
+  private boolean stillWorthKeeping(Snapshots.Held snapshot) {
+    try {
+      return snapshot.worthKeeping();
+    } catch (MigrationException e) {
+      context.source().close(); // so that the next try connects again
+      throw e;
+    }
+  }
+
+  private boolean allCopied() {
+    for (Part next; (next = uncopied.peek()) != null; uncopied.remove()) {
+      if (target.receipt(next.copy(), next.partition()).isEmpty()
+          && ledger.reload(next.copy()).unfinished()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void release() {
+    if (held != null) {
+      held.close();
+      held = null;
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package io.tableferry.worker.load;
+
+import io.tableferry.api.Consistency;
+import io.tableferry.api.FilesSpec;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.FileList;
+import io.tableferry.worker.model.ReadPoint;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.Checksum;
+import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.runtime.SourceRows;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.Source;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves one partition from the source into the target, with a receipt that says how it was read.
+ */
+final class PartitionLoad {
+  private PartitionLoad() {}
+
+  /** The source is in the given snapshot, or in none. */
+  static Receipt run(
+      StepContext context,
+      TableCopy copy,
+      int partition,
+      Snapshots.@Nullable Open snapshot,
+      LongConsumer progress) {
+    TablePlan plan = copy.plan();
+    Source source = context.source();
+    Consistency consistency = context.consistencyOf(plan);
+    PartitionClock clock = PartitionClock.start();
+    ReadPoint moment =
+        snapshot == null
+            ? new ReadPoint(consistency, null, source.snapshots().now(), null)
+            : new ReadPoint(
+                consistency,
+                snapshot.id(),
+                snapshot.takenAt(),
+                partition == 0
+                        && consistency == Consistency.Snapshot
+                        && (snapshot.shared() || plan.partitions().count() == 1)
+                    ? Long.valueOf(source.count(plan.reading().allRows()))
+                    : null);
+    FileList files = plan.reading().relation().files();
+    if (files != null && files.format() == FilesSpec.Format.Orc) {
+      // Only the warehouse reads ORC, so the footers' count is all that there is to record.
+      Receipt counted =
+          Receipt.exact(Checksum.counted(source.count(plan.reading().partition(partition))));
+      return context.target().load(copy, partition, new NoRows(), () -> counted.at(moment));
+    }
+    RowReader reader =
+        source.read(plan.reading().partition(partition), plan.mapping().sourceColumns());
+    try (SourceRows rows = new SourceRows(context, plan, clock.reading(reader), progress)) {
+      return context
+          .target()
+          .load(
+              copy,
+              partition,
+              clock.loading(rows),
+              () -> {
+                if (snapshot != null) {
+                  requireStanding(snapshot);
+                }
+                return rows.receipt().at(moment).timed(clock.timing());
+              });
+    }
+  }
+
+  static void requireStanding(Snapshots.Open snapshot) {
+    if (!snapshot.stands()) {
+      throw new MigrationException(
+          Reason.ConnectionFailed, "the source's snapshot ended while it was being read.");
+    }
+  }
+
+  private static final class NoRows implements RowReader {
+    @Override
+    public boolean read(Batch batch) {
+      batch.clear();
+      return false;
+    }
+
+    @Override
+    public void close() {}
+  }
+}

@@ -1,0 +1,213 @@
+package io.tableferry.worker.load;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.contract.Step;
+import io.tableferry.contract.Tally;
+import io.tableferry.worker.model.ForeignKeyGroup;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.rows.Checksum;
+import io.tableferry.worker.runtime.Shutdown;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.Target;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets a publish step copy a table that changed under its partitions again, whole and in one
+ * snapshot, as the table's next epoch.
+ */
+public final class Rereads {
+  private final StepContext context;
+  private final Step step;
+  private final Target target;
+  private final Snapshots snapshots;
+  private final SnapshotHolds holds;
+  private final Set<String> tried = new HashSet<>();
+
+  /** Says that a copy's rows are of no one state of the source. */
+  static final class Needed extends RuntimeException {
+    private final transient TableCopy copy;
+
+    Needed(TableCopy copy) {
+      this.copy = copy;
+    }
+  }
+
+  public Rereads(StepContext context, Step step) {
+    this.context = context;
+    this.step = step;
+    target = context.target();
+    snapshots = context.source().snapshots();
+    holds = new SnapshotHolds(context);
+  }
+
+  /** Runs the publishing until it needs no more tables read again. */
+  public Tally around(Function<StepContext, Tally> publishing) {
+    StepContext sayingNothingTwice = context.with(withoutRepeats(context.listener()));
+    List<TableCopy> copies = target.ledger().units().unit(step).copies();
+    if (copies.stream().anyMatch(TableCopy::unfinished)) {
+      holds.leave(step); // in case the holder, or an earlier publisher, has died
+    }
+    load(copies.stream().filter(copy -> copy.plan().readsAgain()).toList());
+    while (true) {
+      try {
+        return publishing.apply(sayingNothingTwice);
+      } catch (Needed needed) {
+        load(withItsTie(needed.copy).stream().map(this::replace).toList());
+      }
+    }
+  }
+
+  /** Tables that foreign keys tie must show one moment, or their keys might not hold. */
+  private List<TableCopy> withItsTie(TableCopy changed) {
+    RowSelection rows = rows(changed);
+    if (!(snapshots.isolates(rows) || snapshots.shares(rows)) || !tried.add(changed.tableKey())) {
+      throw context
+          .abandon(changed, Reason.SourceChanging, whyStalled())
+          .about(changed.plan().target());
+    }
+    List<TableCopy> tie =
+        ForeignKeyGroup.of(
+                target.ledger().units().unit(step).copies(),
+                context.migration().spec().publishMode())
+            .stream()
+            .map(ForeignKeyGroup::tables)
+            .filter(tables -> tables.contains(changed))
+            .flatMap(List::stream)
+            .filter(
+                copy ->
+                    copy.equals(changed)
+                        || (copy.state() == TableCopy.State.Copying
+                            && (snapshots.isolates(rows(copy)) || snapshots.shares(rows(copy)))))
+            .toList();
+    if (tie.isEmpty()) {
+      throw Ledger.lostRace();
+    }
+    context
+        .listener()
+        .note(
+            changed.plan().source()
+                + " changed while it was copied. Reading it again, in one snapshot"
+                + (tie.size() == 1 ? "." : ", with the tables that are tied to it."));
+    return tie;
+  }
+
+  private TableCopy replace(TableCopy changed) {
+    List<TableCopy> history = target.ledger().history(changed.tableKey());
+    TableCopy again = changed.reread();
+    // If another publisher has got in first, the next attempt finds what it did.
+    if (!history.get(history.size() - 1).equals(changed)
+        || !target.ledger().begin(again, history)) {
+      throw Ledger.lostRace();
+    }
+    return again;
+  }
+
+  private String whyStalled() {
+    return "the source changed while it was copied, and no snapshot of it could be read, so it was not published. Stop writes to it, or read a restored copy of the database, "
+        + snapshots.waysToSnapshots().stream()
+            .map(way -> "or " + way + ", ")
+            .collect(Collectors.joining())
+        + "or accept rows of different moments with consistency: PerPartition; then retry.";
+  }
+
+  @SuppressWarnings("try") // the delay only has to be open
+  private void load(List<TableCopy> rereads) {
+    List<TableCopy> unloaded =
+        rereads.stream()
+            .filter(
+                copy ->
+                    copy.state() == TableCopy.State.Copying && target.receipt(copy, 0).isEmpty())
+            .toList();
+    Map<Boolean, List<TableCopy>> isolated =
+        unloaded.stream().collect(Collectors.groupingBy(copy -> snapshots.isolates(rows(copy))));
+    List<TableCopy> inTransaction = isolated.getOrDefault(true, List.of());
+    if (!inTransaction.isEmpty()) {
+      try (Snapshots.Open snapshot =
+          snapshots.begin(inTransaction.stream().map(Rereads::rows).toList())) {
+        inTransaction.forEach(copy -> load(copy, snapshot));
+      }
+    }
+    List<TableCopy> others = isolated.getOrDefault(false, List.of());
+    if (!others.isEmpty()) {
+      try (Shutdown delayed = Shutdown.delay()) {
+        try (Snapshots.Open snapshot =
+            sharedSnapshot(others.stream().map(Rereads::rows).toList())) {
+          others.forEach(copy -> load(copy, snapshot));
+        } finally {
+          holds.leave(step);
+        }
+      }
+    }
+  }
+
+  private void load(TableCopy again, Snapshots.@Nullable Open snapshot) {
+    for (TableCopy earlier : target.ledger().history(again.tableKey())) {
+      if (earlier.epoch() == again.epoch() - 1) {
+        context.fence(earlier, SessionTag.Role.Discard, 0);
+        target.discard(earlier);
+      }
+    }
+    try {
+      context.workOn(
+          again,
+          () -> {
+            context.fence(again, SessionTag.Role.Copy, 0);
+            target.prepare(again);
+            Verifier.requireSameColumns(context, again);
+            return PartitionLoad.run(context, again, 0, snapshot, read -> {});
+          },
+          published -> Receipt.exact(Checksum.EMPTY));
+    } catch (MigrationException e) {
+      throw e.about(again.plan().source());
+    }
+  }
+
+  /** Null if the source refuses. The rows then have to be proved by a second read once more. */
+  private Snapshots.@Nullable Open sharedSnapshot(List<RowSelection> rows) {
+    if (!rows.stream().allMatch(snapshots::shares)) {
+      return null;
+    }
+    try (Snapshots.Held held = snapshots.hold(holds.prefix(step), rows)) {
+      return snapshots.join(held.snapshot(), rows.get(0)).orElse(null);
+    } catch (MigrationException e) {
+      if (e.reason().isTransient()) {
+        throw e;
+      }
+      return null;
+    }
+  }
+
+  private static RowSelection rows(TableCopy copy) {
+    return copy.plan().reading().allRows();
+  }
+
+  private static StepListener withoutRepeats(StepListener listener) {
+    Set<String> said = new HashSet<>();
+    return new StepListener() {
+      @Override
+      public void progress(Tally soFar) {
+        listener.progress(soFar);
+      }
+
+      @Override
+      public void note(String line) {
+        if (said.add(line)) {
+          listener.note(line);
+        }
+      }
+    };
+  }
+}

@@ -1,0 +1,94 @@
+package io.tableferry.worker.load;
+
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Report;
+import io.tableferry.contract.Step;
+import io.tableferry.contract.Task;
+import io.tableferry.worker.model.SnapshotLease;
+import io.tableferry.worker.runtime.RetryBudget;
+import io.tableferry.worker.runtime.Shutdown;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.spi.Secrets;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Drops the database snapshot of a run that ends early. The snapshot serves all units, so it also
+ * exists while no holder runs. See "Hold" in docs/architecture.md.
+ */
+public final class RunSnapshot {
+  private final Migration migration;
+  private final StepRunner attempts;
+  private final StepListener listener;
+
+  public RunSnapshot(Migration migration, Secrets secrets, StepListener listener) {
+    this.migration = migration;
+    this.attempts = new StepRunner(migration, secrets, listener);
+    this.listener = listener;
+  }
+
+  /** For whoever knows that none of the run's tasks is left. Never throws. */
+  public void drop() {
+    attempt(context -> new SnapshotHolds(context).drop(SnapshotHolds.prefix(migration)));
+  }
+
+  /** Runs a task, and drops the snapshot if the task fails for good or the process is stopped. */
+  public Report around(Task task, Supplier<Report> work) {
+    Step step = task.step();
+    if (!mayExist() || step.kind() == Step.Kind.Plan || step.kind() == Step.Kind.Sync) {
+      return work.get();
+    }
+    Runnable drop = () -> attempt(context -> new SnapshotHolds(context).drop(step));
+    // A copier has a holder beside it, which is stopped too if the whole run is.
+    boolean mayRunAlone = step.kind() == Step.Kind.Verify || step.kind() == Step.Kind.Publish;
+    Report report = mayRunAlone ? withShutdownHook(new Thread(drop), work) : work.get();
+    if (report.failure() != null && (mayRunAlone || !report.failure().reason().isTransient())) {
+      drop.run();
+      // Where other units go on, as under a sync, they must not keep a snapshot for this one.
+      attempt(context -> context.target().ledger().units().setHold(step, SnapshotLease.NONE));
+    }
+    return report;
+  }
+
+  private static Report withShutdownHook(Thread hook, Supplier<Report> work) {
+    try {
+      Runtime.getRuntime().addShutdownHook(hook);
+    } catch (IllegalStateException e) {
+      return Report.failed(Shutdown.stopped().failure());
+    }
+    try {
+      return work.get();
+    } finally {
+      try {
+        Runtime.getRuntime().removeShutdownHook(hook);
+      } catch (IllegalStateException e) {
+        // The hook is running.
+      }
+    }
+  }
+
+  private boolean mayExist() {
+    return migration.source().allowsDatabaseSnapshots() && !migration.spec().onlyTries();
+  }
+
+  private void attempt(Consumer<StepContext> work) {
+    if (!mayExist()) {
+      return;
+    }
+    try {
+      attempts.run(
+          RetryBudget.brief(),
+          context -> {
+            work.accept(context);
+            return true;
+          });
+    } catch (MigrationException e) {
+      listener.note(
+          "A database snapshot may be left in the source, until the next run or tableferry clean --abandon drops it. The cause: "
+              + e.failure().message());
+    }
+  }
+}

@@ -1,0 +1,176 @@
+package io.tableferry.worker.load;
+
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
+import io.tableferry.api.Consistency;
+import io.tableferry.contract.Demand;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.contract.RunPlan;
+import io.tableferry.contract.Step;
+import io.tableferry.contract.Unit;
+import io.tableferry.worker.model.ForeignKeyGroup;
+import io.tableferry.worker.model.LedgerKeys;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SharedSnapshot;
+import io.tableferry.worker.model.SnapshotLease;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.runtime.Backoff;
+import io.tableferry.worker.runtime.Shutdown;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.Snapshots;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** Which units get a hold step, and how the other steps deal with it. See docs/architecture.md. */
+public final class SnapshotHolds {
+  /** Long enough for a pod to be scheduled on a new node. */
+  static final Duration PATIENCE = Duration.ofMinutes(5);
+
+  private static final int MAX_FAILED_JOINS = 3;
+
+  private final StepContext context;
+  private final Ledger ledger;
+  private final Snapshots snapshots;
+
+  public SnapshotHolds(StepContext context) {
+    this.context = context;
+    ledger = context.target().ledger();
+    snapshots = context.source().snapshots();
+  }
+
+  /**
+   * Whether tasks that run apart need one snapshot: for a table's partitions, or for tied tables. A
+   * database snapshot costs the same however many tables are read in it, so it serves all.
+   */
+  static boolean suits(StepContext context, UnitPacker.Pack unit) {
+    return Demand.hasRoomToHold(context.migration())
+        && (context.migration().source().allowsDatabaseSnapshots()
+            || unit.copies().stream().anyMatch(copy -> copy.plan().partitions().count() > 1)
+            || (unit.indexes() > 1 && tied(context, unit.copies())));
+  }
+
+  private static boolean tied(StepContext context, List<TableCopy> copies) {
+    return ForeignKeyGroup.of(copies, context.migration().spec().publishMode()).size()
+        < copies.size();
+  }
+
+  /** The rows that a unit's snapshot is to show. */
+  List<RowSelection> sharedRows(UnitPacker.Pack unit) {
+    return unit.copies().stream()
+        .filter(
+            copy -> copy.unfinished() && context.consistencyOf(copy.plan()) == Consistency.Snapshot)
+        .map(copy -> copy.plan().reading().allRows())
+        .filter(snapshots::shares)
+        .toList();
+  }
+
+  /** Runs a plan step, and gives a hold to each unit of its plan that can use one. */
+  public RunPlan around(Supplier<RunPlan> planning) {
+    new RunIds(context).noteArrival(); // before the source can fail the plan
+    // What a killed run has left may be days old, and a new run is expected to read afresh.
+    drop(prefix(context.migration()));
+    RunPlan plan = planning.get();
+    return plan.withUnits(
+        plan.units().stream().map(unit -> announce(plan.hold(unit), unit)).toList());
+  }
+
+  private Unit announce(Step hold, Unit unit) {
+    UnitPacker.Pack pack = ledger.units().unit(hold);
+    if (!suits(context, pack)) {
+      return unit;
+    }
+    boolean held = !sharedRows(pack).isEmpty();
+    if (held || !ledger.units().hold(hold).equals(SnapshotLease.NONE)) {
+      ledger.units().setHold(hold, held ? SnapshotLease.AWAITED : SnapshotLease.NONE);
+    }
+    return held ? unit.withHold() : unit;
+  }
+
+  /** Enters the unit's snapshot, once it is there. Empty if none is coming. */
+  Optional<Snapshots.Open> join(Step step, RowSelection rows) {
+    Backoff pauses = new Backoff(context.listener());
+    for (int failedJoins = 0; ; ) {
+      SnapshotLease hold = ledger.units().hold(step);
+      SharedSnapshot snapshot = hold.snapshot();
+      if (hold.equals(SnapshotLease.NONE)) {
+        return Optional.empty();
+      } else if (failedJoins == MAX_FAILED_JOINS
+          || (snapshot == null && pauses.longerThan(PATIENCE))) {
+        context
+            .listener()
+            .note(
+                "No snapshot could be joined, so the copy goes on without one, and is proved by a second read.");
+        ledger.units().swapHold(step, hold, SnapshotLease.NONE);
+        return Optional.empty();
+      } else if (snapshot != null) {
+        if (hold.state() == SnapshotLease.State.Offered) {
+          ledger.units().swapHold(step, hold, hold.joined());
+        }
+        Optional<Snapshots.Open> joined = snapshots.join(snapshot, rows);
+        if (joined.isPresent()) {
+          return joined;
+        }
+        failedJoins++;
+        ledger.units().swapHold(step, hold.joined(), SnapshotLease.AWAITED);
+      } else if (!pauses.pause()) {
+        throw Shutdown.stopped();
+      }
+    }
+  }
+
+  /** Starts the names of all that this migration creates in its source. */
+  public static String prefix(Migration migration) {
+    return "tableferry_"
+        + LedgerKeys.hash(
+                List.of(migration.qualifiedName(), migration.spec().target().ledgerSchema()))
+            .substring(0, 12)
+        + "_";
+  }
+
+  /** The same for one plan, whose units share what is created. */
+  String prefix(Step step) {
+    return prefix(context.migration()) + step.planId().substring(0, 8) + "_";
+  }
+
+  /** The step's unit is copied. The last unit of a plan drops what their holders have created. */
+  void leave(Step step) {
+    if (!snapshots.named(prefix(step)).isEmpty()) {
+      ledger.units().setHold(step, SnapshotLease.NONE);
+      if (!ledger.units().anyHold(step.planId())) {
+        drop(step);
+      }
+    }
+  }
+
+  /** Even if other units still read it. */
+  void drop(Step step) {
+    drop(prefix(step));
+  }
+
+  /** A snapshot that will not go is no reason to fail a copy; the user is told instead. */
+  void drop(String prefix) {
+    try {
+      Failsafe.with(
+              RetryPolicy.builder()
+                  .handleIf(
+                      e ->
+                          e instanceof MigrationException failure
+                              && failure.reason() == Reason.ServerBusy)
+                  .withMaxAttempts(6)
+                  .withBackoff(Duration.ofMillis(250), Duration.ofSeconds(4))
+                  .build())
+          .run(() -> snapshots.drop(prefix));
+    } catch (MigrationException e) {
+      if (e.reason() != Reason.ServerBusy) {
+        throw e;
+      }
+      context.listener().note(e.failure().message());
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package io.tableferry.worker.load;
+
+import io.tableferry.api.Consistency;
+import io.tableferry.contract.Step;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SnapshotLease;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Snapshots;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the snapshot, if any, in which each partition of one copy task is read. */
+final class SnapshotSelector implements AutoCloseable {
+  private final StepContext context;
+  private final Snapshots snapshots;
+  private final Step step;
+  private final boolean mayBeHeld;
+  private final List<TableCopy> ownTables;
+  private Snapshots.@Nullable Open open;
+
+  /** The tables are those of which the task has a partition. */
+  SnapshotSelector(
+      StepContext context, Step step, UnitPacker.Pack unit, List<TableCopy> ownTables) {
+    this.context = context;
+    this.snapshots = context.source().snapshots();
+    this.step = step;
+    this.mayBeHeld =
+        SnapshotHolds.suits(context, unit)
+            && !context.target().ledger().units().hold(step).equals(SnapshotLease.NONE);
+    this.ownTables = ownTables;
+  }
+
+  /** Runs a read of one partition, and tells it which snapshot the source is in. */
+  Receipt read(TableCopy copy, int partition, Function<Snapshots.@Nullable Open, Receipt> reading) {
+    Consistency consistency = context.consistencyOf(copy.plan());
+    RowSelection rows = copy.plan().reading().allRows();
+    if (consistency == Consistency.Snapshot && !mayBeHeld && snapshots.isolates(rows)) {
+      return reading.apply(commonFrom(copy));
+    }
+    close();
+    // A range locks only the source's own partitions that it covers. The first one's reader also
+    // counts the whole table.
+    RowSelection toLock = partition == 0 ? rows : copy.plan().reading().partition(partition);
+    try {
+      if (consistency == Consistency.Snapshot && mayBeHeld && snapshots.shares(rows)) {
+        open = new SnapshotHolds(context).join(step, toLock).orElse(null);
+      }
+      if (open == null && consistency != Consistency.Frozen && snapshots.isolates(rows)) {
+        open = snapshots.begin(List.of(toLock));
+      }
+      return reading.apply(open);
+    } finally {
+      close();
+    }
+  }
+
+  /** One transaction serves all of a task's small tables, so they agree with each other too. */
+  private Snapshots.Open commonFrom(TableCopy next) {
+    if (open == null || !open.stands()) {
+      close();
+      open =
+          snapshots.begin(
+              ownTables.stream()
+                  .skip(ownTables.indexOf(next))
+                  .filter(TableCopy::unfinished)
+                  .map(copy -> copy.plan().reading().allRows())
+                  .filter(snapshots::isolates)
+                  .toList());
+    }
+    return open;
+  }
+
+  @Override
+  public void close() {
+    if (open != null) {
+      open.close();
+      open = null;
+    }
+  }
+}

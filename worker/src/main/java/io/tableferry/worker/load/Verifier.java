@@ -1,0 +1,200 @@
+package io.tableferry.worker.load;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Stopwatch;
+import io.tableferry.api.Verify;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.PointInTime;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.CopyTiming;
+import io.tableferry.worker.model.PartialChecksum;
+import io.tableferry.worker.model.ReadSpec;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.planning.ColumnPlanner;
+import io.tableferry.worker.planning.MergePlanner;
+import io.tableferry.worker.planning.OtherLedgers;
+import io.tableferry.worker.planning.PlanFindings;
+import io.tableferry.worker.rows.Checksum;
+import io.tableferry.worker.rows.Losses;
+import io.tableferry.worker.rows.Reject;
+import io.tableferry.worker.runtime.ReadBack;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.Target;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What must be true of a copy before it is published. */
+final class Verifier implements Target.Checks {
+
+  private static final Duration MAX_IDLE = Duration.ofMinutes(1);
+
+  private final StepContext context;
+  private final Target target;
+  private final TableCopy copy;
+  private final TablePlan plan;
+
+  private final List<PartialChecksum> shares;
+  private final EmptySource emptySource;
+  private final OtherLedgers otherLedgers;
+
+  /** Set once the rows are verified, if they go into a live table. */
+  private @Nullable LiveRowGuard guard;
+
+  /** The shares are those of the whole unit, if it had a verify step. */
+  Verifier(
+      StepContext context,
+      TableCopy copy,
+      List<PartialChecksum> shares,
+      EmptySource emptySource,
+      OtherLedgers otherLedgers) {
+    this.emptySource = emptySource;
+    this.otherLedgers = otherLedgers;
+    this.shares = shares.stream().filter(share -> share.isOf(copy)).toList();
+    this.context = context;
+    this.target = context.target();
+    this.copy = copy;
+    this.plan = copy.plan();
+  }
+
+  /**
+   * A reader decodes by the planned types; a column added since would be left out of a "verified"
+   * copy.
+   */
+  static void requireSameColumns(StepContext context, TableCopy copy) {
+    ReadSpec reading = copy.plan().reading();
+    if (!context.source().describe(reading.relation()).hash().equals(reading.shape())) {
+      throw context.abandon(
+          copy,
+          Reason.SourceChanged,
+          "the source table's columns changed after planning. Retry to copy it as it is now.");
+    }
+  }
+
+  @Override
+  public VerificationResult verify(TableName workTable) {
+    Collection<Receipt> receipts = new TreeMap<>(target.receipts(copy)).values();
+    if (receipts.size() != plan.partitions().count()) {
+      throw failed(
+          "only %d of its %d partitions have a receipt"
+              .formatted(receipts.size(), plan.partitions().count()));
+    }
+    Checksum read = receipts.stream().map(Receipt::checksum).reduce(Checksum.EMPTY, Checksum::plus);
+    Losses losses = receipts.stream().map(Receipt::losses).reduce(Losses.NONE, Losses::plus);
+    List<Reject> rejects =
+        receipts.stream().flatMap(receipt -> receipt.rejects().stream()).toList();
+    if (rejects.size() > plan.mapping().maxRejectedRows()) {
+      throw context.abandon(
+          copy,
+          Reason.ValueDoesNotFit,
+          "%d rows were rejected, more than maxRejectedRows allows. In the first, %s. Mend that, or raise the limit."
+              .formatted(rejects.size(), rejects.get(0).reason()));
+    }
+    requireSameColumns(context, copy);
+    PointInTime pointInTime =
+        elsewhere(() -> new ConsistencyCheck(context, copy, receipts).establish(shares));
+    Checksum loaded =
+        plan.verify() == Verify.Checksum
+            ? elsewhere(() -> readBack(workTable, read))
+            : Checksum.counted(target.count(workTable));
+    if (loaded.rows() != read.rows()) {
+      throw failed(
+          "%d rows were read from the source, but work table %s has %d"
+              .formatted(read.rows(), workTable, loaded.rows()));
+    }
+    if (plan.verify() == Verify.Checksum && !loaded.equals(read)) {
+      throw failed(
+          "the values in work table %s differ from those read from the source"
+              .formatted(workTable));
+    }
+    guard = plan.intoLiveTable() ? new LiveRowGuard(context, copy, workTable) : null;
+    Long tableRows = guard == null ? null : guard.check(read, emptySource, otherLedgers);
+    if (!rejects.isEmpty()) {
+      target.ledger().addRejects(copy, rejects);
+    }
+    return new VerificationResult(
+            plan.verify(),
+            loaded,
+            losses,
+            pointInTime,
+            workTable,
+            Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
+            target.idOf(plan.renamesWorkTable() ? workTable : plan.target()).orElse(""),
+            CopyTiming.of(receipts))
+        .describing(read, tableRows);
+  }
+
+  @Override
+  public void recheckLiveTable() {
+    Optional<LiveTable> live = target.describe(plan.target());
+    boolean asPlanned = live.isPresent() == plan.intoLiveTable();
+    if (asPlanned && live.isPresent()) {
+      PlanFindings findings = new PlanFindings();
+      new MergePlanner(context, findings)
+          .check(plan.target(), live.get(), requireNonNull(plan.merging()).mode());
+      findings.throwIfAny();
+      asPlanned =
+          ColumnPlanner.stillFits(
+                  live.get().after(requireNonNull(plan.merging()).alteration()), plan.published())
+              // The rows that an increment leaves out must still be there.
+              && (!plan.reading().skipsOldRows() || target.hasRows(plan.target()));
+    }
+    if (!asPlanned) {
+      throw new MigrationException(
+          Reason.TargetChanged,
+          "the target table was created, dropped, emptied or altered after planning, and was left as it is. Retry to plan again.");
+    }
+    if (guard != null) {
+      guard.recheck(live.orElseThrow());
+    }
+  }
+
+  /**
+   * Runs a read on other connections. A gateway may drop the target's meanwhile, and every retry
+   * would read again.
+   */
+  private <R> R elsewhere(Supplier<R> reading) {
+    Stopwatch idle = Stopwatch.createStarted();
+    R result = reading.get();
+    if (idle.elapsed().compareTo(MAX_IDLE) > 0) {
+      target.close();
+      context.fence(copy, SessionTag.Role.Publish, 0);
+    }
+    return result;
+  }
+
+  /**
+   * The count shows that the shares' slices left no row out. Only a read of its own fails a table.
+   */
+  private Checksum readBack(TableName workTable, Checksum expected) {
+    boolean proved =
+        !shares.isEmpty()
+            && target.loadedTable(copy).equals(Optional.of(workTable))
+            && shares.stream()
+                .map(PartialChecksum::readBack)
+                .reduce(Checksum.EMPTY, Checksum::plus)
+                .equals(expected)
+            && target.count(workTable) == expected.rows();
+    return proved ? expected : ReadBack.whole(context, plan, workTable, expected.rows());
+  }
+
+  private MigrationException failed(String finding) {
+    return context.abandon(
+        copy,
+        Reason.VerificationFailed,
+        finding + ", so it was not published. Retry to copy it again.");
+  }
+}

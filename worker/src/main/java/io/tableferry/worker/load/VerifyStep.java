@@ -1,0 +1,134 @@
+package io.tableferry.worker.load;
+
+import io.tableferry.api.Partitioning;
+import io.tableferry.api.Verify;
+import io.tableferry.contract.Demand;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.contract.Step;
+import io.tableferry.contract.Tally;
+import io.tableferry.worker.model.PartialChecksum;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.SourceTime;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.rows.Checksum;
+import io.tableferry.worker.runtime.ReadBack;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.Target;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * Does one index's share of the reading that a unit's proof takes, so that it spreads over workers
+ * as the copy did. It judges nothing: the publisher adds the shares up, and reads for itself unless
+ * they agree with the receipts.
+ */
+public final class VerifyStep {
+  /** Keeps its sessions' tags apart from those of partitions. A publisher ends both. */
+  private static final int FIRST_TAG = Partitioning.MAX_COUNT;
+
+  private static final int MAX_VERIFIERS = 64;
+
+  private final StepContext context;
+  private final Target target;
+
+  public VerifyStep(StepContext context) {
+    this.context = context;
+    this.target = context.target();
+  }
+
+  /**
+   * None where the publisher's own threads are as many, or there is nothing to share, or no room.
+   */
+  static int verifiersFor(StepContext context, UnitPacker.Pack unit) {
+    int workers = workersFor(context, unit);
+    return workers > Demand.MAX_READ_BACK_THREADS
+            && Demand.fits(context.migration(), List.of(Step.Kind.Verify))
+            && unit.copies().stream()
+                .anyMatch(
+                    copy ->
+                        readsBack(context, copy)
+                            || ConsistencyCheck.mayReadAgainInParts(context, copy))
+        ? workers
+        : 0;
+  }
+
+  private static int workersFor(StepContext context, UnitPacker.Pack unit) {
+    return Math.min(
+        MAX_VERIFIERS, Math.min(unit.indexes(), context.migration().spec().parallelism()));
+  }
+
+  private static boolean readsBack(StepContext context, TableCopy copy) {
+    return copy.plan().verify() == Verify.Checksum
+        && context.target().loadedTable(copy).isPresent();
+  }
+
+  public Tally run(Step step, int index) {
+    UnitPacker.Pack unit = target.ledger().units().unit(step);
+    int verifiers = workersFor(context, unit);
+    List<PartialChecksum> shares = new ArrayList<>();
+    for (int place = 0; place < unit.copies().size(); place++) {
+      TableCopy copy = unit.copies().get(place);
+      // Each table's first slice goes to another task, since a small table has only the one.
+      int turn = Math.floorMod(index - place, verifiers);
+      if (copy.state() == TableCopy.State.Copying && turn < copy.plan().partitions().count()) {
+        try {
+          context
+              .<Optional<PartialChecksum>>workOn(
+                  copy,
+                  () -> share(copy, turn, Math.min(verifiers, copy.plan().partitions().count())),
+                  published -> Optional.empty())
+              .ifPresent(shares::add);
+        } catch (MigrationException e) {
+          throw e.about(copy.plan().target());
+        }
+      }
+    }
+    target.ledger().units().setShares(step, index, shares);
+    return Tally.NONE;
+  }
+
+  private Optional<PartialChecksum> share(TableCopy copy, int turn, int turns) {
+    TablePlan plan = copy.plan();
+    Map<Integer, Receipt> receipts = target.receipts(copy);
+    if (receipts.size() != plan.partitions().count()) {
+      return Optional.empty();
+    }
+    context.fence(copy, SessionTag.Role.Copy, FIRST_TAG + turn);
+    // Only a second read of the source makes use of the time.
+    SourceTime began =
+        ConsistencyCheck.mayReadAgainInParts(context, copy)
+            ? context.source().snapshots().now()
+            : SourceTime.of(Instant.now());
+    Checksum readBack;
+    try {
+      readBack =
+          readsBack(context, copy)
+              ? ReadBack.share(context, plan, target.loadedTable(copy).orElseThrow(), turn, turns)
+              : Checksum.EMPTY;
+    } catch (MigrationException e) {
+      if (e.reason() != Reason.UnreadableFile) {
+        throw e;
+      }
+      return Optional.empty(); // the publisher finds that too, and gives the copy up
+    }
+    List<Integer> own =
+        IntStream.iterate(
+                turn, partition -> partition < receipts.size(), partition -> partition + turns)
+            .boxed()
+            .toList();
+    List<Integer> unchanged =
+        new ConsistencyCheck(context, copy, receipts.values()).unchangedAmong(own, receipts);
+    target.close(); // it may have been idle for longer than a gateway allows
+    return Optional.of(
+        new PartialChecksum(
+            copy.tableKey(), copy.epoch(), readBack, unchanged, began.at(), began.lag()));
+  }
+}

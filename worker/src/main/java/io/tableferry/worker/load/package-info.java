@@ -1,0 +1,5 @@
+/** The steps of a copy: plan, hold a snapshot, copy, verify and publish. */
+@NullMarked
+package io.tableferry.worker.load;
+
+import org.jspecify.annotations.NullMarked;

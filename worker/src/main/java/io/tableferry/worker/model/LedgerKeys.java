@@ -1,0 +1,87 @@
+package io.tableferry.worker.model;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import io.tableferry.api.ColumnSpec;
+import io.tableferry.contract.Migration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The hashes that ledgers know tables and copies by. A change to either would make every published
+ * table look new, so a test pins them. A field that is added must be left out at its default.
+ */
+public final class LedgerKeys {
+  private LedgerKeys() {}
+
+  /** A target table's key, short enough to be part of a table's name. */
+  public static String ofTable(TableName canonicalTarget) {
+    return hash(List.of(canonicalTarget.schema(), canonicalTarget.name())).substring(0, 16);
+  }
+
+  /**
+   * What makes two copies the same: who asked, and what defines the data. Tuning is no part of it.
+   * Under a schedule, {@link #at} adds the time.
+   */
+  public static String ofCopy(
+      Migration migration,
+      String sourceDatabase,
+      String tableKey,
+      RowSelection rows,
+      Map<String, ColumnSpec> columns,
+      @Nullable String transform) {
+    Map<String, String> fields = new TreeMap<>();
+    fields.put("version", "1");
+    fields.put("namespace", migration.namespace());
+    fields.put("name", migration.name());
+    fields.put("runId", migration.spec().runId());
+    fields.put("sourceDatabase", sourceDatabase);
+    fields.put("sourceSchema", rows.table().schema());
+    fields.put("sourceTable", rows.table().name());
+    fields.put("target", tableKey);
+    fields.put("where", requireNonNullElse(rows.where(), "").strip());
+    fields.put("query", requireNonNullElse(rows.relation().query(), "").strip());
+    fields.put("transform", requireNonNullElse(transform, "").strip());
+    // Not the allowed losses: adding one for a table that has stalled must not disturb the
+    // published ones.
+    columns.forEach(
+        (name, column) -> {
+          fields.put("omit " + name, column.omit() ? "true" : "");
+          fields.put("targetName " + name, requireNonNullElse(column.targetName(), ""));
+          fields.put("targetType " + name, requireNonNullElse(column.targetType(), ""));
+          fields.put("expression " + name, requireNonNullElse(column.expression(), "").strip());
+        });
+    Optional.ofNullable(rows.relation().files())
+        .ifPresent(files -> fields.putAll(files.definition()));
+    if (rows.range() instanceof KeyRange range) {
+      fields.put("rangeColumn", range.column().name());
+      fields.put("lowerBound", requireNonNull(range.from()).stripTrailingZeros().toPlainString());
+      fields.put("upperBound", requireNonNull(range.to()).stripTrailingZeros().toPlainString());
+    }
+    fields.values().removeIf(String::isEmpty);
+    return hash(
+        fields.entrySet().stream()
+            .flatMap(field -> Stream.of(field.getKey(), field.getValue()))
+            .toList());
+  }
+
+  /** The identity of a definition's copy for one scheduled time, if there is one. */
+  public static String at(String definition, @Nullable String scheduledAt) {
+    return scheduledAt == null ? definition : hash(List.of(definition, "scheduledAt", scheduledAt));
+  }
+
+  /** 32 hex digits. */
+  public static String hash(List<String> parts) {
+    Hasher hasher = Hashing.sha256().newHasher();
+    parts.forEach(part -> hasher.putInt(part.length()).putString(part, UTF_8));
+    return hasher.hash().toString().substring(0, 32);
+  }
+}

@@ -1,0 +1,65 @@
+package io.tableferry.worker.model;
+
+import com.google.common.base.Splitter;
+import java.text.Normalizer;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+
+/** Finds what a user's name or pattern means among a catalog's names. */
+public final class NameMatcher {
+  private NameMatcher() {}
+
+  /**
+   * The name as it is spelt; failing that, all that differ from it only in letter case or in how
+   * accents are encoded.
+   */
+  public static List<String> spellings(String wanted, Collection<String> known) {
+    return known.contains(wanted)
+        ? List.of(wanted)
+        : known.stream()
+            .filter(name -> composed(name).equalsIgnoreCase(composed(wanted)))
+            .sorted()
+            .toList();
+  }
+
+  /**
+   * The names that match a pattern, less the excluded. Letter case is ignored, unless an exclusion
+   * matches as it is spelt: in doubt, a table is copied.
+   */
+  public static List<String> matching(
+      String pattern, List<String> exclusions, Collection<String> known) {
+    List<String> matched = filter(pattern, true, known);
+    Set<String> kept = new TreeSet<>(matched);
+    for (String exclusion : exclusions) {
+      List<String> asSpelt = filter(exclusion, false, matched);
+      (asSpelt.isEmpty() ? filter(exclusion, true, matched) : asSpelt).forEach(kept::remove);
+    }
+    return List.copyOf(kept);
+  }
+
+  /** Whether a name matches a pattern, letter case and all. */
+  public static boolean matchesAsSpelt(String pattern, String name) {
+    return !filter(pattern, false, List.of(name)).isEmpty();
+  }
+
+  private static List<String> filter(String pattern, boolean ignoreCase, Collection<String> names) {
+    // Each part is taken where it first fits and never tried again, so no pattern can be slow.
+    List<String> parts =
+        Splitter.on('*').splitToStream(composed(pattern)).map(Pattern::quote).toList();
+    StringBuilder regex = new StringBuilder(parts.get(0));
+    for (int index = 1; index < parts.size(); index++) {
+      regex.append(
+          index == parts.size() - 1 ? ".*" + parts.get(index) : "(?>.*?" + parts.get(index) + ")");
+    }
+    int flags = Pattern.DOTALL | (ignoreCase ? Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE : 0);
+    Pattern compiled = Pattern.compile(regex.toString(), flags);
+    return names.stream().filter(name -> compiled.matcher(composed(name)).matches()).toList();
+  }
+
+  private static String composed(String text) {
+    return Normalizer.normalize(text, Normalizer.Form.NFC);
+  }
+}

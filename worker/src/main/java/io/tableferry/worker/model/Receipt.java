@@ -1,0 +1,37 @@
+package io.tableferry.worker.model;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import io.tableferry.worker.rows.Checksum;
+import io.tableferry.worker.rows.Losses;
+import io.tableferry.worker.rows.Reject;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The record of a copied partition. The rows that were read are those loaded and those rejected.
+ *
+ * @param checksum of the loaded rows, after their allowed losses
+ */
+public record Receipt(
+    Checksum checksum,
+    Losses losses,
+    List<Reject> rejects,
+    @Nullable ReadPoint moment,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable CopyTiming timing) {
+
+  public static Receipt exact(Checksum checksum) {
+    return new Receipt(checksum, Losses.NONE, List.of(), null, null);
+  }
+
+  public Receipt at(@Nullable ReadPoint when) {
+    return new Receipt(checksum, losses, rejects, when, timing);
+  }
+
+  public Receipt timed(@Nullable CopyTiming measured) {
+    return new Receipt(checksum, losses, rejects, moment, measured);
+  }
+
+  public long rowsRead() {
+    return checksum.rows() + losses.rejectedRows();
+  }
+}

@@ -1,0 +1,35 @@
+package io.tableferry.worker.model;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a copy reads from: a table, a view, a query or files, perhaps with computed columns.
+ *
+ * @param name for a query or files, only what it is called
+ * @param expressions SQL by column name; each replaces the column of that name, or adds one
+ * @param only whether the rows of tables that inherit from it are left out
+ */
+public record SourceRelation(
+    TableName name,
+    @Nullable String query,
+    Map<String, String> expressions,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileList files,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean only) {
+  public SourceRelation(
+      TableName name,
+      @Nullable String query,
+      Map<String, String> expressions,
+      @Nullable FileList files) {
+    this(name, query, expressions, files, false);
+  }
+
+  public SourceRelation(TableName name, @Nullable String query, Map<String, String> expressions) {
+    this(name, query, expressions, null);
+  }
+
+  public static SourceRelation of(TableName table) {
+    return new SourceRelation(table, null, Map.of());
+  }
+}

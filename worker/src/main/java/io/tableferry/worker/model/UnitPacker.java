@@ -1,0 +1,90 @@
+package io.tableferry.worker.model;
+
+import io.tableferry.api.Partitioning;
+import io.tableferry.contract.RunPlan;
+import io.tableferry.contract.Unit;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Groups copies into units, so that small tables share their pods. */
+public final class UnitPacker {
+  private static final int MAX_PACKED_TABLES = 250;
+  private static final long MAX_PACKED_WORK = 2_000_000;
+  private static final int TABLES_PER_INDEX = 25;
+  private static final long WORK_PER_INDEX = 250_000;
+
+  private UnitPacker() {}
+
+  /**
+   * A unit with its copies. Its partitions are numbered through the copies in order.
+   *
+   * @param indexes how many tasks share the partitions
+   */
+  public record Pack(List<TableCopy> copies, int indexes) {
+
+    public Unit outline(int number) {
+      String more = copies.size() == 1 ? "" : " and " + (copies.size() - 1) + " more";
+      int partitions = copies.stream().mapToInt(copy -> copy.plan().partitions().count()).sum();
+      return new Unit(
+          number,
+          copies.get(0).plan().source() + more,
+          copies.size(),
+          partitions,
+          indexes,
+          rows(copies));
+    }
+  }
+
+  public static List<Pack> pack(List<TableCopy> copies) {
+    List<Pack> packs = new ArrayList<>();
+    List<TableCopy> small = new ArrayList<>();
+    // Largest first, so that the run does not end waiting for one long table.
+    for (TableCopy copy :
+        copies.stream()
+            .sorted(Comparator.comparingLong(each -> -each.plan().reading().size().work()))
+            .toList()) {
+      if (copy.plan().partitions().count() > 1) {
+        packs.add(new Pack(List.of(copy), copy.plan().partitions().count()));
+        continue;
+      }
+      small.add(copy);
+      if (small.size() == MAX_PACKED_TABLES || work(small) >= MAX_PACKED_WORK) {
+        packs.add(shared(small));
+        small.clear();
+      }
+    }
+    if (!small.isEmpty()) {
+      packs.add(shared(small));
+    }
+    return atMost(RunPlan.MAX_UNITS, packs);
+  }
+
+  private static Pack shared(List<TableCopy> small) {
+    long indexes = 1 + (small.size() - 1) / TABLES_PER_INDEX + work(small) / WORK_PER_INDEX;
+    return new Pack(List.copyOf(small), (int) Math.min(indexes, small.size()));
+  }
+
+  private static List<Pack> atMost(int limit, List<Pack> packs) {
+    List<Pack> merged = new ArrayList<>(packs.subList(0, Math.min(limit, packs.size())));
+    for (int index = limit; index < packs.size(); index++) {
+      Pack into = merged.get(index % limit);
+      Pack extra = packs.get(index);
+      merged.set(
+          index % limit,
+          new Pack(
+              Stream.concat(into.copies().stream(), extra.copies().stream()).toList(),
+              Math.min(into.indexes() + extra.indexes(), Partitioning.MAX_COUNT)));
+    }
+    return merged;
+  }
+
+  private static long rows(List<TableCopy> copies) {
+    return copies.stream().mapToLong(copy -> copy.plan().reading().estimatedRows()).sum();
+  }
+
+  private static long work(List<TableCopy> copies) {
+    return copies.stream().mapToLong(copy -> copy.plan().reading().size().work()).sum();
+  }
+}

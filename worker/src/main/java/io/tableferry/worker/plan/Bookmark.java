@@ -1,9 +1,0 @@
-package io.tableferry.worker.plan;
-
-/**
- * From where a table's changes are wanted.
- *
- * @param capture how the source stood, in its own form, by which {@code Capture.gaps} finds a gap
- *     that no position shows. It is only ever passed back, never compared.
- */
-public record Bookmark(Position position, String capture) {}

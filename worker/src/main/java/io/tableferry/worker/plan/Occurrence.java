@@ -1,9 +1,0 @@
-package io.tableferry.worker.plan;
-
-/**
- * The turn of a schedule that a copy is for.
- *
- * @param at the scheduled time, as an ISO instant
- * @param definition the copy's identity, less that time
- */
-public record Occurrence(String at, String definition) {}

@@ -1,0 +1,185 @@
+package io.tableferry.worker.planning;
+
+import io.tableferry.api.ColumnSpec;
+import io.tableferry.api.Loss;
+import io.tableferry.api.TableSelector;
+import io.tableferry.api.TypeRule;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.rows.Column;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What a spec says about the columns of one table, with its names resolved. */
+public final class ColumnSettings {
+  private final Map<String, ColumnSpec> byColumn = new LinkedHashMap<>();
+  private final List<TypeRule> rules;
+  private final List<String> names;
+  private final List<ColumnSpec> used = new ArrayList<>();
+
+  /**
+   * The names are all of the table's own columns. Throws if an entry is not for exactly one of
+   * them.
+   *
+   * @param ofWildcards what the wildcards that match the table omit or mask
+   */
+  ColumnSettings(
+      TableSelector selector,
+      List<ColumnSpec> ofWildcards,
+      List<TypeRule> rules,
+      List<String> names) {
+    this.rules = rules;
+    this.names = names;
+    for (ColumnSpec spec : selector.columns()) {
+      List<String> spellings = spellings(spec);
+      if (spellings.isEmpty() && spec.expression() == null && !selector.hasWildcard()) {
+        throw invalid(
+            spec,
+            "is not a column of the table. Check its spelling"
+                + (selector.files() == null ? ", or give it an expression." : "."));
+      }
+      // A wildcard masks a column where it is, and does not add it to every other table.
+      boolean applies = !spellings.isEmpty() || !selector.hasWildcard();
+      if (applies
+          && byColumn.put(spellings.isEmpty() ? spec.name() : spellings.get(0), spec) != null) {
+        throw invalid(spec, "has two entries. Join them.");
+      }
+    }
+    used.addAll(byColumn.values());
+    Map<String, List<ColumnSpec>> inherited = new LinkedHashMap<>();
+    List<ColumnSpec> hiding = new ArrayList<>(ofWildcards);
+    if (selector.hasWildcard()) {
+      // Its masks count as any other wildcard's, so that an omission wins over them.
+      byColumn.values().stream().filter(HiddenColumns::hides).forEach(hiding::add);
+      byColumn.values().removeIf(HiddenColumns::hides);
+    }
+    for (ColumnSpec spec : hiding) {
+      for (String column : spellings(spec)) {
+        inherited.computeIfAbsent(column, first -> new ArrayList<>()).add(spec);
+        used.add(spec);
+      }
+    }
+    inherited.forEach(this::inherit);
+  }
+
+  private List<String> spellings(ColumnSpec spec) {
+    List<String> spellings = NameMatcher.spellings(spec.name(), names);
+    if (spellings.size() > 1) {
+      throw invalid(spec, "could be " + String.join(" or ", spellings) + ". Spell it exactly.");
+    }
+    return spellings;
+  }
+
+  /** The table's own entry for the column wins, but a new name or type does not lift a mask. */
+  private void inherit(String column, List<ColumnSpec> ofWildcards) {
+    ColumnSpec own = byColumn.get(column);
+    Optional<ColumnSpec> omission = ofWildcards.stream().filter(ColumnSpec::omit).findFirst();
+    List<ColumnSpec> masks = ofWildcards.stream().filter(spec -> !spec.omit()).toList();
+    if (own == null) {
+      byColumn.put(column, omission.orElseGet(() -> onlyMask(masks)));
+    } else if (!HiddenColumns.hides(own)
+        && !masks.isEmpty()
+        && (own.targetName() != null || own.targetType() != null || !own.allow().isEmpty())) {
+      String mask = onlyMask(masks).expression();
+      byColumn.put(
+          column,
+          new ColumnSpec(own.name(), own.targetName(), false, own.targetType(), mask, own.allow()));
+    }
+  }
+
+  private static ColumnSpec onlyMask(List<ColumnSpec> masks) {
+    if (masks.stream().map(ColumnSpec::expression).distinct().count() > 1) {
+      throw invalid(
+          masks.get(0),
+          "has different expressions under two wildcards. Give the one that is meant in this table's own entry.");
+    }
+    return masks.get(0);
+  }
+
+  /** The spec's entries that found a column here, also those that another entry overrides. */
+  List<ColumnSpec> used() {
+    return used;
+  }
+
+  /** The table's own columns that are omitted or masked. */
+  List<String> hidden() {
+    return names.stream().filter(this::hides).toList();
+  }
+
+  /** The entries that apply, by the column's own spelling. */
+  Map<String, ColumnSpec> entries() {
+    return byColumn;
+  }
+
+  Map<String, String> expressions() {
+    Map<String, String> expressions = new LinkedHashMap<>();
+    byColumn.forEach(
+        (name, spec) ->
+            Optional.ofNullable(spec.expression()).ifPresent(sql -> expressions.put(name, sql)));
+    return expressions;
+  }
+
+  public boolean omits(String column) {
+    return own(column).map(ColumnSpec::omit).orElse(false);
+  }
+
+  /** Whether the column's own values are to stay in the source. */
+  boolean hides(String column) {
+    return own(column).filter(HiddenColumns::hides).isPresent();
+  }
+
+  boolean hasEntry(String column) {
+    return byColumn.containsKey(column);
+  }
+
+  String targetName(Column column) {
+    return own(column.name()).map(ColumnSpec::targetName).orElse(column.name());
+  }
+
+  Optional<String> ownTargetType(Column column) {
+    return own(column.name()).map(ColumnSpec::targetType);
+  }
+
+  Optional<String> targetType(Column column) {
+    return ownTargetType(column).or(() -> rule(column).map(TypeRule::targetType));
+  }
+
+  List<Loss> allowed(Column column) {
+    List<Loss> losses =
+        own(column.name())
+            .map(ColumnSpec::allow)
+            .filter(own -> !own.isEmpty())
+            .or(() -> rule(column).map(TypeRule::allow))
+            .orElse(List.of());
+    return losses.stream().distinct().sorted().toList();
+  }
+
+  private Optional<ColumnSpec> own(String column) {
+    return Optional.ofNullable(byColumn.get(column));
+  }
+
+  private Optional<TypeRule> rule(Column column) {
+    return rules.stream().filter(rule -> matches(rule, column)).findFirst();
+  }
+
+  static boolean matches(TypeRule rule, Column column) {
+    String declared = squeezed(column.declaration().replaceFirst(" COLLATE .*", ""));
+    return !NameMatcher.matching(
+            squeezed(rule.sourceType()),
+            List.of(),
+            List.of(declared, declared.replaceAll("\\(.*?\\)", "")))
+        .isEmpty();
+  }
+
+  private static String squeezed(String type) {
+    return type.replaceAll("\\s", "");
+  }
+
+  private static MigrationException invalid(ColumnSpec spec, String complaint) {
+    return new MigrationException(Reason.InvalidSpec, "columns: " + spec.name() + " " + complaint);
+  }
+}

@@ -1,0 +1,301 @@
+package io.tableferry.worker.planning;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import io.tableferry.api.ConnectionType;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.ForeignKey;
+import io.tableferry.worker.model.ForeignKey.Action;
+import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.Conversion;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.KeyBuilder;
+import io.tableferry.worker.spi.SourceDefinitions;
+import io.tableferry.worker.spi.Target;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows the foreign keys of created tables to the copies of their parents. It changes nothing.
+ */
+final class ForeignKeyPlanner {
+  private final StepContext context;
+  private final Target target;
+  private final KeyBuilder keys;
+  private final PlanFindings findings;
+  private final ObjectNames names;
+  private final Map<TableName, TableDefinitionBuilder> drafts = new HashMap<>();
+  private final ListMultimap<TableName, TablePlan> copiesOf = ArrayListMultimap.create();
+  private final ListMultimap<TableName, Link> links = ArrayListMultimap.create();
+  private final List<TablePlan> published;
+  private @Nullable CascadePaths paths;
+
+  /** A key in the source's names, whose columns and parent are all copied. */
+  private record Link(ForeignKey key, TablePlan parent) {}
+
+  ForeignKeyPlanner(
+      StepContext context,
+      KeyBuilder keys,
+      PlanFindings findings,
+      ObjectNames names,
+      List<TableDefinitionBuilder> created,
+      List<TablePlan> pending,
+      List<TablePlan> published) {
+    this.context = context;
+    this.target = context.target();
+    this.keys = keys;
+    this.findings = findings;
+    this.names = names;
+    this.published = published;
+    Stream.concat(pending.stream(), published.stream())
+        .filter(plan -> plan.reading().relation().query() == null)
+        .forEach(plan -> copiesOf.put(plan.source(), plan));
+    for (TableDefinitionBuilder draft : created) {
+      drafts.put(draft.target(), draft);
+      draft.definition.foreignKeys().forEach(key -> link(draft, key));
+    }
+  }
+
+  private void link(TableDefinitionBuilder child, ForeignKey key) {
+    TablePlan own = child.table.plan();
+    List<TablePlan> parents =
+        key.parent().equals(own.source()) ? List.of(own) : copiesOf.get(key.parent());
+    if (parents.size() != 1) {
+      child.omit(
+          parents.isEmpty()
+              ? "foreign keys to tables outside the migration"
+              : "foreign keys to tables that are copied twice",
+          key.name());
+      return;
+    }
+    TablePlan parent = parents.get(0);
+    RowSelection rows = parent.reading().allRows();
+    if (rows.where() != null || rows.range() != null) {
+      child.omit("foreign keys to tables of which only some rows are copied", key.name());
+    } else if (!key.columns().stream().allMatch(child::keeps)
+        || key.parentColumns().stream()
+            .anyMatch(
+                column ->
+                    parent.mapping().of(column).isEmpty()
+                        || rows.relation().expressions().containsKey(column))) {
+      child.omit("foreign keys on columns that are omitted or have an expression", key.name());
+    } else {
+      links.put(child.target(), new Link(key, parent));
+    }
+  }
+
+  /**
+   * Gives columns their parents' types where the engine needs that. Every value that has a parent
+   * fits.
+   */
+  void alignTypes(TableDefinitionBuilder child) {
+    links
+        .get(child.target())
+        .forEach(
+            link -> link.key().columns().forEach(column -> align(child, column, new HashSet<>())));
+  }
+
+  /** The parent's column comes first, as it may point at a third. */
+  private void align(TableDefinitionBuilder child, String column, Set<List<Object>> visited) {
+    Link link =
+        links.get(child.target()).stream()
+            .filter(each -> each.key().columns().contains(column))
+            .findFirst()
+            .orElse(null);
+    if (link == null || !visited.add(List.of(child.target(), column))) {
+      return;
+    }
+    String parentColumn = link.key().parentColumns().get(link.key().columns().indexOf(column));
+    TableDefinitionBuilder parent = drafts.get(link.parent().target());
+    if (parent != null) {
+      align(parent, parentColumn, visited);
+    }
+    Column own = child.pair(column).target();
+    Column other = parentPair(link, parentColumn).target();
+    if (!keys.canJoin(own, other)
+        && child.mayRetype(column)
+        && own.type().family() == other.type().family()
+        && Conversion.possible(child.pair(column).source().type(), other.type())) {
+      child.retype(column, other);
+    }
+  }
+
+  private ColumnMapping.Pair parentPair(Link link, String column) {
+    TableDefinitionBuilder parent = drafts.get(link.parent().target());
+    return parent != null ? parent.pair(column) : link.parent().mapping().of(column).orElseThrow();
+  }
+
+  /** Once every draft has its indexes. */
+  void plan(TableDefinitionBuilder child) {
+    links.get(child.target()).forEach(link -> plan(child, link));
+  }
+
+  private void plan(TableDefinitionBuilder child, Link link) {
+    ForeignKey key = link.key();
+    TableName parent = link.parent().target();
+    List<ColumnMapping.Pair> own = key.columns().stream().map(child::pair).toList();
+    List<ColumnMapping.Pair> theirs =
+        key.parentColumns().stream().map(column -> parentPair(link, column)).toList();
+    List<String> referenced = theirs.stream().map(pair -> pair.target().name()).toList();
+    List<String> parentKey =
+        keysOf(parent).stream()
+            .filter(
+                columns -> columns.size() == referenced.size() && referenced.containsAll(columns))
+            .findFirst()
+            .orElse(null);
+    if (parentKey == null) {
+      child.omit("foreign keys whose parent has no key to point at in the target", key.name());
+      return;
+    }
+    if (IntStream.range(0, own.size())
+        .anyMatch(place -> !keys.canJoin(own.get(place).target(), theirs.get(place).target()))) {
+      child.omit("foreign keys between columns of different types", key.name());
+      return;
+    }
+    if (!drafts.containsKey(parent) && !keys.mayReference(parent, parentKey)) {
+      findings.add(
+          Reason.PermissionDenied,
+          child.target(),
+          "its foreign key %s needs REFERENCES on %s. Grant that to %s."
+              .formatted(key.name(), parent, context.migration().target().describeLogin()));
+    }
+    refuseLooseMatches(child, key, own, theirs);
+
+    Action onDelete = possible(child, key.onDelete(), own, false);
+    Action onUpdate = possible(child, key.onUpdate(), own, true);
+    if ((onDelete != Action.None || onUpdate != Action.None)
+        && !addCascade(parent, child.target())) {
+      child.omit("cascades that would make a cycle or a second path", key.name());
+      onDelete = Action.None;
+      onUpdate = Action.None;
+    } else if (onDelete != key.onDelete() || onUpdate != key.onUpdate()) {
+      child.omit(
+          "ON DELETE or ON UPDATE actions that the target's columns cannot take", key.name());
+    }
+    ForeignKey.Timing timing = keys.canDefer() ? key.timing() : ForeignKey.Timing.Immediate;
+    if (timing != key.timing()) {
+      child.omit("deferred checking of keys", key.name());
+    }
+    child.foreignKeys.add(
+        new ForeignKey(
+            names.give(child, KeyBuilder.Named.Reference, key.name()),
+            parentKey.stream()
+                .map(column -> own.get(referenced.indexOf(column)).target().name())
+                .toList(),
+            parent,
+            parentKey,
+            onDelete,
+            onUpdate,
+            timing));
+  }
+
+  private List<List<String>> keysOf(TableName parent) {
+    TableDefinitionBuilder draft = drafts.get(parent);
+    return draft == null
+        ? keys.keysOf(parent)
+        : draft.indexes.stream().filter(keys::canBeReferenced).map(Index::columns).toList();
+  }
+
+  /** Defaults are not carried over, so SET DEFAULT would set something else. */
+  private Action possible(
+      TableDefinitionBuilder child,
+      Action action,
+      List<ColumnMapping.Pair> columns,
+      boolean onUpdate) {
+    boolean counted =
+        columns.stream()
+            .anyMatch(
+                pair ->
+                    child.counters.stream()
+                        .anyMatch(counter -> counter.column().equals(pair.target().name())));
+    boolean possible =
+        switch (action) {
+          case None -> true;
+          case Cascade -> !(onUpdate && counted);
+          case SetNull -> columns.stream().allMatch(pair -> pair.target().nullable());
+          case SetDefault -> false;
+        };
+    return possible ? action : Action.None;
+  }
+
+  /** False if the engine would refuse it. What a source of the same engine has, it takes. */
+  private boolean addCascade(TableName parent, TableName child) {
+    if (!keys.limitsCascades()
+        || context.migration().source().type() == context.migration().target().type()) {
+      return true;
+    }
+    CascadePaths known = paths == null ? existingCascades() : paths;
+    paths = known;
+    boolean allowed = known.allows(target.canonical(parent), target.canonical(child));
+    if (allowed) {
+      known.add(target.canonical(parent), target.canonical(child));
+    }
+    return allowed;
+  }
+
+  private CascadePaths existingCascades() {
+    CascadePaths known = new CascadePaths();
+    keys.cascades()
+        .forEach(
+            cascade ->
+                known.add(target.canonical(cascade.parent()), target.canonical(cascade.child())));
+    for (TablePlan plan : published) {
+      plan.foreignKeys().stream()
+          .filter(ForeignKey::cascades)
+          .forEach(
+              key -> known.add(target.canonical(key.parent()), target.canonical(plan.target())));
+    }
+    return known;
+  }
+
+  /**
+   * SQL Server's keys get the source's collation, and ignore padding as Db2's do. PostgreSQL's
+   * compare exactly.
+   */
+  private void refuseLooseMatches(
+      TableDefinitionBuilder child,
+      ForeignKey key,
+      List<ColumnMapping.Pair> own,
+      List<ColumnMapping.Pair> theirs) {
+    boolean fromPostgres = context.migration().source().type() == ConnectionType.PostgreSQL;
+    List<SourceDefinitions.Match> texts =
+        IntStream.range(0, own.size())
+            .mapToObj(
+                place ->
+                    new SourceDefinitions.Match(
+                        own.get(place).source(), theirs.get(place).source()))
+            .filter(match -> match.child().type().family() == ColumnType.Family.TEXT)
+            .filter(match -> fromPostgres || match.child().type().plain())
+            .toList();
+    boolean stricter =
+        context.migration().target().type() == ConnectionType.PostgreSQL || fromPostgres;
+    TableName source = child.table.plan().source();
+    if (stricter
+        && !texts.isEmpty()
+        && context.source().definitions().matchesLoosely(source, key, texts)) {
+      findings.add(
+          Reason.ValueDoesNotFit,
+          source,
+          ("foreign key %s would not hold in the target: some values of %s match %s only because the source ignores letter case, accents or trailing spaces."
+                  + " Spell them as their parents do; or, to go without the key, give the column an expression or create the table beforehand.")
+              .formatted(
+                  key.name(),
+                  texts.stream().map(match -> match.child().name()).collect(joining(", ")),
+                  key.parent()));
+    }
+  }
+}

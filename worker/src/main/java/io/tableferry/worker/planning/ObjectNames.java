@@ -1,0 +1,81 @@
+package io.tableferry.worker.planning;
+
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
+import io.tableferry.worker.model.LedgerKeys;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.KeyBuilder;
+import io.tableferry.worker.spi.Target;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Names keys, indexes and sequences as the source does, where the target allows it. A later plan
+ * arrives at the same names, so that it can resume a copy.
+ */
+final class ObjectNames {
+  private final Target target;
+  private final KeyBuilder keys;
+  private final Map<String, Map<String, String>> ownersBySchema = new HashMap<>();
+  private final Set<TableName> givenInSchemas = new HashSet<>();
+  private final SetMultimap<TableName, TableName> givenInTables = HashMultimap.create();
+
+  ObjectNames(Target target, KeyBuilder keys) {
+    this.target = target;
+    this.keys = keys;
+  }
+
+  /** Keeps a name that the target does not have yet, but will. */
+  void reserve(TableName name) {
+    givenInSchemas.add(target.canonical(name));
+  }
+
+  /** The wanted name, or its start with a hash after it. */
+  String give(TableDefinitionBuilder draft, KeyBuilder.Named what, String wanted) {
+    String name = wanted;
+    for (int attempt = 0; !claim(draft, what, name); attempt++) {
+      String suffix =
+          "_"
+              + LedgerKeys.hash(List.of(draft.table.tableKey(), wanted, String.valueOf(attempt)))
+                  .substring(0, 8);
+      String start = wanted.replaceFirst("^#+", "");
+      while (!keys.allowsName(start + suffix)) {
+        start = start.substring(0, start.offsetByCodePoints(start.length(), -1));
+      }
+      name = start + suffix;
+    }
+    return name;
+  }
+
+  private boolean claim(TableDefinitionBuilder draft, KeyBuilder.Named what, String name) {
+    TableName full = target.canonical(new TableName(draft.target().schema(), name));
+    if (name.isEmpty()
+        || !keys.allowsName(name)
+        || givenInTables.containsEntry(draft.target(), full)) {
+      return false;
+    }
+    if (keys.sharesSchemaNames(what)) {
+      // The table's own work table has them already, if its publisher died.
+      String owner =
+          ownersBySchema.computeIfAbsent(draft.target().schema(), this::owners).get(full.name());
+      if ((owner != null && !owner.startsWith(TableCopy.WORK_TABLE_PREFIX + draft.table.tableKey()))
+          || !givenInSchemas.add(full)) {
+        return false;
+      }
+    }
+    return givenInTables.put(draft.target(), full);
+  }
+
+  private Map<String, String> owners(String schema) {
+    Map<String, String> owners = new HashMap<>();
+    keys.namesIn(schema)
+        .forEach(
+            (name, owner) ->
+                owners.put(target.canonical(new TableName(schema, name)).name(), owner));
+    return owners;
+  }
+}

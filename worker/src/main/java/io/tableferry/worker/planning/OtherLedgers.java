@@ -1,0 +1,85 @@
+package io.tableferry.worker.planning;
+
+import com.google.common.base.Suppliers;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.model.RerunDecision;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Ledger;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** What the target's ledgers in other schemas know of a table. Mostly there are none. */
+public final class OtherLedgers {
+  private final Migration migration;
+  private final Supplier<Map<String, Ledger>> ledgers;
+
+  public OtherLedgers(StepContext context) {
+    migration = context.migration();
+    ledgers = Suppliers.memoize(() -> context.target().inventory().otherLedgers());
+  }
+
+  public List<TableCopy> copies(String tableKey) {
+    return ledgers.get().values().stream()
+        .flatMap(ledger -> history(ledger, tableKey).stream())
+        .toList();
+  }
+
+  /**
+   * An edit or a revert of ledgerSchema must not make a published table look new.
+   *
+   * @param own the table's history in the ledger that is in use
+   * @return empty unless this migration last published the table under another ledger, and has no
+   *     new runId
+   */
+  Optional<RerunDecision> objection(
+      String tableKey, List<TableCopy> own, RerunDecision.Asked asked) {
+    String here = lastPublish(own).orElse("");
+    for (Map.Entry<String, Ledger> other : ledgers.get().entrySet()) {
+      List<TableCopy> history = history(other.getValue(), tableKey);
+      if (lastPublish(history).filter(there -> there.compareTo(here) >= 0).isEmpty()) {
+        continue;
+      }
+      RerunDecision standing =
+          RerunDecision.of(
+              history, other.getValue().runLog(migration.qualifiedName()), true, migration, asked);
+      boolean isNewRun =
+          standing instanceof RerunDecision.Open
+              || (standing instanceof RerunDecision.Again again
+                  && !again.previous().runId().equals(migration.spec().runId()));
+      if (!isNewRun) {
+        return Optional.of(
+            new RerunDecision.NewRunIdNeeded(
+                "was published with target.ledgerSchema " + other.getKey(), false));
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** An ISO instant in whole seconds, which sorts as text. */
+  private Optional<String> lastPublish(List<TableCopy> history) {
+    return history.stream()
+        .filter(copy -> copy.state() == TableCopy.State.Published)
+        .filter(copy -> copy.owner().equals(migration.qualifiedName()))
+        .map(TableCopy::proof)
+        .filter(Objects::nonNull)
+        .map(proof -> proof.verifiedAt())
+        .max(Comparator.naturalOrder());
+  }
+
+  private static List<TableCopy> history(Ledger ledger, String tableKey) {
+    try {
+      return ledger.history(tableKey);
+    } catch (MigrationException e) {
+      if (e.reason().isTransient()) {
+        throw e;
+      }
+      return List.of(); // it is not this user's to read, or a later release wrote it
+    }
+  }
+}

@@ -1,0 +1,261 @@
+package io.tableferry.worker.planning;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.tableferry.api.Consistency;
+import io.tableferry.api.Partitioning;
+import io.tableferry.api.TableMigrationSpec;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.FileList;
+import io.tableferry.worker.model.IncrementSpec;
+import io.tableferry.worker.model.KeyAxis;
+import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.Partitions;
+import io.tableferry.worker.model.ReadSpec;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SizeEstimate;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.runtime.Replay;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.StorageLayout;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses a table's partitions: what the spec gives, and the rest from the source. */
+public final class Partitioner {
+  private final Source source;
+  private final SourceSelection side;
+  private final TableSearch.Wanted wanted;
+  private final @Nullable IncrementSpec increment;
+  private final RowSelection rows;
+  private final Partitioning asked;
+  private final List<String> namedKey;
+  private final @Nullable Column column;
+  private final @Nullable BigDecimal lower;
+  private final @Nullable BigDecimal upper;
+
+  /** Checks the spec against the table, and sends the source nothing yet. */
+  public Partitioner(Source source, TableSearch.Wanted wanted, SourceSelection side) {
+    this(source, wanted, side, null);
+  }
+
+  /** Of only the rows of an increment, if there is one. */
+  Partitioner of(Optional<IncrementSpec> rowsToRead) {
+    return new Partitioner(source, wanted, side, rowsToRead.orElse(null));
+  }
+
+  private Partitioner(
+      Source source,
+      TableSearch.Wanted wanted,
+      SourceSelection side,
+      @Nullable IncrementSpec increment) {
+    this.wanted = wanted;
+    this.increment = increment;
+    this.source = source;
+    this.side = side;
+    rows =
+        new RowSelection(
+            side.relation(),
+            wanted.selector().where(),
+            null,
+            increment == null ? null : increment.window());
+    asked = requireNonNullElse(wanted.selector().partitioning(), Partitioning.AUTOMATIC);
+    namedKey = wanted.selector().keys();
+    Column named = asked.column() == null ? null : named(source, side.ownShape(), asked.column());
+    // Bounds that are not given would be values of that column, kept in the target's ledger.
+    boolean bounded = asked.lowerBound() != null && asked.upperBound() != null;
+    column = named != null && (bounded || !side.settings().hides(named.name())) ? named : null;
+    lower = bound(column, "lowerBound", asked.lowerBound());
+    upper = bound(column, "upperBound", asked.upperBound());
+    if (lower != null && upper != null && lower.compareTo(upper) > 0) {
+      throw invalid("lowerBound is above upperBound. Swap them.");
+    }
+  }
+
+  /** The rows that the copy is to hold. */
+  public RowSelection allRows() {
+    return asked.inRangeOnly()
+        ? new RowSelection(
+            rows.relation(), rows.where(), cut(givenBounds(), 1).all(), rows.window())
+        : rows;
+  }
+
+  /** Throws if the rows may not be read, or the spec's SQL is wrong. */
+  public SizeEstimate size() {
+    List<Column> copied =
+        side.shape().columns().stream()
+            .filter(each -> !side.settings().omits(each.name()))
+            .toList();
+    source.check(allRows(), copied);
+    return source.estimate(allRows(), copied);
+  }
+
+  public ReadSpec reading(SizeEstimate size, Migration migration, PlanFindings findings) {
+    return new ReadSpec(
+        migration.source().type(),
+        rows.relation(),
+        rows.where(),
+        side.shape().hash(),
+        partitions(size, migration.spec(), findings),
+        size.rows(),
+        size.bytes(),
+        increment);
+  }
+
+  private Partitions partitions(SizeEstimate size, TableMigrationSpec spec, PlanFindings findings) {
+    int count = requireNonNullElse(asked.count(), size.partitions(spec.parallelism()));
+    if (increment != null && increment.window().skipsOldRows()) {
+      count = (int) Math.max(1, Math.min(count, size.rows()));
+    }
+    if (column == null && asked.column() != null) {
+      findings.note(
+          rows.table(),
+          "is not cut by %s, which is omitted or has an expression, since the target's ledger would keep some of its values. To cut by it, give lowerBound and upperBound."
+              .formatted(asked.column()));
+    }
+    FileList files = rows.relation().files();
+    if (files != null) {
+      return files.cut(count);
+    }
+    // Any other column could move a row to a partition that is read later, and it would be there
+    // twice.
+    List<String> onlyKey =
+        Replay.repairs(spec, source, rows) ? SyncPlanner.key(side.ownShape(), namedKey) : null;
+    if (onlyKey != null && column != null && !onlyKey.contains(column.name())) {
+      throw invalid(
+          "column must be part of the key, since a sync reads this table with no snapshot. Name one of "
+              + onlyKey
+              + ", or leave it out.");
+    } else if (lower != null && upper != null) {
+      return cut(givenBounds(), count);
+    } else if (count == 1) {
+      return Partitions.wholeTable();
+    } else if (lower != null || upper != null) {
+      return fromOneBound(count);
+    }
+    StorageLayout layout = source.layout(rows.relation(), side.ownShape());
+    if (!layout.repeatable() && column == null && asked.count() == null) {
+      findings.note(
+          rows.table(),
+          "is read in one piece, since it may not give the same rows each time. If it does, set partitioning.column.");
+      return Partitions.wholeTable();
+    }
+    boolean fewLocks = layout.maxReaders() < Math.min(count, spec.parallelism());
+    PartitionSearch search =
+        new PartitionSearch(
+            source,
+            rows,
+            size,
+            onlyKey == null ? layout : layout.byValuesOnly(),
+            side.ownShape(),
+            usable().stream()
+                .filter(each -> onlyKey == null || onlyKey.contains(each.name()))
+                .toList(),
+            count,
+            asked.count() != null,
+            spec.parallelism());
+    // Where writes are accepted, every updated row could be copied twice or not at all.
+    Partitions found =
+        column == null
+            ? search.anywhere(spec.consistency() != Consistency.PerPartition)
+            : search.on(column);
+    if (fewLocks && found.count() <= Math.max(1, layout.maxReaders())) {
+      findings.note(
+          rows.table(),
+          "is read in fewer pieces than it could be, since each read locks all its partitions and their indexes. For more, raise the source's max_locks_per_transaction.");
+    } else if (found.count() == 1 && size.rows() > 1) {
+      findings.note(
+          rows.table(),
+          "is read in one piece, since no column to cut it by has values that differ.");
+    }
+    return found;
+  }
+
+  /**
+   * Bounds are kept in the target's ledger, so none may come from a column that is to stay behind.
+   */
+  private List<Column> usable() {
+    return side.ownShape().columns().stream()
+        .filter(source::canOrder)
+        .filter(each -> !side.settings().hides(each.name()))
+        // A computed column may go by the clock, and a row version changes with every update.
+        .filter(
+            each ->
+                !side.ownShape().generated().contains(each.name())
+                    || side.ownShape().primaryKey().contains(each.name()))
+        .toList();
+  }
+
+  private Partitions fromOneBound(int count) {
+    return source
+        .span(rows, requireNonNull(column))
+        .map(
+            span ->
+                cut(
+                    new Partitions.Bounds(
+                        requireNonNullElse(lower, span.lower()),
+                        requireNonNullElse(upper, span.upper())),
+                    count))
+        .orElse(Partitions.wholeTable());
+  }
+
+  private Partitions.Bounds givenBounds() {
+    return new Partitions.Bounds(requireNonNull(lower), requireNonNull(upper));
+  }
+
+  private Partitions cut(Partitions.Bounds span, int count) {
+    return Partitions.cut(requireNonNull(column), span, count, asked.inRangeOnly());
+  }
+
+  private static Column named(Source source, SourceTable table, String name) {
+    List<String> spellings =
+        NameMatcher.spellings(name, table.columns().stream().map(Column::name).toList());
+    if (spellings.size() != 1) {
+      throw invalid(
+          "column "
+              + name
+              + " is not one of the table's own columns, of a type that is copied. Check its spelling.");
+    }
+    Column column =
+        table.columns().stream()
+            .filter(each -> each.name().equals(spellings.get(0)))
+            .findFirst()
+            .orElseThrow();
+    if (!source.canOrder(column)) {
+      throw invalid(
+          "column %s is %s, which cannot be cut into ranges. Name another, or leave it out."
+              .formatted(name, column.declaration()));
+    }
+    return column;
+  }
+
+  private static @Nullable BigDecimal bound(
+      @Nullable Column column, String field, @Nullable String text) {
+    if (column == null || text == null) {
+      return null;
+    }
+    KeyAxis axis =
+        KeyAxis.of(column.type())
+            .orElseThrow(
+                () ->
+                    invalid(
+                        "%s needs a numeric, date or timestamp column, and %s is %s. Leave the bounds out."
+                            .formatted(field, column.name(), column.declaration())));
+    return axis.parse(text)
+        .orElseThrow(
+            () ->
+                invalid(
+                    "%s does not suit column %s (%s). Write it like %s."
+                        .formatted(field, column.name(), column.declaration(), axis.example())));
+  }
+
+  private static MigrationException invalid(String message) {
+    return new MigrationException(Reason.InvalidSpec, "partitioning." + message);
+  }
+}

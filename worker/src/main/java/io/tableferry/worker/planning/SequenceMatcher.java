@@ -1,0 +1,271 @@
+package io.tableferry.worker.planning;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tableferry.api.TableMigrationSpec;
+import io.tableferry.api.TableSelector;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.CreateSpec;
+import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.rows.ColumnType.Family;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.KeyBuilder;
+import io.tableferry.worker.spi.Sequence;
+import io.tableferry.worker.spi.SequenceReader;
+import io.tableferry.worker.spi.SequenceReader.Kind;
+import io.tableferry.worker.spi.SequenceReader.Use;
+import io.tableferry.worker.spi.TargetSequences;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the target's counters that must pass the source's, from both catalogs as they are now.
+ * Planning checks the matches, and a publish or a cut-over finds them anew and acts. Nothing is
+ * stored. See "Counters" in docs/architecture.md.
+ */
+public final class SequenceMatcher {
+  private static final Set<Family> NUMBERS = Set.of(Family.INTEGER, Family.DECIMAL, Family.FLOAT);
+
+  private final StepContext context;
+  private final TableMigrationSpec spec;
+  private final SequenceReader source;
+  private final TargetSequences target;
+  private final TargetNames targetNames;
+
+  public SequenceMatcher(StepContext context, TargetSequences target) {
+    this.context = context;
+    this.spec = context.migration().spec();
+    this.source = context.source().definitions().sequences();
+    this.target = target;
+    this.targetNames = new TargetNames(context, new PlanFindings());
+  }
+
+  /** A query has no counters, whatever it is called. */
+  List<Use> inSource(TableName table, @Nullable String query) {
+    return query == null ? source.of(table) : List.of();
+  }
+
+  /**
+   * The matches of a table's copied columns.
+   *
+   * @param table the target table, or the work table that becomes it
+   */
+  public List<SequenceMatch> ofTable(TablePlan plan, TableName table) {
+    List<Use> inSource = inSource(plan.source(), plan.reading().relation().query());
+    return plan.intoLiveTable()
+        ? ofLiveTable(plan.mapping(), inSource, table)
+        : ofNewTable(plan, inSource, inSource.isEmpty() ? List.of() : target.of(table));
+  }
+
+  List<SequenceMatch> ofLiveTable(ColumnMapping mapping, List<Use> inSource, TableName table) {
+    List<Use> inTarget = target.of(table);
+    List<SequenceMatch> matches = new ArrayList<>();
+    for (ColumnMapping.Pair pair : mapping.columns()) {
+      List<Use> from = ofColumn(inSource, pair.source().name());
+      List<Use> to = ofColumn(inTarget, pair.target().name());
+      to.forEach(use -> matches.addAll(ofUse(use, from, pair)));
+      from.forEach(use -> namesakeBeside(use.sequence(), to).ifPresent(matches::add));
+    }
+    return matches;
+  }
+
+  /** The target's counters are those that the table has got so far. */
+  List<SequenceMatch> ofNewTable(TablePlan plan, List<Use> inSource, List<Use> inTarget) {
+    CreateSpec creation = requireNonNullElse(plan.creation(), CreateSpec.BARE);
+    List<SequenceMatch> matches = new ArrayList<>();
+    for (ColumnMapping.Pair pair : plan.mapping().columns()) {
+      List<Use> from = ofColumn(inSource, pair.source().name());
+      List<Use> to = ofColumn(inTarget, pair.target().name());
+      if (!to.isEmpty()) {
+        to.forEach(use -> matches.addAll(ofUse(use, from, pair)));
+      } else if (creation.counts(pair.target().name())) {
+        from.forEach(
+            use -> matches.add(SequenceMatch.withNewIdentity(plan.target(), use.sequence())));
+      } else if (!plan.reading().relation().expressions().containsKey(pair.source().name())) {
+        from.stream()
+            .filter(use -> !use.sequence().nameless())
+            .forEach(use -> forNewColumn(use, pair).ifPresent(matches::add));
+      }
+    }
+    return matches;
+  }
+
+  private static List<Use> ofColumn(List<Use> uses, String column) {
+    return uses.stream().filter(use -> use.column().equals(column)).toList();
+  }
+
+  /** The column is the link, whatever the two counters are called. */
+  private static List<SequenceMatch> ofUse(Use use, List<Use> inSource, ColumnMapping.Pair pair) {
+    Sequence sequence = use.sequence();
+    List<Use> namesakes =
+        inSource.stream().filter(other -> sameName(other.sequence(), sequence)).toList();
+    List<Use> from = namesakes.isEmpty() ? inSource : namesakes;
+    // The values of an expression or of a cycle do not show where the counter stood.
+    boolean byValues =
+        NUMBERS.contains(pair.target().type().family())
+            && (from.isEmpty() || (use.kind() != Kind.Expression && !sequence.range().cycles()));
+    SequenceMatch match = SequenceMatch.of(sequence).numbering(use.column(), byValues);
+    if (from.isEmpty()) {
+      // The server itself moves an identity that is no sequence past the values that it is given.
+      return byValues && !sequence.nameless() ? List.of(match) : List.of();
+    }
+    return from.stream().map(other -> match.following(other.sequence())).toList();
+  }
+
+  /** The target's application may draw from a sequence that is no column's default there. */
+  private Optional<SequenceMatch> namesakeBeside(Sequence original, List<Use> inTarget) {
+    if (original.nameless()
+        || inTarget.stream().anyMatch(use -> sameName(original, use.sequence()))) {
+      return Optional.empty();
+    }
+    return namesake(original)
+        .filter(found -> !found.owned())
+        .map(found -> SequenceMatch.of(found).following(original));
+  }
+
+  /** A sequence that cannot become an identity, since it is shared, say, stays a sequence. */
+  private Optional<SequenceMatch> forNewColumn(Use use, ColumnMapping.Pair pair) {
+    Family family = pair.target().type().family();
+    boolean carried =
+        use.kind() == Kind.Expression
+            ? context.migration().source().type() == context.migration().target().type()
+                && pair.source().declaration().equals(pair.target().declaration())
+            : NUMBERS.contains(family) || family == Family.TEXT;
+    boolean byValues =
+        NUMBERS.contains(family)
+            && use.kind() != Kind.Expression
+            && !use.sequence().range().cycles();
+    return namesake(use.sequence())
+        .map(found -> SequenceMatch.of(found).following(use.sequence()))
+        .or(() -> toCreate(use.sequence()))
+        .map(
+            match ->
+                match
+                    .numbering(pair.target().name(), byValues)
+                    .attached(carried ? use.expression() : List.of(), use.owner()));
+  }
+
+  /**
+   * The matches of the sequences that belong to no column, in the schemas that the spec names.
+   *
+   * @param notes takes a subject, and what is worth knowing about it
+   */
+  public List<SequenceMatch> ofSchemas(BiConsumer<Object, String> notes) {
+    Map<String, List<TableSelector>> bySchema = new LinkedHashMap<>();
+    List<TableSelector> selectors =
+        spec.tables().stream()
+            .filter(each -> each.query() == null && each.files() == null)
+            .toList();
+    List<String> schemas = selectors.isEmpty() ? List.of() : context.source().schemas();
+    for (TableSelector selector : selectors) {
+      NameMatcher.spellings(selector.schema(), schemas)
+          .forEach(
+              name -> bySchema.computeIfAbsent(name, first -> new ArrayList<>()).add(selector));
+    }
+    List<SequenceMatch> matches = new ArrayList<>();
+    bySchema.forEach((schema, entries) -> matches.addAll(ofSchema(schema, entries, notes)));
+    return matches;
+  }
+
+  private List<SequenceMatch> ofSchema(
+      String schema, List<TableSelector> selectors, BiConsumer<Object, String> notes) {
+    String targetSchema = targetNames.schemaOf(schema);
+    List<Sequence> originals;
+    try {
+      originals = source.unownedIn(schema).stream().filter(each -> each.step() != 0).toList();
+    } catch (MigrationException e) {
+      if (e.reason().isTransient() || !target.unownedIn(targetSchema).isEmpty()) {
+        throw e.about("schema " + schema);
+      }
+      notes.accept("schema " + schema, "its sequences are not created: " + e.failure().message());
+      return List.of();
+    }
+    if (originals.isEmpty()) {
+      return List.of();
+    }
+    List<String> names = originals.stream().map(each -> each.name().name()).toList();
+    List<Sequence> there = target.named(targetSchema, names);
+    List<String> wanted =
+        selectors.stream()
+            .filter(TableSelector::hasWildcard)
+            .flatMap(each -> NameMatcher.matching(each.name(), each.exclude(), names).stream())
+            .toList();
+
+    List<SequenceMatch> matches = new ArrayList<>();
+    List<Sequence> missing = new ArrayList<>();
+    for (Sequence original : originals) {
+      Optional<Sequence> found = spelt(original, there);
+      found.ifPresent(each -> matches.add(SequenceMatch.of(each).following(original)));
+      if (found.isEmpty() && wanted.contains(original.name().name())) {
+        missing.add(original);
+      }
+    }
+    Optional<String> obstacle =
+        missing.isEmpty() ? Optional.empty() : whyNoneIsCreated(targetSchema);
+    for (Sequence original : missing) {
+      Optional<SequenceMatch> match = obstacle.isEmpty() ? toCreate(original) : Optional.empty();
+      match.ifPresentOrElse(
+          matches::add,
+          () ->
+              notes.accept(
+                  original,
+                  "is not created, since %s."
+                      .formatted(
+                          obstacle.orElse(
+                              "its position cannot be read, or the target cannot give it its name"))));
+    }
+    return matches;
+  }
+
+  private Optional<String> whyNoneIsCreated(String schema) {
+    if (!spec.target().createMissing()) {
+      return Optional.of("target.createMissing is false");
+    }
+    return context.target().creator().missingRights(schema).stream()
+        .findFirst()
+        .map(right -> "the target's user lacks " + right);
+  }
+
+  private Optional<SequenceMatch> toCreate(Sequence original) {
+    TableName name =
+        new TableName(targetNames.schemaOf(original.name().schema()), original.name().name());
+    KeyBuilder keys = context.target().creator().keys().orElseThrow();
+    boolean neverReadable = original.next() == null && original.missingGrant() == null;
+    if (neverReadable || !keys.allowsName(name.name())) {
+      return Optional.empty();
+    }
+    // Another worker may have just made the sequence.
+    return context.target().exists(name)
+        ? namesake(original).map(found -> SequenceMatch.of(found).following(original))
+        : Optional.of(SequenceMatch.withNewSequence(name, original));
+  }
+
+  private Optional<Sequence> namesake(Sequence original) {
+    return spelt(
+        original,
+        target.named(
+            targetNames.schemaOf(original.name().schema()), List.of(original.name().name())));
+  }
+
+  private static Optional<Sequence> spelt(Sequence original, List<Sequence> candidates) {
+    return candidates.stream()
+        .filter(each -> each.name().name().equals(original.name().name()))
+        .findFirst()
+        .or(() -> candidates.stream().filter(each -> sameName(each, original)).findFirst());
+  }
+
+  private static boolean sameName(Sequence one, Sequence other) {
+    return !one.nameless()
+        && !other.nameless()
+        && one.name().name().equalsIgnoreCase(other.name().name());
+  }
+}

@@ -1,0 +1,190 @@
+package io.tableferry.worker.planning;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.tableferry.api.SchemaChange;
+import io.tableferry.api.TableSelector;
+import io.tableferry.api.TargetSpec;
+import io.tableferry.api.WriteMode;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.CdcSpec;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.MergeSpec;
+import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.cdc.CapturedTable;
+import io.tableferry.worker.spi.cdc.ChangeApplier;
+import io.tableferry.worker.spi.cdc.ChangeCapture;
+import io.tableferry.worker.sync.SyncLedger;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Finds each table's key, and what would keep it from being held in sync after its load. It changes
+ * nothing.
+ */
+public final class SyncPlanner {
+  private final StepContext context;
+  private final PlanFindings findings;
+
+  SyncPlanner(StepContext context, PlanFindings findings) {
+    this.context = context;
+    this.findings = findings;
+  }
+
+  List<Planner.Pending> acrossTables(
+      List<Planner.Pending> pending, List<TableSearch.Wanted> wanted) {
+    if (context.migration().spec().sync() == null || pending.isEmpty()) {
+      return pending;
+    }
+    Map<TableName, TableSelector> selectors = new HashMap<>();
+    wanted.forEach(table -> selectors.put(table.target(), table.selector()));
+    SyncLedger ledger = SyncLedger.of(context).orElseThrow();
+    String source = "connection " + context.migration().source().name();
+    ledger
+        .replica()
+        .problems()
+        .forEach(
+            obstacle ->
+                findings.add(
+                    Reason.TargetIncompatible,
+                    "connection " + context.migration().target().name(),
+                    obstacle));
+    TargetSpec target = context.migration().spec().target();
+    if (target.mode() == WriteMode.Create && target.schemaChange() != SchemaChange.Stall) {
+      findings.note(
+          "target.onSchemaChange",
+          "loads a changed table again. In mode Create, that stops if the source has deleted one of its rows meanwhile. To let it go on, set target.mode: Replace.");
+    }
+    try (ChangeCapture capture = ledger.openCapture(context.source())) {
+      List<String> obstacles = capture.problems();
+      obstacles.forEach(
+          obstacle -> findings.add(Reason.NotCaptured, source, sentences(List.of(obstacle))));
+      if (obstacles.isEmpty()) {
+        capture.warnings().forEach(remark -> findings.note(source, remark));
+      }
+      List<Planner.Pending> planned = new ArrayList<>();
+      for (Planner.Pending table : pending) {
+        try {
+          planned.add(
+              table.with(
+                  followed(
+                      table.plan(),
+                      requireNonNull(selectors.get(table.plan().target())),
+                      capture,
+                      ledger.replica())));
+        } catch (MigrationException e) {
+          findings.add(table.plan().source(), e);
+        }
+      }
+      return planned;
+    }
+  }
+
+  private TablePlan followed(
+      TablePlan plan, TableSelector selector, ChangeCapture capture, ChangeApplier replica) {
+    List<String> key = key(context.source().describe(plan.reading().relation()), selector.keys());
+    int earlierProblems = findings.count();
+    checkKey(findings, plan.source(), plan.mapping(), key);
+    if (findings.count() == earlierProblems) {
+      CapturedTable captured =
+          new CapturedTable(plan.source(), plan.mapping().sourceColumns(), key);
+      List<String> names = captured.columns().stream().map(Column::name).toList();
+      replica
+          .problemsWithStaging(
+              plan.targetColumns(),
+              capture.leavesOutUnchanged(captured)
+                  ? key.stream().map(names::indexOf).toList()
+                  : List.of())
+          .forEach(obstacle -> findings.refuseTarget(plan.target(), obstacle));
+      capture
+          .problems(captured)
+          .forEach(
+              obstacle ->
+                  findings.add(Reason.NotCaptured, plan.source(), sentences(List.of(obstacle))));
+    }
+    if (plan.intoLiveTable()) {
+      // A column that the publish drops is not left behind.
+      List<Column> accountedFor = new ArrayList<>(plan.targetColumns());
+      Optional.ofNullable(plan.merging())
+          .map(MergeSpec::alteration)
+          .ifPresent(alteration -> accountedFor.addAll(alteration.dropped()));
+      replica
+          .problems(plan.target(), accountedFor)
+          .forEach(obstacle -> findings.refuseTarget(plan.target(), obstacle));
+    } else if (!plan.foreignKeys().isEmpty()) {
+      findings.note(plan.target(), "its foreign keys are added at the cut-over.");
+    }
+    return plan.followed(new CdcSpec(key, requireNonNullElse(selector.reload(), ""), null));
+  }
+
+  /**
+   * Only a key that the source enforces will do: a change to one of two rows with a key would
+   * replace both.
+   */
+  static List<String> key(SourceTable shape, List<String> named) {
+    List<String> notNull =
+        shape.columns().stream().filter(column -> !column.nullable()).map(Column::name).toList();
+    Set<String> asked =
+        named.stream()
+            .map(name -> String.join(", ", NameMatcher.spellings(name, notNull)))
+            .collect(Collectors.toSet());
+    return shape.indexes().stream()
+        .filter(
+            index -> (index.primary() || index.unique()) && notNull.containsAll(index.columns()))
+        .map(SourceTable.Index::columns)
+        .filter(columns -> named.isEmpty() || asked.equals(Set.copyOf(columns)))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                named.isEmpty()
+                    ? new MigrationException(
+                        Reason.NotCaptured,
+                        "has no key by which to apply its changes. Give it one, by ALTER TABLE … ADD PRIMARY KEY (…) or a unique index on NOT NULL columns, or exclude it.")
+                    : new MigrationException(
+                        Reason.InvalidSpec,
+                        "keys: under sync these must be the columns of a primary key, or of a unique index and NOT NULL. Add such an index, or remove keys."));
+  }
+
+  /** Keys that differ in the source must differ in the target. */
+  public static void checkKey(
+      PlanFindings findings, TableName table, ColumnMapping mapping, List<String> key) {
+    for (String column : key) {
+      ColumnMapping.Pair pair = mapping.of(column).orElse(null);
+      if (pair == null) {
+        findings.add(
+            Reason.InvalidSpec,
+            table,
+            "column "
+                + column
+                + " is part of the key, so a sync must copy it. Stop omitting it, or name another key under keys.");
+      } else if (!pair.allowed().isEmpty()) {
+        findings.add(
+            Reason.InvalidSpec,
+            table,
+            "column "
+                + column
+                + " is part of the key, so under sync no loss can be allowed for it. Remove its allow, or narrow the typeRule that gives it one.");
+      }
+    }
+  }
+
+  /** The texts one after another, each ending as a sentence or a statement does. */
+  public static String sentences(List<String> texts) {
+    return texts.stream()
+        .map(text -> text.endsWith(".") || text.endsWith(";") ? text : text + ".")
+        .collect(joining(" "));
+  }
+}

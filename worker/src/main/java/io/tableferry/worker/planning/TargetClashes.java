@@ -1,0 +1,81 @@
+package io.tableferry.worker.planning;
+
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.planning.TableSearch.Wanted;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Lineage;
+import io.tableferry.worker.spi.Target;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Refuses a target table that is also something else: a source, another's target, the ledger. */
+final class TargetClashes {
+  private final StepContext context;
+  private final Target target;
+  private final PlanFindings findings;
+
+  /** The source of each target table, by its canonical name. */
+  private final Map<TableName, Wanted> writers = new HashMap<>();
+
+  private @Nullable Lineage lineage;
+
+  TargetClashes(StepContext context, PlanFindings findings) {
+    this.context = context;
+    this.target = context.target();
+    this.findings = findings;
+  }
+
+  void refuseAmong(List<Wanted> tables) {
+    String ledgerSchema = context.migration().spec().target().ledgerSchema();
+    if (target.inventory().reserves(ledgerSchema) && !target.ledger().exists()) {
+      findings.add(
+          Reason.InvalidSpec,
+          "target.ledgerSchema",
+          "the target's server keeps the name %s for itself. Choose another, or remove the field."
+              .formatted(ledgerSchema));
+    }
+    String ofLedger = target.canonical(new TableName(ledgerSchema, "")).schema();
+    for (Wanted table : tables) {
+      TableName written = target.canonical(table.target());
+      Wanted other = writers.putIfAbsent(written, table);
+      if (other != null) {
+        findings.add(
+            Reason.InvalidSpec,
+            table.target(),
+            "both %s and %s would be copied into it. Give one a targetName, or exclude it."
+                .formatted(other.source(), table.source()));
+      } else if (written.schema().equals(ofLedger)) {
+        findings.add(
+            Reason.InvalidSpec,
+            table.target(),
+            "would land in the ledger's schema. Choose another target.schema, or exclude it.");
+      }
+    }
+  }
+
+  /** Returns whether the rows that are to be copied come from any target of this migration. */
+  boolean refuseReadingTargets(Wanted table, RowSelection rows, List<Column> columns) {
+    if (lineage == null) {
+      lineage = context.source().lineage(target.inventory());
+    }
+    Set<TableName> behind = lineage.targetTablesBehind(rows, columns);
+    for (TableName name : behind) {
+      Wanted written = writers.get(target.canonical(name));
+      if (written != null) {
+        findings.add(
+            Reason.InvalidSpec,
+            written.target(),
+            "is itself a source of this migration: %s reads its rows, directly or through a view, a function or a replica. Choose another target.connection, target.schema or targetName."
+                .formatted(table.source()));
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,116 @@
+package io.tableferry.worker.planning;
+
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.Transform;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.ColumnType.Family;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.TransformingTarget;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Finds the columns that a table's transform gives, and where in the target they go. */
+final class TransformPlanner {
+  private final StepContext context;
+  private final PlanFindings findings;
+  private final TableSearch.Wanted table;
+
+  TransformPlanner(StepContext context, PlanFindings findings, TableSearch.Wanted table) {
+    this.context = context;
+    this.findings = findings;
+    this.table = table;
+  }
+
+  Transform plan(String sql, ColumnMapping staged, Optional<LiveTable> live) {
+    SourceTable result =
+        ((TransformingTarget) context.target()).describeTransform(sql, staged.targetColumns());
+    result.unsupported().forEach(this::refuseType);
+    List<ColumnMapping.Pair> pairs = new ArrayList<>();
+    int earlierProblems = findings.count();
+    for (Column column : result.columns()) {
+      // A query can give types that no table can have, such as nvarchar on Fabric.
+      if (context.target().columnDeclared(column.name(), column.declaration(), true).isEmpty()) {
+        refuseType(column.name(), column.declaration());
+        continue;
+      }
+
+      (live.isPresent() ? matched(column, live.get()) : Optional.of(column))
+          .ifPresent(target -> pairs.add(new ColumnMapping.Pair(column, target, List.of())));
+    }
+    ColumnMapping mapping = new ColumnMapping(pairs, 0);
+    if (live.isPresent() && findings.count() == earlierProblems) {
+      ColumnPlanner.unfilled(live.get(), mapping)
+          .forEach(
+              name ->
+                  refuse(
+                      "needs a value for column "
+                          + name
+                          + ". Select one in the transform, give it a default, or allow NULL"));
+    }
+    findings.note(
+        table.target(),
+        "the rows are verified before the transform; its result is published as it comes.");
+    return new Transform(sql, mapping);
+  }
+
+  private Optional<Column> matched(Column result, LiveTable live) {
+    List<String> names =
+        NameMatcher.spellings(result.name(), live.columns().stream().map(Column::name).toList());
+    Optional<Column> found =
+        live.columns().stream().filter(column -> names.equals(List.of(column.name()))).findFirst();
+    if (found.isEmpty()) {
+      refuse(
+          "has no column "
+              + result.name()
+              + " that can be written. Add it, or change the transform");
+    } else if (!holdsEveryValue(found.get(), result)) {
+      refuse(
+          "has %s as %s, which might round, cut or pad the transform's %s. Cast it to that type in the transform"
+              .formatted(found.get().name(), found.get().declaration(), result.declaration()));
+    }
+    return found;
+  }
+
+  /** The warehouse converts these values itself, and would not say if it changed one. */
+  private static boolean holdsEveryValue(Column target, Column result) {
+    ColumnType to = target.type();
+    ColumnType from = result.type();
+    if (to.family() == Family.INTEGER && from.family() == Family.INTEGER) {
+      return to.kind().compareTo(from.kind()) >= 0;
+    }
+    boolean sameType =
+        withoutSizes(target).equals(withoutSizes(result))
+            || (to.family() == Family.TEXT
+                && from.family() == Family.TEXT
+                && target.declaration().startsWith("nvarchar"));
+    boolean longEnough =
+        !to.bounded()
+            || (from.bounded() && to.length() - to.scale() >= from.length() - from.scale());
+    boolean pads = to.kind() == ColumnType.Kind.BINARY && to.length() != from.length();
+    return sameType && longEnough && !pads && to.scale() >= from.scale();
+  }
+
+  /** The collation stays, since it says which characters a varchar has. */
+  private static String withoutSizes(Column column) {
+    return column.declaration().replaceFirst("\\(.*?\\)", "").replaceFirst("^numeric", "decimal");
+  }
+
+  private void refuseType(String column, String type) {
+    findings.add(
+        Reason.UnsupportedType,
+        table.source(),
+        "the transform gives column %s as %s, which no table here can have. Cast it."
+            .formatted(column, type));
+  }
+
+  private void refuse(String obstacle) {
+    findings.addMendable(
+        Reason.TargetIncompatible, table.target(), "the target table " + obstacle + ".");
+  }
+}

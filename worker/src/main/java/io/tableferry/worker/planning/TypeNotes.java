@@ -1,0 +1,126 @@
+package io.tableferry.worker.planning;
+
+import io.tableferry.api.ConnectionType;
+import io.tableferry.worker.engine.Engines;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.FileList;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.Conversion;
+import io.tableferry.worker.rows.Extreme;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.spi.TypeMapping;
+import io.tableferry.worker.spi.TypeTable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Tells beforehand what a table's types will cost: which change, and which values would stop it.
+ */
+final class TypeNotes {
+  private final Target target;
+  private final TypeTable sourceTypes;
+  private final PlanFindings findings;
+  private final boolean sameEngine;
+  private final boolean fromFiles;
+
+  TypeNotes(StepContext context, PlanFindings findings) {
+    this.target = context.target();
+    ConnectionType engine = context.migration().source().type();
+    this.fromFiles = engine.holdsFiles();
+    this.sourceTypes = fromFiles ? new TypeTable() : Engines.types(engine);
+    this.findings = findings;
+    this.sameEngine = context.migration().source().type() == context.migration().target().type();
+  }
+
+  /** Columns of which the same is to be said share a note. */
+  void add(TableName table, ColumnMapping mapping) {
+    Map<String, List<String>> columnsByNote = new LinkedHashMap<>();
+    for (ColumnMapping.Pair pair : mapping.columns()) {
+      Consumer<String> ofColumn =
+          note ->
+              columnsByNote
+                  .computeIfAbsent(
+                      "(%s into %s): %s"
+                          .formatted(
+                              pair.source().declaration(), pair.target().declaration(), note),
+                      unused -> new ArrayList<>())
+                  .add(pair.source().name());
+      Optional<TypeMapping> type = sourceTypes.of(pair.source());
+      change(pair, type).ifPresent(ofColumn);
+      if (target.rewrites(pair.target())
+          && !(sameEngine && pair.source().declaration().equals(pair.target().declaration()))) {
+        ofColumn.accept(
+            "the target rewrites a document that is not in its own form already, which fails the checksum. Give the column a text type there, or cast it with an expression.");
+      }
+      foresee(pair, type, ofColumn);
+    }
+    columnsByNote.forEach(
+        (note, columns) ->
+            findings.note(
+                table,
+                (columns.size() == 1 ? "column " : "columns ")
+                    + String.join(", ", columns)
+                    + " "
+                    + note));
+  }
+
+  private static Optional<String> change(ColumnMapping.Pair pair, Optional<TypeMapping> type) {
+    ColumnType from = pair.source().type();
+    boolean lostItsType = !from.plain() && pair.target().type().plain();
+    // An oid that stays an oid still points at nothing.
+    boolean warned = lostItsType || from.family() == ColumnType.Family.INTEGER;
+    return type.map(TypeMapping::warning)
+        .filter(warning -> warned && !warning.isEmpty())
+        .or(
+            () ->
+                lostItsType && from.family() == ColumnType.Family.TEXT
+                    ? Optional.of("the values arrive as their exact text.")
+                    : Optional.empty());
+  }
+
+  /** What only odd values would meet is said once for the type, not for each of its columns. */
+  private void foresee(
+      ColumnMapping.Pair pair, Optional<TypeMapping> type, Consumer<String> ofColumn) {
+    List<Extreme> extremes = new ArrayList<>(type.map(TypeMapping::extremes).orElse(List.of()));
+    // A file's text has no type whose extremes could be tried.
+    boolean parsed = fromFiles && pair.source().declaration().equals(FileList.TEXT);
+    if (!parsed && !pair.source().type().equals(pair.target().type())) {
+      extremes.addAll(Extreme.impliedBy(pair.source().type()));
+    }
+    if (extremes.isEmpty()) {
+      return;
+    }
+    Conversion conversion =
+        new Conversion(
+            pair.source(),
+            pair.target(),
+            target.limitsOf(pair.target()),
+            Set.copyOf(pair.allowed()));
+    for (Extreme extreme : extremes) {
+      conversion
+          .refusal(extreme)
+          .ifPresent(
+              refused -> {
+                String note = "a value that " + refused.complaint() + " would stop its table. ";
+                if (extreme.common()) {
+                  ofColumn.accept(
+                      note
+                          + (fromFiles ? refused.waysOutForFiles() : refused.waysOut())
+                          + ", or set maxRejectedRows.");
+                } else {
+                  findings.note(
+                      "type " + type.orElseThrow().name(),
+                      note
+                          + "Give its column an expression, allow ToNull, or set maxRejectedRows.");
+                }
+              });
+    }
+  }
+}

@@ -1,0 +1,347 @@
+package io.tableferry.worker.report;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.tableferry.api.Verify;
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.load.PostLoad;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.CopyTiming;
+import io.tableferry.worker.model.IncrementSpec;
+import io.tableferry.worker.model.KeyRange;
+import io.tableferry.worker.model.LedgerKeys;
+import io.tableferry.worker.model.ReadPoint;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.planning.IncrementPlanner;
+import io.tableferry.worker.planning.PlanFindings;
+import io.tableferry.worker.planning.Planner;
+import io.tableferry.worker.planning.SourceSelection;
+import io.tableferry.worker.planning.TableSearch;
+import io.tableferry.worker.report.SignOff.State;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.runtime.Numbers;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.spi.CreatedTable;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.sync.CutoverRecord;
+import io.tableferry.worker.sync.SyncLedger;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers a migration's {@link SignOff}, and changes nothing. The ledger alone cannot know of a
+ * table that was never planned, or that a spec has changed, so a table counts as published only if
+ * a plan made now would say so.
+ */
+public final class ReportBuilder {
+  private final StepContext context;
+  private final StepRunner attempts;
+  private final Target target;
+  private final Map<String, TableCopy> latest = new HashMap<>();
+  private final Map<String, TableCopy> confirmed = new HashMap<>();
+  private final Map<String, TableSearch.Wanted> wanted = new HashMap<>();
+  private final Map<String, List<Failure>> problemsBySubject = new LinkedHashMap<>();
+  private final Map<String, List<String>> columnsLeftOut = new HashMap<>();
+  private final Set<String> withRejects = new HashSet<>();
+  private final Set<String> explained = new HashSet<>();
+  private final List<String> outstanding = new ArrayList<>();
+  private boolean surveyed;
+  private @Nullable CutoverRecord cutOver;
+
+  private ReportBuilder(StepContext context, StepRunner attempts) {
+    this.context = context;
+    this.attempts = attempts;
+    this.target = context.target();
+  }
+
+  /** Throws {@link MigrationException} if the ledger cannot be read. The source may be gone. */
+  public static SignOff of(
+      Migration migration, @Nullable Integer linkMegabits, Secrets secrets, StepListener listener) {
+    // Of the publishes that stand, whether or not the next scheduled time has come.
+    StepRunner attempts =
+        new StepRunner(
+            new Migration(
+                migration.namespace(),
+                migration.name(),
+                migration.spec().asDryRun(),
+                migration.source(),
+                migration.target(),
+                migration.staging(),
+                migration.maxWorkers()),
+            secrets,
+            listener);
+    return attempts.run(context -> new ReportBuilder(context, attempts).run(linkMegabits));
+  }
+
+  private SignOff run(@Nullable Integer linkMegabits) {
+    Migration migration = context.migration();
+    if (target.ledger().exists()) {
+      target.ledger().copiesOf(migration.qualifiedName()).forEach(this::takeNoteOf);
+    }
+    cutOver = SyncLedger.of(context).flatMap(SyncLedger::ending).orElse(null);
+    if (cutOver == null ? migration.spec().sync() != null : !cutOver.tidied()) {
+      outstanding.add(
+          "The sync has not been cut over, so the source may have changes that the target lacks.");
+    }
+    try {
+      survey();
+    } catch (MigrationException e) {
+      problemsBySubject.put(
+          "",
+          List.of(
+              new Failure(
+                  e.reason(),
+                  "The ledger could not be checked against the spec and the source, so tables may be missing from this report: "
+                      + e.getMessage())));
+    }
+    List<SignOff.Table> tables =
+        Stream.concat(wanted.keySet().stream(), latest.keySet().stream())
+            .distinct()
+            .map(this::table)
+            .sorted(Comparator.comparing(SignOff.Table::state).thenComparing(SignOff.Table::target))
+            .toList();
+    problemsBySubject.keySet().removeAll(explained);
+    return new SignOff(
+        migration.name(),
+        migration.namespace(),
+        migration.spec().runId(),
+        ReadPoint.now(),
+        SignOff.Place.of(migration.source()),
+        SignOff.Place.of(migration.target()),
+        tables,
+        problemsBySubject.values().stream().flatMap(List::stream).map(attempts::safe).toList(),
+        outstanding,
+        Bottleneck.of(
+                tables.stream().flatMap(table -> table.timeline().stream()).toList(), linkMegabits)
+            .orElse(null));
+  }
+
+  /** A table's copies come oldest first. */
+  private void takeNoteOf(TableCopy copy) {
+    latest.put(copy.tableKey(), copy);
+    if (copy.state() != TableCopy.State.Published) {
+      return;
+    }
+    if (requireNonNull(copy.proof()).losses().rejectedRows() > 0) {
+      withRejects.add(copy.tableKey());
+    } else if (!copy.plan().reading().skipsOldRows()) {
+      withRejects.remove(copy.tableKey());
+    }
+  }
+
+  private void survey() {
+    for (TableSearch.Wanted table : new TableSearch(context, new PlanFindings()).find()) {
+      wanted.put(LedgerKeys.ofTable(target.canonical(table.target())), table);
+    }
+    Planner.Result survey = Planner.of(context);
+    for (Failure problem : survey.findings().problems()) {
+      problemsBySubject
+          .computeIfAbsent(problem.message().split(": ", 2)[0], subject -> new ArrayList<>())
+          .add(problem);
+    }
+    if (!survey.published().isEmpty()) {
+      outstanding.addAll(new PostLoad(context).outstanding(survey.published()));
+    }
+    for (TableCopy copy : survey.published()) {
+      TableSearch.Wanted table = wanted.get(copy.tableKey());
+      if (table != null) {
+        columnsLeftOut.put(copy.tableKey(), leftOut(table, copy.plan().mapping()));
+        confirmed.put(copy.tableKey(), copy);
+        if (IncrementPlanner.missesRows(context, table, copy.plan())) {
+          outstanding.add(
+              copy.plan().source()
+                  + " has rows that were written behind its watermark after the last run was planned. Run the migration again.");
+        }
+      }
+    }
+    surveyed = true;
+  }
+
+  /** By the source as it is now, so that a column which was added since the copy shows too. */
+  private List<String> leftOut(TableSearch.Wanted table, ColumnMapping mapping) {
+    SourceTable shape = SourceSelection.of(context, table, new PlanFindings()).ownShape();
+    return Stream.concat(
+            shape.columns().stream().map(Column::name), shape.unsupported().keySet().stream())
+        .filter(name -> mapping.of(name).isEmpty())
+        .toList();
+  }
+
+  private SignOff.Table table(String key) {
+    TableSearch.Wanted asked = wanted.get(key);
+    TableCopy copy = confirmed.getOrDefault(key, latest.get(key));
+    if (copy == null) {
+      String source = requireNonNull(asked).source().toString();
+      String name = asked.target().toString();
+      return new SignOff.Table(
+          source,
+          name,
+          State.NotStarted,
+          why("No copy of it has begun.", source, name),
+          List.of(),
+          null,
+          List.of());
+    }
+    TablePlan plan = copy.plan();
+    VerificationResult proof = copy.state() == TableCopy.State.Published ? copy.proof() : null;
+    State state =
+        confirmed.containsKey(key)
+            ? State.Published
+            : surveyed && asked == null
+                ? State.NotInSpec
+                : proof != null
+                    ? State.Unconfirmed
+                    : copy.unfinished() ? State.Unfinished : State.Abandoned;
+    Collection<Receipt> receipts =
+        state == State.Unfinished ? target.receipts(copy).values() : List.of();
+    String why =
+        switch (state) {
+          case Published, NotStarted -> null;
+          case NotInSpec ->
+              "The spec no longer matches it in the source. Its last copy is " + copy.state() + ".";
+          case Unconfirmed ->
+              !surveyed
+                  ? "It could not be checked against the spec."
+                  : copy.runId().equals(context.migration().spec().runId())
+                      ? "A run would not accept the ledger's publish now."
+                      : "It was published under another runId, \"" + copy.runId() + "\".";
+          case Unfinished ->
+              "%s of %s copied, with %s; %s."
+                  .formatted(
+                      Numbers.number(receipts.size()),
+                      Numbers.count(plan.partitions().count(), "partition"),
+                      Numbers.count(
+                          receipts.stream().mapToLong(receipt -> receipt.checksum().rows()).sum(),
+                          "row"),
+                      copy.state() == TableCopy.State.Copying
+                          ? "readers see none of them"
+                          : "readers may or may not see them yet");
+          case Abandoned -> Stream.ofNullable(copy.failure()).map(this::words).collect(joining());
+        };
+    return new SignOff.Table(
+        plan.source().toString(),
+        plan.target().toString(),
+        state,
+        why == null ? null : why(why, plan.source().toString(), plan.target().toString()),
+        scope(copy, columnsLeftOut.getOrDefault(key, List.of()), proof),
+        proof == null ? null : evidence(plan, proof),
+        proof == null ? CopyTiming.of(receipts) : requireNonNullElse(proof.timeline(), List.of()));
+  }
+
+  /** With the plan's problems that concern the table. */
+  private String why(String first, String source, String name) {
+    explained.addAll(List.of(source, name));
+    return Stream.concat(
+            Stream.of(first),
+            Stream.of(source, name)
+                .distinct()
+                .flatMap(subject -> problemsBySubject.getOrDefault(subject, List.of()).stream())
+                .map(this::words))
+        .collect(joining(" "));
+  }
+
+  private String words(Failure failure) {
+    return failure.reason() + ": " + attempts.safe(failure).message();
+  }
+
+  private static SignOff.Evidence evidence(TablePlan plan, VerificationResult proof) {
+    Map<String, Long> losses = new TreeMap<>();
+    plan.mapping()
+        .columns()
+        .forEach(
+            pair ->
+                pair.allowed()
+                    .forEach(loss -> losses.put(loss + " in " + pair.source().name(), 0L)));
+    losses.putAll(proof.losses().byColumn());
+    return new SignOff.Evidence(
+        proof.checksum().rows(),
+        plan.partitions().count(),
+        proof.verify(),
+        proof.verify() == Verify.Checksum ? proof.checksum().digest() : null,
+        proof.verifiedAt(),
+        proof.pointInTime(),
+        losses,
+        proof.losses().alteredValues(),
+        proof.losses().rejectedRows(),
+        proof.transformedRows());
+  }
+
+  /** Without the spec's SQL, whose literals may be values of rows. */
+  private List<String> scope(
+      TableCopy copy, List<String> leftOut, @Nullable VerificationResult proof) {
+    TablePlan plan = copy.plan();
+    List<String> scope = new ArrayList<>();
+    RowSelection rows = plan.reading().allRows();
+    if (rows.relation().query() != null) {
+      scope.add("the result of a query");
+    }
+    if (rows.where() != null) {
+      scope.add("only rows that meet its where");
+    }
+    if (rows.range() instanceof KeyRange range) {
+      scope.add("only a range of " + range.column().name());
+    }
+    if (plan.following() != null) {
+      scope.add(
+          "these figures are of its first load"
+              + (cutOver == null
+                  ? ""
+                  : "; at the cut-over, on "
+                      + requireNonNull(cutOver.compared().pointInTime()).asOf()
+                      + ", all of its rows equalled the source's"));
+    }
+    if (!leftOut.isEmpty()) {
+      scope.add("columns not copied: " + String.join(", ", leftOut));
+    }
+    new TreeSet<>(rows.relation().expressions().keySet())
+        .forEach(column -> scope.add(column + " is computed"));
+    IncrementSpec increment = plan.reading().increment();
+    if (increment != null) {
+      scope.add(
+          (increment.window().skipsOldRows()
+                  ? "only the last run's rows, new or changed by "
+                  : "incremental by ")
+              + increment.window().column().name()
+              + "; deletes are not carried");
+      if (increment.window().closed() && !increment.pending().isEmpty()) {
+        scope.add("the newest rows wait for open transactions");
+      }
+      if (increment.window().skipsOldRows() && withRejects.contains(copy.tableKey())) {
+        scope.add("rows were rejected since its last full copy, and may still be missing");
+      }
+    }
+    CreatedTable.of(target, copy).flatMap(CreatedTable::givenUp).ifPresent(scope::add);
+    if (plan.merging() != null && !plan.merging().mirrorsSource()) {
+      scope.add("by " + plan.merging().mode() + ", beside the table's other rows");
+    }
+    if (proof != null && proof.transformedRows() != null) {
+      scope.add(
+          "transformed into "
+              + Numbers.count(proof.publishedRows(), "row")
+              + " after it was verified");
+    }
+    return scope;
+  }
+}

@@ -1,0 +1,41 @@
+package io.tableferry.worker.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+
+/** Runs some work side by side. */
+public final class Parallel {
+  private Parallel() {}
+
+  /** The results in order, once all have ended; or what the first that failed threw. */
+  public static <R> List<R> all(int threadCount, List<Supplier<R>> work) {
+    ExecutorService threads = Executors.newFixedThreadPool(threadCount);
+    try {
+      List<R> results = new ArrayList<>();
+      for (Future<R> result :
+          threads.invokeAll(work.stream().<Callable<R>>map(each -> each::get).toList())) {
+        results.add(result.get());
+      }
+      return results;
+    } catch (ExecutionException e) {
+      Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
+      throw new IllegalStateException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new MigrationException(Reason.WorkerLost, "the worker was stopped.");
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+}

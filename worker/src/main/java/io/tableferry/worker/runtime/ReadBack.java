@@ -1,0 +1,87 @@
+package io.tableferry.worker.runtime;
+
+import io.tableferry.contract.Demand;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.Checksum;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.Digest;
+import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.Target;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Sums the rows of a table in the target. */
+public final class ReadBack {
+
+  /** Fewer rows are not worth another connection. */
+  private static final long MIN_SLICE_ROWS = 100_000;
+
+  private ReadBack() {}
+
+  /** All of it, in slices side by side. The rows are about how many it has. */
+  public static Checksum whole(
+      StepContext context, TablePlan plan, TableName workTable, long rows) {
+    int threads =
+        threads(
+            context,
+            plan,
+            workTable,
+            Math.min(rows / MIN_SLICE_ROWS, Demand.readBackThreads(context.migration())));
+    List<Supplier<RowReader>> slices =
+        context.target().readBack(workTable, plan.targetColumns(), threads);
+    return Parallel.all(
+            threads,
+            slices.stream()
+                .<Supplier<Checksum>>map(slice -> () -> sum(plan.targetColumns(), slice))
+                .toList())
+        .stream()
+        .reduce(Checksum.EMPTY, Checksum::plus);
+  }
+
+  /** As many of those wanted as the spec allows, and as can each hold a row at the same moment. */
+  public static int threads(StepContext context, TablePlan plan, TableName table, long wanted) {
+    long allowed = Math.min(wanted, context.migration().spec().parallelism());
+    return allowed <= 1
+        ? 1
+        : (int)
+            Math.max(
+                1,
+                Math.min(
+                    allowed,
+                    Batch.MAX_ROW_BYTES
+                        / Math.max(1, context.target().largestRow(table, plan.targetColumns()))));
+  }
+
+  /** The slices that fall to one of so many workers. */
+  public static Checksum share(
+      StepContext context, TablePlan plan, TableName workTable, int turn, int turns) {
+    List<Supplier<RowReader>> slices =
+        context.target().readBack(workTable, plan.targetColumns(), turns);
+    Checksum sum = Checksum.EMPTY;
+    for (int slice = turn; slice < slices.size(); slice += turns) {
+      sum = sum.plus(sum(plan.targetColumns(), slices.get(slice)));
+    }
+    return sum;
+  }
+
+  /** In the target's own session, which may hold locks that would keep any other waiting. */
+  public static Checksum inOneSession(Target target, TableName table, List<Column> columns) {
+    return target.readBack(table, columns, 1).stream()
+        .map(slice -> sum(columns, slice))
+        .reduce(Checksum.EMPTY, Checksum::plus);
+  }
+
+  private static Checksum sum(List<Column> columns, Supplier<RowReader> slice) {
+    Digest digest = new Digest(columns);
+    Batch batch = new Batch(columns.size());
+    try (RowReader rows = slice.get()) {
+      while (rows.read(batch)) {
+        Shutdown.check();
+        digest.add(batch);
+      }
+    }
+    return digest.checksum();
+  }
+}

@@ -1,0 +1,118 @@
+package io.tableferry.worker.runtime;
+
+import com.google.common.collect.Comparators;
+import io.tableferry.contract.Reason;
+import io.tableferry.contract.Tally;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides how long to pause after each failure of one task, and when to give up. See
+ * docs/retries.md.
+ */
+public final class RetryBudget {
+  /** How a kind of trouble is waited out. Only the pauses count, since one try may take hours. */
+  enum Wait {
+    /** A deadlock, a lost race, or a server that has never answered. */
+    BRIEF(Duration.ofMillis(500), 3, Duration.ofSeconds(6)),
+    /** Microsoft asks for a first pause of 5 s, growing to a minute. */
+    OUTAGE(Duration.ofSeconds(5), 2, Duration.ofMinutes(10)),
+    /** An application's transaction may stay open overnight. */
+    LOCK(Duration.ofSeconds(2), 2, Duration.ofHours(24)),
+    /** Long enough for a pool that runs for an hour each day. */
+    PAUSE(Duration.ofSeconds(5), 2, Duration.ofHours(24));
+
+    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
+
+    private final Duration first;
+    private final int growth;
+    final Duration limit;
+
+    Wait(Duration first, int growth, Duration limit) {
+      this.first = first;
+      this.growth = growth;
+      this.limit = limit;
+    }
+
+    private Duration after(Duration waited) {
+      return Comparators.min(first.plus(waited.multipliedBy(growth - 1)), LONGEST_PAUSE);
+    }
+  }
+
+  /** A pause before the next try. */
+  record Pause(Wait kind, Duration length) {}
+
+  private final Map<Wait, Duration> waited = new EnumMap<>(Wait.class);
+  private boolean serversHaveAnswered;
+  private boolean onlyBrief;
+  private int mostFinished;
+  private @Nullable String currentAsOf;
+
+  /**
+   * @param serversHaveAnswered whether an earlier step has shown that the addresses are right
+   */
+  public RetryBudget(boolean serversHaveAnswered) {
+    this.serversHaveAnswered = serversHaveAnswered;
+  }
+
+  /** It waits out no outage and no pause. */
+  public static RetryBudget brief() {
+    RetryBudget patience = new RetryBudget(false);
+    patience.onlyBrief = true;
+    return patience;
+  }
+
+  /**
+   * Only finished work counts: rows in flight are lost, and may be lost at the same place each
+   * time.
+   */
+  synchronized void progress(Tally soFar) {
+    int finished = soFar.tables() + soFar.partitions();
+    if (finished > mostFinished) {
+      mostFinished = finished;
+      waited.clear();
+    }
+  }
+
+  /** A sync's finished work is a later time up to which its tables are current. */
+  synchronized void applied(@Nullable String upTo) {
+    if (upTo != null && !upTo.equals(currentAsOf)) {
+      currentAsOf = upTo;
+      waited.clear();
+    }
+  }
+
+  /** Empty if it is time to give up. */
+  synchronized Optional<Pause> after(Reason reason) {
+    return switch (reason) {
+      case ServerPaused -> {
+        serversHaveAnswered = true;
+        // Pausing drops connections, which should not count against the time that resuming takes.
+        waited.keySet().retainAll(Set.of(Wait.PAUSE));
+        yield spend(Wait.PAUSE);
+      }
+      case ServerUnavailable -> {
+        serversHaveAnswered = true;
+        yield spend(Wait.OUTAGE);
+      }
+      case Blocked -> spend(Wait.LOCK);
+      case ConnectionFailed ->
+          spend(Wait.BRIEF).or(() -> serversHaveAnswered ? spend(Wait.OUTAGE) : Optional.empty());
+      default -> reason.isTransient() ? spend(Wait.BRIEF) : Optional.empty();
+    };
+  }
+
+  private Optional<Pause> spend(Wait kind) {
+    Duration soFar = waited.getOrDefault(kind, Duration.ZERO);
+    if (soFar.compareTo(kind.limit) >= 0 || (onlyBrief && kind != Wait.BRIEF)) {
+      return Optional.empty();
+    }
+    Duration length = kind.after(soFar);
+    waited.put(kind, soFar.plus(length));
+    return Optional.of(new Pause(kind, length));
+  }
+}

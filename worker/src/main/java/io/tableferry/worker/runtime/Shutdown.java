@@ -1,0 +1,63 @@
+package io.tableferry.worker.runtime;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+
+/** Makes SIGTERM and Ctrl-C wait a little, while a step has something to remove from the source. */
+public final class Shutdown implements AutoCloseable {
+  /** Less than the 30 s that Kubernetes gives a pod. */
+  private static final Duration GRACE = Duration.ofSeconds(20);
+
+  private static volatile boolean begun;
+
+  private final CountDownLatch done = new CountDownLatch(1);
+  private final Thread hook = new Thread(this::await);
+
+  private Shutdown() {}
+
+  /** Delays the end of the process until the result is closed. */
+  public static Shutdown delay() {
+    Shutdown shutdown = new Shutdown();
+    try {
+      Runtime.getRuntime().addShutdownHook(shutdown.hook);
+    } catch (IllegalStateException e) {
+      throw stopped();
+    }
+    return shutdown;
+  }
+
+  static boolean begun() {
+    return begun;
+  }
+
+  public static void check() {
+    if (begun) {
+      throw stopped();
+    }
+  }
+
+  public static MigrationException stopped() {
+    return new MigrationException(Reason.WorkerLost, "the worker was stopped.");
+  }
+
+  private void await() {
+    begun = true;
+    if (!Uninterruptibles.awaitUninterruptibly(done, GRACE)) {
+      System.err.println(
+          "Stopped before a snapshot of the source was released. The next run removes it.");
+    }
+  }
+
+  @Override
+  public void close() {
+    done.countDown();
+    try {
+      Runtime.getRuntime().removeShutdownHook(hook);
+    } catch (IllegalStateException e) {
+      // The hook is running, and has just been let go.
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package io.tableferry.worker.runtime;
+
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.Converter;
+import io.tableferry.worker.rows.Digest;
+import io.tableferry.worker.rows.RowReader;
+import java.util.function.LongConsumer;
+
+/**
+ * A source's rows on their way to a target: made to fit, and summed before any encoder sees them.
+ */
+public final class SourceRows implements RowReader {
+  private final RowReader source;
+  private final Converter converter;
+  private final Digest digest;
+  private final LongConsumer progress;
+  private long rows;
+  private boolean ended;
+
+  /** The reader has the plan's source columns. */
+  public SourceRows(StepContext context, TablePlan plan, RowReader source, LongConsumer progress) {
+    this.source = source;
+    this.converter = converter(context, plan);
+    // Also under verify: Count, for a second read to be compared with.
+    this.digest = new Digest(plan.targetColumns());
+    this.progress = progress;
+  }
+
+  static Converter converter(StepContext context, TablePlan plan) {
+    ColumnMapping mapping = plan.mapping();
+    return new Converter(
+        mapping.columns().stream().map(context::conversionOf).toList(),
+        context.target().rowLimit(plan),
+        mapping.maxRejectedRows());
+  }
+
+  @Override
+  public boolean read(Batch batch) {
+    Shutdown.check();
+    do {
+      if (!source.read(batch)) {
+        ended = true;
+        return false;
+      }
+      converter.convert(batch);
+    } while (batch.size() == 0);
+    digest.add(batch);
+    rows += batch.size();
+    progress.accept(rows);
+    return true;
+  }
+
+  public Receipt receipt() {
+    if (!ended) {
+      throw new IllegalStateException("a receipt was asked for before the last row");
+    }
+    return new Receipt(digest.checksum(), converter.losses(), converter.rejects(), null, null);
+  }
+
+  @Override
+  public void close() {
+    source.close();
+  }
+}

@@ -1,0 +1,135 @@
+package io.tableferry.worker.runtime;
+
+import io.tableferry.api.Consistency;
+import io.tableferry.api.Verify;
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.contract.Tally;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.LedgerKeys;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.rows.Conversion;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.Target;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** What one attempt at a task works with. */
+public record StepContext(
+    Migration migration, Source source, Target target, StepListener listener, long startedAt) {
+
+  public StepContext with(StepListener otherListener) {
+    return new StepContext(migration, source, target, otherListener, startedAt);
+  }
+
+  /** The consistency that a table's copy must meet. */
+  public Consistency consistencyOf(TablePlan plan) {
+    Consistency asked = migration.spec().consistency();
+    if (!plan.readsAgain()
+        && !plan.partitions().physical()
+        && Replay.repairs(migration.spec(), source, plan.reading().allRows())) {
+      return Consistency.PerPartition;
+    }
+    // Any update moves a row between physical ranges, which would lose or repeat it.
+    return plan.readsAgain() || (asked == Consistency.PerPartition && plan.partitions().physical())
+        ? Consistency.Snapshot
+        : asked;
+  }
+
+  /**
+   * Gives up a copy whose rows are of no use any more, so that a retry does not resume with them.
+   */
+  public MigrationException abandon(TableCopy copy, Reason reason, String message) {
+    MigrationException failure = new MigrationException(reason, message);
+    target.ledger().abandon(copy, failure.failure());
+    return failure;
+  }
+
+  /** Also removes the copy's work, in which there is nothing to inspect. */
+  public MigrationException refuse(TableCopy copy, Reason reason, String message) {
+    MigrationException failure = new MigrationException(reason, message);
+    if (target.ledger().abandon(copy, failure.failure())) {
+      target.discard(copy);
+    }
+    return failure;
+  }
+
+  /** How a column's values are made to fit the target, whether they are copied or captured. */
+  public Conversion conversionOf(ColumnMapping.Pair pair) {
+    boolean sameType =
+        migration.source().type() == migration.target().type()
+            && pair.source().type().equals(pair.target().type())
+            && pair.source().declaration().equals(pair.target().declaration());
+    return new Conversion(
+        pair.source(),
+        pair.target(),
+        sameType ? List.of() : target.limitsOf(pair.target()),
+        Set.copyOf(pair.allowed()));
+  }
+
+  /** For a task that runs until it is told to stop. */
+  public void requireNotStopped() {
+    if (Shutdown.begun() || listener.noLongerNeeded() || Thread.currentThread().isInterrupted()) {
+      throw Shutdown.stopped();
+    }
+  }
+
+  public void fence(TableCopy copy, SessionTag.Role role, int partition) {
+    target.fence(SessionTag.of(copy, role, partition, startedAt));
+  }
+
+  /**
+   * Does some work on a copy that others may be finishing or abandoning meanwhile. Either shows
+   * here as some error, such as a missing work table, so the ledger is asked what became of the
+   * copy.
+   */
+  public <R> R workOn(TableCopy copy, Supplier<R> work, Function<TableCopy, R> ifPublished) {
+    TableCopy current = copy;
+    if (copy.unfinished()) {
+      try {
+        return work.get();
+      } catch (MigrationException e) {
+        current = target.ledger().reload(copy);
+        if (current.unfinished()) {
+          throw e;
+        }
+      }
+    }
+    Failure abandoned = current.failure();
+    if (abandoned != null) {
+      if (!target.ledger().latestReread(current).equals(current)) {
+        throw Ledger.lostRace();
+      }
+      throw new MigrationException(abandoned.reason(), abandoned.message());
+    }
+    return ifPublished.apply(current);
+  }
+
+  /** What a published copy adds to a run's totals. */
+  public static Tally tally(TableCopy copy, VerificationResult proof) {
+    return new Tally(
+        1,
+        proof.verify() == Verify.Count ? 1 : 0,
+        copy.plan().partitions().count(),
+        proof.checksum().rows(),
+        proof.losses().rejectedRows(),
+        proof.losses().alteredValues(),
+        proof.pointInTime());
+  }
+
+  /**
+   * Ends the session of a frozen worker that is in the middle of one of this migration's chores.
+   */
+  public void fenceRunOnceWork() {
+    String key = LedgerKeys.hash(List.of(migration.qualifiedName())).substring(0, 16);
+    target.fence(new SessionTag(key, 0, SessionTag.Role.Plan, 0, startedAt));
+  }
+}

@@ -1,0 +1,222 @@
+package io.tableferry.worker.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Ascii;
+import dev.failsafe.Failsafe;
+import dev.failsafe.RetryPolicy;
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.contract.Report;
+import io.tableferry.contract.SyncReport;
+import io.tableferry.contract.Tally;
+import io.tableferry.worker.engine.Engines;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.Target;
+import java.time.Duration;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs work on a migration's databases: with fresh connections, again after a passing failure, and
+ * with no secret in what it says.
+ */
+public final class StepRunner {
+  /** Keeps a run's workers from all coming back at once. */
+  private static final double JITTER = 0.2;
+
+  private static final int MAX_MESSAGE_LENGTH = 3000;
+
+  private final Migration migration;
+  private final Redactor secrets;
+  private final StepListener listener;
+  private final long startedAt = System.currentTimeMillis();
+
+  public StepRunner(Migration migration, Secrets secrets, StepListener listener) {
+    this.migration = migration;
+    this.secrets = new Redactor(secrets);
+    this.listener = listener;
+  }
+
+  /**
+   * For work that is the first to reach its servers. Throws nothing but {@link MigrationException}.
+   */
+  public <R> R run(Function<StepContext, R> work) {
+    return run(new RetryBudget(false), work);
+  }
+
+  public <R> R run(RetryBudget patience, Function<StepContext, R> work) {
+    Tries tries = new Tries(patience);
+    RetryPolicy<R> policy =
+        RetryPolicy.<R>builder()
+            .handleIf(
+                error -> error instanceof MigrationException && tries.pause != null && !stopping())
+            .withMaxRetries(-1)
+            .withDelayFn(failed -> requireNonNull(tries.pause).length())
+            .withJitter(JITTER)
+            .build();
+    return Failsafe.with(policy).get(() -> tries.next(work));
+  }
+
+  private boolean stopping() {
+    return Shutdown.begun() || listener.noLongerNeeded();
+  }
+
+  /** The tries at one piece of work. It listens in, since progress renews its patience. */
+  private final class Tries implements StepListener {
+    private final RetryBudget patience;
+    private RetryBudget.@Nullable Pause pause;
+
+    Tries(RetryBudget patience) {
+      this.patience = patience;
+    }
+
+    <R> R next(Function<StepContext, R> work) {
+      try {
+        return attempt(work, this);
+      } catch (MigrationException e) {
+        pause = stopping() ? null : patience.after(e.reason()).orElse(null);
+        if (pause != null) {
+          announce(e.failure(), pause);
+        } else if (e.reason() == Reason.ServerPaused && !stopping()) {
+          throw new MigrationException(
+              Reason.PausedTooLong,
+              "Gave up after %d hours: %s Then retry the migration, which keeps its finished partitions."
+                  .formatted(RetryBudget.Wait.PAUSE.limit.toHours(), e.getMessage()));
+        }
+        throw e;
+      }
+    }
+
+    private void announce(Failure failure, RetryBudget.Pause coming) {
+      Duration limit = coming.kind().limit;
+      if (coming.kind() == RetryBudget.Wait.BRIEF) {
+        listener.note("Trying again after: " + failure.message());
+      } else {
+        String span =
+            limit.toHours() > 0 ? limit.toHours() + " hours" : limit.toMinutes() + " minutes";
+        listener.waiting(
+            new Failure(failure.reason(), "Waiting up to " + span + ": " + failure.message()),
+            coming.length());
+      }
+    }
+
+    @Override
+    public void progress(Tally soFar) {
+      if (Thread.currentThread().isInterrupted()) {
+        throw Shutdown.stopped();
+      }
+      patience.progress(soFar);
+      listener.progress(soFar);
+    }
+
+    @Override
+    public void syncing(SyncReport report) {
+      patience.applied(report.currentAsOf());
+      listener.syncing(safe(report));
+    }
+
+    @Override
+    public void note(String line) {
+      listener.note(safe(line));
+    }
+
+    @Override
+    public void waiting(Failure why, Duration length) {
+      listener.waiting(safe(why), length);
+    }
+
+    @Override
+    public boolean noLongerNeeded() {
+      return listener.noLongerNeeded();
+    }
+  }
+
+  public Report safe(Report report) {
+    SyncReport sync = report.sync();
+    return sync == null ? report : Report.synced(report.tally(), safe(sync));
+  }
+
+  private SyncReport safe(SyncReport report) {
+    return new SyncReport(
+        report.state(),
+        report.reportedAt(),
+        report.flowing(),
+        report.loading(),
+        report.stalled(),
+        report.currentAsOf(),
+        report.lastAppliedAt(),
+        report.changes(),
+        report.problems().stream().map(this::safe).toList(),
+        report.waitingFor() == null ? null : oneLine(secrets, report.waitingFor()));
+  }
+
+  /** With no secret in it. */
+  public String safe(String note) {
+    return secrets.redact(note);
+  }
+
+  /** One line of bounded length, with no secret in it. */
+  public Failure safe(Failure failure) {
+    return safe(secrets, failure);
+  }
+
+  private static Failure safe(Redactor secrets, Failure failure) {
+    return new Failure(failure.reason(), oneLine(secrets, failure.message()));
+  }
+
+  private static String oneLine(Redactor secrets, String text) {
+    String line = secrets.redact(text).replaceAll("[\\s\\p{Cntrl}]+", " ");
+    return Ascii.truncate(line, MAX_MESSAGE_LENGTH, "...");
+  }
+
+  private <R> R attempt(Function<StepContext, R> work, StepListener hearing) {
+    return guarded(
+        secrets,
+        () -> {
+          try (Source source = Engines.source(migration, secrets);
+              Target target = Engines.target(migration, secrets)) {
+            return work.apply(new StepContext(migration, source, target, hearing, startedAt));
+          }
+        });
+  }
+
+  /** Whatever goes wrong comes out as a {@link MigrationException} that is safe to show. */
+  public static <R> R guarded(Redactor secrets, Supplier<R> work) {
+    Failure failure;
+    try {
+      return work.get();
+    } catch (MigrationException e) {
+      failure = e.failure();
+    } catch (OutOfMemoryError e) {
+      failure =
+          new Failure(
+              Reason.OutOfMemory,
+              "The worker ran out of memory. Give it at least five times the size of the largest row.");
+    } catch (RuntimeException | LinkageError e) {
+      // Not its message, which may quote a value.
+      failure =
+          new Failure(
+              Reason.InternalError,
+              "Tableferry has a fault; please report it: "
+                  + e.getClass().getName()
+                  + " at "
+                  + origin(e)
+                  + ".");
+    }
+    throw new MigrationException(failure.reason(), safe(secrets, failure).message());
+  }
+
+  private static String origin(Throwable error) {
+    return Stream.of(error.getStackTrace())
+        .filter(frame -> frame.getClassName().startsWith("io.tableferry."))
+        .map(frame -> frame.getFileName() + ":" + frame.getLineNumber())
+        .findFirst()
+        .orElse("an unknown place");
+  }
+}

@@ -1,0 +1,29 @@
+package io.tableferry.worker.spi;
+
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import java.util.Optional;
+
+/** The Secrets that a task may read: mounted files in a pod, manifests in the CLI. */
+public interface Secrets {
+
+  Optional<String> value(String secretName, String key);
+
+  /** A value without the line break that {@code echo} or an editor leaves at its end. */
+  default Optional<String> find(ConnectionSpec connection, String key) {
+    return Optional.ofNullable(connection.secretName())
+        .flatMap(secret -> value(secret, key))
+        .map(text -> text.replaceFirst("[\r\n]+\\z", ""));
+  }
+
+  default String require(ConnectionSpec connection, String key) {
+    return find(connection, key)
+        .orElseThrow(
+            () ->
+                new MigrationException(
+                    Reason.SecretIncomplete,
+                    "Secret %s, of connection %s, has no key %s. Add it."
+                        .formatted(connection.secretName(), connection.name(), key)));
+  }
+}

@@ -1,0 +1,220 @@
+package io.tableferry.worker.support.azure;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.azure.core.credential.AccessToken;
+import com.azure.core.credential.TokenCredential;
+import com.azure.core.credential.TokenRequestContext;
+import com.azure.core.http.HttpClient;
+import com.azure.core.http.HttpHeaderName;
+import com.azure.core.http.HttpPipelineCallContext;
+import com.azure.core.http.HttpPipelineNextPolicy;
+import com.azure.core.http.HttpResponse;
+import com.azure.core.http.policy.BearerTokenAuthenticationPolicy;
+import com.azure.core.http.policy.ExponentialBackoffOptions;
+import com.azure.core.http.policy.HttpPipelinePolicy;
+import com.azure.core.http.policy.RetryOptions;
+import com.azure.core.util.Configuration;
+import com.azure.identity.AzureAuthorityHosts;
+import com.azure.identity.ClientSecretCredentialBuilder;
+import com.azure.identity.ManagedIdentityCredentialBuilder;
+import com.azure.identity.WorkloadIdentityCredentialBuilder;
+import io.tableferry.api.Auth;
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.api.ConnectionType;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.support.tls.PrivateCa;
+import java.net.URI;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * Tokens of the one Entra identity that a connection names. Each is kept until it nears its end.
+ */
+public final class Entra {
+  /** Steps open many connections, and Entra throttles those who ask anew for each. */
+  private static final Map<Identity, Issued> ISSUED = new ConcurrentHashMap<>();
+
+  private static final Duration RENEW_BEFORE = Duration.ofMinutes(5);
+
+  /** Few and quick, since the step is tried again too. */
+  private static final RetryOptions RETRIES =
+      new RetryOptions(
+          new ExponentialBackoffOptions().setMaxRetries(2).setBaseDelay(Duration.ofMillis(200)));
+
+  private static final String STORAGE = "https://storage.azure.com";
+
+  private record Identity(
+      ConnectionSpec connection, Optional<PrivateCa> ca, Optional<String> clientSecret) {}
+
+  /** The library caches tokens for some credentials, but not for a workload identity. */
+  private record Issued(TokenCredential credential, Map<String, AccessToken> byAudience) {}
+
+  private final ConnectionSpec connection;
+  private final Issued issued;
+
+  public Entra(ConnectionSpec connection, Secrets secrets) {
+    this.connection = connection;
+    Optional<String> clientSecret =
+        connection.credential() == Auth.ServicePrincipal
+            ? Optional.of(secrets.require(connection, "clientSecret").strip())
+            : Optional.empty();
+    if (clientSecret.filter(String::isEmpty).isPresent()) {
+      throw BlobErrors.failure(
+          Reason.SecretIncomplete,
+          connection,
+          "Secret " + connection.secretName() + " has an empty clientSecret. Fill it in.");
+    }
+    issued =
+        ISSUED.computeIfAbsent(
+            new Identity(connection, PrivateCa.of(connection, secrets), clientSecret),
+            identity -> new Issued(build(identity), new ConcurrentHashMap<>()));
+  }
+
+  private TokenCredential build(Identity identity) {
+    HttpClient http = Https.trusting(identity.ca(), Duration.ofMinutes(1));
+    // Instance discovery would ask the public cloud about an authority that the user has named.
+    return switch (connection.credential()) {
+      case ServicePrincipal ->
+          new ClientSecretCredentialBuilder()
+              .httpClient(http)
+              .retryOptions(RETRIES)
+              .addPolicy(Entra::failIfBusy)
+              .authorityHost(authority())
+              .disableInstanceDiscovery()
+              .tenantId(requireNonNull(connection.tenantId()))
+              .clientId(requireNonNull(connection.clientId()))
+              .clientSecret(identity.clientSecret().orElseThrow())
+              .build();
+      case WorkloadIdentity ->
+          new WorkloadIdentityCredentialBuilder()
+              .httpClient(http)
+              .retryOptions(RETRIES)
+              .addPolicy(Entra::failIfBusy)
+              .authorityHost(authority())
+              .disableInstanceDiscovery()
+              .tokenFilePath(injected(null, "AZURE_FEDERATED_TOKEN_FILE"))
+              .tenantId(injected(connection.tenantId(), "AZURE_TENANT_ID"))
+              .clientId(injected(connection.clientId(), "AZURE_CLIENT_ID"))
+              .build();
+      // Given a pod's environment, the library would use its workload identity instead.
+      case ManagedIdentity ->
+          new ManagedIdentityCredentialBuilder()
+              .configuration(Configuration.NONE)
+              .httpClient(http)
+              .retryOptions(RETRIES)
+              .addPolicy(Entra::failIfBusy)
+              .clientId(connection.clientId())
+              .build();
+      case Secret ->
+          throw new IllegalArgumentException(connection.name() + " has no Entra identity");
+    };
+  }
+
+  /**
+   * The library's errors do not always tell a refusal from an outage, so the status is caught here.
+   */
+  private static Mono<HttpResponse> failIfBusy(
+      HttpPipelineCallContext call, HttpPipelineNextPolicy next) {
+    return next.process()
+        .doOnNext(
+            response -> {
+              int status = response.getStatusCode();
+              if (status == 429 || status >= 500) {
+                response.close();
+                throw new MigrationException(
+                    Reason.ServerUnavailable,
+                    "the token service answered "
+                        + status
+                        + ". It is throttling or failing; try again later");
+              }
+            });
+  }
+
+  /** What the spec says, or else what the workload identity webhook gave the pod. */
+  private String injected(@Nullable String given, String variable) {
+    String value = given == null ? System.getenv(variable) : given;
+    if (value == null || value.isEmpty()) {
+      throw BlobErrors.failure(
+          Reason.AuthenticationFailed,
+          connection,
+          "its auth is WorkloadIdentity, but "
+              + variable
+              + " is not set. Enable workload identity on the cluster, and annotate the workers' service account with azure.workload.identity/client-id.");
+    }
+    return value;
+  }
+
+  private String authority() {
+    return requireNonNullElse(
+        connection.authorityHost(),
+        System.getenv()
+            .getOrDefault("AZURE_AUTHORITY_HOST", AzureAuthorityHosts.AZURE_PUBLIC_CLOUD));
+  }
+
+  /** A token to log in with. Its audience is never the server's choice, which could ask for any. */
+  public String databaseToken() {
+    String host = String.valueOf(URI.create(authority()).getHost());
+    String cloud =
+        host.endsWith(".us")
+            ? "usgovcloudapi.net"
+            : host.endsWith(".cn") ? "chinacloudapi.cn" : "windows.net";
+    String service =
+        connection.type() == ConnectionType.PostgreSQL ? "ossrdbms-aad.database." : "database.";
+    return token("https://" + service + cloud);
+  }
+
+  private String token(String audience) {
+    try {
+      return issued
+          .byAudience()
+          .compute(
+              audience,
+              (key, kept) ->
+                  kept != null
+                          && kept.getExpiresAt()
+                              .toInstant()
+                              .isAfter(Instant.now().plus(RENEW_BEFORE))
+                      ? kept
+                      : issued
+                          .credential()
+                          .getTokenSync(
+                              new TokenRequestContext().addScopes(audience + "/.default")))
+          .getToken();
+    } catch (RuntimeException e) {
+      throw EntraErrors.translate(e, connection);
+    }
+  }
+
+  /**
+   * Puts a current token on each try of a request. The SDK's own policy keeps one to its last
+   * moment, and lets the server's challenge choose the audience.
+   */
+  HttpPipelinePolicy storagePolicy() {
+    return new BearerTokenAuthenticationPolicy(issued.credential(), STORAGE + "/.default") {
+      @Override
+      public void authorizeRequestSync(HttpPipelineCallContext call) {
+        authorize(call);
+      }
+
+      @Override
+      public Mono<Void> authorizeRequest(HttpPipelineCallContext call) {
+        return Mono.<Void>fromRunnable(() -> authorize(call))
+            .subscribeOn(Schedulers.boundedElastic());
+      }
+    };
+  }
+
+  private void authorize(HttpPipelineCallContext call) {
+    call.getHttpRequest().setHeader(HttpHeaderName.AUTHORIZATION, "Bearer " + token(STORAGE));
+  }
+}

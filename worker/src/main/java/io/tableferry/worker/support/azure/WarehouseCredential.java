@@ -1,0 +1,129 @@
+package io.tableferry.worker.support.azure;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tableferry.api.WarehouseAuth;
+import io.tableferry.contract.Reason;
+import java.net.URLDecoder;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * What a warehouse is given to read a storage connection's files: the narrowest credential that its
+ * statement accepts, and the endpoint that goes with it. It is never an account key or a client
+ * secret. Make one for each statement, since a SAS runs out.
+ */
+public final class WarehouseCredential {
+  /** The statement may first queue for a slot, and then run for hours. */
+  private static final Duration SAS_LIFE = Duration.ofHours(12);
+
+  /** COPY INTO skips names that start with _ or a dot, and gives meanings to other signs. */
+  private static final Pattern READABLE_FOLDERS = Pattern.compile("(?:[A-Za-z0-9][-\\w.]*+/)*+");
+
+  private static final Pattern SIGNATURE = Pattern.compile("(?:^|&)sig=([^&]+)");
+
+  private final BlobAddress address;
+  private final String identity;
+  private final Optional<String> sas;
+  private final String containerUrl;
+
+  private WarehouseCredential(
+      BlobAddress address, String identity, Optional<String> sas, String containerUrl) {
+    this.address = address;
+    this.identity = identity;
+    this.sas = sas;
+    this.containerUrl = containerUrl;
+  }
+
+  /** For Parquet, a pool takes a SAS only at the blob endpoint, and its identity only at dfs. */
+  public static WarehouseCredential forSynapseCopy(BlobAccess storage) {
+    BlobAddress address = readable(storage);
+    return asksForIdentity(storage)
+        ? new WarehouseCredential(
+            address, "Managed Identity", Optional.empty(), address.dfsContainerUrl())
+        : signed(storage);
+  }
+
+  /** PolyBase takes no SAS, and would keep an account key in the database. */
+  public static WarehouseCredential forPolyBase(BlobAccess storage) {
+    BlobAddress address = readable(storage);
+    return new WarehouseCredential(
+        address, "Managed Service Identity", Optional.empty(), address.dfsContainerUrl());
+  }
+
+  public static WarehouseCredential forFabricCopy(BlobAccess storage) {
+    BlobAddress address = readable(storage);
+    return asksForIdentity(storage)
+        ? new WarehouseCredential(
+            address, "Workspace Identity", Optional.empty(), address.containerUrl())
+        : signed(storage);
+  }
+
+  /** Whether the user has said that the warehouse's own identity may read the storage. */
+  public static boolean asksForIdentity(BlobAccess storage) {
+    return storage.connection().warehouseAuth() == WarehouseAuth.ManagedIdentity;
+  }
+
+  private static WarehouseCredential signed(BlobAccess storage) {
+    return new WarehouseCredential(
+        storage.address(),
+        "Shared Access Signature",
+        Optional.of(storage.readToken(SAS_LIFE)),
+        storage.address().containerUrl());
+  }
+
+  private static BlobAddress readable(BlobAccess storage) {
+    if (!READABLE_FOLDERS.matcher(storage.address().folder()).matches()) {
+      throw BlobErrors.failure(
+          Reason.InvalidSpec,
+          storage.connection(),
+          "its url has a folder that a warehouse may not read. Start each with a letter or digit, and use only those, -, _ and dots.");
+    }
+    return storage.address();
+  }
+
+  /**
+   * What follows {@code CREDENTIAL = (} in COPY, or {@code WITH} in a scoped credential. It may
+   * hold a secret.
+   */
+  public String clause() {
+    return "IDENTITY = '"
+        + identity
+        + "'"
+        + sas.map(token -> ", SECRET = '" + token.replace("'", "''") + "'").orElse("");
+  }
+
+  /** The URL by which COPY must name a file, given its name within the connection. */
+  public String url(String name) {
+    return containerUrl + "/" + path(name);
+  }
+
+  /** The LOCATION of an external data source: the container. */
+  public String dataSourceLocation() {
+    return containerUrl.replaceFirst("^https?://(.*)/([^/]+)$", "abfss://$2@$1");
+  }
+
+  /** A file's or folder's path within the container. */
+  public String path(String name) {
+    return address.folder() + name;
+  }
+
+  /** A SAS made here is in no Secret, so nothing else would take it out of a server's error. */
+  public String redact(String message) {
+    String cleaned = message.replaceAll("(?i)sig=[^&\\s']*", "sig=***");
+    Matcher signature = SIGNATURE.matcher(sas.orElse(""));
+    return signature.find()
+        ? cleaned
+            .replace(signature.group(1), "***")
+            .replace(URLDecoder.decode(signature.group(1), UTF_8), "***")
+        : cleaned;
+  }
+
+  /** For the plan; it holds no secret. */
+  @Override
+  public String toString() {
+    return sas.isPresent() ? "a shared access signature" : "the warehouse's own identity";
+  }
+}

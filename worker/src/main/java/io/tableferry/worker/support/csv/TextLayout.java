@@ -1,0 +1,226 @@
+package io.tableferry.worker.support.csv;
+
+import static java.util.Objects.requireNonNullElse;
+
+import de.siegmar.fastcsv.reader.CsvParseException;
+import de.siegmar.fastcsv.reader.CsvReader;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.model.NameMatcher;
+import java.text.Normalizer;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * Where the rows of one file of text start, and what their fields are.
+ *
+ * @param spaced whether a space follows each delimiter, as in "id, name", and is no part of a value
+ * @param names as the target or the spec spells them, where they do; none if the file is empty
+ * @param heading the header's fields as they are written
+ * @param linesBefore how many lines come before the first row
+ * @param titled whether one of them is neither the header, nor blank, nor skipped by the spec
+ */
+public record TextLayout(
+    String delimiter,
+    boolean spaced,
+    List<String> names,
+    List<String> heading,
+    int linesBefore,
+    boolean titled) {
+  static final int LINES_SEARCHED = 50;
+  private static final int MAX_COLUMNS = 4096;
+  private static final List<String> USUAL_DELIMITERS = List.of(",", ";", "\t", "|");
+  private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=(.)\"?[,;\\t]*");
+  private static final Pattern NOISE = Pattern.compile("[\\h\\v_\\-\\uFEFF]");
+
+  private static final Pattern FIGURE = Pattern.compile("[-+ ]*\\d[-+\\d.,:/ ]*");
+
+  private record Candidate(int line, String delimiter, List<String> fields, long known) {}
+
+  /**
+   * The header is the first of the lines that name the most of the expected columns.
+   *
+   * @param lines the file's first, after those that the spec skips
+   * @param expected without a header, the fields' names in order
+   */
+  static TextLayout of(
+      List<String> lines,
+      TextOptions options,
+      List<String> expected,
+      Function<String, MigrationException> failure) {
+    Matcher hint = EXCEL_HINT.matcher(lines.isEmpty() ? "" : lines.get(0));
+    int start = hint.matches() ? 1 : 0;
+    String given =
+        options.spec.delimiter() != null
+            ? options.spec.delimiter()
+            : start == 1 ? hint.group(1) : null;
+    List<String> delimiters =
+        given != null
+            ? List.of(given)
+            : USUAL_DELIMITERS.stream().filter(usual -> usual.indexOf(options.quote) < 0).toList();
+    if (!options.header()) {
+      return new TextLayout(
+          requireNonNullElse(given, delimiters.get(0)), false, expected, List.of(), start, false);
+    }
+    Set<String> keys = expected.stream().map(TextLayout::key).collect(Collectors.toSet());
+    Candidate best = null;
+    for (int line = start;
+        line < lines.size() && (best == null || best.known() < keys.size());
+        line++) {
+      for (String delimiter : lines.get(line).isBlank() ? List.<String>of() : delimiters) {
+        List<String> fields = split(lines.get(line), options.parser(delimiter));
+        long known = known(fields, keys);
+        if (best == null
+            || known > best.known()
+            || (line == best.line()
+                && known == best.known()
+                && fields.size() > best.fields().size())) {
+          best = new Candidate(line, delimiter, fields, known);
+        }
+      }
+    }
+    if (best == null) {
+      return new TextLayout(delimiters.get(0), false, List.of(), List.of(), lines.size(), false);
+    }
+    if (best.fields().isEmpty() || (best.known() == 0 && !keys.isEmpty())) {
+      throw failure.apply(
+          "none of its first %d lines names a column of the target table or the spec, such as %s. Check files.delimiter, quote, encoding and skipLines; if it has no header, set files.header: false"
+              .formatted(LINES_SEARCHED, expected.isEmpty() ? "id" : expected.get(0)));
+    }
+    if (keys.isEmpty() && best.fields().stream().anyMatch(FIGURE.asMatchPredicate())) {
+      throw failure.apply(
+          "its first line has a number or a date, so it may be a row. If it is the header, name one of its columns under columns; if there is none, set files.header: false");
+    }
+    boolean titled = false;
+    for (String above : lines.subList(start, best.line())) {
+      List<String> fields = split(above, options.parser(best.delimiter()));
+      long filled = fields.stream().filter(field -> !field.isBlank()).count();
+      // Either of them may end in a delimiter.
+      boolean asWide = fields.size() >= width(best.fields());
+      if ((asWide
+          && filled >= Math.min(2, best.fields().size())
+          && (filled <= best.fields().size())
+          && !above.isBlank())) {
+        throw failure.apply(
+            "a line above its header looks like a row. If it is none, set files.skipLines to %d"
+                .formatted(best.line() + requireNonNullElse(options.spec.skipLines(), 0)));
+      }
+      if (delimiters.stream()
+          .anyMatch(each -> known(split(above, options.parser(each)), keys) > 1)) {
+        throw failure.apply(
+            "it has two headers with different columns, as when files are joined. Load them apart; if the lines above the second are no rows, set files.skipLines to %d"
+                .formatted(best.line() + requireNonNullElse(options.spec.skipLines(), 0)));
+      }
+      titled |= filled > 0;
+    }
+    boolean spaced =
+        given == null
+            && best.fields().size() > 1
+            && !best.fields().get(0).startsWith(" ")
+            && best.fields().stream().skip(1).allMatch(field -> field.startsWith(" "));
+    List<String> heading =
+        spaced
+            ? split(
+                    lines.get(best.line()),
+                    options.parser(best.delimiter()).trimWhitespacesAroundQuotes(true))
+                .stream()
+                .map(String::strip)
+                .toList()
+            : best.fields();
+    return new TextLayout(
+        best.delimiter(),
+        spaced,
+        names(heading, expected, failure),
+        heading,
+        best.line() + 1,
+        titled);
+  }
+
+  private static List<String> names(
+      List<String> heading, List<String> expected, Function<String, MigrationException> failure) {
+    int width = width(heading);
+    if (width > MAX_COLUMNS) {
+      throw failure.apply(
+          "it has more than %d columns. Check files.delimiter".formatted(MAX_COLUMNS));
+    }
+    Map<String, List<String>> byKey =
+        expected.stream().collect(Collectors.groupingBy(TextLayout::key));
+    Set<String> names = new LinkedHashSet<>();
+    for (String field : heading.subList(0, width)) {
+      String written = field.isBlank() ? "column" + (names.size() + 1) : field.strip();
+      List<String> alike = byKey.getOrDefault(key(written), List.of(written));
+      List<String> spellings = NameMatcher.spellings(written, alike);
+      // Failing a near spelling, one that differs in spaces or underscores will do, if there is
+      // only one.
+      String name =
+          !spellings.isEmpty()
+              ? spellings.get(0)
+              : NameMatcher.spellings(alike.get(0).toUpperCase(Locale.ROOT), alike).size()
+                      == alike.size()
+                  ? alike.get(0)
+                  : written;
+      if (!TextFile.decoded(name)) {
+        throw failure.apply(TextFile.UNDECODED);
+      }
+      if (!names.add(name)) {
+        throw failure.apply(
+            "field %d of its header repeats an earlier name. Rename one"
+                .formatted(names.size() + 1));
+      }
+    }
+    return List.copyOf(names);
+  }
+
+  private static long known(List<String> fields, Set<String> keys) {
+    return fields.stream().map(TextLayout::key).distinct().filter(keys::contains).count();
+  }
+
+  /** Without the blank fields at its end. */
+  private static int width(List<String> heading) {
+    int width = heading.size();
+    while (width > 1 && heading.get(width - 1).isBlank()) {
+      width--;
+    }
+    return width;
+  }
+
+  /** Whether a record of at least as many fields as there are names is the header once more. */
+  boolean repeatedBy(List<String> fields) {
+    if (heading.isEmpty()) {
+      return false;
+    }
+    String first = heading.get(0).strip();
+    if (names.size() == 1) {
+      return fields.get(0).replace("\uFEFF", "").strip().equals(first);
+    }
+    for (int field = 1; field < names.size(); field++) {
+      if (!fields.get(field).strip().equalsIgnoreCase(heading.get(field).strip())) {
+        return false;
+      }
+    }
+    // A byte-order mark may come before it.
+    return key(fields.get(0)).replace("\"", "").endsWith(key(first));
+  }
+
+  private static String key(String name) {
+    return NOISE
+        .matcher(Normalizer.normalize(name, Normalizer.Form.NFC))
+        .replaceAll("")
+        .toLowerCase(Locale.ROOT);
+  }
+
+  /** No fields if the line is not well formed. */
+  private static List<String> split(String line, CsvReader.CsvReaderBuilder parser) {
+    try {
+      return parser.ofSingleCsvRecord(line + "\n").getFields();
+    } catch (CsvParseException e) {
+      return List.of();
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package io.tableferry.worker.support.jdbc;
+
+import static java.util.Map.entry;
+
+import com.google.common.base.Splitter;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** What all engines need to explain an error without showing a row's value. */
+public final class ErrorTexts {
+  private static final Pattern QUOTED = Pattern.compile("([\"'])(.*?)\\1", Pattern.DOTALL);
+  private static final Pattern LETTER = Pattern.compile("\\p{L}");
+
+  /** By SQLSTATE, or by its class. Each completes "because …". */
+  private static final Map<String, String> CAUSES =
+      Map.ofEntries(
+          entry("21", "a subquery or a join gave several rows where one is allowed"),
+          entry("22", "a value is not valid for its type or function"),
+          entry("22001", "a text is too long for its type"),
+          entry("22003", "a number is too large for its type"),
+          entry("22004", "a value is NULL where that is not allowed"),
+          entry("22007", "a text is not a valid date or time"),
+          entry("22008", "a date or time is out of range"),
+          entry("22012", "of a division by zero"),
+          entry("22018", "a text cannot be converted to the type that is asked for"),
+          entry("22P02", "a text cannot be converted to the type that is asked for"),
+          entry("23", "a value breaks a constraint"),
+          entry("27", "a trigger changed a row that the statement changes too"),
+          entry("3D", "a function or a value names a database that does not exist"),
+          entry("3F", "a function or a value names a schema that does not exist"),
+          entry("42", "a function or a value gave a name or SQL that is not valid"),
+          entry("54", "a value or a row exceeds a limit of the server"),
+          entry("XX001", "a table is damaged on disk"),
+          entry("XX002", "an index is damaged on disk"));
+
+  private ErrorTexts() {}
+
+  /**
+   * Says what is known of an error whose own text may quote a row.
+   *
+   * @param code how the engine's manual names it, such as {@code SQLSTATE 22012}
+   */
+  public static String withheld(String sqlState, String code) {
+    String cause = CAUSES.getOrDefault(sqlState, CAUSES.get(sqlState.substring(0, 2)));
+    return "a statement failed%s (%s). The server's own message may quote a row, and is left out. Check the rows, and the where, query, expression, view, default or trigger that uses them"
+        .formatted(cause == null ? "" : " because " + cause, code);
+  }
+
+  /** For an error that a user's function or trigger raised, with any code and any text. */
+  public static String raised(String code) {
+    return "a function, a trigger or a script raised an error (%s). Its message may quote a row, and is left out. Check the rows, and the code that raised it"
+        .formatted(code);
+  }
+
+  /**
+   * Whether a message has names in quotes, and all are from the statement. A name that the
+   * statement does not have may have come from a row, by a cast or by dynamic SQL.
+   */
+  public static boolean quotesOnlyFrom(String message, String statement) {
+    List<String> names =
+        QUOTED
+            .matcher(message)
+            .results()
+            .flatMap(quoted -> Splitter.on('.').splitToStream(quoted.group(2)))
+            .toList();
+    return !names.isEmpty() && names.stream().allMatch(name -> isWordOf(name, statement));
+  }
+
+  private static boolean isWordOf(String name, String statement) {
+    return LETTER.matcher(name).find()
+        && Pattern.compile(
+                "(?<!\\w)" + Pattern.quote(name) + "(?!\\w)",
+                Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CHARACTER_CLASS)
+            .matcher(statement)
+            .find();
+  }
+}

@@ -1,0 +1,287 @@
+package io.tableferry.worker.support.jdbc;
+
+import io.tableferry.api.Auth;
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.support.tls.TlsErrors;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection, opened when first needed, whose errors come out as {@link MigrationException}s
+ * that name the connection and the next step.
+ */
+public final class Session implements AutoCloseable {
+  private final ConnectionSpec spec;
+  private final Secrets secrets;
+  private final Dialect dialect;
+  private @Nullable Connection connection;
+  private @Nullable Login login;
+  private IdleTimeout silence;
+  private boolean inTransaction;
+
+  /** Of the latest call, if known. It decides what an error may show. */
+  private @Nullable String latestStatement;
+
+  private @Nullable SQLException latestError;
+  private @Nullable LockWaits lockWaits;
+
+  /** Something done with JDBC. */
+  public interface Call<A, R> {
+    R apply(A argument) throws SQLException;
+  }
+
+  public Session(ConnectionSpec spec, Secrets secrets, Dialect dialect) {
+    this.spec = spec;
+    this.secrets = secrets;
+    this.dialect = dialect;
+    this.silence = new IdleTimeout(spec);
+  }
+
+  /** A second session to the same database. */
+  public Session sibling() {
+    return new Session(spec, secrets, dialect);
+  }
+
+  public Dialect dialect() {
+    return dialect;
+  }
+
+  /** For a transaction that locks tables which an application uses. */
+  public LockWaits lockWaits() {
+    if (lockWaits == null) {
+      lockWaits = dialect.lockWaits(this);
+    }
+    return lockWaits;
+  }
+
+  /** The driver's error behind the latest failure. */
+  public Optional<SQLException> latestError() {
+    return Optional.ofNullable(latestError);
+  }
+
+  public void forgetError() {
+    latestError = null;
+  }
+
+  public String url() {
+    return spec.url();
+  }
+
+  public ConnectionSpec spec() {
+    return spec;
+  }
+
+  /** For work that the server answers at once, or that keeps bytes moving. */
+  public <R> R call(Call<Connection, R> work) {
+    latestStatement = null;
+    try {
+      if (connection == null) {
+        if (inTransaction) {
+          // On a new connection, the rest of the transaction would commit without its start.
+          throw new IllegalStateException("the transaction's connection was closed");
+        }
+        login = Login.of(spec, secrets);
+        silence = new IdleTimeout(spec);
+        connection = dialect.connect(spec.url(), login, silence.stall());
+        silence.watch(connection);
+      }
+      return work.apply(connection);
+    } catch (SQLException e) {
+      throw translate(e);
+    }
+  }
+
+  /** For work that the server may take hours to answer. */
+  public <R> R callPatiently(Call<Connection, R> work) {
+    return call(open -> silence.allowHours(open, work));
+  }
+
+  /** The same, for work that sends this SQL by a way of its own. */
+  public <R> R callPatiently(String sql, Call<Connection, R> work) {
+    return callPatiently(
+        open -> {
+          latestStatement = sql;
+          return work.apply(open);
+        });
+  }
+
+  /** Runs a statement, and returns how many rows it changed. */
+  public long execute(String sql, @Nullable Object... parameters) {
+    return send(parameters, statement(sql, parameters, Statement::getLargeUpdateCount));
+  }
+
+  /**
+   * Runs several statements as one request, and returns how many rows each that has a count
+   * changed.
+   */
+  public List<Long> executeAll(String sql, @Nullable Object... parameters) {
+    return callPatiently(
+        statement(
+            sql,
+            parameters,
+            statement -> {
+              List<Long> counts = new ArrayList<>();
+              for (long count;
+                  (count = statement.getLargeUpdateCount()) != -1;
+                  statement.getMoreResults()) {
+                counts.add(count);
+              }
+              return counts;
+            }));
+  }
+
+  public <R> List<R> query(String sql, Call<ResultSet, R> mapper, @Nullable Object... parameters) {
+    return send(
+        parameters, statement(sql, parameters, statement -> all(statement.getResultSet(), mapper)));
+  }
+
+  public List<String> strings(String sql, @Nullable Object... parameters) {
+    return query(sql, row -> row.getString(1), parameters);
+  }
+
+  public long number(String sql, @Nullable Object... parameters) {
+    return query(sql, row -> row.getLong(1), parameters).get(0);
+  }
+
+  /** Reads a result to its end, and closes it. */
+  public static <R> List<R> all(ResultSet result, Call<ResultSet, R> mapper) throws SQLException {
+    try (result) {
+      List<R> rows = new ArrayList<>();
+      while (result.next()) {
+        rows.add(mapper.apply(result));
+      }
+      return rows;
+    }
+  }
+
+  /**
+   * Commits the work, or drops the connection: unlike a rollback, that also works in the middle of
+   * a bulk load. The next call connects again.
+   */
+  public <R> R inTransaction(Supplier<R> work) {
+    boolean committed = false;
+    try {
+      call(
+          open -> {
+            open.setAutoCommit(false);
+            return true;
+          });
+      inTransaction = true;
+      R result = work.get();
+      call(
+          open -> {
+            open.commit();
+            open.setAutoCommit(true);
+            return true;
+          });
+      committed = true;
+      return result;
+    } finally {
+      inTransaction = false;
+      if (!committed) {
+        close();
+      }
+    }
+  }
+
+  public MigrationException translate(SQLException error) {
+    latestError = error;
+    Optional<String> hung = connection == null ? Optional.empty() : silence.explain(error);
+    if (hung.isPresent()) {
+      return new MigrationException(
+          Reason.ConnectionFailed, "connection " + spec.name() + ": " + hung.get());
+    }
+    Failure failure =
+        TlsErrors.explain(error)
+            .map(text -> new Failure(Reason.InvalidSpec, text))
+            .or(() -> Kerberos.diagnose(error))
+            .orElseGet(() -> dialect.diagnose(error, latestStatement));
+    String nextStep =
+        switch (failure.reason()) {
+          case AuthenticationFailed ->
+              spec.credential() == Auth.Secret
+                  ? " Check username and password in Secret " + spec.secretName() + "."
+                  : " Create a user for "
+                      + spec.describeLogin()
+                      + " in the database, and check that the server is in its tenant.";
+          case ConnectionFailed ->
+              connection == null
+                  ? " Check its url, and that the server is up and can be reached from the worker."
+                  : " The login had worked. If this recurs, look for a second run of this migration, a restart of the server, or a firewall, proxy or job that ends long or idle sessions.";
+          case PermissionDenied -> " Grant that to " + spec.describeLogin() + ".";
+          default -> "";
+        };
+    String cause = failure.message().strip().replaceFirst("\\.?\\z", ".");
+    if (login != null && login.isToken()) {
+      cause = cause.replace(login.secret(), "***");
+    }
+    return new MigrationException(
+        failure.reason(), "connection " + spec.name() + ": " + cause + nextStep);
+  }
+
+  @Override
+  public void close() {
+    Connection open = connection;
+    connection = null;
+    if (open != null) {
+      try {
+        // Db2 refuses to close a connection that is in a transaction.
+        if (open.getAutoCommit()) {
+          open.close();
+        } else {
+          open.abort(Runnable::run);
+        }
+      } catch (SQLException e) {
+        // It was broken already, and the server rolls back what was open.
+      }
+    }
+  }
+
+  /**
+   * Only the ledger and the catalogs are asked with parameters; any other statement may work on a
+   * whole table.
+   */
+  private <R> R send(@Nullable Object[] parameters, Call<Connection, R> statement) {
+    return parameters.length == 0 ? callPatiently(statement) : call(statement);
+  }
+
+  // Without parameters the text goes as it is: a user's condition may hold ? or { as operators.
+  private <R> Call<Connection, R> statement(
+      String sql, @Nullable Object[] parameters, Call<Statement, R> outcome) {
+    return open -> {
+      // An error may show a name that was given as a parameter.
+      latestStatement = parameters.length == 0 ? sql : sql + " " + Arrays.toString(parameters);
+      if (parameters.length == 0) {
+        try (Statement statement = open.createStatement()) {
+          statement.setEscapeProcessing(false);
+          statement.execute(sql);
+          return outcome.apply(statement);
+        }
+      }
+      try (PreparedStatement statement = open.prepareStatement(sql)) {
+        for (int index = 0; index < parameters.length; index++) {
+          if (parameters[index] == null) {
+            statement.setString(index + 1, null);
+          } else {
+            statement.setObject(index + 1, parameters[index]);
+          }
+        }
+        statement.execute();
+        return outcome.apply(statement);
+      }
+    };
+  }
+}

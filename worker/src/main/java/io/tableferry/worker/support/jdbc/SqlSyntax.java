@@ -1,0 +1,33 @@
+package io.tableferry.worker.support.jdbc;
+
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What {@link UserSql} must know of an engine's SQL.
+ *
+ * @param refused why a phrase may not be used, by its words in upper case; completes "it …"
+ */
+public record SqlSyntax(Set<Feature> features, Map<String, String> refused) {
+  public static final String WRITES =
+      "could change something, and the source is only read. Remove it";
+  public static final String UNSOUND =
+      "could copy rows that are not committed, or miss some that are. Remove it";
+  public static final String LOCKS = "would lock out other users of the source. Remove it";
+  public static final String NOT_NESTED =
+      "cannot be part of a subquery, which this becomes. Remove it";
+
+  /** Where engines differ. */
+  public enum Feature {
+    /** {@code [name]}. */
+    BRACKETED_NAMES,
+    /** {@code E'\''} and {@code $tag$…$tag$}, and any character beyond ASCII as a letter. */
+    POSTGRES_TOKENS,
+    /** A subquery may have a WITH clause, and any ORDER BY. */
+    WHOLE_QUERIES_NEST
+  }
+
+  boolean has(Feature feature) {
+    return features.contains(feature);
+  }
+}

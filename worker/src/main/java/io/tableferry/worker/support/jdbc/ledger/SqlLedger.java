@@ -1,0 +1,384 @@
+package io.tableferry.worker.support.jdbc.ledger;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.LedgerJson;
+import io.tableferry.worker.model.RunLog;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.rows.Reject;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.RunOnceLog;
+import io.tableferry.worker.spi.UnitStore;
+import io.tableferry.worker.support.jdbc.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The ledger as tables, in SQL that every target takes. It does not rely on keys being enforced.
+ */
+public class SqlLedger implements Ledger {
+  private static final int FORMAT_VERSION = 1;
+
+  private static final String COPY_COLUMNS =
+      "table_key, epoch, copy_state, owner_name, run_id, copy_id, table_plan, proof, failure";
+
+  private final Session session;
+  private final LedgerDdl tables;
+  private final String schema;
+
+  public SqlLedger(Session session, LedgerDdl tables, String schema) {
+    this.session = session;
+    this.tables = tables;
+    this.schema = schema;
+  }
+
+  @Override
+  public boolean exists() {
+    if (!tables.exists(new TableName(schema, "ledger"))) {
+      return false;
+    }
+    List<Integer> versions =
+        session.query("SELECT format_version FROM " + table("ledger"), row -> row.getInt(1));
+    for (int version : versions) {
+      if (version != FORMAT_VERSION) {
+        throw new MigrationException(
+            Reason.LedgerIncompatible,
+            "The ledger in schema %s has format %d, and this release reads format %d. Upgrade Tableferry."
+                .formatted(schema, version, FORMAT_VERSION));
+      }
+    }
+    return !versions.isEmpty();
+  }
+
+  @Override
+  public void createIfMissing() {
+    if (exists()) {
+      return;
+    }
+    new LedgerTables(tables, schema).createIfMissing();
+    try {
+      session.execute(
+          "INSERT INTO " + table("ledger") + " (format_version) VALUES (" + FORMAT_VERSION + ")");
+    } catch (MigrationException e) {
+      if (!exists()) {
+        throw e;
+      }
+    }
+  }
+
+  @Override
+  public List<TableCopy> history(String tableKey) {
+    return copies("table_key = ? ORDER BY epoch", tableKey);
+  }
+
+  @Override
+  public List<TableCopy> copiesOf(String owner) {
+    return copies("owner_name = ? ORDER BY table_key, epoch", owner);
+  }
+
+  @Override
+  public long copiesOfOtherRuns(String owner, String runId) {
+    return session.number(
+        "SELECT COUNT(*) FROM " + table("copies") + " WHERE owner_name = ? AND run_id <> ?",
+        owner,
+        runId);
+  }
+
+  @Override
+  public boolean hasCopies(String owner, String runId) {
+    return session.number(
+            "SELECT COUNT(*) FROM " + table("copies") + " WHERE owner_name = ? AND run_id = ?",
+            owner,
+            runId)
+        > 0;
+  }
+
+  /** Kept among the chores, where every ledger of this format has room for it. */
+  @Override
+  public RunLog runLog(String owner) {
+    return RunLog.parse(runOnceLog().done(RunLog.keyOf(owner)));
+  }
+
+  @Override
+  public void logRun(String owner, String runId, RunLog.Entry entry) {
+    runOnceLog()
+        .record(
+            new RunOnceLog.Entry(
+                RunLog.keyOf(owner),
+                entry.id(),
+                "a plan of %s, runId \"%s\"".formatted(owner, runId)));
+  }
+
+  @Override
+  public TableCopy reload(TableCopy copy) {
+    return copy(copy.tableKey(), copy.epoch());
+  }
+
+  @Override
+  public boolean begin(TableCopy copy, List<TableCopy> decidedOn) {
+    Failure superseded =
+        new Failure(
+            Reason.Superseded,
+            "a later plan of migration %s took the target table over. Let only one migration write it, then retry the one that should."
+                .formatted(copy.owner()));
+    return locked(
+        () -> {
+          if (!history(copy.tableKey()).equals(decidedOn)) {
+            return false;
+          }
+          for (TableCopy earlier : decidedOn) {
+            // A publish does not take the ledger's lock, and may have got in since the history was
+            // read.
+            if (earlier.unfinished() && !tryAbandon(earlier, superseded)) {
+              return false;
+            }
+          }
+          // Its own conditions serve a ledger that is locked for one change at a time.
+          return change(
+                  "INSERT INTO "
+                      + table("copies")
+                      + " (table_key, epoch, copy_state, owner_name, run_id, copy_id, table_plan) SELECT ?, ?, ?, ?, ?, ?, ?"
+                      + " FROM (SELECT COUNT(*) AS total, COUNT(CASE WHEN copy_state IN ('Copying', 'Verified') OR epoch >= ? THEN 1 END) AS unfinished FROM "
+                      + table("copies")
+                      + " WHERE table_key = ?) earlier WHERE total = ? AND unfinished = 0",
+                  copy.tableKey(),
+                  copy.epoch(),
+                  copy.state().name(),
+                  copy.owner(),
+                  copy.runId(),
+                  copy.identity(),
+                  LedgerJson.write(copy.plan()),
+                  copy.epoch(),
+                  copy.tableKey(),
+                  decidedOn.size())
+              == 1;
+        });
+  }
+
+  @Override
+  public void move(
+      TableCopy copy,
+      TableCopy.State from,
+      TableCopy.State to,
+      @Nullable VerificationResult proof) {
+    if (!changeState(copy, from, to, "proof", proof)) {
+      throw Ledger.lostRace();
+    }
+  }
+
+  @Override
+  public boolean abandon(TableCopy copy, Failure why) {
+    if (copy.state() == TableCopy.State.Verified) {
+      return changeState(copy, TableCopy.State.Verified, TableCopy.State.Abandoned, "failure", why);
+    }
+    try {
+      return tryAbandon(copy, why);
+    } catch (MigrationException e) {
+      if (e.reason() != Reason.TargetFull || reload(copy).state() != TableCopy.State.Copying) {
+        throw e;
+      }
+      // A copy that has lost its work table cannot be published, and the next plan starts anew.
+      TableName work = copy.workTable(schema);
+      if (tables.exists(work)) {
+        session.execute("DROP TABLE " + session.dialect().quote(work));
+      }
+      return tryAbandon(copy, why);
+    }
+  }
+
+  @Override
+  public void forget(List<TableCopy> copies, List<String> choreScopes) {
+    new SqlUnitStore(session, this).forgetPlansOf(copies);
+    deleteAll(
+        "chores",
+        "scope_id",
+        Stream.concat(choreScopes.stream(), copies.stream().map(TableCopy::runOnceScope)).toList());
+    String epochs =
+        copies.stream().map(copy -> String.valueOf(copy.epoch())).collect(Collectors.joining(", "));
+    for (String name : tablesByCopy()) {
+      change(
+          "DELETE FROM " + table(name) + " WHERE table_key = ? AND epoch IN (" + epochs + ")",
+          copies.get(0).tableKey());
+    }
+  }
+
+  /**
+   * The tables that have rows for each copy. That of the copies comes last, since it leads to the
+   * others.
+   */
+  protected List<String> tablesByCopy() {
+    return List.of("receipts", "rejects", "copies");
+  }
+
+  final void deleteAll(String name, String column, List<String> values) {
+    for (List<String> some : Lists.partition(values, 200)) {
+      change(
+          "DELETE FROM %s WHERE %s IN (%s)"
+              .formatted(
+                  table(name), column, String.join(", ", Collections.nCopies(some.size(), "?"))),
+          some.toArray());
+    }
+  }
+
+  @Override
+  public UnitStore units() {
+    return new SqlUnitStore(session, this);
+  }
+
+  @Override
+  public RunOnceLog runOnceLog() {
+    return new SqlRunOnceLog(session, this);
+  }
+
+  @Override
+  public void addRejects(TableCopy copy, List<Reject> rejects) {
+    String sql =
+        "INSERT INTO "
+            + table("rejects")
+            + " (table_key, epoch, reject_no, target_table, column_name, reason, row_values) SELECT ?, ?, ?, ?, ?, ?, ?"
+            + " FROM (SELECT COUNT(*) AS total FROM "
+            + table("rejects")
+            + " WHERE table_key = ? AND epoch = ? AND reject_no = ?) earlier WHERE total = 0";
+    locked(
+        () -> {
+          for (int index = 0; index < rejects.size(); index++) {
+            Reject reject = rejects.get(index);
+            change(
+                sql,
+                copy.tableKey(),
+                copy.epoch(),
+                index + 1,
+                copy.plan().target().toString(),
+                reject.column(),
+                reject.reason(),
+                LedgerJson.write(reject.values()),
+                copy.tableKey(),
+                copy.epoch(),
+                index + 1);
+          }
+          return true;
+        });
+  }
+
+  private boolean tryAbandon(TableCopy copy, Failure why) {
+    return changeState(copy, TableCopy.State.Copying, TableCopy.State.Abandoned, "failure", why);
+  }
+
+  private boolean changeState(
+      TableCopy copy,
+      TableCopy.State from,
+      TableCopy.State to,
+      String column,
+      @Nullable Object value) {
+    String sql =
+        "UPDATE "
+            + table("copies")
+            + " SET copy_state = ?, "
+            + column
+            + " = ? WHERE table_key = ? AND epoch = ? AND copy_state = ?";
+    String json = value == null ? null : LedgerJson.write(value);
+    // A copy can be Verified more than once, each time by another attempt.
+    long changed =
+        from == TableCopy.State.Verified
+            ? change(
+                sql + " AND proof = ?",
+                to.name(),
+                json,
+                copy.tableKey(),
+                copy.epoch(),
+                from.name(),
+                LedgerJson.write(requireNonNull(copy.proof())))
+            : change(sql, to.name(), json, copy.tableKey(), copy.epoch(), from.name());
+    return changed == 1;
+  }
+
+  /**
+   * Throws unless the copy is Published or Abandoned. Unlike a read, this sees nothing uncommitted.
+   */
+  public void requireFinished(TableCopy copy) {
+    String sql =
+        "UPDATE "
+            + table("copies")
+            + " SET epoch = epoch WHERE table_key = ? AND epoch = ? AND copy_state IN ('Published', 'Abandoned')";
+    if (change(sql, copy.tableKey(), copy.epoch()) != 1) {
+      throw Ledger.lostRace();
+    }
+  }
+
+  /**
+   * Runs a conditional statement on a table of the ledger, and returns how many rows it changed.
+   */
+  protected long change(String sql, @Nullable Object... parameters) {
+    return session.execute(sql, parameters);
+  }
+
+  /** Runs the work in a transaction that no other such transaction overlaps. */
+  protected <R> R locked(Supplier<R> work) {
+    return session.inTransaction(
+        () -> {
+          session.execute(lock());
+          return work.get();
+        });
+  }
+
+  /** Whether any statement can commit together with a change of the ledger. */
+  protected boolean sharesTransactions() {
+    return true;
+  }
+
+  /** The statement that takes the ledger's lock. */
+  protected final String lock() {
+    return "UPDATE " + table("ledger") + " SET format_version = format_version";
+  }
+
+  final TableCopy copy(String tableKey, long epoch) {
+    return copies("table_key = ? AND epoch = ?", tableKey, epoch).stream()
+        .findFirst()
+        .orElseThrow(this::lost);
+  }
+
+  private List<TableCopy> copies(String condition, Object... parameters) {
+    return session.query(
+        "SELECT " + COPY_COLUMNS + " FROM " + table("copies") + " WHERE " + condition,
+        SqlLedger::copyOf,
+        parameters);
+  }
+
+  private static TableCopy copyOf(ResultSet row) throws SQLException {
+    return new TableCopy(
+        row.getString(1),
+        row.getLong(2),
+        TableCopy.State.valueOf(row.getString(3)),
+        row.getString(4),
+        row.getString(5),
+        row.getString(6),
+        LedgerJson.read(row.getString(7), TablePlan.class),
+        LedgerJson.readOrNull(row.getString(8), VerificationResult.class),
+        LedgerJson.readOrNull(row.getString(9), Failure.class));
+  }
+
+  final MigrationException lost() {
+    return new MigrationException(
+        Reason.TargetChanged,
+        "The ledger in schema "
+            + schema
+            + " no longer holds this run's plan. Retry the migration to plan it again.");
+  }
+
+  public final String table(String name) {
+    return session.dialect().quote(new TableName(schema, name));
+  }
+}

@@ -1,0 +1,271 @@
+package io.tableferry.worker.support.jdbc.ledger;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.contract.Step;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.RunOnceLog;
+import io.tableferry.worker.support.jdbc.Session;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+
+/** Chores as rows of the ledger. */
+final class SqlRunOnceLog implements RunOnceLog {
+  private static final String STARTED = "Started";
+  private static final String DONE = "Done";
+  private static final String ONE = " WHERE scope_id = ? AND chore_id = ?";
+
+  /**
+   * How PostgreSQL, by SQLSTATE, and SQL Server, by number, say that a statement takes no open
+   * transaction.
+   */
+  private static final Set<String> NOT_IN_A_TRANSACTION = Set.of("25001", "2D000", "226", "574");
+
+  /** A failover or a pause can cut off the reply to a statement that has committed. */
+  private static final Set<Reason> OUTCOME_UNKNOWN =
+      Set.of(Reason.ConnectionFailed, Reason.ServerUnavailable, Reason.ServerPaused);
+
+  private final Session session;
+  private final SqlLedger ledger;
+  private final String chores;
+
+  /** Tells this worker's rows from those of another. */
+  private final String attempt = UUID.randomUUID().toString();
+
+  SqlRunOnceLog(Session session, SqlLedger ledger) {
+    this.session = session;
+    this.ledger = ledger;
+    this.chores = ledger.table("chores");
+  }
+
+  @Override
+  public Set<String> done(String scope) {
+    return Set.copyOf(
+        session.strings(
+            "SELECT chore_id FROM " + chores + " WHERE scope_id = ? AND chore_state = ?",
+            scope,
+            DONE));
+  }
+
+  @Override
+  public void once(Entry chore, Runnable work) {
+    if (isDone(chore)) {
+      return;
+    }
+    try {
+      session.inTransaction(
+          () -> {
+            start(chore, STARTED);
+            work.run();
+            return finish(chore);
+          });
+    } catch (MigrationException e) {
+      // Another worker may have won, or our own commit gone through unanswered.
+      if (!isDone(chore)) {
+        throw e;
+      }
+    }
+  }
+
+  @Override
+  public void record(Entry chore) {
+    try {
+      start(chore, DONE);
+    } catch (MigrationException e) {
+      if (!isDone(chore)) {
+        throw e;
+      }
+    }
+  }
+
+  @Override
+  public void runOnce(Entry chore, String sql, Runnable fence) {
+    if (isDone(chore)) {
+      return;
+    }
+    try {
+      if (!ledger.sharesTransactions()
+          || !session.lockWaits().attempt(Map.of(), () -> runWithRecord(chore, sql, fence))) {
+        fence.run();
+        runApart(chore, sql);
+      }
+    } catch (MigrationException e) {
+      if (!isDone(chore)) {
+        throw e;
+      }
+    }
+    session.close(); // with whatever the statement has set
+    if (!isDone(chore)) {
+      throw new MigrationException(
+          Reason.StatementFailed,
+          "it rolled back the transaction that it ran in. Take out its ROLLBACK.");
+    }
+  }
+
+  /** False, with nothing changed, if the server runs this statement in no transaction. */
+  private boolean runWithRecord(Entry chore, String sql, Runnable fence) {
+    try {
+      return session.inTransaction(
+          () -> {
+            start(chore, STARTED);
+            session.lockWaits().limitWaits();
+            send(sql);
+            fence.run(); // while the statement holds its locks
+            return finish(chore);
+          });
+    } catch (Refused refused) {
+      // The row is still there if the statement committed before it failed.
+      if (refused.wantsNoTransaction() && state(chore).isEmpty()) {
+        return false;
+      }
+      throw release(chore, refused);
+    }
+  }
+
+  private void runApart(Entry chore, String sql) {
+    start(chore, STARTED);
+    try {
+      send(sql);
+    } catch (Refused refused) {
+      throw release(chore, refused);
+    }
+    session.close();
+    finish(chore);
+  }
+
+  /** Lets a retry run the statement again, if the server has said that it failed. */
+  private MigrationException release(Entry chore, Refused refused) {
+    MigrationException failure = session.translate(refused.error);
+    session.close();
+    if (!OUTCOME_UNKNOWN.contains(failure.reason())) {
+      ledger.change(
+          "DELETE FROM " + chores + ONE + " AND attempt_id = ?",
+          chore.scope(),
+          chore.id(),
+          attempt);
+    }
+    return failure;
+  }
+
+  /** Reads every result, since an error may come after the first. */
+  private void send(String sql) {
+    session.callPatiently(
+        sql,
+        connection -> {
+          try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            for (boolean rows = statement.execute(sql);
+                rows || statement.getLargeUpdateCount() != -1;
+                rows = statement.getMoreResults()) {
+              if (rows) {
+                Session.all(statement.getResultSet(), row -> true);
+              }
+            }
+            return true;
+          } catch (SQLException e) {
+            throw new Refused(e);
+          }
+        });
+  }
+
+  /** An error of the user's statement, and not of its record. */
+  private static final class Refused extends RuntimeException {
+    private final SQLException error;
+
+    Refused(SQLException error) {
+      this.error = error;
+    }
+
+    boolean wantsNoTransaction() {
+      return NOT_IN_A_TRANSACTION.contains(String.valueOf(error.getSQLState()))
+          || NOT_IN_A_TRANSACTION.contains(String.valueOf(error.getErrorCode()));
+    }
+  }
+
+  private Optional<String> state(Entry chore) {
+    return session
+        .strings("SELECT chore_state FROM " + chores + ONE, chore.scope(), chore.id())
+        .stream()
+        .findFirst();
+  }
+
+  private boolean isDone(Entry chore) {
+    Optional<String> state = state(chore);
+    if (state.isPresent() && !state.get().equals(DONE)) {
+      String row =
+          " WHERE scope_id = '%s' AND chore_id = '%s'".formatted(chore.scope(), chore.id());
+      throw new MigrationException(
+          Reason.ServerBusy,
+          ("it was started outside a transaction and is not known to have ended, so it is not run again. If no worker is still running it, look whether it took effect."
+                  + " If so, run: UPDATE %1$s SET chore_state = 'Done'%2$s; if not: DELETE FROM %1$s%2$s; then retry.")
+              .formatted(chores, row));
+    }
+    return state.isPresent();
+  }
+
+  private void start(Entry chore, String state) {
+    long added =
+        ledger.change(
+            "INSERT INTO "
+                + chores
+                + " (scope_id, chore_id, chore_state, attempt_id, description) SELECT ?, ?, ?, ?, ?"
+                + " FROM (SELECT COUNT(*) AS total FROM "
+                + chores
+                + ONE
+                + ") earlier WHERE total = 0",
+            chore.scope(),
+            chore.id(),
+            state,
+            attempt,
+            chore.description(),
+            chore.scope(),
+            chore.id());
+    if (added != 1) {
+      throw Ledger.lostRace();
+    }
+  }
+
+  private boolean finish(Entry chore) {
+    ledger.change(
+        "UPDATE " + chores + " SET chore_state = ?" + ONE + " AND attempt_id = ?",
+        DONE,
+        chore.scope(),
+        chore.id(),
+        attempt);
+    return true;
+  }
+
+  @Override
+  public boolean finishesLast(Step step) {
+    String finishes = ledger.table("finishes");
+    String place = "SELECT place_no FROM " + finishes + " WHERE plan_id = ? AND unit_no = ?";
+    while (session.strings(place, step.planId(), step.unit()).isEmpty()) {
+      try {
+        ledger.change(
+            "INSERT INTO "
+                + finishes
+                + " (plan_id, place_no, unit_no) SELECT ?, total, ?"
+                + " FROM (SELECT COUNT(*) AS total, COUNT(CASE WHEN unit_no = ? THEN 1 END) AS ours FROM "
+                + finishes
+                + " WHERE plan_id = ?) earlier WHERE ours = 0",
+            step.planId(),
+            step.unit(),
+            step.unit(),
+            step.planId());
+      } catch (MigrationException e) {
+        // A broken primary key means that another unit took the place.
+        if (e.reason() != Reason.ValueDoesNotFit) {
+          throw e;
+        }
+      }
+    }
+    return session.number(place, step.planId(), step.unit())
+        == session.number(
+            "SELECT MAX(unit_no) FROM " + ledger.table("units") + " WHERE plan_id = ?",
+            step.planId());
+  }
+}

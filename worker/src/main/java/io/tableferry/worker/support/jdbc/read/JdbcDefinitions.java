@@ -1,0 +1,142 @@
+package io.tableferry.worker.support.jdbc.read;
+
+import static java.util.stream.Collectors.joining;
+
+import io.tableferry.worker.model.ForeignKey;
+import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.SourceDefinitions;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** What the readers of all catalogs share. */
+public abstract class JdbcDefinitions implements SourceDefinitions {
+  protected static final String DEFAULTS = Omission.DEFAULTS;
+  protected static final String SPECIAL_INDEXES = "filtered, expression or special indexes";
+  protected static final String UNVALIDATED = "foreign keys that the source has not validated";
+
+  protected final Session session;
+
+  protected JdbcDefinitions(Session session) {
+    this.session = session;
+  }
+
+  /** Text in a form that is equal only to the very same text. */
+  protected abstract String exactly(String expression);
+
+  /** A query that returns a row if {@code FROM rest} has any. */
+  protected String anyRow(String rest) {
+    return "SELECT 1 FROM " + rest + " FETCH FIRST 1 ROWS ONLY";
+  }
+
+  @Override
+  public boolean matchesLoosely(TableName table, ForeignKey key, List<Match> texts) {
+    Dialect dialect = session.dialect();
+    String joined =
+        IntStream.range(0, key.columns().size())
+            .mapToObj(
+                place ->
+                    "c."
+                        + dialect.quote(key.columns().get(place))
+                        + " = p."
+                        + dialect.quote(key.parentColumns().get(place)))
+            .collect(joining(" AND "));
+    String differs =
+        texts.stream()
+            .map(
+                match ->
+                    copied("c.", match.child(), match.parent())
+                        + " <> "
+                        + copied("p.", match.parent(), match.parent()))
+            .collect(joining(" OR "));
+    return !session
+        .strings(
+            anyRow(
+                "%s c JOIN %s p ON %s WHERE %s"
+                    .formatted(dialect.quote(table), dialect.quote(key.parent()), joined, differs)))
+        .isEmpty();
+  }
+
+  /** The padding of CHAR is not copied, and a CHAR parent ignores it everywhere. */
+  private String copied(String alias, Column column, Column parent) {
+    String value = alias + session.dialect().quote(column.name());
+    boolean padded =
+        column.type().kind() == ColumnType.Kind.CHAR
+            || parent.type().kind() == ColumnType.Kind.CHAR;
+    return exactly(padded ? "RTRIM(" + value + ")" : value);
+  }
+
+  /** From one entry for each column of each index, in order. */
+  protected static List<Index> joinIndexes(List<Index> parts) {
+    Map<String, Index> byName = new LinkedHashMap<>();
+    for (Index part : parts) {
+      byName.merge(
+          part.name(),
+          part,
+          (start, next) ->
+              new Index(
+                  start.name(),
+                  start.kind(),
+                  both(start.parts(), next.parts()),
+                  both(start.included(), next.included()),
+                  start.nullsDistinct(),
+                  start.clustered()));
+    }
+    return List.copyOf(byName.values());
+  }
+
+  /** The entry of one column, for {@link #joinIndexes}. */
+  protected static Index indexPart(
+      String name,
+      Index.Kind kind,
+      Index.Part part,
+      boolean included,
+      boolean nullsDistinct,
+      boolean clustered) {
+    return new Index(
+        name,
+        kind,
+        included ? List.of() : List.of(part),
+        included ? List.of(part.column()) : List.of(),
+        nullsDistinct,
+        clustered);
+  }
+
+  protected static Index.Kind kind(boolean primary, boolean constraint, boolean unique) {
+    return primary
+        ? Index.Kind.PrimaryKey
+        : constraint ? Index.Kind.UniqueKey : unique ? Index.Kind.UniqueIndex : Index.Kind.Plain;
+  }
+
+  /** From one entry for each column of each key, in order. */
+  protected static List<ForeignKey> joinForeignKeys(List<ForeignKey> parts) {
+    Map<String, ForeignKey> byName = new TreeMap<>();
+    for (ForeignKey part : parts) {
+      byName.merge(
+          part.name(),
+          part,
+          (start, next) ->
+              new ForeignKey(
+                  start.name(),
+                  both(start.columns(), next.columns()),
+                  start.parent(),
+                  both(start.parentColumns(), next.parentColumns()),
+                  start.onDelete(),
+                  start.onUpdate(),
+                  start.timing()));
+    }
+    return List.copyOf(byName.values());
+  }
+
+  private static <T> List<T> both(List<T> first, List<T> second) {
+    return Stream.concat(first.stream(), second.stream()).toList();
+  }
+}

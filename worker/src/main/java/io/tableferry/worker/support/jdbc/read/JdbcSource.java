@@ -1,0 +1,242 @@
+package io.tableferry.worker.support.jdbc.read;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.KeyAxis;
+import io.tableferry.worker.model.KeySample;
+import io.tableferry.worker.model.Partitions;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SizeEstimate;
+import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.StorageLayout;
+import io.tableferry.worker.spi.Throttle;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.SqlSyntax;
+import io.tableferry.worker.support.jdbc.SqlText;
+import io.tableferry.worker.support.jdbc.UserSql;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+
+/** The queries that every SQL source answers alike. */
+public abstract class JdbcSource implements Source {
+  protected static final String NO_ROWS = "1 = 0";
+
+  protected final Session session;
+  private final Dialect dialect;
+  private final UserSql userSql;
+
+  protected JdbcSource(Session session, SqlSyntax syntax) {
+    this.session = session;
+    this.dialect = session.dialect();
+    this.userSql = new UserSql(syntax, this::admit);
+  }
+
+  /** Runs {@code SELECT columns FROM from}. */
+  protected abstract RowReader select(List<Column> columns, FromClause from);
+
+  /** Describes a table or a view. */
+  protected abstract SourceTable describe(TableName table);
+
+  /** Describes the result of a query that selects no rows. */
+  protected abstract List<ResultColumn> describeResult(String query);
+
+  protected abstract Slicing slicing();
+
+  /** For questions about a relation's storage. */
+  protected Slicing slicing(SourceRelation relation) {
+    return slicing();
+  }
+
+  /** Comes before each statement that holds this text of a user's, and throws to refuse it. */
+  protected void admit(SqlText text) {}
+
+  @Override
+  public SourceTable describe(SourceRelation relation) {
+    SourceTable own =
+        relation.query() == null
+            ? describe(relation.name())
+            : ResultColumn.shape(allColumns(relation));
+    if (relation.expressions().isEmpty()) {
+      return own;
+    }
+    List<String> order = new ArrayList<>();
+    if (Collections.disjoint(own.unsupported().keySet(), relation.expressions().keySet())) {
+      own.columns().forEach(column -> order.add(column.name()));
+    } else {
+      allColumns(relation).forEach(column -> order.add(column.name()));
+    }
+    List<ResultColumn> computed = new ArrayList<>();
+    relation.expressions().forEach((name, sql) -> computed.add(describe(relation, name, sql)));
+    return own.withComputed(ResultColumn.shape(computed), order);
+  }
+
+  private List<ResultColumn> allColumns(SourceRelation relation) {
+    List<ResultColumn> columns =
+        describeResult(origin(relation).where(List.of(NO_ROWS)).select("*"));
+    if (columns.isEmpty()) {
+      throw new MigrationException(
+          Reason.InvalidSpec,
+          "the source describes no columns for the query. Select some, or copy from a view of it.");
+    }
+    return columns;
+  }
+
+  private ResultColumn describe(SourceRelation relation, String name, String expression) {
+    String sql = userSql.expression(name, expression);
+    // A condition may hold no aggregate, window or set. Each would depend on the partitions.
+    FromClause from = origin(relation).where(List.of(NO_ROWS, sql + " IS NULL"));
+    try {
+      ResultColumn found = describeResult(from.select(sql + " AS computed")).get(0);
+      return new ResultColumn(
+          name, found.declared(), found.column().map(column -> column.renamed(name)));
+    } catch (MigrationException e) {
+      if (e.reason() != Reason.StatementFailed) {
+        throw e;
+      }
+      throw new MigrationException(
+          Reason.InvalidSpec,
+          "%s must give one value from one row, and the source refuses it: %s"
+              .formatted(UserSql.expressionOf(name), e.failure().message()));
+    }
+  }
+
+  @Override
+  public RowReader read(RowSelection rows, List<Column> columns) {
+    // Before, to fail early; and after, since only the read's own lock keeps the storage as it is.
+    requireSameStorage(rows);
+    return new CheckedAtEnd(
+        Throttle.of(
+            session.spec(), select(columns, computed(rows.relation(), columns, from(rows)))),
+        () -> requireSameStorage(rows));
+  }
+
+  @Override
+  public boolean hasStorageOf(RowSelection rows) {
+    return rows.range() == null || slicing(rows.relation()).holds(rows.table(), rows.range());
+  }
+
+  private void requireSameStorage(RowSelection rows) {
+    if (!hasStorageOf(rows)) {
+      throw new MigrationException(
+          Reason.SourceChanged,
+          "the source table was rewritten or partitioned anew after planning, so its rows have moved between the planned ranges. Retry to copy it from the start.");
+    }
+  }
+
+  @Override
+  public void check(RowSelection rows, List<Column> columns) {
+    FromClause none = from(rows, "", List.of(NO_ROWS));
+    session.strings(
+        columns.isEmpty()
+            ? none.select("1")
+            : computed(rows.relation(), columns, none).select(dialect.columnList(columns)));
+  }
+
+  @Override
+  public SizeEstimate estimate(RowSelection rows, List<Column> columns) {
+    return new Sampler(this, rows).size(columns);
+  }
+
+  @Override
+  public StorageLayout layout(SourceRelation relation, SourceTable shape) {
+    return slicing(relation).layout(relation, shape, origin(relation));
+  }
+
+  @Override
+  public boolean canOrder(Column column) {
+    return slicing().canOrder(column);
+  }
+
+  @Override
+  public KeySample sample(RowSelection rows, List<Column> key, SizeEstimate size, int partitions) {
+    return new Sampler(this, rows).sample(key, size, partitions);
+  }
+
+  /** Outside the conditions, so that those see the relation's own columns. */
+  private FromClause computed(SourceRelation relation, List<Column> columns, FromClause own) {
+    if (relation.expressions().isEmpty()) {
+      return own;
+    }
+    List<String> list = new ArrayList<>();
+    for (Column column : columns) {
+      String sql = relation.expressions().get(column.name());
+      String name = dialect.quote(column.name());
+      list.add(sql == null ? name : userSql.expression(column.name(), sql) + " AS " + name);
+    }
+    return own.derived(String.join(", ", list), "computed");
+  }
+
+  @Override
+  public long count(RowSelection rows) {
+    return session.number(from(rows).select(dialect.countAll()));
+  }
+
+  @Override
+  public Optional<Partitions.Bounds> span(RowSelection rows, Column column) {
+    String key = dialect.quote(column.name());
+    FromClause ends =
+        from(rows)
+            .derived(
+                "MIN(%s) AS %s, MAX(%s) AS %s"
+                    .formatted(key, dialect.quote("low"), key, dialect.quote("high")),
+                "ends");
+    Batch batch = new Batch(2);
+    try (RowReader reader = select(List.of(column.renamed("low"), column.renamed("high")), ends)) {
+      reader.read(batch);
+    }
+    KeyAxis axis = KeyAxis.of(column.type()).orElseThrow();
+    return axis.position(column.type(), batch.column(0), 0)
+        .flatMap(
+            low ->
+                axis.position(column.type(), batch.column(1), 0)
+                    .map(high -> new Partitions.Bounds(low, high)));
+  }
+
+  @Override
+  public void close() {
+    session.close();
+  }
+
+  /** A query that has all of a selection's SQL, and may be followed by a limit. */
+  protected final String selectAll(RowSelection rows, List<Column> columns) {
+    return computed(rows.relation(), columns, from(rows)).select(dialect.columnList(columns));
+  }
+
+  /** A relation and its WHERE clause. */
+  protected final FromClause from(RowSelection rows) {
+    return from(rows, "", List.of());
+  }
+
+  /** With what follows a table's name to sample it, and with further conditions. */
+  final FromClause from(RowSelection rows, String pageSample, List<String> more) {
+    List<String> conditions = new ArrayList<>();
+    if (rows.where() != null) {
+      conditions.add(userSql.condition(rows.where()));
+    }
+    if (rows.range() != null) {
+      conditions.add(new SliceConditions(dialect, slicing()).of(rows.table(), rows.range()));
+    }
+    if (rows.window() != null) {
+      conditions.addAll(new SliceConditions(dialect, slicing()).of(rows.window()));
+    }
+    conditions.addAll(more);
+    return origin(rows.relation()).followedBy(pageSample).where(conditions);
+  }
+
+  private FromClause origin(SourceRelation relation) {
+    if (relation.query() == null) {
+      return FromClause.of((relation.only() ? "ONLY " : "") + dialect.quote(relation.name()));
+    }
+    UserSql.Subquery query = userSql.query("query", relation.query());
+    return new FromClause(query.with(), query.body() + " " + dialect.quote(relation.name().name()));
+  }
+}

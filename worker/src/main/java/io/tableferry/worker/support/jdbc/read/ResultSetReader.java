@@ -1,0 +1,93 @@
+package io.tableferry.worker.support.jdbc.read;
+
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.ColumnVector;
+import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.support.jdbc.Session;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.DateTimeException;
+import java.util.List;
+
+/** Reads a query's rows through a JDBC result set, for engines that have no quicker way. */
+public final class ResultSetReader implements RowReader {
+  private static final int FETCH_ROWS = 2_000;
+
+  private final Session session;
+
+  private final Getter[] getters;
+  private final Statement statement;
+  private final ResultSet result;
+  private boolean ended;
+
+  /**
+   * Moves one value, which may be NULL, from the current row into a vector. It throws {@link
+   * IllegalArgumentException} for a value that a vector cannot hold exactly.
+   */
+  public interface Getter {
+    void get(ResultSet row, int column, ColumnVector into) throws SQLException;
+
+    /** How many of the query's expressions it reads, from that column on. */
+    default int width() {
+      return 1;
+    }
+  }
+
+  /** The query selects the expressions of each getter in turn. */
+  public ResultSetReader(Session session, String query, List<Getter> getters) {
+    this.session = session;
+
+    this.getters = getters.toArray(Getter[]::new);
+    Statement opened = session.call(Connection::createStatement);
+    statement = opened;
+    result =
+        session.callPatiently(
+            open -> {
+              opened.setEscapeProcessing(false);
+              opened.setFetchSize(FETCH_ROWS);
+              return opened.executeQuery(query);
+            });
+  }
+
+  @Override
+  public boolean read(Batch batch) {
+    batch.clear();
+    try {
+      while (!ended && !batch.full()) {
+        ended = !result.next();
+        if (!ended) {
+          readRow(batch);
+        }
+      }
+    } catch (SQLException e) {
+      throw session.translate(e);
+    }
+    return batch.size() > 0;
+  }
+
+  private void readRow(Batch batch) throws SQLException {
+    for (int column = 0, field = 1; column < getters.length; field += getters[column++].width()) {
+      try {
+        getters[column].get(result, field, batch.column(column));
+      } catch (IllegalArgumentException | DateTimeException e) {
+        batch.column(column).setUnreadable();
+      }
+    }
+    batch.endRow();
+  }
+
+  @Override
+  public void close() {
+    if (!ended) {
+      session.close(); // closing the statement could first drain the rest of the table
+      return;
+    }
+    try {
+      statement.close();
+    } catch (SQLException e) {
+      throw session.translate(e);
+    }
+  }
+}

@@ -1,0 +1,222 @@
+package io.tableferry.worker.support.jdbc.write;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.model.CreateSpec;
+import io.tableferry.worker.model.MergeSpec;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.RunOnceLog;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.ledger.LedgerDdl;
+import io.tableferry.worker.support.jdbc.ledger.SqlLedger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** What every SQL target does alike, whether it is loaded directly or through staged files. */
+public abstract class JdbcTarget implements Target, LedgerDdl {
+  protected final Session session;
+  protected final Dialect dialect;
+  protected final SqlLedger ledger;
+  protected final String ledgerSchema;
+  private @Nullable SessionTag tag;
+
+  /** The constructor of a kind of ledger. */
+  protected interface LedgerKind {
+    SqlLedger open(Session session, LedgerDdl tables, String schema);
+  }
+
+  protected JdbcTarget(Session session, String ledgerSchema) {
+    this(session, ledgerSchema, SqlLedger::new);
+  }
+
+  protected JdbcTarget(Session session, String ledgerSchema, LedgerKind ledgerKind) {
+    this.session = session;
+    this.dialect = session.dialect();
+    this.ledgerSchema = ledgerSchema;
+    this.ledger = ledgerKind.open(session, this, ledgerSchema);
+  }
+
+  @Override
+  public final boolean exists(TableName table) {
+    return idOf(table).isPresent();
+  }
+
+  protected abstract boolean schemaExists(String schema);
+
+  protected abstract void tag(Session tagged, SessionTag newTag);
+
+  /** The tags of this database's other sessions, by session ID. */
+  protected abstract Map<String, String> taggedSessions();
+
+  /** Ends a session, if it still has the tag and this login may end it. */
+  protected abstract void endSession(String id, String itsTag);
+
+  @Override
+  public Ledger ledger() {
+    return ledger;
+  }
+
+  @Override
+  public void fence(SessionTag newTag) {
+    tag = newTag;
+    tag(session, newTag);
+    taggedSessions()
+        .forEach(
+            (id, other) -> {
+              if (newTag.supersedes(other)) {
+                endSession(id, other);
+              }
+            });
+  }
+
+  /** A further session with this one's tag, for the caller to close. */
+  protected final Session taggedSibling() {
+    Session sibling = session.sibling();
+    if (tag != null) {
+      tag(sibling, tag);
+    }
+    return sibling;
+  }
+
+  @Override
+  public long count(TableName table) {
+    return session.number("SELECT " + dialect.countAll() + " FROM " + ownRows(table));
+  }
+
+  /** What a query names to read a table's rows, without those of tables that inherit from it. */
+  protected String ownRows(TableName table) {
+    return dialect.quote(table);
+  }
+
+  @Override
+  public void createIfMissing(TableName table, List<Column> columns, List<String> primaryKey) {
+    createSchemaIfMissing(table.schema());
+    createUnless(() -> exists(table), createTable(table, columns, primaryKey));
+  }
+
+  protected final void createSchemaIfMissing(String schema) {
+    createUnless(() -> schemaExists(schema), createSchema(schema));
+  }
+
+  private String createSchema(String schema) {
+    return "CREATE SCHEMA " + dialect.quote(schema);
+  }
+
+  @Override
+  public List<String> statementsFor(TablePlan plan) {
+    List<String> statements = new ArrayList<>();
+    if (!plan.intoLiveTable()) {
+      if (!schemaExists(plan.target().schema())) {
+        statements.add(createSchema(plan.target().schema()));
+      }
+      statements.addAll(statementsToCreate(plan));
+    }
+    alterationOf(plan)
+        .ifPresent(alteration -> statements.addAll(statementsToAlter(plan, alteration)));
+    return statements;
+  }
+
+  protected static Optional<Alteration> alterationOf(TablePlan plan) {
+    return Optional.ofNullable(plan.merging()).map(MergeSpec::alteration);
+  }
+
+  public final List<String> statementsToAlter(TablePlan plan, Alteration alteration) {
+    return alterer().orElseThrow().statements(plan.target(), alteration);
+  }
+
+  public final void requireAlterable(TablePlan plan, Alteration alteration) {
+    List<String> obstacles = alterer().orElseThrow().problems(plan.target(), alteration);
+    if (!obstacles.isEmpty()) {
+      throw new MigrationException(
+          Reason.SchemaChanged, "the target table " + obstacles.get(0) + ".");
+    }
+  }
+
+  /** All that makes a plan's table, written with its final name. */
+  protected List<String> statementsToCreate(TablePlan plan) {
+    List<String> statements =
+        new ArrayList<>(List.of(createTable(plan.target(), workColumns(plan), List.of())));
+    statements.addAll(
+        keyDdl().statements(plan.target(), requireNonNull(plan.creation()), plan.targetColumns()));
+    return statements;
+  }
+
+  /** The columns of a direct copy's work table, as CREATE TABLE is to have them. */
+  protected final List<Column> workColumns(TablePlan plan) {
+    CreateSpec creation = requireNonNullElse(plan.creation(), CreateSpec.BARE);
+    return plan.targetColumns().stream().map(column -> keyDdl().defined(column, creation)).toList();
+  }
+
+  /**
+   * Gives a verified work table the keys, indexes and counters of the table that it will become. It
+   * commits by itself.
+   */
+  protected final void buildKeys(TableCopy copy) {
+    CreateSpec creation = requireNonNullElse(copy.plan().creation(), CreateSpec.BARE);
+    if (creation.indexes().isEmpty() && creation.counters().isEmpty()) {
+      return;
+    }
+    ledger
+        .runOnceLog()
+        .once(
+            new RunOnceLog.Entry(
+                copy.runOnceScope(), "keys", "keys and indexes of " + copy.plan().target()),
+            () ->
+                keyDdl()
+                    .build(copy.workTable(ledgerSchema), creation, copy.plan().targetColumns()));
+  }
+
+  private KeyDdl keyDdl() {
+    return (KeyDdl) creator().keys().orElseThrow();
+  }
+
+  protected String createTable(TableName table, List<Column> columns, List<String> primaryKey) {
+    List<String> parts = new ArrayList<>();
+    for (Column column : columns) {
+      parts.add(
+          dialect.quote(column.name())
+              + " "
+              + column.declaration()
+              + (column.nullable() ? " NULL" : " NOT NULL"));
+    }
+    if (!primaryKey.isEmpty()) {
+      parts.add(
+          "PRIMARY KEY (" + primaryKey.stream().map(dialect::quote).collect(joining(", ")) + ")");
+    }
+    return "CREATE TABLE " + dialect.quote(table) + " (" + String.join(", ", parts) + ")";
+  }
+
+  private void createUnless(BooleanSupplier there, String ddl) {
+    if (there.getAsBoolean()) {
+      return;
+    }
+    try {
+      session.execute(ddl);
+    } catch (MigrationException e) {
+      if (e.reason().isTransient() || !there.getAsBoolean()) {
+        throw e;
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    session.close();
+  }
+}

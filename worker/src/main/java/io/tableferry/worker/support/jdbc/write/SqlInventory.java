@@ -1,0 +1,100 @@
+package io.tableferry.worker.support.jdbc.write;
+
+import static java.util.stream.Collectors.joining;
+
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.ledger.SqlLedger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The part of an inventory that every SQL target answers alike. */
+public abstract class SqlInventory implements TargetInventory {
+  protected final Session session;
+  protected final Dialect dialect;
+  private final JdbcTarget target;
+
+  protected SqlInventory(JdbcTarget target) {
+    this.target = target;
+    this.session = target.session;
+    this.dialect = target.dialect;
+  }
+
+  /** The schemas that have a ledger's table of copies, which this user may read. */
+  protected abstract List<String> ledgerSchemas();
+
+  /**
+   * The columns that have a default or an identity. If the default is a constant, each has a
+   * condition that is true of a value other than that.
+   */
+  protected abstract Map<String, Optional<String>> defaults(TableName table);
+
+  /** Whether a query with this text after FROM has a row. */
+  protected abstract boolean hasRow(String from);
+
+  @Override
+  public Map<String, Ledger> otherLedgers() {
+    Map<String, Ledger> ledgers = new TreeMap<>();
+    String own = target.canonical(new TableName(target.ledgerSchema, "")).schema();
+    for (String schema : ledgerSchemas()) {
+      if (!target.canonical(new TableName(schema, "")).schema().equals(own)) {
+        ledgers.put(schema, new SqlLedger(session, target, schema));
+      }
+    }
+    return ledgers;
+  }
+
+  @Override
+  public List<FilledColumn> filledColumns(TableName table, LiveTable live, Set<String> written) {
+    List<String> unwritten =
+        Stream.concat(
+                live.columns().stream().map(Column::name), live.unwritable().keySet().stream())
+            .filter(name -> !written.contains(name) && !live.generated().contains(name))
+            .toList();
+    if (unwritten.isEmpty()) {
+      return List.of();
+    }
+    Map<String, Optional<String>> defaults = defaults(table);
+    List<FilledColumn> filled = new ArrayList<>();
+    for (String name : unwritten) {
+      Optional<String> differs = defaults.getOrDefault(name, Optional.empty());
+      if (hasRow(live.ownRows(dialect.quote(table)) + " WHERE " + differs.orElse(hasValue(name)))) {
+        filled.add(
+            new FilledColumn(
+                name,
+                differs.isPresent()
+                    ? Refill.CONSTANT
+                    : defaults.containsKey(name) ? Refill.GENERATED : Refill.NULL));
+      }
+    }
+    return filled;
+  }
+
+  /** PostgreSQL's IS NOT NULL is false of a composite value with one NULL field. */
+  private String hasValue(String column) {
+    return "NOT (" + dialect.quote(column) + " IS NULL)";
+  }
+
+  @Override
+  public long rowsMissingFrom(TableName other, TableName table, List<String> key) {
+    return session.number(
+        "SELECT %s FROM %s t WHERE NOT EXISTS (SELECT 1 FROM %s o WHERE %s)"
+            .formatted(
+                dialect.countAll(),
+                target.ownRows(table),
+                target.ownRows(other),
+                key.stream()
+                    .map(column -> "t.%1$s = o.%1$s".formatted(dialect.quote(column)))
+                    .collect(joining(" AND "))));
+  }
+}

@@ -1,0 +1,48 @@
+package io.tableferry.worker.support.parquet;
+
+import io.airlift.compress.Decompressor;
+import io.airlift.compress.lz4.Lz4Decompressor;
+import io.airlift.compress.lz4.Lz4HadoopStreams;
+import io.airlift.compress.snappy.SnappyDecompressor;
+import io.airlift.compress.zstd.ZstdDecompressor;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.zip.GZIPInputStream;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+
+/** Decompresses pages in plain Java. */
+final class Codecs {
+  private Codecs() {}
+
+  /** Returns how many bytes came out. */
+  static int unpack(
+      CompressionCodecName codec, byte[] packed, int from, byte[] plain, int length, String file)
+      throws IOException {
+    InputStream stream = new ByteArrayInputStream(packed, from, packed.length - from);
+    return switch (codec) {
+      case UNCOMPRESSED -> drain(stream, plain, length);
+      case GZIP -> drain(new GZIPInputStream(stream, 1 << 16), plain, length);
+      case LZ4 -> drain(new Lz4HadoopStreams().createInputStream(stream), plain, length);
+      case LZ4_RAW -> block(new Lz4Decompressor(), packed, from, plain, length);
+      case SNAPPY -> block(new SnappyDecompressor(), packed, from, plain, length);
+      case ZSTD -> block(new ZstdDecompressor(), packed, from, plain, length);
+      case BROTLI, LZO ->
+          throw ParquetFile.unreadable(
+              file,
+              "it is compressed with %s, not with Snappy, gzip, Zstandard or LZ4".formatted(codec));
+    };
+  }
+
+  private static int block(Decompressor codec, byte[] packed, int from, byte[] plain, int length) {
+    return codec.decompress(packed, from, packed.length - from, plain, 0, length);
+  }
+
+  private static int drain(InputStream stream, byte[] plain, int length) throws IOException {
+    try (stream) {
+      int read = stream.readNBytes(plain, 0, length);
+      // Reading to the end makes gzip compare its checksum.
+      return stream.read() < 0 ? read : read + 1;
+    }
+  }
+}

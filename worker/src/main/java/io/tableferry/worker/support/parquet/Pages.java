@@ -1,0 +1,143 @@
+package io.tableferry.worker.support.parquet;
+
+import com.google.common.io.ByteStreams;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.rows.Batch;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.zip.CRC32;
+import org.apache.parquet.column.Encoding;
+import org.apache.parquet.format.DataPageHeader;
+import org.apache.parquet.format.DataPageHeaderV2;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.Util;
+import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column chunk's pages, one at a time. ParquetFileReader needs Hadoop, and holds whole row
+ * groups.
+ */
+final class Pages {
+  private static final int MAX_KEPT_BYTES = 8 << 20;
+
+  private final InputStream bytes;
+  private final ColumnChunkMetaData chunk;
+  private final String file;
+  private byte[] plain;
+
+  /**
+   * A page, uncompressed. Its bytes are overwritten by the next.
+   *
+   * @param count its rows, or a dictionary's entries
+   * @param levels the definition levels, if they are not at the start of the bytes
+   */
+  @SuppressWarnings("ArrayRecordComponent") // never compared
+  record Page(
+      boolean isDictionary,
+      int count,
+      Encoding encoding,
+      Encoding levelEncoding,
+      byte @Nullable [] levels,
+      byte[] bytes,
+      int length) {}
+
+  /** It takes over the buffer of the column's earlier chunk, if there is one. */
+  Pages(InputStream bytes, ColumnChunkMetaData chunk, String file, @Nullable Pages earlier) {
+    this.plain = earlier == null ? new byte[0] : earlier.plain;
+    this.bytes = bytes;
+    this.chunk = chunk;
+    this.file = file;
+  }
+
+  /** The next that has anything in it. */
+  Page next() throws IOException {
+    while (true) {
+      if (plain.length > MAX_KEPT_BYTES) {
+        plain = new byte[0];
+      }
+      PageHeader header = Util.readPageHeader(bytes);
+      int length = header.getUncompressed_page_size();
+      byte[] body = body(header);
+      if (header.isSetDictionary_page_header()) {
+        return new Page(
+            true,
+            header.getDictionary_page_header().getNum_values(),
+            Encoding.PLAIN,
+            Encoding.RLE,
+            null,
+            unpack(body, 0, header),
+            length);
+      } else if (header.isSetData_page_header()
+          && header.getData_page_header().getNum_values() > 0) {
+        DataPageHeader page = header.getData_page_header();
+        return new Page(
+            false,
+            page.getNum_values(),
+            encoding(page.getEncoding()),
+            encoding(page.getDefinition_level_encoding()),
+            null,
+            unpack(body, 0, header),
+            length);
+      } else if (header.isSetData_page_header_v2()
+          && header.getData_page_header_v2().getNum_values() > 0) {
+        DataPageHeaderV2 page = header.getData_page_header_v2();
+        int repetitions = page.getRepetition_levels_byte_length();
+        int levels = repetitions + page.getDefinition_levels_byte_length();
+        return new Page(
+            false,
+            page.getNum_values(),
+            encoding(page.getEncoding()),
+            Encoding.RLE,
+            Arrays.copyOfRange(body, repetitions, levels),
+            page.isIs_compressed()
+                ? unpack(body, levels, header)
+                : Arrays.copyOfRange(body, levels, body.length),
+            (page.isIs_compressed() ? length : body.length) - levels);
+      }
+    }
+  }
+
+  void requireRoomFor(int pageBytes) {
+    if (pageBytes > Batch.MAX_ROW_BYTES) {
+      throw new MigrationException(
+          Reason.OutOfMemory,
+          "%s has a page of more than the %d MB that this worker holds at a time. Give the worker more memory, or write the file with smaller pages."
+              .formatted(file, Batch.MAX_ROW_BYTES / 1_000_000));
+    }
+  }
+
+  private byte[] body(PageHeader header) throws IOException {
+    requireRoomFor(Math.max(header.getCompressed_page_size(), header.getUncompressed_page_size()));
+    byte[] body = new byte[header.getCompressed_page_size()];
+    ByteStreams.readFully(bytes, body);
+    if (header.isSetCrc()) {
+      CRC32 crc = new CRC32();
+      crc.update(body);
+      if ((int) crc.getValue() != header.getCrc()) {
+        throw ParquetFile.unreadable(
+            file,
+            "a page of column %s does not match its checksum"
+                .formatted(chunk.getPath().toDotString()));
+      }
+    }
+    return body;
+  }
+
+  private byte[] unpack(byte[] body, int from, PageHeader header) throws IOException {
+    int length = header.getUncompressed_page_size() - from;
+    if (plain.length < length) {
+      plain = new byte[length > MAX_KEPT_BYTES ? length : length + length / 8];
+    }
+    if (length > 0 && Codecs.unpack(chunk.getCodec(), body, from, plain, length, file) != length) {
+      throw new IOException("a page is shorter than its header says");
+    }
+    return plain;
+  }
+
+  private static Encoding encoding(org.apache.parquet.format.Encoding encoding) {
+    return Encoding.valueOf(encoding.name());
+  }
+}

@@ -1,0 +1,43 @@
+package io.tableferry.worker.support.parquet;
+
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.util.Map;
+
+/**
+ * Whether a file counts days as we do. Spark 2, and later versions under {@code LEGACY} rebasing,
+ * use the Julian calendar before 1582, and other zone offsets before 1900. Such values cannot be
+ * told from the file alone, so they are unreadable, as they are to Spark by default.
+ */
+record ParquetCalendar(boolean legacy, boolean legacyInt96) {
+  private static final long FIRST_SURE_DAY = LocalDate.of(1582, 10, 15).toEpochDay();
+  private static final long FIRST_SURE_SECOND =
+      LocalDate.of(1900, 1, 1).toEpochSecond(LocalTime.MIN, ZoneOffset.UTC);
+
+  static ParquetCalendar of(Map<String, String> metadata) {
+    String version = metadata.get("org.apache.spark.version");
+    // Spark names its version only since 2.4.
+    boolean spark2 =
+        version == null
+            ? metadata.containsKey("org.apache.spark.sql.parquet.row.metadata")
+            : version.startsWith("2.");
+    return new ParquetCalendar(
+        spark2 || metadata.containsKey("org.apache.spark.legacyDateTime"),
+        spark2
+            || (version != null && version.startsWith("3.0."))
+            || metadata.containsKey("org.apache.spark.legacyINT96"));
+  }
+
+  long firstDay() {
+    return legacy ? FIRST_SURE_DAY : Long.MIN_VALUE;
+  }
+
+  long firstSecond() {
+    return legacy ? FIRST_SURE_SECOND : Long.MIN_VALUE;
+  }
+
+  long firstInt96Second() {
+    return legacyInt96 ? FIRST_SURE_SECOND : Long.MIN_VALUE;
+  }
+}

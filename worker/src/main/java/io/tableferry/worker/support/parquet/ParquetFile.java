@@ -1,0 +1,179 @@
+package io.tableferry.worker.support.parquet;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Strings;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.RowReader;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.parquet.VersionParser;
+import org.apache.parquet.VersionParser.ParsedVersion;
+import org.apache.parquet.format.Util;
+import org.apache.parquet.format.converter.ParquetMetadataConverter;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.parquet.io.InputFile;
+import org.apache.parquet.io.SeekableInputStream;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.Type;
+import org.jspecify.annotations.Nullable;
+
+/** A Parquet file whose footer has been read. It holds nothing open. */
+public final class ParquetFile {
+  private static final String MAGIC = "PAR1";
+  private static final int TAIL_BYTES = 8;
+  private static final int MAX_FOOTER_BYTES = 64 << 20;
+
+  private final InputFile input;
+  private final String name;
+  private final ParquetMetadata footer;
+  private final Map<String, ColumnDecoder> decodings = new LinkedHashMap<>();
+  private final Map<String, String> unsupported = new LinkedHashMap<>();
+
+  private ParquetFile(InputFile input, String name, ParquetMetadata footer) {
+    this.input = input;
+    this.name = name;
+    this.footer = footer;
+    ParquetCalendar calendar = ParquetCalendar.of(metadata());
+    for (Type field : schema().getFields()) {
+      if (decodings.containsKey(field.getName()) || unsupported.containsKey(field.getName())) {
+        throw unreadable(name, "it has two columns named " + field.getName());
+      }
+      ColumnDecoder.of(field, calendar)
+          .ifPresentOrElse(
+              decoding -> decodings.put(field.getName(), decoding),
+              () -> unsupported.put(field.getName(), ColumnDecoder.declaration(field)));
+    }
+  }
+
+  /** The name is what messages call the file. */
+  public static ParquetFile open(InputFile input, String name) {
+    byte[] footer;
+    try (SeekableInputStream stream = input.newStream()) {
+      footer = footerBytes(stream, input.getLength(), name);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    ParquetMetadata parsed;
+    try {
+      parsed =
+          new ParquetMetadataConverter()
+              .fromParquetMetadata(Util.readFileMetaData(new ByteArrayInputStream(footer)));
+    } catch (IOException | RuntimeException e) {
+      // The library's message may quote the footer, and its statistics are rows' values.
+      throw unreadable(name, "its footer is damaged");
+    }
+    return new ParquetFile(input, name, parsed);
+  }
+
+  private static byte[] footerBytes(SeekableInputStream stream, long size, String name)
+      throws IOException {
+    byte[] tail = new byte[TAIL_BYTES];
+    if (size >= MAGIC.length() + TAIL_BYTES) {
+      stream.seek(size - TAIL_BYTES);
+      stream.readFully(tail);
+    }
+    String magic = new String(tail, Integer.BYTES, MAGIC.length(), UTF_8);
+    if (!magic.equals(MAGIC)) {
+      throw unreadable(
+          name,
+          magic.equals("PARE")
+              ? "it is encrypted"
+              : "it has no footer, so it is of another format, cut short or still being written");
+    }
+    int length = ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt();
+    if (length <= 0 || length > size - TAIL_BYTES || length > MAX_FOOTER_BYTES) {
+      throw unreadable(
+          name, "its footer is damaged, or larger than %d MB".formatted(MAX_FOOTER_BYTES >> 20));
+    }
+    byte[] footer = new byte[length];
+    stream.seek(size - TAIL_BYTES - length);
+    stream.readFully(footer);
+    return footer;
+  }
+
+  /** Those that can be read, in the file's order. */
+  public List<Column> columns() {
+    return decodings.values().stream().map(ColumnDecoder::column).toList();
+  }
+
+  /** The type of each other column, by name. */
+  public Map<String, String> unsupported() {
+    return Collections.unmodifiableMap(unsupported);
+  }
+
+  public MessageType schema() {
+    return footer.getFileMetaData().getSchema();
+  }
+
+  public Map<String, String> metadata() {
+    return footer.getFileMetaData().getKeyValueMetaData();
+  }
+
+  public List<BlockMetaData> rowGroups() {
+    return footer.getBlocks();
+  }
+
+  public long rowCount() {
+    return rowsOf(rowGroups());
+  }
+
+  private static long rowsOf(List<BlockMetaData> groups) {
+    return groups.stream().mapToLong(BlockMetaData::getRowCount).sum();
+  }
+
+  /** All rows, with the columns of exactly these names. */
+  public RowReader read(List<String> columns) {
+    return read(columns, 0, rowGroups().size());
+  }
+
+  /** The rows of a run of {@link #rowGroups}, of which the last is excluded. */
+  public RowReader read(List<String> columns, int fromGroup, int toGroup) {
+    List<ColumnDecoder> chosen = new ArrayList<>();
+    for (String column : columns) {
+      ColumnDecoder decoding = decodings.get(column);
+      if (decoding == null) {
+        throw unreadable(name, "it has no column %s of a type that can be read".formatted(column));
+      }
+      chosen.add(decoding);
+    }
+    try {
+      return new ParquetRows(
+          input.newStream(),
+          name,
+          writer(),
+          chosen,
+          rowGroups().subList(fromGroup, toGroup),
+          rowsOf(rowGroups().subList(0, fromGroup)));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The library works around the faults of some old writers. */
+  private @Nullable ParsedVersion writer() {
+    try {
+      return VersionParser.parse(Strings.nullToEmpty(footer.getFileMetaData().getCreatedBy()));
+    } catch (VersionParser.VersionParseException e) {
+      return null;
+    }
+  }
+
+  static MigrationException unreadable(String name, String cause) {
+    return new MigrationException(
+        Reason.UnreadableFile,
+        "%s cannot be read as Parquet: %s. Write the file again, or leave it out."
+            .formatted(name, cause));
+  }
+}

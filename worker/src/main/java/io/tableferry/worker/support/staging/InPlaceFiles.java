@@ -1,0 +1,215 @@
+package io.tableferry.worker.support.staging;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Ascii;
+import io.tableferry.api.ConnectionType;
+import io.tableferry.api.Consistency;
+import io.tableferry.api.FilesSpec.Format;
+import io.tableferry.api.LoadMethod;
+import io.tableferry.api.Loss;
+import io.tableferry.api.Verify;
+import io.tableferry.contract.Migration;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.FileList;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.ColumnType.Family;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.support.storage.BlobStore;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table's files, for a warehouse to read where they are.
+ *
+ * @param store the source's, which has the credential
+ * @param landing one for each of the plan's columns, under the files' name for it, and of the SQL
+ *     type that the warehouse reads it into exactly
+ */
+public record InPlaceFiles(BlobStore store, Format format, List<Column> landing) {
+  /** What Microsoft advises for one COPY INTO. */
+  private static final int MAX_FILES = 5000;
+
+  private static final int MAX_ROW_BYTES = 1_000_000;
+  private static final int MAX_UNITS = 4000;
+  private static final int MAX_PRECISION = 38;
+
+  /** The warehouse would take these for a pattern, a list or an escape, or pass the file over. */
+  private static final Pattern ODD_NAME = Pattern.compile("[^\\w/.=-]|(^|/)[_.]");
+
+  /** For a plan that has no {@link #obstacle}. */
+  public static InPlaceFiles of(Migration migration, TablePlan plan, Secrets secrets) {
+    FileList files = requireNonNull(plan.reading().relation().files());
+    BlobStore store = new BlobStore(migration.source(), secrets);
+    return new InPlaceFiles(
+        store,
+        files.format(),
+        plan.mapping().columns().stream()
+            .map(
+                pair ->
+                    new Column(
+                        pair.source().name(),
+                        pair.source().type(),
+                        true,
+                        requireNonNull(landingType(pair, migration.target().type()))))
+            .toList());
+  }
+
+  /**
+   * Why the warehouse cannot be trusted to read the plan's files itself; it completes "since …".
+   */
+  public static Optional<String> obstacle(Migration migration, TablePlan plan) {
+    return obstacle(migration, requireNonNull(plan.reading().relation().files()), plan.mapping());
+  }
+
+  public static Optional<String> obstacle(
+      Migration migration, FileList files, ColumnMapping mapping) {
+    ConnectionType warehouse = migration.target().type();
+    LoadMethod method = migration.spec().target().loadMethod();
+    boolean orc = files.format() == Format.Orc;
+    Map<String, Boolean> obstacles = new LinkedHashMap<>();
+    obstacles.put(
+        "the target is " + warehouse,
+        orc ? warehouse != ConnectionType.Synapse : !warehouse.isWarehouse());
+    obstacles.put("files.inPlace is false", Boolean.FALSE.equals(files.spec().inPlace()));
+    obstacles.put(
+        "the warehouse cannot reach a Directory",
+        migration.source().type() != ConnectionType.AzureBlob);
+    obstacles.put(
+        "the spec has no staging connection, which holds the receipts",
+        migration.staging() == null);
+    obstacles.put(
+        "target.method is " + method, method != LoadMethod.Auto && method != LoadMethod.CopyInto);
+    obstacles.put("sampleRows takes only some rows", migration.spec().sampleRows() != null);
+    obstacles.put(
+        "it is not documented how the warehouse reads empty strings and blank lines in text",
+        files.format() == Format.Delimited);
+    obstacles.put("verify is Checksum", orc && migration.spec().verify() != Verify.Count);
+    obstacles.put(
+        "verify: Count would not show a misreading",
+        !orc
+            && migration.spec().verify() == Verify.Count
+            && mapping.sourceColumns().stream().anyMatch(InPlaceFiles::dated));
+    obstacles.put(
+        "under PerPartition and verify: Count, a file could change unnoticed",
+        migration.spec().consistency() == Consistency.PerPartition
+            && migration.spec().verify() == Verify.Count);
+    obstacles.put("maxRejectedRows lets rows be left out", mapping.maxRejectedRows() > 0);
+    obstacles.put(
+        "not all of the files' columns are copied",
+        !files.unsupported().isEmpty() || !files.columns().equals(mapping.sourceColumns()));
+    obstacles.put("a column is in the names of folders", !files.folderColumns().isEmpty());
+    obstacles.put(
+        "the files differ in the order, spelling or encoding of their columns", !files.alike());
+    obstacles.put(
+        "there are more than " + MAX_FILES + " files", files.entries().size() > MAX_FILES);
+    obstacles.put(
+        "a file's name starts with _ or a dot, or has a character other than letters, digits and /._=-",
+        files.entries().stream().anyMatch(file -> ODD_NAME.matcher(file.name()).find()));
+    obstacles.put(
+        "the rows are wider than 1 MB",
+        files.entries().stream()
+            .anyMatch(file -> file.rows() > 0 && file.bytes() / file.rows() > MAX_ROW_BYTES));
+    return obstacles.entrySet().stream()
+        .filter(Map.Entry::getValue)
+        .map(Map.Entry::getKey)
+        .findFirst()
+        .or(
+            () ->
+                mapping.columns().stream()
+                    .flatMap(
+                        pair ->
+                            obstacle(pair, warehouse, orc).stream()
+                                .map(why -> "column " + pair.source().name() + " " + why))
+                    .findFirst());
+  }
+
+  /** Nothing says in which calendar the warehouse reads days before 1582. */
+  private static boolean dated(Column column) {
+    return column.type().family() == Family.DATE || column.type().family() == Family.TIMESTAMP;
+  }
+
+  private static Optional<String> obstacle(
+      ColumnMapping.Pair pair, ConnectionType warehouse, boolean orc) {
+    if (landingType(pair, warehouse) == null) {
+      return Optional.of(
+          "is %s, which %s is not documented to read exactly"
+              .formatted(pair.source().declaration(), warehouse));
+    }
+    ColumnType from = pair.source().type();
+    if (from.family() != pair.target().type().family()) {
+      return Optional.of(
+          "is converted from %s to %s"
+              .formatted(pair.source().declaration(), pair.target().declaration()));
+    }
+    // ORC's timestamps have nine digits, whatever they hold, and the warehouse rounds them.
+    boolean rounded = orc && from.family() == Family.TIMESTAMP;
+    if (!pair.allowed().equals(rounded ? List.of(Loss.Round) : List.of())) {
+      return Optional.of(
+          rounded
+              ? "may have nanoseconds, and needs allow: [Round] and no other loss"
+              : "allows a loss, which only the workers apply");
+    }
+    return orc && narrows(from, pair.target())
+        ? Optional.of("could be altered unnoticed by the target's " + pair.target().declaration())
+        : Optional.empty();
+  }
+
+  /**
+   * No worker sees ORC's values. One that is too large fails the statement, but these would not.
+   */
+  private static boolean narrows(ColumnType from, Column target) {
+    ColumnType to = target.type();
+    String declared = Ascii.toLowerCase(target.declaration());
+    return switch (from.family()) {
+      case DECIMAL -> to.scale() < from.scale();
+      case FLOAT -> from.kind() != to.kind() && to.kind() == ColumnType.Kind.REAL;
+      case TEXT -> !declared.startsWith("nvarchar");
+      case BYTES -> to.kind() == ColumnType.Kind.BINARY;
+      case TIMESTAMP -> !declared.startsWith("datetime2");
+      default -> false;
+    };
+  }
+
+  /** By Microsoft's table of Parquet types; null for those that it lacks or limits. */
+  private static @Nullable String landingType(ColumnMapping.Pair pair, ConnectionType warehouse) {
+    ColumnType type = pair.source().type();
+    ColumnType target = pair.target().type();
+    String declared = pair.source().declaration();
+    boolean fabric = warehouse == ConnectionType.Fabric;
+    if (declared.matches("INTEGER\\(\\d+,false\\)|ENUM|UNKNOWN|BYTE")) {
+      return null;
+    }
+    return switch (type.kind()) {
+      case BOOLEAN -> "bit";
+      case SMALLINT -> "smallint";
+      case INTEGER -> "int";
+      case BIGINT -> "bigint";
+      case REAL -> "real";
+      case DOUBLE -> "float";
+      case DECIMAL ->
+          type.length() > MAX_PRECISION
+              ? null
+              : "decimal(%d,%d)".formatted(type.length(), type.scale());
+      case VARCHAR ->
+          fabric
+              ? "varchar(max)"
+              : "nvarchar("
+                  + (target.bounded() && target.length() <= MAX_UNITS ? target.length() : "max")
+                  + ")";
+      case VARBINARY -> "varbinary(" + (target.bounded() ? target.length() : "max") + ")";
+      case DATE -> "date";
+      case TIMESTAMP ->
+          type.scale() == 3 || declared.matches("INT96|TIMESTAMP")
+              ? (fabric ? "datetime2(6)" : "datetime2(7)")
+              : null;
+      default -> null;
+    };
+  }
+}

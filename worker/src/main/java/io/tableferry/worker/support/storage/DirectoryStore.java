@@ -1,0 +1,422 @@
+package io.tableferry.worker.support.storage;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNull;
+
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+
+/**
+ * A mounted folder. It relies on rename alone, since SMB has no hard links and NFS no sure locks.
+ */
+final class DirectoryStore implements FileStore {
+  /** Ends the name of what is still being written. */
+  private static final String UNFINISHED = ".tableferry-part";
+
+  /** Java gives the system's errors only as text. */
+  private static final List<String> FULL = List.of("No space left on device", "quota exceeded");
+
+  /** What no waiting mends. */
+  private static final List<String> LASTING =
+      List.of("Read-only file system", "Not a directory", "File name too long");
+
+  private final ConnectionSpec connection;
+  private final Path root;
+
+  private interface Io<R> {
+    R run() throws IOException;
+  }
+
+  private interface Action {
+    void run() throws IOException;
+  }
+
+  DirectoryStore(ConnectionSpec connection) {
+    this.connection = connection;
+    Path given;
+    try {
+      given = Path.of(URI.create(connection.url()));
+    } catch (IllegalArgumentException e) {
+      throw failure(
+          Reason.InvalidSpec,
+          "its url is not valid. Write it as file:///mnt/lake, with %20 for a space.");
+    }
+    // Creating it could put the rows on a container's own disk, where a volume was meant.
+    if (!Files.isDirectory(given)) {
+      throw failure(
+          Reason.InvalidSpec,
+          "the worker sees no folder " + given + ". Create it, or mount its volume there.");
+    }
+    this.root = call("", given::toRealPath);
+  }
+
+  @Override
+  public String url(String name) {
+    return connection.url().replaceFirst("/*$", "/") + name;
+  }
+
+  @Override
+  public String location(String name) {
+    String real = call(name, () -> resolved(path(name))).toString();
+    return name.isEmpty() || name.endsWith("/") ? real.replaceFirst("/*$", "/") : real;
+  }
+
+  @Override
+  public List<StoredFile> list(String prefix) {
+    List<StoredFile> files = new ArrayList<>();
+    run(
+        prefix,
+        () -> {
+          for (Path entry : startingWith(prefix)) {
+            gather(entry, new HashSet<>(), files);
+          }
+        });
+    files.sort(Comparator.comparing(StoredFile::name));
+    return files;
+  }
+
+  private void gather(Path entry, Set<Path> above, List<StoredFile> files) throws IOException {
+    String name = root.relativize(entry).toString();
+    if (name.endsWith(UNFINISHED)) {
+      return;
+    }
+    if (!Files.isDirectory(entry)) {
+      find(name).ifPresent(files::add);
+      return;
+    }
+    Path real = resolved(path(name));
+    // A link to a folder above would show its files again.
+    if (!resolved(parent(entry)).startsWith(real) && above.add(real)) {
+      for (Path child : children(entry)) {
+        gather(child, above, files);
+      }
+      above.remove(real);
+    }
+  }
+
+  private List<Path> startingWith(String prefix) throws IOException {
+    int cut = prefix.lastIndexOf('/') + 1;
+    return children(path(prefix.substring(0, cut))).stream()
+        .filter(entry -> entry.getFileName().toString().startsWith(prefix.substring(cut)))
+        .toList();
+  }
+
+  private static List<Path> children(Path folder) throws IOException {
+    List<Path> entries = new ArrayList<>();
+    try (DirectoryStream<Path> stream = Files.newDirectoryStream(folder)) {
+      stream.forEach(entries::add);
+    } catch (NoSuchFileException | NotDirectoryException e) {
+      return List.of();
+    } catch (DirectoryIteratorException e) {
+      throw new IOException(e);
+    }
+    return entries;
+  }
+
+  @Override
+  public Optional<StoredFile> find(String name) {
+    return call(
+        name,
+        () -> {
+          try {
+            BasicFileAttributes file = Files.readAttributes(path(name), BasicFileAttributes.class);
+            // Not the inode, which differs between two mounts of one share.
+            return file.isRegularFile()
+                ? Optional.of(new StoredFile(name, file.size(), file.lastModifiedTime().toString()))
+                : Optional.empty();
+          } catch (NoSuchFileException e) {
+            return Optional.empty();
+          }
+        });
+  }
+
+  @Override
+  public void read(StoredFile file, long position, ByteBuffer into) {
+    run(
+        file.name(),
+        () -> {
+          try (FileChannel channel = FileChannel.open(path(file.name()))) {
+            channel.position(position);
+            while (into.hasRemaining()) {
+              if (channel.read(into) < 0) {
+                throw FileNames.changed(connection, file);
+              }
+            }
+          } catch (NoSuchFileException e) {
+            throw FileNames.changed(connection, file);
+          }
+        });
+    if (!find(file.name()).equals(Optional.of(file))) {
+      throw FileNames.changed(connection, file);
+    }
+  }
+
+  @Override
+  public Upload upload(String name) {
+    Path target = call(name, () -> path(name));
+    Path draft = draftOf(target);
+    run(
+        name,
+        () -> {
+          makeFolder(parent(target));
+          Files.createFile(draft);
+        });
+    return new Upload() {
+      @Override
+      protected void append(byte[] bytes) {
+        // Made durable now, beside the reading, and not all at the end.
+        run(name, () -> syncFile(Files.write(draft, bytes, APPEND)));
+      }
+
+      @Override
+      protected void finish() {
+        run(
+            name,
+            () -> {
+              syncFile(draft);
+              rename(draft, target);
+            });
+      }
+    };
+  }
+
+  /** Renaming a folder fails if another of that name has something in it. */
+  @Override
+  public void createIfAbsent(String name, byte[] content) {
+    run(
+        name,
+        () -> {
+          Path target = path(name);
+          Path draft = draftOf(parent(target));
+          try {
+            makeFolder(draft);
+            syncFile(Files.write(draft.resolve(target.getFileName()), content));
+            syncFolder(draft);
+            rename(draft, parent(target));
+          } catch (FileSystemException e) {
+            if (!Files.exists(target)) {
+              throw e;
+            }
+          } finally {
+            deleteTree(draft);
+          }
+        });
+  }
+
+  @Override
+  public boolean moveIfAbsent(String from, String to) {
+    return call(
+        to,
+        () -> {
+          Path source = path(from);
+          Path target = path(to);
+          if (!Files.exists(target) && Files.exists(source)) {
+            makeFolder(parent(target));
+            try {
+              rename(source, target);
+            } catch (NoSuchFileException e) {
+              if (Files.exists(source)) {
+                throw e;
+              }
+            }
+          }
+          return Files.exists(target);
+        });
+  }
+
+  /** Not over an empty folder, whose owner and rights would go with it. */
+  @Override
+  public boolean canRenameFolderTo(String folder) {
+    return call(folder, () -> !Files.exists(path(folder)));
+  }
+
+  @Override
+  public void renameFolder(String from, String to) {
+    run(
+        to,
+        () -> {
+          Path source = path(from);
+          Path target = path(to);
+          try {
+            makeFolder(parent(target));
+            rename(source, target);
+          } catch (FileSystemException e) {
+            if (Files.exists(source) && children(target).isEmpty()) {
+              throw e;
+            }
+          }
+        });
+  }
+
+  @Override
+  public void delete(String name) {
+    run(
+        name,
+        () -> {
+          Path file = path(name);
+          if (Files.deleteIfExists(file)) {
+            syncFolder(parent(file));
+          }
+        });
+  }
+
+  @Override
+  public void deleteAll(String prefix) {
+    run(
+        prefix,
+        () -> {
+          if (prefix.endsWith("/")) {
+            deleteTree(path(prefix));
+          } else {
+            for (Path entry : startingWith(prefix)) {
+              deleteTree(entry);
+            }
+          }
+        });
+  }
+
+  /** Others may be deleting it too, or still writing to it; a writer clears up after itself. */
+  private static boolean deleteTree(Path entry) throws IOException {
+    if (Files.isDirectory(entry, NOFOLLOW_LINKS)) {
+      for (Path child : children(entry)) {
+        deleteTree(child);
+      }
+    }
+    try {
+      return Files.deleteIfExists(entry);
+    } catch (DirectoryNotEmptyException e) {
+      return false;
+    }
+  }
+
+  private Path path(String name) throws IOException {
+    Path path = root.resolve(FileNames.checked(connection, name));
+    if (!resolved(path).startsWith(root)) {
+      throw failure(
+          Reason.PermissionDenied,
+          name
+              + " is behind a link that leads out of its folder. Remove the link, or give the connection a folder that holds both.");
+    }
+    return path;
+  }
+
+  /** With no links in as much of it as exists. */
+  private static Path resolved(Path path) throws IOException {
+    try {
+      return path.toRealPath();
+    } catch (NoSuchFileException e) {
+      return resolved(parent(path)).resolve(path.getFileName());
+    }
+  }
+
+  /** The dot hides it from Spark. */
+  private static Path draftOf(Path target) {
+    return target.resolveSibling("." + UUID.randomUUID() + UNFINISHED);
+  }
+
+  private void makeFolder(Path folder) throws IOException {
+    if (Files.isDirectory(folder)) {
+      return;
+    }
+    if (folder.equals(root)) {
+      throw new NoSuchFileException(root.toString());
+    }
+    makeFolder(parent(folder));
+    Files.createDirectories(folder);
+    syncFolder(parent(folder));
+  }
+
+  private static void rename(Path from, Path to) throws IOException {
+    Files.move(from, to, ATOMIC_MOVE);
+    syncFolder(parent(to));
+  }
+
+  private static void syncFile(Path file) throws IOException {
+    try (FileChannel channel = FileChannel.open(file, WRITE)) {
+      channel.force(true);
+    }
+  }
+
+  private static void syncFolder(Path folder) {
+    try (FileChannel channel = FileChannel.open(folder)) {
+      channel.force(true);
+    } catch (IOException expected) {
+      // Some network file systems refuse this; their servers store a change of name before they
+      // answer.
+    }
+  }
+
+  private static Path parent(Path path) {
+    return requireNonNull(path.getParent());
+  }
+
+  private void run(String name, Action action) {
+    call(
+        name,
+        () -> {
+          action.run();
+          return true;
+        });
+  }
+
+  private <R> R call(String name, Io<R> io) {
+    try {
+      return io.run();
+    } catch (InvalidPathException e) {
+      throw failure(
+          Reason.InvalidSpec,
+          "the worker's locale cannot spell " + name + ". Set LC_ALL to C.UTF-8.");
+    } catch (AccessDeniedException e) {
+      throw failure(
+          Reason.PermissionDenied,
+          "the worker may not use " + e.getFile() + ". Give its user the right to.");
+    } catch (IOException e) {
+      String cause =
+          e instanceof NoSuchFileException
+              ? "it was deleted meanwhile"
+              : e instanceof FileSystemException refusal && refusal.getReason() != null
+                  ? refusal.getReason()
+                  : e.toString();
+      if (FULL.stream().anyMatch(cause::contains)) {
+        throw failure(
+            Reason.TargetFull, "the folder " + root + " is out of space or over its quota.");
+      }
+      throw failure(
+          LASTING.stream().anyMatch(cause::contains)
+              ? Reason.StatementFailed
+              : Reason.ConnectionFailed,
+          "%s failed: %s. Check that the volume is mounted and, for a target, can be written."
+              .formatted(url(name), cause));
+    }
+  }
+
+  private MigrationException failure(Reason reason, String message) {
+    return new MigrationException(reason, "connection " + connection.name() + ": " + message);
+  }
+}

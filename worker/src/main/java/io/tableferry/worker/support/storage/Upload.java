@@ -1,0 +1,105 @@
+package io.tableferry.worker.support.storage;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.apache.parquet.io.PositionOutputStream;
+
+/**
+ * A file that is being written. It appears, whole and durable, when it is committed. Closing does
+ * not commit, since writers also close after a failure.
+ */
+public abstract class Upload extends PositionOutputStream {
+  private static final int BLOCK_BYTES = 4 << 20;
+
+  /** About a row group, so that one is sent while the next is read. */
+  private static final int MAX_BLOCKS_WAITING = 4;
+
+  private static final ExecutorService SENDERS =
+      Executors.newCachedThreadPool(
+          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("upload-%d").build());
+
+  private final ByteArrayOutputStream block = new ByteArrayOutputStream();
+
+  /** Each follows the one before, and fails if that has. */
+  private final Deque<CompletableFuture<Void>> sending = new ArrayDeque<>();
+
+  private long position;
+
+  /** Called for one block after another, on some other thread. */
+  protected abstract void append(byte[] bytes);
+
+  protected abstract void finish();
+
+  public final void commit() {
+    send();
+    awaitAllBut(0);
+    finish();
+  }
+
+  @Override
+  public final long getPos() {
+    return position;
+  }
+
+  @Override
+  public final void write(int value) {
+    write(new byte[] {(byte) value});
+  }
+
+  @Override
+  public final void write(byte[] bytes) {
+    write(bytes, 0, bytes.length);
+  }
+
+  @Override
+  public final void write(byte[] bytes, int from, int length) {
+    for (int done = 0; done < length; ) {
+      int piece = Math.min(length - done, BLOCK_BYTES - block.size());
+      block.write(bytes, from + done, piece);
+      done += piece;
+      if (block.size() == BLOCK_BYTES) {
+        send();
+      }
+    }
+    position += length;
+  }
+
+  private void send() {
+    if (block.size() > 0) {
+      awaitAllBut(MAX_BLOCKS_WAITING - 1);
+      byte[] bytes = block.toByteArray();
+      block.reset();
+      sending.add(
+          requireNonNullElse(sending.peekLast(), CompletableFuture.<Void>completedFuture(null))
+              .thenRunAsync(() -> append(bytes), SENDERS));
+    }
+  }
+
+  /** So that nothing arrives after its writer has cleared up. */
+  @Override
+  public final void close() {
+    sending.forEach(sent -> sent.exceptionally(failure -> null).join());
+  }
+
+  private void awaitAllBut(int blocks) {
+    try {
+      // A failed block stays first, so that no later one can be committed without it.
+      for (; sending.size() > blocks; sending.remove()) {
+        sending.element().join();
+      }
+    } catch (CompletionException e) {
+      Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
+      throw e;
+    }
+  }
+}

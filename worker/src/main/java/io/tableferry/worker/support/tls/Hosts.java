@@ -1,0 +1,16 @@
+package io.tableferry.worker.support.tls;
+
+import com.google.common.base.Ascii;
+import com.google.common.net.InetAddresses;
+
+/** Tells the hosts that need no TLS, without asking a name server. */
+public final class Hosts {
+  private Hosts() {}
+
+  public static boolean isLoopback(String host) {
+    String bare = host.replaceAll("^\\[|]$", "");
+    return InetAddresses.isInetAddress(bare)
+        ? InetAddresses.forString(bare).isLoopbackAddress()
+        : Ascii.equalsIgnoreCase(host, "localhost");
+  }
+}

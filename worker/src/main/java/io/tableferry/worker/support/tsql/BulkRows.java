@@ -1,0 +1,212 @@
+package io.tableferry.worker.support.tsql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.microsoft.sqlserver.jdbc.ISQLServerBulkData;
+import com.microsoft.sqlserver.jdbc.SQLServerBulkCopy;
+import com.microsoft.sqlserver.jdbc.SQLServerBulkCopyOptions;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.ColumnVector;
+import io.tableferry.worker.rows.RowReader;
+import java.io.InputStreamReader;
+import java.math.RoundingMode;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Hands rows to SQLServerBulkCopy, as the JDBC types that it sends without loss. */
+// The driver's interface is Serializable, though nothing serialises it.
+@SuppressWarnings("serial")
+public final class BulkRows implements ISQLServerBulkData {
+  private static final int GUID_LENGTH = 36;
+
+  /** A longer value is of a (max) type, for which the driver takes a stream. */
+  private static final int MAX_COPIED_BYTES = 1 << 16;
+
+  /** How a column is declared to the driver, which casts each value to that type's class. */
+  private record Writing(int jdbcType, int precision, int scale, Value value) {}
+
+  private interface Value {
+    Object at(ColumnVector values, int row);
+  }
+
+  private final List<Column> columns;
+  private final List<Writing> writings;
+  private final RowReader rows;
+  private final Batch batch;
+  private final @Nullable Object[] current;
+  private int next;
+
+  private BulkRows(List<Column> columns, RowReader rows, Function<Column, Writing> writing) {
+    this.columns = columns;
+    this.writings = columns.stream().map(writing).toList();
+    this.rows = rows;
+    this.batch = new Batch(columns.size());
+    this.current = new Object[columns.size()];
+  }
+
+  /** Streams all rows into a heap that has just these columns, in the open transaction. */
+  public static void load(
+      Connection connection, String url, String quotedTable, List<Column> columns, RowReader rows)
+      throws SQLException {
+    boolean temporalsAsText =
+        TSqlDialect.setting(url, "sendTemporalDataTypesAsStringForBulkCopy").equals("true");
+    new BulkRows(columns, rows, column -> writing(column, temporalsAsText))
+        .send(connection, quotedTable, 0);
+  }
+
+  /**
+   * Streams all rows into a warehouse's landing table, in batches that each commit. A pool converts
+   * nothing in a bulk load, and the driver shifts some dates and times, so those go as text.
+   */
+  public static void loadLanding(
+      Connection connection,
+      String quotedTable,
+      List<Column> columns,
+      RowReader rows,
+      int batchRows)
+      throws SQLException {
+    new BulkRows(columns, rows, BulkRows::landing).send(connection, quotedTable, batchRows);
+  }
+
+  private static Writing landing(Column column) {
+    return switch (column.type().kind()) {
+      case TINYINT, SMALLINT ->
+          new Writing(Types.INTEGER, 0, 0, (values, row) -> (int) values.longAt(row));
+      case UUID -> new Writing(Types.NVARCHAR, GUID_LENGTH, 0, BulkRows::guid);
+      case DATE, TIME, TIMESTAMP, TIMESTAMP_TZ ->
+          new Writing(Types.NVARCHAR, GUID_LENGTH, 0, new TemporalText(column, true)::at);
+      default -> writing(column, true);
+    };
+  }
+
+  /** A batch of 0 rows is all of them. */
+  private void send(Connection connection, String quotedTable, int batchRows) throws SQLException {
+    SQLServerBulkCopyOptions options = new SQLServerBulkCopyOptions();
+    options.setBatchSize(batchRows);
+    options.setBulkCopyTimeout(0);
+    options.setKeepNulls(true);
+    options.setKeepIdentity(true);
+    // On a heap this is a lock that loaders share; row locks would escalate to one that they do
+    // not.
+    options.setTableLock(true);
+    try (SQLServerBulkCopy copy = new SQLServerBulkCopy(connection)) {
+      copy.setBulkCopyOptions(options);
+      copy.setDestinationTableName(quotedTable);
+      copy.writeToServer(this);
+    }
+  }
+
+  private static Writing writing(Column column, boolean temporalsAsText) {
+    ColumnType type = column.type();
+    int length = type.bounded() ? type.length() : Integer.MAX_VALUE;
+    if (VectorText.isVector(column)) {
+      return new Writing(
+          microsoft.sql.Types.VECTOR, VectorText.dimensions(column), Float.BYTES, VectorText::at);
+    }
+    return switch (type.kind()) {
+      case BOOLEAN -> new Writing(Types.BIT, 0, 0, (values, row) -> values.longAt(row) != 0);
+      case TINYINT -> new Writing(Types.TINYINT, 0, 0, ColumnVector::longAt);
+      case SMALLINT -> new Writing(Types.SMALLINT, 0, 0, ColumnVector::longAt);
+      case INTEGER -> new Writing(Types.INTEGER, 0, 0, (values, row) -> (int) values.longAt(row));
+      case BIGINT -> new Writing(Types.BIGINT, 0, 0, ColumnVector::longAt);
+      // The driver counts zeros at the end against the precision.
+      case DECIMAL ->
+          new Writing(
+              Types.DECIMAL,
+              length,
+              type.scale(),
+              (values, row) ->
+                  values.decimalAt(row).setScale(type.scale(), RoundingMode.UNNECESSARY));
+      case REAL -> new Writing(Types.REAL, 0, 0, (values, row) -> (float) values.doubleAt(row));
+      case DOUBLE -> new Writing(Types.DOUBLE, 0, 0, ColumnVector::doubleAt);
+      // The driver encodes VARCHAR itself, a long one in the wrong code page, so the server
+      // converts.
+      case CHAR, VARCHAR, JSON, XML -> new Writing(Types.NVARCHAR, length, 0, BulkRows::text);
+      case BINARY, VARBINARY -> new Writing(Types.VARBINARY, length, 0, BulkRows::bytes);
+      case UUID -> new Writing(Types.CHAR, GUID_LENGTH, 0, BulkRows::guid);
+      case DATE, TIME, TIMESTAMP, TIMESTAMP_TZ -> {
+        TemporalText text = new TemporalText(column, temporalsAsText);
+        yield new Writing(text.jdbcType(), TemporalText.MAX_LENGTH, type.scale(), text::at);
+      }
+    };
+  }
+
+  private static Object text(ColumnVector values, int row) {
+    return values.length(row) <= MAX_COPIED_BYTES
+        ? values.textAt(row)
+        : new InputStreamReader(values.streamAt(row), UTF_8);
+  }
+
+  private static Object bytes(ColumnVector values, int row) {
+    return values.length(row) <= MAX_COPIED_BYTES ? values.bytesAt(row) : values.streamAt(row);
+  }
+
+  private static String guid(ColumnVector values, int row) {
+    ByteBuffer bytes = ByteBuffer.wrap(values.bytes(), values.start(row), values.length(row));
+    return new UUID(bytes.getLong(), bytes.getLong()).toString();
+  }
+
+  /** Does all that can fail, since the driver hides what {@link #getRowData} throws. */
+  @Override
+  public boolean next() {
+    if (next == batch.size()) {
+      next = 0;
+      Arrays.fill(current, null); // a stream would keep its large value while the next is read
+
+      if (!rows.read(batch)) {
+        return false;
+      }
+    }
+    for (int column = 0; column < current.length; column++) {
+      ColumnVector values = batch.column(column);
+      current[column] = values.isNull(next) ? null : writings.get(column).value().at(values, next);
+    }
+    next++;
+    return true;
+  }
+
+  @Override
+  public @Nullable Object[] getRowData() {
+    return current;
+  }
+
+  @Override
+  public Set<Integer> getColumnOrdinals() {
+    return IntStream.rangeClosed(1, columns.size())
+        .boxed()
+        .collect(Collectors.toCollection(LinkedHashSet::new));
+  }
+
+  @Override
+  public String getColumnName(int ordinal) {
+    return columns.get(ordinal - 1).name();
+  }
+
+  @Override
+  public int getColumnType(int ordinal) {
+    return writings.get(ordinal - 1).jdbcType();
+  }
+
+  @Override
+  public int getPrecision(int ordinal) {
+    return writings.get(ordinal - 1).precision();
+  }
+
+  @Override
+  public int getScale(int ordinal) {
+    return writings.get(ordinal - 1).scale();
+  }
+}

@@ -1,0 +1,103 @@
+package io.tableferry.worker.support.tsql;
+
+import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.support.jdbc.Session;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What depends on a table's columns. The server drops no such column, and changes it only a little.
+ */
+public final class ColumnUses {
+  private static final Set<String> VARYING = Set.of("varchar", "nvarchar", "varbinary");
+
+  private final Session session;
+
+  /** The most that ALTER COLUMN may then do. Each includes those before it. */
+  public enum Allows {
+    NOTHING,
+    NULLS,
+    GROWTH,
+    ANY_SIZE
+  }
+
+  /** One use of a column, by such as "index by_name". */
+  public record Use(String column, String by, Allows allows) {
+    public boolean isOf(Column other) {
+      return other.name().equals(column);
+    }
+
+    public boolean forbids(Alteration.Retyped change) {
+      Column from = change.from();
+      Column to = change.to();
+      String type = TSqlAlterer.typeName(from);
+      if (!isOf(from)) {
+        return false;
+      } else if (!type.equals(TSqlAlterer.typeName(to))) {
+        return true;
+      } else if (from.declaration().equals(to.declaration())) {
+        return allows == Allows.NOTHING;
+      }
+      boolean toMax = to.declaration().contains("(max)");
+      boolean grows = change.widens() && VARYING.contains(type);
+      return toMax || allows.compareTo(grows ? Allows.GROWTH : Allows.ANY_SIZE) < 0;
+    }
+  }
+
+  ColumnUses(Session session) {
+    this.session = session;
+  }
+
+  /** Keys too. A clustered columnstore lists all columns, and holds none fast. */
+  public List<Use> indexes(int table) {
+    return session.query(
+"""
+SELECT c.name, i.name, i.is_primary_key FROM sys.indexes i
+JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
+JOIN sys.columns c ON c.object_id = k.object_id AND c.column_id = k.column_id
+WHERE i.object_id = ? AND i.type <> 5 ORDER BY i.index_id, c.column_id""",
+        row ->
+            row.getBoolean(3)
+                ? new Use(row.getString(1), "its primary key", Allows.NOTHING)
+                : new Use(row.getString(1), "index " + row.getString(2), Allows.GROWTH),
+        table);
+  }
+
+  List<Use> foreignKeys(int table) {
+    return query(
+        table,
+        "a foreign key",
+        Allows.NULLS,
+"""
+sys.foreign_key_columns k ON (k.parent_object_id = c.object_id AND k.parent_column_id = c.column_id)
+OR (k.referenced_object_id = c.object_id AND k.referenced_column_id = c.column_id)""");
+  }
+
+  public List<Use> defaults(int table) {
+    return query(
+        table,
+        "a default",
+        Allows.ANY_SIZE,
+        "sys.default_constraints k ON k.parent_object_id = c.object_id AND k.parent_column_id = c.column_id");
+  }
+
+  /** The columns that a catalog view lists. The condition calls that view k. */
+  public List<Use> in(int table, String view, String by, Allows allows, String condition) {
+    return query(
+        table,
+        by,
+        allows,
+        "sys."
+            + view
+            + " k ON k.object_id = c.object_id AND k.column_id = c.column_id AND "
+            + condition);
+  }
+
+  private List<Use> query(int table, String by, Allows allows, String join) {
+    return session.query(
+        "SELECT DISTINCT c.name FROM sys.columns c JOIN " + join + " WHERE c.object_id = ?",
+        row -> new Use(row.getString(1), by, allows),
+        table);
+  }
+}

@@ -1,0 +1,143 @@
+package io.tableferry.worker.support.tsql;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.TableAlterer;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** ALTER TABLE in T-SQL. */
+public class TSqlAlterer implements TableAlterer {
+  private static final String COLLATE = " COLLATE ";
+
+  protected final Session session;
+  protected final TSqlCatalog catalog;
+  protected final ColumnUses uses;
+  private final Dialect dialect;
+
+  public TSqlAlterer(Session session) {
+    this.session = session;
+    this.catalog = new TSqlCatalog(session);
+    this.uses = new ColumnUses(session);
+    this.dialect = session.dialect();
+  }
+
+  /** Types of one kind may hold other values, as nvarchar and varchar do. */
+  @Override
+  public boolean widens(Column from, Column to) {
+    return TableAlterer.isWider(from.type(), to.type())
+        && (from.type().family() == ColumnType.Family.INTEGER
+            || typeName(from).equals(typeName(to)));
+  }
+
+  @Override
+  public Alteration arranged(TableName table, Alteration wanted) {
+    return wanted.retyping(TSqlAlterer::keepingCollation);
+  }
+
+  @Override
+  public List<String> problems(TableName table, Alteration alteration) {
+    List<String> obstacles = new ArrayList<>(viewsAtRisk(table, alteration));
+    if (alteration.replaces() != null
+        || (alteration.dropped().isEmpty() && alteration.retyped().isEmpty())) {
+      return obstacles;
+    }
+    for (ColumnUses.Use use : usesOf(idOf(table))) {
+      if (alteration.dropped().stream().anyMatch(use::isOf)) {
+        obstacles.add(
+            "cannot lose column %s while %s uses it. Drop that first"
+                .formatted(use.column(), use.by()));
+      } else if (alteration.retyped().stream().anyMatch(use::forbids)) {
+        obstacles.add(
+            "cannot change column %s while %s uses it. Drop that first, or give the column its present type as targetType"
+                .formatted(use.column(), use.by()));
+      }
+    }
+    return obstacles;
+  }
+
+  protected List<ColumnUses.Use> usesOf(int table) {
+    return Stream.of(uses.indexes(table), uses.foreignKeys(table), uses.defaults(table))
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  /** The server would let a view break, or show one column's values under another's name. */
+  private List<String> viewsAtRisk(TableName table, Alteration alteration) {
+    if (alteration.rebuilt().isEmpty()) {
+      return List.of();
+    }
+    List<String> views =
+        session.strings(
+            "SELECT v.name FROM sys.objects v JOIN sys.sql_expression_dependencies d ON d.referencing_id = v.object_id WHERE v.type = 'V' AND d.referenced_id = ? ORDER BY v.name",
+            idOf(table));
+    return views.isEmpty()
+        ? List.of()
+        : List.of(
+            "is in use by view %s, which this could break. Drop the view first, or alter both yourself"
+                .formatted(views.stream().distinct().collect(joining(", "))));
+  }
+
+  @Override
+  public List<String> statements(TableName table, Alteration alteration) {
+    List<String> clauses = new ArrayList<>();
+    // First, since a table cannot lose its last column.
+    alteration.added().forEach(column -> clauses.add("ADD " + definition(column)));
+    alteration
+        .dropped()
+        .forEach(column -> clauses.add("DROP COLUMN " + dialect.quote(column.name())));
+    alteration.retyped().forEach(change -> clauses.add("ALTER COLUMN " + definition(change.to())));
+    return clauses.stream()
+        .map(clause -> "ALTER TABLE " + dialect.quote(table) + " " + clause)
+        .toList();
+  }
+
+  protected final int idOf(TableName table) {
+    return catalog.find(table).orElseThrow(Ledger::lostRace).id();
+  }
+
+  private String definition(Column column) {
+    return dialect.quote(column.name())
+        + " "
+        + column.declaration()
+        + (column.nullable() ? " NULL" : " NOT NULL");
+  }
+
+  /**
+   * Another collation would compare differently, and its code page may lack characters that the
+   * column holds.
+   */
+  private static Alteration.Retyped keepingCollation(Alteration.Retyped change) {
+    Column to = change.to();
+    String from = change.from().declaration();
+    boolean kept =
+        from.contains(COLLATE)
+            && typeName(change.from()).equals(typeName(to))
+            && change.from().type().unit() == to.type().unit()
+            && (change.widens() || !to.declaration().contains(COLLATE));
+    if (!kept) {
+      return change;
+    }
+    String declaration =
+        Splitter.on(COLLATE).splitToList(to.declaration()).get(0)
+            + from.substring(from.indexOf(COLLATE));
+    return new Alteration.Retyped(
+        change.from(),
+        new Column(to.name(), to.type(), to.nullable(), declaration),
+        change.widens());
+  }
+
+  static String typeName(Column column) {
+    return Splitter.on(CharMatcher.anyOf("( ")).splitToList(column.declaration()).get(0);
+  }
+}

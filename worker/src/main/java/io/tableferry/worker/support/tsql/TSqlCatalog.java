@@ -1,0 +1,267 @@
+package io.tableferry.worker.support.tsql;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.support.jdbc.Session;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.text.Normalizer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What source and target both ask of the catalog views. */
+public final class TSqlCatalog {
+  // All of sys.columns, since which of its flags exist depends on the version.
+  private static final String COLUMNS =
+      """
+      SELECT c.*, t.name AS declared_type,
+        CASE WHEN t.is_user_defined = 1 OR t.name = 'sysname' THEN b.name ELSE t.name END AS base_type
+      FROM sys.columns c JOIN sys.types t ON t.user_type_id = c.user_type_id
+      LEFT JOIN sys.types b ON b.user_type_id = c.system_type_id
+      WHERE c.object_id = ? ORDER BY c.column_id""";
+
+  private static final Set<String> TRIMMABLE = Set.of("varchar", "varbinary");
+
+  private static final int MAX_NAME_LENGTH = 128;
+  private static final int MAX_COLUMNS = 1024;
+
+  private final Session session;
+  private @Nullable UnaryOperator<String> fold;
+
+  /**
+   * A table, a view, or anything else that takes up a name in a schema.
+   *
+   * @param type {@code U} for a table, {@code V} for a view, and otherwise empty
+   */
+  public record Found(int id, String type) {}
+
+  /**
+   * A column as the catalog has it.
+   *
+   * @param declared its own type's name, which may be an alias
+   * @param column with the base type; empty if that is not supported
+   * @param unwritable why an INSERT cannot store a given value in it; completes "the column …"
+   */
+  public record Attribute(
+      String name,
+      String declared,
+      Optional<Column> column,
+      Optional<String> unwritable,
+      boolean generated,
+      boolean required,
+      boolean identity,
+      boolean masked,
+      boolean versioned) {}
+
+  public TSqlCatalog(Session session) {
+    this.session = session;
+  }
+
+  public Optional<Found> find(TableName table) {
+    String name = session.dialect().quote(table);
+    return session
+        .query(
+            "SELECT OBJECT_ID(?), OBJECT_ID(?, 'U'), OBJECT_ID(?, 'V')",
+            row ->
+                new Found(row.getInt(1), row.getInt(2) != 0 ? "U" : row.getInt(3) != 0 ? "V" : ""),
+            name,
+            name,
+            name)
+        .stream()
+        .filter(found -> found.id() != 0)
+        .findFirst();
+  }
+
+  /**
+   * Whether a catalog view has a flag set for an object. A flag that this version lacks is not set.
+   */
+  public boolean flagged(String view, int objectId, String flag) {
+    return session
+        .query(
+            "SELECT * FROM sys." + view + " WHERE object_id = ?",
+            row -> flags(row).contains(flag),
+            objectId)
+        .contains(true);
+  }
+
+  public boolean schemaExists(String schema) {
+    return session.number("SELECT SCHEMA_ID(?)", schema) != 0;
+  }
+
+  public static Set<String> generated(List<Attribute> attributes) {
+    return attributes.stream()
+        .filter(Attribute::generated)
+        .map(Attribute::name)
+        .collect(Collectors.toSet());
+  }
+
+  public List<Attribute> attributes(int objectId) {
+    return session.query(COLUMNS, TSqlCatalog::attribute, objectId);
+  }
+
+  private static Attribute attribute(ResultSet row) throws SQLException {
+    Set<String> flags = flags(row);
+    String name = row.getString("name");
+    String base = requireNonNullElse(row.getString("base_type"), "");
+    boolean nullable = flags.contains("is_nullable");
+    boolean rowversion = base.equals("timestamp") || base.equals("rowversion");
+    boolean generated =
+        rowversion || flags.contains("is_computed") || flags.contains("generated_always_type");
+    String special =
+        flags.contains("encryption_type")
+            ? " (Always Encrypted)"
+            : flags.contains("is_column_set")
+                ? " (column set)"
+                : flags.contains("vector_base_type") ? " (float16)" : "";
+    Optional<Column> column =
+        !special.isEmpty()
+            ? Optional.empty()
+            : TSqlTypes.read(
+                name,
+                nullable,
+                base,
+                row.getInt("max_length"),
+                row.getInt("precision"),
+                row.getInt("scale"),
+                row.getString("collation_name"));
+    String declared = row.getString("declared_type") + special;
+    String unwritable = null;
+    if (generated) {
+      unwritable = rowversion ? "is a rowversion" : "is computed";
+    } else if (column.isEmpty()) {
+      unwritable = "has the unsupported type " + declared;
+    } else if (flags.contains("xml_collection_id")) {
+      unwritable = "is typed XML, and rewrites values";
+    } else if (TRIMMABLE.contains(base) && !flags.contains("is_ansi_padded")) {
+      unwritable = "was made with ANSI_PADDING OFF, and trims values";
+    }
+    boolean identity = flags.contains("is_identity");
+    boolean required = !nullable && !generated && !identity && !flags.contains("default_object_id");
+    return new Attribute(
+        name,
+        declared,
+        column,
+        Optional.ofNullable(unwritable),
+        generated,
+        required,
+        identity,
+        flags.contains("is_masked"),
+        flags.contains("generated_always_type"));
+  }
+
+  /** The names of the row's fields that are true, or a number other than 0. */
+  private static Set<String> flags(ResultSet row) throws SQLException {
+    Set<String> flags = new HashSet<>();
+    ResultSetMetaData fields = row.getMetaData();
+    for (int field = 1; field <= fields.getColumnCount(); field++) {
+      Object value = row.getObject(field);
+      if (value instanceof Boolean set
+          ? set
+          : value instanceof Number number && number.longValue() != 0) {
+        flags.add(fields.getColumnLabel(field));
+      }
+    }
+    return flags;
+  }
+
+  /** Whether an enabled security policy filters or blocks the table's rows, even for its owner. */
+  public boolean hasRowSecurity(int objectId) {
+    return session.number("SELECT OBJECT_ID('sys.security_predicates')") != 0
+        && session.number(
+                """
+                SELECT COUNT(*) FROM sys.security_predicates p
+                JOIN sys.security_policies s ON s.object_id = p.object_id
+                WHERE p.target_object_id = ? AND s.is_enabled = 1""",
+                objectId)
+            > 0;
+  }
+
+  /** Whether this user has a permission on the whole database. */
+  public boolean may(String permission) {
+    return session.number(
+            "SELECT CASE WHEN USER_NAME() = 'dbo' OR HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', ?) = 1 THEN 1 ELSE 0 END",
+            permission)
+        == 1;
+  }
+
+  /** Without it the catalog leaves out tables, keys and policies, and does not say so. */
+  public void requireFullView() {
+    if (!may("VIEW DEFINITION")) {
+      throw new MigrationException(
+          Reason.PermissionDenied,
+          "the user lacks VIEW DEFINITION on database %s, so tables, foreign keys and row security may be hidden from it. Grant that."
+              .formatted(database()));
+    }
+  }
+
+  public String database() {
+    return session.strings("SELECT DB_NAME()").get(0);
+  }
+
+  /** Why such a table cannot be created; each completes "the target table …". */
+  public List<String> obstaclesToCreating(TableName table, List<Column> columns) {
+    List<String> obstacles = new ArrayList<>();
+    Stream.concat(Stream.of(table.schema(), table.name()), columns.stream().map(Column::name))
+        .filter(name -> name.length() > MAX_NAME_LENGTH)
+        .forEach(
+            name ->
+                obstacles.add(
+                    "cannot have the name "
+                        + name
+                        + ", which is longer than 128 characters. Choose a shorter one with targetName, target.schema or a source view"));
+    if (table.name().startsWith("#")) {
+      obstacles.add(
+          "would be taken for a temporary one, since its name starts with #. Choose another with targetName");
+    }
+    if (columns.size() > MAX_COLUMNS) {
+      obstacles.add("would have more than 1024 columns. Copy from views that split it");
+    }
+    Map<String, String> seen = new HashMap<>();
+    for (Column column : columns) {
+      String earlier = seen.putIfAbsent(canonical(column.name()), column.name());
+      if (earlier != null) {
+        obstacles.add(
+            "cannot tell the columns %s and %s apart. Copy from a view that renames one"
+                .formatted(earlier, column.name()));
+      }
+    }
+    return obstacles;
+  }
+
+  public TableName canonical(TableName table) {
+    return new TableName(canonical(table.schema()), canonical(table.name()));
+  }
+
+  /** One spelling for all the names that this catalog takes for the same. */
+  public String canonical(String name) {
+    if (fold == null) {
+      // Every database has dbo, so these show what the catalog's collation ignores.
+      boolean ignoresCase = schemaExists("DBO");
+      boolean ignoresAccents = schemaExists("dbó");
+      fold =
+          text -> {
+            String plain =
+                ignoresAccents
+                    ? Normalizer.normalize(text, Normalizer.Form.NFD).replaceAll("\\p{M}", "")
+                    : text;
+            return ignoresCase ? plain.toLowerCase(Locale.ROOT) : plain;
+          };
+    }
+    return fold.apply(name.stripTrailing());
+  }
+}

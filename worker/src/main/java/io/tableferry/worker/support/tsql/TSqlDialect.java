@@ -1,0 +1,158 @@
+package io.tableferry.worker.support.tsql;
+
+import static java.util.Objects.requireNonNull;
+
+import com.microsoft.sqlserver.jdbc.SQLServerDriver;
+import io.tableferry.api.ConnectionType;
+import io.tableferry.contract.Failure;
+import io.tableferry.worker.model.KeyAxis;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.LockWaits;
+import io.tableferry.worker.support.jdbc.Login;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.WatchedSockets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Properties;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** How a server is reached through mssql-jdbc, spells T-SQL, and words its errors. */
+public class TSqlDialect implements Dialect {
+  static final String USUAL_LOCK_TIMEOUT = "SET LOCK_TIMEOUT 60000";
+
+  private static final int DEDICATED_POOL = 6;
+  private static final int SERVERLESS_OR_FABRIC = 11;
+
+  /** These win over the URL, since correctness or bounded memory rests on them. */
+  private static final Map<String, String> PROPERTIES =
+      Map.of(
+          "applicationName", "tableferry",
+          "sendStringParametersAsUnicode", "true",
+          "responseBuffering", "adaptive",
+          "selectMethod", "direct",
+          // A session that was ended must stay so; the step tries again from its start.
+          "connectRetryCount", "0");
+
+  /** It would repeat failures on standard error. Held here, since the registry forgets loggers. */
+  private static final Logger DRIVER_LOG = Logger.getLogger("com.microsoft.sqlserver.jdbc");
+
+  static {
+    DRIVER_LOG.setLevel(Level.OFF);
+  }
+
+  @Override
+  public Connection connect(String url, Login login, Duration stall) throws SQLException {
+    Connection connection = open(url, login, stall);
+    try (Statement statement = connection.createStatement()) {
+      requireEdition(statement);
+      setUp(statement);
+    } catch (SQLException e) {
+      connection.close();
+      throw e;
+    }
+    return connection;
+  }
+
+  /** The type of connection that this dialect serves. */
+  protected ConnectionType connectionType() {
+    return ConnectionType.SqlServer;
+  }
+
+  /** These servers all take the same login, and would each fail later in its own obscure way. */
+  private void requireEdition(Statement statement) throws SQLException {
+    int edition =
+        Session.all(
+                statement.executeQuery("SELECT CAST(SERVERPROPERTY('EngineEdition') AS int)"),
+                row -> row.getInt(1))
+            .get(0);
+    if ((edition == SERVERLESS_OR_FABRIC) != (connectionType() == ConnectionType.Fabric)) {
+      throw new SQLException(
+          edition == SERVERLESS_OR_FABRIC
+              ? "it is a Fabric warehouse or a serverless SQL pool. A warehouse can only be a target: change its type to Fabric, and set spec.staging"
+              : "it is not a Fabric warehouse. Check the url, or change its type to SqlServer or Synapse",
+          TSqlErrors.WRONG_SERVER);
+    } else if ((edition == DEDICATED_POOL) != (connectionType() == ConnectionType.Synapse)) {
+      throw new SQLException(
+          edition == DEDICATED_POOL
+              ? "it is a Synapse dedicated SQL pool, which can only be a target. Change its type to Synapse, and set spec.staging"
+              : "it is SQL Server or Azure SQL, not a dedicated SQL pool. Check the url's databaseName, or change its type to SqlServer and remove spec.staging",
+          TSqlErrors.WRONG_SERVER);
+    }
+  }
+
+  /** Makes a new session's settings ours, whatever the server's defaults are. */
+  protected void setUp(Statement statement) throws SQLException {
+    statement.execute("SET NOCOUNT OFF"); // the ledger goes by the number of rows changed
+    statement.execute("SET XACT_ABORT ON");
+    statement.execute(USUAL_LOCK_TIMEOUT);
+  }
+
+  /** The warehouses have neither a lock timeout nor a deadlock priority. */
+  @Override
+  public LockWaits lockWaits(Session session) {
+    return connectionType() == ConnectionType.SqlServer
+        ? new TSqlLockWaits(session)
+        : new LockWaits(session);
+  }
+
+  private static Connection open(String url, Login login, Duration stall) throws SQLException {
+    Connection connection;
+    try {
+      Properties properties = TSqlLogin.properties(url, login);
+      properties.putAll(PROPERTIES);
+      Map<String, String> given = TSqlLogin.settings(url);
+      if ("0".equals(given.get("socketTimeout"))) {
+        properties.setProperty("socketTimeout", String.valueOf(stall.toMillis()));
+      }
+      if (given.getOrDefault("socketFactoryClass", "").isEmpty()) {
+        properties.setProperty("socketFactoryClass", WatchedSockets.class.getName());
+        properties.setProperty("socketFactoryConstructorArg", String.valueOf(stall.toSeconds()));
+      }
+      connection = new SQLServerDriver().connect(url, properties);
+    } catch (SQLException e) {
+      boolean aboutTheUrl =
+          e.getSQLState() == null && e.getCause() == null && TSqlErrors.fromServer(e).isEmpty();
+      throw aboutTheUrl ? new SQLException(e.getMessage(), TSqlErrors.BAD_URL) : e;
+    }
+    if (connection == null) {
+      throw new SQLException("it must start with jdbc:sqlserver://", TSqlErrors.BAD_URL);
+    }
+    return connection;
+  }
+
+  /** A setting as the URL gives it, or else the driver's default; in lower case. */
+  public static String setting(String url, String name) throws SQLException {
+    return requireNonNull(TSqlLogin.settings(url).get(name));
+  }
+
+  @Override
+  public Failure diagnose(SQLException error, @Nullable String statement) {
+    return TSqlErrors.diagnose(error, statement);
+  }
+
+  @Override
+  public String quote(String identifier) {
+    return "[" + identifier.replace("]", "]]") + "]";
+  }
+
+  /** These types read ISO text alike under every language and DATEFORMAT. */
+  @Override
+  public String literal(KeyAxis axis, String text) {
+    return switch (axis) {
+      case WHOLE_NUMBER, NUMBER -> text;
+      case DATE -> "CAST('" + text + "' AS date)";
+      case TIMESTAMP -> "CAST('" + text + "' AS datetime2(7))";
+      case INSTANT -> "CAST('" + text + " +00:00' AS datetimeoffset(7))";
+    };
+  }
+
+  @Override
+  public String countAll() {
+    return "COUNT_BIG(*)";
+  }
+}

@@ -1,0 +1,229 @@
+package io.tableferry.worker.support.tsql;
+
+import static java.util.Map.entry;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Strings;
+import com.google.common.base.Throwables;
+import com.microsoft.sqlserver.jdbc.SQLServerError;
+import com.microsoft.sqlserver.jdbc.SQLServerException;
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.support.jdbc.ErrorTexts;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sorts errors by their number. Many of the server's texts quote a row (2627, 245, 2628, …), and so
+ * do some of the driver's, so only those known not to are passed on.
+ */
+public final class TSqlErrors {
+  /** The SQLSTATE that marks a driver's complaint about the URL, from before any row was seen. */
+  static final String BAD_URL = "HY024";
+
+  /** The SQLSTATE that marks a server of another kind than its connection says. */
+  static final String WRONG_SERVER = "HY0TF";
+
+  private static final int FATAL_SEVERITY = 20;
+  private static final int UNNAMED_COLUMN = 8155;
+  private static final int REPEATED_COLUMN = 8156;
+
+  private static final Map<Reason, Set<Integer>> QUOTABLE =
+      Map.of(
+          Reason.AuthenticationFailed,
+          Set.of(18452, 18456, 18470, 18486, 18487, 18488, 40532),
+          Reason.PermissionDenied,
+          Set.of(229, 230, 262, 297, 300, 916, 1088, 2760, 4834, 15247),
+          Reason.TableNotFound,
+          Set.of(208),
+          // A session that was ended, a firewall, and 4060, which a misspelt database gives too.
+          Reason.ConnectionFailed,
+          Set.of(64, 233, 596, 4060, 6005, 10053, 10054, 40615),
+          // A database that is moving, scaling or waking, and throttling.
+          Reason.ServerUnavailable,
+          Set.of(
+              615, 926, 4221, 10928, 10929, 10936, 40020, 40143, 40166, 40197, 40501, 40540, 40613,
+              42109, 49918, 49919, 49920),
+          // Deadlocks, lock timeouts, and full memory.
+          Reason.ServerBusy,
+          Set.of(601, 701, 1204, 1205, 1222, 3702, 3960, 3961, 8645, 8651, 40549, 40550, 40553),
+          Reason.ValueDoesNotFit,
+          Set.of(511, 515, 547, 1946),
+          // Syntax, names, the shape of tables, and space that a retry would run out of again.
+          Reason.StatementFailed,
+          Set.of(
+              102, 103, 104, 105, 107, 116, 137, 147, 156, 174, 205, 243, 1033, 4108, 8120, 195,
+              206, 207, 209, 306, 402, 448, 468, 1101, 1105, 1701, 1702, 1823, 1844, 1934, 2705,
+              2714, 2715, 3701, 3726, 3906, 3952, 4104, 4121, 4145, 4922, 5074, 8117, 8649, 15248,
+              15335, 40551, 40552));
+
+  /** Errors in compiling SQL, which quote a piece of it. */
+  private static final Set<Integer> QUOTING_SQL =
+      Set.of(
+          102, 103, 105, 107, 137, 195, 207, 208, 209, 243, 1088, 2705, 2714, 2715, 2760, 3701,
+          4104, 4121, 4145);
+
+  private static final Pattern QUOTED_WORD =
+      Pattern.compile("['\"].*[\\p{L}\\p{N}].*['\"]", Pattern.DOTALL);
+
+  /** A file group that cannot grow, and Azure SQL's size limit. */
+  private static final Set<Integer> FULL = Set.of(1101, 1105, 40544);
+
+  private static final int LOG_FULL = 9002;
+
+  /** RAISERROR and THROW give their own errors numbers from here on. */
+  private static final int FIRST_OF_USERS = 50_000;
+
+  private static final int FIRST_OF_WAREHOUSES = 100_000;
+
+  /** The SQLSTATE that has the same cause as each of these errors. */
+  private static final Map<Integer, String> CAUSES =
+      Map.ofEntries(
+          entry(220, "22003"),
+          entry(232, "22003"),
+          entry(244, "22003"),
+          entry(248, "22003"),
+          entry(8115, "22003"),
+          entry(241, "22007"),
+          entry(242, "22008"),
+          entry(245, "22018"),
+          entry(8114, "22018"),
+          entry(8169, "22018"),
+          entry(2628, "22001"),
+          entry(8152, "22001"),
+          entry(4815, "22001"),
+          entry(8134, "22012"),
+          entry(512, "21000"));
+
+  private static final Set<Integer> PAUSED = Set.of(40892, 42108);
+
+  /** Microsoft lists no number for these, from a dedicated pool and from Fabric. */
+  private static final List<String> PAUSED_TEXTS =
+      List.of(
+          "Cannot connect to database when it is paused",
+          "Unable to complete the action because this Fabric capacity is currently paused");
+
+  private static final Set<Integer> DUPLICATE_KEY = Set.of(1505, 2601, 2627);
+  private static final Set<Integer> BAD_VALUE =
+      Set.of(220, 232, 241, 242, 244, 245, 248, 2628, 4815, 8114, 8115, 8152, 8169);
+
+  private TSqlErrors() {}
+
+  /** The error that the server sent, which the driver sometimes wraps in one of its own. */
+  public static Optional<SQLServerError> fromServer(SQLException error) {
+    return Throwables.getCausalChain(error).stream()
+        .flatMap(
+            cause ->
+                Stream.ofNullable(
+                    cause instanceof SQLServerException sql ? sql.getSQLServerError() : null))
+        .findFirst();
+  }
+
+  static Failure diagnose(SQLException error, @Nullable String statement) {
+    return fromServer(error)
+        .map(
+            server ->
+                mayBeOfDynamicSql(server, statement)
+                    ? new Failure(
+                        Reason.StatementFailed,
+                        ErrorTexts.withheld("42000", "error " + server.getErrorNumber()))
+                    : diagnose(
+                        server.getErrorNumber(),
+                        server.getErrorSeverity(),
+                        server.getErrorMessage()))
+        .orElseGet(() -> fromDriver(error));
+  }
+
+  /**
+   * A trigger or a script may build SQL from a row. The errors of such SQL name no procedure, and
+   * quote what our own statement does not have.
+   */
+  private static boolean mayBeOfDynamicSql(SQLServerError server, @Nullable String statement) {
+    return statement != null
+        && QUOTING_SQL.contains(server.getErrorNumber())
+        && Strings.isNullOrEmpty(server.getProcedureName())
+        && QUOTED_WORD.matcher(server.getErrorMessage()).find()
+        && !ErrorTexts.quotesOnlyFrom(server.getErrorMessage(), statement);
+  }
+
+  public static Failure diagnose(int number, int severity, String text) {
+    if (PAUSED.contains(number) || PAUSED_TEXTS.stream().anyMatch(text::startsWith)) {
+      return new Failure(
+          Reason.ServerPaused, "the pool or capacity is paused (error " + number + "). Resume it");
+    }
+    if (FULL.contains(number) && !text.contains("tempdb")) {
+      return new Failure(
+          Reason.TargetFull, "the database is out of space (error " + number + "): " + text);
+    } else if (number == LOG_FULL) {
+      return new Failure(
+          Reason.ServerBusy,
+          "error %d: %s Our transaction was rolled back. Back up the log or let it grow; log_reuse_wait_desc in sys.databases says what holds it"
+              .formatted(number, text));
+    }
+    for (Map.Entry<Reason, Set<Integer>> known : QUOTABLE.entrySet()) {
+      if (known.getValue().contains(number)) {
+        return new Failure(known.getKey(), "error " + number + ": " + text);
+      }
+    }
+    if (number == UNNAMED_COLUMN || number == REPEATED_COLUMN) {
+      return new Failure(
+          Reason.InvalidSpec,
+          "error %d: %s Give each column of the query a name of its own with AS"
+              .formatted(number, text));
+    }
+    if (DUPLICATE_KEY.contains(number)) {
+      return new Failure(
+          Reason.ValueDoesNotFit,
+          "two rows have the same value in a unique key of the target table (error %d). Mend the rows, or give the key a collation that tells them apart"
+              .formatted(number));
+    }
+    Reason reason =
+        BAD_VALUE.contains(number)
+            ? Reason.ValueDoesNotFit
+            : severity >= FATAL_SEVERITY ? Reason.ConnectionFailed : Reason.StatementFailed;
+    if (CAUSES.containsKey(number)) {
+      return new Failure(reason, ErrorTexts.withheld(CAUSES.get(number), "error " + number));
+    } else if (number >= FIRST_OF_USERS && number < FIRST_OF_WAREHOUSES) {
+      return new Failure(reason, ErrorTexts.raised("error " + number));
+    }
+    return new Failure(
+        reason,
+        "the server ended a statement with error %d, whose text may quote a row and is left out. Look the number up in sys.messages"
+            .formatted(number));
+  }
+
+  private static Failure fromDriver(SQLException error) {
+    for (Throwable cause : Throwables.getCausalChain(error)) {
+      String state =
+          cause instanceof SQLException sql ? requireNonNullElse(sql.getSQLState(), "") : "";
+      if (state.equals(BAD_URL)) {
+        return new Failure(
+            Reason.InvalidSpec, "the driver does not accept the url: " + cause.getMessage());
+      } else if (state.equals(WRONG_SERVER)) {
+        return new Failure(Reason.InvalidSpec, String.valueOf(cause.getMessage()));
+      } else if (state.startsWith("08") || cause instanceof IOException) {
+        return new Failure(
+            Reason.ConnectionFailed, withoutNoise(String.valueOf(cause.getMessage())));
+      }
+    }
+    return new Failure(
+        Reason.StatementFailed,
+        "the driver refused a value or a reply (SQLSTATE %s). Its message may quote a row and is left out"
+            .formatted(requireNonNullElse(error.getSQLState(), "none")));
+  }
+
+  /** The driver adds paragraphs of general advice, Java's class names and an ID. */
+  private static String withoutNoise(String message) {
+    return message
+        .replaceAll("(?s)\\.? Verify the connection properties.*\"", "\"")
+        .replaceAll("\\s*ClientConnectionId:\\S*", "")
+        .replaceAll("(?:\\w+\\.){2,6}\\w+Exception: ", "");
+  }
+}

@@ -1,0 +1,134 @@
+package io.tableferry.worker.support.tsql;
+
+import com.google.common.base.Ascii;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.DirectTarget;
+import io.tableferry.worker.support.jdbc.write.JdbcTarget;
+import io.tableferry.worker.support.jdbc.write.SqlInventory;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** What SQL Server, Azure SQL, a Synapse pool or a Fabric warehouse holds already. */
+public final class TSqlInventory extends SqlInventory {
+  /** PostgreSQL's default schema. Here it is a role, whose name no schema can have. */
+  private static final String PUBLIC = "public";
+
+  private static final Set<String> RESERVED =
+      Set.of(
+          PUBLIC,
+          "sys",
+          "guest",
+          "information_schema",
+          "db_owner",
+          "db_accessadmin",
+          "db_securityadmin",
+          "db_ddladmin",
+          "db_backupoperator",
+          "db_datareader",
+          "db_datawriter",
+          "db_denydatareader",
+          "db_denydatawriter");
+
+  private static final Pattern CONSTANT =
+      Pattern.compile("[( ]*+(?:N?(?:'[^']*+')++|0x\\p{XDigit}*+|-?[\\d.]++|NULL)[) ]*+");
+
+  /** The server compares no values of these types. */
+  private static final Set<String> WITHOUT_EQUALITY = Set.of("text", "ntext", "xml", "json");
+
+  private final TSqlCatalog catalog;
+  private final boolean mayBeASource;
+
+  public TSqlInventory(JdbcTarget target, TSqlCatalog catalog) {
+    super(target);
+    this.catalog = catalog;
+    mayBeASource = target instanceof DirectTarget;
+  }
+
+  /** A warehouse never is. */
+  public boolean mayBeASource() {
+    return mayBeASource;
+  }
+
+  public Session session() {
+    return session;
+  }
+
+  @Override
+  public List<String> schemasLike(String name) {
+    return session.strings("SELECT name FROM sys.schemas");
+  }
+
+  @Override
+  public List<String> tables(String schema) {
+    return session.strings(
+        "SELECT o.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE s.name = ? AND o.type = 'U'",
+        schema);
+  }
+
+  @Override
+  public String schemaFor(String sourceSchema) {
+    return Ascii.equalsIgnoreCase(sourceSchema, PUBLIC) ? "dbo" : sourceSchema;
+  }
+
+  @Override
+  public boolean reserves(String schema) {
+    return RESERVED.contains(Ascii.toLowerCase(schema.stripTrailing()));
+  }
+
+  /** The catalog shows a user only the tables on which it has some right. */
+  @Override
+  protected List<String> ledgerSchemas() {
+    return session.strings(
+        """
+        SELECT s.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id
+        JOIN sys.columns c ON c.object_id = o.object_id
+        WHERE o.name = 'copies' AND o.type = 'U' AND c.name = 'table_plan'""");
+  }
+
+  @Override
+  protected Map<String, Optional<String>> defaults(TableName table) {
+    Map<String, Optional<String>> defaults = new HashMap<>();
+    int id = catalog.find(table).map(TSqlCatalog.Found::id).orElse(0);
+    Map<String, String> types = new HashMap<>();
+    for (TSqlCatalog.Attribute attribute : catalog.attributes(id)) {
+      types.put(attribute.name(), attribute.declared());
+      if (attribute.identity()) {
+        defaults.put(attribute.name(), Optional.empty());
+      }
+    }
+    for (Map.Entry<String, String> found :
+        session.query(
+            """
+            SELECT c.name, d.definition FROM sys.default_constraints d
+            JOIN sys.columns c ON c.object_id = d.parent_object_id AND c.column_id = d.parent_column_id
+            WHERE d.parent_object_id = ? AND d.definition IS NOT NULL""",
+            row -> Map.entry(row.getString(1), row.getString(2)),
+            id)) {
+      String column = dialect.quote(found.getKey());
+      String value =
+          WITHOUT_EQUALITY.contains(types.getOrDefault(found.getKey(), ""))
+              ? "CAST(" + column + " AS nvarchar(max))"
+              : column;
+      defaults.put(
+          found.getKey(),
+          Optional.of(found.getValue())
+              .filter(CONSTANT.asMatchPredicate())
+              .map(
+                  constant ->
+                      constant.matches("[( ]*NULL[) ]*")
+                          ? column + " IS NOT NULL"
+                          : value + " <> " + constant));
+    }
+    return defaults;
+  }
+
+  @Override
+  protected boolean hasRow(String from) {
+    return !session.strings("SELECT TOP (1) 1 FROM " + from).isEmpty();
+  }
+}

@@ -1,0 +1,82 @@
+package io.tableferry.worker.support.tsql;
+
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.LiveTableWrite;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.LiveWriter;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** How rows are put into a live table on SQL Server. */
+public class TSqlLiveWriter extends LiveWriter {
+  private final Supplier<String> label;
+
+  public TSqlLiveWriter(Session session) {
+    this(session, () -> "");
+  }
+
+  public TSqlLiveWriter(Session session, Supplier<String> label) {
+    super(session);
+    this.label = label;
+  }
+
+  @Override
+  protected String ending() {
+    return label.get();
+  }
+
+  /** Keeps writers and DDL off a table until the transaction ends. */
+  public void lockAgainstWriters(TableName table) {
+    session.strings(TSqlLockWaits.lockingStatement(session, table));
+  }
+
+  /** The server moves an identity past the values that it is given. */
+  @Override
+  protected long insert(TableName into, LiveTableWrite write, String query) {
+    boolean identity =
+        write.columns().stream()
+            .anyMatch(column -> write.live().rules().insertOnly().contains(column.name()));
+    String table = dialect.quote(into);
+    if (identity) {
+      session.execute("SET IDENTITY_INSERT " + table + " ON");
+    }
+    long inserted =
+        session.execute(
+            "INSERT INTO %s (%s) %s".formatted(table, dialect.columnList(write.columns()), query));
+    if (identity) {
+      session.execute("SET IDENTITY_INSERT " + table + " OFF");
+    }
+    return inserted;
+  }
+
+  @Override
+  protected String update(String live, String assignments, TableName work, String joinCondition) {
+    return "UPDATE l SET %s FROM %s l JOIN %s w ON %s"
+        .formatted(assignments, live, dialect.quote(work), joinCondition);
+  }
+
+  @Override
+  protected boolean isDuplicateKey(SQLException error) {
+    return error.getErrorCode() == 2601 || error.getErrorCode() == 2627;
+  }
+
+  @Override
+  protected String dropIndex(TableName table, String name) {
+    return "DROP INDEX IF EXISTS " + dialect.quote(name) + " ON " + dialect.quote(table);
+  }
+
+  /** Even a binary comparison ignores trailing spaces and zeros, so something is put after them. */
+  @Override
+  public Optional<String> exactly(Column column, String reference) {
+    return switch (column.type().family()) {
+      case TEXT ->
+          Optional.of(
+              "(CAST(" + reference + " AS nvarchar(max)) + N'.') COLLATE Latin1_General_BIN2");
+      case BYTES -> Optional.of("(CAST(" + reference + " AS varbinary(max)) + 0x01)");
+      case TIMESTAMP_TZ -> Optional.of("DATEPART(TZOFFSET, " + reference + ")");
+      default -> Optional.empty();
+    };
+  }
+}

@@ -1,0 +1,75 @@
+package io.tableferry.worker.support.tsql;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Ascii;
+import com.microsoft.sqlserver.jdbc.SQLServerDriver;
+import io.tableferry.worker.support.jdbc.Login;
+import io.tableferry.worker.support.tls.PrivateCa;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The driver's properties for a login and for TLS, which it verifies by default. They win over the
+ * URL.
+ */
+public final class TSqlLogin {
+  /** Twice the driver's, and within what SQL Server allows on an encrypted connection. */
+  private static final String PACKET_BYTES = "16000";
+
+  private TSqlLogin() {}
+
+  public static Properties properties(String url, Login login) throws SQLException {
+    Map<String, String> given = settings(url);
+    refuseOtherCredentials(given, login);
+    Properties properties = login.isToken() ? new Properties() : login.userAndPassword();
+    if (login.isToken()) {
+      properties.setProperty("accessToken", login.secret());
+    }
+    if (login.ca().isPresent() && given.getOrDefault("trustStore", "").isEmpty()) {
+      properties.setProperty("trustStore", login.ca().get().storeFile().toString());
+      properties.setProperty("trustStoreType", PrivateCa.STORE_TYPE);
+      properties.setProperty("trustStorePassword", PrivateCa.STORE_PASSWORD);
+    }
+    if (!Ascii.toLowerCase(url).contains("packetsize")) {
+      properties.setProperty("packetSize", PACKET_BYTES);
+    }
+    return properties;
+  }
+
+  /**
+   * The driver's own Entra logins try chains of credentials, at an authority that the server picks.
+   */
+  private static void refuseOtherCredentials(Map<String, String> given, Login login)
+      throws SQLException {
+    boolean windowsPassword =
+        !login.isToken()
+            && Set.of("ntlm", "javakerberos")
+                .contains(given.getOrDefault("authenticationScheme", ""));
+    String option =
+        given.getOrDefault("authentication", "").startsWith("activedirectory")
+            ? "authentication"
+            : !given.getOrDefault("accessTokenCallbackClass", "").isEmpty()
+                ? "accessTokenCallbackClass"
+                : "true".equals(given.get("integratedSecurity")) && !windowsPassword
+                    ? "integratedSecurity"
+                    : null;
+    if (option != null) {
+      throw new SQLException(Login.foreignCredential(option), TSqlErrors.WRONG_SERVER);
+    }
+  }
+
+  /** Each setting as the URL gives it, or else the driver's default; in lower case. */
+  public static Map<String, String> settings(String url) throws SQLException {
+    return Stream.of(new SQLServerDriver().getPropertyInfo(url, new Properties()))
+        .collect(
+            Collectors.toMap(
+                property -> property.name,
+                property -> Ascii.toLowerCase(requireNonNullElse(property.value, "")),
+                (first, second) -> first));
+  }
+}

@@ -1,0 +1,265 @@
+package io.tableferry.worker.support.tsql;
+
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.ColumnVector;
+import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.FromClause;
+import io.tableferry.worker.support.jdbc.read.LargeValues;
+import io.tableferry.worker.support.jdbc.read.ResultSetReader;
+import io.tableferry.worker.support.jdbc.read.ResultSetReader.Getter;
+import io.tableferry.worker.support.jdbc.read.SelectedColumn;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.StandardCharsets;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.temporal.ChronoField;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads rows without the driver's lossy ways: its strings have U+FFFD for what does not decode, and
+ * its Timestamps go through the JVM's zone and the Julian calendar. Source and read-back share this
+ * code, so a mistake here would cancel out in the checksum.
+ */
+public final class TSqlReader {
+  private static final int MAX_DIGITS = 38;
+  private static final int MAX_UNSTREAMED_BYTES = 1 << 20;
+  private static final DateTimeFormatter WITH_OFFSET =
+      new DateTimeFormatterBuilder()
+          .append(DateTimeFormatter.ISO_LOCAL_DATE)
+          .appendLiteral(' ')
+          .append(DateTimeFormatter.ISO_LOCAL_TIME)
+          .appendPattern(" xxx")
+          .toFormatter(Locale.ROOT);
+
+  /** What to select for a column, with %1$s for its name, and how to take that. */
+  private record Reading(String expression, Getter getter) {
+    static Reading of(Getter getter) {
+      return new Reading("%s", getter);
+    }
+  }
+
+  private interface Fetch<T> {
+    @Nullable T from(ResultSet row, int column) throws SQLException;
+  }
+
+  private TSqlReader() {}
+
+  /** Runs {@code SELECT columns FROM from}. */
+  public static RowReader open(
+      Session session, CodePages codePages, List<Column> columns, String from) {
+    return open(session, codePages, columns, FromClause.of(from));
+  }
+
+  /** The same, where a WITH clause may come first. */
+  public static RowReader open(
+      Session session, CodePages codePages, List<Column> columns, FromClause from) {
+    List<String> expressions = new ArrayList<>();
+    List<Getter> getters = new ArrayList<>();
+    for (Column column : columns) {
+      SelectedColumn selected = selected(column, codePages, session.dialect().quote(column.name()));
+      expressions.add(selected.expression());
+      getters.add(selected.getter());
+    }
+    return new ResultSetReader(session, from.select(String.join(", ", expressions)), getters);
+  }
+
+  /** How to read a column that a statement calls by this name. */
+  public static SelectedColumn selected(Column column, CodePages codePages, String sqlName) {
+    Reading reading = reading(column, codePages);
+    return new SelectedColumn(reading.expression().formatted(sqlName), reading.getter());
+  }
+
+  private static Reading reading(Column column, CodePages codePages) {
+    // These have wire formats of their own, which a server can get wrong alike going in and coming
+    // out.
+    String plain =
+        switch (TSqlTypes.typeName(column)) {
+          case "smallmoney", "money" -> "CAST(%s AS decimal(19,4))";
+          case "datetime" -> "CAST(%s AS datetime2(3))";
+          default -> "%s";
+        };
+    return switch (column.type().kind()) {
+      case BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT ->
+          Reading.of(getter(ResultSet::getLong, ColumnVector::setLong));
+      // Babelfish's bulk load can add digits to a full decimal, which its wire format hides again.
+      case DECIMAL ->
+          column.type().length() == MAX_DIGITS
+              ? new Reading(
+                  "CAST(%s AS nvarchar(50))",
+                  getter(
+                      ResultSet::getString, (into, text) -> into.setDecimal(new BigDecimal(text))))
+              : new Reading(plain, getter(ResultSet::getBigDecimal, ColumnVector::setDecimal));
+      case REAL ->
+          Reading.of(getter((row, index) -> (double) row.getFloat(index), ColumnVector::setDouble));
+      case DOUBLE -> Reading.of(getter(ResultSet::getDouble, ColumnVector::setDouble));
+      case CHAR, VARCHAR, JSON, XML ->
+          VectorText.isVector(column) ? Reading.of(VectorText::get) : text(column, codePages);
+      case BINARY, VARBINARY ->
+          column.type().bounded()
+              ? Reading.of(getter(ResultSet::getBytes, ColumnVector::setBytes))
+              : new Reading(
+                  column.type().plain() ? "%s" : "CAST(%s AS varbinary(max))",
+                  (row, index, into) -> LargeValues.setBytes(row.getBinaryStream(index), into));
+      case UUID -> Reading.of(getter(as(UUID.class), TSqlReader::setUuid));
+      case DATE ->
+          Reading.of(getter(as(LocalDate.class), (into, date) -> into.setLong(date.toEpochDay())));
+      case TIME ->
+          Reading.of(
+              getter(
+                  as(LocalTime.class),
+                  (into, time) ->
+                      into.setTime(time.toSecondOfDay(), time.get(ChronoField.NANO_OF_SECOND), 0)));
+      case TIMESTAMP ->
+          new Reading(
+              plain,
+              getter(
+                  as(LocalDateTime.class),
+                  (into, time) -> setInstant(into, time.atOffset(ZoneOffset.UTC))));
+      // Only for this type does the driver have no way round its Calendar.
+      case TIMESTAMP_TZ ->
+          new Reading(
+              "CAST(%s AS nvarchar(40))",
+              getter(
+                  ResultSet::getString,
+                  (into, text) -> setInstant(into, OffsetDateTime.parse(text, WITH_OFFSET))));
+    };
+  }
+
+  private static Reading text(Column column, CodePages codePages) {
+    ColumnType type = column.type();
+    // Bytes can be malformed in a code page of several a character, and the server would replace
+    // them as it converts. In one of single bytes it has a character for each, and Java does not.
+    Optional<Charset> multiByte =
+        codePages.of(column).filter(charset -> charset.newEncoder().maxBytesPerChar() > 1);
+    Getter whole =
+        multiByte
+            .map(Charset::newDecoder)
+            .map(
+                strict ->
+                    getter(
+                        ResultSet::getBytes, (into, bytes) -> into.setText(decode(strict, bytes))))
+            .orElse(getter(ResultSet::getBytes, TSqlReader::setUtf16));
+    if (!type.bounded() && codePages.castsToUtf16()) {
+      return largeText(type, multiByte, whole);
+    }
+    boolean asItIs =
+        multiByte.isPresent() || Set.of("nchar", "nvarchar").contains(TSqlTypes.typeName(column));
+    return new Reading(
+        asItIs
+            ? "%s"
+            : "CAST(%s AS nvarchar("
+                + (type.bounded() && type.length() <= TSqlTypes.MAX_UNITS ? type.length() : "max")
+                + "))",
+        whole);
+  }
+
+  /**
+   * The driver streams the bytes only of a binary column, and a stream is slow for a short value.
+   * So a value comes in the first of two columns as text, or if it is large in the second as
+   * binary.
+   */
+  private static Reading largeText(ColumnType type, Optional<Charset> multiByte, Getter whole) {
+    String value = type.kind() == ColumnType.Kind.JSON ? "CAST(%1$s AS nvarchar(max))" : "%1$s";
+    String text = multiByte.isPresent() ? "varchar(max)" : "nvarchar(max)";
+    Function<String, String> ifLength =
+        comparison ->
+            "CAST(CASE WHEN DATALENGTH(%1$s) %2$s %3$s THEN %1$s END AS %4$s)"
+                .formatted(value, comparison, MAX_UNSTREAMED_BYTES, text);
+    Charset charset = multiByte.orElse(StandardCharsets.UTF_16LE);
+    return new Reading(
+        ifLength.apply("<=") + ", CAST(" + ifLength.apply(">") + " AS varbinary(max))",
+        new Getter() {
+          @Override
+          public void get(ResultSet row, int column, ColumnVector into) throws SQLException {
+            whole.get(row, column, into);
+            InputStream large = row.wasNull() ? row.getBinaryStream(column + 1) : null;
+            if (large != null) {
+              LargeValues.setText(new InputStreamReader(large, charset.newDecoder()), into);
+            }
+          }
+
+          @Override
+          public int width() {
+            return 2;
+          }
+        });
+  }
+
+  private static <T> Fetch<T> as(Class<T> type) {
+    return (row, column) -> row.getObject(column, type);
+  }
+
+  private static <T> Getter getter(Fetch<T> fetch, BiConsumer<ColumnVector, T> store) {
+    return (row, column, into) -> {
+      T value = fetch.from(row, column);
+      if (value == null || row.wasNull()) {
+        into.setNull();
+      } else {
+        store.accept(into, value);
+      }
+    };
+  }
+
+  private static String decode(CharsetDecoder strict, byte[] bytes) {
+    try {
+      return strict.decode(ByteBuffer.wrap(bytes)).toString();
+    } catch (CharacterCodingException e) {
+      throw new IllegalArgumentException(e);
+    }
+  }
+
+  private static void setUtf16(ColumnVector into, byte[] bytes) {
+    if (bytes.length % 2 != 0) {
+      throw new IllegalArgumentException("half a UTF-16 unit");
+    }
+    // Most text is ASCII, whose UTF-8 is every other byte.
+    int bits = 0;
+    for (int at = 0; at < bytes.length; at += 2) {
+      bits |= (bytes[at] & 0x80) | bytes[at + 1];
+    }
+    if (bits == 0) {
+      for (int at = 0; at < bytes.length / 2; at++) {
+        bytes[at] = bytes[2 * at];
+      }
+      into.setBytes(bytes, 0, bytes.length / 2);
+      return;
+    }
+    into.setText(ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asCharBuffer().toString());
+  }
+
+  private static void setUuid(ColumnVector into, UUID value) {
+    into.setBytes(
+        ByteBuffer.allocate(16)
+            .putLong(value.getMostSignificantBits())
+            .putLong(value.getLeastSignificantBits())
+            .array());
+  }
+
+  private static void setInstant(ColumnVector into, OffsetDateTime time) {
+    into.setTime(time.toEpochSecond(), time.getNano(), time.getOffset().getTotalSeconds() / 60);
+  }
+}

@@ -1,0 +1,46 @@
+package io.tableferry.worker.support.tsql;
+
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.support.jdbc.write.StageLimits;
+import java.util.List;
+
+/** How SQL Server lays out a row of a heap. What has a fixed size cannot leave the page. */
+public final class TSqlRowSize {
+  public static final StageLimits LIMITS = new StageLimits(1024, 8060, TSqlRowSize::bytes);
+
+  /** The header, and the counts of all columns and of those that vary in size. */
+  private static final int HEADER_BYTES = 8;
+
+  private TSqlRowSize() {}
+
+  private static int bytes(List<Column> columns, boolean nullable) {
+    int bits = (int) columns.stream().filter(c -> TSqlTypes.typeName(c).equals("bit")).count();
+    return HEADER_BYTES
+        + (columns.size() + 7) / 8
+        + (bits + 7) / 8
+        + columns.stream().mapToInt(TSqlRowSize::bytes).sum();
+  }
+
+  private static int bytes(Column column) {
+    ColumnType type = column.type();
+    int time = type.scale() <= 2 ? 3 : type.scale() <= 4 ? 4 : 5;
+    return switch (TSqlTypes.typeName(column)) {
+      case "bit" -> 0;
+      case "tinyint" -> 1;
+      case "smallint" -> 2;
+      case "date" -> 3;
+      case "int", "real", "smallmoney", "smalldatetime" -> 4;
+      case "bigint", "float", "money", "datetime" -> 8;
+      case "uniqueidentifier" -> 16;
+      case "time" -> time;
+      case "datetime2" -> time + 3;
+      case "datetimeoffset" -> time + 5;
+      case "decimal", "numeric" ->
+          type.length() <= 9 ? 5 : type.length() <= 19 ? 9 : type.length() <= 28 ? 13 : 17;
+      case "char", "binary" -> type.length();
+      case "nchar" -> 2 * type.length();
+      default -> 4; // its offset, and one character
+    };
+  }
+}

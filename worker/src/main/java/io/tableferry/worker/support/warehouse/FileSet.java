@@ -1,0 +1,17 @@
+package io.tableferry.worker.support.warehouse;
+
+import io.tableferry.worker.support.storage.BlobStore;
+import java.util.List;
+
+/**
+ * Files for a warehouse to load, whether they were staged or are the source's own.
+ *
+ * @param fileType as COPY INTO calls it
+ * @param landings one for each of the plan's columns, in the order of the files' fields
+ */
+public record FileSet(
+    BlobStore store, List<String> names, String fileType, List<LandingColumn> landings) {
+  public FileSet only(List<String> some) {
+    return new FileSet(store, some, fileType, landings);
+  }
+}

@@ -1,0 +1,280 @@
+package io.tableferry.worker.support.warehouse;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.cdc.TableChanges;
+import io.tableferry.worker.spi.cdc.TableFailure;
+import io.tableferry.worker.support.jdbc.write.ChangeRows;
+import io.tableferry.worker.support.jdbc.write.SqlApplier;
+import io.tableferry.worker.support.jdbc.write.StageLimits;
+import io.tableferry.worker.support.staging.BatchFiles;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A pool or a Fabric warehouse as a sync writes it. See "Sync" in docs/synapse.md. */
+final class WarehouseApplier extends SqlApplier {
+  private final WarehouseTarget target;
+  private final ApplierDialect engine;
+  private final String ledgerSchema;
+  private final SyncTable record;
+  private final WorkTables tables;
+  private final StageLoader loader;
+
+  /** This writer's tables that may still be there. */
+  private final List<TableName> made = new ArrayList<>();
+
+  private boolean uploaded;
+  private @Nullable Term term;
+  private long batch;
+
+  /**
+   * One claim. All that it makes has its writer in its name, so it can reach nothing of another's.
+   */
+  private record Term(String writer, String syncId) {}
+
+  WarehouseApplier(WarehouseTarget target, ApplierDialect engine, Migration migration) {
+    super(target, migration);
+    this.target = target;
+    this.engine = engine;
+    this.ledgerSchema = migration.spec().target().ledgerSchema();
+    this.record = new SyncTable(session, target, ledgerSchema, owner);
+    this.tables =
+        new WorkTables(
+            session,
+            target.catalog,
+            ledgerSchema,
+            ledgerSchema,
+            TableCopy.WORK_TABLE_PREFIX + "sync_" + syncKey + "_");
+    this.loader = new StageLoader(session, target, engine);
+  }
+
+  @Override
+  public List<String> problems() {
+    return engine.obstacles();
+  }
+
+  @Override
+  protected Optional<LiveTable> describe(TableName table) {
+    return engine.describe(table);
+  }
+
+  @Override
+  protected StageLimits stageLimits() {
+    return engine.stageLimits();
+  }
+
+  @Override
+  public Map<String, String> entries() {
+    return record.entries();
+  }
+
+  @Override
+  public void claim(long startedAt) {
+    record.createIfMissing();
+    target.fence(tag(startedAt));
+    // Listed first, so that a claimer who is frozen afterwards removes nothing of its successor's.
+    Remains remains = remains();
+    Term claimed = new Term(SyncTable.randomId(), record.id().orElseThrow(record::superseded));
+    engine.transact(List.of(record.claiming(claimed.writer(), startedAt)));
+    if (record.lastBatchOf(claimed.writer()).isEmpty()) {
+      throw record.superseded();
+    }
+    term = claimed;
+    batch = 0;
+    remove(remains);
+  }
+
+  @Override
+  public void commit(List<TableChanges> changes, Map<String, String> entries) {
+    Term own = requireNonNull(term, "the sync was not claimed");
+
+    batch++;
+    try {
+      sweep(own);
+      if (!changes.isEmpty()) {
+        engine.obstacles().stream()
+            .findFirst()
+            .ifPresent(
+                obstacle -> {
+                  throw new MigrationException(Reason.TargetIncompatible, obstacle);
+                });
+      }
+      List<StageScript> staged = new ArrayList<>();
+      for (TableChanges table : changes) {
+        String name = own.writer() + "_" + batch + "_" + staged.size();
+        staged.add(about(table, () -> stage(own, table, name)));
+      }
+      apply(own, staged, entries);
+    } catch (MigrationException | TableFailure e) {
+      // A successor ends this session and drops its tables, which shows as any error.
+      throw isSuperseded(own) ? record.superseded() : e;
+    } finally {
+      try {
+        sweep(own);
+      } catch (MigrationException e) {
+        // That says nothing of this batch. The next one tries again first, and reports it.
+      }
+    }
+  }
+
+  private boolean isSuperseded(Term own) {
+    session.close(); // it may be broken, or in the middle of a load
+    try {
+      return record.lastBatchOf(own.writer()).isEmpty();
+    } catch (MigrationException e) {
+      return false; // the first error says more
+    }
+  }
+
+  private StageScript stage(Term own, TableChanges changes, String name) {
+    List<Column> copied = copiedColumns(changes, requireFit(changes));
+    ChangeStagingTable stage =
+        new ChangeStagingTable(
+            changes,
+            new TableName(ledgerSchema, tables.prefix() + name),
+            copied,
+            ChangeRows.columns(changes, copied, target));
+    List<Integer> kept = List.of();
+    if (stage.hasRows()) {
+      ChangeRows loaded =
+          loader.load(
+              stage,
+              (fields, rows) -> {
+                uploaded = true;
+                return files(own.syncId()).write(name, fields, rows);
+              },
+              made::add);
+      kept =
+          IntStream.range(0, copied.size())
+              .filter(place -> loaded.keptIn(place) > 0)
+              .boxed()
+              .toList();
+    }
+    return new StageScript(dialect, engine, target.label(), stage, kept);
+  }
+
+  private void apply(Term own, List<StageScript> staged, Map<String, String> entries) {
+    TransactionScript script = script(own, staged);
+    record.store(script, entries);
+    Optional<MigrationException> refusal = send(script);
+    if (refusal.isPresent()) {
+      throw blame(own, staged, refusal.get());
+    }
+    // The record decides, and not the driver's word that all went well.
+    if (record.lastBatchOf(own.writer()).orElseThrow(record::superseded) != batch) {
+      throw new MigrationException(
+          Reason.ServerBusy,
+          "the warehouse rolled a batch back without an error. It is sent again.");
+    }
+  }
+
+  private TransactionScript script(Term own, List<StageScript> staged) {
+    TransactionScript script = new TransactionScript();
+    record.fence(script, own.writer(), batch);
+    staged.forEach(table -> table.addTo(script));
+    return script;
+  }
+
+  /** Returns a lasting refusal by the server, and throws a failed check or a passing error. */
+  private Optional<MigrationException> send(TransactionScript script) {
+    try {
+      engine.transact(script.statements());
+      return Optional.empty();
+    } catch (MigrationException e) {
+      RuntimeException known = script.failedCheck(e).orElse(e.reason().isTransient() ? e : null);
+      if (known != null) {
+        throw known;
+      }
+      return Optional.of(engine.explain(e));
+    }
+  }
+
+  /** An error does not say which statement of a request it ended, so each table is tried alone. */
+  private RuntimeException blame(Term own, List<StageScript> staged, MigrationException refusal) {
+    if (staged.size() == 1) {
+      return new TableFailure(staged.get(0).changes(), refusal.failure());
+    }
+    for (StageScript table : staged) {
+      TransactionScript trial = script(own, List.of(table));
+      trial.stopIf("SELECT 1", TrialPassed::new);
+      try {
+        return new TableFailure(table.changes(), send(trial).orElseThrow().failure());
+      } catch (TrialPassed e) {
+        // Not this one.
+      }
+    }
+    return refusal;
+  }
+
+  /** Ends a transaction that is only tried. */
+  private static final class TrialPassed extends RuntimeException {}
+
+  private void sweep(Term own) {
+    while (!made.isEmpty()) {
+      tables.drop(made.get(0));
+      made.remove(0);
+    }
+    if (uploaded) {
+      files(own.syncId()).deleteAll(own.writer());
+      uploaded = false;
+    }
+  }
+
+  @Override
+  public List<String> leftovers() {
+    List<String> left = new ArrayList<>();
+    tables.all().forEach(table -> left.add("table " + table));
+    stagedFiles().forEach(file -> left.add("staged file " + file));
+    return left;
+  }
+
+  @Override
+  public void discard() {
+    Remains remains = remains();
+    if (term != null && record.lastBatchOf(term.writer()).isEmpty()) {
+      sweep(term); // the rest is a successor's
+    } else {
+      target.fence(new SessionTag(syncKey, 0, SessionTag.Role.Discard, 0, 0));
+      remove(remains);
+    }
+  }
+
+  /** What this sync's writers have, at one moment. */
+  private record Remains(List<TableName> tables, List<String> files) {}
+
+  private Remains remains() {
+    return new Remains(tables.all(), stagedFiles());
+  }
+
+  private List<String> stagedFiles() {
+    return target.hasStaging()
+        ? record.id().map(id -> files(id).all()).orElse(List.of())
+        : List.of();
+  }
+
+  private void remove(Remains remains) {
+    for (TableName table : remains.tables()) {
+      engine.endLoadsOf(table);
+      tables.drop(table);
+    }
+    remains.files().forEach(file -> target.store().delete(file));
+    made.clear();
+    uploaded = false;
+  }
+
+  private BatchFiles files(String syncId) {
+    return new BatchFiles(target.store(), syncId);
+  }
+}

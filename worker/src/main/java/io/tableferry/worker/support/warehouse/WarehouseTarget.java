@@ -1,0 +1,373 @@
+package io.tableferry.worker.support.warehouse;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Suppliers;
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.api.LoadMethod;
+import io.tableferry.api.WriteMode;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.model.LoadSpec;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.TransformingTarget;
+import io.tableferry.worker.spi.cdc.ChangeApplier;
+import io.tableferry.worker.support.azure.BlobAccess;
+import io.tableferry.worker.support.azure.WarehouseCredential;
+import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.JdbcTarget;
+import io.tableferry.worker.support.parquet.ParquetField;
+import io.tableferry.worker.support.staging.InPlaceFiles;
+import io.tableferry.worker.support.staging.StagedFiles;
+import io.tableferry.worker.support.storage.BlobStore;
+import io.tableferry.worker.support.storage.StoredFile;
+import io.tableferry.worker.support.tsql.CodePages;
+import io.tableferry.worker.support.tsql.ScanSlices;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
+import io.tableferry.worker.support.tsql.TSqlInventory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A target whose partitions are staged as files, and loaded by whoever publishes. See "Staged copy"
+ * in docs/architecture.md.
+ */
+public abstract class WarehouseTarget extends JdbcTarget implements TransformingTarget {
+  protected final TSqlCatalog catalog = new TSqlCatalog(session);
+  protected final CodePages codePages = new CodePages(session);
+  protected final WriteMode mode;
+
+  /** Whether some tables may be published by Upsert, whatever the mode. */
+  protected final boolean incremental;
+
+  private final Migration migration;
+  private final Secrets secrets;
+  private final @Nullable Supplier<BlobStore> store;
+  private String label = "";
+
+  protected WarehouseTarget(
+      Migration migration, Secrets secrets, Dialect dialect, LedgerKind ledgerKind) {
+    super(
+        new Session(migration.target(), secrets, dialect),
+        migration.spec().target().ledgerSchema(),
+        ledgerKind);
+    this.migration = migration;
+    this.secrets = secrets;
+    ConnectionSpec staging = migration.staging();
+    this.store = staging == null ? null : Suppliers.memoize(() -> new BlobStore(staging, secrets));
+    this.mode = migration.spec().target().mode();
+    this.incremental =
+        migration.spec().tables().stream().anyMatch(table -> table.incremental() != null);
+  }
+
+  /** How each of these columns travels in a staged file. */
+  protected abstract List<LandingColumn> landings(List<Column> columns);
+
+  /** What COPY INTO is given to read a storage connection's files. */
+  protected abstract WarehouseCredential credential(BlobAccess storage);
+
+  protected final CopyInto copyInto() {
+    return new CopyInto(session, this::credential, label);
+  }
+
+  /** Present if the source has files that the warehouse can read where they are. */
+  protected final Optional<LoadSpec> inPlace(TablePlan plan, Consumer<String> notes) {
+    if (plan.reading().relation().files() == null) {
+      return Optional.empty();
+    }
+    Optional<String> obstacle = InPlaceFiles.obstacle(migration, plan);
+    if (obstacle.isPresent()) {
+      notes.accept("its files are not loaded in place, since " + obstacle.get() + ".");
+      return Optional.empty();
+    }
+    WarehouseCredential credential = credential(sourceFiles(plan).store().access());
+    return Optional.of(
+        new LoadSpec(
+            LoadMethod.CopyInto,
+            "the warehouse reads the files in place, with " + credential,
+            true,
+            null,
+            null,
+            true));
+  }
+
+  private FileSet sourceFiles(TablePlan plan) {
+    InPlaceFiles files = InPlaceFiles.of(migration, plan, secrets);
+    return new FileSet(
+        files.store(),
+        requireNonNull(plan.reading().relation().files()).entries().stream()
+            .map(file -> file.name())
+            .toList(),
+        Ascii.toUpperCase(files.format().name()),
+        files.landing().stream()
+            .map(column -> LandingColumn.asItIs(dialect.quote(column.name()), column.declaration()))
+            .toList());
+  }
+
+  /** The files that hold a copy's rows. */
+  protected final FileSet filesToLoad(TableCopy copy) {
+    if (copy.plan().loadingOrDefault().inPlace()) {
+      return sourceFiles(copy.plan());
+    }
+    return new FileSet(
+        store(),
+        files(copy).claimedFiles().stream().map(StoredFile::name).toList(),
+        "PARQUET",
+        landings(copy.plan().targetColumns()));
+  }
+
+  /**
+   * Adds and widens the live table's columns, ahead of the publish. That changes none of its
+   * values, and what an earlier attempt has done is left out.
+   */
+  protected final void makeRoomFor(TablePlan plan) {
+    Alteration all = alterationOf(plan).orElse(null);
+    if (all != null && !plan.swaps()) {
+      Alteration left =
+          all.lackedBy(describe(plan.target()).orElseThrow(Ledger::lostRace).columns());
+      statementsToAlter(plan, new Alteration(left.added(), List.of(), left.retyped()))
+          .forEach(session::execute);
+    }
+  }
+
+  /** The columns of the table that is to take the live one's place, the user's own among them. */
+  protected final List<Column> columnsAfterSwap(TablePlan plan) {
+    return alterationOf(plan)
+        .orElseThrow()
+        .appliedTo(describe(plan.target()).orElseThrow(Ledger::lostRace).columns());
+  }
+
+  /** Throws if the swap would lose anything that the live table has been given since planning. */
+  public final void requireSwappable(TablePlan plan, VerificationResult proof) {
+    Alteration alteration = alterationOf(plan).orElseThrow();
+    Set<String> made =
+        catalog.attributes(Integer.parseInt(proof.tableId())).stream()
+            .map(TSqlCatalog.Attribute::name)
+            .collect(Collectors.toSet());
+    if (made.isEmpty()) {
+      throw Ledger.lostRace();
+    }
+    if (!idOf(plan.target()).equals(Optional.ofNullable(alteration.replaces()))
+        || !columnsAfterSwap(plan).stream().map(Column::name).allMatch(made::contains)) {
+      throw new MigrationException(
+          Reason.TargetChanged,
+          "the target table was made again or altered after planning, and was left as it is. Retry to plan again.");
+    }
+    requireAlterable(plan, alteration);
+  }
+
+  @Override
+  public List<String> statementsFor(TablePlan plan) {
+    return plan.swaps() ? statementsToCreate(plan) : super.statementsFor(plan);
+  }
+
+  protected final WorkTables workTables(TableCopy copy) {
+    return new WorkTables(session, catalog, copy, ledgerSchema);
+  }
+
+  protected final boolean hasStaging() {
+    return store != null;
+  }
+
+  protected final BlobStore store() {
+    return requireNonNull(store).get();
+  }
+
+  protected final StagedFiles files(TableCopy copy) {
+    return new StagedFiles(store(), copy.plan().nonce());
+  }
+
+  /** Ends each statement that takes one, so that people and successors can find it. */
+  protected final String label() {
+    return label;
+  }
+
+  @Override
+  protected void tag(Session tagged, SessionTag newTag) {
+    label = " OPTION (LABEL = " + Literals.string(newTag.toString()) + ")";
+  }
+
+  protected abstract ApplierDialect replicaEngine(Migration synced);
+
+  @Override
+  public Optional<ChangeApplier> changeApplier(Migration synced) {
+    return Optional.of(new WarehouseApplier(this, replicaEngine(synced), synced));
+  }
+
+  @Override
+  public void checkStaging(boolean mayWrite) {
+    if (hasStaging()) {
+      StagedFiles.probe(store(), mayWrite);
+      credential(store().access()); // it may not be ours to give
+    }
+  }
+
+  @Override
+  public TargetInventory inventory() {
+    return new TSqlInventory(this, catalog);
+  }
+
+  @Override
+  public TableName canonical(TableName table) {
+    return catalog.canonical(table);
+  }
+
+  @Override
+  public Optional<String> idOf(TableName table) {
+    return catalog.find(table).map(found -> String.valueOf(found.id()));
+  }
+
+  @Override
+  protected boolean schemaExists(String schema) {
+    return catalog.schemaExists(schema);
+  }
+
+  @Override
+  public boolean hasRows(TableName table) {
+    return !session.strings("SELECT TOP (1) 1 FROM " + dialect.quote(table) + label).isEmpty();
+  }
+
+  @Override
+  public long count(TableName table) {
+    return session.number("SELECT " + dialect.countAll() + " FROM " + dialect.quote(table) + label);
+  }
+
+  @Override
+  public void prepare(TableCopy copy) {
+    createSchemaIfMissing(copy.workTable(ledgerSchema).schema());
+  }
+
+  @Override
+  public boolean holdsRowsOf(TableCopy copy) {
+    return files(copy).intact();
+  }
+
+  @Override
+  public Map<Integer, Receipt> receipts(TableCopy copy) {
+    return files(copy).receipts();
+  }
+
+  @Override
+  public Optional<Receipt> receipt(TableCopy copy, int partition) {
+    return files(copy).receipt(partition);
+  }
+
+  @Override
+  public Receipt load(TableCopy copy, int partition, RowReader rows, Supplier<Receipt> receipt) {
+    List<ParquetField> fields =
+        landings(copy.plan().targetColumns()).stream().map(LandingColumn::field).toList();
+    requireUnfinished(copy);
+    try {
+      if (copy.plan().loadingOrDefault().inPlace()) {
+        Batch batch = new Batch(fields.size());
+        while (rows.read(batch)) {
+          // The rows are only summed, so the claim names no files.
+        }
+      }
+      return files(copy).stage(partition, fields, rows, receipt);
+    } finally {
+      // Whatever became of the upload, it may have come after the folder was deleted.
+      requireUnfinished(copy);
+    }
+  }
+
+  private void requireUnfinished(TableCopy copy) {
+    if (!ledger.reload(copy).unfinished()) {
+      files(copy).delete();
+      throw Ledger.lostRace();
+    }
+  }
+
+  @Override
+  public long largestRow(TableName table, List<Column> columns) {
+    return ScanSlices.largestRow(session, table, columns, label);
+  }
+
+  @Override
+  public List<Supplier<RowReader>> readBack(
+      TableName workTable, List<Column> columns, int maxSlices) {
+    return ScanSlices.of(session, session::sibling, workTable, columns, maxSlices, label);
+  }
+
+  @Override
+  public SourceTable describeTransform(String sql, List<Column> staged) {
+    return new Transformer(session, label).describe(sql, staged);
+  }
+
+  /**
+   * Fills the attempt's work table, which is there and empty, with the transform of its staged
+   * table, and drops that.
+   *
+   * @param tableOptions what CREATE TABLE AS needs before AS
+   */
+  protected final VerificationResult transform(
+      TableCopy copy, WorkTables.Attempt attempt, VerificationResult staged, String tableOptions) {
+    TablePlan plan = copy.plan();
+    WorkTables tables = workTables(copy);
+    TableName scratch = attempt.helper("result");
+    long rows;
+    try {
+      rows =
+          new Transformer(session, label).run(plan, staged, scratch, tableOptions, attempt.work());
+    } finally {
+      tables.drop(scratch);
+    }
+    tables.drop(attempt.staged());
+    return staged.transformedInto(
+        attempt.work(),
+        idOf(plan.intoLiveTable() ? plan.target() : attempt.work()).orElseThrow(Ledger::lostRace),
+        rows);
+  }
+
+  @Override
+  public List<String> leftovers(TableCopy copy) {
+    List<String> left = new ArrayList<>();
+    workTables(copy).all().forEach(table -> left.add("table " + table));
+    if (hasStaging()) {
+      String folder = files(copy).folder();
+      int files = store().list(folder).size();
+      if (files > 0) {
+        left.add(files + " staged files in " + folder);
+      }
+    }
+    return left;
+  }
+
+  @Override
+  public void discard(TableCopy copy) {
+    WorkTables tables = workTables(copy);
+    List<TableName> left = tables.all();
+    if (!left.isEmpty()) {
+      // The caller may have read a state that was then rolled back.
+      ledger.requireFinished(copy);
+      fence(SessionTag.of(copy, SessionTag.Role.Discard, 0, 0));
+      left.forEach(tables::drop);
+    }
+    if (hasStaging()) {
+      files(copy).delete();
+    }
+  }
+}

@@ -1,0 +1,142 @@
+package io.tableferry.worker.sync;
+
+import io.tableferry.worker.model.LogPosition;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.cdc.Change;
+import io.tableferry.worker.spi.cdc.ChangeCapture;
+import io.tableferry.worker.spi.cdc.ChangeStream;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a stream into the net changes of its tables, within a bound on memory. */
+final class ChangeBuffer implements AutoCloseable {
+  private static final long MAX_BYTES_IN_MEMORY =
+      Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 8);
+
+  private final ChangeStream stream;
+
+  /** Two target tables can have one source. */
+  private final Map<TableName, List<SyncedTable>> bySource;
+
+  private final Set<SyncedTable> inTransaction = new HashSet<>();
+  private final SpillFile spill = new SpillFile();
+  private @Nullable LogPosition reached;
+  private boolean betweenTransactions = true;
+  private long bytesInMemory;
+  private long bytes;
+
+  ChangeBuffer(ChangeCapture capture, List<SyncedTable> tables) {
+    bySource = tables.stream().collect(Collectors.groupingBy(table -> table.copy.plan().source()));
+    stream =
+        capture.open(
+            tables.stream().map(SyncedTable::captured).toList(),
+            tables.stream()
+                .map(table -> table.place.position())
+                .min(Comparator.naturalOrder())
+                .orElseThrow());
+  }
+
+  /** Takes one event in. False if none came in time. */
+  boolean read(Duration patience) {
+    Change change = stream.next(patience);
+    if (change instanceof Change.Row row) {
+      forTablesOf(row.table(), changes -> changes.add(row));
+    } else if (change instanceof Change.Truncate truncate) {
+      forTablesOf(truncate.table(), NetChanges::truncate);
+    } else if (change instanceof Change.Partition partition) {
+      forTablesOf(partition.table(), changes -> changes.add(partition));
+    } else if (change instanceof Change.Broken broken) {
+      forTablesOf(broken.table(), changes -> changes.add(broken.why()));
+    } else if (change instanceof Change.Commit commit) {
+      end(commit.position());
+    }
+    if (bytesInMemory > MAX_BYTES_IN_MEMORY) {
+      spillLargest();
+    }
+    return change != null;
+  }
+
+  private void forTablesOf(TableName source, Consumer<NetChanges> action) {
+    betweenTransactions = false;
+    for (SyncedTable table : bySource.getOrDefault(source, List.of())) {
+      if (table.streams()) {
+        inTransaction.add(table);
+        NetChanges changes = table.changes();
+        long before = changes.nets().weight();
+        action.accept(changes);
+        grow(changes.nets().weight() - before);
+      }
+    }
+  }
+
+  /** Only a commit tells where its transaction stands, and so whether a table has it already. */
+  private void end(LogPosition position) {
+    for (SyncedTable table : inTransaction) {
+      if (!table.place.position().isBefore(position)) {
+        table.pending().ifPresent(changes -> grow(-changes.nets().weight()));
+        table.dropChanges();
+      }
+    }
+    inTransaction.clear();
+    betweenTransactions = true;
+    reached = position;
+  }
+
+  private void grow(long by) {
+    bytesInMemory += by;
+    bytes += by;
+  }
+
+  private void spillLargest() {
+    List<NetMap> maps =
+        bySource.values().stream()
+            .flatMap(List::stream)
+            .flatMap(table -> table.pending().stream())
+            .map(NetChanges::nets)
+            .sorted(Comparator.comparingLong(NetMap::weight).reversed())
+            .toList();
+    bytesInMemory = maps.stream().mapToLong(NetMap::weight).sum();
+    for (NetMap map : maps) {
+      if (bytesInMemory > MAX_BYTES_IN_MEMORY / 2) {
+        bytesInMemory -= map.weight();
+        map.spillTo(spill);
+      }
+    }
+  }
+
+  /** The end of the last transaction, unless another has begun. */
+  Optional<LogPosition> reached() {
+    return Optional.ofNullable(betweenTransactions ? reached : null);
+  }
+
+  /** Whether the changes that are waiting take this many times the memory's bound. */
+  boolean holds(double times) {
+    return bytes >= times * MAX_BYTES_IN_MEMORY;
+  }
+
+  /** All that was read has been applied. */
+  void clear() {
+    spill.close();
+    bytes = 0;
+    bytesInMemory = 0;
+  }
+
+  void acknowledge(LogPosition position) {
+    stream.acknowledge(position);
+  }
+
+  @Override
+  public void close() {
+    bySource.values().stream().flatMap(List::stream).forEach(SyncedTable::dropChanges);
+    spill.close();
+    stream.close();
+  }
+}

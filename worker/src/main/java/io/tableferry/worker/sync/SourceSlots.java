@@ -1,0 +1,127 @@
+package io.tableferry.worker.sync;
+
+import io.tableferry.api.ByteSizes;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Report;
+import io.tableferry.contract.SlotReport;
+import io.tableferry.worker.engine.Engines;
+import io.tableferry.worker.runtime.Redactor;
+import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.cdc.ChangeCapture;
+import io.tableferry.worker.spi.cdc.ReplicationSlot;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a migration's replication slot in the source alone, since the target may be down. */
+public final class SourceSlots {
+  private final Migration migration;
+  private final Secrets secrets;
+  private final @Nullable String knownName;
+
+  /**
+   * @param knownName the slot's name as a plan reported it. After an edit of the target's URL, it
+   *     cannot be worked out from the migration.
+   */
+  public SourceSlots(Migration migration, Secrets secrets, @Nullable String knownName) {
+    this.migration = migration;
+    this.secrets = secrets;
+    this.knownName = knownName;
+  }
+
+  /** Measures the slot, and drops it if it retains more than the limit. Never throws. */
+  public Report enforce(long maxRetainedBytes) {
+    try {
+      return inSource(
+          source ->
+              Report.checked(
+                  source.slots().stream()
+                      .filter(this::isOwn)
+                      .max(Comparator.comparingLong(ReplicationSlot::retainedBytes))
+                      .map(slot -> enforce(source, slot, maxRetainedBytes))
+                      .orElse(null)));
+    } catch (MigrationException e) {
+      return Report.failed(e.failure());
+    }
+  }
+
+  private static SlotReport enforce(Source source, ReplicationSlot slot, long maxRetainedBytes) {
+    boolean over = slot.retainedBytes() > maxRetainedBytes;
+    if (over) {
+      drop(source, slot);
+    }
+    return new SlotReport(slot.name(), slot.retainedBytes(), over);
+  }
+
+  /**
+   * A warning for each slot that is, or may once have been, this migration's. Its own comes last.
+   *
+   * @throws MigrationException if the source cannot be asked
+   */
+  public List<String> warnings() {
+    return inSource(Source::slots).stream()
+        .filter(slot -> isOwn(slot) || isIdleNamesake(slot, migration) || mayBeOwn(slot))
+        .sorted(Comparator.comparing(this::isOwn))
+        .map(
+            slot ->
+                "Replication slot %s%s stays on connection %s, whose disk can fill while no sync reads it. %s"
+                    .formatted(
+                        slot.name(), origin(slot), migration.source().name(), sizeAndRemedy(slot)))
+        .toList();
+  }
+
+  private String origin(ReplicationSlot slot) {
+    if (isOwn(slot)) {
+      return "";
+    }
+    return mayBeOwn(slot)
+        ? ", made by an earlier release for another migration or another target,"
+        : ", made for another target url or ledgerSchema,";
+  }
+
+  private boolean mayBeOwn(ReplicationSlot slot) {
+    return migration.spec().sync() != null
+        && !slot.active()
+        && CaptureNames.isOlder(slot.capture());
+  }
+
+  private boolean isOwn(ReplicationSlot slot) {
+    return slot.name().equals(knownName) || CaptureNames.matchesTarget(slot.capture(), migration);
+  }
+
+  /**
+   * Whether it is this migration's from before an edit of its target, or else that of another
+   * migration of the same name. Nothing tells which, so it is never dropped.
+   */
+  public static boolean isIdleNamesake(ReplicationSlot slot, Migration migration) {
+    return !slot.active()
+        && CaptureNames.matchesName(slot.capture(), migration)
+        && !CaptureNames.matchesTarget(slot.capture(), migration);
+  }
+
+  public static String sizeAndRemedy(ReplicationSlot slot) {
+    return "The slot keeps %s of log now. To end its sync for good, run in the source: %s"
+        .formatted(ByteSizes.describe(slot.retainedBytes()), slot.dropStatements());
+  }
+
+  static void drop(Source source, ReplicationSlot slot) {
+    try (ChangeCapture capture = source.capture(slot.capture()).orElseThrow()) {
+      capture.release();
+    }
+  }
+
+  private <R> R inSource(Function<Source, R> work) {
+    Redactor redactor = new Redactor(secrets);
+    return StepRunner.guarded(
+        redactor,
+        () -> {
+          try (Source source = Engines.source(migration, redactor)) {
+            return work.apply(source);
+          }
+        });
+  }
+}

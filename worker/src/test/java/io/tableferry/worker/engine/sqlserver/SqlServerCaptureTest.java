@@ -1,0 +1,292 @@
+package io.tableferry.worker.engine.sqlserver;
+
+import static io.tableferry.worker.support.changetable.Streams.captured;
+import static io.tableferry.worker.support.changetable.Streams.copied;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.debezium.config.Configuration;
+import io.debezium.connector.sqlserver.SqlServerConnectorConfig;
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.api.ConnectionType;
+import io.tableferry.testkit.CdcStandIn;
+import io.tableferry.testkit.Database;
+import io.tableferry.testkit.tds.TdsServer;
+import io.tableferry.worker.model.LogPosition;
+import io.tableferry.worker.model.StartOffset;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.cdc.CapturedTable;
+import io.tableferry.worker.spi.cdc.Change;
+import io.tableferry.worker.spi.cdc.ChangeStream;
+import io.tableferry.worker.support.changetable.Streams;
+import io.tableferry.worker.support.debezium.DebeziumStream;
+import io.tableferry.worker.support.debezium.Feed;
+import io.tableferry.worker.support.jdbc.Login;
+import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.TSqlDialect;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Debezium's real connector, in the embedded engine, on the stand-in's change tables. */
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
+class SqlServerCaptureTest {
+  private final Database database = TdsServer.shared().newDatabase();
+  private final CdcStandIn cdc = new CdcStandIn(database, "dbo");
+  private final ConnectionSpec spec =
+      ConnectionSpec.withSecret("from", ConnectionType.SqlServer, database.url(), "from");
+  private final Secrets secrets = (secret, key) -> Optional.ofNullable(database.secret().get(key));
+  private final Source source = new SqlServerSource(spec, secrets);
+  private final SqlServerCapture capture =
+      new SqlServerCapture(
+          new Session(
+              spec,
+              secrets,
+              new TSqlDialect() {
+                @Override
+                public Connection connect(String url, Login login, Duration stall)
+                    throws SQLException {
+                  return cdc.around(super.connect(url, login, stall));
+                }
+              }));
+
+  @AfterEach
+  void close() {
+    capture.close();
+    source.close();
+  }
+
+  private CapturedTable table(String name, String columns) {
+    database.execute("CREATE TABLE dbo." + name + " (" + columns + ")");
+    cdc.enable(name, name, columns);
+    return captured(source, "dbo", name);
+  }
+
+  private Map<TableName, StartOffset> prepare(CapturedTable... tables) {
+    return capture.prepare(List.of(tables), Set.of());
+  }
+
+  @Test
+  void valuesAreThoseOfACopy() {
+    CapturedTable all =
+        table(
+            "every_type",
+            """
+        id int, a bit, b tinyint, c bigint, d decimal(38,38), e money, f smallmoney, g real, h float, i char(4), j varchar(9),
+        k nchar(3), l nvarchar(max), m binary(8), n varbinary(max), o uniqueidentifier, p date, q time(7), r smalldatetime,
+        s datetime, t datetime2(7), u datetimeoffset(7), v xml""");
+    LogPosition start = prepare(all).get(all.table()).position();
+    database.execute(
+        """
+        INSERT INTO dbo.every_type VALUES (1, 1, 255, -9223372036854775808, .99999999999999999999999999999999999999,
+          -922337203685477.5808, 214748.3647, 0.1, 2.23e-308, 'a', 'é€ ', N'語', N'😀', 0x01, 0x00ff,
+          '00112233-4455-6677-8899-AABBCCDDEEFF', '0001-01-01', '23:59:59.9999999', '2079-06-06 23:59:00',
+          '1753-01-01 00:00:00.003', '1582-10-10 02:30:00.0000001', '1500-03-01 00:00:00.0000001 -13:59', N'<a>1</a>')""",
+        "INSERT INTO dbo.every_type (id) VALUES (2)");
+    cdc.log("every_type", 2, 1, "* FROM dbo.every_type");
+    cdc.commit();
+
+    try (ChangeStream stream = capture.open(List.of(all), start)) {
+      assertThat(new Streams.Seen().upTo(capture.head().position(), stream, all).rows(all))
+          .hasSize(2)
+          .containsExactlyInAnyOrderElementsOf(copied(source, all));
+    }
+  }
+
+  @Test
+  void transactionsComeWholeAndInOrderWhereverTheStreamStarts() {
+    CapturedTable stock = table("stock", "id int, q int");
+    CapturedTable moved = table("moved", "id int, q int, note nvarchar(max)");
+    cdc.commit();
+    LogPosition start = capture.head().position();
+    cdc.enable("stock", "stock_of_others", "id int, q int");
+    cdc.log("moved", 2, 1, "1, 10, N'x'");
+    cdc.log("moved", 2, 2, "2, 20, N'y'");
+    cdc.commit();
+    LogPosition between = capture.head().position();
+    // Several changes with one commit LSN.
+    cdc.log("stock", 3, 1, "1, 10");
+    cdc.log("stock", 4, 1, "1, 11");
+    cdc.log("stock", 3, 2, "1, 11");
+    cdc.log("stock", 4, 2, "1, 12");
+    cdc.log("stock", 1, 3, "1, 12");
+    cdc.log("stock", 2, 4, "1, 13");
+    cdc.log("stock", 3, 5, "1, 13");
+    cdc.log("stock", 4, 5, "1, 14");
+    // SET id = id + 1, whose order by __$seqval would delete the new row 2.
+    cdc.log("moved", 1, 6, "1, 10, N'x'");
+    cdc.log("moved", 1, 7, "2, 20, N'y'");
+    cdc.log("moved", 2, 6, "2, 10, N'x'");
+    cdc.log("moved", 2, 7, "3, 20, N'y'");
+    cdc.log("moved", 3, 8, "2, 10, NULL");
+    cdc.log("moved", 4, 8, "2, 11, N'x'");
+    cdc.commit();
+    List<CapturedTable> both = List.of(stock, moved);
+
+    try (ChangeStream stream = capture.open(both, start)) {
+      assertThat(new Streams.Seen().upTo(between, stream, stock, moved).events)
+          .containsExactly("moved +1", "moved +2", "commit");
+      assertThat(stream.next(Duration.ofMinutes(1)))
+          .isInstanceOf(Change.Row.class); // and it stops in mid-transaction
+    }
+    try (ChangeStream stream = capture.open(both, between)) {
+      Streams.Seen seen = new Streams.Seen().upTo(capture.head().position(), stream, stock, moved);
+      assertThat(seen.rows(stock)).containsExactly("1|14");
+      assertThat(seen.rows(moved)).containsExactly("2|11|x", "3|20|y");
+      assertThat(seen.events).containsOnlyOnce("commit").endsWith("commit");
+
+      seen.events.clear();
+      cdc.alter("stock", "ALTER TABLE dbo.stock ADD extra int");
+      cdc.alter("stock", "ALTER TABLE dbo.stock SWITCH TO dbo.archive");
+      database.execute(
+          "DROP TABLE dbo.moved",
+          "CREATE TABLE dbo.moved (id int, q int)"); // the stand-in drops no column
+
+      cdc.alter("moved", "ALTER TABLE dbo.moved DROP COLUMN note");
+      cdc.log("stock", 1, 1, "1, 14");
+      cdc.commit();
+      assertThat(seen.upTo(capture.head().position(), stream, stock, moved).events)
+          .containsExactly(
+              "stock NotCaptured", "commit", "moved SchemaChanged", "commit", "stock -1", "commit");
+    }
+  }
+
+  @Test
+  void cleanUpIsAGapOnlyIfItOvertakes() {
+    CapturedTable quiet = table("quiet", "id int");
+    StartOffset bookmark = prepare(quiet).get(quiet.table());
+    assertThat(capture.gaps(Map.of(quiet.table(), bookmark))).isEmpty();
+
+    try (ChangeStream stream = capture.open(List.of(quiet), bookmark.position())) {
+      Streams.Seen seen = new Streams.Seen();
+      for (int day = 0; day < 2; day++) {
+        cdc.commit();
+        cdc.commit();
+        seen.upTo(capture.head().position(), stream, quiet);
+        cdc.cleanUp();
+      }
+      Map<TableName, StartOffset> reached =
+          Map.of(quiet.table(), new StartOffset(capture.head().position(), bookmark.capture()));
+      assertThat(capture.gaps(reached)).isEmpty();
+
+      cdc.log("quiet", 2, 1, "2");
+      cdc.log("quiet", 1, 2, "1");
+      cdc.commit();
+      cdc.commit();
+      cdc.cleanUp();
+      int commits = seen.commits.size();
+      assertThatThrownBy(() -> seen.upTo(capture.head().position(), stream, quiet))
+          .hasMessageContaining("clean-up");
+      assertThat(seen.commits).hasSize(commits);
+      assertThat(capture.gaps(reached).get(quiet.table())).contains("clean-up");
+    }
+    Map<TableName, StartOffset> reloaded = prepare(quiet);
+    assertThat(capture.gaps(reloaded)).isEmpty();
+    cdc.disable("quiet");
+    cdc.enable("quiet", "quiet", "id int");
+    assertThat(capture.gaps(reloaded).get(quiet.table())).contains("is gone");
+  }
+
+  @Test
+  void theHeadIsOnlyAsFreshAsTheCaptureJob() {
+    table("t", "id int");
+    Instant began = Instant.now();
+    cdc.pass(Duration.ofHours(1));
+    Instant stopped = capture.head().asOf();
+    assertThat(stopped)
+        .isBetween(began.minus(Duration.ofHours(1)), Instant.now().minus(Duration.ofHours(1)));
+    assertThat(capture.problems()).singleElement().asString().contains("sp_cdc_start_job");
+    cdc.pass(Duration.ofHours(-1)); // summer time ends
+    assertThat(capture.head().asOf()).isEqualTo(stopped);
+
+    cdc.pass(Duration.ofHours(2));
+    cdc.scan();
+    assertThat(capture.head().asOf()).as("that scan may have begun long ago").isBefore(began);
+    cdc.pass(Duration.ofSeconds(5));
+    cdc.scan();
+    assertThat(capture.head().asOf()).isAfterOrEqualTo(began.minusSeconds(5));
+    assertThat(capture.problems()).isEmpty();
+  }
+
+  @Test
+  void obstaclesNameTheirStatements() {
+    database.execute(
+        "CREATE TABLE dbo.t (id int, a int, b varchar(9))",
+        "CREATE TABLE dbo.old (id int, body ntext)");
+    CapturedTable table = captured(source, "dbo", "t");
+    assertThat(capture.problems(table))
+        .singleElement()
+        .asString()
+        .contains("EXEC sys.sp_cdc_enable_table @source_schema = N'dbo', @source_name = N't'");
+    assertThat(capture.problems(captured(source, "dbo", "old")).get(0))
+        .contains("ALTER TABLE [dbo].[old] ALTER COLUMN [body] nvarchar(max) NULL;");
+    cdc.enable("t", "dbo_t", "id int, a int");
+    assertThat(capture.problems(table))
+        .singleElement()
+        .asString()
+        .contains("lacks column b", "@capture_instance = N'dbo_t_2'")
+        .doesNotContain("disable");
+    cdc.enable("t", "dbo_t_2", "id int, a smallint, b varchar(9)");
+    assertThat(capture.problems(table))
+        .singleElement()
+        .asString()
+        .contains("column a as smallint, not int", "sp_cdc_disable_table", "N'dbo_t_3'");
+    cdc.disable("dbo_t");
+    cdc.enable("t", "dbo_t_3", "id int, a int, b varchar(9)");
+    assertThat(capture.problems(table)).isEmpty();
+    assertThat(capture.warnings()).anyMatch(remark -> remark.contains("max text repl size"));
+
+    cdc.answer("is_cdc_enabled", true, "READ_WRITE", "re]ader", false, false, 3, "shop");
+    assertThat(String.join(" ", capture.problems()))
+        .contains("GRANT SELECT ON SCHEMA::cdc TO [re]]ader];", "GRANT VIEW DATABASE STATE");
+    cdc.answer("is_cdc_enabled", false, "READ_WRITE", "reader", true, true, 3, "shop");
+    assertThat(capture.problems()).singleElement().asString().contains("sp_cdc_enable_db");
+  }
+
+  @Test
+  void theConnectorKnowsAndAcceptsItsSettings() {
+    Feed feed =
+        capture.feed(
+            List.of(capture.changeTable(table("t", "id int"))), SqlServerCapture.LSNS.zero());
+    Configuration settings = Configuration.from(DebeziumStream.settings(feed));
+    assertThat(settings.validate(SqlServerConnectorConfig.ALL_FIELDS).values())
+        .allSatisfy(value -> assertThat(value.errorMessages()).isEmpty());
+    SqlServerConnectorConfig understood = new SqlServerConnectorConfig(settings);
+    assertThat(understood.getDataQueryMode())
+        .isEqualTo(SqlServerConnectorConfig.DataQueryMode.DIRECT);
+    assertThat(understood.isLogPositionCheckEnabled()).isFalse();
+  }
+
+  @Test
+  void keysOfEveryTypeAreFoundAgain() {
+    CapturedTable table =
+        table(
+            "k",
+            """
+   a bit, b bigint, c decimal(38,38), d money, e real, f char(4), g varchar(9), h nvarchar(3), i binary(3), j uniqueidentifier,
+   k date, l time(7), m smalldatetime, n datetime, o datetime2(7), p datetimeoffset(7)""");
+    database.execute(
+        """
+   INSERT INTO dbo.k VALUES (1, -9223372036854775808, .99999999999999999999999999999999999999, -922337203685477.5808, 0.1, 'a', 'é€', N'語',
+   0x01, '00112233-4455-6677-8899-AABBCCDDEEFF', '0001-01-01', '23:59:59.9999999', '2079-06-06 23:59:00', '1753-01-01 00:00:00.003',
+   '1582-10-10 02:30:00.0000001', '1500-03-01 00:00:00.0000001 -13:59')""");
+    Streams.assertProbed(
+        capture,
+        table,
+        () -> {
+          cdc.log("k", 2, 1, "* FROM dbo.k");
+          cdc.commit();
+        });
+  }
+}
