@@ -23,6 +23,8 @@ public final class LockRetries {
   private LockRetries() {}
 
   /**
+   * Returns the result of the first try that gets its locks.
+   *
    * @param reconnect comes before each further try, since a rollback closes the connection
    */
   public static void run(StepContext context, Runnable transaction, Runnable reconnect) {

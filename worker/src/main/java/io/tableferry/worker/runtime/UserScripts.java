@@ -9,7 +9,7 @@ import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.spi.Ledger;
-import io.tableferry.worker.spi.RunOnceLog.Entry;
+import io.tableferry.worker.spi.RunOnceLog;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -34,7 +34,7 @@ public final class UserScripts {
   private final Ledger ledger;
   private final Supplier<Optional<Instant>> occurrence = Suppliers.memoize(this::findOccurrence);
 
-  private record Entry(Entry chore, String position, String sql) {}
+  private record Statement(RunOnceLog.Entry logEntry, String position, String sql) {}
 
   public UserScripts(StepContext context) {
     this.context = context;
@@ -141,12 +141,12 @@ public final class UserScripts {
     if (spec.postSql().isEmpty()) {
       return;
     }
-    List<Entry> due = due("postSql", spec.postSql());
+    List<Statement> due = due("postSql", spec.postSql());
     if (!ledger.runOnceLog().done(scope()).contains(POST_SQL_OVER)) {
       due.forEach(entry -> run(entry, () -> {}));
       ledger
           .runOnceLog()
-          .record(new Entry(scope(), POST_SQL_OVER, describe("all of target.postSql")));
+          .record(new RunOnceLog.Entry(scope(), POST_SQL_OVER, describe("all of target.postSql")));
     } else if (!due("postSql", spec.postSql()).isEmpty()) {
       context
           .listener()
@@ -158,17 +158,18 @@ public final class UserScripts {
    * A statement is known by its text, so that mending or inserting one does not repeat its
    * neighbours.
    */
-  private List<Entry> due(String field, List<String> statements) {
+  private List<Statement> due(String field, List<String> statements) {
     Set<String> done = ledger.runOnceLog().done(scope());
     Map<String, Integer> seen = new HashMap<>();
-    List<Entry> due = new ArrayList<>();
+    List<Statement> due = new ArrayList<>();
     for (int index = 0; index < statements.size(); index++) {
       String sql = statements.get(index).strip();
       String id =
           LedgerKeys.hash(List.of(field, sql, String.valueOf(seen.merge(sql, 1, Integer::sum))));
       String position = "statement " + (index + 1) + " of target." + field;
       if (!sql.isEmpty() && !done.contains(id)) {
-        due.add(new Entry(new Entry(scope(), id, describe(position)), position, sql));
+        due.add(
+            new Statement(new RunOnceLog.Entry(scope(), id, describe(position)), position, sql));
       }
     }
     return due;
@@ -180,10 +181,10 @@ public final class UserScripts {
             position, context.migration().qualifiedName(), context.migration().spec().runId());
   }
 
-  private void run(Entry entry, Runnable fence) {
+  private void run(Statement entry, Runnable fence) {
     try {
       context.fenceRunOnceWork();
-      ledger.runOnceLog().runOnce(entry.chore(), entry.sql(), fence);
+      ledger.runOnceLog().runOnce(entry.logEntry(), entry.sql(), fence);
     } catch (MigrationException e) {
       String next =
           e.reason().isTransient() || e.reason() == Reason.Superseded
