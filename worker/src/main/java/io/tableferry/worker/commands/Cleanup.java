@@ -195,7 +195,7 @@ public final class Cleanup {
       return;
     }
 
-    List<String> leftovers = target.leftovers(found);
+    List<String> leftovers = target.partitions().leftovers(found);
     if (options.dryRun()) {
       if (found.unfinished()) {
         abandoned.add(table);
@@ -204,10 +204,10 @@ public final class Cleanup {
       TableCopy copy = fence(context, found);
       if (found.unfinished()) {
         // Its workers wrote until they were fenced off. On a full disk, the fence removed the rows.
-        List<String> now = target.leftovers(copy);
+        List<String> now = target.partitions().leftovers(copy);
         leftovers = now.isEmpty() ? leftovers : now;
       }
-      target.discard(copy);
+      target.partitions().discard(copy);
     }
     leftovers.forEach(what -> removed.add(new Leftover(table, what)));
   }
@@ -222,7 +222,7 @@ public final class Cleanup {
     TableCopy copy = ledger.reload(found);
     if (copy.state() == TableCopy.State.Verified) {
       // Its rows may be live already.
-      context.target().recover(copy);
+      context.target().publisher().recover(copy);
       copy = ledger.reload(copy);
     }
     if (copy.state() == TableCopy.State.Copying && ledger.abandon(copy, GIVEN_UP)) {

@@ -113,7 +113,7 @@ public record PlanPreview(
         loading(context, plan),
         merging == null ? "create the table" : merging.describe(),
         columns,
-        context.target().statementsFor(plan));
+        context.target().planner().statementsFor(plan));
   }
 
   private static String loading(StepContext context, TablePlan plan) {

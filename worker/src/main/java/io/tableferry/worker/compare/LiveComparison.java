@@ -148,7 +148,7 @@ public final class LiveComparison {
           "holds a transform's result, which cannot be compared with the source. Its rows were verified before the transform.");
       return Optional.empty();
     }
-    Optional<LiveTable> live = context.target().describe(table.target());
+    Optional<LiveTable> live = context.target().catalog().describe(table.target());
     if (live.isEmpty()) {
       findings.add(
           Reason.TableNotFound,
@@ -278,6 +278,7 @@ public final class LiveComparison {
                         threads,
                         context
                             .target()
+                            .catalog()
                             .readBack(plan.target(), plan.targetColumns(), threads)
                             .stream()
                             .<Supplier<R>>map(

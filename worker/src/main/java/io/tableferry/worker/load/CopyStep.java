@@ -54,8 +54,16 @@ public final class CopyStep {
     try {
       return context.workOn(
           copy,
-          () -> target.receipt(copy, partition).orElseGet(() -> copy(copy, partition, vantage)),
-          published -> target.receipt(published, partition).orElse(Receipt.exact(Checksum.EMPTY)));
+          () ->
+              target
+                  .partitions()
+                  .receipt(copy, partition)
+                  .orElseGet(() -> copy(copy, partition, vantage)),
+          published ->
+              target
+                  .partitions()
+                  .receipt(published, partition)
+                  .orElse(Receipt.exact(Checksum.EMPTY)));
     } catch (MigrationException e) {
       int count = copy.plan().partitions().count();
       throw e.about(

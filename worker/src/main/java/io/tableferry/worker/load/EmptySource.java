@@ -34,7 +34,7 @@ final class EmptySource {
   /** For a Replace that has read no rows. */
   void check(TableCopy copy) {
     TablePlan plan = copy.plan();
-    if (!target.hasRows(plan.target())) {
+    if (!target.catalog().hasRows(plan.target())) {
       return;
     }
     if (!context.migration().spec().target().allows(TargetLoss.EmptySource)) {
@@ -60,7 +60,7 @@ final class EmptySource {
         && merging != null
         && merging.mode() == WriteMode.Replace
         && !context.migration().spec().target().allows(TargetLoss.EmptySource)
-        && target.hasRows(copy.plan().target())) {
+        && target.catalog().hasRows(copy.plan().target())) {
       throw context.refuse(
           copy,
           Reason.TargetNotEmpty,
@@ -90,7 +90,10 @@ final class EmptySource {
   }
 
   private Optional<TablePlan> latestPlan(TableSearch.Wanted table) {
-    return target.ledger().history(LedgerKeys.ofTable(target.canonical(table.target()))).stream()
+    return target
+        .ledger()
+        .history(LedgerKeys.ofTable(target.catalog().canonical(table.target())))
+        .stream()
         .filter(copy -> copy.owner().equals(context.migration().qualifiedName()))
         .map(TableCopy::plan)
         .reduce((older, newer) -> newer);

@@ -62,9 +62,9 @@ final class LiveRowGuard {
     } else if (merging.mode() == WriteMode.Upsert && ownRows.isPresent()) {
       rowsBeforeIncrement = ownRows.get().requireNoMoreRows();
       return rowsBeforeIncrement
-          + target.inventory().rowsMissingFrom(plan.target(), workTable, merging.keys());
+          + target.catalog().inventory().rowsMissingFrom(plan.target(), workTable, merging.keys());
     } else if (merging.mode() == WriteMode.Append) {
-      if (!target.hasRows(plan.target())) {
+      if (!target.catalog().hasRows(plan.target())) {
         return read.rows();
       }
       refuseRepeat(read, otherLedgers);
@@ -94,7 +94,7 @@ final class LiveRowGuard {
   /** As late as can be, since the table may have been written while its rows were copied. */
   void recheck(LiveTable live) {
     if (merging.mode() == WriteMode.Upsert && ownRows.isPresent()) {
-      OwnRows.requireAtMost(rowsBeforeIncrement, target.count(plan.target()));
+      OwnRows.requireAtMost(rowsBeforeIncrement, target.catalog().count(plan.target()));
     } else if (merging.mode() == WriteMode.Replace) {
       ownRows.ifPresent(own -> own.requireReplaceable(live, plan, workTable));
       if (live.keepsColumns()) {

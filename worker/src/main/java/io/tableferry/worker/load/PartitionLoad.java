@@ -53,13 +53,17 @@ final class PartitionLoad {
       // Only the warehouse reads ORC, so the footers' count is all that there is to record.
       Receipt counted =
           Receipt.exact(Checksum.counted(source.count(plan.reading().partition(partition))));
-      return context.target().load(copy, partition, new NoRows(), () -> counted.at(moment));
+      return context
+          .target()
+          .partitions()
+          .load(copy, partition, new NoRows(), () -> counted.at(moment));
     }
     RowReader reader =
         source.read(plan.reading().partition(partition), plan.mapping().sourceColumns());
     try (SourceRows rows = new SourceRows(context, plan, clock.reading(reader), progress)) {
       return context
           .target()
+          .partitions()
           .load(
               copy,
               partition,

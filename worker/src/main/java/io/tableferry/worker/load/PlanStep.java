@@ -68,7 +68,7 @@ public final class PlanStep {
     for (TableCopy copy : survey.published()) {
       VerificationResult proof = requireNonNull(copy.proof());
       published = published.plus(StepContext.tally(copy, proof));
-      target.discard(copy);
+      target.partitions().discard(copy);
       abandonSuccessors(copy);
       if (!syncs) { // or it would tell of the first load, as if that were still the table
         context.listener().note(PublishStep.describe(copy, proof) + ", on " + proof.verifiedAt());
@@ -133,7 +133,7 @@ public final class PlanStep {
             || (later.unfinished() && !target.ledger().abandon(later, reverted))) {
           throw Ledger.lostRace();
         }
-        target.discard(later);
+        target.partitions().discard(later);
       }
     }
   }
@@ -148,14 +148,14 @@ public final class PlanStep {
   }
 
   private TableCopy prepare(Planner.Pending table, TableCopy copy) {
-    target.prepare(copy);
+    target.partitions().prepare(copy);
     for (TableCopy earlier : table.history()) {
       // The last publisher may have died before it cleaned up.
       boolean mayHaveWork =
           earlier.state() != TableCopy.State.Published || earlier.epoch() == copy.epoch() - 1;
       if (earlier.epoch() < copy.epoch() && mayHaveWork) {
         context.fence(earlier, SessionTag.Role.Discard, 0);
-        target.discard(earlier);
+        target.partitions().discard(earlier);
       }
     }
     return copy;
@@ -168,8 +168,9 @@ public final class PlanStep {
                 copy.state() == TableCopy.State.Copying
                     && copy.identity().equals(table.identity())
                     && copy.plan().serves(table.plan()))
-        .filter(copy -> context.source().hasStorageOf(copy.plan().reading().partition(0)))
-        .filter(target::holdsRowsOf)
+        .filter(
+            copy -> context.source().statistics().hasStorageOf(copy.plan().reading().partition(0)))
+        .filter(target.partitions()::holdsRowsOf)
         .findFirst();
   }
 

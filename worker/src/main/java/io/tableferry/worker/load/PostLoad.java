@@ -96,7 +96,7 @@ public final class PostLoad {
             .flatMap(
                 copy ->
                     owed(copy).stream()
-                        .filter(key -> target.exists(key.parent()))
+                        .filter(key -> target.catalog().exists(key.parent()))
                         .map(
                             key ->
                                 "Foreign key "
@@ -120,7 +120,7 @@ public final class PostLoad {
 
   private void add(TableCopy copy, ForeignKey key) {
     TableName table = copy.plan().target();
-    if (!target.exists(key.parent())) {
+    if (!target.catalog().exists(key.parent())) {
       context
           .listener()
           .note(

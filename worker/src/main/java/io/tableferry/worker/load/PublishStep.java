@@ -20,6 +20,7 @@ import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.CreatedTable;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
 import java.util.HashMap;
@@ -66,12 +67,12 @@ public final class PublishStep {
       // A frozen publisher bears the tag of one of them, and may hold the locks of all.
       tie.tables().stream().filter(TableCopy::unfinished).forEach(this::takeOver);
     }
-    Map<String, Target.Verified> verified = new HashMap<>();
+    Map<String, Publisher.Verified> verified = new HashMap<>();
     for (TableCopy copy : tie.tables()) {
       about(
               copy,
               () ->
-                  context.<Optional<Target.Verified>>workOn(
+                  context.<Optional<Publisher.Verified>>workOn(
                       copy, () -> Optional.of(verify(copy)), published -> Optional.empty()))
           .ifPresent(table -> verified.put(copy.tableKey(), table));
     }
@@ -79,7 +80,7 @@ public final class PublishStep {
       counters.moveUnownedSequences();
     }
     for (List<TableCopy> transaction : tie.transactions()) {
-      List<Target.Verified> tables =
+      List<Publisher.Verified> tables =
           transaction.stream()
               .flatMap(copy -> Stream.ofNullable(verified.get(copy.tableKey())))
               .toList();
@@ -93,28 +94,29 @@ public final class PublishStep {
     }
   }
 
-  private Target.Verified verify(TableCopy copy) {
+  private Publisher.Verified verify(TableCopy copy) {
     takeOver(copy);
     if (copy.state() == TableCopy.State.Verified) {
-      target.recover(copy);
+      target.publisher().recover(copy);
     }
     TableCopy current = target.ledger().reload(copy);
     if (current.state() != TableCopy.State.Copying) {
       throw Ledger.lostRace();
     }
-    Target.Checks checks = new Verifier(context, current, shares, emptySource, otherLedgers);
-    VerificationResult proof = target.verify(current, checks);
+    Publisher.Checks checks = new Verifier(context, current, shares, emptySource, otherLedgers);
+    VerificationResult proof = target.publisher().verify(current, checks);
     emptySource.checkTransform(current, proof);
     counters.beforePublishing(current.plan(), proof.workTable());
-    return new Target.Verified(current, proof, checks);
+    return new Publisher.Verified(current, proof, checks);
   }
 
   /**
    * Others may be publishing or abandoning the same copies, so after an error the ledger is asked.
    */
-  private void publish(List<Target.Verified> tables) {
+  private void publish(List<Publisher.Verified> tables) {
     try {
-      LockRetries.run(context, () -> target.publish(tables), () -> takeOver(tables.get(0).copy()));
+      LockRetries.run(
+          context, () -> target.publisher().publish(tables), () -> takeOver(tables.get(0).copy()));
     } catch (MigrationException e) {
       List<TableCopy> now =
           tables.stream().map(table -> target.ledger().reload(table.copy())).toList();
@@ -138,7 +140,7 @@ public final class PublishStep {
     }
     VerificationResult proof = requireNonNull(published.proof());
     counters.afterPublishing(copy.plan());
-    target.discard(copy);
+    target.partitions().discard(copy);
     context.listener().note(describe(copy, proof));
     CreatedTable.of(target, copy)
         .flatMap(CreatedTable::givenUp)

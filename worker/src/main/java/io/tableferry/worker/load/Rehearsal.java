@@ -19,6 +19,7 @@ import io.tableferry.worker.runtime.ReadBack;
 import io.tableferry.worker.runtime.SourceRows;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
 import java.util.ArrayList;
@@ -105,7 +106,7 @@ public final class Rehearsal {
   private Receipt rehearse(TableCopy copy) {
     TablePlan plan = copy.plan();
     try {
-      target.prepare(copy);
+      target.partitions().prepare(copy);
       Receipt receipt;
       try (SourceRows rows =
           new SourceRows(
@@ -114,7 +115,7 @@ public final class Rehearsal {
               first(
                   context.source().read(plan.reading().allRows(), plan.mapping().sourceColumns())),
               read -> {})) {
-        receipt = target.load(copy, 0, rows, rows::receipt);
+        receipt = target.partitions().load(copy, 0, rows, rows::receipt);
       }
       verify(copy, receipt);
       return receipt;
@@ -126,23 +127,25 @@ public final class Rehearsal {
 
   private void verify(TableCopy copy, Receipt receipt) {
     try {
-      target.verify(
-          copy,
-          new Target.Checks() {
-            @Override
-            public VerificationResult verify(TableName workTable) {
-              if (!ReadBack.whole(context, copy.plan(), workTable, sampleRows)
-                  .equals(receipt.checksum())) {
-                throw new MigrationException(
-                    Reason.VerificationFailed,
-                    "the rows in the target differ from those read from the source. A real run would not publish them.");
-              }
-              throw new Verified();
-            }
+      target
+          .publisher()
+          .verify(
+              copy,
+              new Publisher.Checks() {
+                @Override
+                public VerificationResult verify(TableName workTable) {
+                  if (!ReadBack.whole(context, copy.plan(), workTable, sampleRows)
+                      .equals(receipt.checksum())) {
+                    throw new MigrationException(
+                        Reason.VerificationFailed,
+                        "the rows in the target differ from those read from the source. A real run would not publish them.");
+                  }
+                  throw new Verified();
+                }
 
-            @Override
-            public void recheckLiveTable() {}
-          });
+                @Override
+                public void recheckLiveTable() {}
+              });
     } catch (Verified expected) {
       // A warehouse loads its work table only as it verifies, so this is the way to it.
     }
@@ -150,7 +153,7 @@ public final class Rehearsal {
 
   private void discard(TableCopy copy) {
     context.fence(copy, SessionTag.Role.Discard, 0);
-    target.discard(copy);
+    target.partitions().discard(copy);
   }
 
   private RowReader first(RowReader all) {

@@ -37,7 +37,7 @@ final class RepeatedAppend {
     boolean asked =
         !append.runId().isEmpty()
             && same.stream().noneMatch(earlier -> earlier.runId().equals(append.runId()));
-    return same.isEmpty() || asked || target.count(append.plan().target()) < rows.rows()
+    return same.isEmpty() || asked || target.catalog().count(append.plan().target()) < rows.rows()
         ? Optional.empty()
         : Optional.of(same.get(0));
   }

@@ -129,7 +129,8 @@ public final class Rereads {
         rereads.stream()
             .filter(
                 copy ->
-                    copy.state() == TableCopy.State.Copying && target.receipt(copy, 0).isEmpty())
+                    copy.state() == TableCopy.State.Copying
+                        && target.partitions().receipt(copy, 0).isEmpty())
             .toList();
     Map<Boolean, List<TableCopy>> isolated =
         unloaded.stream().collect(Collectors.groupingBy(copy -> snapshots.isolates(rows(copy))));
@@ -157,7 +158,7 @@ public final class Rereads {
     for (TableCopy earlier : target.ledger().history(again.tableKey())) {
       if (earlier.epoch() == again.epoch() - 1) {
         context.fence(earlier, SessionTag.Role.Discard, 0);
-        target.discard(earlier);
+        target.partitions().discard(earlier);
       }
     }
     try {
@@ -165,7 +166,7 @@ public final class Rereads {
           again,
           () -> {
             context.fence(again, SessionTag.Role.Copy, 0);
-            target.prepare(again);
+            target.partitions().prepare(again);
             Verifier.requireSameColumns(context, again);
             return PartitionLoad.run(context, again, 0, snapshot, read -> {});
           },

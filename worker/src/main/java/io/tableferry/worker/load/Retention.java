@@ -50,7 +50,7 @@ final class Retention {
       }
       for (TableCopy copy : spare) {
         // After this, no clean-up could find what it has left.
-        context.target().discard(copy);
+        context.target().partitions().discard(copy);
       }
       List<String> scripts =
           spare.stream()

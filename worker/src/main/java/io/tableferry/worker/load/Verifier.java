@@ -25,6 +25,7 @@ import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.runtime.ReadBack;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
 import java.time.Duration;
@@ -38,7 +39,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What must be true of a copy before it is published. */
-final class Verifier implements Target.Checks {
+final class Verifier implements Publisher.Checks {
 
   private static final Duration MAX_IDLE = Duration.ofMinutes(1);
 
@@ -76,7 +77,7 @@ final class Verifier implements Target.Checks {
    */
   static void requireSameColumns(StepContext context, TableCopy copy) {
     ReadSpec reading = copy.plan().reading();
-    if (!context.source().describe(reading.relation()).hash().equals(reading.shape())) {
+    if (!context.source().catalog().describe(reading.relation()).hash().equals(reading.shape())) {
       throw context.abandon(
           copy,
           Reason.SourceChanged,
@@ -86,7 +87,7 @@ final class Verifier implements Target.Checks {
 
   @Override
   public VerificationResult verify(TableName workTable) {
-    Collection<Receipt> receipts = new TreeMap<>(target.receipts(copy)).values();
+    Collection<Receipt> receipts = new TreeMap<>(target.partitions().receipts(copy)).values();
     if (receipts.size() != plan.partitions().count()) {
       throw failed(
           "only %d of its %d partitions have a receipt"
@@ -109,7 +110,7 @@ final class Verifier implements Target.Checks {
     Checksum loaded =
         plan.verify() == Verify.Checksum
             ? elsewhere(() -> readBack(workTable, read))
-            : Checksum.counted(target.count(workTable));
+            : Checksum.counted(target.catalog().count(workTable));
     if (loaded.rows() != read.rows()) {
       throw failed(
           "%d rows were read from the source, but work table %s has %d"
@@ -132,14 +133,14 @@ final class Verifier implements Target.Checks {
             pointInTime,
             workTable,
             Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
-            target.idOf(plan.renamesWorkTable() ? workTable : plan.target()).orElse(""),
+            target.catalog().idOf(plan.renamesWorkTable() ? workTable : plan.target()).orElse(""),
             CopyTiming.of(receipts))
         .describing(read, tableRows);
   }
 
   @Override
   public void recheckLiveTable() {
-    Optional<LiveTable> live = target.describe(plan.target());
+    Optional<LiveTable> live = target.catalog().describe(plan.target());
     boolean asPlanned = live.isPresent() == plan.intoLiveTable();
     if (asPlanned && live.isPresent()) {
       PlanFindings findings = new PlanFindings();
@@ -150,7 +151,7 @@ final class Verifier implements Target.Checks {
           ColumnPlanner.stillFits(
                   live.get().after(requireNonNull(plan.merging()).alteration()), plan.published())
               // The rows that an increment leaves out must still be there.
-              && (!plan.reading().skipsOldRows() || target.hasRows(plan.target()));
+              && (!plan.reading().skipsOldRows() || target.catalog().hasRows(plan.target()));
     }
     if (!asPlanned) {
       throw new MigrationException(
@@ -182,12 +183,12 @@ final class Verifier implements Target.Checks {
   private Checksum readBack(TableName workTable, Checksum expected) {
     boolean proved =
         !shares.isEmpty()
-            && target.loadedTable(copy).equals(Optional.of(workTable))
+            && target.partitions().loadedTable(copy).equals(Optional.of(workTable))
             && shares.stream()
                 .map(PartialChecksum::readBack)
                 .reduce(Checksum.EMPTY, Checksum::plus)
                 .equals(expected)
-            && target.count(workTable) == expected.rows();
+            && target.catalog().count(workTable) == expected.rows();
     return proved ? expected : ReadBack.whole(context, plan, workTable, expected.rows());
   }
 

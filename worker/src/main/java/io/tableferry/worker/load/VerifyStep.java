@@ -67,7 +67,7 @@ public final class VerifyStep {
 
   private static boolean readsBack(StepContext context, TableCopy copy) {
     return copy.plan().verify() == Verify.Checksum
-        && context.target().loadedTable(copy).isPresent();
+        && context.target().partitions().loadedTable(copy).isPresent();
   }
 
   public Tally run(Step step, int index) {
@@ -97,7 +97,7 @@ public final class VerifyStep {
 
   private Optional<PartialChecksum> share(TableCopy copy, int turn, int turns) {
     TablePlan plan = copy.plan();
-    Map<Integer, Receipt> receipts = target.receipts(copy);
+    Map<Integer, Receipt> receipts = target.partitions().receipts(copy);
     if (receipts.size() != plan.partitions().count()) {
       return Optional.empty();
     }
@@ -111,7 +111,8 @@ public final class VerifyStep {
     try {
       readBack =
           readsBack(context, copy)
-              ? ReadBack.share(context, plan, target.loadedTable(copy).orElseThrow(), turn, turns)
+              ? ReadBack.share(
+                  context, plan, target.partitions().loadedTable(copy).orElseThrow(), turn, turns)
               : Checksum.EMPTY;
     } catch (MigrationException e) {
       if (e.reason() != Reason.UnreadableFile) {

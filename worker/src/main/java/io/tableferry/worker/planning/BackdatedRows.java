@@ -141,7 +141,7 @@ final class BackdatedRows {
 
   /** Whole numbers between the column's least value and the end. */
   private List<BigDecimal> evenEnds(BigDecimal end) {
-    return context.source().span(rising.rows(), rising.column()).stream()
+    return context.source().statistics().span(rising.rows(), rising.column()).stream()
         .flatMap(
             span ->
                 IntStream.range(1, FIRST_BUCKETS)
@@ -192,7 +192,7 @@ final class BackdatedRows {
         context.source().count(rising.rows().within(WatermarkWindow.below(rising.column(), end)));
     Batch batch = new Batch(1);
     for (Supplier<RowReader> slice :
-        context.target().readBack(published.target(), List.of(pair.target()), 1)) {
+        context.target().catalog().readBack(published.target(), List.of(pair.target()), 1)) {
       try (RowReader rows = slice.get()) {
         while (rows.read(batch)) {
           for (int row = 0; row < batch.size(); row++) {

@@ -78,7 +78,7 @@ public final class ClearedColumns {
             .collect(Collectors.toSet());
     boolean allowed = context.migration().spec().target().allows(TargetLoss.ClearedColumns);
     for (FilledColumn column :
-        context.target().inventory().filledColumns(table, live, accountedFor)) {
+        context.target().catalog().inventory().filledColumns(table, live, accountedFor)) {
       String fate =
           switch (column.refill()) {
             case NULL -> "be cleared in every row";

@@ -40,7 +40,7 @@ public final class ColumnPlanner {
       SourceTable shape,
       ColumnSettings settings) {
     this.migration = context.migration();
-    this.definitions = context.source()::definitions;
+    this.definitions = context.source().catalog()::definitions;
     this.target = context.target();
     this.findings = findings;
     this.table = table;
@@ -124,7 +124,7 @@ public final class ColumnPlanner {
     if (chosen.isPresent()) {
       return declared(source, wanted, chosen.get());
     }
-    Optional<Column> column = target.columnFor(wanted, migration.source().type());
+    Optional<Column> column = target.types().columnFor(wanted, migration.source().type());
     if (column.isEmpty()) {
       findings.add(
           Reason.UnsupportedType,
@@ -136,7 +136,7 @@ public final class ColumnPlanner {
   }
 
   private Optional<Column> declared(Column source, Column wanted, String type) {
-    Optional<Column> column = target.columnDeclared(wanted.name(), type, wanted.nullable());
+    Optional<Column> column = target.types().columnDeclared(wanted.name(), type, wanted.nullable());
     if (column.isEmpty()) {
       findings.add(
           Reason.InvalidSpec,

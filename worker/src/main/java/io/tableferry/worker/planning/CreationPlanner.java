@@ -52,9 +52,10 @@ final class CreationPlanner {
     }
     context
         .target()
+        .planner()
         .problemsWithCreating(table.target(), mapping.targetColumns())
         .forEach(obstacle -> findings.refuseTarget(table.target(), obstacle));
-    SourceDefinitions definitions = context.source().definitions();
+    SourceDefinitions definitions = context.source().catalog().definitions();
     originals.put(
         table.target(),
         side.relation().query() == null && table.selector().transform() == null

@@ -43,7 +43,7 @@ final class FileTablePlanner {
 
   SourceSelection plan(FilesSpec spec, PlanFindings findings) {
     refuseSql();
-    Optional<LiveTable> live = context.target().describe(table.target());
+    Optional<LiveTable> live = context.target().catalog().describe(table.target());
     List<Column> liveColumns = live.map(LiveTable::columns).orElse(List.of());
     List<String> named = selector.columns().stream().map(ColumnSpec::name).toList();
     List<String> existing = liveColumns.stream().map(Column::name).toList();
@@ -72,7 +72,7 @@ final class FileTablePlanner {
             null,
             Map.of(),
             files.withColumns(typed(files, settings, live.isPresent(), liveColumns)));
-    SourceTable shape = context.source().describe(relation);
+    SourceTable shape = context.source().catalog().describe(relation);
     return new SourceSelection(relation, shape, shape, settings);
   }
 
@@ -139,7 +139,8 @@ final class FileTablePlanner {
               ? live.stream().filter(each -> spellings.contains(each.name())).findFirst()
               : settings
                   .targetType(column)
-                  .flatMap(type -> context.target().columnDeclared(column.name(), type, true));
+                  .flatMap(
+                      type -> context.target().types().columnDeclared(column.name(), type, true));
       if (!exists
           && !files.folderColumns().contains(column.name())
           && !settings.omits(column.name())

@@ -240,9 +240,10 @@ final class ForeignKeyPlanner {
     }
     CascadePaths known = paths == null ? existingCascades() : paths;
     paths = known;
-    boolean allowed = known.allows(target.canonical(parent), target.canonical(child));
+    boolean allowed =
+        known.allows(target.catalog().canonical(parent), target.catalog().canonical(child));
     if (allowed) {
-      known.add(target.canonical(parent), target.canonical(child));
+      known.add(target.catalog().canonical(parent), target.catalog().canonical(child));
     }
     return allowed;
   }
@@ -252,12 +253,17 @@ final class ForeignKeyPlanner {
     keys.cascades()
         .forEach(
             cascade ->
-                known.add(target.canonical(cascade.parent()), target.canonical(cascade.child())));
+                known.add(
+                    target.catalog().canonical(cascade.parent()),
+                    target.catalog().canonical(cascade.child())));
     for (TablePlan plan : published) {
       plan.foreignKeys().stream()
           .filter(ForeignKey::cascades)
           .forEach(
-              key -> known.add(target.canonical(key.parent()), target.canonical(plan.target())));
+              key ->
+                  known.add(
+                      target.catalog().canonical(key.parent()),
+                      target.catalog().canonical(plan.target())));
     }
     return known;
   }
@@ -286,7 +292,7 @@ final class ForeignKeyPlanner {
     TableName source = child.table.plan().source();
     if (stricter
         && !texts.isEmpty()
-        && context.source().definitions().matchesLoosely(source, key, texts)) {
+        && context.source().catalog().definitions().matchesLoosely(source, key, texts)) {
       findings.add(
           Reason.ValueDoesNotFit,
           source,

@@ -46,7 +46,7 @@ final class HiddenColumns {
     }
     if (NameMatcher.matching(wildcard.name(), wildcard.exclude(), names).isEmpty()) {
       // An exclusion in another letter case counts only if it matches no table as it is spelt.
-      source.entries(table.schema()).forEach(entry -> names.add(entry.name()));
+      source.catalog().entries(table.schema()).forEach(entry -> names.add(entry.name()));
     }
     return NameMatcher.matching(wildcard.name(), wildcard.exclude(), names).contains(table.name());
   }

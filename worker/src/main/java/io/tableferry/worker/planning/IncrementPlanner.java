@@ -61,7 +61,7 @@ public final class IncrementPlanner {
     if (spec == null) {
       if (mode == WriteMode.Append
           && previous.filter(this::isIncrementOfThisRun).isPresent()
-          && context.target().hasRows(table.target())) {
+          && context.target().catalog().hasRows(table.target())) {
         copyAll(table, "incremental was removed");
       }
       if (mode == WriteMode.Append && context.migration().scheduledAt() != null) {
@@ -85,7 +85,7 @@ public final class IncrementPlanner {
                 increment ->
                     increment.mode() == mode
                         && increment.window().column().equals(rising.column()));
-    boolean filled = sameRun.isPresent() && context.target().hasRows(table.target());
+    boolean filled = sameRun.isPresent() && context.target().catalog().hasRows(table.target());
     if (mode == WriteMode.Append && previous.isEmpty() && wasRebuilt(table)) {
       copyAll(table, "the target table was dropped and made again");
     } else if (filled && earlier.isEmpty()) {
@@ -143,6 +143,7 @@ public final class IncrementPlanner {
         || (mode == WriteMode.Append
             && context
                 .target()
+                .catalog()
                 .describe(published.target())
                 .filter(live -> SchemaDrift.of(published, side, live).isEmpty())
                 .isPresent());
@@ -159,10 +160,13 @@ public final class IncrementPlanner {
   private boolean wasRebuilt(TableSearch.Wanted table) {
     Target target = context.target();
     return target.ledger().exists()
-        && target.ledger().history(LedgerKeys.ofTable(target.canonical(table.target()))).stream()
+        && target
+            .ledger()
+            .history(LedgerKeys.ofTable(target.catalog().canonical(table.target())))
+            .stream()
             .anyMatch(this::isIncrementOfThisRun)
-        && target.exists(table.target())
-        && target.hasRows(table.target());
+        && target.catalog().exists(table.target())
+        && target.catalog().hasRows(table.target());
   }
 
   private void copyAll(TableSearch.Wanted table, String why) {

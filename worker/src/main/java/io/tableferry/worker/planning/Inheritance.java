@@ -33,7 +33,8 @@ final class Inheritance {
    * Otherwise it is read as SELECT shows it.
    */
   boolean readsOnlyItsOwnRows() {
-    List<Descendant> descendants = context.source().definitions().descendants(table.source());
+    List<Descendant> descendants =
+        context.source().catalog().definitions().descendants(table.source());
     if (descendants.isEmpty()) {
       return false;
     }
@@ -99,6 +100,7 @@ final class Inheritance {
   private boolean isInheritedInTarget() {
     return context
         .target()
+        .catalog()
         .describe(table.target())
         .filter(live -> live.rules().inherited())
         .isPresent();

@@ -77,7 +77,7 @@ public final class MergePlanner {
   private MergeSpec plan(
       TableName table, LiveTable live, ColumnMapping mapping, WriteMode mode, List<String> keys) {
     check(table, live, mode);
-    TableName own = target.canonical(table);
+    TableName own = target.catalog().canonical(table);
     MergeSpec merging =
         new MergeSpec(
             mode,
@@ -114,7 +114,7 @@ public final class MergePlanner {
   /** What must hold at planning, and again at the publish. */
   public void check(TableName table, LiveTable live, WriteMode mode) {
     live.obstacles().forEach(obstacle -> findings.refuseTarget(table, obstacle));
-    if (live.obstacles().isEmpty() && mode == WriteMode.Create && target.hasRows(table)) {
+    if (live.obstacles().isEmpty() && mode == WriteMode.Create && target.catalog().hasRows(table)) {
       findings.addMendable(
           Reason.TargetNotEmpty,
           table,
@@ -124,7 +124,7 @@ public final class MergePlanner {
 
   /** Checks the transactions in which the tables will be published. */
   List<Planner.Pending> acrossTables(List<Planner.Pending> tables) {
-    long lockBudget = target.lockBudget();
+    long lockBudget = target.planner().lockBudget();
     for (ForeignKeyGroup<Planner.Pending> tie :
         ForeignKeyGroup.of(
             tables, Planner.Pending::tableKey, Planner.Pending::plan, spec.publish())) {

@@ -31,7 +31,7 @@ final class ObjectNames {
 
   /** Keeps a name that the target does not have yet, but will. */
   void reserve(TableName name) {
-    givenInSchemas.add(target.canonical(name));
+    givenInSchemas.add(target.catalog().canonical(name));
   }
 
   /** The wanted name, or its start with a hash after it. */
@@ -52,7 +52,7 @@ final class ObjectNames {
   }
 
   private boolean claim(TableDefinitionBuilder draft, KeyBuilder.Named what, String name) {
-    TableName full = target.canonical(new TableName(draft.target().schema(), name));
+    TableName full = target.catalog().canonical(new TableName(draft.target().schema(), name));
     if (name.isEmpty()
         || !keys.allowsName(name)
         || givenInTables.containsEntry(draft.target(), full)) {
@@ -75,7 +75,7 @@ final class ObjectNames {
     keys.namesIn(schema)
         .forEach(
             (name, owner) ->
-                owners.put(target.canonical(new TableName(schema, name)).name(), owner));
+                owners.put(target.catalog().canonical(new TableName(schema, name)).name(), owner));
     return owners;
   }
 }

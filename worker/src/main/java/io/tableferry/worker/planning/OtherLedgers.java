@@ -21,7 +21,7 @@ public final class OtherLedgers {
 
   public OtherLedgers(StepContext context) {
     migration = context.migration();
-    ledgers = Suppliers.memoize(() -> context.target().inventory().otherLedgers());
+    ledgers = Suppliers.memoize(() -> context.target().catalog().inventory().otherLedgers());
   }
 
   public List<TableCopy> copies(String tableKey) {

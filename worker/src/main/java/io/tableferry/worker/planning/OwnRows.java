@@ -39,7 +39,7 @@ public final class OwnRows {
 
   /** What planning can tell of a Replace without reading the rows. */
   void checkEarly(PlanFindings findings, LiveTable live) {
-    if (!target.hasRows(table)) {
+    if (!target.catalog().hasRows(table)) {
       return;
     }
     try {
@@ -57,7 +57,7 @@ public final class OwnRows {
 
   /** Returns how many rows the table has. Fewer than were left are no obstacle. */
   public long requireNoMoreRows() {
-    long rows = target.count(table);
+    long rows = target.catalog().count(table);
     requireAtMost(rowsLeft().orElse(rows), rows);
     return rows;
   }
@@ -86,7 +86,7 @@ public final class OwnRows {
     if (key.isEmpty() || !key.stream().allMatch(name -> isComparable(name, live, next))) {
       throw unprovable();
     }
-    long missing = target.inventory().rowsMissingFrom(workTable, table, key);
+    long missing = target.catalog().inventory().rowsMissingFrom(workTable, table, key);
     if (missing > 0) {
       throw refusal(
           "has rows that the source lacks (%d), which were deleted there or written here by someone else"
@@ -137,7 +137,7 @@ public final class OwnRows {
 
   /** Earlier releases kept no checksum in the proof of a table that was only counted. */
   private Optional<Checksum> sumOfReceipts() {
-    return target.receipts(previous).values().stream()
+    return target.partitions().receipts(previous).values().stream()
         .map(Receipt::checksum)
         .reduce(Checksum::plus)
         .filter(sum -> sum.hasDigest() && sum.rows() == proof.checksum().rows());

@@ -146,7 +146,7 @@ final class PartitionSearch {
     if (best.even() || key.isEmpty() || partitions < 2) {
       return;
     }
-    KeySample.Cut cut = source.sample(rows, key, size, partitions).cut(storage);
+    KeySample.Cut cut = source.statistics().sample(rows, key, size, partitions).cut(storage);
     if (cut.largestShare() < best.largestShare() && canRead(cut.partitions())) {
       best = cut;
     }
@@ -155,7 +155,9 @@ final class PartitionSearch {
   /** A type may sort, and yet have no operator to compare by, as a domain over an enum has not. */
   private boolean canRead(Partitions partitions) {
     try {
-      source.check(new RowSelection(rows.relation(), rows.where(), partitions.range(0)), List.of());
+      source
+          .catalog()
+          .check(new RowSelection(rows.relation(), rows.where(), partitions.range(0)), List.of());
       return true;
     } catch (MigrationException e) {
       if (e.reason() != Reason.StatementFailed) {

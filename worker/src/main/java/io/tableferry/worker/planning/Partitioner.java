@@ -92,8 +92,8 @@ public final class Partitioner {
         side.shape().columns().stream()
             .filter(each -> !side.settings().omits(each.name()))
             .toList();
-    source.check(allRows(), copied);
-    return source.estimate(allRows(), copied);
+    source.catalog().check(allRows(), copied);
+    return source.statistics().estimate(allRows(), copied);
   }
 
   public ReadSpec reading(SizeEstimate size, Migration migration, PlanFindings findings) {
@@ -139,7 +139,7 @@ public final class Partitioner {
     } else if (lower != null || upper != null) {
       return fromOneBound(count);
     }
-    StorageLayout layout = source.layout(rows.relation(), side.ownShape());
+    StorageLayout layout = source.statistics().layout(rows.relation(), side.ownShape());
     if (!layout.repeatable() && column == null && asked.count() == null) {
       findings.note(
           rows.table(),
@@ -182,7 +182,7 @@ public final class Partitioner {
    */
   private List<Column> usable() {
     return side.ownShape().columns().stream()
-        .filter(source::canOrder)
+        .filter(source.statistics()::canOrder)
         .filter(each -> !side.settings().hides(each.name()))
         // A computed column may go by the clock, and a row version changes with every update.
         .filter(
@@ -194,6 +194,7 @@ public final class Partitioner {
 
   private Partitions fromOneBound(int count) {
     return source
+        .statistics()
         .span(rows, requireNonNull(column))
         .map(
             span ->
@@ -227,7 +228,7 @@ public final class Partitioner {
             .filter(each -> each.name().equals(spellings.get(0)))
             .findFirst()
             .orElseThrow();
-    if (!source.canOrder(column)) {
+    if (!source.statistics().canOrder(column)) {
       throw invalid(
           "column %s is %s, which cannot be cut into ranges. Name another, or leave it out."
               .formatted(name, column.declaration()));

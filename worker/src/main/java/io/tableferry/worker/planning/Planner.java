@@ -114,7 +114,7 @@ public final class Planner {
     if (hasLedger) {
       runs = target.ledger().runLog(migration.qualifiedName());
     }
-    target.checkStaging(!migration.spec().dryRun());
+    target.planner().checkStaging(!migration.spec().dryRun());
     clashes.refuseAmong(tables);
     for (TableSearch.Wanted table : tables) {
       try {
@@ -136,6 +136,7 @@ public final class Planner {
     }
     if (!pending.isEmpty()) {
       target
+          .planner()
           .warnings()
           .forEach(remark -> findings.note("connection " + migration.target().name(), remark));
     }
@@ -155,7 +156,7 @@ public final class Planner {
     SourceSelection side = SourceSelection.of(context, table, findings);
     usedSettings.addAll(side.settings().used());
     Partitioner wholeTable = new Partitioner(source, table, side);
-    String tableKey = LedgerKeys.ofTable(target.canonical(table.target()));
+    String tableKey = LedgerKeys.ofTable(target.catalog().canonical(table.target()));
     String definition =
         LedgerKeys.ofCopy(
             migration,
@@ -165,13 +166,13 @@ public final class Planner {
             side.settings().entries(),
             table.selector().transform());
     List<TableCopy> history = hasLedger ? settledHistory(tableKey) : List.of();
-    Optional<LiveTable> found = target.describe(table.target());
+    Optional<LiveTable> found = target.catalog().describe(table.target());
     RerunDecision.Asked asked =
         new RerunDecision.Asked(definition, table.selector().reload(), side.shape().hash());
     RerunDecision standing = RerunDecision.of(history, runs, found.isPresent(), migration, asked);
     if (standing.copies()
         && found.filter(live -> live.obstacles().isEmpty()).isPresent()
-        && target.hasRows(table.target())) {
+        && target.catalog().hasRows(table.target())) {
       standing = otherLedgers.objection(tableKey, history, asked).orElse(standing);
     }
     Optional<TablePlan> latest =
@@ -181,7 +182,7 @@ public final class Planner {
             .map(TableCopy::plan);
     boolean holdsInheritedRows =
         latest.filter(plan -> Inheritance.wasMerged(plan, side.relation())).isPresent()
-            && target.hasRows(table.target());
+            && target.catalog().hasRows(table.target());
     if (holdsInheritedRows && !standing.copies()) {
       refuseInheritedRows(table);
       return;
@@ -276,10 +277,12 @@ public final class Planner {
                 UUID.randomUUID().toString())
             .at(scheduledAt == null ? null : new ScheduledRun(scheduledAt, definition));
     TablePlan completed =
-        target.complete(
-            transform == null ? plan : plan.transformedBy(transform),
-            table.selector(),
-            note -> findings.note(table.target(), note));
+        target
+            .planner()
+            .complete(
+                transform == null ? plan : plan.transformedBy(transform),
+                table.selector(),
+                note -> findings.note(table.target(), note));
     pending.add(new Pending(tableKey, LedgerKeys.at(definition, scheduledAt), completed, history));
   }
 
@@ -331,7 +334,7 @@ public final class Planner {
     // Under sync, changes may have emptied it.
     boolean hadRows =
         requireNonNull(copy.proof()).publishedRows() > 0 || copy.plan().reading().skipsOldRows();
-    if (replaced || (!syncs && hadRows && !target.hasRows(table.target()))) {
+    if (replaced || (!syncs && hadRows && !target.catalog().hasRows(table.target()))) {
       findings.add(
           Reason.NewRunIdNeeded,
           table.target(),
@@ -345,7 +348,10 @@ public final class Planner {
   }
 
   private boolean isReplaced(TableName table, TableCopy publish) {
-    return !target.idOf(table).equals(Optional.of(requireNonNull(publish.proof()).tableId()));
+    return !target
+        .catalog()
+        .idOf(table)
+        .equals(Optional.of(requireNonNull(publish.proof()).tableId()));
   }
 
   private static String askFor(boolean reload) {
@@ -366,7 +372,7 @@ public final class Planner {
     }
     for (TableCopy copy : unsettled) {
       context.fence(copy, SessionTag.Role.Publish, 0);
-      target.recover(copy);
+      target.publisher().recover(copy);
     }
     return unsettled.isEmpty() ? history : target.ledger().history(tableKey);
   }

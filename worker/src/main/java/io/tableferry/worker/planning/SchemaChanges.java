@@ -120,6 +120,7 @@ public final class SchemaChanges {
             alterer.get().problems(table.target(), needed).stream(),
             context
                 .target()
+                .planner()
                 .problemsWithCreating(scratch, needed.appliedTo(live.columns()))
                 .stream())
         .map(obstacle -> "The target table " + obstacle + ".")

@@ -44,7 +44,7 @@ public final class SequenceMatcher {
   public SequenceMatcher(StepContext context, TargetSequences target) {
     this.context = context;
     this.spec = context.migration().spec();
-    this.source = context.source().definitions().sequences();
+    this.source = context.source().catalog().definitions().sequences();
     this.target = target;
     this.targetNames = new TargetNames(context, new PlanFindings());
   }
@@ -165,7 +165,7 @@ public final class SequenceMatcher {
         spec.tables().stream()
             .filter(each -> each.query() == null && each.files() == null)
             .toList();
-    List<String> schemas = selectors.isEmpty() ? List.of() : context.source().schemas();
+    List<String> schemas = selectors.isEmpty() ? List.of() : context.source().catalog().schemas();
     for (TableSelector selector : selectors) {
       NameMatcher.spellings(selector.schema(), schemas)
           .forEach(
@@ -244,7 +244,7 @@ public final class SequenceMatcher {
       return Optional.empty();
     }
     // Another worker may have just made the sequence.
-    return context.target().exists(name)
+    return context.target().catalog().exists(name)
         ? namesake(original).map(found -> SequenceMatch.of(found).following(original))
         : Optional.of(SequenceMatch.withNewSequence(name, original));
   }

@@ -32,7 +32,8 @@ public record SourceSelection(
     }
     Source source = context.source();
     String query = table.selector().query();
-    SourceTable own = source.describe(new SourceRelation(table.source(), query, Map.of()));
+    SourceTable own =
+        source.catalog().describe(new SourceRelation(table.source(), query, Map.of()));
     List<String> names =
         Stream.concat(own.columns().stream().map(Column::name), own.unsupported().keySet().stream())
             .toList();
@@ -49,7 +50,7 @@ public record SourceSelection(
     return new SourceSelection(
         relation,
         own,
-        relation.expressions().isEmpty() ? own : source.describe(relation),
+        relation.expressions().isEmpty() ? own : source.catalog().describe(relation),
         settings);
   }
 }

@@ -95,7 +95,8 @@ public final class SyncPlanner {
 
   private TablePlan followed(
       TablePlan plan, TableSelector selector, ChangeCapture capture, ChangeApplier replica) {
-    List<String> key = key(context.source().describe(plan.reading().relation()), selector.keys());
+    List<String> key =
+        key(context.source().catalog().describe(plan.reading().relation()), selector.keys());
     int earlierProblems = findings.count();
     checkKey(findings, plan.source(), plan.mapping(), key);
     if (findings.count() == earlierProblems) {

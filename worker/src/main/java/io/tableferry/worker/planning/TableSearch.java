@@ -12,6 +12,7 @@ import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.SourceCatalog;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -31,7 +32,7 @@ public final class TableSearch {
   private final TargetNames targetNames;
   private final PlanFindings findings;
   private final List<String> schemas;
-  private final Map<String, List<Source.Entry>> entriesBySchema = new HashMap<>();
+  private final Map<String, List<SourceCatalog.Entry>> entriesBySchema = new HashMap<>();
 
   /** A table to copy, with the entry of the spec that asks for it. */
   public record Wanted(TableName source, TableName target, TableSelector selector) {}
@@ -41,7 +42,7 @@ public final class TableSearch {
     this.spec = context.migration().spec();
     this.targetNames = new TargetNames(context, findings);
     this.findings = findings;
-    this.schemas = source.schemas();
+    this.schemas = source.catalog().schemas();
   }
 
   public List<Wanted> find() {
@@ -51,7 +52,7 @@ public final class TableSearch {
     entriesBySchema.forEach(
         (schema, entries) ->
             entries.stream()
-                .filter(Source.Entry::matchesWildcards)
+                .filter(SourceCatalog.Entry::matchesWildcards)
                 .forEach(entry -> inSource.add(new TableName(schema, entry.name()))));
     return targetNames.resolve(tables, inSource);
   }
@@ -115,21 +116,25 @@ public final class TableSearch {
       return List.of();
     }
     String schema = found.get();
-    List<Source.Entry> entries = entriesBySchema.computeIfAbsent(schema, source::entries);
+    List<SourceCatalog.Entry> entries =
+        entriesBySchema.computeIfAbsent(schema, source.catalog()::entries);
     if (!selector.hasWildcard()) {
       return one(
-              "table", selector.name(), entries.stream().map(Source.Entry::name).toList(), subject)
+              "table",
+              selector.name(),
+              entries.stream().map(SourceCatalog.Entry::name).toList(),
+              subject)
           .map(name -> new TableName(schema, name))
           .stream()
           .toList();
     }
     List<String> tables =
         entries.stream()
-            .filter(Source.Entry::matchesWildcards)
+            .filter(SourceCatalog.Entry::matchesWildcards)
             // Its rows come with the table that it is a partition of, if the pattern takes that.
             .filter(
                 entry -> NameMatcher.matching(selector.name(), List.of(), entry.partOf()).isEmpty())
-            .map(Source.Entry::name)
+            .map(SourceCatalog.Entry::name)
             .filter(name -> !name.startsWith(TableCopy.WORK_TABLE_PREFIX))
             .toList();
     List<String> matched = NameMatcher.matching(selector.name(), selector.exclude(), tables);

@@ -33,16 +33,16 @@ final class TargetClashes {
 
   void refuseAmong(List<Wanted> tables) {
     String ledgerSchema = context.migration().spec().target().ledgerSchema();
-    if (target.inventory().reserves(ledgerSchema) && !target.ledger().exists()) {
+    if (target.catalog().inventory().reserves(ledgerSchema) && !target.ledger().exists()) {
       findings.add(
           Reason.InvalidSpec,
           "target.ledgerSchema",
           "the target's server keeps the name %s for itself. Choose another, or remove the field."
               .formatted(ledgerSchema));
     }
-    String ofLedger = target.canonical(new TableName(ledgerSchema, "")).schema();
+    String ofLedger = target.catalog().canonical(new TableName(ledgerSchema, "")).schema();
     for (Wanted table : tables) {
-      TableName written = target.canonical(table.target());
+      TableName written = target.catalog().canonical(table.target());
       Wanted other = writers.putIfAbsent(written, table);
       if (other != null) {
         findings.add(
@@ -62,11 +62,11 @@ final class TargetClashes {
   /** Returns whether the rows that are to be copied come from any target of this migration. */
   boolean refuseReadingTargets(Wanted table, RowSelection rows, List<Column> columns) {
     if (lineage == null) {
-      lineage = context.source().lineage(target.inventory());
+      lineage = context.source().catalog().lineage(target.catalog().inventory());
     }
     Set<TableName> behind = lineage.targetTablesBehind(rows, columns);
     for (TableName name : behind) {
-      Wanted written = writers.get(target.canonical(name));
+      Wanted written = writers.get(target.catalog().canonical(name));
       if (written != null) {
         findings.add(
             Reason.InvalidSpec,

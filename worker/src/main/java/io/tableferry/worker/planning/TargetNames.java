@@ -34,7 +34,7 @@ final class TargetNames {
 
   TargetNames(StepContext context, PlanFindings findings) {
     this.target = context.target();
-    this.inventory = target.inventory();
+    this.inventory = target.catalog().inventory();
     this.spec = context.migration().spec().target();
     this.findings = findings;
   }
@@ -74,7 +74,7 @@ final class TargetNames {
 
   /** A name that the source has in that very spelling is left to that table. */
   private Optional<TableName> resolve(TableName wanted, Predicate<TableName> belongsToAnother) {
-    if (inventory.reserves(wanted.schema()) && !target.exists(wanted)) {
+    if (inventory.reserves(wanted.schema()) && !target.catalog().exists(wanted)) {
       findings.add(
           Reason.InvalidSpec,
           wanted,
@@ -109,7 +109,7 @@ final class TargetNames {
     }
     TableName found = new TableName(schema, names.isEmpty() ? wanted.name() : names.get(0));
     // A target that ignores letter case finds the table by itself.
-    if (found.equals(wanted) || target.exists(wanted)) {
+    if (found.equals(wanted) || target.catalog().exists(wanted)) {
       return Optional.of(wanted);
     }
     findings.note(wanted, "goes to " + found + ", as the target spells it.");

@@ -10,7 +10,6 @@ import io.tableferry.worker.rows.ColumnType.Family;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.SourceTable;
-import io.tableferry.worker.spi.TransformingTarget;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -29,13 +28,17 @@ final class TransformPlanner {
 
   Transform plan(String sql, ColumnMapping staged, Optional<LiveTable> live) {
     SourceTable result =
-        ((TransformingTarget) context.target()).describeTransform(sql, staged.targetColumns());
+        context.target().transforms().orElseThrow().describeTransform(sql, staged.targetColumns());
     result.unsupported().forEach(this::refuseType);
     List<ColumnMapping.Pair> pairs = new ArrayList<>();
     int earlierProblems = findings.count();
     for (Column column : result.columns()) {
       // A query can give types that no table can have, such as nvarchar on Fabric.
-      if (context.target().columnDeclared(column.name(), column.declaration(), true).isEmpty()) {
+      if (context
+          .target()
+          .types()
+          .columnDeclared(column.name(), column.declaration(), true)
+          .isEmpty()) {
         refuseType(column.name(), column.declaration());
         continue;
       }

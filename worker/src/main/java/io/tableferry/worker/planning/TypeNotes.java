@@ -54,7 +54,7 @@ final class TypeNotes {
                   .add(pair.source().name());
       Optional<TypeMapping> type = sourceTypes.of(pair.source());
       change(pair, type).ifPresent(ofColumn);
-      if (target.rewrites(pair.target())
+      if (target.types().rewrites(pair.target())
           && !(sameEngine && pair.source().declaration().equals(pair.target().declaration()))) {
         ofColumn.accept(
             "the target rewrites a document that is not in its own form already, which fails the checksum. Give the column a text type there, or cast it with an expression.");
@@ -101,7 +101,7 @@ final class TypeNotes {
         new Conversion(
             pair.source(),
             pair.target(),
-            target.limitsOf(pair.target()),
+            target.types().limitsOf(pair.target()),
             Set.copyOf(pair.allowed()));
     for (Extreme extreme : extremes) {
       conversion

@@ -154,7 +154,7 @@ public final class ReportBuilder {
 
   private void survey() {
     for (TableSearch.Wanted table : new TableSearch(context, new PlanFindings()).find()) {
-      wanted.put(LedgerKeys.ofTable(target.canonical(table.target())), table);
+      wanted.put(LedgerKeys.ofTable(target.catalog().canonical(table.target())), table);
     }
     Planner.Result survey = Planner.of(context);
     for (Failure problem : survey.findings().problems()) {
@@ -215,7 +215,7 @@ public final class ReportBuilder {
                     ? State.Unconfirmed
                     : copy.unfinished() ? State.Unfinished : State.Abandoned;
     Collection<Receipt> receipts =
-        state == State.Unfinished ? target.receipts(copy).values() : List.of();
+        state == State.Unfinished ? target.partitions().receipts(copy).values() : List.of();
     String why =
         switch (state) {
           case Published, NotStarted -> null;

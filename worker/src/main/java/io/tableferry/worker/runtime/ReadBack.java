@@ -30,7 +30,7 @@ public final class ReadBack {
             workTable,
             Math.min(rows / MIN_SLICE_ROWS, Demand.readBackThreads(context.migration())));
     List<Supplier<RowReader>> slices =
-        context.target().readBack(workTable, plan.targetColumns(), threads);
+        context.target().catalog().readBack(workTable, plan.targetColumns(), threads);
     return Parallel.all(
             threads,
             slices.stream()
@@ -51,14 +51,16 @@ public final class ReadBack {
                 Math.min(
                     allowed,
                     Batch.MAX_ROW_BYTES
-                        / Math.max(1, context.target().largestRow(table, plan.targetColumns()))));
+                        / Math.max(
+                            1,
+                            context.target().catalog().largestRow(table, plan.targetColumns()))));
   }
 
   /** The slices that fall to one of so many workers. */
   public static Checksum share(
       StepContext context, TablePlan plan, TableName workTable, int turn, int turns) {
     List<Supplier<RowReader>> slices =
-        context.target().readBack(workTable, plan.targetColumns(), turns);
+        context.target().catalog().readBack(workTable, plan.targetColumns(), turns);
     Checksum sum = Checksum.EMPTY;
     for (int slice = turn; slice < slices.size(); slice += turns) {
       sum = sum.plus(sum(plan.targetColumns(), slices.get(slice)));
@@ -68,7 +70,7 @@ public final class ReadBack {
 
   /** In the target's own session, which may hold locks that would keep any other waiting. */
   public static Checksum inOneSession(Target target, TableName table, List<Column> columns) {
-    return target.readBack(table, columns, 1).stream()
+    return target.catalog().readBack(table, columns, 1).stream()
         .map(slice -> sum(columns, slice))
         .reduce(Checksum.EMPTY, Checksum::plus);
   }

@@ -33,7 +33,7 @@ public final class SourceRows implements RowReader {
     ColumnMapping mapping = plan.mapping();
     return new Converter(
         mapping.columns().stream().map(context::conversionOf).toList(),
-        context.target().rowLimit(plan),
+        context.target().types().rowLimit(plan),
         mapping.maxRejectedRows());
   }
 

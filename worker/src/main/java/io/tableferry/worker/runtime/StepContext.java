@@ -57,7 +57,7 @@ public record StepContext(
   public MigrationException refuse(TableCopy copy, Reason reason, String message) {
     MigrationException failure = new MigrationException(reason, message);
     if (target.ledger().abandon(copy, failure.failure())) {
-      target.discard(copy);
+      target.partitions().discard(copy);
     }
     return failure;
   }
@@ -71,7 +71,7 @@ public record StepContext(
     return new Conversion(
         pair.source(),
         pair.target(),
-        sameType ? List.of() : target.limitsOf(pair.target()),
+        sameType ? List.of() : target.types().limitsOf(pair.target()),
         Set.copyOf(pair.allowed()));
   }
 

@@ -37,6 +37,7 @@ public record CreatedTable(TableCopy creator, Set<String> chores) {
         .filter(
             creator ->
                 target
+                    .catalog()
                     .idOf(copy.plan().target())
                     .equals(Optional.of(requireNonNull(creator.proof()).tableId())))
         .map(

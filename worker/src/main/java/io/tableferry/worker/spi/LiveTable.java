@@ -70,7 +70,7 @@ public record LiveTable(
    * @param columnObstacles those that count only if the column is written, by its name
    * @param denied the changes that this user has no privilege for
    * @param foreignKeys the enabled ones, from the table and to it
-   * @param locks how many of {@link Target#lockBudget} it takes to write the table
+   * @param locks how many of {@link TargetPlanner#lockBudget} it takes to write the table
    * @param inherited whether other tables inherit from it. Their rows are not its own.
    */
   public record Rules(

@@ -42,11 +42,11 @@ public record LiveTableWrite(
   public static LiveTableWrite of(
       Target target, TableName table, MergeSpec merging, ColumnMapping mapping, LiveTable live) {
     return new LiveTableWrite(
-        target.canonical(table),
+        target.catalog().canonical(table),
         merging,
         mapping.targetColumns(),
         live,
-        merging.mode() == WriteMode.Replace && target.hasRows(table));
+        merging.mode() == WriteMode.Replace && target.catalog().hasRows(table));
   }
 
   public LiveTableWrite reinserting() {

@@ -63,7 +63,7 @@ final class NetRows implements RowReader {
     if (keeps) {
       conversions.addAll(conversions(context, shape.keyPairs()));
     }
-    converter = new Converter(conversions, context.target().rowLimit(copy.plan()), 0);
+    converter = new Converter(conversions, context.target().types().rowLimit(copy.plan()), 0);
   }
 
   /**
@@ -162,7 +162,8 @@ final class NetRows implements RowReader {
       }
     }
     Set<String> found = new HashSet<>();
-    for (Supplier<RowReader> slice : context.target().readBack(copy.plan().target(), columns, 1)) {
+    for (Supplier<RowReader> slice :
+        context.target().catalog().readBack(copy.plan().target(), columns, 1)) {
       try (RowReader rows = slice.get()) {
         while (rows.read(batch)) {
           IntStream.range(0, batch.size())

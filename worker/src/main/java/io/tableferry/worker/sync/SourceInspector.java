@@ -71,7 +71,7 @@ final class SourceInspector {
           PlanFindings findings = new PlanFindings();
           ColumnMapping mapping =
               new ColumnPlanner(context, findings, wantedFor(table), side.shape(), side.settings())
-                  .map(context.target().describe(table.copy.plan().target()));
+                  .map(context.target().catalog().describe(table.copy.plan().target()));
           findings.throwIfAny();
           if (!names(mapping.sourceColumns())
               .equals(names(table.copy.plan().mapping().sourceColumns()))) {
@@ -165,6 +165,7 @@ final class SourceInspector {
       Optional<String> change =
           context
               .target()
+              .catalog()
               .describe(plan.target())
               .flatMap(
                   live ->
@@ -179,6 +180,7 @@ final class SourceInspector {
   private void requireSameTarget(SyncedTable table) {
     if (!context
         .target()
+        .catalog()
         .idOf(table.copy.plan().target())
         .equals(Optional.of(requireNonNull(table.copy.proof()).tableId()))) {
       throw new MigrationException(

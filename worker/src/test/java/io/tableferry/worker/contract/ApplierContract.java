@@ -222,7 +222,9 @@ public abstract class ApplierContract extends RouteTest {
       List<TableCopy> history =
           target
               .ledger()
-              .history(LedgerKeys.ofTable(target.canonical(new TableName(it.targetSchema, table))));
+              .history(
+                  LedgerKeys.ofTable(
+                      target.catalog().canonical(new TableName(it.targetSchema, table))));
       return history.get(history.size() - 1);
     }
   }

@@ -218,7 +218,8 @@ public abstract class DirectApplierContract extends ApplierContract {
     TableCopy copy = copy("t");
     List<Column> columns = copy.plan().targetColumns();
     Batch live = new Batch(columns.size());
-    try (RowReader rows = openTarget().readBack(copy.plan().target(), columns, 1).get(0).get()) {
+    try (RowReader rows =
+        openTarget().catalog().readBack(copy.plan().target(), columns, 1).get(0).get()) {
       rows.read(live);
     }
     ChangeApplier replica = replica();

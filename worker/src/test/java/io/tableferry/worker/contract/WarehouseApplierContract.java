@@ -95,7 +95,7 @@ public abstract class WarehouseApplierContract extends ApplierContract {
     TableCopy copy = copy("t");
     List<Column> copied = copy.plan().targetColumns();
     Supplier<RowReader> model =
-        openTarget().readBack(copy("model").plan().target(), copied, 1).get(0);
+        openTarget().catalog().readBack(copy("model").plan().target(), copied, 1).get(0);
     Supplier<RowReader> writes =
         () -> {
           Batch all = new Batch(copied.size());

@@ -116,7 +116,7 @@ class PartitionCoverTest {
   }
 
   private Partitions cut(Source source, SourceRelation table) {
-    SourceTable shape = source.describe(table);
+    SourceTable shape = source.catalog().describe(table);
     RowSelection rows = new RowSelection(table, null, null);
     List<Column> keys = shape.columns().subList(0, shape.columns().size() - 1);
     int way = random.nextInt(8);
@@ -124,8 +124,8 @@ class PartitionCoverTest {
         new PartitionSearch(
             source,
             rows,
-            source.estimate(rows, keys),
-            source.layout(table, shape),
+            source.statistics().estimate(rows, keys),
+            source.statistics().layout(table, shape),
             shape,
             way == 0 ? List.of() : keys, // with no column to choose, the ranges are physical
             2 + random.nextInt(30),

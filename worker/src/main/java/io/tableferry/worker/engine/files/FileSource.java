@@ -23,7 +23,9 @@ import io.tableferry.worker.spi.FileTables;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.SourceCatalog;
 import io.tableferry.worker.spi.SourceDefinitions;
+import io.tableferry.worker.spi.SourceStatistics;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.StorageLayout;
 import io.tableferry.worker.spi.Throttle;
@@ -40,13 +42,23 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the very versions of the files that a plan lists. It has no catalog, and runs no SQL. */
-public final class FileSource implements Source {
+public final class FileSource implements Source, SourceCatalog, SourceStatistics {
   private final ConnectionSpec connection;
   private final Supplier<FileStore> store;
 
   public FileSource(ConnectionSpec connection, Secrets secrets) {
     this.connection = connection;
     this.store = Suppliers.memoize(() -> FileStore.open(connection, secrets));
+  }
+
+  @Override
+  public SourceCatalog catalog() {
+    return this;
+  }
+
+  @Override
+  public SourceStatistics statistics() {
+    return this;
   }
 
   @Override

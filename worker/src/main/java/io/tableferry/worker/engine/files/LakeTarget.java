@@ -20,11 +20,16 @@ import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.ValueRule;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.PartitionStore;
+import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.spi.TargetCatalog;
 import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.TargetPlanner;
+import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.support.staging.StagedFiles;
 import io.tableferry.worker.support.storage.FileStore;
 import io.tableferry.worker.support.storage.StoredFile;
@@ -37,7 +42,8 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Writes each table as a folder of Parquet files. docs/lake.md gives the protocol. */
-public final class LakeTarget implements Target {
+public final class LakeTarget
+    implements Target, TargetCatalog, TargetTypes, TargetPlanner, PartitionStore, Publisher {
   private final Migration migration;
   private final Secrets secrets;
   private final FileStore store;
@@ -55,6 +61,31 @@ public final class LakeTarget implements Target {
     this.ledgerFolder = FolderNames.ofLedger(ledgerSchema);
     this.ledger = new FileLedger(store, ledgerFolder);
     this.publisher = new FolderPublisher(store, ledger);
+  }
+
+  @Override
+  public TargetCatalog catalog() {
+    return this;
+  }
+
+  @Override
+  public TargetTypes types() {
+    return this;
+  }
+
+  @Override
+  public TargetPlanner planner() {
+    return this;
+  }
+
+  @Override
+  public PartitionStore partitions() {
+    return this;
+  }
+
+  @Override
+  public Publisher publisher() {
+    return this;
   }
 
   @Override

@@ -71,15 +71,17 @@ final class RenameSwap {
       if (!is(live, newId)) {
         putBack();
       }
-    } else if (refusal.isPresent() && target.exists(work)) {
+    } else if (refusal.isPresent() && target.catalog().exists(work)) {
       throw refusal.get();
     }
     if (is(live, newId)) {
       return true;
     }
-    if (target.exists(live)) {
-      target.hasRows(
-          live); // queues behind a first rename that is waiting for its lock, and will fail
+    if (target.catalog().exists(live)) {
+      target
+          .catalog()
+          .hasRows(
+              live); // queues behind a first rename that is waiting for its lock, and will fail
     }
     return false;
   }
@@ -90,7 +92,7 @@ final class RenameSwap {
     if (is(live, oldId)) {
       tables.drop(work); // or a frozen settler could rename it within a later attempt's swap
     } else if (refusal.isPresent() && is(aside, oldId) && !is(live, newId)) {
-      throw !target.exists(live)
+      throw !target.catalog().exists(live)
           ? refusal.get()
           : new MigrationException(
               Reason.TargetChanged,
@@ -112,7 +114,7 @@ final class RenameSwap {
   }
 
   private boolean is(TableName table, String id) {
-    return target.idOf(table).equals(Optional.of(id));
+    return target.catalog().idOf(table).equals(Optional.of(id));
   }
 
   private String objectId(TableName table) {

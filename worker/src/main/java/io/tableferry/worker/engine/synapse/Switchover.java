@@ -83,10 +83,11 @@ final class Switchover {
     Optional<TableName> fenced = tables.fence(proof.workTable());
     boolean published;
     if (!verified.plan().intoLiveTable()) {
-      published = fenced.isEmpty() && target.idOf(live).equals(Optional.of(proof.tableId()));
+      published =
+          fenced.isEmpty() && target.catalog().idOf(live).equals(Optional.of(proof.tableId()));
     } else if (fenced.isPresent()) {
       boolean hadRows = proof.publishedRows() > 0;
-      published = target.hasRows(fenced.get()) != hadRows;
+      published = target.catalog().hasRows(fenced.get()) != hadRows;
     } else {
       throw giveUp();
     }

@@ -61,6 +61,6 @@ final class SynapseMerge {
         plan.target(),
         requireNonNull(plan.merging()),
         plan.published(),
-        target.describe(plan.target()).orElseThrow(Ledger::lostRace));
+        target.catalog().describe(plan.target()).orElseThrow(Ledger::lostRace));
   }
 }

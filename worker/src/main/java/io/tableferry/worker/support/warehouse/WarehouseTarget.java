@@ -25,7 +25,7 @@ import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.TargetInventory;
-import io.tableferry.worker.spi.TransformingTarget;
+import io.tableferry.worker.spi.TransformDescriber;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.WarehouseCredential;
@@ -55,7 +55,7 @@ import org.jspecify.annotations.Nullable;
  * A target whose partitions are staged as files, and loaded by whoever publishes. See "Staged copy"
  * in docs/architecture.md.
  */
-public abstract class WarehouseTarget extends JdbcTarget implements TransformingTarget {
+public abstract class WarehouseTarget extends JdbcTarget implements TransformDescriber {
   protected final TSqlCatalog catalog = new TSqlCatalog(session);
   protected final CodePages codePages = new CodePages(session);
   protected final WriteMode mode;
@@ -310,6 +310,11 @@ public abstract class WarehouseTarget extends JdbcTarget implements Transforming
   public List<Supplier<RowReader>> readBack(
       TableName workTable, List<Column> columns, int maxSlices) {
     return ScanSlices.of(session, session::sibling, workTable, columns, maxSlices, label);
+  }
+
+  @Override
+  public Optional<TransformDescriber> transforms() {
+    return Optional.of(this);
   }
 
   @Override

@@ -74,7 +74,11 @@ class SqlServerPartitionTest extends PartitionContract {
     try (Source open = it.openSource()) {
       assertThat(List.of("plain", "some_rows", "on_top"))
           .map(name -> SourceRelation.of(new TableName(it.sourceSchema, name)))
-          .map(relation -> open.layout(relation, open.describe(relation)).repeatable())
+          .map(
+              relation ->
+                  open.statistics()
+                      .layout(relation, open.catalog().describe(relation))
+                      .repeatable())
           .containsExactly(true, false, false);
     }
   }
@@ -91,11 +95,13 @@ class SqlServerPartitionTest extends PartitionContract {
     SourceRelation table = SourceRelation.of(new TableName(it.sourceSchema, "t"));
 
     try (Source open = it.openSource()) {
-      List<Column> key = open.describe(table).columns().subList(0, 1);
-      assertThat(open.estimate(new RowSelection(table, "n <= 12000", null), key).rows())
+      List<Column> key = open.catalog().describe(table).columns().subList(0, 1);
+      assertThat(
+              open.statistics().estimate(new RowSelection(table, "n <= 12000", null), key).rows())
           .isBetween(9000L, 15_000L);
       RowSelection all = new RowSelection(table, null, null);
-      KeySample sample = open.sample(all, key, open.estimate(all, key), 2);
+      KeySample sample =
+          open.statistics().sample(all, key, open.statistics().estimate(all, key), 2);
       assertThat(sample.seen()).isBetween(2000L, 8000L);
       assertThat(open.count(new RowSelection(table, null, sample.cut(null).partitions().range(0))))
           .isBetween(9000L, 15_000L);

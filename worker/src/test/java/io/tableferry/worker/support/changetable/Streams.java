@@ -36,7 +36,7 @@ public final class Streams {
 
   public static CapturedTable captured(Source source, String schema, String table) {
     TableName name = new TableName(schema, table);
-    List<Column> columns = source.describe(SourceRelation.of(name)).columns();
+    List<Column> columns = source.catalog().describe(SourceRelation.of(name)).columns();
     return new CapturedTable(name, columns, List.of(columns.get(0).name()));
   }
 

@@ -13,6 +13,8 @@ import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.SourceCatalog;
+import io.tableferry.worker.spi.SourceStatistics;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.StorageLayout;
 import io.tableferry.worker.spi.Throttle;
@@ -27,7 +29,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** The queries that every SQL source answers alike. */
-public abstract class JdbcSource implements Source {
+public abstract class JdbcSource implements Source, SourceCatalog, SourceStatistics {
   protected static final String NO_ROWS = "1 = 0";
 
   protected final Session session;
@@ -58,6 +60,16 @@ public abstract class JdbcSource implements Source {
 
   /** Comes before each statement that holds this text of a user's, and throws to refuse it. */
   protected void admit(SqlText text) {}
+
+  @Override
+  public SourceCatalog catalog() {
+    return this;
+  }
+
+  @Override
+  public SourceStatistics statistics() {
+    return this;
+  }
 
   @Override
   public SourceTable describe(SourceRelation relation) {

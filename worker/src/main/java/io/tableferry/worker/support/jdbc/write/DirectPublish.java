@@ -9,7 +9,7 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.LiveTableWrite;
-import io.tableferry.worker.spi.Target.Verified;
+import io.tableferry.worker.spi.Publisher.Verified;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.LockWaits.Mode;
 import io.tableferry.worker.support.jdbc.Session;

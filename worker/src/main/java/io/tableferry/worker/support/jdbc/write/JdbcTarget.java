@@ -14,9 +14,14 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.PartitionStore;
+import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.RunOnceLog;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.spi.TargetCatalog;
+import io.tableferry.worker.spi.TargetPlanner;
+import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.ledger.LedgerDdl;
@@ -29,7 +34,14 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** What every SQL target does alike, whether it is loaded directly or through staged files. */
-public abstract class JdbcTarget implements Target, LedgerDdl {
+public abstract class JdbcTarget
+    implements Target,
+        TargetCatalog,
+        TargetTypes,
+        TargetPlanner,
+        PartitionStore,
+        Publisher,
+        LedgerDdl {
   protected final Session session;
   protected final Dialect dialect;
   protected final SqlLedger ledger;
@@ -50,6 +62,31 @@ public abstract class JdbcTarget implements Target, LedgerDdl {
     this.dialect = session.dialect();
     this.ledgerSchema = ledgerSchema;
     this.ledger = ledgerKind.open(session, this, ledgerSchema);
+  }
+
+  @Override
+  public TargetCatalog catalog() {
+    return this;
+  }
+
+  @Override
+  public TargetTypes types() {
+    return this;
+  }
+
+  @Override
+  public TargetPlanner planner() {
+    return this;
+  }
+
+  @Override
+  public PartitionStore partitions() {
+    return this;
+  }
+
+  @Override
+  public Publisher publisher() {
+    return this;
   }
 
   @Override

@@ -43,7 +43,7 @@ public abstract class SqlApplier implements ChangeApplier {
     this.syncKey = LedgerKeys.hash(List.of("sync", owner)).substring(0, 16);
   }
 
-  /** For {@link Target#takeOver}. */
+  /** For {@link Target#fence}. */
   protected final SessionTag tag(long startedAt) {
     return new SessionTag(syncKey, 0, SessionTag.Role.Sync, 0, startedAt);
   }

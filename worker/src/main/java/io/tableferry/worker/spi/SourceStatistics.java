@@ -1,0 +1,39 @@
+package io.tableferry.worker.spi;
+
+import io.tableferry.worker.model.KeySample;
+import io.tableferry.worker.model.Partitions;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SizeEstimate;
+import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.rows.Column;
+import java.util.List;
+import java.util.Optional;
+
+/** What planning asks a source in order to cut a table into even partitions. */
+public interface SourceStatistics {
+
+  /** From statistics or a sample; by a count where there is neither. */
+  SizeEstimate estimate(RowSelection rows, List<Column> columns);
+
+  /** The shape is without computed columns. */
+  StorageLayout layout(SourceRelation relation, SourceTable shape);
+
+  /** Whether a column can be part of a key to {@link #sample}. */
+  boolean canOrder(Column column);
+
+  /** Enough of the rows' keys to cut so many partitions. Only those are sorted. */
+  KeySample sample(RowSelection rows, List<Column> key, SizeEstimate size, int partitions);
+
+  /**
+   * The least and greatest value of a column; empty if there are none, or they cannot be written as
+   * literals.
+   */
+  Optional<Partitions.Bounds> span(RowSelection rows, Column column);
+
+  /**
+   * False if the selection's range names storage that has since been rewritten or partitioned anew.
+   */
+  default boolean hasStorageOf(RowSelection rows) {
+    return true;
+  }
+}

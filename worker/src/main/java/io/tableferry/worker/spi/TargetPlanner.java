@@ -1,0 +1,46 @@
+package io.tableferry.worker.spi;
+
+import io.tableferry.api.TableSelector;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.rows.Column;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The part of planning that only the target can do. It changes no table. */
+public interface TargetPlanner {
+
+  /** Fails unless the place where rows are staged, if there is one, can be used. */
+  default void checkStaging(boolean mayWrite) {}
+
+  /** What is worth knowing about this target as a whole before tables are copied into it. */
+  default List<String> warnings() {
+    return List.of();
+  }
+
+  /**
+   * Why such a table cannot be created, if there is a reason; each completes "the target table …".
+   */
+  List<String> problemsWithCreating(TableName table, List<Column> columns);
+
+  /**
+   * Adds to a table's plan what only this target can decide. It changes nothing in the target, and
+   * throws if the plan cannot be carried out.
+   *
+   * @param notes takes what is worth knowing about the table
+   */
+  default TablePlan complete(TablePlan plan, TableSelector selector, Consumer<String> notes) {
+    return plan;
+  }
+
+  /**
+   * The DDL that a run would execute to create a plan's table, written with the table's final name;
+   * or to alter it if it is there. It changes nothing.
+   */
+  List<String> statementsFor(TablePlan plan);
+
+  /** How many tables, indexes and constraints one transaction can lock. */
+  default long lockBudget() {
+    return Long.MAX_VALUE;
+  }
+}
