@@ -103,8 +103,14 @@ public final class PublishStep {
     if (current.state() != TableCopy.State.Copying) {
       throw Ledger.lostRace();
     }
-    Publisher.Checks checks = new Verifier(context, current, shares, emptySource, otherLedgers);
-    VerificationResult proof = target.publisher().verify(current, checks);
+    Verifier checks = new Verifier(context, current, shares, emptySource, otherLedgers);
+    Publisher.Attempt attempt = target.publisher().attempt(current, checks);
+    VerificationResult proof;
+    try {
+      proof = attempt.prepare(checks.verify(attempt.gather()));
+    } catch (MigrationException e) {
+      throw attempt.failed(e);
+    }
     emptySource.checkTransform(current, proof);
     counters.beforePublishing(current.plan(), proof.workTable());
     return new Publisher.Verified(current, proof, checks);

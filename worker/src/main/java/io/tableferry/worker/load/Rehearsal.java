@@ -9,7 +9,6 @@ import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
-import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.rows.Batch;
@@ -37,9 +36,6 @@ public final class Rehearsal {
   private final Target target;
   private final int sampleRows;
   private final PlanFindings findings;
-
-  /** Ends a verification once the rows are compared: keys and indexes say little of a sample. */
-  private static final class Verified extends RuntimeException {}
 
   public Rehearsal(StepContext context, int sampleRows, PlanFindings findings) {
     this.context = context;
@@ -125,29 +121,18 @@ public final class Rehearsal {
     }
   }
 
+  /** Builds no keys or indexes, since they say little about a sample. */
   private void verify(TableCopy copy, Receipt receipt) {
+    Publisher.Attempt attempt = target.publisher().attempt(copy, () -> {});
     try {
-      target
-          .publisher()
-          .verify(
-              copy,
-              new Publisher.Checks() {
-                @Override
-                public VerificationResult verify(TableName workTable) {
-                  if (!ReadBack.whole(context, copy.plan(), workTable, sampleRows)
-                      .equals(receipt.checksum())) {
-                    throw new MigrationException(
-                        Reason.VerificationFailed,
-                        "the rows in the target differ from those read from the source. A real run would not publish them.");
-                  }
-                  throw new Verified();
-                }
-
-                @Override
-                public void recheckLiveTable() {}
-              });
-    } catch (Verified expected) {
-      // A warehouse loads its work table only as it verifies, so this is the way to it.
+      if (!ReadBack.whole(context, copy.plan(), attempt.gather(), sampleRows)
+          .equals(receipt.checksum())) {
+        throw new MigrationException(
+            Reason.VerificationFailed,
+            "the rows in the target differ from those read from the source. A real run would not publish them.");
+      }
+    } catch (MigrationException e) {
+      throw attempt.failed(e);
     }
   }
 

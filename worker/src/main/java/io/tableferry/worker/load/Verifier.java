@@ -39,7 +39,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What must be true of a copy before it is published. */
-final class Verifier implements Publisher.Checks {
+final class Verifier implements Publisher.LiveTableCheck {
 
   private static final Duration MAX_IDLE = Duration.ofMinutes(1);
 
@@ -85,8 +85,7 @@ final class Verifier implements Publisher.Checks {
     }
   }
 
-  @Override
-  public VerificationResult verify(TableName workTable) {
+  VerificationResult verify(TableName workTable) {
     Collection<Receipt> receipts = new TreeMap<>(target.partitions().receipts(copy)).values();
     if (receipts.size() != plan.partitions().count()) {
       throw failed(

@@ -1,5 +1,6 @@
 package io.tableferry.worker.spi;
 
+import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.VerificationResult;
@@ -8,8 +9,8 @@ import java.util.List;
 /** Verifies loaded copies and makes them visible. See docs/internals/publish-protocols.md. */
 public interface Publisher {
 
-  /** Gathers a copy's rows in a work table, and checks them there. Readers see nothing yet. */
-  VerificationResult verify(TableCopy copy, Checks checks);
+  /** Starts an attempt to make a loaded copy ready for {@link #publish}. */
+  Attempt attempt(TableCopy copy, LiveTableCheck check);
 
   /**
    * Shows the copies' rows to readers, and records that: in one transaction where the engine
@@ -20,14 +21,26 @@ public interface Publisher {
   /** Finds out how the publish of a Verified copy ended, and records that. */
   void recover(TableCopy copy);
 
+  /** One worker's attempt at one copy. Readers of the live table see nothing of it. */
+  interface Attempt {
+    /** Gathers the copy's rows in one work table, where the caller verifies them. */
+    TableName gather();
+
+    /** Builds the keys of the verified rows, or runs their transform. */
+    VerificationResult prepare(VerificationResult verified);
+
+    /** Cleans up after gathering, verifying or preparing has failed. Returns the error to throw. */
+    default MigrationException failed(MigrationException error) {
+      return error;
+    }
+  }
+
   /** A copy that is ready to be published. */
-  record Verified(TableCopy copy, VerificationResult proof, Checks checks) {}
+  record Verified(TableCopy copy, VerificationResult proof, LiveTableCheck check) {}
 
-  /** What must hold for a publish. Each throws if it does not. */
-  interface Checks {
-    VerificationResult verify(TableName workTable);
-
-    /** To be called as late as can be, with writers locked out where the engine allows. */
+  /** The one check that an engine runs itself, because it must run under the engine's locks. */
+  interface LiveTableCheck {
+    /** Throws if the live table is no longer as planned. Call it as late as possible. */
     void recheckLiveTable();
   }
 }

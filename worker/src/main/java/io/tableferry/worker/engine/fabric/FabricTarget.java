@@ -191,35 +191,44 @@ public final class FabricTarget extends WarehouseTarget {
     return WarehouseCredential.forFabricCopy(storage);
   }
 
-  /** Loads and checks a work table of a new attempt. */
   @Override
-  public VerificationResult verify(TableCopy copy, Checks checks) {
+  public Attempt attempt(TableCopy copy, LiveTableCheck check) {
     WorkTables tables = workTables(copy);
     WorkTables.Attempt attempt = tables.newAttempt();
     TableName landing = attempt.landing();
     boolean transforms = copy.plan().transform() != null;
     TableName loaded = transforms ? attempt.staged() : attempt.work();
-    try {
-      checks.recheckLiveTable(); // early too, as the load may take hours
-      fill(copy, landing, loaded);
-      tables.drop(landing);
-      VerificationResult proof = checks.verify(loaded);
-      if (transforms) {
+    return new Attempt() {
+      @Override
+      public TableName gather() {
+        check.recheckLiveTable(); // early too, as the load may take hours
+        fill(copy, landing, loaded);
+        tables.drop(landing);
+        return loaded;
+      }
+
+      @Override
+      public VerificationResult prepare(VerificationResult verified) {
+        if (!transforms) {
+          return verified;
+        }
         session.execute(
             createTable(attempt.work(), copy.plan().published().targetColumns(), List.of()));
-        return transform(copy, attempt, proof, "");
+        return transform(copy, attempt, verified, "");
       }
-      return proof;
-    } catch (MigrationException e) {
-      TableCopy current = ledger.reload(copy);
-      boolean keptForInspection =
-          e.reason() == Reason.VerificationFailed && e.failure().equals(current.failure());
-      Stream.of(landing, loaded, attempt.work())
-          .distinct()
-          .filter(table -> !(keptForInspection && table.equals(loaded)))
-          .forEach(tables::drop);
-      throw current.state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
-    }
+
+      @Override
+      public MigrationException failed(MigrationException e) {
+        TableCopy current = ledger.reload(copy);
+        boolean keptForInspection =
+            e.reason() == Reason.VerificationFailed && e.failure().equals(current.failure());
+        Stream.of(landing, loaded, attempt.work())
+            .distinct()
+            .filter(table -> !(keptForInspection && table.equals(loaded)))
+            .forEach(tables::drop);
+        return current.state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
+      }
+    };
   }
 
   private void fill(TableCopy copy, TableName landingTable, TableName filled) {
@@ -315,7 +324,7 @@ public final class FabricTarget extends WarehouseTarget {
     for (Verified table : tables) {
       TablePlan plan = table.copy().plan();
       try {
-        table.checks().recheckLiveTable();
+        table.check().recheckLiveTable();
         makeRoomFor(plan); // a batch cannot name a column that it adds
         PublishScript script = new PublishScript(session, this, label(), plan, table.proof());
         first.add(script.holdWorkTable());
@@ -341,7 +350,7 @@ public final class FabricTarget extends WarehouseTarget {
         ledger.abandonIfRowsAreAtFault(table.copy(), failure);
       }
       if (failure.reason() == Reason.StatementFailed) {
-        table.checks().recheckLiveTable(); // it may say why in plainer words
+        table.check().recheckLiveTable(); // it may say why in plainer words
       }
     }
     return failure;

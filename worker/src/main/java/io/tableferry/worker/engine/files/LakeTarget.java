@@ -296,42 +296,52 @@ public final class LakeTarget
   }
 
   @Override
-  public VerificationResult verify(TableCopy copy, Checks checks) {
-    try {
-      checks.recheckLiveTable();
-      return checks.verify(loadedTable(copy).orElseThrow());
-    } catch (MigrationException e) {
-      // A retry must not resume with a damaged file.
-      if (e.reason() == Reason.UnreadableFile
-          && e.failure().message().startsWith(staged(copy).folder())) {
-        ledger.abandon(
-            copy,
-            new Failure(
-                Reason.VerificationFailed,
-                "a staged file is damaged, so it was not published. Retry to copy it again."));
+  public Attempt attempt(TableCopy copy, LiveTableCheck check) {
+    return new Attempt() {
+      @Override
+      public TableName gather() {
+        check.recheckLiveTable();
+        return loadedTable(copy).orElseThrow();
       }
-      // Another publisher may have taken the files away.
-      throw ledger.reload(copy).state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
-    }
+
+      @Override
+      public VerificationResult prepare(VerificationResult verified) {
+        return verified;
+      }
+
+      @Override
+      public MigrationException failed(MigrationException e) {
+        // A retry must not resume with a damaged file.
+        if (e.reason() == Reason.UnreadableFile
+            && e.failure().message().startsWith(staged(copy).folder())) {
+          ledger.abandon(
+              copy,
+              new Failure(
+                  Reason.VerificationFailed,
+                  "a staged file is damaged, so it was not published. Retry to copy it again."));
+        }
+        // Another publisher may have taken the files away.
+        return ledger.reload(copy).state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
+      }
+    };
   }
 
-  /** No store changes two folders at once, so tables are published one after another. */
   @Override
   public void publish(List<Verified> tables) {
     for (Verified table : tables) {
       TableCopy verified = table.copy().verified(table.proof());
-      publisher.rollForward(verified, commit(verified, table.checks()));
+      publisher.rollForward(verified, commit(verified, table.check()));
       if (ledger.reload(verified).state() != TableCopy.State.Published) {
         throw Ledger.lostRace();
       }
     }
   }
 
-  private FolderSwap commit(TableCopy verified, Checks checks) {
+  private FolderSwap commit(TableCopy verified, LiveTableCheck check) {
     try {
       // Listed before the check, so that no file is deleted which that has not seen.
       List<StoredFile> present = filesOf(verified.plan().target());
-      checks.recheckLiveTable();
+      check.recheckLiveTable();
       StagedFiles staged = staged(verified);
       List<StoredFile> rows = staged.claimedFiles();
       // After the listing: claims are only ever deleted, so none was missing from it.

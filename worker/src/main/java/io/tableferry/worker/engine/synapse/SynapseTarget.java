@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.synapse;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tableferry.api.ConnectionType;
 import io.tableferry.api.LoadMethod;
 import io.tableferry.api.TableSelector;
@@ -45,6 +47,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A Synapse dedicated SQL pool as a staged target. docs/synapse.md and docs/architecture.md give
@@ -247,12 +250,12 @@ public final class SynapseTarget extends WarehouseTarget {
     for (Verified table : tables) {
       try {
         if (checkAgain) {
-          table.checks().recheckLiveTable();
+          table.check().recheckLiveTable();
         }
         if (SynapseMerge.publishes(table.copy().plan())) {
           merge.publish(table.copy(), table.proof());
         } else {
-          switchOver(table.copy(), table.proof(), table.checks());
+          switchOver(table.copy(), table.proof(), table.check());
         }
       } catch (MigrationException e) {
         // Its rows may be what the check has found, if a successor has published it.
@@ -262,7 +265,7 @@ public final class SynapseTarget extends WarehouseTarget {
     }
   }
 
-  private void switchOver(TableCopy copy, VerificationResult proof, Checks checks) {
+  private void switchOver(TableCopy copy, VerificationResult proof, LiveTableCheck check) {
     TableCopy verified = copy.verified(proof);
     if (copy.plan().swaps()) {
       requireSwappable(copy.plan(), proof);
@@ -277,51 +280,63 @@ public final class SynapseTarget extends WarehouseTarget {
           throw Ledger.lostRace(); // a successor has fenced this attempt off
         }
         recover(verified);
-        explain(copy, checks);
+        explain(copy, check);
       }
       throw e;
     }
     ledger.move(verified, TableCopy.State.Verified, TableCopy.State.Published, proof);
   }
 
-  /** Loads and checks a work table of a new attempt. */
   @Override
-  public VerificationResult verify(TableCopy copy, Checks checks) {
+  public Attempt attempt(TableCopy copy, LiveTableCheck check) {
     WorkTables tables = workTables(copy);
     WorkTables.Attempt attempt = tables.newAttempt();
-    try {
-      checks.recheckLiveTable(); // early too, as the load may take hours
-      TablePlan plan = copy.plan();
-      makeRoomFor(plan); // first, since the work table is made in its image
-      TableShape shape = workShape(plan);
-      VerificationResult proof;
-      if (plan.transform() == null) {
-        gather(copy, attempt, attempt.work(), shape);
-        proof = checks.verify(attempt.work());
-      } else {
-        gather(copy, attempt, attempt.staged(), TableShape.heap(plan.targetColumns()));
-        VerificationResult staged = checks.verify(attempt.staged());
-        session.execute(shape.create(dialect, attempt.work()));
-        proof = transform(copy, attempt, staged, TableShape.heap(List.of()).options());
-      }
-      checks.recheckLiveTable();
-      if (SynapseMerge.publishes(copy.plan())) {
-        merge.check(copy, proof);
-      }
-      return proof;
-    } catch (MigrationException e) {
-      TableCopy current = ledger.reload(copy);
-      boolean keptForInspection =
-          e.reason() == Reason.VerificationFailed && e.failure().equals(current.failure());
-      tables.drop(attempt.landing());
-      if (!keptForInspection) {
-        tables.drop(attempt.work());
-        if (copy.plan().transform() != null) {
-          tables.drop(attempt.staged());
+    TablePlan plan = copy.plan();
+    return new Attempt() {
+      private @Nullable TableShape shape;
+
+      @Override
+      public TableName gather() {
+        check.recheckLiveTable(); // early too, as the load may take hours
+        makeRoomFor(plan); // first, since the work table is made in its image
+        shape = workShape(plan);
+        if (plan.transform() == null) {
+          fill(copy, attempt, attempt.work(), shape);
+          return attempt.work();
         }
+        fill(copy, attempt, attempt.staged(), TableShape.heap(plan.targetColumns()));
+        return attempt.staged();
       }
-      throw current.state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
-    }
+
+      @Override
+      public VerificationResult prepare(VerificationResult verified) {
+        VerificationResult proof = verified;
+        if (plan.transform() != null) {
+          session.execute(requireNonNull(shape).create(dialect, attempt.work()));
+          proof = transform(copy, attempt, verified, TableShape.heap(List.of()).options());
+        }
+        check.recheckLiveTable();
+        if (SynapseMerge.publishes(plan)) {
+          merge.check(copy, proof);
+        }
+        return proof;
+      }
+
+      @Override
+      public MigrationException failed(MigrationException e) {
+        TableCopy current = ledger.reload(copy);
+        boolean keptForInspection =
+            e.reason() == Reason.VerificationFailed && e.failure().equals(current.failure());
+        tables.drop(attempt.landing());
+        if (!keptForInspection) {
+          tables.drop(attempt.work());
+          if (plan.transform() != null) {
+            tables.drop(attempt.staged());
+          }
+        }
+        return current.state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
+      }
+    };
   }
 
   private TableShape workShape(TablePlan plan) {
@@ -335,8 +350,7 @@ public final class SynapseTarget extends WarehouseTarget {
     return plan.swaps() ? live.with(columnsAfterSwap(plan)) : live;
   }
 
-  private void gather(
-      TableCopy copy, WorkTables.Attempt attempt, TableName table, TableShape shape) {
+  private void fill(TableCopy copy, WorkTables.Attempt attempt, TableName table, TableShape shape) {
     TablePlan plan = copy.plan();
     WorkTableLoader gathering = new WorkTableLoader(session, label(), plan, table, shape);
     switch (plan.loadingOrDefault().method()) {
@@ -350,9 +364,9 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   /** Says in plain words why a switch or rename was refused, if the live table shows it. */
-  private void explain(TableCopy copy, Checks checks) {
+  private void explain(TableCopy copy, LiveTableCheck check) {
     try {
-      checks.recheckLiveTable();
+      check.recheckLiveTable();
     } catch (MigrationException e) {
       throw ledger.reload(copy).state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
     }

@@ -183,7 +183,7 @@ final class DirectPublish {
   /** Renames a new table into place, or reads what a live one is like now that it is locked. */
   private Optional<LiveTableWrite> takeHold(Verified table) {
     TablePlan plan = table.copy().plan();
-    table.checks().recheckLiveTable();
+    table.check().recheckLiveTable();
     if (!plan.intoLiveTable()) {
       target.rename(table.proof().workTable(), plan.target().name());
       return Optional.empty();

@@ -89,19 +89,28 @@ public abstract class DirectTarget extends JdbcTarget {
   }
 
   @Override
-  public VerificationResult verify(TableCopy copy, Checks checks) {
-    VerificationResult proof = checks.verify(copy.workTable(ledgerSchema));
-    try {
-      if (copy.plan().intoLiveTable()) {
-        writer.requireUsableKeys(copy.plan(), proof);
-      } else {
-        buildKeys(copy);
+  public Attempt attempt(TableCopy copy, LiveTableCheck check) {
+    return new Attempt() {
+      @Override
+      public TableName gather() {
+        return copy.workTable(ledgerSchema);
       }
-    } catch (MigrationException e) {
-      ledger.abandonIfRowsAreAtFault(copy, e);
-      throw e;
-    }
-    return proof;
+
+      @Override
+      public VerificationResult prepare(VerificationResult verified) {
+        try {
+          if (copy.plan().intoLiveTable()) {
+            writer.requireUsableKeys(copy.plan(), verified);
+          } else {
+            buildKeys(copy);
+          }
+        } catch (MigrationException e) {
+          ledger.abandonIfRowsAreAtFault(copy, e);
+          throw e;
+        }
+        return verified;
+      }
+    };
   }
 
   @Override
