@@ -1,5 +1,6 @@
 package io.tableferry.e2e;
 
+import static io.tableferry.testkit.FaultPoints.STORE_RECEIPT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -49,7 +50,7 @@ class InterruptionTest extends ClusterCase {
   @ResourceLock("operator")
   void sigkillOfWorkersTheOperatorAndThePublisher() throws Exception {
 
-    Hold committed = targetProxy.holdReply("row_count, digest) SELECT", 1, 0);
+    Hold committed = targetProxy.holdReply(STORE_RECEIPT, 1, 0);
     Hold verifying = holdVerification();
 
     Hold midPartition = startAndHoldMidPartition(1);
@@ -143,7 +144,7 @@ class InterruptionTest extends ClusterCase {
   @Test
   void sigkillOfTheHolderWhileMoneyMovesStillPublishesOneState() throws Exception {
     source.execute("CREATE TABLE hr.accounts AS SELECT n, 100 AS v FROM generate_series(1, 300) n");
-    Hold committed = targetProxy.holdReply("row_count, digest) SELECT", 1, 0);
+    Hold committed = targetProxy.holdReply(STORE_RECEIPT, 1, 0);
     namespace.apply(runtime.all());
     namespace.migrate(
         "parallelism: 1, tables: [{schema: hr, name: accounts, partitioning: {column: n, count: 2}}]");

@@ -1,5 +1,6 @@
 package io.tableferry.worker.contract;
 
+import static io.tableferry.testkit.FaultPoints.STORE_RECEIPT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
@@ -17,7 +18,6 @@ import org.junit.jupiter.api.Test;
 public abstract class ConsistencyContract extends RouteTest {
   protected static final String TABLE =
       "name: t, partitioning: {column: n, count: 3, lowerBound: 1, upperBound: 300}";
-  protected static final String RECEIPT = "row_count, digest) SELECT";
   protected static final int ACCOUNTS = 300;
 
   protected FaultProxy targetProxy;
@@ -111,7 +111,7 @@ public abstract class ConsistencyContract extends RouteTest {
   }
 
   protected Hold afterAPartitionCommits() {
-    return targetProxy.holdReply(RECEIPT, 1, 0);
+    return targetProxy.holdReply(STORE_RECEIPT, 1, 0);
   }
 
   /** Runs a migration, and makes a change when its first partition has been copied. */

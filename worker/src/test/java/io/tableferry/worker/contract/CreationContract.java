@@ -1,5 +1,6 @@
 package io.tableferry.worker.contract;
 
+import static io.tableferry.testkit.FaultPoints.SET_COPY_STATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -206,7 +207,7 @@ public abstract class CreationContract extends ProxiedTest {
     killAt(
         proxy.holdReply("a_pkey" + target().quote("").substring(1) + " PRIMARY KEY", 0, 0), spec);
     tables.inSource("SELECT nextval('$.a_id_seq')");
-    killAt(proxy.holdReply("SET copy_state", 0, 0), spec);
+    killAt(proxy.holdReply(SET_COPY_STATE, 0, 0), spec);
     killAt(proxy.holdReply("FOREIGN KEY (", 0, 0), spec);
     it.run(spec).assertSucceeded();
 

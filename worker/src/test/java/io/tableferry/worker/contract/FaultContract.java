@@ -1,5 +1,9 @@
 package io.tableferry.worker.contract;
 
+import static io.tableferry.testkit.FaultPoints.COUNT_SOURCE;
+import static io.tableferry.testkit.FaultPoints.POSTGRES_READ;
+import static io.tableferry.testkit.FaultPoints.SET_COPY_STATE;
+import static io.tableferry.testkit.FaultPoints.STORE_RECEIPT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -35,9 +39,7 @@ public abstract class FaultContract extends RouteTest {
           .sorted()
           .toList();
 
-  private static final String READ = "COPY (SELECT";
   private static final String SECOND_PARTITION = "\"n\" >= 3001";
-  private static final String SOURCE_COUNT = "SELECT count(*)";
 
   protected FaultProxy sourceProxy;
   protected FaultProxy targetProxy;
@@ -49,17 +51,17 @@ public abstract class FaultContract extends RouteTest {
 
   /** Holds the first partition just before it would become final. */
   protected Hold beforeAPartitionCommits() {
-    return targetProxy.holdRequest("row_count, digest) SELECT", 1);
+    return targetProxy.holdRequest(STORE_RECEIPT, 1);
   }
 
   /** Lets the first partition become final, and keeps that from the worker. */
   protected Hold afterAPartitionCommits() {
-    return targetProxy.holdReply("row_count, digest) SELECT", 1, 0);
+    return targetProxy.holdReply(STORE_RECEIPT, 1, 0);
   }
 
   /** Part of the first statement that a publisher sends once it has verified. */
   protected String publishStatement() {
-    return "SET copy_state";
+    return SET_COPY_STATE;
   }
 
   @BeforeEach
@@ -95,7 +97,7 @@ public abstract class FaultContract extends RouteTest {
     it.run(TABLE).assertSucceeded();
 
     assertPublished();
-    assertThat(sourceProxy.timesSent(READ))
+    assertThat(sourceProxy.timesSent(POSTGRES_READ))
         .as("reads: only the killed partition twice")
         .isEqualTo(4);
   }
@@ -107,7 +109,7 @@ public abstract class FaultContract extends RouteTest {
     it.run(TABLE).assertSucceeded();
 
     assertPublished();
-    assertThat(sourceProxy.timesSent(READ)).isEqualTo(3);
+    assertThat(sourceProxy.timesSent(POSTGRES_READ)).isEqualTo(3);
   }
 
   @Test
@@ -118,7 +120,7 @@ public abstract class FaultContract extends RouteTest {
     it.run(TABLE).assertSucceeded();
 
     assertPublished();
-    assertThat(sourceProxy.timesSent(READ)).isEqualTo(3);
+    assertThat(sourceProxy.timesSent(POSTGRES_READ)).isEqualTo(3);
   }
 
   @Test
@@ -136,14 +138,14 @@ public abstract class FaultContract extends RouteTest {
 
   @Test
   protected void twoWorkersCopyOnePartitionAndTheOlderWins() throws Exception {
-    Hold older = sourceProxy.holdReply(READ, 0, 400_000);
+    Hold older = sourceProxy.holdReply(POSTGRES_READ, 0, 400_000);
     CompletableFuture<Outcome> first = runInBackground();
     older.awaitReached();
-    Hold younger = sourceProxy.holdReply(READ, 0, 400_000);
+    Hold younger = sourceProxy.holdReply(POSTGRES_READ, 0, 400_000);
     CompletableFuture<Outcome> second = runInBackground();
     younger.awaitReached();
 
-    Hold verifying = sourceProxy.holdRequest(SOURCE_COUNT, 0);
+    Hold verifying = sourceProxy.holdRequest(COUNT_SOURCE, 0);
     older.release();
     verifying.awaitReached();
     younger.release();
@@ -171,7 +173,7 @@ public abstract class FaultContract extends RouteTest {
 
   @Test
   protected void aWorkerOfAnOlderEpochChangesNothing() throws Exception {
-    Hold frozen = sourceProxy.holdRequest(SOURCE_COUNT, 0);
+    Hold frozen = sourceProxy.holdRequest(COUNT_SOURCE, 0);
     CompletableFuture<Outcome> first = runInBackground();
     frozen.awaitReached();
     it.name = "other";
@@ -263,7 +265,7 @@ public abstract class FaultContract extends RouteTest {
 
   /** Runs the migration, and makes a change when all is loaded and nothing yet verified. */
   protected Outcome runChanging(Runnable change) throws Exception {
-    Hold verifying = sourceProxy.holdRequest(SOURCE_COUNT, 0);
+    Hold verifying = sourceProxy.holdRequest(COUNT_SOURCE, 0);
     CompletableFuture<Outcome> run = runInBackground();
     verifying.awaitReached();
     change.run();

@@ -1,5 +1,6 @@
 package io.tableferry.worker.contract;
 
+import static io.tableferry.testkit.FaultPoints.READ_MEMBERS;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -363,7 +364,7 @@ public abstract class ModeContract extends RouteTest {
 
       // This one stays frozen with all its locks, until a successor that has planned already ends
       // it.
-      Hold planned = proxy.holdRequest("SELECT members FROM", 0);
+      Hold planned = proxy.holdRequest(READ_MEMBERS, 0);
       CompletableFuture<Outcome> successor = inBackground(ALL);
       planned.awaitReached();
       Hold frozen = proxy.holdReply("INSERT INTO " + it.inTarget("c"), 0, 0);

@@ -1,5 +1,6 @@
 package io.tableferry.worker.contract;
 
+import static io.tableferry.testkit.FaultPoints.STORE_RECEIPT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -33,7 +34,7 @@ public abstract class SharedSnapshotContract extends ConsistencyContract {
 
       assertPublishedWithTheTotal(outcome, "t");
     }
-    assertThat(targetProxy.timesSent(RECEIPT)).isEqualTo(3);
+    assertThat(targetProxy.timesSent(STORE_RECEIPT)).isEqualTo(3);
     assertNoSnapshotIsLeft();
   }
 
@@ -46,7 +47,7 @@ public abstract class SharedSnapshotContract extends ConsistencyContract {
         .containsPattern("consistency (Snapshot|Unchanged) as of");
 
     assertThat(balances("t").stream().mapToInt(balance -> balance).sum()).isEqualTo(100 * ACCOUNTS);
-    assertThat(targetProxy.timesSent(RECEIPT)).isEqualTo(3);
+    assertThat(targetProxy.timesSent(STORE_RECEIPT)).isEqualTo(3);
     assertNoSnapshotIsLeft();
   }
 

@@ -1,5 +1,6 @@
 package io.tableferry.worker.contract;
 
+import static io.tableferry.testkit.FaultPoints.SET_COPY_STATE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -96,7 +97,7 @@ public abstract class SyncContract extends RouteTest {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
       for (int kill = 0; kill < kills(); kill++) {
         // Its held connection stays open, as that of a worker on a lost node does.
-        FaultProxy.Hold moment = kill == 0 ? proxy.holdRequest("SET copy_state", 0) : null;
+        FaultProxy.Hold moment = kill == 0 ? proxy.holdRequest(SET_COPY_STATE, 0) : null;
         int seen = states.size();
         try (CliProcess worker = it.start(tables)) {
           if (moment == null) {

@@ -1,5 +1,7 @@
 package io.tableferry.worker.contract;
 
+import static io.tableferry.testkit.FaultPoints.ADVANCE_BATCH;
+import static io.tableferry.testkit.FaultPoints.WAREHOUSE_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -25,7 +27,6 @@ import org.junit.jupiter.api.Test;
 
 /** What a pool and a Fabric warehouse do with batches, beyond what every SQL target does. */
 public abstract class WarehouseApplierContract extends ApplierContract {
-  protected static final String TRANSACTION = "SET batch_no";
 
   private FaultProxy proxy;
 
@@ -132,7 +133,7 @@ public abstract class WarehouseApplierContract extends ApplierContract {
     TableChanges fresh = changes("t", "1|11|W");
     FaultProxy proxy = proxied();
     ChangeApplier zombie = claimed(1);
-    Hold frozen = proxy.holdRequest(TRANSACTION, 0);
+    Hold frozen = proxy.holdRequest(ADVANCE_BATCH, 0);
     CompletableFuture<Throwable> woken =
         inBackground(() -> zombie.commit(List.of(stale), Map.of("t", "zombie")));
     frozen.awaitReached();
@@ -144,7 +145,7 @@ public abstract class WarehouseApplierContract extends ApplierContract {
         .anyMatch(left -> left.startsWith("staged file"));
     successor.claim(2);
     assertThat(successor.leftovers()).isEmpty();
-    Hold staged = proxy.holdRequest(TRANSACTION, 0);
+    Hold staged = proxy.holdRequest(ADVANCE_BATCH, 0);
     CompletableFuture<Throwable> applied =
         inBackground(() -> successor.commit(List.of(fresh), Map.of("t", "successor")));
     staged.awaitReached();
@@ -171,7 +172,7 @@ public abstract class WarehouseApplierContract extends ApplierContract {
     FaultProxy proxy = proxied();
     ChangeApplier replica = claimed(1);
 
-    Hold loaded = proxy.holdRequest("COPY INTO", 1);
+    Hold loaded = proxy.holdRequest(WAREHOUSE_LOAD, 1);
     CompletableFuture<Throwable> tampered =
         inBackground(() -> replica.commit(List.of(changes), Map.of()));
     loaded.awaitReached();
@@ -181,7 +182,7 @@ public abstract class WarehouseApplierContract extends ApplierContract {
         .isEqualTo(Reason.VerificationFailed);
     assertThat(it.targetRows("t")).containsExactly("1|10");
 
-    Hold staged = proxy.holdRequest(TRANSACTION, 0);
+    Hold staged = proxy.holdRequest(ADVANCE_BATCH, 0);
     CompletableFuture<Throwable> misplaced =
         inBackground(() -> replica.commit(List.of(changes), Map.of()));
     staged.awaitReached();

@@ -1,5 +1,8 @@
 package io.tableferry.worker.engine;
 
+import static io.tableferry.testkit.FaultPoints.POSTGRES_LOAD;
+import static io.tableferry.testkit.FaultPoints.POSTGRES_READ;
+import static io.tableferry.testkit.FaultPoints.SQL_SERVER_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -59,14 +62,14 @@ class HungConnectionTest {
         FaultProxy target = new FaultProxy(it.targetLogin)) {
       it.sourceLogin = it.sourceLogin.withUrl(source.url());
       it.targetLogin = it.targetLogin.withUrl(target.url());
-      source.holdReply("COPY (SELECT", 0, 100_000);
+      source.holdReply(POSTGRES_READ, 0, 100_000);
 
       assertThat(run(it, "stallSeconds: 1", "name: t").out())
           .contains("connection from: nothing moved for");
 
       it.spec.put("runId", "again");
       it.mode = "Replace";
-      target.holdRequest("FROM STDIN", 1);
+      target.holdRequest(POSTGRES_LOAD, 1);
       assertThat(run(it, "stallSeconds: 1", "name: t").out())
           .contains("connection to: nothing moved for");
     }
@@ -79,7 +82,7 @@ class HungConnectionTest {
     try (FaultProxy target = new FaultProxy(it.targetLogin)) {
       it.targetLogin = it.targetLogin.withUrl(target.url());
       target.holdRequest("CREATE SCHEMA [", 0);
-      target.holdRequest("INSERT BULK", 1);
+      target.holdRequest(SQL_SERVER_LOAD, 1);
 
       assertThat(run(it, "stallSeconds: 2, statementSeconds: 4", "name: t").out())
           .contains(

@@ -1,5 +1,6 @@
 package io.tableferry.worker.planning;
 
+import static io.tableferry.testkit.FaultPoints.POSTGRES_CHECK_CONSTRAINTS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
@@ -181,7 +182,7 @@ class IncrementalTest {
     }
     try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
-      FaultProxy.Hold publish = proxy.holdRequest("SET CONSTRAINTS ALL IMMEDIATE", 0);
+      FaultProxy.Hold publish = proxy.holdRequest(POSTGRES_CHECK_CONSTRAINTS, 0);
       try (CliProcess process =
           new CliProcess(List.of(), "run", "--now", "-f", it.manifest(table).toString())) {
         publish.awaitReached();

@@ -1,5 +1,7 @@
 package io.tableferry.worker.sync;
 
+import static io.tableferry.testkit.FaultPoints.RECORD_SYNC_CLEANUP;
+import static io.tableferry.testkit.FaultPoints.SET_COPY_STATE;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -70,7 +72,7 @@ class RunningSyncTest extends RouteTest {
         CREATE TABLE $.p1 PARTITION OF $.p FOR VALUES IN (1)""");
     try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
-      FaultProxy.Hold loading = proxy.holdRequest("SET copy_state", 0);
+      FaultProxy.Hold loading = proxy.holdRequest(SET_COPY_STATE, 0);
       try (RunningCli sync = start("name: '*'")) {
         loading.awaitReached();
         onSource(
@@ -141,7 +143,7 @@ class RunningSyncTest extends RouteTest {
     it.spec.put("sync", "{mode: Continuous, finish: true}");
     try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
-      FaultProxy.Hold recording = proxy.holdRequest("tidied", 0);
+      FaultProxy.Hold recording = proxy.holdRequest(RECORD_SYNC_CLEANUP, 0);
       try (RunningCli sync = start("name: a")) {
         recording.awaitReached();
         onSource("INSERT INTO $.a VALUES (2, 'late')");

@@ -1,5 +1,7 @@
 package io.tableferry.worker.sync;
 
+import static io.tableferry.testkit.FaultPoints.SET_COPY_STATE;
+import static io.tableferry.testkit.FaultPoints.STORE_PLAN;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -190,8 +192,8 @@ class SyncLifeTest extends RouteTest {
     }
     try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
-      FaultProxy.Hold planned = proxy.holdRequest("table_plan) SELECT", 0);
-      FaultProxy.Hold copied = proxy.holdRequest("SET copy_state", 0);
+      FaultProxy.Hold planned = proxy.holdRequest(STORE_PLAN, 0);
+      FaultProxy.Hold copied = proxy.holdRequest(SET_COPY_STATE, 0);
       try (RunningCli sync = start("name: p", "name: q")) {
         planned.awaitReached();
         onSource(
@@ -281,8 +283,8 @@ class SyncLifeTest extends RouteTest {
         "INSERT INTO $.a SELECT n, repeat(n::text, 9000) FROM generate_series(2, 3) n");
     try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
-      FaultProxy.Hold planned = proxy.holdRequest("table_plan) SELECT", 0);
-      FaultProxy.Hold copied = proxy.holdRequest("SET copy_state", 0);
+      FaultProxy.Hold planned = proxy.holdRequest(STORE_PLAN, 0);
+      FaultProxy.Hold copied = proxy.holdRequest(SET_COPY_STATE, 0);
       try (RunningCli sync = start("name: a")) {
         planned.awaitReached();
         onSource("UPDATE $.a SET id = 20 WHERE id = 2");

@@ -1,5 +1,8 @@
 package io.tableferry.worker.engine.fabric;
 
+import static io.tableferry.testkit.FaultPoints.ADVANCE_BATCH;
+import static io.tableferry.testkit.FaultPoints.UPDATE_SYNC_ENTRY;
+import static io.tableferry.testkit.FaultPoints.WAREHOUSE_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -34,8 +37,8 @@ class FabricApplierTest extends WarehouseApplierContract {
 
     replica.commit(List.of(changes("contested", "1|11|W")), Map.of());
 
-    assertThat(proxy.timesSent(TRANSACTION)).isEqualTo(3);
-    assertThat(proxy.timesSent("COPY INTO")).isEqualTo(1);
+    assertThat(proxy.timesSent(ADVANCE_BATCH)).isEqualTo(3);
+    assertThat(proxy.timesSent(WAREHOUSE_LOAD)).isEqualTo(1);
 
     it.target
         .database()
@@ -65,7 +68,7 @@ class FabricApplierTest extends WarehouseApplierContract {
     CompletableFuture<Throwable> published;
     try (Connection user = it.target.database().connect();
         Statement statement = user.createStatement()) {
-      statement.execute("BEGIN TRANSACTION; DELETE FROM " + it.inTarget("u"));
+      statement.execute("BEGIN ADVANCE_BATCH; DELETE FROM " + it.inTarget("u"));
       applied = inBackground(() -> replica.commit(batch, Map.of()));
       await()
           .atMost(Duration.ofMinutes(2))
@@ -82,7 +85,7 @@ class FabricApplierTest extends WarehouseApplierContract {
       published = inBackground(() -> publish("t"));
       await()
           .atMost(Duration.ofMinutes(2))
-          .until(() -> published.isDone() || proxy.timesSent("SET entry_text") > 0);
+          .until(() -> published.isDone() || proxy.timesSent(UPDATE_SYNC_ENTRY) > 0);
       statement.execute("ROLLBACK");
     }
 

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.fabric;
 
+import static io.tableferry.testkit.FaultPoints.FABRIC_PUBLISH;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.testkit.Azurite;
@@ -14,7 +15,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class FabricCleanTest extends CleanContract {
-  private static final String TRANSACTION = "WHERE 1 = 0";
 
   @Override
   protected TestServer target() {
@@ -35,7 +35,7 @@ class FabricCleanTest extends CleanContract {
     it.mode = "Append";
     try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
-      Hold unsent = proxy.holdRequest(TRANSACTION, 0);
+      Hold unsent = proxy.holdRequest(FABRIC_PUBLISH, 0);
       CompletableFuture<Outcome> run = runUntil(unsent, "name: t");
       assertThat(clean("--abandon").assertSucceeded().out()).contains("gave up");
       assertThat(work()).isEmpty();
@@ -43,7 +43,7 @@ class FabricCleanTest extends CleanContract {
       assertThat(run.get().err()).contains("given up");
       assertThat(it.targetRows("t")).containsExactly("0");
 
-      Hold unheard = proxy.holdReply(TRANSACTION, 0, 0);
+      Hold unheard = proxy.holdReply(FABRIC_PUBLISH, 0, 0);
       run = runUntil(unheard, "name: t");
       assertThat(clean("--abandon").assertSucceeded().out())
           .contains("t: removed")

@@ -1,5 +1,9 @@
 package io.tableferry.worker.engine.fabric;
 
+import static io.tableferry.testkit.FaultPoints.FABRIC_PUBLISH;
+import static io.tableferry.testkit.FaultPoints.SET_COPY_STATE;
+import static io.tableferry.testkit.FaultPoints.STORE_PLAN;
+import static io.tableferry.testkit.FaultPoints.WAREHOUSE_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -24,7 +28,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The crash points of "How a table is published" in docs/fabric.md. */
 class FabricFaultTest extends ProxiedTest {
   private static final String TABLE = "name: t";
-  private static final String TRANSACTION = "WHERE 1 = 0";
   private static final List<String> OLD = List.of("-1");
 
   @Override
@@ -58,8 +61,8 @@ class FabricFaultTest extends ProxiedTest {
   @ParameterizedTest(name = "{0} from {1}")
   @CsvSource({
     "Append, ].[_tableferry_, 12",
-    "Replace, WHERE 1 = 0, 4",
-    "Create, SET copy_state, 5"
+    "Replace, " + FABRIC_PUBLISH + ", 4",
+    "Create, " + SET_COPY_STATE + ", 5"
   })
   void aPublisherStopsAtEachStatementAndWakesAfterItsSuccessor(
       String mode, String from, int atLeast) throws Exception {
@@ -110,10 +113,10 @@ class FabricFaultTest extends ProxiedTest {
       oldTable(mode);
     }
     String entry = mode.equals("Upsert") ? TABLE + ", keys: [n]" : TABLE;
-    Hold older = proxy.holdRequest(TRANSACTION, 0);
+    Hold older = proxy.holdRequest(FABRIC_PUBLISH, 0);
     CompletableFuture<Outcome> first = inBackground(entry);
     older.awaitReached();
-    Hold younger = proxy.holdRequest(TRANSACTION, 0);
+    Hold younger = proxy.holdRequest(FABRIC_PUBLISH, 0);
     CompletableFuture<Outcome> second = inBackground(entry);
     younger.awaitReached();
 
@@ -132,7 +135,7 @@ class FabricFaultTest extends ProxiedTest {
     oldTable("Replace");
     it.sourceTable("u", "n int", "3");
     it.targetOptions = ", publish: Together";
-    killAt(proxy.holdReply(TRANSACTION, 0, 0), "name: '*'");
+    killAt(proxy.holdReply(FABRIC_PUBLISH, 0, 0), "name: '*'");
     target().insert(it.inTarget("t"), List.of("7"));
     it.run("name: '*'").assertSucceeded();
     assertThat(rows("t")).containsExactly("1", "2", "7");
@@ -143,7 +146,7 @@ class FabricFaultTest extends ProxiedTest {
   @Test
   void aTransactionWhoseReplyIsLostIsNotRepeated() throws Exception {
     oldTable("Append");
-    Hold committed = proxy.holdReply(TRANSACTION, 0, 0);
+    Hold committed = proxy.holdReply(FABRIC_PUBLISH, 0, 0);
     CompletableFuture<Outcome> run = inBackground(TABLE);
     committed.awaitReached();
     committed.cut();
@@ -171,7 +174,7 @@ class FabricFaultTest extends ProxiedTest {
   @Test
   void aPlannerLosesToAnOverlappingOneThatCommitsFirst() throws Exception {
     it.run("name: t, targetName: other").assertSucceeded();
-    Hold beginning = proxy.holdRequest("copy_id, table_plan) SELECT", 0);
+    Hold beginning = proxy.holdRequest(STORE_PLAN, 0);
     CompletableFuture<Outcome> run = inBackground(TABLE);
     beginning.awaitReached();
     int before = Warehouse.PERSONALITY.conflicts();
@@ -204,7 +207,7 @@ class FabricFaultTest extends ProxiedTest {
   }
 
   private Outcome atTheLastMoment(String table, Runnable change) throws Exception {
-    Hold publishing = proxy.holdRequest(TRANSACTION, 0);
+    Hold publishing = proxy.holdRequest(FABRIC_PUBLISH, 0);
     CompletableFuture<Outcome> run = inBackground("name: t, targetName: " + table);
     publishing.awaitReached();
     change.run();
@@ -217,7 +220,7 @@ class FabricFaultTest extends ProxiedTest {
 
   @Test
   void aFailedLoadNamesTheRestPreconditionAndNotTheSas() throws Exception {
-    Hold loading = proxy.holdRequest("COPY INTO", 0);
+    Hold loading = proxy.holdRequest(WAREHOUSE_LOAD, 0);
     CompletableFuture<Outcome> run = inBackground(TABLE);
     loading.awaitReached();
     String container = it.staging.url();

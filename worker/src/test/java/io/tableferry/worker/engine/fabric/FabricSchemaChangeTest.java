@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.fabric;
 
+import static io.tableferry.testkit.FaultPoints.FABRIC_RENAME_OLD_TABLE;
+
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.contract.SwapContract;
 import io.tableferry.worker.contract.TestServer;
@@ -23,7 +25,7 @@ class FabricSchemaChangeTest extends SwapContract {
 
   @Override
   protected String swapStatement() {
-    return "_aside'";
+    return FABRIC_RENAME_OLD_TABLE;
   }
 
   @Test

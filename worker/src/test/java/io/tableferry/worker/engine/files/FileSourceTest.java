@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.files;
 
+import static io.tableferry.testkit.FaultPoints.POSTGRES_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
@@ -214,7 +215,7 @@ class FileSourceTest {
     Database direct = it.targetLogin;
     try (FaultProxy proxy = new FaultProxy(direct.url())) {
       it.targetLogin = direct.withUrl(proxy.url());
-      FaultProxy.Hold loading = proxy.holdRequest("FROM STDIN", 0);
+      FaultProxy.Hold loading = proxy.holdRequest(POSTGRES_LOAD, 0);
       FutureTask<Outcome> run = new FutureTask<>(() -> files.run(table));
       new Thread(run).start();
       loading.awaitReached();

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
+import static io.tableferry.testkit.FaultPoints.POSTGRES_BEGIN_SNAPSHOT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -50,7 +51,7 @@ class PostgresConsistencyTest extends SharedSnapshotContract {
         Connection reloader = source().database().connect();
         Statement reload = reloader.createStatement()) {
       it.sourceLogin = it.sourceLogin.withUrl(sourceProxy.url());
-      FaultProxy.Hold starting = sourceProxy.holdRequest("SET LOCAL idle_in_transaction", 0);
+      FaultProxy.Hold starting = sourceProxy.holdRequest(POSTGRES_BEGIN_SNAPSHOT, 0);
       CompletableFuture<Outcome> run = runInBackground(table);
       starting.awaitReached();
       reloader.setAutoCommit(false);

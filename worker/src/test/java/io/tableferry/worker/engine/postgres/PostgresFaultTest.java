@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
+import static io.tableferry.testkit.FaultPoints.POSTGRES_READ;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
@@ -20,7 +21,7 @@ class PostgresFaultTest extends FaultContract {
   @Test
   void aColumnAddedToTheSourceMeanwhileStopsThePublish() throws Exception {
     killAt(afterAPartitionCommits());
-    FaultProxy.Hold copying = sourceProxy.holdRequest("COPY (SELECT", 0);
+    FaultProxy.Hold copying = sourceProxy.holdRequest(POSTGRES_READ, 0);
     CompletableFuture<Outcome> run = runInBackground();
     copying.awaitReached();
     source().database().execute("ALTER TABLE " + it.inSource("t") + " ADD added int DEFAULT 1");

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
+import static io.tableferry.testkit.FaultPoints.POSTGRES_VALIDATE_CONSTRAINT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -168,7 +169,7 @@ class PostgresLockTest {
             .formatted(it.inTarget("c"));
     try (FaultProxy proxy = new FaultProxy(database)) {
       it.targetLogin = database.withUrl(proxy.url());
-      FaultProxy.Hold validating = proxy.holdReply("VALIDATE CONSTRAINT", 0, 0);
+      FaultProxy.Hold validating = proxy.holdReply(POSTGRES_VALIDATE_CONSTRAINT, 0, 0);
       try (RunningCli cli = new RunningCli(it.manifest(BOTH))) {
         validating.awaitReached();
         database.execute(

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
+import static io.tableferry.testkit.FaultPoints.POSTGRES_READ_PAGE_RANGE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
@@ -156,7 +157,7 @@ class PostgresPartitionTest extends PartitionContract {
     String table = "name: t, partitioning: {count: 2}";
     try (FaultProxy proxy = new FaultProxy(it.sourceLogin.url())) {
       it.sourceLogin = it.sourceLogin.withUrl(proxy.url());
-      FaultProxy.Hold secondRange = proxy.holdRequest("\"ctid\" >= ", 0);
+      FaultProxy.Hold secondRange = proxy.holdRequest(POSTGRES_READ_PAGE_RANGE, 0);
       CompletableFuture<Outcome> run = CompletableFuture.supplyAsync(() -> it.run(table));
       secondRange.awaitReached();
       // The second range now has about as many rows as it should, but they are those of the first.

@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import static io.tableferry.testkit.FaultPoints.SQL_SERVER_READ_WRITE_COUNT;
+import static io.tableferry.testkit.FaultPoints.STORE_RECEIPT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.testkit.FaultProxy;
@@ -27,7 +29,7 @@ class AzureSqlConsistencyTest extends ConsistencyContract {
   void planningThatSeesWritesReadsTheTableOnceAndWhole() throws Exception {
     try (FaultProxy sourceProxy = new FaultProxy(it.sourceLogin.url())) {
       it.sourceLogin = it.sourceLogin.withUrl(sourceProxy.url());
-      FaultProxy.Hold watching = sourceProxy.holdReply("user_updates", 0, 0);
+      FaultProxy.Hold watching = sourceProxy.holdReply(SQL_SERVER_READ_WRITE_COUNT, 0, 0);
       CompletableFuture<Outcome> run = runInBackground(TABLE);
       watching.awaitReached();
       write("UPDATE %s SET v = v + n + n - 301");
@@ -35,7 +37,7 @@ class AzureSqlConsistencyTest extends ConsistencyContract {
 
       assertPublishedWithTheTotal(run.get(), "t");
       assertThat(run.get().out()).contains("is being written").doesNotContain("writers must wait");
-      assertThat(targetProxy.timesSent(RECEIPT)).isOne();
+      assertThat(targetProxy.timesSent(STORE_RECEIPT)).isOne();
     }
   }
 }

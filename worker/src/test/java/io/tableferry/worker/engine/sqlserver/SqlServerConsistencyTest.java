@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import static io.tableferry.testkit.FaultPoints.SQL_SERVER_CREATE_SNAPSHOT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
@@ -71,7 +72,7 @@ class SqlServerConsistencyTest extends SharedSnapshotContract {
       assertThat(it.run(TABLE, other).assertSucceeded().out())
           .contains("creates one database snapshot")
           .containsPattern("Succeeded.*Snapshot as of \\S+Z\\.");
-      assertThat(proxy.timesSent("AS SNAPSHOT OF")).isOne();
+      assertThat(proxy.timesSent(SQL_SERVER_CREATE_SNAPSHOT)).isOne();
       assertThat(heldSnapshots()).isZero();
 
       it.mode = "Replace";

@@ -1,5 +1,13 @@
 package io.tableferry.worker.engine.synapse;
 
+import static io.tableferry.testkit.FaultPoints.CLAIM_BLOB;
+import static io.tableferry.testkit.FaultPoints.SET_COPY_STATE;
+import static io.tableferry.testkit.FaultPoints.STORE_PLAN;
+import static io.tableferry.testkit.FaultPoints.SYNAPSE_COMBINE_PARTITIONS;
+import static io.tableferry.testkit.FaultPoints.SYNAPSE_CREATE_CREDENTIAL;
+import static io.tableferry.testkit.FaultPoints.SYNAPSE_CTAS;
+import static io.tableferry.testkit.FaultPoints.SYNAPSE_FIRST_ROWS_TABLE;
+import static io.tableferry.testkit.FaultPoints.WAREHOUSE_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -74,11 +82,11 @@ class LoadFaultTest extends RouteTest {
    */
   @ParameterizedTest(name = "{0} {1} from {2}")
   @CsvSource({
-    "PolyBase, Replace, CREATE DATABASE SCOPED, 10",
-    "Ctas, Replace, AS SELECT CAST, 2",
-    "BulkInsert, Replace, _rows0], 6",
-    "BulkInsert, Append, ) parts, 4",
-    "BulkInsert, Append, SET copy_state, 99"
+    "PolyBase, Replace, " + SYNAPSE_CREATE_CREDENTIAL + ", 10",
+    "Ctas, Replace, " + SYNAPSE_CTAS + ", 2",
+    "BulkInsert, Replace, " + SYNAPSE_FIRST_ROWS_TABLE + ", 6",
+    "BulkInsert, Append, " + SYNAPSE_COMBINE_PARTITIONS + ", 4",
+    "BulkInsert, Append, " + SET_COPY_STATE + ", 99"
   })
   void aWorkerStopsAtEachStatementAndWakesAfterItsSuccessor(
       LoadMethod method, String mode, String from, int atMost) throws Exception {
@@ -154,7 +162,7 @@ class LoadFaultTest extends RouteTest {
   void aCopyOfAnOlderReleaseResumesByCopyIntoWithItsLimitOnARow() throws Exception {
     it.sourceTable("wide", "n int, s text", "1, 'x'", "2, repeat('x', 600000)");
     it.spec.put("maxRejectedRows", "1");
-    Hold planned = proxy.holdReply("table_plan) SELECT", 0, 0);
+    Hold planned = proxy.holdReply(STORE_PLAN, 0, 0);
     CompletableFuture<Outcome> first = inBackground("name: wide");
     planned.awaitReached();
     rewritePlan(",\"loading\":\\{[^}]*}", "");
@@ -162,7 +170,7 @@ class LoadFaultTest extends RouteTest {
     assertThat(it.run("name: wide").assertSucceeded().out()).contains("1 rejected");
     planned.release();
     first.get().assertSucceeded();
-    assertThat(proxy.timesSent("COPY INTO")).isEqualTo(1);
+    assertThat(proxy.timesSent(WAREHOUSE_LOAD)).isEqualTo(1);
     assertThat(it.targetRows("wide")).containsExactly("1|x");
     Outcome.ofCli("verify", "-f", it.manifest("name: wide").toString()).assertSucceeded();
   }
@@ -186,7 +194,7 @@ class LoadFaultTest extends RouteTest {
     String container = it.staging.url();
     try (FaultProxy storage = new FaultProxy(container)) {
       it.staging = new TestServer.Staging(storage.url(), it.staging.secret());
-      Hold unclaimed = storage.holdRequest("x-ms-meta-digest", 0);
+      Hold unclaimed = storage.holdRequest(CLAIM_BLOB, 0);
       CompletableFuture<Outcome> first = inBackground("name: t");
       unclaimed.awaitReached();
       assertThat(Azurite.shared().blobs(container)).singleElement().asString().endsWith(".parquet");
@@ -215,7 +223,7 @@ class LoadFaultTest extends RouteTest {
       mode = Mode.EXCLUDE)
   void aCopyOverTheTransactionCapIsGatheredInRounds(LoadMethod method) throws Exception {
     it.targetOptions = ", method: " + method;
-    Hold planned = proxy.holdReply("table_plan) SELECT", 0, 0);
+    Hold planned = proxy.holdReply(STORE_PLAN, 0, 0);
     CompletableFuture<Outcome> run = inBackground(TWO_PARTS);
     planned.awaitReached();
     rewritePlan("\"estimatedBytes\":\\d+", "\"estimatedBytes\":300000000000");

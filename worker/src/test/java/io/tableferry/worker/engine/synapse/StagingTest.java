@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.synapse;
 
+import static io.tableferry.testkit.FaultPoints.WAREHOUSE_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
@@ -134,7 +135,7 @@ class StagingTest extends RouteTest {
     // The stand-in would take long to load it, so the run ends where the files are complete.
     try (FaultProxy proxy = new FaultProxy(it.targetLogin.url())) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
-      FaultProxy.Hold loading = proxy.holdRequest("COPY INTO", 0);
+      FaultProxy.Hold loading = proxy.holdRequest(WAREHOUSE_LOAD, 0);
       String manifest = it.manifest("name: big, partitioning: {count: 1}").toString();
       try (CliProcess process = new CliProcess(List.of("-Xmx96m"), "run", "-f", manifest)) {
         loading.awaitReached();

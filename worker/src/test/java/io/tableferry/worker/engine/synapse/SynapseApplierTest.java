@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.synapse;
 
+import static io.tableferry.testkit.FaultPoints.WAREHOUSE_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.testkit.FaultProxy;
@@ -41,7 +42,7 @@ class SynapseApplierTest extends WarehouseApplierContract {
 
     assertThat(it.targetRows("t").stream().sorted().toList().equals(List.of("2|two", "4|" + large)))
         .isTrue();
-    assertThat(proxy.timesSent("COPY INTO")).isZero();
+    assertThat(proxy.timesSent(WAREHOUSE_LOAD)).isZero();
     assertThat(replica.leftovers()).isEmpty();
   }
 }

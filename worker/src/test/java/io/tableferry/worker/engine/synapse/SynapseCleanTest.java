@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.synapse;
 
+import static io.tableferry.testkit.FaultPoints.SYNAPSE_CREATE_EXTERNAL_TABLE;
+import static io.tableferry.testkit.FaultPoints.SYNAPSE_SWITCH;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.testkit.Azurite;
@@ -45,7 +47,7 @@ class SynapseCleanTest extends CleanContract {
     it.targetOptions = ", method: PolyBase";
     try (FaultProxy proxy = new FaultProxy(pool.url())) {
       it.targetLogin = pool.withUrl(proxy.url());
-      Hold loading = proxy.holdReply("CREATE EXTERNAL TABLE", 0, 0);
+      Hold loading = proxy.holdReply(SYNAPSE_CREATE_EXTERNAL_TABLE, 0, 0);
       CompletableFuture<Outcome> run = runUntil(loading, "name: t");
       assertThat(pool.column(CREDENTIALS)).hasSize(1);
       assertThat(clean("--abandon").assertSucceeded().out())
@@ -64,7 +66,7 @@ class SynapseCleanTest extends CleanContract {
     it.mode = "Replace";
     try (FaultProxy proxy = new FaultProxy(it.targetLogin.url())) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
-      Hold unsent = proxy.holdRequest("SWITCH TO", 0);
+      Hold unsent = proxy.holdRequest(SYNAPSE_SWITCH, 0);
       CompletableFuture<Outcome> run = runUntil(unsent, "name: t");
       assertThat(clean("--abandon").assertSucceeded().out()).contains("gave up");
       assertThat(work()).isEmpty();
@@ -72,7 +74,7 @@ class SynapseCleanTest extends CleanContract {
       assertThat(run.get().err()).contains("given up");
       assertThat(it.targetRows("t")).containsExactly("0");
 
-      Hold unheard = proxy.holdReply("SWITCH TO", 0, 0);
+      Hold unheard = proxy.holdReply(SYNAPSE_SWITCH, 0, 0);
       run = runUntil(unheard, "name: t");
       assertThat(clean("--abandon").assertSucceeded().out())
           .contains("t: removed")

@@ -1,5 +1,13 @@
 package io.tableferry.worker.engine.synapse;
 
+import static io.tableferry.testkit.FaultPoints.CLAIM_BLOB;
+import static io.tableferry.testkit.FaultPoints.POSTGRES_READ;
+import static io.tableferry.testkit.FaultPoints.REPLACE_PROOF;
+import static io.tableferry.testkit.FaultPoints.SET_COPY_STATE;
+import static io.tableferry.testkit.FaultPoints.STORE_PLAN;
+import static io.tableferry.testkit.FaultPoints.SYNAPSE_FENCE;
+import static io.tableferry.testkit.FaultPoints.SYNAPSE_SWITCH;
+import static io.tableferry.testkit.FaultPoints.WAREHOUSE_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -25,7 +33,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The crash points of "Staged copy" and "Warehouse publish" in docs/architecture.md. */
 class SynapseFaultTest extends FaultContract {
-  private static final String CLAIM = "x-ms-meta-digest";
   private static final List<String> FEW_ROWS = List.of("1|new", "1|new");
 
   private String container;
@@ -38,12 +45,12 @@ class SynapseFaultTest extends FaultContract {
 
   @Override
   protected Hold beforeAPartitionCommits() {
-    return blobProxy.holdRequest(CLAIM, 0);
+    return blobProxy.holdRequest(CLAIM_BLOB, 0);
   }
 
   @Override
   protected Hold afterAPartitionCommits() {
-    return blobProxy.holdReply(CLAIM, 0, 0);
+    return blobProxy.holdReply(CLAIM_BLOB, 0, 0);
   }
 
   @BeforeEach
@@ -106,7 +113,7 @@ class SynapseFaultTest extends FaultContract {
 
     assertThat(run.get().assertSucceeded().out()).doesNotContain("Trying again");
 
-    assertThat(blobProxy.timesSent(CLAIM)).as("three claims, one of them twice").isEqualTo(4);
+    assertThat(blobProxy.timesSent(CLAIM_BLOB)).as("three claims, one of them twice").isEqualTo(4);
     assertPublished();
   }
 
@@ -123,7 +130,7 @@ class SynapseFaultTest extends FaultContract {
   @Test
   void aLostFileStopsTheLoadWithoutShowingTheSasAndIsCopiedAgain() throws Exception {
     List<String> rows = arrange("replace");
-    Hold loading = targetProxy.holdRequest("COPY INTO", 0);
+    Hold loading = targetProxy.holdRequest(WAREHOUSE_LOAD, 0);
     CompletableFuture<Outcome> run = runInBackground();
     loading.awaitReached();
     Azurite.shared().blobs(container).stream()
@@ -143,11 +150,11 @@ class SynapseFaultTest extends FaultContract {
   /** The number is of requests after the one with the text. */
   @ParameterizedTest(name = "{0}: {1} + {2}")
   @CsvSource({
-    "new,     COPY INTO,      0",
-    "new,     SET copy_state, 0",
-    "replace, SET copy_state, 0",
-    "replace, SET copy_state, 2",
-    "replace with nothing, SET copy_state, 0"
+    "new, " + WAREHOUSE_LOAD + ", 0",
+    "new, " + SET_COPY_STATE + ", 0",
+    "replace, " + SET_COPY_STATE + ", 0",
+    "replace, " + SET_COPY_STATE + ", 2",
+    "replace with nothing, " + SET_COPY_STATE + ", 0"
   })
   void killedAfter(String kind, String statement, int later) throws Exception {
     List<String> rows = arrange(kind);
@@ -156,7 +163,7 @@ class SynapseFaultTest extends FaultContract {
     it.run(TABLE).assertSucceeded();
 
     assertThat(it.targetRows("t")).isEqualTo(rows);
-    assertThat(sourceProxy.timesSent("COPY (SELECT")).isEqualTo(3);
+    assertThat(sourceProxy.timesSent(POSTGRES_READ)).isEqualTo(3);
     assertNothingIsLeft();
   }
 
@@ -175,9 +182,9 @@ class SynapseFaultTest extends FaultContract {
   @Test
   void killedWhileSettlingAndAgainWhileCleaningUp() throws Exception {
     List<String> rows = arrange("replace");
-    killAt(targetProxy.holdReply("SWITCH TO", 0, 0));
+    killAt(targetProxy.holdReply(SYNAPSE_SWITCH, 0, 0));
     userWrites();
-    killAt(targetProxy.holdReply("_fenced", 0, 0));
+    killAt(targetProxy.holdReply(SYNAPSE_FENCE, 0, 0));
     killAt(
         blobProxy.holdReply(
             "DELETE /" + URI.create(container).getPath().substring(1) + "/tableferry-" + nonce(),
@@ -239,10 +246,10 @@ class SynapseFaultTest extends FaultContract {
   void aFrozenSettlerCannotUndoALaterAttempt() throws Exception {
     List<String> rows = arrange("replace");
     killAt(targetProxy.holdReply(publishStatement(), 0, 0));
-    Hold settler = targetProxy.holdRequest("AND proof =", 0);
+    Hold settler = targetProxy.holdRequest(REPLACE_PROOF, 0);
     CompletableFuture<Outcome> first = runInBackground();
     settler.awaitReached();
-    Hold switched = targetProxy.holdReply("SWITCH TO", 0, 0);
+    Hold switched = targetProxy.holdReply(SYNAPSE_SWITCH, 0, 0);
     CompletableFuture<Outcome> second = runInBackground();
     switched.awaitReached();
     userWrites();
@@ -330,7 +337,7 @@ class SynapseFaultTest extends FaultContract {
   @Test
   void aPlannerFrozenAsItStartsACopyBlocksNobodyAndAddsNoSecondOne() throws Exception {
     arrange("new");
-    Hold frozen = targetProxy.holdRequest("table_plan) SELECT", 0);
+    Hold frozen = targetProxy.holdRequest(STORE_PLAN, 0);
     CompletableFuture<Outcome> first = runInBackground();
     frozen.awaitReached();
     it.run(TABLE).assertSucceeded();

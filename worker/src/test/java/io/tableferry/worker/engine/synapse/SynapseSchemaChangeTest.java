@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.synapse;
 
+import static io.tableferry.testkit.FaultPoints.SYNAPSE_RENAME_OLD_TABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
@@ -22,7 +23,7 @@ class SynapseSchemaChangeTest extends SwapContract {
 
   @Override
   protected String swapStatement() {
-    return "_aside]; RENAME";
+    return SYNAPSE_RENAME_OLD_TABLE + "; RENAME";
   }
 
   @Test
@@ -60,7 +61,7 @@ class SynapseSchemaChangeTest extends SwapContract {
     assertThat(it.targetRows("t")).containsExactly("42");
 
     onTarget("DROP TABLE $");
-    killAt(proxy.holdReply("_aside]", 0, 0), TABLE);
+    killAt(proxy.holdReply(SYNAPSE_RENAME_OLD_TABLE, 0, 0), TABLE);
     it.run(TABLE).assertSucceeded();
     assertThat(it.targetRows("t")).containsExactly("1|a|v1");
     assertThat(it.workTables()).isEmpty();
