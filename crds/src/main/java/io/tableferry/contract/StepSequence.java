@@ -1,21 +1,11 @@
 package io.tableferry.contract;
 
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Says which steps run next. The operator runs them as Jobs, and the CLI as threads. */
 public final class StepSequence {
-  public static final Duration LONGEST_BACK_OFF = Duration.ofMinutes(2);
-
-  /**
-   * From one plan of a sync to the next, so that a need that planning does not cure is no hot loop.
-   */
-  public static final Duration BETWEEN_PLANS = Duration.ofSeconds(30);
-
-  private static final Duration FIRST_BACK_OFF = Duration.ofSeconds(5);
-
   private StepSequence() {}
 
   /**
@@ -91,28 +81,7 @@ public final class StepSequence {
         && plan.units().stream().allMatch(unit -> finished(plan.publish(unit), started));
   }
 
-  /**
-   * Whether the plan's loads only add to tables that flow already, so that one that fails leaves
-   * the sync running. A cut-over needs all of its tables.
-   */
-  public static boolean addsToSync(Migration migration, RunPlan plan) {
-    return plan.sync() && plan.alreadyPublished().tables() > 0 && !Demand.finishing(migration);
-  }
-
-  /** Whether the Sync step starts without waiting for the plan's loads. */
-  public static boolean syncsBesideLoads(
-      Migration migration, RunPlan plan, @Nullable Integer maxWorkers) {
-    return addsToSync(migration, plan) && Demand.hasRoomToSyncBesideLoad(migration, maxWorkers);
-  }
-
-  /** From the start of a round of the Sync step that failed to that of the next. */
-  public static Duration backOff(int earlierFailures) {
-    Duration doubled =
-        FIRST_BACK_OFF.multipliedBy(1L << Math.max(0, Math.min(earlierFailures, 10)));
-    return doubled.compareTo(LONGEST_BACK_OFF) < 0 ? doubled : LONGEST_BACK_OFF;
-  }
-
-  private static boolean finished(Step step, Map<Step, Started> started) {
+  static boolean finished(Step step, Map<Step, Started> started) {
     Started state = started.get(step);
     return state != null && state.finished();
   }

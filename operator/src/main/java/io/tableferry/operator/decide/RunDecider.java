@@ -9,6 +9,7 @@ import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Reason;
+import io.tableferry.contract.RunLifecycle;
 import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.StepSequence;
@@ -105,68 +106,49 @@ final class RunDecider {
     RunPlan plan = loadJobs.settled(Step.PLAN) ? status.plan() : null;
     Totals totals = plan == null ? null : new Totals(plan, status, loadJobs.byStep(), seen);
     Progress progress = totals == null ? null : totals.progress();
-    Map<Integer, Failure> failedUnits = loadJobs.failures();
-    boolean addsToSync = plan != null && StepSequence.addsToSync(run.getSpec().migration(), plan);
-    Optional<Failure> failure =
-        failedUnits.values().stream()
-            .filter(any -> !addsToSync)
-            .findFirst()
-            .or(rounds::lastingFailure)
-            .or(() -> slotDropped);
-    if (failure.isPresent()) {
-      return new Outcome(
-          stop(jobs),
-          PhaseAndReason.of(Phase.Stalled, failure.get()),
-          Throughput.atRest(progress),
-          null,
-          Map.of());
-    }
-    if (plan != null && plan.trial() != null) {
-      return new Outcome(
-          List.of(), PhaseAndReason.of(Phase.Tried, plan.trial().summary()), null, null, Map.of());
-    }
-    Map<Step, Started> started = loadJobs.started(plan);
-    boolean loaded = StepSequence.complete(plan, started);
-    if (plan != null && totals != null && loaded && !plan.sync()) {
-      Proof proof = Proof.of(totals.done());
-      return new Outcome(
-          stop(jobs), succeeded(totals.done(), plan), Throughput.atRest(progress), proof, Map.of());
-    }
-    Optional<Tally> compared = rounds.finished();
-    if (loaded && compared.isPresent()) {
-      return new Outcome(
-          stop(jobs),
-          SyncPhase.cutOver(compared.get()),
-          Throughput.atRest(progress),
-          Proof.of(compared.get()),
-          Map.of());
-    }
-    if (!loaded
-        && RunClock.deadline(run, live, seen.now())
+    boolean late =
+        RunClock.deadline(run, live, seen.now())
             .filter(end -> !end.isAfter(seen.now()))
-            .isPresent()) {
-      if (plan == null || !addsToSync) {
-        return new Outcome(
-            stop(jobs),
-            PhaseAndReason.of(Phase.Stalled, timedOut()),
-            Throughput.atRest(progress),
-            null,
-            Map.of());
-      }
-      plan.units().stream()
-          .filter(unit -> status.reportOf(plan.publish(unit)).published() == null)
-          .forEach(unit -> failedUnits.putIfAbsent(unit.number(), timedOut()));
+            .isPresent();
+    RunLifecycle.State state =
+        RunLifecycle.state(
+            run.getSpec().migration(),
+            maxWorkers(),
+            new RunLifecycle.Facts(
+                plan,
+                loadJobs.started(plan),
+                loadJobs.failures(),
+                rounds.lastingFailure().or(() -> slotDropped).orElse(null),
+                rounds.finished().orElse(null),
+                late ? timedOut() : null));
+    if (state instanceof RunLifecycle.Failed failed) {
+      return end(PhaseAndReason.of(Phase.Stalled, failed.failure()), progress, null);
     }
+    if (state instanceof RunLifecycle.Tried tried) {
+      return end(PhaseAndReason.of(Phase.Tried, tried.trial().summary()), null, null);
+    }
+    if (state instanceof RunLifecycle.Published published) {
+      Tally done = requireNonNull(totals).done();
+      return end(succeeded(done, published.plan()), progress, Proof.of(done));
+    }
+    if (state instanceof RunLifecycle.CutOver cutOver) {
+      return end(SyncPhase.cutOver(cutOver.compared()), progress, Proof.of(cutOver.compared()));
+    }
+    RunLifecycle.Working working = (RunLifecycle.Working) state;
     Course course =
         live.suspended()
             ? new Course(suspend(), suspended())
-            : plan != null && plan.sync() ? sync(plan, started, failedUnits) : load(plan, started);
+            : plan != null && plan.sync() ? sync(plan, working) : load(plan, working.started());
     return new Outcome(
         course.actions(),
         course.standing(),
         course.standing().phase() == Phase.Copying ? progress : Throughput.atRest(progress),
         null,
         totals == null ? Map.of() : totals.copied());
+  }
+
+  private Outcome end(PhaseAndReason how, @Nullable Progress progress, @Nullable Proof proof) {
+    return new Outcome(stop(jobs), how, Throughput.atRest(progress), proof, Map.of());
   }
 
   private Course load(@Nullable RunPlan plan, Map<Step, Started> started) {
@@ -176,18 +158,13 @@ final class RunDecider {
   }
 
   /** The Sync step, and beside or before it the loads that have not failed. */
-  private Course sync(RunPlan plan, Map<Step, Started> started, Map<Integer, Failure> failedUnits) {
+  private Course sync(RunPlan plan, RunLifecycle.Working working) {
     Migration migration = run.getSpec().migration();
-    RunPlan loads = plan.without(failedUnits.keySet());
-    Map<Step, Started> going =
-        Maps.filterKeys(
-            started,
-            step -> step.kind() == Step.Kind.Plan || !failedUnits.containsKey(step.unit()));
+    Map<Integer, Failure> failedUnits = working.failedUnits();
     SyncPhase words = new SyncPhase(rounds, requireNonNull(migration.spec().sync()), seen.now());
     List<Action> actions = new ArrayList<>();
     PhaseAndReason standing;
-    boolean loaded = StepSequence.complete(loads, going);
-    if (loaded) {
+    if (working.loaded()) {
       actions.addAll(stop(loadJobs.all()));
       if (failedUnits.isEmpty()) {
         actions.addAll(pruneLoadJobs());
@@ -197,13 +174,14 @@ final class RunDecider {
       actions.addAll(
           stop(
               List.copyOf(
-                  Maps.filterKeys(loadJobs.byStep(), step -> failedUnits.containsKey(step.unit()))
+                  Maps.filterKeys(
+                          loadJobs.byStep(), step -> RunLifecycle.isOfAny(step, failedUnits))
                       .values())));
-      Course loading = load(loads, going);
+      Course loading = load(working.loads(), working.started());
       actions.addAll(loading.actions());
       standing = loading.standing();
     }
-    if (loaded || StepSequence.syncsBesideLoads(migration, plan, maxWorkers())) {
+    if (working.syncs()) {
       actions.addAll(rounds.advance(plan, builder));
     }
     return new Course(actions, words.stalled(failedUnits.values()).orElse(standing));

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.tableferry.api.SyncSpec;
 import io.tableferry.contract.Failure;
+import io.tableferry.contract.RunLifecycle;
 import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.Step;
-import io.tableferry.contract.StepSequence;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.SyncRound;
 import io.tableferry.contract.Tally;
@@ -90,13 +90,13 @@ final class SyncRounds {
 
   /** What the cut-over compared, once its pod has gone. */
   Optional<Tally> finished() {
-    return endedIn(SyncReport.State.Finished)
+    return endState() == SyncReport.State.Finished
         ? Optional.ofNullable(word).map(SyncRound::compared)
         : Optional.empty();
   }
 
   boolean needsPlan() {
-    return endedIn(SyncReport.State.NeedsPlan);
+    return endState() == SyncReport.State.NeedsPlan;
   }
 
   Optional<Failure> lastingFailure() {
@@ -147,11 +147,11 @@ final class SyncRounds {
     }
     Instant began = Instant.parse(last.getValue().getMetadata().getCreationTimestamp());
     SyncSpec spec = requireNonNull(run.getSpec().migration().spec().sync());
-    if (spec.mode() == SyncSpec.Mode.Batch && !spec.finish() && endedIn(SyncReport.State.Resting)) {
+    if (RunLifecycle.waitsForNextBatch(spec, endState())) {
       return Optional.of(publishedSince(began) ? seen.now() : began.plus(spec.batchInterval()));
     }
     // Only rounds that never got as far as a report make the wait longer.
-    return Optional.of(began.plus(StepSequence.backOff(last.getKey() - reported - 1)));
+    return Optional.of(began.plus(RunLifecycle.backOff(last.getKey() - reported - 1)));
   }
 
   private boolean publishedSince(Instant time) {
@@ -163,14 +163,14 @@ final class SyncRounds {
   }
 
   private Instant planDue() {
-    return Instant.parse(run.getMetadata().getCreationTimestamp()).plus(StepSequence.BETWEEN_PLANS);
+    return Instant.parse(run.getMetadata().getCreationTimestamp()).plus(RunLifecycle.BETWEEN_PLANS);
   }
 
-  private boolean endedIn(SyncReport.State state) {
-    return word != null
-        && word.report().state() == state
-        && idle()
-        && jobs.higherKey(reported) == null;
+  /** The state in which the last round ended; null if it still runs, or left no report. */
+  private SyncReport.@Nullable State endState() {
+    return word != null && idle() && jobs.higherKey(reported) == null
+        ? word.report().state()
+        : null;
   }
 
   private boolean idle() {

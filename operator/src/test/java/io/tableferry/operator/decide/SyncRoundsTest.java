@@ -8,9 +8,9 @@ import io.tableferry.api.IntegrationRuntimeSpec;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
+import io.tableferry.contract.RunLifecycle;
 import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.Step;
-import io.tableferry.contract.StepSequence;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.SyncReport.State;
 import io.tableferry.contract.SyncRound;
@@ -225,7 +225,7 @@ class SyncRoundsTest {
   void aNeedForAPlanStartsANewRunButNotAtOnce() {
     plan(CONTINUOUS, LOADED);
     end(State.NeedsPlan, 0);
-    assertThat(pass(StepSequence.BETWEEN_PLANS.minusSeconds(1)).phase()).isEqualTo(Phase.Planning);
+    assertThat(pass(RunLifecycle.BETWEEN_PLANS.minusSeconds(1)).phase()).isEqualTo(Phase.Planning);
     assertThat(scene.runs).hasSize(1);
     assertThat(round()).isZero();
     pass(Duration.ofSeconds(1));

@@ -9,6 +9,7 @@ import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
+import io.tableferry.contract.RunLifecycle;
 import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.StepSequence;
@@ -16,7 +17,6 @@ import io.tableferry.contract.StepSequence.Started;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
-import io.tableferry.contract.Unit;
 import io.tableferry.worker.commands.Steps;
 import io.tableferry.worker.engine.Watchdogs;
 import io.tableferry.worker.load.RunSnapshot;
@@ -60,8 +60,12 @@ final class LocalRun {
   private @Nullable LocalSync sync;
   private Tally published = Tally.NONE;
 
-  /** The units that have failed while the sync goes on. */
+  private final Map<Integer, Failure> failedUnits = new LinkedHashMap<>();
+
+  /** The failed units that have been stopped and shown, while the sync goes on. */
   private final Set<Integer> givenUp = new HashSet<>();
+
+  private @Nullable Failure runFailure;
 
   /** The step of each running task. */
   private final List<Step> running = new ArrayList<>();
@@ -135,7 +139,7 @@ final class LocalRun {
       }
       display.note(
           failure == null ? "Planning again" : "Planning again after: " + failure.message());
-      TimeUnit.MILLISECONDS.sleep(StepSequence.BETWEEN_PLANS.minus(clock.elapsed()).toMillis());
+      TimeUnit.MILLISECONDS.sleep(RunLifecycle.BETWEEN_PLANS.minus(clock.elapsed()).toMillis());
     }
   }
 
@@ -143,54 +147,57 @@ final class LocalRun {
     long allowedNanos =
         migration.spec().timeLimit().map(TimeUnit.NANOSECONDS::convert).orElse(Long.MAX_VALUE);
     Stopwatch clock = Stopwatch.createStarted();
-    while (!loaded() || (plan != null && plan.sync())) {
-      launchNext();
-      Ended task =
-          loaded()
-              ? ended.take()
-              : ended.poll(
-                  allowedNanos - clock.elapsed(TimeUnit.NANOSECONDS), TimeUnit.NANOSECONDS);
-      if (task == null) {
-        stop(step -> step.kind() != Step.Kind.Sync);
-        if (plan == null || !StepSequence.addsToSync(migration, plan)) {
-          return Report.failed(TIMED_OUT);
-        }
-        giveUp(plan.units().stream().map(Unit::number).toList(), TIMED_OUT);
-        continue;
+    while (true) {
+      long leftNanos = allowedNanos - clock.elapsed(TimeUnit.NANOSECONDS);
+      RunLifecycle.State state =
+          RunLifecycle.state(
+              migration,
+              migration.maxWorkers(),
+              new RunLifecycle.Facts(
+                  plan, started, failedUnits, runFailure, null, leftNanos > 0 ? null : TIMED_OUT));
+      if (state instanceof RunLifecycle.Failed failed && failed.failure().equals(TIMED_OUT)) {
+        stop(step -> true);
+        return Report.failed(TIMED_OUT);
       }
-      running.remove(task.step());
-      if (endsTheRun(task)) {
+      if (!(state instanceof RunLifecycle.Working working)) {
         awaitTheOthers();
-        return task.report();
+        return state instanceof RunLifecycle.Failed failed
+            ? Report.failed(failed.failure())
+            : Report.done(published);
       }
-      if (plan != null && plan.sync() && loaded()) {
+      giveUp(working.failedUnits());
+      if (working.loaded()) {
         display.close();
         if (sync != null) {
           sync.nudge();
         }
       }
+      launchNext(working);
+      Ended task = working.loaded() ? ended.take() : ended.poll(leftNanos, TimeUnit.NANOSECONDS);
+      if (task == null) {
+        continue;
+      }
+      running.remove(task.step());
+      if (task.step().kind() == Step.Kind.Sync) {
+        awaitTheOthers();
+        return task.report();
+      }
+      if (!givenUp.contains(task.step().unit())) {
+        record(task);
+      }
     }
-    awaitTheOthers();
-    return Report.done(published);
   }
 
-  /** Takes note of a task's end. */
-  private boolean endsTheRun(Ended task) {
-    if (task.step().kind() == Step.Kind.Sync) {
-      return true;
-    }
-    if (givenUp.contains(task.step().unit())) {
-      return false;
-    }
+  private void record(Ended task) {
     Failure failure = task.report().failure();
     if (failure != null && !dismissed.contains(task.step())) {
-      if (plan == null
-          || failure.reason().isTransient()
-          || !StepSequence.addsToSync(migration, plan)) {
-        return true;
+      if (failure.reason().isTransient()) {
+        // No Job retries the task here, so the run ends, and a sync is then planned again.
+        runFailure = failure;
+      } else {
+        failedUnits.put(task.step().unit(), failure);
       }
-      giveUp(List.of(task.step().unit()), failure);
-      return false;
+      return;
     }
     Started step = requireNonNull(started.get(task.step()));
     started.put(task.step(), new Started(step.unfinished() - 1, step.workers()));
@@ -206,22 +213,17 @@ final class LocalRun {
     } else if (task.step().kind() == Step.Kind.Publish) {
       published = published.plus(task.report().tally());
     }
-    return false;
   }
 
-  private void giveUp(List<Integer> units, Failure why) {
-    display.note(SyncLines.stalled(why) + " The other tables stay in sync.");
-    givenUp.addAll(units);
-    started.keySet().removeIf(step -> units.contains(step.unit()));
-    interrupt(step -> step.kind() != Step.Kind.Sync && units.contains(step.unit()));
-  }
-
-  private boolean loaded() {
-    return StepSequence.complete(loads(), started);
-  }
-
-  private @Nullable RunPlan loads() {
-    return plan == null ? null : plan.without(givenUp);
+  /** Stops the loads that have newly failed. The sync of the other tables goes on. */
+  private void giveUp(Map<Integer, Failure> failed) {
+    Map<Integer, Failure> fresh =
+        Map.copyOf(Maps.filterKeys(failed, unit -> !givenUp.contains(unit)));
+    Set.copyOf(fresh.values())
+        .forEach(why -> display.note(SyncLines.stalled(why) + " The other tables stay in sync."));
+    givenUp.addAll(fresh.keySet());
+    interrupt(step -> RunLifecycle.isOfAny(step, fresh));
+    started.keySet().removeIf(step -> RunLifecycle.isOfAny(step, fresh));
   }
 
   /** A copier stops at its next batch. What is still in a statement ends with the process. */
@@ -263,14 +265,11 @@ final class LocalRun {
     return new Step(Step.Kind.Copy, hold.planId(), hold.unit());
   }
 
-  private void launchNext() {
-    if (plan != null
-        && plan.sync()
-        && sync == null
-        && (loaded() || StepSequence.syncsBesideLoads(migration, plan, migration.maxWorkers()))) {
-      launchSync(plan);
+  private void launchNext(RunLifecycle.Working working) {
+    if (working.syncs() && sync == null) {
+      launchSync(requireNonNull(plan));
     }
-    StepSequence.next(loads(), started, workersToLoad())
+    StepSequence.next(working.loads(), started, workersToLoad())
         .forEach(
             (step, workers) ->
                 started.merge(

@@ -7,8 +7,8 @@ import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
+import io.tableferry.contract.RunLifecycle;
 import io.tableferry.contract.RunPlan;
-import io.tableferry.contract.StepSequence;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Task;
 import io.tableferry.worker.sync.SyncStep;
@@ -74,13 +74,12 @@ final class LocalSync {
         return report;
       }
       Duration took = Duration.ofNanos(System.nanoTime() - began);
-      boolean resting =
-          state == SyncReport.State.Resting && spec.mode() == SyncSpec.Mode.Batch && !spec.finish();
-      failures = resting || took.compareTo(StepSequence.LONGEST_BACK_OFF) > 0 ? 0 : failures + 1;
+      boolean resting = RunLifecycle.waitsForNextBatch(spec, state);
+      failures = resting || took.compareTo(RunLifecycle.LONGEST_BACK_OFF) > 0 ? 0 : failures + 1;
       if (failure != null) {
         notes.accept("Starting again after: " + failure.message());
       }
-      Duration period = resting ? spec.batchInterval() : StepSequence.backOff(failures - 1);
+      Duration period = resting ? spec.batchInterval() : RunLifecycle.backOff(failures - 1);
       try {
         if (nudges.tryAcquire(period.minus(took).toMillis(), TimeUnit.MILLISECONDS)) {
           failures = 0;

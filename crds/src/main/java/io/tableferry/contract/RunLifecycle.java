@@ -1,0 +1,140 @@
+package io.tableferry.contract;
+
+import io.tableferry.api.SyncSpec;
+import io.tableferry.contract.StepSequence.Started;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The lifecycle of a run: when it fails, succeeds, loads and syncs. The operator and the command
+ * both follow these rules. The operator learns the facts from Jobs, and the command from threads.
+ */
+public final class RunLifecycle {
+  public static final Duration LONGEST_BACK_OFF = Duration.ofMinutes(2);
+
+  /** The least time between two plans of a sync, in case planning does not fix the problem. */
+  public static final Duration BETWEEN_PLANS = Duration.ofSeconds(30);
+
+  private static final Duration FIRST_BACK_OFF = Duration.ofSeconds(5);
+
+  private RunLifecycle() {}
+
+  /**
+   * What has happened in a run so far.
+   *
+   * @param plan null until the plan step has succeeded
+   * @param started the steps that have been started, but for the Sync step
+   * @param failedUnits the failures of those steps, by unit
+   * @param failure a failure that ends the whole run, such as a permanent one of the Sync step
+   * @param compared what the cut-over compared, once it has succeeded
+   * @param timedOut set once spec.timeout has passed
+   */
+  public record Facts(
+      @Nullable RunPlan plan,
+      Map<Step, Started> started,
+      Map<Integer, Failure> failedUnits,
+      @Nullable Failure failure,
+      @Nullable Tally compared,
+      @Nullable Failure timedOut) {}
+
+  /** Where a run stands. Every state but {@link Working} is the end of the run. */
+  public sealed interface State {}
+
+  /** The run has failed. */
+  public record Failed(Failure failure) implements State {}
+
+  /** A dry run or a rehearsal has ended. */
+  public record Tried(Trial trial) implements State {}
+
+  /** Every table is published, and there is no sync. */
+  public record Published(RunPlan plan) implements State {}
+
+  /** The sync has been cut over. */
+  public record CutOver(Tally compared) implements State {}
+
+  /**
+   * The run goes on.
+   *
+   * @param loads the plan without its failed units, whose steps must be stopped
+   * @param started the started steps of those loads
+   * @param loaded whether all of those loads are published
+   * @param syncs whether the Sync step is to run now
+   */
+  public record Working(
+      @Nullable RunPlan loads,
+      Map<Step, Started> started,
+      Map<Integer, Failure> failedUnits,
+      boolean loaded,
+      boolean syncs)
+      implements State {}
+
+  public static State state(Migration migration, @Nullable Integer maxWorkers, Facts facts) {
+    RunPlan plan = facts.plan();
+    // A failed load does not stop the tables that are in sync already. A cut-over needs them all.
+    boolean addsToSync =
+        plan != null
+            && plan.sync()
+            && plan.alreadyPublished().tables() > 0
+            && !Demand.finishing(migration);
+    if (!addsToSync && !facts.failedUnits().isEmpty()) {
+      return new Failed(facts.failedUnits().values().iterator().next());
+    }
+    if (facts.failure() != null) {
+      return new Failed(facts.failure());
+    }
+    if (plan != null && plan.trial() != null) {
+      return new Tried(plan.trial());
+    }
+    if (plan != null && StepSequence.complete(plan, facts.started())) {
+      if (!plan.sync()) {
+        return new Published(plan);
+      }
+      if (facts.compared() != null) {
+        return new CutOver(facts.compared());
+      }
+    } else if (facts.timedOut() != null && !addsToSync) {
+      return new Failed(facts.timedOut());
+    }
+    return plan == null
+        ? new Working(null, facts.started(), Map.of(), false, false)
+        : working(plan, facts, addsToSync && Demand.hasRoomToSyncBesideLoad(migration, maxWorkers));
+  }
+
+  private static Working working(RunPlan plan, Facts facts, boolean syncsBesideLoads) {
+    Map<Integer, Failure> failed = new LinkedHashMap<>(facts.failedUnits());
+    Failure timedOut = facts.timedOut();
+    if (timedOut != null) {
+      plan.units().stream()
+          .filter(unit -> !StepSequence.finished(plan.publish(unit), facts.started()))
+          .forEach(unit -> failed.putIfAbsent(unit.number(), timedOut));
+    }
+    Map<Step, Started> started = new LinkedHashMap<>(facts.started());
+    started.keySet().removeIf(step -> isOfAny(step, failed));
+    RunPlan loads = plan.without(failed.keySet());
+    boolean loaded = StepSequence.complete(loads, started);
+    return new Working(loads, started, failed, loaded, plan.sync() && (loaded || syncsBesideLoads));
+  }
+
+  /** Whether the step loads one of these units. */
+  public static boolean isOfAny(Step step, Map<Integer, Failure> units) {
+    return step.kind() != Step.Kind.Plan
+        && step.kind() != Step.Kind.Sync
+        && units.containsKey(step.unit());
+  }
+
+  /** Whether a round of the Sync step that ended in this state waits for the next batch's time. */
+  public static boolean waitsForNextBatch(SyncSpec sync, SyncReport.@Nullable State endedIn) {
+    return endedIn == SyncReport.State.Resting
+        && sync.mode() == SyncSpec.Mode.Batch
+        && !sync.finish();
+  }
+
+  /** The time from the start of a failed round of the Sync step to the start of the next. */
+  public static Duration backOff(int earlierFailures) {
+    Duration doubled =
+        FIRST_BACK_OFF.multipliedBy(1L << Math.max(0, Math.min(earlierFailures, 10)));
+    return doubled.compareTo(LONGEST_BACK_OFF) < 0 ? doubled : LONGEST_BACK_OFF;
+  }
+}
