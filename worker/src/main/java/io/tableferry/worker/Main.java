@@ -4,6 +4,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.cli.Cli;
 import io.tableferry.worker.pod.PodMain;
 import io.tableferry.worker.pod.ProcessSetup;
+import io.tableferry.worker.runtime.Timings;
 import java.time.ZoneOffset;
 import java.util.TimeZone;
 
@@ -12,19 +13,21 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
-    // Some drivers pass dates through the JVM's zone, where daylight saving would shift them.
-    TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
-    boolean inPod = arguments.length == 1 && arguments[0].equals("pod");
-    System.exit(inPod ? PodMain.run(System.getenv()) : runCommand(arguments));
+    System.exit(run(Timings.DEFAULT, arguments));
   }
 
-  private static int runCommand(String[] arguments) {
+  static int run(Timings timings, String[] arguments) {
+    // Some drivers pass dates through the JVM's zone, where daylight saving would shift them.
+    TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
+    if (arguments.length == 1 && arguments[0].equals("pod")) {
+      return PodMain.run(System.getenv());
+    }
     try {
       ProcessSetup.adopt(System.getenv());
     } catch (MigrationException e) {
       System.err.println("error: " + e.failure().message());
       return 2;
     }
-    return Cli.run(System.out, System.err, arguments);
+    return Cli.run(System.out, System.err, timings, arguments);
   }
 }

@@ -9,6 +9,7 @@ import io.tableferry.worker.cli.cluster.RetryCommand;
 import io.tableferry.worker.cli.cluster.RunNowCommand;
 import io.tableferry.worker.cli.cluster.StatusCommand;
 import io.tableferry.worker.cli.cluster.SuspendCommand;
+import io.tableferry.worker.runtime.Timings;
 import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.util.List;
@@ -28,11 +29,11 @@ public final class Cli {
   private Cli() {}
 
   /** Returns the exit code. */
-  public static int run(PrintStream out, PrintStream err, String... arguments) {
+  public static int run(PrintStream out, PrintStream err, Timings timings, String... arguments) {
     List<Object> commands =
         List.of(
             new PlanCommand(out, err),
-            new RunCommand(out, err),
+            new RunCommand(out, err, timings),
             new VerifyCommand(out, err),
             new SignOffCommand(out, err),
             new CleanCommand(out, err),

@@ -20,6 +20,7 @@ import io.tableferry.contract.Task;
 import io.tableferry.worker.commands.Steps;
 import io.tableferry.worker.engine.Watchdogs;
 import io.tableferry.worker.load.RunSnapshot;
+import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.sync.CaptureGuard;
 import java.time.Duration;
@@ -51,6 +52,7 @@ final class LocalRun {
   private final Migration migration;
   private final Secrets secrets;
   private final ProgressDisplay display;
+  private final Timings timings;
   private final Consumer<RunPlan> onPlan;
   private final BlockingQueue<Ended> ended = new LinkedBlockingQueue<>();
   private final Map<Step, Started> started = new LinkedHashMap<>();
@@ -76,16 +78,16 @@ final class LocalRun {
   private record Ended(Step step, Report report) {}
 
   private LocalRun(
-      Migration migration, Secrets secrets, ProgressDisplay display, Consumer<RunPlan> onPlan) {
+      Migration migration,
+      Secrets secrets,
+      ProgressDisplay display,
+      Timings timings,
+      Consumer<RunPlan> onPlan) {
     this.migration = migration;
     this.secrets = secrets;
     this.display = display;
+    this.timings = timings;
     this.onPlan = onPlan;
-  }
-
-  static Report run(Migration migration, Secrets secrets, ProgressDisplay display)
-      throws InterruptedException {
-    return run(migration, secrets, display, plan -> {});
   }
 
   /**
@@ -93,7 +95,11 @@ final class LocalRun {
    * planned returns only at a lasting failure, or with what its cut-over compared.
    */
   static Report run(
-      Migration migration, Secrets secrets, ProgressDisplay display, Consumer<RunPlan> onPlan)
+      Migration migration,
+      Secrets secrets,
+      ProgressDisplay display,
+      Timings timings,
+      Consumer<RunPlan> onPlan)
       throws InterruptedException {
     if (migration.spec().suspended()) {
       return Report.failed(
@@ -105,17 +111,21 @@ final class LocalRun {
             Demand.guardsSource(migration)
                 ? new CaptureGuard(migration, secrets, display::note)
                 : null) {
-      return planAsOftenAsNeeded(watchdogs.migration(), secrets, display, onPlan);
+      return planAsOftenAsNeeded(watchdogs.migration(), secrets, display, timings, onPlan);
     }
   }
 
   private static Report planAsOftenAsNeeded(
-      Migration migration, Secrets secrets, ProgressDisplay display, Consumer<RunPlan> onPlan)
+      Migration migration,
+      Secrets secrets,
+      ProgressDisplay display,
+      Timings timings,
+      Consumer<RunPlan> onPlan)
       throws InterruptedException {
     boolean syncs = false;
     while (true) {
       Stopwatch clock = Stopwatch.createStarted();
-      LocalRun run = new LocalRun(migration, secrets, display, onPlan);
+      LocalRun run = new LocalRun(migration, secrets, display, timings, onPlan);
       Report report;
       try {
         report = run.toItsEnd();
@@ -139,7 +149,7 @@ final class LocalRun {
       }
       display.note(
           failure == null ? "Planning again" : "Planning again after: " + failure.message());
-      TimeUnit.MILLISECONDS.sleep(RunLifecycle.BETWEEN_PLANS.minus(clock.elapsed()).toMillis());
+      TimeUnit.MILLISECONDS.sleep(timings.betweenPlans().minus(clock.elapsed()).toMillis());
     }
   }
 
@@ -338,7 +348,8 @@ final class LocalRun {
   }
 
   private Report perform(Task task, Step knownAs) {
-    return Steps.run(task, secrets, display.listenerFor(task, () -> dismissed.contains(knownAs)));
+    return Steps.run(
+        task, secrets, timings, display.listenerFor(task, () -> dismissed.contains(knownAs)));
   }
 
   private void launch(Step step, Supplier<Report> work) {

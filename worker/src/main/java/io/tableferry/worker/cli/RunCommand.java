@@ -5,6 +5,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Report;
 import io.tableferry.contract.Tally;
 import io.tableferry.worker.runtime.Numbers;
+import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.spi.Secrets;
 import java.io.PrintStream;
 import java.time.Instant;
@@ -43,8 +44,11 @@ final class RunCommand extends ManifestCommand {
           "Makes one more run of a migration that has a schedule or an incremental table.")
   private boolean now;
 
-  RunCommand(PrintStream out, PrintStream err) {
+  private final Timings timings;
+
+  RunCommand(PrintStream out, PrintStream err, Timings timings) {
     super(out, err);
+    this.timings = timings;
   }
 
   @Override
@@ -66,7 +70,9 @@ final class RunCommand extends ManifestCommand {
       // From now on, since a sync may wait hours for the migrations before it.
       migrations.stream()
           .filter(migration -> Syncs.includes(migration) && !migration.spec().suspended())
-          .forEach(migration -> slots.add(migration, secrets.apply(migration)).start());
+          .forEach(
+              migration ->
+                  slots.add(migration, secrets.apply(migration)).start(timings.slotCheck()));
       return runAll(migrations, syncs, secrets, slots);
     }
   }
@@ -112,7 +118,9 @@ final class RunCommand extends ManifestCommand {
     try (ProgressDisplay display = new ProgressDisplay(migration.name(), out, withBar)) {
       report =
           slot.supervise(
-              () -> LocalRun.run(migration, secrets, display, plan -> slot.planned(plan.slot())));
+              () ->
+                  LocalRun.run(
+                      migration, secrets, display, timings, plan -> slot.planned(plan.slot())));
     }
     if (report.failure() != null) {
       return fail(migration, report.failure());

@@ -24,8 +24,6 @@ import org.jspecify.annotations.Nullable;
  * thread and a connection of its own, so a step that hangs does not stop it.
  */
 final class SlotMonitor {
-  private static final Duration INTERVAL = Duration.ofSeconds(5);
-
   /** So that a wrong password does not lock the account. */
   private static final Duration AFTER_REFUSED_LOGIN = Duration.ofMinutes(5);
 
@@ -45,9 +43,9 @@ final class SlotMonitor {
     this.secrets = secrets;
   }
 
-  void start() {
+  void start(Duration interval) {
     var unused =
-        timer.scheduleWithFixedDelay(this::check, 0, INTERVAL.toSeconds(), TimeUnit.SECONDS);
+        timer.scheduleWithFixedDelay(this::check, 0, interval.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   /** A plan knows the slot's name even after an edit of the target's URL. */

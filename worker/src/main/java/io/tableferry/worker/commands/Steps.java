@@ -16,6 +16,7 @@ import io.tableferry.worker.load.VerifyStep;
 import io.tableferry.worker.runtime.RetryBudget;
 import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.sync.CutOver;
 import io.tableferry.worker.sync.FailedFirstLoad;
@@ -26,13 +27,14 @@ public final class Steps {
   private Steps() {}
 
   /** Never throws: whatever goes wrong is in the report. */
-  public static Report run(Task task, Secrets secrets, StepListener listener) {
+  public static Report run(Task task, Secrets secrets, Timings timings, StepListener listener) {
     return new RunSnapshot(task.migration(), secrets, listener)
-        .around(task, () -> perform(task, secrets, listener));
+        .around(task, () -> perform(task, secrets, timings, listener));
   }
 
-  private static Report perform(Task task, Secrets secrets, StepListener listener) {
-    StepRunner attempts = new StepRunner(task.migration(), secrets, listener);
+  private static Report perform(
+      Task task, Secrets secrets, Timings timings, StepListener listener) {
+    StepRunner attempts = new StepRunner(task.migration(), secrets, timings, listener);
     SyncStep sync = new SyncStep(attempts);
     try {
       return attempts.run(

@@ -17,6 +17,7 @@ import io.tableferry.worker.commands.ConnectionProbe;
 import io.tableferry.worker.commands.Steps;
 import io.tableferry.worker.engine.Watchdogs;
 import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.sync.CaptureGuard;
 import io.tableferry.worker.sync.SourceSlots;
 import java.util.Map;
@@ -96,7 +97,7 @@ public final class PodMain {
         Watchdogs unusedWatchdogs = Watchdogs.ofPod(task, pod, log::warn);
         CaptureGuard unused =
             Demand.guardsSource(task) ? new CaptureGuard(task.migration(), pod, log::warn) : null) {
-      Report report = Steps.run(task, pod, reporter);
+      Report report = Steps.run(task, pod, Timings.DEFAULT, reporter);
       if (report.failure() == null) {
         reporter.succeeded(report);
       }

@@ -18,27 +18,31 @@ public final class RetryBudget {
   /** How a kind of trouble is waited out. Only the pauses count, since one try may take hours. */
   enum Wait {
     /** A deadlock, a lost race, or a server that has never answered. */
-    BRIEF(Duration.ofMillis(500), 3, Duration.ofSeconds(6)),
+    BRIEF(3, Duration.ofSeconds(6)),
     /** Microsoft asks for a first pause of 5 s, growing to a minute. */
-    OUTAGE(Duration.ofSeconds(5), 2, Duration.ofMinutes(10)),
+    OUTAGE(2, Duration.ofMinutes(10)),
     /** An application's transaction may stay open overnight. */
-    LOCK(Duration.ofSeconds(2), 2, Duration.ofHours(24)),
+    LOCK(2, Duration.ofHours(24)),
     /** Long enough for a pool that runs for an hour each day. */
-    PAUSE(Duration.ofSeconds(5), 2, Duration.ofHours(24));
+    PAUSE(2, Duration.ofHours(24));
 
     private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
 
-    private final Duration first;
     private final int growth;
     final Duration limit;
 
-    Wait(Duration first, int growth, Duration limit) {
-      this.first = first;
+    Wait(int growth, Duration limit) {
       this.growth = growth;
       this.limit = limit;
     }
 
-    private Duration after(Duration waited) {
+    private Duration after(Duration waited, Timings timings) {
+      Duration first =
+          switch (this) {
+            case BRIEF -> Duration.ofMillis(500);
+            case LOCK -> Duration.ofSeconds(2);
+            case OUTAGE, PAUSE -> timings.firstOutagePause();
+          };
       return Comparators.min(first.plus(waited.multipliedBy(growth - 1)), LONGEST_PAUSE);
     }
   }
@@ -87,31 +91,32 @@ public final class RetryBudget {
   }
 
   /** Empty if it is time to give up. */
-  synchronized Optional<Pause> after(Reason reason) {
+  synchronized Optional<Pause> after(Reason reason, Timings timings) {
     return switch (reason) {
       case ServerPaused -> {
         serversHaveAnswered = true;
         // Pausing drops connections, which should not count against the time that resuming takes.
         waited.keySet().retainAll(Set.of(Wait.PAUSE));
-        yield spend(Wait.PAUSE);
+        yield spend(Wait.PAUSE, timings);
       }
       case ServerUnavailable -> {
         serversHaveAnswered = true;
-        yield spend(Wait.OUTAGE);
+        yield spend(Wait.OUTAGE, timings);
       }
-      case Blocked -> spend(Wait.LOCK);
+      case Blocked -> spend(Wait.LOCK, timings);
       case ConnectionFailed ->
-          spend(Wait.BRIEF).or(() -> serversHaveAnswered ? spend(Wait.OUTAGE) : Optional.empty());
-      default -> reason.isTransient() ? spend(Wait.BRIEF) : Optional.empty();
+          spend(Wait.BRIEF, timings)
+              .or(() -> serversHaveAnswered ? spend(Wait.OUTAGE, timings) : Optional.empty());
+      default -> reason.isTransient() ? spend(Wait.BRIEF, timings) : Optional.empty();
     };
   }
 
-  private Optional<Pause> spend(Wait kind) {
+  private Optional<Pause> spend(Wait kind, Timings timings) {
     Duration soFar = waited.getOrDefault(kind, Duration.ZERO);
     if (soFar.compareTo(kind.limit) >= 0 || (onlyBrief && kind != Wait.BRIEF)) {
       return Optional.empty();
     }
-    Duration length = kind.after(soFar);
+    Duration length = kind.after(soFar, timings);
     waited.put(kind, soFar.plus(length));
     return Optional.of(new Pause(kind, length));
   }

@@ -24,10 +24,15 @@ import java.util.function.Supplier;
 
 /** What one attempt at a task works with. */
 public record StepContext(
-    Migration migration, Source source, Target target, StepListener listener, long startedAt) {
+    Migration migration,
+    Source source,
+    Target target,
+    Timings timings,
+    StepListener listener,
+    long startedAt) {
 
   public StepContext with(StepListener otherListener) {
-    return new StepContext(migration, source, target, otherListener, startedAt);
+    return new StepContext(migration, source, target, timings, otherListener, startedAt);
   }
 
   /** The consistency that a table's copy must meet. */

@@ -34,10 +34,16 @@ public final class StepRunner {
 
   private final Migration migration;
   private final Redactor secrets;
+  private final Timings timings;
   private final StepListener listener;
   private final long startedAt = System.currentTimeMillis();
 
   public StepRunner(Migration migration, Secrets secrets, StepListener listener) {
+    this(migration, secrets, Timings.DEFAULT, listener);
+  }
+
+  public StepRunner(Migration migration, Secrets secrets, Timings timings, StepListener listener) {
+    this.timings = timings;
     this.migration = migration;
     this.secrets = new Redactor(secrets);
     this.listener = listener;
@@ -80,7 +86,7 @@ public final class StepRunner {
       try {
         return attempt(work, this);
       } catch (MigrationException e) {
-        pause = stopping() ? null : patience.after(e.reason()).orElse(null);
+        pause = stopping() ? null : patience.after(e.reason(), timings).orElse(null);
         if (pause != null) {
           announce(e.failure(), pause);
         } else if (e.reason() == Reason.ServerPaused && !stopping()) {
@@ -181,7 +187,8 @@ public final class StepRunner {
         () -> {
           try (Source source = Engines.source(migration, secrets);
               Target target = Engines.target(migration, secrets)) {
-            return work.apply(new StepContext(migration, source, target, hearing, startedAt));
+            return work.apply(
+                new StepContext(migration, source, target, timings, hearing, startedAt));
           }
         });
   }

@@ -31,7 +31,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Ends a sync for good, once source and target have been found equal while nothing changed. */
 public final class CutOver {
-  private static final Duration FIRST_QUIET = Duration.ofSeconds(3);
   private static final Duration LONGEST_QUIET = Duration.ofMinutes(5);
   private static final Duration PAUSE = Duration.ofMillis(500);
 
@@ -41,7 +40,7 @@ public final class CutOver {
   private final SyncLoop follower;
 
   /** It grows with each comparison that a change has spoilt, since each reads both sides whole. */
-  private Duration quietNeeded = FIRST_QUIET;
+  private Duration quietNeeded;
 
   private Instant quietSince = Instant.now();
   private long changes = -1;
@@ -56,6 +55,7 @@ public final class CutOver {
     this.context = context;
     this.ledger = ledger;
     this.follower = follower;
+    quietNeeded = context.timings().cutOverQuiet();
   }
 
   /**

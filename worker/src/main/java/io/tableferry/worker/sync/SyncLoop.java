@@ -75,9 +75,9 @@ public final class SyncLoop implements AutoCloseable {
     this.capture = capture;
     roster = ledger.roster();
     inspector = new SourceInspector(context, capture, ledger.replica());
-    watches = new TruncateDetectors(capture, ledger);
+    watches = new TruncateDetectors(capture, ledger, context.timings().tableCheck());
     boolean warehouse = context.migration().target().type().isWarehouse();
-    routine = Duration.ofSeconds(warehouse ? 60 : 10);
+    routine = warehouse ? context.timings().warehouseTableCheck() : context.timings().tableCheck();
     batchSize = warehouse ? 4 : 0.5;
     SyncProgress stored = ledger.progress();
     Map<String, TableOffset> places = new HashMap<>();

@@ -23,7 +23,6 @@ import java.util.TreeMap;
  * knowing.
  */
 public final class TruncateDetectors {
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(10);
   private static final Duration LOOKS_PER_BATCH = Duration.ofMillis(200);
 
   /** Older witnesses are as good, while the source has the changes since. */
@@ -38,6 +37,7 @@ public final class TruncateDetectors {
 
   private final ChangeCapture capture;
   private final SyncLedger ledger;
+  private final Duration interval;
   private final Map<String, Kept> kept;
   private final Map<SyncedTable, Optional<Watched>> watched = new HashMap<>();
   private final Stopwatch sinceStored = Stopwatch.createUnstarted();
@@ -64,12 +64,13 @@ public final class TruncateDetectors {
       return sinceLook.isRunning() ? sinceLook.elapsed() : Duration.ofDays(1);
     }
 
-    boolean due(ChangeCapture.Head head) {
-      return watch.waits() ? watch.canJudge(head) : idle().compareTo(LOOK_EVERY) > 0;
+    boolean due(ChangeCapture.Head head, Duration interval) {
+      return watch.waits() ? watch.canJudge(head) : idle().compareTo(interval) > 0;
     }
   }
 
-  TruncateDetectors(ChangeCapture capture, SyncLedger ledger) {
+  TruncateDetectors(ChangeCapture capture, SyncLedger ledger, Duration interval) {
+    this.interval = interval;
     this.capture = capture;
     this.ledger = ledger;
     kept = new TreeMap<>();
@@ -131,7 +132,7 @@ public final class TruncateDetectors {
             .toList();
     Stopwatch spent = Stopwatch.createStarted();
     all.stream()
-        .filter(each -> each.due(head))
+        .filter(each -> each.due(head, interval))
         .map(each -> Map.entry(each, each.idle()))
         .sorted(Map.Entry.<Watched, Duration>comparingByValue().reversed())
         .takeWhile(entry -> spent.elapsed().compareTo(LOOKS_PER_BATCH) < 0)

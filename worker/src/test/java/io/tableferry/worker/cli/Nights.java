@@ -1,5 +1,7 @@
 package io.tableferry.worker.cli;
 
+import static io.tableferry.worker.TestMain.TIMINGS;
+
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Report;
 import io.tableferry.worker.contract.Outcome;
@@ -34,7 +36,7 @@ public final class Nights {
     try (ProgressDisplay display =
         new ProgressDisplay(
             migration.name(), new PrintStream(out, true, StandardCharsets.UTF_8), false)) {
-      report = LocalRun.run(migration, manifests.secrets("default"), display);
+      report = LocalRun.run(migration, manifests.secrets("default"), display, TIMINGS, plan -> {});
     }
     return new Outcome(
         report.exitCode(),

@@ -1,5 +1,6 @@
 package io.tableferry.worker.cli;
 
+import static io.tableferry.worker.TestMain.TIMINGS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -63,7 +64,7 @@ class UnreachedRunIdTest {
     try (ProgressDisplay display =
         new ProgressDisplay(
             "test", new PrintStream(OutputStream.nullOutputStream(), true, UTF_8), false)) {
-      return LocalRun.run(migration, manifests.secrets("default"), display);
+      return LocalRun.run(migration, manifests.secrets("default"), display, TIMINGS, plan -> {});
     }
   }
 }

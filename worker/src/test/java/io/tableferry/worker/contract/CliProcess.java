@@ -2,7 +2,7 @@ package io.tableferry.worker.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tableferry.worker.Main;
+import io.tableferry.worker.TestMain;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,7 +33,7 @@ public final class CliProcess implements AutoCloseable {
                 "-cp",
                 System.getProperty("java.class.path")));
     command.addAll(javaOptions);
-    command.add(Main.class.getName());
+    command.add(TestMain.class.getName());
     command.addAll(List.of(arguments));
     ProcessBuilder builder = new ProcessBuilder(command);
     builder.environment().putAll(environment);

@@ -1,5 +1,6 @@
 package io.tableferry.worker.contract;
 
+import static io.tableferry.worker.TestMain.TIMINGS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,7 +21,11 @@ public record Outcome(int exitCode, String out, String err) {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int exitCode =
-        Cli.run(new PrintStream(out, true, UTF_8), new PrintStream(err, true, UTF_8), arguments);
+        Cli.run(
+            new PrintStream(out, true, UTF_8),
+            new PrintStream(err, true, UTF_8),
+            TIMINGS,
+            arguments);
     return new Outcome(exitCode, out.toString(UTF_8), err.toString(UTF_8));
   }
 

@@ -1,5 +1,6 @@
 package io.tableferry.worker.contract;
 
+import static io.tableferry.worker.TestMain.TIMINGS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -27,6 +28,7 @@ public final class RunningCli implements AutoCloseable {
                     Cli.run(
                         new PrintStream(out, true, UTF_8),
                         new PrintStream(err, true, UTF_8),
+                        TIMINGS,
                         "run",
                         "-f",
                         manifest.toString())));

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine;
 
+import static io.tableferry.worker.TestMain.TIMINGS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -117,6 +118,7 @@ class ConnectionLimitTest {
             (secret, key) ->
                 Optional.ofNullable(
                     (secret.equals("from") ? it.sourceLogin : it.targetLogin).secret().get(key)),
+            TIMINGS,
             soFar -> {});
     assertThat(report.failure()).isNull();
     return report;

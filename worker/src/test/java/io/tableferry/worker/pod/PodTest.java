@@ -1,5 +1,6 @@
 package io.tableferry.worker.pod;
 
+import static io.tableferry.worker.TestMain.TIMINGS;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -292,6 +293,7 @@ class PodTest {
             Step.PLAN,
             0),
         (secret, key) -> Optional.ofNullable(login.secret().get(key)),
+        TIMINGS,
         soFar -> {});
     assertThat(it.workTables()).hasSize(1);
 

@@ -14,7 +14,7 @@ class RetryBudgetTest {
   private final RetryBudget patience = new RetryBudget(false);
 
   private static List<Duration> pausesUntilItGivesUp(RetryBudget patience, Reason reason) {
-    return Stream.generate(() -> patience.after(reason))
+    return Stream.generate(() -> patience.after(reason, Timings.DEFAULT))
         .takeWhile(Optional::isPresent)
         .map(pause -> pause.orElseThrow().length())
         .toList();
@@ -41,10 +41,11 @@ class RetryBudgetTest {
 
   @Test
   void anOutageGetsTenMinutesThoughItsErrorsVary() {
-    Duration first = patience.after(Reason.ServerUnavailable).orElseThrow().length();
+    Duration first =
+        patience.after(Reason.ServerUnavailable, Timings.DEFAULT).orElseThrow().length();
     assertThat(first).hasSeconds(5);
     assertThat(first.plus(exhaust(Reason.ConnectionFailed)).toMinutes()).isEqualTo(10);
-    assertThat(patience.after(Reason.ServerUnavailable)).isEmpty();
+    assertThat(patience.after(Reason.ServerUnavailable, Timings.DEFAULT)).isEmpty();
   }
 
   @Test
@@ -67,6 +68,6 @@ class RetryBudgetTest {
 
   @Test
   void aLastingFailureIsNotTriedAgain() {
-    assertThat(new RetryBudget(true).after(Reason.AuthenticationFailed)).isEmpty();
+    assertThat(new RetryBudget(true).after(Reason.AuthenticationFailed, Timings.DEFAULT)).isEmpty();
   }
 }

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.files;
 
+import static io.tableferry.worker.TestMain.TIMINGS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -93,11 +94,12 @@ class LakeFaultTest {
     Map<String, String> from = Map.of("username", login.username(), "password", login.password());
     Secrets secrets =
         (name, key) -> Optional.ofNullable((name.equals("from") ? from : lake.secret).get(key));
-    RunPlan plan = Steps.run(new Task(migration, Step.PLAN, 0), secrets, tally -> {}).plan();
+    RunPlan plan =
+        Steps.run(new Task(migration, Step.PLAN, 0), secrets, TIMINGS, tally -> {}).plan();
     Step copy = new Step(Step.Kind.Copy, plan.id(), 0);
     for (int index = 0; index < plan.units().get(0).indexes(); index++) {
       Task task = new Task(migration, copy, index);
-      assertThat(atOnce(times, () -> Steps.run(task, secrets, tally -> {})))
+      assertThat(atOnce(times, () -> Steps.run(task, secrets, TIMINGS, tally -> {})))
           .allMatch(report -> report.failure() == null);
     }
     return ledger(lake.store()).units().unit(copy).copies().get(0);

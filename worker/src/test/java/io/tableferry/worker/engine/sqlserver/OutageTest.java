@@ -11,7 +11,7 @@ import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.support.tsql.TSqlErrors;
 import org.junit.jupiter.api.Test;
 
-/** Azure's outages, as the stand-in's logins give them. PatienceTest has the long waits. */
+/** Azure's outages, as the stand-in's logins give them. RetryBudgetTest has the long waits. */
 class OutageTest extends RouteTest {
   @Override
   protected TestServer source() {

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import static io.tableferry.worker.TestMain.TIMINGS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -161,7 +162,9 @@ class SqlServerCaptureSyncTest {
     for (Unit unit : plan.units()) {
       for (Step step : List.of(plan.copy(unit), plan.publish(unit))) {
         for (int index = 0; index < plan.indexesOf(step); index++) {
-          assertThat(Steps.run(new Task(migration, step, index), secrets, soFar -> {}).failure())
+          assertThat(
+                  Steps.run(new Task(migration, step, index), secrets, TIMINGS, soFar -> {})
+                      .failure())
               .isNull();
         }
       }
@@ -199,6 +202,7 @@ class SqlServerCaptureSyncTest {
                   context.migration(),
                   source,
                   context.target(),
+                  context.timings(),
                   context.listener(),
                   context.startedAt()));
         });

@@ -1,0 +1,35 @@
+package io.tableferry.worker.runtime;
+
+import io.tableferry.contract.RunLifecycle;
+import java.time.Duration;
+
+/**
+ * The waits of a run that last seconds. They are passed down from the entry point, so that tests
+ * can give shorter ones. Users cannot set them.
+ *
+ * @param betweenPlans the least time from one plan of a sync to the next
+ * @param tableCheck how often a sync checks its tables' definitions, and that none was truncated
+ * @param warehouseTableCheck how often it checks the definitions if the target is a warehouse,
+ *     where each query costs more
+ * @param slotCheck how often the command checks how much log a replication slot retains
+ * @param cutOverQuiet how long the source must have no writes before a cut-over compares it
+ * @param firstOutagePause the first pause after a server has become unavailable. Microsoft asks for
+ *     5 s.
+ */
+public record Timings(
+    Duration betweenPlans,
+    Duration tableCheck,
+    Duration warehouseTableCheck,
+    Duration slotCheck,
+    Duration cutOverQuiet,
+    Duration firstOutagePause) {
+
+  public static final Timings DEFAULT =
+      new Timings(
+          RunLifecycle.BETWEEN_PLANS,
+          Duration.ofSeconds(10),
+          Duration.ofSeconds(60),
+          Duration.ofSeconds(5),
+          Duration.ofSeconds(3),
+          Duration.ofSeconds(5));
+}
