@@ -122,9 +122,6 @@ public record PlanPreview(
       return loading.method() + ", since " + loading.why();
     }
     ConnectionType type = context.migration().target().type();
-    if (type.isWarehouse()) {
-      return "Parquet in Blob storage, then COPY INTO";
-    }
     return type.holdsFiles()
         ? "Parquet files"
         : type == ConnectionType.PostgreSQL ? "COPY" : "bulk copy";

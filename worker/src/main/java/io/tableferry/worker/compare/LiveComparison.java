@@ -169,14 +169,11 @@ public final class LiveComparison {
     }
     Partitioner partitioner = new Partitioner(context.source(), table, side);
     TablePlan plan =
-        new TablePlan(
+        TablePlan.of(
             partitioner.reading(partitioner.size(), migration, findings),
             mapping,
             table.target(),
-            null,
-            null,
-            Verify.Count,
-            "");
+            Verify.Count);
     // After an Append a key may rightly be there twice, so only whole rows can be looked for.
     List<Integer> key =
         migration.spec().target().mode() == WriteMode.Append

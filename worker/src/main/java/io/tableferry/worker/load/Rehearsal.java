@@ -87,7 +87,7 @@ public final class Rehearsal {
             owner(context.migration()),
             "",
             "",
-            real.rehearsedInto(name),
+            real.whole().with(draft -> draft.target = name),
             null,
             null);
     if (!target.ledger().begin(copy, history)) {

@@ -16,8 +16,4 @@ public record CdcSpec(
     List<String> key,
     String reload,
     @Nullable StartOffset from,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable SentinelKeys witnesses) {
-  public CdcSpec(List<String> key, String reload, @Nullable StartOffset from) {
-    this(key, reload, from, null);
-  }
-}
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable SentinelKeys witnesses) {}

@@ -25,10 +25,6 @@ public record LoadSpec(
     @Nullable Distribution distribution,
     @Nullable TableIndex index,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean inPlace) {
-  /** What a warehouse's plan means if it does not say. */
-  static final LoadSpec UNSTATED =
-      new LoadSpec(LoadMethod.CopyInto, "it is the default", false, null, null);
-
   public LoadSpec(
       LoadMethod method,
       String why,
@@ -44,8 +40,9 @@ public record LoadSpec(
   }
 
   /** A copy keeps its method when an estimate changes, since its partitions are stored that way. */
-  boolean serves(LoadSpec other) {
-    return (method == other.method || (!required && !other.required))
+  boolean serves(@Nullable LoadSpec other) {
+    return other != null
+        && (method == other.method || (!required && !other.required))
         && inPlace == other.inPlace
         && Objects.equals(distribution, other.distribution)
         && Objects.equals(index, other.index);

@@ -22,17 +22,6 @@ public record ReadSpec(
     long estimatedBytes,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable IncrementSpec increment) {
 
-  public ReadSpec(
-      ConnectionType engine,
-      SourceRelation relation,
-      @Nullable String where,
-      String shape,
-      Partitions partitions,
-      long estimatedRows,
-      long estimatedBytes) {
-    this(engine, relation, where, shape, partitions, estimatedRows, estimatedBytes, null);
-  }
-
   /**
    * Whether it reads only what is new since an earlier copy, whose rows the table must still have.
    */

@@ -17,16 +17,8 @@ public record SourceRelation(
     Map<String, String> expressions,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable FileList files,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean only) {
-  public SourceRelation(
-      TableName name,
-      @Nullable String query,
-      Map<String, String> expressions,
-      @Nullable FileList files) {
-    this(name, query, expressions, files, false);
-  }
-
   public SourceRelation(TableName name, @Nullable String query, Map<String, String> expressions) {
-    this(name, query, expressions, null);
+    this(name, query, expressions, null, false);
   }
 
   public static SourceRelation of(TableName table) {

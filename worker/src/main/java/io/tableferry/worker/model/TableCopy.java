@@ -67,7 +67,7 @@ public record TableCopy(
   /** The copy that takes this one's place if its source changed under it. */
   public TableCopy reread() {
     return new TableCopy(
-        tableKey, epoch + 1, State.Copying, owner, runId, identity, plan.again(), null, null);
+        tableKey, epoch + 1, State.Copying, owner, runId, identity, plan.reread(), null, null);
   }
 
   public boolean unfinished() {

@@ -1,20 +1,24 @@
 package io.tableferry.worker.model;
 
-import static java.util.Objects.requireNonNullElse;
+import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonValue;
 import io.tableferry.api.Verify;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How one table is copied. The ledger stores it as JSON.
  *
- * @param merging set if the target table is already there
- * @param creation set if it is not
- * @param nonce random; tells this copy's staged files from those of any other ledger
+ * @param merging set if the target table already exists
+ * @param creation set if the target table is to be created
  * @param loading set if the target is a warehouse
  * @param following set under sync
  * @param occurrence set under a schedule
@@ -26,79 +30,107 @@ public record TablePlan(
     @Nullable MergeSpec merging,
     @Nullable CreateSpec creation,
     Verify verify,
-    String nonce,
+    @JsonProperty("nonce") Id id,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable LoadSpec loading,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Transform transform,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable CdcSpec following,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ScheduledRun occurrence) {
-  private static final String AGAIN = "again-";
 
-  /** A plan that its target has yet to complete. */
-  public TablePlan(
-      ReadSpec reading,
-      ColumnMapping mapping,
-      TableName target,
-      @Nullable MergeSpec merging,
-      @Nullable CreateSpec creation,
-      Verify verify,
-      String nonce) {
-    this(reading, mapping, target, merging, creation, verify, nonce, null, null, null, null);
+  /**
+   * Identifies one copy among those of all ledgers. The ledger stores it as one string.
+   *
+   * @param random shared by a copy and its rereads
+   * @param rereads how often the table has been read again, because it changed during the copy
+   */
+  public record Id(String random, int rereads) {
+    private static final String REREAD = "again-";
+
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    static Id parse(String text) {
+      return text.startsWith(REREAD)
+          ? parse(text.substring(REREAD.length())).next()
+          : new Id(text, 0);
+    }
+
+    Id next() {
+      return new Id(random, rereads + 1);
+    }
+
+    @JsonValue
+    String text() {
+      return REREAD.repeat(rereads) + random;
+    }
   }
 
-  public TablePlan loadedBy(LoadSpec other) {
-    return new TablePlan(
-        reading,
-        mapping,
-        target,
-        merging,
-        creation,
-        verify,
-        nonce,
-        other,
-        transform,
-        following,
-        occurrence);
+  /** A new plan, which does not yet say how its rows get into the target table. */
+  public static TablePlan of(
+      ReadSpec reading, ColumnMapping mapping, TableName target, Verify verify) {
+    Id id = new Id(UUID.randomUUID().toString(), 0);
+    return new TablePlan(reading, mapping, target, null, null, verify, id, null, null, null, null);
   }
 
-  public TablePlan transformedBy(Transform other) {
-    return new TablePlan(
-        reading,
-        mapping,
-        target,
-        merging,
-        creation,
-        verify,
-        nonce,
-        loading,
-        other,
-        following,
-        occurrence);
+  /** A copy of this plan, with the changes that are made to the builder. */
+  public TablePlan with(Consumer<Builder> changes) {
+    Builder builder = new Builder();
+    changes.accept(builder);
+    return builder.build();
   }
 
-  public TablePlan followed(CdcSpec other) {
-    return new TablePlan(
-        reading,
-        mapping,
-        target,
-        merging,
-        creation,
-        verify,
-        nonce,
-        loading,
-        transform,
-        other,
-        occurrence);
+  /** The parts of a plan that planning fills in or changes. */
+  public final class Builder {
+    public ReadSpec reading = reading();
+    public ColumnMapping mapping = mapping();
+    public TableName target = target();
+    public @Nullable MergeSpec merging = merging();
+    public @Nullable CreateSpec creation = creation();
+    public @Nullable LoadSpec loading = loading();
+    public @Nullable Transform transform = transform();
+    public @Nullable CdcSpec following = following();
+    public @Nullable ScheduledRun occurrence = occurrence();
+    private Id id = id();
+
+    private TablePlan build() {
+      return new TablePlan(
+          reading,
+          mapping,
+          target,
+          merging,
+          creation,
+          verify,
+          id,
+          loading,
+          transform,
+          following,
+          occurrence);
+    }
   }
 
-  public TablePlan at(@Nullable ScheduledRun other) {
-    return new TablePlan(
-        reading, mapping, target, merging, creation, verify, nonce, loading, transform, following,
-        other);
+  public TablePlan loadedBy(LoadSpec method) {
+    return with(plan -> plan.loading = method);
   }
 
-  /** For a warehouse, whose older plans do not say. */
+  /** The same table as one partition. */
+  public TablePlan whole() {
+    return with(plan -> plan.reading = reading.whole());
+  }
+
+  /** The plan for reading the table again, as one partition. */
+  TablePlan reread() {
+    return whole().with(plan -> plan.id = id.next());
+  }
+
+  public boolean readsAgain() {
+    return id.rereads() > 0;
+  }
+
+  /** Goes into the names of this copy's staged files and work tables. */
+  public String nonce() {
+    return id.text();
+  }
+
+  /** Every plan that a warehouse has completed has one. */
   public LoadSpec loadingOrDefault() {
-    return requireNonNullElse(loading, LoadSpec.UNSTATED);
+    return requireNonNull(loading);
   }
 
   /** The columns of the table that readers see. Those of the mapping are staged and verified. */
@@ -121,21 +153,6 @@ public record TablePlan(
   /** Those that the table gets, if it is created. */
   public List<ForeignKey> foreignKeys() {
     return creation == null ? List.of() : creation.foreignKeys();
-  }
-
-  public TablePlan creating(ColumnMapping otherMapping, CreateSpec otherCreation) {
-    return new TablePlan(
-        reading,
-        otherMapping,
-        target,
-        merging,
-        otherCreation,
-        verify,
-        nonce,
-        loading,
-        transform,
-        following,
-        occurrence);
   }
 
   public boolean intoLiveTable() {
@@ -165,57 +182,12 @@ public record TablePlan(
         && Objects.equals(merging, other.merging)
         && (creation == null ? other.creation == null : creation.serves(other.creation))
         && verify == other.verify
-        && loadingOrDefault().serves(other.loadingOrDefault())
+        && (loading == null ? other.loading == null : loading.serves(other.loading))
         && Objects.equals(transform, other.transform)
         && (following == null
             ? other.following == null
             : other.following != null
                 && following.key().equals(other.following.key())
                 && following.reload().equals(other.following.reload()));
-  }
-
-  /** As one partition, under a name that no table has unless it is live. */
-  public TablePlan rehearsedInto(TableName name) {
-    return new TablePlan(
-        reading.whole(),
-        mapping,
-        name,
-        merging,
-        creation,
-        verify,
-        nonce,
-        loading,
-        transform,
-        following,
-        occurrence);
-  }
-
-  /** The same table as one partition. */
-  public TablePlan whole() {
-    return whole(nonce);
-  }
-
-  /** The plan for reading the table again. Its nonce says whose place it takes. */
-  TablePlan again() {
-    return whole(AGAIN + nonce);
-  }
-
-  public boolean readsAgain() {
-    return nonce.startsWith(AGAIN);
-  }
-
-  private TablePlan whole(String withNonce) {
-    return new TablePlan(
-        reading.whole(),
-        mapping,
-        target,
-        merging,
-        creation,
-        verify,
-        withNonce,
-        loading,
-        transform,
-        following,
-        occurrence);
   }
 }

@@ -71,7 +71,8 @@ final class FileTablePlanner {
             table.source(),
             null,
             Map.of(),
-            files.withColumns(typed(files, settings, live.isPresent(), liveColumns)));
+            files.withColumns(typed(files, settings, live.isPresent(), liveColumns)),
+            false);
     SourceTable shape = context.source().catalog().describe(relation);
     return new SourceSelection(relation, shape, shape, settings);
   }

@@ -35,7 +35,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 
 /**
  * The half of planning that only reads: what is published already, what is to be copied, and how.
@@ -267,22 +266,19 @@ public final class Planner {
     ReadSpec reading = partitioner.reading(size, migration, findings);
     String scheduledAt = migration.scheduledAt();
     TablePlan plan =
-        new TablePlan(
-                reading,
-                mapping,
-                table.target(),
-                merging,
-                creation,
-                migration.spec().verify(),
-                UUID.randomUUID().toString())
-            .at(scheduledAt == null ? null : new ScheduledRun(scheduledAt, definition));
+        TablePlan.of(reading, mapping, table.target(), migration.spec().verify())
+            .with(
+                draft -> {
+                  draft.merging = merging;
+                  draft.creation = creation;
+                  draft.transform = transform;
+                  draft.occurrence =
+                      scheduledAt == null ? null : new ScheduledRun(scheduledAt, definition);
+                });
     TablePlan completed =
         target
             .planner()
-            .complete(
-                transform == null ? plan : plan.transformedBy(transform),
-                table.selector(),
-                note -> findings.note(table.target(), note));
+            .complete(plan, table.selector(), note -> findings.note(table.target(), note));
     pending.add(new Pending(tableKey, LedgerKeys.at(definition, scheduledAt), completed, history));
   }
 

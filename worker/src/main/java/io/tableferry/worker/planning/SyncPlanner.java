@@ -128,7 +128,8 @@ public final class SyncPlanner {
     } else if (!plan.foreignKeys().isEmpty()) {
       findings.note(plan.target(), "its foreign keys are added at the cut-over.");
     }
-    return plan.followed(new CdcSpec(key, requireNonNullElse(selector.reload(), ""), null));
+    CdcSpec cdc = new CdcSpec(key, requireNonNullElse(selector.reload(), ""), null, null);
+    return plan.with(draft -> draft.following = cdc);
   }
 
   /**

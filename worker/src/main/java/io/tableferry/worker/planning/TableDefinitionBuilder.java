@@ -130,8 +130,14 @@ final class TableDefinitionBuilder {
   Planner.Pending finished() {
     TablePlan plan = table.plan();
     return table.with(
-        plan.creating(
-            new ColumnMapping(List.copyOf(columns.values()), plan.mapping().maxRejectedRows()),
-            new CreateSpec(List.copyOf(indexes), List.copyOf(foreignKeys), List.copyOf(counters))));
+        plan.with(
+            draft -> {
+              draft.mapping =
+                  new ColumnMapping(
+                      List.copyOf(columns.values()), plan.mapping().maxRejectedRows());
+              draft.creation =
+                  new CreateSpec(
+                      List.copyOf(indexes), List.copyOf(foreignKeys), List.copyOf(counters));
+            }));
   }
 }

@@ -190,7 +190,7 @@ public final class SyncSetup {
                   witnesses.get(captured(table)));
           copies.add(
               start.apply(
-                  table.with(table.plan().followed(following)),
+                  table.with(table.plan().with(draft -> draft.following = following)),
                   earlier -> continues(earlier, capture)));
         }
       }

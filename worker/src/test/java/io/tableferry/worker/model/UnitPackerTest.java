@@ -25,15 +25,19 @@ class UnitPackerTest {
         .mapToObj(number -> new TableName("s", "t" + number))
         .map(
             name ->
-                new TablePlan(
+                TablePlan.of(
                     new ReadSpec(
-                        ConnectionType.PostgreSQL, SourceRelation.of(name), null, "", cut, rows, 0),
+                        ConnectionType.PostgreSQL,
+                        SourceRelation.of(name),
+                        null,
+                        "",
+                        cut,
+                        rows,
+                        0,
+                        null),
                     new ColumnMapping(List.of(), 0),
                     name,
-                    null,
-                    null,
-                    Verify.Checksum,
-                    ""))
+                    Verify.Checksum))
         .map(
             plan ->
                 new TableCopy(

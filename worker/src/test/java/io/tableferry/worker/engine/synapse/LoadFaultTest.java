@@ -7,7 +7,6 @@ import static io.tableferry.testkit.FaultPoints.SYNAPSE_COMBINE_PARTITIONS;
 import static io.tableferry.testkit.FaultPoints.SYNAPSE_CREATE_CREDENTIAL;
 import static io.tableferry.testkit.FaultPoints.SYNAPSE_CTAS;
 import static io.tableferry.testkit.FaultPoints.SYNAPSE_FIRST_ROWS_TABLE;
-import static io.tableferry.testkit.FaultPoints.WAREHOUSE_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -157,20 +156,13 @@ class LoadFaultTest extends RouteTest {
     assertThat(it.workTables()).isEmpty();
   }
 
-  /** Such a plan names no method. Auto would now send so small a table by BulkInsert. */
   @Test
-  void aCopyOfAnOlderReleaseResumesByCopyIntoWithItsLimitOnARow() throws Exception {
+  void aComparisonRejectsTheSameWideRowsAsCopyInto() {
     it.sourceTable("wide", "n int, s text", "1, 'x'", "2, repeat('x', 600000)");
     it.spec.put("maxRejectedRows", "1");
-    Hold planned = proxy.holdReply(STORE_PLAN, 0, 0);
-    CompletableFuture<Outcome> first = inBackground("name: wide");
-    planned.awaitReached();
-    rewritePlan(",\"loading\":\\{[^}]*}", "");
+    it.targetOptions = ", method: CopyInto";
 
     assertThat(it.run("name: wide").assertSucceeded().out()).contains("1 rejected");
-    planned.release();
-    first.get().assertSucceeded();
-    assertThat(proxy.timesSent(WAREHOUSE_LOAD)).isEqualTo(1);
     assertThat(it.targetRows("wide")).containsExactly("1|x");
     Outcome.ofCli("verify", "-f", it.manifest("name: wide").toString()).assertSucceeded();
   }
