@@ -82,7 +82,7 @@ class RunningSyncTest extends RouteTest {
         sync.until(() -> onSource("DELETE FROM $.a; DELETE FROM $.indexed; DELETE FROM $.p2"));
         assertThat(published()).containsExactlyInAnyOrder("b", "p1");
         loading.release();
-        sync.untilOutput("1 table flowing, 3 stalled", "its key has been dropped");
+        sync.untilOutput("1 table flowing, 3 stalled", "the table's key has been dropped");
         assertThat(sync.out()).doesNotContain("deferrable");
       }
     }

@@ -15,13 +15,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a {@link Bookmark#capture} holds: enough of the catalog to tell, later, whether the table's
- * rows may have changed with no event. Ledgers store it.
+ * A summary of a table's catalog entries, stored as JSON in {@code StartOffset.capture}. Some DDL
+ * changes rows without writing the changes to the WAL, and comparing fingerprints detects it.
+ * Ledgers store the names of the components, so they must not be renamed.
  *
- * @param columns of those that are captured, by name: the number, a dot, and the version
- * @param lastLabel the highest OID of their enums' labels. Later ones are taken in by {@link
- *     #withLabelsOf} when a change first uses one.
- * @param partitions if the table takes in new ones. The digests leave out those that it watches.
+ * @param publication the publication's {@link PostgresPublication.State#version}
+ * @param lineage a digest of {@link CatalogTable#lineage}
+ * @param membership a digest of each heap's {@link CatalogTable.Heap#membership}; {@code files} and
+ *     {@code toast} are the same for its relfilenode and TOAST table
+ * @param columns by name, each captured column's attnum, a dot, and its version
+ * @param lastLabel the highest OID among the labels of the captured columns' enums. {@link
+ *     #withLabelsOf} raises it when a change first uses a newer label.
+ * @param spelling a digest of the captured columns' {@link CatalogTable.Attribute#typeParts}, up to
+ *     that label
+ * @param partitions null unless new partitions are published automatically. The digests leave out
+ *     the partitions that it tracks.
  */
 record CatalogFingerprint(
     String publication,
@@ -39,7 +47,7 @@ record CatalogFingerprint(
         publication,
         table,
         captured,
-        spelling(table, captured).mapToLong(CatalogFingerprint::oid).max().orElse(0),
+        typeParts(table, captured).mapToLong(CatalogFingerprint::oid).max().orElse(0),
         PublishedPartitions.of(table));
   }
 
@@ -49,7 +57,7 @@ record CatalogFingerprint(
       Predicate<String> captured,
       long lastLabel,
       @Nullable PublishedPartitions partitions) {
-    CatalogTable table = partitions == null ? whole : partitions.rest(whole);
+    CatalogTable table = partitions == null ? whole : partitions.withoutTracked(whole);
     Map<String, String> columns = new TreeMap<>();
     table.attributes().stream()
         .filter(column -> captured.test(column.name()))
@@ -63,7 +71,7 @@ record CatalogFingerprint(
         columns,
         lastLabel,
         digest(
-            spelling(table, captured)
+            typeParts(table, captured)
                 .filter(part -> oid(part) <= lastLabel)
                 .sorted()
                 .toList()
@@ -72,8 +80,8 @@ record CatalogFingerprint(
   }
 
   /**
-   * The same, with the labels that were added since. Nothing else is renewed, as an ALTER TABLE
-   * between the catalog's two queries would then be seen by halves.
+   * This fingerprint, with the enum labels that were added since. Nothing else is refreshed: the
+   * catalog is read by two queries, and only one of them might have seen an ALTER TABLE.
    */
   CatalogFingerprint withLabelsOf(PostgresPublication.State publicationNow, CatalogTable table) {
     CatalogFingerprint now = of(publicationNow, table, columns::containsKey);
@@ -91,7 +99,7 @@ record CatalogFingerprint(
             partitions);
   }
 
-  /** The same, with those new partitions that are no gap. */
+  /** This fingerprint, with the new partitions whose rows all come through the stream. */
   CatalogFingerprint withPartitionsOf(
       CatalogTable table, Function<CatalogTable.Heap, OptionalLong> emptySince) {
     return partitions == null
@@ -108,14 +116,14 @@ record CatalogFingerprint(
             partitions.with(table, emptySince));
   }
 
-  private static Stream<String> spelling(CatalogTable table, Predicate<String> captured) {
+  private static Stream<String> typeParts(CatalogTable table, Predicate<String> captured) {
     return table.attributes().stream()
         .filter(column -> captured.test(column.name()))
-        .flatMap(column -> column.spelling().stream());
+        .flatMap(column -> column.typeParts().stream());
   }
 
-  private static long oid(String spelt) {
-    return Long.parseLong(spelt, 0, spelt.indexOf(' '), 10);
+  private static long oid(String typePart) {
+    return Long.parseLong(typePart, 0, typePart.indexOf(' '), 10);
   }
 
   private static String digest(CatalogTable table, Function<CatalogTable.Heap, Long> part) {
@@ -126,7 +134,7 @@ record CatalogFingerprint(
     return Hashing.farmHashFingerprint64().hashString(text, UTF_8).toString();
   }
 
-  /** Why the table may have changed unseen since this was taken, if so. */
+  /** Why rows may have changed without a change event since this fingerprint; empty if none has. */
   Optional<String> gap(PostgresPublication.State publicationNow, CatalogTable table) {
     CatalogFingerprint now = of(publicationNow, table, columns::containsKey, lastLabel, partitions);
     Optional<TableName> keyless =
@@ -136,15 +144,15 @@ record CatalogFingerprint(
             .findFirst();
     if (keyless.isPresent() && !now.membership.equals(membership)) {
       return Optional.of(
-          keyless.get()
-              + " has lost its primary key or replica identity, and so had to leave the publication");
+          "%s has lost its primary key or replica identity, and so had to leave the publication."
+              .formatted(keyless.get()));
     } else if (!now.publication.equals(publication)) {
-      return Optional.of("its publication was altered or made anew, or this is another server");
+      return Optional.of("the publication was altered or recreated, or this is another server.");
     } else if (!now.lineage.equals(lineage)) {
-      return Optional.of("the table was made anew, or a partition was added or removed");
+      return Optional.of("the table was recreated, or a partition was added or removed.");
     } else if (!now.membership.equals(membership)) {
       return Optional.of(
-          "the table has left its publication, as it must while it has no key, or was given a row filter or a column list there");
+          "the table has left its publication, as it must while it has no key, or was given a row filter or a column list there.");
     }
     Optional<String> inPartitions = partitions == null ? Optional.empty() : partitions.gap(table);
     if (inPartitions.isPresent()) {
@@ -153,31 +161,30 @@ record CatalogFingerprint(
     for (Map.Entry<String, String> column : now.columns.entrySet()) {
       String before = requireNonNull(columns.get(column.getKey()));
       if (!column.getValue().startsWith(before.substring(0, before.indexOf('.') + 1))) {
-        return Optional.of("another column has taken the name " + column.getKey());
+        return Optional.of("another column has taken the name %s.".formatted(column.getKey()));
       } else if (!column.getValue().equals(before)
           && !now.files.equals(files)
           && !now.toast.equals(toast)) {
-        // Either alone is harmless. ALTER COLUMN ... TYPE ... USING does both.
+        // An altered column alone, or a rewrite alone, changes no value. ALTER COLUMN ... TYPE ...
+        // USING does both.
         return Optional.of(
-            "column "
-                + column.getKey()
-                + " was altered and the table rewritten, which can change values without logging them");
+            "column %s was altered and the table rewritten, which can change values without logging them."
+                .formatted(column.getKey()));
       }
     }
     for (CatalogTable.Attribute column : table.attributes()) {
       if (column.labels() == EnumLabels.DEEP
           && columns.containsKey(column.name())
-          && column.spelling().stream().anyMatch(part -> oid(part) > lastLabel)) {
+          && column.typeParts().stream().anyMatch(part -> oid(part) > lastLabel)) {
         return Optional.of(
-            "an enum inside column "
-                + column.name()
-                + " has a new label, which may have been renamed since rows got it");
+            "an enum inside column %s has a new label, which may have been renamed since it was written to rows."
+                .formatted(column.name()));
       }
     }
-    // A column that is gone is a change of schema, not a gap.
+    // A dropped column also changes the digest, but is reported elsewhere, as a schema change.
     return now.spelling.equals(spelling) || now.columns.size() < columns.size()
         ? Optional.empty()
         : Optional.of(
-            "a label of one of its enums was renamed, or one of its composite types was altered");
+            "a label of one of the table's enums was renamed, or one of its composite types was altered.");
   }
 }

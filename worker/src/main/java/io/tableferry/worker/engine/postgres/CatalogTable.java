@@ -17,30 +17,29 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A table as the catalog has it now.
+ * What the system catalogs say about a captured table and its partitions.
  *
- * @param tree itself first, and then its partitions at every depth
+ * @param tree the table first, and then its partitions at every depth
  */
 record CatalogTable(List<Node> tree, List<Attribute> attributes) {
   private static final String WANTED =
       """
       WITH RECURSIVE wanted AS (
-        SELECT w.place, c.oid FROM unnest(?::text[], ?::text[]) WITH ORDINALITY w (nspname, relname, place)
+        SELECT w.ordinal, c.oid FROM unnest(?::text[], ?::text[]) WITH ORDINALITY w (nspname, relname, ordinal)
         JOIN pg_namespace n ON n.nspname = w.nspname JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = w.relname)
       """;
 
-  // Not by pg_partition_tree, which would wait for locks. ATTACH and DETACH write every column's
-  // row anew, so a partition
-  // has been one from the start if any such row is still from the command that made its system
-  // columns.
+  // pg_partition_tree is not used, because it waits for locks. ATTACH and DETACH rewrite the
+  // pg_attribute row of every user column. So a partition was created by PARTITION OF, and never
+  // detached, if such a row still has the same xmin and cmin as the row of a system column.
   private static final String TREE =
       WANTED
           + """
           , tree AS (
-            SELECT place, oid, '' AS link, 0::oid AS parent, oid AS root FROM wanted
-            UNION ALL SELECT place, inhrelid, i.xmin::text, inhparent, root FROM tree JOIN pg_inherits i ON inhparent = tree.oid
+            SELECT ordinal, oid, '' AS link, 0::oid AS parent, oid AS root FROM wanted
+            UNION ALL SELECT ordinal, inhrelid, i.xmin::text, inhparent, root FROM tree JOIN pg_inherits i ON inhparent = tree.oid
             JOIN pg_class above ON above.oid = tree.oid AND above.relkind = 'p')
-          SELECT place, link, c.relkind, row_security_active(c.oid), c.oid, n.nspname, c.relname,
+          SELECT ordinal, link, c.relkind, row_security_active(c.oid), c.oid, n.nspname, c.relname,
             c.relkind = 'r' AND c.relpersistence = 'p', pg_has_role(c.relowner, 'USAGE'),
             coalesce(r.oid, 0), coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL,
             c.relfilenode, c.reltoastrelid,
@@ -62,12 +61,12 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
               AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attnum = ANY (indkey) AND attgenerated <> ''))
           FROM tree JOIN pg_class c ON c.oid = tree.oid JOIN pg_namespace n ON n.oid = c.relnamespace
           LEFT JOIN pg_publication_rel r ON r.prrelid = c.oid AND r.prpubid = (SELECT oid FROM pg_publication WHERE pubname = ?)
-          ORDER BY place, link <> '', c.oid""";
+          ORDER BY ordinal, link <> '', c.oid""";
 
   private static final String ATTRIBUTES =
       WANTED
           + """
-          SELECT place, attname, attnum, a.xmin::text, atttypid, atttypmod, attgenerated <> '', spelling, nesting
+          SELECT ordinal, attname, attnum, a.xmin::text, atttypid, atttypmod, attgenerated <> '', typeParts, nesting
           FROM wanted JOIN pg_attribute a ON attrelid = wanted.oid AND attnum > 0 AND NOT attisdropped, LATERAL (
             WITH RECURSIVE used AS (
               SELECT a.atttypid AS type
@@ -78,20 +77,26 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
             SELECT ARRAY(
                 SELECT concat_ws(' ', e.oid, enumlabel) FROM used JOIN pg_enum e ON enumtypid = type
                 UNION ALL SELECT concat_ws(' ', 0, type, f.attnum) FROM used JOIN pg_type t ON t.oid = type
-                  JOIN pg_attribute f ON f.attrelid = t.typrelid AND NOT f.attisdropped) AS spelling,
+                  JOIN pg_attribute f ON f.attrelid = t.typrelid AND NOT f.attisdropped) AS typeParts,
               (SELECT CASE WHEN NOT bool_or(typtype = 'e') THEN 'NONE'
                   WHEN bool_or(typtype IN ('c', 'r', 'm')) OR count(nullif(typelem, 0)) > 1 THEN 'DEEP'
                   WHEN count(nullif(typelem, 0)) = 1 THEN 'ARRAY' ELSE 'PLAIN' END
                 FROM used JOIN pg_type t ON t.oid = type) AS nesting) types""";
 
   /**
-   * @param logged whether it is an ordinary table, whose changes reach the log
-   * @param membership tells one stay in the publication from another; 0 if it is not in it
+   * One table or partition, and its state in the publication.
+   *
+   * @param logged whether it is an ordinary, logged table, whose changes are written to the WAL
+   * @param owned whether this login has its owner's rights
+   * @param membership the OID of its pg_publication_rel row, which is new each time that it is
+   *     added to the publication; 0 if the publication does not list it
    * @param filtered whether the publication has a row filter or a column list for it
-   * @param file changes when ALTER TABLE rewrites it, and with TRUNCATE and VACUUM FULL
-   * @param toast its TOAST table, which of these only ALTER TABLE replaces; 0 if it has none
-   * @param identity the columns that the log has of a row's old version
-   * @param covered whether the publication has it through its partitioned table
+   * @param file its relfilenode, which changes with a rewriting ALTER TABLE, TRUNCATE and VACUUM
+   *     FULL
+   * @param toast the OID of its TOAST table, or 0. Of those three statements, only ALTER TABLE
+   *     changes it.
+   * @param identity the columns of its replica identity, whose old values the WAL holds
+   * @param covered whether it is published because the publication lists its partitioned table
    */
   record Heap(
       long oid,
@@ -110,9 +115,12 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
   }
 
   /**
-   * @param version changes whenever the column is altered
-   * @param spelling what the text of its values depends on: each enum label after its OID, and each
-   *     field of a composite type after a 0
+   * One column of the table.
+   *
+   * @param version the xmin of its pg_attribute row, which changes whenever the column is altered
+   * @param typeParts the parts of its type that DDL can change, and with them the text of stored
+   *     values: "OID label" for each enum label, and "0 type attnum" for each field of a composite
+   *     type
    */
   record Attribute(
       String name,
@@ -121,42 +129,46 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
       long type,
       int modifier,
       boolean generated,
-      List<String> spelling,
+      List<String> typeParts,
       EnumLabels labels) {
     Set<String> labelTexts() {
-      return spelling.stream().map(part -> part.substring(part.indexOf(' ') + 1)).collect(toSet());
+      return typeParts.stream().map(part -> part.substring(part.indexOf(' ') + 1)).collect(toSet());
     }
   }
 
   /**
-   * @param link changes when it is attached again; empty for the table itself
-   * @param born whether it is certain to have been made by PARTITION OF, and never detached
-   * @param keyed whether it is partitioned, with a primary key that gives each new partition a
-   *     replica identity
+   * A table or partition, and its position in the partition tree.
+   *
+   * @param link the xmin of its pg_inherits row, which changes when it is attached again; empty for
+   *     the captured table itself
+   * @param createdAsPartition whether it is certain that PARTITION OF created it, and that it was
+   *     never detached
+   * @param hasPrimaryKey whether it is partitioned and has a primary key, which gives each new
+   *     partition a replica identity
    */
   record Node(
       boolean partitioned,
       boolean rowSecurity,
       String link,
       long parent,
-      boolean born,
-      boolean keyed,
+      boolean createdAsPartition,
+      boolean hasPrimaryKey,
       Heap heap) {
     long oid() {
       return heap.oid();
     }
   }
 
-  /** Those that exist. */
+  /** Tables that do not exist are missing from the result. */
   static Map<TableName, CatalogTable> read(
       Session session, Collection<TableName> tables, String publication) {
     List<TableName> names = List.copyOf(tables);
     String[] schemas = names.stream().map(TableName::schema).toArray(String[]::new);
-    String[] own = names.stream().map(TableName::name).toArray(String[]::new);
+    String[] tableNames = names.stream().map(TableName::name).toArray(String[]::new);
     Map<Integer, List<Node>> trees =
-        byPlace(session, TREE, CatalogTable::node, schemas, own, publication, publication);
+        byOrdinal(session, TREE, CatalogTable::node, schemas, tableNames, publication, publication);
     Map<Integer, List<Attribute>> attributes =
-        byPlace(
+        byOrdinal(
             session,
             ATTRIBUTES,
             row ->
@@ -170,23 +182,24 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
                     List.of((String[]) row.getArray(8).getArray()),
                     EnumLabels.valueOf(row.getString(9))),
             schemas,
-            own);
+            tableNames);
     Map<TableName, CatalogTable> found = new HashMap<>();
     trees.forEach(
-        (place, tree) ->
+        (ordinal, tree) ->
             found.put(
-                names.get(place - 1),
-                new CatalogTable(tree, attributes.getOrDefault(place, List.of()))));
+                names.get(ordinal - 1),
+                new CatalogTable(tree, attributes.getOrDefault(ordinal, List.of()))));
     return found;
   }
 
-  private static <T> Map<Integer, List<T>> byPlace(
+  private static <T> Map<Integer, List<T>> byOrdinal(
       Session session, String sql, Session.Call<ResultSet, T> mapper, Object... parameters) {
     Map<Integer, List<T>> rows = new HashMap<>();
     session.query(
         sql,
         row ->
-            rows.computeIfAbsent(row.getInt(1), place -> new ArrayList<>()).add(mapper.apply(row)),
+            rows.computeIfAbsent(row.getInt(1), ordinal -> new ArrayList<>())
+                .add(mapper.apply(row)),
         parameters);
     return rows;
   }
@@ -228,19 +241,22 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
     return tree.get(0).rowSecurity();
   }
 
-  /** Changes when the table is made anew, and when a partition comes or goes. */
+  /** A text that changes when the table is recreated, and when a partition is added or removed. */
   String lineage() {
     return tree.stream().map(node -> node.oid() + "." + node.link()).collect(joining(" "));
   }
 
-  /** Where its rows are: itself, or its partitions. */
+  /** The relations that store rows: the table itself, or its leaf partitions. */
   List<Heap> heaps() {
     return tree.stream().filter(node -> !node.partitioned()).map(Node::heap).toList();
   }
 
-  /** Its heaps, and itself too if that is safe for the partitions to come. */
+  /**
+   * What to add to the publication. Adding a partitioned table publishes its future partitions,
+   * which is safe only if they will have a replica identity.
+   */
   List<Heap> publishable() {
-    return tree.get(0).keyed()
+    return tree.get(0).hasPrimaryKey()
         ? Stream.concat(Stream.of(root()), heaps().stream()).toList()
         : heaps();
   }

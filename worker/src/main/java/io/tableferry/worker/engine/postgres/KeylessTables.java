@@ -14,8 +14,8 @@ import java.util.List;
  * table is in a publication, PostgreSQL refuses the application's updates and deletes.
  */
 final class KeylessTables {
-  // A partitioned table needs a primary key for the sake of its future partitions. Nothing here
-  // waits for a table's lock.
+  // A partitioned table counts as keyless without a primary key, because its future partitions
+  // would have no replica identity. This query waits for no table lock.
   private static final String KEYLESS =
       """
       WITH RECURSIVE published AS (
@@ -38,14 +38,17 @@ final class KeylessTables {
       WHERE NOT EXISTS (SELECT FROM locks WHERE relation = member
         AND mode IN ('ShareLock', 'ShareRowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock'))""";
 
-  /** Longer than the second after which autovacuum gives way. */
+  /** Autovacuum gives up its lock after deadlock_timeout, one second by default, so wait longer. */
   private static final String WAIT_BRIEFLY = "SELECT set_config('lock_timeout', '1300ms', true); ";
 
   private final Session session;
 
   /**
-   * @param updates whether its publication sends updates or deletes
-   * @param maintained whether VACUUM or CREATE INDEX CONCURRENTLY holds the lock that leaving takes
+   * A keyless table in a publication.
+   *
+   * @param updates whether the publication sends updates or deletes
+   * @param maintained whether VACUUM or CREATE INDEX CONCURRENTLY holds the lock that is needed to
+   *     remove the table from the publication
    */
   private record Member(String publication, boolean updates, TableName table, boolean maintained) {}
 
@@ -53,7 +56,7 @@ final class KeylessTables {
     this.session = session;
   }
 
-  /** Returns a sentence for each thing that it did. */
+  /** Returns a warning for each change that it made to a publication. */
   List<String> unpublish() {
     List<String> done = new ArrayList<>();
     find().stream()
@@ -68,8 +71,8 @@ final class KeylessTables {
   private List<String> unpublish(PostgresPublication publication, List<Member> members) {
     List<TableName> tables = members.stream().map(Member::table).toList();
     try {
-      // One request, so that a worker that freezes holds no lock.
-      session.execute(WAIT_BRIEFLY + publication.remove(tables));
+      // Sent as one request, so that a worker that freezes cannot be left holding the lock.
+      session.execute(WAIT_BRIEFLY + publication.removeSql(tables));
       return tables.stream()
           .map(
               table ->
@@ -84,13 +87,16 @@ final class KeylessTables {
     }
   }
 
-  /** The last resort, which needs no table's lock. The application comes before the sync. */
+  /**
+   * The last resort: a publication that sends no updates or deletes blocks none, and changing its
+   * options needs no table lock. It stalls the sync, but the application matters more.
+   */
   private List<String> stopUpdatesIfMaintained(PostgresPublication publication) {
     for (Member member : find()) {
       if (member.publication().equals(publication.name())
           && member.updates()
           && member.maintained()) {
-        session.execute(WAIT_BRIEFLY + publication.insertsOnly());
+        session.execute(WAIT_BRIEFLY + publication.insertsOnlySql());
         return List.of(
             "%s: has lost its primary key or replica identity, and cannot leave publication %s while it is being vacuumed or indexed. So that the application can update it, the publication has stopped sending updates and deletes. All of its tables need a reload."
                 .formatted(member.table(), publication.name()));
@@ -99,7 +105,10 @@ final class KeylessTables {
     return List.of();
   }
 
-  /** Not those whose writers wait for a lock anyway, whose holder may be adding the next key. */
+  /**
+   * Leaves out a table that DDL has locked: its writers wait anyway, and the DDL may be adding the
+   * new key.
+   */
   private List<Member> find() {
     return session.query(
         KEYLESS,

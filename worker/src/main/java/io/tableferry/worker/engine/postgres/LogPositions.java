@@ -4,9 +4,14 @@ import io.tableferry.worker.model.LogPosition;
 import java.util.HexFormat;
 
 /**
- * A transaction's position is where its commit record starts, which is the same on every replay.
- * Records are aligned, so such a position is even. A mark's is odd: the last byte of a message that
- * we have logged.
+ * Converts between LSNs and positions. There are two kinds of position:
+ *
+ * <ul>
+ *   <li>A transaction's is the LSN at which its commit record starts, which is the same each time
+ *       that the WAL is decoded. WAL records are aligned, so it is even.
+ *   <li>A marker is a logical message that Tableferry writes to the WAL. Its position is the LSN of
+ *       the message's last byte, so it is odd.
+ * </ul>
  */
 final class LogPositions {
   private static final HexFormat HEX = HexFormat.of().withUpperCase();
@@ -17,7 +22,7 @@ final class LogPositions {
     return new LogPosition(HEX.toHexDigits(lsn));
   }
 
-  static LogPosition mark(long endOfMessage) {
+  static LogPosition marker(long endOfMessage) {
     return of(endOfMessage - 1);
   }
 

@@ -9,11 +9,11 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * Waits for transactions to end. A transaction keeps its locks until others can see what it has
- * committed.
+ * Finds open transactions, and waits for them to end. It reads pg_locks, because a transaction
+ * keeps its locks until its commit is visible to others.
  */
 final class OpenTransactions {
-  private static final Duration PAUSE = Duration.ofMillis(50);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
 
   private static final String WRITERS =
       """
@@ -23,15 +23,16 @@ final class OpenTransactions {
         WHERE database = (SELECT oid FROM pg_database WHERE datname = current_database())
           AND relation::int8 = ANY (?) AND mode IN ('RowExclusiveLock', 'AccessExclusiveLock'))""";
 
-  private static final String OPEN =
+  private static final String OLDEST_OPEN =
       """
       SELECT coalesce('process ' || l.pid || ' of role ' || a.usename, 'process ' || l.pid, 'prepared transaction ' || quote_literal(p.gid), 'a process')
       FROM pg_locks l LEFT JOIN pg_stat_activity a ON a.pid = l.pid LEFT JOIN pg_prepared_xacts p ON p.transaction = l.transactionid
       WHERE l.locktype = 'transactionid' AND l.mode = 'ExclusiveLock' AND l.granted AND l.transactionid::text = ANY (?::text[])
       ORDER BY age(l.transactionid) DESC LIMIT 1""";
 
-  // A running statement has its table's lock before it has a transaction ID. A prepared transaction
-  // has no process, and another role's start is hidden without pg_read_all_stats.
+  // Writers are found by table lock, which a statement takes before it has a transaction ID. A
+  // prepared transaction has no process. Another role's xact_start is hidden without
+  // pg_read_all_stats.
   private static final String OPEN_WRITES =
       """
       WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted),
@@ -48,11 +49,11 @@ final class OpenTransactions {
       ORDER BY age DESC, 1""";
 
   private final Session session;
-  private final Duration patience;
+  private final Duration timeout;
 
-  OpenTransactions(Session session, Duration patience) {
+  OpenTransactions(Session session, Duration timeout) {
     this.session = session;
-    this.patience = patience;
+    this.timeout = timeout;
   }
 
   void awaitWritersOf(List<CatalogTable.Heap> heaps) {
@@ -80,18 +81,19 @@ final class OpenTransactions {
   }
 
   private void await(List<String> transactions) {
-    long deadline = System.nanoTime() + patience.toNanos();
+    long deadline = System.nanoTime() + timeout.toNanos();
     while (!transactions.isEmpty()) {
-      List<String> oldest = session.strings(OPEN, (Object) transactions.toArray(String[]::new));
+      List<String> oldest =
+          session.strings(OLDEST_OPEN, (Object) transactions.toArray(String[]::new));
       if (oldest.isEmpty()) {
         return;
       } else if (System.nanoTime() - deadline > 0) {
         throw new MigrationException(
             Reason.ServerBusy,
-            "change capture cannot begin until the source's open transactions have ended, and %s is still in one after %d s. Let it end, or end it."
-                .formatted(oldest.get(0), patience.toSeconds()));
+            "CDC cannot begin until the source's open transactions have ended, and %s is still in one after %d s. Wait for that transaction to end, or terminate it."
+                .formatted(oldest.get(0), timeout.toSeconds()));
       }
-      Uninterruptibles.sleepUninterruptibly(PAUSE);
+      Uninterruptibles.sleepUninterruptibly(POLL_INTERVAL);
     }
   }
 }

@@ -3,18 +3,12 @@ package io.tableferry.worker.engine.postgres;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
 import io.tableferry.worker.support.jdbc.Session;
-import java.time.Duration;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 
-/**
- * Tells a stream whose partition a heap is, since a publication's messages do not. It serves the
- * thread that reads them.
- */
+/** Finds the captured tables that a partition belongs to, because pgoutput does not say. */
 final class PartitionAncestry {
-  private static final Duration PAUSE = Duration.ofMillis(50);
-
   private static final String TREES =
       """
       WITH RECURSIVE tree AS (
@@ -25,37 +19,43 @@ final class PartitionAncestry {
   private final Session session;
   private final long[] roots;
   private final SetMultimap<Long, Long> rootsByHeap = HashMultimap.create();
-  private IntPredicate seen = transaction -> false;
 
-  /** It takes over the session, which is connected only during a look. */
+  /** Tells which transactions had ended when {@link #rootsByHeap} was read. */
+  private IntPredicate included = transactionId -> false;
+
+  /**
+   * @param roots the OIDs of the captured tables that are partitioned
+   */
   PartitionAncestry(Session session, long[] roots) {
     this.session = session;
     this.roots = roots;
   }
 
   /**
-   * The partitioned tables that have the heap, at some time after a transaction that has logged its
-   * commit.
+   * Makes {@link #rootsOf} include what a transaction has done, or returns false if that is not
+   * visible yet. The server streams a commit before other sessions see it, and long before if the
+   * commit waits for a synchronous standby.
    */
-  Set<Long> rootsOf(long heap, int transaction) throws InterruptedException {
-    if (roots.length > 0 && !seen.test(transaction)) {
-      try {
-        // A commit is sent before others can see it: long before, if it waits for a standby.
-        for (seen = ended(); !seen.test(transaction); seen = ended()) {
-          Thread.sleep(PAUSE.toMillis());
-        }
-        rootsByHeap.clear();
-        session.query(
-            TREES, row -> rootsByHeap.put(row.getLong(1), row.getLong(2)), (Object) roots);
-      } finally {
-        session.close();
-      }
+  boolean catchUpTo(int transactionId) {
+    if (roots.length == 0 || included.test(transactionId)) {
+      return true;
     }
+    IntPredicate ended = endedTransactions();
+    if (!ended.test(transactionId)) {
+      return false;
+    }
+    rootsByHeap.clear();
+    session.query(TREES, row -> rootsByHeap.put(row.getLong(1), row.getLong(2)), (Object) roots);
+    included = ended;
+    return true;
+  }
+
+  /** Empty also for a partition that has been dropped or detached again. */
+  Set<Long> rootsOf(long heap) {
     return rootsByHeap.get(heap);
   }
 
-  /** The log has only the low 32 bits of a transaction's ID, which wrap around. */
-  private IntPredicate ended() {
+  private IntPredicate endedTransactions() {
     return session
         .query(
             "SELECT pg_snapshot_xmax(s)::text::int8, ARRAY(SELECT pg_snapshot_xip(s)::text::int8) FROM pg_current_snapshot() s",
@@ -63,8 +63,9 @@ final class PartitionAncestry {
         .get(0);
   }
 
+  /** The WAL has only the low 32 bits of a transaction ID, so the comparison must wrap around. */
   private static IntPredicate ended(int next, Long[] running) {
     Set<Integer> open = Set.of(running).stream().map(Long::intValue).collect(Collectors.toSet());
-    return transaction -> transaction - next < 0 && !open.contains(transaction);
+    return transactionId -> transactionId - next < 0 && !open.contains(transactionId);
   }
 }

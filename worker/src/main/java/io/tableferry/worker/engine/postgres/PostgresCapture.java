@@ -91,7 +91,7 @@ public final class PostgresCapture implements ChangeCapture {
 
   @Override
   public List<String> warnings() {
-    return prerequisites.remarks();
+    return prerequisites.warnings();
   }
 
   @Override
@@ -131,7 +131,8 @@ public final class PostgresCapture implements ChangeCapture {
           || !state.get().complete()
           || !now.heaps().stream().allMatch(CatalogTable.Heap::published)) {
         throw new MigrationException(
-                Reason.ServerBusy, "it or its publication was altered while change capture began.")
+                Reason.ServerBusy,
+                "the table or its publication was altered while CDC was being set up.")
             .about(table.table());
       }
       Set<String> columns = table.columns().stream().map(Column::name).collect(Collectors.toSet());
@@ -180,13 +181,13 @@ public final class PostgresCapture implements ChangeCapture {
   private void addToPublication(List<CapturedTable> tables, List<TableName> names) {
     Optional<PostgresPublication.State> state = publication.state();
     if (state.isEmpty()) {
-      session.execute(publication.create());
+      session.execute(publication.createSql());
     } else if (!state.get().complete()) {
-      session.execute(publication.complete());
+      session.execute(publication.completeSql());
     }
     boolean ours = state.map(PostgresPublication.State::owned).orElse(true);
     publication
-        .add(
+        .addSql(
             read(names).values().stream()
                 .flatMap(
                     table ->
@@ -324,7 +325,7 @@ public final class PostgresCapture implements ChangeCapture {
         session.number(
             "SELECT pg_logical_emit_message(true, ?, '') - '0/0', set_config('synchronous_commit', 'local', true)",
             slot.name());
-    return new Head(LogPositions.mark(end), now);
+    return new Head(LogPositions.marker(end), now);
   }
 
   @Override
@@ -341,27 +342,18 @@ public final class PostgresCapture implements ChangeCapture {
           new TableDecoder(table, stored.get(table.table()), describe.apply(table.table())));
     }
     slot.endStream();
-    requireLog(after);
-    return PostgresStream.open(
-        session,
-        new WalReader(
-            replication.sibling(),
-            new PostgresSlot(session.sibling(), slot.name()),
-            LogPositions.lsn(after)),
+    slot.requireChangesAfter(after);
+    long startLsn = LogPositions.lsn(after);
+    PartitionAncestry ancestry =
         new PartitionAncestry(
-            session.sibling(),
+            session,
             stored.values().stream()
                 .filter(CatalogTable::partitioned)
                 .mapToLong(table -> table.root().oid())
-                .toArray()),
-        decoders);
-  }
-
-  private void requireLog(LogPosition after) {
-    Optional<String> gap = slot.gaps().apply(after);
-    if (gap.isPresent()) {
-      throw WalReader.lost(gap.get());
-    }
+                .toArray());
+    return new PostgresStream(
+        new WalReader(replication.sibling(), slot, startLsn),
+        new PgOutputDecoder(slot.name(), startLsn, ancestry, decoders));
   }
 
   @Override
@@ -386,13 +378,13 @@ public final class PostgresCapture implements ChangeCapture {
     try {
       slot.drop();
       if (publication.state().filter(PostgresPublication.State::owned).isPresent()) {
-        session.execute(publication.drop());
+        session.execute(publication.dropSql());
       }
     } catch (MigrationException e) {
       throw new MigrationException(
           e.reason(),
           "%s The source keeps its log until someone runs SELECT pg_drop_replication_slot('%s'); %s;"
-              .formatted(e.getMessage(), slot.name(), publication.drop()));
+              .formatted(e.getMessage(), slot.name(), publication.dropSql()));
     }
   }
 

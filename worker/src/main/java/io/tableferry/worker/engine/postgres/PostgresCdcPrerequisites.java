@@ -12,15 +12,17 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What PostgreSQL needs before it can capture, and the statements that see to it. */
+/**
+ * Checks what CDC needs of the server and of each table. Each problem names the SQL that fixes it.
+ */
 final class PostgresCdcPrerequisites {
   /**
-   * Earlier minor versions can lose, for good, the changes of a table that joins a publication
-   * while it is written. Waiting for its writers is no cure: a stream that later decodes one of
-   * their transactions caches the table as unpublished, and nothing renews that. The fix is in the
-   * releases of 2025-05-08.
+   * Earlier minor versions can permanently lose the changes of a table that is added to a
+   * publication while it is being written. Waiting for the writers does not help: a stream that
+   * later decodes one of their transactions caches the table as unpublished, and nothing
+   * invalidates that cache. The releases of 2025-05-08 fix this.
    */
-  private static final List<Integer> LEAST_VERSIONS = List.of(140018, 150013, 160009, 170005);
+  private static final List<Integer> MIN_VERSIONS = List.of(140018, 150013, 160009, 170005);
 
   private final Session session;
   private final PostgresPublication publication;
@@ -36,18 +38,17 @@ final class PostgresCdcPrerequisites {
 
   List<String> ofDatabase() {
     long version = version();
-    if (version < LEAST_VERSIONS.get(0)
-        || LEAST_VERSIONS.stream()
-            .anyMatch(least -> version / 10000 == least / 10000 && version < least)) {
+    if (version < MIN_VERSIONS.get(0)
+        || MIN_VERSIONS.stream().anyMatch(min -> version / 10000 == min / 10000 && version < min)) {
       return List.of(
-          "change capture needs PostgreSQL 14.18, 15.13, 16.9, 17.5 or later, since earlier versions can lose changes. Update the server.");
+          "CDC needs PostgreSQL 14.18, 15.13, 16.9, 17.5 or later, since earlier versions can lose changes. Update the server.");
     }
-    List<String> obstacles =
+    List<String> problems =
         new ArrayList<>(
             session.strings(
                 """
                 WITH ours AS (SELECT * FROM pg_replication_slots WHERE slot_name = ?)
-                SELECT obstacle FROM (VALUES
+                SELECT problem FROM (VALUES
                   (pg_is_in_recovery(), 'the server is a standby. Connect to the primary.'),
                   (current_setting('wal_level') <> 'logical',
                     'wal_level is not logical. Run ALTER SYSTEM SET wal_level = logical; and restart the server.'),
@@ -65,16 +66,16 @@ final class PostgresCdcPrerequisites {
                   (EXISTS (SELECT FROM ours WHERE database IS DISTINCT FROM current_database()),
                     format('the migration has a replication slot in another database. Run SELECT pg_drop_replication_slot(%L); there.',
                       (SELECT slot_name FROM ours)))
-                ) checks (found, obstacle) WHERE found
+                ) checks (found, problem) WHERE found
                 UNION ALL
                 SELECT format('role %1$I may not call %2$s. Run GRANT EXECUTE ON FUNCTION %2$s TO %1$I;', current_user, oid::regprocedure)
                 FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace AND NOT has_function_privilege(oid, 'EXECUTE')
                   AND (proname = 'pg_control_system' OR proname = 'pg_logical_emit_message' AND proargtypes[2] = 'text'::regtype)""",
                 publication.name()));
-    if (obstacles.isEmpty()) {
-      ofPublication().ifPresent(obstacles::add);
+    if (problems.isEmpty()) {
+      ofPublication().ifPresent(problems::add);
     }
-    return obstacles;
+    return problems;
   }
 
   private Optional<String> ofPublication() {
@@ -83,19 +84,18 @@ final class PostgresCdcPrerequisites {
       return session.number("SELECT has_database_privilege(current_database(), 'CREATE')::int") == 1
           ? Optional.empty()
           : Optional.of(
-              "this login may not create a publication. Have a superuser run "
-                  + publication.create()
-                  + ";");
+              "this login may not create a publication. Have a superuser run %s;"
+                  .formatted(publication.createSql()));
     } else if (state.get().allTables()) {
       return Optional.of(
           "publication %s is for all tables. Have its owner run %s; %s;"
-              .formatted(publication.name(), publication.drop(), publication.create()));
+              .formatted(publication.name(), publication.dropSql(), publication.createSql()));
     }
     return state.get().complete() || state.get().owned()
         ? Optional.empty()
         : Optional.of(
             "publication %s does not send every change. Have its owner run %s;"
-                .formatted(publication.name(), publication.complete()));
+                .formatted(publication.name(), publication.completeSql()));
   }
 
   List<String> of(CapturedTable wanted, @Nullable CatalogTable table) {
@@ -103,12 +103,11 @@ final class PostgresCdcPrerequisites {
       return List.of("the table does not exist. Create it, or leave it out.");
     }
     String quoted = session.dialect().quote(wanted.table());
-    List<String> obstacles = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
     if (table.rowSecurity()) {
-      obstacles.add(
-          "row security hides some of its rows from this login. Run ALTER ROLE "
-              + role()
-              + " BYPASSRLS;");
+      problems.add(
+          "row security hides some of the table's rows from this login. Run ALTER ROLE %s BYPASSRLS;"
+              .formatted(role()));
     }
     List<String> generated =
         table.attributes().stream()
@@ -120,57 +119,60 @@ final class PostgresCdcPrerequisites {
         .filter(generated::contains)
         .forEach(
             column ->
-                obstacles.add(
+                problems.add(
                     "column %s is generated, so PostgreSQL does not send its changes. Leave it out, or run ALTER TABLE %s ALTER COLUMN %s DROP EXPRESSION;"
                         .formatted(column, quoted, session.dialect().quote(column))));
     String key = wanted.key().stream().map(session.dialect()::quote).collect(joining(", "));
     List<Boolean> enforced = uniqueIndexesOnKey(wanted);
     if (enforced.isEmpty()) {
-      obstacles.add(
-          "its key has been dropped. Run ALTER TABLE %s ADD PRIMARY KEY (%s);"
+      problems.add(
+          "the table's key has been dropped. Run ALTER TABLE %s ADD PRIMARY KEY (%s);"
               .formatted(quoted, key));
     } else if (!enforced.contains(true)) {
-      obstacles.add(
-          "its key is deferrable or not enforced, so two rows can share it for a moment. Run CREATE UNIQUE INDEX ON %s (%s);"
+      problems.add(
+          "the table's key is deferrable or not enforced, so two rows can share it for a moment. Run CREATE UNIQUE INDEX ON %s (%s);"
               .formatted(quoted, key));
     }
     for (CatalogTable.Heap heap : table.heaps()) {
       String name = session.dialect().quote(heap.name());
       if (!heap.logged()) {
-        obstacles.add(
-            "%s is no ordinary, logged table. If it is unlogged, run ALTER TABLE %s SET LOGGED;"
+        problems.add(
+            "%s is not an ordinary, logged table. If it is unlogged, run ALTER TABLE %s SET LOGGED;"
                 .formatted(heap.name(), name));
       } else if (wanted.key().isEmpty()
           || (!enforced.isEmpty() && !heap.identity().containsAll(wanted.key()))) {
-        obstacles.add(
+        problems.add(
             "the replica identity of %s does not cover the key. Run ALTER TABLE %s REPLICA IDENTITY FULL; or name the key's index with USING INDEX."
                 .formatted(heap.name(), name));
       } else if (!Collections.disjoint(heap.identity(), generated) && version() >= 180000) {
-        // Once it was published, the server would refuse to update it.
-        obstacles.add(
+        // PostgreSQL 18 would refuse to update the table once it is published.
+        problems.add(
             "the replica identity of %s has a generated column. Run ALTER TABLE %s REPLICA IDENTITY DEFAULT; or name an index without one."
                 .formatted(heap.name(), name));
       }
     }
-    unpublishing(table).ifPresent(obstacles::add);
-    // Never before the replica identity is right, or these statements would stop the table's
-    // updates.
-    if (obstacles.isEmpty() && !table.heaps().stream().allMatch(CatalogTable.Heap::published)) {
+    blockedWriters(table).ifPresent(problems::add);
+    // Suggested only when there is no other problem: publishing a table that has no replica
+    // identity would make its updates fail.
+    if (problems.isEmpty() && !table.heaps().stream().allMatch(CatalogTable.Heap::published)) {
       Optional<PostgresPublication.State> state = publication.state();
       if (!state.map(PostgresPublication.State::owned).orElse(true)
           || table.heaps().stream().anyMatch(heap -> !heap.published() && !heap.owned())) {
-        obstacles.add(
-            "this login may not add it to a publication. Have a superuser run %s%s;"
+        problems.add(
+            "this login may not add the table to a publication. Have a superuser run %s%s;"
                 .formatted(
-                    state.isPresent() ? "" : publication.create() + "; once, and then ",
-                    String.join("; ", publication.add(table.publishable()))));
+                    state.isPresent() ? "" : publication.createSql() + "; once, and then ",
+                    String.join("; ", publication.addSql(table.publishable()))));
       }
     }
-    return obstacles;
+    return problems;
   }
 
-  /** What {@link KeylessTables} cannot do in an administrator's publication. */
-  private Optional<String> unpublishing(CatalogTable table) {
+  /**
+   * {@link KeylessTables} cannot remove a keyless table from a publication that another role owns,
+   * so that role must be asked to.
+   */
+  private Optional<String> blockedWriters(CatalogTable table) {
     if (table.heaps().stream().noneMatch(heap -> heap.published() && heap.identity().isEmpty())
         || publication.state().map(PostgresPublication.State::owned).orElse(true)) {
       return Optional.empty();
@@ -182,11 +184,11 @@ final class PostgresCdcPrerequisites {
             .map(CatalogTable.Heap::name)
             .toList();
     return Optional.of(
-        "Until then the application cannot update or delete its rows, unless the publication's owner runs %s;"
-            .formatted(publication.remove(members)));
+        "While the table has no replica identity, the application cannot update or delete its rows, unless the publication's owner runs %s;"
+            .formatted(publication.removeSql(members)));
   }
 
-  /** For each, whether it is enforced at every moment. */
+  /** For each unique index within the key, whether it is valid and not deferrable. */
   private List<Boolean> uniqueIndexesOnKey(CapturedTable wanted) {
     return session.query(
         """
@@ -203,7 +205,7 @@ final class PostgresCdcPrerequisites {
     return session.strings("SELECT quote_ident(current_user)").get(0);
   }
 
-  List<String> remarks() {
+  List<String> warnings() {
     String limit = session.strings("SELECT current_setting('max_slot_wal_keep_size')").get(0);
     return List.of(
         limit.equals("-1")

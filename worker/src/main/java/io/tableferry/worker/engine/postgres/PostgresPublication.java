@@ -14,13 +14,17 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A migration's publication, which says whose changes are sent. It lists partitions one by one, and
- * their table too if that has a primary key: without one, a new partition would have no replica
- * identity, and could not be updated. Changes go under the partition's own name, or its TRUNCATE
- * would not be sent.
+ * A migration's publication, which tells the server whose changes to send.
+ *
+ * <p>It lists each partition. It lists the partitioned table too, but only if that has a primary
+ * key: otherwise a new partition would be published without a replica identity, and the server
+ * would refuse to update it. publish_via_partition_root is off, because with it the TRUNCATE of a
+ * partition is not sent.
  */
 final class PostgresPublication {
-  /** So that no table stays locked while thousands of others are dealt with. */
+  /**
+   * Keeps transactions short, so that no table stays locked while thousands of others are added.
+   */
   static final int TABLES_PER_TRANSACTION = 20;
 
   private static final String OPTIONS =
@@ -30,8 +34,9 @@ final class PostgresPublication {
   private final String name;
 
   /**
-   * @param version changes with its options, and when it is made anew
-   * @param complete whether it sends every operation, under the partition's own name
+   * @param version changes when the publication's options change, when it is recreated, and on
+   *     another server
+   * @param complete whether it sends every operation, under each partition's own name
    */
   record State(String version, boolean owned, boolean complete, boolean allTables) {}
 
@@ -59,28 +64,28 @@ final class PostgresPublication {
         .findAny();
   }
 
-  String create() {
+  String createSql() {
     return "CREATE PUBLICATION " + name;
   }
 
-  String complete() {
+  String completeSql() {
     return "ALTER PUBLICATION " + name + " SET " + OPTIONS;
   }
 
-  String drop() {
+  String dropSql() {
     return "DROP PUBLICATION IF EXISTS " + name;
   }
 
-  String insertsOnly() {
+  String insertsOnlySql() {
     return "ALTER PUBLICATION " + name + " SET (publish = 'insert, truncate')";
   }
 
-  String remove(List<TableName> members) {
+  String removeSql(List<TableName> members) {
     return alter("DROP", members.stream()).collect(joining());
   }
 
-  /** The statements after which all rows and columns of these are sent. */
-  List<String> add(List<CatalogTable.Heap> heaps) {
+  /** The statements that publish all rows and columns of these heaps. */
+  List<String> addSql(List<CatalogTable.Heap> heaps) {
     return Stream.concat(
             alter(
                 "DROP",
@@ -103,13 +108,13 @@ final class PostgresPublication {
         Lists.partition(
             members.stream().filter(member -> !kept.contains(member)).toList(),
             TABLES_PER_TRANSACTION)) {
-      withLocksOn(batch, () -> session.execute(remove(batch)));
+      withLocksOn(batch, () -> session.execute(removeSql(batch)));
     }
   }
 
   /**
-   * Runs a transaction that adds or removes these tables. That locks each against DDL, and all who
-   * use a table would queue behind DDL that waits for us.
+   * Runs a transaction that adds or removes these tables. Its locks block DDL, and the application
+   * would queue behind that DDL, so they are taken through {@link LockWaits}.
    */
   void withLocksOn(List<TableName> tables, Runnable work) {
     Map<TableName, LockWaits.Mode> locks =

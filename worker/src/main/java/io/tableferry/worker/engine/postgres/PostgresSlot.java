@@ -9,19 +9,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** A migration's replication slot, which keeps the log. */
-public final class PostgresSlot {
+/** A migration's replication slot, for which the server keeps WAL until it is acknowledged. */
+final class PostgresSlot {
   private static final int TRIES = 5;
 
   static final String RESTORED =
-      "the server was restored to an earlier point, so changes that were applied may be undone";
+      "the server was restored to an earlier point, so changes that were applied may be undone.";
 
   private final Session session;
   private final String name;
 
   /**
-   * @param confirmed transactions that commit before it are gone
-   * @param lost whether the server has given up keeping the log for it
+   * @param confirmed the slot can no longer deliver transactions that commit before this LSN
+   * @param lost whether the server has invalidated the slot
    */
   record State(long confirmed, boolean lost) {}
 
@@ -31,7 +31,7 @@ public final class PostgresSlot {
   }
 
   /** Tableferry's slots in the session's database. Any login may list them. */
-  public static List<ReplicationSlot> all(Session session) {
+  static List<ReplicationSlot> all(Session session) {
     return session.query(
         """
         SELECT slot_name, substring(slot_name from '_(.*)'), greatest(0,
@@ -64,43 +64,56 @@ public final class PostgresSlot {
         .findAny();
   }
 
-  /** Why the changes after a position cannot be had, if so. */
+  /** Throws ChangesLost if the slot cannot deliver every change after the position. */
+  void requireChangesAfter(LogPosition position) {
+    Optional<String> gap = gaps().apply(position);
+    if (gap.isPresent()) {
+      throw WalReader.lost(gap.get());
+    }
+  }
+
+  /**
+   * Reads the slot's state once. The function then says, for any position, why the changes after it
+   * are lost, or is empty if they are not.
+   */
   Function<LogPosition, Optional<String>> gaps() {
     Optional<State> state = state();
     long end =
         session.number(
             "SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_insert_lsn() END - '0/0'");
-    String slot = "replication slot " + name;
     return position -> {
       long lsn = LogPositions.lsn(position);
       if (state.isEmpty()) {
-        return Optional.of(slot + " is gone");
+        return Optional.of("replication slot %s is gone.".formatted(name));
       } else if (state.get().lost()) {
         return Optional.of(
-            "the server has invalidated " + slot + ", as it does past max_slot_wal_keep_size");
+            "the server has invalidated replication slot %s, as it does when a slot needs more WAL than max_slot_wal_keep_size."
+                .formatted(name));
       } else if (state.get().confirmed() > lsn) {
-        return Optional.of(slot + " was made anew, or moved past changes that were not applied");
+        return Optional.of(
+            "replication slot %s was recreated, or moved past changes that were not applied."
+                .formatted(name));
       }
       return lsn > end ? Optional.of(RESTORED) : Optional.empty();
     };
   }
 
-  /** It waits for every transaction on the server that has written. */
+  /** The server first waits for every open transaction that has written, in any database. */
   void create() {
     session.execute("SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
   }
 
-  boolean isSentBy(int sender) {
+  boolean isHeldBy(int senderPid) {
     return session.number(
             "SELECT count(*) FROM pg_replication_slots WHERE slot_name = ? AND active_pid = ?",
             name,
-            sender)
+            senderPid)
         > 0;
   }
 
   /**
-   * A sender whose worker is frozen blocks as it writes its last error message, and ends only at
-   * the next signal.
+   * Terminates the WAL sender that holds the slot. If its worker is frozen, the sender blocks while
+   * it writes its last error message, and needs a second signal.
    */
   void endStream() {
     for (int tries = 0; tries < TRIES; tries++) {
@@ -117,14 +130,15 @@ public final class PostgresSlot {
   }
 
   /**
-   * Makes sure that one stream's sender has ended, and that its last word was heard. A later stream
-   * is left alone.
+   * Makes sure that a stream's WAL sender has ended, and that the slot has the stream's last
+   * acknowledgement. It does not disturb a later stream, which has another sender.
    */
-  void settle(int sender, long acknowledged) {
+  void finishStream(int senderPid, long acknowledged) {
+    session.close(); // what has broken the stream may have broken this connection too
     session.strings(
         "SELECT pg_terminate_backend(active_pid, 10000) FROM pg_replication_slots WHERE slot_name = ? AND active_pid = ?",
         name,
-        sender);
+        senderPid);
     session.strings(
         """
         SELECT pg_replication_slot_advance(slot_name, '0/0'::pg_lsn + ?::numeric) FROM pg_replication_slots
@@ -132,11 +146,6 @@ public final class PostgresSlot {
         acknowledged,
         name,
         acknowledged);
-  }
-
-  /** It connects again when it is next used. */
-  void disconnect() {
-    session.close();
   }
 
   void drop() {

@@ -1,184 +1,90 @@
 package io.tableferry.worker.engine.postgres;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.collect.LinkedHashMultimap;
-import com.google.common.collect.SetMultimap;
-import io.debezium.connector.postgresql.TypeRegistry;
-import io.debezium.connector.postgresql.connection.MessageDecoder;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LogPosition;
 import io.tableferry.worker.spi.cdc.Change;
 import io.tableferry.worker.spi.cdc.ChangeStream;
-import io.tableferry.worker.support.debezium.DebeziumStream;
-import io.tableferry.worker.support.debezium.Feed;
-import io.tableferry.worker.support.jdbc.Session;
-import java.sql.Connection;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.util.function.IntFunction;
-import org.apache.kafka.connect.data.Struct;
-import org.apache.kafka.connect.source.SourceConnector;
-import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the records of the {@link TextConnector} into changes. */
-final class PostgresStream implements ChangeStream, Feed {
-  private static final String TRANSACTIONS = DebeziumStream.TOPIC_PREFIX + ".transaction";
+/**
+ * Reads and decodes one pgoutput message at a time, on the caller's thread. Only the socket's
+ * buffers hold more: when they are full, the server waits.
+ */
+final class PostgresStream implements ChangeStream {
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(10);
 
   private final WalReader wal;
-  private final List<TableDecoder> tables;
-  private final PartitionAncestry ancestry;
-  private final SetMultimap<Long, TableDecoder> byHeap = LinkedHashMultimap.create();
-  private final Map<String, List<TableDecoder.Source>> byTopic = new ConcurrentHashMap<>();
-  private final Set<TableDecoder> inTransaction = new LinkedHashSet<>();
+  private final PgOutputDecoder decoder;
+
+  /** The changes of the latest message that the caller has not taken yet. */
   private final Deque<Change> changes = new ArrayDeque<>();
-  private List<TableDecoder.Source> lastDecoded = List.of();
-  private volatile boolean diverged;
-  private @Nullable DebeziumStream records;
+
+  /** A message that was read, and that the decoder was not ready for. */
+  private @Nullable ByteBuffer undecoded;
+
+  /** Once set, every call throws it, because the changes after a lost message must not be used. */
   private @Nullable MigrationException failure;
 
-  private PostgresStream(WalReader wal, PartitionAncestry ancestry, List<TableDecoder> tables) {
+  PostgresStream(WalReader wal, PgOutputDecoder decoder) {
     this.wal = wal;
-    this.ancestry = ancestry;
-    this.tables = tables;
-    tables.forEach(table -> table.heaps().forEach(oid -> byHeap.put(oid, table)));
-  }
-
-  static ChangeStream open(
-      Session session, WalReader wal, PartitionAncestry ancestry, List<TableDecoder> tables) {
-    PostgresStream stream = new PostgresStream(wal, ancestry, tables);
-    try {
-      stream.records = DebeziumStream.open(session, stream);
-    } catch (RuntimeException e) {
-      wal.close();
-      throw e;
-    }
-    return stream;
+    this.decoder = decoder;
   }
 
   @Override
-  public Class<? extends SourceConnector> connector() {
-    return TextConnector.class;
-  }
-
-  @Override
-  public Map<String, String> settings() {
-    return Map.of(
-        "plugin.name", "pgoutput",
-        "database.dbname", "unused",
-        "slot.name", wal.slotName(),
-        "slot.max.retries", "0",
-        "publication.autocreate.mode", "disabled",
-        "schema.include.list", RelationMessage.ALIAS_SCHEMA,
-        "unavailable.value.placeholder", TableDecoder.UNCHANGED);
-  }
-
-  @Override
-  public Connection adapt(Connection connection) {
-    return BuiltInTypes.only(connection);
-  }
-
-  TextReplication replication(MessageDecoder decoder, TypeRegistry types) {
-    return new TextReplication(wal, this, decoder, types);
-  }
-
-  /**
-   * Whether the heap has turned out to be a new partition. One that is gone again is left out, as
-   * are its rows.
-   */
-  boolean adopts(long heap, int transaction) throws InterruptedException {
-    Set<Long> roots = ancestry.rootsOf(heap, transaction);
-    return !roots.isEmpty()
-        && byHeap.putAll(
-            heap, tables.stream().filter(table -> roots.contains(table.root())).toList());
-  }
-
-  boolean wants(long heap) {
-    return byHeap.containsKey(heap);
-  }
-
-  /** A new name, since records of the table's earlier shape may be queued. */
-  String alias(RelationMessage relation) {
-    String alias = "r" + byTopic.size();
-    byTopic.put(
-        String.join(".", DebeziumStream.TOPIC_PREFIX, RelationMessage.ALIAS_SCHEMA, alias),
-        byHeap.get(relation.oid()).stream().map(table -> table.source(relation)).toList());
-    return alias;
-  }
-
-  void diverged() {
-    diverged = true;
-  }
-
-  @Override
-  public @Nullable Change next(Duration patience) {
-    DebeziumStream open = requireNonNull(records, "the stream is closed");
-    long deadline = System.nanoTime() + patience.toNanos();
-    while (failure == null) {
-      if (!changes.isEmpty()) {
-        return changes.remove();
-      }
-      lastDecoded.forEach(source -> source.table().release());
-      lastDecoded = List.of();
-      SourceRecord record = open.poll(Duration.ofNanos(deadline - System.nanoTime()));
-      if (record == null) {
-        return null;
-      }
+  public @Nullable Change next(Duration timeout) {
+    if (failure == null) {
       try {
-        translate(record, changes::add);
-      } catch (RuntimeException e) {
-        failure = open.explain(e); // what follows a lost record must never be read
+        awaitChanges(timeout);
+        return changes.poll();
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw new MigrationException(Reason.WorkerLost, "the worker was stopped.");
+      } catch (RuntimeException | OutOfMemoryError e) {
+        failure = explain(e);
       }
     }
     throw failure;
   }
 
-  private void translate(SourceRecord record, Consumer<Change> out) {
-    Struct value = (Struct) record.value();
-    if (record.topic().equals(TRANSACTIONS)) {
-      if (value.getString("status").equals("END")) {
-        commit((Long) requireNonNull(record.sourceOffset().get("lsn")), out);
+  private void awaitChanges(Duration timeout) throws InterruptedException {
+    long deadline = System.nanoTime() + timeout.toNanos();
+    while (changes.isEmpty()) {
+      decoder.releaseRows();
+      if (undecoded == null) {
+        undecoded = wal.poll();
       }
-      return;
-    }
-    boolean truncate = value.getString("op").equals("t");
-    lastDecoded = requireNonNull(byTopic.get(record.topic()));
-    for (TableDecoder.Source source : lastDecoded) {
-      inTransaction.add(source.table());
-      if (truncate) {
-        source.table().truncate(source, out);
+      if (undecoded != null && decoder.isReadyFor(undecoded)) {
+        decoder.decode(undecoded, changes::add);
+        undecoded = null;
       } else {
-        source
-            .table()
-            .row(source, values(value.getStruct("before")), values(value.getStruct("after")), out);
+        Thread.sleep(POLL_INTERVAL.toMillis());
+      }
+      if (changes.isEmpty() && System.nanoTime() - deadline >= 0) {
+        return;
       }
     }
   }
 
-  private static @Nullable IntFunction<@Nullable String> values(@Nullable Struct row) {
-    return row == null ? null : place -> (String) row.get(row.schema().fields().get(place));
-  }
-
-  private void commit(long lsn, Consumer<Change> out) {
-    LogPosition position = LogPositions.of(lsn);
-    inTransaction.forEach(table -> table.endTransaction(position, out));
-    inTransaction.clear();
-    if (diverged) {
-      tables.forEach(
-          table ->
-              out.accept(
-                  new Change.Broken(
-                      table.name(), WalReader.lost(PostgresSlot.RESTORED).failure())));
+  private static MigrationException explain(Throwable error) {
+    if (error instanceof MigrationException ours) {
+      return ours;
+    } else if (error instanceof OutOfMemoryError) {
+      return new MigrationException(
+          Reason.OutOfMemory,
+          "a changed row is too large for this worker. Give the worker ten times the largest row in memory.");
     }
-    out.accept(new Change.Commit(position));
+    return new MigrationException(
+        Reason.InternalError,
+        "decoding a change failed with %s at %s. Its message may quote a row, so it is not shown. Please report this."
+            .formatted(
+                error.getClass().getName(),
+                Arrays.stream(error.getStackTrace()).limit(3).toList()));
   }
 
   @Override
@@ -188,10 +94,6 @@ final class PostgresStream implements ChangeStream, Feed {
 
   @Override
   public void close() {
-    if (records != null) {
-      records.close();
-      records = null;
-      wal.close();
-    }
+    wal.close();
   }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 
 import io.tableferry.worker.engine.postgres.CatalogTable.Heap;
 import io.tableferry.worker.engine.postgres.CatalogTable.Node;
+import io.tableferry.worker.model.TableName;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -13,17 +14,21 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The part of a {@link CatalogFingerprint} by which a table that is itself in the publication takes
- * in new partitions.
+ * The part of a {@link CatalogFingerprint} that tracks new partitions. It exists if the publication
+ * lists the partitioned table itself, so that new partitions are published automatically. Ledgers
+ * store the names of the components.
  *
- * @param membership the table's own
- * @param lastOid the highest in its tree at the bookmark. An older table that is attached changes
- *     the lineage.
- * @param joined by OID, the partitions that are published only through the table
+ * @param membership the partitioned table's {@link Heap#membership}
+ * @param lastOid the highest OID in the partition tree when CDC began. A partition with a higher
+ *     one is new. Attaching an older table changes the fingerprint's lineage instead.
+ * @param joined by OID, the tracked partitions: those that are published only through their table
  */
 record PublishedPartitions(long membership, long lastOid, Map<Long, Joined> joined) {
   /**
-   * @param since where the log ended when it was found empty; 0 if that was not needed
+   * A partition as it was when tracking began.
+   *
+   * @param since the end of the WAL when the partition was found empty; 0 if it did not have to be
+   *     empty
    */
   record Joined(String link, long file, long toast, long since) {
     static Joined of(Node node, long since) {
@@ -50,8 +55,8 @@ record PublishedPartitions(long membership, long lastOid, Map<Long, Joined> join
         joined);
   }
 
-  /** The table without the partitions that are watched here. */
-  CatalogTable rest(CatalogTable table) {
+  /** The table without its new and its tracked partitions. */
+  CatalogTable withoutTracked(CatalogTable table) {
     return new CatalogTable(
         table.tree().stream()
             .filter(
@@ -63,9 +68,10 @@ record PublishedPartitions(long membership, long lastOid, Map<Long, Joined> join
   }
 
   /**
-   * Takes in the new partitions that can have no row but from the stream.
+   * Starts to track each new partition whose rows all come through the stream: it was created as a
+   * partition, or is empty now.
    *
-   * @param emptySince a place in the log after which the heap was seen to be empty
+   * @param emptySince an LSN after which the heap was seen to be empty, if it is empty
    */
   PublishedPartitions with(CatalogTable table, Function<Heap, OptionalLong> emptySince) {
     Map<Long, Node> nodes = table.tree().stream().collect(toMap(Node::oid, node -> node));
@@ -75,9 +81,10 @@ record PublishedPartitions(long membership, long lastOid, Map<Long, Joined> join
       if (!isNew(node)) {
         continue;
       }
-      // A first file has the table's OID. With another, it may have been unlogged for a while.
+      // A table's first relfilenode equals its OID. If they differ, the table was rewritten, and
+      // may have been unlogged for a while.
       if (node.partitioned()
-          || (heap.logged() && heap.file() == heap.oid() && bornInside(node, nodes))) {
+          || (heap.logged() && heap.file() == heap.oid() && createdInTree(node, nodes))) {
         more.put(node.oid(), Joined.of(node, 0));
       } else if (heap.logged()) {
         emptySince.apply(heap).ifPresent(since -> more.put(node.oid(), Joined.of(node, since)));
@@ -90,14 +97,15 @@ record PublishedPartitions(long membership, long lastOid, Map<Long, Joined> join
     return !node.link().isEmpty() && node.oid() > lastOid && !joined.containsKey(node.oid());
   }
 
-  private boolean bornInside(Node node, Map<Long, Node> nodes) {
+  private boolean createdInTree(Node node, Map<Long, Node> nodes) {
     return !isNew(node)
-        || (node.born() && bornInside(requireNonNull(nodes.get(node.parent())), nodes));
+        || (node.createdAsPartition()
+            && createdInTree(requireNonNull(nodes.get(node.parent())), nodes));
   }
 
   /**
-   * Whether a change is from before its partition was found empty, which may have come about
-   * unseen.
+   * Whether a change was committed before its partition was found empty. Its row may then have been
+   * removed without a change event.
    */
   boolean predates(long heap, long commit) {
     Joined known = joined.get(heap);
@@ -107,28 +115,32 @@ record PublishedPartitions(long membership, long lastOid, Map<Long, Joined> join
   Optional<String> gap(CatalogTable table) {
     if (table.root().membership() != membership) {
       return Optional.of(
-          "the table has left its publication, as it must while it or a partition has no key");
+          "the table has left its publication, as it must while it or a partition has no key.");
     }
     int found = 0;
     for (Node node : table.tree()) {
       Joined known = joined.get(node.oid());
-      String partition = "partition " + node.heap().name();
+      TableName partition = node.heap().name();
       if (isNew(node)) {
-        return Optional.of(partition + " is new, and may have rows that were never sent");
+        return Optional.of(
+            "partition %s is new, and may have rows that were never sent.".formatted(partition));
       } else if (known != null && known.link().equals(node.link())) {
         found++;
         if (node.heap().filtered()) {
           return Optional.of(
-              partition + " was given a row filter or a column list in the publication");
+              "partition %s was given a row filter or a column list in the publication."
+                  .formatted(partition));
         } else if (known.rewritten(node.heap())) {
-          // The server refuses SET UNLOGGED only for tables that a publication names.
+          // The server refuses SET UNLOGGED only for tables that a publication lists, and the
+          // publication does not list this partition.
           return Optional.of(
-              partition + " was rewritten, which can change rows without logging them");
+              "partition %s was rewritten, which can change rows without logging them."
+                  .formatted(partition));
         }
       }
     }
     return found == joined.size()
         ? Optional.empty()
-        : Optional.of("a partition was detached or dropped");
+        : Optional.of("a partition was detached or dropped.");
   }
 }

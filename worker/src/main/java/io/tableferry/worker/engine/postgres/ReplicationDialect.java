@@ -15,7 +15,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * PostgreSQL as ever, but for a slot's own errors, and perhaps speaking the replication protocol.
+ * The dialect of CDC's connections. It differs from the plain one in how it classifies errors.
+ *
+ * @param replication whether the connection speaks the replication protocol
  */
 record ReplicationDialect(Dialect plain, boolean replication) implements Dialect {
   private static final String REPLICATION = "replication=database&preferQueryMode=simple";
@@ -27,7 +29,7 @@ record ReplicationDialect(Dialect plain, boolean replication) implements Dialect
             replication ? url + (url.contains("?") ? "&" : "?") + REPLICATION : url, login, stall);
     if (!replication) {
       try (Statement statement = connection.createStatement()) {
-        // A source is often made read-only for its cut-over, and our publication must still be
+        // A source is often made read-only for its cut-over, and the publication must still be
         // dropped then.
         statement.execute("SET default_transaction_read_only = off");
       }
@@ -41,8 +43,8 @@ record ReplicationDialect(Dialect plain, boolean replication) implements Dialect
     if (failure.reason() == Reason.TargetFull) {
       return new Failure(Reason.StatementFailed, failure.message()); // this server is the source
     }
-    // Another worker has the slot just now. Or slot or publication has just gone, which the next
-    // try finds as a gap.
+    // 55006: another worker holds the slot. 42704: the slot or the publication has just been
+    // dropped, which the retry reports as a gap.
     return Set.of("55006", "42704").contains(String.valueOf(error.getSQLState()))
         ? new Failure(Reason.ServerBusy, failure.message())
         : failure;

@@ -17,62 +17,68 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Makes one table's changes from the texts in its events. */
+/** Makes the changes of one captured table from the rows that pgoutput sends for its heaps. */
 final class TableDecoder {
-  /** Stands for a large value that was not sent. No text in PostgreSQL can hold a NUL. */
-  static final String UNCHANGED = "un\0changed";
-
   private final CapturedTable table;
   private final long root;
   private final boolean partitioned;
 
-  /** Those that it had when the stream was opened, and those that have had events since. */
+  /** The heaps that the table had when the stream opened, and new partitions written since. */
   private final Set<Long> heaps = new HashSet<>();
 
-  private final Set<Long> written = new HashSet<>();
+  private final Set<Long> writtenPartitions = new HashSet<>();
+  private final Set<Long> truncatedHeaps = new HashSet<>();
+
+  /** By name, the captured columns that still have the type with which the table was loaded. */
   private final Map<String, CatalogTable.Attribute> expected = new HashMap<>();
-  private final boolean[] key;
-  private final Map<Integer, EnumLabels> labelled = new HashMap<>();
-  private final Set<Long> emptied = new HashSet<>();
+
+  private final boolean[] isKey;
+  private final Map<Integer, EnumLabels> enumColumns = new HashMap<>();
   private final BitSet unchanged = new BitSet();
   private final Batch before;
   private final Batch after;
 
   /**
-   * The table, or one of its partitions, in one shape.
+   * How the rows of one heap map to the captured columns. Partitions can order their columns
+   * differently, and DDL can change the order.
    *
-   * @param places where its events have each captured column
-   * @param flaw why they cannot be used, if so
+   * @param width how many columns the heap's rows have
+   * @param indexes for each captured column, its index in those rows
+   * @param problem why the rows cannot be used, or null if they can
    */
-  record Source(TableDecoder table, long heap, List<Integer> places, @Nullable Failure flaw) {}
+  record Layout(
+      TableDecoder table, long heap, int width, List<Integer> indexes, @Nullable Failure problem) {}
 
-  /** The columns that the table has now were read after the rest of it. */
-  TableDecoder(CapturedTable table, @Nullable CatalogTable stored, List<Column> now) {
+  /**
+   * @param catalog null if the table no longer exists
+   * @param current the table's columns, read after {@code catalog} so that they show any ALTER that
+   *     it shows
+   */
+  TableDecoder(CapturedTable table, @Nullable CatalogTable catalog, List<Column> current) {
     this.table = table;
-    root = stored == null ? 0 : stored.root().oid();
-    partitioned = stored != null && stored.partitioned();
-    key = new boolean[table.columns().size()];
-    before = Batch.ofOneRow(key.length);
-    after = Batch.ofOneRow(key.length);
-    for (int index = 0; index < key.length; index++) {
+    root = catalog == null ? 0 : catalog.root().oid();
+    partitioned = catalog != null && catalog.partitioned();
+    isKey = new boolean[table.columns().size()];
+    before = Batch.ofOneRow(isKey.length);
+    after = Batch.ofOneRow(isKey.length);
+    for (int index = 0; index < isKey.length; index++) {
       Column column = table.columns().get(index);
-      key[index] = table.key().contains(column.name());
-      if (stored != null
-          && now.stream()
+      isKey[index] = table.key().contains(column.name());
+      if (catalog != null
+          && current.stream()
               .anyMatch(
                   same -> same.name().equals(column.name()) && same.type().equals(column.type()))) {
-        stored.attribute(column.name()).ifPresent(found -> expected.put(column.name(), found));
+        catalog.attribute(column.name()).ifPresent(found -> expected.put(column.name(), found));
       }
       CatalogTable.Attribute attribute = expected.get(column.name());
       if (attribute != null && attribute.labels() != EnumLabels.NONE) {
-        labelled.put(index, attribute.labels());
+        enumColumns.put(index, attribute.labels());
       }
     }
-    if (stored != null) {
-      stored.heaps().forEach(heap -> heaps.add(heap.oid()));
+    if (catalog != null) {
+      catalog.heaps().forEach(heap -> heaps.add(heap.oid()));
     }
   }
 
@@ -88,49 +94,49 @@ final class TableDecoder {
     return heaps;
   }
 
-  Source source(RelationMessage relation) {
+  Layout layout(RelationMessage relation) {
     List<String> names = relation.fields().stream().map(RelationMessage.Field::name).toList();
-    List<Integer> places = new ArrayList<>();
+    List<Integer> indexes = new ArrayList<>();
     for (Column column : table.columns()) {
-      int place = names.indexOf(column.name());
+      int index = names.indexOf(column.name());
       CatalogTable.Attribute wanted = expected.get(column.name());
-      RelationMessage.Field field = place < 0 ? null : relation.fields().get(place);
+      RelationMessage.Field field = index < 0 ? null : relation.fields().get(index);
       if (field == null
           || wanted == null
           || field.type() != wanted.type()
           || field.modifier() != wanted.modifier()) {
-        return flawed(
+        return unusable(
             relation,
             Reason.SchemaChanged,
-            "column " + column.name() + " is missing from a change, or has another type there");
+            "column %s is missing from a change, or has another type there. Load the table again, with a new reload value."
+                .formatted(column.name()));
       } else if (table.key().contains(column.name()) && !field.identity()) {
-        return flawed(
+        return unusable(
             relation,
             Reason.ChangesLost,
-            "it was changed while its replica identity did not cover key column " + column.name());
+            "rows were changed while the table's replica identity did not cover key column %s. Load the table again, with a new reload value."
+                .formatted(column.name()));
       }
-      places.add(place);
+      indexes.add(index);
     }
-    return new Source(this, relation.oid(), places, null);
+    return new Layout(this, relation.oid(), names.size(), indexes, null);
   }
 
-  private Source flawed(RelationMessage relation, Reason reason, String cause) {
-    return new Source(this, relation.oid(), List.of(), failure(reason, cause));
+  private Layout unusable(RelationMessage relation, Reason reason, String message) {
+    return new Layout(
+        this, relation.oid(), relation.fields().size(), List.of(), failure(reason, message));
   }
 
-  private Failure failure(Reason reason, String cause) {
-    return new MigrationException(
-            reason, cause + ". Load the table again, with a new reload value.")
-        .about(name())
-        .failure();
+  private Failure failure(Reason reason, String message) {
+    return new MigrationException(reason, message).about(name()).failure();
   }
 
   /**
-   * TRUNCATE names each partition in turn, so only the table's next row or the commit shows whether
-   * that was all.
+   * The server reports each truncated partition, not their table. Whether all were truncated is
+   * known only at the table's next row or at the commit.
    */
-  void truncate(Source source, Consumer<Change> out) {
-    emptied.add(source.heap());
+  void truncate(long heap, Consumer<Change> out) {
+    truncatedHeaps.add(heap);
     if (!partitioned) {
       endTruncate(out);
     }
@@ -138,39 +144,33 @@ final class TableDecoder {
 
   void endTransaction(LogPosition commit, Consumer<Change> out) {
     endTruncate(out);
-    written.forEach(heap -> out.accept(new Change.Partition(name(), heap, commit)));
-    written.clear();
+    writtenPartitions.forEach(heap -> out.accept(new Change.Partition(name(), heap, commit)));
+    writtenPartitions.clear();
   }
 
   private void endTruncate(Consumer<Change> out) {
-    if (emptied.isEmpty()) {
+    if (truncatedHeaps.isEmpty()) {
       return;
     }
-    if (emptied.containsAll(heaps)) {
-      emptied.clear();
-      out.accept(new Change.Truncate(name()));
-    } else {
-      emptied.clear();
-      out.accept(
-          new Change.Broken(
-              name(),
-              failure(
-                  Reason.ChangesLost,
-                  "only some of its partitions were truncated, and the log does not say which rows they had")));
-    }
+    out.accept(
+        truncatedHeaps.containsAll(heaps)
+            ? new Change.Truncate(name())
+            : new Change.Broken(
+                name(),
+                failure(
+                    Reason.ChangesLost,
+                    "only some of the table's partitions were truncated, and the WAL does not say which rows they had. Load the table again, with a new reload value.")));
+    truncatedHeaps.clear();
   }
 
   void row(
-      Source source,
-      @Nullable IntFunction<@Nullable String> old,
-      @Nullable IntFunction<@Nullable String> fresh,
-      Consumer<Change> out) {
+      Layout layout, @Nullable TupleData oldRow, @Nullable TupleData newRow, Consumer<Change> out) {
     endTruncate(out);
-    if (partitioned && written.add(source.heap())) {
-      heaps.add(source.heap());
+    if (partitioned && writtenPartitions.add(layout.heap())) {
+      heaps.add(layout.heap());
     }
-    if (source.flaw() != null) {
-      out.accept(new Change.Broken(name(), source.flaw()));
+    if (layout.problem() != null) {
+      out.accept(new Change.Broken(name(), layout.problem()));
       return;
     }
     unchanged.clear();
@@ -178,49 +178,49 @@ final class TableDecoder {
       out.accept(
           new Change.Row(
               name(),
-              old == null ? null : fill(before, source, old, true),
-              fresh == null ? null : fill(after, source, fresh, false),
+              oldRow == null ? null : fill(before, layout, oldRow, true),
+              newRow == null ? null : fill(after, layout, newRow, false),
               unchanged,
-              fresh == null || labelled.isEmpty() ? List.of() : labels(source, fresh)));
+              newRow == null || enumColumns.isEmpty() ? List.of() : labels(layout, newRow)));
     } catch (MigrationException e) {
       out.accept(new Change.Broken(name(), e.about(name()).failure()));
     }
   }
 
-  private List<Change.Label> labels(Source source, IntFunction<@Nullable String> values) {
+  private List<Change.Label> labels(Layout layout, TupleData row) {
     List<Change.Label> used = new ArrayList<>();
-    labelled.forEach(
+    enumColumns.forEach(
         (index, labels) -> {
-          String text = values.apply(source.places().get(index));
-          if (text != null && !text.equals(UNCHANGED)) {
-            labels
-                .in(text)
-                .forEach(
-                    label -> used.add(new Change.Label(table.columns().get(index).name(), label)));
+          int sent = layout.indexes().get(index);
+          if (row.hasValue(sent)) {
+            for (String label : labels.in(row.text(sent))) {
+              used.add(new Change.Label(table.columns().get(index).name(), label));
+            }
           }
         });
     return used;
   }
 
-  /** Lets go of the last row, once its event has been read. */
+  /** Empties the batches for the next row, and frees large buffers: there may be many tables. */
   void release() {
     before.release();
     after.release();
   }
 
-  private Batch fill(
-      Batch batch, Source source, IntFunction<@Nullable String> values, boolean onlyKey) {
-    batch.clear();
-    for (int index = 0; index < key.length; index++) {
-      String text = onlyKey && !key[index] ? null : values.apply(source.places().get(index));
-      if (text != null && !text.equals(UNCHANGED)) {
-        PostgresTextValues.set(table.columns().get(index).type(), text, batch.column(index));
-      } else if (key[index]) {
+  private Batch fill(Batch batch, Layout layout, TupleData row, boolean onlyKey) {
+    for (int index = 0; index < isKey.length; index++) {
+      int sent = layout.indexes().get(index);
+      if (onlyKey && !isKey[index]) {
+        batch.column(index).setNull();
+      } else if (row.hasValue(sent)) {
+        row.parse(sent, table.columns().get(index).type(), batch.column(index));
+      } else if (isKey[index]) {
         throw WalReader.lost(
-            "a change has no value for key column " + table.columns().get(index).name());
+            "a change has no value for key column %s."
+                .formatted(table.columns().get(index).name()));
       } else {
         batch.column(index).setNull();
-        unchanged.set(index, unchanged.get(index) || text != null);
+        unchanged.set(index, row.isUnchanged(sent));
       }
     }
     batch.endRow();

@@ -9,7 +9,6 @@ import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -19,67 +18,65 @@ import org.postgresql.replication.LogSequenceNumber;
 import org.postgresql.replication.PGReplicationStream;
 
 /**
- * The replication connection: pgoutput's messages from a position on. Only {@link #acknowledge}
- * moves the slot.
+ * The replication connection, which delivers pgoutput's messages from a position on. Only {@link
+ * #acknowledge} advances the slot.
  */
 final class WalReader implements AutoCloseable {
   /**
-   * The server hangs up on a client that is silent for wal_sender_timeout, even one that is not
-   * reading.
+   * The server disconnects a client that sends nothing for wal_sender_timeout. The driver sends its
+   * status only during a read, and applying a batch can take hours, so a thread sends it too.
    */
-  private static final Duration STATUS_EVERY = Duration.ofSeconds(1);
+  private static final Duration STATUS_INTERVAL = Duration.ofSeconds(1);
 
-  /** Longer than a sync leaves between two marks. */
-  private static final Duration SILENCE = Duration.ofSeconds(5);
+  /** A sync writes markers more often than this, so a longer silence is worth a check. */
+  private static final Duration MAX_SILENCE = Duration.ofSeconds(5);
 
   private final Session session;
   private final PostgresSlot slot;
-  private final long start;
   private final Connection connection;
   private final PGReplicationStream stream;
-  private final int sender;
+  private final int senderPid;
   private final ScheduledExecutorService status =
       Executors.newSingleThreadScheduledExecutor(
           new ThreadFactoryBuilder().setDaemon(true).setNameFormat("slot-status").build());
   private volatile @Nullable SQLException statusFailure;
   private long acknowledged;
-  private long heard = System.nanoTime();
+  private long lastMessageNanos = System.nanoTime();
 
-  /** It takes over the session and the slot. */
-  @SuppressWarnings("FutureReturnValueIgnored") // a failure is kept for the next read
-  WalReader(Session session, PostgresSlot slot, long start) {
+  /**
+   * @param session speaks the replication protocol; the reader closes it
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // the next read reports a failure
+  WalReader(Session session, PostgresSlot slot, long startLsn) {
     this.session = session;
     this.slot = slot;
-    this.start = start;
     try {
       connection = session.call(open -> open);
-      sender = (int) session.number("SELECT pg_backend_pid()");
-      stream = session.call(open -> start(open, slot.name(), start));
-      // Asked now that nobody else can move it: the server starts at a slot that is ahead without a
-      // word.
-      Optional<String> gap = slot.gaps().apply(LogPositions.of(start));
-      if (gap.isPresent()) {
-        throw lost(gap.get());
-      }
+      senderPid = (int) session.number("SELECT pg_backend_pid()");
+      stream = session.call(open -> start(open, slot.name(), startLsn));
+      // If the slot is past the start position, the server silently starts at the slot. Only now,
+      // while this connection holds the slot, can nobody advance it after the check.
+      slot.requireChangesAfter(LogPositions.of(startLsn));
       acknowledged = slot.state().orElseThrow().confirmed();
     } catch (RuntimeException e) {
       session.close();
       throw e;
-    } finally {
-      slot.disconnect();
     }
     status.scheduleWithFixedDelay(
-        this::sendStatus, 0, STATUS_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+        this::sendStatus, 0, STATUS_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
   }
 
+  /**
+   * @param cause a whole sentence
+   */
   static MigrationException lost(String cause) {
     return new MigrationException(
-        Reason.ChangesLost, cause + ". Load the table again, with a new reload value.");
+        Reason.ChangesLost, cause + " Load the table again, with a new reload value.");
   }
 
   private static PGReplicationStream start(Connection connection, String name, long lsn)
       throws SQLException {
-    int stall = connection.getNetworkTimeout();
+    int networkTimeout = connection.getNetworkTimeout();
     PGReplicationStream stream =
         connection
             .unwrap(PGConnection.class)
@@ -88,48 +85,35 @@ final class WalReader implements AutoCloseable {
             .logical()
             .withSlotName(name)
             .withStartPosition(LogSequenceNumber.valueOf(lsn))
-            .withAutomaticFlush(false)
+            .withAutomaticFlush(false) // or the driver would advance the slot at keep-alives
             .withSlotOption("proto_version", 1)
             .withSlotOption("publication_names", name)
             .withSlotOption("messages", true)
             .start();
-    // The driver has shortened it, and would lose its place in a message that came slowly.
-    connection.setNetworkTimeout(Runnable::run, stall);
+    // The driver has cut the timeout to its status interval. That would fail a slow message.
+    connection.setNetworkTimeout(Runnable::run, networkTimeout);
     return stream;
   }
 
-  String slotName() {
-    return slot.name();
-  }
-
-  long start() {
-    return start;
-  }
-
-  @Nullable ByteBuffer poll() throws SQLException {
-    ByteBuffer message = stream.readPending();
-    SQLException failure = statusFailure;
-    if (message != null) {
-      heard = System.nanoTime();
-    } else if (failure != null) {
-      throw failure; // the driver takes a closed socket for a quiet one
-    } else if (System.nanoTime() - heard > SILENCE.toNanos()) {
-      requireSender();
-      heard = System.nanoTime();
-    }
-    return message;
-  }
-
-  /**
-   * Silence may be right. But a proxy can also keep a connection open that the server has given up.
-   */
-  private void requireSender() throws SQLException {
+  /** The next message, in an array of its own, or null if none has arrived. */
+  @Nullable ByteBuffer poll() {
     try {
-      if (!slot.isSentBy(sender)) {
-        throw new SQLException("the server has ended the replication stream", "08006");
+      ByteBuffer message = stream.readPending();
+      SQLException failure = statusFailure;
+      if (message != null) {
+        lastMessageNanos = System.nanoTime();
+      } else if (failure != null) {
+        throw failure; // the driver's read does not tell a closed socket from an idle one
+      } else if (System.nanoTime() - lastMessageNanos > MAX_SILENCE.toNanos()) {
+        // A proxy can keep the connection open after the server has closed it.
+        if (!slot.isHeldBy(senderPid)) {
+          throw new SQLException("the server has ended the replication stream", "08006");
+        }
+        lastMessageNanos = System.nanoTime();
       }
-    } finally {
-      slot.disconnect();
+      return message;
+    } catch (SQLException e) {
+      throw session.translate(e);
     }
   }
 
@@ -151,17 +135,19 @@ final class WalReader implements AutoCloseable {
 
   @Override
   public void close() {
-    status.execute(this::sendStatus); // not here, since it waits for a read that may hang
-    MoreExecutors.shutdownAndAwaitTermination(status, STATUS_EVERY);
+    if (status.isShutdown()) {
+      return;
+    }
+    status.execute(this::sendStatus); // on that thread, because the write may hang
+    MoreExecutors.shutdownAndAwaitTermination(status, STATUS_INTERVAL);
     try {
-      connection.abort(
-          Runnable::run); // ending the stream politely would read its transaction to the end
-      slot.settle(sender, acknowledged);
+      // The stream's own close would first read the current transaction to its end.
+      connection.abort(Runnable::run);
+      slot.finishStream(senderPid, acknowledged);
     } catch (SQLException | MigrationException expected) {
-      // The source keeps more log than it must, until the next stream.
+      // The source only keeps more WAL than it must, until the next stream acknowledges.
     } finally {
       session.close();
-      slot.disconnect();
     }
   }
 }

@@ -5,10 +5,10 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 
 /**
- * A source table whose changes are wanted.
+ * A source table whose changes are captured.
  *
- * @param columns those that are copied, as {@code SourceCatalog.describe} gives them, in the order
- *     in which events are to have them
- * @param key the names of those that tell one row from another
+ * @param columns the columns that are copied, as {@code SourceCatalog.describe} gives them. A
+ *     change has its values in this order.
+ * @param key the names of the columns that identify a row
  */
 public record CapturedTable(TableName table, List<Column> columns, List<String> key) {}

@@ -11,17 +11,17 @@ import org.jspecify.annotations.Nullable;
 /** One event of a {@link ChangeStream}. */
 public sealed interface Change {
   /**
-   * An insert, update or delete. Both batches have the {@link CapturedTable#columns}, and values
-   * exactly as {@code Source.read} gives them. They hold one row, and are valid until the next
-   * event.
+   * An insert, update or delete. Each batch holds one row with the {@link CapturedTable#columns},
+   * whose values are exactly as {@code Source.read} gives them. The batches are valid only until
+   * the stream is asked for its next event.
    *
-   * @param before has at least the key's values. It is null for an insert, and may be for an update
-   *     that keeps the key. A change of key is one event with both rows, or a delete and an insert
-   *     if no value is unchanged.
-   * @param after null for a delete
-   * @param unchanged the columns that an update has left as they were, and whose values the source
-   *     does not send. They are NULL in the row.
-   * @param labels those that the new row uses
+   * @param before the old row, with at least the key's values. It is null for an insert, and may be
+   *     null for an update that keeps the key. An update of the key is one event with both rows; it
+   *     may also be a delete and an insert, if the insert has every value.
+   * @param after the new row; null for a delete
+   * @param unchanged the columns that an update did not change and whose values the source did not
+   *     send. They are NULL in {@code after}.
+   * @param labels the enum labels that the new row uses
    */
   record Row(
       TableName table,
@@ -36,14 +36,15 @@ public sealed interface Change {
   }
 
   /**
-   * An enum's value. The source can rename it with no event, so it needs {@link
-   * ChangeCapture#confirm} before it is applied.
+   * An enum label in a row. The source can rename a label without an event, so it must pass {@link
+   * ChangeCapture#confirm} before the row is applied.
    */
   record Label(String column, String text) {}
 
   /**
-   * This transaction has written rows of one partition of the table. That can go again with no
-   * event, so it needs {@link ChangeCapture#confirm} before they are applied.
+   * Says that the transaction has written rows to one partition of the table. The source can drop
+   * or detach a partition without an event, so it must pass {@link ChangeCapture#confirm} before
+   * the rows are applied.
    */
   record Partition(TableName table, long id, LogPosition commit) implements Change {}
 
@@ -51,15 +52,15 @@ public sealed interface Change {
   record Truncate(TableName table) implements Change {}
 
   /**
-   * Every transaction up to the position has come whole, and nothing of a later one. Positions
-   * never fall.
+   * The end of a transaction. The stream has delivered all changes up to the position, and none
+   * after it. Positions never decrease.
    */
   record Commit(LogPosition position) implements Change {}
 
   /**
-   * One change of this table cannot be given exactly. It comes within that change's transaction.
-   * The reason is SchemaChanged if a captured column is missing from the event, or has another
-   * type.
+   * Stands for a change of this table that cannot be delivered exactly, and comes in that change's
+   * transaction. The reason is SchemaChanged if the change lacks a captured column, or has it with
+   * another type.
    */
   record Broken(TableName table, Failure why) implements Change {}
 }

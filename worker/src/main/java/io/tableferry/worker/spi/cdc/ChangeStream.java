@@ -5,19 +5,20 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A source's changes. It reads only a bounded number of bytes ahead, and outlasts hours of not
- * being asked.
+ * A source's changes, in commit order. A stream reads ahead only a bounded number of bytes, and
+ * stays usable even if it is not read for hours.
  */
 public interface ChangeStream extends AutoCloseable {
   /**
-   * Null if nothing came in time. It never carries on by itself after a lost connection, but
-   * throws.
+   * The next event, or null if none came within the timeout. If the connection is lost it throws,
+   * and never reconnects by itself.
    */
-  @Nullable Change next(Duration patience);
+  @Nullable Change next(Duration timeout);
 
   /**
-   * Lets the source forget all up to a position, which may be far behind the stream. Nothing else
-   * does. The source has heard of it by the time that {@link #close} returns.
+   * Lets the source discard its changes up to the position, which may be far behind what was read.
+   * Nothing else lets it discard any. The source has been told by the time that {@link #close}
+   * returns.
    */
   void acknowledge(LogPosition position);
 

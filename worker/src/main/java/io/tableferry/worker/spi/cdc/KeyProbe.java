@@ -6,36 +6,40 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Asks about single keys, in a table and in its captured changes. A key has one text for each of
- * its columns, which must stay out of messages.
+ * Looks up single keys, both in a table and in its captured changes. A sync compares the answers to
+ * detect rows that were removed without a change event, as by TRUNCATE.
+ *
+ * <p>A key is a list with one text for each key column. These are row values, so they must stay out
+ * of messages.
  */
 public interface KeyProbe {
   /**
-   * Whether a committed row has the key. Empty if the server did not answer at once, as behind a
-   * writer's lock.
+   * Whether a committed row has the key. Empty if the server could not answer at once, for example
+   * because a writer has locked the row.
    */
   Optional<Boolean> has(List<String> key);
 
   /**
-   * A key from each end of the table, or none if it has no rows. Empty if that cannot be told now.
+   * The table's first and last key, or no key if it has no rows. Empty if the server could not
+   * answer at once.
    */
   Optional<Set<List<String>>> ends();
 
   /**
-   * For each transaction in the range that touches the key, in order: its inserts of the key less
-   * its deletes.
+   * For each transaction in the range that changed the key's row, in commit order: how often it
+   * inserted the key, minus how often it deleted it.
    */
   List<Integer> balances(List<String> key, LogPosition after, LogPosition upTo);
 
   /**
-   * The first row that is inserted or updated in the range. Its key has no texts if it cannot be
-   * asked about.
+   * The key of the first row that was inserted or updated in the range; empty if there is none. The
+   * list is empty if that key cannot be looked up.
    */
   Optional<List<String>> firstWritten(LogPosition after, LogPosition upTo);
 
-  /** The position, or a later one if the table's capture has only begun since. */
+  /** The given position, or the start of the table's CDC if that is later. */
   LogPosition earliest(LogPosition position);
 
-  /** Whether all changes after the position are still there. */
+  /** Whether the source still has all of the table's changes after the position. */
   boolean keeps(LogPosition after);
 }

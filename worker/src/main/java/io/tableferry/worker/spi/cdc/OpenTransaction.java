@@ -4,11 +4,11 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A transaction that has written a captured table, or is writing it, and has not ended.
+ * A transaction that has written to a captured table, or is writing to it, and has not ended.
  *
- * @param name by which an administrator finds it, such as "process 7 (user app, application psql)".
- *     It never has a statement's text.
- * @param age null if the source does not tell this login
+ * @param name what an administrator needs to find it, such as "process 7 (user app, application
+ *     psql)". It never includes SQL, which may hold row values.
+ * @param age null if this login may not see when the transaction began
  */
 public record OpenTransaction(String name, @Nullable Duration age) {
 

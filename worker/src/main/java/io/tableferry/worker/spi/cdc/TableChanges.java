@@ -8,24 +8,27 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * What a batch of source transactions has done to one table, with each key at most once.
+ * The net effect of a batch of source transactions on one table. Each key occurs at most once.
  *
- * <p>The rows have the target's {@code columns}, then one of text that says what to do, and then,
- * if any row keeps values, the key's columns again:
+ * <p>A row has the target's {@code columns}, then a text column with the operation, and then, if
+ * {@code keeps} is true, the key columns again. The operations are:
  *
  * <ul>
- *   <li>{@link #DELETE}: the key is gone. The other columns are NULL.
- *   <li>{@link #WRITE}: the key has this row, whether or not it had one.
- *   <li>{@link #KEEP}, followed by a 0 or 1 for each column: the same, but columns with a 1 are
- *       NULL here, and get the value that the live table has, before this batch, in the row whose
- *       key is in the last columns. If there is no such row, the batch fails with TargetChanged.
+ *   <li>{@link #DELETE}: delete the row with this key. The other columns are NULL.
+ *   <li>{@link #WRITE}: insert this row, or replace the row that has its key.
+ *   <li>{@link #KEEP}, followed by a 0 or 1 for each column: like WRITE, but the source did not
+ *       send the columns marked 1, which are NULL here. Take their values from the live table as it
+ *       was before this batch, from the row whose key is in the last columns. If there is no such
+ *       row, the batch fails with TargetChanged.
  * </ul>
  *
- * @param copy the published copy that is followed
- * @param key places among the columns
- * @param truncated whether all rows go first. No row keeps values then.
- * @param count about how many rows there are; 0 only if there are none
- * @param rows converted for the target already. Each call reads them all anew.
+ * @param copy the published load of the table, to which the changes are applied
+ * @param key the indexes of the key columns in {@code columns}
+ * @param truncated whether to delete all of the table's rows first. No row is then a KEEP.
+ * @param keeps whether any row is a KEEP
+ * @param count the approximate number of rows; 0 only if there are none
+ * @param rows opens a reader of all rows, which are already converted to the target's types. It may
+ *     be called more than once.
  */
 public record TableChanges(
     TableCopy copy,

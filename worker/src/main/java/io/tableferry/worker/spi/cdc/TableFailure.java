@@ -2,7 +2,10 @@ package io.tableferry.worker.spi.cdc;
 
 import io.tableferry.contract.Failure;
 
-/** A batch has changed nothing, because of one table. The others may go on without it. */
+/**
+ * A batch failed because of one table, and has changed nothing in the target. It can be applied
+ * again without that table.
+ */
 public final class TableFailure extends RuntimeException {
   private final transient TableChanges table;
   private final transient Failure failure;

@@ -20,6 +20,7 @@ import io.tableferry.worker.spi.cdc.CapturedTable;
 import io.tableferry.worker.spi.cdc.Change;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.ChangeStream;
+import io.tableferry.worker.support.jdbc.Session;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -65,6 +66,13 @@ public final class CaptureRig implements AutoCloseable {
 
   static TableName table(String name) {
     return new TableName("public", name);
+  }
+
+  Session session() {
+    return new Session(
+        ConnectionSpec.withSecret("db", ConnectionType.PostgreSQL, database.url(), "db"),
+        (secret, key) -> Optional.ofNullable(database.secret().get(key)),
+        new PostgresDialect(true));
   }
 
   Database superuser() {

@@ -26,11 +26,11 @@ class CapturedValuesTest {
       char(4)          | a ¦ 🙂 ¦
       bpchar           | a
       varchar(3)       | 語語語 ¦
-      text             | __debezium_unavailable_value ¦ unchanged ¦ ¦ NULL ¦ \\N ¦ 'a' "b" \uFFFD\uFEFF
+      text             | u ¦ unchanged ¦ ¦ NULL ¦ \\N ¦ 'a' "b" \uFFFD\uFEFF
       json             | { "a" : 1.50, "a":"\\u0000" } ¦ null
       jsonb            | { "b" : 1.50, "a":[] } ¦ null
       xml              | <?xml version="1.0" encoding="LATIN1" standalone="yes"?><a>é</a> ¦ <?xml version="1.0"?><a/> ¦ text ¦
-      bytea            | \\x00ff5c ¦ \\x ¦ __debezium_unavailable_value
+      bytea            | \\x00ff5c ¦ \\x ¦ u
       uuid             | ffffffff-0000-4000-8000-0123456789ab
       date             | 4713-01-01 BC ¦ 0001-12-31 BC ¦ 0001-02-29 BC ¦ 1582-10-10 ¦ 5874897-12-31 ¦ infinity ¦ -infinity
       time             | 00:00 ¦ 24:00 ¦ 23:59:59.999999 ¦ 01:02:03.04

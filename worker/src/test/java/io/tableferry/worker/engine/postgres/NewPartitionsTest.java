@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.PostgresServer;
+import io.tableferry.worker.spi.cdc.Change;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -141,10 +142,13 @@ class NewPartitionsTest {
         await()
             .atMost(Duration.ofMinutes(1))
             .until(
-                () ->
-                    admin.number(
-                            "SELECT count(*) FROM pg_stat_activity WHERE usename = 'reader' AND query LIKE '%pg_current_snapshot%'")
-                        == 1);
+                () -> {
+                  // The stream holds the row back, and still returns to its caller.
+                  assertThat(rig.stream.next(Duration.ZERO) instanceof Change.Row).isFalse();
+                  return admin.number(
+                          "SELECT count(*) FROM pg_stat_activity WHERE usename = 'reader' AND query LIKE '%pg_current_snapshot%'")
+                      == 1;
+                });
         admin.column("SELECT pg_cancel_backend(pid)" + waiting);
         commit.join();
 

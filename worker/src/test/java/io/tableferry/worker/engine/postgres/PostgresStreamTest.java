@@ -37,10 +37,11 @@ class PostgresStreamTest {
             "CREATE TABLE parts (LIKE page INCLUDING ALL) PARTITION BY RANGE (id); CREATE TABLE low PARTITION OF parts FOR VALUES FROM (0) TO (10)",
             "CREATE TABLE high (body text, hits int, id int NOT NULL); ALTER TABLE parts ATTACH PARTITION high DEFAULT",
             "CREATE TABLE other (n int)",
+            "CREATE TABLE long_key (id text PRIMARY KEY, hits int); ALTER TABLE long_key ALTER id SET STORAGE EXTERNAL",
             "CREATE SCHEMA \"a.b, \"\"(c*\"",
             "CREATE TABLE " + odd + " (\"\"\"k\"\"\" int PRIMARY KEY, v int, \"V\" int)")) {
       assertThat(rig.capture.problems()).isEmpty();
-      rig.prepare("page", "whole", "coded", "parts");
+      rig.prepare("page", "whole", "coded", "parts", "long_key");
       rig.prepare(List.of(new TableName("a.b, \"(c*", "t.[1], \"$'\\")));
       rig.open();
 
@@ -84,6 +85,24 @@ class PostgresStreamTest {
               "page truncated",
               "parts truncated",
               "parts ChangesLost");
+
+      // The key is stored out of line, so an update that keeps it has it only in the old row.
+      rig.database.execute(
+          "INSERT INTO long_key VALUES (repeat('k', 2500), 0); UPDATE long_key SET hits = 1");
+      assertThat(rig.drain())
+          .map(told -> told.replace("k".repeat(2500), "key"))
+          .containsExactly("long_key >key|0", "long_key key|∅>key|1");
+
+      // A change that another replication tool has made comes after an Origin message.
+      rig.superuser()
+          .execute(
+              "SELECT pg_replication_origin_create('%s')".formatted(rig.slot),
+              "SELECT pg_replication_origin_session_setup('%s')".formatted(rig.slot),
+              "INSERT INTO coded VALUES ('from afar', 9)",
+              "SELECT pg_replication_origin_session_reset()",
+              "SELECT pg_replication_origin_drop('%s')".formatted(rig.slot),
+              "DELETE FROM coded WHERE id = 9");
+      assertThat(rig.drain()).containsExactly("coded >from afar|9", "coded from afar|∅>");
 
       rig.database.execute(
           "ALTER TABLE page ADD extra int; INSERT INTO page VALUES (1, 2, 'a', 4)",
@@ -218,16 +237,18 @@ class PostgresStreamTest {
                       "SELECT DISTINCT application_name || ' ' || ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE usename = 'ferry' AND application_name !~ 'JDBC'"))
           .containsExactly("tableferry true");
 
-      // Debezium's own connections fail with our reasons, and are not tried again.
+      // A refused replication connection is reported with its own reason.
       rig.closeStream();
-      rig.superuser().execute("ALTER ROLE ferry CONNECTION LIMIT 3");
+      rig.superuser().execute("ALTER ROLE ferry NOREPLICATION");
       assertThatThrownBy(
               () -> {
                 rig.open();
                 rig.drain();
               })
           .isInstanceOfSatisfying(
-              MigrationException.class, e -> assertThat(e.reason()).isEqualTo(Reason.ServerBusy));
+              MigrationException.class,
+              e -> assertThat(e.reason()).isEqualTo(Reason.PermissionDenied));
+      rig.superuser().execute("ALTER ROLE ferry REPLICATION");
     }
   }
 }
