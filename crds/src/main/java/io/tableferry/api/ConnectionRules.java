@@ -1,94 +1,174 @@
 package io.tableferry.api;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.joining;
+
+import io.tableferry.api.ConnectionType.Trait;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 
 /**
- * Which credential and limits fit which connection. Each rule is here as CEL, as a message, and as
- * Java.
+ * Which URL, credential and limits fit which connection. The rules follow from the list of engines,
+ * so they are no annotations: {@code ./dev crds} adds them to the CRDs.
  */
-final class ConnectionRules {
+public final class ConnectionRules {
   private static final String ENTRA = "(has(self.auth) && self.auth != 'Secret')";
   private static final String PRINCIPAL = "(has(self.auth) && self.auth == 'ServicePrincipal')";
-
-  static final String DIRECTORY_CEL =
-      "self.type == 'Directory' ? !has(self.auth) && !has(self.secretName) : !has(self.claimName)";
-  static final String DIRECTORY =
-      "a Directory takes no auth or secretName, and only a Directory takes claimName";
-  static final String SECRET_CEL =
-      "self.type == 'Directory' || has(self.secretName) || (" + ENTRA + " && !" + PRINCIPAL + ")";
-  static final String SECRET =
-      "secretName is needed, unless auth is WorkloadIdentity or ManagedIdentity";
-  static final String DB2_CEL = "self.type != 'Db2' || !" + ENTRA;
-  static final String DB2 = "Db2 takes only a username and password; remove auth";
-  static final String FABRIC_CEL = "self.type != 'Fabric' || " + ENTRA;
-  static final String FABRIC =
-      "Fabric takes no password; set auth to WorkloadIdentity, ManagedIdentity or ServicePrincipal";
-  static final String IDS_CEL = "!" + PRINCIPAL + " || (has(self.clientId) && has(self.tenantId))";
-  static final String IDS = "a ServicePrincipal needs clientId and tenantId";
-  static final String ENTRA_ONLY_CEL =
-      ENTRA + " || !(has(self.clientId) || has(self.tenantId) || has(self.authorityHost))";
-  static final String ENTRA_ONLY =
-      "clientId, tenantId and authorityHost need auth WorkloadIdentity, ManagedIdentity or ServicePrincipal";
-  static final String TENANT_CEL =
-      "!has(self.tenantId) || !has(self.auth) || self.auth != 'ManagedIdentity'";
-  static final String TENANT = "a ManagedIdentity is in its machine's tenant; remove tenantId";
-  static final String WAREHOUSE_CEL = "self.type == 'AzureBlob' || !has(self.warehouseAuth)";
-  static final String WAREHOUSE =
-      "warehouseAuth belongs on the AzureBlob connection that the warehouse reads";
+  private static final String SECRET_IN_URL =
+      "(?i)(password|pwd|secret|token|apikey|providerclientkey|[?&]sig) *=|//[^/;?]*@";
 
   /** Rows come in batches of up to 2,048, and at this rate one is due every ten seconds. */
   private static final int MIN_ROWS_PER_READER = 200;
 
-  static final String RATE_CEL =
-      "!has(self.maxRowsPerSecond) || (has(self.maxConnections) && self.maxRowsPerSecond >= "
-          + MIN_ROWS_PER_READER
-          + " * self.maxConnections)";
-  static final String RATE =
-      "maxRowsPerSecond is shared out equally, so it needs maxConnections, and at least "
-          + MIN_ROWS_PER_READER
-          + " rows for each";
-
-  static final String TIMEOUTS_CEL =
-      "!has(self.timeouts) || (self.type != 'Directory' && (self.type != 'AzureBlob' || !has(self.timeouts.statementSeconds)))";
-  static final String TIMEOUTS = "a Directory takes no timeouts, and AzureBlob only stallSeconds";
-
-  static final String SNAPSHOTS_CEL = "self.type == 'SqlServer' || !has(self.databaseSnapshots)";
-  static final String SNAPSHOTS = "only a SqlServer connection takes databaseSnapshots";
+  /** One rule, as CEL for the API server and as Java for the command. */
+  public record Rule(String message, String cel, Predicate<ConnectionSpec> holds) {}
 
   private ConnectionRules() {}
 
-  /** By message, whether each rule holds. */
-  static Map<String, Boolean> check(ConnectionSpec it) {
-    Auth auth = it.credential();
-    boolean entra = auth != Auth.Secret;
-    boolean directory = it.type() == ConnectionType.Directory;
-    Map<String, Boolean> holds = new LinkedHashMap<>();
-    holds.put(
-        DIRECTORY,
-        directory ? it.auth() == null && it.secretName() == null : it.claimName() == null);
-    holds.put(SECRET, directory || it.secretName() != null || !auth.needsSecret());
-    holds.put(DB2, it.type() != ConnectionType.Db2 || !entra);
-    holds.put(FABRIC, it.type() != ConnectionType.Fabric || entra);
-    holds.put(
-        IDS, auth != Auth.ServicePrincipal || (it.clientId() != null && it.tenantId() != null));
-    holds.put(
-        ENTRA_ONLY,
-        entra || (it.clientId() == null && it.tenantId() == null && it.authorityHost() == null));
-    holds.put(TENANT, it.tenantId() == null || auth != Auth.ManagedIdentity);
-    holds.put(WAREHOUSE, it.type() == ConnectionType.AzureBlob || it.warehouseAuth() == null);
-    holds.put(
-        RATE,
-        it.maxRowsPerSecond() == null
-            || (it.maxConnections() != null
-                && it.maxRowsPerSecond() >= MIN_ROWS_PER_READER * it.maxConnections()));
-    holds.put(
-        TIMEOUTS,
-        it.timeouts() == null
-            || (!directory
-                && (it.type() != ConnectionType.AzureBlob
-                    || it.timeouts().statementSeconds() == null)));
-    holds.put(SNAPSHOTS, it.type() == ConnectionType.SqlServer || it.databaseSnapshots() == null);
-    return holds;
+  public static List<Rule> all() {
+    String folder = ConnectionType.listed(Trait.Mounted);
+    String blob = ConnectionType.listed(Trait.BlobStorage);
+    List<Rule> rules = new ArrayList<>();
+    rules.add(urlFitsType());
+    rules.add(
+        new Rule(
+            "url may not hold a password or token; put it in the connection's Secret",
+            "!self.url.matches('" + SECRET_IN_URL + "')",
+            it -> !Pattern.compile(SECRET_IN_URL).matcher(it.url()).find()));
+    rules.add(
+        new Rule(
+            "a %s takes no auth or secretName, and only a %s takes claimName"
+                .formatted(folder, folder),
+            has(Trait.Mounted)
+                + " ? !has(self.auth) && !has(self.secretName) : !has(self.claimName)",
+            it ->
+                it.type().has(Trait.Mounted)
+                    ? it.auth() == null && it.secretName() == null
+                    : it.claimName() == null));
+    rules.add(
+        new Rule(
+            "secretName is needed, unless auth is WorkloadIdentity or ManagedIdentity",
+            "%s || has(self.secretName) || (%s && !%s)"
+                .formatted(has(Trait.Mounted), ENTRA, PRINCIPAL),
+            it ->
+                it.type().has(Trait.Mounted)
+                    || it.secretName() != null
+                    || !it.credential().needsSecret()));
+    for (String type : ConnectionType.namesWith(Trait.PasswordOnly)) {
+      rules.add(
+          new Rule(
+              type + " takes only a username and password; remove auth",
+              "self.type != '%s' || !%s".formatted(type, ENTRA),
+              it -> !it.type().name().equals(type) || !usesEntra(it)));
+    }
+    for (String type : ConnectionType.namesWith(Trait.EntraOnly)) {
+      rules.add(
+          new Rule(
+              type
+                  + " takes no password; set auth to WorkloadIdentity, ManagedIdentity or ServicePrincipal",
+              "self.type != '%s' || %s".formatted(type, ENTRA),
+              it -> !it.type().name().equals(type) || usesEntra(it)));
+    }
+    rules.add(
+        new Rule(
+            "a ServicePrincipal needs clientId and tenantId",
+            "!" + PRINCIPAL + " || (has(self.clientId) && has(self.tenantId))",
+            it ->
+                it.auth() != Auth.ServicePrincipal
+                    || (it.clientId() != null && it.tenantId() != null)));
+    rules.add(
+        new Rule(
+            "clientId, tenantId and authorityHost need auth WorkloadIdentity, ManagedIdentity or ServicePrincipal",
+            ENTRA + " || !(has(self.clientId) || has(self.tenantId) || has(self.authorityHost))",
+            it ->
+                usesEntra(it)
+                    || (it.clientId() == null
+                        && it.tenantId() == null
+                        && it.authorityHost() == null)));
+    rules.add(
+        new Rule(
+            "a ManagedIdentity is in its machine's tenant; remove tenantId",
+            "!has(self.tenantId) || !has(self.auth) || self.auth != 'ManagedIdentity'",
+            it -> it.tenantId() == null || it.auth() != Auth.ManagedIdentity));
+    rules.add(
+        new Rule(
+            "warehouseAuth belongs on the %s connection that the warehouse reads".formatted(blob),
+            has(Trait.BlobStorage) + " || !has(self.warehouseAuth)",
+            it -> it.type().has(Trait.BlobStorage) || it.warehouseAuth() == null));
+    rules.add(
+        new Rule(
+            "maxRowsPerSecond is shared out equally, so it needs maxConnections, and at least %s rows for each"
+                .formatted(MIN_ROWS_PER_READER),
+            "!has(self.maxRowsPerSecond) || (has(self.maxConnections) && self.maxRowsPerSecond >= %s * self.maxConnections)"
+                .formatted(MIN_ROWS_PER_READER),
+            it ->
+                it.maxRowsPerSecond() == null
+                    || (it.maxConnections() != null
+                        && it.maxRowsPerSecond() >= MIN_ROWS_PER_READER * it.maxConnections())));
+    rules.add(
+        new Rule(
+            "a %s takes no timeouts, and %s only stallSeconds".formatted(folder, blob),
+            "!has(self.timeouts) || (%s && (%s || !has(self.timeouts.statementSeconds)))"
+                .formatted(lacks(Trait.Mounted), lacks(Trait.BlobStorage)),
+            it ->
+                it.timeouts() == null
+                    || (!it.type().has(Trait.Mounted)
+                        && (!it.type().has(Trait.BlobStorage)
+                            || it.timeouts().statementSeconds() == null))));
+    rules.add(
+        new Rule(
+            "only a %s connection takes databaseSnapshots"
+                .formatted(ConnectionType.listed(Trait.DatabaseSnapshots)),
+            has(Trait.DatabaseSnapshots) + " || !has(self.databaseSnapshots)",
+            it -> it.type().has(Trait.DatabaseSnapshots) || it.databaseSnapshots() == null));
+    return rules;
+  }
+
+  private static Rule urlFitsType() {
+    List<ConnectionType> types = ConnectionType.values();
+    List<String> patterns = types.stream().map(ConnectionType::urlPattern).toList();
+    // The pattern of the most types is the last branch, which keeps the CEL short and its cost low.
+    String commonest =
+        Collections.max(patterns, comparing(it -> Collections.frequency(patterns, it)));
+    String branches =
+        types.stream()
+            .filter(type -> !type.urlPattern().equals(commonest))
+            .map(type -> "self.type == '%s' ? '^%s' : ".formatted(type, type.urlPattern()))
+            .collect(joining());
+    String examples =
+        types.stream()
+            .sorted(
+                comparing((ConnectionType type) -> type.has(Trait.Files))
+                    .thenComparing(type -> type.has(Trait.Files) ? type.name() : type.urlPattern()))
+            .map(
+                type ->
+                    type.urlPattern().replace("?", "")
+                        + (type.has(Trait.Files) ? " for " + type : ""))
+            .distinct()
+            .collect(joining(", "));
+    return new Rule(
+        "url must fit the type: " + examples.replaceFirst(", ([^,]+)$", ", or $1"),
+        "self.url.matches(%s'^%s')".formatted(branches, commonest),
+        it -> Pattern.compile(it.type().urlPattern()).matcher(it.url()).lookingAt());
+  }
+
+  private static boolean usesEntra(ConnectionSpec connection) {
+    return connection.credential() != Auth.Secret;
+  }
+
+  /** The CEL of this method and the next needs no parentheses where the rules above use it. */
+  private static String has(Trait trait) {
+    return ConnectionType.namesWith(trait).stream()
+        .map(type -> "self.type == '" + type + "'")
+        .collect(joining(" || "));
+  }
+
+  private static String lacks(Trait trait) {
+    return ConnectionType.namesWith(trait).stream()
+        .map(type -> "self.type != '" + type + "'")
+        .collect(joining(" && "));
   }
 }

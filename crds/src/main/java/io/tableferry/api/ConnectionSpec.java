@@ -9,30 +9,14 @@ import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
-import io.fabric8.generator.annotation.ValidationRule;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A server that workers may reach, and the Secret that they log in with. */
+/**
+ * A server that workers may reach, and the Secret that they log in with. See also {@link
+ * ConnectionRules}.
+ */
 @JsonInclude(JsonInclude.Include.NON_NULL)
-@ValidationRule(
-    value =
-        "self.url.matches(self.type == 'Db2' ? '^jdbc:db2://' : self.type == 'PostgreSQL' ? '^jdbc:postgresql://' : self.type == 'AzureBlob' ? '^https?://' : self.type == 'Directory' ? '^file:///' : '^jdbc:sqlserver://')",
-    message = SpecRules.URL_FITS_TYPE)
-@ValidationRule(
-    value = "!self.url.matches('" + SpecRules.SECRET_IN_URL + "')",
-    message = SpecRules.URL_HOLDS_NO_SECRET)
-@ValidationRule(value = ConnectionRules.DIRECTORY_CEL, message = ConnectionRules.DIRECTORY)
-@ValidationRule(value = ConnectionRules.SECRET_CEL, message = ConnectionRules.SECRET)
-@ValidationRule(value = ConnectionRules.DB2_CEL, message = ConnectionRules.DB2)
-@ValidationRule(value = ConnectionRules.FABRIC_CEL, message = ConnectionRules.FABRIC)
-@ValidationRule(value = ConnectionRules.IDS_CEL, message = ConnectionRules.IDS)
-@ValidationRule(value = ConnectionRules.ENTRA_ONLY_CEL, message = ConnectionRules.ENTRA_ONLY)
-@ValidationRule(value = ConnectionRules.TENANT_CEL, message = ConnectionRules.TENANT)
-@ValidationRule(value = ConnectionRules.WAREHOUSE_CEL, message = ConnectionRules.WAREHOUSE)
-@ValidationRule(value = ConnectionRules.RATE_CEL, message = ConnectionRules.RATE)
-@ValidationRule(value = ConnectionRules.TIMEOUTS_CEL, message = ConnectionRules.TIMEOUTS)
-@ValidationRule(value = ConnectionRules.SNAPSHOTS_CEL, message = ConnectionRules.SNAPSHOTS)
 public record ConnectionSpec(
     @JsonPropertyDescription("What migrations call this connection.")
         @Required
@@ -140,7 +124,8 @@ public record ConnectionSpec(
   public Duration stallTimeout() {
     Integer seconds = timeouts == null ? null : timeouts.stallSeconds();
     // A request to storage is sent again at no cost, so it is given up sooner.
-    return Duration.ofSeconds(requireNonNullElse(seconds, type.holdsFiles() ? 60 : 300));
+    return Duration.ofSeconds(
+        requireNonNullElse(seconds, type.has(ConnectionType.Trait.Files) ? 60 : 300));
   }
 
   public Duration statementTimeout() {

@@ -3,7 +3,6 @@ package io.tableferry.api;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 
 /**
  * The rules that relate one field to another. The API server enforces them as CEL, which is written
@@ -32,13 +31,7 @@ public final class SpecRules {
       "lowerBound and upperBound need the column that they bound";
   static final String IN_RANGE_ONLY_NEEDS_BOUNDS =
       "inRangeOnly needs both lowerBound and upperBound";
-  static final String URL_FITS_TYPE =
-      "url must fit the type: jdbc:db2://, jdbc:postgresql://, jdbc:sqlserver://, https:// for AzureBlob, or file:/// for Directory";
-  static final String URL_HOLDS_NO_SECRET =
-      "url may not hold a password or token; put it in the connection's Secret";
   static final String CONNECTION_NAMES_DIFFER = "each connection needs a name of its own";
-  static final String SECRET_IN_URL =
-      "(?i)(password|pwd|secret|token|apikey|providerclientkey|[?&]sig) *=|//[^/;?]*@";
   static final String DURATION =
       "^[1-9][0-9]{0,4}(h([0-9]{1,2}m)?([0-9]{1,2}s)?|m([0-9]{1,2}s)?|s)$";
   static final String OBJECT_NAME = "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$";
@@ -85,12 +78,8 @@ public final class SpecRules {
       holds.put(BOUNDS_NEED_COLUMN, cut.column() != null || (!lower && !upper));
       holds.put(IN_RANGE_ONLY_NEEDS_BOUNDS, !cut.inRangeOnly() || (lower && upper));
     } else if (part instanceof ConnectionSpec connection) {
-      holds.put(
-          URL_FITS_TYPE,
-          Pattern.compile(connection.type().urlPattern()).matcher(connection.url()).lookingAt());
-      holds.put(
-          URL_HOLDS_NO_SECRET, !Pattern.compile(SECRET_IN_URL).matcher(connection.url()).find());
-      holds.putAll(ConnectionRules.check(connection));
+      ConnectionRules.all()
+          .forEach(rule -> holds.put(rule.message(), rule.holds().test(connection)));
     } else if (part instanceof IntegrationRuntimeSpec runtime) {
       long names = runtime.connections().stream().map(ConnectionSpec::name).distinct().count();
       holds.put(CONNECTION_NAMES_DIFFER, names == runtime.connections().size());

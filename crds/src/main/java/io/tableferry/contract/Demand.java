@@ -1,7 +1,7 @@
 package io.tableferry.contract;
 
 import io.tableferry.api.ConnectionSpec;
-import io.tableferry.api.ConnectionType;
+import io.tableferry.api.ConnectionType.Trait;
 import io.tableferry.api.SyncSpec;
 import io.tableferry.api.Verify;
 import java.util.HashMap;
@@ -39,7 +39,7 @@ public final class Demand {
           case Hold, Copy -> 1;
           case Plan -> migration.spec().sampleRows() == null ? 1 : toReadBack(migration);
           // It reads one slice at a time, beside the session that keeps the ledger.
-          case Verify -> migration.target().type().holdsFiles() ? 1 : 2;
+          case Verify -> migration.target().type().has(Trait.Files) ? 1 : 2;
           case Publish -> toReadBack(migration);
           case Sync -> finishing(migration) ? toReadBack(migration) : 1;
         });
@@ -49,7 +49,7 @@ public final class Demand {
   public static boolean guardsSource(Migration migration) {
     return migration.spec().sync() != null
         && !migration.spec().onlyTries()
-        && migration.source().type() == ConnectionType.PostgreSQL;
+        && migration.source().type().has(Trait.ReplicationSlots);
   }
 
   /** Whether this task's pod has that connection. A limit's connections are kept for copying. */
@@ -143,7 +143,7 @@ public final class Demand {
 
   private static int toReadBack(Migration migration) {
     int threads = readBackThreads(migration);
-    return threads == 1 || migration.target().type().holdsFiles() ? 1 : threads + 1;
+    return threads == 1 || migration.target().type().has(Trait.Files) ? 1 : threads + 1;
   }
 
   /** Preparing and releasing a capture takes two sessions of its own. */
@@ -162,7 +162,7 @@ public final class Demand {
     demand.put(migration.source().name(), ofSource);
     ConnectionSpec target = migration.target();
     boolean alsoSource =
-        target.name().equals(migration.source().name()) && !target.type().holdsFiles();
+        target.name().equals(migration.source().name()) && !target.type().has(Trait.Files);
     demand.put(target.name(), ofTarget + (alsoSource ? ofSource : 0));
     return demand;
   }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
+import io.tableferry.api.ConnectionType.Trait;
 import io.tableferry.api.IntegrationRuntimeSpec;
 import io.tableferry.api.LoadMethod;
 import io.tableferry.api.TableMigrationSpec;
@@ -71,11 +72,11 @@ public record Migration(
     ConnectionSpec staging =
         spec.staging() == null ? null : find(spec.staging().connection(), spec, runtime);
     require(
-        source.type().canBeSource(),
-        "%s cannot be a source. Name a Db2, SqlServer, PostgreSQL, AzureBlob or Directory connection.",
+        source.type().has(Trait.Source),
+        "%s cannot be a source. Name a " + ConnectionType.listed(Trait.Source) + " connection.",
         source);
     require(
-        target.type().canBeTarget(),
+        target.type().has(Trait.Target),
         "%s cannot be a target. Name a connection of any other type.",
         target);
     require(
@@ -99,23 +100,19 @@ public record Migration(
   private static void requireLoadable(
       LoadMethod method, ConnectionSpec target, @Nullable ConnectionSpec staging) {
     ConnectionType type = target.type();
-    boolean offered =
-        switch (method) {
-          case Auto -> true;
-          case BulkInsert -> type != ConnectionType.Fabric && !type.holdsFiles();
-          case CopyInto -> type.isWarehouse();
-          case PolyBase, Ctas -> type == ConnectionType.Synapse;
-        };
-    require(offered, "%s cannot be loaded by " + method + ". Remove target.method.", target);
+    require(
+        type.offers(method),
+        "%s cannot be loaded by " + method + ". Remove target.method.",
+        target);
     if (staging == null) {
       require(
-          type != ConnectionType.Fabric && !method.needsStaging(),
+          (type.has(Trait.BulkInsert) || !type.has(Trait.CopyInto)) && !method.needsStaging(),
           "%s is loaded through Blob storage. Set spec.staging.connection to an AzureBlob connection.",
           target);
     } else {
-      require(type.isWarehouse(), "%s is loaded directly. Remove spec.staging.", target);
+      require(type.has(Trait.CopyInto), "%s is loaded directly. Remove spec.staging.", target);
       require(
-          staging.type() == ConnectionType.AzureBlob,
+          staging.type().has(Trait.BlobStorage),
           "%s cannot hold staged files. Name an AzureBlob connection.",
           staging);
       require(
@@ -129,7 +126,7 @@ public record Migration(
       TableMigrationSpec spec, ConnectionSpec source, ConnectionSpec target) {
     for (ConnectionSpec connection : List.of(source, target)) {
       require(
-          !connection.type().holdsFiles(),
+          !connection.type().has(Trait.Files),
           "%s holds files, and sync is for databases. Use schedule instead.",
           connection);
     }
@@ -148,24 +145,24 @@ public record Migration(
       TableSelector table, ConnectionSpec source, ConnectionSpec target) {
     String entry = table.schema() + "." + table.name();
     require(
-        table.files() == null || source.type().holdsFiles(),
+        table.files() == null || source.type().has(Trait.Files),
         "%s holds no files. Remove files from "
             + entry
             + ", or name an AzureBlob or Directory connection.",
         source);
     require(
-        table.files() != null || !source.type().holdsFiles(),
+        table.files() != null || !source.type().has(Trait.Files),
         "%s holds files. Give " + entry + " a files.path.",
         source);
     require(
-        table.transform() == null || target.type().isWarehouse(),
+        table.transform() == null || target.type().has(Trait.Transform),
         "%s runs no transform, which is for Synapse and Fabric. Give "
             + entry
             + " a query or expressions instead.",
         target);
     require(
         (table.distribution() == null && table.index() == null)
-            || target.type() == ConnectionType.Synapse,
+            || target.type().has(Trait.Distribution),
         "%s takes no distribution or index, which are for Synapse. Remove them from " + entry + ".",
         target);
   }
@@ -173,6 +170,11 @@ public record Migration(
   /** The connections in use, each once. */
   public List<ConnectionSpec> connections() {
     return Stream.of(source, target, staging).filter(Objects::nonNull).distinct().toList();
+  }
+
+  /** Whether source and target are the same engine, and so mean the same by a type's name. */
+  public boolean withinOneEngine() {
+    return source.type().equals(target.type());
   }
 
   public Migration asDryRun() {

@@ -47,7 +47,7 @@ class ConnectionRulesTest {
                     null,
                     null,
                     null)));
-    broken.remove(SpecRules.URL_FITS_TYPE);
+    broken.removeIf(rule -> rule.startsWith("url must fit the type"));
     assertThat(broken)
         .hasSize(complaint == null ? 0 : 1)
         .allMatch(rule -> rule.contains(complaint));

@@ -3,12 +3,18 @@ package io.tableferry.resource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.annotation.JsonClassDescription;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import io.fabric8.crd.generator.annotation.AdditionalPrinterColumn;
 import io.fabric8.crdv2.generator.CRDGenerator;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.CustomResourceDefinition;
 import io.fabric8.kubernetes.api.model.apiextensions.v1.JSONSchemaProps;
+import io.fabric8.kubernetes.api.model.apiextensions.v1.ValidationRuleBuilder;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import io.tableferry.api.ConnectionRules;
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.api.ConnectionType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,6 +102,35 @@ class GeneratedCrdsTest {
     return paths;
   }
 
+  /** Gives the schema of every connection what follows from the list of engines. */
+  private static void addEngines(JSONSchemaProps schema) {
+    if (Stream.of(ConnectionSpec.class.getRecordComponents())
+        .allMatch(field -> schema.getProperties().containsKey(field.getName()))) {
+      schema
+          .getProperties()
+          .get("type")
+          .setEnum(
+              ConnectionType.values().stream()
+                  .map(ConnectionType::name)
+                  .sorted()
+                  .<JsonNode>map(TextNode::valueOf)
+                  .toList());
+      schema.setXKubernetesValidations(
+          ConnectionRules.all().stream()
+              .map(
+                  rule ->
+                      new ValidationRuleBuilder()
+                          .withRule(rule.cel())
+                          .withMessage(rule.message())
+                          .build())
+              .toList());
+    }
+    schema.getProperties().values().forEach(GeneratedCrdsTest::addEngines);
+    if (schema.getItems() != null) {
+      addEngines(schema.getItems().getSchema());
+    }
+  }
+
   private CustomResourceDefinition generate(Class<? extends HasMetadata> kind) throws IOException {
     new CRDGenerator().customResourceClasses(kind).inOutputDir(scratch.toFile()).generate();
     CustomResourceDefinition crd =
@@ -108,6 +143,7 @@ class GeneratedCrdsTest {
         .getSchema()
         .getOpenAPIV3Schema()
         .setDescription(kind.getAnnotation(JsonClassDescription.class).value());
+    addEngines(crd.getSpec().getVersions().get(0).getSchema().getOpenAPIV3Schema());
     // The generator sorts columns by path; people read them in the order of the annotations.
     List<String> order =
         Stream.of(kind.getAnnotationsByType(AdditionalPrinterColumn.class))

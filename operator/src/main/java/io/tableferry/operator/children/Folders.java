@@ -3,7 +3,7 @@ package io.tableferry.operator.children;
 import io.fabric8.kubernetes.api.model.ContainerBuilder;
 import io.fabric8.kubernetes.api.model.PodSpecBuilder;
 import io.tableferry.api.ConnectionSpec;
-import io.tableferry.api.ConnectionType;
+import io.tableferry.api.ConnectionType.Trait;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -52,7 +52,7 @@ public final class Folders {
   }
 
   private void add(ConnectionSpec connection, boolean readOnly) {
-    if (connection.type() != ConnectionType.Directory) {
+    if (!connection.type().has(Trait.Mounted)) {
       return;
     }
     String claim = connection.claimName();

@@ -3,7 +3,7 @@ package io.tableferry.operator.decide;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.tableferry.api.ConnectionType;
+import io.tableferry.api.ConnectionType.Trait;
 import io.tableferry.api.IntegrationRuntimeSpec;
 import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.api.WorkerSpec;
@@ -70,7 +70,7 @@ final class Routes {
     }
     Set<List<Object>> distinct = new HashSet<>();
     return Stream.concat(runs.stream(), edited)
-        .filter(run -> run.migration().source().type() == ConnectionType.PostgreSQL)
+        .filter(run -> run.migration().source().type().has(Trait.ReplicationSlots))
         .filter(
             run ->
                 distinct.add(

@@ -79,9 +79,12 @@ final class Scene {
     return new IntegrationRuntimeSpec(
         List.of(
             ConnectionSpec.withSecret(
-                "a", ConnectionType.PostgreSQL, "jdbc:postgresql://source/db", "a"),
+                "a", ConnectionType.valueOf("PostgreSQL"), "jdbc:postgresql://source/db", "a"),
             ConnectionSpec.withSecret(
-                "b", ConnectionType.PostgreSQL, "jdbc:postgresql://" + targetHost + "/db", "b")),
+                "b",
+                ConnectionType.valueOf("PostgreSQL"),
+                "jdbc:postgresql://" + targetHost + "/db",
+                "b")),
         null,
         null);
   }

@@ -126,7 +126,7 @@ class SlotChecksTest {
         new IntegrationRuntimeSpec(
             List.of(
                 ConnectionSpec.withSecret(
-                    "a", ConnectionType.PostgreSQL, "jdbc:postgresql://moved/db", "a"),
+                    "a", ConnectionType.valueOf("PostgreSQL"), "jdbc:postgresql://moved/db", "a"),
                 scene.runtime.connections().get(1)),
             null,
             null);

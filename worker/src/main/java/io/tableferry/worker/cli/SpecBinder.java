@@ -9,6 +9,7 @@ import io.fabric8.generator.annotation.Min;
 import io.fabric8.generator.annotation.Pattern;
 import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
+import io.tableferry.api.ConnectionType;
 import io.tableferry.api.SpecRules;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
@@ -77,7 +78,7 @@ final class SpecBinder {
       return yaml.errorCount() == earlierErrors ? Optional.of(items) : Optional.empty();
     }
     Class<?> plain = (Class<?>) type;
-    if (plain.isRecord()) {
+    if (plain.isRecord() && plain != ConnectionType.class) {
       return bind(yaml, plain);
     }
     if (yaml.absent()) {
@@ -94,14 +95,10 @@ final class SpecBinder {
     } else if (type == Integer.class) {
       value = Optional.ofNullable(Ints.tryParse(text.replace("_", "")));
       expected = "a whole number";
-    } else if (type.isEnum()) {
-      value =
-          Stream.of(type.getEnumConstants())
-              .filter(constant -> constant.toString().equals(text))
-              .findFirst();
-      expected =
-          "one of "
-              + Stream.of(type.getEnumConstants()).map(Object::toString).collect(joining(", "));
+    } else if (type.isEnum() || type == ConnectionType.class) {
+      List<?> choices = type.isEnum() ? List.of(type.getEnumConstants()) : ConnectionType.values();
+      value = choices.stream().filter(choice -> choice.toString().equals(text)).findFirst();
+      expected = "one of " + choices.stream().map(Object::toString).collect(joining(", "));
     } else {
       // The spellings that kubectl takes.
       value =

@@ -6,9 +6,9 @@ import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Report;
 import io.tableferry.contract.Tally;
-import io.tableferry.worker.engine.Engines;
 import io.tableferry.worker.runtime.Redactor;
 import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.Secrets;
 import java.time.Duration;
 
@@ -37,7 +37,7 @@ public final class ConnectionProbe {
                   StepRunner.guarded(
                       redactor,
                       () -> {
-                        Engines.reach(connection, redactor);
+                        Engines.of(connection).reach(connection, redactor);
                         return Report.done(Tally.NONE);
                       }));
     } catch (MigrationException e) {

@@ -1,6 +1,5 @@
 package io.tableferry.worker.commands;
 
-import io.tableferry.api.ConnectionType;
 import io.tableferry.api.Loss;
 import io.tableferry.api.TargetSpec;
 import io.tableferry.contract.Failure;
@@ -121,10 +120,7 @@ public record PlanPreview(
     if (loading != null) {
       return loading.method() + ", since " + loading.why();
     }
-    ConnectionType type = context.migration().target().type();
-    return type.holdsFiles()
-        ? "Parquet files"
-        : type == ConnectionType.PostgreSQL ? "COPY" : "bulk copy";
+    return context.target().planner().profile().loading();
   }
 
   public String summary() {

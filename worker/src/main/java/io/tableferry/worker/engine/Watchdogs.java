@@ -3,24 +3,23 @@ package io.tableferry.worker.engine;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tableferry.api.ConnectionSpec;
-import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Demand;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.Task;
-import io.tableferry.worker.engine.postgres.PostgresWatchdog;
+import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.Secrets;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The watchdogs of one process: one for each PostgreSQL connection that has room for it. */
+/** The watchdogs of one process: one for each connection whose engine has one, if there is room. */
 public final class Watchdogs implements AutoCloseable {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private final Migration migration;
-  private final List<PostgresWatchdog> running;
+  private final List<Runnable> stops;
 
   private Watchdogs(
       Migration migration,
@@ -28,11 +27,13 @@ public final class Watchdogs implements AutoCloseable {
       Secrets secrets,
       Consumer<String> notes) {
     this.migration = migration;
-    this.running =
+    this.stops =
         watched
-            .filter(connection -> connection.type() == ConnectionType.PostgreSQL)
             .distinct()
-            .map(connection -> new PostgresWatchdog(connection, secrets, notes))
+            .flatMap(
+                connection ->
+                    Engines.of(connection).watchdog().stream()
+                        .map(watchdog -> watchdog.start(connection, secrets, notes)))
             .toList();
   }
 
@@ -66,7 +67,7 @@ public final class Watchdogs implements AutoCloseable {
   private static Optional<Migration> withOneConnectionLess(Migration migration) {
     ConnectionSpec source = migration.source();
     Integer limit = source.maxConnections();
-    if (source.type() != ConnectionType.PostgreSQL || limit == null || limit == 1) {
+    if (Engines.of(source).watchdog().isEmpty() || limit == null || limit == 1) {
       return Optional.empty();
     }
     ObjectNode json = JSON.valueToTree(migration);
@@ -88,6 +89,6 @@ public final class Watchdogs implements AutoCloseable {
 
   @Override
   public void close() {
-    running.forEach(PostgresWatchdog::close);
+    stops.forEach(Runnable::run);
   }
 }

@@ -1,7 +1,6 @@
 package io.tableferry.worker.load;
 
 import io.tableferry.api.Consistency;
-import io.tableferry.api.FilesSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.FileList;
@@ -49,8 +48,8 @@ final class PartitionLoad {
                     ? Long.valueOf(source.count(plan.reading().allRows()))
                     : null);
     FileList files = plan.reading().relation().files();
-    if (files != null && files.format() == FilesSpec.Format.Orc) {
-      // Only the warehouse reads ORC, so the footers' count is all that there is to record.
+    if (files != null && !source.fileTables().orElseThrow().canRead(files)) {
+      // Only the target reads these files, so the footers' count is all that there is to record.
       Receipt counted =
           Receipt.exact(Checksum.counted(source.count(plan.reading().partition(partition))));
       return context

@@ -9,7 +9,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.Conversion;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.LiveTable;
-import io.tableferry.worker.spi.SourceDefinitions;
+import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.Target;
 import java.util.ArrayList;
@@ -18,14 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Finds the target's column for each of a table's. It changes nothing. */
 public final class ColumnPlanner {
   private final Migration migration;
-  private final Supplier<SourceDefinitions> definitions;
+  private final Source origin;
   private final Target target;
   private final PlanFindings findings;
   private final TableSearch.Wanted table;
@@ -40,7 +39,7 @@ public final class ColumnPlanner {
       SourceTable shape,
       ColumnSettings settings) {
     this.migration = context.migration();
-    this.definitions = context.source().catalog()::definitions;
+    this.origin = context.source();
     this.target = context.target();
     this.findings = findings;
     this.table = table;
@@ -124,7 +123,7 @@ public final class ColumnPlanner {
     if (chosen.isPresent()) {
       return declared(source, wanted, chosen.get());
     }
-    Optional<Column> column = target.types().columnFor(wanted, migration.source().type());
+    Optional<Column> column = target.types().columnFor(wanted, origin.catalog().types());
     if (column.isEmpty()) {
       findings.add(
           Reason.UnsupportedType,
@@ -196,7 +195,7 @@ public final class ColumnPlanner {
 
   /** Advice that a source of files could not follow is left out. */
   private String ifSql(String advice) {
-    return migration.source().type().holdsFiles() ? "" : advice;
+    return origin.fileTables().isPresent() ? "" : advice;
   }
 
   private boolean convertible(Column source, Column column) {
@@ -219,7 +218,7 @@ public final class ColumnPlanner {
     if (hidden.isEmpty() || (shape.generated().isEmpty() && table.selector().query() == null)) {
       return;
     }
-    Map<String, String> formulas = definitions.get().formulas(table.source());
+    Map<String, String> formulas = origin.catalog().definitions().formulas(table.source());
     for (Column column : mapping.sourceColumns()) {
       String formula = formulas.get(column.name());
       if (formula != null && !settings.hasEntry(column.name())) {

@@ -15,6 +15,7 @@ import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.SourceDefinitions.Definition;
 import io.tableferry.worker.spi.SourceDefinitions.Omission;
+import io.tableferry.worker.spi.TargetPlanner.Storage;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -153,11 +154,7 @@ final class CreationPlanner {
     }
     ForeignKeyPlanner foreignKeys =
         new ForeignKeyPlanner(context, keys, findings, names, drafts, pending, published);
-    IndexPlanner indexes =
-        new IndexPlanner(
-            keys,
-            names,
-            context.migration().source().type() == context.migration().target().type());
+    IndexPlanner indexes = new IndexPlanner(keys, names, context.migration().withinOneEngine());
     drafts.forEach(foreignKeys::alignTypes);
     drafts.forEach(indexes::plan);
     for (TableDefinitionBuilder draft : drafts) {
@@ -196,7 +193,7 @@ final class CreationPlanner {
 
   private void omitKeys(TableDefinitionBuilder draft) {
     String keys =
-        context.migration().target().type().holdsFiles()
+        context.target().planner().profile().storage() == Storage.IMMUTABLE
             ? "keys, which files cannot have"
             : "keys, which the target would trust unchecked";
     draft

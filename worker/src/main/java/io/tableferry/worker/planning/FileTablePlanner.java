@@ -185,7 +185,14 @@ final class FileTablePlanner {
   static void requireLoadable(Migration migration, SourceSelection side, ColumnMapping mapping) {
     FileList files = side.relation().files();
     if (files != null && files.format() == FilesSpec.Format.Orc) {
-      InPlaceFiles.obstacle(migration, files, mapping)
+      InPlaceFiles.problem(
+              migration,
+              new InPlaceFiles.Reader(
+                  migration.target().type().offers(io.tableferry.api.LoadMethod.PolyBase),
+                  true,
+                  "datetime2(7)"),
+              files,
+              mapping)
           .ifPresent(
               obstacle -> {
                 throw new MigrationException(

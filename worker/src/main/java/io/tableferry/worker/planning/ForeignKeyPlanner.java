@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
-import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.ForeignKey;
@@ -17,6 +16,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.Conversion;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.Target;
@@ -234,8 +234,7 @@ final class ForeignKeyPlanner {
 
   /** False if the engine would refuse it. What a source of the same engine has, it takes. */
   private boolean addCascade(TableName parent, TableName child) {
-    if (!keys.limitsCascades()
-        || context.migration().source().type() == context.migration().target().type()) {
+    if (!keys.limitsCascades() || context.migration().withinOneEngine()) {
       return true;
     }
     CascadePaths known = paths == null ? existingCascades() : paths;
@@ -269,15 +268,15 @@ final class ForeignKeyPlanner {
   }
 
   /**
-   * SQL Server's keys get the source's collation, and ignore padding as Db2's do. PostgreSQL's
-   * compare exactly.
+   * Where both engines ignore trailing spaces, the target's keys also get the source's collation,
+   * so they match what the source's match. In every other pair the target may be stricter.
    */
   private void refuseLooseMatches(
       TableDefinitionBuilder child,
       ForeignKey key,
       List<ColumnMapping.Pair> own,
       List<ColumnMapping.Pair> theirs) {
-    boolean fromPostgres = context.migration().source().type() == ConnectionType.PostgreSQL;
+    boolean sourcePads = Engines.of(context.migration().source()).ignoresTrailingSpaces();
     List<SourceDefinitions.Match> texts =
         IntStream.range(0, own.size())
             .mapToObj(
@@ -285,10 +284,10 @@ final class ForeignKeyPlanner {
                     new SourceDefinitions.Match(
                         own.get(place).source(), theirs.get(place).source()))
             .filter(match -> match.child().type().family() == ColumnType.Family.TEXT)
-            .filter(match -> fromPostgres || match.child().type().plain())
+            .filter(match -> !sourcePads || match.child().type().plain())
             .toList();
     boolean stricter =
-        context.migration().target().type() == ConnectionType.PostgreSQL || fromPostgres;
+        !sourcePads || !Engines.of(context.migration().target()).ignoresTrailingSpaces();
     TableName source = child.table.plan().source();
     if (stricter
         && !texts.isEmpty()

@@ -137,7 +137,7 @@ public final class SequenceMatcher {
     Family family = pair.target().type().family();
     boolean carried =
         use.kind() == Kind.Expression
-            ? context.migration().source().type() == context.migration().target().type()
+            ? context.migration().withinOneEngine()
                 && pair.source().declaration().equals(pair.target().declaration())
             : NUMBERS.contains(family) || family == Family.TEXT;
     boolean byValues =

@@ -1,7 +1,5 @@
 package io.tableferry.worker.planning;
 
-import io.tableferry.api.ConnectionType;
-import io.tableferry.worker.engine.Engines;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.FileList;
 import io.tableferry.worker.model.TableName;
@@ -32,11 +30,10 @@ final class TypeNotes {
 
   TypeNotes(StepContext context, PlanFindings findings) {
     this.target = context.target();
-    ConnectionType engine = context.migration().source().type();
-    this.fromFiles = engine.holdsFiles();
-    this.sourceTypes = fromFiles ? new TypeTable() : Engines.types(engine);
+    this.fromFiles = context.source().fileTables().isPresent();
+    this.sourceTypes = context.source().catalog().types();
     this.findings = findings;
-    this.sameEngine = context.migration().source().type() == context.migration().target().type();
+    this.sameEngine = context.migration().withinOneEngine();
   }
 
   /** Columns of which the same is to be said share a note. */

@@ -14,6 +14,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.TargetPlanner.Storage;
 import io.tableferry.worker.spi.Watermarks;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -53,7 +54,7 @@ record WatermarkColumn(
                 () ->
                     invalid(
                         "files have no column to follow. Remove incremental, and pick the new files by files.path."));
-    if (context.migration().target().type().holdsFiles()) {
+    if (context.target().planner().profile().storage() == Storage.IMMUTABLE) {
       throw invalid(
           "rows in a target of files cannot be updated. Remove incremental, or copy into a database.");
     } else if (table.selector().transform() != null) {

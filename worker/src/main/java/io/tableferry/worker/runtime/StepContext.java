@@ -70,7 +70,7 @@ public record StepContext(
   /** How a column's values are made to fit the target, whether they are copied or captured. */
   public Conversion conversionOf(ColumnMapping.Pair pair) {
     boolean sameType =
-        migration.source().type() == migration.target().type()
+        migration.withinOneEngine()
             && pair.source().type().equals(pair.target().type())
             && pair.source().declaration().equals(pair.target().declaration());
     return new Conversion(

@@ -12,7 +12,7 @@ import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Tally;
-import io.tableferry.worker.engine.Engines;
+import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.Target;

@@ -13,6 +13,9 @@ public interface SourceCatalog {
     return Lineage.UNRELATED;
   }
 
+  /** The engine's built-in types. The table is empty if columns have no SQL declarations. */
+  TypeTable types();
+
   List<String> schemas();
 
   /** A schema's tables and views. */

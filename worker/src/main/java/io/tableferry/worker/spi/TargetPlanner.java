@@ -1,14 +1,46 @@
 package io.tableferry.worker.spi;
 
 import io.tableferry.api.TableSelector;
+import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.FileList;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** The part of planning that only the target can do. It changes no table. */
 public interface TargetPlanner {
+  Profile profile();
+
+  /**
+   * What kind of target this is, as far as planning and sync must know.
+   *
+   * @param loading how rows get in, in a few words for a plan that has no {@code LoadSpec}
+   */
+  record Profile(String loading, Storage storage) {}
+
+  /** How a target keeps its rows. */
+  enum Storage {
+    /** Rows can be updated, and a small transaction is cheap. */
+    ROWS,
+    /** Rows can be updated, but every statement takes seconds. */
+    COLUMNS,
+    /** Rows cannot be updated, and tables cannot have keys. */
+    IMMUTABLE
+  }
+
+  /** Present if the target can read a source's files itself. */
+  default Optional<InPlaceLoader> inPlaceLoader() {
+    return Optional.empty();
+  }
+
+  /** Loads a source's files where they are, so that no worker reads their rows. */
+  interface InPlaceLoader {
+    /** Why these files cannot be loaded in place; empty if they can. */
+    Optional<String> problem(FileList files, ColumnMapping mapping);
+  }
 
   /** Fails unless the place where rows are staged, if there is one, can be used. */
   default void checkStaging(boolean mayWrite) {}

@@ -1,6 +1,5 @@
 package io.tableferry.worker.spi;
 
-import io.tableferry.api.ConnectionType;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowRule;
@@ -11,8 +10,13 @@ import java.util.Optional;
 /** A target's column types, and the limits on the values and rows that they hold. */
 public interface TargetTypes {
 
-  /** The column that a created table gets; empty if this target has no type for it. */
-  Optional<Column> columnFor(Column source, ConnectionType sourceEngine);
+  /**
+   * The column that a created table gets; empty if this target has no type for it.
+   *
+   * @param sourceTypes the types in which the source's column is declared. A target may keep the
+   *     declaration only if they are its own
+   */
+  Optional<Column> columnFor(Column source, TypeTable sourceTypes);
 
   /**
    * A column of a type that a user wrote in this target's SQL; empty unless that is exactly one

@@ -1,6 +1,7 @@
 package io.tableferry.worker.spi;
 
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.Extreme;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,6 +25,11 @@ public final class TypeTable {
 
   public List<TypeMapping> mappings() {
     return mappings;
+  }
+
+  /** Whether a timestamp with a time zone keeps its offset, and is not only an instant. */
+  public boolean keepsOffsets() {
+    return mappings.stream().anyMatch(mapping -> mapping.extremes().contains(Extreme.OFFSET));
   }
 
   /** By any of its names. */

@@ -3,7 +3,7 @@ package io.tableferry.worker.sync;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
-import io.tableferry.worker.engine.Engines;
+import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.cdc.ChangeCapture;

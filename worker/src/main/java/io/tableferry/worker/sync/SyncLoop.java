@@ -14,6 +14,7 @@ import io.tableferry.worker.model.StartOffset;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.TargetPlanner.Storage;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.OpenTransaction;
 import java.time.Duration;
@@ -76,9 +77,10 @@ public final class SyncLoop implements AutoCloseable {
     roster = ledger.roster();
     inspector = new SourceInspector(context, capture, ledger.replica());
     watches = new TruncateDetectors(capture, ledger, context.timings().tableCheck());
-    boolean warehouse = context.migration().target().type().isWarehouse();
-    routine = warehouse ? context.timings().warehouseTableCheck() : context.timings().tableCheck();
-    batchSize = warehouse ? 4 : 0.5;
+    boolean slowStatements = context.target().planner().profile().storage() == Storage.COLUMNS;
+    routine =
+        slowStatements ? context.timings().warehouseTableCheck() : context.timings().tableCheck();
+    batchSize = slowStatements ? 4 : 0.5;
     SyncProgress stored = ledger.progress();
     Map<String, TableOffset> places = new HashMap<>();
     for (SyncedTables.Member member : roster.waiting()) {

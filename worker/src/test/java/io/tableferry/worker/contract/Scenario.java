@@ -7,8 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.Database;
-import io.tableferry.worker.engine.postgres.PostgresSource;
-import io.tableferry.worker.engine.sqlserver.SqlServerSource;
+import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.Source;
 import java.io.IOException;
@@ -147,9 +146,7 @@ public final class Scenario {
             Optional.ofNullable(
                 Map.of("username", sourceLogin.username(), "password", sourceLogin.password())
                     .get(key));
-    return connection.type() == ConnectionType.PostgreSQL
-        ? new PostgresSource(connection, secrets)
-        : new SqlServerSource(connection, secrets);
+    return Engines.of(connection).source(connection, secrets).orElseThrow();
   }
 
   /** Starts the CLI as a process of its own. */

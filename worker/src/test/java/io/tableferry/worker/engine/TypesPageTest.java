@@ -3,7 +3,7 @@ package io.tableferry.worker.engine;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tableferry.api.ConnectionType;
+import io.tableferry.worker.engine.db2.Db2Types;
 import io.tableferry.worker.engine.fabric.FabricTypes;
 import io.tableferry.worker.engine.postgres.PostgresLimits;
 import io.tableferry.worker.engine.postgres.PostgresTypes;
@@ -13,6 +13,7 @@ import io.tableferry.worker.rows.Conversion;
 import io.tableferry.worker.rows.Extreme;
 import io.tableferry.worker.rows.ValueRule;
 import io.tableferry.worker.spi.TypeMapping;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.support.tsql.TSqlLimits;
 import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.io.IOException;
@@ -36,9 +37,9 @@ class TypesPageTest {
     String expected =
         page.substring(0, page.indexOf(MARK))
             + MARK
-            + section("PostgreSQL", ConnectionType.PostgreSQL)
-            + section("SQL Server", ConnectionType.SqlServer)
-            + section("Db2", ConnectionType.Db2);
+            + section("PostgreSQL", PostgresTypes.TABLE)
+            + section("SQL Server", TSqlTypes.TABLE)
+            + section("Db2", Db2Types.TABLE);
     if (Boolean.getBoolean("tableferry.writeTypes")) {
       Files.writeString(PAGE, expected);
     }
@@ -46,15 +47,13 @@ class TypesPageTest {
     assertThat(Files.readString(PAGE)).as("run ./dev types").isEqualTo(expected);
   }
 
-  private static String section(String title, ConnectionType engine) {
+  private static String section(String title, TypeTable engine) {
     return "\n## From %s\n\n| Type | PostgreSQL | SQL Server | Synapse | Fabric | Notes |\n|---|---|---|---|---|---|\n"
             .formatted(title)
-        + Engines.types(engine).mappings().stream()
-            .map(mapping -> row(engine, mapping))
-            .collect(joining());
+        + engine.mappings().stream().map(mapping -> row(engine, mapping)).collect(joining());
   }
 
-  private static String row(ConnectionType engine, TypeMapping mapping) {
+  private static String row(TypeTable engine, TypeMapping mapping) {
     String notes =
         (mapping.remark()
                 + (mapping.warning().isEmpty() ? "" : " The plan says: " + mapping.warning()))
@@ -79,14 +78,14 @@ class TypesPageTest {
                 mapping,
                 source,
                 sqlServer,
-                engine == ConnectionType.SqlServer ? List.of() : TSqlLimits.of(sqlServer, null)),
+                engine == TSqlTypes.TABLE ? List.of() : TSqlLimits.of(sqlServer, null)),
             cell(mapping, source, synapse, TSqlLimits.of(synapse, null)),
             cell(mapping, source, fabric, FabricTypes.limits(fabric, null)),
             notes);
   }
 
   /** Ten of anything, and the finest time. */
-  private static String sizes(ConnectionType engine, TypeMapping mapping) {
+  private static String sizes(TypeTable engine, TypeMapping mapping) {
     return switch (mapping.sizes()) {
       case NONE -> mapping.name().equals("vector") ? "(10)" : "";
       case LENGTH -> "(10)";
@@ -95,11 +94,11 @@ class TypesPageTest {
     };
   }
 
-  private static int finest(ConnectionType engine) {
-    return engine == ConnectionType.PostgreSQL ? 6 : engine == ConnectionType.SqlServer ? 7 : 12;
+  private static int finest(TypeTable engine) {
+    return engine == PostgresTypes.TABLE ? 6 : engine == TSqlTypes.TABLE ? 7 : 12;
   }
 
-  private static Column example(ConnectionType engine, TypeMapping mapping, String sizes) {
+  private static Column example(TypeTable engine, TypeMapping mapping, String sizes) {
     int scale = mapping.sizes() == TypeMapping.Sizes.DIGITS ? 2 : finest(engine);
     String declaration =
         mapping.name().equals("rowversion")

@@ -25,7 +25,7 @@ class LedgerKeysTest {
   private static Migration migration(String runId, WriteMode mode, int parallelism) {
     ConnectionSpec connection =
         ConnectionSpec.withSecret(
-            "db", ConnectionType.PostgreSQL, "jdbc:postgresql://db/erp", "db");
+            "db", ConnectionType.valueOf("PostgreSQL"), "jdbc:postgresql://db/erp", "db");
     TableMigrationSpec spec =
         new TableMigrationSpec(
             null,

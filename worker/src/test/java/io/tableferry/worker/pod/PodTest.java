@@ -130,7 +130,8 @@ class PodTest {
     String missing = Azurite.shared().newContainer() + "x";
     assertThat(
             ConnectionProbe.run(
-                    ConnectionSpec.withSecret("lake", ConnectionType.AzureBlob, missing, "lake"),
+                    ConnectionSpec.withSecret(
+                        "lake", ConnectionType.valueOf("AzureBlob"), missing, "lake"),
                     (secret, key) ->
                         Optional.of(Azurite.shared().accountKey())
                             .filter(value -> key.equals("accountKey")))

@@ -48,7 +48,8 @@ class PageTest {
   })
   void anAddressHasNoneOfItsUrlsOptions(String url, String address) {
     assertThat(
-            SignOff.Place.of(ConnectionSpec.withSecret("c", ConnectionType.Db2, url, "s"))
+            SignOff.Place.of(
+                    ConnectionSpec.withSecret("c", ConnectionType.valueOf("Db2"), url, "s"))
                 .address())
         .isEqualTo(address);
   }
@@ -81,7 +82,7 @@ class PageTest {
                         proof,
                         List.of(new CopyTiming(index * 10L, index * 10L + 40, 1, 100, 30, 5, 5))))
             .toList();
-    SignOff.Place place = new SignOff.Place("c", ConnectionType.PostgreSQL, "h/d");
+    SignOff.Place place = new SignOff.Place("c", ConnectionType.valueOf("PostgreSQL"), "h/d");
     Bottleneck limit =
         Bottleneck.of(tables.stream().flatMap(table -> table.timeline().stream()).toList(), null)
             .orElseThrow();

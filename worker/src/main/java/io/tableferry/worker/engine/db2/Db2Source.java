@@ -14,6 +14,7 @@ import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.spi.Watermarks;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.support.jdbc.Session;
@@ -101,6 +102,11 @@ public final class Db2Source extends JdbcSource {
   @Override
   public SourceDefinitions definitions() {
     return new Db2Definitions(session);
+  }
+
+  @Override
+  public TypeTable types() {
+    return Db2Types.TABLE;
   }
 
   @Override

@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.fabric;
 
-import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -22,8 +21,8 @@ public final class FabricDialect extends TSqlDialect {
   private static final String CONFLICT = "another transaction changed the same table first";
 
   @Override
-  protected ConnectionType connectionType() {
-    return ConnectionType.Fabric;
+  protected Edition edition() {
+    return Edition.FABRIC;
   }
 
   /**

@@ -3,7 +3,6 @@ package io.tableferry.worker.engine.fabric;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.tableferry.api.ConnectionType;
 import io.tableferry.api.LoadMethod;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Migration;
@@ -24,8 +23,10 @@ import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.WarehouseCredential;
+import io.tableferry.worker.support.staging.InPlaceFiles;
 import io.tableferry.worker.support.warehouse.ApplierDialect;
 import io.tableferry.worker.support.warehouse.FileSet;
 import io.tableferry.worker.support.warehouse.LandingColumn;
@@ -55,6 +56,11 @@ public final class FabricTarget extends WarehouseTarget {
   }
 
   @Override
+  protected InPlaceFiles.Reader fileReader() {
+    return new InPlaceFiles.Reader(/* readsOrc= */ false, /* hasNvarchar= */ false, "datetime2(6)");
+  }
+
+  @Override
   public Optional<LiveTable> describe(TableName table) {
     return liveTable(table).map(FabricLiveTable::describe);
   }
@@ -64,8 +70,8 @@ public final class FabricTarget extends WarehouseTarget {
   }
 
   @Override
-  public Optional<Column> columnFor(Column source, ConnectionType sourceEngine) {
-    return Optional.of(FabricTypes.columnFor(source, sourceEngine));
+  public Optional<Column> columnFor(Column source, TypeTable sourceTypes) {
+    return Optional.of(FabricTypes.columnFor(source, sourceTypes));
   }
 
   @Override

@@ -1,12 +1,12 @@
 package io.tableferry.worker.engine.fabric;
 
-import io.tableferry.api.ConnectionType;
 import io.tableferry.api.Loss;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Family;
 import io.tableferry.worker.rows.ColumnType.Kind;
 import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.support.tsql.CodePages;
 import io.tableferry.worker.support.tsql.KeyColumns;
 import io.tableferry.worker.support.tsql.TSqlDeclarations;
@@ -54,10 +54,8 @@ public final class FabricTypes {
   private FabricTypes() {}
 
   /** The column that a created table gets. */
-  public static Column columnFor(Column source, ConnectionType sourceEngine) {
-    boolean keepsOffsets =
-        sourceEngine == ConnectionType.SqlServer || sourceEngine == ConnectionType.Db2;
-    return keepsOffsets && source.type().kind() == Kind.TIMESTAMP_TZ
+  public static Column columnFor(Column source, TypeTable sourceTypes) {
+    return source.type().kind() == Kind.TIMESTAMP_TZ && sourceTypes.keepsOffsets()
         ? text(source.name(), INSTANT_TEXT_BYTES, source.nullable())
         : create(source.name(), source.type(), source.nullable());
   }

@@ -58,6 +58,19 @@ final class FileCatalog implements FileTables {
   }
 
   @Override
+  public boolean canRead(FileList files) {
+    return files.format() != Format.Orc;
+  }
+
+  @Override
+  public MigrationException unreadable(String inPlaceProblem) {
+    return new MigrationException(
+        Reason.InvalidSpec,
+        "ORC is loaded only by a Synapse pool that reads it from Blob storage, under verify: Count; but %s. Change that, or convert the files to Parquet."
+            .formatted(inPlaceProblem));
+  }
+
+  @Override
   public FileList list(
       FilesSpec spec, List<String> expected, List<String> positions, Consumer<String> notes) {
     List<StoredFile> files = new PathPattern(spec.path()).find(store);

@@ -29,6 +29,7 @@ import io.tableferry.worker.spi.SourceStatistics;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.StorageLayout;
 import io.tableferry.worker.spi.Throttle;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.support.csv.TextFile;
 import io.tableferry.worker.support.csv.TextOptions;
 import io.tableferry.worker.support.csv.TextRows;
@@ -69,6 +70,11 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
   @Override
   public String address() {
     return connection.url().replaceFirst("/+$", "");
+  }
+
+  @Override
+  public TypeTable types() {
+    return new TypeTable();
   }
 
   @Override

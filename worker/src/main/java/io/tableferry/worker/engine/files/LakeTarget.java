@@ -2,7 +2,7 @@ package io.tableferry.worker.engine.files;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tableferry.api.ConnectionType;
+import io.tableferry.api.ConnectionType.Trait;
 import io.tableferry.api.TableSelector;
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Failure;
@@ -30,6 +30,7 @@ import io.tableferry.worker.spi.TargetCatalog;
 import io.tableferry.worker.spi.TargetInventory;
 import io.tableferry.worker.spi.TargetPlanner;
 import io.tableferry.worker.spi.TargetTypes;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.support.staging.StagedFiles;
 import io.tableferry.worker.support.storage.FileStore;
 import io.tableferry.worker.support.storage.StoredFile;
@@ -105,6 +106,11 @@ public final class LakeTarget
   }
 
   @Override
+  public Profile profile() {
+    return new Profile("Parquet files", Storage.IMMUTABLE);
+  }
+
+  @Override
   public TargetInventory inventory() {
     return new LakeInventory(store, ledgerFolder);
   }
@@ -170,7 +176,7 @@ public final class LakeTarget
   }
 
   @Override
-  public Optional<Column> columnFor(Column source, ConnectionType sourceEngine) {
+  public Optional<Column> columnFor(Column source, TypeTable sourceTypes) {
     return Optional.of(LakeTypes.columnFor(source));
   }
 
@@ -186,7 +192,7 @@ public final class LakeTarget
 
   @Override
   public TablePlan complete(TablePlan plan, TableSelector selector, Consumer<String> notes) {
-    if (migration.source().type().holdsFiles()) {
+    if (migration.source().type().has(Trait.Files)) {
       LakeRules.requireApartFromSources(
           migration, FileStore.open(migration.source(), secrets), store, plan);
     }

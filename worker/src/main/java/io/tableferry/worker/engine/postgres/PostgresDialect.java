@@ -12,6 +12,7 @@ import io.tableferry.worker.support.jdbc.WatchedSockets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
@@ -43,6 +44,11 @@ public record PostgresDialect(boolean readOnly) implements Dialect {
       throw e;
     }
     return connection;
+  }
+
+  @Override
+  public Optional<String> entraService() {
+    return Optional.of("ossrdbms-aad.database");
   }
 
   @Override

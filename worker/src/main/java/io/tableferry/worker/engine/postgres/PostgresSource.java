@@ -14,6 +14,7 @@ import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.spi.Watermarks;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.ReplicationSlot;
@@ -113,6 +114,11 @@ public final class PostgresSource extends JdbcSource {
   @Override
   public SourceDefinitions definitions() {
     return new PostgresDefinitions(session);
+  }
+
+  @Override
+  public TypeTable types() {
+    return PostgresTypes.TABLE;
   }
 
   @Override

@@ -2,7 +2,6 @@ package io.tableferry.worker.engine.postgres;
 
 import com.google.common.base.Utf8;
 import io.tableferry.api.ConnectionSpec;
-import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Migration;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
@@ -16,6 +15,7 @@ import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.DirectTarget;
@@ -37,6 +37,11 @@ public final class PostgresTarget extends DirectTarget {
         new Session(connection, secrets, new PostgresDialect(false)),
         ledgerSchema,
         PostgresLiveWriter::new);
+  }
+
+  @Override
+  public Profile profile() {
+    return new Profile("COPY", Storage.ROWS);
   }
 
   @Override
@@ -82,9 +87,9 @@ public final class PostgresTarget extends DirectTarget {
   }
 
   @Override
-  public Optional<Column> columnFor(Column source, ConnectionType sourceEngine) {
+  public Optional<Column> columnFor(Column source, TypeTable sourceTypes) {
     return Optional.of(
-        PostgresTypes.columnFor(source, sourceEngine, () -> PostgresCatalog.moneyScale(session)));
+        PostgresTypes.columnFor(source, sourceTypes, () -> PostgresCatalog.moneyScale(session)));
   }
 
   @Override

@@ -8,7 +8,6 @@ import static io.tableferry.worker.spi.TypeMapping.asText;
 import static io.tableferry.worker.spi.TypeMapping.mapped;
 import static io.tableferry.worker.spi.TypeMapping.refused;
 
-import io.tableferry.api.ConnectionType;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Kind;
@@ -180,9 +179,8 @@ public final class PostgresTypes {
    *
    * @param moneyScale the digits after the point of the target's money
    */
-  public static Column columnFor(
-      Column source, ConnectionType sourceEngine, IntSupplier moneyScale) {
-    if (sourceEngine != ConnectionType.PostgreSQL) {
+  public static Column columnFor(Column source, TypeTable sourceTypes, IntSupplier moneyScale) {
+    if (sourceTypes != TABLE) {
       return create(source.name(), source.type(), source.nullable());
     }
     return PostgresDeclarations.parse(

@@ -13,6 +13,7 @@ import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.spi.Watermarks;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.support.jdbc.Session;
@@ -26,6 +27,7 @@ import io.tableferry.worker.support.tsql.TSqlDialect;
 import io.tableferry.worker.support.tsql.TSqlInventory;
 import io.tableferry.worker.support.tsql.TSqlQueries;
 import io.tableferry.worker.support.tsql.TSqlReader;
+import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -86,6 +88,11 @@ public final class SqlServerSource extends JdbcSource {
   @Override
   public SourceDefinitions definitions() {
     return new SqlServerDefinitions(session, catalog);
+  }
+
+  @Override
+  public TypeTable types() {
+    return TSqlTypes.TABLE;
   }
 
   @Override

@@ -1,7 +1,6 @@
 package io.tableferry.worker.engine.sqlserver;
 
 import io.tableferry.api.ConnectionSpec;
-import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -16,6 +15,7 @@ import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.DirectTarget;
@@ -62,8 +62,13 @@ public final class SqlServerTarget extends DirectTarget {
   }
 
   @Override
+  public Profile profile() {
+    return new Profile("bulk copy", Storage.ROWS);
+  }
+
+  @Override
   public TargetInventory inventory() {
-    return new TSqlInventory(this, catalog);
+    return new TSqlInventory(this, catalog, /* mayBeASource= */ true);
   }
 
   @Override
@@ -94,8 +99,8 @@ public final class SqlServerTarget extends DirectTarget {
   }
 
   @Override
-  public Optional<Column> columnFor(Column source, ConnectionType sourceEngine) {
-    return Optional.of(TSqlTypes.columnFor(source, sourceEngine));
+  public Optional<Column> columnFor(Column source, TypeTable sourceTypes) {
+    return Optional.of(TSqlTypes.columnFor(source, sourceTypes));
   }
 
   @Override

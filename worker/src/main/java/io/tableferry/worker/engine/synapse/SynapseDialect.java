@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.synapse;
 
-import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.support.jdbc.LockWaits;
@@ -16,8 +15,8 @@ public final class SynapseDialect extends TSqlDialect {
   private static final int NO_PERMISSION = 6004;
 
   @Override
-  protected ConnectionType connectionType() {
-    return ConnectionType.Synapse;
+  protected Edition edition() {
+    return Edition.SYNAPSE;
   }
 
   /** Otherwise a failed statement would leave its transaction open, with the ledger's lock. */

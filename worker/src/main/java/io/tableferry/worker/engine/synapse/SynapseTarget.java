@@ -2,7 +2,6 @@ package io.tableferry.worker.engine.synapse;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tableferry.api.ConnectionType;
 import io.tableferry.api.LoadMethod;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Migration;
@@ -25,9 +24,11 @@ import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.WarehouseCredential;
 import io.tableferry.worker.support.jdbc.LockWaits;
+import io.tableferry.worker.support.staging.InPlaceFiles;
 import io.tableferry.worker.support.tsql.TSqlDeclarations;
 import io.tableferry.worker.support.tsql.TSqlLimits;
 import io.tableferry.worker.support.tsql.TSqlTypes;
@@ -77,6 +78,11 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   @Override
+  protected InPlaceFiles.Reader fileReader() {
+    return new InPlaceFiles.Reader(/* readsOrc= */ true, /* hasNvarchar= */ true, "datetime2(7)");
+  }
+
+  @Override
   public Optional<LiveTable> describe(TableName table) {
     return liveTable(table).map(live -> live.describe(mode, incremental));
   }
@@ -86,8 +92,8 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   @Override
-  public Optional<Column> columnFor(Column source, ConnectionType sourceEngine) {
-    return Optional.of(SynapseTypes.columnFor(source, sourceEngine));
+  public Optional<Column> columnFor(Column source, TypeTable sourceTypes) {
+    return Optional.of(SynapseTypes.columnFor(source, sourceTypes));
   }
 
   @Override

@@ -1,8 +1,8 @@
 package io.tableferry.worker.engine.synapse;
 
-import io.tableferry.api.ConnectionType;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.util.Set;
 
@@ -23,9 +23,9 @@ public final class SynapseTypes {
   private SynapseTypes() {}
 
   /** SQL Server's columns stay as they are if they can, but text gets the pool's collation. */
-  public static Column columnFor(Column source, ConnectionType sourceEngine) {
+  public static Column columnFor(Column source, TypeTable sourceTypes) {
     boolean kept =
-        sourceEngine == ConnectionType.SqlServer
+        sourceTypes == TSqlTypes.TABLE
             && source.type().family() != ColumnType.Family.TEXT
             && has(source);
     return kept ? source : TSqlTypes.create(source.name(), source.type(), source.nullable());

@@ -22,7 +22,6 @@ import com.azure.identity.ManagedIdentityCredentialBuilder;
 import com.azure.identity.WorkloadIdentityCredentialBuilder;
 import io.tableferry.api.Auth;
 import io.tableferry.api.ConnectionSpec;
-import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.spi.Secrets;
@@ -162,15 +161,13 @@ public final class Entra {
   }
 
   /** A token to log in with. Its audience is never the server's choice, which could ask for any. */
-  public String databaseToken() {
+  public String databaseToken(String service) {
     String host = String.valueOf(URI.create(authority()).getHost());
     String cloud =
         host.endsWith(".us")
             ? "usgovcloudapi.net"
             : host.endsWith(".cn") ? "chinacloudapi.cn" : "windows.net";
-    String service =
-        connection.type() == ConnectionType.PostgreSQL ? "ossrdbms-aad.database." : "database.";
-    return token("https://" + service + cloud);
+    return token("https://" + service + "." + cloud);
   }
 
   private String token(String audience) {

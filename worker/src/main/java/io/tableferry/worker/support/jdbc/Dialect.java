@@ -10,6 +10,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** How one engine is reached, spells SQL, and words its errors. */
@@ -26,6 +27,11 @@ public interface Dialect {
    *     rows
    */
   Failure diagnose(SQLException error, @Nullable String statement);
+
+  /** The start of the host name in the audience of its Entra tokens; empty if it takes none. */
+  default Optional<String> entraService() {
+    return Optional.empty();
+  }
 
   /** Callers ask {@link Session#lockWaits}, which keeps one. */
   default LockWaits lockWaits(Session session) {

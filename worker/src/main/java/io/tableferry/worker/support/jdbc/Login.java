@@ -19,7 +19,7 @@ import java.util.Properties;
 public record Login(Optional<String> user, String secret, boolean isToken, Optional<PrivateCa> ca) {
 
   /** Made anew for each connection, so that a long run never shows a token that has run out. */
-  static Login of(ConnectionSpec connection, Secrets secrets) {
+  static Login of(ConnectionSpec connection, Secrets secrets, Dialect dialect) {
     Optional<PrivateCa> ca = PrivateCa.of(connection, secrets);
     return connection.credential() == Auth.Secret
         ? new Login(
@@ -29,7 +29,7 @@ public record Login(Optional<String> user, String secret, boolean isToken, Optio
             ca)
         : new Login(
             secrets.find(connection, "username"),
-            new Entra(connection, secrets).databaseToken(),
+            new Entra(connection, secrets).databaseToken(dialect.entraService().orElseThrow()),
             true,
             ca);
   }

@@ -93,7 +93,7 @@ public final class Session implements AutoCloseable {
           // On a new connection, the rest of the transaction would commit without its start.
           throw new IllegalStateException("the transaction's connection was closed");
         }
-        login = Login.of(spec, secrets);
+        login = Login.of(spec, secrets, dialect);
         silence = new IdleTimeout(spec);
         connection = dialect.connect(spec.url(), login, silence.stall());
         silence.watch(connection);

@@ -43,8 +43,12 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
   /** The warehouse would take these for a pattern, a list or an escape, or pass the file over. */
   private static final Pattern ODD_NAME = Pattern.compile("[^\\w/.=-]|(^|/)[_.]");
 
-  /** For a plan that has no {@link #obstacle}. */
-  public static InPlaceFiles of(Migration migration, TablePlan plan, Secrets secrets) {
+  /** What a warehouse's COPY INTO reads, and the types that it reads text and timestamps into. */
+  public record Reader(boolean readsOrc, boolean hasNvarchar, String finestTimestamp) {}
+
+  /** For a plan that has no {@link #problem}. */
+  public static InPlaceFiles of(
+      Migration migration, Reader reader, TablePlan plan, Secrets secrets) {
     FileList files = requireNonNull(plan.reading().relation().files());
     BlobStore store = new BlobStore(migration.source(), secrets);
     return new InPlaceFiles(
@@ -57,66 +61,57 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
                         pair.source().name(),
                         pair.source().type(),
                         true,
-                        requireNonNull(landingType(pair, migration.target().type()))))
+                        requireNonNull(landingType(pair, reader))))
             .toList());
   }
 
-  /**
-   * Why the warehouse cannot be trusted to read the plan's files itself; it completes "since …".
-   */
-  public static Optional<String> obstacle(Migration migration, TablePlan plan) {
-    return obstacle(migration, requireNonNull(plan.reading().relation().files()), plan.mapping());
-  }
-
-  public static Optional<String> obstacle(
-      Migration migration, FileList files, ColumnMapping mapping) {
+  /** Why the warehouse cannot be trusted to read the files itself; empty if it can. */
+  public static Optional<String> problem(
+      Migration migration, Reader reader, FileList files, ColumnMapping mapping) {
     ConnectionType warehouse = migration.target().type();
     LoadMethod method = migration.spec().target().loadMethod();
     boolean orc = files.format() == Format.Orc;
-    Map<String, Boolean> obstacles = new LinkedHashMap<>();
-    obstacles.put(
-        "the target is " + warehouse,
-        orc ? warehouse != ConnectionType.Synapse : !warehouse.isWarehouse());
-    obstacles.put("files.inPlace is false", Boolean.FALSE.equals(files.spec().inPlace()));
-    obstacles.put(
+    Map<String, Boolean> problems = new LinkedHashMap<>();
+    problems.put("the target is " + warehouse, orc && !reader.readsOrc());
+    problems.put("files.inPlace is false", Boolean.FALSE.equals(files.spec().inPlace()));
+    problems.put(
         "the warehouse cannot reach a Directory",
-        migration.source().type() != ConnectionType.AzureBlob);
-    obstacles.put(
+        !migration.source().type().has(ConnectionType.Trait.BlobStorage));
+    problems.put(
         "the spec has no staging connection, which holds the receipts",
         migration.staging() == null);
-    obstacles.put(
+    problems.put(
         "target.method is " + method, method != LoadMethod.Auto && method != LoadMethod.CopyInto);
-    obstacles.put("sampleRows takes only some rows", migration.spec().sampleRows() != null);
-    obstacles.put(
+    problems.put("sampleRows takes only some rows", migration.spec().sampleRows() != null);
+    problems.put(
         "it is not documented how the warehouse reads empty strings and blank lines in text",
         files.format() == Format.Delimited);
-    obstacles.put("verify is Checksum", orc && migration.spec().verify() != Verify.Count);
-    obstacles.put(
+    problems.put("verify is Checksum", orc && migration.spec().verify() != Verify.Count);
+    problems.put(
         "verify: Count would not show a misreading",
         !orc
             && migration.spec().verify() == Verify.Count
             && mapping.sourceColumns().stream().anyMatch(InPlaceFiles::dated));
-    obstacles.put(
+    problems.put(
         "under PerPartition and verify: Count, a file could change unnoticed",
         migration.spec().consistency() == Consistency.PerPartition
             && migration.spec().verify() == Verify.Count);
-    obstacles.put("maxRejectedRows lets rows be left out", mapping.maxRejectedRows() > 0);
-    obstacles.put(
+    problems.put("maxRejectedRows lets rows be left out", mapping.maxRejectedRows() > 0);
+    problems.put(
         "not all of the files' columns are copied",
         !files.unsupported().isEmpty() || !files.columns().equals(mapping.sourceColumns()));
-    obstacles.put("a column is in the names of folders", !files.folderColumns().isEmpty());
-    obstacles.put(
+    problems.put("a column is in the names of folders", !files.folderColumns().isEmpty());
+    problems.put(
         "the files differ in the order, spelling or encoding of their columns", !files.alike());
-    obstacles.put(
-        "there are more than " + MAX_FILES + " files", files.entries().size() > MAX_FILES);
-    obstacles.put(
+    problems.put("there are more than " + MAX_FILES + " files", files.entries().size() > MAX_FILES);
+    problems.put(
         "a file's name starts with _ or a dot, or has a character other than letters, digits and /._=-",
         files.entries().stream().anyMatch(file -> ODD_NAME.matcher(file.name()).find()));
-    obstacles.put(
+    problems.put(
         "the rows are wider than 1 MB",
         files.entries().stream()
             .anyMatch(file -> file.rows() > 0 && file.bytes() / file.rows() > MAX_ROW_BYTES));
-    return obstacles.entrySet().stream()
+    return problems.entrySet().stream()
         .filter(Map.Entry::getValue)
         .map(Map.Entry::getKey)
         .findFirst()
@@ -125,7 +120,7 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
                 mapping.columns().stream()
                     .flatMap(
                         pair ->
-                            obstacle(pair, warehouse, orc).stream()
+                            problem(pair, warehouse, reader, orc).stream()
                                 .map(why -> "column " + pair.source().name() + " " + why))
                     .findFirst());
   }
@@ -135,9 +130,9 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
     return column.type().family() == Family.DATE || column.type().family() == Family.TIMESTAMP;
   }
 
-  private static Optional<String> obstacle(
-      ColumnMapping.Pair pair, ConnectionType warehouse, boolean orc) {
-    if (landingType(pair, warehouse) == null) {
+  private static Optional<String> problem(
+      ColumnMapping.Pair pair, ConnectionType warehouse, Reader reader, boolean orc) {
+    if (landingType(pair, reader) == null) {
       return Optional.of(
           "is %s, which %s is not documented to read exactly"
               .formatted(pair.source().declaration(), warehouse));
@@ -178,11 +173,10 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
   }
 
   /** By Microsoft's table of Parquet types; null for those that it lacks or limits. */
-  private static @Nullable String landingType(ColumnMapping.Pair pair, ConnectionType warehouse) {
+  private static @Nullable String landingType(ColumnMapping.Pair pair, Reader reader) {
     ColumnType type = pair.source().type();
     ColumnType target = pair.target().type();
     String declared = pair.source().declaration();
-    boolean fabric = warehouse == ConnectionType.Fabric;
     if (declared.matches("INTEGER\\(\\d+,false\\)|ENUM|UNKNOWN|BYTE")) {
       return null;
     }
@@ -198,7 +192,7 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
               ? null
               : "decimal(%d,%d)".formatted(type.length(), type.scale());
       case VARCHAR ->
-          fabric
+          !reader.hasNvarchar()
               ? "varchar(max)"
               : "nvarchar("
                   + (target.bounded() && target.length() <= MAX_UNITS ? target.length() : "max")
@@ -207,7 +201,7 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
       case DATE -> "date";
       case TIMESTAMP ->
           type.scale() == 3 || declared.matches("INT96|TIMESTAMP")
-              ? (fabric ? "datetime2(6)" : "datetime2(7)")
+              ? reader.finestTimestamp()
               : null;
       default -> null;
     };

@@ -3,7 +3,7 @@ package io.tableferry.worker.support.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tableferry.api.ConnectionSpec;
-import io.tableferry.api.ConnectionType;
+import io.tableferry.api.ConnectionType.Trait;
 import io.tableferry.worker.spi.Secrets;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -18,7 +18,7 @@ import org.apache.parquet.io.InputFile;
  */
 public interface FileStore {
   static FileStore open(ConnectionSpec connection, Secrets secrets) {
-    return connection.type() == ConnectionType.Directory
+    return connection.type().has(Trait.Mounted)
         ? new DirectoryStore(connection)
         : new BlobStore(connection, secrets);
   }

@@ -3,7 +3,6 @@ package io.tableferry.worker.support.tsql;
 import static java.util.Objects.requireNonNull;
 
 import com.microsoft.sqlserver.jdbc.SQLServerDriver;
-import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Failure;
 import io.tableferry.worker.model.KeyAxis;
 import io.tableferry.worker.support.jdbc.Dialect;
@@ -16,6 +15,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -58,9 +58,15 @@ public class TSqlDialect implements Dialect {
     return connection;
   }
 
-  /** The type of connection that this dialect serves. */
-  protected ConnectionType connectionType() {
-    return ConnectionType.SqlServer;
+  /** The kinds of server that speak T-SQL. */
+  protected enum Edition {
+    SQL_SERVER,
+    SYNAPSE,
+    FABRIC
+  }
+
+  protected Edition edition() {
+    return Edition.SQL_SERVER;
   }
 
   /** These servers all take the same login, and would each fail later in its own obscure way. */
@@ -70,13 +76,13 @@ public class TSqlDialect implements Dialect {
                 statement.executeQuery("SELECT CAST(SERVERPROPERTY('EngineEdition') AS int)"),
                 row -> row.getInt(1))
             .get(0);
-    if ((edition == SERVERLESS_OR_FABRIC) != (connectionType() == ConnectionType.Fabric)) {
+    if ((edition == SERVERLESS_OR_FABRIC) != (edition() == Edition.FABRIC)) {
       throw new SQLException(
           edition == SERVERLESS_OR_FABRIC
               ? "it is a Fabric warehouse or a serverless SQL pool. A warehouse can only be a target: change its type to Fabric, and set spec.staging"
               : "it is not a Fabric warehouse. Check the url, or change its type to SqlServer or Synapse",
           TSqlErrors.WRONG_SERVER);
-    } else if ((edition == DEDICATED_POOL) != (connectionType() == ConnectionType.Synapse)) {
+    } else if ((edition == DEDICATED_POOL) != (edition() == Edition.SYNAPSE)) {
       throw new SQLException(
           edition == DEDICATED_POOL
               ? "it is a Synapse dedicated SQL pool, which can only be a target. Change its type to Synapse, and set spec.staging"
@@ -95,9 +101,7 @@ public class TSqlDialect implements Dialect {
   /** The warehouses have neither a lock timeout nor a deadlock priority. */
   @Override
   public LockWaits lockWaits(Session session) {
-    return connectionType() == ConnectionType.SqlServer
-        ? new TSqlLockWaits(session)
-        : new LockWaits(session);
+    return edition() == Edition.SQL_SERVER ? new TSqlLockWaits(session) : new LockWaits(session);
   }
 
   private static Connection open(String url, Login login, Duration stall) throws SQLException {
@@ -128,6 +132,11 @@ public class TSqlDialect implements Dialect {
   /** A setting as the URL gives it, or else the driver's default; in lower case. */
   public static String setting(String url, String name) throws SQLException {
     return requireNonNull(TSqlLogin.settings(url).get(name));
+  }
+
+  @Override
+  public Optional<String> entraService() {
+    return Optional.of("database");
   }
 
   @Override

@@ -3,7 +3,6 @@ package io.tableferry.worker.support.tsql;
 import com.google.common.base.Ascii;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.support.jdbc.Session;
-import io.tableferry.worker.support.jdbc.write.DirectTarget;
 import io.tableferry.worker.support.jdbc.write.JdbcTarget;
 import io.tableferry.worker.support.jdbc.write.SqlInventory;
 import java.util.HashMap;
@@ -43,10 +42,10 @@ public final class TSqlInventory extends SqlInventory {
   private final TSqlCatalog catalog;
   private final boolean mayBeASource;
 
-  public TSqlInventory(JdbcTarget target, TSqlCatalog catalog) {
+  public TSqlInventory(JdbcTarget target, TSqlCatalog catalog, boolean mayBeASource) {
     super(target);
     this.catalog = catalog;
-    mayBeASource = target instanceof DirectTarget;
+    this.mayBeASource = mayBeASource;
   }
 
   /** A warehouse never is. */

@@ -8,7 +8,6 @@ import static io.tableferry.worker.spi.TypeMapping.mapped;
 import static io.tableferry.worker.spi.TypeMapping.refused;
 
 import com.google.common.base.CharMatcher;
-import io.tableferry.api.ConnectionType;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Kind;
@@ -116,10 +115,8 @@ public final class TSqlTypes {
   }
 
   /** The column that a created table gets. */
-  public static Column columnFor(Column source, ConnectionType sourceEngine) {
-    return sourceEngine == ConnectionType.SqlServer
-        ? source
-        : create(source.name(), source.type(), source.nullable());
+  public static Column columnFor(Column source, TypeTable sourceTypes) {
+    return sourceTypes == TABLE ? source : create(source.name(), source.type(), source.nullable());
   }
 
   /** The column that holds another engine's. Text is always Unicode. */

@@ -11,6 +11,7 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.model.FileList;
 import io.tableferry.worker.model.LoadSpec;
 import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.TableCopy;
@@ -89,18 +90,27 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   /** What COPY INTO is given to read a storage connection's files. */
   protected abstract WarehouseCredential credential(BlobAccess storage);
 
+  protected abstract InPlaceFiles.Reader fileReader();
+
+  @Override
+  public final Optional<InPlaceLoader> inPlaceLoader() {
+    return Optional.of(
+        (files, mapping) -> InPlaceFiles.problem(migration, fileReader(), files, mapping));
+  }
+
   protected final CopyInto copyInto() {
     return new CopyInto(session, this::credential, label);
   }
 
   /** Present if the source has files that the warehouse can read where they are. */
   protected final Optional<LoadSpec> inPlace(TablePlan plan, Consumer<String> notes) {
-    if (plan.reading().relation().files() == null) {
+    FileList files = plan.reading().relation().files();
+    if (files == null) {
       return Optional.empty();
     }
-    Optional<String> obstacle = InPlaceFiles.obstacle(migration, plan);
-    if (obstacle.isPresent()) {
-      notes.accept("its files are not loaded in place, since " + obstacle.get() + ".");
+    Optional<String> problem = InPlaceFiles.problem(migration, fileReader(), files, plan.mapping());
+    if (problem.isPresent()) {
+      notes.accept("its files are not loaded in place, since " + problem.get() + ".");
       return Optional.empty();
     }
     WarehouseCredential credential = credential(sourceFiles(plan).store().access());
@@ -115,7 +125,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   }
 
   private FileSet sourceFiles(TablePlan plan) {
-    InPlaceFiles files = InPlaceFiles.of(migration, plan, secrets);
+    InPlaceFiles files = InPlaceFiles.of(migration, fileReader(), plan, secrets);
     return new FileSet(
         files.store(),
         requireNonNull(plan.reading().relation().files()).entries().stream()
@@ -226,8 +236,13 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   }
 
   @Override
+  public Profile profile() {
+    return new Profile("Parquet in Blob storage, then COPY INTO", Storage.COLUMNS);
+  }
+
+  @Override
   public TargetInventory inventory() {
-    return new TSqlInventory(this, catalog);
+    return new TSqlInventory(this, catalog, /* mayBeASource= */ false);
   }
 
   @Override

@@ -36,7 +36,8 @@ class ForeignTableTest {
 
     try (Source source =
         new PostgresSource(
-            ConnectionSpec.withSecret("db", ConnectionType.PostgreSQL, database.url(), "db"),
+            ConnectionSpec.withSecret(
+                "db", ConnectionType.valueOf("PostgreSQL"), database.url(), "db"),
             (secret, key) -> Optional.ofNullable(database.secret().get(key)))) {
       Snapshots snapshots = source.snapshots();
       assertThat(snapshots.isolates(all("far"))).isFalse();

@@ -235,7 +235,8 @@ class PostgresLockTest {
     CompletableFuture<String> note = new CompletableFuture<>();
     try (PostgresWatchdog unused =
         new PostgresWatchdog(
-            ConnectionSpec.withSecret("from", ConnectionType.PostgreSQL, database.url(), "from"),
+            ConnectionSpec.withSecret(
+                "from", ConnectionType.valueOf("PostgreSQL"), database.url(), "from"),
             (secret, key) -> Optional.ofNullable(it.sourceLogin.secret().get(key)),
             note::complete)) {
       assertThat(note.get()).contains("CONNECTION LIMIT. Set maxConnections");

@@ -13,7 +13,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Only parses: nothing here is dialled. */
 class BlobAddressTest {
   private static BlobAddress of(String url) {
-    return BlobAddress.of(ConnectionSpec.withSecret("lake", ConnectionType.AzureBlob, url, "lake"));
+    return BlobAddress.of(
+        ConnectionSpec.withSecret("lake", ConnectionType.valueOf("AzureBlob"), url, "lake"));
   }
 
   @Test

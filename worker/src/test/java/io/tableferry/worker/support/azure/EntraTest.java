@@ -201,9 +201,11 @@ class EntraTest {
               () ->
                   new Entra(
                           application(
-                              ConnectionType.SqlServer, "jdbc:sqlserver://127.0.0.1", issuer),
+                              ConnectionType.valueOf("SqlServer"),
+                              "jdbc:sqlserver://127.0.0.1",
+                              issuer),
                           SECRETS)
-                      .databaseToken())
+                      .databaseToken("database"))
           .isInstanceOfSatisfying(
               MigrationException.class,
               e -> assertThat(e.reason()).isEqualTo(Reason.ServerUnavailable));
@@ -214,7 +216,10 @@ class EntraTest {
   void aWarehouseGetsADelegatedSasOrItsOwnIdentity() {
     BlobAccess storage =
         new BlobAccess(
-            application(ConnectionType.AzureBlob, Azurite.secure().newContainer(), Issuer.shared()),
+            application(
+                ConnectionType.valueOf("AzureBlob"),
+                Azurite.secure().newContainer(),
+                Issuer.shared()),
             SECRETS);
     WarehouseCredential signed = WarehouseCredential.forFabricCopy(storage);
     assertThat(signed.clause())
@@ -236,7 +241,7 @@ class EntraTest {
         new BlobAccess(
             new ConnectionSpec(
                 "lake",
-                ConnectionType.AzureBlob,
+                ConnectionType.valueOf("AzureBlob"),
                 "https://a.dfs.example.com/box/in",
                 "lake",
                 null,
@@ -267,7 +272,7 @@ class EntraTest {
     BlobAccess hidden =
         new BlobAccess(
             application(
-                ConnectionType.AzureBlob,
+                ConnectionType.valueOf("AzureBlob"),
                 Azurite.secure().newContainer() + "/_hidden",
                 Issuer.shared()),
             SECRETS);

@@ -43,7 +43,7 @@ class ParquetEncoderTest {
     FileStore store =
         FileStore.open(
             ConnectionSpec.withSecret(
-                "lake", ConnectionType.Directory, folder.toUri().toString(), "none"),
+                "lake", ConnectionType.valueOf("Directory"), folder.toUri().toString(), "none"),
             (secret, key) -> Optional.empty());
     Upload upload = store.upload("t.parquet");
     new ParquetEncoder(fields, rows(), ParquetEncoder.Purpose.Keep).writeFile(upload);

@@ -34,7 +34,8 @@ class StagedFilesTest {
   private final StagedFiles files =
       new StagedFiles(
           new BlobStore(
-              ConnectionSpec.withSecret("lake", ConnectionType.AzureBlob, container, "lake"),
+              ConnectionSpec.withSecret(
+                  "lake", ConnectionType.valueOf("AzureBlob"), container, "lake"),
               (secret, key) ->
                   Optional.of(STORAGE.accountKey()).filter(value -> key.equals("accountKey"))),
           "nonce");

@@ -16,14 +16,14 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FileStoreTest {
   @TempDir Path root;
 
   private FileStore open(ConnectionType type) {
     String url =
-        type == ConnectionType.Directory
+        type.has(ConnectionType.Trait.Mounted)
             ? root.toUri().toString()
             : Azurite.shared().newContainer() + "/in";
     return FileStore.open(
@@ -42,7 +42,7 @@ class FileStoreTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"Directory", "AzureBlob"})
+  @ValueSource(strings = {"Directory", "AzureBlob"})
   void readsOneVersionAndNeverOverwritesUnasked(ConnectionType type) throws Exception {
     FileStore store = open(type);
     byte[] large = new byte[RangedStream.WHOLE_FILE_BUFFER + 99];
@@ -70,7 +70,7 @@ class FileStoreTest {
 
   @Test
   void followsNoLinkOutOfTheFolder(@TempDir Path outside) throws Exception {
-    FileStore store = open(ConnectionType.Directory);
+    FileStore store = open(ConnectionType.valueOf("Directory"));
     Files.writeString(outside.resolve("x"), "other");
     Files.createSymbolicLink(root.resolve("out"), outside);
     write(store, "in/x", new byte[1]);
@@ -84,7 +84,7 @@ class FileStoreTest {
 
   @Test
   void whatNoWaitingMendsIsNotTriedAgain() {
-    FileStore store = open(ConnectionType.Directory);
+    FileStore store = open(ConnectionType.valueOf("Directory"));
     write(store, "file", new byte[1]);
     for (String name : List.of("file/below", "n".repeat(300))) {
       assertThatThrownBy(() -> store.upload(name))
