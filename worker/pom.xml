@@ -290,8 +290,14 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Each fork has servers of its own, and spends much of its time waiting for them. -->
-          <forkCount>2</forkCount>
+          <!--
+            Each fork has servers of its own. Classes cannot share one at the same time: an open
+            transaction delays every slot and watermark of its server. Tests also wait, so four
+            forks keep two cores busy.
+          -->
+          <forkCount>4</forkCount>
+          <!-- The longest classes, of sync and Synapse, start first. -->
+          <runOrder>reversealphabetical</runOrder>
         </configuration>
       </plugin>
       <plugin>

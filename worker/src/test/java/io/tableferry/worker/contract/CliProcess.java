@@ -23,21 +23,24 @@ public final class CliProcess implements AutoCloseable {
 
   public CliProcess(Map<String, String> environment, List<String> javaOptions, String... arguments)
       throws IOException {
-    List<String> command =
-        new ArrayList<>(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-Dsun.misc.unsafe.memory.access=allow", // as the launcher has it
-                "-cp",
-                System.getProperty("java.class.path")));
-    command.addAll(javaOptions);
-    command.add(TestMain.class.getName());
-    command.addAll(List.of(arguments));
-    ProcessBuilder builder = new ProcessBuilder(command);
+    List<String> options = new ArrayList<>(ClassArchive.javaOptions());
+    options.addAll(javaOptions);
+    ProcessBuilder builder = command(options, arguments);
     builder.environment().putAll(environment);
     process = builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
+  }
+
+  static ProcessBuilder command(List<String> javaOptions, String... arguments) {
+    ProcessBuilder builder =
+        new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
+            "-Dsun.misc.unsafe.memory.access=allow"); // as the launcher has it
+    builder.command().addAll(javaOptions);
+    builder.command().add(TestMain.class.getName());
+    builder.command().addAll(List.of(arguments));
+    return builder;
   }
 
   /** Waits until the process has printed this text. */

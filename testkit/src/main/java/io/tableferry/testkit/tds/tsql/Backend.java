@@ -2,10 +2,13 @@ package io.tableferry.testkit.tds.tsql;
 
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.tds.values.SqlError;
+import io.tableferry.testkit.tds.values.SqlType;
+import io.tableferry.testkit.tds.values.Storage;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -24,13 +27,19 @@ public final class Backend implements AutoCloseable {
     void accept(ResultSet rows) throws SQLException, IOException;
   }
 
+  private final Database postgres;
   private final Connection connection;
   private boolean interruptible;
 
+  /** Whether the connection may serve another session. A cancel request could reach it late. */
+  private boolean reusable = true;
+
+  private boolean closed;
+
   public Backend(Database postgres) {
+    this.postgres = postgres;
     try {
-      connection = postgres.withUrl(postgres.url() + "?options=-c%20jit=off").connect();
-      connection.setAutoCommit(false);
+      connection = IdleConnections.take(postgres);
     } catch (SQLException e) {
       throw translate(e);
     }
@@ -59,6 +68,29 @@ public final class Backend implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** A query of the catalog, whose plan PostgreSQL keeps. Parameters are numbers or names. */
+  void lookUp(String sql, Rows consumer, Object... parameters) {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (int index = 0; index < parameters.length; index++) {
+        Object value = parameters[index];
+        statement.setObject(
+            index + 1, value instanceof String ? Storage.text(value, SqlType.NAME) : value);
+      }
+      consumer.accept(statement.executeQuery());
+    } catch (SQLException e) {
+      throw translate(e);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The first column of the first row of such a query. */
+  Optional<String> lookUpFirst(String sql, Object... parameters) {
+    List<@Nullable String> found = new ArrayList<>();
+    lookUp(sql, rows -> found.add(rows.next() ? rows.getString(1) : null), parameters);
+    return Optional.ofNullable(found.get(0));
   }
 
   /** The first column of the first row, as PostgreSQL's text. */
@@ -108,6 +140,7 @@ public final class Backend implements AutoCloseable {
   synchronized void interrupt() {
     try {
       if (interruptible) {
+        reusable = false;
         connection.unwrap(PGConnection.class).cancelQuery();
       }
     } catch (SQLException e) {
@@ -116,9 +149,17 @@ public final class Backend implements AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
+    if (closed) {
+      return; // the connection may be another session's by now
+    }
+    closed = true;
     try {
-      connection.close();
+      if (reusable) {
+        IdleConnections.keep(postgres, connection);
+      } else {
+        connection.close();
+      }
     } catch (SQLException e) {
       throw translate(e);
     }

@@ -81,7 +81,7 @@ public final class Catalog {
 
   public Optional<Integer> schemaId(String name) {
     return backend
-        .first("SELECT schema_id FROM sys.schemas WHERE name = " + literal(name))
+        .lookUpFirst("SELECT schema_id FROM sys.schemas WHERE name = ?", name)
         .map(Integer::valueOf);
   }
 
@@ -107,12 +107,11 @@ public final class Catalog {
           .map(Integer::valueOf);
     }
     return backend
-        .first(
-            "SELECT object_id FROM sys.objects o JOIN sys.schemas s USING (schema_id) WHERE s.name = "
-                + literal(schemaOf(name))
-                + " AND o.name = "
-                + literal(name.name())
-                + (type.isEmpty() ? "" : " AND type = " + literal(type)))
+        .lookUpFirst(
+            "SELECT object_id FROM sys.objects o JOIN sys.schemas s USING (schema_id) WHERE s.name = ? AND o.name = ? AND ? IN ('', type)",
+            schemaOf(name),
+            name.name(),
+            type)
         .map(Integer::valueOf);
   }
 
@@ -208,7 +207,7 @@ public final class Catalog {
 
   private Table user(int id, ObjectName name) {
     Optional<String> view =
-        backend.first("SELECT definition FROM sys.sql_modules WHERE object_id = " + id);
+        backend.lookUpFirst("SELECT definition FROM sys.sql_modules WHERE object_id = ?", id);
     if (view.isPresent()) {
       // Views bind by name each time, so one whose table was renamed is stranded.
       String sql = Query.parse(new Tokens(view.get()), session).derived(name.name()).stored();
@@ -216,20 +215,20 @@ public final class Catalog {
     }
     boolean plain =
         backend
-            .first(
-                ("SELECT 1 FROM sys.triggers WHERE parent_id = %1$d AND is_disabled = 0 UNION ALL SELECT 1 FROM sys.security_predicates WHERE target_object_id = %1$d"
-                        + " UNION ALL SELECT 1 FROM sys.columns WHERE object_id = %1$d AND generated_always_type > 0")
-                    .formatted(id))
+            .lookUpFirst(
+                "SELECT 1 FROM sys.triggers WHERE parent_id = ? AND is_disabled = 0 UNION ALL SELECT 1 FROM sys.security_predicates WHERE target_object_id = ?"
+                    + " UNION ALL SELECT 1 FROM sys.columns WHERE object_id = ? AND generated_always_type > 0",
+                id,
+                id,
+                id)
             .isEmpty();
     return new Table(id, name.name(), columns(id), "t" + id, plain);
   }
 
   private List<Column> columns(int id) {
     List<Column> columns = new ArrayList<>();
-    backend.stream(
-        "SELECT c.*, upper(t.name) AS kind FROM sys.columns c JOIN sys.types t USING (user_type_id) WHERE object_id = "
-            + id
-            + " ORDER BY column_id",
+    backend.lookUp(
+        "SELECT c.*, upper(t.name) AS kind FROM sys.columns c JOIN sys.types t USING (user_type_id) WHERE object_id = ? ORDER BY column_id",
         row -> {
           while (row.next()) {
             Set<Trait> traits = EnumSet.noneOf(Trait.class);
@@ -252,7 +251,8 @@ public final class Catalog {
             String name = String.valueOf(Storage.read(row, row.findColumn("name"), SqlType.NAME));
             columns.add(new Column(name, type(row), "c" + row.getInt("column_id"), traits));
           }
-        });
+        },
+        id);
     return columns;
   }
 
@@ -280,10 +280,8 @@ public final class Catalog {
       return Optional.of(session.peers().locks());
     }
     List<Column> columns = new ArrayList<>();
-    backend.stream(
-        "SELECT attname, typname FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attnum > 0 AND attrelid = to_regclass('sys.' || quote_ident("
-            + literal(name)
-            + ")) ORDER BY attnum",
+    backend.lookUp(
+        "SELECT attname, typname FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attnum > 0 AND attrelid = to_regclass('sys.' || quote_ident(?)) ORDER BY attnum",
         row -> {
           while (row.next()) {
             SqlType type =
@@ -295,7 +293,8 @@ public final class Catalog {
                 };
             columns.add(new Column(row.getString(1), type, '"' + row.getString(1) + '"', Set.of()));
           }
-        });
+        },
+        name);
     return Optional.of(new Table(0, name, columns, "sys." + name, false));
   }
 }

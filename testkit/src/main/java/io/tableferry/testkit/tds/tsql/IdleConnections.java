@@ -1,0 +1,52 @@
+package io.tableferry.testkit.tds.tsql;
+
+import io.tableferry.testkit.Database;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ConcurrentLinkedDeque;
+
+/**
+ * The PostgreSQL connections of ended sessions, for the next sessions to use. A new connection must
+ * load ICU and plan every catalog query again, which costs more than most sessions' statements. A
+ * session changes settings only within a transaction, so a rollback resets its connection.
+ */
+final class IdleConnections {
+  /** Over all databases, since many tests make one of their own. */
+  private static final int MAX_IDLE = 16;
+
+  private record Idle(Database postgres, Connection connection) {}
+
+  private static final Deque<Idle> NEWEST_FIRST = new ConcurrentLinkedDeque<>();
+
+  private IdleConnections() {}
+
+  static Connection take(Database postgres) throws SQLException {
+    for (Idle idle : List.copyOf(NEWEST_FIRST)) {
+      if (idle.postgres().equals(postgres) && NEWEST_FIRST.remove(idle)) {
+        if (idle.connection().isValid(0)) { // its server may have crashed
+          return idle.connection();
+        }
+        idle.connection().close();
+      }
+    }
+    Connection connection = postgres.withUrl(postgres.url() + "?options=-c%20jit=off").connect();
+    connection.setAutoCommit(false);
+    return connection;
+  }
+
+  static void keep(Database postgres, Connection connection) throws SQLException {
+    try {
+      connection.rollback();
+    } catch (SQLException broken) {
+      connection.close();
+      return;
+    }
+    NEWEST_FIRST.addFirst(new Idle(postgres, connection));
+    Idle oldest = NEWEST_FIRST.size() > MAX_IDLE ? NEWEST_FIRST.pollLast() : null;
+    if (oldest != null) {
+      oldest.connection().close();
+    }
+  }
+}
