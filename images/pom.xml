@@ -31,33 +31,6 @@
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
     </dependency>
-    <!-- These two only make Maven package the operator and the worker first. -->
-    <dependency>
-      <groupId>io.tableferry</groupId>
-      <artifactId>tableferry-operator</artifactId>
-      <version>${project.version}</version>
-      <type>pom</type>
-      <scope>test</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>io.tableferry</groupId>
-      <artifactId>tableferry-worker</artifactId>
-      <version>${project.version}</version>
-      <type>pom</type>
-      <scope>test</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
   </dependencies>
 
   <build>
@@ -80,4 +53,45 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Makes Maven package the operator and the worker first. With -Dpackaged they are packaged
+         already, and the tests here and in e2e do not wait for the worker's tests. -->
+    <profile>
+      <id>package-first</id>
+      <activation>
+        <property>
+          <name>!packaged</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>io.tableferry</groupId>
+          <artifactId>tableferry-operator</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>io.tableferry</groupId>
+          <artifactId>tableferry-worker</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>
