@@ -51,16 +51,21 @@ public final class Bench implements Callable<Integer> {
   @Parameters(paramLabel = "PART", description = "Any of ${COMPLETION-CANDIDATES}.")
   private List<Part> parts = List.of(Part.values());
 
-  @Option(names = "--rows", description = "Of each table. The parts with a slow link take fewer.")
+  @Option(
+      names = "--rows",
+      description = "Rows in each table. The parts with a slow link take fewer.")
   private long rows = 5_000_000;
 
-  @Option(names = "--runs", description = "Of each way; the median counts.")
+  @Option(names = "--runs", description = "Runs of each way; the median counts.")
   private int runs = 3;
 
-  @Option(names = "--tables", split = ",", description = "Of the three routes.")
+  @Option(
+      names = "--tables",
+      split = ",",
+      description = "The tables for the parts parquet, postgres and tds.")
   private List<Table> tables = List.of(Table.values());
 
-  @Option(names = "--ways", description = "Only those whose names match this.")
+  @Option(names = "--ways", description = "Run only the ways whose names match this pattern.")
   private String ways = ".";
 
   @Option(names = "--help", usageHelp = true)
@@ -117,9 +122,9 @@ public final class Bench implements Callable<Integer> {
       case throttled -> new Scaling(lab).throttledSource();
       case memory -> new Scaling(lab).memory();
       case growth -> new Scaling(lab).growth();
-      case sync -> new Syncing(lab).follow();
-      case applications -> new Applications(lab).measure();
-      case start -> new Start(lab).firstRow();
+      case sync -> new SyncSpeed(lab).follow();
+      case applications -> new ApplicationImpact(lab).measure();
+      case start -> new StartupTime(lab).firstRow();
     }
   }
 

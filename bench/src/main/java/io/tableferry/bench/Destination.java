@@ -9,10 +9,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** Where a route ends. */
+/** The target of a measured copy. */
 sealed interface Destination {
 
-  /** Its connection, for a manifest. */
+  /** The target's connection, for a manifest. */
   Manifest.Connection connection();
 
   /** Removes all that a run has written. */
@@ -47,7 +47,7 @@ sealed interface Destination {
     }
   }
 
-  /** A database, of which the schemas bench and bench_ledger are the benchmark's. */
+  /** A database, in which the benchmark owns the schemas bench and bench_ledger. */
   record Server(Database database) implements Destination {
     @Override
     public Manifest.Connection connection() {
@@ -69,7 +69,7 @@ sealed interface Destination {
         database.execute("CREATE SCHEMA bench");
       }
       if (database.type().equals("PostgreSQL")) {
-        database.execute("CHECKPOINT"); // so that no run pays for the one before
+        database.execute("CHECKPOINT"); // so that no run flushes the previous run's pages
       }
     }
 

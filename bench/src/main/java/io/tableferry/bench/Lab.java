@@ -13,7 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** The servers and the folder that measurements share, and the way that each is taken. */
+/** The servers and the folder that measurements share, and how each measurement is taken. */
 record Lab(
     Database source,
     Destination.Server postgres,
@@ -23,13 +23,13 @@ record Lab(
     Pattern ways,
     Report report) {
 
-  /** Something that may fail for want of a file. */
-  interface Chore {
+  /** An action before or after a measurement. */
+  interface Action {
     void run() throws IOException;
   }
 
-  /** One way to do a job. The chores before and after it are not timed. */
-  record Way(String name, long rows, Program program, Chore before, Chore check) {}
+  /** One way to do a job. The actions before and after it are not timed. */
+  record Way(String name, long rows, Program program, Action before, Action check) {}
 
   Destination.Folder lake() {
     return new Destination.Folder(folder.resolve("lake"));
@@ -39,7 +39,7 @@ record Lab(
     return folder.resolve("log");
   }
 
-  /** Tableferry, as it comes but for these settings. */
+  /** A run of Tableferry with its defaults, except for these settings. */
   Way tableferry(
       String name,
       SourceTable table,
@@ -57,7 +57,7 @@ record Lab(
         name, table.rows(), manifest.run(folder), destination::clear, arrived(table, destination));
   }
 
-  Chore arrived(SourceTable table, Destination destination) {
+  Action arrived(SourceTable table, Destination destination) {
     return () -> {
       List<String> expected =
           FINGERPRINTS.computeIfAbsent(
@@ -72,7 +72,7 @@ record Lab(
 
   private static final Map<String, List<String>> FINGERPRINTS = new HashMap<>();
 
-  /** Runs the ways in turn, so that a slow spell of the machine falls on all of them. */
+  /** Runs the ways in turn, so that a slow period of the machine affects all of them. */
   Map<String, Usage> measure(String job, int times, List<Way> all)
       throws IOException, InterruptedException {
     List<Way> chosen = all.stream().filter(way -> ways.matcher(way.name()).find()).toList();

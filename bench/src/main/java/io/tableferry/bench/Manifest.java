@@ -12,7 +12,7 @@ import java.util.TreeMap;
 /**
  * A migration of tables in schema bench, as the packaged command runs it.
  *
- * @param tables one entry's fields in flow YAML, less the schema
+ * @param tables one entry's fields in flow YAML, without the schema
  * @param settings further fields of the spec, each after a comma
  */
 record Manifest(Connection source, Connection target, String tables, String settings) {

@@ -27,7 +27,10 @@ final class Pgbench {
     this.folder = folder;
   }
 
-  /** Makes its four tables, with their foreign keys. Each step of the scale is 100,000 accounts. */
+  /**
+   * Creates pgbench's four tables, with their foreign keys. Each step of the scale is 100,000
+   * accounts.
+   */
   static void createTables(Database database, String schema, long scale, Path log)
       throws IOException, InterruptedException {
     database.execute("CREATE SCHEMA IF NOT EXISTS " + schema);
@@ -58,7 +61,7 @@ final class Pgbench {
 
   Result stop() throws IOException, InterruptedException {
     if (process.isAlive()) {
-      // The signal that ends its --time. Any other would lose the end of its log.
+      // SIGALRM is how pgbench ends its --time. Any other signal would lose the end of its log.
       new ProcessBuilder("bash", "-c", "kill -ALRM " + process.pid()).start().waitFor();
     }
     long failures = process.waitFor() == 0 ? 0 : 1;

@@ -35,7 +35,7 @@ record Program(List<String> command, Map<String, String> environment) {
     return new Program(command, environment);
   }
 
-  /** Its output goes to the log. */
+  /** Starts the program, with its output in the log. */
   Process start(Path log) throws IOException {
     ProcessBuilder builder =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
@@ -43,7 +43,7 @@ record Program(List<String> command, Map<String, String> environment) {
     return builder.start();
   }
 
-  /** Throws unless it succeeds. */
+  /** Runs the program to its end, and throws if it fails. */
   Usage measure(Path log) throws IOException, InterruptedException {
     // The shell knows its children's CPU time exactly, even after they have ended.
     List<String> timed =
@@ -83,7 +83,7 @@ record Program(List<String> command, Map<String, String> environment) {
         sum += peakOf(Long.parseLong(child)) + peakBelow(Long.parseLong(child));
       }
     } catch (IOException e) {
-      // It has just ended, and an earlier look stands.
+      // The process has just ended, so the previous reading is its peak.
     }
     return sum;
   }

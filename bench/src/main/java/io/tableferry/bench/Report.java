@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
-/** The figures, and how they stand against their goals. */
+/** The measurements, and whether they meet their goals. */
 final class Report {
   private final List<Line> lines = new ArrayList<>();
   private final List<String> goals = new ArrayList<>();
@@ -26,13 +26,13 @@ final class Report {
     return lines;
   }
 
-  /** How many times as fast as another a way was, if both ran. */
+  /** Records how many times faster one way was than another, if both ran. */
   void speedUp(String what, Map<String, Usage> found, String way, String other, double atLeast) {
     ratio(found, other, way)
         .ifPresent(times -> goal(what, times, times >= atLeast, "at least " + atLeast));
   }
 
-  /** How many times as long as another it took. */
+  /** Records how many times longer one way took than another, if both ran. */
   void slowDown(String what, Map<String, Usage> found, String way, String other, double atMost) {
     ratio(found, way, other).ifPresent(times -> atMost(what, times, atMost));
   }

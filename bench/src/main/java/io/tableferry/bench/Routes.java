@@ -3,8 +3,8 @@ package io.tableferry.bench;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Lists;
-import io.tableferry.bench.rivals.BareJdbc;
-import io.tableferry.bench.rivals.SparkSql;
+import io.tableferry.bench.baselines.BareJdbc;
+import io.tableferry.bench.baselines.SparkSql;
 import io.tableferry.testkit.Database;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Tableferry against Spark and the floor: the same table, four partitions, two at a time. */
+/**
+ * Compares Tableferry with Spark and with the floor, which is the least work that moves the rows.
+ * All copy the same table in four partitions, two at a time.
+ */
 record Routes(Lab lab, String title, SourceTable table) {
   static final String DEFAULTS = "Tableferry";
   static final String COUNT = "Tableferry, verify: Count";
@@ -108,7 +111,7 @@ record Routes(Lab lab, String title, SourceTable table) {
       String sparkOptions,
       String floorName,
       Program floor,
-      Lab.Chore beforeFloor,
+      Lab.Action beforeFloor,
       double timesSpark,
       double shareOfFloor)
       throws IOException, InterruptedException {

@@ -10,11 +10,11 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** How time and memory follow the size of a job. */
+/** Measures how time and memory grow with the size of a job. */
 record Scaling(Lab lab) {
   private static final double CONNECTION_BYTES_PER_SECOND = 1e6;
 
-  /** Where each connection is slow, only more of them help. */
+  /** When each connection is slow, only more connections make a copy faster. */
   void throttledSource() throws IOException, InterruptedException {
     long rows = lab.rows() / 10;
     SourceTable even = SourceTable.employees(lab.source(), rows);
@@ -26,7 +26,7 @@ record Scaling(Lab lab) {
             "CASE WHEN n <= " + rows * 9 / 10 + " THEN n ELSE n * n * 1000 END");
     String job = "1 MB/s a connection";
     try (Throttle throttle = new Throttle(lab.source().url(), CONNECTION_BYTES_PER_SECOND, false)) {
-      // The proxy alone sets this one's time, so one run of it will do.
+      // The proxy alone determines the time of one partition, so one run is enough.
       Map<String, Usage> found =
           new HashMap<>(lab.measure(job, 1, List.of(behind(throttle, "one partition", even, 1))));
       found.putAll(
@@ -58,7 +58,7 @@ record Scaling(Lab lab) {
         ", parallelism: " + partitions);
   }
 
-  /** One worker, which the launcher starts as it comes. */
+  /** Measures one worker's peak memory, with the launcher's default JVM options. */
   void memory() throws IOException, InterruptedException {
     SourceTable employees = SourceTable.employees(lab.source(), lab.rows());
     SourceTable tenfold =

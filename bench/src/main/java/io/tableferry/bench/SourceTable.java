@@ -116,7 +116,7 @@ record SourceTable(Database source, String name, List<String> columns, String ke
                         Math.max(0.01, (double) rows / LINE_ITEMS_PER_SCALE), 1, 1),
                     Math.toIntExact(rows))) {
               String line = item.toLine();
-              copy.append(line, 0, line.length() - 1).append('\n'); // less the bar at its end
+              copy.append(line, 0, line.length() - 1).append('\n'); // without the trailing |
             }
           } catch (SQLException | IOException e) {
             throw new IllegalStateException(e);
@@ -125,7 +125,7 @@ record SourceTable(Database source, String name, List<String> columns, String ke
     return table;
   }
 
-  /** A table that an earlier benchmark finished is used again. The index says that it did. */
+  /** Reuses a table from an earlier benchmark if it has its index, which is created last. */
   void createIfMissing(Runnable filling) {
     if (source.number("SELECT count(to_regclass('" + qualified() + "_key'))") == 0) {
       System.out.println("Making " + qualified());
@@ -158,7 +158,7 @@ record SourceTable(Database source, String name, List<String> columns, String ke
     return source.number("SELECT max(" + key + ") FROM " + qualified());
   }
 
-  /** One for each partition. */
+  /** One query for each partition. */
   List<String> queries() {
     long width = greatestKey() / PARTITIONS + 1;
     return IntStream.range(0, PARTITIONS)
@@ -169,7 +169,10 @@ record SourceTable(Database source, String name, List<String> columns, String ke
         .toList();
   }
 
-  /** The count, and of each column a sum or its ends, as text that is the same in every engine. */
+  /**
+   * The row count, and each column's sum or its minimum and maximum, as text that is the same in
+   * every engine.
+   */
   List<String> fingerprint(Database database, String from) {
     String length = database.type().equals("SqlServer") ? "len(%s + '.')" : "length(%s || '.')";
     List<String> terms = new ArrayList<>(List.of("count(*)"));

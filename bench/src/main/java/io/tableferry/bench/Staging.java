@@ -14,8 +14,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Whether a worker uploads while it reads. Both links are slowed, so that neither waits for the
- * machine's CPU, and each is timed alone by leaving the other at full speed.
+ * Measures whether a worker uploads while it reads. Both links are slowed, so that neither waits
+ * for the machine's CPU, and each is timed alone by leaving the other at full speed.
  */
 record Staging(Lab lab) {
   private static final double SOURCE_BYTES_PER_SECOND = 12e6;

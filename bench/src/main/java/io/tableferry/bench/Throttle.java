@@ -9,7 +9,7 @@ import java.util.concurrent.Executors;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A proxy on loopback that gives each connection so many bytes a second, each way. */
+/** A proxy on loopback that limits each connection's bytes per second, in each direction. */
 final class Throttle implements AutoCloseable {
   private static final Pattern LOOPBACK = Pattern.compile("127\\.0\\.0\\.1:(\\d+)");
   private static final int CHUNK = 1 << 16;
@@ -18,7 +18,7 @@ final class Throttle implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final String url;
 
-  /** If the limit is shared, all connections together get those bytes. */
+  /** If the limit is shared, it applies to all connections together. */
   Throttle(String serverUrl, double bytesPerSecond, boolean shared) throws IOException {
     Matcher address = LOOPBACK.matcher(serverUrl);
     if (!address.find()) {
@@ -26,7 +26,7 @@ final class Throttle implements AutoCloseable {
     }
     int port = Integer.parseInt(address.group(1));
     url = address.replaceFirst("127.0.0.1:" + listener.getLocalPort());
-    Pace common = new Pace(bytesPerSecond);
+    RateLimit common = new RateLimit(bytesPerSecond);
     threads.execute(
         () -> {
           try {
@@ -34,23 +34,25 @@ final class Throttle implements AutoCloseable {
               Socket client = listener.accept();
               Socket server = new Socket(InetAddress.getLoopbackAddress(), port);
               threads.execute(
-                  () -> pump(client, server, shared ? common : new Pace(bytesPerSecond)));
+                  () -> pump(client, server, shared ? common : new RateLimit(bytesPerSecond)));
               threads.execute(
-                  () -> pump(server, client, shared ? common : new Pace(bytesPerSecond)));
+                  () -> pump(server, client, shared ? common : new RateLimit(bytesPerSecond)));
             }
           } catch (IOException e) {
-            // It was closed.
+            // The listener was closed.
           }
         });
   }
 
-  /** Unlike a token bucket it saves nothing up while idle, just as a wire does not. */
-  private static final class Pace {
+  /**
+   * Unlike a token bucket, this allows no burst after an idle time. Neither does a network link.
+   */
+  private static final class RateLimit {
     private static final long SLACK_NANOS = 2_000_000;
     private final double nanosPerByte;
     private long freeAt = System.nanoTime();
 
-    Pace(double bytesPerSecond) {
+    RateLimit(double bytesPerSecond) {
       nanosPerByte = 1e9 / bytesPerSecond;
     }
 
@@ -61,13 +63,13 @@ final class Throttle implements AutoCloseable {
     }
   }
 
-  private static void pump(Socket from, Socket to, Pace pace) {
+  private static void pump(Socket from, Socket to, RateLimit limit) {
     byte[] buffer = new byte[CHUNK];
     try (from;
         to) {
       to.setTcpNoDelay(true);
       for (int length; (length = from.getInputStream().read(buffer)) > 0; ) {
-        java.util.concurrent.locks.LockSupport.parkNanos(pace.nanosToWait(length));
+        java.util.concurrent.locks.LockSupport.parkNanos(limit.nanosToWait(length));
         to.getOutputStream().write(buffer, 0, length);
       }
     } catch (IOException e) {

@@ -37,7 +37,7 @@ public enum Image {
     }
   };
 
-  /** It has Java and a shell, for amd64 and arm64. */
+  /** A base image with Java and a shell, for amd64 and arm64. */
   public static final String DEFAULT_BASE = "eclipse-temurin:17-jre";
 
   private static final String HOME = "/opt/tableferry";
@@ -61,7 +61,7 @@ public enum Image {
     FileEntriesLayer.Builder libraries = FileEntriesLayer.builder().setName("libraries");
     FileEntriesLayer.Builder own = FileEntriesLayer.builder().setName("tableferry");
     try (Stream<Path> files = Files.walk(folder)) {
-      // An archive of classes fits only the Java that made it.
+      // A class-data archive works only with the JVM that made it.
       for (Path file :
           files
               .filter(Files::isRegularFile)

@@ -16,8 +16,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 
-/** How fast and how closely a sync follows a source. Its cut-over then compares every row. */
-record Syncing(Lab lab) {
+/** Measures a sync's throughput and lag. The sync's cut-over then compares every row. */
+record SyncSpeed(Lab lab) {
   private static final int SECONDS = 60;
   private static final int FIRST_ROWS = 1_000_000;
   private static final int HEAP_MEBIBYTES = 512;
@@ -47,16 +47,16 @@ record Syncing(Lab lab) {
         Thread.sleep(100);
       }
       Writer writer = new Writer(source.createStatement(), target.createStatement(), worker);
-      double[] lags = writer.offer(1_000, 10);
+      double[] lags = writer.write(1_000, 10);
       lab.report()
           .atMost(
               "Lag at 1,000 changes a second, 99th percentile, in seconds",
               Quantiles.percentiles().index(99).compute(lags),
               2);
 
-      // More is offered than is wanted, since the last batch's time counts too.
+      // The write rate is above the goal, because the time to apply the last batch counts too.
       long start = System.nanoTime();
-      lags = writer.offer(22_000, 200);
+      lags = writer.write(22_000, 200);
       lab.report()
           .atLeast(
               "Changes a second, until the last of a minute's is applied",
@@ -109,7 +109,10 @@ record Syncing(Lab lab) {
     }
   }
 
-  /** Numbers its transactions, and sees by the number in the target how far the sync has come. */
+  /**
+   * Numbers its transactions, and reads the number in the target to see which of them the sync has
+   * applied.
+   */
   private static final class Writer {
     private final Statement source;
     private final Statement target;
@@ -126,9 +129,9 @@ record Syncing(Lab lab) {
     }
 
     /**
-     * Two fifths inserts, two fifths updates and one fifth deletes. Returns each transaction's lag.
+     * Writes 40% inserts, 40% updates and 20% deletes at this rate. Returns each transaction's lag.
      */
-    double[] offer(int changesPerSecond, int perTransaction)
+    double[] write(int changesPerSecond, int perTransaction)
         throws SQLException, InterruptedException {
       long fifth = perTransaction / 5;
       long[] committed = new long[SECONDS * changesPerSecond / perTransaction];
@@ -156,7 +159,10 @@ record Syncing(Lab lab) {
           .toArray();
     }
 
-    /** The seconds from its commit until readers of the target see it. */
+    /**
+     * Inserts the rows in one transaction. Returns the seconds from its commit until the target
+     * shows it.
+     */
     double oneTransaction(long rows) throws SQLException {
       CompletableFuture<long[]> seen = watch(1);
       commit(ROWS.formatted(next, next + rows - 1));

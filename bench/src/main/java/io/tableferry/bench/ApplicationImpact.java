@@ -17,8 +17,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** What applications on the source and the target feel of a copy, a Replace and a sync. */
-final class Applications {
+/** Measures how a copy, a Replace and a sync affect applications on the source and the target. */
+final class ApplicationImpact {
   private static final String WRITES = "tpcb-like";
   private static final String READS = "select-only";
   private static final String TABLES =
@@ -36,12 +36,12 @@ final class Applications {
   private final Database target;
   private final Map<String, Pgbench> running = new LinkedHashMap<>();
 
-  /** Something that applications run beside. */
+  /** The migration that runs while the applications do. */
   private interface Job {
     void run() throws IOException, InterruptedException, SQLException;
   }
 
-  Applications(Lab lab) {
+  ApplicationImpact(Lab lab) {
     this.lab = lab;
     this.source = lab.source();
     this.target = lab.postgres().database();
@@ -72,7 +72,7 @@ final class Applications {
     command("", "").measure(lab.log());
   }
 
-  /** For ten seconds after the publish begins to wait, a report's transaction stands in its way. */
+  /** For ten seconds after the publish begins to wait, a long transaction blocks it. */
   private void replace() throws IOException, InterruptedException, SQLException {
     start("source, writers", source, "bench", WRITES);
     start("target, writers", target, "bench", WRITES);
@@ -122,9 +122,9 @@ final class Applications {
     long longest = 0;
     for (Map.Entry<String, Pgbench> application : running.entrySet()) {
       Pgbench.Result result = application.getValue().stop();
-      RangeSet<Long> excused =
+      RangeSet<Long> excluded =
           application.getKey().startsWith("target") ? writing : TreeRangeSet.create();
-      long slowest = slowest(result, excused);
+      long slowest = slowest(result, excluded);
       System.out.printf(
           Locale.ROOT,
           "%s, %s: %,d transactions, %d failed; the slowest took %.2f s, or %.2f s without the publish's writing%n",
@@ -146,12 +146,14 @@ final class Applications {
             2);
   }
 
-  /** In microseconds, less those within the excused times. */
-  private static long slowest(Pgbench.Result result, RangeSet<Long> excused) {
+  /**
+   * The longest transaction, in microseconds, without the part of it that is in the excluded times.
+   */
+  private static long slowest(Pgbench.Result result, RangeSet<Long> excluded) {
     return result.transactions().stream()
         .mapToLong(
             each ->
-                excused
+                excluded
                     .complement()
                     .subRangeSet(Range.closedOpen(each.start(), each.end()))
                     .asRanges()

@@ -1,12 +1,16 @@
-package io.tableferry.bench.rivals;
+package io.tableferry.bench.baselines;
 
 import java.sql.SQLException;
 
 /**
- * Runs its arguments as Spark SQL. It calls Spark by name, so that the ordinary build needs none.
+ * Runs its arguments as Spark SQL. It calls Spark by reflection, so that the ordinary build does
+ * not need Spark.
  */
 public final class SparkSql {
-  /** Starts an argument that is a URL and, on a second line, a statement for that server. */
+  /**
+   * The prefix of an argument that has a JDBC URL and, on a second line, a statement for that
+   * server.
+   */
   public static final String JDBC = "JDBC ";
 
   private SparkSql() {}

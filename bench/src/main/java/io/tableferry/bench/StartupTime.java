@@ -10,8 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** How soon a pod's worker has its first row. */
-record Start(Lab lab) {
+/** Measures the time from the launch of a pod's worker to its first row. */
+record StartupTime(Lab lab) {
 
   void firstRow() throws IOException, InterruptedException {
     SourceTable table = SourceTable.employees(lab.source(), lab.rows() / 10);
@@ -52,8 +52,8 @@ record Start(Lab lab) {
   }
 
   /**
-   * The second partition's, with what the operator would give its pod. It ends before it would
-   * report.
+   * The second partition's worker, with the environment that the operator would give its pod. It is
+   * killed before it reports to Kubernetes.
    */
   private Program worker(Manifest manifest, SourceTable table) throws IOException {
     Path pod = Files.createTempDirectory(lab.folder(), "pod");
@@ -112,7 +112,7 @@ record Start(Lab lab) {
             "KUBERNETES_SERVICE_PORT", "0"));
   }
 
-  /** An image has no archive of classes. */
+  /** A launcher without a class-data archive, because an image has none. */
   private static String withoutArchive(Path home) throws IOException {
     Files.createSymbolicLink(home.resolve("lib"), Manifest.ROOT.resolve("target/dist/lib"));
     return Files.copy(

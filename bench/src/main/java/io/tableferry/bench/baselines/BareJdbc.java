@@ -1,4 +1,4 @@
-package io.tableferry.bench.rivals;
+package io.tableferry.bench.baselines;
 
 import com.microsoft.sqlserver.jdbc.SQLServerBulkCopy;
 import com.microsoft.sqlserver.jdbc.SQLServerBulkCopyOptions;
@@ -15,9 +15,9 @@ import java.util.concurrent.Future;
 import java.util.stream.Stream;
 
 /**
- * The floors that JDBC sets: reading queries, two at a time, and perhaps handing each to
- * SQLServerBulkCopy. The arguments are a table to load, or an empty one; the statement that indexes
- * it; and the queries.
+ * The least work that JDBC needs: reads queries, two at a time, and optionally passes each result
+ * to SQLServerBulkCopy. The arguments are the table to load, or an empty string; the statement that
+ * indexes it; and the queries.
  */
 public final class BareJdbc {
   public static final String SOURCE = "SOURCE_URL";
