@@ -43,7 +43,7 @@ public final class OperatorProcess {
     Runtime.getRuntime().addShutdownHook(new Thread(this::kill));
   }
 
-  /** Starts it unless it runs, and returns once its probes pass. */
+  /** Starts the operator unless it is running, and returns once its probes pass. */
   public synchronized void start() throws IOException {
     if (handle().isEmpty()) {
       launch();
@@ -67,7 +67,7 @@ public final class OperatorProcess {
     }
   }
 
-  /** Sends SIGTERM, and waits for the end. */
+  /** Sends SIGTERM, and waits until the process has ended. */
   public void stop() {
     Process running = process;
     if (running != null) {
@@ -79,7 +79,7 @@ public final class OperatorProcess {
     }
   }
 
-  /** Kills it, which must be running, and starts it again. */
+  /** Kills the operator, which must be running, and starts it again. */
   public synchronized void restart() throws IOException {
     if (handle().isEmpty()) {
       throw new IllegalStateException("The operator was not running:\n" + log());
@@ -93,12 +93,12 @@ public final class OperatorProcess {
     return Optional.ofNullable(process).filter(Process::isAlive).map(Process::toHandle);
   }
 
-  /** In Prometheus' text format. */
+  /** The operator's metrics, in Prometheus' text format. */
   public String metrics() {
     return get("/metrics").orElseThrow();
   }
 
-  /** That of all replicas. */
+  /** The log of all replicas, which share one file. */
   public String log() throws IOException {
     return Files.readString(log);
   }
@@ -126,7 +126,10 @@ public final class OperatorProcess {
     var unused = started.onExit().thenAcceptAsync(this::afterExit);
   }
 
-  /** A kubelet would restart it after any exit, but here that would hide a crash. */
+  /**
+   * Restarts the operator only after it lost the lease. A kubelet would restart it after any exit,
+   * but here that would hide a crash.
+   */
   private synchronized void afterExit(Process ended) {
     try {
       if (ended.equals(process) && ended.exitValue() == EXIT_LEASE_LOST) {

@@ -46,7 +46,7 @@ public final class Sandbox implements AutoCloseable {
     running.register(cluster::close);
     restrict(OPERATOR_NAMESPACE);
     restrict("default");
-    // The cluster has the CRDs already, as has that of a user who once applied them by hand.
+    // The cluster has the CRDs already, as it would if a user had applied them by hand.
     installChart("--take-ownership", "--force-conflicts");
     kubelet =
         new TestKubelet(
@@ -58,12 +58,12 @@ public final class Sandbox implements AutoCloseable {
     operator.start();
   }
 
-  /** The folder takes the cluster's state, the operator's log, and each pod's files and log. */
+  /** The folder receives the cluster's state, the operator's log, and each pod's files and log. */
   public static Sandbox start(Path folder) throws IOException {
     return start(folder, Map.of());
   }
 
-  /** With variables that the worker's image does not set. */
+  /** Starts a sandbox whose workers have these additional environment variables. */
   static Sandbox start(Path folder, Map<String, String> workerEnvironment) throws IOException {
     Closer running = Closer.create();
     try {
@@ -96,7 +96,7 @@ public final class Sandbox implements AutoCloseable {
     }
   }
 
-  /** Installs or upgrades the release. Unless the options say otherwise, it watches everywhere. */
+  /** Installs or upgrades the release. By default the operator watches all namespaces. */
   public void installChart(String... options) {
     List<String> arguments =
         new ArrayList<>(List.of("upgrade", "--install", "tableferry", CHART.toString()));
@@ -107,7 +107,10 @@ public final class Sandbox implements AutoCloseable {
     cluster.helm(arguments).orThrow();
   }
 
-  /** Does as the Deployment controller would: stops the old replica once a new one is ready. */
+  /**
+   * Replaces the operator as the Deployment controller would: stops the old replica once a new one
+   * is ready.
+   */
   public void rollOut() throws IOException {
     OperatorProcess old = operator;
     rollouts++;

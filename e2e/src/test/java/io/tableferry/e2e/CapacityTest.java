@@ -17,6 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.parallel.Isolated;
@@ -25,9 +26,12 @@ import org.junit.jupiter.api.parallel.Isolated;
  * More migrations on one runtime than it has workers. No worker runs, so nothing dials these hosts.
  */
 @Isolated("it restarts the operator, and counts its reconciles")
+@Tag("cluster")
 class CapacityTest {
   /** A hundred, one of them with 5,000 entries, take an emulated API server eight minutes. */
-  private static final int MIGRATIONS = Integer.getInteger("tableferry.migrations", 24);
+  private static final int MIGRATIONS = Integer.getInteger("tableferry.migrations", 16);
+
+  private static final int WORKERS = 8;
 
   private static final String RUNTIME =
       """
@@ -67,7 +71,7 @@ class CapacityTest {
     """
         .formatted(
             number,
-            number % 4 == 0 ? "erp" : "crm",
+            number % 2 == 0 ? "erp" : "crm",
             IntStream.range(0, tables)
                 .mapToObj(n -> "{schema: s, name: t" + n + "}")
                 .collect(joining(",")),
@@ -76,37 +80,40 @@ class CapacityTest {
 
   @Test
   void migrationsKeepTheLimitsThroughARestartAndCostNoWritesWhileIdle() throws IOException {
-    try (PretendWorkers workers = new PretendWorkers(namespace, name -> name.endsWith("0"))) {
-      namespace.apply(RUNTIME.formatted(12));
+    try (FakeWorkers workers = new FakeWorkers(namespace, name -> name.endsWith("0"))) {
+      namespace.apply(RUNTIME.formatted(WORKERS));
       namespace.eventually(
           () -> {
             workers.finishAdmitted();
             return runtimeReady();
           },
           "True"::equals);
-      namespace.eventually(this::runtimeRow, row -> row.startsWith("default True 0/12 0"));
+      namespace.eventually(
+          namespace::runtimeRow, row -> row.startsWith("default True 0/" + WORKERS + " 0"));
       namespace.apply(
           IntStream.range(0, MIGRATIONS)
               .mapToObj(n -> migration(n, n == 1 && MIGRATIONS >= 100 ? 5000 : 1, ""))
               .collect(joining()));
-      // One place may be set aside for the first migration that waits for erp.
+      // One worker may be reserved for the first migration that waits for erp.
       long waiting =
           namespace
               .eventually(
                   this::reasons,
                   reasons ->
-                      reasons.getOrDefault("WaitingForCapacity", 0L) >= MIGRATIONS - 12
+                      reasons.getOrDefault("WaitingForCapacity", 0L) >= MIGRATIONS - WORKERS
                           && reasons.keySet().equals(Set.of("Planning", "WaitingForCapacity"))
-                          && runtimeRow()
+                          && namespace
+                              .runtimeRow()
                               .startsWith(
-                                  "default True %d/12 %d "
+                                  "default True %d/%d %d "
                                       .formatted(
                                           reasons.get("Planning"),
+                                          WORKERS,
                                           reasons.get("WaitingForCapacity"))))
               .get("WaitingForCapacity");
-      assertThat(waiting).isBetween(MIGRATIONS - 12L, MIGRATIONS - 11L);
+      assertThat(waiting).isBetween((long) MIGRATIONS - WORKERS, MIGRATIONS - WORKERS + 1L);
       assertThat(namespace.kubectl("", "get", "tm").orThrow())
-          .contains("Waiting for a free worker (maxWorkers is 12)");
+          .contains("Waiting for a free worker (maxWorkers is " + WORKERS + ")");
 
       assertARestartedOperatorWritesNothing();
 
@@ -116,7 +123,7 @@ class CapacityTest {
             return metric("tableferry_migration_status\\{.*phase=\"Succeeded\".*");
           },
           done -> done == MIGRATIONS);
-      assertThat(workers.mostAtOnce()).isBetween(11, 12);
+      assertThat(workers.mostAtOnce()).isBetween(WORKERS - 1, WORKERS);
       assertThat(workers.mostAtOnceWith("erp")).isEqualTo(3);
       assertThat(namespace.pods("hold")).hasSize((MIGRATIONS + 9) / 10);
       assertThat(metric("jvm_memory_max_bytes\\{area=\"heap\"}"))
@@ -149,7 +156,7 @@ class CapacityTest {
   /** A new operator reconciles everything, as the old one would have done now and then. */
   private void assertARestartedOperatorWritesNothing() throws IOException {
     namespace.sandbox.operator().kill();
-    // Kubernetes' own controllers may have a last word to write.
+    // Kubernetes' own controllers may still be writing.
     Map<String, String> before =
         namespace.eventually(this::versions, versions -> versions.equals(versions()));
     namespace.sandbox.operator().start();
@@ -212,9 +219,5 @@ class CapacityTest {
         .withName("default")
         .require()
         .get("status", "conditions", 0, "status");
-  }
-
-  private String runtimeRow() {
-    return namespace.kubectl("", "get", "ir", "--no-headers").orThrow().replaceAll(" +", " ");
   }
 }

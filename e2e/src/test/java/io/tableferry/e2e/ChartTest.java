@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tableferry.testkit.cluster.Command;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What the chart renders and allows. The other cluster tests show that it is enough. */
+@Tag("cluster")
 class ChartTest {
   @RegisterExtension final Namespace namespace = new Namespace();
 

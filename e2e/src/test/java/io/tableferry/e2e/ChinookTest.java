@@ -21,6 +21,7 @@ class ChinookTest extends ClusterCase {
   void loadSource() throws IOException, SQLException {
     assumeTrue(Chinook.isPresent(), "../shared/data/chinook is absent");
     Chinook.load(source);
+    namespace.runNoProbes();
   }
 
   @Test

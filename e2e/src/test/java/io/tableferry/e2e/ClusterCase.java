@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.PostgresServer;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** A namespace, a PostgreSQL source with a small table, and an empty PostgreSQL target. */
+@Tag("cluster")
 abstract class ClusterCase {
   static final String PEOPLE = "tables: [{schema: hr, name: people}]";
 

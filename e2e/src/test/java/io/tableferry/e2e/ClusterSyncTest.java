@@ -7,9 +7,12 @@ import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** One sync from its first load to its cut-over, one to its deletion, and one to its limit. */
+@Order(1)
 class ClusterSyncTest extends ClusterCase {
   /** Those that only a sync has. */
   static final Set<String> METRICS =
@@ -26,6 +29,11 @@ class ClusterSyncTest extends ClusterCase {
   private static final String BOTH =
       "tables: [{schema: hr, name: people}, {schema: hr, name: teams}]";
 
+  @BeforeEach
+  void runNoProbes() {
+    namespace.runNoProbes();
+  }
+
   @Test
   void aSyncOutlivesItsPodTakesATableRestsBetweenBatchesAndCutsOver() {
     source.execute("CREATE TABLE hr.teams (id int PRIMARY KEY)", "INSERT INTO hr.teams VALUES (1)");
@@ -33,7 +41,7 @@ class ClusterSyncTest extends ClusterCase {
     namespace.migrate("sync: {mode: Continuous}, " + PEOPLE);
     namespace.awaitReason("Syncing");
     changeArrives("UPDATE hr.people SET name = 'first' WHERE id < 10");
-    namespace.eventually(namespace::status, status -> status.at("/sync/changes").asLong() > 0);
+    namespace.awaitStatus(status -> status.at("/sync/changes").asLong() > 0);
     assertThat(namespace.row()).matches("erp Syncing 1/1 1/1 300 \\d+s \\d+s 1 table in sync .*");
 
     String labels = "{migration=\"erp\",namespace=\"" + namespace.name + "\"} ";
@@ -102,7 +110,7 @@ class ClusterSyncTest extends ClusterCase {
     namespace.awaitReason("Syncing");
     namespace.migrate("suspend: true, sync: {mode: Continuous}, " + PEOPLE);
     namespace.awaitReason("Suspended");
-    namespace.eventually(namespace::status, status -> status.at("/sync/slot/name").isTextual());
+    namespace.awaitStatus(status -> status.at("/sync/slot/name").isTextual());
     source.execute("UPDATE hr.people SET name = 'unread'");
 
     namespace.migrate("suspend: true, sync: {mode: Continuous, maxRetainedLog: 1Ki}, " + PEOPLE);

@@ -7,10 +7,16 @@ import io.fabric8.kubernetes.api.model.DeletionPropagation;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.PostgresServer;
 import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Edits, deletions and re-creations never copy over what was published. */
 class EditTest extends ClusterCase {
+
+  @BeforeEach
+  void runNoProbes() {
+    namespace.runNoProbes();
+  }
 
   @Test
   void aFinishedMigrationSurvivesRuntimeEditsNewTablesAndBeingAppliedAgain() {
@@ -25,7 +31,7 @@ class EditTest extends ClusterCase {
     Database elsewhere = PostgresServer.shared().newDatabase();
     namespace.apply(runtime.with("target", elsewhere).runtime());
     namespace.retry("1");
-    namespace.eventually(namespace::status, status -> status.has("lastHandledRetry"));
+    namespace.awaitStatus(status -> status.has("lastHandledRetry"));
     assertThat(namespace.status().path("conditions")).isEqualTo(finished.path("conditions"));
     assertThat(namespace.runs()).hasSize(1);
     namespace.apply(runtime.with("target", target).runtime());

@@ -12,7 +12,7 @@ import java.net.Socket;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** What goes wrong, as it shows in kubectl get, and the way on from there. */
+/** What goes wrong, as it shows in kubectl get, and how a user recovers. */
 class FailureTest extends ClusterCase {
 
   @Test
@@ -40,6 +40,7 @@ class FailureTest extends ClusterCase {
 
   @Test
   void anUnknownTableStallsAndItsCauseOutlivesThePod() {
+    namespace.runNoProbes();
     namespace.apply(runtime.all());
     namespace.migrate("tables: [{schema: hr, name: people}, {schema: hr, name: peple}]");
     JsonNode stalled = namespace.awaitReason("TableNotFound");
@@ -54,8 +55,7 @@ class FailureTest extends ClusterCase {
   }
 
   @Test
-  void anUnreachableHostIsShownWhileItIsRetriedAndMendingTheRuntimeTakesEffect()
-      throws IOException {
+  void anUnreachableHostIsShownWhileItIsRetriedAndFixingTheRuntimeTakesEffect() throws IOException {
     // Bound but not listening, so the port refuses connections and no one else can take it.
     try (Socket closed = new Socket()) {
       closed.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
@@ -83,6 +83,7 @@ class FailureTest extends ClusterCase {
         "CREATE SCHEMA hr",
         "CREATE TABLE hr.people (id int, name varchar(40))",
         "INSERT INTO hr.people VALUES (7, 'kept')");
+    namespace.runNoProbes();
     namespace.apply(runtime.all());
     namespace.migrate(PEOPLE);
     namespace.awaitReason("TargetNotEmpty");
@@ -101,6 +102,7 @@ class FailureTest extends ClusterCase {
   @Test
   void aChangedValueInTheWorkTableIsNeverPublished() {
     Runnable release = namespace.holdBack("publish");
+    namespace.runNoProbes();
     namespace.apply(runtime.all());
     namespace.migrate(PEOPLE);
     namespace.awaitReason("Publishing");

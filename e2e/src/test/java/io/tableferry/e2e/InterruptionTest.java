@@ -14,12 +14,14 @@ import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
 /**
  * Processes are killed at chosen moments; every row lands once, and finished work is not redone.
  */
+@Order(1)
 class InterruptionTest extends ClusterCase {
   /** Only the read of a partition selects this column from a range. */
   private static final String READ = "\"name\" FROM \"hr\".\"people\" WHERE (";
@@ -32,6 +34,7 @@ class InterruptionTest extends ClusterCase {
 
   @BeforeEach
   void growSource() {
+    namespace.runNoProbes();
     source.execute(
         "INSERT INTO hr.people SELECT n, md5(n::text) FROM generate_series(301, 60000) n",
         "ANALYZE hr.people");
@@ -54,7 +57,7 @@ class InterruptionTest extends ClusterCase {
     Hold verifying = holdVerification();
 
     Hold midPartition = startAndHoldMidPartition(1);
-    namespace.eventually(namespace::status, status -> status.at("/progress/rows").asLong() > 0);
+    namespace.awaitStatus(status -> status.at("/progress/rows").asLong() > 0);
     namespace.sandbox.operator().kill();
     kill("copy", midPartition);
     namespace.sandbox.operator().start();
@@ -68,8 +71,7 @@ class InterruptionTest extends ClusterCase {
     Runnable release = namespace.holdBack("publish");
     kill("publish", verifying);
     JsonNode waiting =
-        namespace.eventually(
-            namespace::status,
+        namespace.awaitStatus(
             status -> status.at("/conditions/0/message").asText().contains("-publish-"));
     assertThat(waiting.at("/conditions/0/message").asText()).contains("Retrying", "exit code 137");
     assertThat(waiting.at("/progress/rows").asLong()).isEqualTo(60_000);
@@ -111,8 +113,7 @@ class InterruptionTest extends ClusterCase {
   void anEditInMidRunLosesNoFinishedPartitionAndADeletionLeavesNothing() throws Exception {
 
     Hold midPartition = startAndHoldMidPartition(2);
-    namespace.eventually(
-        namespace::status, status -> status.at("/progress/partitions").asText().equals("2/3"));
+    namespace.awaitStatus(status -> status.at("/progress/partitions").asText().equals("2/3"));
     ProcessHandle held = theRunning("copy");
 
     Hold verifying = holdVerification();

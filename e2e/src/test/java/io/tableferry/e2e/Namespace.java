@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.google.common.collect.Iterables;
 import io.fabric8.kubernetes.api.model.Event;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceList;
@@ -25,6 +27,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -44,7 +47,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 final class Namespace implements BeforeEachCallback, AfterEachCallback {
   static final String MIGRATION = "erp";
   private static final String OF_A_MIGRATION = "tableferry.io/migration-uid";
-  private static final Duration PATIENCE = Duration.ofMinutes(4);
+  private static final Duration TIMEOUT = Duration.ofMinutes(4);
   private static final AtomicInteger NUMBERS = new AtomicInteger();
 
   final Sandbox sandbox = SharedSandbox.get();
@@ -207,8 +210,8 @@ final class Namespace implements BeforeEachCallback, AfterEachCallback {
 
   JsonNode awaitReason(String migrationName, String reason) {
     JsonNode migration =
-        eventually(
-            () -> json(resources("TableMigration").withName(migrationName).get()),
+        awaitMigration(
+            migrationName,
             seen ->
                 seen.at("/status/observedGeneration").asLong()
                         == seen.at("/metadata/generation").asLong()
@@ -222,18 +225,54 @@ final class Namespace implements BeforeEachCallback, AfterEachCallback {
 
   /** Waits until the migration shows its run of this number. */
   void awaitAttempt(int attempt) {
-    eventually(
-        this::status,
-        status -> status.path("run").asText().startsWith(MIGRATION + "-" + attempt + "-"));
+    awaitStatus(status -> status.path("run").asText().startsWith(MIGRATION + "-" + attempt + "-"));
   }
 
-  <T> T eventually(Callable<T> look, Predicate<? super T> done) {
+  JsonNode awaitStatus(Predicate<JsonNode> done) {
+    return awaitMigration(MIGRATION, seen -> done.test(seen.path("status"))).path("status");
+  }
+
+  /**
+   * Makes one request, since the informer may not have seen the test's last edit yet. Later
+   * versions come from the informer, because polling would slow an emulated API server.
+   */
+  private JsonNode awaitMigration(String migrationName, Predicate<JsonNode> done) {
+    JsonNode current = json(resources("TableMigration").withName(migrationName).require());
+    return poll(
+        Duration.ofMillis(100),
+        () ->
+            Stream.concat(Stream.of(current), history.stream())
+                .filter(seen -> seen.at("/metadata/name").asText().equals(migrationName))
+                .max(Comparator.comparing(seen -> seen.at("/metadata/resourceVersion").asLong()))
+                .orElseThrow(),
+        done);
+  }
+
+  <T> T eventually(Callable<T> read, Predicate<? super T> done) {
+    return poll(Duration.ofSeconds(1), read, done);
+  }
+
+  private static <T> T poll(Duration interval, Callable<T> read, Predicate<? super T> done) {
     return await()
         .pollInSameThread()
         .dontCatchUncaughtExceptions()
-        .pollInterval(Duration.ofMillis(300))
-        .atMost(PATIENCE)
-        .until(look, done);
+        .pollDelay(Duration.ZERO)
+        .pollInterval(interval)
+        .atMost(TIMEOUT)
+        .until(read, done);
+  }
+
+  /** Waits until the runtime's status passes this test. */
+  void awaitRuntimeStatus(Predicate<JsonNode> done) {
+    poll(
+        Duration.ofMillis(100),
+        () -> Iterables.getLast(runtimeHistory, MissingNode.getInstance()).path("status"),
+        done);
+  }
+
+  /** The runtime's line in {@code kubectl get}, with single spaces. */
+  String runtimeRow() {
+    return kubectl("", "get", "ir", "--no-headers").orThrow().replaceAll(" +", " ");
   }
 
   /** Every reason that Ready has had, in order. */
@@ -276,6 +315,11 @@ final class Namespace implements BeforeEachCallback, AfterEachCallback {
     return sandbox
         .kubelet()
         .holdBack(pod -> pod.getMetadata().getNamespace().equals(name) && isStep(pod, step));
+  }
+
+  /** Saves the CPU time of the connection probes, where other tests probe the same connections. */
+  void runNoProbes() {
+    holdBack("probe");
   }
 
   NonNamespaceOperation<

@@ -14,8 +14,11 @@ class PluginTest extends ClusterCase {
     assertThat(plugin("status").output()).contains("there is no TableMigration erp");
 
     source.execute("ALTER TABLE hr.people RENAME TO away");
+    namespace.runNoProbes();
     namespace.apply(runtime.all());
     namespace.migrate(PEOPLE);
+    // The plugin polls with kubectl, which is slow under emulation. The last watch below waits.
+    namespace.awaitReason("TableNotFound");
     Command stalled = plugin("status", "--watch");
     assertThat(stalled.output())
         .contains("erp: Stalled (TableNotFound)", "kubectl tableferry retry erp");
@@ -24,6 +27,8 @@ class PluginTest extends ClusterCase {
     source.execute("ALTER TABLE hr.away RENAME TO people");
     Runnable release = namespace.holdBack("publish");
     assertThat(plugin("retry").orThrow()).contains("being retried");
+    namespace.awaitAttempt(2);
+    namespace.awaitReason("Publishing");
     namespace.eventually(
         () -> plugin("status").orThrow(),
         shown -> shown.replaceAll(" +", " ").contains("100% 1/1 300 Verifying"));

@@ -18,6 +18,7 @@ class ScheduleTest extends ClusterCase {
   @Test
   void itRunsWhenAppliedWhenDueAndWhenAskedButNotAgainWhenMadeAgain() {
     source.execute("CREATE TABLE hr.visits (n int)", "INSERT INTO hr.visits VALUES (1)");
+    namespace.runNoProbes();
     namespace.apply(runtime.all());
     ZonedDateTime due = ZonedDateTime.now(ZONE).plusSeconds(80).truncatedTo(ChronoUnit.MINUTES);
     String manifest =
@@ -67,8 +68,7 @@ class ScheduleTest extends ClusterCase {
 
   private JsonNode awaitSuccessFor(Instant time) {
     JsonNode status =
-        namespace.eventually(
-            namespace::status,
+        namespace.awaitStatus(
             seen ->
                 seen.at("/schedule/lastSucceededAt").asText().equals(time.toString())
                     || seen.path("phase").asText().equals("Stalled"));

@@ -16,10 +16,12 @@ import io.tableferry.testkit.cluster.Command;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What the API server refuses, and what the shipped roles allow. */
+@Tag("cluster")
 class SchemaTest {
   @RegisterExtension final Namespace namespace = new Namespace();
   private final KubernetesSerialization yaml = new KubernetesSerialization();

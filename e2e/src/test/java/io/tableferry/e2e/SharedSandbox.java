@@ -1,9 +1,11 @@
 package io.tableferry.e2e;
 
 import com.google.common.base.Suppliers;
+import io.tableferry.testkit.cluster.Command;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -25,6 +27,8 @@ final class SharedSandbox {
   }
 
   private static Sandbox start() {
+    // The class-data archive that this makes shortens the start of every pod.
+    Command.run("", List.of(Sandbox.DIST.resolve("bin/tableferry-warm-up").toString())).orThrow();
     try {
       Sandbox sandbox =
           Sandbox.start(

@@ -41,8 +41,7 @@ class SuspendAndDeleteTest extends ClusterCase {
     ProcessHandle worker = namespace.sandbox.kubelet().process(runningCopier()).orElseThrow();
 
     namespace.migrate(SPEC + "parallelism: 2");
-    namespace.eventually(
-        namespace::status, status -> status.at("/progress/partitions").asText().equals("2/3"));
+    namespace.awaitStatus(status -> status.at("/progress/partitions").asText().equals("2/3"));
     assertThat(worker.isAlive()).isTrue();
 
     namespace.migrate(SPEC + "parallelism: 2, suspend: true");
@@ -110,24 +109,19 @@ class SuspendAndDeleteTest extends ClusterCase {
   void aRuntimeNamesItsFailingConnectionAndIsProbedAgainOnRequest() {
     namespace.apply(
         runtime.with("target", target.withLogin(target.username(), "not-the-password")).all());
-    assertThat(namespace.eventually(this::runtimeRow, row -> row.contains(" 0 0 target ")))
+    namespace.awaitRuntimeStatus(
+        status ->
+            status.at("/conditions/1/reason").asText().equals("AuthenticationFailed")
+                && status.at("/capacity/workersInUse").asInt() == 0);
+    assertThat(namespace.eventually(namespace::runtimeRow, row -> row.contains(" 0 0 target ")))
         .startsWith("default False 0 0 target");
-    namespace.eventually(
-        () ->
-            namespace
-                .kubectl(
-                    "", "get", "ir", "default", "-o", "jsonpath={.status.conditions[1].reason}")
-                .orThrow(),
-        "AuthenticationFailed"::equals);
 
     namespace.apply(runtime.with("target", target).secrets());
     namespace.kubectl("", "annotate", "ir", "default", "tableferry.io/retry=1").orThrow();
+    namespace.awaitRuntimeStatus(
+        status -> status.at("/conditions/0/status").asText().equals("True"));
     namespace.eventually(
-        this::runtimeRow, row -> row.startsWith("default True 0 0 Every connection works"));
-  }
-
-  private String runtimeRow() {
-    return namespace.kubectl("", "get", "ir", "--no-headers").orThrow().replaceAll(" +", " ");
+        namespace::runtimeRow, row -> row.startsWith("default True 0 0 Every connection works"));
   }
 
   private void delete(DeletionPropagation how) {

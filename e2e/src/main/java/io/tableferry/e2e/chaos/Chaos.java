@@ -12,70 +12,70 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Runs migrations until every wanted fault has landed on one. The seed chooses each migration's
- * mode, and each fault's moment, worker and length. It cannot choose how processes interleave, so a
- * failure may take more than one replay.
+ * Runs migrations until every wanted fault has been injected. The seed chooses each migration's
+ * mode, and each fault's trigger, worker and duration. It cannot choose how processes interleave,
+ * so a failure may take more than one replay.
  */
 public record Chaos(
     long seed, Runner runner, List<Route> routes, Path folder, Consumer<String> out) {
   private static final int FAULTS_PER_ROUND = 8;
-  private static final int MAX_ROUNDS_IN_VAIN = 8;
+  private static final int MAX_ROUNDS_WITHOUT_FAULT = 8;
 
-  /** So many faults, in shuffled packs that have each kind once. */
-  public List<Fault> deal(int count) {
-    List<Fault> pack =
+  /** Chooses this many faults, in a random order in which every kind is equally frequent. */
+  public List<Fault> choose(int count) {
+    List<Fault> kinds =
         Stream.of(Fault.values())
             .filter(fault -> fault != Fault.RestartLeader || runner.leader().isPresent())
-            .filter(fault -> routes.stream().anyMatch(route -> route.suffers(fault)))
+            .filter(fault -> routes.stream().anyMatch(route -> route.allows(fault)))
             .collect(Collectors.toCollection(ArrayList::new));
     Random random = new Random(seed);
     List<Fault> faults = new ArrayList<>();
     while (faults.size() < count) {
-      Collections.shuffle(pack, random);
-      faults.addAll(pack);
+      Collections.shuffle(kinds, random);
+      faults.addAll(kinds);
     }
     return faults.subList(0, count);
   }
 
   /**
-   * Returns how many migrations it took. At the first that goes wrong, throws with the seed, the
-   * faults and the workers' logs.
+   * Injects the faults, and returns how many migrations that took. If a migration fails a check,
+   * throws with the seed, the faults and the workers' logs.
    */
-  public int land(List<Fault> faults) throws IOException {
+  public int inject(List<Fault> faults) throws IOException {
     List<Fault> wanted = new ArrayList<>(faults);
     Random seeds = new Random(seed);
     int rounds = 0;
     try (Servers servers = new Servers(folder)) {
-      for (int turn = 0, inVain = 0; !wanted.isEmpty(); turn++) {
+      for (int turn = 0, withoutFault = 0; !wanted.isEmpty(); turn++) {
         Route route = routes.get(turn % routes.size());
-        List<Fault> next = wanted.stream().filter(route::suffers).limit(FAULTS_PER_ROUND).toList();
+        List<Fault> next = wanted.stream().filter(route::allows).limit(FAULTS_PER_ROUND).toList();
         Random random = new Random(seeds.nextLong());
-        List<Fault> landed =
+        List<Fault> injected =
             next.isEmpty()
                 ? List.of()
-                : play(
+                : run(
                     new Round(
                         "chaos-" + Long.toUnsignedString(seed) + "-" + ++rounds,
                         route,
                         next,
                         random),
                     servers);
-        landed.forEach(wanted::remove);
-        inVain = landed.isEmpty() ? inVain + 1 : 0;
-        if (inVain == MAX_ROUNDS_IN_VAIN) {
+        injected.forEach(wanted::remove);
+        withoutFault = injected.isEmpty() ? withoutFault + 1 : 0;
+        if (withoutFault == MAX_ROUNDS_WITHOUT_FAULT) {
           throw new AssertionError(
-              "Seed %d: these faults never landed: %s".formatted(seed, wanted));
+              "Seed %d: these faults could not be injected: %s".formatted(seed, wanted));
         }
       }
     }
     return rounds;
   }
 
-  private List<Fault> play(Round round, Servers servers) {
+  private List<Fault> run(Round round, Servers servers) {
     try {
-      List<Fault> landed = round.play(servers, runner);
+      List<Fault> injected = round.run(servers, runner);
       out.accept(round.toString());
-      return landed;
+      return injected;
     } catch (IOException
         | InterruptedException
         | SQLException

@@ -21,10 +21,13 @@ public final class ChaosCommand implements Callable<Integer> {
   @Option(
       names = "--faults",
       paramLabel = "N",
-      description = "How many must land. Default: ${DEFAULT-VALUE}.")
+      description = "How many faults to inject. Default: ${DEFAULT-VALUE}.")
   private int faults = 200;
 
-  @Option(names = "--seed", paramLabel = "N", description = "Default: a new one, which is printed.")
+  @Option(
+      names = "--seed",
+      paramLabel = "N",
+      description = "Default: a random seed, which is printed.")
   private long seed = new Random().nextInt(1_000_000);
 
   @Option(
@@ -67,9 +70,9 @@ public final class ChaosCommand implements Callable<Integer> {
   private int run(Runner runner, Path folder) throws IOException {
     Chaos chaos = new Chaos(seed, runner, routes, folder, System.out::println);
     try {
-      int migrations = chaos.land(chaos.deal(faults));
+      int migrations = chaos.inject(chaos.choose(faults));
       System.out.printf(
-          "Seed %d: %d faults landed on %d migrations. No row was lost or doubled, no reader saw half a table, and nothing was left behind.%n",
+          "Seed %d: %d faults were injected into %d migrations. No row was lost or doubled, no reader saw half a table, and nothing was left behind.%n",
           seed, faults, migrations);
       return CommandLine.ExitCode.OK;
     } catch (AssertionError e) {

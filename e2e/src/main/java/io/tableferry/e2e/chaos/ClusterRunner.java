@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.dsl.Resource;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import io.tableferry.e2e.OperatorProcess;
 import io.tableferry.e2e.Sandbox;
 import java.io.IOException;
@@ -18,7 +19,7 @@ import java.util.stream.Stream;
  * Kubernetes.
  */
 public final class ClusterRunner implements Runner {
-  private static final int EXIT_PASSING_FAILURE = 1;
+  private static final int EXIT_TRANSIENT_FAILURE = 1;
 
   private final Sandbox sandbox;
   private final KubernetesClient client;
@@ -50,18 +51,23 @@ public final class ClusterRunner implements Runner {
   private final class Applied implements Run {
     private final String namespace;
     private final Resource<GenericKubernetesResource> migration;
-    private final List<Process> twins = new ArrayList<>();
+
+    /** The status is read four times a second, which would slow an emulated API server. */
+    private final SharedIndexInformer<GenericKubernetesResource> watched;
+
+    private final List<Process> duplicates = new ArrayList<>();
 
     Applied(String namespace) {
       this.namespace = namespace;
       migration = resource("TableMigration", namespace, Round.MIGRATION);
+      watched = migration.inform();
     }
 
     @Override
     public boolean finished() {
-      for (Process twin : twins) {
-        if (!twin.isAlive() && twin.exitValue() > EXIT_PASSING_FAILURE) {
-          throw new AssertionError("A duplicate pod ended with exit code " + twin.exitValue());
+      for (Process duplicate : duplicates) {
+        if (!duplicate.isAlive() && duplicate.exitValue() > EXIT_TRANSIENT_FAILURE) {
+          throw new AssertionError("A duplicate pod ended with exit code " + duplicate.exitValue());
         }
       }
       String phase = status().path("phase").asText();
@@ -69,7 +75,7 @@ public final class ClusterRunner implements Runner {
         throw new AssertionError("The migration stalled");
       }
       return phase.equals("Succeeded")
-          && twins.stream().noneMatch(Process::isAlive)
+          && duplicates.stream().noneMatch(Process::isAlive)
           && workers().isEmpty();
     }
 
@@ -84,10 +90,10 @@ public final class ClusterRunner implements Runner {
           pods()
               .filter(each -> sandbox.kubelet().process(each).equals(Optional.of(worker)))
               .findFirst();
-      Optional<Process> twin =
-          pod.isEmpty() ? Optional.empty() : sandbox.kubelet().startTwin(pod.get());
-      twin.ifPresent(twins::add);
-      return twin;
+      Optional<Process> duplicate =
+          pod.isEmpty() ? Optional.empty() : sandbox.kubelet().startDuplicate(pod.get());
+      duplicate.ifPresent(duplicates::add);
+      return duplicate;
     }
 
     @Override
@@ -97,7 +103,8 @@ public final class ClusterRunner implements Runner {
 
     @Override
     public void close() {
-      twins.forEach(Process::destroyForcibly);
+      duplicates.forEach(Process::destroyForcibly);
+      watched.close();
       migration.delete();
       resource("IntegrationRuntime", namespace, "default").delete();
     }
@@ -115,8 +122,8 @@ public final class ClusterRunner implements Runner {
     private JsonNode status() {
       return client
           .getKubernetesSerialization()
-          .convertValue(migration.get(), JsonNode.class)
-          .path("status");
+          .convertValue(watched.getStore().list(), JsonNode.class)
+          .at("/0/status");
     }
   }
 }

@@ -14,7 +14,7 @@ import java.util.Optional;
  * resumes.
  */
 public final class CommandRunner implements Runner {
-  private static final int EXIT_PASSING_FAILURE = 1;
+  private static final int EXIT_TRANSIENT_FAILURE = 1;
   private static final int EXIT_KILLED = 137;
 
   private final Path folder;
@@ -57,7 +57,7 @@ public final class CommandRunner implements Runner {
                   manifests.toString())
               .redirectErrorStream(true)
               .redirectOutput(log.toFile());
-      // No process lives long enough to gain from the second compiler.
+      // No process lives long enough to gain from the optimising JIT compiler.
       command.environment().put("TABLEFERRY_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
       Process process = command.start();
       logs.add(log);
@@ -71,7 +71,7 @@ public final class CommandRunner implements Runner {
         running.remove(ended);
         switch (ended.exitValue()) {
           case 0 -> {}
-          case EXIT_PASSING_FAILURE, EXIT_KILLED -> launch();
+          case EXIT_TRANSIENT_FAILURE, EXIT_KILLED -> launch();
           default ->
               throw new AssertionError("tableferry run ended with exit code " + ended.exitValue());
         }

@@ -1,18 +1,18 @@
 package io.tableferry.e2e.chaos;
 
-/** What can be done to a migration, while one of its connections is held still. */
+/** What can be done to a migration, while the proxy holds one of its connections. */
 public enum Fault {
-  /** SIGKILL of a worker. What was held is delivered late, as from a machine that was lost. */
+  /** SIGKILL of a worker. The held bytes are delivered late, as if its machine had been lost. */
   Kill,
   /** SIGSTOP of a worker, and SIGCONT some seconds later. */
   Freeze,
-  /** A second process with a worker's very task, so that the two race. */
+  /** A second process with the same task as a worker, so that the two race. */
   Duplicate,
   /** A worker is frozen while its duplicate does its task, and then woken. */
-  Outrun,
-  /** The connection is closed, and what was held is lost. */
+  FreezeAndDuplicate,
+  /** The connection is closed, and the held bytes are lost. */
   Cut,
-  /** The connection stands still for some seconds. */
+  /** The connection carries nothing for some seconds. */
   Stall,
   RestartSource,
   RestartTarget,

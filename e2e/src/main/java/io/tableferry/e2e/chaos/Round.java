@@ -12,42 +12,42 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 
-/** One migration from start to end, under several faults, and the checks of what it has done. */
+/** One migration from start to end, under several faults, and the checks of its result. */
 final class Round {
   static final String MIGRATION = "shop";
 
-  private static final Duration LONGEST = Duration.ofMinutes(10);
+  private static final Duration TIMEOUT = Duration.ofMinutes(10);
 
   private final String name;
   private final Route route;
-  private final Shop.Mode mode;
+  private final ShopTables.Mode mode;
   private final String consistency;
-  private final List<Ambush> ambushes;
-  private final List<Ambush> landed = new ArrayList<>();
+  private final List<PlannedFault> plannedFaults;
+  private final List<PlannedFault> injected = new ArrayList<>();
   private String log = "";
 
   Round(String name, Route route, List<Fault> faults, Random random) {
     this.name = name;
     this.route = route;
-    List<Shop.Mode> modes = List.of(Shop.Mode.values());
+    List<ShopTables.Mode> modes = List.of(ShopTables.Mode.values());
     mode = modes.get(random.nextInt(modes.size()));
     consistency = random.nextInt(4) == 0 ? "Frozen" : "Snapshot";
-    ambushes = faults.stream().map(fault -> new Ambush(fault, route, random)).toList();
+    plannedFaults = faults.stream().map(fault -> new PlannedFault(fault, route, random)).toList();
   }
 
-  /** Returns the faults that landed: the moments of the others never came. */
-  List<Fault> play(Servers servers, Runner runner)
+  /** Returns the faults that were injected. The triggers of the others never occurred. */
+  List<Fault> run(Servers servers, Runner runner)
       throws IOException, InterruptedException, SQLException {
-    try (Stage stage = new Stage(route, servers)) {
-      Shop shop = new Shop(stage.target, mode);
+    try (ProxiedServers proxied = new ProxiedServers(route, servers)) {
+      ShopTables shop = new ShopTables(proxied.target, mode);
       shop.fillTarget();
-      try (Onlooker onlooker = new Onlooker(shop)) {
-        migrate(stage, runner);
+      try (TargetReader reader = new TargetReader(shop)) {
+        migrate(proxied, runner);
         shop.assertEveryRowArrivedOnce();
-        onlooker.assertSawOnlyWholeTables();
+        reader.assertSawOnlyWholeTables();
       }
       List<String> left =
-          Stream.concat(shop.workTables().stream(), stage.leftovers().stream()).toList();
+          Stream.concat(shop.workTables().stream(), proxied.leftovers().stream()).toList();
       if (!left.isEmpty()) {
         throw new AssertionError("Left behind: " + left);
       }
@@ -55,19 +55,20 @@ final class Round {
           .atMost(Duration.ofMinutes(1))
           .until(servers::sessions, List::isEmpty);
     }
-    return landed.stream().map(ambush -> ambush.fault).toList();
+    return injected.stream().map(planned -> planned.fault).toList();
   }
 
-  private void migrate(Stage stage, Runner runner) throws IOException, InterruptedException {
-    Instant deadline = Instant.now().plus(LONGEST);
-    try (Saboteur saboteur = new Saboteur(stage, runner, ambushes);
-        Runner.Run run = runner.start(name, manifests(stage))) {
+  private void migrate(ProxiedServers proxied, Runner runner)
+      throws IOException, InterruptedException {
+    Instant deadline = Instant.now().plus(TIMEOUT);
+    try (FaultInjector injector = new FaultInjector(proxied, runner, plannedFaults);
+        Runner.Run run = runner.start(name, manifests(proxied))) {
       try {
         while (!run.finished()) {
-          saboteur.strike(run).ifPresent(landed::add);
+          injector.injectNext(run).ifPresent(injected::add);
           if (Instant.now().isAfter(deadline)) {
             throw new AssertionError(
-                "The migration did not end in " + LONGEST.toMinutes() + " minutes");
+                "The migration did not end in " + TIMEOUT.toMinutes() + " minutes");
           }
         }
       } finally {
@@ -76,8 +77,8 @@ final class Round {
     }
   }
 
-  private String manifests(Stage stage) {
-    return stage.runtime.all()
+  private String manifests(ProxiedServers proxied) {
+    return proxied.runtime.all()
         +
 """
 ---
@@ -92,8 +93,8 @@ spec:
   parallelism: 2
   runId: %s
 """
-            .formatted(MIGRATION, mode, Shop.SELECTORS, consistency, name)
-        + (stage.staged() ? "  staging: {connection: lake}\n" : "");
+            .formatted(MIGRATION, mode, ShopTables.SELECTORS, consistency, name)
+        + (proxied.staged() ? "  staging: {connection: lake}\n" : "");
   }
 
   /** What the workers printed. */
@@ -101,14 +102,14 @@ spec:
     return log;
   }
 
-  /** With the faults in the order in which they landed. */
+  /** Lists the faults in the order in which they were injected. */
   @Override
   public String toString() {
     return "%s: %s, %s, %s".formatted(name, route, mode, consistency)
-        + landed.stream().map(ambush -> "\n  " + ambush).collect(joining())
-        + ambushes.stream()
-            .filter(ambush -> !landed.contains(ambush))
-            .map(ambush -> "\n  (never came: " + ambush + ")")
+        + injected.stream().map(planned -> "\n  " + planned).collect(joining())
+        + plannedFaults.stream()
+            .filter(planned -> !injected.contains(planned))
+            .map(planned -> "\n  (not injected: " + planned + ")")
             .collect(joining());
   }
 }

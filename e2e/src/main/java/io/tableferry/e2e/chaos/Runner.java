@@ -5,9 +5,9 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 
-/** What runs migrations, and starts their workers again when they die. */
+/** Runs migrations, and starts their workers again when they die. */
 public interface Runner {
-  /** The name is new each time, and fit for a namespace. */
+  /** Starts a migration. The name must be new each time, and valid as a namespace's name. */
   Run start(String name, String manifests) throws IOException;
 
   /** The operator's leader, if there is one. */
@@ -16,17 +16,18 @@ public interface Runner {
   /** One migration. */
   interface Run extends AutoCloseable {
     /**
-     * Whether it has succeeded, and all its processes have ended. Throws if it has failed for good.
+     * Whether the migration has succeeded and all its processes have ended. Throws if it has failed
+     * permanently.
      */
     boolean finished() throws IOException;
 
-    /** Those of its processes that would be replaced if they died. */
+    /** The migration's processes that would be restarted if they died. */
     List<ProcessHandle> workers();
 
-    /** Starts a second process with this worker's task, unless that is over. */
+    /** Starts a second process with this worker's task, unless the task has ended. */
     Optional<Process> duplicate(ProcessHandle worker) throws IOException;
 
-    /** All that its processes have printed. */
+    /** The output of all the migration's processes. */
     String log() throws IOException;
 
     /** Ends whatever still runs. */

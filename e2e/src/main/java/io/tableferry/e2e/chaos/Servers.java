@@ -16,8 +16,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Servers that nobody else uses, since they are to be restarted. Each side's stand-in keeps its
- * rows in that side's PostgreSQL.
+ * Servers that no other test uses, because faults restart them. Each side's stand-in keeps its rows
+ * in that side's PostgreSQL.
  */
 final class Servers implements AutoCloseable {
   private static final Map<String, String> DURABLE = Map.of("synchronous_commit", "on");
@@ -44,7 +44,7 @@ final class Servers implements AutoCloseable {
     running.register(targetStandIn::close);
   }
 
-  /** With the shop's tables, which nothing changes. */
+  /** The route's source database. Migrations share it, because none changes its tables. */
   Database sourceOf(Route route) {
     return sources.computeIfAbsent(
         route,
@@ -53,7 +53,7 @@ final class Servers implements AutoCloseable {
               route == Route.SqlServerToAzureSql
                   ? sourceStandIn.newDatabase(new OnPremises())
                   : source.newDatabase();
-          Shop.fillSource(database);
+          ShopTables.fillSource(database);
           return database;
         });
   }
@@ -75,8 +75,8 @@ final class Servers implements AutoCloseable {
   }
 
   /**
-   * The last statement of each session that is open on either side. A snapshot of the source is one
-   * too.
+   * The last statement of each session that is open on either side. An exported snapshot of the
+   * source shows as a session too.
    */
   List<String> sessions() {
     return Stream.of(source, target)

@@ -74,7 +74,7 @@ public final class DemoServers implements AutoCloseable {
             Map.of("sales.orders_2024", "sales.orders WHERE ordered_on >= '2024-01-01'")));
   }
 
-  /** Makes so many orders over ten years, and a customer for every twenty. */
+  /** Generates this many orders over ten years, and a customer for every twenty. */
   public void generate(int orders) {
     int customers = orders / 20;
     source.execute(
@@ -107,7 +107,7 @@ public final class DemoServers implements AutoCloseable {
     return examples;
   }
 
-  /** Takes the place of examples/runtime.yaml, whose hosts are made up. */
+  /** Replaces examples/runtime.yaml, whose hosts are made up. */
   public RuntimeManifest runtime() {
     return runtime;
   }

@@ -13,17 +13,17 @@ class ChecksTest {
   @Test
   void aDoubledRowALostOneAHalfTableAndAWorkTableAreAllNoticed() throws SQLException {
     Database target = PostgresServer.shared().newDatabase();
-    Shop.fillSource(target);
-    Shop shop = new Shop(target, Shop.Mode.Replace);
+    ShopTables.fillSource(target);
+    ShopTables shop = new ShopTables(target, ShopTables.Mode.Replace);
     shop.assertEveryRowArrivedOnce();
     assertThat(shop.workTables()).isEmpty();
 
     target.execute(
         "CREATE TABLE shop._tableferry_1 AS SELECT * FROM shop.orders WHERE id > 750",
         "DELETE FROM shop.orders WHERE id > 750");
-    try (Onlooker onlooker = new Onlooker(shop)) {
+    try (TargetReader reader = new TargetReader(shop)) {
       target.execute("INSERT INTO shop.orders SELECT * FROM shop._tableferry_1");
-      assertThatThrownBy(onlooker::assertSawOnlyWholeTables)
+      assertThatThrownBy(reader::assertSawOnlyWholeTables)
           .hasMessageContainingAll("shop.orders", "[750 ");
     }
     assertThat(shop.workTables()).containsExactly("shop._tableferry_1");

@@ -39,7 +39,10 @@ public final class Cluster implements AutoCloseable {
     client = new KubernetesClientBuilder().withConfig(admin).build();
   }
 
-  /** Installs the programs if need be. Throws, with the script's explanation, if it cannot. */
+  /**
+   * Starts a cluster, and first installs its programs if they are missing. A failure has the
+   * script's output.
+   */
   public static Cluster start(Path projectRoot, Path newFolder) throws IOException {
     Path script = projectRoot.resolve("testkit/control-plane");
     Command.run(
@@ -53,12 +56,12 @@ public final class Cluster implements AutoCloseable {
     return new Cluster(script, newFolder);
   }
 
-  /** A client that may do anything. */
+  /** A client with all permissions. */
   public KubernetesClient client() {
     return client;
   }
 
-  /** A kubectl that is tied to this cluster. */
+  /** A kubectl that is configured for this cluster. */
   public Path kubectlProgram() {
     return folder.resolve("kubectl");
   }
@@ -69,7 +72,7 @@ public final class Cluster implements AutoCloseable {
         Stream.concat(Stream.of(kubectlProgram().toString()), Stream.of(arguments)).toList());
   }
 
-  /** Runs a helm that is tied to this cluster. */
+  /** Runs helm against this cluster. */
   public Command helm(List<String> arguments) {
     return Command.run(
         "",

@@ -23,7 +23,7 @@ public record Command(int exitCode, String output) {
     }
   }
 
-  /** The output of a program that had to succeed. */
+  /** Returns the output, or throws with it if the program failed. */
   public String orThrow() {
     if (exitCode != 0) {
       throw new IllegalStateException(output);

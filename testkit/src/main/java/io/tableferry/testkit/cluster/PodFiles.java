@@ -70,9 +70,9 @@ final class PodFiles {
   }
 
   /**
-   * A claim's path may be written in any file, where it cannot be rewritten. So that very path,
-   * which must be below the folder for temporary files, becomes a link to the claim's folder.
-   * Read-only is not enforced.
+   * A claim's mount path can appear inside files, where it cannot be rewritten. The mount path
+   * itself therefore becomes a link to the claim's folder, and must be below the folder for
+   * temporary files. Read-only is not enforced.
    */
   private void mountClaim(Volume volume) throws IOException, MissingSource {
     String namespace = pod.getMetadata().getNamespace();
@@ -103,8 +103,8 @@ final class PodFiles {
   }
 
   /**
-   * A path in, at or above a mount, as this machine has it; any other text as a kubelet passes it
-   * on.
+   * Translates a path in, at or above a mount to its path on this machine. Any other text is
+   * unescaped, as a kubelet does.
    */
   String rewrite(String value) {
     boolean mounted =

@@ -27,7 +27,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The life of one pod with one container that is never restarted, told as a kubelet tells it. */
+/**
+ * Runs a pod's one container as a process, never restarts it, and reports its status as a kubelet
+ * does.
+ */
 final class PodProcess {
   static final String LOG = "log";
   private static final Duration MOUNT_RETRY = Duration.ofSeconds(1);
@@ -53,7 +56,7 @@ final class PodProcess {
     return Optional.ofNullable(process).map(Process::toHandle).filter(ProcessHandle::isAlive);
   }
 
-  /** For a pod that is known to start. */
+  /** Starts a process for a pod that has started before, and reports no status for it. */
   Process startUnreported(Pod pod) throws IOException {
     PodFiles files = filesOf(pod);
     try {

@@ -70,20 +70,22 @@ public final class TestKubelet implements AutoCloseable {
   }
 
   /**
-   * Starts a second process of a running pod, as on a node that was wrongly given up. It has files
-   * and a log of its own. Nothing is reported of it, and the caller stops it.
+   * Starts a second process of a running pod, as happens when a node is wrongly taken to be dead.
+   * The process has its own files and log. No status is reported for it, and the caller must stop
+   * it.
    */
-  public Optional<Process> startTwin(Pod pod) throws IOException {
+  public Optional<Process> startDuplicate(Pod pod) throws IOException {
     if (process(pod).isEmpty()) {
       return Optional.empty();
     }
     ObjectMeta about = pod.getMetadata();
     Path own =
-        Files.createTempDirectory(folder.resolve(about.getNamespace()), about.getName() + "-twin-");
+        Files.createTempDirectory(
+            folder.resolve(about.getNamespace()), about.getName() + "-duplicate-");
     return Optional.of(new PodProcess(cluster, own, images).startUnreported(pod));
   }
 
-  /** All that the pods of one namespace have printed. */
+  /** The output of all pods of one namespace. */
   public String logs(String namespace) throws IOException {
     StringBuilder text = new StringBuilder();
     try (Stream<Path> pods = Files.list(Files.createDirectories(folder.resolve(namespace)))) {

@@ -15,35 +15,35 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
 /** A user of the target, who keeps reading the tables while they are migrated. */
-final class Onlooker implements AutoCloseable {
+final class TargetReader implements AutoCloseable {
   private static final Duration PAUSE = Duration.ofMillis(100);
 
-  private final Shop shop;
+  private final ShopTables shop;
 
-  /** Of each table, what was seen, without repeats. */
+  /** For each table, the states that were read, in order and without repeats. */
   private final Map<String, List<String>> seen = new LinkedHashMap<>();
 
-  private final Thread thread = new Thread(this::watch, "onlooker");
-  private volatile boolean leaving;
+  private final Thread thread = new Thread(this::watch, "reader");
+  private volatile boolean closed;
 
-  Onlooker(Shop shop) throws SQLException {
+  TargetReader(ShopTables shop) throws SQLException {
     this.shop = shop;
-    Shop.TABLES.forEach(table -> seen.put(table, new CopyOnWriteArrayList<>()));
-    if (shop.glanceBefore().isPresent()) {
-      lookOnce();
+    ShopTables.TABLES.forEach(table -> seen.put(table, new CopyOnWriteArrayList<>()));
+    if (shop.summaryBefore().isPresent()) {
+      readAll();
     }
     thread.setDaemon(true);
     thread.start();
   }
 
-  /** Each table was as before, then as after, and never anything else. */
+  /** Checks that each table had its old rows, then its new rows, and never anything else. */
   void assertSawOnlyWholeTables() throws SQLException {
     close();
-    lookOnce();
+    readAll();
     seen.forEach(
         (table, states) -> {
           List<String> whole =
-              Stream.concat(shop.glanceBefore().stream(), Stream.of(shop.glanceAfter(table)))
+              Stream.concat(shop.summaryBefore().stream(), Stream.of(shop.summaryAfter(table)))
                   .toList();
           if (!states.equals(whole)) {
             throw new AssertionError(
@@ -54,15 +54,15 @@ final class Onlooker implements AutoCloseable {
   }
 
   private void watch() {
-    while (!leaving) {
+    while (!closed) {
       try (Connection connection = shop.target().connect()) {
-        while (!leaving && connection.isValid(0)) {
+        while (!closed && connection.isValid(0)) {
           Uninterruptibles.sleepUninterruptibly(PAUSE);
-          for (String table : Shop.TABLES) {
+          for (String table : ShopTables.TABLES) {
             try {
-              look(connection, table);
+              read(connection, table);
             } catch (SQLException e) {
-              // It has yet to be created, or the server is going down.
+              // The table does not exist yet, or the server is going down.
             }
           }
         }
@@ -72,17 +72,17 @@ final class Onlooker implements AutoCloseable {
     }
   }
 
-  private void lookOnce() throws SQLException {
+  private void readAll() throws SQLException {
     try (Connection connection = shop.target().connect()) {
-      for (String table : Shop.TABLES) {
-        look(connection, table);
+      for (String table : ShopTables.TABLES) {
+        read(connection, table);
       }
     }
   }
 
-  private void look(Connection connection, String table) throws SQLException {
+  private void read(Connection connection, String table) throws SQLException {
     try (Statement statement = connection.createStatement();
-        ResultSet row = statement.executeQuery(Shop.glance(table))) {
+        ResultSet row = statement.executeQuery(ShopTables.summaryQuery(table))) {
       row.next();
       String state = row.getLong(1) + " " + row.getLong(2);
       List<String> states = requireNonNull(seen.get(table));
@@ -94,7 +94,7 @@ final class Onlooker implements AutoCloseable {
 
   @Override
   public void close() {
-    leaving = true;
+    closed = true;
     Uninterruptibles.joinUninterruptibly(thread, Duration.ofMinutes(1));
   }
 }

@@ -13,10 +13,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The tables that are migrated, and what a target must hold before and after. They are small:
- * faults hold connections, and need no time to aim.
+ * The tables that are migrated, and what a target must hold before and after. They can be small,
+ * because the proxy holds a connection until its fault is injected.
  */
-record Shop(Database target, Mode mode) {
+record ShopTables(Database target, Mode mode) {
   enum Mode {
     Create,
     Replace,
@@ -30,7 +30,7 @@ record Shop(Database target, Mode mode) {
 
   private static final String COLUMNS = "id int NOT NULL%s, amount int, note varchar(40)";
 
-  /** Some share their keys with rows of the source. */
+  /** The target's rows before the migration. Some have the same keys as rows of the source. */
   private static final List<Row> OLD_ROWS =
       IntStream.rangeClosed(-2, 3).mapToObj(id -> new Row(id, 7, "old")).toList();
 
@@ -47,7 +47,10 @@ record Shop(Database target, Mode mode) {
     }
   }
 
-  /** Live tables have no key, which would refuse a doubled row before the test could see it. */
+  /**
+   * The target's tables have no key, because a key would refuse a duplicate row before the test
+   * could see it.
+   */
   void fillTarget() {
     if (mode != Mode.Create) {
       target.execute("CREATE SCHEMA shop");
@@ -56,16 +59,16 @@ record Shop(Database target, Mode mode) {
   }
 
   /** A query whose one row tells a table's states apart. */
-  static String glance(String table) {
+  static String summaryQuery(String table) {
     return "SELECT COUNT(*), SUM(amount) FROM " + table;
   }
 
-  Optional<String> glanceBefore() {
-    return mode == Mode.Create ? Optional.empty() : Optional.of(glanceAt(OLD_ROWS));
+  Optional<String> summaryBefore() {
+    return mode == Mode.Create ? Optional.empty() : Optional.of(summaryOf(OLD_ROWS));
   }
 
-  String glanceAfter(String table) {
-    return glanceAt(rowsAfter(table));
+  String summaryAfter(String table) {
+    return summaryOf(rowsAfter(table));
   }
 
   void assertEveryRowArrivedOnce() {
@@ -116,7 +119,7 @@ record Shop(Database target, Mode mode) {
         .toList();
   }
 
-  private static String glanceAt(List<Row> rows) {
+  private static String summaryOf(List<Row> rows) {
     return rows.size() + " " + rows.stream().mapToInt(Row::amount).sum();
   }
 

@@ -14,38 +14,38 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One migration's databases and container, each behind a proxy. */
-final class Stage implements AutoCloseable {
+final class ProxiedServers implements AutoCloseable {
   final Route route;
   final Database target;
   final RuntimeManifest runtime = new RuntimeManifest();
-  final Map<Cue.Server, FaultProxy> proxies = new EnumMap<>(Cue.Server.class);
+  final Map<Trigger.Server, FaultProxy> proxies = new EnumMap<>(Trigger.Server.class);
 
   private final Servers servers;
   private final Database source;
   private final Closer open = Closer.create();
   private final @Nullable String container;
 
-  Stage(Route route, Servers servers) throws IOException {
+  ProxiedServers(Route route, Servers servers) throws IOException {
     this.route = route;
     this.servers = servers;
     source = servers.sourceOf(route);
     target = servers.newTarget(route);
-    runtime.with("source", source.withUrl(proxied(Cue.Server.Source, source.url())));
+    runtime.with("source", source.withUrl(proxied(Trigger.Server.Source, source.url())));
     if (route == Route.SqlServerToAzureSql) {
       runtime.allowDatabaseSnapshots("source");
     }
-    runtime.with("target", target.withUrl(proxied(Cue.Server.Target, target.url())));
+    runtime.with("target", target.withUrl(proxied(Trigger.Server.Target, target.url())));
     container = route == Route.PostgresToSynapse ? servers.azurite().newContainer() : null;
     if (container != null) {
       runtime.with(
           "lake",
           "AzureBlob",
-          proxied(Cue.Server.Azurite, container),
+          proxied(Trigger.Server.Azurite, container),
           Map.of("accountKey", servers.azurite().accountKey()));
     }
   }
 
-  private String proxied(Cue.Server server, String url) {
+  private String proxied(Trigger.Server server, String url) {
     FaultProxy proxy = new FaultProxy(url);
     open.register(proxy::close);
     proxies.put(server, proxy);
@@ -61,13 +61,13 @@ final class Stage implements AutoCloseable {
   }
 
   /** Returns once the server is back, and throws unless it was really gone. */
-  void restart(Cue.Server server) throws IOException {
-    // PostgreSQL's clients get its own last words. A stand-in must vanish with the server behind
-    // it.
-    boolean speaksForItself =
-        server == Cue.Server.Source
-            || (server == Cue.Server.Target && route == Route.PostgresToPostgres);
-    Runnable admit = speaksForItself ? () -> {} : requireNonNull(proxies.get(server)).refuse();
+  void restart(Trigger.Server server) throws IOException {
+    // A crashing PostgreSQL closes its own connections. For a stand-in or Azurite, the proxy must
+    // refuse connections until the server is back.
+    boolean closesOwnConnections =
+        server == Trigger.Server.Source
+            || (server == Trigger.Server.Target && route == Route.PostgresToPostgres);
+    Runnable admit = closesOwnConnections ? () -> {} : requireNonNull(proxies.get(server)).refuse();
     switch (server) {
       case Source -> servers.source.crash();
       case Target -> servers.target.crash();
@@ -76,7 +76,7 @@ final class Stage implements AutoCloseable {
     admit.run();
   }
 
-  /** Staged files and database snapshots. */
+  /** The staged files and database snapshots that still exist. */
   List<String> leftovers() throws IOException {
     List<String> left = new ArrayList<>();
     if (container != null) {

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
  * Keeps a namespace's pods from the kubelet, and ends them as their workers would have. It sees
  * every change of a pod in order, so the peaks that it records are exact.
  */
-final class PretendWorkers implements AutoCloseable {
+final class FakeWorkers implements AutoCloseable {
   private static final String TALLY =
       "{\"tables\": %d, \"countedOnly\": 0, \"partitions\": 0, \"rows\": 0, \"rejectedRows\": 0, \"alteredValues\": 0}";
 
@@ -33,7 +33,7 @@ final class PretendWorkers implements AutoCloseable {
   /**
    * @param hasWork by a migration's name, whether its plan has a table to copy, under a holder
    */
-  PretendWorkers(Namespace namespace, Predicate<String> hasWork) {
+  FakeWorkers(Namespace namespace, Predicate<String> hasWork) {
     this.namespace = namespace;
     this.hasWork = hasWork;
     release =
