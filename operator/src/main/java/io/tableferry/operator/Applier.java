@@ -33,13 +33,17 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes the operator's writes. None of them touches the spec of a resource that users apply. */
+/**
+ * Makes the operator's writes to the API server. None changes the spec of a resource that users
+ * apply.
+ */
 final class Applier {
   private static final String MANAGER = "tableferry-operator";
   private static final Logger LOG = LoggerFactory.getLogger(Applier.class);
 
   /**
-   * A quota, an admission policy, a bad value or too large an object: the user has to hear of it.
+   * HTTP codes for a quota, an admission policy, a bad value or too large an object. These are
+   * shown in the status, since only the user can fix them.
    */
   private static final Set<Integer> REFUSALS = Set.of(400, 403, 413, 422);
 
@@ -61,9 +65,10 @@ final class Applier {
   }
 
   /**
-   * Applies the actions in order. Returns the API server's words if it refuses one.
+   * Applies the actions in order. If the API server refuses one, stops and returns its message.
    *
-   * @param deleting whether any failure counts as a refusal, so that a deletion's deadline runs
+   * @param deleting whether every failure counts as a refusal, so that a deletion still reaches its
+   *     deadline
    */
   Optional<String> applyAll(List<Action> actions, boolean deleting) {
     for (Action action : actions) {
@@ -75,40 +80,41 @@ final class Applier {
         if (!deleting && !refuses(e)) {
           throw e;
         }
-        return Optional.of(wordsOf(e));
+        return Optional.of(messageOf(e));
       }
     }
     return Optional.empty();
   }
 
-  /** Whether the request was certainly not carried out, and would fare the same again. */
+  /** Whether the API server certainly did not carry out the request, and would refuse it again. */
   static boolean refuses(KubernetesClientException e) {
     return REFUSALS.contains(e.getCode()) && e.getStatus() != null;
   }
 
-  static String wordsOf(KubernetesClientException e) {
+  static String messageOf(KubernetesClientException e) {
     return e.getStatus() == null
         ? "The API server did not answer."
         : String.valueOf(e.getStatus().getMessage());
   }
 
-  /** Returns whether to go on. */
+  /** Returns whether the remaining actions should be applied. */
   private boolean apply(Action action) {
     if (action instanceof Action.Create create) {
-      unlessOvertaken(() -> client.resource(create.child()).create());
+      unlessConflict(() -> client.resource(create.child()).create());
     } else if (action instanceof Action.Resize resize) {
       merge(resize.job(), Map.of("spec", Map.of("parallelism", resize.workers())));
     } else if (action instanceof Action.Delete delete) {
-      // In the foreground, so that a Job stays in sight until its last pod has gone.
+      // Foreground deletion keeps a Job visible until its last pod has gone.
       client
           .resource(delete.child())
           .withPropagationPolicy(DeletionPropagation.FOREGROUND)
           .delete();
     } else if (action instanceof Action.WriteStatus write) {
-      // No resource version: workers patch their own keys of this status all the time.
+      // No resource version is sent, because workers patch their own keys of this status all the
+      // time.
       applyStatus(new MigrationRun(), write.run(), null, write.status());
     } else if (action instanceof Action.Announce announce) {
-      announce(announce.migration(), announce.standing());
+      announce(announce.migration(), announce.phaseAndReason());
     } else if (action instanceof Action.SetFinalizer set) {
       return setFinalizer(set.migration(), set.present());
     }
@@ -138,10 +144,10 @@ final class Applier {
             .withPatchType(PatchType.JSON_MERGE)
             .withFieldManager(MANAGER)
             .build();
-    return unlessOvertaken(() -> client.resource(resource).patch(merge, Json.write(keys)));
+    return unlessConflict(() -> client.resource(resource).patch(merge, Json.write(keys)));
   }
 
-  /** Leaves the gates of others, such as a batch scheduler's, in place. */
+  /** Removes our scheduling gate from a pod. Other gates, such as a batch scheduler's, stay. */
   void liftGate(String namespace, String pod) {
     String patch =
         Json.write(
@@ -170,7 +176,9 @@ final class Applier {
     return applyStatus(blank, resource, resource.getMetadata().getResourceVersion(), status);
   }
 
-  /** Server-side apply drops the keys that we no longer set, and leaves the workers' alone. */
+  /**
+   * Server-side apply drops the keys that we no longer set, and keeps the keys that workers set.
+   */
   private <T, R extends CustomResource<?, T>> boolean applyStatus(
       R blank, R resource, @Nullable String version, T status) {
     blank.setMetadata(
@@ -186,19 +194,22 @@ final class Applier {
             .withFieldManager(MANAGER)
             .withForce(true)
             .build();
-    return unlessOvertaken(() -> client.resource(blank).subresource("status").patch(apply));
+    return unlessConflict(() -> client.resource(blank).subresource("status").patch(apply));
   }
 
-  void announce(TableMigration migration, PhaseAndReason standing) {
+  void announce(TableMigration migration, PhaseAndReason phaseAndReason) {
     ObjectMeta about = migration.getMetadata();
     boolean asPlanned =
-        standing.reason().equals(standing.phase().name())
-            || ORDINARY_WAITS.contains(standing.reason());
+        phaseAndReason.reason().equals(phaseAndReason.phase().name())
+            || ORDINARY_WAITS.contains(phaseAndReason.reason());
     String time = clock.instant().truncatedTo(ChronoUnit.SECONDS).toString();
     String line =
         "%s/%s %s: %s"
             .formatted(
-                about.getNamespace(), about.getName(), standing.reason(), standing.message());
+                about.getNamespace(),
+                about.getName(),
+                phaseAndReason.reason(),
+                phaseAndReason.message());
     if (asPlanned) {
       LOG.info("{}", line);
     } else {
@@ -218,8 +229,8 @@ final class Applier {
             .withUid(about.getUid())
             .endInvolvedObject()
             .withType(asPlanned ? "Normal" : "Warning")
-            .withReason(standing.reason())
-            .withMessage(standing.message())
+            .withReason(phaseAndReason.reason())
+            .withMessage(phaseAndReason.message())
             .withNewSource()
             .withComponent(MANAGER)
             .endSource()
@@ -239,9 +250,10 @@ final class Applier {
   }
 
   /**
-   * A write that finds its object made, changed or deleted meanwhile is followed by a watch event.
+   * Returns false if the object was created, changed or deleted meanwhile. That needs no retry,
+   * because a watch event will start another reconcile.
    */
-  private static boolean unlessOvertaken(Runnable write) {
+  private static boolean unlessConflict(Runnable write) {
     try {
       write.run();
       return true;

@@ -17,16 +17,18 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Migrations' children of one kind, without a list request, for which an API server may have to
- * read every such object of the namespace. The cache says which there are. Only the operator makes
- * them, so the cache can lack no others than those that were lately written to, and these are
- * fetched by name. A new operator lists afresh, and needs no notes of the last one's.
+ * Finds a migration's Jobs or runs without a list request, which can make the API server read every
+ * such object in the namespace.
+ *
+ * <p>The informer cache says which children exist. Only the operator creates them, so the cache can
+ * miss only those that the operator wrote recently. These are fetched by name. A restarted operator
+ * fills its cache anew, so it needs no record of earlier writes.
  */
 final class Children<R extends HasMetadata> {
   private final Supplier<Stream<R>> cache;
   private final Function<ResourceID, Optional<R>> server;
 
-  /** By migration, the children whose last write the cache is not known to show. */
+  /** For each migration, the names of children whose last write may not be in the cache yet. */
   private final Map<ResourceID, Set<String>> written = new ConcurrentHashMap<>();
 
   Children(Supplier<Stream<R>> cache, Function<ResourceID, Optional<R>> server) {
@@ -34,7 +36,7 @@ final class Children<R extends HasMetadata> {
     this.server = server;
   }
 
-  /** To be called before the request: one that fails may have been carried out all the same. */
+  /** Call this before sending the write: a request that fails may still have been carried out. */
   void noteWrite(TableMigration migration, HasMetadata child) {
     writtenFor(migration).add(child.getMetadata().getName());
   }
@@ -43,17 +45,17 @@ final class Children<R extends HasMetadata> {
     written.remove(ResourceID.fromResource(migration));
   }
 
-  /** May lag behind anyone's writes, our own too. */
+  /** The children as cached. Recent writes may be missing, even the operator's own. */
   List<R> cached(TableMigration migration) {
     return List.copyOf(cachedByName(migration).values());
   }
 
-  /** Shows all of our own writes. */
+  /** The children, including every write that the operator has made. */
   List<R> withOwnWrites(TableMigration migration) {
     return refresh(migration, cachedByName(migration), Set.copyOf(writtenFor(migration)));
   }
 
-  /** Shows everyone's writes. */
+  /** The children as the API server has them now, including the workers' writes. */
   List<R> current(TableMigration migration) {
     Map<String, R> cached = cachedByName(migration);
     return refresh(
@@ -76,7 +78,8 @@ final class Children<R extends HasMetadata> {
 
   private Map<String, R> cachedByName(TableMigration migration) {
     Map<String, R> byName = new TreeMap<>();
-    // Not by an index, from which a child is missing for a moment while it is updated.
+    // An informer index is not used, because a child is missing from it for a moment during an
+    // update.
     cache
         .get()
         .filter(child -> belongs(child, migration))

@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Elects one replica. The SDK's own election is not used, since it keeps a stopped leader's lease
- * until it expires, and has standbys fill caches.
+ * Elects one operator replica as leader. The SDK's election is not used: it keeps a stopped
+ * leader's lease until it expires, and makes standby replicas fill their caches.
  */
 final class Leadership {
   /** EX_TEMPFAIL, which tells this exit from a crash. */
@@ -35,7 +35,8 @@ final class Leadership {
   Leadership(Settings.Lease lease) {
     holder = lease.holder();
     Duration term = Duration.ofSeconds(lease.seconds());
-    // No request is retried or takes long, so that a leader who is cut off exits within its term.
+    // Requests are short and not retried, so that a leader that is cut off exits before its lease
+    // expires.
     KubernetesClient client =
         new KubernetesClientBuilder()
             .withConfig(
@@ -61,7 +62,10 @@ final class Leadership {
             .build();
   }
 
-  /** Runs this once elected, on a thread of its own, since renewals must go on meanwhile. */
+  /**
+   * Starts the election. Once elected, runs {@code lead} on another thread, since this one must
+   * keep renewing the lease.
+   */
   void seek(Runnable lead) {
     var unused = elected.thenRunAsync(lead);
     election = elector.start();
@@ -91,7 +95,10 @@ final class Leadership {
     }
   }
 
-  /** An orderly shutdown would let reconciles finish, beside those of the next leader. */
+  /**
+   * Halts at once. An orderly shutdown would let reconciles finish while the next leader is already
+   * working.
+   */
   private void lost() {
     if (!resigned) {
       LOG.error("Lost the lease; exiting");

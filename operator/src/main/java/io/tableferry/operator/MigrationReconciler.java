@@ -34,10 +34,11 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Observes, decides, applies, and writes status once. It drives a migration's runs too, so that
- * stopping one and starting the next cannot race. It is not generation-aware, because a retry is
- * asked for by annotation, and it hears of all events, because only some migrations have a
- * finalizer.
+ * Reconciles a TableMigration: observes, decides, applies, and writes the status once. It also
+ * drives the migration's runs, so that stopping one run and starting the next cannot race.
+ *
+ * <p>It ignores generations, because a retry is requested by an annotation. It receives deletion
+ * events too, because only some migrations have a finalizer.
  */
 @ControllerConfiguration(
     name = "migrations",
@@ -48,26 +49,29 @@ import org.jspecify.annotations.Nullable;
 public final class MigrationReconciler implements Reconciler<TableMigration> {
   private static final Duration AFTER_REFUSAL = Duration.ofSeconds(30);
 
-  /** No watch tells of a namespace's deletion, which an unfinished Job can hold up. */
+  /**
+   * How often to poll while a Job is unfinished. Such a Job can block the deletion of its
+   * namespace, and no watch reports that deletion.
+   */
   private static final Duration WHILE_UNFINISHED = Duration.ofSeconds(30);
 
   private static final Duration UNTIL_CACHED = Duration.ofSeconds(1);
 
   private final Applier applier;
-  private final PodAdmitter gatekeeper;
+  private final PodAdmitter admitter;
   private final Overview overview;
   private final Jobs jobs;
   private final Clock clock;
   private @Nullable Observer observer;
   private @Nullable Recreations recreations;
 
-  /** By migration, the resource version that the last reconcile's status has replaced. */
+  /** For each migration, the resource version that our last status write made out of date. */
   private final Map<ResourceID, String> replaced = new ConcurrentHashMap<>();
 
   MigrationReconciler(
-      Applier applier, PodAdmitter gatekeeper, Overview overview, Jobs jobs, Clock clock) {
+      Applier applier, PodAdmitter admitter, Overview overview, Jobs jobs, Clock clock) {
     this.applier = applier;
-    this.gatekeeper = gatekeeper;
+    this.admitter = admitter;
     this.overview = overview;
     this.jobs = jobs;
     this.clock = clock;
@@ -76,7 +80,7 @@ public final class MigrationReconciler implements Reconciler<TableMigration> {
   @Override
   public List<EventSource<?, TableMigration>> prepareEventSources(
       EventSourceContext<TableMigration> context) {
-    observer = new Observer(context, gatekeeper);
+    observer = new Observer(context, admitter);
     overview.showMigrations(context.getPrimaryCache(), observer.sources());
     recreations = new Recreations(context.getPrimaryCache());
     List<EventSource<?, TableMigration>> sources = new ArrayList<>(observer.sources());
@@ -103,21 +107,21 @@ public final class MigrationReconciler implements Reconciler<TableMigration> {
       return next.rescheduleAfter(Overview.UNTIL_COMPLETE);
     }
     if (migration.getMetadata().getResourceVersion().equals(outdated)) {
-      return next.rescheduleAfter(UNTIL_CACHED); // a status made from this one would be refused
+      return next.rescheduleAfter(UNTIL_CACHED); // the cache lacks our last write
     }
-    // Most events change nothing, and cost no request.
-    Observed seen = requireNonNull(observer).glance(migration, clock.instant());
+    // Decide from the caches first. Most events change nothing, and then cost no request.
+    Observed seen = requireNonNull(observer).observeCached(migration, clock.instant());
     Decision decision = MigrationDecider.decide(seen, jobs);
     Duration lookAgain = decision.lookAgain();
     if (!decision.actions().isEmpty()
         || !decision.status().equals(migration.getStatus())
-        || gatekeeper.refusalOf(seen.pods()).isPresent()) {
+        || admitter.refusalOf(seen.pods()).isPresent()) {
       seen = observer.observe(migration, clock.instant());
       lookAgain = act(seen);
     }
     if (seen.runtime() == null && !seen.pods().stream().allMatch(Pods::ended)) {
-      // A run outlives its runtime, whose reconciler would have admitted these pods.
-      gatekeeper.admit(migration.getMetadata().getNamespace(), migration.getSpec().runtime(), null);
+      // The runtime was deleted, so its reconciler no longer admits this run's pods.
+      admitter.admit(migration.getMetadata().getNamespace(), migration.getSpec().runtime(), null);
       lookAgain = RuntimeReconciler.WHILE_GATED;
     }
     if (!seen.jobs().stream().allMatch(Jobs::ended)) {
@@ -127,7 +131,7 @@ public final class MigrationReconciler implements Reconciler<TableMigration> {
     return lookAgain == null ? next : next.rescheduleAfter(lookAgain);
   }
 
-  /** Returns when to look again. */
+  /** Decides, applies and writes the status. Returns when to reconcile again, if ever. */
   private @Nullable Duration act(Observed seen) {
     TableMigration migration = seen.migration();
     Decision decision = MigrationDecider.decide(seen, jobs);
@@ -137,7 +141,7 @@ public final class MigrationReconciler implements Reconciler<TableMigration> {
             .applyAll(decision.actions(), migration.isMarkedForDeletion())
             .or(
                 () ->
-                    gatekeeper
+                    admitter
                         .refusalOf(seen.pods())
                         .filter(
                             cause ->

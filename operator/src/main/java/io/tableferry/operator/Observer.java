@@ -39,17 +39,17 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Watches all that bears on migrations, and gathers it for one of them. */
+/** Watches the resources that affect migrations, and collects those of one migration. */
 final class Observer {
   static final long PAGE = 500;
 
-  /** How long all migrations of a namespace share one answer as to whether it is being deleted. */
+  /** How long the answer to "is this namespace being deleted?" is cached. */
   private static final Duration NAMESPACE_MEMORY = Duration.ofSeconds(5);
 
   private static final String BY_UID = "uid";
 
   private final KubernetesClient client;
-  private final PodAdmitter gatekeeper;
+  private final PodAdmitter admitter;
   private final InformerEventSource<IntegrationRuntime, TableMigration> runtimes;
   private final InformerEventSource<MigrationRun, TableMigration> runs;
   private final InformerEventSource<Job, TableMigration> jobs;
@@ -62,8 +62,8 @@ final class Observer {
           .expireAfterWrite(NAMESPACE_MEMORY)
           .build(CacheLoader.from(this::ending));
 
-  Observer(EventSourceContext<TableMigration> context, PodAdmitter gatekeeper) {
-    this.gatekeeper = gatekeeper;
+  Observer(EventSourceContext<TableMigration> context, PodAdmitter admitter) {
+    this.admitter = admitter;
     client = context.getClient();
     runtimes =
         new InformerEventSource<>(
@@ -81,11 +81,11 @@ final class Observer {
                                         .equals(runtime.getMetadata().getName()))
                             .map(ResourceID::fromResource)
                             .collect(Collectors.toSet()))
-                // With this, the SDK keeps no index that would miss migrations made after their
-                // runtime.
+                // Without this mapper the SDK keeps an index, which misses migrations created after
+                // their runtime.
                 .withPrimaryToSecondaryMapper(
                     (TableMigration migration) -> Set.of(runtimeOf(migration)))
-                // Its status changes with every pod, and is nothing to a migration.
+                // A runtime's status changes with every pod, and does not affect migrations.
                 .withOnUpdateFilter((now, before) -> !now.getSpec().equals(before.getSpec()))
                 .build(),
             context);
@@ -113,15 +113,20 @@ final class Observer {
     return List.of(runtimes, runs, jobs, pods, warnings);
   }
 
-  /** From the caches, which may lag: good for finding that there is nothing to do, and no more. */
-  Observed glance(TableMigration migration, Instant now) {
+  /**
+   * Observes from the caches, which may be out of date. Use it only to find that there is nothing
+   * to do.
+   */
+  Observed observeCached(TableMigration migration, Instant now) {
     return gather(migration, ownJobs.cached(migration), ownRuns.cached(migration), now);
   }
 
   /**
-   * Fit to act on. A view that lagged behind our own writes would start a step twice, miss a Job
-   * that has to stop, or undo a stall. Jobs are read first: a worker reports before it exits, so
-   * the run then holds the report of every Job that is seen to be complete.
+   * Observes accurately enough to act on. A view without our own recent writes would start a step
+   * twice, miss a Job that must stop, or undo a stall.
+   *
+   * <p>Jobs are read before runs. A worker reports to its run before it exits, so the run then has
+   * the report of every Job that was seen complete.
    */
   Observed observe(TableMigration migration, Instant now) {
     List<Job> itsJobs = ownJobs.withOwnWrites(migration);
@@ -130,7 +135,7 @@ final class Observer {
     return gather(migration, itsJobs, itsRuns, now);
   }
 
-  /** Must be told of actions before they are applied. */
+  /** Notes the children that these actions will write. Call it before applying them. */
   void expect(TableMigration migration, List<Action> actions) {
     for (HasMetadata child : actions.stream().flatMap(Observer::childOf).toList()) {
       if (child instanceof Job) {
@@ -177,7 +182,7 @@ final class Observer {
         runtimes.get(runtimeOf(migration)).map(IntegrationRuntime::getSpec).orElse(null);
     Verdict admission =
         itsPods.stream().anyMatch(pod -> Pods.inPhase(pod, "Pending"))
-            ? gatekeeper.look(namespace, migration.getSpec().runtime(), runtime)
+            ? admitter.look(namespace, migration.getSpec().runtime(), runtime)
             : Verdict.NONE;
     boolean atRest =
         migration.getStatus().phase() == Phase.Succeeded
@@ -199,7 +204,10 @@ final class Observer {
     return warnings.byIndex(BY_UID, child.getMetadata().getUid());
   }
 
-  /** Kubernetes deletes a namespace's pods first, so a migration does not show it by itself. */
+  /**
+   * Whether the namespace is being deleted. Kubernetes deletes a namespace's pods first, so the
+   * migration itself does not show that yet.
+   */
   private boolean ending(String namespace) {
     try {
       Namespace found = client.namespaces().withName(namespace).get();
@@ -212,7 +220,10 @@ final class Observer {
     }
   }
 
-  /** A large copy leaves thousands of ended pods in the cache. Only their status is read. */
+  /**
+   * Drops the spec of an ended pod to save memory. A large copy leaves thousands of ended pods in
+   * the cache, and only their status is read.
+   */
   private static boolean slim(Pod pod) {
     if (Pods.ended(pod)) {
       pod.setSpec(new PodSpec());
@@ -243,7 +254,10 @@ final class Observer {
         : Set.of(new ResourceID(name, child.getMetadata().getNamespace()));
   }
 
-  /** If the pod or Job is not cached yet, its own arrival sets off the reconcile. */
+  /**
+   * The migration that a Warning event is about. If the pod or Job is not cached yet, its arrival
+   * starts the reconcile instead.
+   */
   private Set<ResourceID> migrationWarnedBy(Event event) {
     InformerEventSource<? extends HasMetadata, TableMigration> cache =
         "Job".equals(event.getInvolvedObject().getKind()) ? jobs : pods;

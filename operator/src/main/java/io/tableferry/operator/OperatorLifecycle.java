@@ -30,7 +30,10 @@ import org.slf4j.LoggerFactory;
 final class OperatorLifecycle implements HealthCheck {
   private static final Logger LOG = LoggerFactory.getLogger(OperatorLifecycle.class);
 
-  /** An API server's own limit. To give up sooner and ask again only adds to a busy one's load. */
+  /**
+   * The API server's own limit. Giving up sooner and asking again would only add load to a busy
+   * server.
+   */
   private static final int REQUEST_TIMEOUT_MILLIS = 60_000;
 
   private final Settings settings;
@@ -101,7 +104,7 @@ final class OperatorLifecycle implements HealthCheck {
     }
   }
 
-  /** The lease is given up last, so that the next leader never works beside this one. */
+  /** The lease is released last, so that two leaders never work at once. */
   synchronized void stop(@Observes ShutdownEvent event) {
     stopped = true;
     if (operator != null) {
@@ -112,7 +115,7 @@ final class OperatorLifecycle implements HealthCheck {
     }
   }
 
-  /** A standby is ready, or a rolling update would wait for it for ever. */
+  /** A standby replica reports ready. Otherwise a rolling update would wait for it for ever. */
   @Override
   public HealthCheckResponse call() {
     Operator leading = operator;

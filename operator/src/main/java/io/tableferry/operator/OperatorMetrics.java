@@ -30,8 +30,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shows the statuses to Prometheus. Gauges are read from the caches at each scrape, so a resource's
- * series end with it. No label names a table or a run, or holds a message.
+ * Exports the resources' status as Prometheus metrics. Gauges are read from the caches at each
+ * scrape, so a deleted resource's series disappear. No label holds a table, a run or a message.
  */
 final class OperatorMetrics implements Metrics {
   static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
@@ -81,7 +81,7 @@ final class OperatorMetrics implements Metrics {
     ofProgress("partitions_copied", "Partitions copied.", progress -> done(progress.partitions()));
     ofSync(
         "lag_seconds",
-        "How far a sync's flowing tables are behind the source.",
+        "How far a sync's tables are behind the source.",
         sync -> Optional.ofNullable(sync.lagSeconds()));
     ofSync(
         "last_applied_timestamp_seconds",
@@ -228,7 +228,7 @@ final class OperatorMetrics implements Metrics {
                 condition.type().equals(Condition.READY) && condition.status().equals("True"));
   }
 
-  /** Status has these counts as "9/12", for kubectl's columns. */
+  /** The status holds these counts as text such as "9/12", for kubectl's columns. */
   private static long done(String fraction) {
     return Long.parseLong(fraction.substring(0, fraction.indexOf('/')));
   }

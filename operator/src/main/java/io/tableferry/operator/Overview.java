@@ -12,8 +12,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The resources as the operator's caches have them, which callers must not change. There are none
- * until all watches have started.
+ * All migrations and runtimes, from the operator's caches. Callers must not change them. The lists
+ * are empty until all watches have started.
  */
 public final class Overview {
   static final Duration UNTIL_COMPLETE = Duration.ofMillis(500);
@@ -37,8 +37,8 @@ public final class Overview {
   }
 
   /**
-   * The reconcilers start side by side, and each reads the other's caches. A reconciler's own
-   * resources are listed before its other watches start.
+   * Whether all watches have started. The two reconcilers start in parallel, and each reads the
+   * other's caches. The SDK lists a reconciler's own resources before it starts the other watches.
    */
   boolean complete() {
     return migrations != null

@@ -28,13 +28,16 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Watches the pods that have not ended, and lifts the gates of those that admission chooses. */
+/**
+ * Watches unfinished worker pods, and removes the scheduling gate from those that {@link Admission}
+ * chooses.
+ */
 final class PodAdmitter {
   private final Applier applier;
   private final Overview overview;
   private final Clock clock;
 
-  private final Map<ResourceID, UngatedPods> lifts = new HashMap<>();
+  private final Map<ResourceID, UngatedPods> ungatedByRuntime = new HashMap<>();
   private @Nullable Watches watches;
 
   private record Watches(
@@ -51,7 +54,7 @@ final class PodAdmitter {
     Watches started =
         new Watches(
             new InformerEventSource<>(
-                ticketed(Pod.class, "live-pods", Gates.RUNTIME)
+                ofRuntime(Pod.class, "live-pods", Gates.RUNTIME)
                     .withFieldSelector(
                         new FieldSelectorBuilder()
                             .withoutField("status.phase", "Succeeded")
@@ -60,31 +63,31 @@ final class PodAdmitter {
                     .build(),
                 context),
             new InformerEventSource<>(
-                ticketed(Job.class, "holders", Names.STEP + "=hold").build(), context));
+                ofRuntime(Job.class, "holders", Names.STEP + "=hold").build(), context));
     watches = started;
     return List.of(started.pods(), started.holders());
   }
 
-  /** A watch of children that sets off their runtime's reconcile. */
-  static <R extends HasMetadata> InformerEventSourceConfiguration.Builder<R> ticketed(
+  /** Configures a watch of Jobs or pods, whose changes start a reconcile of their runtime. */
+  static <R extends HasMetadata> InformerEventSourceConfiguration.Builder<R> ofRuntime(
       Class<R> kind, String name, String labels) {
     return InformerEventSourceConfiguration.from(kind, IntegrationRuntime.class)
         .withName(name)
         .withLabelSelector(labels)
-        // A list in pages is never served from an API server's stale cache.
+        // A paged list is never served from the API server's cache, which may be out of date.
         .withInformerListLimit(Observer.PAGE)
         .withSecondaryToPrimaryMapper(
             (R child) ->
-                Gates.ticketOf(child)
+                Gates.resourcesOf(child)
                     .map(
-                        ticket ->
+                        resources ->
                             Set.of(
                                 new ResourceID(
-                                    ticket.runtime(), child.getMetadata().getNamespace())))
+                                    resources.runtime(), child.getMetadata().getNamespace())))
                     .orElse(Set.of()));
   }
 
-  /** How the queue stands, without admitting anything. */
+  /** What admission would decide now. No pod is admitted. */
   synchronized Verdict look(
       String namespace, String name, @Nullable IntegrationRuntimeSpec runtime) {
     return judge(namespace, name, runtime);
@@ -94,36 +97,39 @@ final class PodAdmitter {
       String namespace, String name, @Nullable IntegrationRuntimeSpec runtime) {
     Verdict verdict = judge(namespace, name, runtime);
     ResourceID id = new ResourceID(name, namespace);
-    UngatedPods itsLifts = lifts.computeIfAbsent(id, key -> new UngatedPods());
-    itsLifts.lift(verdict.admitted(), pod -> applier.liftGate(namespace, pod), clock.instant());
-    if (itsLifts.isEmpty()) {
-      lifts.remove(id);
+    UngatedPods ungated = ungatedByRuntime.computeIfAbsent(id, key -> new UngatedPods());
+    ungated.lift(verdict.admitted(), pod -> applier.liftGate(namespace, pod), clock.instant());
+    if (ungated.isEmpty()) {
+      ungatedByRuntime.remove(id);
     }
     return verdict;
   }
 
-  /** Why the gate of one of these pods could not be lifted. */
+  /** The API server's message, if it refused to remove the gate of one of these pods. */
   synchronized Optional<String> refusalOf(List<Pod> pods) {
     return pods.stream()
         .filter(Gates::holdsBack)
         .flatMap(
             pod ->
-                Gates.ticketOf(pod)
+                Gates.resourcesOf(pod)
                     .map(
-                        ticket ->
-                            lifts.get(
-                                new ResourceID(ticket.runtime(), pod.getMetadata().getNamespace())))
-                    .flatMap(itsLifts -> itsLifts.refusalOf(pod.getMetadata().getName()))
+                        resources ->
+                            ungatedByRuntime.get(
+                                new ResourceID(
+                                    resources.runtime(), pod.getMetadata().getNamespace())))
+                    .flatMap(ungated -> ungated.refusalOf(pod.getMetadata().getName()))
                     .stream())
         .findFirst();
   }
 
   private Verdict judge(String namespace, String name, @Nullable IntegrationRuntimeSpec runtime) {
     Watches cached = requireNonNull(watches);
-    // Not by an index, from which a pod is missing for a moment while it is updated.
+    // An informer index is not used, because a pod is missing from it for a moment during an
+    // update.
     List<Pod> pods = cached.pods().list(namespace).toList();
-    UngatedPods itsLifts = lifts.getOrDefault(new ResourceID(name, namespace), new UngatedPods());
-    itsLifts.keepOnly(
+    UngatedPods ungated =
+        ungatedByRuntime.getOrDefault(new ResourceID(name, namespace), new UngatedPods());
+    ungated.keepOnly(
         pods.stream()
             .filter(Gates::holdsBack)
             .map(pod -> pod.getMetadata().getName())
@@ -136,13 +142,13 @@ final class PodAdmitter {
             overview.migrations(),
             cached.holders().list(namespace).toList(),
             pods.stream()
-                .filter(pod -> !itsLifts.sitsOut(pod.getMetadata().getName(), now))
+                .filter(pod -> !ungated.isSkipped(pod.getMetadata().getName(), now))
                 .toList(),
-            itsLifts.admitted(),
+            ungated.admitted(),
             now));
   }
 
-  /** Whether a pod of the namespace is still behind its gate. */
+  /** Whether any pod in the namespace still has our scheduling gate. */
   boolean anyGated(String namespace) {
     return requireNonNull(watches).pods().list(namespace).anyMatch(Gates::holdsBack);
   }

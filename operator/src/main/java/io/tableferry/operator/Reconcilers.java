@@ -13,10 +13,10 @@ final class Reconcilers {
   Reconcilers(KubernetesClient client, Jobs jobs, Clock clock) {
     Applier applier = new Applier(client, clock);
 
-    PodAdmitter gatekeeper = new PodAdmitter(applier, overview, clock);
-    migrations = new MigrationReconciler(applier, gatekeeper, overview, jobs, clock);
+    PodAdmitter admitter = new PodAdmitter(applier, overview, clock);
+    migrations = new MigrationReconciler(applier, admitter, overview, jobs, clock);
     runtimes =
-        new RuntimeReconciler(applier, gatekeeper, overview, migrations::warningsOf, jobs, clock);
+        new RuntimeReconciler(applier, admitter, overview, migrations::warningsOf, jobs, clock);
   }
 
   MigrationReconciler migrations() {

@@ -11,11 +11,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Tells of a migration that was made again just after its deletion. Once the SDK has reconciled a
- * deletion, it forgets all that it has heard of that name, a new resource too.
+ * Starts a reconcile for a migration that was created again just after its deletion. After the SDK
+ * has reconciled a deletion, it drops all pending events for that name, even those of a new
+ * resource.
  */
 final class Recreations extends AbstractEventSource<Void, TableMigration> {
-  /** The SDK forgets as soon as the reconcile returns. */
+  /** The SDK drops the events as soon as the reconcile returns, so a short delay is enough. */
   private static final long SECONDS_LATER = 2;
 
   private final IndexedResourceCache<TableMigration> migrations;

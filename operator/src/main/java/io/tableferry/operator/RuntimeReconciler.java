@@ -39,18 +39,24 @@ import org.jspecify.annotations.Nullable;
 @RateLimited(maxReconciliations = 2, within = 300, unit = TimeUnit.MILLISECONDS)
 @GradualRetry(maxAttempts = -1, maxInterval = 10_000)
 public final class RuntimeReconciler implements Reconciler<IntegrationRuntime> {
-  /** No pod changes when a migration's parallelism is raised, or a partner becomes overdue. */
+  /**
+   * How often to poll while pods are gated. No pod event follows when a migration's parallelism is
+   * raised, or when a pod has waited too long for its holder or copier.
+   */
   static final Duration WHILE_GATED = Duration.ofSeconds(3);
 
   private static final Duration AFTER_REFUSAL = Duration.ofSeconds(10);
 
-  /** The counts in a status change with every pod, and are written no more often than this. */
+  /**
+   * The least time between two status writes that change only the counts, which change with every
+   * pod.
+   */
   private static final Duration BETWEEN_COUNTS = Duration.ofSeconds(2);
 
   private static final String PROBES = Names.STEP + "=probe";
 
   private final Applier applier;
-  private final PodAdmitter gatekeeper;
+  private final PodAdmitter admitter;
   private final Overview overview;
   private final Function<HasMetadata, List<Event>> warnings;
   private final Jobs jobs;
@@ -66,13 +72,13 @@ public final class RuntimeReconciler implements Reconciler<IntegrationRuntime> {
 
   RuntimeReconciler(
       Applier applier,
-      PodAdmitter gatekeeper,
+      PodAdmitter admitter,
       Overview overview,
       Function<HasMetadata, List<Event>> warnings,
       Jobs jobs,
       Clock clock) {
     this.applier = applier;
-    this.gatekeeper = gatekeeper;
+    this.admitter = admitter;
     this.overview = overview;
     this.warnings = warnings;
     this.jobs = jobs;
@@ -84,11 +90,11 @@ public final class RuntimeReconciler implements Reconciler<IntegrationRuntime> {
       EventSourceContext<IntegrationRuntime> context) {
     probeJobs =
         new InformerEventSource<>(
-            PodAdmitter.ticketed(Job.class, "probe-jobs", PROBES).build(), context);
+            PodAdmitter.ofRuntime(Job.class, "probe-jobs", PROBES).build(), context);
     probePods =
         new InformerEventSource<>(
-            PodAdmitter.ticketed(Pod.class, "probe-pods", PROBES).build(), context);
-    List<EventSource<?, IntegrationRuntime>> sources = new ArrayList<>(gatekeeper.watch(context));
+            PodAdmitter.ofRuntime(Pod.class, "probe-pods", PROBES).build(), context);
+    List<EventSource<?, IntegrationRuntime>> sources = new ArrayList<>(admitter.watch(context));
     sources.add(probeJobs);
     sources.add(probePods);
     overview.showRuntimes(context.getPrimaryCache(), sources);
@@ -105,11 +111,10 @@ public final class RuntimeReconciler implements Reconciler<IntegrationRuntime> {
     String namespace = runtime.getMetadata().getNamespace();
     RuntimeDecider.Seen seen =
         observe(
-            runtime,
-            gatekeeper.admit(namespace, runtime.getMetadata().getName(), runtime.getSpec()));
+            runtime, admitter.admit(namespace, runtime.getMetadata().getName(), runtime.getSpec()));
     RuntimeDecider.Outcome outcome = RuntimeDecider.decide(seen, jobs);
     Optional<String> refusal =
-        applier.applyAll(outcome.actions(), false).or(() -> gatekeeper.refusalOf(seen.pods()));
+        applier.applyAll(outcome.actions(), false).or(() -> admitter.refusalOf(seen.pods()));
     IntegrationRuntimeStatus status =
         refusal
             .map(cause -> RuntimeDecider.refused(seen, outcome.status(), cause))
@@ -126,7 +131,7 @@ public final class RuntimeReconciler implements Reconciler<IntegrationRuntime> {
       latelyWritten.add(uid);
     }
     Duration lookAgain =
-        gatekeeper.anyGated(namespace)
+        admitter.anyGated(namespace)
             ? WHILE_GATED
             : refusal.isPresent() ? AFTER_REFUSAL : outcome.lookAgain();
 

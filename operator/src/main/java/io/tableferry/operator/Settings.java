@@ -6,7 +6,10 @@ import io.smallrye.config.WithName;
 import java.util.Optional;
 import java.util.Set;
 
-/** The operator's environment: {@code worker.image} is TABLEFERRY_WORKER_IMAGE, and so on. */
+/**
+ * The operator's settings, from environment variables: {@code worker.image} is
+ * TABLEFERRY_WORKER_IMAGE, and so on.
+ */
 @ConfigMapping(prefix = "tableferry")
 public interface Settings {
   @WithName("worker.image")
@@ -15,12 +18,12 @@ public interface Settings {
   /** The namespaces to watch, if not all. */
   Optional<Set<String>> namespaces();
 
-  /** Of the operator and its workers. */
+  /** The log format of the operator and its workers. */
   @WithName("log.format")
   @WithDefault("text")
   LogFormat logFormat();
 
-  /** Without one there is no election, and only one replica may run. */
+  /** Without a lease there is no leader election, and only one replica may run. */
   Optional<Lease> lease();
 
   enum LogFormat {
@@ -32,7 +35,10 @@ public interface Settings {
   interface Lease {
     String name();
 
-    /** The pod's name, so that a restarted container need not wait for its own lease to expire. */
+    /**
+     * The holder's identity. It is the pod's name, so that a restarted container need not wait for
+     * its own lease to expire.
+     */
     String holder();
 
     int seconds();

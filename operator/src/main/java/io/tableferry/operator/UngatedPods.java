@@ -14,12 +14,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What became of lifting one runtime's gates, for pods that the cache still shows as gated. A new
- * operator lists the pods afresh, and needs none of this.
+ * Remembers which pods of one runtime we have ungated, or tried to, while the cache still shows
+ * them as gated. A restarted operator lists the pods anew, so it needs none of this.
  */
 final class UngatedPods {
-  /** How long a pod whose gate was refused leaves its turn to others. */
-  static final Duration SIT_OUT = Duration.ofMinutes(1);
+  /** How long a pod is skipped after the API server has refused to remove its gate. */
+  static final Duration SKIP_TIME = Duration.ofMinutes(1);
 
   private static final Logger LOG = LoggerFactory.getLogger(UngatedPods.class);
 
@@ -29,11 +29,11 @@ final class UngatedPods {
   private final Map<String, Refusal> refusals = new HashMap<>();
 
   /**
-   * Lifts these gates, and those whose last request had no clear answer. Never throws for one pod's
-   * sake.
+   * Removes the gates of these pods, and retries those whose last request had no clear answer. A
+   * failure for one pod is logged, not thrown.
    */
   void lift(List<String> pods, Consumer<String> liftGate, Instant now) {
-    // Noted first: a request that fails may have been carried out all the same.
+    // Count the pods as admitted first: a request that fails may still have been carried out.
     pods.forEach(pod -> confirmed.put(pod, false));
     for (String pod :
         confirmed.entrySet().stream()
@@ -45,11 +45,12 @@ final class UngatedPods {
         confirmed.put(pod, true);
         refusals.remove(pod);
       } catch (KubernetesClientException e) {
-        LOG.warn("Could not admit pod {}: {}", pod, Applier.wordsOf(e));
-        // After an unclear answer the gate may be open already, whatever a later one says.
+        LOG.warn("Could not admit pod {}: {}", pod, Applier.messageOf(e));
+        // Only the refusal of a first try counts. After an unclear answer the gate may be gone
+        // already.
         if (Applier.refuses(e) && pods.contains(pod)) {
           confirmed.remove(pod);
-          refusals.put(pod, new Refusal(Applier.wordsOf(e), now.plus(SIT_OUT)));
+          refusals.put(pod, new Refusal(Applier.messageOf(e), now.plus(SKIP_TIME)));
         }
       }
     }
@@ -60,7 +61,7 @@ final class UngatedPods {
     return Set.copyOf(confirmed.keySet());
   }
 
-  boolean sitsOut(String pod, Instant now) {
+  boolean isSkipped(String pod, Instant now) {
     Refusal refusal = refusals.get(pod);
     return refusal != null && now.isBefore(refusal.until());
   }

@@ -1,4 +1,7 @@
-/** The operator's edge: it watches the cluster, asks for a decision, and applies it. */
+/**
+ * The part of the operator that talks to Kubernetes: it watches the cluster, asks for a decision,
+ * and applies it.
+ */
 @NullMarked
 package io.tableferry.operator;
 

@@ -11,24 +11,25 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class UngatedPodsTest {
-  private final UngatedPods lifts = new UngatedPods();
+  private final UngatedPods ungatedByRuntime = new UngatedPods();
   private final List<String> lifted = new ArrayList<>();
 
   @Test
   void aRefusedPodSitsOutAnUnansweredOneKeepsItsPlaceAndNeitherHoldsUpTheNext() {
-    lifts.lift(List.of("refused", "unanswered", "next"), this::liftGate, Instant.EPOCH);
+    ungatedByRuntime.lift(List.of("refused", "unanswered", "next"), this::liftGate, Instant.EPOCH);
 
     assertThat(lifted).containsExactly("next");
-    assertThat(lifts.admitted()).containsExactlyInAnyOrder("unanswered", "next");
-    assertThat(lifts.refusalOf("refused")).contains("a policy says no");
-    assertThat(lifts.sitsOut("refused", Instant.EPOCH)).isTrue();
-    assertThat(lifts.sitsOut("refused", Instant.EPOCH.plus(UngatedPods.SIT_OUT))).isFalse();
+    assertThat(ungatedByRuntime.admitted()).containsExactlyInAnyOrder("unanswered", "next");
+    assertThat(ungatedByRuntime.refusalOf("refused")).contains("a policy says no");
+    assertThat(ungatedByRuntime.isSkipped("refused", Instant.EPOCH)).isTrue();
+    assertThat(ungatedByRuntime.isSkipped("refused", Instant.EPOCH.plus(UngatedPods.SKIP_TIME)))
+        .isFalse();
 
-    lifts.lift(List.of(), lifted::add, Instant.EPOCH);
+    ungatedByRuntime.lift(List.of(), lifted::add, Instant.EPOCH);
     assertThat(lifted).containsExactly("next", "unanswered");
 
-    lifts.keepOnly(Set.of());
-    assertThat(lifts.isEmpty()).isTrue();
+    ungatedByRuntime.keepOnly(Set.of());
+    assertThat(ungatedByRuntime.isEmpty()).isTrue();
   }
 
   private void liftGate(String pod) {

@@ -18,34 +18,39 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A pure function from a runtime's pods to those that may start. It never stops one.
+ * Chooses which of a runtime's waiting pods may start. It is a pure function, and never stops a
+ * pod.
  *
- * <p>The next turn goes to the migration with the fewest pods, and among equals to the pod that has
- * waited longest. A pod that does not fit keeps later ones from what it lacks, so small needs
- * cannot starve large ones.
+ * <p>The next turn goes to the migration with the fewest pods, and then to the pod that has waited
+ * longest. If a pod does not fit, later pods cannot take the capacity that it lacks, so small
+ * requests cannot starve large ones.
  *
- * <p>Only a holder waits for another pod. It is admitted with a copier, and keeps a seat for one
- * for as long as it runs. So all that runs can finish, and there is no deadlock.
+ * <p>A holder, which keeps a snapshot open for copiers, is the only pod that waits for another pod.
+ * It is admitted together with a copier, and reserves capacity for one copier while it runs. So
+ * every running pod can finish, and there is no deadlock.
  *
- * <p>A continuous sync never finishes. One joins others only if together they leave room for a load
- * of any of them, so that plans, added tables and clean-ups still get their turns. What cannot fit
- * beside them holds nobody up.
+ * <p>A continuous sync never finishes. It is admitted only if all syncs together leave room for a
+ * load of any one of them, so that plans, added tables and clean-ups can still run. A pod that can
+ * never fit beside the syncs does not block other pods.
  */
 public final class Admission {
-  /** A holder or copier goes alone if the other has no pod by then, as under a full quota. */
-  static final Duration PARTNER_PATIENCE = Duration.ofMinutes(1);
+  /**
+   * How long a holder waits for its copier's pod, or a copier for its holder's, before it starts
+   * alone. A full quota can keep the other pod from being created.
+   */
+  static final Duration PARTNER_TIMEOUT = Duration.ofMinutes(1);
 
   private static final Comparator<PodClaim> OLDEST_FIRST =
       Comparator.comparing(PodClaim::since).thenComparing(PodClaim::pod);
 
-  /** Pods of one owner that start together, and what must be free for that. */
+  /** Pods of one migration that must start together, and the capacity that they need. */
   private record Request(List<PodClaim> claims, Amounts need, boolean urgent) {
     PodClaim last() {
       return claims.get(claims.size() - 1);
     }
 
     String owner() {
-      return last().ticket().owner();
+      return last().resources().owner();
     }
   }
 
@@ -54,7 +59,7 @@ public final class Admission {
   private final Map<String, PodClaim> waitingHolders = new HashMap<>();
   private final Map<String, Integer> pods = new HashMap<>();
   private final Map<String, Integer> workers = new HashMap<>();
-  private final Map<String, Amounts> seatsOfHolders = new HashMap<>();
+  private final Map<String, Amounts> reservedByHolders = new HashMap<>();
   private final Set<String> unitsCopying = new HashSet<>();
   private final Set<String> blocked = new HashSet<>();
   private final List<String> admitted = new ArrayList<>();
@@ -71,27 +76,32 @@ public final class Admission {
         count(claim);
         continue;
       }
-      waitingByOwner.computeIfAbsent(claim.ticket().owner(), owner -> new ArrayList<>()).add(claim);
+      waitingByOwner
+          .computeIfAbsent(claim.resources().owner(), owner -> new ArrayList<>())
+          .add(claim);
       if (claim.is(Role.Holder)) {
-        waitingHolders.putIfAbsent(claim.ticket().unit(), claim);
+        waitingHolders.putIfAbsent(claim.resources().unit(), claim);
       }
     }
   }
 
   public static Verdict decide(Queue queue) {
     Admission round = new Admission(queue);
-    round.fillSeats();
+    round.admitReservedCopiers();
     round.takeTurns();
     return new Verdict(List.copyOf(round.admitted), Map.copyOf(round.waiting), round.inUse);
   }
 
-  /** A seat was granted with its holder, so it is not weighed against the limits again. */
-  private void fillSeats() {
+  /**
+   * Admits one copier for each running holder. Its capacity was reserved with the holder, so the
+   * limits are not checked again.
+   */
+  private void admitReservedCopiers() {
     for (List<PodClaim> claims : waitingByOwner.values()) {
       for (PodClaim claim : List.copyOf(claims)) {
-        String unit = claim.ticket().unit();
+        String unit = claim.resources().unit();
         if (claim.is(Role.HeldCopier)
-            && seatsOfHolders.containsKey(unit)
+            && reservedByHolders.containsKey(unit)
             && !unitsCopying.contains(unit)
             && belowParallelism(claim)) {
           admit(claim);
@@ -107,11 +117,11 @@ public final class Admission {
                 .thenComparing(request -> pods.getOrDefault(request.owner(), 0))
                 .thenComparing(Request::last, OLDEST_FIRST));
     waitingByOwner.keySet().forEach(owner -> nextOf(owner).ifPresent(turns::add));
-    // A syncer has a turn of its own, so that its migration's loads do not queue behind it.
+    // A sync pod has a turn of its own, so that its migration's loads do not queue behind it.
     waitingByOwner.values().stream()
         .flatMap(List::stream)
         .filter(PodClaim::syncs)
-        .forEach(claim -> turns.add(new Request(List.of(claim), claim.ticket().need(), true)));
+        .forEach(claim -> turns.add(new Request(List.of(claim), claim.resources().need(), true)));
     for (Request request; (request = turns.poll()) != null; ) {
       Optional<String> kept = crowdedOut(request);
       Optional<String> lacking = kept.isPresent() ? kept : lack(request);
@@ -121,7 +131,8 @@ public final class Admission {
           nextOf(request.owner()).ifPresent(turns::add);
         }
       } else if (!request.last().is(Role.Probe)) {
-        // A full connection says more than a full runtime, and changes less often.
+        // Report a full connection rather than a full runtime: it tells the user more, and changes
+        // less often.
         String name =
             request.need().beyond(queue.limits(), inUse).stream()
                 .filter(full -> kept.isEmpty() && !full.equals(Amounts.WORKERS))
@@ -133,7 +144,7 @@ public final class Admission {
     }
   }
 
-  /** The limit of which syncs leave the request too little, however long it waits. */
+  /** The name of a limit that continuous syncs use so much of that the request can never fit. */
   private Optional<String> crowdedOut(Request request) {
     Map<String, ResourceRequest> keepers = new HashMap<>(staying);
     if (request.last().is(Role.Syncer)) {
@@ -143,27 +154,33 @@ public final class Admission {
           .forEach(
               (owner, other) -> {
                 if (own == null || other.currentAsOf().isAfter(own.currentAsOf())) {
-                  keepers.putIfAbsent(owner, other.ticket());
+                  keepers.putIfAbsent(owner, other.resources());
                 }
               });
     }
     Amounts kept =
         keepers.values().stream().map(ResourceRequest::need).reduce(Amounts.NONE, Amounts::plus);
-    // A cut-over has no seat: it loads nothing, and is how room is made.
-    Amounts seat = request.last().ticket().seat();
+    // A cut-over reserves nothing. It loads no table, and ending a sync is how users free capacity.
+    Amounts reserved = request.last().resources().reserved();
     Amounts room =
-        request.last().is(Role.Syncer) && !seat.equals(Amounts.NONE)
-            ? keepers.values().stream().map(ResourceRequest::seat).reduce(seat, Amounts::larger)
+        request.last().is(Role.Syncer) && !reserved.equals(Amounts.NONE)
+            ? keepers.values().stream()
+                .map(ResourceRequest::reserved)
+                .reduce(reserved, Amounts::larger)
             : Amounts.NONE;
     return request.need().plus(room).beyond(queue.limits(), kept).stream()
         .filter(name -> kept.of(name) > 0)
         .findFirst();
   }
 
-  /** The limit that the request has to wait for, which later requests then wait for too. */
+  /**
+   * The name of the limit that the request must wait for. Later requests then wait for that limit
+   * too.
+   */
   private Optional<String> lack(Request request) {
     Amounts need = request.need();
-    // A limit was lowered below this need. The run is about to be replaced, and holds nobody up.
+    // The request exceeds a limit that was lowered. Its run will soon be replaced, so it blocks no
+    // other pod.
     List<String> never = need.beyond(queue.limits(), Amounts.NONE);
     Optional<String> behind =
         Stream.concat(never.stream(), need.byName().keySet().stream().filter(blocked::contains))
@@ -171,18 +188,20 @@ public final class Admission {
     if (behind.isPresent()) {
       return behind;
     }
-    List<String> lacking = need.beyond(queue.limits(), inUse.plus(emptySeats()).plus(setAside));
+    List<String> lacking =
+        need.beyond(queue.limits(), inUse.plus(unusedReservations()).plus(setAside));
     blocked.addAll(lacking);
     if (!lacking.isEmpty() && !pods.containsKey(request.owner())) {
-      // With no pod of its own to make room, it might never find all that it needs free at once.
+      // Save capacity for this migration. It has no running pod whose end would free some, so it
+      // could starve.
       setAside = setAside.plus(need);
     }
     return lacking.stream().findFirst();
   }
 
-  private Amounts emptySeats() {
-    return seatsOfHolders.entrySet().stream()
-        .filter(seat -> !unitsCopying.contains(seat.getKey()))
+  private Amounts unusedReservations() {
+    return reservedByHolders.entrySet().stream()
+        .filter(reserved -> !unitsCopying.contains(reserved.getKey()))
         .map(Map.Entry::getValue)
         .reduce(Amounts.NONE, Amounts::plus);
   }
@@ -199,70 +218,72 @@ public final class Admission {
   }
 
   private Optional<Request> requestOf(PodClaim claim, List<PodClaim> siblings) {
-    ResourceRequest ticket = claim.ticket();
-    String unit = ticket.unit();
-    boolean overdue = !claim.since().plus(PARTNER_PATIENCE).isAfter(queue.now());
+    ResourceRequest resources = claim.resources();
+    String unit = resources.unit();
+    boolean overdue = !claim.since().plus(PARTNER_TIMEOUT).isAfter(queue.now());
     if (claim.is(Role.Holder)) {
-      // Copiers that have lost their holder wait for this one.
+      // Copiers whose holder was lost are waiting for this new holder.
       boolean awaited = unitsCopying.contains(unit);
       boolean alone =
           overdue
               && siblings.stream()
                   .noneMatch(
-                      other -> other.is(Role.HeldCopier) && other.ticket().unit().equals(unit));
+                      other -> other.is(Role.HeldCopier) && other.resources().unit().equals(unit));
       return awaited || alone
           ? Optional.of(
               new Request(
                   List.of(claim),
-                  awaited ? ticket.need() : ticket.need().plus(ticket.seat()),
+                  awaited ? resources.need() : resources.need().plus(resources.reserved()),
                   awaited))
           : Optional.empty();
     }
     if (claim.is(Role.HeldCopier)
-        && !seatsOfHolders.containsKey(unit)
+        && !reservedByHolders.containsKey(unit)
         && !queue.released().contains(unit)) {
       PodClaim holder = waitingHolders.get(unit);
       if (holder != null) {
         return Optional.of(
-            new Request(List.of(holder, claim), holder.ticket().need().plus(ticket.need()), false));
+            new Request(
+                List.of(holder, claim), holder.resources().need().plus(resources.need()), false));
       }
       if (!overdue) {
         return Optional.empty();
       }
     }
     return Optional.of(
-        new Request(List.of(claim), ticket.need(), claim.is(Role.Cleaner) || claim.is(Role.Probe)));
+        new Request(
+            List.of(claim), resources.need(), claim.is(Role.Cleaner) || claim.is(Role.Probe)));
   }
 
   private boolean belowParallelism(PodClaim claim) {
-    String owner = claim.ticket().owner();
+    String owner = claim.resources().owner();
     return !(claim.is(Role.Cleaner) && syncing.contains(owner))
         && workers.getOrDefault(owner, 0) < queue.parallelism().getOrDefault(owner, 0);
   }
 
   private void admit(PodClaim claim) {
-    requireNonNull(waitingByOwner.get(claim.ticket().owner())).remove(claim);
-    waitingHolders.remove(claim.ticket().unit(), claim);
+    requireNonNull(waitingByOwner.get(claim.resources().owner())).remove(claim);
+    waitingHolders.remove(claim.resources().unit(), claim);
     admitted.add(claim.pod());
     count(claim);
   }
 
   private void count(PodClaim claim) {
-    ResourceRequest ticket = claim.ticket();
-    inUse = inUse.plus(ticket.need());
-    pods.merge(ticket.owner(), 1, Integer::sum);
+    ResourceRequest resources = claim.resources();
+    inUse = inUse.plus(resources.need());
+    pods.merge(resources.owner(), 1, Integer::sum);
     if (claim.is(Role.Syncer) && claim.state() != PodClaim.State.Stopping) {
-      staying.put(ticket.owner(), ticket);
+      staying.put(resources.owner(), resources);
     }
     if (claim.syncs()) {
-      syncing.add(ticket.owner());
+      syncing.add(resources.owner());
     } else if (!claim.is(Role.Holder)) {
-      workers.merge(ticket.owner(), 1, Integer::sum);
+      workers.merge(resources.owner(), 1, Integer::sum);
     } else if (claim.state() != PodClaim.State.Stopping) {
-      seatsOfHolders.put(ticket.unit(), ticket.seat());
+      reservedByHolders.put(resources.unit(), resources.reserved());
     }
     if (claim.is(Role.HeldCopier)) {
-      unitsCopying.add(ticket.unit());
+      unitsCopying.add(resources.unit());
     }
   }
 }

@@ -4,13 +4,13 @@ import io.tableferry.operator.children.ResourceRequest;
 import java.time.Instant;
 
 /**
- * A pod that has not ended.
+ * A worker pod that has not ended, with the capacity that it asks for.
  *
- * @param since when it was created
+ * @param since when the pod was created
  */
-public record PodClaim(String pod, ResourceRequest ticket, State state, Instant since) {
+public record PodClaim(String pod, ResourceRequest resources, State state, Instant since) {
 
-  /** A pod that is stopping may still have its connections. */
+  /** A pod that is stopping still counts, because it may still have its connections. */
   public enum State {
     Waiting,
     Admitted,
@@ -18,7 +18,7 @@ public record PodClaim(String pod, ResourceRequest ticket, State state, Instant 
   }
 
   boolean is(ResourceRequest.Role role) {
-    return ticket.role() == role;
+    return resources.role() == role;
   }
 
   boolean syncs() {

@@ -21,11 +21,11 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that admission knows of one runtime.
+ * The input of {@link Admission} for one runtime.
  *
- * @param parallelism by owner, how many pods it may have, holders aside
- * @param released the units whose holder has ended for good
- * @param reservations by owner
+ * @param parallelism how many pods each owner may have, not counting holders
+ * @param released the units whose holder Job has ended, so that their copiers need not wait for it
+ * @param reservations the capacity kept for continuous syncs, by owner
  */
 public record Queue(
     Amounts limits,
@@ -36,10 +36,10 @@ public record Queue(
     Instant now) {
 
   /**
-   * Reads the queue from pods.
+   * Builds the queue from the cached resources.
    *
-   * @param pods those of its namespace, whatever their runtime
-   * @param admitted the names of pods that were admitted, though they may not show it yet
+   * @param pods all pods in the runtime's namespace, including those of other runtimes
+   * @param admitted the names of pods that were admitted, though the cache may not show it yet
    */
   public static Queue of(
       String runtimeName,
@@ -55,13 +55,13 @@ public record Queue(
     Map<String, Integer> parallelism = new HashMap<>();
     for (Pod pod : pods) {
       Optional<PodClaim> claim =
-          claimOf(pod, admitted).filter(found -> found.ticket().runtime().equals(runtimeName));
+          claimOf(pod, admitted).filter(found -> found.resources().runtime().equals(runtimeName));
       if (claim.isEmpty()) {
         continue;
       }
-      ResourceRequest ticket = claim.get().ticket();
-      int allowed = allowance(ticket, owners.get(ticket.owner()));
-      parallelism.merge(ticket.owner(), allowed, Math::max);
+      ResourceRequest resources = claim.get().resources();
+      int allowed = allowance(resources, owners.get(resources.owner()));
+      parallelism.merge(resources.owner(), allowed, Math::max);
       if (claim.get().state() != PodClaim.State.Waiting
           || (allowed > 0 && !pod.isMarkedForDeletion())) {
         claims.add(claim.get());
@@ -71,13 +71,13 @@ public record Queue(
         runtime != null
             ? Amounts.limitsOf(runtime)
             : claims.stream()
-                .map(claim -> claim.ticket().limits())
+                .map(claim -> claim.resources().limits())
                 .reduce(Amounts.NONE, Amounts::stricter);
     Set<String> released =
         jobs.stream()
             .filter(Jobs::ended)
-            .flatMap(job -> Gates.ticketOf(job).stream())
-            .filter(ticket -> ticket.role() == ResourceRequest.Role.Holder)
+            .flatMap(job -> Gates.resourcesOf(job).stream())
+            .filter(resources -> resources.role() == ResourceRequest.Role.Holder)
             .map(ResourceRequest::unit)
             .collect(Collectors.toSet());
     Map<String, Reservation> reservations = new HashMap<>();
@@ -94,7 +94,7 @@ public record Queue(
                   migration.getSpec().runtime().equals(runtimeName)
                       && migration.getMetadata().getNamespace().equals(namespace))
           .flatMap(migration -> Reservation.of(migration, runtime).stream())
-          .forEach(reservation -> reservations.put(reservation.ticket().owner(), reservation));
+          .forEach(reservation -> reservations.put(reservation.resources().owner(), reservation));
     }
     return new Queue(limits, claims, parallelism, released, reservations, now);
   }
@@ -108,22 +108,28 @@ public record Queue(
         Gates.holdsBack(pod) && !admitted.contains(about.getName())
             ? PodClaim.State.Waiting
             : pod.isMarkedForDeletion() ? PodClaim.State.Stopping : PodClaim.State.Admitted;
-    return Gates.ticketOf(pod)
+    return Gates.resourcesOf(pod)
         .map(
-            ticket ->
+            resources ->
                 new PodClaim(
-                    about.getName(), ticket, state, Instant.parse(about.getCreationTimestamp())));
+                    about.getName(),
+                    resources,
+                    state,
+                    Instant.parse(about.getCreationTimestamp())));
   }
 
-  /** A cleaner's allowance of one makes it wait for the workers that it cleans up after. */
-  private static int allowance(ResourceRequest ticket, @Nullable TableMigration owner) {
-    if (ticket.role() == ResourceRequest.Role.Probe) {
+  /**
+   * How many pods the owner may have. A clean-up gets one, so it waits until the migration's
+   * workers have gone.
+   */
+  private static int allowance(ResourceRequest resources, @Nullable TableMigration owner) {
+    if (resources.role() == ResourceRequest.Role.Probe) {
       return 1;
     }
     if (owner == null) {
       return 0;
     }
-    if (ticket.role() == ResourceRequest.Role.Cleaner) {
+    if (resources.role() == ResourceRequest.Role.Cleaner) {
       return 1;
     }
     return owner.isMarkedForDeletion() || owner.getSpec().suspended()

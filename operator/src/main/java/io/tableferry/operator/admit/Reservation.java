@@ -14,11 +14,13 @@ import java.time.Instant;
 import java.util.Optional;
 
 /**
- * The share of a continuous sync that has flowed. No other sync takes it while its pod is replaced.
+ * The capacity of a continuous sync that has already applied changes. No other sync can take it
+ * while the sync's pod is being replaced.
  *
- * @param currentAsOf settles which of two has the better claim: the one that flowed last
+ * @param currentAsOf how current the sync's target is; if two reservations conflict, the more
+ *     current one wins
  */
-public record Reservation(ResourceRequest ticket, Instant currentAsOf) {
+public record Reservation(ResourceRequest resources, Instant currentAsOf) {
 
   static Optional<Reservation> of(TableMigration migration, IntegrationRuntimeSpec runtime) {
     TableMigrationSpec spec = migration.getSpec();
@@ -44,7 +46,7 @@ public record Reservation(ResourceRequest ticket, Instant currentAsOf) {
                   Migration.resolve(about.getNamespace(), about.getName(), spec, runtime)),
               Instant.parse(asOf)));
     } catch (MigrationException e) {
-      return Optional.empty(); // it cannot run, as its status says
+      return Optional.empty(); // the spec is invalid, and its status says why
     }
   }
 }

@@ -5,20 +5,21 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The outcome of one round of admission.
+ * The result of one round of admission.
  *
  * @param admitted the pods that may start, each holder before its copier
- * @param waiting by migration UID, the limit that holds it back
- * @param inUse what the pods need that run, are stopping, or were just admitted
+ * @param waiting for each waiting migration, by UID, the limit that it waits for
+ * @param inUse the capacity of the pods that run, are stopping, or were just admitted
  */
 public record Verdict(List<String> admitted, Map<String, Limit> waiting, Amounts inUse) {
   public static final Verdict NONE = new Verdict(List.of(), Map.of(), Amounts.NONE);
 
   /**
-   * The name is a connection's, or {@link Amounts#WORKERS}.
+   * A limit that a migration waits for.
    *
-   * @param keptBySyncs whether waiting is of no use, since continuous syncs never give their share
-   *     back
+   * @param name a connection's name, or {@link Amounts#WORKERS}
+   * @param keptBySyncs whether waiting cannot help, because continuous syncs never release their
+   *     capacity
    */
   public record Limit(String name, int amount, boolean keptBySyncs) {
     public Limit(String name, int amount) {
@@ -31,7 +32,7 @@ public record Verdict(List<String> admitted, Map<String, Limit> waiting, Amounts
               ? "a free worker (maxWorkers is " + amount + ")"
               : "connection " + name + " (maxConnections is " + amount + ")";
       return keptBySyncs
-          ? limit + ", of which continuous syncs leave too little. Raise that limit"
+          ? limit + ", but continuous syncs use too much of it. Raise that limit"
           : limit;
     }
   }

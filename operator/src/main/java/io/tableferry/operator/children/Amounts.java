@@ -12,9 +12,9 @@ import java.util.TreeMap;
 import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** So many workers, and so many of each connection: what a pod needs, or what a runtime allows. */
+/** A number of workers, and of connections by name: what a pod needs, or what a runtime allows. */
 public record Amounts(@JsonValue Map<String, Integer> byName) {
-  /** No connection can have this name. */
+  /** The key for the number of workers. No connection can have this name. */
   public static final String WORKERS = "(workers)";
 
   public static final Amounts NONE = new Amounts(Map.of());
@@ -32,7 +32,7 @@ public record Amounts(@JsonValue Map<String, Integer> byName) {
     return limits(runtime.maxWorkers(), runtime.connections());
   }
 
-  /** What has no limit is left out. */
+  /** The limits that are set. A connection without maxConnections has no entry. */
   public static Amounts limits(@Nullable Integer maxWorkers, List<ConnectionSpec> connections) {
     Map<String, Integer> limits = new HashMap<>();
     if (maxWorkers != null) {
@@ -54,17 +54,17 @@ public record Amounts(@JsonValue Map<String, Integer> byName) {
     return merge(other, Integer::sum);
   }
 
-  /** Of two sets of limits. */
+  /** Combines two sets of limits, keeping the lower of each. */
   public Amounts stricter(Amounts other) {
     return merge(other, Math::min);
   }
 
-  /** Enough for either. */
+  /** Combines two needs, keeping the larger of each. */
   public Amounts larger(Amounts other) {
     return merge(other, Math::max);
   }
 
-  /** The limits that this would pass if it came on top of what is in use. */
+  /** The names of the limits that would be exceeded if this need were added to what is in use. */
   public List<String> beyond(Amounts limits, Amounts inUse) {
     return byName.keySet().stream()
         .filter(

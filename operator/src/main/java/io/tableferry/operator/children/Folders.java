@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** The volumes behind a migration's Directory connections, each mounted at the path of its url. */
 public final class Folders {
-  /** A mount at or above one of these would hide what a worker needs. */
+  /** Paths that a worker needs. A volume mounted at or above one of them would hide it. */
   private static final List<Path> NEEDED =
       Stream.of(
               WorkerPod.TASK_FOLDER,
@@ -44,7 +44,7 @@ public final class Folders {
     return folders;
   }
 
-  /** The volume of one connection, if it has one. */
+  /** The read-only volume of one connection, if it is a Directory. */
   static Folders toRead(ConnectionSpec connection) {
     Folders folders = new Folders();
     folders.add(connection, true);
@@ -59,29 +59,28 @@ public final class Folders {
     if (claim == null) {
       throw refusal(
           connection,
-          "has no claimName, so it would be a folder of each pod's own, which is lost with the pod. Set claimName to a PersistentVolumeClaim in this namespace.");
+          "Connection %s (Directory) has no claimName, so its files would be lost with each pod. Set claimName to a PersistentVolumeClaim in this namespace.");
     }
     Path path = pathOf(connection);
     if (NEEDED.stream().anyMatch(needed -> needed.startsWith(path))) {
       throw refusal(
           connection,
-          "cannot be mounted at "
-              + path
-              + ", which workers need for themselves. Give it a url such as file:///data.");
+          "Connection %s (Directory) cannot be mounted at the path of %s, which workers need for themselves. Give it a url such as file:///data.");
     }
-    // Workers tell a target's files from the source's by their paths.
+    // Workers compare paths to tell the target's files from the source's, so one volume must have
+    // one path.
     if (mounts.entrySet().stream()
         .anyMatch(
             mount -> mount.getValue().claim().equals(claim) && !mount.getKey().equals(path))) {
       throw refusal(
           connection,
-          "has the source's claimName, but another path. Both would show the root of that volume, so give them the same url.");
+          "Connection %s (Directory) has the source's claimName, but another path. Both would show the root of that volume, so give them the same url.");
     }
     Mount other = mounts.put(path, new Mount(claim, readOnly));
     if (other != null && !other.claim().equals(claim)) {
       throw refusal(
           connection,
-          "has the same path as the source, but another claimName. Give one of them another url.");
+          "Connection %s (Directory) has the same path as the source, but another claimName. Give one of them another url.");
     }
   }
 
@@ -91,13 +90,13 @@ public final class Folders {
     } catch (IllegalArgumentException e) {
       throw refusal(
           connection,
-          "has a url that names no folder. Write it like file:///data/exports, with %20 for a space.");
+          "Connection %s (Directory) has a url that names no folder. Write it like file:///data/exports, with %%20 for a space.");
     }
   }
 
-  private static MigrationException refusal(ConnectionSpec connection, String cause) {
+  private static MigrationException refusal(ConnectionSpec connection, String message) {
     return new MigrationException(
-        Reason.InvalidSpec, "Connection " + connection.name() + " (Directory) " + cause);
+        Reason.InvalidSpec, message.formatted(connection.name(), connection.url()));
   }
 
   void mountIn(PodSpecBuilder pod, ContainerBuilder container) {

@@ -12,26 +12,28 @@ import java.util.Optional;
  * parallelism could not do this, since lowering it kills running pods.
  */
 public final class Gates {
-  /** On every Job and pod that has a ticket: the start of its runtime's name. */
+  /**
+   * The label on every gated Job and pod. Its value is the runtime's name, cut to 63 characters.
+   */
   public static final String RUNTIME = "tableferry.io/runtime";
 
   public static final String GATE = "tableferry.io/capacity";
 
-  private static final String TICKET = "tableferry.io/ticket";
+  private static final String RESOURCES = "tableferry.io/ticket";
 
   private Gates() {}
 
-  public static Job gated(Job job, ResourceRequest ticket) {
+  public static Job gated(Job job, ResourceRequest resources) {
     PodTemplateSpec pod = job.getSpec().getTemplate();
     pod.setSpec(pod.getSpec().edit().addNewSchedulingGate(GATE).build());
-    pod.setMetadata(marked(pod.getMetadata(), ticket));
-    job.setMetadata(marked(job.getMetadata(), ticket));
+    pod.setMetadata(marked(pod.getMetadata(), resources));
+    job.setMetadata(marked(job.getMetadata(), resources));
     return job;
   }
 
-  /** Empty for a pod or Job that an operator without admission made. */
-  public static Optional<ResourceRequest> ticketOf(HasMetadata child) {
-    return Json.read(child.getMetadata().getAnnotations().get(TICKET), ResourceRequest.class);
+  /** The capacity that a pod or Job asks for. Empty for a slot check, which is not gated. */
+  public static Optional<ResourceRequest> resourcesOf(HasMetadata child) {
+    return Json.read(child.getMetadata().getAnnotations().get(RESOURCES), ResourceRequest.class);
   }
 
   public static boolean holdsBack(Pod pod) {
@@ -40,11 +42,11 @@ public final class Gates {
             .anyMatch(gate -> GATE.equals(gate.getName()));
   }
 
-  private static ObjectMeta marked(ObjectMeta about, ResourceRequest ticket) {
+  private static ObjectMeta marked(ObjectMeta about, ResourceRequest resources) {
     return about
         .edit()
-        .addToLabels(RUNTIME, Names.shorten(ticket.runtime(), 63))
-        .addToAnnotations(TICKET, Json.write(ticket))
+        .addToLabels(RUNTIME, Names.shorten(resources.runtime(), 63))
+        .addToAnnotations(RESOURCES, Json.write(resources))
         .build();
   }
 }

@@ -29,14 +29,14 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds the Jobs of steps, probes, slot checks and clean-ups. A step's Job is Indexed; all but a
- * copy and a verify step have one index.
+ * Builds the Jobs of steps, probes, slot checks and clean-ups. A step's Job is Indexed. Only copy
+ * and verify steps have more than one index.
  */
 public final class Jobs {
   /** With Kubernetes' back-off, six retries of an index span about ten minutes. */
   public static final int RETRIES = 6;
 
-  /** The label of a probe's Job and pod. */
+  /** The label that links a probe's Job and pod to their runtime. */
   public static final String RUNTIME_UID = "tableferry.io/runtime-uid";
 
   /** The annotation that names a probe's connection. */
@@ -46,10 +46,10 @@ public final class Jobs {
 
   private static final int CLEAN_RETRIES = 2;
 
-  /** Nothing owns a clean-up's Job, so it removes itself. */
+  /** A clean-up's Job has no owner, so Kubernetes deletes it this long after it ends. */
   private static final int CLEAN_KEPT_SECONDS = 600;
 
-  /** A check that hangs, or cannot start, must make way for the next. */
+  /** A slot check that hangs or cannot start is ended after this time, so that the next can run. */
   private static final Duration SLOT_CHECK_DEADLINE = Duration.ofMinutes(3);
 
   private final String defaultImage;
@@ -79,24 +79,30 @@ public final class Jobs {
     return condition(job, "Complete").isPresent();
   }
 
-  /** Whether it has no running pods, and will start none. */
+  /** Whether the Job has no running pods, and will start none. */
   public static boolean ended(Job job) {
     return succeeded(job) || condition(job, "Failed").isPresent();
   }
 
-  /** FailureTarget comes at once; Failed only when the last pod has stopped. */
+  /**
+   * The condition that says that the Job has failed. Kubernetes sets FailureTarget at once, and
+   * Failed only when the last pod has stopped.
+   */
   public static Optional<JobCondition> failure(Job job) {
     return condition(job, "FailureTarget").or(() -> condition(job, "Failed"));
   }
 
-  /** Whether a pod's exit code said that another try is of no use. */
-  public static boolean failedForGood(Job job) {
+  /** Whether a pod's exit code reported a permanent failure. */
+  public static boolean failedPermanently(Job job) {
     return failure(job)
         .filter(verdict -> "PodFailurePolicy".equals(verdict.getReason()))
         .isPresent();
   }
 
-  /** A Sync step's Job ends with its one pod, however that ends; the operator starts the next. */
+  /**
+   * Builds a step's Job. The Job of a Sync step has no retries: the operator starts the next one
+   * itself.
+   */
   public Job build(MigrationRun run, Step step, int indexes, int workers) {
     Migration migration = run.getSpec().migration();
     WorkerPod pod = pod(run.getSpec().worker(), migration.connections(), Folders.of(migration));
@@ -120,7 +126,7 @@ public final class Jobs {
         .withParallelism(workers)
         .withBackoffLimitPerIndex(once ? 0 : RETRIES)
         .withMaxFailedIndexes(0)
-        .withPodFailurePolicy(once ? lastingFailuresOnly() : failurePolicy())
+        .withPodFailurePolicy(once ? permanentFailuresOnly() : failurePolicy())
         .withTemplate(
             pod.template(
                 Names.marksOf(run).edit().addToLabels(Names.STEP, Names.kind(step)).build()))
@@ -129,10 +135,10 @@ public final class Jobs {
   }
 
   /**
-   * Tests one connection, once. A Job for each keeps a missing Secret or claim from hiding the
-   * others' results.
+   * Builds a Job that tests one connection once. Each connection has its own Job, so that a missing
+   * Secret or volume does not hide the results of the others.
    *
-   * @param round gives another Job for the same connection and worker
+   * @param round a new value gives a new Job for the same connection and worker
    * @throws io.tableferry.contract.MigrationException if a Directory cannot be given a volume
    */
   public Job probe(IntegrationRuntime runtime, ConnectionSpec connection, String round) {
@@ -169,8 +175,9 @@ public final class Jobs {
   }
 
   /**
-   * Measures a sync's replication slot, and drops it past the limit. It has only the source's
-   * Secret. It is not gated: a full runtime is one of the reasons why a sync falls behind.
+   * Builds a Job that measures a sync's replication slot, and drops the slot if it is over the
+   * limit. The Job gets only the source's Secret. It is not gated, because a full runtime is one
+   * reason why a sync falls behind.
    */
   public Job checkSlot(
       TableMigration owner,
@@ -204,8 +211,9 @@ public final class Jobs {
   }
 
   /**
-   * Gives up a deleted migration's unfinished copies, and removes what they left. It has no owner
-   * and needs no run, since a foreground deletion collects those first.
+   * Builds a Job that abandons a deleted migration's unfinished copies, and removes their work
+   * tables and files. The Job has no owner and needs no run, because a foreground deletion removes
+   * a migration's children first.
    */
   public Job clean(
       TableMigration deleted,
@@ -247,7 +255,10 @@ public final class Jobs {
         .build();
   }
 
-  /** A clean-up or a check needs no tables, and the whole spec might not fit in a variable. */
+  /**
+   * A clean-up or a slot check needs no tables, and the whole spec might not fit in an environment
+   * variable.
+   */
   private static String withoutTables(Migration migration) {
     ObjectNode json = Json.read(Json.write(migration), ObjectNode.class).orElseThrow();
     json.withObject("/spec").remove(List.of("typeRules")).putArray("tables");
@@ -271,18 +282,18 @@ public final class Jobs {
     return Ascii.truncate(name, length, "").replaceFirst("[-.]+$", "");
   }
 
-  /** An eviction costs no retry; a lasting failure gets none. */
+  /** An eviction does not count as a retry, and a permanent failure is not retried. */
   private static PodFailurePolicy failurePolicy() {
     return new PodFailurePolicyBuilder()
         .addNewRule()
         .withAction("Ignore")
         .addNewOnPodCondition("True", "DisruptionTarget")
         .endRule()
-        .addAllToRules(lastingFailuresOnly().getRules())
+        .addAllToRules(permanentFailuresOnly().getRules())
         .build();
   }
 
-  private static PodFailurePolicy lastingFailuresOnly() {
+  private static PodFailurePolicy permanentFailuresOnly() {
     return new PodFailurePolicyBuilder()
         .addNewRule()
         .withAction("FailJob")

@@ -20,7 +20,7 @@ public final class Json {
     }
   }
 
-  /** Empty if the text is missing or is something else. */
+  /** Empty if the text is null, or is not JSON of that type. */
   public static <T> Optional<T> read(@Nullable String text, Class<T> type) {
     try {
       return text == null ? Optional.empty() : Optional.ofNullable(MAPPER.readValue(text, type));

@@ -18,7 +18,10 @@ import java.util.Locale;
  * The names, labels and owners of a migration's children. A user's own labels are not passed on.
  */
 public final class Names {
-  /** On every child. Unlike a name, a UID fits a label and tells a re-created migration apart. */
+  /**
+   * The label on every child. Unlike a name, a UID always fits in a label, and differs for a
+   * re-created migration.
+   */
   public static final String MIGRATION_UID = "tableferry.io/migration-uid";
 
   /** As an annotation, the migration's name; as a label, its first 63 characters. */
@@ -32,7 +35,10 @@ public final class Names {
 
   private Names() {}
 
-  /** Workers find their run by name, so a name is used again only for the very same spec. */
+  /**
+   * The name of a run. Workers find their run by name, so the name includes a hash of the whole
+   * spec.
+   */
   static String run(TableMigration migration, MigrationRunSpec spec) {
     return "%s-%d-%s"
         .formatted(
@@ -65,7 +71,7 @@ public final class Names {
         .build();
   }
 
-  /** What a run passes on to its ConfigMap, Jobs and pods. */
+  /** The labels and annotations that a run passes on to its ConfigMap, Jobs and pods. */
   static ObjectMeta marksOf(MigrationRun run) {
     String migrationName = run.getSpec().migration().name();
     return new ObjectMetaBuilder()

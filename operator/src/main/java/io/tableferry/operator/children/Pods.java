@@ -21,7 +21,7 @@ public final class Pods {
     return inPhase(pod, "Succeeded") || inPhase(pod, "Failed");
   }
 
-  /** Whether it has been admitted and has not ended. */
+  /** Whether the pod has been admitted and has not ended. */
   public static boolean working(Pod pod) {
     return !ended(pod) && !Gates.holdsBack(pod);
   }
@@ -42,7 +42,7 @@ public final class Pods {
     return Integer.parseInt(pod.getMetadata().getAnnotations().getOrDefault(INDEX, "0"));
   }
 
-  /** The state of the worker's container, whatever else was injected beside it. */
+  /** The state of the worker's container. Injected sidecars are ignored. */
   public static Optional<ContainerState> state(Pod pod) {
     return pod.getStatus().getContainerStatuses().stream()
         .filter(container -> container.getName().equals(Jobs.CONTAINER))

@@ -2,6 +2,7 @@ package io.tableferry.operator.children;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.tableferry.api.SyncSpec;
 import io.tableferry.api.Verify;
 import io.tableferry.contract.Demand;
@@ -11,13 +12,14 @@ import io.tableferry.contract.UnitReport;
 import java.util.Map;
 
 /**
- * What a pod asks of its runtime. It is written on the pod, so the pods alone say what is in use,
- * and a restarted operator has nothing to recover.
+ * The capacity that a pod asks of its runtime. It is stored in an annotation on the pod, so the
+ * pods alone say what is in use, and a restarted operator has nothing to recover.
  *
- * @param owner the UID of its migration; for a probe, the name of its connection
- * @param unit what a holder and its copiers have in common; otherwise empty
- * @param seat for a holder, what one of its copiers needs; for a continuous sync, what a load needs
- * @param limits those that its run began with, which count if the runtime is deleted
+ * @param owner the UID of the pod's migration; for a probe, the name of its connection
+ * @param unit the key that links a holder and its copiers; empty for other pods
+ * @param reserved the capacity to keep free: for a holder, that of one copier; for a continuous
+ *     sync, that of a load
+ * @param limits the runtime's limits when the run began, which apply if the runtime is deleted
  */
 public record ResourceRequest(
     String runtime,
@@ -25,24 +27,24 @@ public record ResourceRequest(
     Role role,
     String unit,
     Amounts need,
-    Amounts seat,
+    @JsonProperty("seat") Amounts reserved,
     Amounts limits) {
 
-  /** How a pod is admitted. */
+  /** The kind of pod, which decides how it is admitted. */
   public enum Role {
     Worker,
     Holder,
     /** A copier that reads in a holder's snapshot. */
     HeldCopier,
     /**
-     * A continuous sync or a cut-over, which may never end. It is not one of its migration's
-     * parallelism.
+     * A continuous sync or a cut-over, which may never end. It does not count against
+     * spec.parallelism.
      */
     Syncer,
-    /** Like a syncer, but it ends. */
+    /** One batch of a sync. It does not count against spec.parallelism either, but it ends. */
     Batch,
     Cleaner,
-    /** It counts against its connection, and is no worker. */
+    /** A test of a connection. It counts against maxConnections, but not against maxWorkers. */
     Probe
   }
 

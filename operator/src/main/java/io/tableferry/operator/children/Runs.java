@@ -23,7 +23,7 @@ public final class Runs {
     return run;
   }
 
-  /** A run that may serve a value of the annotation run-now, which it then carries. */
+  /** Builds a run, and records on it the value of the run-now annotation that it serves, if any. */
   public static MigrationRun build(
       TableMigration migration, MigrationRunSpec spec, @Nullable String request) {
     MigrationRun run = build(migration, spec);

@@ -8,17 +8,17 @@ import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.List;
 
 /**
- * What the Job of a slot check notes about itself, from which the next one follows.
+ * An annotation on a slot check's Job, from which the operator works out the next check.
  *
- * @param number counts a migration's checks
- * @param circumstances a digest of how the migration stood
- * @param source which of the ways to the source it took
+ * @param number counts the migration's checks
+ * @param circumstances a hash of the migration's state when the check began
+ * @param source which of the candidate connections to the source the check used
  */
 public record SlotCheck(long number, String circumstances, int source) {
   static final String STEP = "slot";
   static final String ANNOTATION = "tableferry.io/slot-check";
 
-  /** Whether this is the Job or the pod of a check. */
+  /** Whether this is the Job or the pod of a slot check. */
   public static boolean marks(HasMetadata child) {
     return STEP.equals(child.getMetadata().getLabels().get(Names.STEP));
   }

@@ -23,7 +23,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The pod of one worker: what its runtime says of all workers, and what its connections need. */
+/** Builds a worker's pod from the runtime's spec.worker and the connections that the pod uses. */
 final class WorkerPod {
   static final String TASK_FOLDER = "/etc/tableferry/task";
   static final String SECRETS_FOLDER = "/etc/tableferry/secrets";
@@ -92,13 +92,15 @@ final class WorkerPod {
     return TASK_FOLDER;
   }
 
-  /** For a worker that reports to the API server. */
+  /** Mounts the service account's token, for a worker that reports to the API server. */
   void mountAccount() {
     pod.withAutomountServiceAccountToken(true);
     set(PodContract.ACCOUNT_FOLDER, ACCOUNT_FOLDER);
   }
 
-  /** The marks are the operator's own labels and annotations. */
+  /**
+   * The finished pod template, with the operator's own labels and annotations from {@code marks}.
+   */
   PodTemplateSpec template(ObjectMeta marks) {
     Map<String, String> labels = joined(worker.podLabels(), marks.getLabels());
     // Azure's webhook gives a federated token only to pods that ask for one.
@@ -142,7 +144,7 @@ final class WorkerPod {
           .endToleration();
     }
     if (worker.fsGroup() != null) {
-      // Otherwise each pod would first walk every file of a Directory.
+      // Without OnRootMismatch, each pod would first change the owner of every file in a Directory.
       pod.withNewSecurityContext()
           .withFsGroup(Long.valueOf(worker.fsGroup()))
           .withFsGroupChangePolicy("OnRootMismatch")
@@ -233,7 +235,10 @@ final class WorkerPod {
         .build();
   }
 
-  /** Passed on unparsed: the API server judges them, and its verdict goes into the status. */
+  /**
+   * The amounts are passed on unparsed. The API server checks them, and its refusal is shown in the
+   * status.
+   */
   private static Map<String, Quantity> quantities(WorkerSpec.@Nullable Amounts amounts) {
     Map<String, Quantity> quantities = new TreeMap<>();
     if (amounts != null && amounts.cpu() != null) {

@@ -10,7 +10,7 @@ import io.tableferry.resource.TableMigration;
 public sealed interface Action {
   record Create(HasMetadata child) implements Action {}
 
-  /** Sets a Job's parallelism. At 0 its pods are stopped, and that costs them no retry. */
+  /** Sets a Job's parallelism. At 0 its pods are stopped, which does not count as a retry. */
   record Resize(Job job, int workers) implements Action {}
 
   /** Deletes a Job or a run, with all that it owns. */
@@ -21,6 +21,6 @@ public sealed interface Action {
   /** If the migration has changed since it was read, the actions after this one are dropped. */
   record SetFinalizer(TableMigration migration, boolean present) implements Action {}
 
-  /** Records an Event about a migration whose status will not be there to tell. */
-  record Announce(TableMigration migration, PhaseAndReason standing) implements Action {}
+  /** Records an Event about a migration that is being deleted, whose status nobody could read. */
+  record Announce(TableMigration migration, PhaseAndReason phaseAndReason) implements Action {}
 }

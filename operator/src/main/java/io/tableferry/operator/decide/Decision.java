@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What to do, in order, and the status that the migration should then have.
  *
- * @param lookAgain when time alone may change the decision
+ * @param lookAgain when to reconcile again even if no event arrives
  */
 public record Decision(
     List<Action> actions, TableMigrationStatus status, @Nullable Duration lookAgain) {}

@@ -21,8 +21,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Sees a deleted migration out: stops its workers, and has a Job clear their work tables and staged
- * files. Whatever stands in the way, the finalizer goes by the deadline.
+ * Handles a deleted migration: stops its workers, and starts a Job that removes their work tables
+ * and staged files. The finalizer is removed by the deadline, even if that Job fails.
  */
 final class Deletion {
   static final Duration DEADLINE = Duration.ofMinutes(5);
@@ -50,7 +50,8 @@ final class Deletion {
   }
 
   /**
-   * Whether the runs since the last success, newest first, may have left something in the target.
+   * Whether a run since the last success may have left work tables or files. The runs are given
+   * newest first.
    */
   static boolean mayLeaveWork(List<MigrationRun> runs) {
     return runs.stream()
@@ -62,13 +63,14 @@ final class Deletion {
   }
 
   private static boolean cleans(Job job) {
-    return Gates.ticketOf(job)
-        .filter(ticket -> ticket.role() == ResourceRequest.Role.Cleaner)
+    return Gates.resourcesOf(job)
+        .filter(resources -> resources.role() == ResourceRequest.Role.Cleaner)
         .isPresent();
   }
 
   Decision decide(Jobs builder) {
-    // Failing Jobs too: a namespace cannot go while a failed pod waits to be replaced.
+    // Delete failing Jobs too: a namespace cannot be deleted while a failed pod waits to be
+    // replaced.
     running.stream()
         .filter(job -> !job.isMarkedForDeletion())
         .forEach(job -> actions.add(new Action.Delete(job)));
@@ -76,7 +78,7 @@ final class Deletion {
       return done();
     }
     if (migration.getStatus().phase() == Phase.Succeeded && running.isEmpty() && !captures) {
-      return letGo();
+      return removeFinalizer();
     }
     if ("true".equals(migration.getMetadata().getAnnotations().get(TableMigration.KEEP_WORK))) {
       return captures
@@ -84,7 +86,7 @@ final class Deletion {
               "SlotNotDropped",
               "As %s asks, nothing was cleared. Unless someone resumes the sync: %s"
                   .formatted(TableMigration.KEEP_WORK, LOG_KEPT))
-          : letGo();
+          : removeFinalizer();
     }
     if (seen.namespaceEnding()) {
       return giveUp("the namespace is being deleted.");
@@ -93,12 +95,13 @@ final class Deletion {
   }
 
   private Decision start(Jobs builder) {
-    // An operator that was down past the deadline still tries once.
+    // If the operator was down until after the deadline, it still tries the clean-up once.
     TableMigrationStatus status = migration.getStatus();
     Optional<PhaseAndReason> tried =
         PhaseAndReason.recorded(status.phase(), status.conditions())
             .filter(
-                standing -> status.observedGeneration() == migration.getMetadata().getGeneration());
+                phaseAndReason ->
+                    status.observedGeneration() == migration.getMetadata().getGeneration());
     if (tried.isPresent() && overdue(migration.getMetadata().getDeletionTimestamp())) {
       return giveUp("its Job could not be started. " + tried.get().message());
     }
@@ -117,8 +120,8 @@ final class Deletion {
   }
 
   /**
-   * The newest run's connections, unless an edit of a URL has led away from a slot that is still
-   * there. A deletion in the foreground takes the runs away at once.
+   * The connections to clean up with: the newest run's, unless a URL was edited and the slot is
+   * still at the old one. After a foreground deletion there are no runs, and the spec is used.
    */
   private Optional<MigrationRunSpec> whereToClean() {
     SyncRoute route = Routes.inUse(seen);
@@ -145,17 +148,17 @@ final class Deletion {
 
   private Decision follow(Job job) {
     if (Jobs.succeeded(job)) {
-      return letGo();
+      return removeFinalizer();
     }
     if (Jobs.failure(job).isPresent()) {
       return giveUp(
-          seen.troubles()
+          seen.diagnosis()
               .lastFailure(job)
               .map(Failure::message)
               .orElse("its Job failed or ran out of time."));
     }
-    Optional<PhaseAndReason> trouble = seen.troubles().waiting(job);
-    if (trouble.isPresent() && trouble.get().reason().equals(PodDiagnosis.SECRET_NOT_FOUND)) {
+    Optional<PhaseAndReason> problem = seen.diagnosis().waiting(job);
+    if (problem.isPresent() && problem.get().reason().equals(PodDiagnosis.SECRET_NOT_FOUND)) {
       return giveUp("a connection's Secret is gone.");
     }
     return overdue(job.getMetadata().getCreationTimestamp())
@@ -168,7 +171,7 @@ final class Deletion {
   }
 
   private Decision cleaning() {
-    PhaseAndReason standing =
+    PhaseAndReason phaseAndReason =
         new PhaseAndReason(
             Phase.Waiting,
             CLEANING,
@@ -185,8 +188,8 @@ final class Deletion {
         actions,
         new TableMigrationStatus(
                 generation,
-                standing.conditions(before.conditions(), generation, seen.now()),
-                standing.phase(),
+                phaseAndReason.conditions(before.conditions(), generation, seen.now()),
+                phaseAndReason.phase(),
                 null,
                 null,
                 before.run(),
@@ -205,16 +208,19 @@ final class Deletion {
   }
 
   private Decision leave(String reason, String warning) {
-    letGo();
+    removeFinalizer();
     actions.add(new Action.Announce(migration, new PhaseAndReason(Phase.Stalled, reason, warning)));
     return done();
   }
 
-  /** A cleaner must not outlive its migration, whose name may be used again. */
-  private Decision letGo() {
-    // First, so that no other failure can keep the finalizer in place.
+  /**
+   * Removes the finalizer and the clean-up's Job. That Job must not outlive the migration, whose
+   * name may be used again.
+   */
+  private Decision removeFinalizer() {
+    // The finalizer goes first, so that no failure of another action can keep it in place.
     actions.add(0, new Action.SetFinalizer(migration, false));
-    // One that has failed does no more harm, and its log is kept until Kubernetes removes it.
+    // A failed Job can do no harm, so it is kept for its log until Kubernetes removes it.
     cleaner
         .filter(job -> Jobs.failure(job).isEmpty())
         .ifPresent(job -> actions.add(new Action.Delete(job)));

@@ -16,11 +16,11 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The run that a migration and its runtime call for now, or why there can be none. */
+/** The run that a migration and its runtime need now, or the reason why no run can start. */
 sealed interface DesiredRun {
   record Run(MigrationRunSpec spec) implements DesiredRun {}
 
-  record Blocked(PhaseAndReason standing) implements DesiredRun {}
+  record Blocked(PhaseAndReason phaseAndReason) implements DesiredRun {}
 
   static DesiredRun of(
       TableMigration migration,
@@ -55,7 +55,7 @@ sealed interface DesiredRun {
     }
   }
 
-  /** With a change to the migration that the run is given, if there is to be one. */
+  /** Applies a change to the run's migration. A blocked result is returned as it is. */
   default DesiredRun map(UnaryOperator<Migration> change) {
     if (!(this instanceof Run run)) {
       return this;

@@ -17,11 +17,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a sync's target is behind. While its worker keeps reporting, that is the worker's own
- * measure, so the pauses between reports add nothing. Otherwise it grows with the clock.
+ * How far a sync's target is behind its source. While the worker keeps reporting, this is the
+ * worker's own measurement, so the time between reports adds nothing. Otherwise it grows with the
+ * clock.
  */
 final class Lag {
-  /** Two reports have been missed by then. */
+  /** A worker counts as silent after this time, in which it has missed two reports. */
   static final Duration SILENCE = SyncRound.REPORT_INTERVAL.multipliedBy(5).dividedBy(2);
 
   private static final Duration FINEST_STEP = Duration.ofSeconds(2);
@@ -51,7 +52,10 @@ final class Lag {
                         : now));
   }
 
-  /** The status with its account of the sync, which outlasts runs. */
+  /**
+   * Adds status.sync to a status. Values that this run has not reported yet are carried over from
+   * earlier runs.
+   */
   static TableMigrationStatus noted(TableMigrationStatus status, Observed seen) {
     SyncStatus before = seen.migration().getStatus().sync();
     TableMigrationSpec spec = seen.migration().getSpec();
@@ -92,7 +96,9 @@ final class Lag {
             null));
   }
 
-  /** No event tells of a lag that grows, or of a round that falls due. */
+  /**
+   * When to reconcile again. No event arrives when the lag grows, or when the next round is due.
+   */
   static @Nullable Duration lookAgain(
       TableMigrationStatus status, Observed seen, @Nullable Duration otherwise) {
     SyncSpec sync = seen.migration().getSpec().sync();
@@ -117,7 +123,7 @@ final class Lag {
         .map(run -> new SyncRounds(run, seen));
   }
 
-  /** A lag that grows by itself would otherwise be written at every look. */
+  /** Rounds the lag down. Otherwise a growing lag would cause a status write at every reconcile. */
   private static Duration inSteps(Duration lag, SyncSpec sync) {
     long step = step(lag, sync).toSeconds();
     return Duration.ofSeconds(lag.toSeconds() / step * step);

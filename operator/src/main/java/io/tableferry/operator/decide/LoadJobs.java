@@ -20,17 +20,17 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A run's Jobs of planning and loading, and what they and the run's status say of its steps. */
+/** A run's Jobs for planning and loading, and the state of their steps. */
 final class LoadJobs {
   private final MigrationRunStatus status;
   private final Observed seen;
-  private final PodDiagnosis troubles;
+  private final PodDiagnosis diagnosis;
   private final Map<Step, Job> jobByStep = new LinkedHashMap<>();
 
-  LoadJobs(MigrationRun run, Observed seen, PodDiagnosis troubles) {
+  LoadJobs(MigrationRun run, Observed seen, PodDiagnosis diagnosis) {
     this.status = run.getStatus();
     this.seen = seen;
-    this.troubles = troubles;
+    this.diagnosis = diagnosis;
     seen.jobsOf(run)
         .forEach(
             job ->
@@ -47,14 +47,17 @@ final class LoadJobs {
     return List.copyOf(jobByStep.values());
   }
 
-  /** By unit. A plan step that failed has the number 0, and there are no units then. */
+  /**
+   * The first failure of each unit. A failed plan step is listed as unit 0, since there are no
+   * units yet.
+   */
   Map<Integer, Failure> failures() {
     Map<Integer, Failure> failures = new LinkedHashMap<>();
     for (Map.Entry<Step, Job> entry : jobByStep.entrySet()) {
       Step step = entry.getKey();
       Job job = entry.getValue();
       if (Jobs.failure(job).isPresent() && !outlivesItsCopy(step)) {
-        failures.putIfAbsent(step.unit(), troubles.causeOfFailure(job));
+        failures.putIfAbsent(step.unit(), diagnosis.causeOfFailure(job));
       }
       boolean unreported =
           switch (step.kind()) {
@@ -74,7 +77,10 @@ final class LoadJobs {
     return failures;
   }
 
-  /** Once a unit is copied, nothing depends on its holder; the publisher removes what that left. */
+  /**
+   * Whether this is a holder whose unit is already copied. Its failure then does no harm, and the
+   * publish step removes its snapshot.
+   */
   private boolean outlivesItsCopy(Step step) {
     Job copy = jobByStep.get(new Step(Step.Kind.Copy, step.planId(), step.unit()));
     return step.kind() == Step.Kind.Hold
@@ -99,7 +105,7 @@ final class LoadJobs {
                       1,
                       job.getSpec().getCompletions()
                           - requireNonNullElse(job.getStatus().getSucceeded(), 0));
-          // A step that was suspended is granted its workers like one that has yet to start.
+          // A step that was suspended counts as not started, so that it is given workers again.
           int workers = job.getSpec().getParallelism();
           if (workers > 0
               || unfinished == 0

@@ -64,7 +64,7 @@ public final class MigrationDecider {
     TableMigrationStatus status =
         decider.slot.noteIn(
             Lag.noted(decider.scheduling.noteIn(decider.revisions.noteIn(decider.decide())), seen));
-    // First, since the actions after one that is refused are dropped.
+    // Slot checks go first, because the actions after a refused one are dropped.
     decider.actions.addAll(0, decider.slot.advance(status, jobs));
     decider.actions.addAll(Pruning.of(seen));
     return decider
@@ -84,8 +84,8 @@ public final class MigrationDecider {
   }
 
   /**
-   * The finalizer comes before the first Job that could leave something, and goes after the status
-   * says that nothing is left. Each change is a reconcile of its own.
+   * Adds the finalizer before the first Job that could leave work tables or a slot. Removes it
+   * after the status says that nothing is left. Each change takes a reconcile of its own.
    */
   private Optional<Action> finalizerChange(TableMigrationStatus status) {
     boolean creating =
@@ -108,9 +108,8 @@ public final class MigrationDecider {
   }
 
   /**
-   * No event tells of workers that hang, whose rate should fall to zero, of a notice of an outage
-   * that expires, of a change in what a queue waits for, of a timeout, or of Jobs that have grown
-   * old.
+   * When to reconcile again. No event arrives when workers hang (their rate should fall to zero),
+   * an outage notice expires, the queue changes, the timeout passes, or Jobs grow old.
    */
   private @Nullable Duration lookAgain(TableMigrationStatus status) {
     Phase phase = requireNonNull(status.phase());
@@ -120,7 +119,7 @@ public final class MigrationDecider {
     if (seen.limit().isEmpty()
         && seen.pods().stream().anyMatch(Gates::holdsBack)
         && seen.pods().stream().noneMatch(Pods::working)) {
-      return Duration.ofSeconds(2); // admission has yet to see its pod
+      return Duration.ofSeconds(2); // admission has not seen the pod yet
     }
     boolean soon =
         phase == Phase.Copying
@@ -129,16 +128,16 @@ public final class MigrationDecider {
     return soon ? Throughput.WINDOW : Throughput.WINDOW.multipliedBy(3);
   }
 
-  /** The status of a migration whose decision the API server would not carry out. */
+  /** The status of a migration after the API server has refused one of its actions. */
   public static TableMigrationStatus refused(
       Observed seen, TableMigrationStatus decided, String cause) {
     TableMigrationStatus before = seen.migration().getStatus();
-    PhaseAndReason standing = new PhaseAndReason(Phase.Waiting, "Refused", cause);
+    PhaseAndReason phaseAndReason = new PhaseAndReason(Phase.Waiting, "Refused", cause);
     long generation = seen.migration().getMetadata().getGeneration();
     return new TableMigrationStatus(
             generation,
-            standing.conditions(before.conditions(), generation, seen.now()),
-            standing.phase(),
+            phaseAndReason.conditions(before.conditions(), generation, seen.now()),
+            phaseAndReason.phase(),
             decided.progress(),
             null,
             decided.run(),
@@ -152,7 +151,7 @@ public final class MigrationDecider {
     if (before.phase() == Phase.Succeeded
         && before.observedGeneration() == generation
         && scheduling.isUpToDate()) {
-      // Whatever has happened to its runtime or its runs since.
+      // A success stays, whatever has happened to the runtime or the runs since.
       return new TableMigrationStatus(
           generation,
           before.conditions(),
@@ -165,7 +164,7 @@ public final class MigrationDecider {
     Optional<MigrationRun> latest = seen.newestRunsFirst().stream().findFirst();
     int nextAttempt = latest.map(run -> run.getSpec().attempt()).orElse(0) + 1;
     DesiredRun wanted = wanted(nextAttempt);
-    if (latest.isPresent() && stillStands(latest.get(), wanted)) {
+    if (latest.isPresent() && isStillCurrent(latest.get(), wanted)) {
       boolean pausedBetweenRuns =
           migration.getSpec().schedule() != null
               && migration.getSpec().suspended()
@@ -175,13 +174,13 @@ public final class MigrationDecider {
 
     boolean stopping = stopAllRuns();
     if (wanted instanceof DesiredRun.Blocked blocked) {
-      return withoutRun(blocked.standing(), false, retry);
+      return withoutRun(blocked.phaseAndReason(), false, retry);
     }
     if (!stopping && migration.getSpec().suspended()) {
       return betweenRuns(RunDecider.SUSPENDED, before.lastHandledRetry());
     }
     if (stopping) {
-      // A retry is not handled until its run exists.
+      // The retry annotation counts as handled only once its run exists.
       return betweenRuns(
           new PhaseAndReason(
               Phase.Waiting, "StoppingRun", "Waiting for the workers of the previous run to stop"),
@@ -197,8 +196,8 @@ public final class MigrationDecider {
   }
 
   private DesiredRun wanted(int attempt) {
-    return Routes.objection(seen)
-        .or(() -> revisions.objection(migration.getSpec()))
+    return Routes.blockedBy(seen)
+        .or(() -> revisions.blockedBy(migration.getSpec()))
         .<DesiredRun>map(DesiredRun.Blocked::new)
         .orElseGet(
             () ->
@@ -206,14 +205,14 @@ public final class MigrationDecider {
                     .map(resolved -> scheduling.timed(resolved.withRunIds(revisions.runIds()))));
   }
 
-  private boolean stillStands(MigrationRun run, DesiredRun wanted) {
+  private boolean isStillCurrent(MigrationRun run, DesiredRun wanted) {
     MigrationRunSpec spec = run.getSpec();
     Phase phase = run.getStatus().phase();
     if (run.isMarkedForDeletion()
         || phase == Phase.Superseded
         || SyncRounds.callsForNewRun(run, seen)
         || !scheduling.isServedBy(run)
-        || revisions.hasNewsFor(seen.runs())
+        || revisions.hasUnrecordedRunId(seen.runs())
         || !spec.migration()
             .spec()
             .withoutLiveFields()
@@ -233,7 +232,7 @@ public final class MigrationDecider {
     if (phase != null && phase.ended() && retuned(RunClock.recorded(run))) {
       return false;
     }
-    // A runtime that is gone, perhaps only while it is re-applied, leaves a run as it is.
+    // If the runtime is missing, perhaps only while it is applied again, the run goes on.
     return wanted instanceof DesiredRun.Run next
         ? sameRuntime(spec, next.spec())
         : !lostAccess(spec);
@@ -252,14 +251,18 @@ public final class MigrationDecider {
             .anyMatch(now -> written.contains(now.name()) && !now.mayBeWritten());
   }
 
-  /** A lower parallelism or a longer timeout may be the cure for a stall. */
+  /**
+   * Whether parallelism or timeout has changed since the run ended. Either may fix a stall, so a
+   * new run starts.
+   */
   private boolean retuned(InForce ended) {
     return ended.parallelism() != migration.getSpec().parallelism()
         || !Objects.equals(ended.timeout(), migration.getSpec().timeout());
   }
 
   /**
-   * A run follows maxWorkers as it changes, unless its plan may have holders that no longer fit.
+   * Whether a run can go on under the runtime as it is now. It can after a change of maxWorkers,
+   * unless no holder fits any more.
    */
   private static boolean sameRuntime(MigrationRunSpec frozen, MigrationRunSpec wanted) {
     return frozen.migration().connections().equals(wanted.migration().connections())
@@ -269,20 +272,21 @@ public final class MigrationDecider {
 
   private TableMigrationStatus follow(MigrationRun run) {
     RunDecider.Outcome outcome = new RunDecider(run, seen, jobs).decide(slot.failureOf(run));
-    // The status goes first: once a run has stalled, its Jobs are stopped and cannot tell why.
+    // Write the run's status before stopping its Jobs, since only they know why the run has
+    // stalled.
     write(run, outcome);
     actions.addAll(outcome.actions());
     return new TableMigrationStatus(
         generation,
-        conditions(withCaveat(outcome.standing()), scheduling.staysReady()),
-        outcome.standing().phase(),
+        conditions(withCaveat(outcome.phaseAndReason()), scheduling.staysReady()),
+        outcome.phaseAndReason().phase(),
         outcome.progress(),
         outcome.proof(),
         run.getMetadata().getName(),
         retry);
   }
 
-  /** Returns whether any worker may still be running. */
+  /** Supersedes all runs and stops their Jobs. Returns whether any worker may still be running. */
   private boolean stopAllRuns() {
     for (MigrationRun run : seen.runs()) {
       MigrationRunStatus status = run.getStatus();
@@ -299,13 +303,13 @@ public final class MigrationDecider {
   }
 
   private void write(MigrationRun run, RunDecider.Outcome outcome) {
-    PhaseAndReason standing = outcome.standing();
+    PhaseAndReason phaseAndReason = outcome.phaseAndReason();
     long runGeneration = run.getMetadata().getGeneration();
     MigrationRunStatus status =
         new MigrationRunStatus(
             runGeneration,
-            standing.conditions(run.getStatus().conditions(), runGeneration, seen.now()),
-            standing.phase(),
+            phaseAndReason.conditions(run.getStatus().conditions(), runGeneration, seen.now()),
+            phaseAndReason.phase(),
             outcome.progress(),
             outcome.proof(),
             outcome.copied(),
@@ -318,38 +322,46 @@ public final class MigrationDecider {
     }
   }
 
-  private PhaseAndReason withCaveat(PhaseAndReason standing) {
-    return standing.phase() == Phase.Succeeded && migration.getSpec().hasIncrementalTable()
+  private PhaseAndReason withCaveat(PhaseAndReason phaseAndReason) {
+    return phaseAndReason.phase() == Phase.Succeeded && migration.getSpec().hasIncrementalTable()
         ? new PhaseAndReason(
-            standing.phase(), standing.reason(), standing.message() + "; deletes are not carried")
-        : standing;
+            phaseAndReason.phase(),
+            phaseAndReason.reason(),
+            phaseAndReason.message() + "; deletes are not carried")
+        : phaseAndReason;
   }
 
-  /** While the last run's success holds, they tell of the next run but do not flap with it. */
-  private List<Condition> conditions(PhaseAndReason standing, boolean stillReady) {
+  /**
+   * The migration's conditions. A scheduled migration stays Ready during the next run, unless that
+   * run stalls.
+   */
+  private List<Condition> conditions(PhaseAndReason phaseAndReason, boolean stillReady) {
     Phase phase =
-        stillReady && standing.phase() != Phase.Stalled ? Phase.Succeeded : standing.phase();
-    // Whatever else has stopped the sync, mending that alone will not bring it back.
+        stillReady && phaseAndReason.phase() != Phase.Stalled
+            ? Phase.Succeeded
+            : phaseAndReason.phase();
+    // Mention a dropped slot too: fixing the other problem alone will not restart the sync.
     String message =
         slot.dropped()
             .filter(why -> phase == Phase.Stalled || phase == Phase.Suspended)
-            .filter(why -> !standing.message().contains(why))
-            .map(why -> why + " Also: " + standing.message())
-            .orElse(standing.message());
-    return new PhaseAndReason(phase, standing.reason(), message)
+            .filter(why -> !phaseAndReason.message().contains(why))
+            .map(why -> why + " Also: " + phaseAndReason.message())
+            .orElse(phaseAndReason.message());
+    return new PhaseAndReason(phase, phaseAndReason.reason(), message)
         .conditions(before.conditions(), generation, seen.now());
   }
 
-  private TableMigrationStatus betweenRuns(PhaseAndReason standing, @Nullable String handledRetry) {
-    return withoutRun(standing, scheduling.staysReady(), handledRetry);
+  private TableMigrationStatus betweenRuns(
+      PhaseAndReason phaseAndReason, @Nullable String handledRetry) {
+    return withoutRun(phaseAndReason, scheduling.staysReady(), handledRetry);
   }
 
   private TableMigrationStatus withoutRun(
-      PhaseAndReason standing, boolean stillReady, @Nullable String handledRetry) {
+      PhaseAndReason phaseAndReason, boolean stillReady, @Nullable String handledRetry) {
     return new TableMigrationStatus(
         generation,
-        conditions(standing, stillReady),
-        standing.phase(),
+        conditions(phaseAndReason, stillReady),
+        phaseAndReason.phase(),
         null,
         null,
         null,

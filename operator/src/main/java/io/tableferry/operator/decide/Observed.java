@@ -16,10 +16,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One migration and all that bears on it.
+ * One migration, and everything in the cluster that affects it.
  *
  * @param warnings the Warning events of its Jobs and pods
- * @param admission how its runtime's queue stands, if one of its pods has yet to start
+ * @param admission the state of its runtime's queue, if one of its pods has not started yet
  * @param namespaceEnding whether its namespace is being deleted
  */
 public record Observed(
@@ -33,7 +33,10 @@ public record Observed(
     boolean namespaceEnding,
     Instant now) {
 
-  /** Slot checks are no workers: no run waits for one, and none is stopped with a run. */
+  /**
+   * Leaves out the Jobs and pods of slot checks. No run waits for those, and they are not stopped
+   * with a run.
+   */
   Observed withoutSlotChecks() {
     return new Observed(
         migration,
@@ -61,12 +64,12 @@ public record Observed(
         .toList();
   }
 
-  /** The limit that holds this migration back. */
+  /** The runtime limit that this migration is waiting for. */
   Optional<Verdict.Limit> limit() {
     return Optional.ofNullable(admission.waiting().get(migration.getMetadata().getUid()));
   }
 
-  PodDiagnosis troubles() {
+  PodDiagnosis diagnosis() {
     return new PodDiagnosis(pods, warnings);
   }
 }

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Where a migration or run stands, and why. Its conditions and phase all come from this. */
+/** The state of a migration or run. Its phase and all of its conditions are derived from this. */
 public record PhaseAndReason(Phase phase, String reason, String message) {
   /** The reason of a sync that goes on without some of its tables. */
   static final String TABLE_STALLED = "TableStalled";
@@ -32,7 +32,7 @@ public record PhaseAndReason(Phase phase, String reason, String message) {
     return new PhaseAndReason(phase, failure.reason().name(), failure.message());
   }
 
-  /** The standing that an earlier status was made from. */
+  /** Reads the state back from a status that was written earlier. */
   public static Optional<PhaseAndReason> recorded(
       @Nullable Phase phase, List<Condition> conditions) {
     if (phase == null) {
@@ -52,7 +52,10 @@ public record PhaseAndReason(Phase phase, String reason, String message) {
     return phase == Phase.Stalled || reason.equals(TABLE_STALLED);
   }
 
-  /** Ready is always there. Reconciling and Stalled are there only while true, never together. */
+  /**
+   * The conditions. Ready is always present. Reconciling and Stalled are present only while true,
+   * and never together.
+   */
   public List<Condition> conditions(List<Condition> before, long generation, Instant now) {
     Map<String, String> statuses = new LinkedHashMap<>();
     statuses.put(Condition.READY, ready() ? "True" : "False");

@@ -29,7 +29,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads from pods and events why a Job has failed or is held up. */
+/** Finds out from pods and events why a Job has failed or is waiting. */
 final class PodDiagnosis {
   private static final Pattern MISSING_SECRET = Pattern.compile("secret \"([^\"]+)\" not found");
   private static final Pattern CLAIM = Pattern.compile("(?i)persistentvolumeclaim");
@@ -58,10 +58,10 @@ final class PodDiagnosis {
   Failure causeOfFailure(Job job) {
     List<Failure> failures =
         newestFirst(podsOf(job)).stream().flatMap(pod -> failureOf(pod).stream()).toList();
-    Optional<Failure> lasting =
+    Optional<Failure> permanent =
         failures.stream().filter(failure -> !failure.reason().isTransient()).findFirst();
-    if (lasting.isPresent()) {
-      return lasting.get();
+    if (permanent.isPresent()) {
+      return permanent.get();
     }
     JobCondition verdict = Jobs.failure(job).orElseThrow();
     if (failures.isEmpty() || "PodFailurePolicy".equals(verdict.getReason())) {
@@ -75,7 +75,7 @@ final class PodDiagnosis {
         last.reason(), "Gave up after %d tries: %s".formatted(Jobs.RETRIES + 1, last.message()));
   }
 
-  /** What holds up a running Job, or else the given standing. */
+  /** Why one of these Jobs is waiting or retrying; {@code otherwise} if none is. */
   PhaseAndReason holdingUp(List<Job> jobs, PhaseAndReason otherwise) {
     List<Job> running = jobs.stream().filter(job -> !Jobs.ended(job)).toList();
     return running.stream()
@@ -96,7 +96,10 @@ final class PodDiagnosis {
         .orElse(otherwise);
   }
 
-  /** A cluster with room for only some of the workers slows a run, and does not stop it. */
+  /**
+   * Keeps the run's phase if only some workers are unschedulable. That slows the run, and does not
+   * stop it.
+   */
   private PhaseAndReason besideWork(PhaseAndReason wait, PhaseAndReason otherwise) {
     return wait.reason().equals(UNSCHEDULABLE)
             && allPods.stream().anyMatch(pod -> Pods.inPhase(pod, "Running") && !holds(pod))
@@ -105,8 +108,8 @@ final class PodDiagnosis {
   }
 
   private static boolean holds(Pod pod) {
-    return Gates.ticketOf(pod)
-        .filter(ticket -> ticket.role() == ResourceRequest.Role.Holder)
+    return Gates.resourcesOf(pod)
+        .filter(resources -> resources.role() == ResourceRequest.Role.Holder)
         .isPresent();
   }
 
@@ -138,7 +141,7 @@ final class PodDiagnosis {
             .filter(condition -> UNSCHEDULABLE.equals(condition.getReason()))
             .map(condition -> requireNonNullElse(condition.getMessage(), ""));
     if (unplaced.isPresent()) {
-      // The scheduler also holds back a pod whose claim is missing or has no volume.
+      // A pod is also unschedulable if its PersistentVolumeClaim is missing or has no volume.
       return Optional.of(
           CLAIM.matcher(unplaced.get()).find()
               ? cannotStart(pod, unplaced.get())
@@ -148,7 +151,8 @@ final class PodDiagnosis {
                   "No node can take pod %s. Check the runtime's spec.worker, or add nodes. %s"
                       .formatted(pod.getMetadata().getName(), unplaced.get())));
     }
-    // A kubelet tells of a missing Secret only in an event, which outlasts the trouble.
+    // The kubelet reports a missing Secret only in an event, which remains after the Secret is
+    // created.
     boolean mounted = Pods.is(pod, "PodReadyToStartContainers");
     return warning(pod, "FailedMount")
         .filter(message -> !mounted)
@@ -173,8 +177,9 @@ final class PodDiagnosis {
   }
 
   /**
-   * The passing failure of an index whose next pod does not run yet. A plan's is shown until it
-   * succeeds, since its pods may spend most of their lives waiting for a host that does not answer.
+   * The transient failure of an index whose next pod is not running yet. A plan step's failure is
+   * shown until the step succeeds, because its pods may spend most of their time waiting for a host
+   * that does not answer.
    */
   private Optional<Failure> retrying(Job job) {
     boolean planning = Jobs.stepOf(job).equals(Optional.of(Step.PLAN));
@@ -188,7 +193,7 @@ final class PodDiagnosis {
   }
 
   private static Optional<Failure> failureOf(Pod pod) {
-    // An eviction is no failure, and costs no retry.
+    // An eviction is not a failure, and does not count as a retry.
     if (!Pods.inPhase(pod, "Failed") || Pods.is(pod, "DisruptionTarget")) {
       return Optional.empty();
     }

@@ -11,12 +11,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Bounds a migration's history. The ledger keeps all that a later run needs. */
+/** Deletes a migration's old runs and Jobs. The ledger keeps all that a later run needs. */
 final class Pruning {
   static final int RUNS_KEPT = 3;
   static final int REPEATED_RUNS_KEPT = 10;
 
-  /** Long enough to read the logs on the next day. */
+  /** How long ended Jobs are kept: long enough to read their logs on the next day. */
   static final Duration JOBS_KEPT = Duration.ofDays(1);
 
   private Pruning() {}
@@ -27,14 +27,14 @@ final class Pruning {
     for (int age = 0; age < runs.size(); age++) {
       MigrationRun run = runs.get(age);
       Phase phase = run.getStatus().phase();
-      // The logs of a stall are kept for as long as it lasts.
+      // The latest run keeps its Jobs, and so its logs, for as long as it is stalled.
       if (run.isMarkedForDeletion()
           || phase == null
           || !phase.ended()
           || (age == 0 && phase == Phase.Stalled)) {
         continue;
       }
-      // The run that set a sync up has the connection by which its slot is checked.
+      // Keep the run that set up the sync, because slot checks use its connection.
       boolean leadsToSlot =
           Routes.inUse(seen) != null && Routes.lastPlanned(seen).equals(Optional.of(run));
       if (!leadsToSlot && !isHistory(runs, age, seen.migration().getSpec().repeats())) {

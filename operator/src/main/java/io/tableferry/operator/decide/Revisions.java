@@ -1,6 +1,5 @@
 package io.tableferry.operator.decide;
 
-import com.google.common.collect.Lists;
 import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Reason;
@@ -14,25 +13,25 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a migration's status remembers of its earlier specs, so that a revert to one copies over
- * nothing. Its runs would not do: they are pruned, and a suspended or blocked migration has none.
+ * What a migration's status remembers of earlier specs, so that a revert to one of them does not
+ * copy over published tables. The runs cannot serve for this: they are pruned, and a suspended or
+ * blocked migration has none.
  *
- * @param runIds in the order in which they first came
+ * @param runIds the values of spec.runId, oldest first
  */
 record Revisions(List<String> runIds, @Nullable LedgerInUse ledger) {
-  /** Each plan step enters them in the ledger, which forgets none. */
+  /**
+   * The status keeps only the latest runIds. Each plan step also records them in the ledger, which
+   * keeps all.
+   */
   static final int RUN_IDS_KEPT = 100;
 
   static Revisions of(Observed seen) {
     TableMigrationStatus before = seen.migration().getStatus();
     List<MigrationRun> runs = seen.newestRunsFirst();
-    // An earlier release kept no list.
-    Stream<String> earlier =
-        before.runIds().isEmpty()
-            ? Lists.reverse(runs).stream().map(run -> run.getSpec().migration().spec().runId())
-            : before.runIds().stream();
+
     List<String> all =
-        Stream.concat(earlier, Stream.of(seen.migration().getSpec().runId()))
+        Stream.concat(before.runIds().stream(), Stream.of(seen.migration().getSpec().runId()))
             .filter(runId -> !runId.isEmpty())
             .distinct()
             .toList();
@@ -54,8 +53,11 @@ record Revisions(List<String> runIds, @Nullable LedgerInUse ledger) {
         known.isEmpty() ? planned.spec().runId() : known.get(known.size() - 1));
   }
 
-  /** One ledger knows nothing of another's publishes, and would let any runId copy over them. */
-  Optional<PhaseAndReason> objection(TableMigrationSpec spec) {
+  /**
+   * Blocks a change of ledgerSchema without a new runId. The new ledger would not know what is
+   * published, and would allow a copy over it.
+   */
+  Optional<PhaseAndReason> blockedBy(TableMigrationSpec spec) {
     if (ledger == null
         || spec.onlyTries()
         || ledger.schema().equals(spec.target().ledgerSchema())
@@ -71,10 +73,11 @@ record Revisions(List<String> runIds, @Nullable LedgerInUse ledger) {
   }
 
   /**
-   * Whether a runId has come and gone with no run to tell the ledger. A success from before it must
-   * be planned again, or that runId would still count as new.
+   * Whether the newest runId never had a run, so that the ledger has not recorded it. The migration
+   * must then be planned again even after a success. Otherwise that runId would still count as
+   * unused.
    */
-  boolean hasNewsFor(List<MigrationRun> runs) {
+  boolean hasUnrecordedRunId(List<MigrationRun> runs) {
     return !runIds.isEmpty()
         && runs.stream()
             .map(run -> run.getSpec().migration())

@@ -21,11 +21,14 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a sync on its route until it has let go of the source, since only from there can it. */
+/**
+ * Keeps a sync on its route (runtime, source, target and ledger schema) until its replication slot
+ * is dropped. The slot can be found only through that route.
+ */
 final class Routes {
   private Routes() {}
 
-  /** The latest run whose plan has set up a sync, or released the source. */
+  /** The latest run that has a real plan. That plan either set up a sync or dropped its slot. */
   static Optional<MigrationRun> lastPlanned(Observed seen) {
     return seen.newestRunsFirst().stream()
         .filter(run -> run.getStatus().plan() != null)
@@ -33,7 +36,10 @@ final class Routes {
         .findFirst();
   }
 
-  /** That of the latest run with a plan. A plan without sync has released the source. */
+  /**
+   * The route on which a slot may exist; null if there is none. A plan without sync has dropped the
+   * slot.
+   */
   static @Nullable SyncRoute inUse(Observed seen) {
     MigrationRun run = lastPlanned(seen).orElse(null);
     if (run != null) {
@@ -47,10 +53,10 @@ final class Routes {
   }
 
   /**
-   * The connections by which a replication slot may be reached, likeliest first. They differ only
-   * after an edit that no plan has accepted yet.
+   * The connections through which the replication slot may be reached, the likeliest first. There
+   * are several only after an edit that no plan has accepted yet.
    */
-  static List<MigrationRunSpec> waysToSlot(Observed seen) {
+  static List<MigrationRunSpec> connectionsToSlot(Observed seen) {
     SyncRoute route = inUse(seen);
     List<MigrationRunSpec> runs =
         Stream.concat(
@@ -86,7 +92,10 @@ final class Routes {
         && (route == null || route.equals(SyncRoute.of(spec)));
   }
 
-  /** A Secret or an image may be replaced while a suspended or invalid migration starts no run. */
+  /**
+   * The run with the runtime's current source connection and worker. A Secret or image may have
+   * been replaced while the migration was suspended or invalid, and so started no run.
+   */
   private static Optional<MigrationRunSpec> withPresentSource(MigrationRunSpec run, Observed seen) {
     Migration old = run.migration();
     IntegrationRuntimeSpec runtime = seen.runtime();
@@ -111,8 +120,11 @@ final class Routes {
                     null));
   }
 
-  /** On another route a second slot would be made, and nothing would ever drop the first. */
-  static Optional<PhaseAndReason> objection(Observed seen) {
+  /**
+   * Blocks a change of route. A second slot would be created on the new route, and nothing would
+   * ever drop the first.
+   */
+  static Optional<PhaseAndReason> blockedBy(Observed seen) {
     TableMigrationSpec spec = seen.migration().getSpec();
     return Optional.ofNullable(inUse(seen))
         .filter(route -> !spec.onlyTries() && !route.equals(SyncRoute.of(spec)))

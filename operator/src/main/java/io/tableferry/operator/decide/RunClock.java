@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
-/** How long a run has had, not counting the time that it was suspended. */
+/** Measures a run against spec.timeout. The time for which it was suspended does not count. */
 final class RunClock {
   private RunClock() {}
 
@@ -38,7 +38,7 @@ final class RunClock {
         run.getStatus().inForce(), new InForce(frozen.parallelism(), frozen.timeout(), null, 0));
   }
 
-  /** Empty if there is no timeout, or the clock stands still. */
+  /** When the run times out. Empty if there is no timeout, or the migration is suspended. */
   static Optional<Instant> deadline(MigrationRun run, TableMigrationSpec live, Instant now) {
     return live.timeLimit()
         .filter(limit -> !live.suspended())

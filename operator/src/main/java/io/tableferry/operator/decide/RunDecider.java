@@ -37,27 +37,27 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one run a step further. All that it knows comes from the run's status and its Jobs, so a
- * restarted operator carries on where the last one stopped. A Job that is deleted before its report
- * is in is simply run again; the ledger makes that harmless.
+ * Turns the {@link RunLifecycle} of one run into Jobs and a status. It reads only the run's status
+ * and its Jobs, so a restarted operator goes on where the last one stopped. A Job that is deleted
+ * before it has reported is run again, which the ledger makes harmless.
  */
 final class RunDecider {
   static final PhaseAndReason SUSPENDED =
       PhaseAndReason.of(Phase.Suspended, "No workers run. Set spec.suspend to false to go on");
   static final PhaseAndReason PLANNING = PhaseAndReason.of(Phase.Planning, "Reading the catalogs");
 
-  /** How long a planner that cannot start may keep a place that other migrations wait for. */
+  /** How long a plan pod that cannot start may hold capacity that other migrations wait for. */
   private static final Duration STUCK = Duration.ofMinutes(5);
 
   record Outcome(
       List<Action> actions,
-      PhaseAndReason standing,
+      PhaseAndReason phaseAndReason,
       @Nullable Progress progress,
       @Nullable Proof proof,
       Map<String, CopiedIndexes> copied) {}
 
-  /** What a run that has not ended does next. */
-  private record Course(List<Action> actions, PhaseAndReason standing) {}
+  /** The next actions and the state of a run that has not ended. */
+  private record Next(List<Action> actions, PhaseAndReason phaseAndReason) {}
 
   private final MigrationRun run;
   private final Observed seen;
@@ -67,7 +67,7 @@ final class RunDecider {
 
   private final LoadJobs loadJobs;
   private final SyncRounds rounds;
-  private final PodDiagnosis troubles;
+  private final PodDiagnosis diagnosis;
   private final TableMigrationSpec live;
 
   RunDecider(MigrationRun run, Observed seen, Jobs builder) {
@@ -77,8 +77,8 @@ final class RunDecider {
     status = run.getStatus();
     jobs = seen.jobsOf(run);
     rounds = new SyncRounds(run, seen);
-    troubles = seen.troubles();
-    loadJobs = new LoadJobs(run, seen, troubles);
+    diagnosis = seen.diagnosis();
+    loadJobs = new LoadJobs(run, seen, diagnosis);
     live = seen.migration().getSpec();
   }
 
@@ -94,11 +94,12 @@ final class RunDecider {
   Outcome decide(Optional<Failure> slotDropped) {
     Optional<PhaseAndReason> ended =
         PhaseAndReason.recorded(status.phase(), status.conditions())
-            .filter(standing -> standing.phase().ended())
-            // A Job's failure can be seen a moment before its pod's message.
+            .filter(phaseAndReason -> phaseAndReason.phase().ended())
+            // Decide again after WorkerLost: a Job's failure can arrive a moment before its pod's
+            // message.
             .filter(
-                standing ->
-                    !standing.reason().equals(Reason.WorkerLost.name())
+                phaseAndReason ->
+                    !phaseAndReason.reason().equals(Reason.WorkerLost.name())
                         || jobs.stream().noneMatch(job -> Jobs.failure(job).isPresent()));
     if (ended.isPresent()) {
       return new Outcome(stop(jobs), ended.get(), status.progress(), status.proof(), Map.of());
@@ -118,7 +119,7 @@ final class RunDecider {
                 plan,
                 loadJobs.started(plan),
                 loadJobs.failures(),
-                rounds.lastingFailure().or(() -> slotDropped).orElse(null),
+                rounds.permanentFailure().or(() -> slotDropped).orElse(null),
                 rounds.finished().orElse(null),
                 late ? timedOut() : null));
     if (state instanceof RunLifecycle.Failed failed) {
@@ -135,14 +136,14 @@ final class RunDecider {
       return end(SyncPhase.cutOver(cutOver.compared()), progress, Proof.of(cutOver.compared()));
     }
     RunLifecycle.Working working = (RunLifecycle.Working) state;
-    Course course =
+    Next next =
         live.suspended()
-            ? new Course(suspend(), suspended())
+            ? new Next(suspend(), suspended())
             : plan != null && plan.sync() ? sync(plan, working) : load(plan, working.started());
     return new Outcome(
-        course.actions(),
-        course.standing(),
-        course.standing().phase() == Phase.Copying ? progress : Throughput.atRest(progress),
+        next.actions(),
+        next.phaseAndReason(),
+        next.phaseAndReason().phase() == Phase.Copying ? progress : Throughput.atRest(progress),
         null,
         totals == null ? Map.of() : totals.copied());
   }
@@ -151,25 +152,30 @@ final class RunDecider {
     return new Outcome(stop(jobs), how, Throughput.atRest(progress), proof, Map.of());
   }
 
-  private Course load(@Nullable RunPlan plan, Map<Step, Started> started) {
-    return new Course(
+  private Next load(@Nullable RunPlan plan, Map<Step, Started> started) {
+    return new Next(
         blocksOthers() ? stop(jobs) : advance(plan, started),
         unlessHeldUp(loadJobs.all(), plan == null ? PLANNING : loadJobs.working(plan, started)));
   }
 
-  /** The Sync step, and beside or before it the loads that have not failed. */
-  private Course sync(RunPlan plan, RunLifecycle.Working working) {
+  /**
+   * Advances a run with a sync: the loads that have not failed, and the Sync step during or after
+   * them.
+   */
+  private Next sync(RunPlan plan, RunLifecycle.Working working) {
     Migration migration = run.getSpec().migration();
     Map<Integer, Failure> failedUnits = working.failedUnits();
-    SyncPhase words = new SyncPhase(rounds, requireNonNull(migration.spec().sync()), seen.now());
+    SyncPhase syncPhase =
+        new SyncPhase(rounds, requireNonNull(migration.spec().sync()), seen.now());
     List<Action> actions = new ArrayList<>();
-    PhaseAndReason standing;
+    PhaseAndReason phaseAndReason;
     if (working.loaded()) {
       actions.addAll(stop(loadJobs.all()));
       if (failedUnits.isEmpty()) {
         actions.addAll(pruneLoadJobs());
       }
-      standing = words.ready().orElseGet(() -> unlessHeldUp(rounds.jobs(), words.notReady()));
+      phaseAndReason =
+          syncPhase.ready().orElseGet(() -> unlessHeldUp(rounds.jobs(), syncPhase.notReady()));
     } else {
       actions.addAll(
           stop(
@@ -177,17 +183,19 @@ final class RunDecider {
                   Maps.filterKeys(
                           loadJobs.byStep(), step -> RunLifecycle.isOfAny(step, failedUnits))
                       .values())));
-      Course loading = load(working.loads(), working.started());
+      Next loading = load(working.loads(), working.started());
       actions.addAll(loading.actions());
-      standing = loading.standing();
+      phaseAndReason = loading.phaseAndReason();
     }
     if (working.syncs()) {
       actions.addAll(rounds.advance(plan, builder));
     }
-    return new Course(actions, words.stalled(failedUnits.values()).orElse(standing));
+    return new Next(actions, syncPhase.stalled(failedUnits.values()).orElse(phaseAndReason));
   }
 
-  /** A sync's run may never end, which is what others' Jobs wait for. */
+  /**
+   * Deletes old load Jobs. {@link Pruning} waits for a run to end, and a sync's run may never end.
+   */
   private List<Action> pruneLoadJobs() {
     Instant oldestKept = seen.now().minus(Pruning.JOBS_KEPT);
     return loadJobs.all().stream()
@@ -200,7 +208,7 @@ final class RunDecider {
   }
 
   private PhaseAndReason unlessHeldUp(List<Job> atWork, PhaseAndReason usual) {
-    return outage().orElseGet(() -> troubles.holdingUp(atWork, queued().orElse(usual)));
+    return outage().orElseGet(() -> diagnosis.holdingUp(atWork, queued().orElse(usual)));
   }
 
   private Failure timedOut() {
@@ -210,7 +218,9 @@ final class RunDecider {
             .formatted(live.timeout(), TableMigration.RETRY));
   }
 
-  /** A Job keeps its finished indexes while it has no workers, and is widened again on resuming. */
+  /**
+   * Suspends the run. Load Jobs get a parallelism of 0, so that they keep their finished indexes.
+   */
   private List<Action> suspend() {
     return Stream.concat(
             loadJobs.all().stream()
@@ -240,12 +250,15 @@ final class RunDecider {
                     Phase.Waiting, "WaitingForCapacity", "Waiting for " + limit.describe()));
   }
 
-  /** A planner without its Secret or image goes to the back of the queue, as a new Job. */
+  /**
+   * Whether a plan pod that lacks its Secret or image is making others wait. Its Job is then
+   * replaced, which sends it to the back of the queue.
+   */
   private boolean blocksOthers() {
     Job planner = loadJobs.byStep().get(Step.PLAN);
     return planner != null
         && !seen.admission().waiting().isEmpty()
-        && troubles.waiting(planner).isPresent()
+        && diagnosis.waiting(planner).isPresent()
         && seen.podsOf(planner).stream()
             .filter(pod -> Pods.inPhase(pod, "Pending"))
             .flatMap(pod -> Stream.ofNullable(pod.getStatus().getStartTime()))
@@ -273,7 +286,7 @@ final class RunDecider {
               }
               int indexes = plan == null ? 1 : plan.indexesOf(step);
               boolean held = plan != null && plan.unitOf(step).held();
-              ResourceRequest ticket =
+              ResourceRequest resources =
                   ResourceRequest.ofStep(
                       seen.migration().getMetadata().getUid(),
                       run.getMetadata().getName(),
@@ -282,12 +295,12 @@ final class RunDecider {
                       held);
               actions.add(
                   new Action.Create(
-                      Gates.gated(builder.build(run, step, indexes, workers), ticket)));
+                      Gates.gated(builder.build(run, step, indexes, workers), resources)));
             });
     return actions;
   }
 
-  /** How many pods to ask for. Admission keeps to a parallelism that has been lowered since. */
+  /** How many pods to create. If parallelism is lowered later, admission enforces the new value. */
   private int width() {
     return Math.min(live.parallelism(), requireNonNullElse(maxWorkers(), Integer.MAX_VALUE));
   }

@@ -16,8 +16,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The annotation run-now. A request is handled once a run carries it, so none is lost or served
- * twice.
+ * Handles the run-now annotation. A value counts as handled once a run carries it, so none is lost
+ * or served twice.
  */
 final class RunRequests {
   private static final int KEPT = 100;
@@ -29,7 +29,8 @@ final class RunRequests {
     TableMigration migration = seen.migration();
     request = requestOn(migration);
     ScheduleStatus before = migration.getStatus().schedule();
-    // A value that came with the resource, or with its schedule, is served by the first run.
+    // A value that was set when the migration or its schedule was created is served by the first
+    // run.
     Stream<String> known =
         before == null || predates(request, migration)
             ? Stream.ofNullable(request)
@@ -64,7 +65,10 @@ final class RunRequests {
     return Strings.emptyToNull(resource.getMetadata().getAnnotations().get(TableMigration.RUN_NOW));
   }
 
-  /** A time is known to be old even by a resource that was made again, and has lost its list. */
+  /**
+   * Whether the value is a time before the migration was created. This recognises old values after
+   * a re-creation, which loses the list of handled ones.
+   */
   private static boolean predates(@Nullable String request, TableMigration migration) {
     try {
       return request != null

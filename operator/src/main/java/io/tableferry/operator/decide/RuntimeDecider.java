@@ -55,14 +55,14 @@ public final class RuntimeDecider {
       Verdict admission,
       Instant now) {}
 
-  /** As a migration's {@link Decision}. */
+  /** What to do, the runtime's new status, and when to reconcile again. */
   public record Outcome(
       List<Action> actions, IntegrationRuntimeStatus status, @Nullable Duration lookAgain) {}
 
   private final Seen seen;
   private final Jobs builder;
   private final IntegrationRuntime runtime;
-  private final PodDiagnosis troubles;
+  private final PodDiagnosis diagnosis;
   private final Map<String, Job> jobs = new HashMap<>();
   private final Set<String> current = new HashSet<>();
   private final List<Action> actions = new ArrayList<>();
@@ -75,12 +75,13 @@ public final class RuntimeDecider {
     this.seen = seen;
     this.builder = builder;
     runtime = seen.runtime();
-    troubles = new PodDiagnosis(seen.pods(), seen.warnings());
+    diagnosis = new PodDiagnosis(seen.pods(), seen.warnings());
     seen.jobs().forEach(job -> jobs.put(job.getMetadata().getName(), job));
-    // One that cannot start, as for want of its Secret, must not keep the others from their turn.
+    // A probe that cannot start, for example without its Secret, must not keep other probes
+    // waiting.
     probing =
         seen.jobs().stream()
-            .filter(job -> !Jobs.ended(job) && troubles.waiting(job).isEmpty())
+            .filter(job -> !Jobs.ended(job) && diagnosis.waiting(job).isEmpty())
             .count();
   }
 
@@ -112,7 +113,7 @@ public final class RuntimeDecider {
     seen.jobs().stream()
         .filter(job -> !current.contains(job.getMetadata().getName()) && !job.isMarkedForDeletion())
         .forEach(job -> actions.add(new Action.Delete(job)));
-    PhaseAndReason standing = standing();
+    PhaseAndReason phaseAndReason = phaseAndReason();
     long generation = runtime.getMetadata().getGeneration();
     boolean unsettled =
         !untested.isEmpty()
@@ -121,7 +122,7 @@ public final class RuntimeDecider {
         List.copyOf(actions),
         new IntegrationRuntimeStatus(
             generation,
-            standing.conditions(runtime.getStatus().conditions(), generation, seen.now()),
+            phaseAndReason.conditions(runtime.getStatus().conditions(), generation, seen.now()),
             failing.isEmpty() ? null : String.join(",", failing.keySet()),
             results,
             capacity()),
@@ -129,7 +130,8 @@ public final class RuntimeDecider {
   }
 
   private void test(ConnectionSpec connection) {
-    // A probe's name follows from all that it tests, so an edit leaves no result.
+    // A probe's name is a hash of all that it tests, so after an edit the old result no longer
+    // matches.
     Optional<ProbeResult> last =
         runtime.getStatus().probes().stream()
             .filter(
@@ -152,17 +154,18 @@ public final class RuntimeDecider {
                   wanted,
                   ResourceRequest.ofProbe(runtime.getMetadata().getName(), connection.name()))));
     }
-    // A Job's failure can be seen a moment before its pod's message.
+    // Read the Job again after WorkerLost: its failure can arrive a moment before its pod's
+    // message.
     Optional<ProbeResult> result =
         job != null && Jobs.ended(job) && (!known || last.get().reason() == Reason.WorkerLost)
             ? Optional.of(resultOf(connection, job, round))
             : last;
     result.ifPresent(results::add);
-    Optional<PhaseAndReason> trouble =
-        (job == null || Jobs.ended(job) ? Optional.<PhaseAndReason>empty() : troubles.waiting(job))
+    Optional<PhaseAndReason> problem =
+        (job == null || Jobs.ended(job) ? Optional.<PhaseAndReason>empty() : diagnosis.waiting(job))
             .or(() -> result.flatMap(RuntimeDecider::failureOf));
-    if (trouble.isPresent()) {
-      failing.put(connection.name(), trouble.get());
+    if (problem.isPresent()) {
+      failing.put(connection.name(), problem.get());
     } else if (result.isEmpty()) {
       untested.add(connection.name());
     }
@@ -184,7 +187,7 @@ public final class RuntimeDecider {
       return new ProbeResult(connection.name(), name, round, time, null, null);
     }
     Failure failure =
-        troubles
+        diagnosis
             .lastFailure(job)
             .orElse(
                 new Failure(
@@ -200,14 +203,17 @@ public final class RuntimeDecider {
 
   private boolean dueAgain(ProbeResult result) {
     Duration pause = FIRST_PAUSE.multipliedBy(1L << Math.min(result.round(), 10));
-    return mayPass(result.reason())
+    return isWorthRetrying(result.reason())
         && !Instant.parse(result.time())
             .plus(pause.compareTo(LONGEST_PAUSE) < 0 ? pause : LONGEST_PAUSE)
             .isAfter(seen.now());
   }
 
-  /** A refused password is not tried again unasked, since that would lock the account. */
-  private static boolean mayPass(@Nullable Reason reason) {
+  /**
+   * Whether to repeat a failed probe. A refused password is not retried, since that would lock the
+   * account.
+   */
+  private static boolean isWorthRetrying(@Nullable Reason reason) {
     return reason != null && (reason.isTransient() || reason == Reason.SecretIncomplete);
   }
 
@@ -216,12 +222,12 @@ public final class RuntimeDecider {
         .map(
             reason ->
                 new PhaseAndReason(
-                    mayPass(reason) ? Phase.Waiting : Phase.Stalled,
+                    isWorthRetrying(reason) ? Phase.Waiting : Phase.Stalled,
                     reason.name(),
                     requireNonNullElse(result.message(), reason.name())));
   }
 
-  private PhaseAndReason standing() {
+  private PhaseAndReason phaseAndReason() {
     Optional<PhaseAndReason> worst =
         failing.values().stream().min(Comparator.comparing(failure -> !failure.phase().ended()));
     if (worst.isPresent()) {

@@ -23,12 +23,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says which time a migration's run should be for. A later time than that of the latest run means a
- * new run, and is never wanted while that one is unfinished. For a migration that does not repeat,
- * there is no time, and nothing here changes its status.
+ * Chooses the scheduled time that a migration's run should be for. A later time than the latest
+ * run's starts a new run, and is never chosen while that run is unfinished. A migration that does
+ * not repeat has no such time.
  */
 final class Scheduling {
-  /** A timer does not notice when the clock is set. */
+  /** Timers do not notice when the clock is changed, so no wait is longer than this. */
   private static final Duration LONGEST_SLEEP = Duration.ofHours(1);
 
   private final Observed seen;
@@ -53,7 +53,8 @@ final class Scheduling {
 
   private Optional<Instant> choose() {
     if (runs.stream().findFirst().filter(run -> !reachedItsEnd(run)).isPresent()) {
-      // An edit stops a run, and its successor resumes the same copies.
+      // Keep the time of an unfinished run. If an edit replaces the run, the new one resumes the
+      // same copies.
       return last.or(this::latestOccurrence);
     }
     if (requests.pending().isPresent()) {
@@ -67,7 +68,7 @@ final class Scheduling {
     return timetable.map(times -> times.latest(seen.now()));
   }
 
-  /** Whether the status that was last written is about the time that is wanted. */
+  /** Whether the last written status is for the scheduled time that is due now. */
   boolean isUpToDate() {
     return wanted.equals(before.map(ScheduleStatus::lastScheduledAt).map(Instant::parse));
   }
@@ -80,7 +81,10 @@ final class Scheduling {
     return wanted.map(migration::at).orElse(migration);
   }
 
-  /** The request that a new run would serve. A run for a time that has begun before serves none. */
+  /**
+   * The run-now value that a new run would serve. A run that resumes an earlier scheduled time
+   * serves none.
+   */
   Optional<String> requestServed() {
     return requests.pending().filter(request -> wanted.isPresent() && !wanted.equals(last));
   }
@@ -108,7 +112,9 @@ final class Scheduling {
             text(last), text(succeeded), text(next()), requests.lastHandled(), requests.handled()));
   }
 
-  /** Whether the last run that came to an end succeeded, and proved what is asked for now. */
+  /**
+   * Whether the last finished run succeeded with the same spec and URLs as the migration has now.
+   */
   boolean staysReady() {
     return spec.repeats()
         && runs.stream()
@@ -164,7 +170,7 @@ final class Scheduling {
     try {
       return Optional.of(Timetable.of(schedule));
     } catch (MigrationException e) {
-      return Optional.empty(); // Wanted says what is wrong with it
+      return Optional.empty(); // DesiredRun reports the invalid schedule
     }
   }
 }

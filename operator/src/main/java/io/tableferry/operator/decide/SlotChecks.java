@@ -29,14 +29,14 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a sync's replication slot within sync.maxRetainedLog. A small Job measures it every minute,
- * and drops it past the limit. The Jobs belong to the migration and not to a run, so they go on
- * while it is suspended, stalled or invalid. Only the latest is kept.
+ * Keeps a sync's replication slot within sync.maxRetainedLog. A small Job measures the slot every
+ * minute, and drops it if it is over the limit. These Jobs belong to the migration and not to a
+ * run, so they go on while it is suspended, stalled or invalid. Only the latest Job is kept.
  */
 final class SlotChecks {
   static final Duration INTERVAL = Duration.ofMinutes(1);
 
-  /** So that a wrong password does not lock the account. */
+  /** The longer wait after a refused login, so that a wrong password does not lock the account. */
   private static final Duration AFTER_REFUSED_LOGIN = Duration.ofMinutes(5);
 
   /** One WAL segment. A smaller change is not worth a write of the status. */
@@ -51,7 +51,7 @@ final class SlotChecks {
 
   SlotChecks(Observed seen) {
     this.seen = seen;
-    sources = Routes.waysToSlot(seen);
+    sources = Routes.connectionsToSlot(seen);
     jobs =
         seen.jobs().stream()
             .filter(SlotCheck::marks)
@@ -78,12 +78,15 @@ final class SlotChecks {
         .orElse(null);
   }
 
-  /** Why the slot was dropped, unless there is a new one. */
+  /** Why the slot was dropped. Empty once a new slot exists. */
   Optional<String> dropped() {
     return slot().map(SlotStatus::droppedBecause);
   }
 
-  /** The failure of a run whose slot was dropped. A later run finds the gap by itself. */
+  /**
+   * The failure of a run during which the slot was dropped. A later run finds the missing changes
+   * by itself.
+   */
   Optional<Failure> failureOf(MigrationRun run) {
 
     return slot()
@@ -101,7 +104,7 @@ final class SlotChecks {
         : status.withSync(sync.withSlot(mayHaveSlot(status) ? slot().orElse(null) : null));
   }
 
-  /** Starts a check if one is due, and removes those that have been read. */
+  /** Starts a check if one is due, and deletes the Jobs of older checks. */
   List<Action> advance(TableMigrationStatus status, Jobs builder) {
     List<Action> actions = new ArrayList<>();
     jobs.stream()
@@ -110,7 +113,8 @@ final class SlotChecks {
         .forEach(job -> actions.add(new Action.Delete(job)));
     if (nextDue(status).filter(due -> !due.isAfter(seen.now())).isPresent()) {
       Optional<SlotCheck> last = lastEnded.map(SlotCheck::of);
-      // After an edit of a connection, the slot may be within reach of the old one or the new.
+      // After an edit of a connection, the slot may be at the old one or the new one, so try each
+      // in turn.
       int source =
           last.filter(check -> check.circumstances().equals(circumstances()))
               .map(check -> check.source() + (found().isPresent() ? 0 : 1))
@@ -146,7 +150,7 @@ final class SlotChecks {
       return Optional.empty();
     }
     if (lastEnded.isEmpty()) {
-      // A first plan needs a moment to make the slot.
+      // Give the first plan time to create the slot.
       return Optional.of(
           newestRun()
               .filter(run -> before == null && Routes.lastPlanned(seen).isEmpty())
@@ -160,7 +164,7 @@ final class SlotChecks {
     boolean gone =
         report().filter(report -> report.failure() == null).isPresent() && found().isEmpty();
     if (gone && sources.size() == 1 && newestRunEnded()) {
-      return Optional.empty(); // only a new run can make another
+      return Optional.empty(); // only a new run can create another slot
     }
     boolean refused =
         report().map(Report::failure).map(Failure::reason).orElse(null)
@@ -173,7 +177,7 @@ final class SlotChecks {
     return Instant.parse(child.getMetadata().getCreationTimestamp());
   }
 
-  /** When any of this changes, the slot is checked at once. */
+  /** A hash of the migration's state. When it changes, the slot is checked at once. */
   private String circumstances() {
     return SlotCheck.digest(
         List.of(
@@ -193,7 +197,7 @@ final class SlotChecks {
     return newestRun().map(run -> run.getStatus().phase()).filter(Phase::ended).isPresent();
   }
 
-  /** The recorded status, with what the latest check says. */
+  /** The slot's status, updated with the result of the latest check. */
   private Optional<SlotStatus> slot() {
     String failure = checkFailure().orElse(null);
     Optional<Report> report = report().filter(said -> said.failure() == null);
@@ -215,7 +219,7 @@ final class SlotChecks {
     }
     if (slot.dropped()) {
       String time = Pruning.endOf(lastEnded.orElseThrow()).orElseThrow().toString();
-      // The limit may have been raised since.
+      // Keep the first message, because the limit may have been raised since.
       String why =
           time.equals(old.droppedAt()) ? old.droppedBecause() : slot.overLimit(limit).message();
       return Optional.of(new SlotStatus(null, 0, limit, time, why, failure));
@@ -237,13 +241,13 @@ final class SlotChecks {
   private Optional<String> checkFailure() {
     if (sources.isEmpty() && before != null && Routes.inUse(seen) != null) {
       return Optional.of(
-          "The migration's runs are gone, and its spec cannot be run. Mend the spec.");
+          "The migration's runs are gone, and its spec cannot be run. Fix the spec.");
     }
-    PodDiagnosis troubles = seen.troubles();
+    PodDiagnosis diagnosis = seen.diagnosis();
     Optional<String> earlier = Optional.ofNullable(before).map(SlotStatus::checkFailure);
     return jobs.stream()
         .filter(job -> !ended(job))
-        .flatMap(job -> troubles.waiting(job).stream())
+        .flatMap(job -> diagnosis.waiting(job).stream())
         .map(PhaseAndReason::message)
         .findFirst()
         .or(
@@ -254,7 +258,7 @@ final class SlotChecks {
                             .map(JobCondition::getReason)
                             .map(
                                 reason ->
-                                    troubles
+                                    diagnosis
                                         .lastFailure(job)
                                         .map(Failure::message)
                                         .or(() -> earlier)
@@ -269,12 +273,12 @@ final class SlotChecks {
         .findFirst();
   }
 
-  /** The slot, if the latest check found one and left it. */
+  /** The slot, if the latest check found one and did not drop it. */
   private Optional<SlotReport> found() {
     return report().map(Report::slot).filter(slot -> !slot.dropped());
   }
 
-  /** A failed Job's pod may never end, as on a node that is lost. */
+  /** Counts a failing Job as ended, because its pod may never end if the node is lost. */
   private static boolean ended(Job job) {
     return Jobs.ended(job) || Jobs.failure(job).isPresent();
   }

@@ -11,7 +11,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a sync's state into words. Ready is earned by a recent enough report of this very run. */
+/**
+ * Derives the phase, reason and message of a sync. It is Ready only after a recent report from the
+ * current run.
+ */
 final class SyncPhase {
   private final SyncRounds rounds;
   private final SyncSpec spec;
@@ -46,7 +49,10 @@ final class SyncPhase {
                 .formatted(what, rounds.report().map(SyncReport::flowing).orElse(0), why)));
   }
 
-  /** Under sync.finish, Ready waits for the cut-over, since people switch over on it. */
+  /**
+   * The Ready state, if the sync has reached it. Under sync.finish only the cut-over makes it
+   * Ready, because people switch databases on that signal.
+   */
   Optional<PhaseAndReason> ready() {
     return rounds
         .report()
@@ -70,13 +76,13 @@ final class SyncPhase {
       return PhaseAndReason.of(
           Phase.Planning, "The source's tables have changed, so a new run follows");
     }
-    Optional<Failure> failure = rounds.passingFailure();
+    Optional<Failure> failure = rounds.transientFailure();
     if (failure.isPresent()) {
       return new PhaseAndReason(
           Phase.Syncing, failure.get().reason().name(), "Retrying: " + failure.get().message());
     }
     SyncReport report = rounds.report().orElse(null);
-    // A comparison reports nothing until it ends.
+    // A worker that is comparing tables sends no report until it has finished.
     if (report != null
         && report.state() != SyncReport.State.Comparing
         && rounds.reporterRuns()

@@ -26,18 +26,18 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Jobs of a run's Sync step. Each is one round with one pod: a batch, or as much of a
- * continuous sync as that pod lives to see. Kubernetes would count failures over weeks, and wait
- * ever longer even after evictions, so the next round is started here.
+ * The Jobs of a run's Sync step. Each Job is one round with one pod: one batch, or a continuous
+ * sync until that pod ends. The operator starts the next round itself, because a Job's own retries
+ * would count failures over weeks, and wait longer after each, even after evictions.
  */
 final class SyncRounds {
-  /** For their logs. */
+  /** How many ended Jobs are kept, so that their logs can be read. */
   static final int JOBS_KEPT = 3;
 
   private final MigrationRun run;
   private final Observed seen;
   private final TreeMap<Integer, Job> jobs = new TreeMap<>();
-  private final @Nullable SyncRound word;
+  private final @Nullable SyncRound lastRound;
   private final int reported;
 
   SyncRounds(MigrationRun run, Observed seen) {
@@ -48,11 +48,14 @@ final class SyncRounds {
           .filter(step -> step.kind() == Step.Kind.Sync)
           .ifPresent(step -> jobs.put(step.unit(), job));
     }
-    word = run.getStatus().sync();
-    reported = word == null ? -1 : word.round();
+    lastRound = run.getStatus().sync();
+    reported = lastRound == null ? -1 : lastRound.round();
   }
 
-  /** Whether the run, though it has not ended, is to make way for one that plans again. */
+  /**
+   * Whether an unfinished run must be replaced by one that plans again: after a retry, or because
+   * the sync asked for a new plan.
+   */
   static boolean callsForNewRun(MigrationRun run, Observed seen) {
     MigrationRunStatus status = run.getStatus();
     if (status.phase() == null || status.phase().ended()) {
@@ -76,10 +79,10 @@ final class SyncRounds {
   }
 
   Optional<SyncReport> report() {
-    return Optional.ofNullable(word).map(SyncRound::report);
+    return Optional.ofNullable(lastRound).map(SyncRound::report);
   }
 
-  /** Whether the pod that made the report may make another. */
+  /** Whether the pod that made the latest report is still running. */
   boolean reporterRuns() {
     Job job = jobs.get(reported);
     return job != null
@@ -91,7 +94,7 @@ final class SyncRounds {
   /** What the cut-over compared, once its pod has gone. */
   Optional<Tally> finished() {
     return endState() == SyncReport.State.Finished
-        ? Optional.ofNullable(word).map(SyncRound::compared)
+        ? Optional.ofNullable(lastRound).map(SyncRound::compared)
         : Optional.empty();
   }
 
@@ -99,17 +102,17 @@ final class SyncRounds {
     return endState() == SyncReport.State.NeedsPlan;
   }
 
-  Optional<Failure> lastingFailure() {
+  Optional<Failure> permanentFailure() {
     return Optional.ofNullable(jobs.lastEntry())
         .map(Map.Entry::getValue)
-        .filter(Jobs::failedForGood)
-        .map(seen.troubles()::causeOfFailure);
+        .filter(Jobs::failedPermanently)
+        .map(seen.diagnosis()::causeOfFailure);
   }
 
-  /** Why the latest round that failed did, unless a later one has reported. */
-  Optional<Failure> passingFailure() {
+  /** The failure of the latest failed round, unless a later round has reported since. */
+  Optional<Failure> transientFailure() {
     return jobs.tailMap(reported, true).descendingMap().values().stream()
-        .flatMap(job -> seen.troubles().lastFailure(job).stream())
+        .flatMap(job -> seen.diagnosis().lastFailure(job).stream())
         .findFirst();
   }
 
@@ -150,7 +153,7 @@ final class SyncRounds {
     if (RunLifecycle.waitsForNextBatch(spec, endState())) {
       return Optional.of(publishedSince(began) ? seen.now() : began.plus(spec.batchInterval()));
     }
-    // Only rounds that never got as far as a report make the wait longer.
+    // The back-off grows only with rounds that failed before they could report.
     return Optional.of(began.plus(RunLifecycle.backOff(last.getKey() - reported - 1)));
   }
 
@@ -168,8 +171,8 @@ final class SyncRounds {
 
   /** The state in which the last round ended; null if it still runs, or left no report. */
   private SyncReport.@Nullable State endState() {
-    return word != null && idle() && jobs.higherKey(reported) == null
-        ? word.report().state()
+    return lastRound != null && idle() && jobs.higherKey(reported) == null
+        ? lastRound.report().state()
         : null;
   }
 

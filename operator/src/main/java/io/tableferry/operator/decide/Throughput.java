@@ -6,8 +6,9 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The recent rate. It is measured between samples that are kept in the status, so it outlives the
- * operator, and the jump when a resumed run reports old partitions is soon forgotten.
+ * The recent rate of copying. It is measured between samples that are kept in the status, so it
+ * survives an operator restart. The jump when a resumed run reports its old partitions affects only
+ * one sample.
  */
 public record Throughput(@Nullable Long rowsPerSecond, Progress.@Nullable Sample sample) {
   public static final Duration WINDOW = Duration.ofSeconds(10);

@@ -22,8 +22,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds up a run. A published unit counts as its publisher reported it; any other as its finished
- * indexes, plus the last word of those that are still copying.
+ * Adds up a run's progress. A published unit counts as its publish step reported it. Any other unit
+ * counts as its finished Job indexes, plus the latest reports of those that are still copying.
  */
 final class Totals {
   private final MigrationRunStatus status;
@@ -46,7 +46,7 @@ final class Totals {
       Tally ofUnit = published != null ? published : copying(unit, copy, jobs.get(copy));
       done = done.plus(ofUnit);
       allTables += unit.tables();
-      // A table that was read again, whole, has fewer partitions than were planned.
+      // A table that had to be read again in one piece has fewer partitions than were planned.
       allPartitions += published != null ? published.partitions() : unit.partitions();
       if (published == null && ofUnit.partitions() < unit.partitions()) {
         rowsLeft += Math.max(0, unit.estimatedRows() - ofUnit.rows());
@@ -63,47 +63,49 @@ final class Totals {
   }
 
   Progress progress() {
-    Throughput pace = Throughput.after(status.progress(), done.rows(), seen.now());
+    Throughput throughput = Throughput.after(status.progress(), done.rows(), seen.now());
     return new Progress(
         done.tables() + "/" + allTables,
         done.partitions() + "/" + allPartitions,
         done.rows(),
-        pace.rowsPerSecond(),
-        pace.eta(rowsLeft),
-        pace.sample());
+        throughput.rowsPerSecond(),
+        throughput.eta(rowsLeft),
+        throughput.sample());
   }
 
   private Tally copying(Unit unit, Step step, @Nullable Job job) {
-    Map<Integer, Tally> lastWord = new HashMap<>();
+    Map<Integer, Tally> lastReports = new HashMap<>();
     requireNonNullElse(status.reportOf(step).copying(), Map.<String, UnitReport.Copying>of())
         .values()
-        .forEach(slot -> lastWord.put(slot.index(), Tally.copied(slot.partitions(), slot.rows())));
+        .forEach(
+            slot -> lastReports.put(slot.index(), Tally.copied(slot.partitions(), slot.rows())));
     CopiedIndexes finished =
         status.copied().getOrDefault(UnitReport.key(step), new CopiedIndexes("", 0));
     if (job != null && job.getStatus().getCompletedIndexes() != null) {
-      finished = catchUp(finished, job, lastWord);
+      finished = catchUp(finished, job, lastReports);
     }
     BitSet indexes = parse(finished.indexes());
     if (!indexes.isEmpty()) {
       copied.put(UnitReport.key(step), finished);
     }
-    lastWord.keySet().removeIf(indexes::get);
-    return lastWord.values().stream()
+    lastReports.keySet().removeIf(indexes::get);
+    return lastReports.values().stream()
         .reduce(
             Tally.copied(indexes.stream().map(unit::partitionsOf).sum(), finished.rows()),
             Tally::plus);
   }
 
-  private CopiedIndexes catchUp(CopiedIndexes noted, Job job, Map<Integer, Tally> lastWord) {
+  private CopiedIndexes catchUp(CopiedIndexes noted, Job job, Map<Integer, Tally> lastReports) {
     String completed = job.getStatus().getCompletedIndexes();
     BitSet fresh = parse(completed);
     BitSet counted = parse(noted.indexes());
     if (!counted.stream().allMatch(fresh::get)) {
-      // The Job was deleted and made again, and has yet to get this far.
+      // The Job was deleted and created again, and has not yet repeated the indexes that we
+      // counted.
       return noted;
     }
     fresh.andNot(counted);
-    Map<Integer, Tally> reported = new HashMap<>(lastWord);
+    Map<Integer, Tally> reported = new HashMap<>(lastReports);
     for (Pod pod : seen.podsOf(job)) {
       if (Pods.inPhase(pod, "Succeeded") && fresh.get(Pods.index(pod))) {
         Pods.report(pod).ifPresent(report -> reported.put(Pods.index(pod), report.tally()));

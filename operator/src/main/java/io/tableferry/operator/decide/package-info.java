@@ -1,4 +1,4 @@
-/** Pure functions from what was observed to what should be done and said. */
+/** Pure functions from what was observed to the actions to take and the status to write. */
 @NullMarked
 package io.tableferry.operator.decide;
 

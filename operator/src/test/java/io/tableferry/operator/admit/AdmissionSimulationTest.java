@@ -47,13 +47,13 @@ class AdmissionSimulationTest {
   }
 
   private static final class SimulatedJob {
-    final ResourceRequest ticket;
+    final ResourceRequest resources;
     final List<PodClaim> pods = new ArrayList<>();
     int unfinished;
     int workers;
 
-    SimulatedJob(ResourceRequest ticket, int indexes) {
-      this.ticket = ticket;
+    SimulatedJob(ResourceRequest resources, int indexes) {
+      this.resources = resources;
       unfinished = indexes;
     }
   }
@@ -191,7 +191,8 @@ class AdmissionSimulationTest {
       while (job.pods.size() < Math.min(job.workers, job.unfinished) && random.nextBoolean()) {
         pods++;
         job.pods.add(
-            new PodClaim("pod-" + pods, job.ticket, State.Waiting, Instant.EPOCH.plusMillis(pods)));
+            new PodClaim(
+                "pod-" + pods, job.resources, State.Waiting, Instant.EPOCH.plusMillis(pods)));
       }
     }
 
@@ -236,7 +237,9 @@ class AdmissionSimulationTest {
           .isLessThanOrEqualTo(requireNonNullElse(runtime.maxWorkers(), 999));
       for (ConnectionSpec connection : runtime.connections()) {
         assertThat(
-                running.stream().mapToInt(pod -> pod.ticket().need().of(connection.name())).sum())
+                running.stream()
+                    .mapToInt(pod -> pod.resources().need().of(connection.name()))
+                    .sum())
             .as("%s, seed %d", connection.name(), seed)
             .isLessThanOrEqualTo(requireNonNullElse(connection.maxConnections(), 999));
       }
@@ -246,18 +249,18 @@ class AdmissionSimulationTest {
         }
         List<PodClaim> siblings =
             running.stream()
-                .filter(other -> other.ticket().owner().equals(pod.ticket().owner()))
+                .filter(other -> other.resources().owner().equals(pod.resources().owner()))
                 .toList();
         assertThat(siblings.stream().filter(other -> !other.is(Role.Holder)).count())
             .as("parallelism, seed %d", seed)
-            .isLessThanOrEqualTo(parallelism.get(pod.ticket().owner()));
+            .isLessThanOrEqualTo(parallelism.get(pod.resources().owner()));
         assertThat(
                 !pod.is(Role.HeldCopier)
                     || siblings.stream()
                         .anyMatch(
                             other ->
                                 other.is(Role.Holder)
-                                    && other.ticket().unit().equals(pod.ticket().unit())))
+                                    && other.resources().unit().equals(pod.resources().unit())))
             .as("a copier has its holder, seed %d", seed)
             .isTrue();
       }
@@ -265,7 +268,7 @@ class AdmissionSimulationTest {
 
     private static void change(SimulatedJob job, PodClaim pod, State state) {
       job.pods.set(
-          job.pods.indexOf(pod), new PodClaim(pod.pod(), pod.ticket(), state, pod.since()));
+          job.pods.indexOf(pod), new PodClaim(pod.pod(), pod.resources(), state, pod.since()));
     }
 
     private static <T> T parse(String json, Class<T> type) {

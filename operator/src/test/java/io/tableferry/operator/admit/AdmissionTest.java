@@ -110,7 +110,7 @@ class AdmissionTest {
     assertThat(decide(Map.of()).admitted()).containsExactly("a-copy");
 
     released = Set.of();
-    now = now.plus(Admission.PARTNER_PATIENCE);
+    now = now.plus(Admission.PARTNER_TIMEOUT);
     assertThat(decide(Map.of()).admitted()).containsExactly("a-copy");
   }
 
@@ -172,14 +172,14 @@ class AdmissionTest {
   @Test
   void aSyncBetweenPodsKeepsItsShareFromOtherSyncsButNotFromLoads() {
     pod("a-sync", Role.Syncer, State.Stopping, Map.of("db", 6));
-    ResourceRequest ofA = claims.remove(0).ticket();
+    ResourceRequest ofA = claims.remove(0).resources();
     reservations.put("a", new Reservation(ofA, now));
     pod("b-sync", Role.Syncer, State.Waiting, Map.of("db", 6));
     pod("a-plan", Role.Worker, State.Waiting, Map.of("db", 3));
     assertThat(decide(Map.of("db", 12)).admitted()).containsExactly("a-plan");
 
     // One that flowed longer ago has the lesser claim, though its pod is older.
-    reservations.put("b", new Reservation(claims.get(0).ticket(), Instant.EPOCH));
+    reservations.put("b", new Reservation(claims.get(0).resources(), Instant.EPOCH));
     claims.add(new PodClaim("a-next", ofA, State.Waiting, now));
     assertThat(decide(Map.of("db", 12)).admitted()).containsExactly("a-next", "a-plan");
   }

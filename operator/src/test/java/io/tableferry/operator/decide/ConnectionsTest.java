@@ -74,9 +74,10 @@ class ConnectionsTest {
 
     Scene swapped = between(POSTGRES, readOnly);
 
-    PhaseAndReason standing = swapped.settle();
-    assertThat(standing.phase()).isEqualTo(Phase.Stalled);
-    assertThat(standing.message()).contains("Connection b", "access: Read", "cannot be a target");
+    PhaseAndReason phaseAndReason = swapped.settle();
+    assertThat(phaseAndReason.phase()).isEqualTo(Phase.Stalled);
+    assertThat(phaseAndReason.message())
+        .contains("Connection b", "access: Read", "cannot be a target");
     assertThat(swapped.jobs).isEmpty();
   }
 
@@ -130,16 +131,17 @@ class ConnectionsTest {
   @Test
   void aFolderThatCannotBeMountedStallsBeforeAnyPod() {
     assertStalls(between(POSTGRES, "'type': 'Directory', 'url': 'file:///data'"), "Set claimName");
-    assertStalls(between(POSTGRES, folder("/etc", "out")), "cannot be mounted at /etc");
+    assertStalls(
+        between(POSTGRES, folder("/etc", "out")), "cannot be mounted at the path of file:///etc");
     assertStalls(between(POSTGRES, folder("/my data", "out")), "%20");
     assertStalls(between(folder("/data", "in"), folder("/data", "out")), "another claimName");
     assertStalls(between(folder("/in", "both"), folder("/out", "both")), "the same url");
   }
 
-  private static void assertStalls(Scene scene, String words) {
-    PhaseAndReason standing = scene.settle();
-    assertThat(standing.phase()).isEqualTo(Phase.Stalled);
-    assertThat(standing.message()).contains("Connection b", words);
+  private static void assertStalls(Scene scene, String syncPhase) {
+    PhaseAndReason phaseAndReason = scene.settle();
+    assertThat(phaseAndReason.phase()).isEqualTo(Phase.Stalled);
+    assertThat(phaseAndReason.message()).contains("Connection b", syncPhase);
     assertThat(scene.jobs).isEmpty();
   }
 
@@ -166,9 +168,9 @@ class ConnectionsTest {
             .endCondition()
             .endStatus()
             .build());
-    PhaseAndReason standing = scene.settle();
-    assertThat(standing.phase()).isEqualTo(Phase.Waiting);
-    assertThat(standing.message()).contains("persistentvolumeclaim \"out\" not found");
+    PhaseAndReason phaseAndReason = scene.settle();
+    assertThat(phaseAndReason.phase()).isEqualTo(Phase.Waiting);
+    assertThat(phaseAndReason.message()).contains("persistentvolumeclaim \"out\" not found");
   }
 
   @Test

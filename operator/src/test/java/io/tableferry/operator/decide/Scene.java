@@ -145,7 +145,7 @@ final class Scene {
           .getMetadata()
           .setFinalizers(set.present() ? List.of(TableMigration.FINALIZER) : List.of());
     } else if (action instanceof Action.Announce announce) {
-      announced.add(announce.standing());
+      announced.add(announce.phaseAndReason());
     } else if (action instanceof Action.WriteStatus write) {
       MigrationRunStatus old = write.run().getStatus();
       write.run().setStatus(withWorkersKeys(write.status(), old.plan(), old.reports(), old.sync()));

@@ -75,9 +75,9 @@ class SlotChecksTest {
     assertThat(variable(running(), PodContract.SLOT)).isEqualTo(SLOT);
     assertThat(running().getSpec().getTemplate().getSpec().getSchedulingGates()).isEmpty();
 
-    PhaseAndReason standing = answer(Report.checked(new SlotReport(SLOT, 11 * GIB, true)));
-    assertThat(standing.phase()).isEqualTo(Phase.Stalled);
-    assertThat(standing.message()).contains("11.0 GiB", "allows 10.0 GiB", "reload");
+    PhaseAndReason phaseAndReason = answer(Report.checked(new SlotReport(SLOT, 11 * GIB, true)));
+    assertThat(phaseAndReason.phase()).isEqualTo(Phase.Stalled);
+    assertThat(phaseAndReason.message()).contains("11.0 GiB", "allows 10.0 GiB", "reload");
     assertThat(slot().retainedBytes()).isZero();
   }
 

@@ -317,8 +317,8 @@ class SyncRoundsTest {
     assertThat(queue().reservations()).isEmpty();
     report(State.Following, 0, 0);
     scene.settle();
-    assertThat(queue().reservations().get("tm").ticket())
-        .isEqualTo(Gates.ticketOf(waiting).orElseThrow());
+    assertThat(queue().reservations().get("tm").resources())
+        .isEqualTo(Gates.resourcesOf(waiting).orElseThrow());
     scene.edit("suspend", true);
     assertThat(queue().reservations()).isEmpty();
   }
