@@ -9,9 +9,11 @@ import io.tableferry.worker.engine.postgres.Postgres;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class ScheduledRunTest {
   /** Rare, so that none comes while a test runs. */
   private static final String LEAP_DAYS = "{cron: '0 0 29 2 *', timeZone: Europe/Berlin}";

@@ -12,12 +12,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * {@code tableferry run} on files with two syncs, of which neither would ever let the other start.
  */
+@Tag("slow")
 class SeveralSyncsTest {
   @TempDir Path folder;
   private Scenario it;

@@ -14,12 +14,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * What a report says where all is not well. InspectionContract has the plain case on every target.
  */
+@Tag("slow")
 class SignOffTest extends RouteTest {
   private static final String ALL = "name: '*'";
 

@@ -14,10 +14,12 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs that are handed the runIds which the operator has seen, as its pods are. */
+@Tag("slow")
 class UnreachedRunIdTest {
   private Scenario it;
 

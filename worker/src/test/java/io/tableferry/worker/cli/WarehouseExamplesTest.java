@@ -19,12 +19,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Runs the warehouse and lake examples as they are, with local servers in place of runtime.yaml's.
  */
+@Tag("slow")
 class WarehouseExamplesTest {
   private static final Path EXAMPLES = Path.of(System.getProperty("tableferry.root"), "examples");
   private static final String ORDERS =

@@ -37,9 +37,11 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What every SQL target does with batches of changes, to tables that a real copy has published. */
+@Tag("slow")
 public abstract class ApplierContract extends RouteTest {
   private final List<Target> opened = new ArrayList<>();
   protected Migration migration;

@@ -9,9 +9,11 @@ import io.tableferry.worker.engine.postgres.Postgres;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What {@code tableferry clean} must remove from every target, and what it must spare. */
+@Tag("slow")
 public abstract class CleanContract extends RouteTest {
   private static final String HALVES =
       ", partitioning: {column: n, count: 2, lowerBound: 1, upperBound: 4}";

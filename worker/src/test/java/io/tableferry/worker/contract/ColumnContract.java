@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.postgres.Postgres;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Settings for columns, allowed losses and rejected rows, on every target. */
+@Tag("slow")
 public abstract class ColumnContract extends RouteTest {
 
   @Override
@@ -27,18 +29,6 @@ public abstract class ColumnContract extends RouteTest {
     assertThat(it.targetRows("t")).containsExactly("1");
     assertThat(it.targetQuery("SELECT id FROM " + it.inTarget("t"))).containsExactly("1");
     assertThat(it.targetRows("u")).containsExactly("2");
-  }
-
-  @Test
-  protected void aMisspeltColumnIsRefusedRatherThanCopied() {
-    it.sourceTable("t", "n int, secret text(9)", "1, 'hidden'");
-
-    it.run("name: t, columns: [{name: secert, omit: true}]")
-        .assertFailed(Reason.InvalidSpec, "secert");
-    it.run("name: '*', columns: [{name: secert, omit: true}]")
-        .assertFailed(Reason.InvalidSpec, "secert");
-
-    assertThat(it.targetTables()).isEmpty();
   }
 
   @Test

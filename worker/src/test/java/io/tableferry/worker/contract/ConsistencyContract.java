@@ -12,9 +12,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What every source must show of a table that is written while it is copied. */
+@Tag("slow")
 public abstract class ConsistencyContract extends RouteTest {
   protected static final String TABLE =
       "name: t, partitioning: {column: n, count: 3, lowerBound: 1, upperBound: 300}";

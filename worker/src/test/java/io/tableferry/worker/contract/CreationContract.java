@@ -8,9 +8,11 @@ import io.tableferry.contract.Reason;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a created table gets, on every target that enforces keys. */
+@Tag("slow")
 public abstract class CreationContract extends ProxiedTest {
   protected static final String ALL = "name: '*'";
 

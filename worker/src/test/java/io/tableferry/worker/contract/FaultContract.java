@@ -19,6 +19,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -89,6 +90,7 @@ public abstract class FaultContract extends RouteTest {
     targetProxy.close();
   }
 
+  @Tag("slow")
   @Test
   protected void killedInMidPartition() throws Exception {
     killAt(sourceProxy.holdReply(SECOND_PARTITION, 0, 400_000));
@@ -102,6 +104,7 @@ public abstract class FaultContract extends RouteTest {
         .isEqualTo(4);
   }
 
+  @Tag("slow")
   @Test
   protected void killedBetweenCommitAndReport() throws Exception {
     killAt(afterAPartitionCommits());
@@ -123,6 +126,7 @@ public abstract class FaultContract extends RouteTest {
     assertThat(sourceProxy.timesSent(POSTGRES_READ)).isEqualTo(3);
   }
 
+  @Tag("slow")
   @Test
   protected void aFrozenWorkerWakesAfterItsSuccessorHasFinished() throws Exception {
     Hold frozen = beforeAPartitionCommits();
@@ -156,6 +160,7 @@ public abstract class FaultContract extends RouteTest {
     assertPublished();
   }
 
+  @Tag("slow")
   @Test
   protected void aFrozenPublisherWakesAfterItsSuccessorAndTheUsersHaveWritten() throws Exception {
     replaceOldRows();
@@ -171,6 +176,7 @@ public abstract class FaultContract extends RouteTest {
     assertThat(it.targetRows("t")).hasSize(ROWS.size() + 1).contains("0|since");
   }
 
+  @Tag("slow")
   @Test
   protected void aWorkerOfAnOlderEpochChangesNothing() throws Exception {
     Hold frozen = sourceProxy.holdRequest(COUNT_SOURCE, 0);
@@ -186,6 +192,7 @@ public abstract class FaultContract extends RouteTest {
     assertThat(it.workTables()).isEmpty();
   }
 
+  @Tag("slow")
   @Test
   protected void theReplyToAnyStatementOfAPublishMayBeLost() throws Exception {
     source().database().execute("DELETE FROM " + it.inSource("t") + " WHERE n > 1");
@@ -216,6 +223,7 @@ public abstract class FaultContract extends RouteTest {
     assertThat(it.workTables()).isEmpty();
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -235,6 +243,7 @@ public abstract class FaultContract extends RouteTest {
     assertPublished();
   }
 
+  @Tag("slow")
   @Test
   protected void aRowAddedToTheSourceMeanwhileStopsThePublish() throws Exception {
     runChanging(() -> source().insert(it.inSource("t"), List.of("2, 'late'")))
@@ -243,6 +252,7 @@ public abstract class FaultContract extends RouteTest {
     assertThat(it.targetTables()).doesNotContain("t");
   }
 
+  @Tag("slow")
   @Test
   protected void createChecksForRowsAgainAsItPublishes() throws Exception {
     it.targetTable("t", "n int, s text(100)");
@@ -253,6 +263,7 @@ public abstract class FaultContract extends RouteTest {
     assertThat(it.targetRows("t")).isEqualTo(OLD_ROWS);
   }
 
+  @Tag("slow")
   @Test
   protected void aTableCreatedMeanwhileIsLeftAlone() throws Exception {
     it.targetTable("unrelated", "n int");

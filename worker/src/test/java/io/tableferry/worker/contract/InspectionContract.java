@@ -11,9 +11,11 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Plans, rehearsals and later comparisons, on every target. None of them publishes anything. */
+@Tag("slow")
 public abstract class InspectionContract extends RouteTest {
 
   @Override

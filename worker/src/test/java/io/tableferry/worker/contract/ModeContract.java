@@ -15,11 +15,13 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a direct target must do with tables that are already there, fed from PostgreSQL. */
+@Tag("slow")
 public abstract class ModeContract extends RouteTest {
   private static final String ALL = "name: '*'";
 

@@ -14,9 +14,11 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** How every source's tables are cut, as the ledger's plans and receipts show it. */
+@Tag("slow")
 public abstract class PartitionContract extends RouteTest {
 
   @Override

@@ -6,9 +6,11 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.postgres.Postgres;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A spec's own SQL on every source: queries, expressions and conditions. */
+@Tag("slow")
 public abstract class QueryContract extends RouteTest {
 
   /** Text that must not run, and words of the message that refuses it. */

@@ -1,13 +1,10 @@
 package io.tableferry.worker.contract;
 
 import java.nio.file.Path;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Gives each test a scenario of its own on one source and one target. */
-@Timeout(value = 10, unit = TimeUnit.MINUTES)
 public abstract class RouteTest {
   protected Scenario it;
 

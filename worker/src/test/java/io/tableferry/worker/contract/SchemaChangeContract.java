@@ -6,9 +6,11 @@ import io.tableferry.contract.Reason;
 import io.tableferry.testkit.FaultProxy.Hold;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A scheduled table whose source changes its columns between runs. */
+@Tag("slow")
 public abstract class SchemaChangeContract extends ProxiedTest {
   protected static final String TABLE = "name: t";
 

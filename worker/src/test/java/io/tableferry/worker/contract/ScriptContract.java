@@ -10,9 +10,11 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** preSql and postSql, on every target. */
+@Tag("slow")
 public abstract class ScriptContract extends ProxiedTest {
   protected static final String TABLE = "name: t";
 

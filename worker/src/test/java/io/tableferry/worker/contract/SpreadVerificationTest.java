@@ -10,17 +10,16 @@ import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.engine.sqlserver.SqlServer;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** With more than four workers, a verify step shares out what the publisher would read alone. */
-@Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class SpreadVerificationTest {
   private static final String TABLE =
       "name: t, partitioning: {column: n, count: 6, lowerBound: -299, upperBound: 300}";

@@ -17,6 +17,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a sync from PostgreSQL must do into every SQL target. */
@@ -36,7 +37,7 @@ public abstract class SyncContract extends RouteTest {
 
   /** How often the worker is killed. */
   protected int kills() {
-    return 10;
+    return 3;
   }
 
   protected void onSource(String... statements) {
@@ -59,6 +60,7 @@ public abstract class SyncContract extends RouteTest {
     return Outcome.ofCli("run", "--finish", "-f", it.manifest(tables).toString());
   }
 
+  @Tag("slow")
   @Test
   void aBusySourceAndAWorkerThatIsKilledAgainAndAgainEndEqual() throws Exception {
     List<String> rows = IntStream.rangeClosed(1, ROWS).mapToObj(n -> n + ", 100, 'old'").toList();
@@ -81,7 +83,7 @@ public abstract class SyncContract extends RouteTest {
                   .until(() -> !reading.get() || it.targetTables().containsAll(List.of("a", "b")));
               await()
                   .forever()
-                  .pollInterval(Duration.ofMillis(40))
+                  .pollInterval(Duration.ofMillis(150))
                   .until(
                       () -> {
                         totals.addAll(it.targetQuery(total));

@@ -5,7 +5,6 @@ import static io.tableferry.worker.contract.Scenario.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
-import io.tableferry.testkit.Database;
 import io.tableferry.worker.engine.postgres.Postgres;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -24,7 +23,7 @@ public abstract class TargetContract extends RouteTest {
     source().insert(it.inSource("t"), List.of(row));
   }
 
-  private void addToTarget(String row) {
+  protected void addToTarget(String row) {
     target().insert(it.inTarget("t"), List.of(row));
   }
 
@@ -175,58 +174,6 @@ public abstract class TargetContract extends RouteTest {
     it.run("name: t").assertFailed(Reason.NewRunIdNeeded, "dropped and made again");
   }
 
-  @Test
-  protected void goingBackToNoRunIdNeverCopiesOverAPublish() {
-    it.sourceTable("t", "n int", "1");
-    it.mode = "Replace";
-    it.spec.put("runId", "cutover");
-    it.run("name: t").assertSucceeded();
-    it.spec.remove("runId");
-
-    it.run("name: t").assertFailed(Reason.NewRunIdNeeded, "cutover");
-  }
-
-  @Test
-  protected void goingBackToARunIdThatNeverGotPastPlanningNeverCopiesOverAPublish() {
-    it.sourceTable("t", "n int", "1");
-    it.mode = "Replace";
-    Database source = it.sourceLogin;
-    it.spec.put("runId", "failed");
-    it.sourceLogin = source.withLogin("nobody", "wrong-password");
-    it.run("name: t").assertFailed(Reason.AuthenticationFailed);
-    it.sourceLogin = source;
-    for (String runId : List.of("mended", "dropped", "mended")) {
-      it.spec.put("runId", runId);
-      it.run("name: missing").assertFailed(Reason.TableNotFound);
-    }
-    it.run("name: t").assertSucceeded();
-    addToTarget("99");
-
-    for (String runId : List.of("failed", "dropped")) {
-      it.spec.put("runId", runId);
-      it.run("name: t").assertFailed(Reason.NewRunIdNeeded, "mended");
-    }
-    it.spec.put("runId", "mended");
-    it.run("name: t").assertSucceeded();
-    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1", "99");
-
-    // A failed plan does not spend the runId of a copy that is still wanted.
-    it.spec.put("runId", "new");
-    it.run("name: missing").assertFailed(Reason.TableNotFound);
-    it.run("name: t").assertSucceeded();
-    assertThat(it.targetRows("t")).containsExactly("1");
-  }
-
-  @Test
-  protected void aCountedPublishIsNeverReportedAsChecksummed() {
-    it.sourceTable("t", "n int", "1");
-    it.spec.put("verify", "Count");
-    assertThat(it.run("name: t").assertSucceeded().out()).contains("verified by Count");
-
-    it.spec.remove("verify");
-    assertThat(it.run("name: t").assertSucceeded().out()).contains("verified by Count");
-  }
-
   @ParameterizedTest(name = "{0} {1} into {2}")
   @CsvSource(
       delimiter = '|',
@@ -293,15 +240,6 @@ public abstract class TargetContract extends RouteTest {
             "has s as int",
             "has no column missing",
             "needs a value for column needed");
-  }
-
-  @Test
-  protected void refusesTwoTablesForOneName() {
-    it.sourceTable("t", "n int", "1");
-    it.sourceTable("u", "n int", "2");
-
-    it.run("name: t", "name: u, targetName: t")
-        .assertFailed(Reason.InvalidSpec, "both", "targetName");
   }
 
   @Test

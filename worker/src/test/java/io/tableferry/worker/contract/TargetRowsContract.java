@@ -7,9 +7,11 @@ import io.tableferry.worker.cli.Nights;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What every SQL target keeps unless the spec gives it up. */
+@Tag("slow")
 public abstract class TargetRowsContract extends RouteTest {
   protected static final String T = "name: t";
 

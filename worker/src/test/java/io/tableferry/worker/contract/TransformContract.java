@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A warehouse publishes a SELECT's result in place of the verified rows. */
+@Tag("slow")
 public abstract class TransformContract extends RouteTest {
   private static final String TOTALS =
       "SELECT kind, SUM(amount) AS total FROM staged GROUP BY kind";

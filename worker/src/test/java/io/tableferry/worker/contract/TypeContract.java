@@ -11,16 +11,15 @@ import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.engine.sqlserver.SqlServer;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** On every route into a target, a value arrives exactly or is refused. */
-@Timeout(value = 10, unit = TimeUnit.MINUTES)
+@Tag("slow")
 public abstract class TypeContract {
   private static final long SEED = Long.getLong("tableferry.seed", 1);
 

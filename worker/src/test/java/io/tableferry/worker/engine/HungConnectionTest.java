@@ -24,13 +24,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A proxy that goes silent keeps both of its sockets open, so only a timeout ends these waits. */
-@Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class HungConnectionTest {
   @TempDir Path folder;
 

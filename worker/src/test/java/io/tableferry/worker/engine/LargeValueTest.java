@@ -14,15 +14,14 @@ import java.io.StringReader;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A value of a quarter of the worker's heap gets through, and so is not held four times. */
-@Timeout(value = 10, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class LargeValueTest {
   private static final int MEGABYTES = Integer.getInteger("tableferry.megabytes", 20);
   private static final List<String> SMALL_HEAP =

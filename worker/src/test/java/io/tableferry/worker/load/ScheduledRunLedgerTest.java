@@ -9,10 +9,12 @@ import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.engine.postgres.Postgres;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What the worker makes of scheduled times. */
+@Tag("slow")
 class ScheduledRunLedgerTest {
   private static final String T = "name: t";
 

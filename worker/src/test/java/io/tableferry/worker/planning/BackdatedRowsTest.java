@@ -14,11 +14,13 @@ import io.tableferry.worker.engine.sqlserver.SqlServer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class BackdatedRowsTest {
   /** A database of its own, since any open transaction holds watermarks back. */
   private static final Postgres QUIET = new Postgres(PostgresServer.shared().newDatabase());

@@ -10,6 +10,7 @@ import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.engine.sqlserver.SqlServer;
 import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** An omitted or masked value reaches the target only if the spec says so for that very column. */
+@Tag("slow")
 class HiddenColumnsTest {
   private static final String OMIT = "name: '*', columns: [{name: SSN, omit: true}]";
   private static final String MASK =

@@ -23,10 +23,12 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** For any keys and any count, the partitions hold each row once. */
+@Tag("slow")
 class PartitionCoverTest {
   /** Each type with SQL for a value of it from a whole number, i. */
   private static final List<List<String>> TYPES =

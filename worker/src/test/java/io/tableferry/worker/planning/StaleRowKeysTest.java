@@ -11,12 +11,14 @@ import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.engine.sqlserver.SqlServer;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Deletes are not carried, so rows that the source has lost may be in the way of its new ones. */
+@Tag("slow")
 class StaleRowKeysTest {
   private static final String PERSON = "name: person, incremental: {column: changed}";
   private static final String COLUMNS =

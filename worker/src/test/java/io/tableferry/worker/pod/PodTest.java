@@ -47,15 +47,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code tableferry pod} as a process, with the files and variables that a Job would give it. */
-@Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class PodTest {
   private static final ObjectMapper JSON = new ObjectMapper();
 

@@ -10,10 +10,7 @@ import io.tableferry.testkit.Database;
 import io.tableferry.testkit.FaultProxy;
 import io.tableferry.testkit.PostgresServer;
 import io.tableferry.worker.contract.Outcome;
-import io.tableferry.worker.contract.RouteTest;
 import io.tableferry.worker.contract.RunningCli;
-import io.tableferry.worker.contract.TestServer;
-import io.tableferry.worker.engine.postgres.Postgres;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -28,11 +25,9 @@ import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
 
 /** A sync beside an application that keeps using, and changing, the source. */
-class RunningSyncTest extends RouteTest {
+class RunningSyncTest extends OwnSourceTest {
   private static final PostgresServer SERVER =
       PostgresServer.start(Map.of("max_prepared_transactions", "1"));
-
-  private final Postgres from = new Postgres(SERVER.newDatabase());
 
   @AfterAll
   static void stopTheServer() throws IOException {
@@ -40,20 +35,13 @@ class RunningSyncTest extends RouteTest {
   }
 
   @Override
-  protected TestServer source() {
-    return from;
-  }
-
-  @Override
-  protected TestServer target() {
-    return Postgres.SERVER;
+  PostgresServer server() {
+    return SERVER;
   }
 
   @BeforeEach
   void twoTables() {
-    it.sourceTable("a", "id int PRIMARY KEY, v text", "1, 'one'");
-    it.sourceTable("b", "id int PRIMARY KEY, v text", "1, 'one'");
-    it.spec.put("sync", "{mode: Continuous}");
+    toSync("a", "b");
   }
 
   @AfterEach
@@ -196,14 +184,6 @@ class RunningSyncTest extends RouteTest {
 
   private List<String> published() {
     return from.database().column("SELECT tablename FROM pg_publication_tables");
-  }
-
-  private RunningCli start(String... tables) {
-    return new RunningCli(it.manifest(tables));
-  }
-
-  private void onSource(String sql) {
-    from.database().execute(sql.replace("$", it.sourceSchema));
   }
 
   private void execute(Connection connection, String sql) throws SQLException {

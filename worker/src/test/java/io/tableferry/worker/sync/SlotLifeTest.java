@@ -7,38 +7,23 @@ import static org.awaitility.Awaitility.await;
 import io.tableferry.contract.Reason;
 import io.tableferry.testkit.PostgresServer;
 import io.tableferry.worker.contract.Outcome;
-import io.tableferry.worker.contract.RouteTest;
 import io.tableferry.worker.contract.RunningCli;
-import io.tableferry.worker.contract.TestServer;
-import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.model.LedgerKeys;
 import java.sql.Connection;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** No failure and no edit leaves a replication slot on the source without a word. */
-class SlotLifeTest extends RouteTest {
+class SlotLifeTest extends OwnSourceTest {
   private static final String TABLE = "name: a";
-
-  private final Postgres from = new Postgres(PostgresServer.shared().newDatabase());
-
-  @Override
-  protected TestServer source() {
-    return from;
-  }
-
-  @Override
-  protected TestServer target() {
-    return Postgres.SERVER;
-  }
 
   @BeforeEach
   void oneTable() {
-    it.sourceTable("a", "id int PRIMARY KEY, v text", "1, 'one'");
-    it.spec.put("sync", "{mode: Continuous}");
+    toSync("a");
   }
 
   @AfterEach
@@ -49,7 +34,7 @@ class SlotLifeTest extends RouteTest {
 
   /** The server takes a moment to notice that a stream was closed. */
   private void awaitIdleSlots() {
-    await().until(() -> !slots("active").contains("t"));
+    await().atMost(Duration.ofMinutes(2)).until(() -> !slots("active").contains("t"));
   }
 
   @Test
@@ -214,7 +199,7 @@ class SlotLifeTest extends RouteTest {
     try (RunningCli sync = new RunningCli(it.manifest(TABLE))) {
       sync.untilOutput("1 table flowing");
     }
-    await().until(() -> frequency(slots("active"), "t") <= others);
+    await().atMost(Duration.ofMinutes(2)).until(() -> frequency(slots("active"), "t") <= others);
   }
 
   private Outcome cli(String... arguments) {
@@ -231,22 +216,5 @@ class SlotLifeTest extends RouteTest {
         .containsPattern("keeps [0-9.]+ .iB of log")
         .contains("pg_drop_replication_slot('" + slots("slot_name").get(0) + "')");
     return lines.get(lines.size() - 1);
-  }
-
-  private void assertNothingStays() {
-    assertThat(slots("slot_name")).isEmpty();
-    assertThat(from.database().column("SELECT pubname FROM pg_publication")).isEmpty();
-  }
-
-  private void onSource(String sql) {
-    from.database().execute(sql.replace("$", it.sourceSchema));
-  }
-
-  private List<String> slots(String expression) {
-    return from.database()
-        .column(
-            "SELECT "
-                + expression
-                + " FROM pg_replication_slots WHERE database = current_database()");
   }
 }

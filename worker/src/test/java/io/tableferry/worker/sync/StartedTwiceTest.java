@@ -4,30 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.tableferry.contract.Reason;
-import io.tableferry.testkit.PostgresServer;
 import io.tableferry.worker.contract.Outcome;
-import io.tableferry.worker.contract.RouteTest;
 import io.tableferry.worker.contract.RunningCli;
-import io.tableferry.worker.contract.TestServer;
-import io.tableferry.worker.engine.postgres.Postgres;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** One manifest, run by two commands at the same moment. */
-class StartedTwiceTest extends RouteTest {
-  private final Postgres from = new Postgres(PostgresServer.shared().newDatabase());
-
-  @Override
-  protected TestServer source() {
-    return from;
-  }
-
-  @Override
-  protected TestServer target() {
-    return Postgres.SERVER;
-  }
+class StartedTwiceTest extends OwnSourceTest {
 
   @BeforeEach
   void aParentAndItsChild() {

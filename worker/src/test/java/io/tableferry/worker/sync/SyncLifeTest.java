@@ -11,12 +11,9 @@ import io.tableferry.contract.Reason;
 import io.tableferry.testkit.FaultProxy;
 import io.tableferry.testkit.PostgresServer;
 import io.tableferry.worker.contract.Outcome;
-import io.tableferry.worker.contract.RouteTest;
 import io.tableferry.worker.contract.RunningCli;
-import io.tableferry.worker.contract.TestServer;
-import io.tableferry.worker.engine.postgres.Postgres;
+import java.time.Duration;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -25,31 +22,17 @@ import org.junit.jupiter.api.Test;
  * A sync from its plan to its cut-over, between databases of its own, so that it can count their
  * slots.
  */
-class SyncLifeTest extends RouteTest {
-  private final Postgres from = new Postgres(PostgresServer.shared().newDatabase());
-
-  @Override
-  protected TestServer source() {
-    return from;
-  }
-
-  @Override
-  protected TestServer target() {
-    return Postgres.SERVER;
-  }
+class SyncLifeTest extends OwnSourceTest {
 
   @BeforeEach
   void twoTables() {
-    it.sourceTable("a", "id int PRIMARY KEY, v text", "1, 'one'");
-    it.sourceTable("b", "id int PRIMARY KEY, v text", "1, 'one'");
-    it.spec.put("sync", "{mode: Continuous}");
+    toSync("a", "b");
   }
 
   @AfterEach
   void cleaningUpDropsTheSlot() {
     Outcome.ofCli("clean", "--abandon", "-f", it.manifest("name: a").toString()).assertSucceeded();
-    assertThat(slots("slot_name")).isEmpty();
-    assertThat(from.database().column("SELECT pubname FROM pg_publication")).isEmpty();
+    assertNothingStays();
     assertThat(it.workTables()).isEmpty();
   }
 
@@ -118,7 +101,7 @@ class SyncLifeTest extends RouteTest {
     }
 
     onSource("INSERT INTO $.a VALUES (2, 'two'); DELETE FROM $.a WHERE id = 1");
-    await().until(() -> slots("active").equals(List.of("f")));
+    await().atMost(Duration.ofMinutes(2)).until(() -> slots("active").equals(List.of("f")));
     slots("pg_drop_replication_slot(slot_name)");
     assertThat(it.run("name: a").assertFailed(Reason.ChangesLost, "gap", "reload").out())
         .doesNotContain("1 table flowing");
@@ -406,10 +389,6 @@ class SyncLifeTest extends RouteTest {
         "report", "-o", "json", "--to", "-", "-f", it.manifest("name: '*'").toString());
   }
 
-  private RunningCli start(String... tables) {
-    return new RunningCli(it.manifest(tables));
-  }
-
   private void untilSame(RunningCli sync, String... tables) {
     for (String table : tables) {
       sync.until(
@@ -418,21 +397,5 @@ class SyncLifeTest extends RouteTest {
                   .containsExactlyInAnyOrderElementsOf(
                       from.database().query("TABLE " + it.inSource(table))));
     }
-  }
-
-  private void onSource(String... statements) {
-    from.database()
-        .execute(
-            Stream.of(statements)
-                .map(sql -> sql.replace("$", it.sourceSchema))
-                .toArray(String[]::new));
-  }
-
-  private List<String> slots(String expression) {
-    return from.database()
-        .column(
-            "SELECT "
-                + expression
-                + " FROM pg_replication_slots WHERE database = current_database()");
   }
 }

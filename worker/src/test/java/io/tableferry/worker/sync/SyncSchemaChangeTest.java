@@ -2,27 +2,12 @@ package io.tableferry.worker.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tableferry.testkit.PostgresServer;
 import io.tableferry.worker.contract.Outcome;
-import io.tableferry.worker.contract.RouteTest;
 import io.tableferry.worker.contract.RunningCli;
-import io.tableferry.worker.contract.TestServer;
-import io.tableferry.worker.engine.postgres.Postgres;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class SyncSchemaChangeTest extends RouteTest {
-  private final Postgres from = new Postgres(PostgresServer.shared().newDatabase());
-
-  @Override
-  protected TestServer source() {
-    return from;
-  }
-
-  @Override
-  protected TestServer target() {
-    return Postgres.SERVER;
-  }
+class SyncSchemaChangeTest extends OwnSourceTest {
 
   @AfterEach
   void dropTheSlot() {

@@ -20,6 +20,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -58,6 +59,7 @@ class FabricFaultTest extends ProxiedTest {
    * To its successor, a frozen publisher is a killed one. Up to the transaction all modes send the
    * same, so one of them stops there too: Append, which shows a second publish at once.
    */
+  @Tag("slow")
   @ParameterizedTest(name = "{0} from {1}")
   @CsvSource({
     "Append, ].[_tableferry_, 12",
@@ -106,6 +108,7 @@ class FabricFaultTest extends ProxiedTest {
   }
 
   /** The successor has settled the first attempt, and not yet published, when that one wakes. */
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(strings = {"Create", "Replace", "Upsert"})
   void ofTwoPublishersAtTheirTransactionsOnlyTheLaterCanCommit(String mode) throws Exception {
@@ -155,6 +158,7 @@ class FabricFaultTest extends ProxiedTest {
     assertNothingIsLeft();
   }
 
+  @Tag("slow")
   @Test
   void conflictsOnTheLedgerAndOnTheTableRepeatOnlyTheirTransactions() {
     it.targetTable("contested", "n int", "-1");
@@ -171,6 +175,7 @@ class FabricFaultTest extends ProxiedTest {
   }
 
   /** Neither sees the other's row, and no key stops the second. Only the conflict does. */
+  @Tag("slow")
   @Test
   void aPlannerLosesToAnOverlappingOneThatCommitsFirst() throws Exception {
     it.run("name: t, targetName: other").assertSucceeded();
@@ -197,6 +202,7 @@ class FabricFaultTest extends ProxiedTest {
         .containsExactly("1", "1");
   }
 
+  @Tag("slow")
   @Test
   void whatHappensToTheTableAtTheLastMomentStopsThePublish() throws Exception {
     it.targetTable("filled", "n int");
@@ -218,6 +224,7 @@ class FabricFaultTest extends ProxiedTest {
     return outcome;
   }
 
+  @Tag("slow")
   @Test
   void aFailedLoadNamesTheRestPreconditionAndNotTheSas() throws Exception {
     Hold loading = proxy.holdRequest(WAREHOUSE_LOAD, 0);
@@ -236,6 +243,7 @@ class FabricFaultTest extends ProxiedTest {
     assertThat(it.workTables()).isEmpty();
   }
 
+  @Tag("slow")
   @Test
   void aPublisherThatFrozeWhileReadingItsWorkTableIsFoundByItsLabelAndEnded() throws Exception {
     // More than the sockets between them hold, so that the statement keeps running.

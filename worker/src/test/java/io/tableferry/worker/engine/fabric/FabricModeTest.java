@@ -10,8 +10,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class FabricModeTest extends RouteTest {
   private static final String AWKWARD =
       "id int, [a b]]] nvarchar(12), tiny tinyint, cash money, big decimal(38,10), day date, at datetime2(6),"

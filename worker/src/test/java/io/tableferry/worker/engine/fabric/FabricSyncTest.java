@@ -9,10 +9,4 @@ class FabricSyncTest extends SyncContract {
   protected TestServer target() {
     return Warehouse.SERVER;
   }
-
-  /** It shares most of its way with Synapse. */
-  @Override
-  protected int kills() {
-    return 3;
-  }
 }

@@ -8,10 +8,12 @@ import io.tableferry.worker.Main;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** On a file system of 1 MB, mounted in a user namespace, which takes no root. */
+@Tag("slow")
 class FullFolderTest {
   @TempDir Path scratch;
 

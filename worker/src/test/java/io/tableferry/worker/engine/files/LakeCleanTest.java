@@ -9,9 +9,11 @@ import io.tableferry.worker.contract.Scenario;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class LakeCleanTest {
   private static final String T =
       "name: t, partitioning: {column: n, count: 2, lowerBound: 1, upperBound: 4}";

@@ -7,9 +7,11 @@ import io.tableferry.worker.contract.Outcome;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class LakeSchemaChangeTest {
   private Lake lake;
 

@@ -8,9 +8,11 @@ import io.tableferry.worker.spi.TypeMapping;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A captured value is the very one that a copy reads, for every type. */
+@Tag("slow")
 class CapturedValuesTest {
   private static final String SHARED =
       """

@@ -13,8 +13,10 @@ import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.Source;
 import java.util.List;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class ForeignTableTest {
   private static RowSelection all(String table) {
     return new RowSelection(SourceRelation.of(new TableName("public", table)), null, null);

@@ -13,9 +13,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** In the statements, @ stands for a partitioned table's name. */
+@Tag("slow")
 class NewPartitionsTest {
   private static final String TABLE =
       "CREATE TABLE @ (id serial PRIMARY KEY, v text) PARTITION BY RANGE (id); CREATE TABLE @_0 PARTITION OF @ FOR VALUES FROM (0) TO (10);";

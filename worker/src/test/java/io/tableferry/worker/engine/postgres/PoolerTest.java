@@ -14,12 +14,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Behind PgBouncer, no setting of ours reaches the application, and no row is copied. */
+@Tag("slow")
 class PoolerTest {
   private static final String SESSION =
       "SELECT pg_backend_pid(), name, setting FROM pg_settings WHERE name <> 'application_name' ORDER BY name";

@@ -12,6 +12,7 @@ import io.tableferry.worker.contract.TestServer;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.spi.cdc.TableChanges;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -159,7 +160,7 @@ class PostgresApplierTest extends DirectApplierContract {
       assertThat(proxy.timesSent("CREATE TABLE \"pg_temp\"")).isEqualTo(1);
     }
 
-    await().until(() -> it.targetQuery(scans).get(0).endsWith("|10"));
+    await().atMost(Duration.ofMinutes(2)).until(() -> it.targetQuery(scans).get(0).endsWith("|10"));
     assertThat(Long.parseLong(target().database().column(scans).get(0)))
         .as("rows scanned; the copy read them back and indexed them")
         .isLessThanOrEqualTo(60_000);

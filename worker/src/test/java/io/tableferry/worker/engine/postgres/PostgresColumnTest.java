@@ -7,6 +7,7 @@ import io.tableferry.worker.contract.ColumnContract;
 import io.tableferry.worker.contract.TestServer;
 import org.junit.jupiter.api.Test;
 
+/** Also has the cases that are the same on every engine, and so run only here. */
 class PostgresColumnTest extends ColumnContract {
   @Override
   protected TestServer target() {
@@ -31,5 +32,17 @@ class PostgresColumnTest extends ColumnContract {
     it.targetTable("tile", "w int, area int GENERATED ALWAYS AS (w * w) STORED");
 
     it.run("name: tile").assertFailed(Reason.TargetIncompatible, "area, which is generated");
+  }
+
+  @Test
+  void aMisspeltColumnIsRefusedRatherThanCopied() {
+    it.sourceTable("t", "n int, secret text(9)", "1, 'hidden'");
+
+    it.run("name: t, columns: [{name: secert, omit: true}]")
+        .assertFailed(Reason.InvalidSpec, "secert");
+    it.run("name: '*', columns: [{name: secert, omit: true}]")
+        .assertFailed(Reason.InvalidSpec, "secert");
+
+    assertThat(it.targetTables()).isEmpty();
   }
 }

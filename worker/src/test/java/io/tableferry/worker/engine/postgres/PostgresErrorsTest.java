@@ -8,6 +8,7 @@ import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.Scenario;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** No error shows a row's value, whatever its SQLSTATE; one that cannot have a value helps. */
+@Tag("slow")
 class PostgresErrorsTest {
   private static final String VALUE = "confidential";
 

@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.contract.Scenario;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Triggers stand for the disk: while a work table has rows, no row of the ledger can be written.
  */
+@Tag("slow")
 class PostgresFullTargetTest {
   @TempDir Path folder;
 

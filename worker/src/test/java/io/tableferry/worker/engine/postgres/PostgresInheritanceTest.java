@@ -12,12 +12,14 @@ import io.tableferry.worker.contract.Scenario;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each row of a tree of tables arrives once. */
+@Tag("slow")
 class PostgresInheritanceTest {
   private static final String ALL = "name: '*'";
   private static final String TREE =

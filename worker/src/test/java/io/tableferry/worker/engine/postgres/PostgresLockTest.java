@@ -16,18 +16,18 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * What an application feels of our locks. Its statements fail if they wait as long as they once
  * did.
  */
-@Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class PostgresLockTest {
   private static final String IMPATIENT = "SET lock_timeout = '20s'";
   private static final long MID_COPY = 8_000_000;
@@ -118,7 +118,7 @@ class PostgresLockTest {
             .limit(3)
             .toList();
     try {
-      await().until(() -> transactions.get() > 0);
+      await().atMost(Duration.ofMinutes(2)).until(() -> transactions.get() > 0);
       it.run(BOTH).assertSucceeded();
     } finally {
       published.set(true);

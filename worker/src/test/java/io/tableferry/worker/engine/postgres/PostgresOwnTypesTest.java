@@ -12,10 +12,12 @@ import io.tableferry.worker.engine.sqlserver.SqlServer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The types that only PostgreSQL has: one line each, and all of them in one table. */
+@Tag("slow")
 class PostgresOwnTypesTest extends RouteTest {
   static final List<List<String>> CASES =
       """

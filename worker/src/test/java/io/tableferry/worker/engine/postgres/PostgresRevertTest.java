@@ -6,9 +6,11 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.contract.Scenario;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class PostgresRevertTest {
   @Test
   void goingBackToAPublishEvenFromBeforeTheLogSpendsTheRunIdThatWasGivenUp(@TempDir Path folder) {

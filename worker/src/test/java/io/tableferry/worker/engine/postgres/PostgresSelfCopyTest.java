@@ -10,10 +10,12 @@ import io.tableferry.worker.contract.Scenario;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A table is not copied from its own rows, however the source comes by them. */
+@Tag("slow")
 class PostgresSelfCopyTest {
   @TempDir Path folder;
 

@@ -6,10 +6,12 @@ import io.tableferry.testkit.Database;
 import io.tableferry.testkit.PostgresServer;
 import io.tableferry.worker.contract.Scenario;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What an administrator has set for a role or a database neither ends nor changes a copy. */
+@Tag("slow")
 class PostgresSettingsTest {
   @TempDir Path folder;
 

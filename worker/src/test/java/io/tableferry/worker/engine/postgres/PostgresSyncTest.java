@@ -8,4 +8,10 @@ class PostgresSyncTest extends SyncContract {
   protected TestServer target() {
     return Postgres.SERVER;
   }
+
+  /** The long form, on the one real server. */
+  @Override
+  protected int kills() {
+    return 10;
+  }
 }

@@ -3,6 +3,7 @@ package io.tableferry.worker.engine.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
+import io.tableferry.testkit.Database;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.TargetContract;
 import io.tableferry.worker.contract.TestServer;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** Also has the cases that are the same on every engine, and so run only here. */
 class PostgresTargetTest extends TargetContract {
   @Override
   protected TestServer target() {
@@ -140,5 +142,66 @@ class PostgresTargetTest extends TargetContract {
             it.targetQuery(
                 "SELECT pg_typeof(m), pg_typeof(c), m, c FROM " + it.inTarget("created")))
         .containsExactly("text|character varying|sad|abc");
+  }
+
+  @Test
+  void goingBackToNoRunIdNeverCopiesOverAPublish() {
+    it.sourceTable("t", "n int", "1");
+    it.mode = "Replace";
+    it.spec.put("runId", "cutover");
+    it.run("name: t").assertSucceeded();
+    it.spec.remove("runId");
+
+    it.run("name: t").assertFailed(Reason.NewRunIdNeeded, "cutover");
+  }
+
+  @Test
+  void goingBackToARunIdThatNeverGotPastPlanningNeverCopiesOverAPublish() {
+    it.sourceTable("t", "n int", "1");
+    it.mode = "Replace";
+    Database source = it.sourceLogin;
+    it.spec.put("runId", "failed");
+    it.sourceLogin = source.withLogin("nobody", "wrong-password");
+    it.run("name: t").assertFailed(Reason.AuthenticationFailed);
+    it.sourceLogin = source;
+    for (String runId : List.of("mended", "dropped", "mended")) {
+      it.spec.put("runId", runId);
+      it.run("name: missing").assertFailed(Reason.TableNotFound);
+    }
+    it.run("name: t").assertSucceeded();
+    addToTarget("99");
+
+    for (String runId : List.of("failed", "dropped")) {
+      it.spec.put("runId", runId);
+      it.run("name: t").assertFailed(Reason.NewRunIdNeeded, "mended");
+    }
+    it.spec.put("runId", "mended");
+    it.run("name: t").assertSucceeded();
+    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1", "99");
+
+    // A failed plan does not spend the runId of a copy that is still wanted.
+    it.spec.put("runId", "new");
+    it.run("name: missing").assertFailed(Reason.TableNotFound);
+    it.run("name: t").assertSucceeded();
+    assertThat(it.targetRows("t")).containsExactly("1");
+  }
+
+  @Test
+  void aCountedPublishIsNeverReportedAsChecksummed() {
+    it.sourceTable("t", "n int", "1");
+    it.spec.put("verify", "Count");
+    assertThat(it.run("name: t").assertSucceeded().out()).contains("verified by Count");
+
+    it.spec.remove("verify");
+    assertThat(it.run("name: t").assertSucceeded().out()).contains("verified by Count");
+  }
+
+  @Test
+  void refusesTwoTablesForOneName() {
+    it.sourceTable("t", "n int", "1");
+    it.sourceTable("u", "n int", "2");
+
+    it.run("name: t", "name: u, targetName: t")
+        .assertFailed(Reason.InvalidSpec, "both", "targetName");
   }
 }

@@ -14,9 +14,11 @@ import java.time.Instant;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class StandbyTest {
   private static final String TABLE = "name: t, partitioning: {count: 2}";
 
@@ -52,7 +54,9 @@ class StandbyTest {
         .untilAsserted(() -> assertThat(cli("plan")).contains("standby with no known lag"));
 
     admin.execute("SELECT pg_wal_replay_pause()");
-    await().until(() -> admin.column("SELECT pg_get_wal_replay_pause_state()").contains("paused"));
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .until(() -> admin.column("SELECT pg_get_wal_replay_pause_state()").contains("paused"));
     Instant replayed =
         Instant.ofEpochSecond(
             admin.number(
@@ -72,7 +76,9 @@ class StandbyTest {
     admin.execute("SELECT pg_wal_replay_resume()");
     awaitReplay();
     admin.execute("ALTER SYSTEM SET primary_conninfo = ''", "SELECT pg_reload_conf()");
-    await().until(() -> admin.number("SELECT count(*) FROM pg_stat_wal_receiver") == 0);
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .until(() -> admin.number("SELECT count(*) FROM pg_stat_wal_receiver") == 0);
     it.spec.put("runId", "disconnected");
     assertThat(lastLine(cli("run"))).contains("3 rows", "behind its primary");
   }

@@ -9,9 +9,11 @@ import io.tableferry.worker.contract.RouteTest;
 import io.tableferry.worker.contract.TestServer;
 import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.support.tsql.TSqlErrors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Azure's outages, as the stand-in's logins give them. RetryBudgetTest has the long waits. */
+@Tag("slow")
 class OutageTest extends RouteTest {
   @Override
   protected TestServer source() {

@@ -12,11 +12,13 @@ import io.tableferry.worker.support.tsql.TSqlErrors;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Outages and users with few permissions, which only the stand-in can be told to have. */
+@Tag("slow")
 class SqlServerAccessTest extends RouteTest {
   private static final SqlServer STAND_IN = SqlServer.standIn();
 

@@ -7,11 +7,13 @@ import io.tableferry.worker.contract.CreatedTables;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.engine.postgres.Postgres;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The keys and identities of SQL Server's tables, carried to both kinds of target. */
+@Tag("slow")
 class SqlServerDefinitionsTest {
   @TempDir Path folder;
 

@@ -9,12 +9,11 @@ import io.tableferry.worker.engine.postgres.Postgres;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Statement;
-import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-@Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class SqlServerLockTest {
   @Test
   void aPublishNamesWhoBlocksItAndLetsOtherWritersPass(@TempDir Path folder) throws Exception {

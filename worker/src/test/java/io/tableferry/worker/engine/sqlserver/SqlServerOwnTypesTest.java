@@ -15,10 +15,12 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import microsoft.sql.Vector;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The types that only SQL Server has. The last two need its version of 2025, or Azure SQL. */
+@Tag("slow")
 class SqlServerOwnTypesTest extends RouteTest {
   private static final String COLUMNS =
       "h hierarchyid, m geometry, g geography, j json, v vector(3)";

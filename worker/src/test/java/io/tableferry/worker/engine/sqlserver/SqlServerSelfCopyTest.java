@@ -7,9 +7,11 @@ import io.tableferry.worker.contract.Scenario;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class SqlServerSelfCopyTest {
   private static final Map<String, String> PRIMARY =
       Map.of(

@@ -6,8 +6,10 @@ import io.tableferry.worker.contract.SourceContract;
 import io.tableferry.worker.contract.TestServer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class SqlServerToItselfTest extends SourceContract {
   @Override
   protected TestServer source() {

@@ -10,6 +10,7 @@ import io.tableferry.worker.contract.TestServer;
 import java.util.List;
 import java.util.TimeZone;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * One line a type, with its extremes. The server's own text says whether the copy equals the
  * source.
  */
+@Tag("slow")
 class SqlServerTypesTest extends RouteTest {
   private static final String AS_TEXT = "CONVERT(nvarchar(40), v, 121)";
 

@@ -36,10 +36,12 @@ import org.apache.orc.TypeDescription;
 import org.apache.orc.Writer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A source's files that the pool reads where they are. */
+@Tag("slow")
 class InPlaceTest {
   private static final String TRIPS =
       "SELECT i::INT AS id, TIMESTAMP_MS '2020-01-02 03:04:05.678' AS \"picked up\", DATE '2020-01-02' AS day, (i / 4)::DECIMAL(10,2) AS fare, i::SMALLINT AS seats, ['', 'a' || chr(10) || 'é', NULL][i] AS flag FROM range(%d, %d) t(i)";

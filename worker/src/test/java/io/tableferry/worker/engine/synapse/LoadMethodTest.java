@@ -11,6 +11,7 @@ import io.tableferry.worker.engine.sqlserver.SqlServer;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource.Mode;
  * Every way into a pool gives the same table. The servers turn the values into text, not the
  * worker.
  */
+@Tag("slow")
 class LoadMethodTest extends RouteTest {
   private static final String COLUMNS =
       """

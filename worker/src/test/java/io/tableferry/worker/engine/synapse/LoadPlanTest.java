@@ -17,11 +17,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What planning chooses, says and refuses. */
+@Tag("slow")
 class LoadPlanTest extends RouteTest {
   private static final String BULK = "ADMINISTER DATABASE BULK OPERATIONS";
   private static final String LARGE =

@@ -16,12 +16,14 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Blob storage as a migration meets it: credentials, mistakes in its connection, and size. */
+@Tag("slow")
 class StagingTest extends RouteTest {
   private static final Azurite STORAGE = Azurite.shared();
 

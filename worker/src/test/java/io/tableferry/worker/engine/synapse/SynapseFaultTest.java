@@ -26,6 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -117,6 +118,7 @@ class SynapseFaultTest extends FaultContract {
     assertPublished();
   }
 
+  @Tag("slow")
   @Test
   void filesThatWereNeverClaimedAreNotLoaded() throws Exception {
     killAt(beforeAPartitionCommits());
@@ -127,6 +129,7 @@ class SynapseFaultTest extends FaultContract {
     assertPublished();
   }
 
+  @Tag("slow")
   @Test
   void aLostFileStopsTheLoadWithoutShowingTheSasAndIsCopiedAgain() throws Exception {
     List<String> rows = arrange("replace");
@@ -148,6 +151,7 @@ class SynapseFaultTest extends FaultContract {
   }
 
   /** The number is of requests after the one with the text. */
+  @Tag("slow")
   @ParameterizedTest(name = "{0}: {1} + {2}")
   @CsvSource({
     "new, " + WAREHOUSE_LOAD + ", 0",
@@ -167,6 +171,7 @@ class SynapseFaultTest extends FaultContract {
     assertNothingIsLeft();
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(strings = {"new", "empty", "replace", "replace with nothing"})
   void killedBetweenTheSwitchAndItsRecordWhileUsersWrite(String kind) throws Exception {
@@ -179,6 +184,7 @@ class SynapseFaultTest extends FaultContract {
     assertHoldsUsersRowAnd(rows);
   }
 
+  @Tag("slow")
   @Test
   void killedWhileSettlingAndAgainWhileCleaningUp() throws Exception {
     List<String> rows = arrange("replace");
@@ -200,6 +206,7 @@ class SynapseFaultTest extends FaultContract {
     return Azurite.shared().blobs(container).get(0).substring("tableferry-".length(), 20);
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(strings = {"new", "empty", "replace with nothing"})
   void aPublisherFrozenAtItsSwitchWakesAfterItsSuccessorAndTheUsers(String kind) throws Exception {
@@ -216,6 +223,7 @@ class SynapseFaultTest extends FaultContract {
     assertHoldsUsersRowAnd(rows);
   }
 
+  @Tag("slow")
   @Test
   void aPublisherFrozenAtAnyStatementChangesNothingWhenItWakes() throws Exception {
     List<String> rows = arrange("replace");
@@ -242,6 +250,7 @@ class SynapseFaultTest extends FaultContract {
     assertThat(request).as("requests at which it froze").isGreaterThan(15);
   }
 
+  @Tag("slow")
   @Test
   void aFrozenSettlerCannotUndoALaterAttempt() throws Exception {
     List<String> rows = arrange("replace");
@@ -262,6 +271,7 @@ class SynapseFaultTest extends FaultContract {
     assertHoldsUsersRowAnd(rows);
   }
 
+  @Tag("slow")
   @Test
   void aPublisherThatFrozeWhileReadingItsWorkTableIsEnded() throws Exception {
     // More rows than the sockets between them hold, so that the statement keeps running.
@@ -280,6 +290,7 @@ class SynapseFaultTest extends FaultContract {
     first.get().assertSucceeded();
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @CsvSource({"empty, TargetNotEmpty", "new, TargetChanged"})
   void createKeepsRowsThatArriveAfterItsLastCheck(String kind, Reason reason) throws Exception {
@@ -299,6 +310,7 @@ class SynapseFaultTest extends FaultContract {
     assertThat(it.workTables()).isEmpty();
   }
 
+  @Tag("slow")
   @Test
   void anotherTableIsNotTakenForAWorkTableThatWasDropped() throws Exception {
     arrange("new");
@@ -310,6 +322,7 @@ class SynapseFaultTest extends FaultContract {
     it.run(TABLE).assertFailed(Reason.TargetNotEmpty);
   }
 
+  @Tag("slow")
   @Test
   void aSwitchWhoseWorkTableWasDroppedIsNotGuessedAt() throws Exception {
     List<String> rows = arrange("replace");
@@ -323,6 +336,7 @@ class SynapseFaultTest extends FaultContract {
     assertThat(it.targetRows("t")).isEqualTo(rows);
   }
 
+  @Tag("slow")
   @Test
   void aNewRunRemovesWhatTheLastPublisherLeft() throws Exception {
     arrange("replace");
@@ -334,6 +348,7 @@ class SynapseFaultTest extends FaultContract {
     assertNothingIsLeft();
   }
 
+  @Tag("slow")
   @Test
   void aPlannerFrozenAsItStartsACopyBlocksNobodyAndAddsNoSecondOne() throws Exception {
     arrange("new");

@@ -11,8 +11,10 @@ import io.tableferry.worker.engine.postgres.Postgres;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class SynapseModeTest extends RouteTest {
   private static final Pool POOL = Pool.newStandInWithReadCommittedSnapshot();
 

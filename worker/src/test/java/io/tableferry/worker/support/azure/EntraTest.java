@@ -31,10 +31,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The real azure-identity, drivers and SDK, against the local issuer. */
+@Tag("slow")
 class EntraTest {
   @TempDir Path folder;
 

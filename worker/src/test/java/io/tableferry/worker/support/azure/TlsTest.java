@@ -16,10 +16,12 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The tests' certificate is for 127.0.0.1, so localhost is the same server under a wrong name. */
+@Tag("slow")
 class TlsTest {
   private static final String UNTRUSTED = "not signed by a trusted authority";
   private static final String WRONG_HOST = "not for the host";
