@@ -9,7 +9,6 @@ import io.tableferry.worker.load.FullTarget;
 import io.tableferry.worker.load.HoldStep;
 import io.tableferry.worker.load.PlanStep;
 import io.tableferry.worker.load.PublishStep;
-import io.tableferry.worker.load.Rereads;
 import io.tableferry.worker.load.RunSnapshot;
 import io.tableferry.worker.load.SnapshotHolds;
 import io.tableferry.worker.load.VerifyStep;
@@ -54,10 +53,7 @@ public final class Steps {
                 case Copy -> Report.done(new CopyStep(context).run(task.step(), task.index()));
                 case Verify -> Report.done(new VerifyStep(context).run(task.step(), task.index()));
                 case Sync -> attempts.safe(sync.run(context));
-                case Publish ->
-                    Report.done(
-                        new Rereads(context, task.step())
-                            .around(within -> new PublishStep(within).run(task.step())));
+                case Publish -> Report.done(new PublishStep(context, task.step()).run());
               });
     } catch (MigrationException e) {
       FailedFirstLoad.releaseSource(task, e.failure(), attempts);

@@ -47,21 +47,22 @@ final class ConsistencyCheck {
     rowsRead = receipts.stream().mapToLong(Receipt::rowsRead).sum();
   }
 
-  /** Throws {@link Rereads.Needed} if the rows turn out to be of no one state. */
-  PointInTime establish(List<PartialChecksum> shares) {
+  /** Empty if the rows show no single state of the source, so that it must be read again. */
+  Optional<PointInTime> establish(List<PartialChecksum> shares) {
     FileList files = allRows.relation().files();
     if (files != null) {
-      return byVersions(files);
+      return Optional.of(byVersions(files));
     }
     return switch (context.consistencyOf(copy.plan())) {
       case PerPartition ->
-          asRead(Guarantee.PerPartition, Math.abs(source.count(allRows) - rowsRead));
+          Optional.of(asRead(Guarantee.PerPartition, Math.abs(source.count(allRows) - rowsRead)));
       // A promise made now says nothing of partitions that were read before it.
       case Frozen ->
           moments.stream().allMatch(moment -> moment.consistency() == Consistency.Frozen)
-              ? frozen()
+              ? Optional.of(frozen())
               : bySecondRead(shares);
-      case Snapshot -> byOneSnapshot().orElseGet(() -> bySecondRead(shares));
+      case Snapshot ->
+          countedSnapshot().map(this::byOneSnapshot).orElseGet(() -> bySecondRead(shares));
     };
   }
 
@@ -145,15 +146,11 @@ final class ConsistencyCheck {
                     .allMatch(moment -> Objects.equals(moment.snapshot(), counted.snapshot())));
   }
 
-  private Optional<PointInTime> byOneSnapshot() {
-    ReadPoint counted = countedSnapshot().orElse(null);
-    if (counted == null) {
-      return Optional.empty();
-    }
+  private Optional<PointInTime> byOneSnapshot(ReadPoint counted) {
     long inSnapshot = requireNonNull(counted.rowsInSnapshot());
     if (inSnapshot != rowsRead && moments.size() > 1) {
       // A condition that goes by the clock means other rows to each partition, but not to one read.
-      throw new Rereads.Needed(copy);
+      return Optional.empty();
     } else if (inSnapshot != rowsRead) {
       throw context.abandon(
           copy,
@@ -165,32 +162,26 @@ final class ConsistencyCheck {
   }
 
   /** A read of the whole uses no partition predicate, so it is the independent count too. */
-  private PointInTime bySecondRead(List<PartialChecksum> shares) {
+  private Optional<PointInTime> bySecondRead(List<PartialChecksum> shares) {
     if (shares.stream().flatMap(share -> share.unchanged().stream()).distinct().count()
             == moments.size()
         && source.count(allRows) == rowsRead) {
       return shares.stream()
           .map(PartialChecksum::time)
           .min(Comparator.comparing(SourceTime::at))
-          .orElseThrow()
-          .with(Guarantee.Unchanged);
+          .map(time -> time.with(Guarantee.Unchanged));
     }
     Snapshots snapshots = source.snapshots();
     if (!snapshots.isolates(allRows)) {
-      SourceTime now = snapshots.now();
-      requireSameRows();
-      return now.with(Guarantee.Unchanged);
+      PointInTime now = snapshots.now().with(Guarantee.Unchanged);
+      return readsAs(allRows, checksum, rowsRead) ? Optional.of(now) : Optional.empty();
     }
     try (Snapshots.Open snapshot = snapshots.begin(List.of(allRows))) {
-      requireSameRows();
+      if (!readsAs(allRows, checksum, rowsRead)) {
+        return Optional.empty();
+      }
       PartitionLoad.requireStanding(snapshot);
-      return snapshot.takenAt().with(Guarantee.Snapshot);
-    }
-  }
-
-  private void requireSameRows() {
-    if (!readsAs(allRows, checksum, rowsRead)) {
-      throw new Rereads.Needed(copy);
+      return Optional.of(snapshot.takenAt().with(Guarantee.Snapshot));
     }
   }
 

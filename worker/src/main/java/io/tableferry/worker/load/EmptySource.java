@@ -31,14 +31,27 @@ final class EmptySource {
     this.target = context.target();
   }
 
-  /** For a Replace that has read no rows. */
-  void check(TableCopy copy) {
+  /**
+   * Checks a Replace that has read no rows.
+   *
+   * @return false if the source table has rows now, and must be read again
+   */
+  boolean confirm(TableCopy copy) {
     TablePlan plan = copy.plan();
     if (!target.catalog().hasRows(plan.target())) {
-      return;
+      return true;
     }
     if (!context.migration().spec().target().allows(TargetLoss.EmptySource)) {
-      requireStillEmpty(copy);
+      // Otherwise a source that was being filled again would pass for one empty table among others.
+      if (!plan.readsAgain() && plan.following() == null && hasRows(plan)) {
+        if (context.source().snapshots().isolates(plan.reading().allRows())) {
+          return false;
+        }
+        throw context.refuse(
+            copy,
+            Reason.SourceChanged,
+            "the source table was empty when it was read, and has rows now. Retry to copy them.");
+      }
       sourceHasRows = sourceHasRows || anyTableHasRows();
       if (!sourceHasRows) {
         throw context.refuse(
@@ -50,6 +63,7 @@ final class EmptySource {
     context
         .listener()
         .note(plan.target() + ": the source gives no rows for it, so its own are all removed.");
+    return true;
   }
 
   /** A transform can leave out all rows, as a where can. */
@@ -66,21 +80,6 @@ final class EmptySource {
           Reason.TargetNotEmpty,
           "the transform gives no rows, so the target's rows were left as they were. Check it. To empty the target, set target.allow: [EmptySource].");
     }
-  }
-
-  /** Otherwise a source that was being filled again would pass for one empty table among others. */
-  private void requireStillEmpty(TableCopy copy) {
-    TablePlan plan = copy.plan();
-    if (plan.readsAgain() || plan.following() != null || !hasRows(plan)) {
-      return;
-    }
-    if (context.source().snapshots().isolates(plan.reading().allRows())) {
-      throw new Rereads.Needed(copy);
-    }
-    throw context.refuse(
-        copy,
-        Reason.SourceChanged,
-        "the source table was empty when it was read, and has rows now. Retry to copy them.");
   }
 
   /** The source is asked, since other workers may not have read their tables yet. */

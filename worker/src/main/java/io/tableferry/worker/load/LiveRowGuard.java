@@ -56,10 +56,8 @@ final class LiveRowGuard {
    * Once the rows are verified. Returns how many the table will have after an Append or Upsert, if
    * that is known.
    */
-  @Nullable Long check(Checksum read, EmptySource emptySource, OtherLedgers otherLedgers) {
-    if (merging.mode() == WriteMode.Replace && read.rows() == 0) {
-      emptySource.check(copy);
-    } else if (merging.mode() == WriteMode.Upsert && ownRows.isPresent()) {
+  @Nullable Long check(Checksum read, OtherLedgers otherLedgers) {
+    if (merging.mode() == WriteMode.Upsert && ownRows.isPresent()) {
       rowsBeforeIncrement = ownRows.get().requireNoMoreRows();
       return rowsBeforeIncrement
           + target.catalog().inventory().rowsMissingFrom(plan.target(), workTable, merging.keys());

@@ -3,7 +3,7 @@ package io.tableferry.worker.load;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.tableferry.api.PublishMode;
+import com.google.common.collect.Maps;
 import io.tableferry.api.Verify;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
@@ -12,80 +12,147 @@ import io.tableferry.contract.Tally;
 import io.tableferry.worker.model.ForeignKeyGroup;
 import io.tableferry.worker.model.PartialChecksum;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.planning.OtherLedgers;
 import io.tableferry.worker.rows.Losses;
 import io.tableferry.worker.runtime.LockRetries;
 import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.spi.CreatedTable;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Verifies and publishes the tables of a unit, tie by tie. */
+/** Verifies and publishes the tables of a unit, one foreign-key group after another. */
 public final class PublishStep {
   private final StepContext context;
+  private final Step step;
   private final Target target;
+  private final Rereads rereads;
   private final EmptySource emptySource;
   private final OtherLedgers otherLedgers;
-  private final SequenceAdvancer counters;
+  private final SequenceAdvancer sequences;
   private Tally done = Tally.NONE;
-  private List<PartialChecksum> shares = List.of();
 
-  public PublishStep(StepContext context) {
-    this.context = context;
+  /** How the verification of one copy, or of a whole group, has ended. */
+  private sealed interface Outcome {}
+
+  /** It leaves out the copies that another worker has published meanwhile. */
+  private record Ready(List<Publisher.Verified> tables) implements Outcome {
+    static final Ready NONE = new Ready(List.of());
+  }
+
+  /** The source changed during this copy, so its rows must be read again. */
+  private record SourceChanged(TableCopy copy) implements Outcome {}
+
+  public PublishStep(StepContext context, Step step) {
+    this.context = context.with(withoutRepeats(context.listener()));
+    this.step = step;
     this.target = context.target();
-    this.counters = new SequenceAdvancer(context);
-    this.emptySource = new EmptySource(context);
+    this.rereads = new Rereads(context, step);
+    this.sequences = new SequenceAdvancer(this.context);
+    this.emptySource = new EmptySource(this.context);
     this.otherLedgers = new OtherLedgers(context);
   }
 
-  public Tally run(Step step) {
-    PublishMode mode = context.migration().spec().publishMode();
-    shares = target.ledger().units().shares(step);
-    List<ForeignKeyGroup<TableCopy>> ties =
-        ForeignKeyGroup.of(target.ledger().units().unit(step).copies(), mode);
-    for (int place = 0; place < ties.size(); place++) {
-      publish(ties.get(place), place == 0 || place == ties.size() - 1);
+  public Tally run() {
+    rereads.resume();
+    List<PartialChecksum> shares = target.ledger().units().shares(step);
+    List<ForeignKeyGroup<TableCopy>> groups = groups();
+    for (int index = 0; index < groups.size(); index++) {
+      Outcome outcome = verify(groups.get(index), shares);
+      while (outcome instanceof SourceChanged changed) {
+        rereads.readAgain(changed.copy());
+        groups = groups();
+        outcome = verify(groups.get(index), shares);
+      }
+      List<Publisher.Verified> verified = ((Ready) outcome).tables();
+      // Before the unit's first row is visible, and again after its last row has been read.
+      if (!verified.isEmpty() && (index == 0 || index == groups.size() - 1)) {
+        sequences.moveUnownedSequences();
+      }
+      publish(groups.get(index), verified);
     }
     new PostLoad(context).afterPublishing(step);
     return done;
   }
 
-  /** Unowned sequences move before the unit's first row shows, and again after its last is read. */
-  private void publish(ForeignKeyGroup<TableCopy> tie, boolean firstOrLast) {
-    if (tie.tables().size() > 1) {
-      // A frozen publisher bears the tag of one of them, and may hold the locks of all.
-      tie.tables().stream().filter(TableCopy::unfinished).forEach(this::takeOver);
+  /** A reread changes a group's copies, but neither its tables nor the order of the groups. */
+  private List<ForeignKeyGroup<TableCopy>> groups() {
+    return ForeignKeyGroup.of(
+        target.ledger().units().unit(step).copies(), context.migration().spec().publishMode());
+  }
+
+  private Outcome verify(ForeignKeyGroup<TableCopy> group, List<PartialChecksum> shares) {
+    if (group.tables().size() > 1) {
+      // A frozen publisher has the session tag of one table, and may hold the locks of all.
+      group.tables().stream().filter(TableCopy::unfinished).forEach(this::fence);
     }
-    Map<String, Publisher.Verified> verified = new HashMap<>();
-    for (TableCopy copy : tie.tables()) {
-      about(
+    List<Publisher.Verified> verified = new ArrayList<>();
+    for (TableCopy copy : group.tables()) {
+      Outcome outcome =
+          about(
               copy,
-              () ->
-                  context.<Optional<Publisher.Verified>>workOn(
-                      copy, () -> Optional.of(verify(copy)), published -> Optional.empty()))
-          .ifPresent(table -> verified.put(copy.tableKey(), table));
+              () -> context.workOn(copy, () -> verify(copy, shares), published -> Ready.NONE));
+      if (!(outcome instanceof Ready ready)) {
+        return outcome;
+      }
+      verified.addAll(ready.tables());
     }
-    if (firstOrLast && !verified.isEmpty()) {
-      counters.moveUnownedSequences();
+    return new Ready(verified);
+  }
+
+  private Outcome verify(TableCopy planned, List<PartialChecksum> shares) {
+    fence(planned);
+    if (planned.state() == TableCopy.State.Verified) {
+      target.publisher().recover(planned);
     }
-    for (List<TableCopy> transaction : tie.transactions()) {
+    TableCopy copy = target.ledger().reload(planned);
+    if (copy.state() == TableCopy.State.Published) {
+      return Ready.NONE;
+    } else if (copy.state() != TableCopy.State.Copying) {
+      throw Ledger.lostRace();
+    }
+    Verifier verifier = new Verifier(context, copy, shares, emptySource, otherLedgers);
+    Publisher.Attempt attempt = target.publisher().attempt(copy, verifier);
+    VerificationResult proof;
+    try {
+      TableName workTable = attempt.gather();
+      Optional<VerificationResult> verified = verifier.verify(workTable);
+      if (verified.isEmpty()) {
+        return new SourceChanged(copy);
+      }
+      proof = attempt.prepare(verified.get());
+    } catch (MigrationException e) {
+      throw attempt.failed(e);
+    }
+    emptySource.checkTransform(copy, proof);
+    sequences.beforePublishing(copy.plan(), proof.workTable());
+    return new Ready(List.of(new Publisher.Verified(copy, proof, verifier)));
+  }
+
+  private void publish(ForeignKeyGroup<TableCopy> group, List<Publisher.Verified> verified) {
+    Map<String, Publisher.Verified> byKey =
+        Maps.uniqueIndex(verified, table -> table.copy().tableKey());
+    for (List<TableCopy> transaction : group.transactions()) {
       List<Publisher.Verified> tables =
           transaction.stream()
-              .flatMap(copy -> Stream.ofNullable(verified.get(copy.tableKey())))
+              .flatMap(copy -> Stream.ofNullable(byKey.get(copy.tableKey())))
               .toList();
       if (!tables.isEmpty()) {
-        publish(tables);
+        commit(tables);
       }
       for (TableCopy copy : transaction) {
         done = done.plus(about(copy, () -> finish(copy)));
@@ -94,35 +161,13 @@ public final class PublishStep {
     }
   }
 
-  private Publisher.Verified verify(TableCopy copy) {
-    takeOver(copy);
-    if (copy.state() == TableCopy.State.Verified) {
-      target.publisher().recover(copy);
-    }
-    TableCopy current = target.ledger().reload(copy);
-    if (current.state() != TableCopy.State.Copying) {
-      throw Ledger.lostRace();
-    }
-    Verifier checks = new Verifier(context, current, shares, emptySource, otherLedgers);
-    Publisher.Attempt attempt = target.publisher().attempt(current, checks);
-    VerificationResult proof;
-    try {
-      proof = attempt.prepare(checks.verify(attempt.gather()));
-    } catch (MigrationException e) {
-      throw attempt.failed(e);
-    }
-    emptySource.checkTransform(current, proof);
-    counters.beforePublishing(current.plan(), proof.workTable());
-    return new Publisher.Verified(current, proof, checks);
-  }
-
   /**
    * Others may be publishing or abandoning the same copies, so after an error the ledger is asked.
    */
-  private void publish(List<Publisher.Verified> tables) {
+  private void commit(List<Publisher.Verified> tables) {
     try {
       LockRetries.run(
-          context, () -> target.publisher().publish(tables), () -> takeOver(tables.get(0).copy()));
+          context, () -> target.publisher().publish(tables), () -> fence(tables.get(0).copy()));
     } catch (MigrationException e) {
       List<TableCopy> now =
           tables.stream().map(table -> target.ledger().reload(table.copy())).toList();
@@ -145,7 +190,7 @@ public final class PublishStep {
       throw Ledger.lostRace();
     }
     VerificationResult proof = requireNonNull(published.proof());
-    counters.afterPublishing(copy.plan());
+    sequences.afterPublishing(copy.plan());
     target.partitions().discard(copy);
     context.listener().note(describe(copy, proof));
     CreatedTable.of(target, copy)
@@ -154,7 +199,7 @@ public final class PublishStep {
     return StepContext.tally(copy, proof);
   }
 
-  private void takeOver(TableCopy copy) {
+  private void fence(TableCopy copy) {
     context.fence(copy, SessionTag.Role.Publish, 0);
   }
 
@@ -173,7 +218,7 @@ public final class PublishStep {
             .collect(joining());
   }
 
-  static String describe(TableCopy copy, VerificationResult proof) {
+  public static String describe(TableCopy copy, VerificationResult proof) {
     long rows = proof.checksum().rows();
     return String.format(
             Locale.ROOT,
@@ -187,5 +232,23 @@ public final class PublishStep {
             : "; transformed into " + Numbers.count(proof.publishedRows(), "row"))
         + describe(proof.losses())
         + proof.pointInTime().describe();
+  }
+
+  /** After a reread, the tables of a group are verified twice. */
+  private static StepListener withoutRepeats(StepListener listener) {
+    Set<String> said = new HashSet<>();
+    return new StepListener() {
+      @Override
+      public void progress(Tally soFar) {
+        listener.progress(soFar);
+      }
+
+      @Override
+      public void note(String line) {
+        if (said.add(line)) {
+          listener.note(line);
+        }
+      }
+    };
   }
 }

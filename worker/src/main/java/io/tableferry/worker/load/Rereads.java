@@ -3,7 +3,6 @@ package io.tableferry.worker.load;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Step;
-import io.tableferry.contract.Tally;
 import io.tableferry.worker.model.ForeignKeyGroup;
 import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.RowSelection;
@@ -11,7 +10,6 @@ import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.runtime.Shutdown;
 import io.tableferry.worker.runtime.StepContext;
-import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Snapshots;
@@ -20,7 +18,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Lets a publish step copy a table that changed under its partitions again, whole and in one
  * snapshot, as the table's next epoch.
  */
-public final class Rereads {
+final class Rereads {
   private final StepContext context;
   private final Step step;
   private final Target target;
@@ -36,16 +33,7 @@ public final class Rereads {
   private final SnapshotHolds holds;
   private final Set<String> tried = new HashSet<>();
 
-  /** Says that a copy's rows are of no one state of the source. */
-  static final class Needed extends RuntimeException {
-    private final transient TableCopy copy;
-
-    Needed(TableCopy copy) {
-      this.copy = copy;
-    }
-  }
-
-  public Rereads(StepContext context, Step step) {
+  Rereads(StepContext context, Step step) {
     this.context = context;
     this.step = step;
     target = context.target();
@@ -53,32 +41,29 @@ public final class Rereads {
     holds = new SnapshotHolds(context);
   }
 
-  /** Runs the publishing until it needs no more tables read again. */
-  public Tally around(Function<StepContext, Tally> publishing) {
-    StepContext sayingNothingTwice = context.with(withoutRepeats(context.listener()));
+  /** Finishes the rereads that a killed publisher had begun. */
+  void resume() {
     List<TableCopy> copies = target.ledger().units().unit(step).copies();
     if (copies.stream().anyMatch(TableCopy::unfinished)) {
       holds.leave(step); // in case the holder, or an earlier publisher, has died
     }
     load(copies.stream().filter(copy -> copy.plan().readsAgain()).toList());
-    while (true) {
-      try {
-        return publishing.apply(sayingNothingTwice);
-      } catch (Needed needed) {
-        load(withItsTie(needed.copy).stream().map(this::replace).toList());
-      }
-    }
   }
 
-  /** Tables that foreign keys tie must show one moment, or their keys might not hold. */
-  private List<TableCopy> withItsTie(TableCopy changed) {
+  /** Replaces the copy with a new one, and loads that. Throws if it has been tried already. */
+  void readAgain(TableCopy changed) {
+    load(withItsGroup(changed).stream().map(this::replace).toList());
+  }
+
+  /** A foreign-key group must show one point in time, or its keys might not hold. */
+  private List<TableCopy> withItsGroup(TableCopy changed) {
     RowSelection rows = rows(changed);
     if (!(snapshots.isolates(rows) || snapshots.shares(rows)) || !tried.add(changed.tableKey())) {
       throw context
           .abandon(changed, Reason.SourceChanging, whyStalled())
           .about(changed.plan().target());
     }
-    List<TableCopy> tie =
+    List<TableCopy> group =
         ForeignKeyGroup.of(
                 target.ledger().units().unit(step).copies(),
                 context.migration().spec().publishMode())
@@ -92,7 +77,7 @@ public final class Rereads {
                         || (copy.state() == TableCopy.State.Copying
                             && (snapshots.isolates(rows(copy)) || snapshots.shares(rows(copy)))))
             .toList();
-    if (tie.isEmpty()) {
+    if (group.isEmpty()) {
       throw Ledger.lostRace();
     }
     context
@@ -100,8 +85,8 @@ public final class Rereads {
         .note(
             changed.plan().source()
                 + " changed while it was copied. Reading it again, in one snapshot"
-                + (tie.size() == 1 ? "." : ", with the tables that are tied to it."));
-    return tie;
+                + (group.size() == 1 ? "." : ", with the tables that are tied to it."));
+    return group;
   }
 
   private TableCopy replace(TableCopy changed) {
@@ -193,22 +178,5 @@ public final class Rereads {
 
   private static RowSelection rows(TableCopy copy) {
     return copy.plan().reading().allRows();
-  }
-
-  private static StepListener withoutRepeats(StepListener listener) {
-    Set<String> said = new HashSet<>();
-    return new StepListener() {
-      @Override
-      public void progress(Tally soFar) {
-        listener.progress(soFar);
-      }
-
-      @Override
-      public void note(String line) {
-        if (said.add(line)) {
-          listener.note(line);
-        }
-      }
-    };
   }
 }

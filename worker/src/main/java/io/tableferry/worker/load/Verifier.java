@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Stopwatch;
 import io.tableferry.api.Verify;
+import io.tableferry.api.WriteMode;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.PointInTime;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.CopyTiming;
+import io.tableferry.worker.model.MergeSpec;
 import io.tableferry.worker.model.PartialChecksum;
 import io.tableferry.worker.model.ReadSpec;
 import io.tableferry.worker.model.Receipt;
@@ -85,7 +87,8 @@ final class Verifier implements Publisher.LiveTableCheck {
     }
   }
 
-  VerificationResult verify(TableName workTable) {
+  /** Empty if the source changed during the copy, and must be read again. Throws on a mismatch. */
+  Optional<VerificationResult> verify(TableName workTable) {
     Collection<Receipt> receipts = new TreeMap<>(target.partitions().receipts(copy)).values();
     if (receipts.size() != plan.partitions().count()) {
       throw failed(
@@ -104,8 +107,11 @@ final class Verifier implements Publisher.LiveTableCheck {
               .formatted(rejects.size(), rejects.get(0).reason()));
     }
     requireSameColumns(context, copy);
-    PointInTime pointInTime =
+    Optional<PointInTime> pointInTime =
         elsewhere(() -> new ConsistencyCheck(context, copy, receipts).establish(shares));
+    if (pointInTime.isEmpty()) {
+      return Optional.empty();
+    }
     Checksum loaded =
         plan.verify() == Verify.Checksum
             ? elsewhere(() -> readBack(workTable, read))
@@ -121,20 +127,30 @@ final class Verifier implements Publisher.LiveTableCheck {
               .formatted(workTable));
     }
     guard = plan.intoLiveTable() ? new LiveRowGuard(context, copy, workTable) : null;
-    Long tableRows = guard == null ? null : guard.check(read, emptySource, otherLedgers);
+    MergeSpec merging = plan.merging();
+    boolean emptiesTable =
+        merging != null && merging.mode() == WriteMode.Replace && read.rows() == 0;
+    if (emptiesTable && !emptySource.confirm(copy)) {
+      return Optional.empty();
+    }
+    Long tableRows = guard == null ? null : guard.check(read, otherLedgers);
     if (!rejects.isEmpty()) {
       target.ledger().addRejects(copy, rejects);
     }
-    return new VerificationResult(
+    List<CopyTiming> timeline = CopyTiming.of(receipts);
+    return Optional.of(
+        new VerificationResult(
             plan.verify(),
             loaded,
             losses,
-            pointInTime,
+            pointInTime.get(),
             workTable,
             Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
             target.catalog().idOf(plan.renamesWorkTable() ? workTable : plan.target()).orElse(""),
-            CopyTiming.of(receipts))
-        .describing(read, tableRows);
+            null,
+            timeline.isEmpty() ? null : timeline,
+            plan.verify() == Verify.Count ? read : null,
+            tableRows));
   }
 
   @Override

@@ -36,29 +36,6 @@ public record VerificationResult(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Checksum read,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long tableRows) {
 
-  public VerificationResult(
-      Verify verify,
-      Checksum checksum,
-      Losses losses,
-      PointInTime pointInTime,
-      TableName workTable,
-      String verifiedAt,
-      String tableId,
-      List<CopyTiming> timeline) {
-    this(
-        verify,
-        checksum,
-        losses,
-        pointInTime,
-        workTable,
-        verifiedAt,
-        tableId,
-        null,
-        timeline.isEmpty() ? null : timeline,
-        null,
-        null);
-  }
-
   /** The proof of a work table that a transform has filled from the verified one. */
   public VerificationResult transformedInto(TableName table, String id, long rows) {
     return new VerificationResult(
@@ -73,22 +50,6 @@ public record VerificationResult(
         timeline,
         read,
         tableRows);
-  }
-
-  /** With what later runs need to recognise the table's rows. */
-  public VerificationResult describing(Checksum rowsRead, @Nullable Long rowsInTable) {
-    return new VerificationResult(
-        verify,
-        checksum,
-        losses,
-        pointInTime,
-        workTable,
-        verifiedAt,
-        tableId,
-        transformedRows,
-        timeline,
-        verify == Verify.Count ? rowsRead : null,
-        rowsInTable);
   }
 
   /** The checksum of the rows as they were read, unless only their number is known. */

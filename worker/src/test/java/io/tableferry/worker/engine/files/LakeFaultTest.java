@@ -166,7 +166,10 @@ class LakeFaultTest {
                 copy.plan().target(),
                 "",
                 "",
-                List.of()));
+                null,
+                null,
+                null,
+                null));
     FolderPublisher publisher = new FolderPublisher(pausing, ledger(pausing));
     FolderSwap swap =
         publisher.prepare(
