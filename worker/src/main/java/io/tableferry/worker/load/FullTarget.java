@@ -67,7 +67,7 @@ public final class FullTarget {
       return false;
     }
     context.fence(current, SessionTag.Role.Discard, 0);
-    target.partitions().discard(current);
+    target.partitions(current).discard();
     return true;
   }
 }

@@ -148,7 +148,7 @@ public final class HoldStep {
 
   private boolean allCopied() {
     for (Part next; (next = uncopied.peek()) != null; uncopied.remove()) {
-      if (target.partitions().receipt(next.copy(), next.partition()).isEmpty()
+      if (target.partitions(next.copy()).receipt(next.partition()).isEmpty()
           && ledger.reload(next.copy()).unfinished()) {
         return false;
       }

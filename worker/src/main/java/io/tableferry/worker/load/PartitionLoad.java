@@ -54,17 +54,16 @@ final class PartitionLoad {
           Receipt.exact(Checksum.counted(source.count(plan.reading().partition(partition))));
       return context
           .target()
-          .partitions()
-          .load(copy, partition, new NoRows(), () -> counted.at(moment));
+          .partitions(copy)
+          .load(partition, new NoRows(), () -> counted.at(moment));
     }
     RowReader reader =
         source.read(plan.reading().partition(partition), plan.mapping().sourceColumns());
     try (SourceRows rows = new SourceRows(context, plan, clock.reading(reader), progress)) {
       return context
           .target()
-          .partitions()
+          .partitions(copy)
           .load(
-              copy,
               partition,
               clock.loading(rows),
               () -> {

@@ -102,7 +102,7 @@ public final class Rehearsal {
   private Receipt rehearse(TableCopy copy) {
     TablePlan plan = copy.plan();
     try {
-      target.partitions().prepare(copy);
+      target.partitions(copy).prepare();
       Receipt receipt;
       try (SourceRows rows =
           new SourceRows(
@@ -111,7 +111,7 @@ public final class Rehearsal {
               first(
                   context.source().read(plan.reading().allRows(), plan.mapping().sourceColumns())),
               read -> {})) {
-        receipt = target.partitions().load(copy, 0, rows, rows::receipt);
+        receipt = target.partitions(copy).load(0, rows, rows::receipt);
       }
       verify(copy, receipt);
       return receipt;
@@ -138,7 +138,7 @@ public final class Rehearsal {
 
   private void discard(TableCopy copy) {
     context.fence(copy, SessionTag.Role.Discard, 0);
-    target.partitions().discard(copy);
+    target.partitions(copy).discard();
   }
 
   private RowReader first(RowReader all) {

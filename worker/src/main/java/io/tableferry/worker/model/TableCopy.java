@@ -3,7 +3,9 @@ package io.tableferry.worker.model;
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Failure;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +70,19 @@ public record TableCopy(
   public TableCopy reread() {
     return new TableCopy(
         tableKey, epoch + 1, State.Copying, owner, runId, identity, plan.reread(), null, null);
+  }
+
+  /** This copy, or the last of its {@link #reread}s in the history of its table key. */
+  public TableCopy latestReread(Function<String, List<TableCopy>> history) {
+    if (state != State.Abandoned) {
+      return this;
+    }
+    String nonce = reread().plan().nonce();
+    return history.apply(tableKey).stream()
+        .filter(later -> later.plan().nonce().equals(nonce))
+        .findFirst()
+        .map(later -> later.latestReread(history))
+        .orElse(this);
   }
 
   public boolean unfinished() {

@@ -47,7 +47,11 @@ public final class OtherLedgers {
       }
       RerunDecision standing =
           RerunDecision.of(
-              history, other.getValue().runLog(migration.qualifiedName()), true, migration, asked);
+              history,
+              other.getValue().runOnceLog().runLog(migration.qualifiedName()),
+              true,
+              migration,
+              asked);
       boolean isNewRun =
           standing instanceof RerunDecision.Open
               || (standing instanceof RerunDecision.Again again

@@ -137,7 +137,7 @@ public final class OwnRows {
 
   /** Earlier releases kept no checksum in the proof of a table that was only counted. */
   private Optional<Checksum> sumOfReceipts() {
-    return target.partitions().receipts(previous).values().stream()
+    return target.partitions(previous).receipts().values().stream()
         .map(Receipt::checksum)
         .reduce(Checksum::plus)
         .filter(sum -> sum.hasDigest() && sum.rows() == proof.checksum().rows());

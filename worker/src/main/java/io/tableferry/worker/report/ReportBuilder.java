@@ -215,7 +215,7 @@ public final class ReportBuilder {
                     ? State.Unconfirmed
                     : copy.unfinished() ? State.Unfinished : State.Abandoned;
     Collection<Receipt> receipts =
-        state == State.Unfinished ? target.partitions().receipts(copy).values() : List.of();
+        state == State.Unfinished ? target.partitions(copy).receipts().values() : List.of();
     String why =
         switch (state) {
           case Published, NotStarted -> null;

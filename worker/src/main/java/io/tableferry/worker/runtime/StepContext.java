@@ -62,7 +62,7 @@ public record StepContext(
   public MigrationException refuse(TableCopy copy, Reason reason, String message) {
     MigrationException failure = new MigrationException(reason, message);
     if (target.ledger().abandon(copy, failure.failure())) {
-      target.partitions().discard(copy);
+      target.partitions(copy).discard();
     }
     return failure;
   }
@@ -110,7 +110,7 @@ public record StepContext(
     }
     Failure abandoned = current.failure();
     if (abandoned != null) {
-      if (!target.ledger().latestReread(current).equals(current)) {
+      if (!current.latestReread(target.ledger()::history).equals(current)) {
         throw Ledger.lostRace();
       }
       throw new MigrationException(abandoned.reason(), abandoned.message());

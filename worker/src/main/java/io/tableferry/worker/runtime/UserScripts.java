@@ -129,8 +129,9 @@ public final class UserScripts {
   public long copiesOfOtherRuns() {
     return spec.preSql().isEmpty() || !ledger.exists()
         ? 0
-        : ledger.copiesOfOtherRuns(
-            context.migration().qualifiedName(), context.migration().spec().runId());
+        : ledger.copiesOf(context.migration().qualifiedName()).stream()
+            .filter(copy -> !copy.runId().equals(context.migration().spec().runId()))
+            .count();
   }
 
   public boolean hasPostSqlDue() {
@@ -184,7 +185,7 @@ public final class UserScripts {
   private void run(Statement entry, Runnable fence) {
     try {
       context.fenceRunOnceWork();
-      ledger.runOnceLog().runOnce(entry.logEntry(), entry.sql(), fence);
+      ledger.runOnceLog().sql().orElseThrow().runOnce(entry.logEntry(), entry.sql(), fence);
     } catch (MigrationException e) {
       String next =
           e.reason().isTransient() || e.reason() == Reason.Superseded

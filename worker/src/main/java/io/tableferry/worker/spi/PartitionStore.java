@@ -1,7 +1,6 @@
 package io.tableferry.worker.spi;
 
 import io.tableferry.worker.model.Receipt;
-import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.RowReader;
 import java.util.List;
@@ -9,45 +8,40 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/**
- * Holds a copy's loaded partitions and their receipts, out of readers' sight, until the publish.
- */
+/** One copy's loaded partitions and their receipts. Readers see none of them until the publish. */
 public interface PartitionStore {
 
-  /** Makes a copy ready for its partitions. It may be called again. */
-  void prepare(TableCopy copy);
+  /** Makes the store ready for partitions. It may be called again. */
+  void prepare();
 
-  /** Whether the rows of a copy's receipts are still there. */
-  boolean holdsRowsOf(TableCopy copy);
+  /** Whether the rows of all receipts are still there. */
+  boolean intact();
 
-  /** The receipts of a copy's finished partitions. */
-  Map<Integer, Receipt> receipts(TableCopy copy);
+  /** The receipts of the finished partitions, by partition number. */
+  Map<Integer, Receipt> receipts();
 
-  Optional<Receipt> receipt(TableCopy copy, int partition);
+  Optional<Receipt> receipt(int partition);
 
   /**
-   * Stores a partition's rows and its receipt, both or neither. If another worker got there first,
-   * its rows stand.
+   * Stores a partition's rows and its receipt, both or neither. If another worker has finished the
+   * partition first, that worker's rows count.
    *
-   * @param receipt to be asked once the rows are read to their end
-   * @return the receipt that stands
+   * @param receipt to be called once the rows are read to their end
+   * @return the receipt of the rows that count
    */
-  Receipt load(TableCopy copy, int partition, RowReader rows, Supplier<Receipt> receipt);
+  Receipt load(int partition, RowReader rows, Supplier<Receipt> receipt);
 
   /**
-   * The table that has a copy's rows once its partitions are loaded; empty if only {@link
-   * Publisher#verify} gathers them.
+   * The table that has the copy's rows once its partitions are loaded. Empty if they are in no one
+   * table before {@link Publisher.Attempt#gather}.
    */
-  default Optional<TableName> loadedTable(TableCopy copy) {
+  default Optional<TableName> loadedTable() {
     return Optional.empty();
   }
 
-  /**
-   * What {@link #discard} would remove now, each in a few words, such as "table s.t". It changes
-   * nothing.
-   */
-  List<String> leftovers(TableCopy copy);
+  /** What {@link #discard} would remove now, each in a few words, such as "table s.t". */
+  List<String> leftovers();
 
-  /** Removes what is left of a finished copy's work. It may be called again. */
-  void discard(TableCopy copy);
+  /** Removes what a finished copy and its publish attempts have left. It may be called again. */
+  void discard();
 }

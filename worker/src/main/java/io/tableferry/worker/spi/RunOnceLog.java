@@ -1,9 +1,11 @@
 package io.tableferry.worker.spi;
 
 import io.tableferry.contract.Step;
+import io.tableferry.worker.model.RunLog;
+import java.util.Optional;
 import java.util.Set;
 
-/** The ledger's record of work that must happen once. See "Chores" in docs/architecture.md. */
+/** The ledger's record of work that must happen only once. */
 public interface RunOnceLog {
   /**
    * One piece of such work. The scope and the ID are at most 32 characters each.
@@ -12,27 +14,54 @@ public interface RunOnceLog {
    */
   record Entry(String scope, String id, String description) {}
 
-  /** The IDs of a scope's chores that are done. */
+  /** The IDs of a scope's entries that are done. */
   Set<String> done(String scope);
 
-  /**
-   * Commits the work with its record, unless it is done. Not for a pool, whose DDL takes no
-   * transaction.
-   */
-  void once(Entry chore, Runnable work);
+  /** Marks an entry as done, without running anything. It may be called again. */
+  void record(Entry entry);
 
-  /** Records a chore that has no work of its own. */
-  void record(Entry chore);
+  /** The runIds with which a migration has been planned. */
+  default RunLog runLog(String owner) {
+    return RunLog.parse(done(RunLog.keyOf(owner)));
+  }
 
-  /**
-   * Runs a user's SQL unless it is done. Throws if nobody can tell whether it is. The fence throws
-   * if the statement must not take effect.
-   */
-  void runOnce(Entry chore, String sql, Runnable fence);
+  default void logRun(String owner, String runId, RunLog.Entry entry) {
+    record(
+        new Entry(
+            RunLog.keyOf(owner), entry.id(), "a plan of %s, runId \"%s\"".formatted(owner, runId)));
+  }
 
-  /**
-   * Records that a publish step has published its tables. True for just one unit of a plan, the
-   * last, each time it asks.
-   */
-  boolean finishesLast(Step step);
+  /** Empty if the target runs no SQL. Planning then allows no foreign keys, preSql or postSql. */
+  default Optional<SqlRunner> sql() {
+    return Optional.empty();
+  }
+
+  /** Runs statements in the target together with their entries. */
+  interface SqlRunner {
+    /**
+     * Commits the work with its entry, unless the entry is done. A Synapse pool cannot do this,
+     * because it allows no DDL in a transaction.
+     */
+    void once(Entry entry, Runnable work);
+
+    /**
+     * Runs a user's SQL unless its entry is done. Throws if the outcome of an earlier attempt is
+     * unknown. The fence throws if the statement must not take effect.
+     */
+    void runOnce(Entry entry, String sql, Runnable fence);
+
+    /**
+     * Records that a publish step has published its tables. Returns true for the last unit of the
+     * plan to finish, each time that unit asks. That unit adds the foreign keys and runs postSql.
+     */
+    boolean finishesLast(Step step);
+  }
+
+  default void once(Entry entry, Runnable work) {
+    sql().orElseThrow().once(entry, work);
+  }
+
+  default boolean finishesLast(Step step) {
+    return sql().orElseThrow().finishesLast(step);
+  }
 }

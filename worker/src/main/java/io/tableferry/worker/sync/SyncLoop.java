@@ -150,7 +150,7 @@ public final class SyncLoop implements AutoCloseable {
         continue;
       }
       if (due && table.copy.unfinished()) {
-        table.copy = copies.latestReread(copies.reload(table.copy));
+        table.copy = copies.reload(table.copy).latestReread(copies::history);
         table.place = TableOffset.first(table.copy.epoch(), table.place.position());
         sinceLoads.reset().start();
       }

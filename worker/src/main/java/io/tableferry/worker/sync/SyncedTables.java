@@ -43,11 +43,11 @@ public record SyncedTables(
 
     /** That copy as it stands now, or the one that has read the table again in its place. */
     public TableCopy copyIn(Ledger ledger) {
-      return ledger.latestReread(
-          ledger.history(tableKey).stream()
-              .filter(copy -> copy.epoch() == epoch)
-              .findFirst()
-              .orElseThrow());
+      return ledger.history(tableKey).stream()
+          .filter(copy -> copy.epoch() == epoch)
+          .findFirst()
+          .orElseThrow()
+          .latestReread(ledger::history);
     }
   }
 

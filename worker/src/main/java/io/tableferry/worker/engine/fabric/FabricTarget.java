@@ -1,24 +1,18 @@
 package io.tableferry.worker.engine.fabric;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.tableferry.api.LoadMethod;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Migration;
-import io.tableferry.contract.MigrationException;
-import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LoadSpec;
-import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
-import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.ValueRule;
-import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
@@ -28,11 +22,8 @@ import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.WarehouseCredential;
 import io.tableferry.worker.support.staging.InPlaceFiles;
 import io.tableferry.worker.support.warehouse.ApplierDialect;
-import io.tableferry.worker.support.warehouse.FileSet;
 import io.tableferry.worker.support.warehouse.LandingColumn;
-import io.tableferry.worker.support.warehouse.SyncTable;
 import io.tableferry.worker.support.warehouse.WarehouseTarget;
-import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -40,14 +31,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /** A Fabric Warehouse as a staged target. See "How a table is published" in docs/fabric.md. */
 public final class FabricTarget extends WarehouseTarget {
-  private final FabricLedger records = (FabricLedger) ledger;
 
   public FabricTarget(Migration migration, Secrets secrets) {
-    super(migration, secrets, new FabricDialect(), FabricLedger::new);
+    super(migration, secrets, new FabricDialect(), Transactions.LEDGER);
   }
 
   @Override
@@ -149,22 +138,6 @@ public final class FabricTarget extends WarehouseTarget {
         maxSlices);
   }
 
-  /** Planners and copiers hold nothing in the warehouse. */
-  @Override
-  public void fence(SessionTag tag) {
-    if (tag.role() == SessionTag.Role.Plan || tag.role() == SessionTag.Role.Copy) {
-      return;
-    }
-    try {
-      super.fence(tag);
-    } catch (MigrationException e) {
-      // Only a workspace's admins may end sessions. Safety does not rest on that.
-      if (e.reason().isTransient()) {
-        throw e;
-      }
-    }
-  }
-
   @Override
   protected Map<String, String> taggedSessions() {
     Map<String, String> tags = new HashMap<>();
@@ -198,183 +171,7 @@ public final class FabricTarget extends WarehouseTarget {
   }
 
   @Override
-  public Attempt attempt(TableCopy copy, LiveTableCheck check) {
-    WorkTables tables = workTables(copy);
-    WorkTables.Attempt attempt = tables.newAttempt();
-    TableName landing = attempt.landing();
-    boolean transforms = copy.plan().transform() != null;
-    TableName loaded = transforms ? attempt.staged() : attempt.work();
-    return new Attempt() {
-      @Override
-      public TableName gather() {
-        check.recheckLiveTable(); // early too, as the load may take hours
-        fill(copy, landing, loaded);
-        tables.drop(landing);
-        return loaded;
-      }
-
-      @Override
-      public VerificationResult prepare(VerificationResult verified) {
-        if (!transforms) {
-          return verified;
-        }
-        session.execute(
-            createTable(attempt.work(), copy.plan().published().targetColumns(), List.of()));
-        return transform(copy, attempt, verified, "");
-      }
-
-      @Override
-      public MigrationException failed(MigrationException e) {
-        TableCopy current = ledger.reload(copy);
-        boolean keptForInspection =
-            e.reason() == Reason.VerificationFailed && e.failure().equals(current.failure());
-        Stream.of(landing, loaded, attempt.work())
-            .distinct()
-            .filter(table -> !(keptForInspection && table.equals(loaded)))
-            .forEach(tables::drop);
-        return current.state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
-      }
-    };
-  }
-
-  private void fill(TableCopy copy, TableName landingTable, TableName filled) {
-    List<Column> columns = copy.plan().targetColumns();
-    session.execute(
-        createTable(
-            filled, copy.plan().swaps() ? columnsAfterSwap(copy.plan()) : columns, List.of()));
-    FileSet files = filesToLoad(copy);
-    if (files.names().isEmpty()) {
-      return;
-    }
-    List<LandingColumn> landings = files.landings();
-    String landing = dialect.quote(landingTable);
-    session.execute(
-        landings.stream()
-            .map(LandingColumn::definition)
-            .collect(joining(", ", "CREATE TABLE " + landing + " (", ")")));
-    copy(files, landingTable);
-    session.execute(
-        "INSERT INTO %s (%s) SELECT %s FROM %s%s"
-            .formatted(
-                dialect.quote(filled),
-                dialect.columnList(columns),
-                landings.stream().map(LandingColumn::expression).collect(joining(", ")),
-                landing,
-                label()));
-  }
-
-  private void copy(FileSet files, TableName table) {
-    try {
-      copyInto().load(files, table);
-    } catch (MigrationException e) {
-      throw e.reason().isTransient() ? e : explainCopy(e);
-    }
-  }
-
-  static MigrationException explainCopy(MigrationException e) {
-    return new MigrationException(
-        e.reason(),
-        e.failure().message()
-            + " If the login is a service principal, it must have called any Fabric REST API in the last 30 days, or Fabric reports missing files or permissions.");
-  }
-
-  @Override
-  public void publish(List<Verified> tables) {
-    List<TableCopy> verified = new ArrayList<>();
-    try {
-      for (Verified table : tables) {
-        ledger.move(table.copy(), TableCopy.State.Copying, TableCopy.State.Verified, table.proof());
-        verified.add(table.copy().verified(table.proof()));
-        interruptSyncs(table.copy());
-      }
-      Transactions.retryingConflicts(() -> Transactions.send(session, script(tables)));
-    } catch (MigrationException e) {
-      // After a passing failure the step starts again, and settles then.
-      throw e.reason().isTransient() ? e : withdraw(tables, verified, e);
-    }
-    // The ledger's record decides, and not the driver's word that all went well.
-    if (!records.records(tables.get(0).proof())) {
-      throw Ledger.lostRace();
-    }
-    verified.forEach(
-        copy ->
-            ledger.move(copy, TableCopy.State.Verified, TableCopy.State.Published, copy.proof()));
-  }
-
-  /**
-   * Inserts conflict with nothing, so a sync's batch that began before the copy was Verified could
-   * add rows that the publish does not delete. After this, such a batch has committed, or will
-   * start again and see the copy.
-   */
-  private void interruptSyncs(TableCopy copy) {
-    if (!copy.plan().intoLiveTable()) {
-      return;
-    }
-    ledger.history(copy.tableKey()).stream()
-        .filter(earlier -> earlier.state() == TableCopy.State.Published)
-        .map(TableCopy::owner)
-        .distinct()
-        .map(owner -> new SyncTable(session, this, ledgerSchema, owner))
-        .filter(SyncTable::exists)
-        .forEach(
-            sync ->
-                Transactions.retryingConflicts(
-                    () -> Transactions.send(session, List.of(sync.interrupting()))));
-  }
-
-  /** DDL comes last, since it keeps readers of the catalog waiting until the commit. */
-  private List<String> script(List<Verified> tables) {
-    List<String> first = new ArrayList<>();
-    List<String> writes = new ArrayList<>();
-    List<String> last = new ArrayList<>();
-    for (Verified table : tables) {
-      TablePlan plan = table.copy().plan();
-      try {
-        table.check().recheckLiveTable();
-        makeRoomFor(plan); // a batch cannot name a column that it adds
-        PublishScript script = new PublishScript(session, this, label(), plan, table.proof());
-        first.add(script.holdWorkTable());
-        writes.addAll(script.write());
-        writes.add(records.recording(table.copy(), table.proof()));
-        last.addAll(script.consumeWorkTable());
-      } catch (MigrationException e) {
-        throw e.about(plan.target());
-      }
-    }
-    return Stream.of(first, writes, last).flatMap(List::stream).toList();
-  }
-
-  /** Takes back an attempt that has failed for good, and returns what to report. */
-  private MigrationException withdraw(
-      List<Verified> tables, List<TableCopy> verified, MigrationException failure) {
-    if (tables.stream().anyMatch(table -> !exists(table.proof().workTable()))) {
-      return Ledger.lostRace(); // a successor has fenced this attempt off
-    }
-    verified.forEach(this::recover);
-    for (Verified table : tables) {
-      if (failure.failure().message().contains(table.copy().plan().target().toString())) {
-        ledger.abandonIfRowsAreAtFault(table.copy(), failure);
-      }
-      if (failure.reason() == Reason.StatementFailed) {
-        table.check().recheckLiveTable(); // it may say why in plainer words
-      }
-    }
-    return failure;
-  }
-
-  /** Once the work table is gone, its publish has committed or never will. */
-  @Override
-  public void recover(TableCopy copy) {
-    VerificationResult proof = requireNonNull(copy.proof());
-    Transactions.retryingConflicts(
-        () -> {
-          workTables(copy).drop(proof.workTable());
-          return true;
-        });
-    if (records.records(proof)) {
-      ledger.move(copy, TableCopy.State.Verified, TableCopy.State.Published, proof);
-    } else {
-      ledger.move(copy, TableCopy.State.Verified, TableCopy.State.Copying, null);
-    }
+  public Publisher publisher() {
+    return new FabricPublisher(this);
   }
 }

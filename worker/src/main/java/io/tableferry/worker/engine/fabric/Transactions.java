@@ -4,6 +4,7 @@ import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.ledger.LedgerDialect;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
@@ -20,6 +21,27 @@ final class Transactions {
           .withBackoff(Duration.ofMillis(100), Duration.ofSeconds(30))
           .withJitter(0.5)
           .build();
+
+  /**
+   * A warehouse has no row locks and enforces no keys. Every change also updates the table {@code
+   * ledger}, so of two changes that overlap only the first commits, and the second checks its
+   * conditions again.
+   */
+  static final LedgerDialect LEDGER =
+      new LedgerDialect() {
+        @Override
+        public long change(
+            Session session, String lock, String sql, @Nullable Object... parameters) {
+          return retryingConflicts(() -> send(session, List.of(lock, sql), parameters))
+              .get(1); // the first count is the lock's
+        }
+
+        /** An insert conflicts with nothing, however long the publish takes. */
+        @Override
+        public boolean recordsPublishes() {
+          return true;
+        }
+      };
 
   private Transactions() {}
 

@@ -7,25 +7,27 @@ import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LedgerJson;
-import io.tableferry.worker.model.RunLog;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.LedgerErrors;
 import io.tableferry.worker.spi.RunOnceLog;
 import io.tableferry.worker.spi.UnitStore;
+import io.tableferry.worker.support.staging.StagedFiles;
 import io.tableferry.worker.support.storage.FileStore;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The ledger as files. Each table has a series of changes to its copies. */
 final class FileLedger implements Ledger {
-  private static final int FORMAT_VERSION = 1;
 
   /** To make room for a record. Workers that still write may take that room first. */
   private static final int MAX_DELETIONS = 3;
@@ -57,14 +59,7 @@ final class FileLedger implements Ledger {
   @Override
   public boolean exists() {
     List<Integer> versions = format.read();
-    for (int version : versions) {
-      if (version != FORMAT_VERSION) {
-        throw new MigrationException(
-            Reason.LedgerIncompatible,
-            "The ledger in %s has format %d, and this release reads format %d. Upgrade Tableferry."
-                .formatted(store.url(folder), version, FORMAT_VERSION));
-      }
-    }
+    LedgerErrors.requireKnownFormat(store.url(folder), versions);
     return !versions.isEmpty();
   }
 
@@ -81,37 +76,11 @@ final class FileLedger implements Ledger {
   }
 
   @Override
-  public long copiesOfOtherRuns(String owner, String runId) {
-    return copiesOf(owner).stream().filter(copy -> !copy.runId().equals(runId)).count();
-  }
-
-  @Override
   public List<TableCopy> copiesOf(String owner) {
     return foldersIn(folder + "tables/")
         .flatMap(key -> history(key).stream())
         .filter(copy -> copy.owner().equals(owner))
         .toList();
-  }
-
-  @Override
-  public boolean hasCopies(String owner, String runId) {
-    return copiesOf(owner).stream().anyMatch(copy -> copy.runId().equals(runId));
-  }
-
-  @Override
-  public RunLog runLog(String owner) {
-    return RunLog.parse(foldersIn(runsOf(owner)).toList());
-  }
-
-  @Override
-  public void logRun(String owner, String runId, RunLog.Entry entry) {
-    store.createIfAbsent(
-        runsOf(owner) + entry.id() + "/run.json",
-        LedgerJson.write(Map.of("owner", owner, "runId", runId)).getBytes(UTF_8));
-  }
-
-  private String runsOf(String owner) {
-    return folder + "runs/" + RunLog.keyOf(owner) + "/";
   }
 
   private Stream<String> foldersIn(String prefix) {
@@ -147,11 +116,7 @@ final class FileLedger implements Ledger {
         || decidedOn.stream().anyMatch(earlier -> earlier.state() == TableCopy.State.Verified)) {
       return false;
     }
-    Failure superseded =
-        new Failure(
-            Reason.Superseded,
-            "a later plan of migration %s took the target table over. Let only one migration write it, then retry the one that should."
-                .formatted(copy.owner()));
+    Failure superseded = LedgerErrors.supersededBy(copy);
     Stream<TableCopy> abandoned =
         decidedOn.stream()
             .filter(TableCopy::unfinished)
@@ -204,7 +169,7 @@ final class FileLedger implements Ledger {
           throw e;
         }
         // A copy that has lost its files cannot be published until it has copied them again.
-        store.deleteAll(folder + "staged/" + copy.plan().nonce());
+        stagedFiles(copy.plan().nonce()).delete();
       }
     }
   }
@@ -234,7 +199,7 @@ final class FileLedger implements Ledger {
 
   /** The earlier records stay, unread: a frozen writer would take a deleted one's place as free. */
   @Override
-  public void forget(List<TableCopy> copies, List<String> choreScopes) {
+  public void forget(List<TableCopy> copies, List<String> runOnceScopes) {
     copies.forEach(copy -> store.deleteAll(rejectsOf(copy)));
     String tableKey = copies.get(0).tableKey();
     while (true) {
@@ -255,10 +220,21 @@ final class FileLedger implements Ledger {
     return new FileUnits(store, folder + "plans/", this);
   }
 
-  /** Chores are SQL and foreign keys, and planning lets neither get this far. */
   @Override
   public RunOnceLog runOnceLog() {
-    throw new UnsupportedOperationException("files have no chores");
+    return new RunOnceLog() {
+      @Override
+      public Set<String> done(String scope) {
+        return foldersIn(folder + "runs/" + scope + "/").collect(Collectors.toSet());
+      }
+
+      @Override
+      public void record(Entry entry) {
+        store.createIfAbsent(
+            folder + "runs/" + entry.scope() + "/" + entry.id() + "/run.json",
+            LedgerJson.write(Map.of("description", entry.description())).getBytes(UTF_8));
+      }
+    };
   }
 
   private VersionedRecord<Change> series(String tableKey) {
@@ -300,5 +276,10 @@ final class FileLedger implements Ledger {
         copy.plan(),
         proof,
         failure);
+  }
+
+  /** The files of the copy whose plan has this nonce. They are kept beside the ledger. */
+  StagedFiles stagedFiles(String nonce) {
+    return StagedFiles.toKeep(store, folder + "staged/" + nonce);
   }
 }

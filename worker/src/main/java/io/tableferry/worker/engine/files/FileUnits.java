@@ -2,8 +2,6 @@ package io.tableferry.worker.engine.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.tableferry.contract.MigrationException;
-import io.tableferry.contract.Reason;
 import io.tableferry.contract.Step;
 import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.model.LedgerKeys;
@@ -11,6 +9,8 @@ import io.tableferry.worker.model.PartialChecksum;
 import io.tableferry.worker.model.SnapshotLease;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.spi.LedgerErrors;
+import io.tableferry.worker.spi.StoredUnit;
 import io.tableferry.worker.spi.UnitStore;
 import io.tableferry.worker.support.storage.FileStore;
 import io.tableferry.worker.support.storage.StoredFile;
@@ -22,10 +22,6 @@ import java.util.stream.IntStream;
 
 /** Units as files: one record for a plan, and a series for the hold of each unit. */
 final class FileUnits implements UnitStore {
-  private record CopyRef(String tableKey, long epoch) {}
-
-  private record StoredUnit(List<CopyRef> copies, int indexes) {}
-
   private record StoredPlan(List<StoredUnit> units) {}
 
   private final FileStore store;
@@ -41,18 +37,7 @@ final class FileUnits implements UnitStore {
 
   @Override
   public String store(List<UnitPacker.Pack> units, List<TableCopy> owingKeys) {
-    String json =
-        LedgerJson.write(
-            new StoredPlan(
-                units.stream()
-                    .map(
-                        unit ->
-                            new StoredUnit(
-                                unit.copies().stream()
-                                    .map(copy -> new CopyRef(copy.tableKey(), copy.epoch()))
-                                    .toList(),
-                                unit.indexes()))
-                    .toList()));
+    String json = LedgerJson.write(new StoredPlan(units.stream().map(StoredUnit::of).toList()));
     String planId = LedgerKeys.hash(List.of(json));
     store.createIfAbsent(planFile(planId), json.getBytes(UTF_8));
     return planId;
@@ -75,20 +60,11 @@ final class FileUnits implements UnitStore {
         store
             .find(planFile(step.planId()))
             .filter(found -> ledger.exists())
-            .orElseThrow(
-                () ->
-                    new MigrationException(
-                        Reason.TargetChanged,
-                        "The ledger in "
-                            + store.url(folder)
-                            + " no longer holds this run's plan. Retry the migration to plan it again."));
-    StoredUnit unit = LedgerJson.read(store.text(file), StoredPlan.class).units().get(step.unit());
-    return new UnitPacker.Pack(
-        unit.copies().stream()
-            .map(ref -> ledger.copy(ref.tableKey(), ref.epoch()))
-            .map(ledger::latestReread)
-            .toList(),
-        unit.indexes());
+            .orElseThrow(() -> LedgerErrors.planLost(store.url(folder)));
+    return LedgerJson.read(store.text(file), StoredPlan.class)
+        .units()
+        .get(step.unit())
+        .load(ledger, ledger::copy);
   }
 
   @Override

@@ -5,22 +5,18 @@ import static java.util.Objects.requireNonNull;
 import io.tableferry.api.ConnectionType.Trait;
 import io.tableferry.api.TableSelector;
 import io.tableferry.api.WriteMode;
-import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LedgerKeys;
-import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
-import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.ValueRule;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
-import io.tableferry.worker.spi.PartitionStore;
 import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
@@ -31,7 +27,6 @@ import io.tableferry.worker.spi.TargetInventory;
 import io.tableferry.worker.spi.TargetPlanner;
 import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.spi.TypeTable;
-import io.tableferry.worker.support.staging.StagedFiles;
 import io.tableferry.worker.support.storage.FileStore;
 import io.tableferry.worker.support.storage.StoredFile;
 import java.util.List;
@@ -43,15 +38,13 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Writes each table as a folder of Parquet files. docs/lake.md gives the protocol. */
-public final class LakeTarget
-    implements Target, TargetCatalog, TargetTypes, TargetPlanner, PartitionStore, Publisher {
+public final class LakeTarget implements Target, TargetCatalog, TargetTypes, TargetPlanner {
   private final Migration migration;
   private final Secrets secrets;
   private final FileStore store;
   private final String ledgerSchema;
   private final String ledgerFolder;
   private final FileLedger ledger;
-  private final FolderPublisher publisher;
 
   public LakeTarget(Migration migration, Secrets secrets) {
     LakeRules.requireNoSql(migration);
@@ -61,7 +54,6 @@ public final class LakeTarget
     this.ledgerSchema = migration.spec().target().ledgerSchema();
     this.ledgerFolder = FolderNames.ofLedger(ledgerSchema);
     this.ledger = new FileLedger(store, ledgerFolder);
-    this.publisher = new FolderPublisher(store, ledger);
   }
 
   @Override
@@ -80,13 +72,13 @@ public final class LakeTarget
   }
 
   @Override
-  public PartitionStore partitions() {
-    return this;
+  public LakeFileStore partitions(TableCopy copy) {
+    return new LakeFileStore(store, ledger, ledgerSchema, copy);
   }
 
   @Override
   public Publisher publisher() {
-    return this;
+    return new LakePublisher(this, store, ledger);
   }
 
   @Override
@@ -227,47 +219,6 @@ public final class LakeTarget
   @Override
   public void fence(SessionTag tag) {}
 
-  /** Folders come with their first file. */
-  @Override
-  public void prepare(TableCopy copy) {}
-
-  @Override
-  public boolean holdsRowsOf(TableCopy copy) {
-    return staged(copy).intact();
-  }
-
-  @Override
-  public Map<Integer, Receipt> receipts(TableCopy copy) {
-    return staged(copy).receipts();
-  }
-
-  @Override
-  public Optional<Receipt> receipt(TableCopy copy, int partition) {
-    return staged(copy).receipt(partition);
-  }
-
-  @Override
-  public Receipt load(TableCopy copy, int partition, RowReader rows, Supplier<Receipt> receipt) {
-    requireCopying(copy);
-    try {
-      return staged(copy)
-          .stage(partition, LakeTypes.fields(copy.plan().targetColumns()), rows, receipt);
-    } finally {
-      // Whatever became of the upload, it may have come after the folder was deleted.
-      requireCopying(copy);
-    }
-  }
-
-  private void requireCopying(TableCopy copy) {
-    TableCopy current = ledger.reload(copy);
-    if (current.state() != TableCopy.State.Copying) {
-      if (!current.unfinished()) {
-        staged(copy).delete();
-      }
-      throw Ledger.lostRace();
-    }
-  }
-
   /** A reader holds up to a row group. */
   @Override
   public long largestRow(TableName table, List<Column> columns) {
@@ -296,100 +247,6 @@ public final class LakeTarget
   }
 
   @Override
-  public Optional<TableName> loadedTable(TableCopy copy) {
-    return Optional.of(
-        new TableName(ledgerSchema, TableCopy.WORK_TABLE_PREFIX + copy.plan().nonce()));
-  }
-
-  @Override
-  public Attempt attempt(TableCopy copy, LiveTableCheck check) {
-    return new Attempt() {
-      @Override
-      public TableName gather() {
-        check.recheckLiveTable();
-        return loadedTable(copy).orElseThrow();
-      }
-
-      @Override
-      public VerificationResult prepare(VerificationResult verified) {
-        return verified;
-      }
-
-      @Override
-      public MigrationException failed(MigrationException e) {
-        // A retry must not resume with a damaged file.
-        if (e.reason() == Reason.UnreadableFile
-            && e.failure().message().startsWith(staged(copy).folder())) {
-          ledger.abandon(
-              copy,
-              new Failure(
-                  Reason.VerificationFailed,
-                  "a staged file is damaged, so it was not published. Retry to copy it again."));
-        }
-        // Another publisher may have taken the files away.
-        return ledger.reload(copy).state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
-      }
-    };
-  }
-
-  @Override
-  public void publish(List<Verified> tables) {
-    for (Verified table : tables) {
-      TableCopy verified = table.copy().verified(table.proof());
-      publisher.rollForward(verified, commit(verified, table.check()));
-      if (ledger.reload(verified).state() != TableCopy.State.Published) {
-        throw Ledger.lostRace();
-      }
-    }
-  }
-
-  private FolderSwap commit(TableCopy verified, LiveTableCheck check) {
-    try {
-      // Listed before the check, so that no file is deleted which that has not seen.
-      List<StoredFile> present = filesOf(verified.plan().target());
-      check.recheckLiveTable();
-      StagedFiles staged = staged(verified);
-      List<StoredFile> rows = staged.claimedFiles();
-      // After the listing: claims are only ever deleted, so none was missing from it.
-      if (staged.receipts().size() != verified.plan().partitions().count()) {
-        throw Ledger.lostRace();
-      }
-      FolderSwap swap = publisher.prepare(verified, staged.folder(), rows, present);
-      ledger.commit(verified, swap);
-      return swap;
-    } catch (MigrationException e) {
-      requireCopying(verified);
-      throw e.about(verified.plan().target());
-    }
-  }
-
-  @Override
-  public void recover(TableCopy copy) {
-    publisher.rollForward(copy, ledger.swapOf(copy).orElseThrow());
-  }
-
-  @Override
-  public void discard(TableCopy copy) {
-    TableCopy current = ledger.reload(copy);
-    if (current.unfinished()) {
-      throw Ledger.lostRace();
-    }
-    staged(copy).delete();
-    if (current.state() == TableCopy.State.Abandoned) {
-      ledger.swapOf(copy).ifPresent(publisher::takeBack);
-    }
-  }
-
-  @Override
-  public List<String> leftovers(TableCopy copy) {
-    StagedFiles staged = staged(copy);
-    int files = store.list(staged.folder()).size();
-    return files == 0
-        ? List.of()
-        : List.of(files + (files == 1 ? " file in " : " files in ") + store.url(staged.folder()));
-  }
-
-  @Override
   public void close() {}
 
   /** A copy's claimed files serve as its work table. */
@@ -398,17 +255,11 @@ public final class LakeTarget
         && table.name().startsWith(TableCopy.WORK_TABLE_PREFIX);
   }
 
-  private List<StoredFile> filesOf(TableName table) {
+  List<StoredFile> filesOf(TableName table) {
     return isWork(table)
-        ? staged(table.name().substring(TableCopy.WORK_TABLE_PREFIX.length())).claimedFiles()
+        ? ledger
+            .stagedFiles(table.name().substring(TableCopy.WORK_TABLE_PREFIX.length()))
+            .claimedFiles()
         : TableFolder.of(store, table).files();
-  }
-
-  private StagedFiles staged(TableCopy copy) {
-    return staged(copy.plan().nonce());
-  }
-
-  private StagedFiles staged(String nonce) {
-    return StagedFiles.toKeep(store, ledgerFolder + "staged/" + nonce);
   }
 }

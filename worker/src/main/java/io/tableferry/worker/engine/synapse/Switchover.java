@@ -9,7 +9,6 @@ import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.spi.Ledger;
-import io.tableferry.worker.spi.Target;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.Optional;
@@ -20,7 +19,7 @@ import java.util.Optional;
  */
 final class Switchover {
   private final Session session;
-  private final Target target;
+  private final SynapseTarget target;
 
   private final WorkTables tables;
   private final TableCopy verified;
@@ -28,11 +27,10 @@ final class Switchover {
   private final TableName live;
 
   /** The copy is in the state Verified, and its proof names the attempt. */
-  Switchover(Session session, Target target, WorkTables tables, TableCopy verified) {
-    this.session = session;
+  Switchover(SynapseTarget target, TableCopy verified) {
+    this.session = target.session();
     this.target = target;
-
-    this.tables = tables;
+    this.tables = target.workTables(verified);
     this.verified = verified;
     this.proof = requireNonNull(verified.proof());
     this.live = verified.plan().target();
@@ -66,17 +64,10 @@ final class Switchover {
             + option);
   }
 
-  /** Throws, with the ledger unchanged, if someone else has settled this attempt. */
-  void settle() {
+  /** Throws, with the ledger unchanged, if someone else has recovered this attempt. */
+  void recover() {
     if (verified.plan().swaps()) {
-      boolean swapped = swap().settle();
-      target
-          .ledger()
-          .move(
-              verified,
-              TableCopy.State.Verified,
-              swapped ? TableCopy.State.Published : TableCopy.State.Copying,
-              swapped ? proof : null);
+      target.ledger().recordOutcome(verified, swap().settle());
       return;
     }
 
@@ -91,10 +82,8 @@ final class Switchover {
     } else {
       throw giveUp();
     }
-    if (published) {
-      target.ledger().move(verified, TableCopy.State.Verified, TableCopy.State.Published, proof);
-    } else {
-      target.ledger().move(verified, TableCopy.State.Verified, TableCopy.State.Copying, null);
+    target.ledger().recordOutcome(verified, published);
+    if (!published) {
       fenced.ifPresent(tables::drop);
     }
   }

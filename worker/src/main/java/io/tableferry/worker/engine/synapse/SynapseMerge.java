@@ -3,31 +3,32 @@ package io.tableferry.worker.engine.synapse;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTableWrite;
-import io.tableferry.worker.spi.Target;
-import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.ledger.SqlLedger;
 import io.tableferry.worker.support.jdbc.write.LiveWriter;
 import io.tableferry.worker.support.tsql.TSqlLiveWriter;
-import io.tableferry.worker.support.warehouse.WarehouseLedger;
-import java.util.function.Supplier;
+import io.tableferry.worker.support.warehouse.Literals;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * Append and Upsert into a pool's live table, in one request with the ledger's record. See "Append
  * and Upsert in a pool" in docs/architecture.md.
  */
 final class SynapseMerge {
-  private final Target target;
-  private final WarehouseLedger ledger;
+  private final SynapseTarget target;
+  private final SqlLedger ledger;
   private final LiveWriter writer;
 
-  SynapseMerge(Session session, Target target, WarehouseLedger ledger, Supplier<String> label) {
+  SynapseMerge(SynapseTarget target) {
     this.target = target;
-    this.ledger = ledger;
-    this.writer = new TSqlLiveWriter(session, label);
+    this.ledger = target.ledger();
+    this.writer = new TSqlLiveWriter(target.session(), target::label);
   }
 
   /** Whether a table's rows are inserted, and not switched in. */
@@ -46,13 +47,27 @@ final class SynapseMerge {
     }
   }
 
+  /** Each statement does nothing unless the copy is still Copying. */
   void publish(TableCopy copy, VerificationResult proof) {
-    LiveTableWrite write = write(copy.plan());
-    ledger.publish(
-        copy,
-        proof,
-        stillCopying ->
-            writer.statements(copy.plan().target(), write, proof.workTable(), stillCopying));
+    String copies = ledger.table("copies");
+    String copying =
+        "table_key = %s AND epoch = %d AND copy_state = 'Copying'"
+            .formatted(Literals.string(copy.tableKey()), copy.epoch());
+    List<String> statements = new ArrayList<>(List.of("BEGIN TRANSACTION", ledger.lock()));
+    statements.addAll(
+        writer.statements(
+            copy.plan().target(),
+            write(copy.plan()),
+            proof.workTable(),
+            "EXISTS (SELECT 1 FROM " + copies + " WHERE " + copying + ")"));
+    statements.add(
+        "UPDATE %s SET copy_state = 'Published', proof = N%s WHERE %s"
+            .formatted(copies, Literals.string(LedgerJson.write(proof)), copying));
+    statements.add("COMMIT");
+    List<Long> counts = target.session().executeAll(String.join("; ", statements));
+    if (counts.get(counts.size() - 1) != 1) {
+      throw Ledger.lostRace();
+    }
   }
 
   private LiveTableWrite write(TablePlan plan) {

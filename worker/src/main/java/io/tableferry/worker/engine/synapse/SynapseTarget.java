@@ -1,25 +1,21 @@
 package io.tableferry.worker.engine.synapse;
 
-import static java.util.Objects.requireNonNull;
 
 import io.tableferry.api.LoadMethod;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Migration;
-import io.tableferry.contract.MigrationException;
-import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LedgerKeys;
-import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
-import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
-import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.RowRule;
 import io.tableferry.worker.rows.ValueRule;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.PartitionStore;
+import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
@@ -27,7 +23,7 @@ import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.WarehouseCredential;
-import io.tableferry.worker.support.jdbc.LockWaits;
+import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.staging.InPlaceFiles;
 import io.tableferry.worker.support.tsql.TSqlDeclarations;
 import io.tableferry.worker.support.tsql.TSqlLimits;
@@ -35,19 +31,12 @@ import io.tableferry.worker.support.tsql.TSqlTypes;
 import io.tableferry.worker.support.warehouse.ApplierDialect;
 import io.tableferry.worker.support.warehouse.LandingColumn;
 import io.tableferry.worker.support.warehouse.Literals;
-import io.tableferry.worker.support.warehouse.WarehouseLedger;
 import io.tableferry.worker.support.warehouse.WarehouseTarget;
-import io.tableferry.worker.support.warehouse.WorkTables;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,15 +45,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SynapseTarget extends WarehouseTarget {
 
-  private final Set<String> triedToPublish = new HashSet<>();
   private final LoadPlanner planner;
-  private final WarehouseLedger warehouseLedger = new WarehouseLedger(session, this, ledgerSchema);
-  private final SynapseMerge merge = new SynapseMerge(session, this, warehouseLedger, this::label);
+  private final SynapsePublisher publisher = new SynapsePublisher(this);
 
   public SynapseTarget(Migration migration, Secrets secrets) {
-    super(migration, secrets, new SynapseDialect(), WarehouseLedger::new);
+    super(migration, secrets, new SynapseDialect(), SynapseTarget::changeLedger);
 
     this.planner = new LoadPlanner(session, migration, () -> store().access());
+  }
+
+  /** One request, so that the ledger's lock never waits for a worker, which could be frozen. */
+  private static long changeLedger(
+      Session session, String lock, String sql, @Nullable Object... parameters) {
+    return session
+        .executeAll("BEGIN TRANSACTION; " + lock + "; " + sql + "; COMMIT", parameters)
+        .get(1); // the first count is the lock's
   }
 
   @Override
@@ -137,29 +132,23 @@ public final class SynapseTarget extends WarehouseTarget {
     return TSqlLimits.of(column, codePages);
   }
 
+  /** Only rows that pass through files have a limit. */
   @Override
   public RowRule rowLimit(TablePlan plan) {
-    return Optional.of(plan)
-            .filter(stated -> stated.loading() != null)
-            .or(() -> recorded(plan))
-            .filter(loaded -> !byBulkInsert(loaded))
+    return Optional.ofNullable(plan.loading())
+            .or(() -> lastPublished(plan.target()).map(TablePlan::loading))
+            .filter(load -> load.method() != LoadMethod.BulkInsert)
             .isPresent()
         ? new RowSizeLimit(plan.targetColumns())
         : RowRule.NONE;
   }
 
-  /**
-   * A plan that names no method is an older release's, or a comparison's, which goes by the table's
-   * last publish.
-   */
-  private Optional<TablePlan> recorded(TablePlan plan) {
+  /** The plan of {@code tableferry verify} names no load method, so it uses that of this one. */
+  private Optional<TablePlan> lastPublished(TableName table) {
     List<TableCopy> history =
-        ledger.exists() ? ledger.history(LedgerKeys.ofTable(canonical(plan.target()))) : List.of();
+        ledger.exists() ? ledger.history(LedgerKeys.ofTable(canonical(table))) : List.of();
     return history.stream()
-        .filter(
-            copy ->
-                copy.state() == TableCopy.State.Published
-                    || copy.plan().nonce().equals(plan.nonce()))
+        .filter(copy -> copy.state() == TableCopy.State.Published)
         .reduce((earlier, later) -> later)
         .map(TableCopy::plan);
   }
@@ -180,46 +169,17 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   @Override
-  public boolean holdsRowsOf(TableCopy copy) {
-    return byBulkInsert(copy.plan()) ? bulkTables(copy).intact() : super.holdsRowsOf(copy);
+  public PartitionStore partitions(TableCopy copy) {
+    return switch (copy.plan().loadingOrDefault().method()) {
+      case BulkInsert -> new BulkTables(this, copy);
+      case PolyBase, Ctas -> new ExternalTableStore(this, copy);
+      default -> super.partitions(copy);
+    };
   }
 
   @Override
-  public Map<Integer, Receipt> receipts(TableCopy copy) {
-    return byBulkInsert(copy.plan()) ? bulkTables(copy).receipts() : super.receipts(copy);
-  }
-
-  @Override
-  public Optional<Receipt> receipt(TableCopy copy, int partition) {
-    return byBulkInsert(copy.plan())
-        ? bulkTables(copy).receipt(partition)
-        : super.receipt(copy, partition);
-  }
-
-  @Override
-  public Receipt load(TableCopy copy, int partition, RowReader rows, Supplier<Receipt> receipt) {
-    return byBulkInsert(copy.plan())
-        ? bulkTables(copy).load(partition, rows, receipt)
-        : super.load(copy, partition, rows, receipt);
-  }
-
-  /** Planners and copiers wait for nothing that another session holds. */
-  @Override
-  public void fence(SessionTag tag) {
-    if (tag.role() != SessionTag.Role.Plan && tag.role() != SessionTag.Role.Copy) {
-      ifAllowed(() -> super.fence(tag));
-    }
-  }
-
-  static void ifAllowed(Runnable endSessions) {
-    try {
-      endSessions.run();
-    } catch (MigrationException e) {
-      // The session has ended, or this user may not see or end it. Safety does not rest on that.
-      if (e.reason().isTransient()) {
-        throw e;
-      }
-    }
+  public Publisher publisher() {
+    return publisher;
   }
 
   @Override
@@ -239,113 +199,7 @@ public final class SynapseTarget extends WarehouseTarget {
     session.execute("KILL " + Literals.string(id));
   }
 
-  /** A pool allows no switch in a transaction, so tables are published one after another. */
-  @Override
-  public void publish(List<Verified> tables) {
-    Map<TableName, LockWaits.Mode> switched = new HashMap<>();
-    tables.stream()
-        .map(table -> table.copy().plan())
-        .filter(plan -> (plan.intoLiveTable() || plan.swaps()) && !SynapseMerge.publishes(plan))
-        .forEach(plan -> switched.put(plan.target(), LockWaits.Mode.ACCESS_EXCLUSIVE));
-    // Other tables may have loaded for hours since a table was checked, or a lock been waited for.
-    boolean checkAgain = tables.size() > 1 || !triedToPublish.add(tables.get(0).copy().tableKey());
-    session.lockWaits().attempt(switched, () -> publishInTurn(tables, checkAgain));
-  }
-
-  private void publishInTurn(List<Verified> tables, boolean checkAgain) {
-    for (Verified table : tables) {
-      try {
-        if (checkAgain) {
-          table.check().recheckLiveTable();
-        }
-        if (SynapseMerge.publishes(table.copy().plan())) {
-          merge.publish(table.copy(), table.proof());
-        } else {
-          switchOver(table.copy(), table.proof(), table.check());
-        }
-      } catch (MigrationException e) {
-        // Its rows may be what the check has found, if a successor has published it.
-        boolean overtaken = ledger.reload(table.copy()).state() == TableCopy.State.Published;
-        throw (overtaken ? Ledger.lostRace() : e).about(table.copy().plan().target());
-      }
-    }
-  }
-
-  private void switchOver(TableCopy copy, VerificationResult proof, LiveTableCheck check) {
-    TableCopy verified = copy.verified(proof);
-    if (copy.plan().swaps()) {
-      requireSwappable(copy.plan(), proof);
-    }
-    ledger.move(copy, TableCopy.State.Copying, TableCopy.State.Verified, proof);
-    try {
-      switchover(verified).send();
-    } catch (MigrationException e) {
-      // After a passing failure the step starts again, and settles then.
-      if (!e.reason().isTransient()) {
-        if (!exists(proof.workTable())) {
-          throw Ledger.lostRace(); // a successor has fenced this attempt off
-        }
-        recover(verified);
-        explain(copy, check);
-      }
-      throw e;
-    }
-    ledger.move(verified, TableCopy.State.Verified, TableCopy.State.Published, proof);
-  }
-
-  @Override
-  public Attempt attempt(TableCopy copy, LiveTableCheck check) {
-    WorkTables tables = workTables(copy);
-    WorkTables.Attempt attempt = tables.newAttempt();
-    TablePlan plan = copy.plan();
-    return new Attempt() {
-      private @Nullable TableShape shape;
-
-      @Override
-      public TableName gather() {
-        check.recheckLiveTable(); // early too, as the load may take hours
-        makeRoomFor(plan); // first, since the work table is made in its image
-        shape = workShape(plan);
-        if (plan.transform() == null) {
-          fill(copy, attempt, attempt.work(), shape);
-          return attempt.work();
-        }
-        fill(copy, attempt, attempt.staged(), TableShape.heap(plan.targetColumns()));
-        return attempt.staged();
-      }
-
-      @Override
-      public VerificationResult prepare(VerificationResult verified) {
-        VerificationResult proof = verified;
-        if (plan.transform() != null) {
-          session.execute(requireNonNull(shape).create(dialect, attempt.work()));
-          proof = transform(copy, attempt, verified, TableShape.heap(List.of()).options());
-        }
-        check.recheckLiveTable();
-        if (SynapseMerge.publishes(plan)) {
-          merge.check(copy, proof);
-        }
-        return proof;
-      }
-
-      @Override
-      public MigrationException failed(MigrationException e) {
-        TableCopy current = ledger.reload(copy);
-        boolean keptForInspection =
-            e.reason() == Reason.VerificationFailed && e.failure().equals(current.failure());
-        tables.drop(attempt.landing());
-        if (!keptForInspection) {
-          tables.drop(attempt.work());
-          if (plan.transform() != null) {
-            tables.drop(attempt.staged());
-          }
-        }
-        return current.state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
-      }
-    };
-  }
-
-  private TableShape workShape(TablePlan plan) {
+  TableShape workShape(TablePlan plan) {
     if (SynapseMerge.publishes(plan)) {
       return TableShape.heap(plan.published().targetColumns());
     }
@@ -354,70 +208,5 @@ public final class SynapseTarget extends WarehouseTarget {
     }
     TableShape live = liveTable(plan.target()).orElseThrow(Ledger::lostRace).shape();
     return plan.swaps() ? live.with(columnsAfterSwap(plan)) : live;
-  }
-
-  private void fill(TableCopy copy, WorkTables.Attempt attempt, TableName table, TableShape shape) {
-    TablePlan plan = copy.plan();
-    WorkTableLoader gathering = new WorkTableLoader(session, label(), plan, table, shape);
-    switch (plan.loadingOrDefault().method()) {
-      case BulkInsert -> gathering.fromTables(bulkTables(copy).claimed());
-      case PolyBase, Ctas ->
-          gathering.throughExternalTables(
-              filesToLoad(copy), new ExternalObjects(session, ledgerSchema, attempt.work().name()));
-      default ->
-          gathering.byCopyInto(filesToLoad(copy), copyInto(), attempt.landing(), workTables(copy));
-    }
-  }
-
-  /** Says in plain words why a switch or rename was refused, if the live table shows it. */
-  private void explain(TableCopy copy, LiveTableCheck check) {
-    try {
-      check.recheckLiveTable();
-    } catch (MigrationException e) {
-      throw ledger.reload(copy).state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
-    }
-  }
-
-  @Override
-  public void recover(TableCopy copy) {
-    switchover(copy).settle();
-  }
-
-  @Override
-  public List<String> leftovers(TableCopy copy) {
-    return Stream.concat(externalObjects(copy).stream(), super.leftovers(copy).stream()).toList();
-  }
-
-  private List<String> externalObjects(TableCopy copy) {
-    return ExternalObjects.serve(copy.plan().loadingOrDefault().method())
-        ? new ExternalObjects(session, ledgerSchema, workTables(copy).prefix()).describe()
-        : List.of();
-  }
-
-  @Override
-  public void discard(TableCopy copy) {
-    LoadMethod method = copy.plan().loadingOrDefault().method();
-    if (!externalObjects(copy).isEmpty()) {
-      ledger.requireFinished(copy);
-      fence(SessionTag.of(copy, SessionTag.Role.Discard, 0, 0));
-      new ExternalObjects(session, ledgerSchema, workTables(copy).prefix()).dropAll();
-    } else if (method == LoadMethod.BulkInsert) {
-      ledger.requireFinished(copy);
-      BulkTables.endLoaders(session, workTables(copy).prefix());
-      warehouseLedger.dropClaims(copy);
-    }
-    super.discard(copy);
-  }
-
-  private static boolean byBulkInsert(TablePlan plan) {
-    return plan.loadingOrDefault().method() == LoadMethod.BulkInsert;
-  }
-
-  private BulkTables bulkTables(TableCopy copy) {
-    return new BulkTables(session, warehouseLedger, workTables(copy), copy);
-  }
-
-  private Switchover switchover(TableCopy verified) {
-    return new Switchover(session, this, workTables(verified), verified);
   }
 }

@@ -234,8 +234,7 @@ final class WarehouseApplier extends SqlApplier {
 
   @Override
   public List<String> leftovers() {
-    List<String> left = new ArrayList<>();
-    tables.all().forEach(table -> left.add("table " + table));
+    List<String> left = new ArrayList<>(tables.describe());
     stagedFiles().forEach(file -> left.add("staged file " + file));
     return left;
   }

@@ -13,15 +13,14 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.Alteration;
 import io.tableferry.worker.model.FileList;
 import io.tableferry.worker.model.LoadSpec;
-import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
-import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.PartitionStore;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.SourceTable;
@@ -32,8 +31,8 @@ import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.WarehouseCredential;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.ledger.LedgerDialect;
 import io.tableferry.worker.support.jdbc.write.JdbcTarget;
-import io.tableferry.worker.support.parquet.ParquetField;
 import io.tableferry.worker.support.staging.InPlaceFiles;
 import io.tableferry.worker.support.staging.StagedFiles;
 import io.tableferry.worker.support.storage.BlobStore;
@@ -42,9 +41,7 @@ import io.tableferry.worker.support.tsql.CodePages;
 import io.tableferry.worker.support.tsql.ScanSlices;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
 import io.tableferry.worker.support.tsql.TSqlInventory;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -70,11 +67,11 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   private String label = "";
 
   protected WarehouseTarget(
-      Migration migration, Secrets secrets, Dialect dialect, LedgerKind ledgerKind) {
+      Migration migration, Secrets secrets, Dialect dialect, LedgerDialect ledgerDialect) {
     super(
         new Session(migration.target(), secrets, dialect),
         migration.spec().target().ledgerSchema(),
-        ledgerKind);
+        ledgerDialect);
     this.migration = migration;
     this.secrets = secrets;
     ConnectionSpec staging = migration.staging();
@@ -98,7 +95,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
         (files, mapping) -> InPlaceFiles.problem(migration, fileReader(), files, mapping));
   }
 
-  protected final CopyInto copyInto() {
+  public final CopyInto copyInto() {
     return new CopyInto(session, this::credential, label);
   }
 
@@ -138,7 +135,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   }
 
   /** The files that hold a copy's rows. */
-  protected final FileSet filesToLoad(TableCopy copy) {
+  public final FileSet filesToLoad(TableCopy copy) {
     if (copy.plan().loadingOrDefault().inPlace()) {
       return sourceFiles(copy.plan());
     }
@@ -149,22 +146,8 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
         landings(copy.plan().targetColumns()));
   }
 
-  /**
-   * Adds and widens the live table's columns, ahead of the publish. That changes none of its
-   * values, and what an earlier attempt has done is left out.
-   */
-  protected final void makeRoomFor(TablePlan plan) {
-    Alteration all = alterationOf(plan).orElse(null);
-    if (all != null && !plan.swaps()) {
-      Alteration left =
-          all.lackedBy(describe(plan.target()).orElseThrow(Ledger::lostRace).columns());
-      statementsToAlter(plan, new Alteration(left.added(), List.of(), left.retyped()))
-          .forEach(session::execute);
-    }
-  }
-
   /** The columns of the table that is to take the live one's place, the user's own among them. */
-  protected final List<Column> columnsAfterSwap(TablePlan plan) {
+  public final List<Column> columnsAfterSwap(TablePlan plan) {
     return alterationOf(plan)
         .orElseThrow()
         .appliedTo(describe(plan.target()).orElseThrow(Ledger::lostRace).columns());
@@ -194,7 +177,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
     return plan.swaps() ? statementsToCreate(plan) : super.statementsFor(plan);
   }
 
-  protected final WorkTables workTables(TableCopy copy) {
+  public final WorkTables workTables(TableCopy copy) {
     return new WorkTables(session, catalog, copy, ledgerSchema);
   }
 
@@ -211,7 +194,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   }
 
   /** Ends each statement that takes one, so that people and successors can find it. */
-  protected final String label() {
+  public final String label() {
     return label;
   }
 
@@ -271,48 +254,47 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   }
 
   @Override
-  public void prepare(TableCopy copy) {
+  public PartitionStore partitions(TableCopy copy) {
+    return new WarehouseFileStore(this, copy);
+  }
+
+  public final void createWorkSchema(TableCopy copy) {
     createSchemaIfMissing(copy.workTable(ledgerSchema).schema());
   }
 
-  @Override
-  public boolean holdsRowsOf(TableCopy copy) {
-    return files(copy).intact();
-  }
-
-  @Override
-  public Map<Integer, Receipt> receipts(TableCopy copy) {
-    return files(copy).receipts();
-  }
-
-  @Override
-  public Optional<Receipt> receipt(TableCopy copy, int partition) {
-    return files(copy).receipt(partition);
-  }
-
-  @Override
-  public Receipt load(TableCopy copy, int partition, RowReader rows, Supplier<Receipt> receipt) {
-    List<ParquetField> fields =
-        landings(copy.plan().targetColumns()).stream().map(LandingColumn::field).toList();
-    requireUnfinished(copy);
-    try {
-      if (copy.plan().loadingOrDefault().inPlace()) {
-        Batch batch = new Batch(fields.size());
-        while (rows.read(batch)) {
-          // The rows are only summed, so the claim names no files.
-        }
-      }
-      return files(copy).stage(partition, fields, rows, receipt);
-    } finally {
-      // Whatever became of the upload, it may have come after the folder was deleted.
-      requireUnfinished(copy);
+  /** Drops the tables of all attempts at a finished copy. */
+  public final void dropWorkTables(TableCopy copy) {
+    WorkTables tables = workTables(copy);
+    List<TableName> left = tables.all();
+    if (!left.isEmpty()) {
+      fenceFinished(copy);
+      left.forEach(tables::drop);
     }
   }
 
-  private void requireUnfinished(TableCopy copy) {
-    if (!ledger.reload(copy).unfinished()) {
-      files(copy).delete();
-      throw Ledger.lostRace();
+  /** Ends the sessions that still work on a copy. Throws unless the copy is finished. */
+  public final void fenceFinished(TableCopy copy) {
+    // The caller may have read a state that was then rolled back.
+    ledger.requireFinished(copy);
+    fence(SessionTag.of(copy, SessionTag.Role.Discard, 0, 0));
+  }
+
+  /** Planners and copiers wait for no lock of another session, so they end no session. */
+  @Override
+  public void fence(SessionTag tag) {
+    if (tag.role() != SessionTag.Role.Plan && tag.role() != SessionTag.Role.Copy) {
+      ifAllowed(() -> super.fence(tag));
+    }
+  }
+
+  public static void ifAllowed(Runnable endSessions) {
+    try {
+      endSessions.run();
+    } catch (MigrationException e) {
+      // The session has ended, or this user may not see or end it. Safety does not depend on that.
+      if (e.reason().isTransient()) {
+        throw e;
+      }
     }
   }
 
@@ -335,59 +317,5 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   @Override
   public SourceTable describeTransform(String sql, List<Column> staged) {
     return new Transformer(session, label).describe(sql, staged);
-  }
-
-  /**
-   * Fills the attempt's work table, which is there and empty, with the transform of its staged
-   * table, and drops that.
-   *
-   * @param tableOptions what CREATE TABLE AS needs before AS
-   */
-  protected final VerificationResult transform(
-      TableCopy copy, WorkTables.Attempt attempt, VerificationResult staged, String tableOptions) {
-    TablePlan plan = copy.plan();
-    WorkTables tables = workTables(copy);
-    TableName scratch = attempt.helper("result");
-    long rows;
-    try {
-      rows =
-          new Transformer(session, label).run(plan, staged, scratch, tableOptions, attempt.work());
-    } finally {
-      tables.drop(scratch);
-    }
-    tables.drop(attempt.staged());
-    return staged.transformedInto(
-        attempt.work(),
-        idOf(plan.intoLiveTable() ? plan.target() : attempt.work()).orElseThrow(Ledger::lostRace),
-        rows);
-  }
-
-  @Override
-  public List<String> leftovers(TableCopy copy) {
-    List<String> left = new ArrayList<>();
-    workTables(copy).all().forEach(table -> left.add("table " + table));
-    if (hasStaging()) {
-      String folder = files(copy).folder();
-      int files = store().list(folder).size();
-      if (files > 0) {
-        left.add(files + " staged files in " + folder);
-      }
-    }
-    return left;
-  }
-
-  @Override
-  public void discard(TableCopy copy) {
-    WorkTables tables = workTables(copy);
-    List<TableName> left = tables.all();
-    if (!left.isEmpty()) {
-      // The caller may have read a state that was then rolled back.
-      ledger.requireFinished(copy);
-      fence(SessionTag.of(copy, SessionTag.Role.Discard, 0, 0));
-      left.forEach(tables::drop);
-    }
-    if (hasStaging()) {
-      files(copy).delete();
-    }
   }
 }

@@ -77,6 +77,11 @@ public final class WorkTables {
         prefix);
   }
 
+  /** The tables that exist now, each as "table s.t". */
+  public List<String> describe() {
+    return all().stream().map(table -> "table " + table).toList();
+  }
+
   /**
    * Takes a work table out of its attempt's reach. The rename is sent without looking first: unlike
    * a look, it waits for a statement that is running.

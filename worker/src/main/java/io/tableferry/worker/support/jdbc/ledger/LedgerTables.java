@@ -10,9 +10,12 @@ import java.util.stream.Stream;
 /** The ledger's tables, in format 1. */
 record LedgerTables(LedgerDdl tables, String schema) {
 
-  void createIfMissing() {
+  void createIfMissing(LedgerDialect dialect) {
     Column tableKey = text("table_key", 16);
     Column epoch = number("epoch");
+    if (dialect.recordsPublishes()) {
+      create("publishes", 0, tableKey, epoch, text("work_table", 128));
+    }
     create(
         "copies",
         2,

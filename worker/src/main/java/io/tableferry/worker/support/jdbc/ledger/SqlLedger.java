@@ -7,13 +7,13 @@ import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LedgerJson;
-import io.tableferry.worker.model.RunLog;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.LedgerErrors;
 import io.tableferry.worker.spi.RunOnceLog;
 import io.tableferry.worker.spi.UnitStore;
 import io.tableferry.worker.support.jdbc.Session;
@@ -29,8 +29,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The ledger as tables, in SQL that every target takes. It does not rely on keys being enforced.
  */
-public class SqlLedger implements Ledger {
-  private static final int FORMAT_VERSION = 1;
+public final class SqlLedger implements Ledger {
 
   private static final String COPY_COLUMNS =
       "table_key, epoch, copy_state, owner_name, run_id, copy_id, table_plan, proof, failure";
@@ -38,11 +37,13 @@ public class SqlLedger implements Ledger {
   private final Session session;
   private final LedgerDdl tables;
   private final String schema;
+  private final LedgerDialect dialect;
 
-  public SqlLedger(Session session, LedgerDdl tables, String schema) {
+  public SqlLedger(Session session, LedgerDdl tables, String schema, LedgerDialect dialect) {
     this.session = session;
     this.tables = tables;
     this.schema = schema;
+    this.dialect = dialect;
   }
 
   @Override
@@ -52,14 +53,7 @@ public class SqlLedger implements Ledger {
     }
     List<Integer> versions =
         session.query("SELECT format_version FROM " + table("ledger"), row -> row.getInt(1));
-    for (int version : versions) {
-      if (version != FORMAT_VERSION) {
-        throw new MigrationException(
-            Reason.LedgerIncompatible,
-            "The ledger in schema %s has format %d, and this release reads format %d. Upgrade Tableferry."
-                .formatted(schema, version, FORMAT_VERSION));
-      }
-    }
+    LedgerErrors.requireKnownFormat("schema " + schema, versions);
     return !versions.isEmpty();
   }
 
@@ -68,7 +62,7 @@ public class SqlLedger implements Ledger {
     if (exists()) {
       return;
     }
-    new LedgerTables(tables, schema).createIfMissing();
+    new LedgerTables(tables, schema).createIfMissing(dialect);
     try {
       session.execute(
           "INSERT INTO " + table("ledger") + " (format_version) VALUES (" + FORMAT_VERSION + ")");
@@ -90,50 +84,13 @@ public class SqlLedger implements Ledger {
   }
 
   @Override
-  public long copiesOfOtherRuns(String owner, String runId) {
-    return session.number(
-        "SELECT COUNT(*) FROM " + table("copies") + " WHERE owner_name = ? AND run_id <> ?",
-        owner,
-        runId);
-  }
-
-  @Override
-  public boolean hasCopies(String owner, String runId) {
-    return session.number(
-            "SELECT COUNT(*) FROM " + table("copies") + " WHERE owner_name = ? AND run_id = ?",
-            owner,
-            runId)
-        > 0;
-  }
-
-  /** Kept among the chores, where every ledger of this format has room for it. */
-  @Override
-  public RunLog runLog(String owner) {
-    return RunLog.parse(runOnceLog().done(RunLog.keyOf(owner)));
-  }
-
-  @Override
-  public void logRun(String owner, String runId, RunLog.Entry entry) {
-    runOnceLog()
-        .record(
-            new RunOnceLog.Entry(
-                RunLog.keyOf(owner),
-                entry.id(),
-                "a plan of %s, runId \"%s\"".formatted(owner, runId)));
-  }
-
-  @Override
   public TableCopy reload(TableCopy copy) {
     return copy(copy.tableKey(), copy.epoch());
   }
 
   @Override
   public boolean begin(TableCopy copy, List<TableCopy> decidedOn) {
-    Failure superseded =
-        new Failure(
-            Reason.Superseded,
-            "a later plan of migration %s took the target table over. Let only one migration write it, then retry the one that should."
-                .formatted(copy.owner()));
+    Failure superseded = LedgerErrors.supersededBy(copy);
     return locked(
         () -> {
           if (!history(copy.tableKey()).equals(decidedOn)) {
@@ -199,13 +156,30 @@ public class SqlLedger implements Ledger {
     }
   }
 
+  /** Otherwise a retry would resume with the same rows, even after the source was fixed. */
+  public void abandonIfRowsAreAtFault(TableCopy copy, MigrationException failure) {
+    if (failure.reason() == Reason.ValueDoesNotFit) {
+      abandon(copy, failure.failure());
+    }
+  }
+
+  /** Records how the publish of a Verified copy ended. If it did not run, it can be tried again. */
+  public void recordOutcome(TableCopy verified, boolean published) {
+    move(
+        verified,
+        TableCopy.State.Verified,
+        published ? TableCopy.State.Published : TableCopy.State.Copying,
+        published ? verified.proof() : null);
+  }
+
   @Override
-  public void forget(List<TableCopy> copies, List<String> choreScopes) {
+  public void forget(List<TableCopy> copies, List<String> runOnceScopes) {
     new SqlUnitStore(session, this).forgetPlansOf(copies);
     deleteAll(
         "chores",
         "scope_id",
-        Stream.concat(choreScopes.stream(), copies.stream().map(TableCopy::runOnceScope)).toList());
+        Stream.concat(runOnceScopes.stream(), copies.stream().map(TableCopy::runOnceScope))
+            .toList());
     String epochs =
         copies.stream().map(copy -> String.valueOf(copy.epoch())).collect(Collectors.joining(", "));
     for (String name : tablesByCopy()) {
@@ -215,15 +189,14 @@ public class SqlLedger implements Ledger {
     }
   }
 
-  /**
-   * The tables that have rows for each copy. That of the copies comes last, since it leads to the
-   * others.
-   */
-  protected List<String> tablesByCopy() {
-    return List.of("receipts", "rejects", "copies");
+  /** The tables that have rows for each copy. {@code copies} is last, as it leads to the others. */
+  private List<String> tablesByCopy() {
+    return dialect.recordsPublishes()
+        ? List.of("publishes", "receipts", "rejects", "copies")
+        : List.of("receipts", "rejects", "copies");
   }
 
-  final void deleteAll(String name, String column, List<String> values) {
+  void deleteAll(String name, String column, List<String> values) {
     for (List<String> some : Lists.partition(values, 200)) {
       change(
           "DELETE FROM %s WHERE %s IN (%s)"
@@ -321,12 +294,18 @@ public class SqlLedger implements Ledger {
   /**
    * Runs a conditional statement on a table of the ledger, and returns how many rows it changed.
    */
-  protected long change(String sql, @Nullable Object... parameters) {
-    return session.execute(sql, parameters);
+  public long change(String sql, @Nullable Object... parameters) {
+    return dialect.change(session, lock(), sql, parameters);
   }
 
-  /** Runs the work in a transaction that no other such transaction overlaps. */
-  protected <R> R locked(Supplier<R> work) {
+  /**
+   * Runs the work in a transaction that holds the ledger's lock. In a warehouse each {@link
+   * #change} takes the lock by itself, and must check its own conditions.
+   */
+  <R> R locked(Supplier<R> work) {
+    if (!sharesTransactions()) {
+      return work.get();
+    }
     return session.inTransaction(
         () -> {
           session.execute(lock());
@@ -334,17 +313,16 @@ public class SqlLedger implements Ledger {
         });
   }
 
-  /** Whether any statement can commit together with a change of the ledger. */
-  protected boolean sharesTransactions() {
-    return true;
+  boolean sharesTransactions() {
+    return dialect.sharesTransactions();
   }
 
   /** The statement that takes the ledger's lock. */
-  protected final String lock() {
+  public String lock() {
     return "UPDATE " + table("ledger") + " SET format_version = format_version";
   }
 
-  final TableCopy copy(String tableKey, long epoch) {
+  TableCopy copy(String tableKey, long epoch) {
     return copies("table_key = ? AND epoch = ?", tableKey, epoch).stream()
         .findFirst()
         .orElseThrow(this::lost);
@@ -370,15 +348,11 @@ public class SqlLedger implements Ledger {
         LedgerJson.readOrNull(row.getString(9), Failure.class));
   }
 
-  final MigrationException lost() {
-    return new MigrationException(
-        Reason.TargetChanged,
-        "The ledger in schema "
-            + schema
-            + " no longer holds this run's plan. Retry the migration to plan it again.");
+  MigrationException lost() {
+    return LedgerErrors.planLost("schema " + schema);
   }
 
-  public final String table(String name) {
+  public String table(String name) {
     return session.dialect().quote(new TableName(schema, name));
   }
 }

@@ -13,8 +13,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
-/** Chores as rows of the ledger. */
-final class SqlRunOnceLog implements RunOnceLog {
+/** Run-once entries as rows of the ledger's table {@code chores}. */
+final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
   private static final String STARTED = "Started";
   private static final String DONE = "Done";
   private static final String ONE = " WHERE scope_id = ? AND chore_id = ?";
@@ -52,54 +52,59 @@ final class SqlRunOnceLog implements RunOnceLog {
   }
 
   @Override
-  public void once(Entry chore, Runnable work) {
-    if (isDone(chore)) {
+  public Optional<SqlRunner> sql() {
+    return Optional.of(this);
+  }
+
+  @Override
+  public void once(Entry entry, Runnable work) {
+    if (isDone(entry)) {
       return;
     }
     try {
       session.inTransaction(
           () -> {
-            start(chore, STARTED);
+            start(entry, STARTED);
             work.run();
-            return finish(chore);
+            return finish(entry);
           });
     } catch (MigrationException e) {
       // Another worker may have won, or our own commit gone through unanswered.
-      if (!isDone(chore)) {
+      if (!isDone(entry)) {
         throw e;
       }
     }
   }
 
   @Override
-  public void record(Entry chore) {
+  public void record(Entry entry) {
     try {
-      start(chore, DONE);
+      start(entry, DONE);
     } catch (MigrationException e) {
-      if (!isDone(chore)) {
+      if (!isDone(entry)) {
         throw e;
       }
     }
   }
 
   @Override
-  public void runOnce(Entry chore, String sql, Runnable fence) {
-    if (isDone(chore)) {
+  public void runOnce(Entry entry, String sql, Runnable fence) {
+    if (isDone(entry)) {
       return;
     }
     try {
       if (!ledger.sharesTransactions()
-          || !session.lockWaits().attempt(Map.of(), () -> runWithRecord(chore, sql, fence))) {
+          || !session.lockWaits().attempt(Map.of(), () -> runWithRecord(entry, sql, fence))) {
         fence.run();
-        runApart(chore, sql);
+        runApart(entry, sql);
       }
     } catch (MigrationException e) {
-      if (!isDone(chore)) {
+      if (!isDone(entry)) {
         throw e;
       }
     }
     session.close(); // with whatever the statement has set
-    if (!isDone(chore)) {
+    if (!isDone(entry)) {
       throw new MigrationException(
           Reason.StatementFailed,
           "it rolled back the transaction that it ran in. Take out its ROLLBACK.");
@@ -107,45 +112,45 @@ final class SqlRunOnceLog implements RunOnceLog {
   }
 
   /** False, with nothing changed, if the server runs this statement in no transaction. */
-  private boolean runWithRecord(Entry chore, String sql, Runnable fence) {
+  private boolean runWithRecord(Entry entry, String sql, Runnable fence) {
     try {
       return session.inTransaction(
           () -> {
-            start(chore, STARTED);
+            start(entry, STARTED);
             session.lockWaits().limitWaits();
             send(sql);
             fence.run(); // while the statement holds its locks
-            return finish(chore);
+            return finish(entry);
           });
     } catch (Refused refused) {
       // The row is still there if the statement committed before it failed.
-      if (refused.wantsNoTransaction() && state(chore).isEmpty()) {
+      if (refused.wantsNoTransaction() && state(entry).isEmpty()) {
         return false;
       }
-      throw release(chore, refused);
+      throw release(entry, refused);
     }
   }
 
-  private void runApart(Entry chore, String sql) {
-    start(chore, STARTED);
+  private void runApart(Entry entry, String sql) {
+    start(entry, STARTED);
     try {
       send(sql);
     } catch (Refused refused) {
-      throw release(chore, refused);
+      throw release(entry, refused);
     }
     session.close();
-    finish(chore);
+    finish(entry);
   }
 
   /** Lets a retry run the statement again, if the server has said that it failed. */
-  private MigrationException release(Entry chore, Refused refused) {
+  private MigrationException release(Entry entry, Refused refused) {
     MigrationException failure = session.translate(refused.error);
     session.close();
     if (!OUTCOME_UNKNOWN.contains(failure.reason())) {
       ledger.change(
           "DELETE FROM " + chores + ONE + " AND attempt_id = ?",
-          chore.scope(),
-          chore.id(),
+          entry.scope(),
+          entry.id(),
           attempt);
     }
     return failure;
@@ -186,18 +191,18 @@ final class SqlRunOnceLog implements RunOnceLog {
     }
   }
 
-  private Optional<String> state(Entry chore) {
+  private Optional<String> state(Entry entry) {
     return session
-        .strings("SELECT chore_state FROM " + chores + ONE, chore.scope(), chore.id())
+        .strings("SELECT chore_state FROM " + chores + ONE, entry.scope(), entry.id())
         .stream()
         .findFirst();
   }
 
-  private boolean isDone(Entry chore) {
-    Optional<String> state = state(chore);
+  private boolean isDone(Entry entry) {
+    Optional<String> state = state(entry);
     if (state.isPresent() && !state.get().equals(DONE)) {
       String row =
-          " WHERE scope_id = '%s' AND chore_id = '%s'".formatted(chore.scope(), chore.id());
+          " WHERE scope_id = '%s' AND chore_id = '%s'".formatted(entry.scope(), entry.id());
       throw new MigrationException(
           Reason.ServerBusy,
           ("it was started outside a transaction and is not known to have ended, so it is not run again. If no worker is still running it, look whether it took effect."
@@ -207,7 +212,7 @@ final class SqlRunOnceLog implements RunOnceLog {
     return state.isPresent();
   }
 
-  private void start(Entry chore, String state) {
+  private void start(Entry entry, String state) {
     long added =
         ledger.change(
             "INSERT INTO "
@@ -217,24 +222,24 @@ final class SqlRunOnceLog implements RunOnceLog {
                 + chores
                 + ONE
                 + ") earlier WHERE total = 0",
-            chore.scope(),
-            chore.id(),
+            entry.scope(),
+            entry.id(),
             state,
             attempt,
-            chore.description(),
-            chore.scope(),
-            chore.id());
+            entry.description(),
+            entry.scope(),
+            entry.id());
     if (added != 1) {
       throw Ledger.lostRace();
     }
   }
 
-  private boolean finish(Entry chore) {
+  private boolean finish(Entry entry) {
     ledger.change(
         "UPDATE " + chores + " SET chore_state = ?" + ONE + " AND attempt_id = ?",
         DONE,
-        chore.scope(),
-        chore.id(),
+        entry.scope(),
+        entry.id(),
         attempt);
     return true;
   }

@@ -7,6 +7,7 @@ import io.tableferry.worker.model.PartialChecksum;
 import io.tableferry.worker.model.SnapshotLease;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.spi.StoredUnit;
 import io.tableferry.worker.spi.UnitStore;
 import io.tableferry.worker.support.jdbc.Session;
 import java.util.List;
@@ -24,10 +25,6 @@ final class SqlUnitStore implements UnitStore {
   /** Shares are rows under another ID than their plan's, numbered by unit and then by task. */
   private static final int SHARES_PER_UNIT = 1000;
 
-  private record CopyRef(String tableKey, long epoch) {}
-
-  private record StoredUnit(List<CopyRef> copies, int indexes) {}
-
   private final Session session;
   private final SqlLedger ledger;
 
@@ -40,10 +37,10 @@ final class SqlUnitStore implements UnitStore {
   public String store(List<UnitPacker.Pack> units, List<TableCopy> owingKeys) {
     Map<Integer, String> members = new TreeMap<>();
     for (UnitPacker.Pack unit : units) {
-      members.put(members.size(), members(unit.copies(), unit.indexes()));
+      members.put(members.size(), LedgerJson.write(StoredUnit.of(unit)));
     }
     if (!owingKeys.isEmpty()) {
-      members.put(OWING_KEYS, members(owingKeys, 0));
+      members.put(OWING_KEYS, LedgerJson.write(StoredUnit.of(new UnitPacker.Pack(owingKeys, 0))));
     }
     String planId = LedgerKeys.hash(List.copyOf(members.values()));
     return ledger.locked(
@@ -71,13 +68,6 @@ final class SqlUnitStore implements UnitStore {
         });
   }
 
-  private static String members(List<TableCopy> copies, int indexes) {
-    return LedgerJson.write(
-        new StoredUnit(
-            copies.stream().map(copy -> new CopyRef(copy.tableKey(), copy.epoch())).toList(),
-            indexes));
-  }
-
   private Optional<StoredUnit> storedUnit(String planId, int unit) {
     return session
         .strings(
@@ -96,11 +86,9 @@ final class SqlUnitStore implements UnitStore {
 
   @Override
   public List<TableCopy> owingKeys(String planId) {
-    return storedUnit(planId, OWING_KEYS).stream()
-        .flatMap(unit -> unit.copies().stream())
-        .map(ref -> ledger.copy(ref.tableKey(), ref.epoch()))
-        .map(ledger::latestReread)
-        .toList();
+    return storedUnit(planId, OWING_KEYS)
+        .map(unit -> unit.load(ledger, ledger::copy).copies())
+        .orElse(List.of());
   }
 
   @Override
@@ -108,13 +96,9 @@ final class SqlUnitStore implements UnitStore {
     if (!ledger.exists()) {
       throw ledger.lost();
     }
-    StoredUnit unit = storedUnit(step.planId(), step.unit()).orElseThrow(ledger::lost);
-    return new UnitPacker.Pack(
-        unit.copies().stream()
-            .map(ref -> ledger.copy(ref.tableKey(), ref.epoch()))
-            .map(ledger::latestReread)
-            .toList(),
-        unit.indexes());
+    return storedUnit(step.planId(), step.unit())
+        .orElseThrow(ledger::lost)
+        .load(ledger, ledger::copy);
   }
 
   @Override
@@ -208,10 +192,7 @@ final class SqlUnitStore implements UnitStore {
 
   /** Removes the plans that these copies of one table were part of. */
   void forgetPlansOf(List<TableCopy> copies) {
-    List<String> refs =
-        copies.stream()
-            .map(copy -> LedgerJson.write(new CopyRef(copy.tableKey(), copy.epoch())))
-            .toList();
+    List<String> refs = copies.stream().map(StoredUnit.CopyRef::of).map(LedgerJson::write).toList();
     List<String> plans =
         session
             .query(

@@ -9,14 +9,9 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.Alteration;
 import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.MergeSpec;
-import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
-import io.tableferry.worker.spi.Ledger;
-import io.tableferry.worker.spi.PartitionStore;
-import io.tableferry.worker.spi.Publisher;
-import io.tableferry.worker.spi.RunOnceLog;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
 import io.tableferry.worker.spi.TargetCatalog;
@@ -25,6 +20,7 @@ import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.ledger.LedgerDdl;
+import io.tableferry.worker.support.jdbc.ledger.LedgerDialect;
 import io.tableferry.worker.support.jdbc.ledger.SqlLedger;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,33 +31,18 @@ import org.jspecify.annotations.Nullable;
 
 /** What every SQL target does alike, whether it is loaded directly or through staged files. */
 public abstract class JdbcTarget
-    implements Target,
-        TargetCatalog,
-        TargetTypes,
-        TargetPlanner,
-        PartitionStore,
-        Publisher,
-        LedgerDdl {
+    implements Target, TargetCatalog, TargetTypes, TargetPlanner, LedgerDdl {
   protected final Session session;
   protected final Dialect dialect;
   protected final SqlLedger ledger;
   protected final String ledgerSchema;
   private @Nullable SessionTag tag;
 
-  /** The constructor of a kind of ledger. */
-  protected interface LedgerKind {
-    SqlLedger open(Session session, LedgerDdl tables, String schema);
-  }
-
-  protected JdbcTarget(Session session, String ledgerSchema) {
-    this(session, ledgerSchema, SqlLedger::new);
-  }
-
-  protected JdbcTarget(Session session, String ledgerSchema, LedgerKind ledgerKind) {
+  protected JdbcTarget(Session session, String ledgerSchema, LedgerDialect ledgerDialect) {
     this.session = session;
     this.dialect = session.dialect();
     this.ledgerSchema = ledgerSchema;
-    this.ledger = ledgerKind.open(session, this, ledgerSchema);
+    this.ledger = new SqlLedger(session, this, ledgerSchema, ledgerDialect);
   }
 
   @Override
@@ -76,16 +57,6 @@ public abstract class JdbcTarget
 
   @Override
   public TargetPlanner planner() {
-    return this;
-  }
-
-  @Override
-  public PartitionStore partitions() {
-    return this;
-  }
-
-  @Override
-  public Publisher publisher() {
     return this;
   }
 
@@ -105,8 +76,16 @@ public abstract class JdbcTarget
   protected abstract void endSession(String id, String itsTag);
 
   @Override
-  public Ledger ledger() {
+  public final SqlLedger ledger() {
     return ledger;
+  }
+
+  public final Session session() {
+    return session;
+  }
+
+  public final String ledgerSchema() {
+    return ledgerSchema;
   }
 
   @Override
@@ -169,7 +148,7 @@ public abstract class JdbcTarget
     return statements;
   }
 
-  protected static Optional<Alteration> alterationOf(TablePlan plan) {
+  public static Optional<Alteration> alterationOf(TablePlan plan) {
     return Optional.ofNullable(plan.merging()).map(MergeSpec::alteration);
   }
 
@@ -200,26 +179,7 @@ public abstract class JdbcTarget
     return plan.targetColumns().stream().map(column -> keyDdl().defined(column, creation)).toList();
   }
 
-  /**
-   * Gives a verified work table the keys, indexes and counters of the table that it will become. It
-   * commits by itself.
-   */
-  protected final void buildKeys(TableCopy copy) {
-    CreateSpec creation = requireNonNullElse(copy.plan().creation(), CreateSpec.BARE);
-    if (creation.indexes().isEmpty() && creation.counters().isEmpty()) {
-      return;
-    }
-    ledger
-        .runOnceLog()
-        .once(
-            new RunOnceLog.Entry(
-                copy.runOnceScope(), "keys", "keys and indexes of " + copy.plan().target()),
-            () ->
-                keyDdl()
-                    .build(copy.workTable(ledgerSchema), creation, copy.plan().targetColumns()));
-  }
-
-  private KeyDdl keyDdl() {
+  final KeyDdl keyDdl() {
     return (KeyDdl) creator().keys().orElseThrow();
   }
 

@@ -9,6 +9,7 @@ import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.TargetInventory;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.ledger.LedgerDialect;
 import io.tableferry.worker.support.jdbc.ledger.SqlLedger;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,7 +49,7 @@ public abstract class SqlInventory implements TargetInventory {
     String own = target.canonical(new TableName(target.ledgerSchema, "")).schema();
     for (String schema : ledgerSchemas()) {
       if (!target.canonical(new TableName(schema, "")).schema().equals(own)) {
-        ledgers.put(schema, new SqlLedger(session, target, schema));
+        ledgers.put(schema, new SqlLedger(session, target, schema, LedgerDialect.DIRECT));
       }
     }
     return ledgers;

@@ -1,0 +1,98 @@
+package io.tableferry.worker.engine.files;
+
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.Publisher;
+import io.tableferry.worker.support.staging.StagedFiles;
+import io.tableferry.worker.support.storage.FileStore;
+import io.tableferry.worker.support.storage.StoredFile;
+import java.util.List;
+
+/**
+ * Publishes staged files. The ledger records the whole swap before any file moves, so a publish is
+ * always rolled forward, by {@link FolderPublisher}.
+ */
+final class LakePublisher implements Publisher {
+  private final LakeTarget target;
+  private final FileLedger ledger;
+  private final FolderPublisher folders;
+
+  LakePublisher(LakeTarget target, FileStore store, FileLedger ledger) {
+    this.target = target;
+    this.ledger = ledger;
+    this.folders = new FolderPublisher(store, ledger);
+  }
+
+  @Override
+  public Attempt attempt(TableCopy copy, LiveTableCheck check) {
+    return new Attempt() {
+      @Override
+      public TableName gather() {
+        check.recheckLiveTable();
+        return target.partitions(copy).loadedTable().orElseThrow();
+      }
+
+      @Override
+      public VerificationResult prepare(VerificationResult verified) {
+        return verified;
+      }
+
+      @Override
+      public MigrationException failed(MigrationException e) {
+        // A retry must not resume with a damaged file.
+        if (e.reason() == Reason.UnreadableFile
+            && e.failure().message().startsWith(target.partitions(copy).files().folder())) {
+          ledger.abandon(
+              copy,
+              new Failure(
+                  Reason.VerificationFailed,
+                  "a staged file is damaged, so it was not published. Retry to copy it again."));
+        }
+        // Another publisher may have taken the files away.
+        return ledger.reload(copy).state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
+      }
+    };
+  }
+
+  /** No store changes two folders at once, so tables are published one after another. */
+  @Override
+  public void publish(List<Verified> tables) {
+    for (Verified table : tables) {
+      TableCopy verified = table.copy().verified(table.proof());
+      folders.rollForward(verified, commit(verified, table.check()));
+      if (ledger.reload(verified).state() != TableCopy.State.Published) {
+        throw Ledger.lostRace();
+      }
+    }
+  }
+
+  private FolderSwap commit(TableCopy verified, LiveTableCheck check) {
+    try {
+      // Listed before the check, so that no file is deleted which that has not seen.
+      List<StoredFile> present = target.filesOf(verified.plan().target());
+      check.recheckLiveTable();
+      StagedFiles staged = target.partitions(verified).files();
+      List<StoredFile> rows = staged.claimedFiles();
+      // After the listing: claims are only ever deleted, so none was missing from it.
+      if (staged.receipts().size() != verified.plan().partitions().count()) {
+        throw Ledger.lostRace();
+      }
+      FolderSwap swap = folders.prepare(verified, staged.folder(), rows, present);
+      ledger.commit(verified, swap);
+      return swap;
+    } catch (MigrationException e) {
+      target.partitions(verified).requireOpen();
+      throw e.about(verified.plan().target());
+    }
+  }
+
+  @Override
+  public void recover(TableCopy copy) {
+    folders.rollForward(copy, ledger.swapOf(copy).orElseThrow());
+  }
+}

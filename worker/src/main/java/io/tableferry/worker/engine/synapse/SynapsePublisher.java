@@ -1,0 +1,143 @@
+package io.tableferry.worker.engine.synapse;
+
+import static java.util.Objects.requireNonNull;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.support.jdbc.LockWaits;
+import io.tableferry.worker.support.warehouse.WarehousePublisher;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Publishes tables in a pool, each by a {@link Switchover} or a {@link SynapseMerge}. */
+final class SynapsePublisher extends WarehousePublisher {
+  private final Set<String> triedToPublish = new HashSet<>();
+  private final SynapseTarget target;
+  private final SynapseMerge merge;
+
+  SynapsePublisher(SynapseTarget target) {
+    super(target);
+    this.target = target;
+    this.merge = new SynapseMerge(target);
+  }
+
+  @Override
+  public Attempt attempt(TableCopy copy, LiveTableCheck check) {
+    return new SynapseLoad(copy, check);
+  }
+
+  private final class SynapseLoad extends Load {
+    private @Nullable TableShape workShape;
+
+    SynapseLoad(TableCopy copy, LiveTableCheck check) {
+      super(copy, check);
+    }
+
+    @Override
+    protected void fill() {
+      makeRoomFor(plan); // first, because the work table gets the live table's shape
+      workShape = target.workShape(plan);
+      TableShape shape =
+          plan.transform() == null ? workShape : TableShape.heap(plan.targetColumns());
+      WorkTableLoader loader = new WorkTableLoader(session, target.label(), plan, loaded, shape);
+      switch (plan.loadingOrDefault().method()) {
+        case BulkInsert -> loader.fromTables(new BulkTables(target, copy).claimed());
+        case PolyBase, Ctas ->
+            loader.throughExternalTables(
+                target.filesToLoad(copy),
+                new ExternalObjects(session, target.ledgerSchema(), names.work().name()));
+        default ->
+            loader.byCopyInto(target.filesToLoad(copy), target.copyInto(), names.landing(), tables);
+      }
+    }
+
+    @Override
+    protected void createWorkTable() {
+      session.execute(requireNonNull(workShape).create(session.dialect(), names.work()));
+    }
+
+    @Override
+    protected String scratchOptions() {
+      return TableShape.heap(List.of()).options();
+    }
+
+    @Override
+    public VerificationResult prepare(VerificationResult verified) {
+      VerificationResult proof = super.prepare(verified);
+      check.recheckLiveTable();
+      if (SynapseMerge.publishes(plan)) {
+        merge.check(copy, proof);
+      }
+      return proof;
+    }
+
+    @Override
+    protected Stream<TableName> toDrop(boolean keepLoaded) {
+      return keepLoaded ? Stream.empty() : Stream.of(names.work(), loaded);
+    }
+  }
+
+  /** A pool allows no switch in a transaction, so tables are published one after another. */
+  @Override
+  public void publish(List<Verified> tables) {
+    Map<TableName, LockWaits.Mode> switched = new HashMap<>();
+    tables.stream()
+        .map(table -> table.copy().plan())
+        .filter(plan -> (plan.intoLiveTable() || plan.swaps()) && !SynapseMerge.publishes(plan))
+        .forEach(plan -> switched.put(plan.target(), LockWaits.Mode.ACCESS_EXCLUSIVE));
+    // Other tables may have loaded for hours since a table was checked, or a lock been waited for.
+    boolean checkAgain = tables.size() > 1 || !triedToPublish.add(tables.get(0).copy().tableKey());
+    session.lockWaits().attempt(switched, () -> publishInTurn(tables, checkAgain));
+  }
+
+  private void publishInTurn(List<Verified> tables, boolean checkAgain) {
+    for (Verified table : tables) {
+      try {
+        if (checkAgain) {
+          table.check().recheckLiveTable();
+        }
+        if (SynapseMerge.publishes(table.copy().plan())) {
+          merge.publish(table.copy(), table.proof());
+        } else {
+          if (table.copy().plan().swaps()) {
+            target.requireSwappable(table.copy().plan(), table.proof());
+          }
+          publishTogether(List.of(table));
+        }
+      } catch (MigrationException e) {
+        // Its rows may be what the check has found, if a successor has published it.
+        boolean overtaken = ledger.reload(table.copy()).state() == TableCopy.State.Published;
+        throw (overtaken ? Ledger.lostRace() : e).about(table.copy().plan().target());
+      }
+    }
+  }
+
+  @Override
+  protected void send(List<Verified> tables) {
+    Verified table = tables.get(0); // a pool publishes one table at a time
+    new Switchover(target, table.copy().verified(table.proof())).send();
+  }
+
+  /** The live table may show why a switch or a rename was refused. */
+  @Override
+  protected void explain(Verified table, MigrationException refusal) {
+    try {
+      table.check().recheckLiveTable();
+    } catch (MigrationException e) {
+      throw ledger.reload(table.copy()).state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
+    }
+  }
+
+  @Override
+  public void recover(TableCopy copy) {
+    new Switchover(target, copy).recover();
+  }
+}

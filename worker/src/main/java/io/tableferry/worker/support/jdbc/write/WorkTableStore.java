@@ -1,0 +1,110 @@
+package io.tableferry.worker.support.jdbc.write;
+
+import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.model.LedgerJson;
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.PartitionStore;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** Partitions in one work table. Each commits in one transaction with its row of receipts. */
+record WorkTableStore(DirectTarget target, TableCopy copy) implements PartitionStore {
+
+  @Override
+  public void prepare() {
+    target.createIfMissing(table(), target.workColumns(copy.plan()), List.of());
+  }
+
+  @Override
+  public boolean intact() {
+    return target.exists(table()) || receipts().isEmpty();
+  }
+
+  @Override
+  public Map<Integer, Receipt> receipts() {
+    return read("", copy.tableKey(), copy.epoch());
+  }
+
+  @Override
+  public Optional<Receipt> receipt(int partition) {
+    return Optional.ofNullable(
+        read(" AND partition_no = ?", copy.tableKey(), copy.epoch(), partition).get(partition));
+  }
+
+  private Map<Integer, Receipt> read(String condition, Object... parameters) {
+    return target
+        .session
+        .query(
+            "SELECT partition_no, receipt FROM "
+                + target.ledger.table("receipts")
+                + " WHERE table_key = ? AND epoch = ?"
+                + condition,
+            row -> Map.entry(row.getInt(1), LedgerJson.read(row.getString(2), Receipt.class)),
+            parameters)
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+  }
+
+  @Override
+  public Receipt load(int partition, RowReader rows, Supplier<Receipt> receipt) {
+    try {
+      return target.session.inTransaction(
+          () -> {
+            target.bulkLoad(table(), copy.plan().targetColumns(), rows);
+            Receipt loaded = receipt.get();
+            addReceipt(partition, loaded);
+            return loaded;
+          });
+    } catch (MigrationException e) {
+      // Another worker may have finished first, or the reply to our own commit was lost.
+      return receipt(partition).orElseThrow(() -> e);
+    }
+  }
+
+  /** Fails if the partition has a receipt, or the copy is no longer Copying. */
+  private void addReceipt(int partition, Receipt receipt) {
+    long added =
+        target.session.execute(
+            "INSERT INTO "
+                + target.ledger.table("receipts")
+                + " (table_key, epoch, partition_no, receipt, row_count, digest) SELECT table_key, epoch, ?, ?, ?, ? FROM "
+                + target.ledger.table("copies")
+                + " WHERE table_key = ? AND epoch = ? AND copy_state = ?",
+            partition,
+            LedgerJson.write(receipt),
+            receipt.checksum().rows(),
+            receipt.checksum().digest(),
+            copy.tableKey(),
+            copy.epoch(),
+            TableCopy.State.Copying.name());
+    if (added != 1) {
+      throw Ledger.lostRace();
+    }
+  }
+
+  @Override
+  public Optional<TableName> loadedTable() {
+    return Optional.of(table());
+  }
+
+  @Override
+  public List<String> leftovers() {
+    return target.exists(table()) ? List.of("table " + table()) : List.of();
+  }
+
+  @Override
+  public void discard() {
+    target.session.execute("DROP TABLE IF EXISTS " + target.dialect.quote(table()));
+  }
+
+  private TableName table() {
+    return copy.workTable(target.ledgerSchema);
+  }
+}

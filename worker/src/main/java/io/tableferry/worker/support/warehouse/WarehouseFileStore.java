@@ -1,0 +1,71 @@
+package io.tableferry.worker.support.warehouse;
+
+import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.support.parquet.ParquetField;
+import io.tableferry.worker.support.staging.StagedFileStore;
+import io.tableferry.worker.support.staging.StagedFiles;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Partitions as files in the staging container, from which the publisher loads a work table. */
+public class WarehouseFileStore extends StagedFileStore {
+  protected final WarehouseTarget target;
+
+  public WarehouseFileStore(WarehouseTarget target, TableCopy copy) {
+    super(target.ledger(), copy);
+    this.target = target;
+  }
+
+  @Override
+  protected StagedFiles files() {
+    return target.files(copy);
+  }
+
+  @Override
+  protected boolean acceptsFiles(TableCopy current) {
+    return current.unfinished();
+  }
+
+  @Override
+  public void prepare() {
+    target.createWorkSchema(copy);
+  }
+
+  @Override
+  protected Receipt stage(int partition, RowReader rows, Supplier<Receipt> receipt) {
+    List<ParquetField> fields =
+        target.landings(copy.plan().targetColumns()).stream().map(LandingColumn::field).toList();
+    if (copy.plan().loadingOrDefault().inPlace()) {
+      Batch batch = new Batch(fields.size());
+      while (rows.read(batch)) {
+        // The rows are read only for their checksum, so the claim names no files.
+      }
+    }
+    return files().stage(partition, fields, rows, receipt);
+  }
+
+  @Override
+  public List<String> leftovers() {
+    List<String> left = new ArrayList<>(target.workTables(copy).describe());
+    if (target.hasStaging()) {
+      String folder = files().folder();
+      int files = target.store().list(folder).size();
+      if (files > 0) {
+        left.add(files + " staged files in " + folder);
+      }
+    }
+    return left;
+  }
+
+  @Override
+  public void discard() {
+    target.dropWorkTables(copy);
+    if (target.hasStaging()) {
+      files().delete();
+    }
+  }
+}
