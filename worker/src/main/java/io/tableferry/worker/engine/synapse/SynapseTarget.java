@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.synapse;
 
-
 import io.tableferry.api.LoadMethod;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Migration;

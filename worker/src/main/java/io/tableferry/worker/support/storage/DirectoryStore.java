@@ -1,10 +1,13 @@
 package io.tableferry.worker.support.storage;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static io.tableferry.worker.support.storage.LocalFiles.children;
+import static io.tableferry.worker.support.storage.LocalFiles.deleteTree;
+import static io.tableferry.worker.support.storage.LocalFiles.parent;
+import static io.tableferry.worker.support.storage.LocalFiles.rename;
+import static io.tableferry.worker.support.storage.LocalFiles.resolved;
+import static io.tableferry.worker.support.storage.LocalFiles.syncFile;
+import static io.tableferry.worker.support.storage.LocalFiles.syncFolder;
 import static java.nio.file.StandardOpenOption.APPEND;
-import static java.nio.file.StandardOpenOption.WRITE;
-import static java.util.Objects.requireNonNull;
 
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
@@ -14,14 +17,10 @@ import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
-import java.nio.file.DirectoryIteratorException;
-import java.nio.file.DirectoryNotEmptyException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
@@ -42,8 +41,8 @@ final class DirectoryStore implements FileStore {
   /** Java gives the system's errors only as text. */
   private static final List<String> FULL = List.of("No space left on device", "quota exceeded");
 
-  /** What no waiting mends. */
-  private static final List<String> LASTING =
+  /** Errors that a retry would not fix. */
+  private static final List<String> PERMANENT =
       List.of("Read-only file system", "Not a directory", "File name too long");
 
   private final ConnectionSpec connection;
@@ -125,18 +124,6 @@ final class DirectoryStore implements FileStore {
     return children(path(prefix.substring(0, cut))).stream()
         .filter(entry -> entry.getFileName().toString().startsWith(prefix.substring(cut)))
         .toList();
-  }
-
-  private static List<Path> children(Path folder) throws IOException {
-    List<Path> entries = new ArrayList<>();
-    try (DirectoryStream<Path> stream = Files.newDirectoryStream(folder)) {
-      stream.forEach(entries::add);
-    } catch (NoSuchFileException | NotDirectoryException e) {
-      return List.of();
-    } catch (DirectoryIteratorException e) {
-      throw new IOException(e);
-    }
-    return entries;
   }
 
   @Override
@@ -301,20 +288,6 @@ final class DirectoryStore implements FileStore {
         });
   }
 
-  /** Others may be deleting it too, or still writing to it; a writer clears up after itself. */
-  private static boolean deleteTree(Path entry) throws IOException {
-    if (Files.isDirectory(entry, NOFOLLOW_LINKS)) {
-      for (Path child : children(entry)) {
-        deleteTree(child);
-      }
-    }
-    try {
-      return Files.deleteIfExists(entry);
-    } catch (DirectoryNotEmptyException e) {
-      return false;
-    }
-  }
-
   private Path path(String name) throws IOException {
     Path path = root.resolve(FileNames.checked(connection, name));
     if (!resolved(path).startsWith(root)) {
@@ -324,15 +297,6 @@ final class DirectoryStore implements FileStore {
               + " is behind a link that leads out of its folder. Remove the link, or give the connection a folder that holds both.");
     }
     return path;
-  }
-
-  /** With no links in as much of it as exists. */
-  private static Path resolved(Path path) throws IOException {
-    try {
-      return path.toRealPath();
-    } catch (NoSuchFileException e) {
-      return resolved(parent(path)).resolve(path.getFileName());
-    }
   }
 
   /** The dot hides it from Spark. */
@@ -350,30 +314,6 @@ final class DirectoryStore implements FileStore {
     makeFolder(parent(folder));
     Files.createDirectories(folder);
     syncFolder(parent(folder));
-  }
-
-  private static void rename(Path from, Path to) throws IOException {
-    Files.move(from, to, ATOMIC_MOVE);
-    syncFolder(parent(to));
-  }
-
-  private static void syncFile(Path file) throws IOException {
-    try (FileChannel channel = FileChannel.open(file, WRITE)) {
-      channel.force(true);
-    }
-  }
-
-  private static void syncFolder(Path folder) {
-    try (FileChannel channel = FileChannel.open(folder)) {
-      channel.force(true);
-    } catch (IOException expected) {
-      // Some network file systems refuse this; their servers store a change of name before they
-      // answer.
-    }
-  }
-
-  private static Path parent(Path path) {
-    return requireNonNull(path.getParent());
   }
 
   private void run(String name, Action action) {
@@ -408,7 +348,7 @@ final class DirectoryStore implements FileStore {
             Reason.TargetFull, "the folder " + root + " is out of space or over its quota.");
       }
       throw failure(
-          LASTING.stream().anyMatch(cause::contains)
+          PERMANENT.stream().anyMatch(cause::contains)
               ? Reason.StatementFailed
               : Reason.ConnectionFailed,
           "%s failed: %s. Check that the volume is mounted and, for a target, can be written."
