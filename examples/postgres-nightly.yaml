@@ -1,4 +1,4 @@
-# Replaces the target's rows every night, and once when it is applied. See docs/schedules.md.
+# Replaces the target's rows every night, and once when it is applied. See docs/how-to/schedule-and-incremental.md.
 apiVersion: tableferry.io/v1alpha1
 kind: TableMigration
 metadata: {name: nightly}

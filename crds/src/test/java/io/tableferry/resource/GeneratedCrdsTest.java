@@ -29,8 +29,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Checks the committed CRDs against the classes. {@code ./dev crds} rewrites them instead. */
 class GeneratedCrdsTest {
-  private static final Path FOLDER =
-      Path.of(System.getProperty("tableferry.root"), "crds/generated");
+  private static final Path ROOT = Path.of(System.getProperty("tableferry.root"));
+  private static final Path FOLDER = ROOT.resolve("crds/generated");
   private static final KubernetesSerialization YAML = new KubernetesSerialization();
 
   @TempDir Path scratch;
@@ -55,7 +55,7 @@ class GeneratedCrdsTest {
   @Test
   void theFieldReferenceIsCurrent() throws IOException {
     assertCurrent(
-        FOLDER.resolve("reference.md"),
+        ROOT.resolve("docs/reference/fields.md"),
         FieldReference.of(
             List.of(generate(TableMigration.class), generate(IntegrationRuntime.class))));
   }

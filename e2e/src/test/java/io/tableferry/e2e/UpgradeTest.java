@@ -200,7 +200,9 @@ class UpgradeTest extends ClusterCase {
 
     assertThat(matches("tableferry_\\w+", monitoring)).isNotEmpty().isSubsetOf(served);
     assertThat(
-            matches("tableferry_\\w+", Files.readString(Sandbox.ROOT.resolve("docs/install.md"))))
+            matches(
+                "tableferry_\\w+",
+                Files.readString(Sandbox.ROOT.resolve("docs/reference/metrics.md"))))
         .containsExactlyInAnyOrderElementsOf(served);
 
     assertThat(

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a publish changes of a live table's columns. See docs/schema-changes.md.
+ * What a publish changes of a live table's columns. See docs/reference/schema-changes.md.
  *
  * @param added all of them nullable
  * @param replaces the live table's ID, if the target cannot change it in place and so puts the work

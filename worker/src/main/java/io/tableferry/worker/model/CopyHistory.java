@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A table's copies as one migration sees them. See "Identity" in docs/architecture.md. */
+/** A table's copies as one migration sees them. See docs/internals/ledger.md#identity. */
 record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
 
   RerunDecision standing(RerunDecision.Asked asked) {

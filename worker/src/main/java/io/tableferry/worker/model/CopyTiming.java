@@ -12,7 +12,8 @@ import java.util.stream.Stream;
 
 /**
  * When some partitions were copied, and what their workers spent the time on. It is for people, and
- * no proof rests on it. All times are in milliseconds; docs/report.md says how they are measured.
+ * no proof rests on it. All times are in milliseconds; docs/reference/report.md says how they are
+ * measured.
  *
  * @param start since 1970, by the worker's clock
  * @param bytes about how much the values take

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What an incremental copy reads, and what it leaves for the next. It is part of the plan, so it
- * counts from the moment that the copy is published. See docs/incremental.md.
+ * counts from the moment that the copy is published. See docs/reference/incremental.md.
  *
  * @param mode the spec's; a Create or Replace publishes its increments by Upsert
  * @param watermark every row below it had committed before this copy read any; null if that is true

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds rows that were written below an incremental table's watermark, with one aggregate query.
- * See "Backdated rows" in docs/incremental.md.
+ * See docs/reference/incremental.md#backdated-rows.
  */
 final class BackdatedRows {
   private static final int FIRST_BUCKETS = 16;

@@ -140,7 +140,7 @@ public final class ColumnPlanner {
       findings.add(
           Reason.InvalidSpec,
           table.source(),
-          "the targetType %s of column %s is no type that Tableferry can write to this target. See docs/types.md."
+          "the targetType %s of column %s is no type that Tableferry can write to this target. See docs/reference/types.md."
               .formatted(type, source.name()));
     }
     return column;

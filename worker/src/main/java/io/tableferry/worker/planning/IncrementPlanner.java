@@ -26,7 +26,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the rows that an incremental copy reads, and its watermark. See docs/incremental.md. */
+/**
+ * Chooses the rows that an incremental copy reads, and its watermark. See
+ * docs/reference/incremental.md.
+ */
 public final class IncrementPlanner {
   private static final Duration WAIT_FOR_TRANSACTIONS = Duration.ofSeconds(1);
   private static final Duration POLL = Duration.ofMillis(50);

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the target's counters that must pass the source's, from both catalogs as they are now.
  * Planning checks the matches, and a publish or a cut-over finds them anew and acts. Nothing is
- * stored. See "Counters" in docs/architecture.md.
+ * stored. See docs/internals/publish-protocols.md#identities-and-sequences.
  */
 public final class SequenceMatcher {
   private static final Set<Family> NUMBERS = Set.of(Family.INTEGER, Family.DECIMAL, Family.FLOAT);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides how long to pause after each failure of one task, and when to give up. See
- * docs/retries.md.
+ * docs/reference/retries.md.
  */
 public final class RetryBudget {
   /** How a kind of trouble is waited out. Only the pauses count, since one try may take hours. */

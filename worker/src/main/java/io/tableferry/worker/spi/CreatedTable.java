@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /**
  * A table that a migration has created, and now adds rows to. It keeps rows that the source has
- * deleted, so the source's keys may cease to hold in it. See "Keys" in docs/incremental.md.
+ * deleted, so the source's keys may cease to hold in it. See docs/reference/incremental.md#keys.
  *
  * @param creator the copy that created it
  * @param chores the IDs of that copy's finished chores, which record the keys that were given up

@@ -8,7 +8,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One line of an engine's table of types. docs/types.md is made from these.
+ * One line of an engine's table of types. docs/reference/types.md is made from these.
  *
  * @param names the type's own, then its other spellings
  * @param travelsAs before any sizes are applied; null if the type is refused

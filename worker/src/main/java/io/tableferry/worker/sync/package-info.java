@@ -1,6 +1,6 @@
 /**
  * Keeps published tables current: follows a source's changes, reduces them and applies them. It
- * knows no one engine. See docs/architecture.md.
+ * knows no one engine. See docs/internals/cdc.md.
  */
 @NullMarked
 package io.tableferry.worker.sync;

@@ -25,10 +25,13 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The tables in docs/types.md are made from the engines' own. {@code ./dev types} writes them. */
+/**
+ * The tables in docs/reference/types.md are made from the engines' own. {@code ./dev types} writes
+ * them.
+ */
 class TypesPageTest {
   private static final Path PAGE =
-      Path.of(System.getProperty("tableferry.root"), "docs", "types.md");
+      Path.of(System.getProperty("tableferry.root"), "docs/reference/types.md");
   private static final String MARK = "<!-- ./dev types writes the rest of this page. -->\n";
 
   @Test

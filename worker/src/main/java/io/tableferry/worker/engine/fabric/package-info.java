@@ -1,4 +1,7 @@
-/** A Microsoft Fabric Warehouse as a target. docs/fabric.md gives its protocol. */
+/**
+ * A Microsoft Fabric Warehouse as a target. docs/internals/publish-protocols.md#fabric-publish
+ * gives its protocol.
+ */
 @NullMarked
 package io.tableferry.worker.engine.fabric;
 

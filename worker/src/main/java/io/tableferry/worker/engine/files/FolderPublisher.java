@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 /**
  * Puts a copy's files in the place of a table's. Each step may be repeated, by any number of
  * workers and however late: a file can only come from the staging folder, and is gone from there
- * before the ledger moves on. See docs/lake.md.
+ * before the ledger moves on. See docs/internals/publish-protocols.md#file-publish.
  */
 final class FolderPublisher {
   private static final String MARKER = "tableferry-incomplete-";

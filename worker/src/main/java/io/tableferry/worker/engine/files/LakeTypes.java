@@ -17,7 +17,7 @@ import org.apache.parquet.schema.LogicalTypeAnnotation.DecimalLogicalTypeAnnotat
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.Type;
 
-/** The types that are written to a lake. docs/lake.md lists them. */
+/** The types that are written to a lake. docs/reference/parquet-target.md#types lists them. */
 final class LakeTypes {
   /** The most that Spark and DuckDB hold. */
   private static final int MAX_DIGITS = 38;

@@ -16,8 +16,8 @@ import java.util.Optional;
 
 /**
  * The two renames that put a verified work table in place of a live one. Whichever of those two
- * tables first takes the attempt's aside name decides whether the swap happens. See "Swap in a
- * pool" in docs/architecture.md.
+ * tables first takes the attempt's aside name decides whether the swap happens. See
+ * docs/internals/publish-protocols.md#swap-in-a-pool.
  */
 final class RenameSwap {
   private final Session session;

@@ -38,7 +38,7 @@ public final class SynapseDialect extends TSqlDialect {
     return error.getErrorCode() == NO_PERMISSION
         ? new Failure(
             Reason.PermissionDenied,
-            "error 6004: the user lacks one of the permissions that docs/synapse.md lists")
+            "error 6004: the user lacks one of the permissions that docs/engines/synapse.md lists")
         : super.diagnose(error, statement);
   }
 }

@@ -1,5 +1,6 @@
 /**
- * A Synapse dedicated SQL pool as a target. docs/synapse.md gives its load methods and protocols.
+ * A Synapse dedicated SQL pool as a target. docs/internals/publish-protocols.md gives its load
+ * methods and protocols.
  */
 @NullMarked
 package io.tableferry.worker.engine.synapse;

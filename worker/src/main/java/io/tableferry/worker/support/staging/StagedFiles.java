@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One copy's folder: the files of every attempt, and for each finished partition a claim that says
- * whose files count. See "Staged copy" in docs/architecture.md.
+ * whose files count. See docs/internals/publish-protocols.md#staged-copy.
  */
 public final class StagedFiles {
   private final FileStore store;

@@ -24,7 +24,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One transaction that publishes some tables. See "Direct publish" in docs/architecture.md. */
+/**
+ * One transaction that publishes some tables. See
+ * docs/internals/publish-protocols.md#direct-publish.
+ */
 final class DirectPublish {
   private final DirectTarget target;
   private final Session session;
