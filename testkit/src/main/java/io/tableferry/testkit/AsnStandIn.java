@@ -1,9 +1,9 @@
 package io.tableferry.testkit;
 
 /**
- * A stand-in for Db2's Capture program, in {@link Db2StandIn}: control tables and catalog views
- * made by hand, and change rows that the test dictates. It lets Debezium's connector run, and
- * proves nothing about what Db2 puts there.
+ * Plays Db2's Capture program in {@link Db2StandIn}. The control tables, catalog views and change
+ * tables are real tables in H2. The test dictates the change rows, so this proves nothing about
+ * what Db2 writes there.
  */
 public final class AsnStandIn {
   private static final String LSN = "VARBINARY(16)";
@@ -18,8 +18,6 @@ public final class AsnStandIn {
     this.schema = schema;
     drop();
     database.execute(
-        "CREATE CONSTANT PUBLIC.\"CURRENT\" VALUE 'STANDIN'", // H2 takes CURRENT SERVER for this
-        // with an alias
         "CREATE SCHEMA ASNCDC",
         "CREATE SCHEMA SYSCAT",
         "CREATE SCHEMA SYSIBMADM",
@@ -53,7 +51,6 @@ public final class AsnStandIn {
 
   public void drop() {
     database.execute(
-        "DROP CONSTANT IF EXISTS PUBLIC.\"CURRENT\"",
         "DROP SCHEMA IF EXISTS ASNCDC CASCADE",
         "DROP SCHEMA IF EXISTS SYSCAT CASCADE",
         "DROP SCHEMA IF EXISTS SYSIBMADM CASCADE");
@@ -64,6 +61,8 @@ public final class AsnStandIn {
     database.execute(
         "CREATE TABLE %s AS SELECT CAST(NULL AS %s) IBMSNAP_COMMITSEQ, CAST(NULL AS %2$s) IBMSNAP_INTENTSEQ, 'I' IBMSNAP_OPERATION, t.* FROM %s t WHERE 1 = 0"
             .formatted(changeTable(table), LSN, source(table)),
+        "CREATE UNIQUE INDEX ON %s (IBMSNAP_COMMITSEQ, IBMSNAP_INTENTSEQ)"
+            .formatted(changeTable(table)),
         "INSERT INTO SYSCAT.TABLES (TABSCHEMA, TABNAME) VALUES ('%s', '%s'), ('ASNCDC', 'CDC_%2$s')"
             .formatted(schema, table),
         "INSERT INTO ASNCDC.IBMSNAP_REGISTER (SOURCE_OWNER, SOURCE_TABLE, CD_OWNER, CD_TABLE, CD_OLD_SYNCHPOINT) VALUES ('%s', '%s', 'ASNCDC', 'CDC_%2$s', %s)"
@@ -74,8 +73,17 @@ public final class AsnStandIn {
   /** Adds rows to the open transaction: I or D, and a VALUES list or a query. */
   public synchronized void log(String table, String operation, String rows) {
     database.execute(
-        "INSERT INTO %s SELECT %s, %s, '%s', r.* FROM (%s) r"
-            .formatted(changeTable(table), literal(lsn + 1), literal(++intent), operation, rows));
+        "INSERT INTO %s SELECT %s, CAST(CAST(%d AS BIGINT) AS BINARY(8)) || CAST(ROWNUM() AS BINARY(8)), '%s', r.* FROM (%s) r"
+            .formatted(changeTable(table), literal(lsn + 1), ++intent, operation, rows));
+  }
+
+  /** Adds that many transactions, of which number n inserts one row with n in its only column. */
+  public synchronized void logBacklog(String table, int transactions) {
+    database.execute(
+        "INSERT INTO %s SELECT X'%016x' || CAST(X + %d AS BINARY(8)), %s, 'I', X FROM SYSTEM_RANGE(1, %d)"
+            .formatted(changeTable(table), 0, lsn, literal(1), transactions));
+    lsn += transactions;
+    tick();
   }
 
   /** Commits the open transaction, if any, and says that the log is read up to now. */

@@ -1,8 +1,6 @@
 package io.tableferry.testkit;
 
 import com.google.common.reflect.Reflection;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -10,7 +8,6 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Gives H2 the two statements by which Db2 asks for a table's shared lock without waiting. */
 final class Db2Locks {
@@ -33,7 +30,7 @@ final class Db2Locks {
     return Reflection.newProxy(
         Connection.class,
         (proxy, method, arguments) -> {
-          Object result = call(h2, method, arguments);
+          Object result = Db2RangeSeeks.call(h2, method, arguments);
           return method.getName().equals("createStatement") && result instanceof Statement made
               ? locks.watch(made)
               : result;
@@ -46,7 +43,7 @@ final class Db2Locks {
         (proxy, method, arguments) ->
             method.getName().equals("execute") && handles((String) arguments[0])
                 ? statement.execute("SET @HANDLED = 1")
-                : call(statement, method, arguments));
+                : Db2RangeSeeks.call(statement, method, arguments));
   }
 
   private boolean handles(String sql) throws SQLException {
@@ -68,14 +65,5 @@ final class Db2Locks {
       }
     }
     return true;
-  }
-
-  private static @Nullable Object call(Object target, Method method, Object @Nullable [] arguments)
-      throws Throwable {
-    try {
-      return method.invoke(target, arguments);
-    } catch (InvocationTargetException e) {
-      throw e.getCause();
-    }
   }
 }

@@ -61,7 +61,7 @@ public final class Db2StandIn implements Driver {
 
   @Override
   public @Nullable Connection connect(String url, Properties login) throws SQLException {
-    return acceptsURL(url) ? Db2Locks.addTo(h2.connect(H2_URL, login)) : null;
+    return acceptsURL(url) ? Db2Locks.addTo(Db2RangeSeeks.addTo(h2.connect(H2_URL, login))) : null;
   }
 
   @Override

@@ -113,6 +113,15 @@ public final class TdsServer implements AutoCloseable {
     return () -> outages.remove(database.url());
   }
 
+  /** The PostgreSQL database behind one of this server's, for what T-SQL cannot set up. */
+  public Database storageOf(Database database) {
+    return databases.values().stream()
+        .filter(hosted -> url(hosted.name()).equals(database.url()))
+        .findFirst()
+        .orElseThrow()
+        .postgres();
+  }
+
   public int port() {
     return listener.getLocalPort();
   }

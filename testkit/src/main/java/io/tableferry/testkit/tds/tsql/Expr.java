@@ -9,6 +9,7 @@ import io.tableferry.testkit.tds.values.Storage;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,8 @@ public final class Expr {
 
   /** Stands for NULL in a value that Java finishes. */
   private @Nullable Object whenNull;
+
+  private Set<String> lowerBounds = Set.of();
 
   private Expr(
       SqlType type,
@@ -50,6 +53,20 @@ public final class Expr {
 
   static Expr condition(String sql) {
     return of("(" + sql + ")", SqlType.of(Kind.CONDITION));
+  }
+
+  static Expr condition(String sql, Set<String> lowerBounds) {
+    Expr condition = condition(sql);
+    condition.lowerBounds = Set.copyOf(lowerBounds);
+    return condition;
+  }
+
+  /**
+   * The SQL of the columns on which this condition puts a constant lower bound that an index can
+   * seek to. A bound inside OR or NOT does not count.
+   */
+  Set<String> lowerBounds() {
+    return lowerBounds;
   }
 
   public SqlType type() {

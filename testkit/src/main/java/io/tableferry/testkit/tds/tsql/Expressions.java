@@ -2,6 +2,7 @@ package io.tableferry.testkit.tds.tsql;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Sets;
 import io.tableferry.testkit.tds.tsql.Tokens.Token;
 import io.tableferry.testkit.tds.values.Collation;
 import io.tableferry.testkit.tds.values.Conversions;
@@ -38,7 +39,7 @@ public final class Expressions {
     return tokens.accept("WHERE") ? " WHERE " + condition() : "";
   }
 
-  private Expr or() {
+  Expr or() {
     Expr left = and();
     while (tokens.accept("OR")) {
       left = Expr.condition(left.conditionSql() + " OR " + and().conditionSql());
@@ -49,7 +50,11 @@ public final class Expressions {
   private Expr and() {
     Expr left = predicate();
     while (tokens.accept("AND")) {
-      left = Expr.condition(left.conditionSql() + " AND " + predicate().conditionSql());
+      Expr right = predicate();
+      left =
+          Expr.condition(
+              left.conditionSql() + " AND " + right.conditionSql(),
+              Sets.union(left.lowerBounds(), right.lowerBounds()));
     }
     return left;
   }
@@ -133,7 +138,14 @@ public final class Expressions {
     }
     Expr operand = primary();
     return tokens.accept("COLLATE")
-        ? operand.cast(operand.type().collate(Collation.named(tokens.name())), Conversions.NO_STYLE)
+        ? operand.cast(
+            operand
+                .type()
+                .collate(
+                    tokens.accept("DATABASE_DEFAULT")
+                        ? Collation.DEFAULT
+                        : Collation.named(tokens.name())),
+            Conversions.NO_STYLE)
         : operand;
   }
 
@@ -149,6 +161,8 @@ public final class Expressions {
       return Sequences.nextValue(tokens, session);
     } else if (tokens.accept("CASE")) {
       return searchedCase();
+    } else if (tokens.accept("SYS . FN_CDC_GET_MIN_LSN")) {
+      return Functions.cdcMinLsn(tokens.inParentheses(this::value), session);
     } else if (tokens.peek().type() == Tokens.Type.WORD && tokens.peek(1).is("(")) {
       String function = tokens.next().upper();
       Expr call = tokens.inParentheses(() -> call(function));
@@ -247,6 +261,14 @@ public final class Expressions {
           throw SqlError.unknown("TZOFFSET of this type");
         }
         return Expr.of(Storage.offsetMinutes(time.sql()), SqlType.INT);
+      }
+      case "DATEDIFF" -> {
+        tokens.expect("SECOND ,");
+        List<Expr> times = tokens.list(this::value);
+        return Expr.of(
+            "(%2$s / %3$d - %1$s / %3$d)::int4"
+                .formatted(times.get(0).sql(), times.get(1).sql(), Temporals.SECOND),
+            SqlType.INT);
       }
       case "DATEADD" -> {
         String unit = tokens.expect("DAY", "MINUTE", "SECOND");

@@ -49,6 +49,12 @@ final class Functions {
           Expr.of(
               "((extract(epoch FROM clock_timestamp()) + 62135596800) * 1e7)::int8",
               SqlType.of(Kind.DATETIME2));
+      case "SYSDATETIME/0" -> Expr.of("sys.local_time()", SqlType.of(Kind.DATETIME2));
+      case "OBJECT_NAME/1", "OBJECT_SCHEMA_NAME/1" ->
+          Expr.of(
+              "(SELECT %s.name FROM sys.objects o JOIN sys.schemas s USING (schema_id) WHERE o.object_id = %s)"
+                  .formatted(name.equals("OBJECT_NAME") ? "o" : "s", arguments.get(0).sql()),
+              SqlType.NAME);
       case "DATABASEPROPERTYEX/2" -> {
         if (arguments.get(1).text().equals("ServiceObjective")) {
           yield Expr.constant(session.personality().serviceObjective(), SqlType.NAME);
@@ -73,7 +79,12 @@ final class Functions {
           Expr.constant(session.account().may(Account.CONTROL) ? "dbo" : "reader", SqlType.NAME);
       case "HAS_PERMS_BY_NAME/3" -> {
         // Accounts have rights on the whole database only, which cover all that is in it.
-        yield number(Optional.of(session.account().may(arguments.get(2).text()) ? 1 : 0));
+        // Schema cdc is the exception: being able to read other tables is not enough.
+        String on =
+            arguments.get(0).isConstant() && arguments.get(0).text().equals("cdc")
+                ? " ON SCHEMA::cdc"
+                : "";
+        yield number(Optional.of(session.account().may(arguments.get(2).text() + on) ? 1 : 0));
       }
       case "IS_MEMBER/1" -> number(Optional.of(session.account().may(Account.CONTROL) ? 1 : 0));
       case "IDENT_SEED/1", "IDENT_INCR/1", "IDENT_CURRENT/1" ->
@@ -92,6 +103,8 @@ final class Functions {
       case "COLLATIONPROPERTY/2" -> {
         if (!arguments.get(1).text().equalsIgnoreCase("CodePage")) {
           throw SqlError.unknown("this collation property");
+        } else if (!arguments.get(0).isConstant()) {
+          yield Expr.of("sys.code_page(" + arguments.get(0).sql() + " COLLATE \"C\")", SqlType.INT);
         }
         String collation = arguments.get(0).text();
         yield number(
@@ -106,6 +119,19 @@ final class Functions {
         yield text(name, arguments);
       }
     };
+  }
+
+  /** {@code sys.fn_cdc_get_min_lsn}, which gives zero for an unknown capture instance. */
+  static Expr cdcMinLsn(Expr instance, Session session) {
+    Table instances = session.catalog().table(new ObjectName("cdc", "change_tables"));
+    return Expr.of(
+        "COALESCE((SELECT i.%s FROM %s i WHERE i.%s = %s), decode(repeat('00', 10), 'hex'))"
+            .formatted(
+                instances.column("start_lsn").stored(),
+                instances.stored(),
+                instances.column("capture_instance").stored(),
+                instance.sql()),
+        SqlType.of(Kind.BINARY, 10, 0));
   }
 
   /** Text that is no name, or too long a one, names nothing. */

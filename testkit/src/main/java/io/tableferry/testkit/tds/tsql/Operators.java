@@ -8,6 +8,7 @@ import io.tableferry.testkit.tds.values.SqlType;
 import java.math.BigDecimal;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 
 /** Comparison and arithmetic, with the implicit conversions that precedence calls for. */
 final class Operators {
@@ -39,7 +40,10 @@ final class Operators {
 
   static Expr compare(Expr left, String operator, Expr right) {
     SqlType type = common(List.of(left, right));
-    return Expr.condition(key(left, type) + " " + operator + " " + key(right, type));
+    boolean lowerBound = right.isConstant() && Set.of("=", ">", ">=").contains(operator);
+    return Expr.condition(
+        key(left, type) + " " + operator + " " + key(right, type),
+        lowerBound ? Set.of(left.fetchSql()) : Set.of());
   }
 
   private static String key(Expr operand, SqlType type) {

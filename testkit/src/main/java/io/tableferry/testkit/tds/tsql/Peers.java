@@ -93,11 +93,14 @@ public final class Peers {
             new Column("request_session_id", SqlType.INT, "id", Set.of()),
             new Column("request_owner_id", SqlType.BIGINT, "owner", Set.of()),
             new Column("request_status", SqlType.NAME, "status", Set.of()),
+            new Column("request_mode", SqlType.NAME, "mode", Set.of()),
             new Column("resource_type", SqlType.NAME, "kind", Set.of()),
             new Column("resource_database_id", SqlType.INT, "db", Set.of()),
             new Column("resource_associated_entity_id", SqlType.BIGINT, "entity", Set.of())),
         """
         (SELECT id, hashtext(virtualtransaction)::int8 AS owner, CASE WHEN granted THEN 'GRANT' ELSE 'WAIT' END AS status,
+          CASE mode WHEN 'RowExclusiveLock' THEN 'IX' WHEN 'ShareLock' THEN 'S' WHEN 'ExclusiveLock' THEN 'X'
+            WHEN 'AccessExclusiveLock' THEN 'Sch-M' ELSE 'IS' END AS mode,
           CASE WHEN relation IS NULL THEN 'XACT' ELSE 'OBJECT' END AS kind, 5 AS db,
           substring(relname FROM '^t(\\d+)$')::int8 AS entity
         FROM pg_locks JOIN (VALUES %s) peers (pid, id) USING (pid) LEFT JOIN pg_class c ON c.oid = relation)"""

@@ -52,11 +52,13 @@ final class Select {
       tokens.moveTo(rest);
     }
 
+    Expr where = tokens.accept("WHERE") ? expressions.or() : null;
+    RangeSeeks.require(scope, where == null ? Set.of() : where.lowerBounds());
     String sql =
         IntStream.range(0, outputs.size())
                 .mapToObj(i -> outputs.get(i).value().fetchSql() + " AS c" + (i + 1))
                 .collect(joining(", ", "SELECT " + distinct, from))
-            + expressions.where()
+            + (where == null ? "" : " WHERE " + where.conditionSql())
             + (tokens.accept("GROUP BY")
                 ? " GROUP BY " + String.join(", ", tokens.list(() -> expressions.value().sql()))
                 : "")
@@ -187,7 +189,10 @@ final class Select {
               series,
               false);
     } else {
-      table = session.catalog().table(tokens.objectName());
+      ObjectName name = tokens.objectName();
+      table =
+          ManagementViews.find(name, session.account())
+              .orElseGet(() -> session.catalog().table(name));
     }
     String alias = scope.add(alias(table.name()), table);
     String rest = sample(table) + lock(tokens, session, table);

@@ -128,7 +128,10 @@ public final class Temporals {
   /** Style 121, and no style for the newer types, give the same text; 120 has no fraction. */
   static String format(OffsetDateTime value, SqlType type, int style) {
     boolean old = type.kind() == Kind.DATETIME || type.kind() == Kind.SMALLDATETIME;
-    if (style != 120 && style != 121 && (old || style != Conversions.NO_STYLE)) {
+    if (style == 126 && old) {
+      // ISO 8601, without a fraction of zero.
+      return format(value, type, 121).replace(' ', 'T').replace(".000", "");
+    } else if (style != 120 && style != 121 && (old || style != Conversions.NO_STYLE)) {
       throw SqlError.unknown("this style of " + type.kind().sqlName() + " as text; use 121");
     }
     int digits = style == 120 ? 0 : old ? 3 : type.scale();

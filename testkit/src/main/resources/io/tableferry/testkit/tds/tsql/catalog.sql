@@ -53,7 +53,7 @@ CREATE TABLE sys.types (name text COLLATE sys.ci, system_type_id int4, user_type
 
 CREATE TABLE sys.databases (name text COLLATE sys.ci, create_date text DEFAULT now(),
   source_database_id int4, snapshot_isolation_state int4 DEFAULT 1,
-  is_read_committed_snapshot_on int2 DEFAULT 1);
+  is_read_committed_snapshot_on int2 DEFAULT 1, is_cdc_enabled int2 DEFAULT 0);
 
 CREATE TABLE sys.columns (
   object_id int4 REFERENCES sys.objects ON DELETE CASCADE,
@@ -73,6 +73,7 @@ CREATE TABLE sys.columns (
   generated_always_type int4 DEFAULT 0,
   encryption_type int4,
   is_ansi_padded int2 DEFAULT 1,
+  is_column_set int2 DEFAULT 0,
   PRIMARY KEY (object_id, column_id),
   CONSTRAINT column_of_object UNIQUE (object_id, name));
 
@@ -194,3 +195,26 @@ CREATE VIEW sys.allocation_units AS
     pg_relation_size(to_regclass('t' || object_id)) / 8192 AS data_pages,
     pg_relation_size(to_regclass('t' || object_id)) / 8192 AS used_pages
   FROM sys.objects WHERE type = 'U';
+
+CREATE VIEW sys.configurations AS
+  SELECT 'max text repl size (B)'::text COLLATE sys.ci AS name, 65536 AS value_in_use;
+
+-- Times are ticks of 100 ns since the year 1, which ManagementViews shows as datetime.
+CREATE TABLE sys.dm_cdc_log_scan_sessions (session_id int4, start_time int8,
+  end_time int8, error_count int4, tran_count int8, empty_scan_count int4);
+
+CREATE FUNCTION sys.ticks(t timestamptz) RETURNS int8 LANGUAGE sql AS $$
+  SELECT ((extract(epoch FROM t) + 62135596800) * 1e7)::int8 $$;
+
+CREATE VIEW sys.dm_tran_active_transactions AS
+  SELECT hashtext(virtualtransaction)::int8 AS transaction_id, sys.ticks(xact_start) AS transaction_begin_time
+  FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE locktype = 'virtualxid' AND granted;
+
+-- A test may put a time here, which SYSDATETIME then shows.
+CREATE TABLE local_clock (ticks int8);
+CREATE FUNCTION sys.local_time() RETURNS int8 LANGUAGE sql AS $$
+  SELECT COALESCE((SELECT ticks FROM local_clock), sys.ticks(clock_timestamp())) $$;
+
+-- For COLLATIONPROPERTY of a column. It must agree with Collation.named.
+CREATE FUNCTION sys.code_page(name text) RETURNS int4 STRICT LANGUAGE sql AS $$
+  SELECT CASE WHEN name LIKE '%\_UTF8' THEN 65001 WHEN name LIKE 'J%' THEN 932 ELSE 1252 END $$;

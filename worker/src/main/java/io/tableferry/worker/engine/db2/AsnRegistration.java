@@ -15,10 +15,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table's row in IBMSNAP_REGISTER, with what the catalog says of the table.
  *
- * @param started the LSN from which the Capture program has its changes; null if it was never told
- *     to start
- * @param pruned the LSN up to which all subscribers have applied them, so that they may be gone
- * @param version when the table and its change table were created and last altered
+ * @param started the LSN at which capture of the table started; null if it never got a CAPSTART
+ *     signal
+ * @param pruned all subscribers have applied the changes up to this LSN, so those may be pruned
+ * @param version the times when the table was created and last altered, and when its change table
+ *     was created
  */
 record AsnRegistration(
     TableName table,
@@ -83,7 +84,7 @@ record AsnRegistration(
     return active && logged && started != null;
   }
 
-  String keptAfter() {
+  String retainedAfter() {
     return Lsns.later(requireNonNullElse(started, pruned), pruned);
   }
 }

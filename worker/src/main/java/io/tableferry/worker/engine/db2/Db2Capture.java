@@ -4,17 +4,12 @@ import com.google.common.base.Splitter;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LogPosition;
-import io.tableferry.worker.model.StartOffset;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.spi.cdc.CapturedTable;
-import io.tableferry.worker.spi.cdc.OpenTransaction;
 import io.tableferry.worker.support.changetable.ChangeTable;
 import io.tableferry.worker.support.changetable.Freshness;
 import io.tableferry.worker.support.changetable.Lsns;
 import io.tableferry.worker.support.changetable.TableCapture;
-import io.tableferry.worker.support.changetable.TableFeed;
-import io.tableferry.worker.support.changetable.TableProbe;
-import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,7 +17,6 @@ import java.time.LocalDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,23 +26,35 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads the change tables that Db2's Capture program fills.
  *
- * <p>A position is a commit LSN, and an hour on the server's clock that no later transaction was
- * committed before. Pruning by age leaves no mark, so only that hour tells whether changes may be
- * gone.
+ * <p>A position is a commit LSN, {@code @}, and an hour on the server's clock. Every transaction
+ * after the LSN was committed in that hour or later. Pruning by age leaves no record, so only the
+ * hour shows whether changes may have been pruned.
  */
 public final class Db2Capture extends TableCapture {
   static final Lsns LSNS = new Lsns(16);
 
+  private static final ChangeTable.Syntax SYNTAX =
+      new ChangeTable.Syntax(
+          LSNS,
+          "IBMSNAP_COMMITSEQ",
+          List.of("IBMSNAP_INTENTSEQ"),
+          "CASE IBMSNAP_OPERATION WHEN 'D' THEN -1 WHEN 'I' THEN 1 ELSE 0 END",
+          "SELECT %s FETCH FIRST %d ROWS ONLY",
+          column -> "?");
   private static final String NOT_SET_UP =
       "the database has no control tables of SQL Replication's Capture program, which needs a licence for IBM InfoSphere Data Replication. Create them in schema ASNCDC and start the program, as docs/capture-tables.md says.";
-  private static final Duration MAX_PAUSE = Duration.ofMinutes(15);
   private static final Duration MIN_RETENTION = Duration.ofDays(1);
   private static final Duration DEFAULT_RETENTION = Duration.ofDays(7);
+
+  /** The server's clock is local time, which daylight saving time moves by this much. */
   private static final Duration CLOCK_CHANGE = Duration.ofHours(1);
 
-  /** The server reads its whole history file to answer. */
-  private static final Duration LOADS_KEPT_FOR = Duration.ofSeconds(30);
+  /**
+   * How long the LOAD history is cached. Each query makes the server read its whole history file.
+   */
+  private static final Duration LOADS_CACHED_FOR = Duration.ofSeconds(30);
 
+  /** In a stored offset, it separates the table's version from the time of its last LOAD. */
   private static final String LOADED = " loaded ";
 
   private static final String WRITERS =
@@ -66,8 +72,7 @@ public final class Db2Capture extends TableCapture {
   private Instant loadsRead = Instant.EPOCH;
 
   /**
-   * How far the Capture program has read. At the end of the log it moves the time up to the
-   * present.
+   * How far the Capture program has read. At the end of the log, it sets the time to the present.
    */
   private record Progress(String lsn, LocalDateTime time) {}
 
@@ -75,7 +80,7 @@ public final class Db2Capture extends TableCapture {
     super(session);
   }
 
-  /** Debezium's scripts make ASNCDC, and IBM's tools ASN. */
+  /** The schema of the control tables: ASNCDC if it has them, or else IBM's default, ASN. */
   private Optional<String> schema() {
     if (schema == null && isLinuxUnixWindows()) {
       schema =
@@ -108,42 +113,42 @@ public final class Db2Capture extends TableCapture {
   public List<String> problems() {
     if (!isLinuxUnixWindows()) {
       return List.of(
-          "only Db2 for Linux, UNIX and Windows can be kept in sync by its changes. Use a schedule instead.");
+          "only Db2 for Linux, UNIX and Windows supports a sync. Use a schedule instead.");
     } else if (schema().isEmpty()) {
       return List.of(NOT_SET_UP);
     }
-    List<String> obstacles = new ArrayList<>(prerequisites().rights());
-    prerequisites().historyRight().ifPresent(obstacles::add);
-    if (!obstacles.isEmpty()) {
-      return obstacles;
+    List<String> problems = new ArrayList<>(prerequisites().missingGrants());
+    prerequisites().missingHistoryGrant().ifPresent(problems::add);
+    if (!problems.isEmpty()) {
+      return problems;
     }
     if (progress()
-        .filter(progress -> progress.time().plus(MAX_PAUSE).isAfter(serverNow()))
+        .filter(progress -> progress.time().plus(MAX_CAPTURE_DELAY).isAfter(serverNow()))
         .isEmpty()) {
-      obstacles.add(
+      problems.add(
           "the Capture program is stopped, or more than %d minutes behind. On the server, run: asncap capture_schema=%s capture_server=<database> startmode=warmsi"
-              .formatted(MAX_PAUSE.toMinutes(), requireSchema()));
+              .formatted(MAX_CAPTURE_DELAY.toMinutes(), requireSchema()));
     }
     if (retention().compareTo(MIN_RETENTION) < 0) {
-      obstacles.add(
-          "the Capture program keeps changes for less than a day. Run, and then restart it: UPDATE "
+      problems.add(
+          "the Capture program keeps changes for less than a day. Run this, and then restart the program: UPDATE "
               + prerequisites().control("CAPPARMS")
               + " SET RETENTION_LIMIT = 10080;");
     }
-    return obstacles;
+    return problems;
   }
 
   @Override
   public List<String> problems(CapturedTable table) {
-    return schema().isEmpty() || !prerequisites().rights().isEmpty()
-        ? List.of("cannot be captured until the database as a whole can.")
+    return schema().isEmpty() || !prerequisites().missingGrants().isEmpty()
+        ? List.of("the table cannot be captured until CDC is set up for the database.")
         : prerequisites().ofTable(table);
   }
 
   @Override
   public List<String> warnings() {
     return List.of(
-        "the Capture program keeps changes for %d hours, and a table whose load or pause takes longer must be reloaded."
+        "the Capture program keeps changes for %d hours. If a table's load or a pause takes longer, the table must be reloaded."
             .formatted(retention().toHours()),
         "Db2 does not capture TRUNCATE, so a table that is truncated must be reloaded. Use DELETE instead.",
         "using the Capture program needs a licence for IBM InfoSphere Data Replication.");
@@ -197,7 +202,7 @@ public final class Db2Capture extends TableCapture {
 
   /** When each table was last filled by LOAD, which bypasses the log. */
   private Map<TableName, String> loads() {
-    if (loadsRead.plus(LOADS_KEPT_FOR).isBefore(Instant.now())) {
+    if (loadsRead.plus(LOADS_CACHED_FOR).isBefore(Instant.now())) {
       Map<TableName, String> latest = new HashMap<>();
       session
           .query(
@@ -212,133 +217,70 @@ public final class Db2Capture extends TableCapture {
 
   @Override
   protected ChangeTable changeTable(CapturedTable table) {
-    List<String> obstacles = prerequisites().ofTable(table);
+    List<String> problems = prerequisites().ofTable(table);
     AsnRegistration found =
         AsnRegistration.of(session, requireSchema(), table.table())
-            .filter(any -> obstacles.isEmpty())
-            .orElseThrow(() -> notCaptured(table, obstacles));
-    Dialect dialect = session.dialect();
+            .filter(any -> problems.isEmpty())
+            .orElseThrow(() -> notCaptured(table, problems));
     return new ChangeTable(
         table,
-        found.changeTable(),
-        dialect.quote(found.changeTable()),
+        session.dialect().quote(found.changeTable()),
         found.version() + LOADED + loads().getOrDefault(table.table(), ""),
-        found.keptAfter(),
-        List.copyOf(prerequisites().types(table.table()).keySet()),
-        table.columns().stream()
-            .map(column -> Db2Values.selected(column.type(), "cdc." + dialect.quote(column.name())))
-            .toList());
+        found.retainedAfter(),
+        SYNTAX,
+        ChangeTable.values(
+            table, session.dialect(), (column, name) -> Db2Values.selected(column.type(), name)));
   }
 
   @Override
-  public Map<TableName, String> losses(Map<TableName, StartOffset> bookmarks) {
+  protected GapFinder gapFinder(@Nullable TableName only) {
     Map<TableName, AsnRegistration> registered = new HashMap<>();
-    (bookmarks.size() == 1
-            ? AsnRegistration.of(session, requireSchema(), bookmarks.keySet().iterator().next())
-                .stream()
-                .toList()
-            : AsnRegistration.all(session, requireSchema()))
+    (only == null
+            ? AsnRegistration.all(session, requireSchema())
+            : AsnRegistration.of(session, requireSchema(), only).stream().toList())
         .forEach(found -> registered.put(found.table(), found));
     String end = progress().map(Progress::lsn).orElse(LSNS.zero());
-    LocalDateTime oldestKept = serverNow().minus(retention()).plus(CLOCK_CHANGE);
-    Map<TableName, String> gaps = new LinkedHashMap<>();
-    bookmarks.forEach(
-        (table, bookmark) -> {
-          AsnRegistration found = registered.get(table);
-          List<String> capture = Splitter.on(LOADED).splitToList(bookmark.capture());
-          String lsn = lsn(bookmark.position());
-          if (found == null || !found.capturing()) {
-            gaps.put(table, "the Capture program has stopped capturing it");
-          } else if (!found.version().equals(capture.get(0))) {
-            gaps.put(
-                table,
-                "it was altered, or it or its change table was made anew, which the Capture program does not follow");
-          } else if (loads().getOrDefault(table, "").compareTo(capture.get(1)) > 0) {
-            gaps.put(table, "it was filled by LOAD, whose rows are not captured");
-          } else if (Lsns.isAfter(found.keptAfter(), lsn)) {
-            gaps.put(
-                table,
-                "the Capture program has started anew, or has pruned changes that were not applied yet");
-          } else if (LocalDateTime.parse(hour(bookmark.position())).isBefore(oldestKept)) {
-            gaps.put(
-                table,
-                "its last applied change is older than the Capture program's retention limit");
-          } else if (Lsns.isAfter(lsn, Lsns.later(end, found.keptAfter()))) {
-            gaps.put(
-                table,
-                "the source's log ends before the changes that were applied, as after a restore");
-          }
-        });
-    return gaps;
+    LocalDateTime oldestRetained = serverNow().minus(retention()).plus(CLOCK_CHANGE);
+    return (table, offset) -> {
+      AsnRegistration found = registered.get(table);
+      List<String> capture = Splitter.on(LOADED).splitToList(offset.capture());
+      String lsn = Lsns.lsnOf(offset.position());
+      LocalDateTime hour =
+          LocalDateTime.parse(offset.position().text().substring(lsn.length() + 1));
+      if (found == null || !found.capturing()) {
+        return Optional.of("the Capture program has stopped capturing the table");
+      } else if (!found.version().equals(capture.get(0))) {
+        return Optional.of(
+            "the table was altered, or the table or its change table was created again");
+      } else if (loads().getOrDefault(table, "").compareTo(capture.get(1)) > 0) {
+        return Optional.of("the table was filled by LOAD, whose rows are not captured");
+      } else if (Lsns.isAfter(found.retainedAfter(), lsn)) {
+        return Optional.of(
+            "the Capture program had a cold start, or has pruned changes that were not applied yet");
+      } else if (hour.isBefore(oldestRetained)) {
+        return Optional.of(
+            "the last applied change is older than the Capture program's retention limit");
+      }
+      return gapAfterRestore(lsn, Lsns.later(end, found.retainedAfter()));
+    };
   }
 
+  /** Db2 records no LSN for DDL, so {@link #gapFinder} reports any ALTER TABLE as a gap instead. */
   @Override
-  public String lsn(LogPosition position) {
-    return position.text().substring(0, position.text().indexOf('@'));
-  }
-
-  private static String hour(LogPosition position) {
-    return position.text().substring(position.text().indexOf('@') + 1);
-  }
-
-  @Override
-  public LogPosition position(String lsn, LogPosition earlier) {
-    return new LogPosition(lsn + "@" + hour(earlier));
-  }
-
-  @Override
-  public List<Count> counts(ChangeTable table, String after, String upTo, int most) {
-    return session.query(
-        "SELECT IBMSNAP_COMMITSEQ, %s FROM %s WHERE IBMSNAP_COMMITSEQ > ? AND IBMSNAP_COMMITSEQ <= ? GROUP BY IBMSNAP_COMMITSEQ ORDER BY IBMSNAP_COMMITSEQ FETCH FIRST %d ROWS ONLY"
-            .formatted(session.dialect().countAll(), table.sqlName(), most),
-        row -> new Count(LSNS.of(row.getBytes(1)), row.getLong(2)),
-        Lsns.bytes(after),
-        Lsns.bytes(upTo));
-  }
-
-  /** Db2 keeps no LSN of a statement, so any ALTER TABLE shows as a gap instead. */
-  @Override
-  public List<Alteration> alterations(List<ChangeTable> tables, String after, String upTo) {
+  protected List<Ddl> breakingDdl(List<ChangeTable> tables, String after, String upTo) {
     return List.of();
   }
 
   @Override
-  protected void lockShared(Session probing, TableName table) {
-    probing.execute("SET CURRENT LOCK TIMEOUT NOT WAIT");
-    probing.execute("LOCK TABLE " + session.dialect().quote(table) + " IN SHARE MODE");
-  }
-
-  @Override
-  protected List<OpenTransaction> writersOf(TableName table) {
-    return session.query(
+  protected Writers writers(TableName table) {
+    return new Writers(
+        locking -> {
+          locking.execute("SET CURRENT LOCK TIMEOUT NOT WAIT");
+          locking.execute("LOCK TABLE " + session.dialect().quote(table) + " IN SHARE MODE");
+        },
         WRITERS,
-        row ->
-            OpenTransaction.of(
-                "application handle " + row.getLong(1),
-                row.getString(2),
-                row.getString(3),
-                Duration.ofSeconds(row.getLong(4))),
-        table.schema(),
-        table.name());
-  }
-
-  @Override
-  protected String rightToSeeWriters() {
-    return "EXECUTE on MON_GET_LOCKS, MON_GET_CONNECTION and MON_GET_UNIT_OF_WORK";
-  }
-
-  @Override
-  protected TableFeed feed(List<ChangeTable> tables, String after) {
-    return Db2Feed.of(requireSchema(), tables, LSNS.plus(after, 1));
-  }
-
-  @Override
-  protected TableProbe.Syntax probeSyntax() {
-    return new TableProbe.Syntax(
-        "cdc",
-        "cdc.IBMSNAP_COMMITSEQ",
-        "CASE cdc.IBMSNAP_OPERATION WHEN 'D' THEN -1 WHEN 'I' THEN 1 ELSE 0 END",
-        "SELECT %s FETCH FIRST 1 ROWS ONLY",
-        column -> "?");
+        List.of(table.schema(), table.name()),
+        "application handle",
+        "EXECUTE on MON_GET_LOCKS, MON_GET_CONNECTION and MON_GET_UNIT_OF_WORK");
   }
 }

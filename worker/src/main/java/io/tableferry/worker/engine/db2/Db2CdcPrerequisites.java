@@ -14,13 +14,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * What a table and its registration must be like for a sync, and the statements that make them so.
- * None is ever run here.
+ * Checks that a table and its registration with the Capture program are set up for a sync. Each
+ * problem comes with the statements that fix it, which the DBA runs.
  */
 final class Db2CdcPrerequisites {
-  private static final String REINIT =
-      " Then have the Capture program reinitialize, by asnccmd … reinit.";
-
   private static final String HISTORY = "SYSIBMADM.DB_HISTORY";
 
   private final Session session;
@@ -33,83 +30,83 @@ final class Db2CdcPrerequisites {
 
   List<String> ofTable(CapturedTable table) {
     Map<String, String> types = types(table.table());
-    List<String> obstacles = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
     types.forEach(
         (name, type) -> {
           if (type.startsWith("BOOLEAN ")) {
-            obstacles.add(
+            problems.add(
                 "column "
                     + name
-                    + " is BOOLEAN, and SQL Replication captures no table that has one. Change it to SMALLINT, or exclude the table.");
+                    + " is BOOLEAN, and SQL Replication cannot capture a table with such a column. Change it to SMALLINT, or exclude the table.");
           }
         });
     for (Column column : table.columns()) {
       if (column.type().isLarge()) {
-        obstacles.add(
-            "column %1$s is %2$s, whose values the Capture program does not keep. Leave it out with columns: [{name: %1$s, omit: true}]."
+        problems.add(
+            "column %1$s has type %2$s, whose values the Capture program does not store. Leave it out with columns: [{name: %1$s, omit: true}]."
                 .formatted(column.name(), column.declaration()));
       }
     }
     AsnRegistration found = AsnRegistration.of(session, schema, table.table()).orElse(null);
     if (found == null) {
-      obstacles.add(
-          "is not registered for capture in schema %s. %s"
+      problems.add(
+          "the table is not registered for capture in schema %s. %s"
               .formatted(schema, register(table.table(), false)));
     } else {
-      obstacles.addAll(ofRegistration(table, found, types));
+      problems.addAll(ofRegistration(table, found, types));
     }
-    return obstacles;
+    return problems;
   }
 
   private List<String> ofRegistration(
       CapturedTable table, AsnRegistration found, Map<String, String> types) {
-    List<String> obstacles = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
     TableName name = table.table();
     if (!found.logged()) {
-      obstacles.add(
-          "its changes are not logged in full. Run: ALTER TABLE "
+      problems.add(
+          "the table's changes are not logged in full. Run: ALTER TABLE "
               + session.dialect().quote(name)
               + " DATA CAPTURE CHANGES;");
     }
     if (found.extendedRows()) {
-      obstacles.add(
-          "its rows may be wider than a page, and values outside the page are not known to be captured. Move it to a table space with larger pages, or exclude it.");
+      problems.add(
+          "the table's rows may be wider than a page, and values outside the page are not known to be captured. Move the table to a table space with larger pages, or exclude it.");
     }
     if (!found.splitsUpdates()) {
-      obstacles.add(
-          "its registration would hide changes of key, or those that an Apply program makes. Run: UPDATE %s SET CHG_UPD_TO_DEL_INS = 'Y', RECAPTURE = 'Y' WHERE %s;"
-                  .formatted(control("REGISTER"), where(name))
-              + REINIT);
+      problems.add(
+          "the table's registration would hide key changes, or changes that an Apply program makes. Run: UPDATE %s SET CHG_UPD_TO_DEL_INS = 'Y', RECAPTURE = 'Y' WHERE %s; Then reinitialize the Capture program with asnccmd … reinit."
+              .formatted(control("REGISTER"), where(name)));
     }
     if (!found.active() || found.started() == null) {
-      obstacles.add(
-          "the Capture program has not started on it, or has stopped. Run: " + start(name));
+      problems.add(
+          "the Capture program has not started capturing the table, or has stopped. Run: "
+              + start(name));
     }
     if (!found.pruned().equals(Db2Capture.LSNS.zero())) {
-      obstacles.add(
-          "its changes are pruned as soon as another subscriber has applied them. Register it in a capture schema ASNCDC that has no subscribers.");
+      problems.add(
+          "the table's changes are pruned as soon as another subscriber has applied them. Register the table in a capture schema ASNCDC that has no subscribers.");
     }
-    Map<String, String> kept = types(found.changeTable());
+    Map<String, String> stored = types(found.changeTable());
     table.columns().stream()
         .filter(
             column ->
                 !column.type().isLarge()
-                    && (!kept.containsKey(column.name())
-                        || !kept.get(column.name()).equals(types.get(column.name()))))
+                    && (!stored.containsKey(column.name())
+                        || !stored.get(column.name()).equals(types.get(column.name()))))
         .findFirst()
         .ifPresent(
             column ->
-                obstacles.add(
-                    "its change table %s lacks column %s, or has it with another type. %s"
+                problems.add(
+                    "change table %s lacks column %s, or has it with another type. %s"
                         .formatted(found.changeTable(), column.name(), register(name, true))));
     String changeTable = session.dialect().quote(found.changeTable());
     if (!mayRead(changeTable)) {
-      obstacles.add("its change table cannot be read. Run: " + grant(changeTable));
+      problems.add("the user may not read the change table. Run: " + grant(changeTable));
     }
-    return obstacles;
+    return problems;
   }
 
-  List<String> rights() {
+  List<String> missingGrants() {
     return Stream.of("REGISTER", "PRUNCNTL", "PRUNE_SET", "CAPPARMS")
         .map(this::control)
         .filter(table -> !mayRead(table))
@@ -120,14 +117,14 @@ final class Db2CdcPrerequisites {
         .toList();
   }
 
-  Optional<String> historyRight() {
+  Optional<String> missingHistoryGrant() {
     return mayRead(HISTORY)
         ? Optional.empty()
         : Optional.of("the user may not see which tables LOAD has filled. Run: " + grant(HISTORY));
   }
 
-  /** The table's columns, in order, each with all that decides how it holds a value. */
-  Map<String, String> types(TableName table) {
+  /** The type, length, scale and code page of each column, as text that can be compared. */
+  private Map<String, String> types(TableName table) {
     Map<String, String> types = new LinkedHashMap<>();
     session
         .query(
@@ -168,7 +165,7 @@ final class Db2CdcPrerequisites {
         + ";";
   }
 
-  /** The procedures come with Debezium's control tables. */
+  /** How to register a table. Only schema ASNCDC has the procedures ADDTABLE and REMOVETABLE. */
   private String register(TableName table, boolean again) {
     return schema.equals("ASNCDC")
         ? "Run: "
@@ -177,17 +174,17 @@ final class Db2CdcPrerequisites {
             + arguments(table)
             + "); "
             + start(table)
-        : "Register it"
-            + (again ? " anew" : "")
+        : "Register the table"
+            + (again ? " again" : "")
             + ", with all its columns and with updates as deletes and inserts, and start a subscription to it.";
   }
 
   /**
-   * The signal makes the Capture program record where it starts, which is the only proof that it
-   * has.
+   * The statements that start capture. The CAPSTART signal makes the Capture program record its
+   * start LSN, which is the only proof that it has started.
    */
   private String start(TableName table) {
-    // ADDTABLE leaves quotes in the change table's name, and no set for the subscription.
+    // ADDTABLE leaves quotes in the change table's name, and creates no subscription set.
     return ("UPDATE %1$s SET STATE = 'I' WHERE %4$s;"
             + " UPDATE %2$s SET SYNCHPOINT = X'%5$s', SYNCHTIME = CURRENT TIMESTAMP, PHYS_CHANGE_TABLE = (SELECT PHYS_CHANGE_TABLE FROM %1$s WHERE %4$s) WHERE %4$s;"
             + " INSERT INTO %6$s (TARGET_SERVER, APPLY_QUAL, SET_NAME, SYNCHPOINT) SELECT DISTINCT TARGET_SERVER, APPLY_QUAL, SET_NAME, X'%5$s' FROM %2$s WHERE %4$s AND (TARGET_SERVER, APPLY_QUAL, SET_NAME) NOT IN (SELECT TARGET_SERVER, APPLY_QUAL, SET_NAME FROM %6$s);"

@@ -10,12 +10,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One of the at most two ways in which the server captures a table.
+ * A row of cdc.change_tables. A source table can have two capture instances, each with its own
+ * change table.
  *
- * @param id of its change table
- * @param start the first LSN that it has; zero until the server has set that, or for a user outside
- *     its role
- * @param closedRole its gating role, if this user is not in it
+ * @param id the object ID of the change table
+ * @param start the lowest LSN that is retained. It is zero until the capture job has set it, and
+ *     for a user who is not in the gating role.
+ * @param missingRole the gating role, if this user is not a member of it
  */
 record CaptureInstance(
     TableName table,
@@ -24,7 +25,7 @@ record CaptureInstance(
     String name,
     String created,
     String start,
-    @Nullable String closedRole,
+    @Nullable String missingRole,
     boolean allowsSwitch) {
   private static final String ALL =
       """
@@ -34,7 +35,7 @@ record CaptureInstance(
         partition_switch
       FROM cdc.change_tables""";
 
-  /** The oldest first. */
+  /** All capture instances of the database, oldest first. */
   static List<CaptureInstance> all(Session session) {
     return session.query(ALL + " ORDER BY create_date", CaptureInstance::read);
   }
@@ -58,12 +59,12 @@ record CaptureInstance(
         row.getBoolean(9));
   }
 
-  /** Differs for an instance that is made anew under the same name. */
+  /** Stored in offsets. It changes if the instance is dropped and created with the same name. */
   String identity() {
     return id + " " + created;
   }
 
-  /** The id of the instance that is read. */
+  /** The ID of the instance that a change table belongs to, taken from its {@link #identity}. */
   static int id(ChangeTable table) {
     return Integer.parseInt(table.capture().substring(0, table.capture().indexOf(' ')));
   }
@@ -72,8 +73,8 @@ record CaptureInstance(
     return !start.equals(SqlServerCapture.LSNS.zero());
   }
 
-  String keptAfter() {
-    return SqlServerCapture.LSNS.plus(start, -1);
+  String retainedAfter() {
+    return SqlServerCapture.LSNS.previous(start);
   }
 
   TableName changeTable() {

@@ -9,9 +9,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells how far the capture job has come on a quiet database. A scan that finds nothing has read
- * the log to its end, and so vouches for the time at which it started. The server reports a run of
- * such scans as one row.
+ * Finds how far the capture job has read on an idle database, where no commit time shows it. A log
+ * scan that finds nothing has read to the end of the log, so everything committed before it started
+ * is captured. The server reports a run of consecutive empty scans as one row.
  */
 final class EmptyScans {
   private static final String LATEST =
@@ -40,12 +40,13 @@ final class EmptyScans {
   }
 
   /**
-   * A new scan started after the one before had ended, and that one ended after the last look that
-   * did not show it.
+   * Returns server times up to which everything is captured. The row has no start time for its
+   * latest scan, but that scan started after the previous scan ended. The previous scan in turn
+   * ended after the last query that did not show it yet.
    *
-   * @param asked on the server's clock, before the run was read
+   * @param asked the time on the server's clock just before the run was read
    */
-  List<LocalDateTime> vouchedFor(Optional<Run> latest, LocalDateTime asked) {
+  List<LocalDateTime> timesReached(Optional<Run> latest, LocalDateTime asked) {
     List<LocalDateTime> times = new ArrayList<>();
     latest
         .filter(run -> !run.equals(last))

@@ -4,21 +4,16 @@ import com.google.common.base.Strings;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LogPosition;
-import io.tableferry.worker.model.StartOffset;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.cdc.CapturedTable;
-import io.tableferry.worker.spi.cdc.OpenTransaction;
+import io.tableferry.worker.spi.cdc.Change;
 import io.tableferry.worker.support.changetable.ChangeTable;
 import io.tableferry.worker.support.changetable.Freshness;
 import io.tableferry.worker.support.changetable.Lsns;
 import io.tableferry.worker.support.changetable.TableCapture;
-import io.tableferry.worker.support.changetable.TableFeed;
-import io.tableferry.worker.support.changetable.TableProbe;
-import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.tsql.CodePages;
-import io.tableferry.worker.support.tsql.TSqlCatalog;
 import io.tableferry.worker.support.tsql.TSqlReader;
 import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.time.Duration;
@@ -26,7 +21,6 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,15 +31,26 @@ import org.jspecify.annotations.Nullable;
 public final class SqlServerCapture extends TableCapture {
   static final Lsns LSNS = new Lsns(10);
 
-  /** Any other statement is harmless if the capture instance still has the columns. */
-  private static final Pattern MOVES_VALUES =
+  private static final ChangeTable.Syntax SYNTAX =
+      new ChangeTable.Syntax(
+          LSNS,
+          "[__$start_lsn]",
+          // The server's cdc.fn_cdc_get_all_changes functions lack __$command_id. Without it, the
+          // deletes and inserts of a deferred update come in the wrong order.
+          List.of("[__$command_id]", "[__$seqval]", "[__$operation]"),
+          "CASE WHEN [__$operation] IN (2, 4) THEN 1 WHEN [__$operation] IN (1, 3) THEN -1 ELSE 0 END",
+          "SELECT TOP %2$d %1$s",
+          SqlServerCapture::parameter);
+
+  /** DDL that changes rows. Other DDL is harmless if the capture instance still has the columns. */
+  private static final Pattern CHANGES_ROWS =
       Pattern.compile("\\b(ALTER\\s+COLUMN|SWITCH|TRUNCATE)\\b", Pattern.CASE_INSENSITIVE);
 
-  // While nothing is captured the job adds an entry for no transaction every few minutes.
+  // On an idle database, the capture job adds an entry with tran_id 0x00 every few minutes.
   private static final String LAST_ENTRY =
-      "SELECT TOP 1 start_lsn, CASE WHEN tran_id <> 0x00 THEN tran_end_time END FROM cdc.lsn_time_mapping ORDER BY start_lsn DESC";
+      "SELECT TOP 1 start_lsn, CASE WHEN tran_id <> 0x00 THEN tran_end_time END FROM cdc.lsn_time_mapping WHERE start_lsn >= ? ORDER BY start_lsn DESC";
 
-  // A distributed transaction that has lost its session is left unnamed.
+  // This does not find a distributed transaction that has lost its session.
   private static final String WRITERS =
       """
       SELECT DISTINCT s.session_id, s.login_name, s.program_name, DATEDIFF(second, t.transaction_begin_time, GETDATE())
@@ -59,6 +64,9 @@ public final class SqlServerCapture extends TableCapture {
   private final CodePages codePages;
   private final EmptyScans scans = new EmptyScans();
 
+  private String lastLsn = LSNS.zero();
+
+  /** A row of cdc.lsn_time_mapping. The time is null if it stands for no transaction. */
   private record Entry(String lsn, @Nullable LocalDateTime committed) {}
 
   public SqlServerCapture(Session session) {
@@ -79,10 +87,10 @@ public final class SqlServerCapture extends TableCapture {
 
   @Override
   public List<String> warnings() {
-    return prerequisites.remarks();
+    return prerequisites.warnings();
   }
 
-  /** The scans are read before the LSN, which then covers all that they found. */
+  /** The log scans are read before the LSN, so that the LSN covers all that those scans read. */
   @Override
   public Head head() {
     Instant began = Instant.now();
@@ -93,185 +101,138 @@ public final class SqlServerCapture extends TableCapture {
         session.query("SELECT SYSDATETIME()", row -> row.getObject(1, LocalDateTime.class)).get(0);
     List<LocalDateTime> reached =
         new ArrayList<>(
-            scans.vouchedFor(run, serverNow.minus(Duration.between(began, Instant.now()))));
+            scans.timesReached(run, serverNow.minus(Duration.between(began, Instant.now()))));
     if (last.committed() != null) {
       reached.add(last.committed());
     }
     return new Head(new LogPosition(last.lsn()), freshness.asOf(reached, serverNow, asked));
   }
 
+  /** Seeks from the last LSN seen, and from zero if a restore has moved the log back. */
   private Entry lastEntry() {
+    Entry last =
+        lastEntryFrom(lastLsn)
+            .or(() -> lastEntryFrom(LSNS.zero()))
+            .orElse(new Entry(LSNS.zero(), null));
+    lastLsn = last.lsn();
+    return last;
+  }
+
+  private Optional<Entry> lastEntryFrom(String lsn) {
     return session
         .query(
             LAST_ENTRY,
-            row -> new Entry(LSNS.of(row.getBytes(1)), row.getObject(2, LocalDateTime.class)))
+            row -> new Entry(LSNS.of(row.getBytes(1)), row.getObject(2, LocalDateTime.class)),
+            (Object) Lsns.bytes(lsn))
         .stream()
-        .findFirst()
-        .orElse(new Entry(LSNS.zero(), null));
+        .findFirst();
   }
 
   @Override
   protected ChangeTable changeTable(CapturedTable table) {
     CaptureInstance instance =
-        prerequisites.suitable(table).orElseThrow(() -> notCaptured(table, problems(table)));
-    Dialect dialect = session.dialect();
+        prerequisites.usableInstance(table).orElseThrow(() -> notCaptured(table, problems(table)));
     return new ChangeTable(
         table,
-        instance.changeTable(),
-        dialect.quote(instance.changeTable()),
+        session.dialect().quote(instance.changeTable()),
         instance.identity(),
-        instance.keptAfter(),
-        table.columns().stream().map(Column::name).toList(),
-        table.columns().stream()
-            .map(
-                column ->
-                    TSqlReader.selected(
-                        column, codePages, "cdc_data." + dialect.quote(column.name())))
-            .toList());
+        instance.retainedAfter(),
+        SYNTAX,
+        ChangeTable.values(
+            table,
+            session.dialect(),
+            (column, name) -> TSqlReader.selected(column, codePages, name)));
   }
 
   @Override
-  public Map<TableName, String> losses(Map<TableName, StartOffset> bookmarks) {
+  protected GapFinder gapFinder(@Nullable TableName only) {
+    boolean enabled = prerequisites.enabled();
+    String end = enabled ? lastEntry().lsn() : LSNS.zero();
     Map<String, CaptureInstance> instances = new HashMap<>();
-    String end = LSNS.zero();
-    if (prerequisites.enabled()) {
-      end = lastEntry().lsn();
-      (bookmarks.size() == 1
-              ? CaptureInstance.of(session, bookmarks.keySet().iterator().next())
-              : CaptureInstance.all(session))
+    if (enabled) {
+      (only == null ? CaptureInstance.all(session) : CaptureInstance.of(session, only))
           .forEach(instance -> instances.put(instance.identity(), instance));
     }
-    Map<TableName, String> gaps = new LinkedHashMap<>();
-    for (Map.Entry<TableName, StartOffset> entry : bookmarks.entrySet()) {
-      CaptureInstance instance = instances.get(entry.getValue().capture());
-      String lsn = lsn(entry.getValue().position());
-      if (instance == null || !instance.table().equals(entry.getKey())) {
-        gaps.put(entry.getKey(), "the capture instance that it was followed by is gone");
+    return (table, offset) -> {
+      CaptureInstance instance = instances.get(offset.capture());
+      String lsn = Lsns.lsnOf(offset.position());
+      if (instance == null || !instance.table().equals(table)) {
+        return Optional.of("the capture instance that the sync was reading no longer exists");
       } else if (!instance.started()) {
-        gaps.put(
-            entry.getKey(),
-            "the server does not tell this user where capture instance "
-                + instance.name()
-                + " starts");
-      } else if (Lsns.isAfter(instance.keptAfter(), lsn)) {
-        gaps.put(
-            entry.getKey(), "the server's clean-up has removed changes that were not applied yet");
-      } else if (Lsns.isAfter(lsn, Lsns.later(end, instance.start()))) {
-        gaps.put(
-            entry.getKey(),
-            "the source's log ends before the changes that were applied, as after a restore");
+        return Optional.of(
+            "the server does not show this user the first LSN of capture instance "
+                + instance.name());
+      } else if (Lsns.isAfter(instance.retainedAfter(), lsn)) {
+        return Optional.of("the CDC cleanup job has removed changes that were not applied yet");
       }
-    }
-    return gaps;
+      return gapAfterRestore(lsn, Lsns.later(end, instance.start()));
+    };
   }
 
-  @Override
-  public String lsn(LogPosition position) {
-    return position.text();
-  }
+  private record DdlEntry(int instanceId, String lsn, boolean changesRows) {}
 
   @Override
-  public LogPosition position(String lsn, LogPosition earlier) {
-    return new LogPosition(lsn);
-  }
-
-  @Override
-  public List<Count> counts(ChangeTable table, String after, String upTo, int most) {
-    return session.query(
-        "SELECT TOP %d [__$start_lsn], COUNT_BIG(*) FROM %s WHERE [__$start_lsn] > ? AND [__$start_lsn] <= ? GROUP BY [__$start_lsn] ORDER BY [__$start_lsn]"
-            .formatted(most, table.sqlName()),
-        row -> new Count(LSNS.of(row.getBytes(1)), row.getLong(2)),
-        Lsns.bytes(after),
-        Lsns.bytes(upTo));
-  }
-
-  private record Ddl(int instanceId, String lsn, boolean movesValues) {}
-
-  @Override
-  public List<Alteration> alterations(List<ChangeTable> tables, String after, String upTo) {
-    List<Alteration> found = new ArrayList<>();
-    for (Ddl ddl :
+  protected List<Ddl> breakingDdl(List<ChangeTable> tables, String after, String upTo) {
+    List<Ddl> found = new ArrayList<>();
+    for (DdlEntry entry :
         session.query(
             "SELECT object_id, ddl_lsn, required_column_update, ddl_command FROM cdc.ddl_history WHERE ddl_lsn > ? AND ddl_lsn <= ?",
             row ->
-                new Ddl(
+                new DdlEntry(
                     row.getInt(1),
                     LSNS.of(row.getBytes(2)),
                     row.getBoolean(3)
-                        || MOVES_VALUES.matcher(Strings.nullToEmpty(row.getString(4))).find()),
+                        || CHANGES_ROWS.matcher(Strings.nullToEmpty(row.getString(4))).find()),
             Lsns.bytes(after),
             Lsns.bytes(upTo))) {
       for (ChangeTable table : tables) {
-        if (CaptureInstance.id(table) != ddl.instanceId()) {
-          continue;
+        if (CaptureInstance.id(table) == entry.instanceId()) {
+          damage(table, entry)
+              .ifPresent(
+                  why -> found.add(new Ddl(entry.lsn(), new Change.Broken(table.name(), why))));
         }
-        CaptureInstance.of(session, table.name()).stream()
-            .filter(instance -> instance.id() == ddl.instanceId())
-            .findFirst()
-            .flatMap(instance -> prerequisites.flaw(table.source(), instance))
-            .map(
-                flaw ->
-                    new Failure(
-                        Reason.SchemaChanged,
-                        "was altered, and its capture instance now " + flaw + "."))
-            .or(
-                () ->
-                    ddl.movesValues()
-                        ? Optional.of(
-                            new Failure(
-                                Reason.NotCaptured,
-                                "was altered in a way that changes rows without capturing them; see cdc.ddl_history. Reload the table."))
-                        : Optional.empty())
-            .ifPresent(why -> found.add(new Alteration(ddl.lsn(), table.name(), why)));
       }
     }
     return found;
   }
 
-  /** The hint NOWAIT has no effect beside TABLOCK. */
-  @Override
-  protected void lockShared(Session probing, TableName table) {
-    probing.execute("SET LOCK_TIMEOUT 0");
-    probing.strings(
-        "SELECT TOP (1) 1 FROM " + session.dialect().quote(table) + " WITH (TABLOCK, HOLDLOCK)");
+  /** Empty if the statement was harmless for the copied columns. */
+  private Optional<Failure> damage(ChangeTable table, DdlEntry entry) {
+    Optional<String> mismatch =
+        CaptureInstance.of(session, table.name()).stream()
+            .filter(instance -> instance.id() == entry.instanceId())
+            .findFirst()
+            .flatMap(instance -> prerequisites.mismatch(table.source(), instance));
+    if (mismatch.isPresent()) {
+      return Optional.of(
+          new Failure(Reason.SchemaChanged, "the table was altered. " + mismatch.get()));
+    }
+    return entry.changesRows()
+        ? Optional.of(
+            new Failure(
+                Reason.NotCaptured,
+                "a DDL statement changed rows of the table, which CDC does not capture; see cdc.ddl_history. Reload the table."))
+        : Optional.empty();
   }
 
+  /** It sets LOCK_TIMEOUT, because the NOWAIT hint has no effect together with TABLOCK. */
   @Override
-  protected List<OpenTransaction> writersOf(TableName table) {
-    return session.query(
+  protected Writers writers(TableName table) {
+    String name = session.dialect().quote(table);
+    return new Writers(
+        locking -> {
+          locking.execute("SET LOCK_TIMEOUT 0");
+          locking.strings("SELECT TOP (1) 1 FROM " + name + " WITH (TABLOCK, HOLDLOCK)");
+        },
         WRITERS,
-        row ->
-            OpenTransaction.of(
-                "session " + row.getInt(1),
-                row.getString(2),
-                row.getString(3),
-                Duration.ofSeconds(row.getLong(4))),
-        session.dialect().quote(table));
-  }
-
-  @Override
-  protected String rightToSeeWriters() {
-    return "VIEW SERVER STATE";
-  }
-
-  @Override
-  protected TableFeed feed(List<ChangeTable> tables, String after) {
-    return SqlServerFeed.of(new TSqlCatalog(session).database(), tables, LSNS.plus(after, 1));
-  }
-
-  @Override
-  protected TableProbe.Syntax probeSyntax() {
-    return new TableProbe.Syntax(
-        "cdc_data",
-        "cdc_data.[__$start_lsn]",
-        "CASE WHEN cdc_data.[__$operation] IN (2, 4) THEN 1 ELSE -1 END",
-        "SELECT TOP 1 %s",
-        SqlServerCapture::parameter);
+        List.of(name),
+        "session",
+        "VIEW SERVER STATE");
   }
 
   /**
-   * The driver sends text as nvarchar, for which the server would convert each row, or read a date
-   * by the login's language.
+   * The driver sends text as nvarchar. Without a cast, the server would convert the column in each
+   * row instead of seeking, or parse a date by the login's language.
    */
   private static String parameter(Column column) {
     String type = TSqlTypes.typeName(column);

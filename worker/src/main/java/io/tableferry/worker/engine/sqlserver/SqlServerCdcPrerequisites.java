@@ -3,10 +3,10 @@ package io.tableferry.worker.engine.sqlserver;
 import com.google.common.base.Ascii;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.cdc.CapturedTable;
+import io.tableferry.worker.support.changetable.TableCapture;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
 import io.tableferry.worker.support.tsql.TSqlTypes;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -16,20 +16,20 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What SQL Server's CDC must be like for a sync, and the statements that make it so. None is ever
- * run here.
+ * Checks that SQL Server's CDC is set up for a sync. Each problem comes with the statement that
+ * fixes it, which the DBA runs.
  */
 final class SqlServerCdcPrerequisites {
-  private static final Duration MAX_PAUSE = Duration.ofMinutes(15);
   private static final int AZURE_SQL_DATABASE = 5;
 
-  /** The server does not say what a change row holds of these when an update leaves them alone. */
-  private static final Map<String, String> SUCCESSORS =
+  /** Types whose unchanged values may be missing from an update, and their replacements. */
+  private static final Map<String, String> REPLACEMENTS =
       Map.of("text", "varchar(max)", "ntext", "nvarchar(max)", "image", "varbinary(max)");
 
-  private static final Set<String> UNPROVEN = Set.of("json", "vector");
+  private static final Set<String> UNVERIFIED_TYPES = Set.of("json", "vector");
 
   private static final String DATABASE =
       """
@@ -37,7 +37,7 @@ final class SqlServerCdcPrerequisites {
         HAS_PERMS_BY_NAME('cdc', 'SCHEMA', 'SELECT'),
         CASE WHEN HAS_PERMS_BY_NAME(QUOTENAME(name), 'DATABASE', 'VIEW DATABASE STATE') = 1
           OR HAS_PERMS_BY_NAME(QUOTENAME(name), 'DATABASE', 'VIEW DATABASE PERFORMANCE STATE') = 1 THEN 1 ELSE 0 END,
-        CAST(SERVERPROPERTY('EngineEdition') AS int), name
+        CAST(SERVERPROPERTY('EngineEdition') AS int)
       FROM sys.databases WHERE name = DB_NAME()""";
 
   // A column that is dropped and added again has a new column_id, and is no longer captured.
@@ -62,8 +62,7 @@ final class SqlServerCdcPrerequisites {
       String user,
       boolean maySelect,
       boolean maySeeScans,
-      int edition,
-      String name) {}
+      int edition) {}
 
   private record Traits(
       String name,
@@ -89,8 +88,7 @@ final class SqlServerCdcPrerequisites {
                     row.getString(3),
                     row.getBoolean(4),
                     row.getBoolean(5),
-                    row.getInt(6),
-                    row.getString(7)))
+                    row.getInt(6)))
         .get(0);
   }
 
@@ -102,42 +100,40 @@ final class SqlServerCdcPrerequisites {
     State state = state();
     if (state.secondary()) {
       return List.of(
-          "the database is read-only, and a secondary does not tell how far behind its capture is. Connect to the primary.");
-    } else if (state.name().contains(",")) {
-      return List.of("Debezium cannot follow a database with a comma in its name. Rename it.");
+          "the database is read-only, and a secondary replica does not show how far CDC is behind. Connect to the primary.");
     } else if (!state.enabled()) {
       return List.of(
-          "change data capture is off in the database. Have its owner run: EXEC sys.sp_cdc_enable_db;");
+          "CDC is not enabled in the database. Ask its owner to run: EXEC sys.sp_cdc_enable_db;");
     }
-    List<String> obstacles = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
     if (!state.maySelect()) {
-      obstacles.add(
+      problems.add(
           "the user may not read the change tables. Run: GRANT SELECT ON SCHEMA::cdc TO "
               + quote(state.user())
               + ";");
     }
     if (!state.maySeeScans()) {
-      obstacles.add(
-          "the user may not see how far the capture job has come. Run: GRANT VIEW DATABASE STATE TO "
+      problems.add(
+          "the user may not see the progress of the capture job. Run: GRANT VIEW DATABASE STATE TO "
               + quote(state.user())
               + ";");
     }
-    // The job comes with the first table.
-    if (obstacles.isEmpty()
+    // The server creates the capture job when CDC is enabled for the first table.
+    if (problems.isEmpty()
         && !CaptureInstance.all(session).isEmpty()
         && session.number(
-                "SELECT COUNT(*) FROM sys.dm_cdc_log_scan_sessions WHERE session_id > 0 AND error_count = 0 AND (end_time IS NULL OR end_time < start_time OR end_time > DATEADD(minute, ?, GETDATE()))",
-                (int) -MAX_PAUSE.toMinutes())
+                "SELECT COUNT(*) FROM sys.dm_cdc_log_scan_sessions WHERE session_id > 0 AND error_count = 0 AND (end_time IS NULL OR end_time < start_time OR end_time > DATEADD(minute, ?, SYSDATETIME()))",
+                (int) -TableCapture.MAX_CAPTURE_DELAY.toMinutes())
             == 0) {
-      obstacles.add(
+      problems.add(
           "the capture job has not scanned the log in the last %d minutes. %s"
               .formatted(
-                  MAX_PAUSE.toMinutes(),
+                  TableCapture.MAX_CAPTURE_DELAY.toMinutes(),
                   state.edition() == AZURE_SQL_DATABASE
                       ? "After a pause or a failover, retry in a minute. Otherwise, for the cause, run: SELECT * FROM sys.dm_cdc_errors;"
                       : "Start SQL Server Agent, and run: EXEC sys.sp_cdc_start_job @job_type = N'capture';"));
     }
-    return obstacles;
+    return problems;
   }
 
   List<String> ofTable(CapturedTable table) {
@@ -146,136 +142,133 @@ final class SqlServerCdcPrerequisites {
       return List.of(notEnabled(table));
     } else if (!state.maySelect()) {
       return List.of(
-          "its change table cannot be read. Run: GRANT SELECT ON SCHEMA::cdc TO "
+          "the user may not read the change table. Run: GRANT SELECT ON SCHEMA::cdc TO "
               + quote(state.user())
               + ";");
     }
     List<CaptureInstance> instances = CaptureInstance.of(session, table.table());
-    List<String> obstacles = new ArrayList<>(ofColumns(table));
+    List<String> problems = new ArrayList<>(ofColumns(table));
     if (instances.isEmpty()) {
-      obstacles.add(notEnabled(table));
-    } else if (obstacles.isEmpty() && suitable(table).isEmpty()) {
+      problems.add(notEnabled(table));
+    } else if (problems.isEmpty() && usableInstance(table).isEmpty()) {
       CaptureInstance newest = instances.get(instances.size() - 1);
-      obstacles.add(
-          newest.closedRole() != null
-              ? "capture instance %s is open only to a role. Run: ALTER ROLE %s ADD MEMBER %s;"
-                  .formatted(newest.name(), quote(newest.closedRole()), quote(state.user()))
-              : flaw(table, newest)
-                  .map(
-                      flaw ->
-                          "capture instance %s %s. Run: %s"
-                              .formatted(newest.name(), flaw, replacement(table, instances)))
+      problems.add(
+          newest.missingRole() != null
+              ? "the user is not in the gating role of capture instance %s. Run: ALTER ROLE %s ADD MEMBER %s;"
+                  .formatted(newest.name(), quote(newest.missingRole()), quote(state.user()))
+              : mismatch(table, newest)
+                  .map(mismatch -> mismatch + " Run: " + replacement(table, instances))
                   .orElse(
-                      "capture instance "
-                          + newest.name()
-                          + " has not started yet. Retry once the capture job has run."));
+                      "capture instance %s has not started yet. Retry after the capture job has run."
+                          .formatted(newest.name())));
     }
-    return obstacles;
+    return problems;
   }
 
-  /** The oldest, so that a second instance that someone else adds changes nothing. */
-  Optional<CaptureInstance> suitable(CapturedTable table) {
+  /** The oldest usable instance, so that a second one added by someone else changes nothing. */
+  Optional<CaptureInstance> usableInstance(CapturedTable table) {
     return CaptureInstance.of(session, table.table()).stream()
         .filter(
             instance ->
-                instance.closedRole() == null
+                instance.missingRole() == null
                     && instance.started()
-                    && flaw(table, instance).isEmpty())
+                    && mismatch(table, instance).isEmpty())
         .findFirst();
   }
 
-  /** What no capture instance can mend. */
+  /** The problems that a new capture instance would not fix. */
   private List<String> ofColumns(CapturedTable table) {
     Map<String, Traits> all = traits(table, 0);
-    List<String> obstacles = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
     all.values().stream()
         .filter(Traits::columnSet)
         .forEach(
             set ->
-                obstacles.add(
-                    "has column set "
-                        + set.name()
-                        + ", which change data capture does not support. Exclude the table."));
+                problems.add(
+                    "the table has column set %s, which CDC does not support. Exclude the table."
+                        .formatted(set.name())));
     for (Column column : table.columns()) {
-      Traits traits = all.get(column.name());
-      String type = TSqlTypes.typeName(column);
-      String omit = "leave it out with columns: [{name: " + column.name() + ", omit: true}]";
-      UnaryOperator<String> retype =
-          to ->
-              "Either %s, or run: ALTER TABLE %s ALTER COLUMN %s %s %s;"
-                  .formatted(
-                      omit,
-                      session.dialect().quote(table.table()),
-                      quote(column.name()),
-                      to,
-                      column.nullable() ? "NULL" : "NOT NULL");
-      String problem =
-          traits == null
-              ? "is gone. Plan again."
-              : traits.computed()
-                  ? "is computed, and so is always NULL in a change. To go on, " + omit + "."
-                  : SUCCESSORS.containsKey(type)
-                      ? "is "
-                          + type
-                          + ", of which a change may lack the value. "
-                          + retype.apply(SUCCESSORS.get(type))
-                      : UNPROVEN.contains(type)
-                          ? "is "
-                              + type
-                              + ", which is not known to be captured exactly. To go on, "
-                              + omit
-                              + "."
-                          : traits.foreignCodePage() && Set.of("char", "varchar").contains(type)
-                              ? "is in another code page than the database, through whose own the capture job passes it. "
-                                  + retype.apply(
-                                      "nvarchar("
-                                          + (column.type().bounded()
-                                                  && column.type().length() <= 4000
-                                              ? column.type().length()
-                                              : "max")
-                                          + ")")
-                              : !traits.padded()
-                                      && column.nullable()
-                                      && Set.of("char", "binary").contains(type)
-                                  ? "was made with ANSI_PADDING OFF, and would be padded in a change. "
-                                      + retype.apply(column.declaration())
-                                  : null;
-      if (problem != null) {
-        obstacles.add("column " + column.name() + " " + problem);
-      }
+      ofColumn(table, column, all.get(column.name())).ifPresent(problems::add);
     }
-    return obstacles;
+    return problems;
   }
 
-  /** Completes "capture instance x …". */
-  Optional<String> flaw(CapturedTable table, CaptureInstance instance) {
+  private Optional<String> ofColumn(CapturedTable table, Column column, @Nullable Traits traits) {
+    String name = column.name();
+    String type = TSqlTypes.typeName(column);
+    String omit = " Leave it out with columns: [{name: %s, omit: true}].".formatted(name);
+    UnaryOperator<String> omitOrAlter =
+        to ->
+            omit
+                + " Or run: ALTER TABLE %s ALTER COLUMN %s %s %s;"
+                    .formatted(
+                        session.dialect().quote(table.table()),
+                        quote(name),
+                        to,
+                        column.nullable() ? "NULL" : "NOT NULL");
+    if (traits == null) {
+      return Optional.of("column %s no longer exists. Plan again.".formatted(name));
+    } else if (traits.computed()) {
+      return Optional.of(
+          "column %s is computed, so it is always NULL in the change table.".formatted(name)
+              + omit);
+    } else if (REPLACEMENTS.containsKey(type)) {
+      return Optional.of(
+          "column %s has type %s, whose value may be missing from a change.".formatted(name, type)
+              + omitOrAlter.apply(REPLACEMENTS.get(type)));
+    } else if (UNVERIFIED_TYPES.contains(type)) {
+      return Optional.of(
+          "column %s has type %s, which CDC is not known to capture exactly.".formatted(name, type)
+              + omit);
+    } else if (traits.foreignCodePage() && Set.of("char", "varchar").contains(type)) {
+      boolean fits = column.type().bounded() && column.type().length() <= 4000;
+      return Optional.of(
+          "column %s has a different code page from the database, so the capture job may corrupt its text."
+                  .formatted(name)
+              + omitOrAlter.apply("nvarchar(" + (fits ? column.type().length() : "max") + ")"));
+    } else if (!traits.padded() && column.nullable() && Set.of("char", "binary").contains(type)) {
+      return Optional.of(
+          "column %s was created with ANSI_PADDING OFF, but the change table would pad its values."
+                  .formatted(name)
+              + omitOrAlter.apply(column.declaration()));
+    }
+    return Optional.empty();
+  }
+
+  /** Says why the capture instance cannot give the table's changes exactly, if it cannot. */
+  Optional<String> mismatch(CapturedTable table, CaptureInstance instance) {
     Map<String, Traits> traits = traits(table, instance.id());
-    Map<String, Column> kept = new HashMap<>();
+    Map<String, Column> stored = new HashMap<>();
     List<TSqlCatalog.Attribute> attributes = catalog.attributes(instance.id());
     attributes.forEach(
-        attribute -> attribute.column().ifPresent(column -> kept.put(column.name(), column)));
+        attribute -> attribute.column().ifPresent(column -> stored.put(column.name(), column)));
     for (Column column : table.columns()) {
-      Column its = kept.get(column.name());
+      Column copy = stored.get(column.name());
       Traits own = traits.get(column.name());
-      if (its == null || own == null || !own.captured()) {
-        return Optional.of("lacks column " + column.name());
-      } else if (!its.type().equals(column.type())
-          || !TSqlTypes.typeName(its).equals(TSqlTypes.typeName(column))) {
+      if (copy == null || own == null || !own.captured()) {
         return Optional.of(
-            "has column %s as %s, not %s"
-                .formatted(column.name(), its.declaration(), column.declaration()));
+            "Capture instance %s lacks column %s.".formatted(instance.name(), column.name()));
+      } else if (!copy.type().equals(column.type())
+          || !TSqlTypes.typeName(copy).equals(TSqlTypes.typeName(column))) {
+        return Optional.of(
+            "Capture instance %s has column %s as %s, not %s."
+                .formatted(
+                    instance.name(), column.name(), copy.declaration(), column.declaration()));
       }
     }
-    if (!kept.containsKey("__$command_id")) {
+    if (!stored.containsKey("__$command_id")) {
       return Optional.of(
-          "lacks __$command_id, without which changes have no sure order; the server may need an update");
+          "Capture instance %s lacks __$command_id, which gives the order of changes. The server may need a cumulative update."
+              .formatted(instance.name()));
     }
     return instance.allowsSwitch()
             && session.number(
                     "SELECT COUNT(*) FROM sys.partitions WHERE object_id = ? AND partition_number > 1",
                     instance.tableId())
                 > 0
-        ? Optional.of("allows partitions to be switched, which moves rows without changes")
+        ? Optional.of(
+            "Capture instance %s allows partition switching, which moves rows without capturing them."
+                .formatted(instance.name()))
         : Optional.empty();
   }
 
@@ -299,11 +292,11 @@ final class SqlServerCdcPrerequisites {
   }
 
   private String notEnabled(CapturedTable table) {
-    return "its changes are not captured. Run: EXEC sys.sp_cdc_enable_table %s, @role_name = NULL, @allow_partition_switch = 0;"
+    return "CDC is not enabled for the table. Run: EXEC sys.sp_cdc_enable_table %s, @role_name = NULL, @allow_partition_switch = 0;"
         .formatted(arguments(table));
   }
 
-  /** A table can have two instances, so a third must wait for the oldest to go. */
+  /** The statements that add a new instance. A table can have two, so the oldest may have to go. */
   private String replacement(CapturedTable table, List<CaptureInstance> instances) {
     String makeRoom =
         instances.size() < 2
@@ -325,10 +318,10 @@ final class SqlServerCdcPrerequisites {
             .formatted(arguments(table), text(name));
   }
 
-  List<String> remarks() {
-    List<String> remarks = new ArrayList<>();
-    remarks.add(
-        "the server's clean-up job removes changes after its retention, 3 days unless that was changed, and a table whose load or pause takes longer must be reloaded. To keep a week, run: EXEC sys.sp_cdc_change_job @job_type = N'cleanup', @retention = 10080;");
+  List<String> warnings() {
+    List<String> warnings = new ArrayList<>();
+    warnings.add(
+        "the CDC cleanup job removes changes after its retention period, which is 3 days by default. If a table's load or a pause takes longer, the table must be reloaded. To keep a week, run: EXEC sys.sp_cdc_change_job @job_type = N'cleanup', @retention = 10080;");
     session
         .query(
             "SELECT CAST(value_in_use AS int) FROM sys.configurations WHERE name = 'max text repl size (B)'",
@@ -337,10 +330,10 @@ final class SqlServerCdcPrerequisites {
         .filter(limit -> limit >= 0 && limit < Integer.MAX_VALUE)
         .forEach(
             limit ->
-                remarks.add(
-                    "the server refuses to write more than %d bytes to a captured column. To lift that, run: EXEC sp_configure 'max text repl size', -1; RECONFIGURE;"
+                warnings.add(
+                    "the server refuses to write more than %d bytes to a captured column. To remove the limit, run: EXEC sp_configure 'max text repl size', -1; RECONFIGURE;"
                         .formatted(limit)));
-    return remarks;
+    return warnings;
   }
 
   private static String arguments(CapturedTable table) {

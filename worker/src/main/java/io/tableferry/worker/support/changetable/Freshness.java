@@ -5,19 +5,18 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.util.List;
 
-/**
- * Turns times on the server's clock, up to which its capture process has come, into one on ours.
- */
+/** Tracks the time, on the worker's clock, up to which the server's capture process has read. */
 public final class Freshness {
   private List<LocalDateTime> seen = List.of();
   private Instant asOf = Instant.EPOCH;
 
   /**
-   * Only the server's times are compared with each other, so the two clocks need not agree. They
-   * are local times, which repeat when summer time ends; so each counts only when it is new, and
-   * none that lies ahead.
+   * Server times are compared only with each other, so the two clocks need not agree. They are
+   * local times, which repeat when daylight saving time ends. So a time counts only when it is
+   * first seen, and not if it is in the server's future.
    *
-   * @param asked on our clock, before the server's was read
+   * @param reached times on the server's clock up to which the capture process has read
+   * @param asked the time on the worker's clock just before {@code serverNow} was read
    */
   public Instant asOf(List<LocalDateTime> reached, LocalDateTime serverNow, Instant asked) {
     for (LocalDateTime time : reached) {

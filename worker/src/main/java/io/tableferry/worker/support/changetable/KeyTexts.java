@@ -13,14 +13,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
-/** A key's values as texts that a ledger can hold, and as parameters that find the row again. */
+/** Converts key values to text for the ledger, and that text back to query parameters. */
 final class KeyTexts {
   private static final DateTimeFormatter TIME = DateTimeFormatter.ISO_LOCAL_TIME;
-  private static final Set<String> NO_NUMBERS = Set.of("NaN", "Infinity", "-Infinity");
+  private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
 
   private KeyTexts() {}
 
-  /** Of a vector's first value. Empty if that is not exactly the server's. */
+  /** The text of the vector's first value. Empty if the value is NULL or was not read exactly. */
   static Optional<String> of(ColumnType type, ColumnVector value) {
     if (value.isNull(0) || value.isCut(0)) {
       return Optional.empty();
@@ -44,7 +44,7 @@ final class KeyTexts {
               case TIMESTAMP -> timestamp(value);
               case TIMESTAMP_TZ -> timestamp(value) + " +00:00";
             })
-        .filter(text -> type.family() != ColumnType.Family.DECIMAL || !NO_NUMBERS.contains(text));
+        .filter(text -> type.family() != ColumnType.Family.DECIMAL || !NOT_FINITE.contains(text));
   }
 
   private static String timestamp(ColumnVector value) {
@@ -53,7 +53,7 @@ final class KeyTexts {
     return time.toLocalDate() + " " + TIME.format(time);
   }
 
-  /** Dates and times stay text, which no driver moves through a zone or a calendar. */
+  /** Dates and times stay text, so that the driver cannot shift them by a time zone or calendar. */
   static Object parameter(ColumnType type, String text) {
     return switch (type.family()) {
       case BOOLEAN, INTEGER -> Long.valueOf(text);

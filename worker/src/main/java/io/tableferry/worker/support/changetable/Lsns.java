@@ -1,11 +1,16 @@
 package io.tableferry.worker.support.changetable;
 
 import com.google.common.base.Strings;
+import io.tableferry.worker.model.LogPosition;
 import java.math.BigInteger;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** LSNs as text. With the same number of hex digits, they sort as the log does. */
+/**
+ * Log sequence numbers (LSNs) as hex text. All LSNs of one engine have the same length, so the
+ * texts sort in log order. A {@link LogPosition} is an LSN, to which an engine may add {@code @}
+ * and a suffix.
+ */
 public final class Lsns {
   private final int bytes;
 
@@ -13,7 +18,7 @@ public final class Lsns {
     this.bytes = bytes;
   }
 
-  /** NULL is zero. */
+  /** Gives the zero LSN for NULL. */
   public String of(byte @Nullable [] lsn) {
     return padded(lsn == null ? "" : HexFormat.of().formatHex(lsn));
   }
@@ -22,8 +27,8 @@ public final class Lsns {
     return padded("");
   }
 
-  public String plus(String lsn, int steps) {
-    return padded(new BigInteger(lsn, 16).add(BigInteger.valueOf(steps)).toString(16));
+  public String previous(String lsn) {
+    return padded(new BigInteger(lsn, 16).subtract(BigInteger.ONE).toString(16));
   }
 
   public static byte[] bytes(String lsn) {
@@ -36,6 +41,15 @@ public final class Lsns {
 
   public static String later(String lsn, String other) {
     return isAfter(lsn, other) ? lsn : other;
+  }
+
+  public static String lsnOf(LogPosition position) {
+    return position.text().split("@", 2)[0];
+  }
+
+  /** The position with another LSN and the same suffix. */
+  static LogPosition withLsn(LogPosition position, String lsn) {
+    return new LogPosition(lsn + position.text().substring(lsnOf(position).length()));
   }
 
   private String padded(String digits) {

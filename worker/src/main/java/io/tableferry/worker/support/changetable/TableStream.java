@@ -1,200 +1,233 @@
 package io.tableferry.worker.support.changetable;
 
 import com.google.common.collect.Comparators;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LogPosition;
+import io.tableferry.worker.model.StartOffset;
 import io.tableferry.worker.model.TableName;
-import io.tableferry.worker.rows.Batch;
-import io.tableferry.worker.spi.cdc.CapturedTable;
 import io.tableferry.worker.spi.cdc.Change;
 import io.tableferry.worker.spi.cdc.ChangeStream;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.Deque;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a transaction's rows as they come, and its commit once the {@link PendingTransactions} has
- * none of them left.
+ * Merges the change tables into one stream of whole transactions, in commit order.
+ *
+ * <p>It works in ranges, each from the last commit up to the position that the capture process has
+ * reached. The server's cleanup may delete rows at any time, but it records its new low watermark
+ * first. So a commit is sent only after a check, made after its rows were read, has found no gap.
  */
 final class TableStream implements ChangeStream {
-  private static final Duration LOOK_EVERY = Duration.ofMillis(500);
-  private static final Duration CHECK_GAPS_EVERY = Duration.ofSeconds(2);
-  private static final Duration MAX_WAIT_FOR_ROW = Duration.ofMinutes(15);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(250);
 
-  private final ChangeLog log;
-  private final PendingTransactions agenda;
-  private final Events events;
-  private final LogPosition start;
+  /** For the pages of all tables together. The row that is being sent may be larger. */
+  private static final long READ_AHEAD_BYTES = 8 << 20;
+
+  private final TableCapture capture;
+  private final List<ChangeTableCursor> cursors;
+  private final Map<TableName, StartOffset> starts;
+
+  /** The cursors that have rows left in the current range. */
+  private final Queue<ChangeTableCursor> merging =
+      new PriorityQueue<>(Comparator.comparing(ChangeTableCursor::nextLsn));
+
+  private final Queue<TableCapture.Ddl> ddl =
+      new PriorityQueue<>(Comparator.comparing(TableCapture.Ddl::lsn));
+
+  /** The tables that were read since their last check for a gap. */
+  private final Set<TableName> unchecked = new HashSet<>();
+
+  private final Map<TableName, KeyOrder> inTransaction = new LinkedHashMap<>();
+
+  /** Lazy, since a commit can release many held rows, and a batch is larger than its row. */
   private final Deque<Supplier<Change>> ready = new ArrayDeque<>();
-  private final Map<TableName, KeyOrder> open = new LinkedHashMap<>();
-  private final Map<Integer, Batch> befores = new HashMap<>();
-  private final Map<Integer, Batch> afters = new HashMap<>();
-  private final List<Batch> lent = new ArrayList<>();
-  private LogPosition committed;
-  private Events.@Nullable Event early;
-  private Duration waited = Duration.ZERO;
-  private Duration nextGapCheck = CHECK_GAPS_EVERY;
-  private long lookedAt = System.nanoTime() - LOOK_EVERY.toNanos();
 
-  TableStream(ChangeLog log, PendingTransactions agenda, Events events, LogPosition after) {
-    this.log = log;
-    this.agenda = agenda;
-    this.events = events;
-    start = after;
+  private LogPosition committed;
+  private LogPosition rangeEnd;
+  private @Nullable String transactionLsn;
+  private long nextPoll = System.nanoTime();
+
+  /**
+   * @param starts for each table, the offset after which no change may be missing
+   */
+  TableStream(
+      TableCapture capture,
+      List<ChangeTable> tables,
+      Map<TableName, StartOffset> starts,
+      LogPosition after) {
+    this.capture = capture;
+    this.starts = starts;
+    cursors = tables.stream().map(table -> new ChangeTableCursor(capture.session, table)).toList();
     committed = after;
+    rangeEnd = after;
+    unchecked.addAll(starts.keySet());
+    commit(after); // The caller waits for a commit even if the source has none after this one.
   }
 
   @Override
-  public @Nullable Change next(Duration patience) {
-    lent.forEach(Batch::release);
-    lent.clear();
-    long deadline = System.nanoTime() + patience.toNanos();
+  public @Nullable Change next(Duration timeout) {
+    long deadline = System.nanoTime() + timeout.toNanos();
     while (ready.isEmpty()) {
-      PendingTransactions.Transaction due = agenda.first();
-      if (due != null && due.rows().isEmpty()) {
-        commit(due);
-      } else if (due != null && early != null) {
-        Events.Event event = early;
-        early = null;
-        take(event, due);
-      } else if (early != null) {
-        agenda.extend();
-        if (agenda.first() == null) {
-          throw outOfStep("a change beyond the end of the source's change history");
-        }
-      } else if (!await(due, Duration.ofNanos(Math.max(0, deadline - System.nanoTime())))
-          && System.nanoTime() - deadline >= 0) {
+      long now = System.nanoTime();
+      if (committed.isBefore(rangeEnd)) {
+        advance();
+      } else if (now - nextPoll >= 0) {
+        openRange();
+      } else if (now - deadline >= 0) {
         return null;
+      } else {
+        Uninterruptibles.sleepUninterruptibly(
+            Duration.ofNanos(Math.min(nextPoll - now, deadline - now)));
       }
     }
     return ready.remove().get();
   }
 
-  /** Returns whether there is something new. Time counts only while the stream is asked. */
-  private boolean await(PendingTransactions.@Nullable Transaction due, Duration patience) {
-    long began = System.nanoTime();
-    Events.Event event = events.poll(Comparators.min(patience, LOOK_EVERY));
-    if (event != null) {
-      waited = Duration.ZERO;
-      nextGapCheck = CHECK_GAPS_EVERY;
-      if (Lsns.isAfter(event.lsn(), Lsns.later(log.lsn(start), event.table().keptAfter()))) {
-        early = event;
+  private void openRange() {
+    LogPosition head = capture.head().position();
+    nextPoll = System.nanoTime() + POLL_INTERVAL.toNanos();
+    if (!committed.isBefore(head)) {
+      return;
+    }
+    String after = Lsns.lsnOf(committed);
+    String upTo = Lsns.lsnOf(head);
+    for (ChangeTableCursor cursor : cursors) {
+      read(cursor, () -> cursor.open(after, upTo, READ_AHEAD_BYTES / cursors.size()));
+      if (cursor.hasNext()) {
+        merging.add(cursor);
       }
-      return true;
     }
-    waited = waited.plusNanos(System.nanoTime() - began);
-    if (due == null) {
-      waited = Duration.ZERO;
-      return lookAhead();
-    } else if (waited.compareTo(MAX_WAIT_FOR_ROW) > 0) {
-      throw outOfStep("no change, though the change tables have some");
-    } else if (waited.compareTo(nextGapCheck) > 0) {
-      nextGapCheck = waited.plus(CHECK_GAPS_EVERY);
-      agenda.requireNoGap(committed);
-    }
-    return false;
+    ddl.addAll(
+        capture.breakingDdl(cursors.stream().map(ChangeTableCursor::table).toList(), after, upTo));
+    rangeEnd = head;
   }
 
-  private boolean lookAhead() {
-    if (System.nanoTime() - lookedAt >= LOOK_EVERY.toNanos()) {
-      agenda.extend();
-      lookedAt = System.nanoTime();
-    }
-    return agenda.first() != null;
-  }
-
-  private void take(Events.Event event, PendingTransactions.Transaction due) {
-    CapturedTable table = event.table().source();
-    long left =
-        due.rows().getOrDefault(table.table(), 0L)
-            - (event.before() == null ? 0 : 1)
-            - (event.after() == null ? 0 : 1);
-    if (left < 0 || !event.lsn().equals(log.lsn(due.position()))) {
-      throw outOfStep("other changes than the change tables have");
-    } else if (left == 0) {
-      due.rows().remove(table.table());
+  /** Takes the next row or DDL statement of the range, or commits when its transaction has none. */
+  private void advance() {
+    String rowLsn = merging.isEmpty() ? null : merging.element().nextLsn();
+    boolean ddlIsNext =
+        !ddl.isEmpty() && (rowLsn == null || Lsns.isAfter(rowLsn, ddl.element().lsn()));
+    String lsn = ddlIsNext ? ddl.element().lsn() : rowLsn;
+    if (transactionLsn != null && !transactionLsn.equals(lsn)) {
+      commit(Lsns.withLsn(committed, transactionLsn));
+    } else if (lsn == null) {
+      commit(rangeEnd);
     } else {
-      due.rows().put(table.table(), left);
+      transactionLsn = lsn;
+      if (ddlIsNext) {
+        Change.Broken broken = ddl.remove().broken();
+        ready.add(() -> broken);
+      } else {
+        takeRow(merging.remove());
+      }
     }
+  }
+
+  private void takeRow(ChangeTableCursor cursor) {
+    if (cursor.needsPage()) {
+      read(cursor, () -> cursor.readPage(READ_AHEAD_BYTES / (merging.size() + 1)));
+    }
+    ChangeTableCursor.Row row = cursor.next();
+    if (cursor.hasNext()) {
+      merging.add(cursor);
+    }
+    ChangeTable table = cursor.table();
     KeyOrder order =
-        open.computeIfAbsent(
-            table.table(),
-            name ->
-                new KeyOrder(
-                    table,
-                    (before, after) ->
-                        ready.add(
-                            () ->
-                                new Change.Row(
-                                    name,
-                                    batch(before, befores),
-                                    batch(after, afters),
-                                    new BitSet()))));
-    if (event.before() != null) {
-      order.delete(event.before());
-    }
-    if (event.after() != null) {
-      order.insert(event.after());
+        inTransaction.computeIfAbsent(
+            table.name(),
+            name -> new KeyOrder(table.source(), (before, after) -> send(name, before, after)));
+    switch (row.sign()) {
+      case 1 -> order.insert(row.image());
+      case -1 -> order.delete(row.image());
+      default ->
+          sendBroken(
+              table.name(),
+              "the change table has a row that is neither an insert nor a delete. Reload the table.");
     }
   }
 
-  private void commit(PendingTransactions.Transaction due) {
-    open.forEach(
-        (table, order) ->
-            order
-                .commit()
-                .ifPresent(
-                    trouble ->
-                        due.broken()
-                            .add(
-                                new Change.Broken(
-                                    table,
-                                    new Failure(
-                                        Reason.NotCaptured, trouble + ". Reload the table.")))));
-    open.clear();
-    due.broken().forEach(broken -> ready.add(() -> broken));
-    ready.add(() -> new Change.Commit(due.position()));
-    committed = due.position();
-    agenda.removeFirst();
-  }
-
-  private @Nullable Batch batch(@Nullable RowImage row, Map<Integer, Batch> byWidth) {
-    if (row == null) {
-      return null;
+  private void read(ChangeTableCursor cursor, Runnable query) {
+    unchecked.add(cursor.table().name());
+    try {
+      query.run();
+    } catch (MigrationException e) {
+      if (e.reason() != Reason.ConnectionFailed && e.reason() != Reason.OutOfMemory) {
+        requireNoGap(); // A gap, such as a dropped change table, explains the error better.
+      }
+      throw e;
     }
-    Batch batch = byWidth.computeIfAbsent(row.cells().size(), Batch::ofOneRow);
-    lent.add(batch);
-    return row.into(batch);
   }
 
-  /** The usual cause is a clean-up in mid-read, which the next stream starts after. */
-  private MigrationException outOfStep(String what) {
-    agenda.requireNoGap(committed);
-    return new MigrationException(
-        Reason.ServerBusy,
-        "Debezium gave "
-            + what
-            + ", so nothing after position "
-            + committed.text()
-            + " was applied. If that repeats, reload the tables.");
+  private void commit(LogPosition position) {
+    requireNoGap();
+    inTransaction.forEach(
+        (table, order) -> order.commit().ifPresent(problem -> sendBroken(table, problem)));
+    inTransaction.clear();
+    ready.add(() -> new Change.Commit(position));
+    committed = position;
+    transactionLsn = null;
   }
 
-  /** The server's own clean-up decides what is kept. */
+  /**
+   * A gap ends the stream with a transient error. The sync then finds the gap itself, stalls that
+   * table, and opens a new stream for the other tables.
+   */
+  private void requireNoGap() {
+    if (unchecked.isEmpty()) {
+      return;
+    }
+    Map<TableName, StartOffset> offsets = new LinkedHashMap<>();
+    starts.forEach(
+        (table, start) -> {
+          if (unchecked.contains(table)) {
+            offsets.put(
+                table,
+                new StartOffset(Comparators.max(start.position(), committed), start.capture()));
+          }
+        });
+    capture
+        .findGaps(offsets)
+        .forEach(
+            (table, cause) -> {
+              throw new MigrationException(Reason.ServerBusy, table + ": " + cause);
+            });
+    unchecked.clear();
+  }
+
+  private void send(TableName table, @Nullable RowImage before, @Nullable RowImage after) {
+    ready.add(
+        () ->
+            new Change.Row(
+                table,
+                before == null ? null : before.toBatch(),
+                after == null ? null : after.toBatch(),
+                new BitSet()));
+  }
+
+  private void sendBroken(TableName table, String message) {
+    ready.add(() -> new Change.Broken(table, new Failure(Reason.NotCaptured, message)));
+  }
+
+  /** The server's cleanup goes by age, and needs no acknowledgement. */
   @Override
   public void acknowledge(LogPosition position) {}
 
+  /** Nothing stays open between calls, and the connection belongs to the capture. */
   @Override
-  public void close() {
-    events.close();
-  }
+  public void close() {}
 }

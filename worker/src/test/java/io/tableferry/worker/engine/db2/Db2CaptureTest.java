@@ -6,8 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.debezium.config.Configuration;
-import io.debezium.connector.db2.Db2ConnectorConfig;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Reason;
@@ -23,11 +21,10 @@ import io.tableferry.worker.model.StartOffset;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.cdc.CapturedTable;
+import io.tableferry.worker.spi.cdc.Change;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.ChangeStream;
 import io.tableferry.worker.support.changetable.Streams;
-import io.tableferry.worker.support.debezium.DebeziumStream;
-import io.tableferry.worker.support.debezium.Feed;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -42,13 +39,14 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Debezium's real connector, in the embedded engine, on the stand-in's change tables. */
+/** CDC against the stand-in's change tables and catalog. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 class Db2CaptureTest {
   private final Database database = Db2StandIn.database();
@@ -120,16 +118,16 @@ class Db2CaptureTest {
       asn.tick();
       asn.coldStart("MOVED");
       assertThatThrownBy(() -> seen.upTo(capture.head().position(), stream, all, moved))
-          .hasMessageContaining("started anew");
+          .hasMessageContaining("cold start");
     }
   }
 
   @Test
   void whatBypassesOrOutlastsTheChangeTableIsAGap() {
     CapturedTable table = table("T", "id int PRIMARY KEY");
-    Map<TableName, StartOffset> bookmarks = prepare(table);
+    Map<TableName, StartOffset> offsets = prepare(table);
     asn.tick();
-    assertThat(capture.gaps(bookmarks)).isEmpty();
+    assertThat(capture.gaps(offsets)).isEmpty();
 
     database.execute("UPDATE ASNCDC.IBMSNAP_REGISTER SET SYNCHTIME = DATEADD(DAY, -8, SYNCHTIME)");
     try (ChangeCapture later = source.capture("").orElseThrow()) {
@@ -147,17 +145,17 @@ class Db2CaptureTest {
             + it.sourceSchema
             + "', 'T', '20200101000000')");
     try (ChangeCapture later = source.capture("").orElseThrow()) {
-      assertThat(later.gaps(bookmarks).get(table.table())).contains("LOAD");
+      assertThat(later.gaps(offsets).get(table.table())).contains("LOAD");
       assertThat(later.gaps(later.prepare(List.of(table), Set.of()))).isEmpty();
     }
     database.execute("UPDATE SYSCAT.TABLES SET ALTER_TIME = DATEADD(DAY, 1, ALTER_TIME)");
-    assertThat(capture.gaps(bookmarks).get(table.table())).contains("altered");
+    assertThat(capture.gaps(offsets).get(table.table())).contains("altered");
     database.execute("UPDATE ASNCDC.IBMSNAP_REGISTER SET STATE = 'S'");
-    assertThat(capture.gaps(bookmarks).get(table.table())).contains("stopped");
+    assertThat(capture.gaps(offsets).get(table.table())).contains("stopped");
   }
 
   @Test
-  void obstaclesNameTheirStatements() {
+  void problemsNameTheirStatements() {
     it.sourceTable("U", "id int PRIMARY KEY, flag boolean, body clob");
     assertThat(String.join(" ", capture.problems(captured(source, it.sourceSchema, "U"))))
         .contains(
@@ -174,18 +172,76 @@ class Db2CaptureTest {
   }
 
   @Test
-  void theConnectorKnowsAndAcceptsItsSettings() {
-    Feed feed =
-        capture.feed(
-            List.of(capture.changeTable(table("T", "id int PRIMARY KEY"))), Db2Capture.LSNS.zero());
-    Configuration settings = Configuration.from(DebeziumStream.settings(feed));
-    assertThat(settings.validate(Db2ConnectorConfig.ALL_FIELDS).values())
-        .allSatisfy(value -> assertThat(value.errorMessages()).isEmpty());
-    assertThat(new Db2ConnectorConfig(settings).isZStopLsnIgnore()).isTrue();
+  void aBacklogIsReadInPagesAndMergedInCommitOrder() {
+    CapturedTable many = table("MANY", "id int PRIMARY KEY");
+    CapturedTable wide = table("WIDE", "id int PRIMARY KEY, filler varchar(30000)");
+    LogPosition start = capture.head().position();
+    asn.logBacklog("MANY", 10_000);
+    // One transaction, whose pages end at the row limit in one table and the byte limit in the
+    // other.
+    asn.log("MANY", "D", "SELECT X FROM SYSTEM_RANGE(1, 9999)");
+    asn.log("WIDE", "I", "SELECT X, REPEAT('x', X / 200 * 7000) FROM SYSTEM_RANGE(1, 999)");
+    asn.tick();
+    asn.log("MANY", "I", "VALUES (7)");
+    asn.tick();
+    try (ChangeStream stream = capture.open(List.of(many, wide), start)) {
+      Streams.Seen seen = new Streams.Seen().upTo(capture.head().position(), stream, many, wide);
+      assertThat(seen.events.subList(0, 20_000))
+          .isEqualTo(
+              IntStream.rangeClosed(1, 10_000)
+                  .boxed()
+                  .flatMap(id -> Stream.of("MANY +" + id, "commit"))
+                  .toList());
+      assertThat(seen.events.subList(20_000, seen.events.size() - 3))
+          .hasSize(9_999 + 999)
+          .doesNotHaveDuplicates()
+          .doesNotContain("commit");
+      assertThat(seen.events).endsWith("commit", "MANY +7", "commit");
+      assertThat(seen.rows(many)).containsExactly("10000", "7");
+    }
   }
 
   @Test
-  void aTableThatIsBeingWrittenIsLoadedByItsKeyAndMendedByReplay() throws Exception {
+  void aRowThatDisappearsBetweenPagesEndsTheStreamBeforeItsCommit() {
+    CapturedTable table = table("T", "id int PRIMARY KEY");
+    LogPosition start = capture.head().position();
+    asn.log("T", "I", "SELECT X FROM SYSTEM_RANGE(1, 5000)");
+    asn.tick();
+    try (ChangeStream stream = capture.open(List.of(table), start)) {
+      Streams.Seen seen = new Streams.Seen().upTo(start, stream, table);
+      assertThat(stream.next(Duration.ofMinutes(1))).isInstanceOf(Change.Row.class);
+      database.execute("DELETE FROM ASNCDC.CDC_T");
+      assertThatThrownBy(() -> seen.upTo(capture.head().position(), stream, table))
+          .hasMessageContaining("disappeared");
+      assertThat(seen.commits).containsExactly(start);
+    }
+  }
+
+  @Test
+  void anUpdateThatIsNotSplitStallsItsTable() {
+    CapturedTable table = table("T", "id int PRIMARY KEY");
+    LogPosition start = capture.head().position();
+    asn.log("T", "U", "VALUES (1)");
+    asn.tick();
+    try (ChangeStream stream = capture.open(List.of(table), start)) {
+      assertThat(new Streams.Seen().upTo(capture.head().position(), stream, table).events)
+          .containsExactly("T NotCaptured", "commit");
+    }
+  }
+
+  @Test
+  void theStandInRefusesAScanOfAChangeTable() {
+    table("T", "id int PRIMARY KEY");
+    String query = "SELECT id FROM ASNCDC.CDC_T WHERE ";
+    assertThat(database.query(query + "IBMSNAP_COMMITSEQ > X'01' AND id = 1")).isEmpty();
+    for (String scan :
+        List.of("id = 1", "IBMSNAP_COMMITSEQ <= X'01'", "IBMSNAP_COMMITSEQ > X'01' OR id = 1")) {
+      assertThatThrownBy(() -> database.query(query + scan)).hasMessageContaining("no lower bound");
+    }
+  }
+
+  @Test
+  void aTableThatIsBeingWrittenIsLoadedByItsKeyAndFixedByReplay() throws Exception {
     table(
         "T",
         "id int PRIMARY KEY, n int",

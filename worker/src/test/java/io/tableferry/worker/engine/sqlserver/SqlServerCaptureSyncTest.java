@@ -5,37 +5,30 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import com.google.common.reflect.Reflection;
 import io.tableferry.api.IntegrationRuntimeSpec;
 import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Reason;
+import io.tableferry.contract.Report;
 import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Task;
 import io.tableferry.contract.Unit;
 import io.tableferry.testkit.CdcStandIn;
+import io.tableferry.testkit.Database;
+import io.tableferry.testkit.tds.TdsServer;
 import io.tableferry.worker.commands.Steps;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.engine.postgres.Postgres;
-import io.tableferry.worker.load.PlanStep;
-import io.tableferry.worker.load.SnapshotHolds;
 import io.tableferry.worker.model.TableName;
-import io.tableferry.worker.runtime.StepContext;
-import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.spi.Secrets;
-import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
-import io.tableferry.worker.support.jdbc.Login;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.tsql.TSqlDialect;
-import io.tableferry.worker.sync.SyncStep;
 import java.io.IOException;
-import java.lang.reflect.InvocationTargetException;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.HashMap;
@@ -46,17 +39,13 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * A whole sync from the stand-in for SQL Server's CDC. That wraps a connection, which no manifest
- * can ask for, so the test runs the steps itself.
- */
+/** A whole sync from the stand-in for SQL Server's CDC, one step at a time. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 class SqlServerCaptureSyncTest {
   private static final Duration SCAN_EVERY = Duration.ofMillis(100);
@@ -135,9 +124,8 @@ class SqlServerCaptureSyncTest {
   void anOpenWriteIsFoundWithNoRightButToReadItsTable() throws Exception {
     it.sourceTable("stock", "id int PRIMARY KEY, q int", "1, 10");
     List<TableName> tables = List.of(new TableName(it.sourceSchema, "stock"));
-    try (ChangeCapture capture =
-            new SqlServerCapture(
-                new Session(migration(STOCK).source(), secrets, new TSqlDialect()));
+    try (ChangeCapture capture = captureAs(TdsServer.shared().newReader(it.sourceLogin));
+        ChangeCapture owner = captureAs(it.sourceLogin);
         Connection writer = it.sourceLogin.connect();
         Statement statement = writer.createStatement()) {
       writer.setAutoCommit(false);
@@ -147,65 +135,46 @@ class SqlServerCaptureSyncTest {
       assertThat(capture.openTransactions(tables))
           .singleElement()
           .satisfies(write -> assertThat(write.name()).contains("stock", "VIEW SERVER STATE"));
+      assertThat(owner.openTransactions(tables))
+          .singleElement()
+          .satisfies(
+              write -> {
+                assertThat(write.name())
+                    .startsWith("session ")
+                    .contains(it.sourceLogin.secret().get("username"));
+                assertThat(write.age()).isNotNull();
+              });
       writer.commit();
       assertThat(capture.openTransactions(tables)).isEmpty();
     }
   }
 
+  private ChangeCapture captureAs(Database login) throws IOException {
+    return new SqlServerCapture(
+        new Session(
+            migration(STOCK).source(),
+            (secret, key) -> Optional.ofNullable(login.secret().get(key)),
+            new TSqlDialect()));
+  }
+
   /** Plans, loads and syncs, each step as a new worker would. */
   private SyncReport run(String... tables) throws IOException {
     Migration migration = migration(tables);
-    RunPlan plan =
-        withCdc(
-            new StepRunner(migration, secrets, soFar -> {}),
-            context -> new SnapshotHolds(context).around(new PlanStep(context)::run));
+    RunPlan plan = perform(migration, Step.PLAN, 0).plan();
     for (Unit unit : plan.units()) {
       for (Step step : List.of(plan.copy(unit), plan.publish(unit))) {
         for (int index = 0; index < plan.indexesOf(step); index++) {
-          assertThat(
-                  Steps.run(new Task(migration, step, index), secrets, TIMINGS, soFar -> {})
-                      .failure())
-              .isNull();
+          perform(migration, step, index);
         }
       }
     }
-    StepRunner attempts = new StepRunner(migration, secrets, soFar -> {});
-    return withCdc(attempts, new SyncStep(attempts)::run).sync();
+    return perform(migration, new Step(Step.Kind.Sync, "", 0), 0).sync();
   }
 
-  private <R> R withCdc(StepRunner attempts, Function<StepContext, R> step) {
-    TSqlDialect dialect =
-        new TSqlDialect() {
-          @Override
-          public Connection connect(String url, Login login, Duration stall) throws SQLException {
-            return cdc.around(super.connect(url, login, stall));
-          }
-        };
-    return attempts.run(
-        context -> {
-          Source source =
-              Reflection.newProxy(
-                  Source.class,
-                  (proxy, method, arguments) -> {
-                    try {
-                      return method.getName().equals("capture")
-                          ? Optional.of(
-                              new SqlServerCapture(
-                                  new Session(context.migration().source(), secrets, dialect)))
-                          : method.invoke(context.source(), arguments);
-                    } catch (InvocationTargetException e) {
-                      throw e.getCause();
-                    }
-                  });
-          return step.apply(
-              new StepContext(
-                  context.migration(),
-                  source,
-                  context.target(),
-                  context.timings(),
-                  context.listener(),
-                  context.startedAt()));
-        });
+  private Report perform(Migration migration, Step step, int index) {
+    Report report = Steps.run(new Task(migration, step, index), secrets, TIMINGS, soFar -> {});
+    assertThat(report.failure()).isNull();
+    return report;
   }
 
   private Migration migration(String... tables) throws IOException {

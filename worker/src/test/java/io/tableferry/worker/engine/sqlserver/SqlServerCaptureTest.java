@@ -5,29 +5,22 @@ import static io.tableferry.worker.support.changetable.Streams.copied;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.debezium.config.Configuration;
-import io.debezium.connector.sqlserver.SqlServerConnectorConfig;
+import com.google.common.collect.ImmutableMap;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.CdcStandIn;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.tds.TdsServer;
+import io.tableferry.testkit.tds.tsql.OnPremises;
 import io.tableferry.worker.model.LogPosition;
 import io.tableferry.worker.model.StartOffset;
 import io.tableferry.worker.model.TableName;
-import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.cdc.CapturedTable;
 import io.tableferry.worker.spi.cdc.Change;
+import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.ChangeStream;
 import io.tableferry.worker.support.changetable.Streams;
-import io.tableferry.worker.support.debezium.DebeziumStream;
-import io.tableferry.worker.support.debezium.Feed;
-import io.tableferry.worker.support.jdbc.Login;
-import io.tableferry.worker.support.jdbc.Session;
-import io.tableferry.worker.support.tsql.TSqlDialect;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -39,27 +32,26 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** Debezium's real connector, in the embedded engine, on the stand-in's change tables. */
+/** CDC against the stand-in's change tables and catalog. */
 @Timeout(value = 5, unit = TimeUnit.MINUTES)
 class SqlServerCaptureTest {
-  private final Database database = TdsServer.shared().newDatabase();
+  private final Database database = TdsServer.shared().newDatabase(new OnPremises());
   private final CdcStandIn cdc = new CdcStandIn(database, "dbo");
-  private final ConnectionSpec spec =
-      ConnectionSpec.withSecret("from", ConnectionType.SqlServer, database.url(), "from");
-  private final Secrets secrets = (secret, key) -> Optional.ofNullable(database.secret().get(key));
-  private final Source source = new SqlServerSource(spec, secrets);
-  private final SqlServerCapture capture =
-      new SqlServerCapture(
-          new Session(
-              spec,
-              secrets,
-              new TSqlDialect() {
-                @Override
-                public Connection connect(String url, Login login, Duration stall)
-                    throws SQLException {
-                  return cdc.around(super.connect(url, login, stall));
-                }
-              }));
+  private final Source source = sourceAs(database);
+  private final ChangeCapture capture = source.capture("").orElseThrow();
+
+  private static Source sourceAs(Database login) {
+    return new SqlServerSource(
+        ConnectionSpec.withSecret("from", ConnectionType.SqlServer, login.url(), "from"),
+        (secret, key) -> Optional.ofNullable(login.secret().get(key)));
+  }
+
+  private static List<String> problemsAs(Database login) {
+    try (Source other = sourceAs(login);
+        ChangeCapture its = other.capture("").orElseThrow()) {
+      return its.problems();
+    }
+  }
 
   @AfterEach
   void close() {
@@ -94,7 +86,7 @@ class SqlServerCaptureTest {
           '00112233-4455-6677-8899-AABBCCDDEEFF', '0001-01-01', '23:59:59.9999999', '2079-06-06 23:59:00',
           '1753-01-01 00:00:00.003', '1582-10-10 02:30:00.0000001', '1500-03-01 00:00:00.0000001 -13:59', N'<a>1</a>')""",
         "INSERT INTO dbo.every_type (id) VALUES (2)");
-    cdc.log("every_type", 2, 1, "* FROM dbo.every_type");
+    cdc.log("every_type", 2, "id", "* FROM dbo.every_type");
     cdc.commit();
 
     try (ChangeStream stream = capture.open(List.of(all), start)) {
@@ -149,10 +141,7 @@ class SqlServerCaptureTest {
       seen.events.clear();
       cdc.alter("stock", "ALTER TABLE dbo.stock ADD extra int");
       cdc.alter("stock", "ALTER TABLE dbo.stock SWITCH TO dbo.archive");
-      database.execute(
-          "DROP TABLE dbo.moved",
-          "CREATE TABLE dbo.moved (id int, q int)"); // the stand-in drops no column
-
+      database.execute("ALTER TABLE dbo.moved DROP COLUMN note");
       cdc.alter("moved", "ALTER TABLE dbo.moved DROP COLUMN note");
       cdc.log("stock", 1, 1, "1, 14");
       cdc.commit();
@@ -165,10 +154,10 @@ class SqlServerCaptureTest {
   @Test
   void cleanUpIsAGapOnlyIfItOvertakes() {
     CapturedTable quiet = table("quiet", "id int");
-    StartOffset bookmark = prepare(quiet).get(quiet.table());
-    assertThat(capture.gaps(Map.of(quiet.table(), bookmark))).isEmpty();
+    StartOffset offset = prepare(quiet).get(quiet.table());
+    assertThat(capture.gaps(Map.of(quiet.table(), offset))).isEmpty();
 
-    try (ChangeStream stream = capture.open(List.of(quiet), bookmark.position())) {
+    try (ChangeStream stream = capture.open(List.of(quiet), offset.position())) {
       Streams.Seen seen = new Streams.Seen();
       for (int day = 0; day < 2; day++) {
         cdc.commit();
@@ -177,7 +166,7 @@ class SqlServerCaptureTest {
         cdc.cleanUp();
       }
       Map<TableName, StartOffset> reached =
-          Map.of(quiet.table(), new StartOffset(capture.head().position(), bookmark.capture()));
+          Map.of(quiet.table(), new StartOffset(capture.head().position(), offset.capture()));
       assertThat(capture.gaps(reached)).isEmpty();
 
       cdc.log("quiet", 2, 1, "2");
@@ -187,15 +176,15 @@ class SqlServerCaptureTest {
       cdc.cleanUp();
       int commits = seen.commits.size();
       assertThatThrownBy(() -> seen.upTo(capture.head().position(), stream, quiet))
-          .hasMessageContaining("clean-up");
+          .hasMessageContaining("cleanup job");
       assertThat(seen.commits).hasSize(commits);
-      assertThat(capture.gaps(reached).get(quiet.table())).contains("clean-up");
+      assertThat(capture.gaps(reached).get(quiet.table())).contains("cleanup job");
     }
     Map<TableName, StartOffset> reloaded = prepare(quiet);
     assertThat(capture.gaps(reloaded)).isEmpty();
     cdc.disable("quiet");
     cdc.enable("quiet", "quiet", "id int");
-    assertThat(capture.gaps(reloaded).get(quiet.table())).contains("is gone");
+    assertThat(capture.gaps(reloaded).get(quiet.table())).contains("no longer exists");
   }
 
   @Test
@@ -220,7 +209,7 @@ class SqlServerCaptureTest {
   }
 
   @Test
-  void obstaclesNameTheirStatements() {
+  void problemsNameTheirStatements() {
     database.execute(
         "CREATE TABLE dbo.t (id int, a int, b varchar(9))",
         "CREATE TABLE dbo.old (id int, body ntext)");
@@ -245,27 +234,90 @@ class SqlServerCaptureTest {
     cdc.disable("dbo_t");
     cdc.enable("t", "dbo_t_3", "id int, a int, b varchar(9)");
     assertThat(capture.problems(table)).isEmpty();
-    assertThat(capture.warnings()).anyMatch(remark -> remark.contains("max text repl size"));
+    assertThat(capture.warnings()).anyMatch(warning -> warning.contains("max text repl size"));
 
-    cdc.answer("is_cdc_enabled", true, "READ_WRITE", "re]ader", false, false, 3, "shop");
-    assertThat(String.join(" ", capture.problems()))
-        .contains("GRANT SELECT ON SCHEMA::cdc TO [re]]ader];", "GRANT VIEW DATABASE STATE");
-    cdc.answer("is_cdc_enabled", false, "READ_WRITE", "reader", true, true, 3, "shop");
-    assertThat(capture.problems()).singleElement().asString().contains("sp_cdc_enable_db");
+    assertThat(String.join(" ", problemsAs(TdsServer.shared().newReader(database))))
+        .contains("GRANT SELECT ON SCHEMA::cdc TO [reader];", "GRANT VIEW DATABASE STATE");
+    assertThat(problemsAs(TdsServer.shared().newDatabase()))
+        .singleElement()
+        .asString()
+        .contains("sp_cdc_enable_db");
+    assertThat(capture.problems(table("jp", "id int, s varchar(9) COLLATE Japanese_CI_AS")))
+        .singleElement()
+        .asString()
+        .contains("code page", "ALTER COLUMN [s] nvarchar(9)");
   }
 
   @Test
-  void theConnectorKnowsAndAcceptsItsSettings() {
-    Feed feed =
-        capture.feed(
-            List.of(capture.changeTable(table("t", "id int"))), SqlServerCapture.LSNS.zero());
-    Configuration settings = Configuration.from(DebeziumStream.settings(feed));
-    assertThat(settings.validate(SqlServerConnectorConfig.ALL_FIELDS).values())
-        .allSatisfy(value -> assertThat(value.errorMessages()).isEmpty());
-    SqlServerConnectorConfig understood = new SqlServerConnectorConfig(settings);
-    assertThat(understood.getDataQueryMode())
-        .isEqualTo(SqlServerConnectorConfig.DataQueryMode.DIRECT);
-    assertThat(understood.isLogPositionCheckEnabled()).isFalse();
+  void pagesMayEndAnywhereInATransaction() {
+    CapturedTable table = table("t", "id int, body varchar(max)");
+    LogPosition start = prepare(table).get(table.table()).position();
+    // One __$command_id for all rows, so that a page must resume by the later index columns.
+    cdc.log("t", 2, "value", "value, 'a' FROM GENERATE_SERIES(1, 300)");
+    cdc.log("t", 3, "value", "value, NULL FROM GENERATE_SERIES(1, 4200)");
+    cdc.log("t", 4, "value", "value, 'b' FROM GENERATE_SERIES(1, 4200)");
+    cdc.commit();
+    // A row that is larger than all that the stream reads ahead.
+    cdc.log("t", 2, 1, "0, REPLICATE(CAST('x' AS varchar(max)), 9000000)");
+    cdc.log("t", 1, 2, "0, NULL");
+    cdc.commit();
+    try (ChangeStream stream = capture.open(List.of(table), start)) {
+      Streams.Seen seen = new Streams.Seen().upTo(capture.head().position(), stream, table);
+      assertThat(seen.events).hasSize(300 + 4200 + 4).endsWith("commit", "t +0", "t -0", "commit");
+      assertThat(seen.rows(table)).hasSize(4200).allMatch(row -> row.endsWith("|b"));
+    }
+  }
+
+  @Test
+  void aCleanupOrADropBetweenPagesIsAGap() {
+    CapturedTable table = table("t", "id int");
+    Map<String, Runnable> causes =
+        ImmutableMap.of("cleanup job", cdc::cleanUp, "no longer exists", () -> cdc.disable("t"));
+    causes.forEach(
+        (message, cause) -> {
+          LogPosition start = prepare(table).get(table.table()).position();
+          cdc.log("t", 2, "value", "value FROM GENERATE_SERIES(1, 300)");
+          cdc.commit();
+          cdc.commit();
+          LogPosition end = capture.head().position();
+          try (ChangeStream stream = capture.open(List.of(table), start)) {
+            Streams.Seen seen = new Streams.Seen().upTo(start, stream, table);
+            assertThat(stream.next(Duration.ofMinutes(1))).isInstanceOf(Change.Row.class);
+            cause.run();
+            assertThatThrownBy(() -> seen.upTo(end, stream, table)).hasMessageContaining(message);
+            assertThat(seen.commits).containsExactly(start);
+          }
+        });
+  }
+
+  @Test
+  void anOffsetBeyondTheLogOfARestoredSourceIsAGap() {
+    CapturedTable table = table("t", "id int");
+    cdc.commit();
+    String backup = capture.head().position().text();
+    cdc.commit();
+    Map<TableName, StartOffset> offsets = prepare(table);
+    database.execute("DELETE FROM cdc.lsn_time_mapping WHERE start_lsn > 0x" + backup);
+    assertThat(capture.gaps(offsets).get(table.table())).contains("restore");
+    assertThat(capture.head().position().text()).isEqualTo(backup);
+  }
+
+  @Test
+  void theStandInRefusesScansAndUnknownNames() {
+    table("t", "id int");
+    String changes = "SELECT id FROM cdc.t_CT WHERE ";
+    assertThat(database.query(changes + "id = 1 AND ([__$start_lsn] > 0x01)")).isEmpty();
+    for (String scan :
+        List.of(
+            changes + "[__$start_lsn] <= 0x01",
+            changes + "([__$start_lsn] = 0x01 AND id > 1) OR [__$start_lsn] > 0x01",
+            "SELECT MAX(start_lsn) FROM cdc.lsn_time_mapping")) {
+      assertThatThrownBy(() -> database.query(scan)).hasMessageContaining("no lower bound");
+    }
+    assertThatThrownBy(() -> database.query("SELECT min_lsn FROM cdc.change_tables"))
+        .hasMessageContaining("Invalid column name");
+    assertThatThrownBy(() -> database.query("SELECT 1 FROM cdc.instances"))
+        .hasMessageContaining("Invalid object name");
   }
 
   @Test

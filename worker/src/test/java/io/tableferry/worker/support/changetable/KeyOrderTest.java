@@ -83,10 +83,14 @@ class KeyOrderTest {
 
   private static RowImage image(int id, int value) {
     return new RowImage(
-        Stream.of(id, value).map(each -> ByteBuffer.wrap(new byte[] {each.byteValue()})).toList());
+        Stream.of(id, value)
+            .map(
+                each ->
+                    new RowImage.Value(RowImage.State.EXACT, each, 0, 0, ByteBuffer.allocate(0)))
+            .toList());
   }
 
   private static int value(RowImage row, int column) {
-    return row.cells().get(column).get(0);
+    return (int) row.values().get(column).number();
   }
 }

@@ -17,7 +17,7 @@ public final class ResultSetReader implements RowReader {
 
   private final Session session;
 
-  private final Getter[] getters;
+  private final List<Getter> getters;
   private final Statement statement;
   private final ResultSet result;
   private boolean ended;
@@ -39,7 +39,7 @@ public final class ResultSetReader implements RowReader {
   public ResultSetReader(Session session, String query, List<Getter> getters) {
     this.session = session;
 
-    this.getters = getters.toArray(Getter[]::new);
+    this.getters = List.copyOf(getters);
     Statement opened = session.call(Connection::createStatement);
     statement = opened;
     result =
@@ -58,7 +58,7 @@ public final class ResultSetReader implements RowReader {
       while (!ended && !batch.full()) {
         ended = !result.next();
         if (!ended) {
-          readRow(batch);
+          readRow(result, 1, getters, batch);
         }
       }
     } catch (SQLException e) {
@@ -67,10 +67,14 @@ public final class ResultSetReader implements RowReader {
     return batch.size() > 0;
   }
 
-  private void readRow(Batch batch) throws SQLException {
-    for (int column = 0, field = 1; column < getters.length; field += getters[column++].width()) {
+  /** Adds the result's current row to a batch. The first getter reads from {@code firstField}. */
+  public static void readRow(ResultSet result, int firstField, List<Getter> getters, Batch batch)
+      throws SQLException {
+    for (int column = 0, field = firstField;
+        column < getters.size();
+        field += getters.get(column++).width()) {
       try {
-        getters[column].get(result, field, batch.column(column));
+        getters.get(column).get(result, field, batch.column(column));
       } catch (IllegalArgumentException | DateTimeException e) {
         batch.column(column).setUnreadable();
       }

@@ -6,7 +6,7 @@ import io.tableferry.worker.engine.db2.Db2Values;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnVector;
-import java.nio.ByteBuffer;
+import io.tableferry.worker.support.jdbc.read.ResultSetReader;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.util.List;
@@ -14,7 +14,7 @@ import org.h2.tools.SimpleResultSet;
 import org.junit.jupiter.api.Test;
 
 /** Db2's values that its stand-in cannot hold, as the server spells them. */
-class CellsTest {
+class RowImageTest {
   @Test
   void whatNoJavaTypeHoldsPassesThrough() throws SQLException {
     ColumnType timestamp = ColumnType.temporal(ColumnType.Kind.TIMESTAMP, 12);
@@ -36,7 +36,8 @@ class CellsTest {
     row.addColumn("v", Types.OTHER, 0, 0);
     row.addRow(selected);
     row.next();
-    ByteBuffer cell = new Cells().read(row, 1, Db2Values.selected(type, "v").getter(), 0);
-    return new RowImage(List.of(cell)).into(new Batch(1)).column(0);
+    Batch read = Batch.ofOneRow(1);
+    ResultSetReader.readRow(row, 1, List.of(Db2Values.selected(type, "v").getter()), read);
+    return RowImage.of(read, 1).toBatch().column(0);
   }
 }
