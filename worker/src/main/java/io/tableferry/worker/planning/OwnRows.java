@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 
 /**
  * What mode Create must prove before it writes over this migration's own publish: that no row is
- * lost which someone else has written. See "Create, again" in docs/modes.md.
+ * lost which someone else has written. See docs/reference/modes.md#create-over-its-own-rows.
  */
 public final class OwnRows {
   private final Target target;

@@ -10,7 +10,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A database that is written. docs/architecture.md gives the protocols, crash point by crash point.
+ * A database that is written. docs/internals/publish-protocols.md gives the protocols, crash point
+ * by crash point.
  */
 public interface Target extends AutoCloseable {
   TargetCatalog catalog();

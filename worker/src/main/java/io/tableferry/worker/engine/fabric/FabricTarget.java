@@ -31,7 +31,9 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** A Fabric Warehouse as a staged target. See "How a table is published" in docs/fabric.md. */
+/**
+ * A Fabric Warehouse as a staged target. See docs/internals/publish-protocols.md#fabric-publish.
+ */
 public final class FabricTarget extends WarehouseTarget {
 
   public FabricTarget(Migration migration, Secrets secrets) {

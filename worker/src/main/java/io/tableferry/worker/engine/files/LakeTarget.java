@@ -37,7 +37,10 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** Writes each table as a folder of Parquet files. docs/lake.md gives the protocol. */
+/**
+ * Writes each table as a folder of Parquet files. docs/internals/publish-protocols.md#file-publish
+ * gives the protocol.
+ */
 public final class LakeTarget implements Target, TargetCatalog, TargetTypes, TargetPlanner {
   private final Migration migration;
   private final Secrets secrets;

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The partitions of a copy by BulkInsert. Each attempt loads a table of its own, and a row of the
- * ledger says whose counts. See docs/synapse.md.
+ * ledger says whose counts. See docs/internals/publish-protocols.md.
  */
 final class BulkTables implements PartitionStore {
   /** A full row group, and far below any pool's cap on a transaction unless rows are large. */

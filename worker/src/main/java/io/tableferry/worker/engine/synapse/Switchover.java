@@ -15,7 +15,7 @@ import java.util.Optional;
 
 /**
  * The one statement that makes a verified work table live, and finding out afterwards whether it
- * ran. See "Warehouse publish" in docs/architecture.md.
+ * ran. See docs/internals/publish-protocols.md#synapse-publish.
  */
 final class Switchover {
   private final Session session;

@@ -17,8 +17,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Append and Upsert into a pool's live table, in one request with the ledger's record. See "Append
- * and Upsert in a pool" in docs/architecture.md.
+ * Append and Upsert into a pool's live table, in one request with the ledger's record. See
+ * docs/internals/publish-protocols.md#append-and-upsert-in-a-pool.
  */
 final class SynapseMerge {
   private final SynapseTarget target;

@@ -23,7 +23,9 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A pool or a Fabric warehouse as a sync writes it. See "Sync" in docs/synapse.md. */
+/**
+ * A pool or a Fabric warehouse as a sync writes it. See docs/internals/cdc.md#synapse-and-fabric.
+ */
 final class WarehouseApplier extends SqlApplier {
   private final WarehouseTarget target;
   private final ApplierDialect engine;

@@ -50,8 +50,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A target whose partitions are staged as files, and loaded by whoever publishes. See "Staged copy"
- * in docs/architecture.md.
+ * A target whose partitions are staged as files, and loaded by whoever publishes. See
+ * docs/internals/publish-protocols.md#staged-copy.
  */
 public abstract class WarehouseTarget extends JdbcTarget implements TransformDescriber {
   protected final TSqlCatalog catalog = new TSqlCatalog(session);

@@ -26,7 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The crash points of "How a table is published" in docs/fabric.md. */
+/** The crash points of docs/internals/publish-protocols.md#fabric-publish. */
 class FabricFaultTest extends ProxiedTest {
   private static final String TABLE = "name: t";
   private static final List<String> OLD = List.of("-1");

@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.EnumSource.Mode;
 
-/** The crash points of each load method in docs/synapse.md. */
+/** The crash points of each load method in docs/internals/publish-protocols.md. */
 @Tag("slow")
 class LoadFaultTest extends RouteTest {
   private static final Pool POOL = Pool.newStandInForEverything();

@@ -32,7 +32,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The crash points of "Staged copy" and "Warehouse publish" in docs/architecture.md. */
+/**
+ * The crash points of the staged copy and the Synapse publish in
+ * docs/internals/publish-protocols.md.
+ */
 class SynapseFaultTest extends FaultContract {
   private static final List<String> FEW_ROWS = List.of("1|new", "1|new");
 

@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Applies changes to a {@link DirectTarget}. All rows are staged and verified first, so that the
- * transaction which locks the live tables never waits for one. See docs/applying.md.
+ * transaction which locks the live tables never waits for one. See
+ * docs/internals/cdc.md#applying-a-batch.
  */
 public abstract class DirectApplier extends SqlApplier {
   private static final int MAX_INSPECTIONS = 3;

@@ -22,7 +22,10 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** What every SQL target asks of a table before it applies changes. See docs/applying.md. */
+/**
+ * What every SQL target asks of a table before it applies changes. See
+ * docs/reference/sync.md#target-tables.
+ */
 public abstract class SqlApplier implements ChangeApplier {
   protected final Session session;
   protected final Dialect dialect;
