@@ -13,6 +13,7 @@ public final class FaultPoints {
   public static final String REPLACE_PROOF = "AND proof =";
   public static final String ADVANCE_BATCH = "SET batch_no";
   public static final String UPDATE_SYNC_ENTRY = "SET entry_text";
+  public static final String FENCE_LEGACY_SYNC = "SET entry_value = 'moved'";
   public static final String RECORD_SYNC_CLEANUP = "tidied";
 
   // Sources

@@ -103,8 +103,13 @@ class ReleasedStateTest {
     List<String> before = rowVersions(unchanged);
     source.execute("UPDATE live.account SET balance = 0 WHERE id = 1");
 
+    assertThat(legacyEntries()).isPositive();
+    cli("plan", "live").assertSucceeded();
+    assertThat(legacyEntries()).as("after a command that only reads").isPositive();
+
     cli("run", "live", "--finish").assertSucceeded();
 
+    assertThat(legacyEntries()).isZero();
     assertSameRows("live.account");
     assertThat(epochs("live")).containsExactly("1");
     assertThat(rowVersions(unchanged)).isEqualTo(before);
@@ -122,6 +127,10 @@ class ReleasedStateTest {
     assertThat(outcome.out()).contains("2 tables, 250 rows", "as of 2026-12-31T17:37:48Z");
     assertThat(parquetFiles()).hasSize(2).isEqualTo(before);
     cli("verify", "lake").assertSucceeded();
+  }
+
+  private static long legacyEntries() {
+    return target.number("SELECT count(*) FROM tableferry.syncs WHERE entry_name NOT LIKE '(%'");
   }
 
   private static Outcome cli(String command, String migration, String... options)

@@ -1,5 +1,6 @@
 package io.tableferry.worker.contract;
 
+import static io.tableferry.testkit.FaultPoints.FENCE_LEGACY_SYNC;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -9,14 +10,19 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.testkit.FaultProxy;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.ColumnType.Kind;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.spi.cdc.TableChanges;
 import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.JdbcTarget;
 import java.sql.Connection;
 import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
@@ -90,6 +96,84 @@ public abstract class DirectApplierContract extends ApplierContract {
       assertThat(unlucky.entries()).isEqualTo(Map.of("t", "unanswered"));
       assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1|11", "2|22");
     }
+  }
+
+  /** The statements on {@code syncs} are those of release 1527162. */
+  @Test
+  protected void entriesOfAnEarlierReleaseMoveOnceAndItsWorkersAreFenced() throws Exception {
+    it.sourceTable("t", "id int PRIMARY KEY, n int", "1, 10");
+    publish("t");
+    String syncs = createSharedSyncsTable();
+    String insert = "INSERT INTO " + syncs + " VALUES ('default/%s', '%s', '%s', 5)";
+    String writer = "(the worker that may write this sync)";
+    String row = " WHERE owner_name = 'default/%s' AND entry_name = '" + writer + "'";
+    String oldFence =
+        "UPDATE " + syncs + " SET started_at = started_at" + row + " AND entry_value = 'token'";
+    String oldClaim =
+        "UPDATE " + syncs + " SET entry_value = 'again'" + row + " AND started_at <= 99";
+    onTarget(
+        insert.formatted("test", writer, "token"),
+        insert.formatted("test", "t", "old"),
+        insert.formatted("other", writer, "token"),
+        insert.formatted("other", "t", "other"));
+    assertThat(replica().entries()).as("before a claim").isEqualTo(Map.of("t", "old"));
+    assertThat(catchThrowableOfType(MigrationException.class, () -> replica().claim(4)).reason())
+        .isEqualTo(Reason.Superseded);
+
+    Map<String, String> all = Map.of("t", "old", "u", "last batch");
+    try (FaultProxy proxy = new FaultProxy(target().database());
+        Connection connection = target().database().connect();
+        Statement old = connection.createStatement()) {
+      // An old worker is in the middle of a batch, and the first new one dies while it moves.
+      connection.setAutoCommit(false);
+      assertThat(old.executeUpdate(oldFence.formatted("test"))).isOne();
+      it.targetLogin = target().database().withUrl(proxy.url());
+      ChangeApplier killed = replica();
+      it.targetLogin = target().database();
+      FaultProxy.Hold fencing = proxy.holdRequest(FENCE_LEGACY_SYNC, 0);
+      FaultProxy.Hold moving = proxy.holdRequest("DELETE FROM " + syncs, 0);
+      Future<?> claim = CompletableFuture.runAsync(() -> killed.claim(6));
+      fencing.awaitReached();
+      fencing.release();
+      old.execute(insert.formatted("test", "u", "last batch"));
+      connection.commit();
+      connection.setAutoCommit(true);
+      moving.awaitReached();
+      moving.cut();
+      assertThatThrownBy(claim::get).hasCauseInstanceOf(MigrationException.class);
+      assertThat(replica().entries()).isEqualTo(all);
+      assertThat(old.executeUpdate(oldFence.formatted("test"))).isZero();
+
+      ChangeApplier successor = replica();
+      successor.claim(7);
+      assertThat(successor.entries()).isEqualTo(all);
+      successor.commit(List.of(changes("t", "1|11|W")), Map.of("t", "new"));
+      replica().claim(8);
+      assertThat(replica().entries()).isEqualTo(Map.of("t", "new", "u", "last batch"));
+      assertThat(it.targetQuery("SELECT entry_value FROM " + syncs))
+          .containsExactlyInAnyOrder("moved", "token", "other");
+      assertThat(old.executeUpdate(oldClaim.formatted("test"))).isZero();
+      assertThat(old.executeUpdate(oldFence.formatted("other"))).isOne();
+
+      it.name = "unclaimed";
+      replica().claim(9);
+      assertThatThrownBy(() -> old.execute(insert.formatted("unclaimed", writer, "token")))
+          .isInstanceOf(SQLException.class);
+      assertThat(old.executeUpdate(oldClaim.formatted("unclaimed"))).isZero();
+    }
+  }
+
+  private String createSharedSyncsTable() {
+    JdbcTarget target = (JdbcTarget) openTarget();
+    target.createIfMissing(
+        new TableName(it.ledgerSchema, "syncs"),
+        List.of(
+            target.ledgerColumn("owner_name", ColumnType.sized(Kind.VARCHAR, 400), false),
+            target.ledgerColumn("entry_name", ColumnType.sized(Kind.VARCHAR, 40), false),
+            target.ledgerColumn("entry_value", ColumnType.of(Kind.VARCHAR), false),
+            target.ledgerColumn("started_at", ColumnType.of(Kind.BIGINT), false)),
+        List.of("owner_name", "entry_name"));
+    return target.ledger().table("syncs");
   }
 
   @Test

@@ -10,13 +10,19 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.testkit.FaultProxy;
 import io.tableferry.testkit.FaultProxy.Hold;
+import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.ColumnType.Kind;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.spi.cdc.TableChanges;
 import io.tableferry.worker.spi.cdc.TableFailure;
+import io.tableferry.worker.support.jdbc.ledger.SyncTable;
+import io.tableferry.worker.support.jdbc.write.JdbcTarget;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -123,6 +129,37 @@ public abstract class WarehouseApplierContract extends ApplierContract {
     assertThat(it.targetRows("t"))
         .hasSize(2)
         .containsExactlyInAnyOrderElementsOf(it.targetRows("model"));
+  }
+
+  @Test
+  protected void theSyncTableOfAnEarlierReleaseWhoseHeadRowHasNoNameContinues() {
+    it.sourceTable("t", "id int NOT NULL, n int", "1, 10");
+    publish("t");
+    JdbcTarget target = (JdbcTarget) openTarget();
+    String name = "sync_" + LedgerKeys.hash(List.of("default/test")).substring(0, 16);
+    target.createIfMissing(
+        new TableName(it.ledgerSchema, name),
+        List.of(
+            target.ledgerColumn("entry_name", ColumnType.sized(Kind.VARCHAR, 32), true),
+            target.ledgerColumn("entry_text", ColumnType.of(Kind.VARCHAR), true),
+            target.ledgerColumn("sync_id", ColumnType.sized(Kind.VARCHAR, 16), true),
+            target.ledgerColumn("writer_id", ColumnType.sized(Kind.VARCHAR, 16), true),
+            target.ledgerColumn("started_at", ColumnType.of(Kind.BIGINT), true),
+            target.ledgerColumn("batch_no", ColumnType.of(Kind.BIGINT), true)),
+        List.of());
+    String table = target.ledger().table(name);
+    target.session().execute("INSERT INTO " + table + " VALUES (NULL, 'x', 'a1', 'old', 1, 7)");
+    target
+        .session()
+        .execute("INSERT INTO " + table + " VALUES ('u', 'old', NULL, NULL, NULL, NULL)");
+
+    assertThat(replica().entries()).isEqualTo(Map.of("u", "old"));
+    claimed(2).commit(List.of(changes("t", "1|11|W")), Map.of("t", "new"));
+
+    assertThat(replica().entries()).isEqualTo(Map.of("t", "new", "u", "old"));
+    assertThat(target.session().strings("SELECT writer_id FROM " + table + SyncTable.HEAD))
+        .hasSize(1)
+        .doesNotContain("old");
   }
 
   @Test

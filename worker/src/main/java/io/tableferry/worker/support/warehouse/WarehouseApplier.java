@@ -1,7 +1,9 @@
 package io.tableferry.worker.support.warehouse;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Iterables;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -12,6 +14,7 @@ import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.cdc.TableChanges;
 import io.tableferry.worker.spi.cdc.TableFailure;
+import io.tableferry.worker.support.jdbc.ledger.SyncTable;
 import io.tableferry.worker.support.jdbc.write.ChangeRows;
 import io.tableferry.worker.support.jdbc.write.SqlApplier;
 import io.tableferry.worker.support.jdbc.write.StageLimits;
@@ -27,10 +30,11 @@ import org.jspecify.annotations.Nullable;
  * A pool or a Fabric warehouse as a sync writes it. See docs/internals/cdc.md#synapse-and-fabric.
  */
 final class WarehouseApplier extends SqlApplier {
+  private static final int ENTRIES_PER_STATEMENT = 100;
+
   private final WarehouseTarget target;
   private final ApplierDialect engine;
   private final String ledgerSchema;
-  private final SyncTable record;
   private final WorkTables tables;
   private final StageLoader loader;
 
@@ -51,7 +55,6 @@ final class WarehouseApplier extends SqlApplier {
     this.target = target;
     this.engine = engine;
     this.ledgerSchema = migration.spec().target().ledgerSchema();
-    this.record = new SyncTable(session, target, ledgerSchema, owner);
     this.tables =
         new WorkTables(
             session,
@@ -79,19 +82,20 @@ final class WarehouseApplier extends SqlApplier {
 
   @Override
   public Map<String, String> entries() {
-    return record.entries();
+    return syncTable.entries();
   }
 
   @Override
   public void claim(long startedAt) {
-    record.createIfMissing();
+    syncTable.createIfMissing();
     target.fence(tag(startedAt));
     // Listed first, so that a claimer who is frozen afterwards removes nothing of its successor's.
     Remains remains = remains();
-    Term claimed = new Term(SyncTable.randomId(), record.id().orElseThrow(record::superseded));
-    engine.transact(List.of(record.claiming(claimed.writer(), startedAt)));
-    if (record.lastBatchOf(claimed.writer()).isEmpty()) {
-      throw record.superseded();
+    Term claimed =
+        new Term(SyncTable.randomId(), syncTable.id().orElseThrow(syncTable::superseded));
+    engine.transact(List.of(syncTable.claiming(claimed.writer(), startedAt)));
+    if (syncTable.lastBatchOf(claimed.writer()).isEmpty()) {
+      throw syncTable.superseded();
     }
     term = claimed;
     batch = 0;
@@ -121,7 +125,7 @@ final class WarehouseApplier extends SqlApplier {
       apply(own, staged, entries);
     } catch (MigrationException | TableFailure e) {
       // A successor ends this session and drops its tables, which shows as any error.
-      throw isSuperseded(own) ? record.superseded() : e;
+      throw isSuperseded(own) ? syncTable.superseded() : e;
     } finally {
       try {
         sweep(own);
@@ -134,7 +138,7 @@ final class WarehouseApplier extends SqlApplier {
   private boolean isSuperseded(Term own) {
     session.close(); // it may be broken, or in the middle of a load
     try {
-      return record.lastBatchOf(own.writer()).isEmpty();
+      return syncTable.lastBatchOf(own.writer()).isEmpty();
     } catch (MigrationException e) {
       return false; // the first error says more
     }
@@ -169,22 +173,51 @@ final class WarehouseApplier extends SqlApplier {
 
   private void apply(Term own, List<StageScript> staged, Map<String, String> entries) {
     TransactionScript script = script(own, staged);
-    record.store(script, entries);
+    store(script, entries);
     Optional<MigrationException> refusal = send(script);
     if (refusal.isPresent()) {
       throw blame(own, staged, refusal.get());
     }
     // The record decides, and not the driver's word that all went well.
-    if (record.lastBatchOf(own.writer()).orElseThrow(record::superseded) != batch) {
+    if (syncTable.lastBatchOf(own.writer()).orElseThrow(syncTable::superseded) != batch) {
       throw new MigrationException(
           Reason.ServerBusy,
           "the warehouse rolled a batch back without an error. It is sent again.");
     }
   }
 
+  /** A script has no parameters, and a pool takes only one row in VALUES. */
+  private void store(TransactionScript script, Map<String, String> entries) {
+    String table = syncTable.quoted();
+    for (List<Map.Entry<String, String>> some :
+        Iterables.partition(entries.entrySet(), ENTRIES_PER_STATEMENT)) {
+      script.add(
+          some.stream()
+              .map(entry -> "N" + Literals.string(entry.getKey()))
+              .collect(joining(", ", "DELETE FROM " + table + " WHERE entry_name IN (", ")")));
+      script.add(
+          some.stream()
+              .map(
+                  entry ->
+                      "SELECT CAST(N%s AS nvarchar(32)), CAST(N%s AS nvarchar(max))"
+                          .formatted(
+                              Literals.string(entry.getKey()), Literals.string(entry.getValue())))
+              .collect(
+                  joining(
+                      " UNION ALL ", "INSERT INTO " + table + " (entry_name, entry_text) ", "")));
+    }
+  }
+
   private TransactionScript script(Term own, List<StageScript> staged) {
     TransactionScript script = new TransactionScript();
-    record.fence(script, own.writer(), batch);
+    // A claim that overlaps the batch waits for this update, or conflicts with it.
+    script.add(
+        "UPDATE %s SET batch_no = %d WHERE writer_id = '%s'"
+            .formatted(syncTable.quoted(), batch, own.writer()));
+    script.stopIf(
+        "SELECT 1 FROM (SELECT COUNT(*) AS total, COUNT(CASE WHEN writer_id = '%s' THEN 1 END) AS own FROM %s%s) heads WHERE own = 0 OR own <> total"
+            .formatted(own.writer(), syncTable.quoted(), SyncTable.HEAD),
+        syncTable::superseded);
     staged.forEach(table -> table.addTo(script));
     return script;
   }
@@ -244,7 +277,7 @@ final class WarehouseApplier extends SqlApplier {
   @Override
   public void discard() {
     Remains remains = remains();
-    if (term != null && record.lastBatchOf(term.writer()).isEmpty()) {
+    if (term != null && syncTable.lastBatchOf(term.writer()).isEmpty()) {
       sweep(term); // the rest is a successor's
     } else {
       target.fence(new SessionTag(syncKey, 0, SessionTag.Role.Discard, 0, 0));
@@ -261,7 +294,7 @@ final class WarehouseApplier extends SqlApplier {
 
   private List<String> stagedFiles() {
     return target.hasStaging()
-        ? record.id().map(id -> files(id).all()).orElse(List.of())
+        ? syncTable.id().map(id -> files(id).all()).orElse(List.of())
         : List.of();
   }
 

@@ -17,7 +17,7 @@ import io.tableferry.worker.spi.LiveTableWrite;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.cdc.TableChanges;
 import io.tableferry.worker.support.jdbc.LockWaits;
-import io.tableferry.worker.support.jdbc.ledger.SyncEntries;
+import io.tableferry.worker.support.jdbc.ledger.SyncTable;
 import java.sql.Connection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -37,7 +37,8 @@ public abstract class DirectApplier extends SqlApplier {
 
   private final DirectTarget target;
   private final LiveWriter writer;
-  private final SyncEntries entries;
+  private final LegacySyncRows legacy;
+  private final String writerId = SyncTable.randomId();
   private final Map<String, Inspected> inspected = new HashMap<>();
   private @Nullable SessionTag tag;
   private @Nullable Connection connection;
@@ -58,7 +59,7 @@ public abstract class DirectApplier extends SqlApplier {
     super(target, migration);
     this.target = target;
     this.writer = writer;
-    this.entries = new SyncEntries(session, target, target.ledgerSchema, owner);
+    this.legacy = new LegacySyncRows(target, owner);
   }
 
   /** The name in SQL of a temporary table. */
@@ -87,7 +88,10 @@ public abstract class DirectApplier extends SqlApplier {
 
   @Override
   public Map<String, String> entries() {
-    return entries.read();
+    // In this order, so that entries which another worker moves meanwhile are not missed.
+    Map<String, String> unmoved = legacy.entries();
+    Map<String, String> entries = syncTable.entries();
+    return entries.isEmpty() ? unmoved : entries;
   }
 
   @Override
@@ -95,7 +99,21 @@ public abstract class DirectApplier extends SqlApplier {
     tag = tag(startedAt);
     connection = null;
     attach();
-    entries.claim(startedAt);
+    syncTable.createIfMissing();
+    if (!legacy.fence(startedAt) || session.execute(syncTable.claiming(writerId, startedAt)) != 1) {
+      throw syncTable.superseded();
+    }
+    if (!legacy.entries().isEmpty()) {
+      session.inTransaction(this::moveLegacyEntries);
+    }
+  }
+
+  private boolean moveLegacyEntries() {
+    writer.begin();
+    syncTable.fence(writerId);
+    syncTable.store(entries());
+    legacy.deleteEntries();
+    return true;
   }
 
   /** A new connection has no tag and no stages, and the server may not have missed the old one. */
@@ -145,12 +163,12 @@ public abstract class DirectApplier extends SqlApplier {
 
   private boolean apply(List<Staged> staged, Map<String, String> newEntries) {
     writer.begin();
-    entries.fence();
+    syncTable.fence(writerId);
     if (!staged.isEmpty()) {
       session.lockWaits().lock(Map.of()); // each table is locked as its turn comes
     }
     staged.forEach(table -> about(table.changes(), () -> apply(table)));
-    entries.store(newEntries);
+    syncTable.store(newEntries);
     return true;
   }
 

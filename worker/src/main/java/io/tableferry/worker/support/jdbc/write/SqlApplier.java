@@ -16,6 +16,7 @@ import io.tableferry.worker.spi.cdc.TableChanges;
 import io.tableferry.worker.spi.cdc.TableFailure;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.ledger.SyncTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -36,6 +37,8 @@ public abstract class SqlApplier implements ChangeApplier {
   /** Stands for the migration in names and tags. */
   protected final String syncKey;
 
+  protected final SyncTable syncTable;
+
   private final JdbcTarget target;
 
   protected SqlApplier(JdbcTarget target, Migration migration) {
@@ -44,6 +47,7 @@ public abstract class SqlApplier implements ChangeApplier {
     this.dialect = target.dialect;
     this.owner = migration.qualifiedName();
     this.syncKey = LedgerKeys.hash(List.of("sync", owner)).substring(0, 16);
+    this.syncTable = new SyncTable(session, target, target.ledgerSchema, owner);
   }
 
   /** For {@link Target#fence}. */
