@@ -4,7 +4,6 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.SqlInventory;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -16,8 +15,21 @@ final class PostgresInventory extends SqlInventory {
       Pattern.compile(
           "\\(*+(?:(?:B?'[^']*+')++|[\\d.]++|true|false|NULL|ARRAY\\[\\])(?:\\)|::[\\w .\"\\[\\]]++(?:\\([\\d,]++\\)[a-z \\[\\]]*+)?)*+");
 
+  private static final Queries QUERIES =
+      new Queries(
+          "SELECT nspname FROM pg_namespace",
+          """
+        SELECT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        WHERE n.nspname = ?::text AND c.relkind IN ('r', 'p')""",
+          """
+        SELECT n.nspname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = 'table_plan'
+        WHERE c.relname = 'copies' AND c.relkind = 'r'
+          AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')""",
+          "SELECT 1 FROM %s LIMIT 1");
+
   PostgresInventory(PostgresTarget target) {
-    super(target);
+    super(target, QUERIES);
   }
 
   Session session() {
@@ -25,32 +37,8 @@ final class PostgresInventory extends SqlInventory {
   }
 
   @Override
-  public List<String> schemasLike(String name) {
-    return session.strings("SELECT nspname FROM pg_namespace");
-  }
-
-  @Override
-  public List<String> tables(String schema) {
-    return session.strings(
-        """
-        SELECT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-        WHERE n.nspname = ?::text AND c.relkind IN ('r', 'p')""",
-        schema);
-  }
-
-  @Override
   public boolean reserves(String schema) {
     return schema.startsWith("pg_") || schema.equals("information_schema");
-  }
-
-  @Override
-  protected List<String> ledgerSchemas() {
-    return session.strings(
-        """
-        SELECT n.nspname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-        JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = 'table_plan'
-        WHERE c.relname = 'copies' AND c.relkind = 'r'
-          AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')""");
   }
 
   @Override
@@ -80,10 +68,5 @@ final class PostgresInventory extends SqlInventory {
                           .formatted(dialect.quote(found.column()), constant, found.type())));
     }
     return defaults;
-  }
-
-  @Override
-  protected boolean hasRow(String from) {
-    return !session.strings("SELECT 1 FROM " + from + " LIMIT 1").isEmpty();
   }
 }

@@ -6,7 +6,6 @@ import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.JdbcTarget;
 import io.tableferry.worker.support.jdbc.write.SqlInventory;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -36,6 +35,17 @@ public final class TSqlInventory extends SqlInventory {
   private static final Pattern CONSTANT =
       Pattern.compile("[( ]*+(?:N?(?:'[^']*+')++|0x\\p{XDigit}*+|-?[\\d.]++|NULL)[) ]*+");
 
+  private static final Queries QUERIES =
+      new Queries(
+          "SELECT name FROM sys.schemas",
+          "SELECT o.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE s.name = ? AND o.type = 'U'",
+          // The catalog shows a user only the tables on which it has some right.
+          """
+        SELECT s.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id
+        JOIN sys.columns c ON c.object_id = o.object_id
+        WHERE o.name = 'copies' AND o.type = 'U' AND c.name = 'table_plan'""",
+          "SELECT TOP (1) 1 FROM %s");
+
   /** The server compares no values of these types. */
   private static final Set<String> WITHOUT_EQUALITY = Set.of("text", "ntext", "xml", "json");
 
@@ -43,7 +53,7 @@ public final class TSqlInventory extends SqlInventory {
   private final boolean mayBeASource;
 
   public TSqlInventory(JdbcTarget target, TSqlCatalog catalog, boolean mayBeASource) {
-    super(target);
+    super(target, QUERIES);
     this.catalog = catalog;
     this.mayBeASource = mayBeASource;
   }
@@ -58,18 +68,6 @@ public final class TSqlInventory extends SqlInventory {
   }
 
   @Override
-  public List<String> schemasLike(String name) {
-    return session.strings("SELECT name FROM sys.schemas");
-  }
-
-  @Override
-  public List<String> tables(String schema) {
-    return session.strings(
-        "SELECT o.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE s.name = ? AND o.type = 'U'",
-        schema);
-  }
-
-  @Override
   public String schemaFor(String sourceSchema) {
     return Ascii.equalsIgnoreCase(sourceSchema, PUBLIC) ? "dbo" : sourceSchema;
   }
@@ -77,16 +75,6 @@ public final class TSqlInventory extends SqlInventory {
   @Override
   public boolean reserves(String schema) {
     return RESERVED.contains(Ascii.toLowerCase(schema.stripTrailing()));
-  }
-
-  /** The catalog shows a user only the tables on which it has some right. */
-  @Override
-  protected List<String> ledgerSchemas() {
-    return session.strings(
-        """
-        SELECT s.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id
-        JOIN sys.columns c ON c.object_id = o.object_id
-        WHERE o.name = 'copies' AND o.type = 'U' AND c.name = 'table_plan'""");
   }
 
   @Override
@@ -124,10 +112,5 @@ public final class TSqlInventory extends SqlInventory {
                           : value + " <> " + constant));
     }
     return defaults;
-  }
-
-  @Override
-  protected boolean hasRow(String from) {
-    return !session.strings("SELECT TOP (1) 1 FROM " + from).isEmpty();
   }
 }

@@ -25,14 +25,23 @@ public abstract class SqlInventory implements TargetInventory {
   protected final Dialect dialect;
   private final JdbcTarget target;
 
-  protected SqlInventory(JdbcTarget target) {
+  private final Queries queries;
+
+  /**
+   * An engine's catalog queries. Each returns one column.
+   *
+   * @param tables takes a schema's name as its parameter
+   * @param ledgerSchemas the schemas that have a ledger's table of copies, which this user may read
+   * @param firstRow returns at most one row; %s is the text after FROM
+   */
+  public record Queries(String schemas, String tables, String ledgerSchemas, String firstRow) {}
+
+  protected SqlInventory(JdbcTarget target, Queries queries) {
+    this.queries = queries;
     this.target = target;
     this.session = target.session;
     this.dialect = target.dialect;
   }
-
-  /** The schemas that have a ledger's table of copies, which this user may read. */
-  protected abstract List<String> ledgerSchemas();
 
   /**
    * The columns that have a default or an identity. If the default is a constant, each has a
@@ -40,14 +49,21 @@ public abstract class SqlInventory implements TargetInventory {
    */
   protected abstract Map<String, Optional<String>> defaults(TableName table);
 
-  /** Whether a query with this text after FROM has a row. */
-  protected abstract boolean hasRow(String from);
+  @Override
+  public List<String> schemasLike(String name) {
+    return session.strings(queries.schemas());
+  }
+
+  @Override
+  public List<String> tables(String schema) {
+    return session.strings(queries.tables(), schema);
+  }
 
   @Override
   public Map<String, Ledger> otherLedgers() {
     Map<String, Ledger> ledgers = new TreeMap<>();
     String own = target.canonical(new TableName(target.ledgerSchema, "")).schema();
-    for (String schema : ledgerSchemas()) {
+    for (String schema : session.strings(queries.ledgerSchemas())) {
       if (!target.canonical(new TableName(schema, "")).schema().equals(own)) {
         ledgers.put(schema, new SqlLedger(session, target, schema, LedgerDialect.DIRECT));
       }
@@ -69,7 +85,8 @@ public abstract class SqlInventory implements TargetInventory {
     List<FilledColumn> filled = new ArrayList<>();
     for (String name : unwritten) {
       Optional<String> differs = defaults.getOrDefault(name, Optional.empty());
-      if (hasRow(live.ownRows(dialect.quote(table)) + " WHERE " + differs.orElse(hasValue(name)))) {
+      String from = live.ownRows(dialect.quote(table)) + " WHERE " + differs.orElse(hasValue(name));
+      if (!session.strings(queries.firstRow().formatted(from)).isEmpty()) {
         filled.add(
             new FilledColumn(
                 name,
