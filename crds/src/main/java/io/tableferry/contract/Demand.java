@@ -21,8 +21,11 @@ public final class Demand {
   /** The most threads with which a publisher reads a work table back. */
   public static final int MAX_READ_BACK_THREADS = 4;
 
-  /** The stream of changes, the session that manages it, and those that read rows beside it. */
-  private static final int SOURCE_CONNECTIONS_TO_SYNC = 6;
+  /**
+   * One for the catalog, one for CDC, and two for the comparison of a cut-over. A replication
+   * stream is closed during that comparison, so it needs no more.
+   */
+  private static final int SOURCE_CONNECTIONS_TO_SYNC = 4;
 
   private Demand() {}
 
@@ -30,7 +33,7 @@ public final class Demand {
     return with(
         migration,
         switch (kind) {
-          case Sync -> SOURCE_CONNECTIONS_TO_SYNC;
+          case Sync -> SOURCE_CONNECTIONS_TO_SYNC + (guardsSource(migration) ? 1 : 0);
           case Plan -> withCapture(migration);
           case Copy -> 1;
           case Hold, Verify, Publish -> guardsSource(migration) ? 2 : 1;
@@ -146,9 +149,12 @@ public final class Demand {
     return threads == 1 || migration.target().type().has(Trait.Files) ? 1 : threads + 1;
   }
 
-  /** Preparing and releasing a capture takes two sessions of its own. */
+  /** CDC has a connection of its own, and a source with replication slots needs one more. */
   private static int withCapture(Migration migration) {
-    return migration.spec().sync() == null ? 1 : 3;
+    if (migration.spec().sync() == null) {
+      return 1;
+    }
+    return migration.source().type().has(Trait.ReplicationSlots) ? 3 : 2;
   }
 
   static boolean finishing(Migration migration) {

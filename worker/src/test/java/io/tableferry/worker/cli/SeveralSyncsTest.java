@@ -58,11 +58,11 @@ class SeveralSyncsTest {
     assertThat(plain.err()).contains("no migration in the files has spec.sync");
     assertThat(plain.exitCode()).isEqualTo(2);
 
-    Outcome shared = Outcome.ofCli("run", "-f", manifests(11).toString());
-    assertThat(shared.err()).contains("share their runtime's limits", "6 of from");
+    Outcome shared = Outcome.ofCli("run", "-f", manifests(9).toString());
+    assertThat(shared.err()).contains("share their runtime's limits", "5 of from");
     assertThat(shared.exitCode()).isEqualTo(2);
-    assertThat(Outcome.ofCli("run", "-f", manifests(5).toString()).err())
-        .contains("up to 6 of connection from");
+    assertThat(Outcome.ofCli("run", "-f", manifests(4).toString()).err())
+        .contains("up to 5 of connection from");
   }
 
   private Path manifests(int sourceConnections) throws IOException {

@@ -19,12 +19,12 @@ public final class CountedSockets extends SocketFactory {
   }
 
   /** The sockets of one URL. */
-  static final class Count {
-    final Database database;
+  public static final class Count {
+    public final Database database;
     private int open;
     private int most;
 
-    Count(Database counted) {
+    public Count(Database counted) {
       String key = UUID.randomUUID().toString();
       COUNTS.put(key, this);
       String options =
@@ -41,7 +41,7 @@ public final class CountedSockets extends SocketFactory {
     }
 
     /** The most at once since the last call. */
-    synchronized int takeMost() {
+    public synchronized int takeMost() {
       int taken = most;
       most = open;
       return taken;

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.tableferry.api.IntegrationRuntimeSpec;
 import io.tableferry.api.TableMigrationSpec;
+import io.tableferry.contract.Demand;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
@@ -20,6 +21,7 @@ import io.tableferry.testkit.Database;
 import io.tableferry.testkit.tds.TdsServer;
 import io.tableferry.worker.commands.Steps;
 import io.tableferry.worker.contract.Scenario;
+import io.tableferry.worker.engine.CountedSockets.Count;
 import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.spi.Secrets;
@@ -52,8 +54,10 @@ class SqlServerCaptureSyncTest {
   private static final String STOCK = "name: stock";
 
   private final ScheduledExecutorService job = Executors.newSingleThreadScheduledExecutor();
+  private final Map<Step.Kind, Integer> mostConnections = new HashMap<>();
   private Scenario it;
   private CdcStandIn cdc;
+  private Count connections;
   private final Secrets secrets =
       (secret, key) ->
           Optional.ofNullable(
@@ -63,6 +67,8 @@ class SqlServerCaptureSyncTest {
   void open(@TempDir Path folder) {
     it = new Scenario(SqlServer.newStandIn(), Postgres.SERVER, folder);
     cdc = new CdcStandIn(it.sourceLogin, it.sourceSchema);
+    connections = new Count(it.sourceLogin);
+    it.sourceLogin = connections.database;
     Future<?> unused =
         job.scheduleAtFixedRate(
             () -> {
@@ -111,6 +117,8 @@ class SqlServerCaptureSyncTest {
               assertThat(problem.reason()).isEqualTo(Reason.ChangesLost);
               assertThat(problem.message()).contains("filled", "SWITCH");
             });
+
+    assertThat(mostConnections).containsEntry(Step.Kind.Plan, 2).containsEntry(Step.Kind.Sync, 2);
 
     it.spec.put("sync", "{mode: Batch, interval: 1h, finish: true}");
     SyncReport last = run(STOCK, "name: filled, reload: again");
@@ -172,8 +180,13 @@ class SqlServerCaptureSyncTest {
   }
 
   private Report perform(Migration migration, Step step, int index) {
+    connections.takeMost();
     Report report = Steps.run(new Task(migration, step, index), secrets, TIMINGS, soFar -> {});
     assertThat(report.failure()).isNull();
+    int demand = Demand.of(migration, step.kind()).get("from");
+    int most = connections.takeMost();
+    assertThat(most).as("source connections, %s", step).isLessThanOrEqualTo(demand);
+    mostConnections.merge(step.kind(), most, Math::max);
     return report;
   }
 
