@@ -7,17 +7,15 @@ import io.tableferry.contract.Task;
 import io.tableferry.worker.load.CopyStep;
 import io.tableferry.worker.load.FullTarget;
 import io.tableferry.worker.load.HoldStep;
-import io.tableferry.worker.load.PlanStep;
 import io.tableferry.worker.load.PublishStep;
 import io.tableferry.worker.load.RunSnapshot;
-import io.tableferry.worker.load.SnapshotHolds;
 import io.tableferry.worker.load.VerifyStep;
 import io.tableferry.worker.runtime.RetryBudget;
+import io.tableferry.worker.runtime.Shutdown;
 import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.spi.Secrets;
-import io.tableferry.worker.sync.CutOver;
 import io.tableferry.worker.sync.FailedFirstLoad;
 import io.tableferry.worker.sync.SyncStep;
 
@@ -26,38 +24,43 @@ public final class Steps {
   private Steps() {}
 
   /** Never throws: whatever goes wrong is in the report. */
+  @SuppressWarnings("try") // the hook only has to be open
   public static Report run(Task task, Secrets secrets, Timings timings, StepListener listener) {
-    return new RunSnapshot(task.migration(), secrets, listener)
-        .around(task, () -> perform(task, secrets, timings, listener));
+    RunSnapshot snapshot = new RunSnapshot(task.migration(), secrets, listener);
+    Report report;
+    try (Shutdown.Hook hook = snapshot.dropOnShutdown(task.step())) {
+      report = perform(task, new StepRunner(task.migration(), secrets, timings, listener));
+    } catch (MigrationException stopped) {
+      report = Report.failed(stopped.failure());
+    }
+    if (report.failure() != null) {
+      snapshot.afterFailure(task.step(), report.failure());
+    }
+    return report;
   }
 
-  private static Report perform(
-      Task task, Secrets secrets, Timings timings, StepListener listener) {
-    StepRunner attempts = new StepRunner(task.migration(), secrets, timings, listener);
-    SyncStep sync = new SyncStep(attempts);
+  private static Report perform(Task task, StepRunner runner) {
+    Step step = task.step();
+    SyncStep sync = new SyncStep(runner);
     try {
-      return attempts.run(
-          new RetryBudget(task.step().kind() != Step.Kind.Plan),
+      return runner.run(
+          new RetryBudget(step.kind() != Step.Kind.Plan),
           context ->
-              switch (task.step().kind()) {
+              switch (step.kind()) {
                 case Plan ->
                     Report.planned(
                         task.migration().spec().onlyTries()
-                            ? TrialStep.run(context, attempts)
-                            : CutOver.planIfEnded(context)
-                                .orElseGet(
-                                    () ->
-                                        new SnapshotHolds(context)
-                                            .around(new PlanStep(context)::run)));
-                case Hold -> Report.done(new HoldStep(context, task.step()).run());
-                case Copy -> Report.done(new CopyStep(context).run(task.step(), task.index()));
-                case Verify -> Report.done(new VerifyStep(context).run(task.step(), task.index()));
-                case Sync -> attempts.safe(sync.run(context));
-                case Publish -> Report.done(new PublishStep(context, task.step()).run());
+                            ? TrialStep.run(context, runner)
+                            : new PlanStep(context).run());
+                case Hold -> Report.done(new HoldStep(context, step).run());
+                case Copy -> Report.done(new CopyStep(context).run(step, task.index()));
+                case Verify -> Report.done(new VerifyStep(context).run(step, task.index()));
+                case Publish -> Report.done(new PublishStep(context, step).run());
+                case Sync -> runner.safe(sync.run(context));
               });
     } catch (MigrationException e) {
-      FailedFirstLoad.releaseSource(task, e.failure(), attempts);
-      return Report.failed(FullTarget.freeSpace(task.step(), e.failure(), attempts));
+      FailedFirstLoad.releaseSource(task, e.failure(), runner);
+      return Report.failed(FullTarget.freeSpace(step, e.failure(), runner));
     }
   }
 }

@@ -299,15 +299,8 @@ public final class LiveComparison {
                           attempts.run(
                               context -> {
                                 try (SourceRows rows =
-                                    new SourceRows(
-                                        context,
-                                        plan,
-                                        context
-                                            .source()
-                                            .read(
-                                                plan.reading().partition(partition),
-                                                plan.mapping().sourceColumns()),
-                                        count -> {})) {
+                                    SourceRows.read(
+                                        context, plan, plan.reading().partition(partition))) {
                                   return Map.entry(
                                       read.apply(rows, true),
                                       rows.receipt().losses().rejectedRows());

@@ -15,7 +15,6 @@ import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Checksum;
-import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.runtime.SourceRows;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Snapshots;
@@ -186,10 +185,8 @@ final class ConsistencyCheck {
   }
 
   private boolean readsAs(RowSelection selection, Checksum expected, long expectedRows) {
-    List<Column> columns = copy.plan().mapping().sourceColumns();
-    Batch batch = new Batch(columns.size());
-    try (SourceRows rows =
-        new SourceRows(context, copy.plan(), source.read(selection, columns), read -> {})) {
+    Batch batch = new Batch(copy.plan().mapping().columns().size());
+    try (SourceRows rows = SourceRows.read(context, copy.plan(), selection)) {
       while (rows.read(batch)) {
         // Reading sums them.
       }

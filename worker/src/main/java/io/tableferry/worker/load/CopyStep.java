@@ -6,12 +6,13 @@ import io.tableferry.contract.Tally;
 import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.model.UnitPacker.Part;
 import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Copies one index's share of a unit's partitions. */
 public final class CopyStep {
@@ -24,19 +25,13 @@ public final class CopyStep {
     this.target = context.target();
   }
 
-  private record Part(TableCopy copy, int partition) {}
-
   public Tally run(Step step, int index) {
     UnitPacker.Pack unit = target.ledger().units().unit(step);
-    List<Part> share = new ArrayList<>();
-    int place = 0;
-    for (TableCopy copy : unit.copies()) {
-      for (int partition = 0; partition < copy.plan().partitions().count(); partition++) {
-        if (place++ % unit.indexes() == index) {
-          share.add(new Part(copy, partition));
-        }
-      }
-    }
+    List<Part> parts = unit.parts();
+    List<Part> share =
+        IntStream.iterate(index, part -> part < parts.size(), part -> part + unit.indexes())
+            .mapToObj(parts::get)
+            .toList();
     try (SnapshotSelector vantage =
         new SnapshotSelector(context, step, unit, share.stream().map(Part::copy).toList())) {
       for (Part part : share) {
@@ -52,18 +47,16 @@ public final class CopyStep {
 
   private Receipt ensureCopied(TableCopy copy, int partition, SnapshotSelector vantage) {
     try {
-      return context.workOn(
-          copy,
-          () ->
-              target
-                  .partitions()
-                  .receipt(copy, partition)
-                  .orElseGet(() -> copy(copy, partition, vantage)),
-          published ->
-              target
-                  .partitions()
-                  .receipt(published, partition)
-                  .orElse(Receipt.exact(Checksum.EMPTY)));
+      return context
+          .workOn(
+              copy,
+              () ->
+                  target
+                      .partitions(copy)
+                      .receipt(partition)
+                      .orElseGet(() -> copy(copy, partition, vantage)))
+          .or(() -> target.partitions(copy).receipt(partition))
+          .orElse(Receipt.exact(Checksum.EMPTY));
     } catch (MigrationException e) {
       int count = copy.plan().partitions().count();
       throw e.about(

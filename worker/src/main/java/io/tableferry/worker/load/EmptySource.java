@@ -100,14 +100,7 @@ final class EmptySource {
 
   /** Rejected rows do not count, and neither does a table that can no longer be read as planned. */
   private boolean hasRows(TablePlan plan) {
-    try (SourceRows rows =
-        new SourceRows(
-            context,
-            plan,
-            context
-                .source()
-                .read(plan.reading().allRows().within(null), plan.mapping().sourceColumns()),
-            count -> {})) {
+    try (SourceRows rows = SourceRows.read(context, plan, plan.reading().allRows().within(null))) {
       return rows.read(new Batch(plan.mapping().columns().size()));
     } catch (MigrationException e) {
       if (e.reason().isTransient()) {

@@ -66,8 +66,7 @@ public final class FullTarget {
     if (current.state() != TableCopy.State.Abandoned) {
       return false;
     }
-    context.fence(current, SessionTag.Role.Discard, 0);
-    target.partitions(current).discard();
+    context.discard(current);
     return true;
   }
 }

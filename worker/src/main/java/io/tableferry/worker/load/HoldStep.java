@@ -4,8 +4,8 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.Tally;
 import io.tableferry.worker.model.SnapshotLease;
-import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.model.UnitPacker.Part;
 import io.tableferry.worker.runtime.Backoff;
 import io.tableferry.worker.runtime.Shutdown;
 import io.tableferry.worker.runtime.StepContext;
@@ -14,7 +14,6 @@ import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.Target;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,12 +28,10 @@ public final class HoldStep {
   private final Ledger ledger;
   private final SnapshotHolds holds;
   private final UnitPacker.Pack unit;
-  private final Deque<Part> uncopied = new ArrayDeque<>();
+  private final Deque<Part> uncopied;
   private Snapshots.@Nullable Held held;
 
   private boolean neverJoined = true;
-
-  private record Part(TableCopy copy, int partition) {}
 
   public HoldStep(StepContext context, Step step) {
     this.context = context;
@@ -43,15 +40,11 @@ public final class HoldStep {
     ledger = target.ledger();
     holds = new SnapshotHolds(context);
     unit = ledger.units().unit(step);
-    for (TableCopy copy : unit.copies()) {
-      IntStream.range(0, copy.plan().partitions().count())
-          .forEach(partition -> uncopied.add(new Part(copy, partition)));
-    }
+    uncopied = new ArrayDeque<>(unit.parts());
   }
 
-  @SuppressWarnings("try")
-  public // the resource only has to be open
-  Tally run() {
+  @SuppressWarnings("try") // the delay only has to be open
+  public Tally run() {
     try (Shutdown delayed = Shutdown.delay()) {
       boolean done = false;
       try {

@@ -45,9 +45,7 @@ final class LiveRowGuard {
     ownRows =
         context.migration().spec().target().mode() == WriteMode.Create
                 && merging.mode() != WriteMode.Create
-            ? target.ledger().history(copy.tableKey()).stream()
-                .filter(earlier -> earlier.state() == TableCopy.State.Published)
-                .reduce((older, newer) -> newer)
+            ? TableCopy.lastPublished(target.ledger().history(copy.tableKey()))
                 .map(previous -> new OwnRows(target, previous))
             : Optional.empty();
   }

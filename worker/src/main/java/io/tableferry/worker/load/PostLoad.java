@@ -34,7 +34,7 @@ public final class PostLoad {
    * The copies that created these copies' tables, or are about to, and whose foreign keys have not
    * all been added.
    */
-  List<TableCopy> owingKeys(List<TableCopy> copies) {
+  public List<TableCopy> owingKeys(List<TableCopy> copies) {
     // Changes are applied as deletes and inserts, which foreign keys would refuse or pass on.
     return context.migration().spec().sync() == null ? creatorsOwingKeys(copies) : List.of();
   }
@@ -62,9 +62,7 @@ public final class PostLoad {
     return copy.epoch() == 1
         ? Optional.empty()
         : ledger.history(copy.tableKey()).stream()
-            .filter(
-                earlier ->
-                    earlier.state() == TableCopy.State.Published && !earlier.plan().intoLiveTable())
+            .filter(earlier -> earlier.published() && !earlier.plan().intoLiveTable())
             .reduce((older, newer) -> newer);
   }
 
@@ -79,9 +77,9 @@ public final class PostLoad {
   }
 
   /** All of the migration's tables are published. */
-  void finish(List<TableCopy> owingKeys) {
+  public void finish(List<TableCopy> owingKeys) {
     for (TableCopy copy : owingKeys) {
-      if (copy.state() != TableCopy.State.Published) {
+      if (!copy.published()) {
         throw Ledger.lostRace().about(copy.plan().target());
       }
       owed(copy).forEach(key -> add(copy, key));

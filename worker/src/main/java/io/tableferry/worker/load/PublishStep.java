@@ -103,9 +103,7 @@ public final class PublishStep {
     List<Publisher.Verified> verified = new ArrayList<>();
     for (TableCopy copy : group.tables()) {
       Outcome outcome =
-          about(
-              copy,
-              () -> context.workOn(copy, () -> verify(copy, shares), published -> Ready.NONE));
+          about(copy, () -> context.workOn(copy, () -> verify(copy, shares))).orElse(Ready.NONE);
       if (!(outcome instanceof Ready ready)) {
         return outcome;
       }
@@ -120,7 +118,7 @@ public final class PublishStep {
       target.publisher().recover(planned);
     }
     TableCopy copy = target.ledger().reload(planned);
-    if (copy.state() == TableCopy.State.Published) {
+    if (copy.published()) {
       return Ready.NONE;
     } else if (copy.state() != TableCopy.State.Copying) {
       throw Ledger.lostRace();
@@ -186,12 +184,12 @@ public final class PublishStep {
 
   private Tally finish(TableCopy copy) {
     TableCopy published = target.ledger().reload(copy);
-    if (published.state() != TableCopy.State.Published) {
+    if (!published.published()) {
       throw Ledger.lostRace();
     }
     VerificationResult proof = requireNonNull(published.proof());
     sequences.afterPublishing(copy.plan());
-    target.partitions().discard(copy);
+    target.partitions(copy).discard();
     context.listener().note(describe(copy, proof));
     CreatedTable.of(target, copy)
         .flatMap(CreatedTable::givenUp)

@@ -19,7 +19,6 @@ import io.tableferry.worker.runtime.SourceRows;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.Publisher;
-import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
 import java.util.ArrayList;
 import java.util.List;
@@ -95,7 +94,7 @@ public final class Rehearsal {
     }
     history.stream()
         .skip(Math.max(0, history.size() - 1))
-        .forEach(this::discard); // its rehearsal may have been killed
+        .forEach(context::discard); // its rehearsal may have been killed
     return copy;
   }
 
@@ -117,7 +116,7 @@ public final class Rehearsal {
       return receipt;
     } finally {
       target.ledger().abandon(copy, OVER);
-      discard(copy);
+      context.discard(copy);
     }
   }
 
@@ -134,11 +133,6 @@ public final class Rehearsal {
     } catch (MigrationException e) {
       throw attempt.failed(e);
     }
-  }
-
-  private void discard(TableCopy copy) {
-    context.fence(copy, SessionTag.Role.Discard, 0);
-    target.partitions(copy).discard();
   }
 
   private RowReader first(RowReader all) {

@@ -53,7 +53,7 @@ final class RepeatedAppend {
   private static List<TableCopy> stillInTable(List<TableCopy> history) {
     List<TableCopy> publishes = new ArrayList<>();
     history.stream()
-        .filter(copy -> copy.state() == TableCopy.State.Published)
+        .filter(TableCopy::published)
         .sorted(Comparator.comparing(copy -> proofOf(copy).verifiedAt()))
         .forEach(
             copy -> {

@@ -4,10 +4,8 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Step;
 import io.tableferry.worker.model.ForeignKeyGroup;
-import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TableCopy;
-import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.runtime.Shutdown;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
@@ -115,7 +113,7 @@ final class Rereads {
             .filter(
                 copy ->
                     copy.state() == TableCopy.State.Copying
-                        && target.partitions().receipt(copy, 0).isEmpty())
+                        && target.partitions(copy).receipt(0).isEmpty())
             .toList();
     Map<Boolean, List<TableCopy>> isolated =
         unloaded.stream().collect(Collectors.groupingBy(copy -> snapshots.isolates(rows(copy))));
@@ -142,8 +140,7 @@ final class Rereads {
   private void load(TableCopy again, Snapshots.@Nullable Open snapshot) {
     for (TableCopy earlier : target.ledger().history(again.tableKey())) {
       if (earlier.epoch() == again.epoch() - 1) {
-        context.fence(earlier, SessionTag.Role.Discard, 0);
-        target.partitions().discard(earlier);
+        context.discard(earlier);
       }
     }
     try {
@@ -151,11 +148,10 @@ final class Rereads {
           again,
           () -> {
             context.fence(again, SessionTag.Role.Copy, 0);
-            target.partitions().prepare(again);
+            target.partitions(again).prepare();
             Verifier.requireSameColumns(context, again);
             return PartitionLoad.run(context, again, 0, snapshot, read -> {});
-          },
-          published -> Receipt.exact(Checksum.EMPTY));
+          });
     } catch (MigrationException e) {
       throw e.about(again.plan().source());
     }

@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Keeps a schedule's ledger small, by forgetting old copies that nothing asks about any more. */
-final class Retention {
+public final class Retention {
   /** So many of a table's last copies always stay, and as many must be spare before any go. */
   static final int RECENT = 10;
 
@@ -22,14 +22,14 @@ final class Retention {
   private final Ledger ledger;
   private final String owner;
 
-  Retention(StepContext context) {
+  public Retention(StepContext context) {
     this.context = context;
     ledger = context.target().ledger();
     owner = context.migration().qualifiedName();
   }
 
   /** Before the survey, whose decisions hold only while the history stays as it is. */
-  void prune() {
+  public void prune() {
     String scheduledAt = context.migration().scheduledAt();
     if (scheduledAt == null || !ledger.exists()) {
       return;
@@ -39,7 +39,7 @@ final class Retention {
         ledger.copiesOf(owner).stream().filter(copy -> copy.runId().equals(runId)).toList();
     Optional<Instant> lastPublish =
         copies.stream()
-            .filter(copy -> copy.state() == TableCopy.State.Published)
+            .filter(TableCopy::published)
             .flatMap(copy -> copy.scheduledAt().stream())
             .max(Comparator.naturalOrder());
     for (List<TableCopy> history :
@@ -50,7 +50,7 @@ final class Retention {
       }
       for (TableCopy copy : spare) {
         // After this, no clean-up could find what it has left.
-        context.target().partitions().discard(copy);
+        context.target().partitions(copy).discard();
       }
       List<String> scripts =
           spare.stream()
@@ -69,7 +69,7 @@ final class Retention {
     // the table has, and which foreign keys it was created with.
     Map<List<?>, TableCopy> lastOfKind = new HashMap<>();
     history.stream()
-        .filter(copy -> copy.state() == TableCopy.State.Published)
+        .filter(TableCopy::published)
         .forEach(
             copy -> lastOfKind.put(List.of(copy.keepsRowsBy(), copy.plan().intoLiveTable()), copy));
     return history.stream()
@@ -84,7 +84,7 @@ final class Retention {
   /** Rows that it rejected, and that no later copy has tried again. */
   private static boolean lastingRejects(TableCopy copy) {
     VerificationResult proof = copy.proof();
-    return copy.state() == TableCopy.State.Published
+    return copy.published()
         && proof != null
         && proof.losses().rejectedRows() > 0
         && (copy.keepsRowsBy().isPresent() || copy.plan().reading().increment() != null);

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Keeps the ledger's {@link RunLog}, by which a revert to an old runId is told from a new one. */
-final class RunIds {
+public final class RunIds {
   private final Ledger ledger;
   private final String owner;
   private final String runId;
@@ -17,7 +17,7 @@ final class RunIds {
   /** Oldest first. The operator has also seen those whose plan steps never reached the ledger. */
   private final List<String> seen;
 
-  RunIds(StepContext context) {
+  public RunIds(StepContext context) {
     ledger = context.target().ledger();
     owner = context.migration().qualifiedName();
     runId = context.migration().spec().runId();
@@ -30,7 +30,7 @@ final class RunIds {
   }
 
   /** The first thing that a plan step does, since this runId may never get further. */
-  void noteArrival() {
+  public void noteArrival() {
     try {
       if (!seen.isEmpty()) {
         ledger.createIfMissing();
@@ -52,7 +52,7 @@ final class RunIds {
   }
 
   /** Before any copy begins or resumes, or a publish is reported. It spends all other runIds. */
-  void noteInForce() {
+  public void noteInForce() {
     enterUnknown();
     RunLog log = ledger.runLog(owner);
     if (!log.endsWith(runId)) {
@@ -76,10 +76,7 @@ final class RunIds {
       if (!log.knows(id)) {
         // At the end of the log, it would seem newer than a successor that got there first.
         boolean overtaken = seen.stream().skip(index + 1L).anyMatch(log::knows);
-        ledger.logRun(
-            owner,
-            id,
-            overtaken || ledger.hasCopies(owner, id) ? RunLog.beforeTheLog(id) : log.next(id));
+        ledger.logRun(owner, id, overtaken ? RunLog.beforeTheLog(id) : log.next(id));
         log = ledger.runLog(owner);
       }
     }

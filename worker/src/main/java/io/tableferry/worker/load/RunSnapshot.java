@@ -1,10 +1,9 @@
 package io.tableferry.worker.load;
 
+import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
-import io.tableferry.contract.Report;
 import io.tableferry.contract.Step;
-import io.tableferry.contract.Task;
 import io.tableferry.worker.model.SnapshotLease;
 import io.tableferry.worker.runtime.RetryBudget;
 import io.tableferry.worker.runtime.Shutdown;
@@ -13,7 +12,6 @@ import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.spi.Secrets;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /**
  * Drops the database snapshot of a run that ends early. The snapshot serves all units, so it also
@@ -32,42 +30,31 @@ public final class RunSnapshot {
 
   /** For whoever knows that none of the run's tasks is left. Never throws. */
   public void drop() {
-    attempt(context -> new SnapshotHolds(context).drop(SnapshotHolds.prefix(migration)));
+    attempt(context -> new SnapshotHolds(context).dropAll());
   }
 
-  /** Runs a task, and drops the snapshot if the task fails for good or the process is stopped. */
-  public Report around(Task task, Supplier<Report> work) {
-    Step step = task.step();
-    if (!mayExist() || step.kind() == Step.Kind.Plan || step.kind() == Step.Kind.Sync) {
-      return work.get();
-    }
-    Runnable drop = () -> attempt(context -> new SnapshotHolds(context).drop(step));
-    // A copier has a holder beside it, which is stopped too if the whole run is.
-    boolean mayRunAlone = step.kind() == Step.Kind.Verify || step.kind() == Step.Kind.Publish;
-    Report report = mayRunAlone ? withShutdownHook(new Thread(drop), work) : work.get();
-    if (report.failure() != null && (mayRunAlone || !report.failure().reason().isTransient())) {
-      drop.run();
+  /** Drops the snapshot if the process is stopped before the result is closed. */
+  public Shutdown.Hook dropOnShutdown(Step step) {
+    return mayExist() && mayRunAlone(step) ? Shutdown.hook(() -> drop(step)) : () -> {};
+  }
+
+  /** Drops the snapshot after a task has failed, unless the unit's holder will. */
+  public void afterFailure(Step step, Failure failure) {
+    boolean usesSnapshot = step.kind() != Step.Kind.Plan && step.kind() != Step.Kind.Sync;
+    if (usesSnapshot && (mayRunAlone(step) || !failure.reason().isTransient())) {
+      drop(step);
       // Where other units go on, as under a sync, they must not keep a snapshot for this one.
       attempt(context -> context.target().ledger().units().setHold(step, SnapshotLease.NONE));
     }
-    return report;
   }
 
-  private static Report withShutdownHook(Thread hook, Supplier<Report> work) {
-    try {
-      Runtime.getRuntime().addShutdownHook(hook);
-    } catch (IllegalStateException e) {
-      return Report.failed(Shutdown.stopped().failure());
-    }
-    try {
-      return work.get();
-    } finally {
-      try {
-        Runtime.getRuntime().removeShutdownHook(hook);
-      } catch (IllegalStateException e) {
-        // The hook is running.
-      }
-    }
+  private void drop(Step step) {
+    attempt(context -> new SnapshotHolds(context).drop(step));
+  }
+
+  /** A copier has a holder beside it, which is stopped too if the whole run is. */
+  private static boolean mayRunAlone(Step step) {
+    return step.kind() == Step.Kind.Verify || step.kind() == Step.Kind.Publish;
   }
 
   private boolean mayExist() {

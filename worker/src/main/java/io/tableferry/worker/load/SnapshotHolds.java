@@ -25,7 +25,6 @@ import io.tableferry.worker.spi.Snapshots;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /** Which units get a hold step, and how the other steps deal with it. See docs/architecture.md. */
 public final class SnapshotHolds {
@@ -70,12 +69,8 @@ public final class SnapshotHolds {
         .toList();
   }
 
-  /** Runs a plan step, and gives a hold to each unit of its plan that can use one. */
-  public RunPlan around(Supplier<RunPlan> planning) {
-    new RunIds(context).noteArrival(); // before the source can fail the plan
-    // What a killed run has left may be days old, and a new run is expected to read afresh.
-    drop(prefix(context.migration()));
-    RunPlan plan = planning.get();
+  /** Gives a hold step to each unit of the plan that can use one. */
+  public RunPlan announce(RunPlan plan) {
     return plan.withUnits(
         plan.units().stream().map(unit -> announce(plan.hold(unit), unit)).toList());
   }
@@ -148,13 +143,18 @@ public final class SnapshotHolds {
     }
   }
 
+  /** Drops the snapshots of all of this migration's runs. */
+  public void dropAll() {
+    drop(prefix(context.migration()));
+  }
+
   /** Even if other units still read it. */
   void drop(Step step) {
     drop(prefix(step));
   }
 
   /** A snapshot that will not go is no reason to fail a copy; the user is told instead. */
-  void drop(String prefix) {
+  private void drop(String prefix) {
     try {
       Failsafe.with(
               RetryPolicy.builder()

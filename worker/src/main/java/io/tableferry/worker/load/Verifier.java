@@ -89,7 +89,7 @@ final class Verifier implements Publisher.LiveTableCheck {
 
   /** Empty if the source changed during the copy, and must be read again. Throws on a mismatch. */
   Optional<VerificationResult> verify(TableName workTable) {
-    Collection<Receipt> receipts = new TreeMap<>(target.partitions().receipts(copy)).values();
+    Collection<Receipt> receipts = new TreeMap<>(target.partitions(copy).receipts()).values();
     if (receipts.size() != plan.partitions().count()) {
       throw failed(
           "only %d of its %d partitions have a receipt"
@@ -198,7 +198,7 @@ final class Verifier implements Publisher.LiveTableCheck {
   private Checksum readBack(TableName workTable, Checksum expected) {
     boolean proved =
         !shares.isEmpty()
-            && target.partitions().loadedTable(copy).equals(Optional.of(workTable))
+            && target.partitions(copy).loadedTable().equals(Optional.of(workTable))
             && shares.stream()
                 .map(PartialChecksum::readBack)
                 .reduce(Checksum.EMPTY, Checksum::plus)

@@ -47,7 +47,7 @@ public final class VerifyStep {
   /**
    * None where the publisher's own threads are as many, or there is nothing to share, or no room.
    */
-  static int verifiersFor(StepContext context, UnitPacker.Pack unit) {
+  public static int verifiersFor(StepContext context, UnitPacker.Pack unit) {
     int workers = workersFor(context, unit);
     return workers > Demand.MAX_READ_BACK_THREADS
             && Demand.fits(context.migration(), List.of(Step.Kind.Verify))
@@ -67,7 +67,7 @@ public final class VerifyStep {
 
   private static boolean readsBack(StepContext context, TableCopy copy) {
     return copy.plan().verify() == Verify.Checksum
-        && context.target().partitions().loadedTable(copy).isPresent();
+        && context.target().partitions(copy).loadedTable().isPresent();
   }
 
   public Tally run(Step step, int index) {
@@ -80,11 +80,10 @@ public final class VerifyStep {
       int turn = Math.floorMod(index - place, verifiers);
       if (copy.state() == TableCopy.State.Copying && turn < copy.plan().partitions().count()) {
         try {
+          int turns = Math.min(verifiers, copy.plan().partitions().count());
           context
-              .<Optional<PartialChecksum>>workOn(
-                  copy,
-                  () -> share(copy, turn, Math.min(verifiers, copy.plan().partitions().count())),
-                  published -> Optional.empty())
+              .workOn(copy, () -> share(copy, turn, turns))
+              .flatMap(share -> share)
               .ifPresent(shares::add);
         } catch (MigrationException e) {
           throw e.about(copy.plan().target());
@@ -97,7 +96,7 @@ public final class VerifyStep {
 
   private Optional<PartialChecksum> share(TableCopy copy, int turn, int turns) {
     TablePlan plan = copy.plan();
-    Map<Integer, Receipt> receipts = target.partitions().receipts(copy);
+    Map<Integer, Receipt> receipts = target.partitions(copy).receipts();
     if (receipts.size() != plan.partitions().count()) {
       return Optional.empty();
     }
@@ -112,7 +111,7 @@ public final class VerifyStep {
       readBack =
           readsBack(context, copy)
               ? ReadBack.share(
-                  context, plan, target.partitions().loadedTable(copy).orElseThrow(), turn, turns)
+                  context, plan, target.partitions(copy).loadedTable().orElseThrow(), turn, turns)
               : Checksum.EMPTY;
     } catch (MigrationException e) {
       if (e.reason() != Reason.UnreadableFile) {

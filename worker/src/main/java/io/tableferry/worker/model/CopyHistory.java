@@ -4,7 +4,6 @@ import io.tableferry.api.SchemaChange;
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Migration;
 import io.tableferry.worker.model.RerunDecision.Again;
-import io.tableferry.worker.model.RerunDecision.Cause;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -31,19 +30,18 @@ record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
     boolean sameRun = isOwn(latest) && latest.runId().equals(runId());
     boolean sameDefinition = latest.definition().equals(asked.definition());
     boolean syncs = sameRun && migration.spec().sync() != null;
-    if (syncs && isNewReload(asked.reload())) {
-      return new Again(latest, Cause.Reload);
-    } else if (syncs
-        && sameDefinition
-        && !latest.plan().reading().shape().equals(asked.shape())
-        && migration.spec().target().schemaChange() != SchemaChange.Stall) {
-      return new Again(latest, Cause.Shape);
+    boolean followsNewColumns =
+        sameDefinition
+            && !latest.plan().reading().shape().equals(asked.shape())
+            && migration.spec().target().schemaChange() != SchemaChange.Stall;
+    if (syncs && (isNewReload(asked.reload()) || followsNewColumns)) {
+      return new Again(latest);
     } else if (isDue(latest)) {
       return wasScheduleRemoved()
           ? new RerunDecision.NewRunIdNeeded(
               "was published by a schedule that has since been removed, so others may have written to it",
               false)
-          : new Again(latest, Cause.Schedule);
+          : new Again(latest);
     }
     WriteMode mode = migration.spec().target().mode();
     // A table that has only the source's rows is what every mode makes of an empty one.
@@ -112,12 +110,11 @@ record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
         .anyMatch(
             copy ->
                 copy.runId().equals(runId())
-                    || (copy.state() == TableCopy.State.Published
-                        && runs.cameAfter(copy.runId(), runId())));
+                    || (copy.published() && runs.cameAfter(copy.runId(), runId())));
   }
 
   private Stream<TableCopy> publishes() {
-    return copies.stream().filter(copy -> copy.state() == TableCopy.State.Published);
+    return copies.stream().filter(TableCopy::published);
   }
 
   private boolean isOwn(TableCopy copy) {

@@ -1,9 +1,11 @@
 package io.tableferry.worker.model;
 
 import com.google.common.base.Splitter;
+import io.tableferry.worker.rows.Column;
 import java.text.Normalizer;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
@@ -23,6 +25,12 @@ public final class NameMatcher {
             .filter(name -> composed(name).equalsIgnoreCase(composed(wanted)))
             .sorted()
             .toList();
+  }
+
+  /** The column that a name means; empty if there is none, or more than one. */
+  public static Optional<Column> column(String wanted, List<Column> columns) {
+    List<String> names = spellings(wanted, columns.stream().map(Column::name).toList());
+    return columns.stream().filter(column -> names.equals(List.of(column.name()))).findFirst();
   }
 
   /**

@@ -21,14 +21,7 @@ public sealed interface RerunDecision {
   record Open() implements RerunDecision {}
 
   /** The table is to be copied over this migration's own publish. */
-  record Again(TableCopy previous, Cause cause) implements RerunDecision {}
-
-  /** Why a table is copied again. */
-  enum Cause {
-    Schedule,
-    Reload,
-    Shape
-  }
+  record Again(TableCopy previous) implements RerunDecision {}
 
   /** This occurrence is published, under an earlier definition. The next one takes the new. */
   record ChangeAwaitsSchedule(TableCopy copy) implements RerunDecision {}

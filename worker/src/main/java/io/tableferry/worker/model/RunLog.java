@@ -65,7 +65,7 @@ public record RunLog(List<Entry> entries) {
     return new Entry(1 + entries.stream().mapToInt(Entry::place).max().orElse(0), hash(runId));
   }
 
-  /** For a runId that came unrecorded: under a release that kept no log, or ahead of one in it. */
+  /** For a runId that came before one that is in the log, and was not recorded then. */
   public static Entry beforeTheLog(String runId) {
     return new Entry(BEFORE_THE_LOG, hash(runId));
   }

@@ -1,5 +1,6 @@
 package io.tableferry.worker.model;
 
+import com.google.common.collect.Streams;
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Failure;
 import java.time.Instant;
@@ -35,6 +36,11 @@ public record TableCopy(
     Verified,
     Published,
     Abandoned
+  }
+
+  /** The latest published copy in a history, which is in the order of epochs. */
+  public static Optional<TableCopy> lastPublished(List<TableCopy> history) {
+    return Streams.findLast(history.stream().filter(TableCopy::published));
   }
 
   public TableCopy verified(VerificationResult by) {
@@ -83,6 +89,10 @@ public record TableCopy(
         .findFirst()
         .map(later -> later.latestReread(history))
         .orElse(this);
+  }
+
+  public boolean published() {
+    return state == State.Published;
   }
 
   public boolean unfinished() {

@@ -6,6 +6,7 @@ import io.tableferry.contract.Unit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Groups copies into units, so that small tables share their pods. */
@@ -23,6 +24,15 @@ public final class UnitPacker {
    * @param indexes how many tasks share the partitions
    */
   public record Pack(List<TableCopy> copies, int indexes) {
+    /** Every partition of the unit, in the order in which its tasks take them. */
+    public List<Part> parts() {
+      return copies.stream()
+          .flatMap(
+              copy ->
+                  IntStream.range(0, copy.plan().partitions().count())
+                      .mapToObj(partition -> new Part(copy, partition)))
+          .toList();
+    }
 
     public Unit outline(int number) {
       String more = copies.size() == 1 ? "" : " and " + (copies.size() - 1) + " more";
@@ -87,4 +97,7 @@ public final class UnitPacker {
   private static long work(List<TableCopy> copies) {
     return copies.stream().mapToLong(copy -> copy.plan().reading().size().work()).sum();
   }
+
+  /** One partition of one copy. */
+  public record Part(TableCopy copy, int partition) {}
 }

@@ -50,9 +50,7 @@ public final class ClearedColumns {
             .map(ColumnMapping.Pair::target)
             .toList();
     List<Column> copiedBefore =
-        history.stream()
-            .filter(copy -> copy.state() == TableCopy.State.Published)
-            .reduce((older, newer) -> newer)
+        TableCopy.lastPublished(history)
             .map(copy -> copy.plan().published().targetColumns())
             .orElse(List.of());
     check(mapping, dropped, copiedBefore);

@@ -153,7 +153,7 @@ public final class IncrementPlanner {
   }
 
   private boolean isIncrementOfThisRun(TableCopy copy) {
-    return copy.state() == TableCopy.State.Published
+    return copy.published()
         && copy.plan().reading().increment() != null
         && copy.owner().equals(context.migration().qualifiedName())
         && copy.runId().equals(context.migration().spec().runId());

@@ -68,7 +68,7 @@ public final class OtherLedgers {
   /** An ISO instant in whole seconds, which sorts as text. */
   private Optional<String> lastPublish(List<TableCopy> history) {
     return history.stream()
-        .filter(copy -> copy.state() == TableCopy.State.Published)
+        .filter(TableCopy::published)
         .filter(copy -> copy.owner().equals(migration.qualifiedName()))
         .map(TableCopy::proof)
         .filter(Objects::nonNull)

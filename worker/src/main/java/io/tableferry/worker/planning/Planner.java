@@ -27,12 +27,12 @@ import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.UserScripts;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
-import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.Target;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -53,6 +53,8 @@ public final class Planner {
   private final List<TableCopy> published = new ArrayList<>();
   private final List<Pending> pending = new ArrayList<>();
   private final Set<ColumnSpec> usedSettings = new HashSet<>();
+  private final List<TableCopy> interrupted = new ArrayList<>();
+  private final Map<String, MigrationException> recoveryErrors;
   private boolean preSqlDue;
   private RunLog runs = RunLog.EMPTY;
 
@@ -71,11 +73,14 @@ public final class Planner {
   /**
    * A table with a problem is neither published nor pending.
    *
-   * @param awaitsPreSql whether preSql is to run, and the survey to be made again
+   * @param interrupted copies whose publish has begun and not ended. Until they are recovered,
+   *     nobody knows whose rows their tables hold.
+   * @param awaitsPreSql whether preSql is to run, and the tables to be planned again
    */
   public record Result(
       List<TableCopy> published,
       List<Pending> pending,
+      List<TableCopy> interrupted,
       PlanFindings findings,
       boolean awaitsPreSql,
       List<TableSearch.Wanted> wanted) {
@@ -88,7 +93,8 @@ public final class Planner {
     }
   }
 
-  private Planner(StepContext context) {
+  private Planner(StepContext context, Map<String, MigrationException> recoveryErrors) {
+    this.recoveryErrors = recoveryErrors;
     this.context = context;
     migration = context.migration();
     source = context.source();
@@ -101,7 +107,12 @@ public final class Planner {
   }
 
   public static Result of(StepContext context) {
-    return new Planner(context).run();
+    return of(context, Map.of());
+  }
+
+  /** The errors, by table key, are reported among the problems of their tables. */
+  public static Result of(StepContext context, Map<String, MigrationException> recoveryErrors) {
+    return new Planner(context, recoveryErrors).run();
   }
 
   private Result run() {
@@ -146,6 +157,7 @@ public final class Planner {
     return new Result(
         published,
         new SyncPlanner(context, findings).acrossTables(planned, tables),
+        interrupted,
         findings,
         preSqlDue && scripts.admitsPreSql(findings, !published.isEmpty(), !planned.isEmpty()),
         tables);
@@ -164,7 +176,18 @@ public final class Planner {
             wholeTable.allRows(),
             side.settings().entries(),
             table.selector().transform());
-    List<TableCopy> history = hasLedger ? settledHistory(tableKey) : List.of();
+    if (recoveryErrors.containsKey(tableKey)) {
+      throw recoveryErrors.get(tableKey);
+    }
+    List<TableCopy> history = hasLedger ? target.ledger().history(tableKey) : List.of();
+    if (interrupted.addAll(
+        history.stream().filter(copy -> copy.state() == TableCopy.State.Verified).toList())) {
+      throw new MigrationException(
+          Reason.TargetChanged,
+          "its publish is under way or was cut short. Run the migration to finish it.");
+    } else if (!interrupted.isEmpty() && !migration.spec().onlyTries()) {
+      return; // all tables are planned again after the recovery
+    }
     Optional<LiveTable> found = target.catalog().describe(table.target());
     RerunDecision.Asked asked =
         new RerunDecision.Asked(definition, table.selector().reload(), side.shape().hash());
@@ -175,10 +198,7 @@ public final class Planner {
       standing = otherLedgers.objection(tableKey, history, asked).orElse(standing);
     }
     Optional<TablePlan> latest =
-        history.stream()
-            .filter(copy -> found.isPresent() && copy.state() == TableCopy.State.Published)
-            .reduce((older, newer) -> newer)
-            .map(TableCopy::plan);
+        TableCopy.lastPublished(history).filter(copy -> found.isPresent()).map(TableCopy::plan);
     boolean holdsInheritedRows =
         latest.filter(plan -> Inheritance.wasMerged(plan, side.relation())).isPresent()
             && target.catalog().hasRows(table.target());
@@ -354,23 +374,6 @@ public final class Planner {
     return "set "
         + (reload ? "its tables[].reload" : "spec.runId (or --run-id)")
         + " to a value never used before.";
-  }
-
-  /** Until a publish that was cut short is settled, nobody can say whose rows the table holds. */
-  private List<TableCopy> settledHistory(String tableKey) {
-    List<TableCopy> history = target.ledger().history(tableKey);
-    List<TableCopy> unsettled =
-        history.stream().filter(copy -> copy.state() == TableCopy.State.Verified).toList();
-    if (migration.spec().onlyTries() && !unsettled.isEmpty()) {
-      throw new MigrationException(
-          Reason.TargetChanged,
-          "its publish is under way or was cut short. Run the migration to finish it.");
-    }
-    for (TableCopy copy : unsettled) {
-      context.fence(copy, SessionTag.Role.Publish, 0);
-      target.publisher().recover(copy);
-    }
-    return unsettled.isEmpty() ? history : target.ledger().history(tableKey);
   }
 
   /** A misspelt name would otherwise let through a column that was meant to stay behind. */

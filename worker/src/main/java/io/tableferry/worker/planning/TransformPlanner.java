@@ -63,10 +63,7 @@ final class TransformPlanner {
   }
 
   private Optional<Column> matched(Column result, LiveTable live) {
-    List<String> names =
-        NameMatcher.spellings(result.name(), live.columns().stream().map(Column::name).toList());
-    Optional<Column> found =
-        live.columns().stream().filter(column -> names.equals(List.of(column.name()))).findFirst();
+    Optional<Column> found = NameMatcher.column(result.name(), live.columns());
     if (found.isEmpty()) {
       refuse(
           "has no column "

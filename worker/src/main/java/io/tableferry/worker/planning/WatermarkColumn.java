@@ -203,12 +203,7 @@ record WatermarkColumn(
   }
 
   private static Column named(SourceSelection side, String name) {
-    List<Column> columns = side.ownShape().columns();
-    List<String> spellings =
-        NameMatcher.spellings(name, columns.stream().map(Column::name).toList());
-    return columns.stream()
-        .filter(column -> spellings.equals(List.of(column.name())))
-        .findFirst()
+    return NameMatcher.column(name, side.ownShape().columns())
         .orElseThrow(
             () ->
                 invalid(

@@ -3,8 +3,6 @@ package io.tableferry.worker.runtime;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
-import io.tableferry.contract.MigrationException;
-import io.tableferry.contract.Reason;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -33,7 +31,7 @@ public final class Parallel {
       throw new IllegalStateException(e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new MigrationException(Reason.WorkerLost, "the worker was stopped.");
+      throw Shutdown.stopped();
     } finally {
       threads.shutdownNow();
     }

@@ -14,19 +14,36 @@ public final class Shutdown implements AutoCloseable {
   private static volatile boolean begun;
 
   private final CountDownLatch done = new CountDownLatch(1);
-  private final Thread hook = new Thread(this::await);
+  private final Hook hook = hook(this::await);
 
   private Shutdown() {}
 
+  /** A shutdown hook, which is removed when this is closed. */
+  public interface Hook extends AutoCloseable {
+    @Override
+    void close();
+  }
+
   /** Delays the end of the process until the result is closed. */
   public static Shutdown delay() {
-    Shutdown shutdown = new Shutdown();
+    return new Shutdown();
+  }
+
+  /** Throws if the process is ending already. */
+  public static Hook hook(Runnable action) {
+    Thread thread = new Thread(action);
     try {
-      Runtime.getRuntime().addShutdownHook(shutdown.hook);
+      Runtime.getRuntime().addShutdownHook(thread);
     } catch (IllegalStateException e) {
       throw stopped();
     }
-    return shutdown;
+    return () -> {
+      try {
+        Runtime.getRuntime().removeShutdownHook(thread);
+      } catch (IllegalStateException e) {
+        // The hook is running.
+      }
+    };
   }
 
   static boolean begun() {
@@ -54,10 +71,6 @@ public final class Shutdown implements AutoCloseable {
   @Override
   public void close() {
     done.countDown();
-    try {
-      Runtime.getRuntime().removeShutdownHook(hook);
-    } catch (IllegalStateException e) {
-      // The hook is running, and has just been let go.
-    }
+    hook.close();
   }
 }

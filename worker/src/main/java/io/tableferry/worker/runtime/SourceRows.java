@@ -1,7 +1,7 @@
 package io.tableferry.worker.runtime;
 
-import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.Receipt;
+import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Converter;
@@ -23,18 +23,20 @@ public final class SourceRows implements RowReader {
   /** The reader has the plan's source columns. */
   public SourceRows(StepContext context, TablePlan plan, RowReader source, LongConsumer progress) {
     this.source = source;
-    this.converter = converter(context, plan);
+    this.converter =
+        new Converter(
+            plan.mapping().columns().stream().map(context::conversionOf).toList(),
+            context.target().types().rowLimit(plan),
+            plan.mapping().maxRejectedRows());
     // Also under verify: Count, for a second read to be compared with.
     this.digest = new Digest(plan.targetColumns());
     this.progress = progress;
   }
 
-  static Converter converter(StepContext context, TablePlan plan) {
-    ColumnMapping mapping = plan.mapping();
-    return new Converter(
-        mapping.columns().stream().map(context::conversionOf).toList(),
-        context.target().types().rowLimit(plan),
-        mapping.maxRejectedRows());
+  /** Starts to read some of the plan's rows. */
+  public static SourceRows read(StepContext context, TablePlan plan, RowSelection rows) {
+    return new SourceRows(
+        context, plan, context.source().read(rows, plan.mapping().sourceColumns()), count -> {});
   }
 
   @Override

@@ -18,8 +18,8 @@ import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.Target;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** What one attempt at a task works with. */
@@ -91,16 +91,23 @@ public record StepContext(
     target.fence(SessionTag.of(copy, role, partition, startedAt));
   }
 
+  /** Ends the sessions that still work on a finished copy, and removes its rows. */
+  public void discard(TableCopy copy) {
+    fence(copy, SessionTag.Role.Discard, 0);
+    target.partitions(copy).discard();
+  }
+
   /**
-   * Does some work on a copy that others may be finishing or abandoning meanwhile. Either shows
-   * here as some error, such as a missing work table, so the ledger is asked what became of the
-   * copy.
+   * Does some work on a copy that other workers may publish or abandon meanwhile. Either shows here
+   * as some error, such as a missing work table, so the ledger is asked what became of the copy.
+   *
+   * @return empty if another worker has published the copy
    */
-  public <R> R workOn(TableCopy copy, Supplier<R> work, Function<TableCopy, R> ifPublished) {
+  public <R> Optional<R> workOn(TableCopy copy, Supplier<R> work) {
     TableCopy current = copy;
     if (copy.unfinished()) {
       try {
-        return work.get();
+        return Optional.of(work.get());
       } catch (MigrationException e) {
         current = target.ledger().reload(copy);
         if (current.unfinished()) {
@@ -115,7 +122,7 @@ public record StepContext(
       }
       throw new MigrationException(abandoned.reason(), abandoned.message());
     }
-    return ifPublished.apply(current);
+    return Optional.empty();
   }
 
   /** What a published copy adds to a run's totals. */

@@ -63,10 +63,7 @@ public final class UserScripts {
     return Stream.concat(
             Stream.ofNullable(migration.scheduledAt()).map(Instant::parse),
             copies.stream()
-                .filter(
-                    copy ->
-                        copy.state() == TableCopy.State.Published
-                            && copy.runId().equals(migration.spec().runId()))
+                .filter(copy -> copy.published() && copy.runId().equals(migration.spec().runId()))
                 .flatMap(copy -> copy.scheduledAt().stream()))
         .max(Comparator.naturalOrder());
   }

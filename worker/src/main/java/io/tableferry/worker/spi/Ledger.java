@@ -65,10 +65,6 @@ public interface Ledger {
         Reason.ServerBusy, "another worker changed this table's state in the ledger.");
   }
 
-  default boolean hasCopies(String owner, String runId) {
-    return copiesOf(owner).stream().anyMatch(copy -> copy.runId().equals(runId));
-  }
-
   default RunLog runLog(String owner) {
     return runOnceLog().runLog(owner);
   }

@@ -7,6 +7,7 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.RunPlan;
+import io.tableferry.worker.load.CopyStarter;
 import io.tableferry.worker.model.CdcSpec;
 import io.tableferry.worker.model.SentinelKeys;
 import io.tableferry.worker.model.StartOffset;
@@ -25,8 +26,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.BiFunction;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -86,21 +85,13 @@ public final class SyncSetup {
             });
   }
 
-  /**
-   * Shuts earlier Sync steps out, and starts the pending tables' copies, each with its bookmark.
-   *
-   * @param start begins or resumes a copy. The test says whether the changes since an earlier
-   *     copy's bookmark can still be had.
-   */
-  public static List<TableCopy> around(
-      StepContext context,
-      Planner.Result survey,
-      BiFunction<Planner.Pending, Predicate<TableCopy>, TableCopy> start) {
+  /** Fences earlier Sync steps, and starts the pending tables' copies, each with its offset. */
+  public static List<TableCopy> start(StepContext context, Planner.Result survey) {
     SyncLedger ledger = claimUnended(context);
     ledger.setCaptures(true);
     boolean hadSlot = slotOf(context, ledger).isPresent();
     try {
-      List<TableCopy> copies = startCopies(context, survey, ledger, start);
+      List<TableCopy> copies = startCopies(context, survey, ledger);
       slotOf(context, ledger)
           .ifPresent(
               slot ->
@@ -149,10 +140,7 @@ public final class SyncSetup {
   }
 
   private static List<TableCopy> startCopies(
-      StepContext context,
-      Planner.Result survey,
-      SyncLedger ledger,
-      BiFunction<Planner.Pending, Predicate<TableCopy>, TableCopy> start) {
+      StepContext context, Planner.Result survey, SyncLedger ledger) {
     SyncLoads loads = SyncLoads.of(survey);
     List<Failure> problems = loads.problems();
     List<Planner.Pending> pending = loads.ready();
@@ -189,9 +177,10 @@ public final class SyncSetup {
                   bookmarks.get(table.plan().source()),
                   witnesses.get(captured(table)));
           copies.add(
-              start.apply(
-                  table.with(table.plan().with(draft -> draft.following = following)),
-                  earlier -> continues(earlier, capture)));
+              new CopyStarter(context)
+                  .start(
+                      table.with(table.plan().with(draft -> draft.following = following)),
+                      earlier -> continues(earlier, capture)));
         }
       }
     }

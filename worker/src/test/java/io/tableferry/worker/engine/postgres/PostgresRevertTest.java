@@ -13,13 +13,12 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class PostgresRevertTest {
   @Test
-  void goingBackToAPublishEvenFromBeforeTheLogSpendsTheRunIdThatWasGivenUp(@TempDir Path folder) {
+  void goingBackToAPublishSpendsTheRunIdThatWasGivenUp(@TempDir Path folder) {
     Scenario it = new Scenario(Postgres.SERVER, Postgres.SERVER, folder);
     it.sourceTable("t", "n int", "1");
     it.mode = "Replace";
     it.spec.put("runId", "old");
     it.run("name: t").assertSucceeded();
-    it.target.database().execute("DELETE FROM " + it.ledgerSchema + ".chores");
     it.source.insert(it.inSource("t"), List.of("2"));
 
     it.spec.put("runId", "new");

@@ -1,0 +1,108 @@
+package io.tableferry.worker.load;
+
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.planning.Planner;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.Target;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** Gives a planned table its copy in the ledger, and a place in the target for its rows. */
+public final class CopyStarter {
+  private final StepContext context;
+  private final Target target;
+
+  public CopyStarter(StepContext context) {
+    this.context = context;
+    this.target = context.target();
+  }
+
+  /** Resumes the table's unfinished copy, if that fits and passes the test, or begins a new one. */
+  public TableCopy start(Planner.Pending table, Predicate<TableCopy> mayResume) {
+    try {
+      return prepare(
+          table, resumable(table, table.history()).filter(mayResume).orElseGet(() -> begin(table)));
+    } catch (MigrationException e) {
+      throw e.about(table.plan().target());
+    }
+  }
+
+  private TableCopy prepare(Planner.Pending table, TableCopy copy) {
+    target.partitions(copy).prepare();
+    for (TableCopy earlier : table.history()) {
+      // The last publisher may have died before it cleaned up.
+      boolean mayHaveWork = !earlier.published() || earlier.epoch() == copy.epoch() - 1;
+      if (earlier.epoch() < copy.epoch() && mayHaveWork) {
+        context.discard(earlier);
+      }
+    }
+    return copy;
+  }
+
+  private Optional<TableCopy> resumable(Planner.Pending table, List<TableCopy> history) {
+    return history.stream()
+        .filter(
+            copy ->
+                copy.state() == TableCopy.State.Copying
+                    && copy.identity().equals(table.identity())
+                    && copy.plan().serves(table.plan()))
+        .filter(
+            copy -> context.source().statistics().hasStorageOf(copy.plan().reading().partition(0)))
+        .filter(copy -> target.partitions(copy).intact())
+        .findFirst();
+  }
+
+  private TableCopy begin(Planner.Pending table) {
+    Migration migration = context.migration();
+    long epoch = 1 + table.history().stream().mapToLong(TableCopy::epoch).max().orElse(0);
+    TableCopy copy =
+        new TableCopy(
+            table.tableKey(),
+            epoch,
+            TableCopy.State.Copying,
+            migration.qualifiedName(),
+            migration.spec().runId(),
+            table.identity(),
+            table.plan(),
+            null,
+            null);
+    // A frozen publisher of the old copy would hold its row of the ledger locked.
+    table.history().stream()
+        .filter(TableCopy::unfinished)
+        .forEach(old -> context.fence(old, SessionTag.Role.Discard, 0));
+    context.fence(copy, SessionTag.Role.Plan, 0);
+    if (target.ledger().begin(copy, table.history())) {
+      return copy;
+    }
+    // Another planner got in first. If it wants the same, its copy will do; if not, look again.
+    return resumable(table, target.ledger().history(table.tableKey()))
+        .orElseThrow(Ledger::lostRace);
+  }
+
+  /** After a revert to a published run, a worker of the reverted one must not go on to publish. */
+  public void abandonSuccessors(TableCopy published) {
+    Failure reverted =
+        new Failure(
+            Reason.Superseded,
+            "the migration went back to a definition that is published already.");
+    for (TableCopy later : target.ledger().history(published.tableKey())) {
+      if (later.epoch() > published.epoch()
+          && !later.published()
+          && later.owner().equals(context.migration().qualifiedName())) {
+        context.fence(later, SessionTag.Role.Discard, 0);
+        if (later.state() == TableCopy.State.Verified
+            || (later.unfinished() && !target.ledger().abandon(later, reverted))) {
+          throw Ledger.lostRace();
+        }
+        target.partitions(later).discard();
+      }
+    }
+  }
+}
