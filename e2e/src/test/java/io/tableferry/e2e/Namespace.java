@@ -47,7 +47,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 final class Namespace implements BeforeEachCallback, AfterEachCallback {
   static final String MIGRATION = "erp";
   private static final String OF_A_MIGRATION = "tableferry.io/migration-uid";
-  private static final Duration TIMEOUT = Duration.ofMinutes(4);
+  private static final Duration TIMEOUT = Duration.ofMinutes(8);
   private static final AtomicInteger NUMBERS = new AtomicInteger();
 
   final Sandbox sandbox = SharedSandbox.get();

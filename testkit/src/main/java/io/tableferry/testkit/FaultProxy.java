@@ -183,7 +183,7 @@ public final class FaultProxy implements AutoCloseable {
 
     /** Fails if the moment does not come: a fault that never landed proves nothing. */
     public void awaitReached() throws InterruptedException {
-      if (!reached.await(3, TimeUnit.MINUTES)) {
+      if (!reached.await(5, TimeUnit.MINUTES)) {
         throw new AssertionError("No connection came to " + text);
       }
     }

@@ -6,9 +6,11 @@ import io.tableferry.testkit.Database;
 import io.tableferry.testkit.PostgresServer;
 import io.tableferry.testkit.tds.TdsServer;
 import io.tableferry.testkit.tds.synapse.Synapse;
+import io.tableferry.testkit.tds.tsql.IdleConnections;
 import io.tableferry.testkit.tds.tsql.OnPremises;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -78,7 +80,8 @@ final class Servers implements AutoCloseable {
    * The last statement of each session that is open on either side. An exported snapshot of the
    * source shows as a session too.
    */
-  List<String> sessions() {
+  List<String> sessions() throws SQLException {
+    IdleConnections.closeAll();
     return Stream.of(source, target)
         .flatMap(
             server ->

@@ -12,7 +12,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
  * load ICU and plan every catalog query again, which costs more than most sessions' statements. A
  * session changes settings only within a transaction, so a rollback resets its connection.
  */
-final class IdleConnections {
+public final class IdleConnections {
   /** Over all databases, since many tests make one of their own. */
   private static final int MAX_IDLE = 16;
 
@@ -34,6 +34,13 @@ final class IdleConnections {
     Connection connection = postgres.withUrl(postgres.url() + "?options=-c%20jit=off").connect();
     connection.setAutoCommit(false);
     return connection;
+  }
+
+  /** Afterwards, every connection that the stand-in has open belongs to a client's session. */
+  public static void closeAll() throws SQLException {
+    for (Idle idle; (idle = NEWEST_FIRST.pollFirst()) != null; ) {
+      idle.connection().close();
+    }
   }
 
   static void keep(Database postgres, Connection connection) throws SQLException {
