@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 
 /**
  * Drops the database snapshot of a run that ends early. The snapshot serves all units, so it also
- * exists while no holder runs. See "Hold" in docs/architecture.md.
+ * exists while no holder runs. See docs/internals/publish-protocols.md#the-snapshot-holder.
  */
 public final class RunSnapshot {
   private final Migration migration;

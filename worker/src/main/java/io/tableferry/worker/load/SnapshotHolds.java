@@ -26,7 +26,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** Which units get a hold step, and how the other steps deal with it. See docs/architecture.md. */
+/**
+ * Which units get a hold step, and how the other steps deal with it. See
+ * docs/internals/publish-protocols.md#the-snapshot-holder.
+ */
 public final class SnapshotHolds {
   /** Long enough for a pod to be scheduled on a new node. */
   static final Duration PATIENCE = Duration.ofMinutes(5);
