@@ -16,8 +16,8 @@ import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.Target;
-import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.ReplicationSlot;
+import io.tableferry.worker.spi.cdc.ReplicationSlots;
 import io.tableferry.worker.sync.CaptureNames;
 import io.tableferry.worker.sync.OrphanedSlots;
 import io.tableferry.worker.sync.SourceSlots;
@@ -26,6 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -263,7 +264,8 @@ public final class Cleanup {
       return;
     }
     if (!foundCapture) {
-      OrphanedSlots.slotOnOtherSource(ledger, context.migration(), context.source().slots())
+      OrphanedSlots.slotOnOtherSource(
+              ledger, context.migration(), SourceSlots.list(context.source()))
           .ifPresent(warning -> problems.add(new Failure(Reason.InvalidSpec, warning)));
     }
     cleanCapture(context, ledger.captureName());
@@ -283,12 +285,13 @@ public final class Cleanup {
 
   private void cleanCapture(StepContext context, String name) {
     String source = "connection " + context.migration().source().name();
-    try (ChangeCapture capture = context.source().capture(name).orElseThrow()) {
-      List<String> holdings = capture.holdings();
+    try {
+      Optional<ReplicationSlots> slots = context.source().replicationSlots();
+      List<String> holdings = slots.map(it -> it.holdings(name)).orElse(List.of());
       foundCapture |= !holdings.isEmpty();
       namesakes.remove(name);
       if (options.abandon() && !options.dryRun()) {
-        capture.release();
+        slots.ifPresent(it -> it.release(name));
       }
       holdings.forEach(
           what -> (options.abandon() ? removed : kept).add(new Leftover(source, what)));

@@ -106,7 +106,7 @@ public final class SyncPlanner {
       replica
           .problemsWithStaging(
               plan.targetColumns(),
-              capture.leavesOutUnchanged(captured)
+              capture.silentChanges().filter(it -> it.omitsUnchangedValues(captured)).isPresent()
                   ? key.stream().map(names::indexOf).toList()
                   : List.of())
           .forEach(obstacle -> findings.refuseTarget(plan.target(), obstacle));

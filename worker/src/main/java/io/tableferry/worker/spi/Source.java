@@ -4,7 +4,7 @@ import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
-import io.tableferry.worker.spi.cdc.ReplicationSlot;
+import io.tableferry.worker.spi.cdc.ReplicationSlots;
 import java.util.List;
 import java.util.Optional;
 
@@ -36,9 +36,9 @@ public interface Source extends AutoCloseable {
     return Optional.empty();
   }
 
-  /** The replication slots that any migration has in this database. */
-  default List<ReplicationSlot> slots() {
-    return List.of();
+  /** Present if CDC creates replication slots in this database. */
+  default Optional<ReplicationSlots> replicationSlots() {
+    return Optional.empty();
   }
 
   /** Empty if it cannot be copied incrementally. */

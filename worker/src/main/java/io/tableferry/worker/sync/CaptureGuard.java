@@ -6,7 +6,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.Source;
-import io.tableferry.worker.spi.cdc.ChangeCapture;
+import io.tableferry.worker.spi.cdc.ReplicationSlots;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
@@ -37,12 +37,12 @@ public final class CaptureGuard implements AutoCloseable {
   private void run(Migration migration, Secrets secrets, Consumer<String> notes) {
     Duration pause = Duration.ZERO;
     do {
-      try (Source source = Engines.source(migration, secrets);
-          ChangeCapture capture = source.capture(CaptureNames.first(migration)).orElseThrow()) {
+      try (Source source = Engines.source(migration, secrets)) {
+        ReplicationSlots slots = source.replicationSlots().orElseThrow();
         do {
-          capture.unblockWriters().forEach(notes);
+          slots.unblockWriters().forEach(notes);
         } while (!closesWithin(PAUSE));
-        capture.unblockWriters().forEach(notes);
+        slots.unblockWriters().forEach(notes);
       } catch (MigrationException e) {
         // The steps meet the same failure, and report it.
         pause = e.reason().isTransient() ? PAUSE_AFTER_FAILURE : PAUSE_AFTER_REFUSAL;

@@ -19,7 +19,6 @@ import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.spi.Ledger;
-import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.OpenTransaction;
 import java.time.Duration;
 import java.time.Instant;
@@ -232,9 +231,7 @@ public final class CutOver {
   static void release(StepContext context, SyncLedger ledger) {
     if (ledger.captures()) {
       ledger.replica().discard();
-      try (ChangeCapture capture = ledger.openCapture(context.source())) {
-        capture.release();
-      }
+      ledger.releaseCapture(context.source());
       ledger.setCaptures(false);
     }
   }

@@ -44,7 +44,7 @@ public final class FailedFirstLoad {
   private static boolean release(StepContext context, Failure failure) {
     SyncLedger found = SyncLedger.of(context).orElseThrow();
     if (!found.captures()
-        || OrphanedSlots.slotOf(found, context.source().slots()).isEmpty()
+        || OrphanedSlots.slotOf(found, SourceSlots.list(context.source())).isEmpty()
         || !found.roster().spec().equals(SyncedTables.specOf(context.migration()))) {
       return false;
     }

@@ -32,7 +32,7 @@ public final class OrphanedSlots {
   /** A plain copy must also work for a login that may not see slots. */
   public static List<ReplicationSlot> slotsOf(StepContext context) {
     try {
-      return context.source().slots();
+      return SourceSlots.list(context.source());
     } catch (MigrationException e) {
       boolean refused =
           e.reason() == Reason.PermissionDenied || e.reason() == Reason.StatementFailed;

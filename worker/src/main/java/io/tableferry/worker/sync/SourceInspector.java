@@ -129,10 +129,11 @@ final class SourceInspector {
 
   private void renew(
       SyncedTable table, Set<Change.Label> labels, Collection<Change.Partition> written) {
-    String renewed = capture.confirm(table.copy.plan().source(), table.bookmark(), labels, written);
-    if (!renewed.equals(table.bookmark().capture())) {
-      table.place = table.place.withCapture(renewed);
-    }
+    capture
+        .silentChanges()
+        .map(it -> it.confirm(table.copy.plan().source(), table.bookmark(), labels, written))
+        .filter(renewed -> !renewed.equals(table.bookmark().capture()))
+        .ifPresent(renewed -> table.place = table.place.withCapture(renewed));
   }
 
   private void guarded(SyncedTable table, Runnable checks) {

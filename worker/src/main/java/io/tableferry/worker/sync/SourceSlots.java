@@ -10,8 +10,8 @@ import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.Source;
-import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.ReplicationSlot;
+import io.tableferry.worker.spi.cdc.ReplicationSlots;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
@@ -39,7 +39,7 @@ public final class SourceSlots {
       return inSource(
           source ->
               Report.checked(
-                  source.slots().stream()
+                  list(source).stream()
                       .filter(this::isOwn)
                       .max(Comparator.comparingLong(ReplicationSlot::retainedBytes))
                       .map(slot -> enforce(source, slot, maxRetainedBytes))
@@ -63,7 +63,7 @@ public final class SourceSlots {
    * @throws MigrationException if the source cannot be asked
    */
   public List<String> warnings() {
-    return inSource(Source::slots).stream()
+    return inSource(SourceSlots::list).stream()
         .filter(slot -> isOwn(slot) || isIdleNamesake(slot, migration) || mayBeOwn(slot))
         .sorted(Comparator.comparing(this::isOwn))
         .map(
@@ -109,9 +109,12 @@ public final class SourceSlots {
   }
 
   static void drop(Source source, ReplicationSlot slot) {
-    try (ChangeCapture capture = source.capture(slot.capture()).orElseThrow()) {
-      capture.release();
-    }
+    source.replicationSlots().orElseThrow().release(slot.capture());
+  }
+
+  /** The slots of all migrations in the source's database; none if its CDC needs no slots. */
+  public static List<ReplicationSlot> list(Source source) {
+    return source.replicationSlots().map(ReplicationSlots::list).orElse(List.of());
   }
 
   private <R> R inSource(Function<Source, R> work) {

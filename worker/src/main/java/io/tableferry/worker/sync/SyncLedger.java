@@ -102,6 +102,11 @@ public final class SyncLedger {
     return source.capture(captureName()).orElseThrow();
   }
 
+  /** Removes what this migration's CDC has created in the source. */
+  public void releaseCapture(Source source) {
+    source.replicationSlots().ifPresent(slots -> slots.release(captureName()));
+  }
+
   /** To be recorded before the source makes anything, and after it has let go of all. */
   public void setCaptures(boolean captures) {
     write(List.of(), captures ? Map.of(CAPTURE, captureName()) : Map.of(CAPTURE, "", SLOT, ""));

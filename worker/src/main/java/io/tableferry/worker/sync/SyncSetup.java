@@ -120,7 +120,7 @@ public final class SyncSetup {
   }
 
   private static Optional<ReplicationSlot> slotOf(StepContext context, SyncLedger ledger) {
-    return OrphanedSlots.slotOf(ledger, context.source().slots());
+    return OrphanedSlots.slotOf(ledger, SourceSlots.list(context.source()));
   }
 
   /** No table needs a slot that a failed plan has made, unless a later plan has taken it over. */
@@ -132,8 +132,8 @@ public final class SyncSetup {
         return;
       }
     }
-    try (ChangeCapture capture = ledger.openCapture(context.source())) {
-      capture.release();
+    try {
+      ledger.releaseCapture(context.source());
     } catch (MigrationException e) {
       // The plan's own failure is the one to report, and sync.maxRetainedLog still applies.
     }

@@ -104,7 +104,7 @@ public final class SyncStep {
         if (!e.reason().isTransient() && follower.needsNoChanges()) {
           follower.closeStream();
           ledger.requireClaim();
-          capture.release(); // or the source would keep its log for nobody
+          ledger.releaseCapture(context.source()); // or the source would keep its log for nobody
         }
         throw e;
       }

@@ -75,14 +75,14 @@ class ConnectionLimitTest {
     return Outcome.ofCli(command, "-f", file.toString());
   }
 
-  private Migration migration() throws IOException {
+  private Migration migration(String moreFields) throws IOException {
     TableMigrationSpec spec =
         new ObjectMapper()
             .readValue(
                 """
-        {"source": {"connection": "from"}, "target": {"connection": "to", "schema": "%s", "ledgerSchema": "%s"}, "parallelism": 6,
+        {"source": {"connection": "from"}, "target": {"connection": "to", "schema": "%s", "ledgerSchema": "%s"}, "parallelism": 6, %s
          "tables": [{"schema": "%s", "name": "t", "partitioning": {"column": "id", "count": 6}}]}"""
-                    .formatted(it.targetSchema, it.ledgerSchema, it.sourceSchema),
+                    .formatted(it.targetSchema, it.ledgerSchema, moreFields, it.sourceSchema),
                 TableMigrationSpec.class);
     return new Migration(
         "ns",
@@ -124,6 +124,14 @@ class ConnectionLimitTest {
     return report;
   }
 
+  private void copy(Migration migration, RunPlan plan, Unit unit) throws Exception {
+    CompletableFuture<Report> holder =
+        CompletableFuture.supplyAsync(
+            () -> perform(migration, plan.hold(unit), 0), task -> new Thread(task).start());
+    IntStream.range(0, unit.indexes()).forEach(index -> perform(migration, plan.copy(unit), index));
+    holder.get();
+  }
+
   private void assertHeld(Migration migration, Step.Kind kind) {
     Map<String, Integer> demand = Demand.of(migration, kind);
     assertThat(source.takeMost()).as("source, %s", kind).isLessThanOrEqualTo(demand.get("from"));
@@ -142,16 +150,12 @@ class ConnectionLimitTest {
             "CREATE FOREIGN TABLE public.far (id int) SERVER nowhere");
     copying(400_000, new Postgres(own), Postgres.SERVER);
 
-    Migration migration = migration();
+    Migration migration = migration("");
 
     RunPlan plan = perform(migration, Step.PLAN, 0).plan();
     assertHeld(migration, Step.Kind.Plan);
     Unit unit = plan.units().get(0);
-    CompletableFuture<Report> holder =
-        CompletableFuture.supplyAsync(
-            () -> perform(migration, plan.hold(unit), 0), task -> new Thread(task).start());
-    IntStream.range(0, unit.indexes()).forEach(index -> perform(migration, plan.copy(unit), index));
-    holder.get();
+    copy(migration, plan, unit);
     assertThat(List.of(source.takeMost(), target.takeMost()))
         .as("a holder and a copier")
         .containsOnly(2);
@@ -160,6 +164,30 @@ class ConnectionLimitTest {
     assertHeld(migration, Step.Kind.Verify);
     perform(migration, plan.publish(unit), 0);
     assertHeld(migration, Step.Kind.Publish);
+  }
+
+  @Test
+  void aSyncNeedsAllOfItsDemandOnlyAtItsCutOver() throws Exception {
+    copying(600, new Postgres(PostgresServer.shared().newDatabase()), Postgres.SERVER);
+    it.source.database().execute("ALTER TABLE %s ADD PRIMARY KEY (id)".formatted(it.inSource("t")));
+    String sync = "\"sync\": {\"mode\": \"Batch\", \"finish\": %s},";
+    Migration migration = migration(sync.formatted(false));
+    RunPlan plan = perform(migration, Step.PLAN, 0).plan();
+    Unit unit = plan.units().get(0);
+    copy(migration, plan, unit);
+    perform(migration, plan.publish(unit), 0);
+    int guard = 1; // the pod opens it, beside the step
+    int demand = Demand.of(migration, Step.Kind.Sync).get("from");
+
+    source.takeMost();
+    perform(migration, plan.syncRound(1), 0);
+    assertThat(source.takeMost() + guard).isEqualTo(demand - 1);
+
+    Migration finishing = migration(sync.formatted(true));
+    RunPlan last = perform(finishing, Step.PLAN, 0).plan();
+    source.takeMost();
+    perform(finishing, last.syncRound(1), 0);
+    assertThat(source.takeMost() + guard).isEqualTo(demand);
   }
 
   @ParameterizedTest

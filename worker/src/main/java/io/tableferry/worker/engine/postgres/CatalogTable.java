@@ -192,6 +192,14 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
     return found;
   }
 
+  /** These tables, and their partitions at every depth. */
+  static List<Heap> relations(Map<TableName, CatalogTable> tables) {
+    return tables.values().stream()
+        .flatMap(table -> table.tree().stream())
+        .map(Node::heap)
+        .toList();
+  }
+
   private static <T> Map<Integer, List<T>> byOrdinal(
       Session session, String sql, Session.Call<ResultSet, T> mapper, Object... parameters) {
     Map<Integer, List<T>> rows = new HashMap<>();

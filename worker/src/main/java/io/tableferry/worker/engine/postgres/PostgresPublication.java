@@ -7,6 +7,7 @@ import com.google.common.collect.Maps;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.Session;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -62,6 +63,11 @@ final class PostgresPublication {
             name)
         .stream()
         .findAny();
+  }
+
+  /** Reads these tables from the catalog, each with its state in this publication. */
+  Map<TableName, CatalogTable> read(Collection<TableName> tables) {
+    return CatalogTable.read(session, tables, name);
   }
 
   String createSql() {

@@ -3,9 +3,7 @@ package io.tableferry.worker.engine.postgres;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LogPosition;
-import io.tableferry.worker.spi.cdc.ReplicationSlot;
 import io.tableferry.worker.support.jdbc.Session;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -25,27 +23,15 @@ final class PostgresSlot {
    */
   record State(long confirmed, boolean lost) {}
 
-  PostgresSlot(Session session, String name) {
+  /**
+   * @param capture hex digits, so that the slot's name is safe to put into SQL
+   */
+  PostgresSlot(Session session, String capture) {
+    if (!capture.matches("[0-9a-f]{1,40}")) {
+      throw new IllegalArgumentException("not hex digits: " + capture);
+    }
     this.session = session;
-    this.name = name;
-  }
-
-  /** Tableferry's slots in the session's database. Any login may list them. */
-  static List<ReplicationSlot> all(Session session) {
-    return session.query(
-        """
-        SELECT slot_name, substring(slot_name from '_(.*)'), greatest(0,
-            CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END - restart_lsn), active,
-          format('SELECT pg_drop_replication_slot(%L); DROP PUBLICATION IF EXISTS %1$I;', slot_name)
-        FROM pg_replication_slots WHERE slot_name ~ ? AND database = current_database()""",
-        row ->
-            new ReplicationSlot(
-                row.getString(1),
-                row.getString(2),
-                row.getLong(3),
-                row.getBoolean(4),
-                row.getString(5)),
-        "^tableferry_[0-9a-f]{1,40}$");
+    name = "tableferry_" + capture;
   }
 
   String name() {
@@ -101,6 +87,18 @@ final class PostgresSlot {
   /** The server first waits for every open transaction that has written, in any database. */
   void create() {
     session.execute("SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
+  }
+
+  /**
+   * Writes a marker to the WAL, in a transaction of its own. A stream then has a commit to reach,
+   * even if no captured table changes.
+   */
+  LogPosition writeMarker() {
+    // The commit is flushed, so that no crash undoes the position, but waits for no standby.
+    return LogPositions.marker(
+        session.number(
+            "SELECT pg_logical_emit_message(true, ?, '') - '0/0', set_config('synchronous_commit', 'local', true)",
+            name));
   }
 
   boolean isHeldBy(int senderPid) {

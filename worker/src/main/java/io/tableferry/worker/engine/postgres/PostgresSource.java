@@ -17,7 +17,7 @@ import io.tableferry.worker.spi.TargetInventory;
 import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.spi.Watermarks;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
-import io.tableferry.worker.spi.cdc.ReplicationSlot;
+import io.tableferry.worker.spi.cdc.ReplicationSlots;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.SqlSyntax;
 import io.tableferry.worker.support.jdbc.SqlText;
@@ -54,11 +54,13 @@ public final class PostgresSource extends JdbcSource {
 
   private final ConnectionSpec connection;
   private final Secrets secrets;
+  private final PostgresSlots slots;
 
   public PostgresSource(ConnectionSpec connection, Secrets secrets) {
     super(new Session(connection, secrets, new PostgresDialect(true)), SYNTAX);
     this.connection = connection;
     this.secrets = secrets;
+    slots = new PostgresSlots(session, new Session(connection, secrets, ReplicationDialect.SQL));
   }
 
   @Override
@@ -67,21 +69,19 @@ public final class PostgresSource extends JdbcSource {
   }
 
   @Override
-  public List<ReplicationSlot> slots() {
-    return PostgresSlot.all(session);
+  public Optional<ReplicationSlots> replicationSlots() {
+    return Optional.of(slots);
   }
 
-  /** With how long to wait for open transactions. */
-  public ChangeCapture capture(String name, Duration patience) {
-    return new PostgresCapture(
-        name,
-        connection,
-        secrets,
-        (own, table) ->
-            PostgresCatalog.attributes(own, table).stream()
-                .flatMap(attribute -> attribute.column().stream())
-                .toList(),
-        patience);
+  /** The timeout limits the wait for open transactions when CDC is set up. */
+  ChangeCapture capture(String name, Duration timeout) {
+    return new PostgresCapture(name, connection, secrets, timeout);
+  }
+
+  @Override
+  public void close() {
+    slots.close();
+    super.close();
   }
 
   @Override

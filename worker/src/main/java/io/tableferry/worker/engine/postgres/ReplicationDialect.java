@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * @param replication whether the connection speaks the replication protocol
  */
 record ReplicationDialect(Dialect plain, boolean replication) implements Dialect {
+  static final Dialect SQL = new ReplicationDialect(new PostgresDialect(false), false);
+  static final Dialect STREAM = new ReplicationDialect(new PostgresDialect(true), true);
+
   private static final String REPLICATION = "replication=database&preferQueryMode=simple";
 
   @Override

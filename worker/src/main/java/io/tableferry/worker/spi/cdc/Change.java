@@ -37,13 +37,13 @@ public sealed interface Change {
 
   /**
    * An enum label in a row. The source can rename a label without an event, so it must pass {@link
-   * ChangeCapture#confirm} before the row is applied.
+   * SilentChanges#confirm} before the row is applied.
    */
   record Label(String column, String text) {}
 
   /**
    * Says that the transaction has written rows to one partition of the table. The source can drop
-   * or detach a partition without an event, so it must pass {@link ChangeCapture#confirm} before
+   * or detach a partition without an event, so it must pass {@link SilentChanges#confirm} before
    * the rows are applied.
    */
   record Partition(TableName table, long id, LogPosition commit) implements Change {}

@@ -4,120 +4,86 @@ import io.tableferry.worker.model.LogPosition;
 import io.tableferry.worker.model.StartOffset;
 import io.tableferry.worker.model.TableName;
 import java.time.Instant;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /**
- * One migration's change capture in a source. It serves one thread, and connects when first used.
+ * One migration's CDC in a source database. It connects when first used. One thread uses it and the
+ * streams that it opens.
  */
 public interface ChangeCapture extends AutoCloseable {
   /**
-   * What keeps the database as a whole from being captured, each with the statement that mends it.
-   * It changes nothing.
+   * The prerequisites of CDC that the database does not meet, each with the SQL that fixes it. It
+   * changes nothing.
    */
   List<String> problems();
 
   /**
-   * The same for one table: its key, replica identity, capture instance, columns that are not
-   * captured or not exactly, rights.
+   * The prerequisites that one table does not meet, such as its key, its replica identity or
+   * capture instance, the login's rights, or a column whose values CDC does not deliver exactly.
    */
   List<String> problems(CapturedTable table);
 
-  /** Whether an update of the table can come with {@link Change.Row#unchanged} columns. */
-  default boolean leavesOutUnchanged(CapturedTable table) {
-    return false;
-  }
-
-  /** What is worth knowing before a sync begins, such as how long the source keeps its changes. */
+  /** What a DBA should know before a sync begins, such as how long the source keeps changes. */
   List<String> warnings();
 
   /**
-   * Makes the source keep the changes of these tables, which have no obstacles, and stop keeping
-   * those of any table that is in neither list. It may be called again, and then leaves the {@link
-   * StartOffset#capture} of a table as it is.
+   * Starts CDC of these tables, which must have no {@link #problems}, and stops it for any table
+   * that is in neither argument. If it is called again, a table gets the same {@link
+   * StartOffset#capture}.
    *
-   * @return for each of them, a position such that a read that starts after this call sees every
-   *     transaction up to it, and the stream has every later one
-   * @param spared tables whose capture is left as it is, whatever that is
+   * @param spared tables whose CDC is neither started nor stopped
+   * @return each table's offset. A read that starts after this call sees every transaction up to
+   *     the offset, and the stream delivers every later one.
    */
   Map<TableName, StartOffset> prepare(List<CapturedTable> tables, Set<TableName> spared);
 
   /**
-   * The tables some of whose changes after the bookmark can no longer be had, each with the cause.
-   * It changes nothing.
+   * The tables that have a gap: some change after the table's offset can no longer be delivered.
+   * Each comes with a sentence that gives the cause. It changes nothing.
    */
-  Map<TableName, String> gaps(Map<TableName, StartOffset> bookmarks);
+  Map<TableName, String> gaps(Map<TableName, StartOffset> offsets);
 
   /**
-   * Throws ChangesLost unless labels that the stream has given are still spelt so, and partitions
-   * are still the table's. It takes in new partitions, written or not.
-   *
-   * @param written the earliest event of each partition
-   * @return the {@link StartOffset#capture} with which {@link #gaps} notices if they are renamed or
-   *     removed later. It must be stored with the changes that use them.
-   */
-  default String confirm(
-      TableName table,
-      StartOffset bookmark,
-      Set<Change.Label> labels,
-      Collection<Change.Partition> written) {
-    return bookmark.capture();
-  }
-
-  /**
-   * Where the log ends. An open stream comes to a {@link Change.Commit} at or after it, however
-   * quiet the source is.
+   * The current end of the source's log. An open stream reaches a {@link Change.Commit} at or after
+   * it, even if the source is idle.
    */
   Head head();
 
   /**
-   * Every transaction that was committed before the time is at or before the position.
+   * Every transaction that committed before the time is at or before the position.
    *
-   * @param asOf on this worker's clock. It falls behind if the source's own capture process does.
+   * @param asOf on this worker's clock. It is in the past if the source's own CDC process lags.
    */
   record Head(LogPosition position, Instant asOf) {}
 
   /**
-   * Empty only if every write to these tables that began before this call has been rolled back, or
-   * is before the next {@link #head} that is later than the call. Otherwise some of the others.
+   * Some of the transactions that are still writing these tables. If it is empty, every write that
+   * began before this call was rolled back, or is before any {@link #head} whose time is later than
+   * this call.
    */
   List<OpenTransaction> openTransactions(List<TableName> tables);
 
   /**
-   * Streams whole transactions in the order of their commits: all after the position, and perhaps
-   * some before it. It ends any earlier stream of this migration, a frozen worker's too.
+   * Streams whole transactions in commit order: all after the position, and perhaps some before it.
+   * It ends any earlier stream of this migration, even that of a frozen worker.
    */
   ChangeStream open(List<CapturedTable> tables, LogPosition after);
 
   /**
-   * Empty if the stream or {@link #gaps} tell of all that can happen to the table's rows. The table
-   * has no obstacles.
+   * Present if the table's rows can be removed without the stream or {@link #gaps} showing it. The
+   * table must have no {@link #problems}.
    */
   default Optional<KeyProbe> probe(CapturedTable table) {
     return Optional.empty();
   }
 
-  /**
-   * Stops capturing the tables whose capture has come to make the application's writes fail, in any
-   * migration of this login. It is cheap enough to be called every moment.
-   *
-   * @return a sentence for each thing that it did
-   */
-  default List<String> unblockWriters() {
-    return List.of();
+  /** Present if the stream can have unchanged columns, enum labels or partition events. */
+  default Optional<SilentChanges> silentChanges() {
+    return Optional.empty();
   }
-
-  /** What {@link #release} would remove, each in a few words, such as "replication slot x". */
-  List<String> holdings();
-
-  /**
-   * Removes whatever {@link #prepare} has made, ending any stream. It may be called again. A
-   * failure names the statement that does it by hand.
-   */
-  void release();
 
   @Override
   void close();

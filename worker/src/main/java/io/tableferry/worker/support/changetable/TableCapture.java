@@ -184,14 +184,6 @@ public abstract class TableCapture implements ChangeCapture {
   }
 
   @Override
-  public final List<String> holdings() {
-    return List.of();
-  }
-
-  @Override
-  public final void release() {}
-
-  @Override
   public final void close() {
     session.close();
   }

@@ -20,6 +20,7 @@ import io.tableferry.worker.spi.cdc.CapturedTable;
 import io.tableferry.worker.spi.cdc.Change;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.ChangeStream;
+import io.tableferry.worker.spi.cdc.SilentChanges;
 import io.tableferry.worker.support.jdbc.Session;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -183,7 +184,19 @@ public final class CaptureRig implements AutoCloseable {
         written.stream().filter(event -> event.table().equals(table(name))).toList();
     bookmarks.put(
         table(name),
-        new StartOffset(old.position(), capture.confirm(table(name), old, Set.of(), own)));
+        new StartOffset(old.position(), silentChanges().confirm(table(name), old, Set.of(), own)));
+  }
+
+  SilentChanges silentChanges() {
+    return capture.silentChanges().orElseThrow();
+  }
+
+  List<String> holdings() {
+    return source.replicationSlots().orElseThrow().holdings(name);
+  }
+
+  void release() {
+    source.replicationSlots().orElseThrow().release(name);
   }
 
   long confirmed() {
@@ -202,7 +215,7 @@ public final class CaptureRig implements AutoCloseable {
   @Override
   public void close() {
     closeStream();
-    capture.release();
+    release();
     capture.close();
     source.close();
   }

@@ -55,7 +55,7 @@ class PostgresCaptureTest {
 
       assertThatThrownBy(() -> rig.prepare("fine", "bare"))
           .hasMessageContaining("replica identity");
-      assertThat(rig.capture.holdings()).isEmpty();
+      assertThat(rig.holdings()).isEmpty();
     }
   }
 
@@ -78,7 +78,7 @@ class PostgresCaptureTest {
       owner.execute("INSERT INTO t VALUES (1)");
 
       assertThat(rig.drain()).containsExactly("t >1");
-      assertThat(rig.capture.holdings()).containsExactly("replication slot " + rig.slot);
+      assertThat(rig.holdings()).containsExactly("replication slot " + rig.slot);
     }
   }
 
@@ -181,11 +181,13 @@ class PostgresCaptureTest {
       rig.bookmarks.put(
           t,
           new StartOffset(
-              first.position(), rig.capture.confirm(t, first, Set.copyOf(used.get(0)), List.of())));
+              first.position(),
+              rig.silentChanges().confirm(t, first, Set.copyOf(used.get(0)), List.of())));
       assertThat(rig.gaps()).containsOnlyKeys("deep");
       rig.database.execute("ALTER TYPE mood RENAME VALUE '' TO 'b'");
       assertThat(rig.gaps()).containsOnlyKeys("deep", "t");
-      assertThatThrownBy(() -> rig.capture.confirm(t, first, Set.copyOf(used.get(0)), List.of()))
+      assertThatThrownBy(
+              () -> rig.silentChanges().confirm(t, first, Set.copyOf(used.get(0)), List.of()))
           .hasMessageContaining("column many was renamed");
     }
   }

@@ -175,11 +175,11 @@ class PostgresStreamTest {
       assertThat(rig.drain()).contains("t ChangesLost");
 
       assertThatThrownBy(rig::open).hasMessageContaining("moved past changes");
-      assertThat(rig.capture.holdings())
+      assertThat(rig.holdings())
           .containsExactly("replication slot " + rig.slot, "publication " + rig.slot);
       rig.open(applied);
-      rig.capture.release();
-      assertThat(rig.capture.holdings()).isEmpty();
+      rig.release();
+      assertThat(rig.holdings()).isEmpty();
     }
   }
 
