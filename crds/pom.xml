@@ -17,8 +17,14 @@
       <artifactId>cron-utils</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <dependency>
+      <!-- For the package "resource", which the worker does not use. The operator brings its own client. -->
       <groupId>io.fabric8</groupId>
       <artifactId>kubernetes-client-api</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>io.fabric8</groupId>

@@ -36,6 +36,8 @@ public record ConnectionType(
     Source,
     /** It can be written. */
     Target,
+    /** A sync can capture its changes if it is a source, and apply changes if it is a target. */
+    Sync,
     /** It holds files and runs no SQL. */
     Files,
     /** It is a folder that worker pods mount, and takes no credential. */

@@ -129,6 +129,10 @@ public record Migration(
           !connection.type().has(Trait.Files),
           "%s holds files, and sync is for databases. Use schedule instead.",
           connection);
+      require(
+          connection.type().has(Trait.Sync),
+          "%s cannot take part in a sync. Use schedule instead.",
+          connection);
     }
     // Not in CEL, whose budget would not cover every column of every table.
     for (TableSelector table : spec.tables()) {

@@ -242,13 +242,17 @@ public final class Cleanup {
    */
   private void cleanSource(StepContext context) {
     Snapshots snapshots = context.source().snapshots();
-    List<String> names = snapshots.named(SnapshotHolds.prefix(context.migration()));
+    List<String> names =
+        snapshots
+            .stored()
+            .map(stored -> stored.named(SnapshotHolds.prefix(context.migration())))
+            .orElse(List.of());
     boolean mayBeInUse =
         !(options.dryRun() && options.abandon())
             && copies(context).stream().anyMatch(TableCopy::unfinished);
     for (String name : names) {
       if (!mayBeInUse && !options.dryRun()) {
-        snapshots.drop(name);
+        snapshots.stored().orElseThrow().drop(name);
       }
       (mayBeInUse ? kept : removed)
           .add(

@@ -175,7 +175,7 @@ final class ConsistencyCheck {
       PointInTime now = snapshots.now().with(Guarantee.Unchanged);
       return readsAs(allRows, checksum, rowsRead) ? Optional.of(now) : Optional.empty();
     }
-    try (Snapshots.Open snapshot = snapshots.begin(List.of(allRows))) {
+    try (Snapshots.Open snapshot = snapshots.transactions().orElseThrow().begin(List.of(allRows))) {
       if (!readsAs(allRows, checksum, rowsRead)) {
         return Optional.empty();
       }

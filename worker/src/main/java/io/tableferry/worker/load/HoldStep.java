@@ -110,7 +110,13 @@ public final class HoldStep {
     boolean fresh = held == null;
     if (held == null) {
       try {
-        held = context.source().snapshots().hold(holds.prefix(step), holds.sharedRows(unit));
+        held =
+            context
+                .source()
+                .snapshots()
+                .sharing()
+                .orElseThrow()
+                .hold(holds.prefix(step), holds.sharedRows(unit));
       } catch (MigrationException e) {
         if (e.reason().isTransient()) {
           throw e;

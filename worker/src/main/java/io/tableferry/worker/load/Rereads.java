@@ -120,7 +120,10 @@ final class Rereads {
     List<TableCopy> inTransaction = isolated.getOrDefault(true, List.of());
     if (!inTransaction.isEmpty()) {
       try (Snapshots.Open snapshot =
-          snapshots.begin(inTransaction.stream().map(Rereads::rows).toList())) {
+          snapshots
+              .transactions()
+              .orElseThrow()
+              .begin(inTransaction.stream().map(Rereads::rows).toList())) {
         inTransaction.forEach(copy -> load(copy, snapshot));
       }
     }
@@ -162,8 +165,11 @@ final class Rereads {
     if (!rows.stream().allMatch(snapshots::shares)) {
       return null;
     }
-    try (Snapshots.Held held = snapshots.hold(holds.prefix(step), rows)) {
-      return snapshots.join(held.snapshot(), rows.get(0)).orElse(null);
+    try (Snapshots.Held held = snapshots.sharing().orElseThrow().hold(holds.prefix(step), rows)) {
+      return snapshots
+          .sharing()
+          .flatMap(sharing -> sharing.join(held.snapshot(), rows.get(0)))
+          .orElse(null);
     } catch (MigrationException e) {
       if (e.reason().isTransient()) {
         throw e;

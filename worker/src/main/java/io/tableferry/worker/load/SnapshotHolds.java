@@ -110,7 +110,8 @@ public final class SnapshotHolds {
         if (hold.state() == SnapshotLease.State.Offered) {
           ledger.units().swapHold(step, hold, hold.joined());
         }
-        Optional<Snapshots.Open> joined = snapshots.join(snapshot, rows);
+        Optional<Snapshots.Open> joined =
+            snapshots.sharing().flatMap(sharing -> sharing.join(snapshot, rows));
         if (joined.isPresent()) {
           return joined;
         }
@@ -138,7 +139,7 @@ public final class SnapshotHolds {
 
   /** The step's unit is copied. The last unit of a plan drops what their holders have created. */
   void leave(Step step) {
-    if (!snapshots.named(prefix(step)).isEmpty()) {
+    if (snapshots.stored().filter(stored -> !stored.named(prefix(step)).isEmpty()).isPresent()) {
       ledger.units().setHold(step, SnapshotLease.NONE);
       if (!ledger.units().anyHold(step.planId())) {
         drop(step);
@@ -168,7 +169,7 @@ public final class SnapshotHolds {
                   .withMaxAttempts(6)
                   .withBackoff(Duration.ofMillis(250), Duration.ofSeconds(4))
                   .build())
-          .run(() -> snapshots.drop(prefix));
+          .run(() -> snapshots.stored().ifPresent(stored -> stored.drop(prefix)));
     } catch (MigrationException e) {
       if (e.reason() != Reason.ServerBusy) {
         throw e;

@@ -50,7 +50,7 @@ final class SnapshotSelector implements AutoCloseable {
         open = new SnapshotHolds(context).join(step, toLock).orElse(null);
       }
       if (open == null && consistency != Consistency.Frozen && snapshots.isolates(rows)) {
-        open = snapshots.begin(List.of(toLock));
+        open = snapshots.transactions().orElseThrow().begin(List.of(toLock));
       }
       return reading.apply(open);
     } finally {
@@ -63,13 +63,16 @@ final class SnapshotSelector implements AutoCloseable {
     if (open == null || !open.stands()) {
       close();
       open =
-          snapshots.begin(
-              ownTables.stream()
-                  .skip(ownTables.indexOf(next))
-                  .filter(TableCopy::unfinished)
-                  .map(copy -> copy.plan().reading().allRows())
-                  .filter(snapshots::isolates)
-                  .toList());
+          snapshots
+              .transactions()
+              .orElseThrow()
+              .begin(
+                  ownTables.stream()
+                      .skip(ownTables.indexOf(next))
+                      .filter(TableCopy::unfinished)
+                      .map(copy -> copy.plan().reading().allRows())
+                      .filter(snapshots::isolates)
+                      .toList());
     }
     return open;
   }

@@ -141,7 +141,12 @@ final class BackdatedRows {
 
   /** Whole numbers between the column's least value and the end. */
   private List<BigDecimal> evenEnds(BigDecimal end) {
-    return context.source().statistics().span(rising.rows(), rising.column()).stream()
+    return context
+        .source()
+        .statistics()
+        .keySampler()
+        .flatMap(keys -> keys.span(rising.rows(), rising.column()))
+        .stream()
         .flatMap(
             span ->
                 IntStream.range(1, FIRST_BUCKETS)

@@ -218,7 +218,12 @@ public final class ColumnPlanner {
     if (hidden.isEmpty() || (shape.generated().isEmpty() && table.selector().query() == null)) {
       return;
     }
-    Map<String, String> formulas = origin.catalog().definitions().formulas(table.source());
+    Map<String, String> formulas =
+        origin
+            .catalog()
+            .definitions()
+            .map(known -> known.formulas(table.source()))
+            .orElse(Map.of());
     for (Column column : mapping.sourceColumns()) {
       String formula = formulas.get(column.name());
       if (formula != null && !settings.hasEntry(column.name())) {

@@ -56,10 +56,12 @@ final class CreationPlanner {
         .planner()
         .problemsWithCreating(table.target(), mapping.targetColumns())
         .forEach(obstacle -> findings.refuseTarget(table.target(), obstacle));
-    SourceDefinitions definitions = context.source().catalog().definitions();
+    SourceDefinitions definitions = context.source().catalog().definitions().orElse(null);
     originals.put(
         table.target(),
-        side.relation().query() == null && table.selector().transform() == null
+        definitions != null
+                && side.relation().query() == null
+                && table.selector().transform() == null
             ? new Original(
                 side,
                 side.relation().only()

@@ -234,7 +234,7 @@ final class ForeignKeyPlanner {
 
   /** False if the engine would refuse it. What a source of the same engine has, it takes. */
   private boolean addCascade(TableName parent, TableName child) {
-    if (!keys.limitsCascades() || context.migration().withinOneEngine()) {
+    if (keys.cascadeLimit().isEmpty() || context.migration().withinOneEngine()) {
       return true;
     }
     CascadePaths known = paths == null ? existingCascades() : paths;
@@ -249,7 +249,9 @@ final class ForeignKeyPlanner {
 
   private CascadePaths existingCascades() {
     CascadePaths known = new CascadePaths();
-    keys.cascades()
+    keys.cascadeLimit()
+        .orElseThrow()
+        .existing()
         .forEach(
             cascade ->
                 known.add(
@@ -291,7 +293,12 @@ final class ForeignKeyPlanner {
     TableName source = child.table.plan().source();
     if (stricter
         && !texts.isEmpty()
-        && context.source().catalog().definitions().matchesLoosely(source, key, texts)) {
+        && context
+            .source()
+            .catalog()
+            .definitions()
+            .orElseThrow()
+            .matchesLoosely(source, key, texts)) {
       findings.add(
           Reason.ValueDoesNotFit,
           source,

@@ -34,7 +34,12 @@ final class Inheritance {
    */
   boolean readsOnlyItsOwnRows() {
     List<Descendant> descendants =
-        context.source().catalog().definitions().descendants(table.source());
+        context
+            .source()
+            .catalog()
+            .definitions()
+            .map(known -> known.descendants(table.source()))
+            .orElse(List.of());
     if (descendants.isEmpty()) {
       return false;
     }

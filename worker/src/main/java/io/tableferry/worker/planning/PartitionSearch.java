@@ -146,7 +146,13 @@ final class PartitionSearch {
     if (best.even() || key.isEmpty() || partitions < 2) {
       return;
     }
-    KeySample.Cut cut = source.statistics().sample(rows, key, size, partitions).cut(storage);
+    KeySample.Cut cut =
+        source
+            .statistics()
+            .keySampler()
+            .orElseThrow()
+            .sample(rows, key, size, partitions)
+            .cut(storage);
     if (cut.largestShare() < best.largestShare() && canRead(cut.partitions())) {
       best = cut;
     }

@@ -182,7 +182,7 @@ public final class Partitioner {
    */
   private List<Column> usable() {
     return side.ownShape().columns().stream()
-        .filter(source.statistics()::canOrder)
+        .filter(each -> canOrder(source, each))
         .filter(each -> !side.settings().hides(each.name()))
         // A computed column may go by the clock, and a row version changes with every update.
         .filter(
@@ -192,10 +192,15 @@ public final class Partitioner {
         .toList();
   }
 
+  private static boolean canOrder(Source source, Column column) {
+    return source.statistics().keySampler().filter(keys -> keys.canOrder(column)).isPresent();
+  }
+
   private Partitions fromOneBound(int count) {
     return source
         .statistics()
-        .span(rows, requireNonNull(column))
+        .keySampler()
+        .flatMap(keys -> keys.span(rows, requireNonNull(column)))
         .map(
             span ->
                 cut(
@@ -228,7 +233,7 @@ public final class Partitioner {
             .filter(each -> each.name().equals(spellings.get(0)))
             .findFirst()
             .orElseThrow();
-    if (!source.statistics().canOrder(column)) {
+    if (!canOrder(source, column)) {
       throw invalid(
           "column %s is %s, which cannot be cut into ranges. Name another, or leave it out."
               .formatted(name, column.declaration()));

@@ -17,6 +17,7 @@ import io.tableferry.worker.spi.Sequence;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.spi.SequenceReader.Kind;
 import io.tableferry.worker.spi.SequenceReader.Use;
+import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.TargetSequences;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -37,21 +38,22 @@ public final class SequenceMatcher {
 
   private final StepContext context;
   private final TableMigrationSpec spec;
-  private final SequenceReader source;
+  private final @Nullable SequenceReader source;
   private final TargetSequences target;
   private final TargetNames targetNames;
 
   public SequenceMatcher(StepContext context, TargetSequences target) {
     this.context = context;
     this.spec = context.migration().spec();
-    this.source = context.source().catalog().definitions().sequences();
+    this.source =
+        context.source().catalog().definitions().map(SourceDefinitions::sequences).orElse(null);
     this.target = target;
     this.targetNames = new TargetNames(context, new PlanFindings());
   }
 
   /** A query has no counters, whatever it is called. */
   List<Use> inSource(TableName table, @Nullable String query) {
-    return query == null ? source.of(table) : List.of();
+    return query == null && source != null ? source.of(table) : List.of();
   }
 
   /**
@@ -181,7 +183,10 @@ public final class SequenceMatcher {
     String targetSchema = targetNames.schemaOf(schema);
     List<Sequence> originals;
     try {
-      originals = source.unownedIn(schema).stream().filter(each -> each.step() != 0).toList();
+      originals =
+          source == null
+              ? List.of()
+              : source.unownedIn(schema).stream().filter(each -> each.step() != 0).toList();
     } catch (MigrationException e) {
       if (e.reason().isTransient() || !target.unownedIn(targetSchema).isEmpty()) {
         throw e.about("schema " + schema);

@@ -1,5 +1,6 @@
 package io.tableferry.worker.planning;
 
+import com.google.common.base.Suppliers;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TableName;
@@ -11,8 +12,9 @@ import io.tableferry.worker.spi.Target;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
 /** Refuses a target table that is also something else: a source, another's target, the ledger. */
 final class TargetClashes {
@@ -23,12 +25,15 @@ final class TargetClashes {
   /** The source of each target table, by its canonical name. */
   private final Map<TableName, Wanted> writers = new HashMap<>();
 
-  private @Nullable Lineage lineage;
+  private final Supplier<Optional<Lineage>> lineage;
 
   TargetClashes(StepContext context, PlanFindings findings) {
     this.context = context;
     this.target = context.target();
     this.findings = findings;
+    this.lineage =
+        Suppliers.memoize(
+            () -> context.source().catalog().lineage(context.target().catalog().inventory()));
   }
 
   void refuseAmong(List<Wanted> tables) {
@@ -61,10 +66,8 @@ final class TargetClashes {
 
   /** Returns whether the rows that are to be copied come from any target of this migration. */
   boolean refuseReadingTargets(Wanted table, RowSelection rows, List<Column> columns) {
-    if (lineage == null) {
-      lineage = context.source().catalog().lineage(target.catalog().inventory());
-    }
-    Set<TableName> behind = lineage.targetTablesBehind(rows, columns);
+    Set<TableName> behind =
+        lineage.get().map(known -> known.targetTablesBehind(rows, columns)).orElse(Set.of());
     for (TableName name : behind) {
       Wanted written = writers.get(target.catalog().canonical(name));
       if (written != null) {

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** An engine's rules for keys, indexes and counters. Only the last method changes anything. */
+/** An engine's rules for keys, indexes and identities. Only the last method changes anything. */
 public interface KeyBuilder {
   /**
    * The index as this engine can make it; empty if its columns' types or sizes allow none.
@@ -33,16 +33,20 @@ public interface KeyBuilder {
 
   boolean canDefer();
 
-  /** Whether cascading foreign keys may form no cycle, and only one path between two tables. */
-  boolean limitsCascades();
+  /** Present if cascading foreign keys may form no cycle, and only one path between two tables. */
+  default Optional<CascadeLimit> cascadeLimit() {
+    return Optional.empty();
+  }
 
-  /** The database's cascading foreign keys, where they are limited. */
-  List<Cascade> cascades();
+  /** Lists the cascading foreign keys that a database has, which count towards its limit. */
+  interface CascadeLimit {
+    List<Cascade> existing();
+  }
 
   /** A foreign key by which a change of the parent changes the child. */
   record Cascade(TableName parent, TableName child) {}
 
-  /** Whether a column can have a counter, in a table that has so many already. */
+  /** Whether a column can be an identity, in a table that has so many already. */
   boolean canCount(Column column, int earlier);
 
   /** What the engine keeps names of. */

@@ -8,8 +8,6 @@ import java.util.Set;
 
 /** Traces a source's rows back to the tables of one target. */
 public interface Lineage {
-  Lineage UNRELATED = (rows, columns) -> Set.of();
-
   /**
    * The target's tables that have rows which the selection reads: directly, or through a view, a
    * function, a replica or the like. The names are as the target spells them.

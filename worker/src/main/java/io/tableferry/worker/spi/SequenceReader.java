@@ -5,19 +5,6 @@ import java.util.List;
 
 /** Reads the identities and sequences of a source or a target. It changes nothing. */
 public interface SequenceReader {
-  SequenceReader NONE =
-      new SequenceReader() {
-        @Override
-        public List<Use> of(TableName table) {
-          return List.of();
-        }
-
-        @Override
-        public List<Sequence> unownedIn(String schema) {
-          return List.of();
-        }
-      };
-
   /** What numbers the new rows of a table, in the order of its columns. */
   List<Use> of(TableName table);
 

@@ -3,57 +3,70 @@ package io.tableferry.worker.spi;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SharedSnapshot;
 import io.tableferry.worker.model.SourceTime;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/**
- * A source's means of showing one state of its rows. The defaults are those of one that has none.
- */
+/** A source's clock, and its means of showing one state of its rows. */
 public interface Snapshots {
   /** A read that begins after this call shows all commits up to then. Not within a snapshot. */
-  default SourceTime now() {
-    return SourceTime.of(Instant.now());
-  }
+  SourceTime now();
 
-  /** Whether one transaction can read and count these rows in one state. */
-  default boolean isolates(RowSelection rows) {
-    return false;
-  }
-
-  /** Starts such a transaction, on rows that it {@link #isolates}. */
-  default Open begin(List<RowSelection> rows) {
-    throw new IllegalStateException("the source has no snapshot transactions");
-  }
-
-  /** Whether several sessions can read these rows in one state. Asking creates nothing. */
-  default boolean shares(RowSelection rows) {
-    return false;
-  }
-
-  /**
-   * Takes a snapshot of rows that it {@link #shares}. A lasting failure means that the source
-   * refuses one.
-   *
-   * @param prefix starts the name of whatever this creates. What exists under it is used instead
-   */
-  default Held hold(String prefix, List<RowSelection> rows) {
-    throw new IllegalStateException("the source shares no snapshots");
-  }
-
-  /** Empty if the snapshot is gone, or no longer shows these rows as they were. */
-  default Optional<Open> join(SharedSnapshot snapshot, RowSelection rows) {
+  default Optional<Transactions> transactions() {
     return Optional.empty();
   }
 
-  /** What {@link #drop} would remove. */
-  default List<String> named(String prefix) {
-    return List.of();
+  default Optional<Sharing> sharing() {
+    return Optional.empty();
   }
 
-  /** Removes what {@link #hold} has created under names that start so, whoever called it. */
-  default void drop(String prefix) {}
+  default Optional<Stored> stored() {
+    return Optional.empty();
+  }
+
+  /** Whether the source has {@link Transactions}, and one of them can read these rows. */
+  default boolean isolates(RowSelection rows) {
+    return transactions().filter(means -> means.canIsolate(rows)).isPresent();
+  }
+
+  /** Whether the source has {@link Sharing}, and it covers these rows. */
+  default boolean shares(RowSelection rows) {
+    return sharing().filter(means -> means.canShare(rows)).isPresent();
+  }
+
+  /** Snapshots that last for one transaction of one session. */
+  interface Transactions {
+    /** Whether one transaction can read and count these rows in one state. */
+    boolean canIsolate(RowSelection rows);
+
+    /** Starts such a transaction. */
+    Open begin(List<RowSelection> rows);
+  }
+
+  /** Snapshots that several sessions read. */
+  interface Sharing {
+    /** Whether several sessions can read these rows in one state. Asking creates nothing. */
+    boolean canShare(RowSelection rows);
+
+    /**
+     * Takes such a snapshot. A permanent failure means that the source refuses one.
+     *
+     * @param prefix starts the name of whatever this creates. What exists under it is used instead
+     */
+    Held hold(String prefix, List<RowSelection> rows);
+
+    /** Empty if the snapshot is gone, or no longer shows these rows as they were. */
+    Optional<Open> join(SharedSnapshot snapshot, RowSelection rows);
+  }
+
+  /** Shared snapshots that are objects in the server, and stay until they are dropped. */
+  interface Stored {
+    /** The names that start with the prefix. */
+    List<String> named(String prefix);
+
+    /** Drops the snapshots whose names start with the prefix, whoever created them. */
+    void drop(String prefix);
+  }
 
   /** A number that moves while the table is written. It is a hint, and proves nothing. */
   default OptionalLong writes(RowSelection rows) {
@@ -86,7 +99,7 @@ public interface Snapshots {
     void close();
   }
 
-  /** A snapshot that others can join. What it created stays until {@link #drop}. */
+  /** A snapshot that others can join. What it created stays until {@link Stored#drop}. */
   interface Held extends AutoCloseable {
     SharedSnapshot snapshot();
 

@@ -4,13 +4,14 @@ import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SourceRelation;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
+import java.util.Optional;
 
 /** Reads a source's schemas, tables and columns. */
 public interface SourceCatalog {
 
-  /** How its rows come from a target's own tables, if any may. */
-  default Lineage lineage(TargetInventory target) {
-    return Lineage.UNRELATED;
+  /** Present if the source's rows may come from this target's own tables. */
+  default Optional<Lineage> lineage(TargetInventory target) {
+    return Optional.empty();
   }
 
   /** The engine's built-in types. The table is empty if columns have no SQL declarations. */
@@ -31,7 +32,10 @@ public interface SourceCatalog {
 
   SourceTable describe(SourceRelation relation);
 
-  SourceDefinitions definitions();
+  /** Present if its tables can have keys, indexes or sequences. */
+  default Optional<SourceDefinitions> definitions() {
+    return Optional.empty();
+  }
 
   /** Reads no row, but fails if the columns may not be read, or the selection is not valid SQL. */
   void check(RowSelection rows, List<Column> columns);

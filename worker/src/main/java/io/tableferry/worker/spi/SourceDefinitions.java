@@ -36,9 +36,7 @@ public interface SourceDefinitions {
     return of(table);
   }
 
-  default SequenceReader sequences() {
-    return SequenceReader.NONE;
-  }
+  SequenceReader sequences();
 
   /**
    * Whether some row matches its parent only because the source ignores a difference in text, such

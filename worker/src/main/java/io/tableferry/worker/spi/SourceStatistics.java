@@ -1,7 +1,5 @@
 package io.tableferry.worker.spi;
 
-import io.tableferry.worker.model.KeySample;
-import io.tableferry.worker.model.Partitions;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SizeEstimate;
 import io.tableferry.worker.model.SourceRelation;
@@ -18,17 +16,10 @@ public interface SourceStatistics {
   /** The shape is without computed columns. */
   StorageLayout layout(SourceRelation relation, SourceTable shape);
 
-  /** Whether a column can be part of a key to {@link #sample}. */
-  boolean canOrder(Column column);
-
-  /** Enough of the rows' keys to cut so many partitions. Only those are sorted. */
-  KeySample sample(RowSelection rows, List<Column> key, SizeEstimate size, int partitions);
-
-  /**
-   * The least and greatest value of a column; empty if there are none, or they cannot be written as
-   * literals.
-   */
-  Optional<Partitions.Bounds> span(RowSelection rows, Column column);
+  /** Present if the source can read a range of a column's values. */
+  default Optional<KeySampler> keySampler() {
+    return Optional.empty();
+  }
 
   /**
    * False if the selection's range names storage that has since been rewritten or partitioned anew.

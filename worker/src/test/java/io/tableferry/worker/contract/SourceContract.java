@@ -4,8 +4,13 @@ import static io.tableferry.worker.contract.Scenario.numbers;
 import static io.tableferry.worker.contract.Scenario.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Maps;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.spi.Source;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -16,6 +21,46 @@ import org.junit.jupiter.params.provider.ValueSource;
  * What every source must do. Column names are quoted, since engines fold unquoted ones differently.
  */
 public abstract class SourceContract extends RouteTest {
+  /** What a source of tables need not have. */
+  protected enum Capability {
+    CHANGE_CAPTURE,
+    WATERMARKS,
+    DEFINITIONS,
+    SNAPSHOTS
+  }
+
+  protected Set<Capability> disclaimed() {
+    return Set.of();
+  }
+
+  @Test
+  protected void hasEveryCapabilityButThoseThatItDisclaims() {
+    try (Source source = it.openSource()) {
+      Map<Capability, Optional<?>> offered =
+          Map.of(
+              Capability.CHANGE_CAPTURE, source.capture("0123456789abcdef"),
+              Capability.WATERMARKS, source.watermarks(),
+              Capability.DEFINITIONS, source.catalog().definitions(),
+              Capability.SNAPSHOTS, source.snapshots().transactions());
+
+      assertThat(Maps.filterValues(offered, Optional::isEmpty).keySet()).isEqualTo(disclaimed());
+    }
+  }
+
+  @Test
+  protected void aSpecThatNeedsADisclaimedCapabilityFailsAtPlanning() {
+    it.sourceTable("t", columns("`n` int NOT NULL PRIMARY KEY"), "1");
+
+    if (disclaimed().contains(Capability.WATERMARKS)) {
+      it.run("name: t, incremental: {column: n}").assertFailed(Reason.InvalidSpec, "incremental");
+    }
+    if (disclaimed().contains(Capability.CHANGE_CAPTURE)) {
+      it.spec.put("sync", "{mode: Continuous}");
+      it.run("name: t").assertFailed(Reason.InvalidSpec, "sync");
+    }
+
+    assertThat(it.targetTables()).isEmpty();
+  }
 
   private String columns(String declarations) {
     return Pattern.compile("`(\\w+)`")
@@ -125,15 +170,7 @@ public abstract class SourceContract extends RouteTest {
     for (String table : List.of("sale_a", "sale_b", "sale_tmp", "salesman", "other")) {
       it.sourceTable(table, columns("`n` int"), "1");
     }
-    source()
-        .database()
-        .execute(
-            "CREATE VIEW "
-                + it.inSource("sale_view")
-                + " AS SELECT "
-                + columns("`n`")
-                + " FROM "
-                + it.inSource("other"));
+    source().createView(it.inSource("sale_view"), columns("`n`"), it.inSource("other"));
 
     it.run("name: 'SALE_*', exclude: ['*_tmp']", "name: sale_b, targetName: renamed")
         .assertSucceeded();

@@ -58,6 +58,11 @@ public interface TestServer {
     database().execute("CREATE TABLE " + table + " (" + columns + ")");
   }
 
+  /** A view of one column of a table. The names are quoted already. */
+  default void createView(String view, String column, String table) {
+    database().execute("CREATE VIEW " + view + " AS SELECT " + column + " FROM " + table);
+  }
+
   /** Each row is SQL, without its parentheses. */
   default void insert(String table, List<String> rows) {
     database()

@@ -100,8 +100,8 @@ public final class Db2Source extends JdbcSource {
   }
 
   @Override
-  public SourceDefinitions definitions() {
-    return new Db2Definitions(session);
+  public Optional<SourceDefinitions> definitions() {
+    return Optional.of(new Db2Definitions(session));
   }
 
   @Override

@@ -8,14 +8,11 @@ import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.FileList;
-import io.tableferry.worker.model.ForeignKey;
-import io.tableferry.worker.model.KeySample;
 import io.tableferry.worker.model.NameMatcher;
-import io.tableferry.worker.model.Partitions;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SizeEstimate;
 import io.tableferry.worker.model.SourceRelation;
-import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
@@ -24,7 +21,6 @@ import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.SourceCatalog;
-import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.SourceStatistics;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.StorageLayout;
@@ -36,6 +32,7 @@ import io.tableferry.worker.support.csv.TextRows;
 import io.tableferry.worker.support.parquet.ParquetFile;
 import io.tableferry.worker.support.storage.FileStore;
 import io.tableferry.worker.support.storage.StoredFile;
+import java.time.Instant;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
@@ -93,21 +90,6 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
     return SourceTable.ofColumns(files.columns(), files.unsupported());
   }
 
-  @Override
-  public SourceDefinitions definitions() {
-    return new SourceDefinitions() {
-      @Override
-      public Definition of(TableName table) {
-        return Definition.NONE;
-      }
-
-      @Override
-      public boolean matchesLoosely(TableName table, ForeignKey key, List<Match> texts) {
-        return false;
-      }
-    };
-  }
-
   /** Listing has read from every file already. */
   @Override
   public void check(RowSelection rows, List<Column> columns) {}
@@ -120,21 +102,6 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
   @Override
   public StorageLayout layout(SourceRelation relation, SourceTable shape) {
     return StorageLayout.ofView(true);
-  }
-
-  @Override
-  public boolean canOrder(Column column) {
-    return false;
-  }
-
-  @Override
-  public KeySample sample(RowSelection rows, List<Column> key, SizeEstimate size, int partitions) {
-    throw new IllegalStateException("files have no keys");
-  }
-
-  @Override
-  public Optional<Partitions.Bounds> span(RowSelection rows, Column column) {
-    return Optional.empty();
   }
 
   /** Of whole files with footers. */
@@ -229,7 +196,7 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
 
   @Override
   public Snapshots snapshots() {
-    return new Snapshots() {};
+    return () -> SourceTime.of(Instant.now());
   }
 
   @Override

@@ -127,16 +127,6 @@ final class PostgresKeys extends KeyDdl {
     return true;
   }
 
-  @Override
-  public boolean limitsCascades() {
-    return false;
-  }
-
-  @Override
-  public List<Cascade> cascades() {
-    return List.of();
-  }
-
   /** Adding a key keeps writers out, and validating one does not, so these are two transactions. */
   @Override
   public void addForeignKey(TableName table, ForeignKey key, Consumer<Runnable> inTransaction) {

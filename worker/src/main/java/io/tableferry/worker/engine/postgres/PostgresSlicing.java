@@ -25,7 +25,7 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** How PostgreSQL's tables are sized and cut. */
-final class PostgresSlicing implements Slicing {
+final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWriter {
   private static final Pattern PLANNED = Pattern.compile(" rows=(\\d+) width=(\\d+)");
 
   /**
@@ -242,6 +242,16 @@ final class PostgresSlicing implements Slicing {
   public String condition(TransactionRange writers) {
     return "((xmin::text::bigint - %s) & 4294967295) < %s"
         .formatted(writers.from(), writers.to() - writers.from());
+  }
+
+  @Override
+  public Optional<ByWriter> byWriter() {
+    return Optional.of(this);
+  }
+
+  @Override
+  public Optional<ByStorage> byStorage() {
+    return Optional.of(this);
   }
 
   @Override

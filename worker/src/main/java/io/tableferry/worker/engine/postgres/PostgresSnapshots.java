@@ -20,7 +20,7 @@ import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
 
 /** Repeatable-read transactions, which share a snapshot that one session exports. */
-final class PostgresSnapshots implements Snapshots {
+final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snapshots.Sharing {
   private static final int TRIES = 3;
   private static final int FEW_TABLES = 100;
 
@@ -58,13 +58,23 @@ final class PostgresSnapshots implements Snapshots {
   }
 
   @Override
+  public Optional<Transactions> transactions() {
+    return Optional.of(this);
+  }
+
+  @Override
+  public Optional<Sharing> sharing() {
+    return Optional.of(this);
+  }
+
+  @Override
   public SourceTime now() {
     return PostgresClock.read(session);
   }
 
   /** A snapshot does not reach into a foreign table, which a view or a partition may hide. */
   @Override
-  public boolean isolates(RowSelection rows) {
+  public boolean canIsolate(RowSelection rows) {
     if (hasForeignTables == null) {
       hasForeignTables = !session.strings("SELECT 1 FROM pg_foreign_table LIMIT 1").isEmpty();
     }
@@ -90,8 +100,8 @@ final class PostgresSnapshots implements Snapshots {
   }
 
   @Override
-  public boolean shares(RowSelection rows) {
-    return isolates(rows);
+  public boolean canShare(RowSelection rows) {
+    return canIsolate(rows);
   }
 
   @Override

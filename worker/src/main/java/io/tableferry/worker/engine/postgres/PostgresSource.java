@@ -105,15 +105,15 @@ public final class PostgresSource extends JdbcSource {
   }
 
   @Override
-  public Lineage lineage(TargetInventory target) {
+  public Optional<Lineage> lineage(TargetInventory target) {
     return target instanceof PostgresInventory postgres
-        ? new PostgresLineage(session, postgres.session(), SYNTAX, this::selectAll)
-        : Lineage.UNRELATED;
+        ? Optional.of(new PostgresLineage(session, postgres.session(), SYNTAX, this::selectAll))
+        : Optional.empty();
   }
 
   @Override
-  public SourceDefinitions definitions() {
-    return new PostgresDefinitions(session);
+  public Optional<SourceDefinitions> definitions() {
+    return Optional.of(new PostgresDefinitions(session));
   }
 
   @Override

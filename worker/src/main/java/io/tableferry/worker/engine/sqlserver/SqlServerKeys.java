@@ -125,12 +125,11 @@ final class SqlServerKeys extends KeyDdl {
   }
 
   @Override
-  public boolean limitsCascades() {
-    return true;
+  public Optional<CascadeLimit> cascadeLimit() {
+    return Optional.of(this::cascades);
   }
 
-  @Override
-  public List<Cascade> cascades() {
+  private List<Cascade> cascades() {
     return session.query(
         """
         SELECT ps.name, p.name, cs.name, c.name FROM sys.foreign_keys f

@@ -23,7 +23,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** How SQL Server's tables are sized and cut. */
-final class SqlServerSlicing implements Slicing {
+final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
   private static final long PAGE_BYTES = 8192;
 
   private static final Pattern ORDERED =
@@ -130,6 +130,11 @@ final class SqlServerSlicing implements Slicing {
             tableId(table).orElse(0))
         .stream()
         .findFirst();
+  }
+
+  @Override
+  public Optional<ByStorage> byStorage() {
+    return Optional.of(this);
   }
 
   @Override

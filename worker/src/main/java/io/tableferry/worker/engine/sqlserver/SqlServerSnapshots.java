@@ -23,7 +23,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Snapshot isolation for one session, and database snapshots for several. */
-final class SqlServerSnapshots implements Snapshots {
+final class SqlServerSnapshots
+    implements Snapshots, Snapshots.Transactions, Snapshots.Sharing, Snapshots.Stored {
   /** Standard, Enterprise and Express. Azure SQL Database and Managed Instance have none. */
   private static final Set<Long> EDITIONS_WITH_DATABASE_SNAPSHOTS = Set.of(2L, 3L, 4L);
 
@@ -47,6 +48,21 @@ final class SqlServerSnapshots implements Snapshots {
     this.connection = session.spec();
     this.session = session;
     this.catalog = catalog;
+  }
+
+  @Override
+  public Optional<Transactions> transactions() {
+    return Optional.of(this);
+  }
+
+  @Override
+  public Optional<Sharing> sharing() {
+    return Optional.of(this);
+  }
+
+  @Override
+  public Optional<Stored> stored() {
+    return Optional.of(this);
   }
 
   @Override
@@ -91,7 +107,7 @@ final class SqlServerSnapshots implements Snapshots {
   }
 
   @Override
-  public boolean isolates(RowSelection rows) {
+  public boolean canIsolate(RowSelection rows) {
     String usersSql =
         rows.relation().query() + " " + rows.where() + " " + rows.relation().expressions().values();
     if (!versioning.get().transactions() || HINT.matcher(usersSql).find()) {
@@ -134,7 +150,7 @@ final class SqlServerSnapshots implements Snapshots {
    * which moment of the primary it shows.
    */
   @Override
-  public boolean shares(RowSelection rows) {
+  public boolean canShare(RowSelection rows) {
     if (!connection.allowsDatabaseSnapshots()
         || !mayCreate.get()
         || isReplica.get()

@@ -79,15 +79,15 @@ public final class SqlServerSource extends JdbcSource {
   }
 
   @Override
-  public Lineage lineage(TargetInventory target) {
+  public Optional<Lineage> lineage(TargetInventory target) {
     return target instanceof TSqlInventory other && other.mayBeASource()
-        ? new SqlServerLineage(session, other.session())
-        : Lineage.UNRELATED;
+        ? Optional.of(new SqlServerLineage(session, other.session()))
+        : Optional.empty();
   }
 
   @Override
-  public SourceDefinitions definitions() {
-    return new SqlServerDefinitions(session, catalog);
+  public Optional<SourceDefinitions> definitions() {
+    return Optional.of(new SqlServerDefinitions(session, catalog));
   }
 
   @Override

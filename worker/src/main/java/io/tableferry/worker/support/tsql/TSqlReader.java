@@ -94,8 +94,8 @@ public final class TSqlReader {
   }
 
   private static Reading reading(Column column, CodePages codePages) {
-    // These have wire formats of their own, which a server can get wrong alike going in and coming
-    // out.
+    // These types have wire formats of their own. A server that gets one wrong in both directions,
+    // as Babelfish does, would store a wrong value and still pass the checksum.
     String plain =
         switch (TSqlTypes.typeName(column)) {
           case "smallmoney", "money" -> "CAST(%s AS decimal(19,4))";
@@ -105,7 +105,9 @@ public final class TSqlReader {
     return switch (column.type().kind()) {
       case BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT ->
           Reading.of(getter(ResultSet::getLong, ColumnVector::setLong));
-      // Babelfish's bulk load can add digits to a full decimal, which its wire format hides again.
+      // Babelfish's bulk load can store a wrong value in a decimal of 38 digits, and its wire
+      // format
+      // hides the error again. Only the server's text shows it to the checksum.
       case DECIMAL ->
           column.type().length() == MAX_DIGITS
               ? new Reading(

@@ -17,7 +17,8 @@ import java.util.Locale;
 /**
  * A column's dates or times as text for a bulk load. By default the server parses it, which is
  * exact. If the URL sets {@code sendTemporalDataTypesAsStringForBulkCopy=false} the driver does, by
- * way of the JVM's zone and the Julian calendar, and values that those lack are refused.
+ * way of the JVM's zone and the Julian calendar, and values that those lack are refused. The option
+ * stays with the user, since Babelfish stores wrong values from the text form.
  */
 public final class TemporalText {
   static final int MAX_LENGTH = 40;

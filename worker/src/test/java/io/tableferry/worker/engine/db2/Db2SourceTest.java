@@ -10,6 +10,7 @@ import io.tableferry.worker.engine.postgres.Postgres;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -23,6 +24,11 @@ class Db2SourceTest extends SourceContract {
   @Override
   protected TestServer target() {
     return Postgres.SERVER;
+  }
+
+  @Override
+  protected Set<Capability> disclaimed() {
+    return Set.of(Capability.SNAPSHOTS);
   }
 
   @ParameterizedTest(name = "{0} {1}")

@@ -45,7 +45,8 @@ class ForeignTableTest {
       assertThat(snapshots.isolates(all("far"))).isFalse();
       assertThat(snapshots.isolates(all("near"))).isTrue();
 
-      try (Snapshots.Open open = snapshots.begin(List.of(all("near")))) {
+      try (Snapshots.Open open =
+          snapshots.transactions().orElseThrow().begin(List.of(all("near")))) {
         admin.execute("INSERT INTO near VALUES (1)");
         assertThat(snapshots.isolates(all("hiding"))).isFalse();
         assertThat(snapshots.isolates(all("other"))).isTrue();

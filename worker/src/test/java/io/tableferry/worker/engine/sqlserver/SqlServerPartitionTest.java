@@ -101,7 +101,10 @@ class SqlServerPartitionTest extends PartitionContract {
           .isBetween(9000L, 15_000L);
       RowSelection all = new RowSelection(table, null, null);
       KeySample sample =
-          open.statistics().sample(all, key, open.statistics().estimate(all, key), 2);
+          open.statistics()
+              .keySampler()
+              .orElseThrow()
+              .sample(all, key, open.statistics().estimate(all, key), 2);
       assertThat(sample.seen()).isBetween(2000L, 8000L);
       assertThat(open.count(new RowSelection(table, null, sample.cut(null).partitions().range(0))))
           .isBetween(9000L, 15_000L);

@@ -7,11 +7,13 @@ import io.tableferry.worker.model.KeySample;
 import io.tableferry.worker.model.Partitions;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SizeEstimate;
+import io.tableferry.worker.model.Slice;
 import io.tableferry.worker.model.SourceRelation;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.KeySampler;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.SourceCatalog;
 import io.tableferry.worker.spi.SourceStatistics;
@@ -29,7 +31,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** The queries that every SQL source answers alike. */
-public abstract class JdbcSource implements Source, SourceCatalog, SourceStatistics {
+public abstract class JdbcSource implements Source, SourceCatalog, SourceStatistics, KeySampler {
   protected static final String NO_ROWS = "1 = 0";
 
   protected final Session session;
@@ -133,7 +135,12 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
 
   @Override
   public boolean hasStorageOf(RowSelection rows) {
-    return rows.range() == null || slicing(rows.relation()).holds(rows.table(), rows.range());
+    Slice range = rows.range();
+    return range == null
+        || slicing(rows.relation())
+            .byStorage()
+            .map(storage -> storage.holds(rows.table(), range))
+            .orElse(true);
   }
 
   private void requireSameStorage(RowSelection rows) {
@@ -161,6 +168,11 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
   @Override
   public StorageLayout layout(SourceRelation relation, SourceTable shape) {
     return slicing(relation).layout(relation, shape, origin(relation));
+  }
+
+  @Override
+  public Optional<KeySampler> keySampler() {
+    return Optional.of(this);
   }
 
   @Override

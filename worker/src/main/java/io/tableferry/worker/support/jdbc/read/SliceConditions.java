@@ -22,7 +22,7 @@ record SliceConditions(Dialect dialect, Slicing slicing) {
     } else if (slice instanceof Slice.Values values) {
       return "(" + of(values) + ")";
     }
-    return "(" + slicing.condition(table, (Slice.Parts) slice) + ")";
+    return "(" + slicing.byStorage().orElseThrow().condition(table, (Slice.Parts) slice) + ")";
   }
 
   List<String> of(WatermarkWindow window) {
@@ -35,7 +35,9 @@ record SliceConditions(Dialect dialect, Slicing slicing) {
               + key
               + " >= "
               + literal(column, window.from())
-              + (window.writers() == null ? "" : " OR " + slicing.condition(window.writers()))
+              + (window.writers() == null
+                  ? ""
+                  : " OR " + slicing.byWriter().orElseThrow().condition(window.writers()))
               + (column.nullable() ? " OR " + key + " IS NULL)" : ")"));
     }
     if (window.closed()) {

@@ -58,18 +58,27 @@ public interface Slicing {
   /** A bound of the user's, which the column's own type need not hold. */
   String literal(Column column, KeyAxis axis, String text);
 
-  /** The condition for some of the partitions that {@link #layout} has reported. */
-  default String condition(TableName table, Slice.Parts parts) {
-    throw new IllegalStateException("this source reports no partitions of its own");
+  /** Present if {@link #layout} may report a table's own partitions or its rows' addresses. */
+  default Optional<ByStorage> byStorage() {
+    return Optional.empty();
   }
 
-  /** The condition for the rows that some transactions have inserted or updated. */
-  default String condition(TransactionRange writers) {
-    throw new IllegalStateException("this source's rows do not show who wrote them");
+  /** Selects rows by where they are stored. */
+  interface ByStorage {
+    /** The condition for some of the partitions that {@link Slicing#layout} has reported. */
+    String condition(TableName table, Slice.Parts parts);
+
+    /** Whether the storage that a slice names, if any, is still the table's. */
+    boolean holds(TableName table, Slice slice);
   }
 
-  /** Whether the storage that a slice names, if any, is still the table's. */
-  default boolean holds(TableName table, Slice slice) {
-    return true;
+  /** Present if a row shows which transaction wrote it. */
+  default Optional<ByWriter> byWriter() {
+    return Optional.empty();
+  }
+
+  /** Selects the rows that some transactions have inserted or updated. */
+  interface ByWriter {
+    String condition(TransactionRange writers);
   }
 }
