@@ -26,9 +26,6 @@ public record ConnectionType(
     @JsonValue String name, String urlPattern, String engineClass, Set<Trait> traits) {
   private static final String LIST = "META-INF/tableferry/engines";
   private static final List<ConnectionType> ALL = readLists();
-  public static final ConnectionType Db2 = valueOf("Db2");
-  public static final ConnectionType SqlServer = valueOf("SqlServer");
-  public static final ConnectionType PostgreSQL = valueOf("PostgreSQL");
 
   /** What the operator, and the checks of a spec, must know of an engine without connecting. */
   public enum Trait {

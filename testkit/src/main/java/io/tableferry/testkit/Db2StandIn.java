@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A stand-in for Db2: H2 in its Db2 mode, as a JDBC driver that answers to one {@code jdbc:db2:}
- * URL in this JVM. It has none of Db2's catalog tables, code pages or wire protocol.
+ * URL in this JVM. It has few of Db2's catalog tables, and none of its code pages or wire protocol.
  */
 public final class Db2StandIn implements Driver {
   // Port 0 reaches nothing, so no real server can be mistaken for this one.
@@ -56,12 +56,15 @@ public final class Db2StandIn implements Driver {
     database.execute(
         "CREATE CONSTANT \"CURRENT\" VALUE INTERVAL '%s' SECOND"
             .formatted(OffsetDateTime.now(ZoneId.systemDefault()).getOffset().getTotalSeconds()));
+    Db2Catalog.create(database);
     return database;
   }
 
   @Override
   public @Nullable Connection connect(String url, Properties login) throws SQLException {
-    return acceptsURL(url) ? Db2Locks.addTo(Db2RangeSeeks.addTo(h2.connect(H2_URL, login))) : null;
+    return acceptsURL(url)
+        ? Db2Locks.addTo(Db2RangeSeeks.addTo(Db2Catalog.addTo(h2.connect(H2_URL, login))))
+        : null;
   }
 
   @Override

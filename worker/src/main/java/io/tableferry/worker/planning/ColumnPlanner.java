@@ -123,15 +123,7 @@ public final class ColumnPlanner {
     if (chosen.isPresent()) {
       return declared(source, wanted, chosen.get());
     }
-    Optional<Column> column = target.types().columnFor(wanted, origin.catalog().types());
-    if (column.isEmpty()) {
-      findings.add(
-          Reason.UnsupportedType,
-          table.source(),
-          "the target has no type for column %s (%s). Under columns, give it a targetType%s, or omit it."
-              .formatted(source.name(), source.declaration(), ifSql(" or an expression")));
-    }
-    return column;
+    return Optional.of(target.types().columnFor(wanted, origin.catalog().types()));
   }
 
   private Optional<Column> declared(Column source, Column wanted, String type) {

@@ -7,7 +7,6 @@ import io.tableferry.api.ColumnSpec;
 import io.tableferry.api.FilesSpec;
 import io.tableferry.api.Partitioning;
 import io.tableferry.api.TableSelector;
-import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.ColumnMapping;
@@ -17,9 +16,9 @@ import io.tableferry.worker.model.SourceRelation;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.FileTables;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.SourceTable;
-import io.tableferry.worker.support.staging.InPlaceFiles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -181,25 +180,24 @@ final class FileTablePlanner {
     };
   }
 
-  /** ORC has no other way into a target. */
-  static void requireLoadable(Migration migration, SourceSelection side, ColumnMapping mapping) {
+  /** Files that no worker can read have no other way into a target than a load in place. */
+  static void requireLoadable(StepContext context, SourceSelection side, ColumnMapping mapping) {
     FileList files = side.relation().files();
-    if (files != null && files.format() == FilesSpec.Format.Orc) {
-      InPlaceFiles.problem(
-              migration,
-              new InPlaceFiles.Reader(
-                  migration.target().type().offers(io.tableferry.api.LoadMethod.PolyBase),
-                  true,
-                  "datetime2(7)"),
-              files,
-              mapping)
-          .ifPresent(
-              obstacle -> {
-                throw new MigrationException(
-                    Reason.InvalidSpec,
-                    "ORC is loaded only by a Synapse pool that reads it from Blob storage, under verify: Count; but %s. Change that, or convert the files to Parquet."
-                        .formatted(obstacle));
-              });
+    if (files == null) {
+      return;
+    }
+    FileTables source = context.source().fileTables().orElseThrow();
+    if (!source.canRead(files)) {
+      Optional<String> problem =
+          context
+              .target()
+              .planner()
+              .inPlaceLoader()
+              .map(loader -> loader.problem(files, mapping))
+              .orElse(Optional.of("the target is " + context.migration().target().type()));
+      if (problem.isPresent()) {
+        throw source.unreadable(problem.get());
+      }
     }
   }
 }

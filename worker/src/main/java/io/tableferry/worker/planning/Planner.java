@@ -124,7 +124,7 @@ public final class Planner {
     if (hasLedger) {
       runs = target.ledger().runLog(migration.qualifiedName());
     }
-    target.planner().checkStaging(!migration.spec().dryRun());
+    target.planner().stagingCheck().ifPresent(check -> check.run(!migration.spec().dryRun()));
     clashes.refuseAmong(tables);
     for (TableSearch.Wanted table : tables) {
       try {
@@ -282,7 +282,7 @@ public final class Planner {
       }
       return;
     }
-    FileTablePlanner.requireLoadable(migration, side, mapping);
+    FileTablePlanner.requireLoadable(context, side, mapping);
     ReadSpec reading = partitioner.reading(size, migration, findings);
     String scheduledAt = migration.scheduledAt();
     TablePlan plan =

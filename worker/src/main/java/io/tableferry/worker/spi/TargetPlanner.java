@@ -42,8 +42,15 @@ public interface TargetPlanner {
     Optional<String> problem(FileList files, ColumnMapping mapping);
   }
 
-  /** Fails unless the place where rows are staged, if there is one, can be used. */
-  default void checkStaging(boolean mayWrite) {}
+  /** Present if the target may stage rows as files. */
+  default Optional<StagingCheck> stagingCheck() {
+    return Optional.empty();
+  }
+
+  /** Fails unless the storage in which rows are staged can be used. */
+  interface StagingCheck {
+    void run(boolean mayWrite);
+  }
 
   /** What is worth knowing about this target as a whole before tables are copied into it. */
   default List<String> warnings() {

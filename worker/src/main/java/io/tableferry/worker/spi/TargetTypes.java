@@ -11,12 +11,12 @@ import java.util.Optional;
 public interface TargetTypes {
 
   /**
-   * The column that a created table gets; empty if this target has no type for it.
+   * The column that a created table gets.
    *
    * @param sourceTypes the types in which the source's column is declared. A target may keep the
    *     declaration only if they are its own
    */
-  Optional<Column> columnFor(Column source, TypeTable sourceTypes);
+  Column columnFor(Column source, TypeTable sourceTypes);
 
   /**
    * A column of a type that a user wrote in this target's SQL; empty unless that is exactly one

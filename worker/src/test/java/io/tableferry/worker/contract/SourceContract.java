@@ -56,7 +56,9 @@ public abstract class SourceContract extends RouteTest {
     }
     if (disclaimed().contains(Capability.CHANGE_CAPTURE)) {
       it.spec.put("sync", "{mode: Continuous}");
-      it.run("name: t").assertFailed(Reason.InvalidSpec, "sync");
+      Outcome refused = it.run("name: t");
+      assertThat(refused.exitCode()).isEqualTo(2);
+      assertThat(refused.err()).contains("cannot take part in a sync");
     }
 
     assertThat(it.targetTables()).isEmpty();

@@ -69,10 +69,11 @@ class TypesPageTest {
     Column source = example(engine, mapping, sizes);
     List<String> names = new ArrayList<>(mapping.names());
     names.set(0, names.get(0).replaceFirst("(?i)( with.*)?$", sizes + "$1"));
-    Column postgres = PostgresTypes.columnFor(source, engine, () -> 2);
-    Column sqlServer = TSqlTypes.columnFor(source, engine);
-    Column fabric = FabricTypes.columnFor(source, engine);
-    Column synapse = SynapseTypes.columnFor(source, engine);
+    Column postgres = new PostgresTypes(() -> 2).columnFor(source, engine);
+    Column sqlServer = new TSqlTypes(null).columnFor(source, engine);
+    FabricTypes fabricTypes = new FabricTypes(null, () -> false);
+    Column fabric = fabricTypes.columnFor(source, engine);
+    Column synapse = new SynapseTypes(null, plan -> true).columnFor(source, engine);
     return "| %s | %s | %s | %s | %s | %s |\n"
         .formatted(
             code(names),
@@ -83,7 +84,7 @@ class TypesPageTest {
                 sqlServer,
                 engine == TSqlTypes.TABLE ? List.of() : TSqlLimits.of(sqlServer, null)),
             cell(mapping, source, synapse, TSqlLimits.of(synapse, null)),
-            cell(mapping, source, fabric, FabricTypes.limits(fabric, null)),
+            cell(mapping, source, fabric, fabricTypes.limitsOf(fabric)),
             notes);
   }
 

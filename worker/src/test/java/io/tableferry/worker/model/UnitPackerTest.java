@@ -27,7 +27,7 @@ class UnitPackerTest {
             name ->
                 TablePlan.of(
                     new ReadSpec(
-                        ConnectionType.PostgreSQL,
+                        ConnectionType.valueOf("PostgreSQL"),
                         SourceRelation.of(name),
                         null,
                         "",

@@ -20,7 +20,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,7 +81,7 @@ public final class Db2Capture extends TableCapture {
 
   /** The schema of the control tables: ASNCDC if it has them, or else IBM's default, ASN. */
   private Optional<String> schema() {
-    if (schema == null && isLinuxUnixWindows()) {
+    if (schema == null && Db2Platform.of(session) == Db2Platform.LUW) {
       schema =
           session
               .strings(
@@ -95,12 +94,6 @@ public final class Db2Capture extends TableCapture {
     return Optional.ofNullable(schema);
   }
 
-  private boolean isLinuxUnixWindows() {
-    String version =
-        session.call(connection -> connection.getMetaData().getDatabaseProductVersion());
-    return Stream.of("DSN", "QSQ").noneMatch(version::startsWith);
-  }
-
   private String requireSchema() {
     return schema().orElseThrow(() -> new MigrationException(Reason.NotCaptured, NOT_SET_UP));
   }
@@ -111,7 +104,7 @@ public final class Db2Capture extends TableCapture {
 
   @Override
   public List<String> problems() {
-    if (!isLinuxUnixWindows()) {
+    if (Db2Platform.of(session) != Db2Platform.LUW) {
       return List.of(
           "only Db2 for Linux, UNIX and Windows supports a sync. Use a schedule instead.");
     } else if (schema().isEmpty()) {

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.db2;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Strings;
@@ -28,20 +29,19 @@ final class Db2Definitions extends JdbcDefinitions {
   /** Queries that take a schema and a table. */
   private record Platform(String checks, String triggers, String unenforced) {}
 
-  /** By the start of the product version. */
-  private static final Map<String, Platform> PLATFORMS =
+  private static final Map<Db2Platform, Platform> PLATFORMS =
       Map.of(
-          "SQL",
+          Db2Platform.LUW,
               new Platform(
                   "SELECT CONSTNAME FROM SYSCAT.CHECKS WHERE TABSCHEMA = ? AND TABNAME = ? AND TYPE = 'C'",
                   "SELECT TRIGNAME FROM SYSCAT.TRIGGERS WHERE TABSCHEMA = ? AND TABNAME = ?",
                   "SELECT CONSTNAME FROM SYSCAT.TABCONST WHERE TABSCHEMA = ? AND TABNAME = ? AND ENFORCED = 'N'"),
-          "DSN",
+          Db2Platform.ZOS,
               new Platform(
                   "SELECT CHECKNAME FROM SYSIBM.SYSCHECKS WHERE TBOWNER = ? AND TBNAME = ?",
                   "SELECT DISTINCT NAME FROM SYSIBM.SYSTRIGGERS WHERE TBOWNER = ? AND TBNAME = ?",
                   "SELECT RELNAME FROM SYSIBM.SYSRELS WHERE CREATOR = ? AND TBNAME = ? AND ENFORCED = 'N'"),
-          "QSQ",
+          Db2Platform.IBM_I,
               new Platform(
                   "SELECT CONSTRAINT_NAME FROM QSYS2.SYSCST WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND CONSTRAINT_TYPE = 'CHECK'",
                   "SELECT TRIGGER_NAME FROM QSYS2.SYSTRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?",
@@ -55,8 +55,7 @@ final class Db2Definitions extends JdbcDefinitions {
 
   @Override
   public Map<String, String> formulas(TableName table) {
-    String platform = platformOf(session);
-    if (platform.equals("SQL")) {
+    if (Db2Platform.of(session) == Db2Platform.LUW) {
       try {
         return ImmutableMap.copyOf(
             session.query(
@@ -69,7 +68,7 @@ final class Db2Definitions extends JdbcDefinitions {
           throw e;
         }
       }
-    } else if (PLATFORMS.containsKey(platform)) {
+    } else {
       return Map.of(); // on z/OS and IBM i, no column is generated from another
     }
     // JDBC's metadata says which columns are generated, but not from what.
@@ -129,13 +128,6 @@ final class Db2Definitions extends JdbcDefinitions {
   public SequenceReader sequences() {
     return new Db2Sequences(
         session, table -> fields(table).stream().filter(Field::identity).map(Field::name).toList());
-  }
-
-  /** The start of the product version, which tells the platforms apart. */
-  static String platformOf(Session session) {
-    String version =
-        session.call(connection -> connection.getMetaData().getDatabaseProductVersion());
-    return version.substring(0, Math.min(3, version.length()));
   }
 
   private List<Field> fields(TableName table) {
@@ -239,11 +231,10 @@ final class Db2Definitions extends JdbcDefinitions {
    */
   private List<String> names(
       TableName table, Function<Platform, String> query, List<Omission> rest) {
-    Platform platform = PLATFORMS.get(platformOf(session));
+    Platform platform = requireNonNull(PLATFORMS.get(Db2Platform.of(session)));
     try {
-      if (platform != null) {
-        return session.strings(query.apply(platform), table.schema(), table.name());
-      }
+
+      return session.strings(query.apply(platform), table.schema(), table.name());
     } catch (MigrationException e) {
       if (e.reason().isTransient()) {
         throw e;

@@ -1,6 +1,7 @@
 package io.tableferry.worker.engine.db2;
 
 import static io.tableferry.worker.support.jdbc.SequenceSql.integer;
+import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -11,7 +12,6 @@ import io.tableferry.worker.support.jdbc.Session;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -28,23 +28,23 @@ final class Db2Sequences implements SequenceReader {
    */
   private record Platform(String identity, String sequences, List<String> tables) {}
 
-  /** By the start of the product version. Db2 for i keeps a sequence's position in no view. */
-  private static final Map<String, Platform> PLATFORMS =
+  /** Db2 for i keeps a sequence's position in no view. */
+  private static final Map<Db2Platform, Platform> PLATFORMS =
       Map.of(
-          "SQL",
+          Db2Platform.LUW,
           new Platform(
               "SELECT COALESCE(NEXTCACHEFIRSTVALUE, START), INCREMENT FROM SYSCAT.COLIDENTATTRIBUTES WHERE TABSCHEMA = ? AND TABNAME = ?",
               "SELECT SEQNAME, COALESCE(NEXTCACHEFIRSTVALUE, START), INCREMENT, MINVALUE, MAXVALUE, CYCLE FROM SYSCAT.SEQUENCES"
                   + " WHERE SEQTYPE = 'S' AND SEQSCHEMA = ?",
               List.of("SYSCAT.COLIDENTATTRIBUTES", "SYSCAT.SEQUENCES")),
-          "DSN",
+          Db2Platform.ZOS,
           new Platform(
               "SELECT COALESCE(S.RESTARTWITH, S.MAXASSIGNEDVAL + S.INCREMENT, S.START), S.INCREMENT FROM SYSIBM.SYSSEQUENCES S"
                   + " JOIN SYSIBM.SYSSEQUENCESDEP D ON D.BSEQUENCEID = S.SEQUENCEID WHERE S.SEQTYPE = 'I' AND D.DCREATOR = ? AND D.DNAME = ?",
               "SELECT S.NAME, COALESCE(S.RESTARTWITH, S.MAXASSIGNEDVAL + S.INCREMENT, S.START), S.INCREMENT, S.MINVALUE, S.MAXVALUE, S.CYCLE"
                   + " FROM SYSIBM.SYSSEQUENCES S WHERE S.SEQTYPE = 'S' AND S.SCHEMA = ?",
               List.of("SYSIBM.SYSSEQUENCES", "SYSIBM.SYSSEQUENCESDEP")),
-          "QSQ",
+          Db2Platform.IBM_I,
           new Platform(
               "SELECT P.NEXT_IDENTITY_VALUE, C.IDENTITY_INCREMENT FROM QSYS2.SYSPARTITIONSTAT P JOIN QSYS2.SYSCOLUMNS C"
                   + " ON C.TABLE_SCHEMA = P.TABLE_SCHEMA AND C.TABLE_NAME = P.TABLE_NAME AND C.IS_IDENTITY = 'YES'"
@@ -69,10 +69,7 @@ final class Db2Sequences implements SequenceReader {
   }
 
   private Sequence identity(TableName table) {
-    Platform platform = platform().orElse(null);
-    if (platform == null) {
-      return identity(table, null, 1, null);
-    }
+    Platform platform = platform();
     try {
       return session
           .query(
@@ -99,10 +96,7 @@ final class Db2Sequences implements SequenceReader {
 
   @Override
   public List<Sequence> unownedIn(String schema) {
-    Platform platform = platform().orElse(null);
-    if (platform == null) {
-      return List.of();
-    }
+    Platform platform = platform();
     try {
       return session.query(
           platform.sequences(),
@@ -134,7 +128,7 @@ final class Db2Sequences implements SequenceReader {
         .collect(Collectors.joining("; "));
   }
 
-  private Optional<Platform> platform() {
-    return Optional.ofNullable(PLATFORMS.get(Db2Definitions.platformOf(session)));
+  private Platform platform() {
+    return requireNonNull(PLATFORMS.get(Db2Platform.of(session)));
   }
 }

@@ -33,9 +33,7 @@ final class Db2Slicing implements Slicing {
 
   /** Only Db2 for Linux, UNIX and Windows has TABLESAMPLE and the SYSCAT views. */
   private boolean isLuw() {
-    return session
-        .call(connection -> connection.getMetaData().getDatabaseProductVersion())
-        .startsWith("SQL");
+    return Db2Platform.of(session) == Db2Platform.LUW;
   }
 
   private boolean isTable(TableName table) {

@@ -54,11 +54,7 @@ final class Db2Snapshots implements Snapshots {
   }
 
   private Optional<String> setting(String name) {
-    boolean linuxUnixWindows =
-        session
-            .call(connection -> connection.getMetaData().getDatabaseProductVersion())
-            .startsWith("SQL");
-    return linuxUnixWindows
+    return Db2Platform.of(session) == Db2Platform.LUW
         ? ifAllowed(
             "SELECT COALESCE(UPPER(VALUE), '') FROM SYSIBMADM.DBCFG WHERE NAME = '" + name + "'",
             row -> row.getString(1))

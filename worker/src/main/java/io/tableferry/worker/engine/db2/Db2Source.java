@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.db2;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Ascii;
@@ -44,15 +45,13 @@ import java.util.regex.Pattern;
 public final class Db2Source extends JdbcSource {
   private static final Pattern ADDRESS = Pattern.compile("//[^/]+/[^:;]*");
 
-  /**
-   * Whether row permissions or column masks are on, by the start of each platform's product
-   * version.
-   */
-  private static final Map<String, String> ACCESS_CONTROL =
+  /** Whether row permissions or column masks are on. */
+  private static final Map<Db2Platform, String> ACCESS_CONTROL =
       Map.of(
-          "SQL", "SELECT CONTROL FROM SYSCAT.TABLES WHERE TABSCHEMA = ? AND TABNAME = ?",
-          "DSN", "SELECT CONTROL FROM SYSIBM.SYSTABLES WHERE CREATOR = ? AND NAME = ?",
-          "QSQ", "SELECT CONTROL FROM QSYS2.SYSTABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?");
+          Db2Platform.LUW, "SELECT CONTROL FROM SYSCAT.TABLES WHERE TABSCHEMA = ? AND TABNAME = ?",
+          Db2Platform.ZOS, "SELECT CONTROL FROM SYSIBM.SYSTABLES WHERE CREATOR = ? AND NAME = ?",
+          Db2Platform.IBM_I,
+              "SELECT CONTROL FROM QSYS2.SYSTABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?");
 
   private static final SqlSyntax SYNTAX =
       new SqlSyntax(
@@ -124,7 +123,7 @@ public final class Db2Source extends JdbcSource {
 
   /** Of a row of {@link DatabaseMetaData#getTables}. */
   static boolean isTable(ResultSet row) throws SQLException {
-    return Set.of("TABLE", "BASE TABLE").contains(row.getString("TABLE_TYPE"));
+    return "TABLE".equals(row.getString("TABLE_TYPE"));
   }
 
   @Override
@@ -225,18 +224,13 @@ public final class Db2Source extends JdbcSource {
 
   /** Db2 cannot be told to fail instead of hiding, and the count would miss the same rows. */
   private void refuseAccessControl(TableName table) {
-    String version =
-        session.call(connection -> connection.getMetaData().getDatabaseProductVersion());
-    ACCESS_CONTROL.forEach(
-        (platform, query) -> {
-          if (version.startsWith(platform)
-              && session.strings(query, table.schema(), table.name()).stream()
-                  .anyMatch(control -> !Strings.nullToEmpty(control).isBlank())) {
-            throw new MigrationException(
-                Reason.PermissionDenied,
-                "has row permissions or column masks, which could hide rows or values unnoticed. If this user sees them all, copy from a view of the table.");
-          }
-        });
+    String query = requireNonNull(ACCESS_CONTROL.get(Db2Platform.of(session)));
+    if (session.strings(query, table.schema(), table.name()).stream()
+        .anyMatch(control -> !Strings.nullToEmpty(control).isBlank())) {
+      throw new MigrationException(
+          Reason.PermissionDenied,
+          "has row permissions or column masks, which could hide rows or values unnoticed. If this user sees them all, copy from a view of the table.");
+    }
   }
 
   @Override

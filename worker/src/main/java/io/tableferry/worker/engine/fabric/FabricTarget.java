@@ -9,14 +9,13 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
-import io.tableferry.worker.rows.ValueRule;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
-import io.tableferry.worker.spi.TypeTable;
+import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.WarehouseCredential;
 import io.tableferry.worker.support.staging.InPlaceFiles;
@@ -60,14 +59,8 @@ public final class FabricTarget extends WarehouseTarget {
   }
 
   @Override
-  public Optional<Column> columnFor(Column source, TypeTable sourceTypes) {
-    return Optional.of(FabricTypes.columnFor(source, sourceTypes));
-  }
-
-  @Override
-  public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
-    return FabricTypes.parse(
-        name, declaration, nullable, ignoresCase() ? FabricTypes.IGNORING_CASE : FabricTypes.EXACT);
+  public TargetTypes types() {
+    return new FabricTypes(codePages, this::ignoresCase);
   }
 
   /** A warehouse has one collation for names and for text. */
@@ -117,11 +110,6 @@ public final class FabricTarget extends WarehouseTarget {
       }
     }
     return obstacles;
-  }
-
-  @Override
-  public List<ValueRule> limitsOf(Column column) {
-    return FabricTypes.limits(column, codePages);
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Family;
 import io.tableferry.worker.rows.ColumnType.Kind;
 import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.support.tsql.CodePages;
 import io.tableferry.worker.support.tsql.KeyColumns;
@@ -18,9 +19,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /** The few of SQL Server's types that a warehouse stores. All text is UTF-8, sized in bytes. */
-public final class FabricTypes {
+public final class FabricTypes implements TargetTypes {
   static final String EXACT = "Latin1_General_100_BIN2_UTF8";
   static final String IGNORING_CASE = "Latin1_General_100_CI_AS_KS_WS_SC_UTF8";
 
@@ -51,10 +53,17 @@ public final class FabricTypes {
           "varbinary",
           "uniqueidentifier");
 
-  private FabricTypes() {}
+  private final CodePages codePages;
+  private final BooleanSupplier ignoresCase;
+
+  public FabricTypes(CodePages codePages, BooleanSupplier ignoresCase) {
+    this.codePages = codePages;
+    this.ignoresCase = ignoresCase;
+  }
 
   /** The column that a created table gets. */
-  public static Column columnFor(Column source, TypeTable sourceTypes) {
+  @Override
+  public Column columnFor(Column source, TypeTable sourceTypes) {
     return source.type().kind() == Kind.TIMESTAMP_TZ && sourceTypes.keepsOffsets()
         ? text(source.name(), INSTANT_TEXT_BYTES, source.nullable())
         : create(source.name(), source.type(), source.nullable());
@@ -99,13 +108,13 @@ public final class FabricTypes {
   }
 
   /** Empty unless the text is one type that a warehouse stores. */
-  static Optional<Column> parse(
-      String name, String declaration, boolean nullable, String ownCollation) {
+  @Override
+  public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
     TSqlDeclarations.Collations collations =
         new TSqlDeclarations.Collations() {
           @Override
           public String ofDatabase() {
-            return ownCollation;
+            return ignoresCase.getAsBoolean() ? IGNORING_CASE : EXACT;
           }
 
           @Override
@@ -123,7 +132,8 @@ public final class FabricTypes {
   }
 
   /** What a value must meet to be held by the column exactly. */
-  public static List<ValueRule> limits(Column column, CodePages codePages) {
+  @Override
+  public List<ValueRule> limitsOf(Column column) {
     int bytes = column.type().bounded() ? column.type().length() : MAX_VALUE_BYTES;
     return switch (column.type().family()) {
       case TEXT -> List.of(maxUtf8Bytes(bytes));

@@ -14,7 +14,6 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
-import io.tableferry.worker.rows.ValueRule;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Publisher;
@@ -26,7 +25,6 @@ import io.tableferry.worker.spi.TargetCatalog;
 import io.tableferry.worker.spi.TargetInventory;
 import io.tableferry.worker.spi.TargetPlanner;
 import io.tableferry.worker.spi.TargetTypes;
-import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.support.storage.FileStore;
 import io.tableferry.worker.support.storage.StoredFile;
 import java.util.List;
@@ -41,7 +39,7 @@ import java.util.stream.Collectors;
  * Writes each table as a folder of Parquet files. docs/internals/publish-protocols.md#file-publish
  * gives the protocol.
  */
-public final class LakeTarget implements Target, TargetCatalog, TargetTypes, TargetPlanner {
+public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
   private final Migration migration;
   private final Secrets secrets;
   private final FileStore store;
@@ -65,11 +63,6 @@ public final class LakeTarget implements Target, TargetCatalog, TargetTypes, Tar
   }
 
   @Override
-  public TargetTypes types() {
-    return this;
-  }
-
-  @Override
   public TargetPlanner planner() {
     return this;
   }
@@ -89,9 +82,13 @@ public final class LakeTarget implements Target, TargetCatalog, TargetTypes, Tar
     return ledger;
   }
 
-  /** A publish that could not delete would stop with the table unreadable. */
   @Override
-  public void checkStaging(boolean mayWrite) {
+  public Optional<StagingCheck> stagingCheck() {
+    return Optional.of(this::checkStaging);
+  }
+
+  /** A publish that could not delete would stop with the table unreadable. */
+  private void checkStaging(boolean mayWrite) {
     if (mayWrite) {
       String name = "_tableferry-probe-" + UUID.randomUUID();
       store.delete(name);
@@ -171,13 +168,8 @@ public final class LakeTarget implements Target, TargetCatalog, TargetTypes, Tar
   }
 
   @Override
-  public Optional<Column> columnFor(Column source, TypeTable sourceTypes) {
-    return Optional.of(LakeTypes.columnFor(source));
-  }
-
-  @Override
-  public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
-    return LakeTypes.declared(name, declaration);
+  public TargetTypes types() {
+    return new LakeTypes();
   }
 
   @Override
@@ -211,11 +203,6 @@ public final class LakeTarget implements Target, TargetCatalog, TargetTypes, Tar
   @Override
   public List<String> statementsFor(TablePlan plan) {
     return List.of();
-  }
-
-  @Override
-  public List<ValueRule> limitsOf(Column column) {
-    return LakeTypes.limitsOf(column.type());
   }
 
   /** A frozen worker holds nothing here. */

@@ -4,6 +4,8 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Kind;
 import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.TargetTypes;
+import io.tableferry.worker.spi.TypeTable;
 import io.tableferry.worker.spi.TypeText;
 import io.tableferry.worker.support.parquet.ParquetField;
 import java.time.LocalDate;
@@ -18,7 +20,7 @@ import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.Type;
 
 /** The types that are written to a lake. docs/reference/parquet-target.md#types lists them. */
-final class LakeTypes {
+final class LakeTypes implements TargetTypes {
   /** The most that Spark and DuckDB hold. */
   private static final int MAX_DIGITS = 38;
 
@@ -79,8 +81,6 @@ final class LakeTypes {
               "timestamptz",
               "timestamp with time zone"));
 
-  private LakeTypes() {}
-
   private static Plain plain(Kind kind, Function<String, ParquetField> field, String... names) {
     return new Plain(List.of(names), ColumnType.of(kind), field);
   }
@@ -96,7 +96,8 @@ final class LakeTypes {
     return PLAIN.stream().filter(plain -> plain.type().kind() == kind).findFirst().orElseThrow();
   }
 
-  static Column columnFor(Column source) {
+  @Override
+  public Column columnFor(Column source, TypeTable sourceTypes) {
     ColumnType from = source.type();
     String name = source.name();
     return switch (from.kind()) {
@@ -113,7 +114,8 @@ final class LakeTypes {
     };
   }
 
-  static Optional<Column> declared(String name, String declaration) {
+  @Override
+  public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
     return TypeText.parse(declaration)
         .filter(text -> !text.array())
         .flatMap(
@@ -175,7 +177,9 @@ final class LakeTypes {
         .toList();
   }
 
-  static List<ValueRule> limitsOf(ColumnType type) {
+  @Override
+  public List<ValueRule> limitsOf(Column column) {
+    ColumnType type = column.type();
     ValueRule micros = ValueRule.fractionDigits(MICROS);
     ValueRule years =
         ValueRule.timestampBetween(

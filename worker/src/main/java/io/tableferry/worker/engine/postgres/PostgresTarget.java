@@ -8,17 +8,17 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
-import io.tableferry.worker.rows.ValueRule;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TargetInventory;
-import io.tableferry.worker.spi.TypeTable;
+import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.DirectTarget;
+import io.tableferry.worker.support.jdbc.write.KeyDdl;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -87,15 +87,8 @@ public final class PostgresTarget extends DirectTarget {
   }
 
   @Override
-  public Optional<Column> columnFor(Column source, TypeTable sourceTypes) {
-    return Optional.of(
-        PostgresTypes.columnFor(source, sourceTypes, () -> PostgresCatalog.moneyScale(session)));
-  }
-
-  @Override
-  public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
-    return PostgresDeclarations.parse(
-        name, declaration, nullable, () -> PostgresCatalog.moneyScale(session));
+  public TargetTypes types() {
+    return new PostgresTypes(() -> PostgresCatalog.moneyScale(session));
   }
 
   @Override
@@ -114,6 +107,11 @@ public final class PostgresTarget extends DirectTarget {
   }
 
   @Override
+  protected KeyDdl keyDdl() {
+    return new PostgresKeys(session);
+  }
+
+  @Override
   public TableCreator creator() {
     return new PostgresCreator(session);
   }
@@ -129,16 +127,6 @@ public final class PostgresTarget extends DirectTarget {
                     + name
                     + " cut to 63 bytes. Choose a shorter one with targetName, target.schema or a source view")
         .toList();
-  }
-
-  @Override
-  public boolean rewrites(Column column) {
-    return column.declaration().equals(PostgresTypes.JSONB);
-  }
-
-  @Override
-  public List<ValueRule> limitsOf(Column column) {
-    return PostgresLimits.of(column.type());
   }
 
   @Override

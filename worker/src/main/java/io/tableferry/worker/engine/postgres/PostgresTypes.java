@@ -12,15 +12,18 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Kind;
 import io.tableferry.worker.rows.ColumnType.LengthUnit;
+import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.spi.TypeMapping;
 import io.tableferry.worker.spi.TypeMapping.Sizes;
 import io.tableferry.worker.spi.TypeTable;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.IntSupplier;
 
 /** PostgreSQL's types to and from {@link ColumnType}. */
-public final class PostgresTypes {
+public final class PostgresTypes implements TargetTypes {
   static final String JSONB = "jsonb";
   static final String MONEY = "money";
   static final String OID = "oid";
@@ -114,7 +117,12 @@ public final class PostgresTypes {
               "pg_node_tree, pg_ndistinct, pg_dependencies, pg_mcv_list, pg_brin_bloom_summary, pg_brin_minmax_multi_summary, gtsvector",
               "The server's internals, which take no input."));
 
-  private PostgresTypes() {}
+  /** The digits after the point of the target's money. */
+  private final IntSupplier moneyScale;
+
+  public PostgresTypes(IntSupplier moneyScale) {
+    this.moneyScale = moneyScale;
+  }
 
   private static ColumnType characters(Kind kind, int length) {
     return ColumnType.text(kind, length, LengthUnit.CODE_POINTS);
@@ -174,12 +182,9 @@ public final class PostgresTypes {
     return mapping.travelsAs() != null && !mapping.remark().equals(NAMES_AN_OBJECT);
   }
 
-  /**
-   * The column that a created table gets. PostgreSQL's own keeps its type if that is built in.
-   *
-   * @param moneyScale the digits after the point of the target's money
-   */
-  public static Column columnFor(Column source, TypeTable sourceTypes, IntSupplier moneyScale) {
+  /** PostgreSQL's own keeps its type if that is built in. */
+  @Override
+  public Column columnFor(Column source, TypeTable sourceTypes) {
     if (sourceTypes != TABLE) {
       return create(source.name(), source.type(), source.nullable());
     }
@@ -243,5 +248,20 @@ public final class PostgresTypes {
           "CASE WHEN pg_catalog.num_nulls(%1$s) = 0 THEN pg_catalog.concat(%1$s) END"
               .formatted(quotedName);
     };
+  }
+
+  @Override
+  public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
+    return PostgresDeclarations.parse(name, declaration, nullable, moneyScale);
+  }
+
+  @Override
+  public boolean rewrites(Column column) {
+    return column.declaration().equals(JSONB);
+  }
+
+  @Override
+  public List<ValueRule> limitsOf(Column column) {
+    return PostgresLimits.of(column.type());
   }
 }

@@ -8,26 +8,24 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
-import io.tableferry.worker.rows.ValueRule;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TargetInventory;
-import io.tableferry.worker.spi.TypeTable;
+import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.DirectTarget;
+import io.tableferry.worker.support.jdbc.write.KeyDdl;
 import io.tableferry.worker.support.tsql.BulkRows;
 import io.tableferry.worker.support.tsql.CodePages;
 import io.tableferry.worker.support.tsql.ScanSlices;
 import io.tableferry.worker.support.tsql.TSqlAlterer;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
-import io.tableferry.worker.support.tsql.TSqlDeclarations;
 import io.tableferry.worker.support.tsql.TSqlDialect;
 import io.tableferry.worker.support.tsql.TSqlInventory;
-import io.tableferry.worker.support.tsql.TSqlLimits;
 import io.tableferry.worker.support.tsql.TSqlLiveWriter;
 import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.sql.SQLException;
@@ -36,7 +34,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 
 /** SQL Server or Azure SQL as a direct target. */
@@ -99,13 +96,8 @@ public final class SqlServerTarget extends DirectTarget {
   }
 
   @Override
-  public Optional<Column> columnFor(Column source, TypeTable sourceTypes) {
-    return Optional.of(TSqlTypes.columnFor(source, sourceTypes));
-  }
-
-  @Override
-  public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
-    return TSqlDeclarations.parse(name, declaration, nullable, codePages);
+  public TargetTypes types() {
+    return new TSqlTypes(codePages);
   }
 
   @Override
@@ -124,6 +116,11 @@ public final class SqlServerTarget extends DirectTarget {
   }
 
   @Override
+  protected KeyDdl keyDdl() {
+    return new SqlServerKeys(session, catalog);
+  }
+
+  @Override
   public TableCreator creator() {
     return new SqlServerCreator(session, catalog);
   }
@@ -131,16 +128,6 @@ public final class SqlServerTarget extends DirectTarget {
   @Override
   public List<String> problemsWithCreating(TableName table, List<Column> columns) {
     return catalog.obstaclesToCreating(table, columns);
-  }
-
-  @Override
-  public boolean rewrites(Column column) {
-    return Set.of("xml", "json").contains(column.declaration());
-  }
-
-  @Override
-  public List<ValueRule> limitsOf(Column column) {
-    return TSqlLimits.of(column, codePages);
   }
 
   @Override

@@ -9,8 +9,6 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
-import io.tableferry.worker.rows.RowRule;
-import io.tableferry.worker.rows.ValueRule;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.PartitionStore;
@@ -19,13 +17,11 @@ import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
-import io.tableferry.worker.spi.TypeTable;
+import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.WarehouseCredential;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.staging.InPlaceFiles;
-import io.tableferry.worker.support.tsql.TSqlDeclarations;
-import io.tableferry.worker.support.tsql.TSqlLimits;
 import io.tableferry.worker.support.tsql.TSqlTypes;
 import io.tableferry.worker.support.warehouse.ApplierDialect;
 import io.tableferry.worker.support.warehouse.LandingColumn;
@@ -86,13 +82,8 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   @Override
-  public Optional<Column> columnFor(Column source, TypeTable sourceTypes) {
-    return Optional.of(SynapseTypes.columnFor(source, sourceTypes));
-  }
-
-  @Override
-  public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
-    return TSqlDeclarations.parse(name, declaration, nullable, codePages).filter(SynapseTypes::has);
+  public TargetTypes types() {
+    return new SynapseTypes(codePages, this::passesThroughFiles);
   }
 
   @Override
@@ -126,20 +117,11 @@ public final class SynapseTarget extends WarehouseTarget {
     return catalog.obstaclesToCreating(table, columns);
   }
 
-  @Override
-  public List<ValueRule> limitsOf(Column column) {
-    return TSqlLimits.of(column, codePages);
-  }
-
-  /** Only rows that pass through files have a limit. */
-  @Override
-  public RowRule rowLimit(TablePlan plan) {
+  private boolean passesThroughFiles(TablePlan plan) {
     return Optional.ofNullable(plan.loading())
-            .or(() -> lastPublished(plan.target()).map(TablePlan::loading))
-            .filter(load -> load.method() != LoadMethod.BulkInsert)
-            .isPresent()
-        ? new RowSizeLimit(plan.targetColumns())
-        : RowRule.NONE;
+        .or(() -> lastPublished(plan.target()).map(TablePlan::loading))
+        .filter(load -> load.method() != LoadMethod.BulkInsert)
+        .isPresent();
   }
 
   /** The plan of {@code tableferry verify} names no load method, so it uses that of this one. */

@@ -1,13 +1,23 @@
 package io.tableferry.worker.engine.synapse;
 
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.RowRule;
+import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.spi.TypeTable;
+import io.tableferry.worker.support.tsql.CodePages;
+import io.tableferry.worker.support.tsql.TSqlDeclarations;
+import io.tableferry.worker.support.tsql.TSqlLimits;
 import io.tableferry.worker.support.tsql.TSqlTypes;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** A dedicated pool has SQL Server's types, but for these. */
-public final class SynapseTypes {
+public final class SynapseTypes implements TargetTypes {
   private static final Set<String> LACKING =
       Set.of(
           "text",
@@ -20,10 +30,17 @@ public final class SynapseTypes {
           "geography",
           "vector");
 
-  private SynapseTypes() {}
+  private final CodePages codePages;
+  private final Predicate<TablePlan> passesThroughFiles;
+
+  public SynapseTypes(CodePages codePages, Predicate<TablePlan> passesThroughFiles) {
+    this.codePages = codePages;
+    this.passesThroughFiles = passesThroughFiles;
+  }
 
   /** SQL Server's columns stay as they are if they can, but text gets the pool's collation. */
-  public static Column columnFor(Column source, TypeTable sourceTypes) {
+  @Override
+  public Column columnFor(Column source, TypeTable sourceTypes) {
     boolean kept =
         sourceTypes == TSqlTypes.TABLE
             && source.type().family() != ColumnType.Family.TEXT
@@ -33,5 +50,21 @@ public final class SynapseTypes {
 
   static boolean has(Column column) {
     return !LACKING.contains(TSqlTypes.typeName(column));
+  }
+
+  @Override
+  public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
+    return TSqlDeclarations.parse(name, declaration, nullable, codePages).filter(SynapseTypes::has);
+  }
+
+  @Override
+  public List<ValueRule> limitsOf(Column column) {
+    return TSqlLimits.of(column, codePages);
+  }
+
+  /** Only rows that pass through files have a limit. */
+  @Override
+  public RowRule rowLimit(TablePlan plan) {
+    return passesThroughFiles.test(plan) ? new RowSizeLimit(plan.targetColumns()) : RowRule.NONE;
   }
 }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.spi.Ledger;
-import io.tableferry.worker.support.storage.BlobStore;
 import io.tableferry.worker.support.storage.FileStore;
 import java.util.List;
 import java.util.Map;
@@ -20,11 +19,11 @@ interface CommitMarkers {
   List<Map<String, String>> startingWith(String prefix);
 
   static CommitMarkers in(FileStore store) {
-    return store instanceof BlobStore blobs ? new AsMetadata(blobs) : new AsJson(store);
+    return store.markers().<CommitMarkers>map(AsMetadata::new).orElseGet(() -> new AsJson(store));
   }
 
   /** As the metadata of empty blobs, so that one listing returns all. */
-  record AsMetadata(BlobStore store) implements CommitMarkers {
+  record AsMetadata(FileStore.Markers store) implements CommitMarkers {
     @Override
     public void putIfAbsent(String name, Map<String, String> fields) {
       store.markIfAbsent(name, fields);

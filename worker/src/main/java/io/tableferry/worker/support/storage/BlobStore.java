@@ -38,7 +38,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The blobs under an AzureBlob connection's URL, by names that are relative to it. */
-public final class BlobStore implements FileStore {
+public final class BlobStore implements FileStore, FileStore.Markers {
   private static final Duration COPY_POLL = Duration.ofMillis(250);
 
   private final ConnectionSpec connection;
@@ -67,6 +67,7 @@ public final class BlobStore implements FileStore {
   /**
    * The metadata of each blob whose name starts so, unfinished uploads included, in order of name.
    */
+  @Override
   public Map<String, Map<String, String>> marks(String prefix) {
     ListBlobsOptions options =
         new ListBlobsOptions()
@@ -87,6 +88,7 @@ public final class BlobStore implements FileStore {
         });
   }
 
+  @Override
   public Map<String, String> metadata(String name) {
     return call(() -> blob(name).getProperties().getMetadata());
   }
@@ -95,6 +97,7 @@ public final class BlobStore implements FileStore {
    * Does not say whether it wrote: a request that is sent again is refused because of its own
    * success.
    */
+  @Override
   public void markIfAbsent(String name, Map<String, String> metadata) {
     putIfAbsent(name, new byte[0], metadata);
   }
@@ -319,5 +322,10 @@ public final class BlobStore implements FileStore {
     } catch (RuntimeException e) {
       throw BlobErrors.translate(e, connection);
     }
+  }
+
+  @Override
+  public Optional<Markers> markers() {
+    return Optional.of(this);
   }
 }

@@ -8,6 +8,7 @@ import io.tableferry.worker.spi.Secrets;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.parquet.io.InputFile;
 
@@ -83,6 +84,20 @@ public interface FileStore {
    */
   default void renameFolder(String from, String to) {
     throw new UnsupportedOperationException();
+  }
+
+  /** Present if a file can carry fields, and one listing returns the fields of many files. */
+  default Optional<Markers> markers() {
+    return Optional.empty();
+  }
+
+  /** Empty files whose fields are metadata. */
+  interface Markers {
+    void markIfAbsent(String name, Map<String, String> fields);
+
+    Map<String, String> metadata(String name);
+
+    Map<String, Map<String, String>> marks(String prefix);
   }
 
   /** Does nothing if there is no such file. */

@@ -11,10 +11,14 @@ import com.google.common.base.CharMatcher;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Kind;
+import io.tableferry.worker.rows.ValueRule;
+import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.spi.TypeMapping;
 import io.tableferry.worker.spi.TypeMapping.Sizes;
 import io.tableferry.worker.spi.TypeTable;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * SQL Server's types to and from {@link ColumnType}. A text column's declaration includes its
  * collation, on which its code page depends.
  */
-public final class TSqlTypes {
+public final class TSqlTypes implements TargetTypes {
   static final int MAX_BYTES = 8000;
   static final int MAX_UNITS = 4000;
   static final int MAX_DIGITS = 38;
@@ -83,7 +87,11 @@ public final class TSqlTypes {
               "sql_variant",
               "Each value has a type of its own, which text would lose and the driver cannot bulk load. Choose one with an expression, such as `CAST(v AS nvarchar(4000))`."));
 
-  private TSqlTypes() {}
+  private final CodePages codePages;
+
+  public TSqlTypes(CodePages codePages) {
+    this.codePages = codePages;
+  }
 
   /** Only these bytes hold all of a value: its well-known text and binary lack the SRID. */
   private static TypeMapping spatial(String name) {
@@ -115,7 +123,8 @@ public final class TSqlTypes {
   }
 
   /** The column that a created table gets. */
-  public static Column columnFor(Column source, TypeTable sourceTypes) {
+  @Override
+  public Column columnFor(Column source, TypeTable sourceTypes) {
     return sourceTypes == TABLE ? source : create(source.name(), source.type(), source.nullable());
   }
 
@@ -197,5 +206,20 @@ public final class TSqlTypes {
     return at < 0 || typeName(column).startsWith("n")
         ? Optional.empty()
         : Optional.of(column.declaration().substring(at + COLLATE.length()));
+  }
+
+  @Override
+  public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
+    return TSqlDeclarations.parse(name, declaration, nullable, codePages);
+  }
+
+  @Override
+  public boolean rewrites(Column column) {
+    return Set.of("xml", "json").contains(column.declaration());
+  }
+
+  @Override
+  public List<ValueRule> limitsOf(Column column) {
+    return TSqlLimits.of(column, codePages);
   }
 }

@@ -211,7 +211,11 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   }
 
   @Override
-  public void checkStaging(boolean mayWrite) {
+  public Optional<StagingCheck> stagingCheck() {
+    return Optional.of(this::checkStaging);
+  }
+
+  private void checkStaging(boolean mayWrite) {
     if (hasStaging()) {
       StagedFiles.probe(store(), mayWrite);
       credential(store().access()); // it may not be ours to give

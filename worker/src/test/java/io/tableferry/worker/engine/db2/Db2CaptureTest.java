@@ -62,7 +62,8 @@ class Db2CaptureTest {
     asn = new AsnStandIn(it.sourceSchema);
     source =
         new Db2Source(
-            ConnectionSpec.withSecret("from", ConnectionType.Db2, database.url(), "from"),
+            ConnectionSpec.withSecret(
+                "from", ConnectionType.valueOf("Db2"), database.url(), "from"),
             (secret, key) -> Optional.ofNullable(database.secret().get(key)));
     capture = (Db2Capture) source.capture("").orElseThrow();
   }

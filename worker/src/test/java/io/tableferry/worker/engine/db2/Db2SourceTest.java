@@ -86,6 +86,19 @@ class Db2SourceTest extends SourceContract {
   }
 
   @Test
+  void aTableWithRowPermissionsIsRefused() {
+    assumeTrue(Db2.SERVER.isStandIn(), "a real catalog cannot be written");
+    it.sourceTable("t", "N int", "1");
+    source()
+        .database()
+        .execute(
+            "INSERT INTO SYSCAT.TABLES (TABSCHEMA, TABNAME, CONTROL) VALUES ('%s', 't', 'R')"
+                .formatted(it.sourceSchema));
+
+    it.run("name: t").assertFailed(Reason.PermissionDenied, "row permissions or column masks");
+  }
+
+  @Test
   void anUnderscoreInANameMatchesOnlyItself() {
     it.sourceTable("a_b", "N int", "1");
     it.sourceTable("axb", "OTHER int", "2");

@@ -59,7 +59,8 @@ public final class CaptureRig implements AutoCloseable {
     }
     source =
         new PostgresSource(
-            ConnectionSpec.withSecret("db", ConnectionType.PostgreSQL, database.url(), "db"),
+            ConnectionSpec.withSecret(
+                "db", ConnectionType.valueOf("PostgreSQL"), database.url(), "db"),
             (secret, key) ->
                 Optional.ofNullable(moreSecrets.getOrDefault(key, database.secret().get(key))));
     capture = source.capture(name).orElseThrow();
@@ -71,7 +72,7 @@ public final class CaptureRig implements AutoCloseable {
 
   Session session() {
     return new Session(
-        ConnectionSpec.withSecret("db", ConnectionType.PostgreSQL, database.url(), "db"),
+        ConnectionSpec.withSecret("db", ConnectionType.valueOf("PostgreSQL"), database.url(), "db"),
         (secret, key) -> Optional.ofNullable(database.secret().get(key)),
         new PostgresDialect(true));
   }

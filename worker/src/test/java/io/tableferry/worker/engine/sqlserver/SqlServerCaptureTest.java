@@ -42,7 +42,7 @@ class SqlServerCaptureTest {
 
   private static Source sourceAs(Database login) {
     return new SqlServerSource(
-        ConnectionSpec.withSecret("from", ConnectionType.SqlServer, login.url(), "from"),
+        ConnectionSpec.withSecret("from", ConnectionType.valueOf("SqlServer"), login.url(), "from"),
         (secret, key) -> Optional.ofNullable(login.secret().get(key)));
   }
 

@@ -1,13 +1,19 @@
 package io.tableferry.worker.support.jdbc.write;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.PartitionStore;
 import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.ledger.LedgerDialect;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 
@@ -39,5 +45,22 @@ public abstract class DirectTarget extends JdbcTarget {
   @Override
   public Publisher publisher() {
     return new DirectPublisher(this, writer);
+  }
+
+  protected abstract KeyDdl keyDdl();
+
+  @Override
+  protected List<String> statementsToCreate(TablePlan plan) {
+    List<String> statements =
+        new ArrayList<>(List.of(createTable(plan.target(), workColumns(plan), List.of())));
+    statements.addAll(
+        keyDdl().statements(plan.target(), requireNonNull(plan.creation()), plan.targetColumns()));
+    return statements;
+  }
+
+  /** The columns of a direct copy's work table, as CREATE TABLE is to have them. */
+  protected final List<Column> workColumns(TablePlan plan) {
+    CreateSpec creation = requireNonNullElse(plan.creation(), CreateSpec.BARE);
+    return plan.targetColumns().stream().map(column -> keyDdl().defined(column, creation)).toList();
   }
 }

@@ -1,13 +1,10 @@
 package io.tableferry.worker.support.jdbc.write;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.Alteration;
-import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.MergeSpec;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
@@ -16,7 +13,6 @@ import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
 import io.tableferry.worker.spi.TargetCatalog;
 import io.tableferry.worker.spi.TargetPlanner;
-import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.ledger.LedgerDdl;
@@ -30,8 +26,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** What every SQL target does alike, whether it is loaded directly or through staged files. */
-public abstract class JdbcTarget
-    implements Target, TargetCatalog, TargetTypes, TargetPlanner, LedgerDdl {
+public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner, LedgerDdl {
   protected final Session session;
   protected final Dialect dialect;
   protected final SqlLedger ledger;
@@ -47,11 +42,6 @@ public abstract class JdbcTarget
 
   @Override
   public TargetCatalog catalog() {
-    return this;
-  }
-
-  @Override
-  public TargetTypes types() {
     return this;
   }
 
@@ -165,23 +155,7 @@ public abstract class JdbcTarget
   }
 
   /** All that makes a plan's table, written with its final name. */
-  protected List<String> statementsToCreate(TablePlan plan) {
-    List<String> statements =
-        new ArrayList<>(List.of(createTable(plan.target(), workColumns(plan), List.of())));
-    statements.addAll(
-        keyDdl().statements(plan.target(), requireNonNull(plan.creation()), plan.targetColumns()));
-    return statements;
-  }
-
-  /** The columns of a direct copy's work table, as CREATE TABLE is to have them. */
-  protected final List<Column> workColumns(TablePlan plan) {
-    CreateSpec creation = requireNonNullElse(plan.creation(), CreateSpec.BARE);
-    return plan.targetColumns().stream().map(column -> keyDdl().defined(column, creation)).toList();
-  }
-
-  final KeyDdl keyDdl() {
-    return (KeyDdl) creator().keys().orElseThrow();
-  }
+  protected abstract List<String> statementsToCreate(TablePlan plan);
 
   protected String createTable(TableName table, List<Column> columns, List<String> primaryKey) {
     List<String> parts = new ArrayList<>();

@@ -149,8 +149,7 @@ final class KeyRemovals {
         key.constraint()
             ? dropConstraint(write.table(), key.name())
             : writer.dropIndex(write.table(), key.name()),
-        ((KeyDdl) target.creator().keys().orElseThrow())
-            .createIndex(write.table(), plain, write.columns()));
+        target.keyDdl().createIndex(write.table(), plain, write.columns()));
   }
 
   /** A user may have dropped it. */

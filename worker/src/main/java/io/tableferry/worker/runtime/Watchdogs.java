@@ -1,4 +1,4 @@
-package io.tableferry.worker.engine;
+package io.tableferry.worker.runtime;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
