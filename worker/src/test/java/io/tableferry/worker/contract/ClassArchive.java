@@ -130,8 +130,10 @@ final class ClassArchive {
   }
 
   private static String version() {
+    // Java checks each jar's path and time of modification.
+    List<Long> times = LIBRARIES.stream().map(jar -> new File(jar).lastModified()).toList();
     return Hashing.sha256()
-        .hashString(LIBRARIES + System.getProperty("java.vm.version"), UTF_8)
+        .hashString(ROOT + " " + LIBRARIES + times + System.getProperty("java.vm.version"), UTF_8)
         .toString()
         .substring(0, 8);
   }

@@ -46,6 +46,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -200,6 +201,7 @@ class LakeFaultTest {
    * Until it wakes, a frozen publisher is the same as a killed one. Azurite, being slow, takes
    * every second write.
    */
+  @Tag("slow")
   @ParameterizedTest
   @CsvSource({"Directory, Create", "Directory, Replace", "AzureBlob, Replace"})
   void aPublisherThatStopsAtAnyWriteIsSucceededAndWakesHarmlessly(Lake.Kind kind, String mode)

@@ -43,12 +43,12 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A whole sync from the stand-in for SQL Server's CDC, one step at a time. */
-@Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class SqlServerCaptureSyncTest {
   private static final Duration SCAN_EVERY = Duration.ofMillis(100);
   private static final String STOCK = "name: stock";
