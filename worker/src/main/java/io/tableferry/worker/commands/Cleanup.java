@@ -196,7 +196,7 @@ public final class Cleanup {
       return;
     }
 
-    List<String> leftovers = target.partitions().leftovers(found);
+    List<String> leftovers = target.partitions(found).leftovers();
     if (options.dryRun()) {
       if (found.unfinished()) {
         abandoned.add(table);
@@ -205,10 +205,10 @@ public final class Cleanup {
       TableCopy copy = fence(context, found);
       if (found.unfinished()) {
         // Its workers wrote until they were fenced off. On a full disk, the fence removed the rows.
-        List<String> now = target.partitions().leftovers(copy);
+        List<String> now = target.partitions(copy).leftovers();
         leftovers = now.isEmpty() ? leftovers : now;
       }
-      target.partitions().discard(copy);
+      target.partitions(copy).discard();
     }
     leftovers.forEach(what -> removed.add(new Leftover(table, what)));
   }

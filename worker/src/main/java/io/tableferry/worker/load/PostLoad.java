@@ -71,7 +71,7 @@ public final class PostLoad {
     boolean hasWork =
         !context.migration().spec().target().postSql().isEmpty()
             || ledger.units().owesKeys(step.planId());
-    if (hasWork && ledger.runOnceLog().finishesLast(step)) {
+    if (hasWork && ledger.runOnceLog().sql().orElseThrow().finishesLast(step)) {
       finish(ledger.units().owingKeys(step.planId()));
     }
   }
@@ -133,7 +133,9 @@ public final class PostLoad {
           context,
           () ->
               keys.addForeignKey(
-                  table, key, work -> ledger.runOnceLog().once(chore(copy, key), work)),
+                  table,
+                  key,
+                  work -> ledger.runOnceLog().sql().orElseThrow().once(chore(copy, key), work)),
           context::fenceRunOnceWork);
     } catch (MigrationException e) {
       throw e.about(table);

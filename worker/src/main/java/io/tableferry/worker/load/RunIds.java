@@ -37,7 +37,7 @@ public final class RunIds {
         enterUnknown();
       }
       if (!hasSchedule && ledger.exists()) {
-        RunLog log = ledger.runLog(owner);
+        RunLog log = ledger.runOnceLog().runLog(owner);
         if (log.has(RunLog.scheduleBegun(runId))) {
           enter(log, RunLog.scheduleEnded(runId));
         }
@@ -54,9 +54,9 @@ public final class RunIds {
   /** Before any copy begins or resumes, or a publish is reported. It spends all other runIds. */
   public void noteInForce() {
     enterUnknown();
-    RunLog log = ledger.runLog(owner);
+    RunLog log = ledger.runOnceLog().runLog(owner);
     if (!log.endsWith(runId)) {
-      ledger.logRun(owner, runId, log.next(runId));
+      ledger.runOnceLog().logRun(owner, runId, log.next(runId));
     }
     if (hasSchedule) {
       enter(log, RunLog.scheduleBegun(runId));
@@ -65,19 +65,19 @@ public final class RunIds {
 
   private void enter(RunLog log, RunLog.Entry entry) {
     if (!log.has(entry)) {
-      ledger.logRun(owner, runId, entry);
+      ledger.runOnceLog().logRun(owner, runId, entry);
     }
   }
 
   private void enterUnknown() {
-    RunLog log = ledger.runLog(owner);
+    RunLog log = ledger.runOnceLog().runLog(owner);
     for (int index = 0; index < seen.size(); index++) {
       String id = seen.get(index);
       if (!log.knows(id)) {
         // At the end of the log, it would seem newer than a successor that got there first.
         boolean overtaken = seen.stream().skip(index + 1L).anyMatch(log::knows);
-        ledger.logRun(owner, id, overtaken ? RunLog.beforeTheLog(id) : log.next(id));
-        log = ledger.runLog(owner);
+        ledger.runOnceLog().logRun(owner, id, overtaken ? RunLog.beforeTheLog(id) : log.next(id));
+        log = ledger.runOnceLog().runLog(owner);
       }
     }
   }

@@ -122,7 +122,7 @@ public final class Planner {
     preSqlDue = scripts.hasPreSqlDue();
     boolean hasLedger = target.ledger().exists();
     if (hasLedger) {
-      runs = target.ledger().runLog(migration.qualifiedName());
+      runs = target.ledger().runOnceLog().runLog(migration.qualifiedName());
     }
     target.planner().stagingCheck().ifPresent(check -> check.run(!migration.spec().dryRun()));
     clashes.refuseAmong(tables);

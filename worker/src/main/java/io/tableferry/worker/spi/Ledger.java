@@ -3,7 +3,6 @@ package io.tableferry.worker.spi;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.model.RunLog;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Reject;
@@ -63,13 +62,5 @@ public interface Ledger {
   static MigrationException lostRace() {
     return new MigrationException(
         Reason.ServerBusy, "another worker changed this table's state in the ledger.");
-  }
-
-  default RunLog runLog(String owner) {
-    return runOnceLog().runLog(owner);
-  }
-
-  default void logRun(String owner, String runId, RunLog.Entry entry) {
-    runOnceLog().logRun(owner, runId, entry);
   }
 }

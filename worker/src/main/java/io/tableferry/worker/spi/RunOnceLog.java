@@ -56,12 +56,4 @@ public interface RunOnceLog {
      */
     boolean finishesLast(Step step);
   }
-
-  default void once(Entry entry, Runnable work) {
-    sql().orElseThrow().once(entry, work);
-  }
-
-  default boolean finishesLast(Step step) {
-    return sql().orElseThrow().finishesLast(step);
-  }
 }

@@ -1,12 +1,8 @@
 package io.tableferry.worker.spi;
 
 import io.tableferry.contract.Migration;
-import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.TableCopy;
-import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -54,40 +50,4 @@ public interface Target extends AutoCloseable {
 
   @Override
   void close();
-
-  /** For callers that do not yet name the copy first. */
-  default AnyCopy partitions() {
-    return new AnyCopy(this);
-  }
-
-  /** Chooses the store for each call. */
-  record AnyCopy(Target target) {
-    public void prepare(TableCopy copy) {
-      target.partitions(copy).prepare();
-    }
-
-    public boolean holdsRowsOf(TableCopy copy) {
-      return target.partitions(copy).intact();
-    }
-
-    public Map<Integer, Receipt> receipts(TableCopy copy) {
-      return target.partitions(copy).receipts();
-    }
-
-    public Optional<Receipt> receipt(TableCopy copy, int partition) {
-      return target.partitions(copy).receipt(partition);
-    }
-
-    public Optional<TableName> loadedTable(TableCopy copy) {
-      return target.partitions(copy).loadedTable();
-    }
-
-    public List<String> leftovers(TableCopy copy) {
-      return target.partitions(copy).leftovers();
-    }
-
-    public void discard(TableCopy copy) {
-      target.partitions(copy).discard();
-    }
-  }
 }

@@ -7,7 +7,7 @@ import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.UnitPacker;
 import java.util.List;
 
-/** The ledger's record of plans: which copies each unit has, and how its hold stands. */
+/** The ledger's record of plans: the copies and the snapshot lease of each unit. */
 public interface UnitStore {
 
   /**
@@ -22,10 +22,10 @@ public interface UnitStore {
 
   List<TableCopy> owingKeys(String planId);
 
-  /** A unit's copies, or those that have taken their places to read a table again. */
+  /** A unit's copies. A copy whose table was read again is replaced by its successor. */
   UnitPacker.Pack unit(Step step);
 
-  /** How things stand with the snapshot of a step's unit. */
+  /** The lease on the snapshot of a step's unit. */
   SnapshotLease hold(Step step);
 
   /** Whether any unit of a plan has a snapshot, or awaits one. */
@@ -36,10 +36,10 @@ public interface UnitStore {
   /** Changes nothing unless the hold is still as it was read. */
   void swapHold(Step step, SnapshotLease from, SnapshotLease to);
 
-  /** Records what one task of a unit's verify step found. Of two tries at it, either may stand. */
+  /** Stores the checksums of one verify task. If the task runs twice, either result is kept. */
   void setShares(Step step, int index, List<PartialChecksum> shares);
 
-  /** Those of all tasks of the verify step of this step's unit. */
+  /** The checksums of all verify tasks of this step's unit. */
   List<PartialChecksum> shares(Step step);
 
   void forgetShares(String planId);

@@ -6,14 +6,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A target, as one migration's sync writes it. It keeps a few named texts for the sync in its
- * ledger, which commit with the rows.
+ * A target, as one migration's sync writes it. It stores the sync's state in its ledger as entries,
+ * which are named texts that commit with the rows.
  */
 public interface ChangeApplier {
   /**
    * Why deleting and inserting rows of this table, which exists, would change or depend on anything
    * else, or is not allowed. Each completes "the target table …", and names the statement that
-   * mends it.
+   * fixes it.
    */
   List<String> problems(TableName table, List<Column> copied);
 
@@ -25,7 +25,7 @@ public interface ChangeApplier {
    */
   List<String> problemsWithStaging(List<Column> copied, List<Integer> oldKey);
 
-  /** What stands in the way in the target as a whole, each a sentence. */
+  /** The problems of the target as a whole, each a sentence. */
   List<String> problems();
 
   /**
@@ -47,7 +47,7 @@ public interface ChangeApplier {
    * are. Readers see all or nothing.
    *
    * <p>It throws Superseded if another writer has claimed the sync, and {@link TableFailure} where
-   * one table is the lasting cause: a value or a constraint, an obstacle that has appeared, a later
+   * one table is the permanent cause: a value or a constraint, a problem that has appeared, a later
    * copy that has been published over it, or rows that read back differently.
    *
    * @param entries names have at most 32 characters
@@ -55,7 +55,7 @@ public interface ChangeApplier {
   void commit(List<TableChanges> tables, Map<String, String> entries);
 
   /**
-   * The foreign keys from or to these tables that batches have held off, and that some rows now
+   * The foreign keys from or to these tables that batches have disabled, and that some rows now
    * break. Each is a sentence.
    */
   default List<String> brokenKeys(List<TableName> tables) {

@@ -222,7 +222,7 @@ final class WarehouseApplier extends SqlApplier {
     return script;
   }
 
-  /** Returns a lasting refusal by the server, and throws a failed check or a passing error. */
+  /** Returns a permanent refusal by the server. Throws a failed check or a transient error. */
   private Optional<MigrationException> send(TransactionScript script) {
     try {
       engine.transact(script.statements());
