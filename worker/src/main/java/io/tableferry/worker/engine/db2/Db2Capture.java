@@ -41,7 +41,7 @@ public final class Db2Capture extends TableCapture {
           "SELECT %s FETCH FIRST %d ROWS ONLY",
           column -> "?");
   private static final String NOT_SET_UP =
-      "the database has no control tables of SQL Replication's Capture program, which needs a licence for IBM InfoSphere Data Replication. Create them in schema ASNCDC and start the program, as docs/capture-tables.md says.";
+      "the database has no control tables of SQL Replication's Capture program, which needs a licence for IBM InfoSphere Data Replication. Create them in schema ASNCDC and start the program, as docs/engines/db2.md says.";
   private static final Duration MIN_RETENTION = Duration.ofDays(1);
   private static final Duration DEFAULT_RETENTION = Duration.ofDays(7);
 

@@ -35,8 +35,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Synapse dedicated SQL pool as a staged target. docs/synapse.md and docs/architecture.md give
- * its protocols.
+ * A Synapse dedicated SQL pool as a staged target. docs/internals/publish-protocols.md gives its
+ * protocols.
  */
 public final class SynapseTarget extends WarehouseTarget {
 
