@@ -93,11 +93,11 @@ public final class ColumnPlanner {
                   .forEach(
                       name ->
                           refuse(
-                              "needs a value for column "
+                              "the target table needs a value for column "
                                   + name
                                   + ", which the source lacks. Give it "
                                   + ifSql("an expression or ")
-                                  + "a default, or allow NULL")));
+                                  + "a default, or allow NULL.")));
     }
     return mapping;
   }
@@ -148,11 +148,11 @@ public final class ColumnPlanner {
                 .toList());
     if (names.size() != 1) {
       refuse(
-          "has no column "
-              + wanted
-              + (names.isEmpty()
-                  ? ". Add it, or under columns omit it or give it a targetName"
-                  : ", but " + String.join(" and ", names) + ". Choose one with targetName"));
+          names.isEmpty()
+              ? "the target table has no column %s. Add it, or under columns omit it or give it a targetName."
+                  .formatted(wanted)
+              : "the target table has no column %s, but %s. Choose one with targetName."
+                  .formatted(wanted, String.join(" and ", names)));
       return Optional.empty();
     }
     String name = names.get(0);
@@ -167,9 +167,7 @@ public final class ColumnPlanner {
     Optional<Column> found =
         live.columns().stream().filter(column -> column.name().equals(name)).findFirst();
     if (found.isEmpty()) {
-      refuse(
-          "cannot take column %s, which %s there. Omit it under columns"
-              .formatted(source.name(), live.unwritable().get(name)));
+      refuse(live.unwritable().get(name) + " Omit it under columns.");
     }
     found.ifPresent(
         column ->
@@ -180,7 +178,7 @@ public final class ColumnPlanner {
                 .ifPresent(
                     chosen ->
                         refuse(
-                            "has %s as %s, not as its targetType %s. Alter the table, or remove targetType"
+                            "the target table has %s as %s, not as its targetType %s. Alter the table, or remove targetType."
                                 .formatted(name, column.declaration(), chosen.declaration()))));
     return found;
   }
@@ -194,7 +192,7 @@ public final class ColumnPlanner {
     boolean possible = Conversion.possible(source.type(), column.type());
     if (!possible) {
       refuse(
-          "has %s as %s, which cannot hold the source's %s. Change its type%s"
+          "the target table has %s as %s, which cannot hold the source's %s. Change its type%s."
               .formatted(
                   column.name(),
                   column.declaration(),
@@ -237,14 +235,13 @@ public final class ColumnPlanner {
       String other = writers.putIfAbsent(pair.target().name(), pair.source().name());
       if (other != null) {
         refuse(
-            "would get both %s and %s in its column %s. Under columns, omit one or give it a targetName"
+            "the target table would get both %s and %s in its column %s. Under columns, omit one or give it a targetName."
                 .formatted(other, pair.source().name(), pair.target().name()));
       }
     }
   }
 
-  private void refuse(String obstacle) {
-    findings.addMendable(
-        Reason.TargetIncompatible, table.target(), "the target table " + obstacle + ".");
+  private void refuse(String problem) {
+    findings.addMendable(Reason.TargetIncompatible, table.target(), problem);
   }
 }

@@ -55,7 +55,7 @@ final class CreationPlanner {
         .target()
         .planner()
         .problemsWithCreating(table.target(), mapping.targetColumns())
-        .forEach(obstacle -> findings.refuseTarget(table.target(), obstacle));
+        .forEach(problem -> findings.refuseTarget(table.target(), problem));
     SourceDefinitions definitions = context.source().catalog().definitions().orElse(null);
     originals.put(
         table.target(),

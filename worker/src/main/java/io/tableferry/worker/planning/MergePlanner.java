@@ -68,7 +68,7 @@ public final class MergePlanner {
                     mapping,
                     mode,
                     mode == WriteMode.Upsert ? keys : List.of()));
-    if (live.filter(found -> found.obstacles().isEmpty()).isPresent()) {
+    if (live.filter(found -> found.problems().isEmpty()).isPresent()) {
       counters.ifPresent(planner -> planner.checkLiveTable(table, mapping));
     }
     return merging;
@@ -88,7 +88,7 @@ public final class MergePlanner {
                 .distinct()
                 .sorted(Comparator.comparing(TableName::toString))
                 .toList());
-    if (live.obstacles().isEmpty()) {
+    if (live.problems().isEmpty()) {
       LiveTableWrite write = LiveTableWrite.of(target, table, merging, mapping, live);
       unchecked.put(table, write);
       write.changes().stream()
@@ -96,10 +96,13 @@ public final class MergePlanner {
           .forEach(
               change ->
                   findings.refuseTarget(
-                      table, "does not give this user the " + change + " privilege. Grant it"));
+                      table,
+                      "the target table does not give this user the "
+                          + change
+                          + " privilege. Grant it."));
       write.columns().stream()
-          .flatMap(column -> Stream.ofNullable(live.rules().columnObstacles().get(column.name())))
-          .forEach(obstacle -> findings.refuseTarget(table, obstacle));
+          .flatMap(column -> Stream.ofNullable(live.rules().columnProblems().get(column.name())))
+          .forEach(problem -> findings.refuseTarget(table, problem));
       write
           .heldTriggers()
           .forEach(
@@ -113,8 +116,8 @@ public final class MergePlanner {
 
   /** What must hold at planning, and again at the publish. */
   public void check(TableName table, LiveTable live, WriteMode mode) {
-    live.obstacles().forEach(obstacle -> findings.refuseTarget(table, obstacle));
-    if (live.obstacles().isEmpty() && mode == WriteMode.Create && target.catalog().hasRows(table)) {
+    live.problems().forEach(problem -> findings.refuseTarget(table, problem));
+    if (live.problems().isEmpty() && mode == WriteMode.Create && target.catalog().hasRows(table)) {
       findings.addMendable(
           Reason.TargetNotEmpty,
           table,
@@ -166,7 +169,7 @@ public final class MergePlanner {
     if (locks > lockBudget) {
       findings.refuseTarget(
           transaction.get(0),
-          "would be published in a transaction of %d tables, which takes about %d locks where the server has %d. Raise max_locks_per_transaction, or %s"
+          "the target table would be published in a transaction of %d tables, which takes about %d locks where the server has %d. Raise max_locks_per_transaction, or %s."
               .formatted(
                   transaction.size(),
                   locks,
@@ -184,7 +187,7 @@ public final class MergePlanner {
             right ->
                 findings.refuseTarget(
                     table,
-                    "cannot be written unless %s is held off meanwhile, which takes %s. Give this user that"
+                    "the target table cannot be written unless %s is held off meanwhile, which takes %s. Give this user that."
                         .formatted(pause.what(), right)));
   }
 }

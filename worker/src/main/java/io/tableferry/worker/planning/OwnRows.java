@@ -55,7 +55,7 @@ public final class OwnRows {
     }
   }
 
-  /** Returns how many rows the table has. Fewer than were left are no obstacle. */
+  /** Returns how many rows the table has. It may have fewer than the last run left. */
   public long requireNoMoreRows() {
     long rows = target.catalog().count(table);
     requireAtMost(rowsLeft().orElse(rows), rows);

@@ -52,9 +52,8 @@ public final class PlanFindings {
     return Optional.ofNullable(tables.get(problem));
   }
 
-  /** The obstacle completes "the target table …". */
-  void refuseTarget(TableName table, String obstacle) {
-    add(Reason.TargetIncompatible, table, "the target table " + obstacle + ".");
+  void refuseTarget(TableName table, String problem) {
+    add(Reason.TargetIncompatible, table, problem);
   }
 
   /** Something that does not stop the migration, such as what it will not carry over. */

@@ -193,7 +193,7 @@ public final class Planner {
         new RerunDecision.Asked(definition, table.selector().reload(), side.shape().hash());
     RerunDecision standing = RerunDecision.of(history, runs, found.isPresent(), migration, asked);
     if (standing.copies()
-        && found.filter(live -> live.obstacles().isEmpty()).isPresent()
+        && found.filter(live -> live.problems().isEmpty()).isPresent()
         && target.catalog().hasRows(table.target())) {
       standing = otherLedgers.objection(tableKey, history, asked).orElse(standing);
     }
@@ -276,7 +276,7 @@ public final class Planner {
     if (findings
         .since(earlierProblems)
         .anyMatch(reason -> !preSqlDue || reason != Reason.TargetNotEmpty)) {
-      // Rows that a second run of this migration has just published are no obstacle.
+      // Rows that a second run of this migration has just published are no problem.
       if (target.ledger().exists() && !target.ledger().history(tableKey).equals(history)) {
         throw Ledger.lostRace().about(table.target());
       }

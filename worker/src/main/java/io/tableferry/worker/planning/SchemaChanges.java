@@ -73,7 +73,7 @@ public final class SchemaChanges {
     List<String> objections =
         needed.equals(Alteration.NONE)
             ? List.of()
-            : Stream.concat(objection(policy, mode, needed).stream(), obstacles(needed).stream())
+            : Stream.concat(objection(policy, mode, needed).stream(), problems(needed).stream())
                 .toList();
     if (!objections.isEmpty()) {
       findings.addMendable(
@@ -110,7 +110,7 @@ public final class SchemaChanges {
     return Optional.empty();
   }
 
-  private List<String> obstacles(Alteration needed) {
+  private List<String> problems(Alteration needed) {
     if (alterer.isEmpty()) {
       return List.of();
     }
@@ -123,7 +123,7 @@ public final class SchemaChanges {
                 .planner()
                 .problemsWithCreating(scratch, needed.appliedTo(live.columns()))
                 .stream())
-        .map(obstacle -> "The target table " + obstacle + ".")
+        .map(problem -> Character.toUpperCase(problem.charAt(0)) + problem.substring(1))
         .toList();
   }
 

@@ -214,10 +214,10 @@ public final class SequenceMatcher {
         missing.add(original);
       }
     }
-    Optional<String> obstacle =
+    Optional<String> problem =
         missing.isEmpty() ? Optional.empty() : whyNoneIsCreated(targetSchema);
     for (Sequence original : missing) {
-      Optional<SequenceMatch> match = obstacle.isEmpty() ? toCreate(original) : Optional.empty();
+      Optional<SequenceMatch> match = problem.isEmpty() ? toCreate(original) : Optional.empty();
       match.ifPresentOrElse(
           matches::add,
           () ->
@@ -225,7 +225,7 @@ public final class SequenceMatcher {
                   original,
                   "is not created, since %s."
                       .formatted(
-                          obstacle.orElse(
+                          problem.orElse(
                               "its position cannot be read, or the target cannot give it its name"))));
     }
     return matches;

@@ -2,7 +2,6 @@ package io.tableferry.worker.planning;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import io.tableferry.api.SchemaChange;
 import io.tableferry.api.TableSelector;
@@ -57,11 +56,11 @@ public final class SyncPlanner {
         .replica()
         .problems()
         .forEach(
-            obstacle ->
+            problem ->
                 findings.add(
                     Reason.TargetIncompatible,
                     "connection " + context.migration().target().name(),
-                    obstacle));
+                    problem));
     TargetSpec target = context.migration().spec().target();
     if (target.mode() == WriteMode.Create && target.schemaChange() != SchemaChange.Stall) {
       findings.note(
@@ -69,11 +68,10 @@ public final class SyncPlanner {
           "loads a changed table again. In mode Create, that stops if the source has deleted one of its rows meanwhile. To let it go on, set target.mode: Replace.");
     }
     try (ChangeCapture capture = ledger.openCapture(context.source())) {
-      List<String> obstacles = capture.problems();
-      obstacles.forEach(
-          obstacle -> findings.add(Reason.NotCaptured, source, sentences(List.of(obstacle))));
-      if (obstacles.isEmpty()) {
-        capture.warnings().forEach(remark -> findings.note(source, remark));
+      List<String> problems = capture.problems();
+      problems.forEach(problem -> findings.add(Reason.NotCaptured, source, problem));
+      if (problems.isEmpty()) {
+        capture.warnings().forEach(warning -> findings.note(source, warning));
       }
       List<Planner.Pending> planned = new ArrayList<>();
       for (Planner.Pending table : pending) {
@@ -109,12 +107,10 @@ public final class SyncPlanner {
               capture.silentChanges().filter(it -> it.omitsUnchangedValues(captured)).isPresent()
                   ? key.stream().map(names::indexOf).toList()
                   : List.of())
-          .forEach(obstacle -> findings.refuseTarget(plan.target(), obstacle));
+          .forEach(problem -> findings.refuseTarget(plan.target(), problem));
       capture
           .problems(captured)
-          .forEach(
-              obstacle ->
-                  findings.add(Reason.NotCaptured, plan.source(), sentences(List.of(obstacle))));
+          .forEach(problem -> findings.add(Reason.NotCaptured, plan.source(), problem));
     }
     if (plan.intoLiveTable()) {
       // A column that the publish drops is not left behind.
@@ -124,7 +120,7 @@ public final class SyncPlanner {
           .ifPresent(alteration -> accountedFor.addAll(alteration.dropped()));
       replica
           .problems(plan.target(), accountedFor)
-          .forEach(obstacle -> findings.refuseTarget(plan.target(), obstacle));
+          .forEach(problem -> findings.refuseTarget(plan.target(), problem));
     } else if (!plan.foreignKeys().isEmpty()) {
       findings.note(plan.target(), "its foreign keys are added at the cut-over.");
     }
@@ -181,12 +177,5 @@ public final class SyncPlanner {
                 + " is part of the key, so under sync no loss can be allowed for it. Remove its allow, or narrow the typeRule that gives it one.");
       }
     }
-  }
-
-  /** The texts one after another, each ending as a sentence or a statement does. */
-  public static String sentences(List<String> texts) {
-    return texts.stream()
-        .map(text -> text.endsWith(".") || text.endsWith(";") ? text : text + ".")
-        .collect(joining(" "));
   }
 }

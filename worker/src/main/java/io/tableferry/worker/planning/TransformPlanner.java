@@ -52,9 +52,9 @@ final class TransformPlanner {
           .forEach(
               name ->
                   refuse(
-                      "needs a value for column "
+                      "the target table needs a value for column "
                           + name
-                          + ". Select one in the transform, give it a default, or allow NULL"));
+                          + ". Select one in the transform, give it a default, or allow NULL."));
     }
     findings.note(
         table.target(),
@@ -66,12 +66,12 @@ final class TransformPlanner {
     Optional<Column> found = NameMatcher.column(result.name(), live.columns());
     if (found.isEmpty()) {
       refuse(
-          "has no column "
+          "the target table has no column "
               + result.name()
-              + " that can be written. Add it, or change the transform");
+              + " that can be written. Add it, or change the transform.");
     } else if (!holdsEveryValue(found.get(), result)) {
       refuse(
-          "has %s as %s, which might round, cut or pad the transform's %s. Cast it to that type in the transform"
+          "the target table has %s as %s, which might round, cut or pad the transform's %s. Cast it to that type in the transform."
               .formatted(found.get().name(), found.get().declaration(), result.declaration()));
     }
     return found;
@@ -109,8 +109,7 @@ final class TransformPlanner {
             .formatted(column, type));
   }
 
-  private void refuse(String obstacle) {
-    findings.addMendable(
-        Reason.TargetIncompatible, table.target(), "the target table " + obstacle + ".");
+  private void refuse(String problem) {
+    findings.addMendable(Reason.TargetIncompatible, table.target(), problem);
   }
 }

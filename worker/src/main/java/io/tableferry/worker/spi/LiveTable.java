@@ -11,13 +11,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table that is already in the target. Each obstacle completes "the target table …".
+ * A table that is already in the target.
  *
  * @param columns those that can be written
- * @param unwritable the others by name, each with the reason, such as "is computed"
+ * @param unwritable the other columns by name, each with a message that says why
  * @param generated those of the others whose values the target makes by itself
  * @param required the columns that refuse NULL and have no default
- * @param obstacles why it cannot be published into, whatever the mode
+ * @param problems a message for each reason why rows cannot be published into the table
  * @param keepsColumns false if the publish leaves nothing of the table, which then gets the columns
  *     of a new one
  */
@@ -26,7 +26,7 @@ public record LiveTable(
     Map<String, String> unwritable,
     Set<String> generated,
     Set<String> required,
-    List<String> obstacles,
+    List<String> problems,
     Rules rules,
     boolean keepsColumns) {
   /** A database's table, which is never replaced by another. */
@@ -35,9 +35,9 @@ public record LiveTable(
       Map<String, String> unwritable,
       Set<String> generated,
       Set<String> required,
-      List<String> obstacles,
+      List<String> problems,
       Rules rules) {
-    this(columns, unwritable, generated, required, obstacles, rules, true);
+    this(columns, unwritable, generated, required, problems, rules, true);
   }
 
   /** What a statement names to read or change this table's rows, and no other table's. */
@@ -57,7 +57,7 @@ public record LiveTable(
         unwritable,
         generated,
         stillRequired,
-        obstacles,
+        problems,
         rules,
         keepsColumns);
   }
@@ -67,7 +67,7 @@ public record LiveTable(
    *
    * @param insertOnly the columns that an insert may give a value, and an update may not:
    *     identities, and those that distribute a pool's table
-   * @param columnObstacles those that count only if the column is written, by its name
+   * @param columnProblems by column name, the messages that apply only if that column is written
    * @param denied the changes that this user has no privilege for
    * @param foreignKeys the enabled ones, from the table and to it
    * @param locks how many of {@link TargetPlanner#lockBudget} it takes to write the table
@@ -76,7 +76,7 @@ public record LiveTable(
   public record Rules(
       List<String> primaryKey,
       Set<String> insertOnly,
-      Map<String, String> columnObstacles,
+      Map<String, String> columnProblems,
       Set<Change> denied,
       List<Trigger> triggers,
       List<ForeignKey> foreignKeys,
@@ -86,12 +86,12 @@ public record LiveTable(
     public Rules(
         List<String> primaryKey,
         Set<String> insertOnly,
-        Map<String, String> columnObstacles,
+        Map<String, String> columnProblems,
         Set<Change> denied,
         List<Trigger> triggers,
         List<ForeignKey> foreignKeys,
         int locks) {
-      this(primaryKey, insertOnly, columnObstacles, denied, triggers, foreignKeys, locks, false);
+      this(primaryKey, insertOnly, columnProblems, denied, triggers, foreignKeys, locks, false);
     }
   }
 

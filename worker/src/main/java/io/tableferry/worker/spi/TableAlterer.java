@@ -16,7 +16,7 @@ public interface TableAlterer {
     return wanted;
   }
 
-  /** Why it cannot be done, or not all or nothing. Each completes "the target table …". */
+  /** One message for each reason why the alteration is impossible, or would not be atomic. */
   List<String> problems(TableName table, Alteration alteration);
 
   /** None for a change that the engine has no statement for. */

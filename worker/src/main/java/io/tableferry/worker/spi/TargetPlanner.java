@@ -57,9 +57,7 @@ public interface TargetPlanner {
     return List.of();
   }
 
-  /**
-   * Why such a table cannot be created, if there is a reason; each completes "the target table …".
-   */
+  /** One message for each reason why a table with these names and columns cannot be created. */
   List<String> problemsWithCreating(TableName table, List<Column> columns);
 
   /**

@@ -27,7 +27,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Looks for what the stream does not tell: that a table has changed its columns, has stopped being
@@ -86,11 +85,8 @@ final class SourceInspector {
           replica
               .problems(table.copy.plan().target(), mapping.targetColumns())
               .forEach(
-                  obstacle ->
-                      findings.add(
-                          Reason.TargetIncompatible,
-                          table.copy.plan().source(),
-                          "the target table " + obstacle + "."));
+                  problem ->
+                      findings.add(Reason.TargetIncompatible, table.copy.plan().source(), problem));
           findings.throwIfAny();
         });
   }
@@ -191,16 +187,15 @@ final class SourceInspector {
   }
 
   private void requireCaptured(SyncedTable table) {
-    List<String> obstacles = capture.problems(table.captured());
+    List<String> problems = capture.problems(table.captured());
     TableName source = table.copy.plan().source();
     String gap = capture.gaps(Map.of(source, table.bookmark())).get(source);
     if (gap != null) {
       throw new MigrationException(
           Reason.ChangesLost,
-          "there is a gap in its changes: "
-              + SyncPlanner.sentences(Stream.concat(Stream.of(gap), obstacles.stream()).toList()));
-    } else if (!obstacles.isEmpty()) {
-      throw new MigrationException(Reason.NotCaptured, SyncPlanner.sentences(obstacles));
+          "there is a gap in its changes: " + (gap + " " + String.join(" ", problems)).strip());
+    } else if (!problems.isEmpty()) {
+      throw new MigrationException(Reason.NotCaptured, String.join(" ", problems));
     }
     renew(table, Set.of(), List.of()); // an attached partition must be taken in while it is empty
   }

@@ -241,18 +241,18 @@ public final class Db2Capture extends TableCapture {
       LocalDateTime hour =
           LocalDateTime.parse(offset.position().text().substring(lsn.length() + 1));
       if (found == null || !found.capturing()) {
-        return Optional.of("the Capture program has stopped capturing the table");
+        return Optional.of("the Capture program has stopped capturing the table.");
       } else if (!found.version().equals(capture.get(0))) {
         return Optional.of(
-            "the table was altered, or the table or its change table was created again");
+            "the table was altered, or the table or its change table was created again.");
       } else if (loads().getOrDefault(table, "").compareTo(capture.get(1)) > 0) {
-        return Optional.of("the table was filled by LOAD, whose rows are not captured");
+        return Optional.of("the table was filled by LOAD, whose rows are not captured.");
       } else if (Lsns.isAfter(found.retainedAfter(), lsn)) {
         return Optional.of(
-            "the Capture program had a cold start, or has pruned changes that were not applied yet");
+            "the Capture program had a cold start, or has pruned changes that were not applied yet.");
       } else if (hour.isBefore(oldestRetained)) {
         return Optional.of(
-            "the last applied change is older than the Capture program's retention limit");
+            "the last applied change is older than the Capture program's retention limit.");
       }
       return gapAfterRestore(lsn, Lsns.later(end, found.retainedAfter()));
     };

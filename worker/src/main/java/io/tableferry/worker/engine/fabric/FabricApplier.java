@@ -30,7 +30,7 @@ final class FabricApplier implements ApplierDialect {
 
   /** Its readers always see a snapshot. */
   @Override
-  public List<String> obstacles() {
+  public List<String> problems() {
     return List.of();
   }
 

@@ -37,7 +37,10 @@ final class FabricLiveTable {
     List<Column> columns = new ArrayList<>();
     for (Attribute attribute : attributes) {
       if (attribute.identity()) {
-        unwritable.put(attribute.name(), "is an IDENTITY, whose values the warehouse chooses");
+        unwritable.put(
+            attribute.name(),
+            "the target table cannot take column %s, which is an IDENTITY, whose values the warehouse chooses."
+                .formatted(attribute.name()));
         generated.add(attribute.name());
       } else if (attribute.unwritable().isPresent()) {
         unwritable.put(attribute.name(), attribute.unwritable().get());
@@ -47,7 +50,9 @@ final class FabricLiveTable {
       if (attribute.masked()) {
         masked.put(
             attribute.name(),
-            "has the masked column " + attribute.name() + ". Drop the mask for the migration");
+            "the target table has the masked column "
+                + attribute.name()
+                + ". Drop the mask for the migration.");
       }
       if (attribute.required()) {
         required.add(attribute.name());
@@ -60,7 +65,7 @@ final class FabricLiveTable {
         unwritable,
         generated,
         required,
-        obstacles(keys),
+        problems(keys),
         new LiveTable.Rules(primaryKey, Set.of(), masked, Set.of(), List.of(), List.of(), 0));
   }
 
@@ -75,28 +80,29 @@ final class FabricLiveTable {
         live.unwritable(),
         Set.of(),
         live.required(),
-        live.obstacles(),
+        live.problems(),
         live.rules());
   }
 
-  private List<String> obstacles(List<Key> keys) {
+  private List<String> problems(List<Key> keys) {
     if (!table.type().equals("U")) {
-      return List.of("is a view or some other object. Choose another name with targetName");
+      return List.of(
+          "the target table is a view or some other object. Choose another name with targetName.");
     }
-    List<String> obstacles = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
     if (catalog.hasRowSecurity(table.id())) {
-      obstacles.add(
-          "has row security, which hides rows even from its owner. Turn its policy off for the migration");
+      problems.add(
+          "the target table has row security, which hides rows even from its owner. Turn its policy off for the migration.");
     }
     keys.stream()
         .filter(key -> key.columns().isEmpty())
         .forEach(
             key ->
-                obstacles.add(
-                    "has the key "
+                problems.add(
+                    "the target table has the key "
                         + key.name()
-                        + ", whose columns the catalog does not show. Drop it for the migration"));
-    return obstacles;
+                        + ", whose columns the catalog does not show. Drop it for the migration."));
+    return problems;
   }
 
   List<Key> keys() {

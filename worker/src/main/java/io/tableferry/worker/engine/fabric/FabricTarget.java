@@ -100,16 +100,16 @@ public final class FabricTarget extends WarehouseTarget {
 
   @Override
   public List<String> problemsWithCreating(TableName table, List<Column> columns) {
-    List<String> obstacles = new ArrayList<>(catalog.obstaclesToCreating(table, columns));
+    List<String> problems = new ArrayList<>(catalog.problemsWithCreating(table, columns));
     for (String name : List.of(table.schema(), table.name())) {
       if (name.contains("/") || name.contains("\\") || name.endsWith(".")) {
-        obstacles.add(
-            "cannot have the name "
+        problems.add(
+            "the target table cannot have the name "
                 + name
-                + ", since Fabric allows no / or \\ in one, and no . at its end. Choose another with targetName or target.schema");
+                + ", since Fabric allows no / or \\ in one, and no . at its end. Choose another with targetName or target.schema.");
       }
     }
-    return obstacles;
+    return problems;
   }
 
   @Override

@@ -26,32 +26,30 @@ final class LakeRules {
   static void requireNoSql(Migration migration) {
     TargetSpec spec = migration.spec().target();
     if (spec.mode() == WriteMode.Upsert) {
-      throw refusal(
-          migration, "whose rows cannot be updated. Set target.mode to Create, Replace or Append");
+      throw new MigrationException(
+          Reason.InvalidSpec,
+          "Connection %s holds files, whose rows cannot be updated. Set target.mode to Create, Replace or Append."
+              .formatted(migration.target().name()));
     } else if (!spec.preSql().isEmpty() || !spec.postSql().isEmpty()) {
-      throw refusal(migration, "and runs no SQL. Remove target.preSql and target.postSql");
+      throw new MigrationException(
+          Reason.InvalidSpec,
+          "Connection %s holds files, and runs no SQL. Remove target.preSql and target.postSql."
+              .formatted(migration.target().name()));
     }
   }
 
-  private static MigrationException refusal(Migration migration, String why) {
-    return new MigrationException(
-        Reason.InvalidSpec,
-        "Connection " + migration.target().name() + " holds files, " + why + ".");
-  }
-
-  /** Each completes "the target table …". */
-  static List<String> obstaclesIn(List<Column> columns) {
+  static List<String> problemsWith(List<Column> columns) {
     Map<String, String> seen = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    List<String> obstacles = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
     for (Column column : columns) {
       String other = seen.putIfAbsent(column.name(), column.name());
       if (other != null && !other.equals(column.name())) {
-        obstacles.add(
-            "would have the columns %s and %s, which Spark and DuckDB take for one. Give one a targetName"
+        problems.add(
+            "the target table would have the columns %s and %s, which Spark and DuckDB take for one. Give one a targetName."
                 .formatted(other, column.name()));
       }
     }
-    return obstacles;
+    return problems;
   }
 
   /** A Replace would delete its own source, and an Append would feed on itself. */

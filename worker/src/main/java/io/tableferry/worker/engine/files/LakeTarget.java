@@ -174,7 +174,7 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
 
   @Override
   public List<String> problemsWithCreating(TableName table, List<Column> columns) {
-    return LakeRules.obstaclesIn(columns);
+    return LakeRules.problemsWith(columns);
   }
 
   @Override
@@ -185,10 +185,9 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
     }
     if (plan.intoLiveTable()) {
       // It gets new columns too.
-      List<String> obstacles = problemsWithCreating(plan.target(), plan.targetColumns());
-      if (!obstacles.isEmpty()) {
-        throw new MigrationException(
-            Reason.TargetIncompatible, "the target table " + obstacles.get(0) + ".");
+      List<String> problems = problemsWithCreating(plan.target(), plan.targetColumns());
+      if (!problems.isEmpty()) {
+        throw new MigrationException(Reason.TargetIncompatible, problems.get(0));
       }
     }
 

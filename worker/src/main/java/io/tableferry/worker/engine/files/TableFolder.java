@@ -54,11 +54,11 @@ record TableFolder(FileStore store, String folder, List<StoredFile> files) {
 
   /** Only an Append keeps the columns; the other modes leave no old file. */
   LiveTable describe(WriteMode mode) {
-    List<String> obstacles = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
     List<Column> columns = new ArrayList<>();
     Map<String, String> unwritable = new LinkedHashMap<>();
     Set<String> names = new LinkedHashSet<>();
-    stranger(mode).ifPresent(obstacles::add);
+    stranger(mode).ifPresent(problems::add);
     List<StoredFile> parquet =
         files.stream().filter(file -> !FolderPublisher.isMarker(file)).toList();
     Optional<ParquetFile> first = parquet.stream().findFirst().flatMap(this::footer);
@@ -67,22 +67,26 @@ record TableFolder(FileStore store, String folder, List<StoredFile> files) {
       LakeTypes.columnOf(field)
           .ifPresentOrElse(
               columns::add,
-              () -> unwritable.put(field.getName(), "is of a type that Tableferry does not write"));
+              () ->
+                  unwritable.put(
+                      field.getName(),
+                      "the target table cannot take column %s, which is of a type that Tableferry does not write."
+                          .formatted(field.getName())));
     }
-    if (mode == WriteMode.Append && obstacles.isEmpty()) {
+    if (mode == WriteMode.Append && problems.isEmpty()) {
       Optional<Set<Column>> same = Optional.of(Set.copyOf(columns));
       files.stream()
           .filter(file -> !footer(file).map(TableFolder::columnsOf).equals(same))
           .findFirst()
           .ifPresent(
               file ->
-                  obstacles.add(
-                      "holds "
+                  problems.add(
+                      "the target table holds "
                           + nameOf(file)
-                          + ", which is not Parquet with the columns of the other files. Move it away, or set target.mode to Replace"));
+                          + ", which is not Parquet with the columns of the other files. Move it away, or set target.mode to Replace."));
     }
     return new LiveTable(
-        columns, unwritable, Set.of(), names, obstacles, NO_RULES, mode == WriteMode.Append);
+        columns, unwritable, Set.of(), names, problems, NO_RULES, mode == WriteMode.Append);
   }
 
   private static Set<Column> columnsOf(ParquetFile footer) {
@@ -96,16 +100,16 @@ record TableFolder(FileStore store, String folder, List<StoredFile> files) {
     List<String> names = files.stream().map(this::nameOf).toList();
     if (names.stream().anyMatch(name -> name.startsWith("_delta_log/"))) {
       return Optional.of(
-          "is a Delta table, whose log would not know the files. Choose another target.schema or targetName");
+          "the target table is a Delta table, whose log would not know the files. Choose another target.schema or targetName.");
     }
     return names.stream()
         .filter(name -> name.contains("/"))
         .findFirst()
         .map(
             name ->
-                "has the subfolder "
+                "the target table has the subfolder "
                     + name.substring(0, name.indexOf('/'))
-                    + ". Move it away, or choose another target.schema or targetName")
+                    + ". Move it away, or choose another target.schema or targetName.")
         .or(
             () ->
                 names.stream()
@@ -113,9 +117,9 @@ record TableFolder(FileStore store, String folder, List<StoredFile> files) {
                     .findFirst()
                     .map(
                         name ->
-                            "holds "
+                            "the target table holds "
                                 + name
-                                + ", which is no .parquet file. Move it away, or choose another target.schema or targetName"));
+                                + ", which is no .parquet file. Move it away, or choose another target.schema or targetName."));
   }
 
   private String nameOf(StoredFile file) {

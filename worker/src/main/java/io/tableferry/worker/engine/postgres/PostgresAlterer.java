@@ -43,14 +43,14 @@ final class PostgresAlterer implements TableAlterer {
 
   @Override
   public List<String> problems(TableName table, Alteration alteration) {
-    List<String> obstacles =
+    List<String> problems =
         new ArrayList<>(
             session.strings(
-                "SELECT 'can be altered only by its owner, ' || relowner::regrole || '. Make this user a member of that role' FROM pg_class WHERE oid = ?::regclass AND NOT pg_has_role(relowner, 'USAGE')",
+                "SELECT 'The target table can be altered only by its owner, ' || relowner::regrole || '. Make this user a member of that role.' FROM pg_class WHERE oid = ?::regclass AND NOT pg_has_role(relowner, 'USAGE')",
                 dialect.quote(table)));
     if (PostgresCatalog.isInherited(session, table)) {
-      obstacles.add(
-          "is inherited by other tables, whose columns would change with its own. Alter it yourself");
+      problems.add(
+          "The target table is inherited by other tables, whose columns would change with its own. Alter it yourself.");
     }
     Stream.concat(
             alteration.dropped().stream(),
@@ -66,12 +66,12 @@ final class PostgresAlterer implements TableAlterer {
                       column.name(),
                       String.valueOf(alteration.dropped().contains(column)));
               if (!dependents.isEmpty()) {
-                obstacles.add(
-                    "has its column %s in use by %s. Change or drop that first"
+                problems.add(
+                    "The target table has its column %s in use by %s. Change or drop that first."
                         .formatted(column.name(), String.join(", ", dependents)));
               }
             });
-    return obstacles;
+    return problems;
   }
 
   @Override

@@ -17,16 +17,16 @@ import java.util.Set;
  * rows.
  */
 final class PostgresLiveTable {
-  private static final String OBSTACLES =
+  private static final String PROBLEMS =
       PostgresRules.TREE
           + """
-      SELECT 'is a view or some other object, not a table. Choose another name with targetName'
+      SELECT 'the target table is a view or some other object, not a table. Choose another name with targetName.'
         FROM pg_class JOIN root USING (oid) WHERE relkind NOT IN ('r', 'p')
-      UNION ALL SELECT 'has row security, which hides rows from this user. Write it as its owner, or as a role with BYPASSRLS'
+      UNION ALL SELECT 'the target table has row security, which hides rows from this user. Write it as its owner, or as a role with BYPASSRLS.'
         FROM root WHERE row_security_active(oid)
-      UNION ALL SELECT 'does not give this user the SELECT privilege. Grant it'
+      UNION ALL SELECT 'the target table does not give this user the SELECT privilege. Grant it.'
           FROM root WHERE NOT has_table_privilege(oid, 'SELECT')
-          UNION ALL SELECT 'can be locked against writers only by a user with UPDATE or DELETE on it. Grant one'
+          UNION ALL SELECT 'the target table can be locked against writers only by a user with UPDATE or DELETE on it. Grant one.'
           FROM root WHERE NOT has_table_privilege(oid, 'UPDATE, DELETE, TRUNCATE')
           """;
 
@@ -47,7 +47,10 @@ final class PostgresLiveTable {
     Set<String> required = new LinkedHashSet<>();
     for (PostgresCatalog.Attribute attribute : PostgresCatalog.attributes(session, table)) {
       if (attribute.generated()) {
-        unwritable.put(attribute.name(), "is generated");
+        unwritable.put(
+            attribute.name(),
+            "the target table cannot take column %s, which is generated there."
+                .formatted(attribute.name()));
         generated.add(attribute.name());
       } else {
         attribute
@@ -56,7 +59,9 @@ final class PostgresLiveTable {
                 columns::add,
                 () ->
                     unwritable.put(
-                        attribute.name(), "has the unsupported type " + attribute.declared()));
+                        attribute.name(),
+                        "the target table cannot take column %s, which has the unsupported type %s there."
+                            .formatted(attribute.name(), attribute.declared())));
       }
       if (attribute.required()) {
         required.add(attribute.name());
@@ -67,7 +72,7 @@ final class PostgresLiveTable {
         unwritable,
         generated,
         required,
-        session.strings(OBSTACLES, oid),
+        session.strings(PROBLEMS, oid),
         PostgresRules.of(session, table, oid));
   }
 }

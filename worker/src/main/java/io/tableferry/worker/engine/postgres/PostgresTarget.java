@@ -123,9 +123,9 @@ public final class PostgresTarget extends DirectTarget {
         .filter(name -> Utf8.encodedLength(name) > MAX_NAME_BYTES)
         .map(
             name ->
-                "would have the name "
+                "the target table would have the name "
                     + name
-                    + " cut to 63 bytes. Choose a shorter one with targetName, target.schema or a source view")
+                    + " cut to 63 bytes. Choose a shorter one with targetName, target.schema or a source view.")
         .toList();
   }
 

@@ -76,14 +76,14 @@ final class SqlServerApplier extends DirectApplier {
 
   /** A mask holds even where a statement copies a value from one table to another. */
   @Override
-  protected List<String> obstaclesToReading(TableName table, List<String> columns) {
+  protected List<String> problemsWithReading(TableName table, List<String> columns) {
     return catalog.find(table).stream()
         .flatMap(found -> catalog.attributes(found.id()).stream())
         .filter(
             column -> column.masked() && columns.contains(column.name()) && !catalog.may("UNMASK"))
         .map(
             column ->
-                "masks column %s for this user, so the mask could be written as its value. Run: GRANT UNMASK TO %s"
+                "the target table masks column %s for this user, so the mask could be written as its value. Run: GRANT UNMASK TO %s."
                     .formatted(
                         column.name(), dialect.quote(session.strings("SELECT USER_NAME()").get(0))))
         .toList();

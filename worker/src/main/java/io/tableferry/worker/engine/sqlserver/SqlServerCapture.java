@@ -157,13 +157,14 @@ public final class SqlServerCapture extends TableCapture {
       CaptureInstance instance = instances.get(offset.capture());
       String lsn = Lsns.lsnOf(offset.position());
       if (instance == null || !instance.table().equals(table)) {
-        return Optional.of("the capture instance that the sync was reading no longer exists");
+        return Optional.of("the capture instance that the sync was reading no longer exists.");
       } else if (!instance.started()) {
         return Optional.of(
             "the server does not show this user the first LSN of capture instance "
-                + instance.name());
+                + instance.name()
+                + ".");
       } else if (Lsns.isAfter(instance.retainedAfter(), lsn)) {
-        return Optional.of("the CDC cleanup job has removed changes that were not applied yet");
+        return Optional.of("the CDC cleanup job has removed changes that were not applied yet.");
       }
       return gapAfterRestore(lsn, Lsns.later(end, instance.start()));
     };

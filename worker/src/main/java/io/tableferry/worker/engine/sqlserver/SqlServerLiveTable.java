@@ -37,29 +37,29 @@ final class SqlServerLiveTable {
       }
     }
 
-    List<String> obstacles = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
     if (!table.type().equals("U")) {
-      obstacles.add(
-          "is a view or some other object, not a table. Choose another name with targetName");
+      problems.add(
+          "the target table is a view or some other object, not a table. Choose another name with targetName.");
     }
     SqlServerRules rules = new SqlServerRules(session, catalog, name, table.id());
     if (!rules.lacking(name, "SELECT").isEmpty()) {
-      obstacles.add("does not give this user the SELECT privilege. Grant it");
+      problems.add("the target table does not give this user the SELECT privilege. Grant it.");
     }
     if (catalog.hasRowSecurity(table.id())) {
-      obstacles.add(
-          "has row security, which hides rows even from its owner. Turn its policy off for the migration");
+      problems.add(
+          "the target table has row security, which hides rows even from its owner. Turn its policy off for the migration.");
     }
     if (attributes.stream().anyMatch(TSqlCatalog.Attribute::versioned)) {
-      obstacles.add(
-          "is system-versioned, so a publish would also write its history. Drop its versioning and its period for the migration");
+      problems.add(
+          "the target table is system-versioned, so a publish would also write its history. Drop its versioning and its period for the migration.");
     }
     return new LiveTable(
         columns,
         unwritable,
         TSqlCatalog.generated(attributes),
         required,
-        obstacles,
+        problems,
         rules.read(attributes));
   }
 }

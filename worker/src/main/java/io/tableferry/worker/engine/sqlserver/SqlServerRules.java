@@ -65,20 +65,20 @@ final class SqlServerRules {
             .filter(TSqlCatalog.Attribute::identity)
             .map(TSqlCatalog.Attribute::name)
             .collect(Collectors.toSet());
-    Map<String, String> columnObstacles = new HashMap<>();
+    Map<String, String> columnProblems = new HashMap<>();
     if (lacking.contains("ALTER")) {
       identities.forEach(
           column ->
-              columnObstacles.put(
+              columnProblems.put(
                   column,
-                  "takes values for its identity column "
+                  "the target table takes values for its identity column "
                       + column
-                      + " only from a user with ALTER on it. Grant that"));
+                      + " only from a user with ALTER on it. Grant that."));
     }
     return new LiveTable.Rules(
         session.strings(PRIMARY_KEY, id),
         identities,
-        columnObstacles,
+        columnProblems,
         Stream.of(Change.values())
             .filter(change -> lacking.contains(change.name()))
             .collect(Collectors.toSet()),

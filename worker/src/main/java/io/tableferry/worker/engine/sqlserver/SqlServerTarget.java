@@ -127,7 +127,7 @@ public final class SqlServerTarget extends DirectTarget {
 
   @Override
   public List<String> problemsWithCreating(TableName table, List<Column> columns) {
-    return catalog.obstaclesToCreating(table, columns);
+    return catalog.problemsWithCreating(table, columns);
   }
 
   @Override

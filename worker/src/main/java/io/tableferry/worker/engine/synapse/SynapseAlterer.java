@@ -69,11 +69,11 @@ final class SynapseAlterer extends WarehouseAlterer {
 
   @Override
   public List<String> problems(TableName table, Alteration alteration) {
-    List<String> obstacles = new ArrayList<>(super.problems(table, alteration));
+    List<String> problems = new ArrayList<>(super.problems(table, alteration));
     if (alteration.replaces() != null) {
       if (LoadUser.of(session).lacks("VIEW DEFINITION")) {
-        obstacles.add(
-            "may have views and grants that this user cannot see. Grant it VIEW DEFINITION on the database");
+        problems.add(
+            "The target table may have views and grants that this user cannot see. Grant it VIEW DEFINITION on the database.");
       }
       List<Column> unfit =
           Stream.concat(
@@ -86,8 +86,8 @@ final class SynapseAlterer extends WarehouseAlterer {
           .filter(use -> unfit.stream().anyMatch(use::isOf))
           .forEach(
               use ->
-                  obstacles.add(
-                      "has column %s in %s, which a new table could not keep. Choose another distribution or index in the spec, and drop the table so that the next run creates it"
+                  problems.add(
+                      "The target table has column %s in %s, which a new table could not keep. Choose another distribution or index in the spec, and drop the table so that the next run creates it."
                           .formatted(use.column(), use.by())));
     }
     boolean unbounded =
@@ -99,10 +99,10 @@ final class SynapseAlterer extends WarehouseAlterer {
         && !session
             .strings("SELECT 1 FROM sys.indexes WHERE object_id = ? AND type = 5", idOf(table))
             .isEmpty()) {
-      obstacles.add(
-          "is a columnstore, which holds no (max) column. Under columns, give the column a targetType with a length, or omit it");
+      problems.add(
+          "The target table is a columnstore, which holds no (max) column. Under columns, give the column a targetType with a length, or omit it.");
     }
-    return obstacles;
+    return problems;
   }
 
   /**

@@ -44,11 +44,12 @@ final class SynapseApplier implements ApplierDialect {
   }
 
   @Override
-  public List<String> obstacles() {
-    return SynapseLiveTable.curingDirtyReads(session, catalog).stream()
+  public List<String> problems() {
+    return SynapseLiveTable.dirtyReadFix(session, catalog).stream()
         .map(
-            cure ->
-                "The pool reads uncommitted rows, and would show readers half of a batch. " + cure)
+            fix ->
+                "The pool reads uncommitted rows, and would show readers half of a batch. In master, run: "
+                    + fix)
         .toList();
   }
 
@@ -59,7 +60,7 @@ final class SynapseApplier implements ApplierDialect {
         .map(found -> new SynapseLiveTable(session, catalog, found).describeForSync());
   }
 
-  /** A key is an obstacle. */
+  /** Always empty, because a sync refuses a pool's table that has a key. */
   @Override
   public Map<String, List<String>> trustedKeys(TableName table) {
     return Map.of();

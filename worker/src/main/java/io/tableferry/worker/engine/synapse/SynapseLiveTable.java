@@ -43,11 +43,11 @@ final class SynapseLiveTable {
     return describe(
         keys ->
             mode == WriteMode.Append || mode == WriteMode.Upsert
-                ? obstaclesToInserting(mode)
+                ? problemsWithInserting(mode)
                 : Stream.concat(
-                        obstaclesToSwitching(keys).stream(),
+                        problemsWithSwitching(keys).stream(),
                         incremental
-                            ? obstaclesToInserting(WriteMode.Upsert).stream()
+                            ? problemsWithInserting(WriteMode.Upsert).stream()
                             : Stream.empty())
                     .toList());
   }
@@ -58,7 +58,7 @@ final class SynapseLiveTable {
   }
 
   /** The function is given the names of the table's keys. */
-  private LiveTable describe(UnaryOperator<List<String>> furtherObstacles) {
+  private LiveTable describe(UnaryOperator<List<String>> furtherProblems) {
     return new LiveTable(
         attributes.stream().flatMap(attribute -> attribute.column().stream()).toList(),
         Map.of(),
@@ -67,7 +67,7 @@ final class SynapseLiveTable {
             .filter(Attribute::required)
             .map(Attribute::name)
             .collect(Collectors.toCollection(LinkedHashSet::new)),
-        obstacles(furtherObstacles),
+        problems(furtherProblems),
         new LiveTable.Rules(
             List.of(), distributionColumns(), Map.of(), Set.of(), List.of(), List.of(), 0));
   }
@@ -81,87 +81,92 @@ final class SynapseLiveTable {
   WHERE k.object_id = ? AND k.distribution_ordinal > 0"""));
   }
 
-  private List<String> obstacles(UnaryOperator<List<String>> further) {
+  private List<String> problems(UnaryOperator<List<String>> further) {
     if (!table.type().equals("U") || policy().isEmpty()) {
       return List.of(
-          "is a view, an external table or some other object. Choose another name with targetName");
+          "the target table is a view, an external table or some other object. Choose another name with targetName.");
     }
-    List<String> obstacles = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
     for (Attribute attribute : attributes) {
-      String column = "has the column " + attribute.name() + ", which ";
+
       attribute
           .unwritable()
-          .ifPresent(why -> obstacles.add(column + why + ". Choose another name with targetName"));
+          .ifPresent(why -> problems.add(why + " Choose another name with targetName."));
       if (attribute.identity()) {
-        obstacles.add(
-            column
-                + "is an IDENTITY, and would give out the copied values again. Make it a plain column");
+        problems.add(
+            "the target table has the column %s, which is an IDENTITY, and would give out the copied values again. Make it a plain column."
+                .formatted(attribute.name()));
       } else if (attribute.masked()) {
-        obstacles.add(column + "is masked. Drop the mask for the migration");
+        problems.add(
+            "the target table has the column %s, which is masked. Drop the mask for the migration."
+                .formatted(attribute.name()));
       }
     }
     List<String> keys =
         strings("SELECT name FROM sys.objects WHERE parent_object_id = ? AND type IN ('PK', 'UQ')");
     keys.forEach(
         key ->
-            obstacles.add(
-                "has the key "
+            problems.add(
+                "the target table has the key "
                     + key
-                    + ", which the pool trusts but does not check, so a duplicate would make queries wrong. Drop it for the migration"));
+                    + ", which the pool trusts but does not check, so a duplicate would make queries wrong. Drop it for the migration."));
     if (catalog.hasRowSecurity(table.id())) {
-      obstacles.add(
-          "has row security, which hides rows even from its owner. Turn its policy off for the migration");
+      problems.add(
+          "the target table has row security, which hides rows even from its owner. Turn its policy off for the migration.");
     }
-    obstacles.addAll(further.apply(keys));
-    return obstacles;
+    problems.addAll(further.apply(keys));
+    return problems;
   }
 
-  private List<String> obstaclesToInserting(WriteMode mode) {
-    return curingDirtyReads(session, catalog).stream()
+  private List<String> problemsWithInserting(WriteMode mode) {
+    return dirtyReadFix(session, catalog).stream()
         .map(
-            cure ->
-                "would show readers half of an %s, since the pool reads uncommitted rows. %s"
-                    .formatted(mode, cure))
+            fix ->
+                "the target table would show readers half of an %s, since the pool reads uncommitted rows. In master, run: %s."
+                    .formatted(mode, fix))
         .toList();
   }
 
-  /** What to do so that readers see only committed rows; empty if they do. */
-  static Optional<String> curingDirtyReads(Session session, TSqlCatalog catalog) {
+  /** The statement that stops readers from seeing uncommitted rows; empty if none is needed. */
+  static Optional<String> dirtyReadFix(Session session, TSqlCatalog catalog) {
     return session.number(
                 "SELECT COUNT(*) FROM sys.databases WHERE name = DB_NAME() AND is_read_committed_snapshot_on = 1")
             > 0
         ? Optional.empty()
         : Optional.of(
-            "In master, run: ALTER DATABASE %s SET READ_COMMITTED_SNAPSHOT ON"
+            "ALTER DATABASE %s SET READ_COMMITTED_SNAPSHOT ON"
                 .formatted(session.dialect().quote(catalog.database())));
   }
 
-  private List<String> obstaclesToSwitching(List<String> keys) {
-    List<String> obstacles = new ArrayList<>();
+  private List<String> problemsWithSwitching(List<String> keys) {
+    List<String> problems = new ArrayList<>();
     if (session.number(
             "SELECT COUNT(*) FROM sys.partitions WHERE object_id = ? AND partition_number > 1",
             table.id())
         > 0) {
-      obstacles.add(
-          "is partitioned, so no one statement replaces its rows. Choose another name with targetName, and switch partitions from there");
+      problems.add(
+          "the target table is partitioned, so no one statement replaces its rows. Choose another name with targetName, and switch partitions from there.");
     }
     strings("SELECT name FROM sys.indexes WHERE object_id = ? AND index_id > 1").stream()
         .filter(index -> !keys.contains(index))
         .forEach(
             index ->
-                obstacles.add(
-                    "has the nonclustered index " + index + ". Drop it for the migration"));
+                problems.add(
+                    "the target table has the nonclustered index "
+                        + index
+                        + ". Drop it for the migration."));
     materializedViews()
         .forEach(
             view ->
-                obstacles.add(
-                    "feeds the materialized view "
+                problems.add(
+                    "the target table feeds the materialized view "
                         + view
-                        + ", which forbids switching rows in. Drop the view for the migration"));
+                        + ", which forbids switching rows in. Drop the view for the migration."));
     if (defaults().containsValue("")) {
-      obstacles.add("has defaults that this user may not see. Grant it VIEW DEFINITION");
+      problems.add(
+          "the target table has defaults that this user may not see. Grant it VIEW DEFINITION.");
     }
-    return obstacles;
+    return problems;
   }
 
   /**
@@ -178,7 +183,7 @@ final class SynapseLiveTable {
                 + " JOIN sys.sql_expression_dependencies d ON d.referencing_id = v.object_id WHERE d.referenced_id = ?");
   }
 
-  /** Only for a table without obstacles. Defaults fill the columns that the source lacks. */
+  /** Only for a table without problems. Defaults fill the columns that the source lacks. */
   TableShape shape() {
     return new TableShape(
         attributes.stream().map(attribute -> attribute.column().orElseThrow()).toList(),

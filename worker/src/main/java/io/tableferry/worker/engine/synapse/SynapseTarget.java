@@ -114,7 +114,7 @@ public final class SynapseTarget extends WarehouseTarget {
 
   @Override
   public List<String> problemsWithCreating(TableName table, List<Column> columns) {
-    return catalog.obstaclesToCreating(table, columns);
+    return catalog.problemsWithCreating(table, columns);
   }
 
   private boolean passesThroughFiles(TablePlan plan) {

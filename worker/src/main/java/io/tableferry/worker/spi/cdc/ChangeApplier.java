@@ -12,14 +12,13 @@ import java.util.Map;
 public interface ChangeApplier {
   /**
    * Why deleting and inserting rows of this table, which exists, would change or depend on anything
-   * else, or is not allowed. Each completes "the target table …", and names the statement that
-   * fixes it.
+   * else, or is not allowed. Each message names the statement that fixes the problem.
    */
   List<String> problems(TableName table, List<Column> copied);
 
   /**
-   * Why changes of these columns could not pass through the target, though a load can. Each
-   * completes "the target table …", which need not exist yet.
+   * Why changes of these columns could not pass through the target, though a load can. The table
+   * need not exist yet.
    *
    * @param oldKey the places of the key's columns, if changes can {@link TableChanges#KEEP} values
    */

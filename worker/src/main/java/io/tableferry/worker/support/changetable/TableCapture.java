@@ -111,7 +111,7 @@ public abstract class TableCapture implements ChangeCapture {
   protected static Optional<String> gapAfterRestore(String lsn, String endOfLog) {
     return Lsns.isAfter(lsn, endOfLog)
         ? Optional.of(
-            "the source's log ends before the last change that was applied, as it does after a restore")
+            "the source's log ends before the last change that was applied, as it does after a restore.")
         : Optional.empty();
   }
 

@@ -47,23 +47,23 @@ public class TSqlAlterer implements TableAlterer {
 
   @Override
   public List<String> problems(TableName table, Alteration alteration) {
-    List<String> obstacles = new ArrayList<>(viewsAtRisk(table, alteration));
+    List<String> problems = new ArrayList<>(viewsAtRisk(table, alteration));
     if (alteration.replaces() != null
         || (alteration.dropped().isEmpty() && alteration.retyped().isEmpty())) {
-      return obstacles;
+      return problems;
     }
     for (ColumnUses.Use use : usesOf(idOf(table))) {
       if (alteration.dropped().stream().anyMatch(use::isOf)) {
-        obstacles.add(
-            "cannot lose column %s while %s uses it. Drop that first"
+        problems.add(
+            "The target table cannot lose column %s while %s uses it. Drop that first."
                 .formatted(use.column(), use.by()));
       } else if (alteration.retyped().stream().anyMatch(use::forbids)) {
-        obstacles.add(
-            "cannot change column %s while %s uses it. Drop that first, or give the column its present type as targetType"
+        problems.add(
+            "The target table cannot change column %s while %s uses it. Drop that first, or give the column its present type as targetType."
                 .formatted(use.column(), use.by()));
       }
     }
-    return obstacles;
+    return problems;
   }
 
   protected List<ColumnUses.Use> usesOf(int table) {
@@ -84,7 +84,7 @@ public class TSqlAlterer implements TableAlterer {
     return views.isEmpty()
         ? List.of()
         : List.of(
-            "is in use by view %s, which this could break. Drop the view first, or alter both yourself"
+            "The target table is in use by view %s, which this could break. Drop the view first, or alter both yourself."
                 .formatted(views.stream().distinct().collect(joining(", "))));
   }
 

@@ -55,7 +55,7 @@ public final class TSqlCatalog {
    *
    * @param declared its own type's name, which may be an alias
    * @param column with the base type; empty if that is not supported
-   * @param unwritable why an INSERT cannot store a given value in it; completes "the column …"
+   * @param unwritable a message, if an INSERT cannot store a given value in the column
    */
   public record Attribute(
       String name,
@@ -141,14 +141,19 @@ public final class TSqlCatalog {
                 row.getString("collation_name"));
     String declared = row.getString("declared_type") + special;
     String unwritable = null;
-    if (generated) {
-      unwritable = rowversion ? "is a rowversion" : "is computed";
+    if (rowversion) {
+      unwritable = "the target table cannot take column %s, which is a rowversion there.";
+    } else if (generated) {
+      unwritable = "the target table cannot take column %s, which is computed there.";
     } else if (column.isEmpty()) {
-      unwritable = "has the unsupported type " + declared;
+      unwritable =
+          "the target table cannot take column %s, which has the unsupported type %s there.";
     } else if (flags.contains("xml_collection_id")) {
-      unwritable = "is typed XML, and rewrites values";
+      unwritable =
+          "the target table cannot take column %s, which is typed XML there, and rewrites values.";
     } else if (TRIMMABLE.contains(base) && !flags.contains("is_ansi_padded")) {
-      unwritable = "was made with ANSI_PADDING OFF, and trims values";
+      unwritable =
+          "the target table cannot take column %s, which was made with ANSI_PADDING OFF there, and trims values.";
     }
     boolean identity = flags.contains("is_identity");
     boolean required = !nullable && !generated && !identity && !flags.contains("default_object_id");
@@ -156,7 +161,7 @@ public final class TSqlCatalog {
         name,
         declared,
         column,
-        Optional.ofNullable(unwritable),
+        Optional.ofNullable(unwritable).map(message -> message.formatted(name, declared)),
         generated,
         required,
         identity,
@@ -213,34 +218,35 @@ public final class TSqlCatalog {
     return session.strings("SELECT DB_NAME()").get(0);
   }
 
-  /** Why such a table cannot be created; each completes "the target table …". */
-  public List<String> obstaclesToCreating(TableName table, List<Column> columns) {
-    List<String> obstacles = new ArrayList<>();
+  /** One message for each reason why a table with these names cannot be created. */
+  public List<String> problemsWithCreating(TableName table, List<Column> columns) {
+    List<String> problems = new ArrayList<>();
     Stream.concat(Stream.of(table.schema(), table.name()), columns.stream().map(Column::name))
         .filter(name -> name.length() > MAX_NAME_LENGTH)
         .forEach(
             name ->
-                obstacles.add(
-                    "cannot have the name "
+                problems.add(
+                    "the target table cannot have the name "
                         + name
-                        + ", which is longer than 128 characters. Choose a shorter one with targetName, target.schema or a source view"));
+                        + ", which is longer than 128 characters. Choose a shorter one with targetName, target.schema or a source view."));
     if (table.name().startsWith("#")) {
-      obstacles.add(
-          "would be taken for a temporary one, since its name starts with #. Choose another with targetName");
+      problems.add(
+          "the target table would be taken for a temporary one, since its name starts with #. Choose another with targetName.");
     }
     if (columns.size() > MAX_COLUMNS) {
-      obstacles.add("would have more than 1024 columns. Copy from views that split it");
+      problems.add(
+          "the target table would have more than 1024 columns. Copy from views that split it.");
     }
     Map<String, String> seen = new HashMap<>();
     for (Column column : columns) {
       String earlier = seen.putIfAbsent(canonical(column.name()), column.name());
       if (earlier != null) {
-        obstacles.add(
-            "cannot tell the columns %s and %s apart. Copy from a view that renames one"
+        problems.add(
+            "the target table cannot tell the columns %s and %s apart. Copy from a view that renames one."
                 .formatted(earlier, column.name()));
       }
     }
-    return obstacles;
+    return problems;
   }
 
   public TableName canonical(TableName table) {

@@ -16,10 +16,10 @@ import java.util.function.Supplier;
 
 /** What a pool and a Fabric warehouse do differently in a sync. */
 public interface ApplierDialect {
-  /** Each is a sentence. */
-  List<String> obstacles();
+  /** One message for each prerequisite of a sync that the warehouse does not meet. */
+  List<String> problems();
 
-  /** A table, with the obstacles to deleting and inserting its rows. */
+  /** A table, with any problems that prevent a sync from deleting and inserting its rows. */
   Optional<LiveTable> describe(TableName table);
 
   /** The columns of a table's keys, which the warehouse trusts without checking, by their names. */

@@ -22,14 +22,14 @@ public abstract class WarehouseAlterer extends TSqlAlterer {
 
   @Override
   public List<String> problems(TableName table, Alteration alteration) {
-    List<String> obstacles = new ArrayList<>(super.problems(table, alteration));
+    List<String> problems = new ArrayList<>(super.problems(table, alteration));
     List<String> lost = alteration.replaces() == null ? List.of() : lostBySwap(idOf(table));
     if (!lost.isEmpty()) {
-      obstacles.add(
-          "must be made anew for this, and would lose %s. Remove that for one run, or drop the table. Grants on its schema stay"
+      problems.add(
+          "The target table must be made anew for this, and would lose %s. Remove that for one run, or drop the table. Grants on its schema stay."
               .formatted(String.join(" and ", lost)));
     }
-    return obstacles;
+    return problems;
   }
 
   /** What belongs to the table itself, and would go with it. */

@@ -67,7 +67,7 @@ final class WarehouseApplier extends SqlApplier {
 
   @Override
   public List<String> problems() {
-    return engine.obstacles();
+    return engine.problems();
   }
 
   @Override
@@ -110,11 +110,11 @@ final class WarehouseApplier extends SqlApplier {
     try {
       sweep(own);
       if (!changes.isEmpty()) {
-        engine.obstacles().stream()
+        engine.problems().stream()
             .findFirst()
             .ifPresent(
-                obstacle -> {
-                  throw new MigrationException(Reason.TargetIncompatible, obstacle);
+                problem -> {
+                  throw new MigrationException(Reason.TargetIncompatible, problem);
                 });
       }
       List<StageScript> staged = new ArrayList<>();

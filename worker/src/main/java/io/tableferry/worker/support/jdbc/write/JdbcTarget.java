@@ -147,10 +147,9 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
   }
 
   public final void requireAlterable(TablePlan plan, Alteration alteration) {
-    List<String> obstacles = alterer().orElseThrow().problems(plan.target(), alteration);
-    if (!obstacles.isEmpty()) {
-      throw new MigrationException(
-          Reason.SchemaChanged, "the target table " + obstacles.get(0) + ".");
+    List<String> problems = alterer().orElseThrow().problems(plan.target(), alteration);
+    if (!problems.isEmpty()) {
+      throw new MigrationException(Reason.SchemaChanged, problems.get(0));
     }
   }
 

@@ -61,48 +61,50 @@ public abstract class SqlApplier implements ChangeApplier {
   }
 
   private List<String> problems(TableName table, List<Column> copied, LiveTable live) {
-    List<String> obstacles = new ArrayList<>(live.obstacles());
+    List<String> problems = new ArrayList<>(live.problems());
     Stream.of(LiveTable.Change.INSERT, LiveTable.Change.DELETE)
         .filter(live.rules().denied()::contains)
         .forEach(
             change ->
-                obstacles.add("does not give this user the " + change + " privilege. Grant it"));
+                problems.add(
+                    "the target table does not give this user the "
+                        + change
+                        + " privilege. Grant it."));
     List<String> names = copied.stream().map(Column::name).toList();
     names.forEach(
         name ->
-            Optional.ofNullable(live.rules().columnObstacles().get(name))
-                .ifPresent(obstacles::add));
+            Optional.ofNullable(live.rules().columnProblems().get(name)).ifPresent(problems::add));
     Stream.concat(live.columns().stream().map(Column::name), live.unwritable().keySet().stream())
         .filter(name -> !names.contains(name) && !live.generated().contains(name))
         .forEach(
             name ->
-                obstacles.add(
-                    "has column %s, which is not copied and would lose its value whenever a row changes. Copy it, or run: ALTER TABLE %s DROP COLUMN %s"
+                problems.add(
+                    "the target table has column %s, which is not copied and would lose its value whenever a row changes. Copy it, or run: ALTER TABLE %s DROP COLUMN %s."
                         .formatted(name, dialect.quote(table), dialect.quote(name))));
-    obstacles.addAll(obstaclesToReading(table, names));
+    problems.addAll(problemsWithReading(table, names));
     for (LiveTable.Pause effect : sideEffects(table, live)) {
-      obstacles.add(
-          "has %s, which would act on the sync's deletes and inserts. Run: %s; and after cut-over: %s"
+      problems.add(
+          "the target table has %s, which would act on the sync's deletes and inserts. Run: %s; and after cut-over: %s."
               .formatted(effect.what(), effect.holdOff(), String.join("; ", effect.restore())));
     }
-    return obstacles;
+    return problems;
   }
 
   @Override
   public List<String> problemsWithStaging(List<Column> copied, List<Integer> oldKey) {
-    return stageLimits().obstacle(copied, ChangeRows.columns(copied, oldKey, target)).stream()
+    return stageLimits().problem(copied, ChangeRows.columns(copied, oldKey, target)).stream()
         .toList();
   }
 
   protected abstract StageLimits stageLimits();
 
-  /** The table, with its obstacles to a sync. */
+  /** The table, with its problems to a sync. */
   protected Optional<LiveTable> describe(TableName table) {
     return target.describe(table);
   }
 
   /** Why this user would not get these columns' true values, when it keeps or compares them. */
-  protected List<String> obstaclesToReading(TableName table, List<String> columns) {
+  protected List<String> problemsWithReading(TableName table, List<String> columns) {
     return List.of();
   }
 
@@ -119,9 +121,7 @@ public abstract class SqlApplier implements ChangeApplier {
         .toList();
   }
 
-  /**
-   * The table as it is now. Throws unless it is the one that was published, and has no obstacle.
-   */
+  /** The table as it is now. Throws unless it is the one that was published, and has no problem. */
   protected final LiveTable requireFit(TableChanges changes) {
     String published = requireNonNull(changes.copy().proof()).tableId();
     LiveTable live =
@@ -135,10 +135,9 @@ public abstract class SqlApplier implements ChangeApplier {
                         Reason.TargetChanged,
                         "the target table was dropped or replaced after it was loaded. Give the table a new reload value."));
     copiedColumns(changes, live);
-    List<String> obstacles = problems(changes.table(), changes.columns(), live);
-    if (!obstacles.isEmpty()) {
-      throw new MigrationException(
-          Reason.TargetIncompatible, "the target table " + String.join(". It ", obstacles) + ".");
+    List<String> problems = problems(changes.table(), changes.columns(), live);
+    if (!problems.isEmpty()) {
+      throw new MigrationException(Reason.TargetIncompatible, String.join(" Also, ", problems));
     }
     return live;
   }

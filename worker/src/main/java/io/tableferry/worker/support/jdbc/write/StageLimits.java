@@ -21,28 +21,25 @@ public record StageLimits(int maxColumns, int maxRowBytes, RowSize rowSize) {
     return new StageLimits(maxColumns, Integer.MAX_VALUE, (columns, nullable) -> 0);
   }
 
-  /** Completes "the target table …". */
-  Optional<String> obstacle(List<Column> copied, List<Column> staged) {
-    String advice = ". Omit some columns, or copy the table by a migration without sync";
+  /** A message if the staged changes would be too wide for the target. */
+  Optional<String> problem(List<Column> copied, List<Column> staged) {
     if (staged.size() > maxColumns) {
       return Optional.of(
           String.format(
-                  Locale.ROOT,
-                  "is too wide for a sync: its changes take %,d columns to stage, and a table can have %,d",
-                  staged.size(),
-                  maxColumns)
-              + advice);
+              Locale.ROOT,
+              "the target table is too wide for a sync: its changes take %,d columns to stage, and a table can have %,d. Omit some columns, or copy the table by a migration without sync.",
+              staged.size(),
+              maxColumns));
     }
     // An old key is NULL in most rows. A table whose full rows never fit must be a sparse one.
     int bytes = rowSize.bytes(staged, staged.size() > copied.size() + 1);
     if (bytes > maxRowBytes && rowSize.bytes(copied, false) <= maxRowBytes) {
       return Optional.of(
           String.format(
-                  Locale.ROOT,
-                  "is too wide for a sync: a changed row takes %,d bytes to stage, and a row can have %,d",
-                  bytes,
-                  maxRowBytes)
-              + advice);
+              Locale.ROOT,
+              "the target table is too wide for a sync: a changed row takes %,d bytes to stage, and a row can have %,d. Omit some columns, or copy the table by a migration without sync.",
+              bytes,
+              maxRowBytes));
     }
     return Optional.empty();
   }
