@@ -38,6 +38,11 @@ public interface Dialect {
     return new LockWaits(session);
   }
 
+  /** Quotes a text as a standard SQL string literal. */
+  static String string(String text) {
+    return "'" + text.replace("'", "''") + "'";
+  }
+
   default String quote(String identifier) {
     return '"' + identifier.replace("\"", "\"\"") + '"';
   }

@@ -14,7 +14,9 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -152,6 +154,58 @@ public final class Session implements AutoCloseable {
     return query(sql, row -> row.getString(1), parameters);
   }
 
+  /** The first row of a query's result, if it has any. */
+  public <R> Optional<R> first(
+      String sql, Call<ResultSet, R> mapper, @Nullable Object... parameters) {
+    return query(sql, mapper, parameters).stream().findFirst();
+  }
+
+  public boolean exists(String sql, @Nullable Object... parameters) {
+    return !strings(sql, parameters).isEmpty();
+  }
+
+  /**
+   * Maps the first column of a result to the second. Of rows with equal keys, the first is kept.
+   */
+  public Map<String, String> pairs(String sql, @Nullable Object... parameters) {
+    Map<String, String> pairs = new LinkedHashMap<>();
+    query(sql, row -> Map.entry(row.getString(1), row.getString(2)), parameters)
+        .forEach(pair -> pairs.putIfAbsent(pair.getKey(), pair.getValue()));
+    return pairs;
+  }
+
+  /** Runs a query, and returns false if the user lacks a privilege that the query needs. */
+  public boolean mayRun(String sql) {
+    try {
+      strings(sql);
+      return true;
+    } catch (MigrationException e) {
+      if (e.reason() != Reason.PermissionDenied) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  /**
+   * Reads something that Tableferry can do without. The result is empty after a permanent error,
+   * such as a missing privilege. A transient error is thrown, so that the step is retried.
+   */
+  public static <R> Optional<R> ifAvailable(Supplier<R> read) {
+    try {
+      return Optional.of(read.get());
+    } catch (MigrationException e) {
+      if (e.reason().isTransient()) {
+        throw e;
+      }
+      return Optional.empty();
+    }
+  }
+
+  public String string(String sql, @Nullable Object... parameters) {
+    return strings(sql, parameters).get(0);
+  }
+
   public long number(String sql, @Nullable Object... parameters) {
     return query(sql, row -> row.getLong(1), parameters).get(0);
   }
@@ -195,6 +249,15 @@ public final class Session implements AutoCloseable {
         close();
       }
     }
+  }
+
+  /** Like {@link #inTransaction}, for work that has no result. */
+  public void runInTransaction(Runnable work) {
+    inTransaction(
+        () -> {
+          work.run();
+          return true;
+        });
   }
 
   public MigrationException translate(SQLException error) {
