@@ -2,8 +2,8 @@ package io.tableferry.worker.load;
 
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.planning.UserScripts;
 import io.tableferry.worker.runtime.StepContext;
-import io.tableferry.worker.runtime.UserScripts;
 import io.tableferry.worker.spi.Ledger;
 import java.time.Instant;
 import java.util.Comparator;

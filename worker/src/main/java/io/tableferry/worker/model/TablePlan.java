@@ -129,7 +129,7 @@ public record TablePlan(
   }
 
   /** Every plan that a warehouse has completed has one. */
-  public LoadSpec loadingOrDefault() {
+  public LoadSpec warehouseLoad() {
     return requireNonNull(loading);
   }
 

@@ -88,10 +88,7 @@ public final class Partitioner {
 
   /** Throws if the rows may not be read, or the spec's SQL is wrong. */
   public SizeEstimate size() {
-    List<Column> copied =
-        side.shape().columns().stream()
-            .filter(each -> !side.settings().omits(each.name()))
-            .toList();
+    List<Column> copied = side.columnsToRead();
     source.catalog().check(allRows(), copied);
     return source.statistics().estimate(allRows(), copied);
   }
@@ -220,19 +217,13 @@ public final class Partitioner {
   }
 
   private static Column named(Source source, SourceTable table, String name) {
-    List<String> spellings =
-        NameMatcher.spellings(name, table.columns().stream().map(Column::name).toList());
-    if (spellings.size() != 1) {
-      throw invalid(
-          "column "
-              + name
-              + " is not one of the table's own columns, of a type that is copied. Check its spelling.");
-    }
     Column column =
-        table.columns().stream()
-            .filter(each -> each.name().equals(spellings.get(0)))
-            .findFirst()
-            .orElseThrow();
+        NameMatcher.column(name, table.columns())
+            .orElseThrow(
+                () ->
+                    invalid(
+                        "column %s is not one of the table's own columns, of a type that is copied. Check its spelling."
+                            .formatted(name)));
     if (!canOrder(source, column)) {
       throw invalid(
           "column %s is %s, which cannot be cut into ranges. Name another, or leave it out."

@@ -24,7 +24,6 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.Transform;
 import io.tableferry.worker.runtime.StepContext;
-import io.tableferry.worker.runtime.UserScripts;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Source;

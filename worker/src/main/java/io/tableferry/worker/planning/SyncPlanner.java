@@ -21,7 +21,6 @@ import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.cdc.CapturedTable;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
-import io.tableferry.worker.sync.SyncLedger;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -50,10 +49,10 @@ public final class SyncPlanner {
     }
     Map<TableName, TableSelector> selectors = new HashMap<>();
     wanted.forEach(table -> selectors.put(table.target(), table.selector()));
-    SyncLedger ledger = SyncLedger.of(context).orElseThrow();
+    ChangeApplier applier = context.target().changeApplier(context.migration()).orElseThrow();
+    String captureName = CaptureNames.current(applier.entries(), context.migration());
     String source = "connection " + context.migration().source().name();
-    ledger
-        .replica()
+    applier
         .problems()
         .forEach(
             problem ->
@@ -67,7 +66,7 @@ public final class SyncPlanner {
           "target.onSchemaChange",
           "loads a changed table again. In mode Create, that stops if the source has deleted one of its rows meanwhile. To let it go on, set target.mode: Replace.");
     }
-    try (ChangeCapture capture = ledger.openCapture(context.source())) {
+    try (ChangeCapture capture = context.source().capture(captureName).orElseThrow()) {
       List<String> problems = capture.problems();
       problems.forEach(problem -> findings.add(Reason.NotCaptured, source, problem));
       if (problems.isEmpty()) {
@@ -82,7 +81,7 @@ public final class SyncPlanner {
                       table.plan(),
                       requireNonNull(selectors.get(table.plan().target())),
                       capture,
-                      ledger.replica())));
+                      applier)));
         } catch (MigrationException e) {
           findings.add(table.plan().source(), e);
         }

@@ -4,6 +4,7 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.planning.CaptureNames;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;

@@ -5,6 +5,7 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Report;
 import io.tableferry.contract.SlotReport;
+import io.tableferry.worker.planning.CaptureNames;
 import io.tableferry.worker.runtime.Redactor;
 import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.spi.Engines;

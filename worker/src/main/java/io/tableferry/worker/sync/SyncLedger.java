@@ -8,6 +8,7 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.model.LogPosition;
+import io.tableferry.worker.planning.CaptureNames;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.Target;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * them. SyncLedgerTest pins their format.
  */
 public final class SyncLedger {
-  private static final String CAPTURE = "capture";
+  private static final String CAPTURE = CaptureNames.ENTRY;
   private static final String SLOT = "slot";
   private static final String ROSTER = "roster";
 
@@ -95,7 +96,7 @@ public final class SyncLedger {
   }
 
   public String captureName() {
-    return captures() ? requireNonNull(entries.get(CAPTURE)) : CaptureNames.first(migration);
+    return CaptureNames.current(entries, migration);
   }
 
   public ChangeCapture openCapture(Source source) {

@@ -25,11 +25,11 @@ final class NewTable {
     List<Column> columns = plan.published().targetColumns();
     Distribution distribution =
         requireNonNullElse(
-            plan.loadingOrDefault().distribution(),
+            plan.warehouseLoad().distribution(),
             new Distribution(Distribution.Type.RoundRobin, List.of()));
     TableIndex index =
         requireNonNullElse(
-            plan.loadingOrDefault().index(),
+            plan.warehouseLoad().index(),
             new TableIndex(
                 columns.stream().anyMatch(TableShape::isUnbounded)
                     ? TableIndex.Type.Heap

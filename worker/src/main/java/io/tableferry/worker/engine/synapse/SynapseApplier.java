@@ -88,7 +88,7 @@ final class SynapseApplier implements ApplierDialect {
       TableName table,
       Supplier<RowReader> rows,
       Consumer<RowReader> throughFiles) {
-    LoadSpec loading = plan.loadingOrDefault();
+    LoadSpec loading = plan.warehouseLoad();
     boolean bulk =
         neverFiles
             || (loading.method() == LoadMethod.BulkInsert && loading.required())

@@ -48,7 +48,7 @@ final class SynapsePublisher extends WarehousePublisher {
       TableShape shape =
           plan.transform() == null ? workShape : TableShape.heap(plan.targetColumns());
       WorkTableLoader loader = new WorkTableLoader(session, target.label(), plan, loaded, shape);
-      switch (plan.loadingOrDefault().method()) {
+      switch (plan.warehouseLoad().method()) {
         case BulkInsert -> loader.fromTables(new BulkTables(target, copy).claimed());
         case PolyBase, Ctas ->
             loader.throughExternalTables(

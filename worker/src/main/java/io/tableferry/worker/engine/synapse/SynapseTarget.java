@@ -151,7 +151,7 @@ public final class SynapseTarget extends WarehouseTarget {
 
   @Override
   public PartitionStore partitions(TableCopy copy) {
-    return switch (copy.plan().loadingOrDefault().method()) {
+    return switch (copy.plan().warehouseLoad().method()) {
       case BulkInsert -> new BulkTables(this, copy);
       case PolyBase, Ctas -> new ExternalTableStore(this, copy);
       default -> super.partitions(copy);

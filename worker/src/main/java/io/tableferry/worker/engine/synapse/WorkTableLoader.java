@@ -86,7 +86,7 @@ final class WorkTableLoader {
       create();
       return;
     }
-    boolean ctas = plan.loadingOrDefault().method() == LoadMethod.Ctas;
+    boolean ctas = plan.warehouseLoad().method() == LoadMethod.Ctas;
     if (!ctas) {
       create();
     }

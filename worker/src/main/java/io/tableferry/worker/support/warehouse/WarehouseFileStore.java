@@ -39,7 +39,7 @@ public class WarehouseFileStore extends StagedFileStore {
   protected Receipt stage(int partition, RowReader rows, Supplier<Receipt> receipt) {
     List<ParquetField> fields =
         target.landings(copy.plan().targetColumns()).stream().map(LandingColumn::field).toList();
-    if (copy.plan().loadingOrDefault().inPlace()) {
+    if (copy.plan().warehouseLoad().inPlace()) {
       Batch batch = new Batch(fields.size());
       while (rows.read(batch)) {
         // The rows are read only for their checksum, so the claim names no files.

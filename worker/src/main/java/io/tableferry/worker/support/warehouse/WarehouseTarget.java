@@ -136,7 +136,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
 
   /** The files that hold a copy's rows. */
   public final FileSet filesToLoad(TableCopy copy) {
-    if (copy.plan().loadingOrDefault().inPlace()) {
+    if (copy.plan().warehouseLoad().inPlace()) {
       return sourceFiles(copy.plan());
     }
     return new FileSet(

@@ -1,4 +1,4 @@
-package io.tableferry.worker.runtime;
+package io.tableferry.worker.planning;
 
 import com.google.common.base.Suppliers;
 import io.tableferry.api.TargetSpec;
@@ -7,7 +7,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.TableCopy;
-import io.tableferry.worker.planning.PlanFindings;
+import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.RunOnceLog;
 import java.time.Instant;

@@ -1,8 +1,9 @@
-package io.tableferry.worker.sync;
+package io.tableferry.worker.planning;
 
 import io.tableferry.contract.Migration;
 import io.tableferry.worker.model.LedgerKeys;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Names a migration's capture. The first part comes from the migration's name, so that its slot can
@@ -10,9 +11,18 @@ import java.util.List;
  * two migrations of one name never share a slot.
  */
 public final class CaptureNames {
+  /** The key of the ledger entry that holds the name. */
+  public static final String ENTRY = "capture";
+
   private static final int TARGET_DIGITS = 24;
 
   private CaptureNames() {}
+
+  /** The capture that a sync's entries in the ledger name, or else the name for a new one. */
+  public static String current(Map<String, String> entries, Migration migration) {
+    String recorded = entries.getOrDefault(ENTRY, "");
+    return recorded.isEmpty() ? first(migration) : recorded;
+  }
 
   /** For a new capture. The ledger then keeps the name, even if the target's URL is edited. */
   public static String first(Migration migration) {
