@@ -8,9 +8,9 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Where a database is and where it came from.
+ * Identifies a database, to tell whether source and target show the same tables.
  *
- * @param fields its row of sys.databases, whose columns depend on the version, and two properties
+ * @param fields its row of sys.databases, plus the server's name and whether it can be written
  */
 record DatabaseOrigin(Map<String, String> fields) {
 
@@ -41,14 +41,14 @@ record DatabaseOrigin(Map<String, String> fields) {
     return get("name");
   }
 
-  /** Whether it is the other database, a snapshot of it or a replica. A restored copy is not. */
+  /** Whether this is the other database, or a snapshot or replica of it. A restored copy is not. */
   boolean mirrors(DatabaseOrigin other) {
     boolean sameServer = shares("server_name", other);
     boolean sameDatabase = sameServer && shares("name", other);
     boolean snapshot =
         !get("source_database_id").isEmpty()
             && get("source_database_id").equals(other.get("database_id"));
-    // Log shipping; or a secondary, which cannot be written though nobody has set it read-only.
+    // A log shipping standby, or a secondary replica (read-only without is_read_only being set).
     boolean follows =
         get("is_in_standby").equals("1")
             || (get("updateability").equals("READ_ONLY") && !get("is_read_only").equals("1"));
@@ -58,7 +58,7 @@ record DatabaseOrigin(Map<String, String> fields) {
         || (follows && shares("service_broker_guid", other));
   }
 
-  /** An unset GUID is all zeros. */
+  /** Whether both have the same value in a field. An empty field or all-zero GUID never matches. */
   private boolean shares(String field, DatabaseOrigin other) {
     return !get(field).matches("[0-]*") && get(field).equals(other.get(field));
   }

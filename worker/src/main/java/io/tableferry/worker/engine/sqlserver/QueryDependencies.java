@@ -19,21 +19,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a selection reads besides its own table, found by the names in its SQL and in the views and
- * functions that those name. An alias that is also an object's name counts too, so in doubt it says
- * too much.
+ * Finds the tables that a selection reads besides its own. It looks up each name in the user's SQL,
+ * and in the views and functions (modules) that this SQL uses. An alias that equals an object's
+ * name also counts, so it may find too many tables.
  */
 final class QueryDependencies {
-  /** The tables that the spec's SQL names itself. */
+  /** The IDs of the tables that the user's SQL names directly. */
   final Set<Integer> namedTables = new HashSet<>();
 
-  /** Those too that views and functions name. */
+  /** The IDs of those tables, and of the tables that are read through views and functions. */
   final Set<Integer> tables = new HashSet<>();
 
   /** Every name in the spec's expressions, in upper case. */
   final Set<String> expressionNames = new HashSet<>();
 
-  /** The names of three or four parts, which may be of another database. A part may be empty. */
+  /** Names with three or four parts, which may refer to another database. A part may be empty. */
   final Set<List<String>> outsideNames = new HashSet<>();
 
   private final Session session;
@@ -42,10 +42,12 @@ final class QueryDependencies {
   private final Set<String> schemas = new HashSet<>();
   private boolean leavesDatabase;
 
-  /** The schema is in upper case. */
+  /** A row of sys.objects, with its schema's name in upper case. */
   private record Named(String schema, int id, String type) {}
 
-  /** The object is the selection's own table or view; a query has none. */
+  /**
+   * @param object the selection's own table or view; empty for a query
+   */
   QueryDependencies(Session session, RowSelection rows, Optional<TSqlCatalog.Found> object) {
     this.session = session;
     List<String> texts =
@@ -88,18 +90,20 @@ final class QueryDependencies {
     return !readModules.isEmpty();
   }
 
-  /** Whether it may read another database or server, or name its own. */
+  /** Whether the SQL may read another database or server, or refers to this database by name. */
   boolean leavesDatabase() {
     return leavesDatabase;
   }
 
-  /** The module is the view or function that the SQL defines; null for the spec's own. */
+  /**
+   * Follows each name in the SQL, which defines {@code module}, or is the user's if that is null.
+   */
   private void follow(String sql, @Nullable Named module) {
     List<SqlText.Token> tokens = tokens(sql);
     for (int index = 0; index < tokens.size(); index++) {
       if (tokens.get(index).isName()) {
         String name = upper(tokens.get(index).text());
-        // schema.table.column has three parts too.
+        // Three parts mean another database, unless they are schema.table.column.
         leavesDatabase |=
             dot(tokens, index + 1)
                 && (dot(tokens, index + 2) || (dot(tokens, index + 3) && !schemas.contains(name)));
@@ -124,7 +128,10 @@ final class QueryDependencies {
     }
   }
 
-  /** The server looks in the module's schema, or the user's default one, and then in dbo. */
+  /**
+   * Whether a name without a schema can mean this object. The server looks in the module's schema,
+   * or the user's default schema, and then in dbo.
+   */
   private boolean meansUnqualified(String name, Named object, @Nullable Named module) {
     return object.schema().equals("DBO")
         || (module != null
@@ -158,7 +165,7 @@ final class QueryDependencies {
     try {
       return new SqlText("it", sql, TSqlQueries.SYNTAX).tokens();
     } catch (MigrationException e) {
-      leavesDatabase = true; // a module that we cannot split may do anything
+      leavesDatabase = true; // a module that cannot be tokenised may read anything
       return List.of();
     }
   }

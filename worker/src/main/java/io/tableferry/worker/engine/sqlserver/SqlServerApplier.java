@@ -21,7 +21,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** How changes are applied on SQL Server and Azure SQL. */
+/** Applies a sync's changes to a table on SQL Server or Azure SQL. */
 final class SqlServerApplier extends DirectApplier {
   private static final String DEFINITION =
       """
@@ -39,7 +39,7 @@ final class SqlServerApplier extends DirectApplier {
       SELECT COUNT(*) AS total FROM sys.security_predicates r JOIN sys.security_policies s ON s.object_id = r.object_id
       WHERE r.target_object_id = OBJECT_ID(?) AND s.is_enabled = 1""";
 
-  /** A plan that was made for a large batch would scan the live table for each small one. */
+  /** Without RECOMPILE, a plan cached for a large batch would scan the table for each small one. */
   private static final String FOR_THESE_ROWS = " OPTION (RECOMPILE)";
 
   private final boolean acrossTables;
@@ -47,7 +47,7 @@ final class SqlServerApplier extends DirectApplier {
   private final TSqlCatalog catalog = new TSqlCatalog(session);
   private final CodePages codePages = new CodePages(session);
 
-  /** Row security came with SQL Server 2016. */
+  /** Whether the server has row-level security, which came with SQL Server 2016. */
   private final Supplier<Boolean> hasPolicies =
       Suppliers.memoize(() -> session.number("SELECT OBJECT_ID('sys.security_predicates')") != 0);
 
@@ -58,7 +58,10 @@ final class SqlServerApplier extends DirectApplier {
     this.acrossTables = sync != null && sync.transactionConsistency();
   }
 
-  /** A reader that locks can finish with one table before a batch, and begin the next after it. */
+  /**
+   * Transaction consistency needs READ_COMMITTED_SNAPSHOT. Without it, a query can read one table
+   * before a batch commits, and the next table after.
+   */
   @Override
   public List<String> problems() {
     return !acrossTables
@@ -74,7 +77,7 @@ final class SqlServerApplier extends DirectApplier {
             .toList();
   }
 
-  /** A mask holds even where a statement copies a value from one table to another. */
+  /** Dynamic data masking applies even when a statement copies a value between two tables. */
   @Override
   protected List<String> problemsWithReading(TableName table, List<String> columns) {
     return catalog.find(table).stream()
@@ -107,7 +110,8 @@ final class SqlServerApplier extends DirectApplier {
   }
 
   /**
-   * Under row locks, a reader that locks could pass one row before a batch and the next after it.
+   * Locks the whole table. With row locks, a query that does not use row versioning could read one
+   * row before a batch commits, and the next row after.
    */
   @Override
   protected void lock(TableName table, LiveTable live) {

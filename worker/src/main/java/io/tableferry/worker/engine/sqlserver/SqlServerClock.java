@@ -12,9 +12,9 @@ import java.time.ZoneOffset;
 import java.util.Optional;
 
 /**
- * One reading of a server's clock.
+ * One reading of the server's clock.
  *
- * @param zone that of the times in its catalog
+ * @param zone the server's time zone, which the times in its catalog are in
  */
 record SqlServerClock(Session session, Instant now, ZoneOffset zone, boolean writable) {
   private static final int AZURE_SQL_DATABASE = 5;
@@ -37,12 +37,12 @@ record SqlServerClock(Session session, Instant now, ZoneOffset zone, boolean wri
         .get(0);
   }
 
-  /** A time of the catalog. */
+  /** Reads a catalog time, which is in the server's time zone, as an instant. */
   Instant instant(ResultSet row, int column) throws SQLException {
     return row.getObject(column, LocalDateTime.class).toInstant(zone);
   }
 
-  /** Of a database snapshot, a readable secondary or a log shipping standby too. */
+  /** The time that the data shows. It is in the past for a database snapshot or a replica. */
   SourceTime sourceTime() {
     if (writable) {
       return SourceTime.of(now);
@@ -82,7 +82,7 @@ record SqlServerClock(Session session, Instant now, ZoneOffset zone, boolean wri
       if (e.reason().isTransient()) {
         throw e;
       }
-      return Optional.empty(); // it takes a permission that a reader need not have
+      return Optional.empty(); // the view needs a permission that this user may lack
     }
   }
 }

@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** What SQL Server's new tables get. */
+/** Provides the permission checks, keys and sequences for creating tables on SQL Server. */
 final class SqlServerCreator implements TableCreator {
   private final Session session;
   private final TSqlCatalog catalog;

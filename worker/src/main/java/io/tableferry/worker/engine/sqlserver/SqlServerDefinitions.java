@@ -15,9 +15,9 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 
-/** Keys and indexes, from the catalog views. */
+/** Reads a source table's keys, indexes and computed columns from the catalog views. */
 final class SqlServerDefinitions extends JdbcDefinitions {
-  /** Clustered, nonclustered or hash. */
+  /** An enabled, unfiltered index that is clustered (1), nonclustered (2) or hash (7). */
   private static final String ORDINARY_INDEX =
       "i.type IN (1, 2, 7) AND i.is_disabled = 0 AND i.has_filter = 0";
 
@@ -42,7 +42,9 @@ final class SqlServerDefinitions extends JdbcDefinitions {
       WHERE f.parent_object_id = ? AND f.is_disabled = 0 AND f.is_not_trusted = 0
       ORDER BY f.object_id, k.constraint_column_id""";
 
-  /** Each row is a place in {@link #KINDS}, and a name. */
+  /**
+   * Lists what is not copied with a table. Each row has an index into {@link #KINDS}, and a name.
+   */
   private static final String REST =
       """
       SELECT 0, name FROM sys.columns WHERE object_id = %1$s AND default_object_id <> 0
@@ -55,7 +57,7 @@ final class SqlServerDefinitions extends JdbcDefinitions {
   private static final List<String> KINDS =
       List.of(DEFAULTS, "checks", "triggers", SPECIAL_INDEXES, UNVALIDATED, "grants");
 
-  /** In the order of the catalog's numbers. */
+  /** Indexed by the referential action codes of sys.foreign_keys. */
   private static final List<ForeignKey.Action> ACTIONS =
       List.of(
           ForeignKey.Action.None,
@@ -132,7 +134,7 @@ final class SqlServerDefinitions extends JdbcDefinitions {
     return new Omission(kind, kind.equals("grants") ? "" : row.getString(2));
   }
 
-  /** The dot makes trailing spaces count. */
+  /** Appending a dot makes trailing spaces count in the comparison. */
   @Override
   protected String exactly(String expression) {
     return "(" + expression + " + N'.') COLLATE " + KeyColumns.EXACT;

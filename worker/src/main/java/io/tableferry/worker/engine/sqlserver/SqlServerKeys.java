@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Collectors;
 
-/** How SQL Server makes keys, indexes and identities. */
+/** Writes the DDL for keys, indexes and identity columns on SQL Server. */
 final class SqlServerKeys extends KeyDdl {
   private static final int MAX_NAME_LENGTH = 128;
   private static final int MAX_INDEX_COLUMNS = 32;
@@ -32,8 +32,9 @@ final class SqlServerKeys extends KeyDdl {
   }
 
   /**
-   * A key that is declared too long is still made, and takes the rows that fit. That is too high a
-   * price for a plain index.
+   * Adapts an index to SQL Server's limits, or returns empty to skip it. The server creates an
+   * index whose key may exceed 1,700 bytes, but then rejects rows with such a key. That risk is
+   * accepted only for a unique index.
    */
   @Override
   public Optional<Index> fit(Index index, List<Column> columns, boolean proven) {
@@ -47,7 +48,7 @@ final class SqlServerKeys extends KeyDdl {
         || (!index.unique() && bytes > NONCLUSTERED_BYTES)) {
       return Optional.empty();
     }
-    // Only a filter lets a unique index take more than one NULL.
+    // A unique index allows several NULLs only if a filter leaves them out.
     boolean filtered = index.nullsDistinct();
     boolean clustered = index.clustered() && !filtered && bytes <= KeyColumns.CLUSTERED_BYTES;
     Index.Kind kind = filtered ? Index.Kind.UniqueIndex : index.kind();
@@ -113,7 +114,7 @@ final class SqlServerKeys extends KeyDdl {
             == 1;
   }
 
-  /** Type, length and collation must all be the same. */
+  /** The two columns of a foreign key must have the same type, length and collation. */
   @Override
   public boolean canJoin(Column child, Column parent) {
     return child.declaration().equalsIgnoreCase(parent.declaration());
@@ -162,8 +163,8 @@ final class SqlServerKeys extends KeyDdl {
   }
 
   /**
-   * A column cannot become an identity later. Its seed is where the source stands, and greater
-   * values move it on.
+   * IDENTITY goes into CREATE TABLE, because it cannot be added to a column later. The seed is the
+   * source's next value, and loading greater values advances it.
    */
   @Override
   protected String counterClause(IdentityColumn counter) {

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Traces a SQL Server source's rows to a SQL Server target. */
+/** Finds the target's tables that a source selection reads, when both are on SQL Server. */
 final class SqlServerLineage implements Lineage {
   private final Session source;
   private final Session target;
@@ -47,7 +47,7 @@ final class SqlServerLineage implements Lineage {
     return tables;
   }
 
-  /** A linked server is known only if it has the name of the server that it leads to. */
+  /** A linked server is recognised only if its name is the target server's own name. */
   private boolean namesTheTarget(List<String> parts) {
     String server = parts.size() == 4 ? parts.get(0) : sourceOrigin.server();
     return server.equalsIgnoreCase(targetOrigin.server())

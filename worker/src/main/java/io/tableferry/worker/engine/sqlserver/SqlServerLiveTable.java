@@ -12,10 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/**
- * Looks an existing table over for whatever would make a publish do more, or less, than write its
- * rows.
- */
+/** Describes an existing target table, including anything that would stop or distort a publish. */
 final class SqlServerLiveTable {
   private SqlServerLiveTable() {}
 

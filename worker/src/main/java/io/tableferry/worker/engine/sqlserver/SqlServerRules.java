@@ -47,7 +47,7 @@ final class SqlServerRules {
   private final TableName table;
   private final int id;
 
-  /** A foreign key, less its columns. */
+  /** A foreign key without its columns. */
   private record Key(String name, TableName child, TableName parent, boolean trusted) {}
 
   SqlServerRules(Session session, TSqlCatalog catalog, TableName table, int id) {
@@ -87,7 +87,7 @@ final class SqlServerRules {
         0);
   }
 
-  /** Those of the permissions on a table that this user does not have. */
+  /** Returns the given permissions that this user lacks on a table. */
   Set<String> lacking(TableName on, String... permissions) {
     String query =
         Stream.of(permissions)
@@ -125,7 +125,7 @@ final class SqlServerRules {
         .toList();
   }
 
-  /** A key that is not checked does not cascade either; WITH CHECK makes it trusted again. */
+  /** NOCHECK disables a key's cascades too. WITH CHECK makes the key trusted again afterwards. */
   private List<ForeignKey> foreignKeys() {
     Map<Key, List<String>> keys =
         session

@@ -24,8 +24,10 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * SQL Server's identities and sequences. The catalog does not always show whether a counter that
- * stands on its first number has given it out. A source's is taken to have, and a target's not to.
+ * Reads and advances SQL Server's identities and sequences.
+ *
+ * <p>If one is still at its first value, the catalog does not always show whether that value was
+ * used. To avoid duplicates, we assume that it was used on a source, and unused on a target.
  */
 final class SqlServerSequences implements TargetSequences {
   private static final String IDENTITY =
@@ -54,8 +56,8 @@ final class SqlServerSequences implements TargetSequences {
       Pattern.compile("(?i)NEXT VALUE FOR\\s+(?:" + NAME + "\\.)?" + NAME);
 
   /**
-   * One request, so that a frozen worker holds no lock. The application queues behind a lock that
-   * we wait for, so the wait is short.
+   * Runs statements in a transaction that is sent as one request, so that a frozen worker holds no
+   * lock. The lock timeout is short, because the application queues behind us while we wait.
    */
   private static final String LOCKED =
       """
@@ -133,7 +135,10 @@ final class SqlServerSequences implements TargetSequences {
         List.of());
   }
 
-  /** All but the user's name. DBCC CHECKIDENT asks for a role or an owner, not for a permission. */
+  /**
+   * The start of the statement that lets this user reseed, up to the user's name; null if it is not
+   * needed. DBCC CHECKIDENT requires a role or ownership, not a permission.
+   */
   private @Nullable String grantToReseed(TableName table) {
     return session.number(
                 """
@@ -145,7 +150,7 @@ final class SqlServerSequences implements TargetSequences {
         : "ALTER ROLE db_ddladmin ADD MEMBER ";
   }
 
-  /** A default may name no schema. Its table's is then the likeliest, and after that dbo. */
+  /** Finds the sequence that a default calls. With no schema, tries the table's and then dbo. */
   private Optional<Sequence> sequenceOf(TableName table, Matcher call) {
     String schema = call.group(1) == null ? table.schema() : unquoted(call.group(1));
     return session
@@ -223,7 +228,8 @@ final class SqlServerSequences implements TargetSequences {
     String name = dialect.quote(sequence.name());
     String before = sequence.ascending() ? "<" : ">";
     if (sequence.nameless()) {
-      // The row after a reseed gets the number itself if the table has never had one.
+      // After a reseed, the next row gets the new value plus the increment. If the table has never
+      // had a row, it gets the new value itself.
       boolean hasHadRows =
           session.number(
                   "SELECT COUNT(*) FROM sys.identity_columns WHERE object_id = OBJECT_ID(?) AND last_value IS NOT NULL",
@@ -246,12 +252,12 @@ final class SqlServerSequences implements TargetSequences {
         ALTER SEQUENCE %1$s RESTART WITH %4$s"""
             .formatted(name, literal(name), before, restart, sequence.step()));
     if (sequence.precedes(restart, next)) {
-      // The source has given out the last number, so this sequence must not.
+      // The source has used the last value of the range, so use it up here too.
       session.strings("SELECT NEXT VALUE FOR " + name);
     }
   }
 
-  /** The first number from this one on that the sequence would come to by itself. */
+  /** The first value at or after {@code number} that the sequence reaches by its increment. */
   private static BigInteger onItsSteps(Sequence sequence, BigInteger number) {
     BigInteger from = sequence.next() == null ? number : sequence.next();
     BigInteger step = BigInteger.valueOf(sequence.step());
@@ -260,7 +266,7 @@ final class SqlServerSequences implements TargetSequences {
         : number.subtract(number.subtract(from).mod(step.abs()));
   }
 
-  /** Its settings end with sp_executesql. */
+  /** Uses sp_executesql, so that the short lock timeout ends with the call. */
   private void runLocked(String statements) {
     for (int tries = 1; ; tries++) {
       try {

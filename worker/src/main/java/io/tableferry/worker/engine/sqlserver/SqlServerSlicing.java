@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** How SQL Server's tables are sized and cut. */
+/** Reads the size and layout of SQL Server's tables, and writes the SQL that splits them. */
 final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
   private static final long PAGE_BYTES = 8192;
 
@@ -41,7 +41,7 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
       FROM sys.partitions p JOIN sys.allocation_units a ON a.container_id = p.partition_id
       WHERE p.object_id = ? AND p.index_id < 2""";
 
-  /** Through any other index each row costs a lookup, and the server would rather scan. */
+  /** Only the clustered index is used for ranges. With any other, each row costs a key lookup. */
   private static final String CLUSTERED_KEY =
       """
       SELECT c.name FROM sys.index_columns k
@@ -62,8 +62,8 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
   /**
    * How a table is partitioned.
    *
-   * @param number the SQL for a row's partition, counted from 1
-   * @param scheme changes with each SPLIT and MERGE
+   * @param number the SQL for a row's partition number, counted from 1
+   * @param scheme a hash that changes with each SPLIT and MERGE
    */
   private record Numbering(String number, String scheme) {}
 
@@ -89,7 +89,7 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
   public Statistics statistics(TableName table) {
     int id = tableId(table).orElse(0);
     long rows = partitionRows(id).stream().mapToLong(Long::longValue).sum();
-    // Some servers that speak T-SQL have no pages to tell of.
+    // Some T-SQL servers have no sys.allocation_units, and so no page counts.
     return rows <= 0 || session.number("SELECT OBJECT_ID('sys.allocation_units')") == 0
         ? Statistics.NONE
         : session
@@ -167,7 +167,7 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
     return "TABLESAMPLE SYSTEM (" + percent + " PERCENT) REPEATABLE (1)";
   }
 
-  /** Without a column in it, the server may work this out once for all rows. */
+  /** The column is included because the server might otherwise evaluate this once for all rows. */
   @Override
   public String rowSample(long perMillion, String column) {
     return "ABS(CHECKSUM(NEWID(), " + column + ") % 1000000) < " + perMillion;
@@ -179,7 +179,8 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
     return switch (column.type().family()) {
       case BOOLEAN -> text.equals("true") ? "1" : "0";
       case BYTES -> "0x" + text;
-      // Against nvarchar a varchar column is converted, loses its index, and may sort otherwise.
+      // Compared with nvarchar, a varchar column is converted. Its index is then not used, and it
+      // may sort differently.
       case TEXT ->
           TSqlTypes.codePageCollation(column)
               .map(collation -> "CAST(N" + quoted + " COLLATE " + collation + " AS varchar(8000))")
@@ -189,7 +190,8 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
   }
 
   /**
-   * Against a datetime2, the datetime that reads .003 counts as .0033333, and misses its own bound.
+   * Writes a bound of a datetime column as datetime where possible. Compared with datetime2, the
+   * value .003 counts as .0033333, and would not equal its own bound.
    */
   @Override
   public String literal(Column column, KeyAxis axis, String text) {

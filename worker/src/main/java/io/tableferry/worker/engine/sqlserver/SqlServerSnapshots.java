@@ -22,13 +22,16 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Snapshot isolation for one session, and database snapshots for several. */
+/**
+ * Provides consistent reads: snapshot isolation for one session, and a database snapshot for
+ * several.
+ */
 final class SqlServerSnapshots
     implements Snapshots, Snapshots.Transactions, Snapshots.Sharing, Snapshots.Stored {
-  /** Standard, Enterprise and Express. Azure SQL Database and Managed Instance have none. */
+  /** Standard, Enterprise and Express. Azure SQL Database and Managed Instance lack the feature. */
   private static final Set<Long> EDITIONS_WITH_DATABASE_SNAPSHOTS = Set.of(2L, 3L, 4L);
 
-  /** These read outside the transaction's snapshot. */
+  /** Table hints that make a query read outside the transaction's snapshot. */
   private static final Pattern HINT =
       Pattern.compile(
           "\\b(NOLOCK|READUNCOMMITTED|READCOMMITTED(LOCK)?|UPDLOCK|XLOCK|HOLDLOCK|SERIALIZABLE|REPEATABLEREAD)\\b",
@@ -88,7 +91,10 @@ final class SqlServerSnapshots
         && session.number("SELECT HAS_PERMS_BY_NAME(NULL, NULL, 'CREATE ANY DATABASE')") == 1;
   }
 
-  /** Of any view or function, since one may use another. A hidden text may have one. */
+  /**
+   * Whether any view or function in the database has such a hint. All are checked, because one may
+   * use another. A definition that is hidden from this user counts as having one.
+   */
   private boolean readModulesHaveHints() {
     return session
         .query(
@@ -126,7 +132,7 @@ final class SqlServerSnapshots
         rows.relation().query() == null ? catalog.find(rows.table()) : Optional.empty());
   }
 
-  /** Whether a table that is read has a feature for which the server refuses such a snapshot. */
+  /** Whether any table that the selection reads has this flag set in the catalog view. */
   private boolean hasAny(RowSelection rows, QueryDependencies reach, String view, String flag) {
     return Stream.concat(tableId(rows).stream(), reach.tables.stream())
         .anyMatch(id -> catalog.flagged(view, id, flag));
@@ -146,8 +152,8 @@ final class SqlServerSnapshots
   }
 
   /**
-   * SQL may name a database, and would then read the live one. A replica's snapshot would not tell
-   * which moment of the primary it shows.
+   * Whether the selection can be read from a database snapshot. SQL that names a database would
+   * bypass the snapshot. A snapshot of a replica does not tell which time of the primary it shows.
    */
   @Override
   public boolean canShare(RowSelection rows) {
@@ -165,7 +171,7 @@ final class SqlServerSnapshots
 
   @Override
   public Held hold(String prefix, List<RowSelection> rows) {
-    // All of a run's holders choose this name, so the server lets only one create it.
+    // All workers of a run choose the same name, so only one of them can create the snapshot.
     String name = prefix + "run";
     SharedSnapshot snapshot = find(name).orElseGet(() -> create(name));
     return new Held() {
@@ -181,12 +187,12 @@ final class SqlServerSnapshots
 
       @Override
       public void close() {
-        // It needs no session to last.
+        // A database snapshot exists without a session, so there is nothing to release.
       }
     };
   }
 
-  /** A later snapshot of the same name has another time of creation. */
+  /** The creation time tells this snapshot from a later one with the same name. */
   private Optional<SharedSnapshot> find(String name) {
     SqlServerClock clock = SqlServerClock.read(session);
     return session
@@ -224,7 +230,7 @@ final class SqlServerSnapshots
               .formatted(quote(name), String.join(", ", files), quote(database())));
     } catch (MigrationException e) {
       session.close();
-      return find(name).orElseThrow(() -> e); // another holder may have been first
+      return find(name).orElseThrow(() -> e); // another worker may have created it first
     }
     return find(name)
         .orElseThrow(
@@ -298,7 +304,7 @@ final class SqlServerSnapshots
       if (e.reason().isTransient()) {
         throw e;
       }
-      return OptionalLong.empty(); // it takes a permission that a reader need not have
+      return OptionalLong.empty(); // the view needs a permission that this user may lack
     }
   }
 

@@ -121,7 +121,7 @@ public final class SqlServerSource extends JdbcSource {
     int id = idOf(table);
     List<Column> columns = new ArrayList<>();
     Map<String, String> unsupported = new LinkedHashMap<>();
-    // It would mislead the copy and its count alike.
+    // Row security hides rows from both the copy and the count, so verification would pass.
     if (catalog.hasRowSecurity(id)) {
       throw new MigrationException(
           Reason.PermissionDenied,
@@ -153,7 +153,10 @@ public final class SqlServerSource extends JdbcSource {
         columns, unsupported, TSqlCatalog.generated(attributes), SourceTable.Index.joined(parts));
   }
 
-  /** A mask or a policy would mislead the copy and its count alike, through whatever it is read. */
+  /**
+   * Refuses masked columns and row security in the tables that the user's SQL reads. They affect
+   * the copy and its verification equally, so the wrong data would pass.
+   */
   @Override
   public void check(RowSelection rows, List<Column> columns) {
     super.check(rows, columns);

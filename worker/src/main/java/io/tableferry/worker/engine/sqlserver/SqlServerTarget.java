@@ -39,7 +39,7 @@ import java.util.function.Supplier;
 /** SQL Server or Azure SQL as a direct target. */
 public final class SqlServerTarget extends DirectTarget {
 
-  /** Below the lock timeout, so that the try after one that was blocked gets through. */
+  /** Shorter than the lock timeout, so that the retry after a timeout can kill the blocker. */
   private static final Duration STALLED_AFTER = Duration.ofSeconds(45);
 
   private final TSqlCatalog catalog = new TSqlCatalog(session);
@@ -184,7 +184,8 @@ public final class SqlServerTarget extends DirectTarget {
   @Override
   protected void rename(TableName table, String newName) {
     session.execute("EXEC sp_rename ?, ?, 'OBJECT'", dialect.quote(table), newName);
-    // A procedure can fail without ending the transaction, in a result that is never read.
+    // sp_rename can fail without ending the transaction, and its error may be in a result set that
+    // is never read. So check the outcome.
     if (!exists(new TableName(table.schema(), newName)) || exists(table)) {
       throw new MigrationException(
           Reason.StatementFailed,

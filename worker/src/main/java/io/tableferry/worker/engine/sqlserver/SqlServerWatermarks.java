@@ -9,7 +9,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Optional;
 
-/** SQL Server tells which row versions are still open, but nothing of other columns. */
+/** Watermarks on SQL Server, which shows uncommitted writes only for rowversion columns. */
 final class SqlServerWatermarks extends SqlWatermarks {
   private static final int ROWVERSION_TYPE_ID = 189;
 
@@ -17,7 +17,7 @@ final class SqlServerWatermarks extends SqlWatermarks {
     super(source, "SELECT GETDATE()");
   }
 
-  /** Not for a view, which may show another database's, nor on a replica, which has no writers. */
+  /** Empty for a view, which may read another database, and on a replica, which has no writers. */
   @Override
   public Optional<BigDecimal> leastActiveRowVersion(RowSelection rows, Column column) {
     boolean tells =

@@ -14,21 +14,22 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Tableferry's sessions in one database, which carry their tags as CONTEXT_INFO. */
+/** Finds and kills Tableferry's sessions in one database by the tag in their CONTEXT_INFO. */
 final class TaggedSessions {
   /**
-   * Follows the tag during a bulk load, which may wait long for the source and locks no ledger row.
+   * Appended to the tag during a bulk load, which must not count as stalled: it may wait long for
+   * the source, and it locks no ledger row.
    */
   static final String LOADING = " loading";
 
-  // The view spans the server's databases, whose tables can have the same keys.
+  // Limited to this database, because sessions in other databases can have the same tags.
   private static final String OTHERS =
       """
       SELECT s.session_id, s.context_info FROM sys.dm_exec_sessions s
       JOIN sys.dm_exec_sessions me ON me.database_id = s.database_id AND me.login_name = s.login_name
       WHERE me.session_id = @@SPID AND s.session_id <> @@SPID AND s.program_name = 'tableferry'""";
 
-  /** Not permitted, not a user's session, or gone already. */
+  /** Errors of KILL: no permission, not a user process, or the session has already ended. */
   private static final Set<Integer> CANNOT_END = Set.of(6101, 6102, 6106, 6107);
 
   private TaggedSessions() {}
@@ -37,7 +38,7 @@ final class TaggedSessions {
     return "SET CONTEXT_INFO 0x" + HexFormat.of().formatHex(tag.getBytes(UTF_8));
   }
 
-  /** Tags by session ID. A user who may not see other sessions finds none. */
+  /** The other sessions' tags by session ID. Empty if this user may not see other sessions. */
   static Map<String, String> others(Statement statement) throws SQLException {
     return Maps.transformValues(others(statement, ""), tag -> tag.replace(LOADING, ""));
   }
@@ -56,7 +57,7 @@ final class TaggedSessions {
     return contextInfo == null ? "" : new String(contextInfo, UTF_8).replace("\0", "");
   }
 
-  /** KILL takes no condition and IDs are used again, so the tag is looked at once more first. */
+  /** Checks the tag again just before KILL, because the server reuses session IDs. */
   static void end(Statement statement, String id, String itsTag) throws SQLException {
     int number = Integer.parseInt(id);
     String now = others(statement, " AND s.session_id = " + number).get(id);
@@ -73,9 +74,9 @@ final class TaggedSessions {
   }
 
   /**
-   * Ends those that sit idle in a transaction, which a live worker does only as it loads. Where
-   * readers wait for writers, such a session blocks its successor's first look at the ledger,
-   * before any take-over.
+   * Kills our sessions that are idle in an open transaction, except during a bulk load. They belong
+   * to frozen workers. Without row versioning, such a session would block the next worker's first
+   * read of the ledger, before that worker can fence it.
    */
   static void endStalled(Statement statement, Duration idle) throws SQLException {
     String stalled =

@@ -12,8 +12,8 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
- * Reads from a query, and from the views that it may name, whether it gives the same rows each
- * time. In doubt it says no. A plan would tell more, but needs the SHOWPLAN permission.
+ * Decides from the text of a query, and of the views that it uses, whether it returns the same rows
+ * each time. In doubt the answer is no. A query plan would tell more, but needs SHOWPLAN.
  */
 final class ViewTexts {
   private static final Pattern BY_CHANCE_ORDER_OR_CLOCK =
@@ -23,9 +23,7 @@ final class ViewTexts {
 
   private final Session session;
 
-  /**
-   * Views, functions and synonyms by their name in upper case; each is taken out when it is met.
-   */
+  /** The IDs of the views, functions and synonyms that are not checked yet, by upper-case name. */
   private final Map<String, List<Integer>> unread = new HashMap<>();
 
   ViewTexts(Session session) {

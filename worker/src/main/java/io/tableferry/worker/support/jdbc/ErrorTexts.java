@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** What all engines need to explain an error without showing a row's value. */
+/** Explains database errors without showing a row's values. */
 public final class ErrorTexts {
   private static final Pattern QUOTED = Pattern.compile("([\"'])(.*?)\\1", Pattern.DOTALL);
   private static final Pattern LETTER = Pattern.compile("\\p{L}");
 
-  /** By SQLSTATE, or by its class. Each completes "because …". */
+  /** The cause of an error, by its SQLSTATE or by the first two characters of that. */
   private static final Map<String, String> CAUSES =
       Map.ofEntries(
           entry("21", "a subquery or a join gave several rows where one is allowed"),
@@ -37,9 +37,9 @@ public final class ErrorTexts {
   private ErrorTexts() {}
 
   /**
-   * Says what is known of an error whose own text may quote a row.
+   * Describes an error whose own message cannot be shown, because it may quote a row.
    *
-   * @param code how the engine's manual names it, such as {@code SQLSTATE 22012}
+   * @param code how the engine's manual names the error, such as {@code SQLSTATE 22012}
    */
   public static String withheld(String sqlState, String code) {
     String cause = CAUSES.getOrDefault(sqlState, CAUSES.get(sqlState.substring(0, 2)));
@@ -47,15 +47,17 @@ public final class ErrorTexts {
         .formatted(cause == null ? "" : " because " + cause, code);
   }
 
-  /** For an error that a user's function or trigger raised, with any code and any text. */
+  /**
+   * Describes an error that a user's function or trigger raised, whose message could be anything.
+   */
   public static String raised(String code) {
     return "a function, a trigger or a script raised an error (%s). Its message may quote a row, and is left out. Check the rows, and the code that raised it"
         .formatted(code);
   }
 
   /**
-   * Whether a message has names in quotes, and all are from the statement. A name that the
-   * statement does not have may have come from a row, by a cast or by dynamic SQL.
+   * Whether the message quotes names, and all of them occur in the statement. Any other name may
+   * have come from a row, through a cast or dynamic SQL.
    */
   public static boolean quotesOnlyFrom(String message, String statement) {
     List<String> names =

@@ -12,13 +12,13 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * How long one connection may be silent. Keep-alives find a peer that is gone, but a proxy answers
- * them for a server that it no longer reaches, and only a limit on silence ends that.
+ * Limits how long a connection may send and receive nothing. TCP keep-alives detect a dead peer,
+ * but a proxy answers them even when the server behind it is gone.
  */
 final class IdleTimeout {
   /**
-   * A server may be rightly silent in mid-stream, as when a filter passes few rows. Each stall
-   * therefore doubles this process's limit, so that some retry gets through.
+   * Timeouts that were doubled after a stall. A healthy server can be silent for long, as when a
+   * filter matches few rows, so each retry in this process waits longer.
    */
   private static final Map<ConnectionSpec, Duration> RAISED = new ConcurrentHashMap<>();
 
@@ -42,7 +42,7 @@ final class IdleTimeout {
     limit(connection, stall);
   }
 
-  /** For work that the server may take hours to answer. */
+  /** Runs the work with the statement timeout, which is far longer than the stall timeout. */
   <R> R allowHours(Connection connection, Session.Call<Connection, R> work) throws SQLException {
     limit(connection, spec.statementTimeout());
     awaitingStatement = true;
@@ -53,7 +53,7 @@ final class IdleTimeout {
       timedOut = isTimeout(e);
       throw e;
     } finally {
-      // After a timeout the connection is closed, and the message must name this limit.
+      // After a timeout the flag stays set, so that explain() names the statement timeout.
       if (!timedOut && !connection.isClosed()) {
         awaitingStatement = false;
         limit(connection, stall);
@@ -61,7 +61,7 @@ final class IdleTimeout {
     }
   }
 
-  /** Present if the error is that a limit ran out. */
+  /** Returns a message if one of these timeouts caused the error. After a stall, doubles it. */
   Optional<String> explain(SQLException error) {
     if (setByUrl || !isTimeout(error)) {
       return Optional.empty();

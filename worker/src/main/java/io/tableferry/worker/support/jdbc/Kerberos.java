@@ -9,8 +9,8 @@ import java.util.Optional;
 import javax.security.auth.login.LoginException;
 
 /**
- * Words a ticket that was not granted. Drivers call that a lost connection, and to try a wrong
- * password again and again would lock its account.
+ * Recognises a failure to get a Kerberos ticket. Drivers report it as a lost connection, which
+ * would be retried, and retrying a wrong password would lock the account.
  */
 final class Kerberos {
   private Kerberos() {}

@@ -31,14 +31,14 @@ import org.jspecify.annotations.Nullable;
  * <p>This class itself serves the engines that cannot limit a wait.
  */
 public class LockWaits {
-  /** A transaction of this age is not expected to end within our wait. */
+  /** A transaction of this age is not expected to end before our lock timeout. */
   private static final Duration LONG_RUNNING = Duration.ofSeconds(5);
 
   private static final int MOST_NAMED = 3;
 
-  /** PostgreSQL's names, weakest first. */
+  /** Table lock modes with PostgreSQL's names, weakest first. */
   public enum Mode {
-    /** For changing rows. Only those who want the same rows wait. */
+    /** For changing rows. Only transactions that want the same rows wait. */
     ROW_EXCLUSIVE,
     /** For validating a foreign key. Only DDL and vacuum wait. */
     SHARE_UPDATE_EXCLUSIVE,
@@ -51,9 +51,9 @@ public class LockWaits {
   }
 
   /**
-   * Another transaction, with a lock that we would wait for.
+   * Another transaction that holds a lock which we need.
    *
-   * @param transaction tells it from the next one of its session
+   * @param transaction an ID that differs for the session's next transaction
    * @param who its session, user and application; never its statement, which may hold values
    * @param age null if this user may not see it
    * @param yields whether the server cancels it for a waiter, as PostgreSQL does with autovacuum
@@ -63,7 +63,7 @@ public class LockWaits {
 
   protected final Session session;
 
-  /** The transactions that were in the way when the last attempt failed, and since when. */
+  /** The transactions that blocked the last attempt, and when each was first seen. */
   private Map<String, Instant> earlierBlockers = Map.of();
 
   public LockWaits(Session session) {
@@ -71,15 +71,15 @@ public class LockWaits {
   }
 
   /**
-   * Takes the locks in the open transaction. From here to its end, a wait for any other lock is
-   * short too, and the server rolls it back if this worker freezes, where a server can.
+   * Takes the locks in the open transaction. Until that ends, other lock waits are short too, and a
+   * server that can do so rolls it back if this worker freezes.
    */
   public void lock(Map<TableName, Mode> locks) {}
 
-  /** The same limits, for an open transaction whose statements' tables are not known. */
+  /** Sets the timeouts of {@link #lock} without locking, for when the tables are not known. */
   public void limitWaits() {}
 
-  /** Takes back what those two have set beyond the transaction. */
+  /** Restores the session settings that {@link #lock} and {@link #limitWaits} changed. */
   protected void reset() {}
 
   /** Whether the error is a lock timeout or a deadlock. */
@@ -87,14 +87,14 @@ public class LockWaits {
     return false;
   }
 
-  /** Empty if this user may not see them. */
+  /** The transactions that hold conflicting locks. Empty if this user may not see them. */
   protected List<Blocker> blockers(Map<TableName, Mode> locks) {
     return List.of();
   }
 
   /**
-   * Runs a transaction that calls {@link #lock} or {@link #limitWaits}, unless a long transaction
-   * is already in its way.
+   * Runs a transaction that calls {@link #lock} or {@link #limitWaits}. Fails at once if a
+   * long-running transaction already holds a conflicting lock.
    */
   public final void attempt(Map<TableName, Mode> locks, Runnable transaction) {
     attempt(
@@ -105,7 +105,7 @@ public class LockWaits {
         });
   }
 
-  /** The same, with a result. */
+  /** Like {@link #attempt(Map, Runnable)}, but returns the transaction's result. */
   public final <R> R attempt(Map<TableName, Mode> locks, Supplier<R> transaction) {
     List<Blocker> before =
         locks.values().stream().allMatch(Mode.ROW_EXCLUSIVE::equals) ? List.of() : blockers(locks);

@@ -11,14 +11,14 @@ import java.util.Optional;
 import java.util.Properties;
 
 /**
- * What one new connection logs in with, and whom it trusts.
+ * The credentials of one new connection, and the private CA that it trusts.
  *
- * @param user with a token, only PostgreSQL needs one
+ * @param user only PostgreSQL needs a user name together with a token
  * @param secret a password, or an Entra token
  */
 public record Login(Optional<String> user, String secret, boolean isToken, Optional<PrivateCa> ca) {
 
-  /** Made anew for each connection, so that a long run never shows a token that has run out. */
+  /** Called for each new connection, so that a long run never presents an expired token. */
   static Login of(ConnectionSpec connection, Secrets secrets, Dialect dialect) {
     Optional<PrivateCa> ca = PrivateCa.of(connection, secrets);
     return connection.credential() == Auth.Secret
@@ -34,7 +34,7 @@ public record Login(Optional<String> user, String secret, boolean isToken, Optio
             ca);
   }
 
-  /** JDBC's own two properties. */
+  /** The standard JDBC properties {@code user} and {@code password}. */
   public Properties userAndPassword() {
     Properties properties = new Properties();
     user.ifPresent(name -> properties.setProperty("user", name));
@@ -42,12 +42,12 @@ public record Login(Optional<String> user, String secret, boolean isToken, Optio
     return properties;
   }
 
-  /** Whether to insist on verified TLS where the URL says nothing of it. */
+  /** Whether to require verified TLS when the URL has no TLS setting. */
   public boolean needsTls(List<String> hosts) {
     return ca.isPresent() || !hosts.stream().allMatch(Hosts::isLoopback);
   }
 
-  /** The refusal of an option by which the driver would look for a credential by itself. */
+  /** The message that refuses a URL option with which the driver finds its own credential. */
   public static String foreignCredential(String option) {
     return "its url sets "
         + option

@@ -11,7 +11,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** What every engine writes alike about sequences. */
+/** SQL for sequences that is the same on every engine. */
 public final class SequenceSql {
   private SequenceSql() {}
 
@@ -26,7 +26,10 @@ public final class SequenceSql {
             sequence.range().cycles() ? "CYCLE" : "NO CYCLE");
   }
 
-  /** Values outside the sequence's range are left out, since it cannot give them out again. */
+  /**
+   * The column's highest value, or its lowest for a descending sequence. Values outside the
+   * sequence's range are ignored, because it can never generate them.
+   */
   public static Optional<BigInteger> furthest(
       Session session, TableName table, String column, Sequence sequence) {
     String name = session.dialect().quote(column);

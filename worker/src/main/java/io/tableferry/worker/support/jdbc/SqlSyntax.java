@@ -4,9 +4,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What {@link UserSql} must know of an engine's SQL.
+ * What {@link UserSql} must know about an engine's SQL.
  *
- * @param refused why a phrase may not be used, by its words in upper case; completes "it …"
+ * @param refused for each forbidden phrase in upper case, why it is refused
  */
 public record SqlSyntax(Set<Feature> features, Map<String, String> refused) {
   public static final String WRITES =
@@ -17,11 +17,13 @@ public record SqlSyntax(Set<Feature> features, Map<String, String> refused) {
   public static final String NOT_NESTED =
       "cannot be part of a subquery, which this becomes. Remove it";
 
-  /** Where engines differ. */
+  /** Syntax that only some engines have. */
   public enum Feature {
-    /** {@code [name]}. */
+    /** Names can be quoted as {@code [name]}. */
     BRACKETED_NAMES,
-    /** {@code E'\''} and {@code $tag$…$tag$}, and any character beyond ASCII as a letter. */
+    /**
+     * Has {@code E'\''} and {@code $tag$…$tag$} strings, and any non-ASCII character is a letter.
+     */
     POSTGRES_TOKENS,
     /** A subquery may have a WITH clause, and any ORDER BY. */
     WHOLE_QUERIES_NEST

@@ -13,8 +13,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * A user's SQL, split as its server will split it. Servers differ on where a comment ends, so
- * comments are blanked and never sent.
+ * Splits a user's SQL into the same tokens as its server would. Servers differ on where a comment
+ * ends, so comments are replaced by spaces and never sent.
  */
 public final class SqlText {
   private static final Pattern NUMBER =
@@ -35,10 +35,10 @@ public final class SqlText {
   }
 
   /**
-   * A piece of the text.
+   * One token of the SQL.
    *
    * @param text a word in upper case, a name without its quotes, or a symbol
-   * @param depth how many parentheses are open around it; they are outside themselves
+   * @param depth how many pairs of parentheses enclose it; a pair does not enclose itself
    */
   public record Token(Kind kind, String text, int start, int end, int depth) {
     public boolean is(String wordOrSymbol) {
@@ -59,7 +59,11 @@ public final class SqlText {
   private int depth;
   private boolean afterEscapeString;
 
-  /** Throws unless all quotes, comments and parentheses close. The subject starts each message. */
+  /**
+   * Throws unless all quotes, comments and parentheses are closed.
+   *
+   * @param subject the field that holds the SQL, for error messages
+   */
   public SqlText(String subject, String source, SqlSyntax syntax) {
     this.subject = subject;
     this.source = source;
@@ -81,7 +85,7 @@ public final class SqlText {
     return tokens;
   }
 
-  /** Whether these words or symbols, with spaces between them, start at a token. */
+  /** Whether the tokens from this index on are the phrase's space-separated words or symbols. */
   public boolean at(int index, String phrase) {
     for (String word : Splitter.on(' ').split(phrase)) {
       if (index < 0 || index >= tokens.size() || !tokens.get(index++).is(word)) {
@@ -95,7 +99,7 @@ public final class SqlText {
     return IntStream.range(0, tokens.size()).anyMatch(index -> at(index, phrase));
   }
 
-  /** The text from one token up to, but without, another. */
+  /** The SQL without comments, from token {@code first} up to but not including {@code end}. */
   String between(int first, int end) {
     int start = tokens.get(first).start();
     return new String(blanked, start, tokens.get(end - 1).end() - start);
@@ -105,7 +109,7 @@ public final class SqlText {
     return new MigrationException(Reason.InvalidSpec, subject + " " + complaint + ".");
   }
 
-  /** Takes whatever starts here, and returns where it ends. */
+  /** Reads the token, comment or space that starts at this position, and returns where it ends. */
   private int scan(int at) {
     char c = source.charAt(at);
     if (c <= ' ') {
@@ -117,7 +121,7 @@ public final class SqlText {
       return blank(at, afterBlockComment(at));
     } else if (c == '\'') {
       if (afterEscapeString) {
-        // After a line break it would go on with the first string's escapes.
+        // After a line break, PostgreSQL would continue the E'' string, with its backslash escapes.
         throw invalid("has a string right after an E'' string. Join them with ||");
       }
       return add(Kind.LITERAL, "", at, afterQuoted(at + 1, '\'', false));
@@ -150,7 +154,7 @@ public final class SqlText {
     }
     end = endOf(NUMBER, at);
     if (end > at) {
-      // Servers and their versions differ on where such a number ends.
+      // Servers and their versions differ on where the number ends in text such as 1from.
       if (endOf(word, end) > end || source.startsWith("$", end)) {
         throw invalid(
             "has a number that runs into a word. Put a space between them, or quote the name");

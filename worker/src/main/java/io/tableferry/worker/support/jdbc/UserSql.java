@@ -7,15 +7,16 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The only way by which a spec's SQL gets into a statement. What comes out is in parentheses that
- * it cannot close, so it cannot add a statement, even in T-SQL, which needs no semicolon.
+ * Checks all SQL from a spec before it becomes part of a statement. The result is wrapped in
+ * parentheses that it cannot close, so it cannot add a second statement, even in T-SQL, which needs
+ * no semicolon.
  */
 public final class UserSql {
   private final SqlSyntax syntax;
   private final Consumer<SqlText> engineCheck;
 
   /**
-   * A query, ready to be selected from.
+   * A user's query, in a form that can follow FROM.
    *
    * @param with its WITH clause, if that must start the whole statement; otherwise empty
    */
@@ -42,7 +43,7 @@ public final class UserSql {
     return "the expression of column " + column;
   }
 
-  /** The subject is the field that holds it. */
+  /** Checks a query. The subject is the field that holds it, for error messages. */
   public Subquery query(String subject, String sql) {
     Checked query = check(subject, sql);
     SqlText text = query.text();
@@ -58,7 +59,10 @@ public final class UserSql {
         new Checked(text, body, beforeIdleOrder(text, body, query.end())).enclosed());
   }
 
-  /** The tokens that count: people end a statement with a semicolon, and start a WITH with one. */
+  /**
+   * The range of tokens that is sent. It leaves out the semicolons that people put at the end of a
+   * statement, or before WITH.
+   */
   private record Checked(SqlText text, int first, int end) {
     String enclosed() {
       return "(" + text.between(first, end) + ")";
@@ -105,7 +109,10 @@ public final class UserSql {
     throw text.invalid("must be one SELECT, since it may only read. Rewrite it as one");
   }
 
-  /** The clause stays outside all parentheses, so nothing but its own grammar may pass. */
+  /**
+   * Returns the token after a WITH clause. The clause cannot be wrapped in parentheses, so its
+   * grammar is checked strictly.
+   */
   private static int afterWithClause(SqlText text, int with) {
     int at = with;
     do {
@@ -134,7 +141,8 @@ public final class UserSql {
   }
 
   /**
-   * An ORDER BY that picks no rows means nothing to a table, and T-SQL refuses it in a subquery.
+   * Returns where the query ends without a final ORDER BY, which T-SQL refuses in a subquery. An
+   * ORDER BY that decides which rows are returned, as with TOP or OFFSET, is kept.
    */
   private static int beforeIdleOrder(SqlText text, int first, int end) {
     int order = end;

@@ -15,18 +15,20 @@ import javax.net.SocketFactory;
 import jdk.net.ExtendedSocketOptions;
 
 /**
- * Sockets that notice a dead peer within two minutes, and give up a write that makes no headway.
- * Java's own have a timeout only for reads, so a bulk load into a peer that has stopped reading
- * would wait for ever. Drivers make this class by its name.
+ * Creates sockets that detect a dead peer within two minutes, and abort a write that makes no
+ * progress. Java's sockets have a timeout only for reads, so a bulk load to a server that has
+ * stopped reading would wait forever. Drivers load this class by its name.
  */
 public final class WatchedSockets extends SocketFactory {
-  /** Well below the four minutes after which Azure's gateways forget a quiet connection. */
+  /** Well below the four minutes after which Azure's gateways drop an idle connection. */
   private static final int KEEP_ALIVE_AFTER_SECONDS = 30;
 
   private static final int KEEP_ALIVE_EVERY_SECONDS = 10;
   private static final int KEEP_ALIVE_TRIES = 8;
 
-  /** A large value on a slow line is then still seen to move. */
+  /**
+   * Writes are split into pieces, so that a large value on a slow network does not look stalled.
+   */
   private static final int PIECE_BYTES = 1 << 17;
 
   private static final ScheduledExecutorService WATCHER =
@@ -84,14 +86,14 @@ public final class WatchedSockets extends SocketFactory {
     private volatile boolean writing;
     private volatile boolean stalled;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // it ends by itself when the socket closes
+    @SuppressWarnings("FutureReturnValueIgnored") // the checks stop when the socket closes
     void watch() {
       if (writing && System.nanoTime() - writeBegan > limitNanos) {
         stalled = true;
         try {
           close();
         } catch (IOException expected) {
-          // It is closed all the same, which wakes the writer.
+          // The socket counts as closed anyway, which wakes the blocked writer.
         }
       } else if (!isClosed()) {
         WATCHER.schedule(this::watch, 1, TimeUnit.SECONDS);

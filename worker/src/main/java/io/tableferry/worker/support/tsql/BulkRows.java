@@ -26,13 +26,13 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Hands rows to SQLServerBulkCopy, as the JDBC types that it sends without loss. */
+/** Feeds rows to SQLServerBulkCopy, choosing JDBC types that the driver sends without loss. */
 // The driver's interface is Serializable, though nothing serialises it.
 @SuppressWarnings("serial")
 public final class BulkRows implements ISQLServerBulkData {
   private static final int GUID_LENGTH = 36;
 
-  /** A longer value is of a (max) type, for which the driver takes a stream. */
+  /** A longer value belongs to a (max) column, for which the driver accepts a stream. */
   private static final int MAX_COPIED_BYTES = 1 << 16;
 
   /** How a column is declared to the driver, which casts each value to that type's class. */
@@ -57,7 +57,7 @@ public final class BulkRows implements ISQLServerBulkData {
     this.current = new Object[columns.size()];
   }
 
-  /** Streams all rows into a heap that has just these columns, in the open transaction. */
+  /** Bulk loads all rows, in the open transaction, into a heap with exactly these columns. */
   public static void load(
       Connection connection, String url, String quotedTable, List<Column> columns, RowReader rows)
       throws SQLException {
@@ -68,8 +68,9 @@ public final class BulkRows implements ISQLServerBulkData {
   }
 
   /**
-   * Streams all rows into a warehouse's landing table, in batches that each commit. A pool converts
-   * nothing in a bulk load, and the driver shifts some dates and times, so those go as text.
+   * Bulk loads all rows into a warehouse's landing table, committing each batch. Dates and times
+   * are sent as text, because a Synapse pool converts no types in a bulk load, and the driver
+   * shifts some of these values.
    */
   public static void loadLanding(
       Connection connection,
@@ -92,15 +93,15 @@ public final class BulkRows implements ISQLServerBulkData {
     };
   }
 
-  /** A batch of 0 rows is all of them. */
+  /** If {@code batchRows} is 0, all rows are sent in one batch. */
   private void send(Connection connection, String quotedTable, int batchRows) throws SQLException {
     SQLServerBulkCopyOptions options = new SQLServerBulkCopyOptions();
     options.setBatchSize(batchRows);
     options.setBulkCopyTimeout(0);
     options.setKeepNulls(true);
     options.setKeepIdentity(true);
-    // On a heap this is a lock that loaders share; row locks would escalate to one that they do
-    // not.
+    // On a heap, TABLOCK takes a bulk update lock, which parallel loads can share. Row locks would
+    // escalate to an exclusive table lock.
     options.setTableLock(true);
     try (SQLServerBulkCopy copy = new SQLServerBulkCopy(connection)) {
       copy.setBulkCopyOptions(options);
@@ -122,7 +123,7 @@ public final class BulkRows implements ISQLServerBulkData {
       case SMALLINT -> new Writing(Types.SMALLINT, 0, 0, ColumnVector::longAt);
       case INTEGER -> new Writing(Types.INTEGER, 0, 0, (values, row) -> (int) values.longAt(row));
       case BIGINT -> new Writing(Types.BIGINT, 0, 0, ColumnVector::longAt);
-      // The driver counts zeros at the end against the precision.
+      // The scale is set because the driver counts trailing zeros against the precision.
       case DECIMAL ->
           new Writing(
               Types.DECIMAL,
@@ -132,8 +133,8 @@ public final class BulkRows implements ISQLServerBulkData {
                   values.decimalAt(row).setScale(type.scale(), RoundingMode.UNNECESSARY));
       case REAL -> new Writing(Types.REAL, 0, 0, (values, row) -> (float) values.doubleAt(row));
       case DOUBLE -> new Writing(Types.DOUBLE, 0, 0, ColumnVector::doubleAt);
-      // The driver encodes VARCHAR itself, a long one in the wrong code page, so the server
-      // converts.
+      // Sent as NVARCHAR for the server to convert. The driver would encode a long VARCHAR in the
+      // wrong code page.
       case CHAR, VARCHAR, JSON, XML -> new Writing(Types.NVARCHAR, length, 0, BulkRows::text);
       case BINARY, VARBINARY -> new Writing(Types.VARBINARY, length, 0, BulkRows::bytes);
       case UUID -> new Writing(Types.CHAR, GUID_LENGTH, 0, BulkRows::guid);
@@ -159,12 +160,12 @@ public final class BulkRows implements ISQLServerBulkData {
     return new UUID(bytes.getLong(), bytes.getLong()).toString();
   }
 
-  /** Does all that can fail, since the driver hides what {@link #getRowData} throws. */
+  /** Converts the row here, because the driver hides exceptions from {@link #getRowData}. */
   @Override
   public boolean next() {
     if (next == batch.size()) {
       next = 0;
-      Arrays.fill(current, null); // a stream would keep its large value while the next is read
+      Arrays.fill(current, null); // frees the last row's large values before more are read
 
       if (!rows.read(batch)) {
         return false;

@@ -20,12 +20,12 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The character sets of char, varchar and text columns, which their collations decide. */
+/** Looks up the code page of char, varchar and text columns from their collation. */
 public final class CodePages implements TSqlDeclarations.Collations {
   private static final int PIECE_BYTES = 1 << 16;
   private static final int UTF8 = 65001;
 
-  /** For these, Java's {@code cp} name means IBM's variant. */
+  /** Java calls these code pages MS874 and so on. Its {@code cp} names mean IBM's variants. */
   private static final Set<Integer> ASIAN = Set.of(874, 932, 936, 949, 950);
 
   private final Session session;
@@ -54,10 +54,7 @@ public final class CodePages implements TSqlDeclarations.Collations {
         .get(0);
   }
 
-  /**
-   * Whether Unicode text that is cast to binary is UTF-16. Not every server that speaks T-SQL
-   * agrees.
-   */
+  /** Whether casting nvarchar to binary gives UTF-16. On some T-SQL servers it does not. */
   boolean castsToUtf16() {
     if (castsToUtf16 == null) {
       castsToUtf16 =
@@ -68,7 +65,7 @@ public final class CodePages implements TSqlDeclarations.Collations {
     return castsToUtf16;
   }
 
-  /** Empty for a column that is Unicode, or no text. */
+  /** The column's character set. Empty for Unicode columns and for columns that are not text. */
   Optional<Charset> of(Column column) {
     return TSqlTypes.codePageCollation(column)
         .map(collation -> byCollation.computeIfAbsent(collation, this::lookUp));
@@ -87,7 +84,10 @@ public final class CodePages implements TSqlDeclarations.Collations {
     return Charset.forName(name);
   }
 
-  /** The server would store a question mark, or a letter that looks alike, and say nothing. */
+  /**
+   * Rules that reject text outside the column's code page, or too long in it. The server would
+   * silently store a question mark or a similar letter.
+   */
   List<ValueRule> limits(Column column) {
     Charset charset = of(column).orElseThrow();
     ValueRule inCodePage =
@@ -113,7 +113,7 @@ public final class CodePages implements TSqlDeclarations.Collations {
         : List.of(inCodePage);
   }
 
-  /** In pieces of whole characters, since the text may be large. */
+  /** Whether the charset has all of the value's characters. Checks a large value in pieces. */
   private static boolean holds(Charset charset, ColumnVector values, int row) {
     byte[] bytes = values.bytes();
     int from = values.start(row);

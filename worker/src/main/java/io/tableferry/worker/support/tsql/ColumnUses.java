@@ -7,14 +7,15 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What depends on a table's columns. The server drops no such column, and changes it only a little.
+ * Finds the indexes, constraints and other objects that depend on a table's columns. The server
+ * refuses to drop such a column, and limits how it can be altered.
  */
 public final class ColumnUses {
   private static final Set<String> VARYING = Set.of("varchar", "nvarchar", "varbinary");
 
   private final Session session;
 
-  /** The most that ALTER COLUMN may then do. Each includes those before it. */
+  /** What ALTER COLUMN may still change. Each level includes the levels before it. */
   public enum Allows {
     NOTHING,
     NULLS,
@@ -22,7 +23,7 @@ public final class ColumnUses {
     ANY_SIZE
   }
 
-  /** One use of a column, by such as "index by_name". */
+  /** A column, and the object that uses it, such as "index by_name". */
   public record Use(String column, String by, Allows allows) {
     public boolean isOf(Column other) {
       return other.name().equals(column);
@@ -49,7 +50,7 @@ public final class ColumnUses {
     this.session = session;
   }
 
-  /** Keys too. A clustered columnstore lists all columns, and holds none fast. */
+  /** Includes keys. Skips a clustered columnstore index (type 5), which blocks no ALTER. */
   public List<Use> indexes(int table) {
     return session.query(
 """
@@ -82,7 +83,7 @@ OR (k.referenced_object_id = c.object_id AND k.referenced_column_id = c.column_i
         "sys.default_constraints k ON k.parent_object_id = c.object_id AND k.parent_column_id = c.column_id");
   }
 
-  /** The columns that a catalog view lists. The condition calls that view k. */
+  /** Finds the columns listed in a catalog view. The condition refers to the view as {@code k}. */
   public List<Use> in(int table, String view, String by, Allows allows, String condition) {
     return query(
         table,

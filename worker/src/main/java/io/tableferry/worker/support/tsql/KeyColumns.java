@@ -8,27 +8,27 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What T-SQL needs of a column that is part of a key. */
+/** Adapts the collation and the length of columns so that they can be part of an index key. */
 public final class KeyColumns {
-  /** It ignores nothing but trailing spaces, which every collation does. */
+  /** A binary collation. It ignores only trailing spaces, as every collation does. */
   public static final String EXACT = "Latin1_General_100_BIN2";
 
-  /** The most that a clustered index takes. */
+  /** The size limit of a clustered index key. */
   public static final int CLUSTERED_BYTES = 900;
 
   private static final Pattern COLLATION = Pattern.compile(" COLLATE (\\w+)");
 
   private KeyColumns() {}
 
-  /** The collation of a column of SQL Server, if it has one. */
+  /** The collation in the column's declaration, if there is one. */
   public static Optional<String> collation(Column column) {
     Matcher named = COLLATION.matcher(column.declaration());
     return named.find() ? Optional.of(named.group(1)) : Optional.empty();
   }
 
   /**
-   * Unicode text that names no collation gets this one, or else the exact one. In other text, that
-   * would change the code page.
+   * Gives an nchar or nvarchar column without a collation the given one, or else {@link #EXACT}.
+   * Other text columns are left alone, because a new collation would change their code page.
    */
   public static Column collated(Column column, Optional<String> collation) {
     boolean open =
@@ -43,7 +43,7 @@ public final class KeyColumns {
         : column;
   }
 
-  /** No index takes a (max) column. */
+  /** Shortens a (max) column, which cannot be an index key, to the longest length that can. */
   public static Column narrowed(Column column) {
     String type = TSqlTypes.typeName(column);
     if (column.type().bounded() || !Set.of("nvarchar", "varbinary").contains(type)) {
@@ -57,7 +57,7 @@ public final class KeyColumns {
         column.declaration().replace("(max)", "(" + length + ")"));
   }
 
-  /** The most bytes that a value takes, or a little more; empty if no index takes the column. */
+  /** An upper bound for a value's size in bytes. Empty if the column cannot be an index key. */
   public static OptionalInt bytes(Column column) {
     ColumnType type = column.type();
     ColumnType.Family family = type.family();

@@ -14,24 +14,25 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /**
- * Shares out the reading of a table that has no index. A heap cannot be read by range, so each
- * slice scans all of it and keeps the rows with one remainder of a number. Scans that run together
- * share their pages, and sending a row costs a server many times what passing over it does.
+ * Reads a table without an index in parallel. A heap cannot be read by key range, so each slice
+ * scans the whole table and keeps the rows whose integer column has one remainder. This is still
+ * faster than one reader: concurrent scans share page reads, and skipping a row costs the server
+ * far less than sending it.
  */
 public final class ScanSlices {
-  /** Each is one more scan. */
+  /** Limited because each slice scans the whole table. */
   private static final int MAX_SLICES = 16;
 
-  /** Taken first, so that keys which go up in steps still spread. */
+  /** Keys are first taken modulo a prime, so that keys such as 10, 20, 30 still spread evenly. */
   private static final int PRIME = 10_007;
 
   private ScanSlices() {}
 
   /**
-   * Readers that together return each row once.
+   * Returns readers that together return each row once.
    *
-   * @param sibling opens a further session like the first
-   * @param suffix ends each statement
+   * @param sibling opens another session to the same database
+   * @param suffix is appended to each statement
    */
   public static List<Supplier<RowReader>> of(
       Session session,
@@ -67,7 +68,7 @@ public final class ScanSlices {
         .toList();
   }
 
-  /** Of its columns of no set size. */
+  /** An upper bound for the bytes that one row has in its (max) columns. */
   public static long largestRow(
       Session session, TableName table, List<Column> columns, String suffix) {
     String from = session.dialect().quote(table) + suffix;

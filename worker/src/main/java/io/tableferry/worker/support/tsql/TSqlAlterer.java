@@ -16,7 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** ALTER TABLE in T-SQL. */
+/** Checks and writes ALTER TABLE statements in T-SQL. */
 public class TSqlAlterer implements TableAlterer {
   private static final String COLLATE = " COLLATE ";
 
@@ -32,7 +32,7 @@ public class TSqlAlterer implements TableAlterer {
     this.dialect = session.dialect();
   }
 
-  /** Types of one kind may hold other values, as nvarchar and varchar do. */
+  /** The type name must match too: varchar cannot hold all that a shorter nvarchar can. */
   @Override
   public boolean widens(Column from, Column to) {
     return TableAlterer.isWider(from.type(), to.type())
@@ -72,7 +72,7 @@ public class TSqlAlterer implements TableAlterer {
         .toList();
   }
 
-  /** The server would let a view break, or show one column's values under another's name. */
+  /** After a column is dropped or changed, a view may fail or show values under the wrong name. */
   private List<String> viewsAtRisk(TableName table, Alteration alteration) {
     if (alteration.rebuilt().isEmpty()) {
       return List.of();
@@ -91,7 +91,7 @@ public class TSqlAlterer implements TableAlterer {
   @Override
   public List<String> statements(TableName table, Alteration alteration) {
     List<String> clauses = new ArrayList<>();
-    // First, since a table cannot lose its last column.
+    // Columns are added first, because a table's last column cannot be dropped.
     alteration.added().forEach(column -> clauses.add("ADD " + definition(column)));
     alteration
         .dropped()
@@ -114,8 +114,8 @@ public class TSqlAlterer implements TableAlterer {
   }
 
   /**
-   * Another collation would compare differently, and its code page may lack characters that the
-   * column holds.
+   * Keeps the column's present collation when its type changes. Another collation would compare
+   * differently, and its code page may lack characters that the column holds.
    */
   private static Alteration.Retyped keepingCollation(Alteration.Retyped change) {
     Column to = change.to();

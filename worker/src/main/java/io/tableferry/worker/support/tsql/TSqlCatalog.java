@@ -24,9 +24,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What source and target both ask of the catalog views. */
+/** Catalog queries that both the source and the target need. */
 public final class TSqlCatalog {
-  // All of sys.columns, since which of its flags exist depends on the version.
+  // Selects c.*, because the flag columns of sys.columns differ between server versions.
   private static final String COLUMNS =
       """
       SELECT c.*, t.name AS declared_type,
@@ -44,18 +44,18 @@ public final class TSqlCatalog {
   private @Nullable UnaryOperator<String> fold;
 
   /**
-   * A table, a view, or anything else that takes up a name in a schema.
+   * A table, a view or any other object in a schema.
    *
    * @param type {@code U} for a table, {@code V} for a view, and otherwise empty
    */
   public record Found(int id, String type) {}
 
   /**
-   * A column as the catalog has it.
+   * A row of sys.columns.
    *
-   * @param declared its own type's name, which may be an alias
-   * @param column with the base type; empty if that is not supported
-   * @param unwritable a message, if an INSERT cannot store a given value in the column
+   * @param declared the name of the declared type, which may be an alias type
+   * @param column the column with its base type; empty if that type is not supported
+   * @param unwritable why an INSERT cannot store a given value in the column, if it cannot
    */
   public record Attribute(
       String name,
@@ -87,9 +87,7 @@ public final class TSqlCatalog {
         .findFirst();
   }
 
-  /**
-   * Whether a catalog view has a flag set for an object. A flag that this version lacks is not set.
-   */
+  /** Whether a flag column of a catalog view is set for an object. False if it does not exist. */
   public boolean flagged(String view, int objectId, String flag) {
     return session
         .query(
@@ -169,7 +167,7 @@ public final class TSqlCatalog {
         flags.contains("generated_always_type"));
   }
 
-  /** The names of the row's fields that are true, or a number other than 0. */
+  /** The names of the row's columns whose value is true, or a number other than 0. */
   private static Set<String> flags(ResultSet row) throws SQLException {
     Set<String> flags = new HashSet<>();
     ResultSetMetaData fields = row.getMetaData();
@@ -204,7 +202,7 @@ public final class TSqlCatalog {
         == 1;
   }
 
-  /** Without it the catalog leaves out tables, keys and policies, and does not say so. */
+  /** Requires VIEW DEFINITION. Without it, the catalog silently hides tables, keys and policies. */
   public void requireFullView() {
     if (!may("VIEW DEFINITION")) {
       throw new MigrationException(
@@ -253,10 +251,11 @@ public final class TSqlCatalog {
     return new TableName(canonical(table.schema()), canonical(table.name()));
   }
 
-  /** One spelling for all the names that this catalog takes for the same. */
+  /** Normalises a name, so that names which the database treats as the same become equal. */
   public String canonical(String name) {
     if (fold == null) {
-      // Every database has dbo, so these show what the catalog's collation ignores.
+      // Every database has the schema dbo, so looking up its variants shows whether the catalog's
+      // collation ignores case and accents.
       boolean ignoresCase = schemaExists("DBO");
       boolean ignoresAccents = schemaExists("dbó");
       fold =

@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads a type from T-SQL's text, and spells it afresh. */
+/** Parses a T-SQL type declaration, such as a targetType, into a column with standard spelling. */
 public final class TSqlDeclarations {
   private static final Pattern COLLATE =
       Pattern.compile("(?i)\\s*\\bCOLLATE\\s+([a-z][a-z0-9_]*)\\s*$");
@@ -18,7 +18,7 @@ public final class TSqlDeclarations {
   private static final int MAX_REAL_BITS = 24;
   private static final int MAX_DOUBLE_BITS = 53;
 
-  /** What only the server knows. */
+  /** The facts about collations that must be looked up on the server. */
   public interface Collations {
     String ofDatabase();
 
@@ -27,7 +27,7 @@ public final class TSqlDeclarations {
 
   private TSqlDeclarations() {}
 
-  /** Empty unless the text is one type that can be written, with sizes that it takes. */
+  /** Returns empty unless the declaration is one writable type with a valid length or precision. */
   public static Optional<Column> parse(
       String name, String declaration, boolean nullable, Collations collations) {
     Matcher collate = COLLATE.matcher(declaration);
@@ -41,7 +41,7 @@ public final class TSqlDeclarations {
           .filter(found -> TSqlTypes.hasCollation(found.type()) && collations.exists(chosen))
           .map(found -> collated(found, chosen));
     }
-    // Which characters these hold depends on it.
+    // char and varchar get the database's collation, which decides the characters they can hold.
     return column.map(
         found ->
             TSqlTypes.hasCollation(found.type()) && !found.declaration().startsWith("n")

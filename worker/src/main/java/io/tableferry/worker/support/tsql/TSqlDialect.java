@@ -21,24 +21,27 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** How a server is reached through mssql-jdbc, spells T-SQL, and words its errors. */
+/** Connects through mssql-jdbc, writes T-SQL names and literals, and classifies server errors. */
 public class TSqlDialect implements Dialect {
   static final String USUAL_LOCK_TIMEOUT = "SET LOCK_TIMEOUT 60000";
 
   private static final int DEDICATED_POOL = 6;
   private static final int SERVERLESS_OR_FABRIC = 11;
 
-  /** These win over the URL, since correctness or bounded memory rests on them. */
+  /** These override the URL, because correctness or bounded memory depends on them. */
   private static final Map<String, String> PROPERTIES =
       Map.of(
           "applicationName", "tableferry",
           "sendStringParametersAsUnicode", "true",
           "responseBuffering", "adaptive",
           "selectMethod", "direct",
-          // A session that was ended must stay so; the step tries again from its start.
+          // The driver must not reconnect a killed session. The whole step is retried instead.
           "connectRetryCount", "0");
 
-  /** It would repeat failures on standard error. Held here, since the registry forgets loggers. */
+  /**
+   * Switched off, or the driver would repeat failures on standard error. It is a field because
+   * java.util.logging forgets the level of a logger that nothing refers to.
+   */
   private static final Logger DRIVER_LOG = Logger.getLogger("com.microsoft.sqlserver.jdbc");
 
   static {
@@ -69,7 +72,10 @@ public class TSqlDialect implements Dialect {
     return Edition.SQL_SERVER;
   }
 
-  /** These servers all take the same login, and would each fail later in its own obscure way. */
+  /**
+   * Checks that the server matches the connection's type. The wrong kind of server accepts the
+   * login too, and would fail later with an obscure error.
+   */
   private void requireEdition(Statement statement) throws SQLException {
     int edition =
         Session.all(
@@ -91,14 +97,14 @@ public class TSqlDialect implements Dialect {
     }
   }
 
-  /** Makes a new session's settings ours, whatever the server's defaults are. */
+  /** Sets the session options that we rely on, whatever the server's defaults are. */
   protected void setUp(Statement statement) throws SQLException {
-    statement.execute("SET NOCOUNT OFF"); // the ledger goes by the number of rows changed
+    statement.execute("SET NOCOUNT OFF"); // the ledger relies on row counts
     statement.execute("SET XACT_ABORT ON");
     statement.execute(USUAL_LOCK_TIMEOUT);
   }
 
-  /** The warehouses have neither a lock timeout nor a deadlock priority. */
+  /** Synapse and Fabric have neither a lock timeout nor a deadlock priority. */
   @Override
   public LockWaits lockWaits(Session session) {
     return edition() == Edition.SQL_SERVER ? new TSqlLockWaits(session) : new LockWaits(session);
@@ -129,7 +135,7 @@ public class TSqlDialect implements Dialect {
     return connection;
   }
 
-  /** A setting as the URL gives it, or else the driver's default; in lower case. */
+  /** The value of a driver setting in lower case: from the URL, or else the default. */
   public static String setting(String url, String name) throws SQLException {
     return requireNonNull(TSqlLogin.settings(url).get(name));
   }
@@ -149,7 +155,7 @@ public class TSqlDialect implements Dialect {
     return "[" + identifier.replace("]", "]]") + "]";
   }
 
-  /** These types read ISO text alike under every language and DATEFORMAT. */
+  /** Casts to types that parse ISO text the same way under every language and DATEFORMAT. */
   @Override
   public String literal(KeyAxis axis, String text) {
     return switch (axis) {

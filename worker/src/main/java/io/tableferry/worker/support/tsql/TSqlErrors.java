@@ -21,14 +21,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sorts errors by their number. Many of the server's texts quote a row (2627, 245, 2628, …), and so
- * do some of the driver's, so only those known not to are passed on.
+ * Classifies errors by their number. Many server messages quote row values (2627, 245, 2628, …),
+ * and so do some of the driver's. Only messages that are known not to are shown to the user.
  */
 public final class TSqlErrors {
-  /** The SQLSTATE that marks a driver's complaint about the URL, from before any row was seen. */
+  /** The SQLSTATE that we give to a driver error about the URL, which cannot quote a row. */
   static final String BAD_URL = "HY024";
 
-  /** The SQLSTATE that marks a server of another kind than its connection says. */
+  /**
+   * The SQLSTATE that we give to a wrong kind of server or login. The message is shown as it is.
+   */
   static final String WRONG_SERVER = "HY0TF";
 
   private static final int FATAL_SEVERITY = 20;
@@ -43,20 +45,21 @@ public final class TSqlErrors {
           Set.of(229, 230, 262, 297, 300, 916, 1088, 2760, 4834, 15247),
           Reason.TableNotFound,
           Set.of(208),
-          // A session that was ended, a firewall, and 4060, which a misspelt database gives too.
+          // A killed session, a firewall, or a database that is missing or cannot be opened (4060).
           Reason.ConnectionFailed,
           Set.of(64, 233, 596, 4060, 6005, 10053, 10054, 40615),
-          // A database that is moving, scaling or waking, and throttling.
+          // The database is failing over, scaling, resuming or throttled.
           Reason.ServerUnavailable,
           Set.of(
               615, 926, 4221, 10928, 10929, 10936, 40020, 40143, 40166, 40197, 40501, 40540, 40613,
               42109, 49918, 49919, 49920),
-          // Deadlocks, lock timeouts, and full memory.
+          // Deadlocks, lock timeouts, and lack of memory.
           Reason.ServerBusy,
           Set.of(601, 701, 1204, 1205, 1222, 3702, 3960, 3961, 8645, 8651, 40549, 40550, 40553),
           Reason.ValueDoesNotFit,
           Set.of(511, 515, 547, 1946),
-          // Syntax, names, the shape of tables, and space that a retry would run out of again.
+          // Wrong syntax, names or table definitions, and lack of space, which a retry would not
+          // fix.
           Reason.StatementFailed,
           Set.of(
               102, 103, 104, 105, 107, 116, 137, 147, 156, 174, 205, 243, 1033, 4108, 8120, 195,
@@ -64,7 +67,7 @@ public final class TSqlErrors {
               2714, 2715, 3701, 3726, 3906, 3952, 4104, 4121, 4145, 4922, 5074, 8117, 8649, 15248,
               15335, 40551, 40552));
 
-  /** Errors in compiling SQL, which quote a piece of it. */
+  /** Compile errors, whose message quotes a piece of the statement. */
   private static final Set<Integer> QUOTING_SQL =
       Set.of(
           102, 103, 105, 107, 137, 195, 207, 208, 209, 243, 1088, 2705, 2714, 2715, 2760, 3701,
@@ -78,12 +81,12 @@ public final class TSqlErrors {
 
   private static final int LOG_FULL = 9002;
 
-  /** RAISERROR and THROW give their own errors numbers from here on. */
+  /** The first number of user-defined errors, which RAISERROR and THROW raise. */
   private static final int FIRST_OF_USERS = 50_000;
 
   private static final int FIRST_OF_WAREHOUSES = 100_000;
 
-  /** The SQLSTATE that has the same cause as each of these errors. */
+  /** Maps an error number to the SQLSTATE with the same cause, for {@link ErrorTexts#withheld}. */
   private static final Map<Integer, String> CAUSES =
       Map.ofEntries(
           entry(220, "22003"),
@@ -104,7 +107,7 @@ public final class TSqlErrors {
 
   private static final Set<Integer> PAUSED = Set.of(40892, 42108);
 
-  /** Microsoft lists no number for these, from a dedicated pool and from Fabric. */
+  /** A paused Synapse pool or Fabric capacity is recognised by text: no number is documented. */
   private static final List<String> PAUSED_TEXTS =
       List.of(
           "Cannot connect to database when it is paused",
@@ -142,8 +145,8 @@ public final class TSqlErrors {
   }
 
   /**
-   * A trigger or a script may build SQL from a row. The errors of such SQL name no procedure, and
-   * quote what our own statement does not have.
+   * Whether the error may come from dynamic SQL, which a trigger or a script can build from row
+   * values. Such an error names no procedure, and quotes text that is not in our statement.
    */
   private static boolean mayBeOfDynamicSql(SQLServerError server, @Nullable String statement) {
     return statement != null
@@ -219,7 +222,7 @@ public final class TSqlErrors {
             .formatted(requireNonNullElse(error.getSQLState(), "none")));
   }
 
-  /** The driver adds paragraphs of general advice, Java's class names and an ID. */
+  /** Removes the general advice, Java class names and connection ID that the driver adds. */
   private static String withoutNoise(String message) {
     return message
         .replaceAll("(?s)\\.? Verify the connection properties.*\"", "\"")

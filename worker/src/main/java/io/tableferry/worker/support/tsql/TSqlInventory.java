@@ -11,9 +11,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** What SQL Server, Azure SQL, a Synapse pool or a Fabric warehouse holds already. */
+/** Lists the schemas, tables and column defaults that exist in a T-SQL target. */
 public final class TSqlInventory extends SqlInventory {
-  /** PostgreSQL's default schema. Here it is a role, whose name no schema can have. */
+  /** PostgreSQL's default schema. In SQL Server it is a role, so no schema can have this name. */
   private static final String PUBLIC = "public";
 
   private static final Set<String> RESERVED =
@@ -39,14 +39,14 @@ public final class TSqlInventory extends SqlInventory {
       new Queries(
           "SELECT name FROM sys.schemas",
           "SELECT o.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE s.name = ? AND o.type = 'U'",
-          // The catalog shows a user only the tables on which it has some right.
+          // Finds ledger schemas. The catalog shows only tables on which the user has a permission.
           """
         SELECT s.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id
         JOIN sys.columns c ON c.object_id = o.object_id
         WHERE o.name = 'copies' AND o.type = 'U' AND c.name = 'table_plan'""",
           "SELECT TOP (1) 1 FROM %s");
 
-  /** The server compares no values of these types. */
+  /** Values of these types cannot be compared with = or &lt;&gt;. */
   private static final Set<String> WITHOUT_EQUALITY = Set.of("text", "ntext", "xml", "json");
 
   private final TSqlCatalog catalog;
@@ -58,7 +58,7 @@ public final class TSqlInventory extends SqlInventory {
     this.mayBeASource = mayBeASource;
   }
 
-  /** A warehouse never is. */
+  /** False for Synapse and Fabric, which can only be targets. */
   public boolean mayBeASource() {
     return mayBeASource;
   }

@@ -15,7 +15,7 @@ public final class TSqlLimits {
 
   private TSqlLimits() {}
 
-  /** What a value must meet to be held by the column exactly. */
+  /** The rules that a value must meet for the column to store it exactly. */
   public static List<ValueRule> of(Column column, CodePages codePages) {
     ColumnType type = column.type();
     ValueRule fraction =
@@ -74,13 +74,13 @@ public final class TSqlLimits {
     };
   }
 
-  /** A datetime counts three-hundredths of a second, which it shows as milliseconds. */
+  /** Whether datetime can store this fraction. It has ticks of 1/300 s: .000, .003 and .007. */
   public static boolean isDatetimeTick(int nanos) {
     int rest = nanos % 10_000_000;
     return rest == 0 || rest == 3_000_000 || rest == 7_000_000;
   }
 
-  /** The nearest tick, or the last one before. */
+  /** Rounds to the nearest datetime tick, or else down to the previous one. */
   private static long datetimeTick(long nanos, boolean nearest) {
     long rest = nanos % 10_000_000;
     long below = rest >= 7_000_000 ? 7_000_000 : rest >= 3_000_000 ? 3_000_000 : 0;

@@ -9,7 +9,7 @@ import java.sql.SQLException;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** How rows are put into a live table on SQL Server. */
+/** Writes the T-SQL that inserts and updates the rows of a live table. */
 public class TSqlLiveWriter extends LiveWriter {
   private final Supplier<String> label;
 
@@ -27,12 +27,12 @@ public class TSqlLiveWriter extends LiveWriter {
     return label.get();
   }
 
-  /** Keeps writers and DDL off a table until the transaction ends. */
+  /** Blocks writes and DDL on the table until the transaction ends. */
   public void lockAgainstWriters(TableName table) {
     session.strings(TSqlLockWaits.lockingStatement(session, table));
   }
 
-  /** The server moves an identity past the values that it is given. */
+  /** No reseed is needed afterwards: the server advances an identity past the inserted values. */
   @Override
   protected long insert(TableName into, LiveTableWrite write, String query) {
     boolean identity =
@@ -67,7 +67,9 @@ public class TSqlLiveWriter extends LiveWriter {
     return "DROP INDEX IF EXISTS " + dialect.quote(name) + " ON " + dialect.quote(table);
   }
 
-  /** Even a binary comparison ignores trailing spaces and zeros, so something is put after them. */
+  /**
+   * Appends a character or byte, because even binary comparisons ignore trailing spaces or zeros.
+   */
   @Override
   public Optional<String> exactly(Column column, String reference) {
     return switch (column.type().family()) {

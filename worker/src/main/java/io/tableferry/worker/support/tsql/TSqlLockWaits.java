@@ -14,18 +14,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Takes table locks on SQL Server, where a session can ask to be the one that loses a deadlock. */
+/** Takes table locks with a short lock timeout, and volunteers as the victim of any deadlock. */
 final class TSqlLockWaits extends LockWaits {
   private static final int WAIT_MILLIS = 1000;
   private static final int SHORTEST_WAIT_MILLIS = 50;
 
-  /** Chosen as deadlock victim, and lock timeout. */
+  /** The errors for a deadlock victim and for a lock timeout. */
   private static final Set<Integer> LOCK_FAILURES = Set.of(1205, 1222);
 
   /** A request takes at most 2,100 parameters. */
   private static final int TABLES_PER_QUERY = 1000;
 
-  /** Every running query holds Sch-S, which stands only in the way of DDL. */
+  /** The sessions that hold a lock on the tables. This includes Sch-S, which blocks only DDL. */
   private static final String BLOCKERS =
       """
       SELECT DISTINCT l.request_owner_id, (SELECT name FROM sys.objects WHERE object_id = l.resource_associated_entity_id),
@@ -41,11 +41,14 @@ final class TSqlLockWaits extends LockWaits {
   }
 
   static String lockingStatement(Session session, TableName table) {
-    // With TOP (0) the server would not touch the table.
+    // With TOP (0) the server would not read the table, and so not lock it.
     return "SELECT TOP (1) 1 FROM " + session.dialect().quote(table) + " WITH (TABLOCKX, HOLDLOCK)";
   }
 
-  /** The tables share the wait. No statement takes Sch-M beforehand, so DDL takes that itself. */
+  /**
+   * The lock timeout is divided among the tables. T-SQL cannot take a Sch-M lock in advance, so
+   * each DDL statement takes that lock itself.
+   */
   @Override
   public void lock(Map<TableName, Mode> locks) {
     List<TableName> tables =
@@ -83,7 +86,7 @@ final class TSqlLockWaits extends LockWaits {
     return LOCK_FAILURES.contains(error.getErrorCode());
   }
 
-  /** The view needs VIEW SERVER STATE, or in Azure SQL VIEW DATABASE STATE. */
+  /** Finds none without VIEW SERVER STATE, or in Azure SQL without VIEW DATABASE STATE. */
   @Override
   protected List<Blocker> blockers(Map<TableName, Mode> locks) {
     List<Blocker> blockers = new ArrayList<>();

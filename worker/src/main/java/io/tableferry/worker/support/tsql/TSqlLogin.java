@@ -14,11 +14,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The driver's properties for a login and for TLS, which it verifies by default. They win over the
- * URL.
+ * Builds the driver properties for the login and TLS, which override the URL. The driver verifies
+ * the server's certificate by default.
  */
 public final class TSqlLogin {
-  /** Twice the driver's, and within what SQL Server allows on an encrypted connection. */
+  /** Twice the driver's default, and within SQL Server's limit for an encrypted connection. */
   private static final String PACKET_BYTES = "16000";
 
   private TSqlLogin() {}
@@ -42,7 +42,8 @@ public final class TSqlLogin {
   }
 
   /**
-   * The driver's own Entra logins try chains of credentials, at an authority that the server picks.
+   * Refuses URL options that make the driver find a credential by itself. Its Entra logins try a
+   * chain of credentials, and send them to an authority that the server chooses.
    */
   private static void refuseOtherCredentials(Map<String, String> given, Login login)
       throws SQLException {
@@ -63,7 +64,7 @@ public final class TSqlLogin {
     }
   }
 
-  /** Each setting as the URL gives it, or else the driver's default; in lower case. */
+  /** The value of every driver setting in lower case: from the URL, or else the default. */
   public static Map<String, String> settings(String url) throws SQLException {
     return Stream.of(new SQLServerDriver().getPropertyInfo(url, new Properties()))
         .collect(

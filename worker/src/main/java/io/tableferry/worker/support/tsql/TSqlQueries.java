@@ -12,7 +12,7 @@ import java.util.Set;
 
 /** A user's query in T-SQL: what it may not contain, and which columns it returns. */
 public final class TSqlQueries {
-  /** T-SQL has no read-only session, so all that a SELECT could change something by is listed. */
+  /** T-SQL has no read-only session, so every way for a SELECT to change data is refused here. */
   public static final SqlSyntax SYNTAX =
       new SqlSyntax(
           Set.of(SqlSyntax.Feature.BRACKETED_NAMES),
@@ -37,7 +37,7 @@ public final class TSqlQueries {
 
   private TSqlQueries() {}
 
-  /** JDBC's metadata has no collations. */
+  /** Asks the server to describe the query, because JDBC's metadata lacks collations. */
   public static List<ResultColumn> describeResult(Session session, String query) {
     return session.query("EXEC sp_describe_first_result_set ?", TSqlQueries::resultColumn, query);
   }

@@ -40,9 +40,10 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads rows without the driver's lossy ways: its strings have U+FFFD for what does not decode, and
- * its Timestamps go through the JVM's zone and the Julian calendar. Source and read-back share this
- * code, so a mistake here would cancel out in the checksum.
+ * Reads rows while avoiding the driver's lossy conversions: getString replaces invalid text with
+ * U+FFFD, and getTimestamp applies the JVM's time zone and the Julian calendar.
+ *
+ * <p>This code reads both the source and the copy, so the checksum would not reveal a mistake here.
  */
 public final class TSqlReader {
   private static final int MAX_DIGITS = 38;
@@ -55,7 +56,7 @@ public final class TSqlReader {
           .appendPattern(" xxx")
           .toFormatter(Locale.ROOT);
 
-  /** What to select for a column, with %1$s for its name, and how to take that. */
+  /** The expression to select, with %1$s for the column's name, and the getter for its value. */
   private record Reading(String expression, Getter getter) {
     static Reading of(Getter getter) {
       return new Reading("%s", getter);
@@ -68,13 +69,12 @@ public final class TSqlReader {
 
   private TSqlReader() {}
 
-  /** Runs {@code SELECT columns FROM from}. */
   public static RowReader open(
       Session session, CodePages codePages, List<Column> columns, String from) {
     return open(session, codePages, columns, FromClause.of(from));
   }
 
-  /** The same, where a WITH clause may come first. */
+  /** Selects the columns from the given FROM clause, and streams the rows. */
   public static RowReader open(
       Session session, CodePages codePages, List<Column> columns, FromClause from) {
     List<String> expressions = new ArrayList<>();
@@ -87,15 +87,15 @@ public final class TSqlReader {
     return new ResultSetReader(session, from.select(String.join(", ", expressions)), getters);
   }
 
-  /** How to read a column that a statement calls by this name. */
+  /** Returns the expression and getter for a column that the statement calls {@code sqlName}. */
   public static SelectedColumn selected(Column column, CodePages codePages, String sqlName) {
     Reading reading = reading(column, codePages);
     return new SelectedColumn(reading.expression().formatted(sqlName), reading.getter());
   }
 
   private static Reading reading(Column column, CodePages codePages) {
-    // These types have wire formats of their own. A server that gets one wrong in both directions,
-    // as Babelfish does, would store a wrong value and still pass the checksum.
+    // These types are cast because they have special wire formats. A server that gets one wrong in
+    // both directions, as Babelfish does, would store a wrong value and still pass the checksum.
     String plain =
         switch (TSqlTypes.typeName(column)) {
           case "smallmoney", "money" -> "CAST(%s AS decimal(19,4))";
@@ -105,9 +105,8 @@ public final class TSqlReader {
     return switch (column.type().kind()) {
       case BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT ->
           Reading.of(getter(ResultSet::getLong, ColumnVector::setLong));
-      // Babelfish's bulk load can store a wrong value in a decimal of 38 digits, and its wire
-      // format
-      // hides the error again. Only the server's text shows it to the checksum.
+      // A decimal of 38 digits is read as text. Babelfish's bulk load can store a wrong value in
+      // it, and the wire format would hide that error from the checksum.
       case DECIMAL ->
           column.type().length() == MAX_DIGITS
               ? new Reading(
@@ -141,7 +140,7 @@ public final class TSqlReader {
               getter(
                   as(LocalDateTime.class),
                   (into, time) -> setInstant(into, time.atOffset(ZoneOffset.UTC))));
-      // Only for this type does the driver have no way round its Calendar.
+      // Read as text, because the driver always converts datetimeoffset through a Calendar.
       case TIMESTAMP_TZ ->
           new Reading(
               "CAST(%s AS nvarchar(40))",
@@ -153,8 +152,9 @@ public final class TSqlReader {
 
   private static Reading text(Column column, CodePages codePages) {
     ColumnType type = column.type();
-    // Bytes can be malformed in a code page of several a character, and the server would replace
-    // them as it converts. In one of single bytes it has a character for each, and Java does not.
+    // We decode multi-byte code pages ourselves, because the server would silently replace
+    // malformed bytes. The server decodes single-byte code pages, because Java lacks a character
+    // for some bytes.
     Optional<Charset> multiByte =
         codePages.of(column).filter(charset -> charset.newEncoder().maxBytesPerChar() > 1);
     Getter whole =
@@ -180,9 +180,9 @@ public final class TSqlReader {
   }
 
   /**
-   * The driver streams the bytes only of a binary column, and a stream is slow for a short value.
-   * So a value comes in the first of two columns as text, or if it is large in the second as
-   * binary.
+   * Selects a (max) text value as two columns: a short value comes as text in the first, and a
+   * large one as binary in the second. The driver streams bytes only from a binary column, and
+   * streaming is slow for short values.
    */
   private static Reading largeText(ColumnType type, Optional<Charset> multiByte, Getter whole) {
     String value = type.kind() == ColumnType.Kind.JSON ? "CAST(%1$s AS nvarchar(max))" : "%1$s";
@@ -238,7 +238,7 @@ public final class TSqlReader {
     if (bytes.length % 2 != 0) {
       throw new IllegalArgumentException("half a UTF-16 unit");
     }
-    // Most text is ASCII, whose UTF-8 is every other byte.
+    // Fast path for ASCII text, whose UTF-8 is every second byte of its UTF-16.
     int bits = 0;
     for (int at = 0; at < bytes.length; at += 2) {
       bits |= (bytes[at] & 0x80) | bytes[at + 1];

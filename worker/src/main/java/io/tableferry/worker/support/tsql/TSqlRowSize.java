@@ -5,11 +5,11 @@ import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.support.jdbc.write.StageLimits;
 import java.util.List;
 
-/** How SQL Server lays out a row of a heap. What has a fixed size cannot leave the page. */
+/** Computes the in-row size of a heap's row. Fixed-size columns must all fit in one page. */
 public final class TSqlRowSize {
   public static final StageLimits LIMITS = new StageLimits(1024, 8060, TSqlRowSize::bytes);
 
-  /** The header, and the counts of all columns and of those that vary in size. */
+  /** The row header, the column count, and the count of variable-length columns. */
   private static final int HEADER_BYTES = 8;
 
   private TSqlRowSize() {}
@@ -40,7 +40,7 @@ public final class TSqlRowSize {
           type.length() <= 9 ? 5 : type.length() <= 19 ? 9 : type.length() <= 28 ? 13 : 17;
       case "char", "binary" -> type.length();
       case "nchar" -> 2 * type.length();
-      default -> 4; // its offset, and one character
+      default -> 4; // a variable-length column: its offset and one character
     };
   }
 }

@@ -23,8 +23,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * SQL Server's types to and from {@link ColumnType}. A text column's declaration includes its
- * collation, on which its code page depends.
+ * Maps SQL Server's types to and from {@link ColumnType}. A text column's declaration includes its
+ * collation, which decides its code page.
  */
 public final class TSqlTypes implements TargetTypes {
   static final int MAX_BYTES = 8000;
@@ -35,7 +35,7 @@ public final class TSqlTypes implements TargetTypes {
 
   private static final String COLLATE = " COLLATE ";
 
-  /** For decimals of no stated size: leaves room before the point for any 64-bit integer. */
+  /** The scale for a decimal without a precision. It leaves room for any 64-bit integer. */
   private static final int OPEN_SCALE = 18;
 
   public static final TypeTable TABLE =
@@ -93,14 +93,16 @@ public final class TSqlTypes implements TargetTypes {
     this.codePages = codePages;
   }
 
-  /** Only these bytes hold all of a value: its well-known text and binary lack the SRID. */
+  /**
+   * Spatial values are copied in SQL Server's own binary format, since WKT and WKB lack the SRID.
+   */
   private static TypeMapping spatial(String name) {
     return mapped(name, ColumnType.of(Kind.VARBINARY).own(name))
         .warning(
             "the values arrive as SQL Server's own bytes, which it casts back exactly. For well-known text, give the column an expression with AsTextZM().");
   }
 
-  /** From the fields of sys.columns; empty if the type is not supported. */
+  /** Builds a column from the fields of sys.columns. Empty if the type is not supported. */
   public static Optional<Column> read(
       String name,
       boolean nullable,
@@ -122,13 +124,13 @@ public final class TSqlTypes implements TargetTypes {
                     .map(type -> column(name, nullable, mapping.name(), type, collation)));
   }
 
-  /** The column that a created table gets. */
+  /** A column from another SQL Server keeps its type. Other columns get the closest type. */
   @Override
   public Column columnFor(Column source, TypeTable sourceTypes) {
     return sourceTypes == TABLE ? source : create(source.name(), source.type(), source.nullable());
   }
 
-  /** The column that holds another engine's. Text is always Unicode. */
+  /** Chooses the SQL Server type for a column of another engine. Text is always Unicode. */
   public static Column create(String name, ColumnType from, boolean nullable) {
     String typeName =
         switch (from.kind()) {
@@ -140,7 +142,7 @@ public final class TSqlTypes implements TargetTypes {
           case DECIMAL -> "decimal";
           case REAL -> "real";
           case DOUBLE -> "float";
-          // Not nchar, which would pad to its doubled length, nor xml or json, which rewrite.
+          // Not nchar, which would add padding. Not xml or json, which reformat their values.
           case CHAR, VARCHAR, JSON, XML -> "nvarchar";
           case BINARY, VARBINARY -> "varbinary";
           case UUID -> "uniqueidentifier";
@@ -176,7 +178,7 @@ public final class TSqlTypes implements TargetTypes {
 
   static Column column(
       String name, boolean nullable, String typeName, ColumnType type, @Nullable String collation) {
-    // A rowversion would make values of its own.
+    // A rowversion is copied to binary(8), because a rowversion column generates its own values.
     TypeMapping mapping =
         TABLE.named(typeName.equals(ROWVERSION) ? "binary" : typeName).orElseThrow();
     String sizes =

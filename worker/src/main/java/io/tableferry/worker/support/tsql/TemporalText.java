@@ -15,10 +15,12 @@ import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 
 /**
- * A column's dates or times as text for a bulk load. By default the server parses it, which is
- * exact. If the URL sets {@code sendTemporalDataTypesAsStringForBulkCopy=false} the driver does, by
- * way of the JVM's zone and the Julian calendar, and values that those lack are refused. The option
- * stays with the user, since Babelfish stores wrong values from the text form.
+ * Formats a column's dates or times as text for a bulk load. By default the server parses the text,
+ * which is exact.
+ *
+ * <p>If the URL sets {@code sendTemporalDataTypesAsStringForBulkCopy=false}, the driver parses it
+ * with the JVM's time zone and the Julian calendar, and we refuse values that this would shift. The
+ * option is allowed because Babelfish stores wrong values when it parses the text.
  */
 public final class TemporalText {
   static final int MAX_LENGTH = 40;
@@ -36,7 +38,7 @@ public final class TemporalText {
     this.column = column;
     this.kind = column.type().kind();
     this.serverParses = serverParses;
-    // The driver takes a time's fraction for a count of nanoseconds.
+    // The driver reads the digits after the point as nanoseconds, so it needs all nine.
     int digits = serverParses ? column.type().scale() : 9;
     String time = "HH:mm:ss" + (digits == 0 ? "" : "." + "S".repeat(digits));
     String pattern =
@@ -60,7 +62,7 @@ public final class TemporalText {
   }
 
   public String at(ColumnVector values, int row) {
-    // Several times as quick as a formatter.
+    // Fast path: toString is several times faster than a formatter.
     if (kind == Kind.DATE
         && (serverParses || (inUtc && values.longAt(row) >= ORDINARY_DAYS_FROM))) {
       return LocalDate.ofEpochDay(values.longAt(row)).toString();

@@ -14,8 +14,8 @@ import java.util.stream.Stream;
 import microsoft.sql.Vector;
 
 /**
- * A vector as a JSON array. The server's own text has eight digits a number, and a float needs up
- * to nine, so vectors are read and written in the driver's binary form.
+ * Converts a vector to and from a JSON array. Vectors travel in the driver's binary form, because
+ * the server's own text has only eight digits per number, and a float needs up to nine.
  */
 final class VectorText {
   static final String TYPE = "vector";
@@ -35,7 +35,7 @@ final class VectorText {
     return TSqlTypes.typeName(column).equals(TYPE);
   }
 
-  /** From the catalog's max_length. */
+  /** The number of dimensions, from max_length in sys.columns. */
   static int dimensions(int maxLength) {
     return (maxLength - HEADER_BYTES) / Float.BYTES;
   }
@@ -44,7 +44,7 @@ final class VectorText {
     return TypeText.parse(column.declaration()).orElseThrow().size(0, 0);
   }
 
-  /** The driver gives NULL as a vector without data. */
+  /** The driver returns NULL as a Vector without data. */
   static void get(ResultSet row, int column, ColumnVector into) throws SQLException {
     Vector vector = row.getObject(column, Vector.class);
     if (vector == null || vector.getData() == null) {

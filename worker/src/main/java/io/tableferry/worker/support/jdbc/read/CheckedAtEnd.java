@@ -3,10 +3,7 @@ package io.tableferry.worker.support.jdbc.read;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.RowReader;
 
-/**
- * Holds back the end of the rows until a check has passed, so that no receipt is written without
- * it.
- */
+/** Runs a check after the last row, so that a failed check stops the partition from committing. */
 record CheckedAtEnd(RowReader rows, Runnable check) implements RowReader {
 
   @Override

@@ -3,9 +3,9 @@ package io.tableferry.worker.support.jdbc.read;
 import java.util.List;
 
 /**
- * A statement that lacks only its select list.
+ * A SELECT statement without its select list.
  *
- * @param with a WITH clause and a space, or nothing
+ * @param with a WITH clause and a space, or an empty string
  * @param clause all that follows the word FROM
  */
 public record FromClause(String with, String clause) {
@@ -18,7 +18,7 @@ public record FromClause(String with, String clause) {
     return with + "SELECT " + list + " FROM " + clause;
   }
 
-  /** The result of selecting a list, as something to select from. */
+  /** Turns {@code SELECT list FROM this} into a derived table with the given alias. */
   public FromClause derived(String list, String alias) {
     return new FromClause(with, "(SELECT " + list + " FROM " + clause + ") " + alias);
   }

@@ -17,7 +17,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** What the readers of all catalogs share. */
+/** Base class for reading a source table's keys and indexes from an engine's catalog. */
 public abstract class JdbcDefinitions implements SourceDefinitions {
   protected static final String DEFAULTS = Omission.DEFAULTS;
   protected static final String SPECIAL_INDEXES = "filtered, expression or special indexes";
@@ -29,7 +29,7 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
     this.session = session;
   }
 
-  /** Text in a form that is equal only to the very same text. */
+  /** Wraps a text expression so that comparisons respect case, accents and trailing spaces. */
   protected abstract String exactly(String expression);
 
   /** A query that returns a row if {@code FROM rest} has any. */
@@ -65,7 +65,10 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
         .isEmpty();
   }
 
-  /** The padding of CHAR is not copied, and a CHAR parent ignores it everywhere. */
+  /**
+   * A key column's value as it will be copied. CHAR padding is trimmed, because it is not copied,
+   * and because a CHAR parent key ignores trailing spaces on every engine.
+   */
   private String copied(String alias, Column column, Column parent) {
     String value = alias + session.dialect().quote(column.name());
     boolean padded =
@@ -74,7 +77,7 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
     return exactly(padded ? "RTRIM(" + value + ")" : value);
   }
 
-  /** From one entry for each column of each index, in order. */
+  /** Merges catalog rows, one for each index column and in key order, into whole indexes. */
   protected static List<Index> joinIndexes(List<Index> parts) {
     Map<String, Index> byName = new LinkedHashMap<>();
     for (Index part : parts) {
@@ -93,7 +96,7 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
     return List.copyOf(byName.values());
   }
 
-  /** The entry of one column, for {@link #joinIndexes}. */
+  /** An index with just one column, to be merged by {@link #joinIndexes}. */
   protected static Index indexPart(
       String name,
       Index.Kind kind,
@@ -116,7 +119,7 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
         : constraint ? Index.Kind.UniqueKey : unique ? Index.Kind.UniqueIndex : Index.Kind.Plain;
   }
 
-  /** From one entry for each column of each key, in order. */
+  /** Merges catalog rows, one for each key column and in key order, into whole foreign keys. */
   protected static List<ForeignKey> joinForeignKeys(List<ForeignKey> parts) {
     Map<String, ForeignKey> byName = new TreeMap<>();
     for (ForeignKey part : parts) {

@@ -30,7 +30,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
-/** The queries that every SQL source answers alike. */
+/** Base class of JDBC sources, with the queries that are the same on every engine. */
 public abstract class JdbcSource implements Source, SourceCatalog, SourceStatistics, KeySampler {
   protected static final String NO_ROWS = "1 = 0";
 
@@ -55,12 +55,12 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
 
   protected abstract Slicing slicing();
 
-  /** For questions about a relation's storage. */
+  /** The slicing for one relation, which an engine may choose by how that relation is stored. */
   protected Slicing slicing(SourceRelation relation) {
     return slicing();
   }
 
-  /** Comes before each statement that holds this text of a user's, and throws to refuse it. */
+  /** Lets an engine refuse a user's SQL by throwing. Called before each statement that uses it. */
   protected void admit(SqlText text) {}
 
   @Override
@@ -106,7 +106,8 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
 
   private ResultColumn describe(SourceRelation relation, String name, String expression) {
     String sql = userSql.expression(name, expression);
-    // A condition may hold no aggregate, window or set. Each would depend on the partitions.
+    // The expression goes into WHERE too, so that the server refuses aggregates, window functions
+    // and set-returning functions. Their results would depend on how the table is partitioned.
     FromClause from = origin(relation).where(List.of(NO_ROWS, sql + " IS NULL"));
     try {
       ResultColumn found = describeResult(from.select(sql + " AS computed")).get(0);
@@ -125,7 +126,8 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
 
   @Override
   public RowReader read(RowSelection rows, List<Column> columns) {
-    // Before, to fail early; and after, since only the read's own lock keeps the storage as it is.
+    // Checked before the read to fail early, and again after it, because the table could be
+    // rewritten until the read takes its lock.
     requireSameStorage(rows);
     return new CheckedAtEnd(
         Throttle.of(
@@ -185,7 +187,7 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
     return new Sampler(this, rows).sample(key, size, partitions);
   }
 
-  /** Outside the conditions, so that those see the relation's own columns. */
+  /** Adds computed columns in an outer query, so that WHERE still sees the original columns. */
   private FromClause computed(SourceRelation relation, List<Column> columns, FromClause own) {
     if (relation.expressions().isEmpty()) {
       return own;
@@ -230,17 +232,17 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
     session.close();
   }
 
-  /** A query that has all of a selection's SQL, and may be followed by a limit. */
+  /** The selection's complete query, to which a row limit can be appended. */
   protected final String selectAll(RowSelection rows, List<Column> columns) {
     return computed(rows.relation(), columns, from(rows)).select(dialect.columnList(columns));
   }
 
-  /** A relation and its WHERE clause. */
+  /** The selection's table or query, with its WHERE clause. */
   protected final FromClause from(RowSelection rows) {
     return from(rows, "", List.of());
   }
 
-  /** With what follows a table's name to sample it, and with further conditions. */
+  /** Like {@link #from(RowSelection)}, with a TABLESAMPLE clause and further conditions. */
   final FromClause from(RowSelection rows, String pageSample, List<String> more) {
     List<String> conditions = new ArrayList<>();
     if (rows.where() != null) {

@@ -19,9 +19,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves a LOB from a driver's stream into a vector. As a string or an array it would be held
- * several times over, and its size could not be checked first. A stream that is null is NULL. One
- * that is too long is left open, as closing it would read all the rest.
+ * Copies a LOB from a driver's stream into a column vector. Fetched as a string or an array, it
+ * would be in memory several times, and its size could not be checked first.
+ *
+ * <p>A null stream means NULL. A stream that is too long is left open, because closing it would
+ * read all the rest.
  */
 public final class LargeValues {
   private LargeValues() {}
@@ -46,7 +48,7 @@ public final class LargeValues {
     }
     try {
       Pieces utf8 = new Pieces();
-      // An encoder reports half a surrogate pair, where a charset would replace it.
+      // An encoder fails on half a surrogate pair, which a plain Charset would silently replace.
       Writer encoder = new OutputStreamWriter(utf8, UTF_8.newEncoder());
       value.transferTo(encoder);
       encoder.close();
@@ -65,7 +67,7 @@ public final class LargeValues {
         : new SQLException("the connection broke in the middle of a large value", "08006", error);
   }
 
-  /** An array that doubles as it grows would take up to three times the value's size. */
+  /** Collects bytes in pieces. A growing array would need up to three times the value's size. */
   private static final class Pieces extends OutputStream {
     private final List<byte[]> pieces = new ArrayList<>();
     private long size;

@@ -13,14 +13,14 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A column of a query's result. It may always be NULL, since not every engine can tell.
+ * A column of a query's result. It always counts as nullable, since not every engine can tell.
  *
- * @param name empty if it has none
+ * @param name empty if the column has no name
  * @param column empty if the declared type is not supported
  */
 public record ResultColumn(String name, String declared, Optional<Column> column) {
 
-  /** A query's shape. Throws unless each column has a name of its own. */
+  /** Describes a query's result as a table. Throws unless each column has a unique name. */
   public static SourceTable shape(List<ResultColumn> result) {
     List<Column> columns = new ArrayList<>();
     Map<String, String> unsupported = new LinkedHashMap<>();

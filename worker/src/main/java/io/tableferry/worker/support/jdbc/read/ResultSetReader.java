@@ -29,13 +29,13 @@ public final class ResultSetReader implements RowReader {
   public interface Getter {
     void get(ResultSet row, int column, ColumnVector into) throws SQLException;
 
-    /** How many of the query's expressions it reads, from that column on. */
+    /** How many consecutive columns of the result this getter reads. */
     default int width() {
       return 1;
     }
   }
 
-  /** The query selects the expressions of each getter in turn. */
+  /** Runs the query, whose select list must be in the order of the getters. */
   public ResultSetReader(Session session, String query, List<Getter> getters) {
     this.session = session;
 

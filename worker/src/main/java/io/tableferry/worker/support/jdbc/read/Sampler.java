@@ -18,15 +18,17 @@ import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Learns how many rows a selection has, and how their keys lie, from a small part of them. */
+/** Estimates a selection's size and the distribution of its keys by sampling. */
 final class Sampler {
   private static final long TRUSTED_COUNT = 3000;
   private static final double GROWTH = 30;
 
-  /** A partition's size is then off by about 1/√400, or 5%. */
+  /** Sampled rows per partition. A partition's size is then off by about 1/√400, or 5%. */
   private static final double ROWS_PER_PARTITION = 400;
 
-  /** Rows of one page are often neighbours in the key, and tell little more than one of them. */
+  /**
+   * Sampled pages per partition. Many are needed, because the rows of one page have similar keys.
+   */
   private static final double PAGES_PER_PARTITION = 1000;
 
   private static final double MIN_ROWS = 4000;
@@ -55,7 +57,7 @@ final class Sampler {
       return guess.get();
     }
     boolean all = rows.whole();
-    // An index finds the few rows of an increment sooner than ever larger samples do.
+    // An index finds the few new rows of an incremental run faster than growing samples do.
     boolean few = rows.window() != null && rows.window().skipsOldRows();
     long selected = all ? tableRows() : few ? count(rows, "") : count(rows);
     if (table.bytes() == 0) {
@@ -75,7 +77,7 @@ final class Sampler {
     return table.rows() > 0 ? table.rows() : count(new RowSelection(rows.relation(), null, null));
   }
 
-  /** Reads more of the table for as long as it has found too few rows to go by. */
+  /** Counts rows in larger and larger samples, until one has enough rows for an estimate. */
   private long count(RowSelection selection) {
     for (double share = (double) Slicing.Statistics.SMALL_PAGES / table.pages();
         share < 1;
@@ -88,7 +90,7 @@ final class Sampler {
     return count(selection, "");
   }
 
-  /** Marked, so that whoever watches the source can tell it from the count that verifies. */
+  /** The comment in the SQL lets a DBA tell this count from the one that verifies the copy. */
   private long count(RowSelection selection, String pageSample) {
     return source.session.number(
         source
@@ -108,7 +110,8 @@ final class Sampler {
 
   KeySample sample(List<Column> key, SizeEstimate size, int partitions) {
     double wanted = Math.max(MIN_ROWS, ROWS_PER_PARTITION * partitions);
-    // A guess that is far too low would have the source sort everything.
+    // Count rather than trust the optimizer: a guess that is far too low would make the source sort
+    // all rows.
     double share = wanted / Math.max(1, guess().isPresent() ? count(rows) : size.rows());
     double selected =
         table.bytes() > 0

@@ -1,4 +1,4 @@
 package io.tableferry.worker.support.jdbc.read;
 
-/** What to select for one column, and how to take that from the result. */
+/** The expression to select for one column, and the getter that reads its value. */
 public record SelectedColumn(String expression, ResultSetReader.Getter getter) {}

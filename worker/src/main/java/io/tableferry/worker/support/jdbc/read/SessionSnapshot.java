@@ -11,7 +11,7 @@ import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A snapshot that a session has entered, and that lasts no longer than its present connection. */
+/** A snapshot that one session reads from. It is lost when the session's connection closes. */
 public final class SessionSnapshot implements Snapshots.Open {
   private final Session session;
   private final Connection connection;
@@ -22,10 +22,10 @@ public final class SessionSnapshot implements Snapshots.Open {
   private final String leave;
 
   /**
-   * Marks the snapshot that the session has been put in.
+   * Records the snapshot that the caller has just put the session in.
    *
-   * @param joined null for a snapshot of its own, which is about to be taken
-   * @param leave the statement that puts the session back as it was
+   * @param joined the shared snapshot; null if the session takes its own
+   * @param leave the statement that takes the session out of the snapshot
    */
   public SessionSnapshot(
       Session session,

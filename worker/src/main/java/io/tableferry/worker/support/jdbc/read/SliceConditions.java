@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Writes slices as conditions that an index can seek by. */
+/** Writes a slice's key range as a WHERE condition that can use an index seek. */
 record SliceConditions(Dialect dialect, Slicing slicing) {
 
   String of(TableName table, Slice slice) {
@@ -47,7 +47,7 @@ record SliceConditions(Dialect dialect, Slicing slicing) {
     return ends;
   }
 
-  /** A column that lies on no axis is a row version. */
+  /** A watermark column without a {@link KeyAxis} is a rowversion, and is written in hex. */
   private String literal(Column column, BigDecimal position) {
     return KeyAxis.of(column.type())
         .map(axis -> slicing.literal(column, axis, axis.format(position)))
@@ -76,8 +76,8 @@ record SliceConditions(Dialect dialect, Slicing slicing) {
     List<@Nullable String> to = range.to();
     List<String> terms = new ArrayList<>();
     int at = 0;
-    // Where a first column has few values most ranges lie within one, and the seek goes on to the
-    // next.
+    // Leading key columns that are equal in both bounds are compared with =, so that the index seek
+    // can use the next column too.
     for (;
         at < from.size() && at < to.size() - 1 && Objects.equals(from.get(at), to.get(at));
         at++) {
@@ -93,7 +93,7 @@ record SliceConditions(Dialect dialect, Slicing slicing) {
     return String.join(" AND ", terms);
   }
 
-  /** Like the next, it compares the key from one of its columns on, and can stand beside an AND. */
+  /** The lower bound for the key columns from {@code at} on. It is safe to combine with AND. */
   private String atLeast(Slice.Values range, int at) {
     String value = range.from().get(at);
     if (value == null) {

@@ -11,16 +11,16 @@ import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.StorageLayout;
 import java.util.Optional;
 
-/** What one engine knows of its tables' size and storage, and how it names parts of them. */
+/** An engine's table statistics, and its SQL for sampling and splitting a table. */
 public interface Slicing {
 
   /**
-   * What the catalog says of a whole table; 0 for what it does not know.
+   * The catalog's statistics for a whole table. An unknown value is 0.
    *
    * @param pages 0 if the table cannot be sampled by page
    */
   record Statistics(long rows, long pages, long bytes) {
-    /** A table of up to so many pages takes no time to count. */
+    /** A table of up to this many pages is counted rather than sampled. */
     public static final int SMALL_PAGES = 300;
 
     public static final Statistics NONE = new Statistics(0, 0, 0);
@@ -33,29 +33,34 @@ public interface Slicing {
     return Optional.empty();
   }
 
-  /** The shape is without computed columns, and the rows are all of the relation's. */
+  /**
+   * How the relation is stored.
+   *
+   * @param shape its columns, without the spec's computed columns
+   * @param rows selects all of its rows
+   */
   StorageLayout layout(SourceRelation relation, SourceTable shape, FromClause rows);
 
   /** Whether {@link #literal} can write the column's values, and the server can sort them. */
   boolean canOrder(Column column);
 
-  /** Follows a table's name, and keeps about so many percent of its pages. */
+  /** The clause after a table's name that samples about this percentage of its pages. */
   default String pageSample(String percent) {
     return "TABLESAMPLE SYSTEM (" + percent + ") REPEATABLE (1)";
   }
 
-  /** A condition that each row meets by chance. The column is any that can be ordered. */
+  /** A condition that picks rows at random. {@code column} may be any sortable column. */
   String rowSample(long perMillion, String column);
 
-  /** Set if keys are sampled as the server's own text, and not through their type's reader. */
+  /** Present if sampled keys must be cast to text on the server, with the type to cast them to. */
   default Optional<Column> textColumn() {
     return Optional.empty();
   }
 
-  /** A sampled value, so that it compares as the column's values do and its index can be used. */
+  /** The literal for a sampled key. It must compare like the column's values, and use its index. */
   String literal(Column column, String text);
 
-  /** A bound of the user's, which the column's own type need not hold. */
+  /** The literal for a range bound, which may be outside what the column's own type can hold. */
   String literal(Column column, KeyAxis axis, String text);
 
   /** Present if {@link #layout} may report a table's own partitions or its rows' addresses. */
@@ -68,7 +73,7 @@ public interface Slicing {
     /** The condition for some of the partitions that {@link Slicing#layout} has reported. */
     String condition(TableName table, Slice.Parts parts);
 
-    /** Whether the storage that a slice names, if any, is still the table's. */
+    /** False if the table was rewritten or repartitioned, so that the slice is no longer valid. */
     boolean holds(TableName table, Slice slice);
   }
 
@@ -77,7 +82,7 @@ public interface Slicing {
     return Optional.empty();
   }
 
-  /** Selects the rows that some transactions have inserted or updated. */
+  /** Selects the rows that a range of transactions inserted or updated. */
   interface ByWriter {
     String condition(TransactionRange writers);
   }

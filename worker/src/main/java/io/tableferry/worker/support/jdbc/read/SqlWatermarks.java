@@ -30,7 +30,10 @@ import org.jspecify.annotations.Nullable;
 public class SqlWatermarks implements Watermarks {
   private static final BigDecimal SECONDS_PER_DAY = BigDecimal.valueOf(86_400);
 
-  /** Below NaN, infinity, and numbers too long for a literal. */
+  /**
+   * The ceiling for numeric watermarks. It excludes NaN, infinity, and numbers too long for a
+   * literal.
+   */
   private static final BigDecimal LARGE_NUMBER = BigDecimal.TEN.pow(24);
 
   protected final Session session;
@@ -38,7 +41,7 @@ public class SqlWatermarks implements Watermarks {
   private final String localTime;
 
   /**
-   * @param localTime a query for the time on the server's wall clock
+   * @param localTime a query for the server's local time
    */
   public SqlWatermarks(JdbcSource source, String localTime) {
     this.source = source;
@@ -133,7 +136,10 @@ public class SqlWatermarks implements Watermarks {
         .add(BigDecimal.valueOf(time.getNano() / 1000, 6));
   }
 
-  /** A value with no zone may be in UTC or in the server's, so the earlier of the two counts. */
+  /**
+   * The earlier of UTC and the server's local time, because a timestamp without a zone may be
+   * either.
+   */
   private BigDecimal wallClock() {
     LocalDateTime local =
         session.query(localTime, row -> row.getTimestamp(1).toLocalDateTime()).get(0);
