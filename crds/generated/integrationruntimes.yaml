@@ -42,8 +42,9 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "Where workers run and what they may reach. Whoever may write\
-          \ one may in effect create pods in its namespace."
+        description: "The connections that migrations may use, and the settings of\
+          \ the worker pods. Anyone who may write this resource can in effect create\
+          \ pods in its namespace."
         properties:
           spec:
             description: "The connections, and the workers' pods."
@@ -61,7 +62,8 @@ spec:
                       type: "string"
                     auth:
                       description: "The credential: Secret (the default), WorkloadIdentity,\
-                        \ ManagedIdentity or ServicePrincipal. No other is tried."
+                        \ ManagedIdentity or ServicePrincipal. There is no fallback\
+                        \ to another kind."
                       enum:
                       - "ManagedIdentity"
                       - "Secret"
@@ -109,7 +111,7 @@ spec:
                       minimum: 1.0
                       type: "integer"
                     name:
-                      description: "What migrations call this connection."
+                      description: "The name by which migrations refer to this connection."
                       maxLength: 63
                       minLength: 1
                       pattern: "^[A-Za-z0-9]([-_A-Za-z0-9]*[A-Za-z0-9])?$"
@@ -131,21 +133,21 @@ spec:
                       pattern: "^[A-Za-z0-9][-.A-Za-z0-9]*$"
                       type: "string"
                     timeouts:
-                      description: "How long the connection may be silent before it\
-                        \ counts as hung."
+                      description: "How long workers wait for an answer before they\
+                        \ treat the connection as hung."
                       properties:
                         stallSeconds:
-                          description: "The longest silence where an answer is due\
-                            \ at once: in a login, a commit, a bulk load, a stream\
+                          description: "How long to wait for an answer that should\
+                            \ come quickly: in a login, a commit, a bulk load, a stream\
                             \ of rows, or a request to storage. Default: 300, and\
                             \ 60 for AzureBlob."
                           maximum: 1209600.0
                           minimum: 1.0
                           type: "integer"
                         statementSeconds:
-                          description: "The longest wait for a statement that may\
-                            \ rightly take hours, such as a count, an index or a publish.\
-                            \ Default: 86400."
+                          description: "How long to wait for a statement that can\
+                            \ normally take hours, such as a count, an index build\
+                            \ or a publish. Default: 86400."
                           maximum: 1209600.0
                           minimum: 1.0
                           type: "integer"
@@ -165,15 +167,15 @@ spec:
                       type: "string"
                     url:
                       description: "A JDBC URL, or for AzureBlob the URL of a container,\
-                        \ with a folder if you wish. It may not hold a password or\
+                        \ optionally with a folder. It may not hold a password or\
                         \ token."
                       maxLength: 2048
                       minLength: 1
                       type: "string"
                     warehouseAuth:
-                      description: "For AzureBlob, how a warehouse reads it: Sas (the\
-                        \ default), or ManagedIdentity, the warehouse's own, which\
-                        \ storage behind a firewall needs."
+                      description: "For AzureBlob, how a warehouse logs in to the\
+                        \ storage: Sas (the default), or ManagedIdentity for the warehouse's\
+                        \ own identity. Storage behind a firewall needs ManagedIdentity."
                       enum:
                       - "ManagedIdentity"
                       - "Sas"
@@ -244,8 +246,8 @@ spec:
                 minimum: 1.0
                 type: "integer"
               worker:
-                description: "How workers' pods are made. The CLI has no pods, and\
-                  \ ignores this."
+                description: "The settings of the worker pods. The CLI has no pods,\
+                  \ and ignores this."
                 properties:
                   caBundle:
                     description: "Certificate authorities, as PEM, that all connections\
@@ -271,14 +273,14 @@ spec:
                     items:
                       properties:
                         name:
-                          description: "Its name."
+                          description: "The variable's name."
                           maxLength: 253
                           minLength: 1
                           pattern: "^[A-Za-z_][A-Za-z0-9_]*$"
                           type: "string"
                         value:
-                          description: "Its value, which whoever may read Jobs can\
-                            \ see."
+                          description: "The variable's value. Anyone who may read\
+                            \ Jobs can see it."
                           maxLength: 8192
                           type: "string"
                       required:
@@ -300,8 +302,8 @@ spec:
                     pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
                     type: "string"
                   fsGroup:
-                    description: "A group that workers join, and that Kubernetes gives\
-                      \ their volumes to."
+                    description: "The pods' fsGroup: an additional group of the workers,\
+                      \ which owns their volumes."
                     minimum: 1.0
                     type: "integer"
                   image:
@@ -334,8 +336,9 @@ spec:
                     maxItems: 16
                     type: "array"
                   jars:
-                    description: "Jars that go before the worker's own, such as a\
-                      \ Db2 Connect licence or another version of a driver."
+                    description: "Jars that go before the worker's own on the class\
+                      \ path, such as a Db2 Connect licence or another version of\
+                      \ a driver."
                     properties:
                       claimName:
                         description: "A PersistentVolumeClaim with jars at its root."
@@ -344,7 +347,8 @@ spec:
                         pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
                         type: "string"
                       secretName:
-                        description: "A Secret whose keys are jars, of 1 MiB in all."
+                        description: "A Secret whose keys are jars. A Secret holds\
+                          \ at most 1 MiB."
                         maxLength: 253
                         minLength: 1
                         pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
@@ -377,14 +381,14 @@ spec:
                   podAnnotations:
                     additionalProperties:
                       type: "string"
-                    description: "Further annotations of workers' pods. Those under\
-                      \ tableferry.io/ are left out."
+                    description: "Additional annotations for worker pods. Keys that\
+                      \ start with tableferry.io/ are ignored."
                     type: "object"
                   podLabels:
                     additionalProperties:
                       type: "string"
-                    description: "Further labels of workers' pods. Those under tableferry.io/\
-                      \ are left out."
+                    description: "Additional labels for worker pods. Keys that start\
+                      \ with tableferry.io/ are ignored."
                     type: "object"
                   priorityClassName:
                     description: "The PriorityClass of workers."
@@ -490,12 +494,12 @@ spec:
                   connections:
                     additionalProperties:
                       type: "integer"
-                    description: "By name, how many connections the admitted pods\
-                      \ may open."
+                    description: "For each connection name, how many connections the\
+                      \ admitted pods may open."
                     type: "object"
                   migrationsWaiting:
-                    description: "How many migrations have a pod that a limit holds\
-                      \ back."
+                    description: "How many migrations have a pod that waits because\
+                      \ of a limit."
                     type: "integer"
                   workers:
                     description: "Workers in use, out of maxWorkers if that is set."
@@ -506,15 +510,15 @@ spec:
                 type: "object"
               conditions:
                 description: "Ready is true once every connection has passed its test.\
-                  \ Reconciling is there while tests go on, and Stalled while a person\
-                  \ is needed."
+                  \ Reconciling is present while tests run, and Stalled while someone\
+                  \ must fix a problem."
                 items:
                   properties:
                     lastTransitionTime:
                       description: "When status last changed."
                       type: "string"
                     message:
-                      description: "The cause, for a person."
+                      description: "The cause, as a readable message."
                       type: "string"
                     observedGeneration:
                       description: "The generation of the spec that this is about."
@@ -554,11 +558,11 @@ spec:
                       description: "The Job that tested it."
                       type: "string"
                     message:
-                      description: "Why it failed, for a person."
+                      description: "Why the test failed, as a readable message."
                       type: "string"
                     reason:
-                      description: "Why it failed, as a name that scripts may compare;\
-                        \ absent if it passed."
+                      description: "Why the test failed, as a name that scripts may\
+                        \ compare; absent if it passed."
                       enum:
                       - "AuthenticationFailed"
                       - "Blocked"

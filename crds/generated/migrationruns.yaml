@@ -40,14 +40,15 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "One try at a TableMigration. The operator makes these."
+        description: "One attempt at a TableMigration. The operator creates these\
+          \ resources."
         properties:
           spec:
             description: "The migration and its runtime as they were when the run\
               \ began."
             properties:
               attempt:
-                description: "Which try at the TableMigration this is, from 1."
+                description: "Which attempt at the TableMigration this is, from 1."
                 type: "integer"
               migration:
                 description: "The TableMigration, with its connections looked up."
@@ -83,7 +84,8 @@ spec:
                         type: "string"
                       auth:
                         description: "The credential: Secret (the default), WorkloadIdentity,\
-                          \ ManagedIdentity or ServicePrincipal. No other is tried."
+                          \ ManagedIdentity or ServicePrincipal. There is no fallback\
+                          \ to another kind."
                         enum:
                         - "ManagedIdentity"
                         - "Secret"
@@ -131,7 +133,7 @@ spec:
                         minimum: 1.0
                         type: "integer"
                       name:
-                        description: "What migrations call this connection."
+                        description: "The name by which migrations refer to this connection."
                         maxLength: 63
                         minLength: 1
                         pattern: "^[A-Za-z0-9]([-_A-Za-z0-9]*[A-Za-z0-9])?$"
@@ -153,21 +155,21 @@ spec:
                         pattern: "^[A-Za-z0-9][-.A-Za-z0-9]*$"
                         type: "string"
                       timeouts:
-                        description: "How long the connection may be silent before\
-                          \ it counts as hung."
+                        description: "How long workers wait for an answer before they\
+                          \ treat the connection as hung."
                         properties:
                           stallSeconds:
-                            description: "The longest silence where an answer is due\
-                              \ at once: in a login, a commit, a bulk load, a stream\
-                              \ of rows, or a request to storage. Default: 300, and\
-                              \ 60 for AzureBlob."
+                            description: "How long to wait for an answer that should\
+                              \ come quickly: in a login, a commit, a bulk load, a\
+                              \ stream of rows, or a request to storage. Default:\
+                              \ 300, and 60 for AzureBlob."
                             maximum: 1209600.0
                             minimum: 1.0
                             type: "integer"
                           statementSeconds:
-                            description: "The longest wait for a statement that may\
-                              \ rightly take hours, such as a count, an index or a\
-                              \ publish. Default: 86400."
+                            description: "How long to wait for a statement that can\
+                              \ normally take hours, such as a count, an index build\
+                              \ or a publish. Default: 86400."
                             maximum: 1209600.0
                             minimum: 1.0
                             type: "integer"
@@ -187,15 +189,16 @@ spec:
                         type: "string"
                       url:
                         description: "A JDBC URL, or for AzureBlob the URL of a container,\
-                          \ with a folder if you wish. It may not hold a password\
-                          \ or token."
+                          \ optionally with a folder. It may not hold a password or\
+                          \ token."
                         maxLength: 2048
                         minLength: 1
                         type: "string"
                       warehouseAuth:
-                        description: "For AzureBlob, how a warehouse reads it: Sas\
-                          \ (the default), or ManagedIdentity, the warehouse's own,\
-                          \ which storage behind a firewall needs."
+                        description: "For AzureBlob, how a warehouse logs in to the\
+                          \ storage: Sas (the default), or ManagedIdentity for the\
+                          \ warehouse's own identity. Storage behind a firewall needs\
+                          \ ManagedIdentity."
                         enum:
                         - "ManagedIdentity"
                         - "Sas"
@@ -263,9 +266,9 @@ spec:
                     properties:
                       consistency:
                         description: "Snapshot (the default): each table shows one\
-                          \ moment of the source, even if it is being written. Frozen:\
-                          \ you vouch that nothing writes. PerPartition: each partition\
-                          \ shows its own moment."
+                          \ point in time, even if the source is being written to.\
+                          \ Frozen: you declare that nothing writes to the source.\
+                          \ PerPartition: partitions may be read at different times."
                         enum:
                         - "Frozen"
                         - "PerPartition"
@@ -276,9 +279,9 @@ spec:
                           \ is changed."
                         type: "boolean"
                       maxRejectedRows:
-                        description: "How many rows of each table may be left behind,\
-                          \ in the ledger's table rejects, because the target cannot\
-                          \ hold one of their values. Default: 0."
+                        description: "How many rows of each table may be rejected\
+                          \ because the target cannot store one of their values. They\
+                          \ are recorded in the ledger's rejects table. Default: 0."
                         maximum: 10000.0
                         minimum: 0.0
                         type: "integer"
@@ -301,14 +304,14 @@ spec:
                         minLength: 1
                         type: "string"
                       sampleRows:
-                        description: "If set, so many rows of each table are copied\
+                        description: "If set, this many rows of each table are copied\
                           \ and verified as a rehearsal, and nothing is published."
                         maximum: 100000.0
                         minimum: 1.0
                         type: "integer"
                       schedule:
-                        description: "Runs the migration again and again. Not with\
-                          \ sync."
+                        description: "Runs the migration on a schedule. It cannot\
+                          \ be combined with sync."
                         properties:
                           cron:
                             description: "Five fields, as in a crontab: minute, hour,\
@@ -317,8 +320,8 @@ spec:
                             minLength: 1
                             type: "string"
                           timeZone:
-                            description: "The zone in which cron is read, such as\
-                              \ Europe/Berlin. Default: UTC."
+                            description: "The time zone of the cron expression, such\
+                              \ as Europe/Berlin. Default: UTC."
                             maxLength: 64
                             minLength: 1
                             type: "string"
@@ -353,13 +356,14 @@ spec:
                           \ false again. Finished partitions are kept."
                         type: "boolean"
                       sync:
-                        description: "Keeps the target current after the first load,\
-                          \ by change capture. Not with schedule."
+                        description: "Keeps the target up to date after the first\
+                          \ load, by change data capture (CDC). It cannot be combined\
+                          \ with schedule."
                         properties:
                           finish:
                             description: "Set this to true to cut over, once nothing\
                               \ writes to the source: the last changes are applied,\
-                              \ all rows are compared, and the sync ends for good."
+                              \ all rows are compared, and the sync ends permanently."
                             type: "boolean"
                           interval:
                             description: "For Batch, the time from the start of one\
@@ -370,16 +374,16 @@ spec:
                           maxLag:
                             description: "The migration is Ready while the target\
                               \ is less than this behind the source. Default: 5m,\
-                              \ and for Batch two intervals more."
+                              \ plus two intervals for Batch."
                             maxLength: 16
                             pattern: "^[1-9][0-9]{0,4}(h([0-9]{1,2}m)?([0-9]{1,2}s)?|m([0-9]{1,2}s)?|s)$"
                             type: "string"
                           maxRetainedLog:
                             description: "The most log that a PostgreSQL source may\
-                              \ keep for this sync, such as 50Gi. Past it the replication\
-                              \ slot is dropped, to protect the source's disk, and\
-                              \ every table needs a reload. An edit takes effect at\
-                              \ once. Default: 10Gi."
+                              \ keep for this sync, such as 50Gi. Above this size\
+                              \ the replication slot is dropped, to protect the source's\
+                              \ disk, and every table needs a reload. An edit takes\
+                              \ effect at once. Default: 10Gi."
                             maxLength: 16
                             pattern: "^([1-9][0-9]{0,5}([.][0-9]{1,3})?|0[.][1-9][0-9]{0,2})([KMGT]i|[kMGT])$"
                             type: "string"
@@ -391,9 +395,9 @@ spec:
                             - "Continuous"
                             type: "string"
                           transactionConsistency:
-                            description: "If true, readers never see half of a source\
-                              \ transaction across tables either, and a table that\
-                              \ stalls holds all others back. Default: false."
+                            description: "If true, readers never see part of a source\
+                              \ transaction, even one that changes several tables.\
+                              \ A stalled table then stops all others. Default: false."
                             type: "boolean"
                         required:
                         - "mode"
@@ -407,9 +411,9 @@ spec:
                         items:
                           properties:
                             columns:
-                              description: "Columns that are not simply copied. Under\
-                                \ a wildcard, each applies to the tables that have\
-                                \ it."
+                              description: "Settings for single columns. With a wildcard,\
+                                \ each entry applies to the tables that have that\
+                                \ column."
                               items:
                                 properties:
                                   allow:
@@ -432,8 +436,8 @@ spec:
                                     minLength: 1
                                     type: "string"
                                   name:
-                                    description: "A column of the source or, with\
-                                      \ an expression, a new one."
+                                    description: "A column of the source. With expression,\
+                                      \ it may also be a new column."
                                     maxLength: 128
                                     minLength: 1
                                     type: "string"
@@ -441,13 +445,14 @@ spec:
                                     description: "If true, the column is not copied."
                                     type: "boolean"
                                   targetName:
-                                    description: "Its name in the target."
+                                    description: "The column's name in the target."
                                     maxLength: 128
                                     minLength: 1
                                     type: "string"
                                   targetType:
-                                    description: "Its type in a table that is created,\
-                                      \ in the target's SQL, such as decimal(20,6)."
+                                    description: "The column's type if the target\
+                                      \ table is created, in the target's SQL, such\
+                                      \ as decimal(20,6)."
                                     maxLength: 128
                                     minLength: 1
                                     type: "string"
@@ -491,40 +496,41 @@ spec:
                               maxItems: 1000
                               type: "array"
                             files:
-                              description: "For a source of files, those that hold\
-                                \ the rows. Then schema and name only say what the\
-                                \ table is called."
+                              description: "If the source is a folder or a container,\
+                                \ the files that hold the rows. Then schema and name\
+                                \ only give the table its name."
                               properties:
                                 dateFormat:
-                                  description: "How text writes a date, such as dd.MM.yyyy\
-                                    \ or M/d/yyyy. Default: yyyy-MM-dd."
+                                  description: "The format of dates in a text file,\
+                                    \ such as dd.MM.yyyy or M/d/yyyy. Default: yyyy-MM-dd."
                                   maxLength: 64
                                   minLength: 1
                                   type: "string"
                                 decimalSeparator:
-                                  description: "What text writes before a number's\
-                                    \ fraction. Default: the point."
+                                  description: "The decimal separator of numbers in\
+                                    \ a text file. Default: the point."
                                   maxLength: 1
                                   minLength: 1
                                   type: "string"
                                 delimiter:
-                                  description: "What separates the fields of text.\
-                                    \ Default: the comma, semicolon, tab or bar in\
-                                    \ its header."
+                                  description: "The field separator of a text file.\
+                                    \ Default: the comma, semicolon, tab or vertical\
+                                    \ bar that is found in its header."
                                   maxLength: 8
                                   minLength: 1
                                   type: "string"
                                 emptyRows:
-                                  description: "Whether a row of text whose fields\
-                                    \ are all empty is kept or skipped. Default: it\
-                                    \ stops the table."
+                                  description: "Whether to keep or skip a row of a\
+                                    \ text file whose fields are all empty. Default:\
+                                    \ such a row fails the table."
                                   enum:
                                   - "Keep"
                                   - "Skip"
                                   type: "string"
                                 encoding:
-                                  description: "Of text without a byte-order mark,\
-                                    \ such as UTF-16LE or windows-1252. Default: UTF-8."
+                                  description: "The encoding of a text file that has\
+                                    \ no byte-order mark, such as UTF-16LE or windows-1252.\
+                                    \ Default: UTF-8."
                                   maxLength: 40
                                   minLength: 1
                                   type: "string"
@@ -537,53 +543,55 @@ spec:
                                   - "Parquet"
                                   type: "string"
                                 header:
-                                  description: "If false, text has no line of column\
-                                    \ names, and its fields are the target table's\
+                                  description: "If false, a text file has no header\
+                                    \ line, and its fields are the target table's\
                                     \ columns in order."
                                   type: "boolean"
                                 inPlace:
-                                  description: "If false, the workers stage even those\
-                                    \ files that a warehouse could read where they\
-                                    \ are."
+                                  description: "If false, workers read and stage the\
+                                    \ files, even if the warehouse could load them\
+                                    \ directly."
                                   type: "boolean"
                                 nullText:
-                                  description: "The unquoted field that means NULL.\
-                                    \ Default: the empty one."
+                                  description: "The text that means NULL when it is\
+                                    \ not in quotes. Default: an empty field."
                                   maxLength: 32
                                   type: "string"
                                 path:
                                   description: "A file, a folder or a pattern, relative\
-                                    \ to the connection's url. * matches within a\
-                                    \ name, and ** any folders."
+                                    \ to the connection's url. * matches any text\
+                                    \ within a name, and ** matches any number of\
+                                    \ folders."
                                   maxLength: 1024
                                   minLength: 1
                                   type: "string"
                                 quote:
-                                  description: "What encloses a field of text. Default:\
-                                    \ the double quote."
+                                  description: "The quote character of a text file.\
+                                    \ Default: the double quote."
                                   maxLength: 1
                                   minLength: 1
                                   type: "string"
                                 quotedNulls:
-                                  description: "If true, nullText means NULL in quotes\
-                                    \ too, as it must where every field is quoted."
+                                  description: "If true, nullText also means NULL\
+                                    \ when it is in quotes. Set this for files that\
+                                    \ quote every field."
                                   type: "boolean"
                                 skipLines:
-                                  description: "How many lines at the top of each\
-                                    \ file of text are passed over."
+                                  description: "How many lines to skip at the top\
+                                    \ of each text file."
                                   maximum: 10000.0
                                   minimum: 0.0
                                   type: "integer"
                                 thousandsSeparator:
-                                  description: "What text may write between a number's\
-                                    \ thousands. Default: nothing."
+                                  description: "The thousands separator of numbers\
+                                    \ in a text file. Default: none."
                                   maxLength: 1
                                   minLength: 1
                                   type: "string"
                                 timestampFormat:
-                                  description: "How text writes a timestamp, such\
-                                    \ as M/d/yyyy h:mm a. Default: a date, and then\
-                                    \ a time of the 24-hour clock."
+                                  description: "The format of timestamps in a text\
+                                    \ file, such as M/d/yyyy h:mm a. Default: a date,\
+                                    \ and then a time of the 24-hour clock."
                                   maxLength: 64
                                   minLength: 1
                                   type: "string"
@@ -597,14 +605,15 @@ spec:
                                 column:
                                   description: "A column whose value rises whenever\
                                     \ a row is inserted or changed. Deletes are not\
-                                    \ carried."
+                                    \ copied."
                                   maxLength: 128
                                   minLength: 1
                                   type: "string"
                                 lookback:
-                                  description: "How far behind the watermark each\
-                                    \ run starts, for rows that commit late: a time\
-                                    \ such as 15m, or a number for a numeric column."
+                                  description: "How far before the last copied value\
+                                    \ (the watermark) each run starts, to catch rows\
+                                    \ that commit late: a time such as 15m, or a number\
+                                    \ for a numeric column."
                                   maxLength: 24
                                   pattern: "^([0-9]{1,18}|[0-9]{1,5}(h([0-9]{1,2}m)?([0-9]{1,2}s)?|m([0-9]{1,2}s)?|s))$"
                                   type: "string"
@@ -618,8 +627,8 @@ spec:
                               properties:
                                 columns:
                                   description: "The columns to order by, by their\
-                                    \ names in the target. Clustered needs some, and\
-                                    \ Heap takes none."
+                                    \ names in the target. Clustered needs at least\
+                                    \ one, and Heap takes none."
                                   items:
                                     type: "string"
                                   maxItems: 16
@@ -636,8 +645,8 @@ spec:
                               type: "object"
                             keys:
                               description: "The columns, by their names in the source,\
-                                \ that tell one row from another, for Upsert and for\
-                                \ tableferry verify. Default: the primary key."
+                                \ that identify a row, for Upsert and for tableferry\
+                                \ verify. Default: the primary key."
                               items:
                                 type: "string"
                               maxItems: 32
@@ -649,27 +658,29 @@ spec:
                               minLength: 1
                               type: "string"
                             partitioning:
-                              description: "How the table is cut into ranges that\
-                                \ are copied side by side. What is left out is found\
-                                \ automatically."
+                              description: "How the table is split into partitions\
+                                \ that are copied in parallel. Settings that you leave\
+                                \ out are chosen automatically."
                               properties:
                                 column:
-                                  description: "The column to cut by; with bounds,\
-                                    \ a numeric, date or timestamp one. Default: the\
-                                    \ cheapest way that gives even partitions."
+                                  description: "The column to partition by. With bounds,\
+                                    \ it must be a number, a date or a timestamp.\
+                                    \ Default: the cheapest method that gives even\
+                                    \ partitions."
                                   maxLength: 128
                                   minLength: 1
                                   type: "string"
                                 count:
-                                  description: "How many ranges to cut; not how many\
-                                    \ run at once. Default: by the table's size."
+                                  description: "The number of partitions; parallelism\
+                                    \ sets how many are copied at once. Default: chosen\
+                                    \ from the table's size."
                                   maximum: 10000.0
                                   minimum: 1.0
                                   type: "integer"
                                 inRangeOnly:
                                   description: "If true, rows outside the bounds and\
-                                    \ rows whose key is NULL are left behind. Default:\
-                                    \ false, which copies every row."
+                                    \ rows whose partition column is NULL are not\
+                                    \ copied. Default: false, which copies every row."
                                   type: "boolean"
                                 lowerBound:
                                   anyOf:
@@ -684,8 +695,8 @@ spec:
                                   anyOf:
                                   - type: "integer"
                                   - type: "string"
-                                  description: "Where the last range ends, itself\
-                                    \ included. Default: the column's maximum."
+                                  description: "Where the last range ends, inclusive.\
+                                    \ Default: the column's maximum."
                                   x-kubernetes-int-or-string: true
                               type: "object"
                               x-kubernetes-validations:
@@ -699,14 +710,14 @@ spec:
                             query:
                               description: "A SELECT in the source's SQL, whose result\
                                 \ is copied in place of a table. Then schema and name\
-                                \ only say what it is called."
+                                \ only give the result its name."
                               maxLength: 65536
                               minLength: 1
                               type: "string"
                             reload:
                               description: "Under sync, set this to a value that was\
                                 \ never used before to load the table again, while\
-                                \ the others keep flowing."
+                                \ the other tables stay in sync."
                               maxLength: 128
                               minLength: 1
                               type: "string"
@@ -722,9 +733,9 @@ spec:
                               minLength: 1
                               type: "string"
                             transform:
-                              description: "For Synapse and Fabric, a SELECT over\
-                                \ the verified rows, which it calls staged. Its result\
-                                \ is what is published."
+                              description: "For Synapse and Fabric, a SELECT that\
+                                \ reads the verified rows under the table name staged.\
+                                \ Its result is published."
                               maxLength: 65536
                               minLength: 1
                               type: "string"
@@ -760,8 +771,8 @@ spec:
                             description: "Losses of the target's own data that would\
                               \ otherwise stop the run. EmptySource lets a source\
                               \ with no rows empty the target's tables. ClearedColumns\
-                              \ lets Replace clear a filled column that the source\
-                              \ does not have."
+                              \ lets Replace clear the values of a column that the\
+                              \ source does not have."
                             items:
                               enum:
                               - "ClearedColumns"
@@ -779,9 +790,10 @@ spec:
                               \ refused instead of created. Default: true."
                             type: "boolean"
                           ledgerSchema:
-                            description: "The schema of the target that holds Tableferry's\
-                              \ record of copies. Keep it the same for all migrations\
-                              \ into one database. Default: tableferry."
+                            description: "The schema of the target that holds the\
+                              \ ledger, Tableferry's record of what was copied. Keep\
+                              \ it the same for all migrations into one database.\
+                              \ Default: tableferry."
                             maxLength: 63
                             minLength: 1
                             type: "string"
@@ -798,7 +810,7 @@ spec:
                             type: "string"
                           mode:
                             description: "Create (the default) needs the table to\
-                              \ be absent or empty. Replace swaps all of its rows,\
+                              \ be absent or empty. Replace replaces all of its rows,\
                               \ Append adds to them, and Upsert updates those with\
                               \ the same key and adds the rest."
                             enum:
@@ -855,8 +867,8 @@ spec:
                         type: "string"
                       typeRules:
                         description: "Settings for all columns of a type. The first\
-                          \ rule that matches counts, and a column's own settings\
-                          \ win over it."
+                          \ matching rule applies, and a column's own settings override\
+                          \ it."
                         items:
                           properties:
                             allow:
@@ -939,7 +951,8 @@ spec:
                         type: "string"
                       auth:
                         description: "The credential: Secret (the default), WorkloadIdentity,\
-                          \ ManagedIdentity or ServicePrincipal. No other is tried."
+                          \ ManagedIdentity or ServicePrincipal. There is no fallback\
+                          \ to another kind."
                         enum:
                         - "ManagedIdentity"
                         - "Secret"
@@ -987,7 +1000,7 @@ spec:
                         minimum: 1.0
                         type: "integer"
                       name:
-                        description: "What migrations call this connection."
+                        description: "The name by which migrations refer to this connection."
                         maxLength: 63
                         minLength: 1
                         pattern: "^[A-Za-z0-9]([-_A-Za-z0-9]*[A-Za-z0-9])?$"
@@ -1009,21 +1022,21 @@ spec:
                         pattern: "^[A-Za-z0-9][-.A-Za-z0-9]*$"
                         type: "string"
                       timeouts:
-                        description: "How long the connection may be silent before\
-                          \ it counts as hung."
+                        description: "How long workers wait for an answer before they\
+                          \ treat the connection as hung."
                         properties:
                           stallSeconds:
-                            description: "The longest silence where an answer is due\
-                              \ at once: in a login, a commit, a bulk load, a stream\
-                              \ of rows, or a request to storage. Default: 300, and\
-                              \ 60 for AzureBlob."
+                            description: "How long to wait for an answer that should\
+                              \ come quickly: in a login, a commit, a bulk load, a\
+                              \ stream of rows, or a request to storage. Default:\
+                              \ 300, and 60 for AzureBlob."
                             maximum: 1209600.0
                             minimum: 1.0
                             type: "integer"
                           statementSeconds:
-                            description: "The longest wait for a statement that may\
-                              \ rightly take hours, such as a count, an index or a\
-                              \ publish. Default: 86400."
+                            description: "How long to wait for a statement that can\
+                              \ normally take hours, such as a count, an index build\
+                              \ or a publish. Default: 86400."
                             maximum: 1209600.0
                             minimum: 1.0
                             type: "integer"
@@ -1043,15 +1056,16 @@ spec:
                         type: "string"
                       url:
                         description: "A JDBC URL, or for AzureBlob the URL of a container,\
-                          \ with a folder if you wish. It may not hold a password\
-                          \ or token."
+                          \ optionally with a folder. It may not hold a password or\
+                          \ token."
                         maxLength: 2048
                         minLength: 1
                         type: "string"
                       warehouseAuth:
-                        description: "For AzureBlob, how a warehouse reads it: Sas\
-                          \ (the default), or ManagedIdentity, the warehouse's own,\
-                          \ which storage behind a firewall needs."
+                        description: "For AzureBlob, how a warehouse logs in to the\
+                          \ storage: Sas (the default), or ManagedIdentity for the\
+                          \ warehouse's own identity. Storage behind a firewall needs\
+                          \ ManagedIdentity."
                         enum:
                         - "ManagedIdentity"
                         - "Sas"
@@ -1125,7 +1139,8 @@ spec:
                         type: "string"
                       auth:
                         description: "The credential: Secret (the default), WorkloadIdentity,\
-                          \ ManagedIdentity or ServicePrincipal. No other is tried."
+                          \ ManagedIdentity or ServicePrincipal. There is no fallback\
+                          \ to another kind."
                         enum:
                         - "ManagedIdentity"
                         - "Secret"
@@ -1173,7 +1188,7 @@ spec:
                         minimum: 1.0
                         type: "integer"
                       name:
-                        description: "What migrations call this connection."
+                        description: "The name by which migrations refer to this connection."
                         maxLength: 63
                         minLength: 1
                         pattern: "^[A-Za-z0-9]([-_A-Za-z0-9]*[A-Za-z0-9])?$"
@@ -1195,21 +1210,21 @@ spec:
                         pattern: "^[A-Za-z0-9][-.A-Za-z0-9]*$"
                         type: "string"
                       timeouts:
-                        description: "How long the connection may be silent before\
-                          \ it counts as hung."
+                        description: "How long workers wait for an answer before they\
+                          \ treat the connection as hung."
                         properties:
                           stallSeconds:
-                            description: "The longest silence where an answer is due\
-                              \ at once: in a login, a commit, a bulk load, a stream\
-                              \ of rows, or a request to storage. Default: 300, and\
-                              \ 60 for AzureBlob."
+                            description: "How long to wait for an answer that should\
+                              \ come quickly: in a login, a commit, a bulk load, a\
+                              \ stream of rows, or a request to storage. Default:\
+                              \ 300, and 60 for AzureBlob."
                             maximum: 1209600.0
                             minimum: 1.0
                             type: "integer"
                           statementSeconds:
-                            description: "The longest wait for a statement that may\
-                              \ rightly take hours, such as a count, an index or a\
-                              \ publish. Default: 86400."
+                            description: "How long to wait for a statement that can\
+                              \ normally take hours, such as a count, an index build\
+                              \ or a publish. Default: 86400."
                             maximum: 1209600.0
                             minimum: 1.0
                             type: "integer"
@@ -1229,15 +1244,16 @@ spec:
                         type: "string"
                       url:
                         description: "A JDBC URL, or for AzureBlob the URL of a container,\
-                          \ with a folder if you wish. It may not hold a password\
-                          \ or token."
+                          \ optionally with a folder. It may not hold a password or\
+                          \ token."
                         maxLength: 2048
                         minLength: 1
                         type: "string"
                       warehouseAuth:
-                        description: "For AzureBlob, how a warehouse reads it: Sas\
-                          \ (the default), or ManagedIdentity, the warehouse's own,\
-                          \ which storage behind a firewall needs."
+                        description: "For AzureBlob, how a warehouse logs in to the\
+                          \ storage: Sas (the default), or ManagedIdentity for the\
+                          \ warehouse's own identity. Storage behind a firewall needs\
+                          \ ManagedIdentity."
                         enum:
                         - "ManagedIdentity"
                         - "Sas"
@@ -1304,7 +1320,7 @@ spec:
                 description: "The value of the TableMigration's retry annotation."
                 type: "string"
               worker:
-                description: "How workers' pods are made."
+                description: "The settings of the worker pods."
                 properties:
                   caBundle:
                     description: "Certificate authorities, as PEM, that all connections\
@@ -1330,14 +1346,14 @@ spec:
                     items:
                       properties:
                         name:
-                          description: "Its name."
+                          description: "The variable's name."
                           maxLength: 253
                           minLength: 1
                           pattern: "^[A-Za-z_][A-Za-z0-9_]*$"
                           type: "string"
                         value:
-                          description: "Its value, which whoever may read Jobs can\
-                            \ see."
+                          description: "The variable's value. Anyone who may read\
+                            \ Jobs can see it."
                           maxLength: 8192
                           type: "string"
                       required:
@@ -1359,8 +1375,8 @@ spec:
                     pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
                     type: "string"
                   fsGroup:
-                    description: "A group that workers join, and that Kubernetes gives\
-                      \ their volumes to."
+                    description: "The pods' fsGroup: an additional group of the workers,\
+                      \ which owns their volumes."
                     minimum: 1.0
                     type: "integer"
                   image:
@@ -1393,8 +1409,9 @@ spec:
                     maxItems: 16
                     type: "array"
                   jars:
-                    description: "Jars that go before the worker's own, such as a\
-                      \ Db2 Connect licence or another version of a driver."
+                    description: "Jars that go before the worker's own on the class\
+                      \ path, such as a Db2 Connect licence or another version of\
+                      \ a driver."
                     properties:
                       claimName:
                         description: "A PersistentVolumeClaim with jars at its root."
@@ -1403,7 +1420,8 @@ spec:
                         pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
                         type: "string"
                       secretName:
-                        description: "A Secret whose keys are jars, of 1 MiB in all."
+                        description: "A Secret whose keys are jars. A Secret holds\
+                          \ at most 1 MiB."
                         maxLength: 253
                         minLength: 1
                         pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"
@@ -1436,14 +1454,14 @@ spec:
                   podAnnotations:
                     additionalProperties:
                       type: "string"
-                    description: "Further annotations of workers' pods. Those under\
-                      \ tableferry.io/ are left out."
+                    description: "Additional annotations for worker pods. Keys that\
+                      \ start with tableferry.io/ are ignored."
                     type: "object"
                   podLabels:
                     additionalProperties:
                       type: "string"
-                    description: "Further labels of workers' pods. Those under tableferry.io/\
-                      \ are left out."
+                    description: "Additional labels for worker pods. Keys that start\
+                      \ with tableferry.io/ are ignored."
                     type: "object"
                   priorityClassName:
                     description: "The PriorityClass of workers."
@@ -1541,20 +1559,20 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: "How far the run has come. Workers write plan and reports;\
+            description: "The progress of the run. Workers write plan and reports;\
               \ the operator writes the rest."
             properties:
               conditions:
                 description: "Ready is true once every table is verified and published,\
-                  \ or in sync. Reconciling is there while work goes on, and Stalled\
-                  \ while a person is needed."
+                  \ or in sync. Reconciling is present while work continues, and Stalled\
+                  \ while someone must fix a problem."
                 items:
                   properties:
                     lastTransitionTime:
                       description: "When status last changed."
                       type: "string"
                     message:
-                      description: "The cause, for a person."
+                      description: "The cause, as a readable message."
                       type: "string"
                     observedGeneration:
                       description: "The generation of the spec that this is about."
@@ -1583,14 +1601,15 @@ spec:
                       description: "The Job's completed indexes, as ranges."
                       type: "string"
                     rows:
-                      description: "The rows that they reported."
+                      description: "The rows that those indexes copied."
                       type: "integer"
                   type: "object"
-                description: "By plan and unit, until it is published, what has been\
-                  \ copied."
+                description: "What has been copied of each unit that is not yet published.\
+                  \ The key is the plan and the unit."
                 type: "object"
               inForce:
-                description: "The settings that the run follows as they change."
+                description: "The current values of the settings that may change during\
+                  \ a run."
                 properties:
                   parallelism:
                     description: "The migration's spec.parallelism."
@@ -1681,31 +1700,31 @@ spec:
                         description: "Values that were changed by an allowed loss."
                         type: "integer"
                       countedOnly:
-                        description: "Of those, the tables of which only the number\
-                          \ of rows was compared."
+                        description: "Published tables that were verified only by\
+                          \ their row count."
                         type: "integer"
                       partitions:
                         description: "Partitions copied."
                         type: "integer"
                       pointInTime:
-                        description: "What state of the source the published tables\
+                        description: "Which state of the source the published tables\
                           \ show."
                         properties:
                           asOf:
-                            description: "The earliest moment of the source that a\
-                              \ table shows."
+                            description: "The earliest point in time, by the source's\
+                              \ clock, that a table shows."
                             type: "string"
                           driftRows:
-                            description: "Under PerPartition, by how many rows the\
-                              \ source's counts differed from the copies'."
+                            description: "For PerPartition, the difference between\
+                              \ the number of rows in the source and the number copied."
                             type: "integer"
                           guarantee:
                             description: "The weakest guarantee that a table met.\
-                              \ Snapshot: its rows are those of one snapshot of the\
-                              \ source. Unchanged: a second read found the same rows.\
-                              \ Frozen: you vouched that nothing writes, and the count\
-                              \ agreed. PerPartition: each partition shows its own\
-                              \ moment."
+                              \ Snapshot: its rows come from one snapshot of the source.\
+                              \ Unchanged: a second read found the same rows. Frozen:\
+                              \ you declared that nothing writes to the source, and\
+                              \ the row counts matched. PerPartition: the partitions\
+                              \ were read at different times."
                             enum:
                             - "Frozen"
                             - "PerPartition"
@@ -1718,13 +1737,14 @@ spec:
                             properties:
                               seconds:
                                 description: "If Behind, the age of the last change\
-                                  \ that it had applied. Otherwise 0."
+                                  \ that the replica had applied. Otherwise 0."
                                 type: "integer"
                               state:
-                                description: "CaughtUp: it was connected to its primary,\
-                                  \ and had applied all that it had received. Behind:\
-                                  \ it had not, or was paused or disconnected, or\
-                                  \ is a database snapshot. Unknown: it does not tell,\
+                                description: "CaughtUp: the replica was connected\
+                                  \ to its primary, and had applied everything that\
+                                  \ it had received. Behind: it had changes left to\
+                                  \ apply, was paused or disconnected, or is a database\
+                                  \ snapshot. Unknown: it does not report its lag,\
                                   \ so the rows may be older than asOf."
                                 enum:
                                 - "Behind"
@@ -1733,11 +1753,11 @@ spec:
                                 type: "string"
                             type: "object"
                           until:
-                            description: "The latest such moment."
+                            description: "The latest point in time that a table shows."
                             type: "string"
                         type: "object"
                       rejectedRows:
-                        description: "Rows that were left behind, as maxRejectedRows\
+                        description: "Rows that were rejected and not copied, as maxRejectedRows\
                           \ allows."
                         type: "integer"
                       rows:
@@ -1784,16 +1804,17 @@ spec:
                             \ i copies every partition p with p mod indexes = i."
                           type: "integer"
                         label:
-                          description: "Its first table, and how many more it has."
+                          description: "The name of the unit's first table, and how\
+                            \ many more tables it has."
                           type: "string"
                         number:
-                          description: "The unit's place in the plan, from 0."
+                          description: "The unit's position in the plan, from 0."
                           type: "integer"
                         partitions:
                           description: "How many partitions its tables have in all."
                           type: "integer"
                         tables:
-                          description: "How many tables it has."
+                          description: "How many tables the unit has."
                           type: "integer"
                         verifiers:
                           description: "How many indexes its verify step has; 0 if\
@@ -1813,20 +1834,20 @@ spec:
                     description: "Partitions copied, out of all."
                     type: "string"
                   rows:
-                    description: "Rows copied. It falls back when a worker dies in\
-                      \ mid-partition."
+                    description: "Rows copied. The number goes down if a worker dies\
+                      \ in the middle of a partition."
                     type: "integer"
                   rowsPerSecond:
                     description: "The recent rate, while rows are copied."
                     type: "integer"
                   sample:
-                    description: "The point that the next rate is measured from."
+                    description: "The sample from which the next rate is measured."
                     properties:
                       rows:
                         description: "Rows copied by then."
                         type: "integer"
                       time:
-                        description: "When it was taken."
+                        description: "When the sample was taken."
                         type: "string"
                     type: "object"
                   tables:
@@ -1834,29 +1855,30 @@ spec:
                     type: "string"
                 type: "object"
               proof:
-                description: "What was proved, once every table is published."
+                description: "What was verified, once every table is published."
                 properties:
                   alteredValues:
                     description: "Values that were changed by an allowed loss."
                     type: "integer"
                   consistency:
-                    description: "What state of the source the tables show, and as\
+                    description: "Which state of the source the tables show, and as\
                       \ of when."
                     properties:
                       asOf:
-                        description: "The earliest moment of the source that a table\
-                          \ shows."
+                        description: "The earliest point in time, by the source's\
+                          \ clock, that a table shows."
                         type: "string"
                       driftRows:
-                        description: "Under PerPartition, by how many rows the source's\
-                          \ counts differed from the copies'."
+                        description: "For PerPartition, the difference between the\
+                          \ number of rows in the source and the number copied."
                         type: "integer"
                       guarantee:
                         description: "The weakest guarantee that a table met. Snapshot:\
-                          \ its rows are those of one snapshot of the source. Unchanged:\
-                          \ a second read found the same rows. Frozen: you vouched\
-                          \ that nothing writes, and the count agreed. PerPartition:\
-                          \ each partition shows its own moment."
+                          \ its rows come from one snapshot of the source. Unchanged:\
+                          \ a second read found the same rows. Frozen: you declared\
+                          \ that nothing writes to the source, and the row counts\
+                          \ matched. PerPartition: the partitions were read at different\
+                          \ times."
                         enum:
                         - "Frozen"
                         - "PerPartition"
@@ -1869,14 +1891,15 @@ spec:
                         properties:
                           seconds:
                             description: "If Behind, the age of the last change that\
-                              \ it had applied. Otherwise 0."
+                              \ the replica had applied. Otherwise 0."
                             type: "integer"
                           state:
-                            description: "CaughtUp: it was connected to its primary,\
-                              \ and had applied all that it had received. Behind:\
-                              \ it had not, or was paused or disconnected, or is a\
-                              \ database snapshot. Unknown: it does not tell, so the\
-                              \ rows may be older than asOf."
+                            description: "CaughtUp: the replica was connected to its\
+                              \ primary, and had applied everything that it had received.\
+                              \ Behind: it had changes left to apply, was paused or\
+                              \ disconnected, or is a database snapshot. Unknown:\
+                              \ it does not report its lag, so the rows may be older\
+                              \ than asOf."
                             enum:
                             - "Behind"
                             - "CaughtUp"
@@ -1884,14 +1907,15 @@ spec:
                             type: "string"
                         type: "object"
                       until:
-                        description: "The latest such moment."
+                        description: "The latest point in time that a table shows."
                         type: "string"
                     type: "object"
                   rejectedRows:
-                    description: "Rows that were left behind, as maxRejectedRows allows."
+                    description: "Rows that were rejected and not copied, as maxRejectedRows\
+                      \ allows."
                     type: "integer"
                   rows:
-                    description: "Their rows."
+                    description: "The rows of those tables."
                     type: "integer"
                   tables:
                     description: "Tables verified and published."
@@ -1920,8 +1944,8 @@ spec:
                             description: "Rows sent."
                             type: "integer"
                         type: "object"
-                      description: "By slot, how far a recent index of the copy step\
-                        \ has come. Dropped at the publish."
+                      description: "The progress of recent indexes of the copy step.\
+                        \ It is removed when the unit is published."
                       type: "object"
                     published:
                       description: "What was verified and published."
@@ -1930,31 +1954,32 @@ spec:
                           description: "Values that were changed by an allowed loss."
                           type: "integer"
                         countedOnly:
-                          description: "Of those, the tables of which only the number\
-                            \ of rows was compared."
+                          description: "Published tables that were verified only by\
+                            \ their row count."
                           type: "integer"
                         partitions:
                           description: "Partitions copied."
                           type: "integer"
                         pointInTime:
-                          description: "What state of the source the published tables\
+                          description: "Which state of the source the published tables\
                             \ show."
                           properties:
                             asOf:
-                              description: "The earliest moment of the source that\
-                                \ a table shows."
+                              description: "The earliest point in time, by the source's\
+                                \ clock, that a table shows."
                               type: "string"
                             driftRows:
-                              description: "Under PerPartition, by how many rows the\
-                                \ source's counts differed from the copies'."
+                              description: "For PerPartition, the difference between\
+                                \ the number of rows in the source and the number\
+                                \ copied."
                               type: "integer"
                             guarantee:
                               description: "The weakest guarantee that a table met.\
-                                \ Snapshot: its rows are those of one snapshot of\
-                                \ the source. Unchanged: a second read found the same\
-                                \ rows. Frozen: you vouched that nothing writes, and\
-                                \ the count agreed. PerPartition: each partition shows\
-                                \ its own moment."
+                                \ Snapshot: its rows come from one snapshot of the\
+                                \ source. Unchanged: a second read found the same\
+                                \ rows. Frozen: you declared that nothing writes to\
+                                \ the source, and the row counts matched. PerPartition:\
+                                \ the partitions were read at different times."
                               enum:
                               - "Frozen"
                               - "PerPartition"
@@ -1967,14 +1992,15 @@ spec:
                               properties:
                                 seconds:
                                   description: "If Behind, the age of the last change\
-                                    \ that it had applied. Otherwise 0."
+                                    \ that the replica had applied. Otherwise 0."
                                   type: "integer"
                                 state:
-                                  description: "CaughtUp: it was connected to its\
-                                    \ primary, and had applied all that it had received.\
-                                    \ Behind: it had not, or was paused or disconnected,\
-                                    \ or is a database snapshot. Unknown: it does\
-                                    \ not tell, so the rows may be older than asOf."
+                                  description: "CaughtUp: the replica was connected\
+                                    \ to its primary, and had applied everything that\
+                                    \ it had received. Behind: it had changes left\
+                                    \ to apply, was paused or disconnected, or is\
+                                    \ a database snapshot. Unknown: it does not report\
+                                    \ its lag, so the rows may be older than asOf."
                                   enum:
                                   - "Behind"
                                   - "CaughtUp"
@@ -1982,12 +2008,13 @@ spec:
                                   type: "string"
                               type: "object"
                             until:
-                              description: "The latest such moment."
+                              description: "The latest point in time that a table\
+                                \ shows."
                               type: "string"
                           type: "object"
                         rejectedRows:
-                          description: "Rows that were left behind, as maxRejectedRows\
-                            \ allows."
+                          description: "Rows that were rejected and not copied, as\
+                            \ maxRejectedRows allows."
                           type: "integer"
                         rows:
                           description: "Rows copied."
@@ -1997,11 +2024,11 @@ spec:
                           type: "integer"
                       type: "object"
                   type: "object"
-                description: "By plan and unit, what its workers have reported. Written\
-                  \ by them."
+                description: "What the workers have reported about each unit. The\
+                  \ key is the plan and the unit."
                 type: "object"
               sync:
-                description: "How the sync stands. Written by the Sync step."
+                description: "The state of the sync. Written by the Sync step."
                 properties:
                   compared:
                     description: "What the cut-over compared, once that has ended."
@@ -2010,31 +2037,31 @@ spec:
                         description: "Values that were changed by an allowed loss."
                         type: "integer"
                       countedOnly:
-                        description: "Of those, the tables of which only the number\
-                          \ of rows was compared."
+                        description: "Published tables that were verified only by\
+                          \ their row count."
                         type: "integer"
                       partitions:
                         description: "Partitions copied."
                         type: "integer"
                       pointInTime:
-                        description: "What state of the source the published tables\
+                        description: "Which state of the source the published tables\
                           \ show."
                         properties:
                           asOf:
-                            description: "The earliest moment of the source that a\
-                              \ table shows."
+                            description: "The earliest point in time, by the source's\
+                              \ clock, that a table shows."
                             type: "string"
                           driftRows:
-                            description: "Under PerPartition, by how many rows the\
-                              \ source's counts differed from the copies'."
+                            description: "For PerPartition, the difference between\
+                              \ the number of rows in the source and the number copied."
                             type: "integer"
                           guarantee:
                             description: "The weakest guarantee that a table met.\
-                              \ Snapshot: its rows are those of one snapshot of the\
-                              \ source. Unchanged: a second read found the same rows.\
-                              \ Frozen: you vouched that nothing writes, and the count\
-                              \ agreed. PerPartition: each partition shows its own\
-                              \ moment."
+                              \ Snapshot: its rows come from one snapshot of the source.\
+                              \ Unchanged: a second read found the same rows. Frozen:\
+                              \ you declared that nothing writes to the source, and\
+                              \ the row counts matched. PerPartition: the partitions\
+                              \ were read at different times."
                             enum:
                             - "Frozen"
                             - "PerPartition"
@@ -2047,13 +2074,14 @@ spec:
                             properties:
                               seconds:
                                 description: "If Behind, the age of the last change\
-                                  \ that it had applied. Otherwise 0."
+                                  \ that the replica had applied. Otherwise 0."
                                 type: "integer"
                               state:
-                                description: "CaughtUp: it was connected to its primary,\
-                                  \ and had applied all that it had received. Behind:\
-                                  \ it had not, or was paused or disconnected, or\
-                                  \ is a database snapshot. Unknown: it does not tell,\
+                                description: "CaughtUp: the replica was connected\
+                                  \ to its primary, and had applied everything that\
+                                  \ it had received. Behind: it had changes left to\
+                                  \ apply, was paused or disconnected, or is a database\
+                                  \ snapshot. Unknown: it does not report its lag,\
                                   \ so the rows may be older than asOf."
                                 enum:
                                 - "Behind"
@@ -2062,11 +2090,11 @@ spec:
                                 type: "string"
                             type: "object"
                           until:
-                            description: "The latest such moment."
+                            description: "The latest point in time that a table shows."
                             type: "string"
                         type: "object"
                       rejectedRows:
-                        description: "Rows that were left behind, as maxRejectedRows\
+                        description: "Rows that were rejected and not copied, as maxRejectedRows\
                           \ allows."
                         type: "integer"
                       rows:
@@ -2077,14 +2105,14 @@ spec:
                         type: "integer"
                     type: "object"
                   report:
-                    description: "What it reported."
+                    description: "What the Sync step reported."
                     properties:
                       changes:
                         description: "Changes applied since the sync began."
                         type: "integer"
                       currentAsOf:
-                        description: "Every table holds all that the source had committed\
-                          \ before this time."
+                        description: "Every table has all changes that the source\
+                          \ committed before this time."
                         type: "string"
                       flowing:
                         description: "Tables whose changes are being applied."
@@ -2097,11 +2125,12 @@ spec:
                           \ up after their load."
                         type: "integer"
                       problems:
-                        description: "Why the first few of the stalled tables are."
+                        description: "The problems of the first few stalled tables."
                         items:
                           properties:
                             message:
-                              description: "The cause and the next step, for a person."
+                              description: "The cause and the next step, as a readable\
+                                \ message."
                               type: "string"
                             reason:
                               description: "The cause, as a name that scripts may\
@@ -2146,7 +2175,8 @@ spec:
                         description: "When this was reported."
                         type: "string"
                       stalled:
-                        description: "Tables that need a person."
+                        description: "Tables that are stalled until someone fixes\
+                          \ a problem."
                         type: "integer"
                       state:
                         description: "What the worker is doing, or why it ended."
@@ -2159,12 +2189,13 @@ spec:
                         - "Resting"
                         type: "string"
                       waitingFor:
-                        description: "The tables that load, or the writes that hold\
-                          \ the cut-over up."
+                        description: "What the sync waits for: tables that are loading,\
+                          \ or writes that delay the cut-over."
                         type: "string"
                     type: "object"
                   round:
-                    description: "Which start of the Sync step reported, from 0."
+                    description: "The round that reported. Each start of the Sync\
+                      \ step is a round, counted from 0."
                     type: "integer"
                 type: "object"
             type: "object"

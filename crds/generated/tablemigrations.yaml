@@ -71,13 +71,13 @@ spec:
         properties:
           spec:
             description: "What to move. An edit stops the current run and starts another,\
-              \ unless it is of parallelism, suspend or timeout."
+              \ unless it changes only parallelism, suspend or timeout."
             properties:
               consistency:
-                description: "Snapshot (the default): each table shows one moment\
-                  \ of the source, even if it is being written. Frozen: you vouch\
-                  \ that nothing writes. PerPartition: each partition shows its own\
-                  \ moment."
+                description: "Snapshot (the default): each table shows one point in\
+                  \ time, even if the source is being written to. Frozen: you declare\
+                  \ that nothing writes to the source. PerPartition: partitions may\
+                  \ be read at different times."
                 enum:
                 - "Frozen"
                 - "PerPartition"
@@ -87,9 +87,9 @@ spec:
                 description: "If true, the migration is planned and nothing is changed."
                 type: "boolean"
               maxRejectedRows:
-                description: "How many rows of each table may be left behind, in the\
-                  \ ledger's table rejects, because the target cannot hold one of\
-                  \ their values. Default: 0."
+                description: "How many rows of each table may be rejected because\
+                  \ the target cannot store one of their values. They are recorded\
+                  \ in the ledger's rejects table. Default: 0."
                 maximum: 10000.0
                 minimum: 0.0
                 type: "integer"
@@ -111,13 +111,14 @@ spec:
                 minLength: 1
                 type: "string"
               sampleRows:
-                description: "If set, so many rows of each table are copied and verified\
-                  \ as a rehearsal, and nothing is published."
+                description: "If set, this many rows of each table are copied and\
+                  \ verified as a rehearsal, and nothing is published."
                 maximum: 100000.0
                 minimum: 1.0
                 type: "integer"
               schedule:
-                description: "Runs the migration again and again. Not with sync."
+                description: "Runs the migration on a schedule. It cannot be combined\
+                  \ with sync."
                 properties:
                   cron:
                     description: "Five fields, as in a crontab: minute, hour, day\
@@ -126,7 +127,7 @@ spec:
                     minLength: 1
                     type: "string"
                   timeZone:
-                    description: "The zone in which cron is read, such as Europe/Berlin.\
+                    description: "The time zone of the cron expression, such as Europe/Berlin.\
                       \ Default: UTC."
                     maxLength: 64
                     minLength: 1
@@ -162,13 +163,13 @@ spec:
                   \ Finished partitions are kept."
                 type: "boolean"
               sync:
-                description: "Keeps the target current after the first load, by change\
-                  \ capture. Not with schedule."
+                description: "Keeps the target up to date after the first load, by\
+                  \ change data capture (CDC). It cannot be combined with schedule."
                 properties:
                   finish:
                     description: "Set this to true to cut over, once nothing writes\
                       \ to the source: the last changes are applied, all rows are\
-                      \ compared, and the sync ends for good."
+                      \ compared, and the sync ends permanently."
                     type: "boolean"
                   interval:
                     description: "For Batch, the time from the start of one batch\
@@ -178,16 +179,16 @@ spec:
                     type: "string"
                   maxLag:
                     description: "The migration is Ready while the target is less\
-                      \ than this behind the source. Default: 5m, and for Batch two\
-                      \ intervals more."
+                      \ than this behind the source. Default: 5m, plus two intervals\
+                      \ for Batch."
                     maxLength: 16
                     pattern: "^[1-9][0-9]{0,4}(h([0-9]{1,2}m)?([0-9]{1,2}s)?|m([0-9]{1,2}s)?|s)$"
                     type: "string"
                   maxRetainedLog:
                     description: "The most log that a PostgreSQL source may keep for\
-                      \ this sync, such as 50Gi. Past it the replication slot is dropped,\
-                      \ to protect the source's disk, and every table needs a reload.\
-                      \ An edit takes effect at once. Default: 10Gi."
+                      \ this sync, such as 50Gi. Above this size the replication slot\
+                      \ is dropped, to protect the source's disk, and every table\
+                      \ needs a reload. An edit takes effect at once. Default: 10Gi."
                     maxLength: 16
                     pattern: "^([1-9][0-9]{0,5}([.][0-9]{1,3})?|0[.][1-9][0-9]{0,2})([KMGT]i|[kMGT])$"
                     type: "string"
@@ -199,9 +200,9 @@ spec:
                     - "Continuous"
                     type: "string"
                   transactionConsistency:
-                    description: "If true, readers never see half of a source transaction\
-                      \ across tables either, and a table that stalls holds all others\
-                      \ back. Default: false."
+                    description: "If true, readers never see part of a source transaction,\
+                      \ even one that changes several tables. A stalled table then\
+                      \ stops all others. Default: false."
                     type: "boolean"
                 required:
                 - "mode"
@@ -215,8 +216,8 @@ spec:
                 items:
                   properties:
                     columns:
-                      description: "Columns that are not simply copied. Under a wildcard,\
-                        \ each applies to the tables that have it."
+                      description: "Settings for single columns. With a wildcard,\
+                        \ each entry applies to the tables that have that column."
                       items:
                         properties:
                           allow:
@@ -239,8 +240,8 @@ spec:
                             minLength: 1
                             type: "string"
                           name:
-                            description: "A column of the source or, with an expression,\
-                              \ a new one."
+                            description: "A column of the source. With expression,\
+                              \ it may also be a new column."
                             maxLength: 128
                             minLength: 1
                             type: "string"
@@ -248,13 +249,13 @@ spec:
                             description: "If true, the column is not copied."
                             type: "boolean"
                           targetName:
-                            description: "Its name in the target."
+                            description: "The column's name in the target."
                             maxLength: 128
                             minLength: 1
                             type: "string"
                           targetType:
-                            description: "Its type in a table that is created, in\
-                              \ the target's SQL, such as decimal(20,6)."
+                            description: "The column's type if the target table is\
+                              \ created, in the target's SQL, such as decimal(20,6)."
                             maxLength: 128
                             minLength: 1
                             type: "string"
@@ -296,37 +297,40 @@ spec:
                       maxItems: 1000
                       type: "array"
                     files:
-                      description: "For a source of files, those that hold the rows.\
-                        \ Then schema and name only say what the table is called."
+                      description: "If the source is a folder or a container, the\
+                        \ files that hold the rows. Then schema and name only give\
+                        \ the table its name."
                       properties:
                         dateFormat:
-                          description: "How text writes a date, such as dd.MM.yyyy\
-                            \ or M/d/yyyy. Default: yyyy-MM-dd."
+                          description: "The format of dates in a text file, such as\
+                            \ dd.MM.yyyy or M/d/yyyy. Default: yyyy-MM-dd."
                           maxLength: 64
                           minLength: 1
                           type: "string"
                         decimalSeparator:
-                          description: "What text writes before a number's fraction.\
-                            \ Default: the point."
+                          description: "The decimal separator of numbers in a text\
+                            \ file. Default: the point."
                           maxLength: 1
                           minLength: 1
                           type: "string"
                         delimiter:
-                          description: "What separates the fields of text. Default:\
-                            \ the comma, semicolon, tab or bar in its header."
+                          description: "The field separator of a text file. Default:\
+                            \ the comma, semicolon, tab or vertical bar that is found\
+                            \ in its header."
                           maxLength: 8
                           minLength: 1
                           type: "string"
                         emptyRows:
-                          description: "Whether a row of text whose fields are all\
-                            \ empty is kept or skipped. Default: it stops the table."
+                          description: "Whether to keep or skip a row of a text file\
+                            \ whose fields are all empty. Default: such a row fails\
+                            \ the table."
                           enum:
                           - "Keep"
                           - "Skip"
                           type: "string"
                         encoding:
-                          description: "Of text without a byte-order mark, such as\
-                            \ UTF-16LE or windows-1252. Default: UTF-8."
+                          description: "The encoding of a text file that has no byte-order\
+                            \ mark, such as UTF-16LE or windows-1252. Default: UTF-8."
                           maxLength: 40
                           minLength: 1
                           type: "string"
@@ -339,51 +343,51 @@ spec:
                           - "Parquet"
                           type: "string"
                         header:
-                          description: "If false, text has no line of column names,\
+                          description: "If false, a text file has no header line,\
                             \ and its fields are the target table's columns in order."
                           type: "boolean"
                         inPlace:
-                          description: "If false, the workers stage even those files\
-                            \ that a warehouse could read where they are."
+                          description: "If false, workers read and stage the files,\
+                            \ even if the warehouse could load them directly."
                           type: "boolean"
                         nullText:
-                          description: "The unquoted field that means NULL. Default:\
-                            \ the empty one."
+                          description: "The text that means NULL when it is not in\
+                            \ quotes. Default: an empty field."
                           maxLength: 32
                           type: "string"
                         path:
                           description: "A file, a folder or a pattern, relative to\
-                            \ the connection's url. * matches within a name, and **\
-                            \ any folders."
+                            \ the connection's url. * matches any text within a name,\
+                            \ and ** matches any number of folders."
                           maxLength: 1024
                           minLength: 1
                           type: "string"
                         quote:
-                          description: "What encloses a field of text. Default: the\
-                            \ double quote."
+                          description: "The quote character of a text file. Default:\
+                            \ the double quote."
                           maxLength: 1
                           minLength: 1
                           type: "string"
                         quotedNulls:
-                          description: "If true, nullText means NULL in quotes too,\
-                            \ as it must where every field is quoted."
+                          description: "If true, nullText also means NULL when it\
+                            \ is in quotes. Set this for files that quote every field."
                           type: "boolean"
                         skipLines:
-                          description: "How many lines at the top of each file of\
-                            \ text are passed over."
+                          description: "How many lines to skip at the top of each\
+                            \ text file."
                           maximum: 10000.0
                           minimum: 0.0
                           type: "integer"
                         thousandsSeparator:
-                          description: "What text may write between a number's thousands.\
-                            \ Default: nothing."
+                          description: "The thousands separator of numbers in a text\
+                            \ file. Default: none."
                           maxLength: 1
                           minLength: 1
                           type: "string"
                         timestampFormat:
-                          description: "How text writes a timestamp, such as M/d/yyyy\
-                            \ h:mm a. Default: a date, and then a time of the 24-hour\
-                            \ clock."
+                          description: "The format of timestamps in a text file, such\
+                            \ as M/d/yyyy h:mm a. Default: a date, and then a time\
+                            \ of the 24-hour clock."
                           maxLength: 64
                           minLength: 1
                           type: "string"
@@ -396,14 +400,15 @@ spec:
                       properties:
                         column:
                           description: "A column whose value rises whenever a row\
-                            \ is inserted or changed. Deletes are not carried."
+                            \ is inserted or changed. Deletes are not copied."
                           maxLength: 128
                           minLength: 1
                           type: "string"
                         lookback:
-                          description: "How far behind the watermark each run starts,\
-                            \ for rows that commit late: a time such as 15m, or a\
-                            \ number for a numeric column."
+                          description: "How far before the last copied value (the\
+                            \ watermark) each run starts, to catch rows that commit\
+                            \ late: a time such as 15m, or a number for a numeric\
+                            \ column."
                           maxLength: 24
                           pattern: "^([0-9]{1,18}|[0-9]{1,5}(h([0-9]{1,2}m)?([0-9]{1,2}s)?|m([0-9]{1,2}s)?|s))$"
                           type: "string"
@@ -416,7 +421,8 @@ spec:
                       properties:
                         columns:
                           description: "The columns to order by, by their names in\
-                            \ the target. Clustered needs some, and Heap takes none."
+                            \ the target. Clustered needs at least one, and Heap takes\
+                            \ none."
                           items:
                             type: "string"
                           maxItems: 16
@@ -433,8 +439,8 @@ spec:
                       type: "object"
                     keys:
                       description: "The columns, by their names in the source, that\
-                        \ tell one row from another, for Upsert and for tableferry\
-                        \ verify. Default: the primary key."
+                        \ identify a row, for Upsert and for tableferry verify. Default:\
+                        \ the primary key."
                       items:
                         type: "string"
                       maxItems: 32
@@ -446,26 +452,28 @@ spec:
                       minLength: 1
                       type: "string"
                     partitioning:
-                      description: "How the table is cut into ranges that are copied\
-                        \ side by side. What is left out is found automatically."
+                      description: "How the table is split into partitions that are\
+                        \ copied in parallel. Settings that you leave out are chosen\
+                        \ automatically."
                       properties:
                         column:
-                          description: "The column to cut by; with bounds, a numeric,\
-                            \ date or timestamp one. Default: the cheapest way that\
-                            \ gives even partitions."
+                          description: "The column to partition by. With bounds, it\
+                            \ must be a number, a date or a timestamp. Default: the\
+                            \ cheapest method that gives even partitions."
                           maxLength: 128
                           minLength: 1
                           type: "string"
                         count:
-                          description: "How many ranges to cut; not how many run at\
-                            \ once. Default: by the table's size."
+                          description: "The number of partitions; parallelism sets\
+                            \ how many are copied at once. Default: chosen from the\
+                            \ table's size."
                           maximum: 10000.0
                           minimum: 1.0
                           type: "integer"
                         inRangeOnly:
                           description: "If true, rows outside the bounds and rows\
-                            \ whose key is NULL are left behind. Default: false, which\
-                            \ copies every row."
+                            \ whose partition column is NULL are not copied. Default:\
+                            \ false, which copies every row."
                           type: "boolean"
                         lowerBound:
                           anyOf:
@@ -480,8 +488,8 @@ spec:
                           anyOf:
                           - type: "integer"
                           - type: "string"
-                          description: "Where the last range ends, itself included.\
-                            \ Default: the column's maximum."
+                          description: "Where the last range ends, inclusive. Default:\
+                            \ the column's maximum."
                           x-kubernetes-int-or-string: true
                       type: "object"
                       x-kubernetes-validations:
@@ -493,15 +501,15 @@ spec:
                           \ && has(self.upperBound))"
                     query:
                       description: "A SELECT in the source's SQL, whose result is\
-                        \ copied in place of a table. Then schema and name only say\
-                        \ what it is called."
+                        \ copied in place of a table. Then schema and name only give\
+                        \ the result its name."
                       maxLength: 65536
                       minLength: 1
                       type: "string"
                     reload:
                       description: "Under sync, set this to a value that was never\
-                        \ used before to load the table again, while the others keep\
-                        \ flowing."
+                        \ used before to load the table again, while the other tables\
+                        \ stay in sync."
                       maxLength: 128
                       minLength: 1
                       type: "string"
@@ -517,8 +525,9 @@ spec:
                       minLength: 1
                       type: "string"
                     transform:
-                      description: "For Synapse and Fabric, a SELECT over the verified\
-                        \ rows, which it calls staged. Its result is what is published."
+                      description: "For Synapse and Fabric, a SELECT that reads the\
+                        \ verified rows under the table name staged. Its result is\
+                        \ published."
                       maxLength: 65536
                       minLength: 1
                       type: "string"
@@ -551,8 +560,8 @@ spec:
                   allow:
                     description: "Losses of the target's own data that would otherwise\
                       \ stop the run. EmptySource lets a source with no rows empty\
-                      \ the target's tables. ClearedColumns lets Replace clear a filled\
-                      \ column that the source does not have."
+                      \ the target's tables. ClearedColumns lets Replace clear the\
+                      \ values of a column that the source does not have."
                     items:
                       enum:
                       - "ClearedColumns"
@@ -570,9 +579,9 @@ spec:
                       \ instead of created. Default: true."
                     type: "boolean"
                   ledgerSchema:
-                    description: "The schema of the target that holds Tableferry's\
-                      \ record of copies. Keep it the same for all migrations into\
-                      \ one database. Default: tableferry."
+                    description: "The schema of the target that holds the ledger,\
+                      \ Tableferry's record of what was copied. Keep it the same for\
+                      \ all migrations into one database. Default: tableferry."
                     maxLength: 63
                     minLength: 1
                     type: "string"
@@ -589,8 +598,9 @@ spec:
                     type: "string"
                   mode:
                     description: "Create (the default) needs the table to be absent\
-                      \ or empty. Replace swaps all of its rows, Append adds to them,\
-                      \ and Upsert updates those with the same key and adds the rest."
+                      \ or empty. Replace replaces all of its rows, Append adds to\
+                      \ them, and Upsert updates those with the same key and adds\
+                      \ the rest."
                     enum:
                     - "Append"
                     - "Create"
@@ -643,8 +653,8 @@ spec:
                 pattern: "^[1-9][0-9]{0,4}(h([0-9]{1,2}m)?([0-9]{1,2}s)?|m([0-9]{1,2}s)?|s)$"
                 type: "string"
               typeRules:
-                description: "Settings for all columns of a type. The first rule that\
-                  \ matches counts, and a column's own settings win over it."
+                description: "Settings for all columns of a type. The first matching\
+                  \ rule applies, and a column's own settings override it."
                 items:
                   properties:
                     allow:
@@ -716,19 +726,19 @@ spec:
             default:
               observedGeneration: -1
               conditions: []
-            description: "How far the migration has come."
+            description: "The progress of the migration."
             properties:
               conditions:
                 description: "Ready is true once every table is verified and published,\
-                  \ or in sync. Reconciling is there while work goes on, and Stalled\
-                  \ while a person is needed."
+                  \ or in sync. Reconciling is present while work continues, and Stalled\
+                  \ while someone must fix a problem."
                 items:
                   properties:
                     lastTransitionTime:
                       description: "When status last changed."
                       type: "string"
                     message:
-                      description: "The cause, for a person."
+                      description: "The cause, as a readable message."
                       type: "string"
                     observedGeneration:
                       description: "The generation of the spec that this is about."
@@ -754,14 +764,14 @@ spec:
                 description: "The last value seen of the annotation tableferry.io/retry."
                 type: "string"
               ledger:
-                description: "The ledger that knows what the migration has published."
+                description: "The ledger that records what the migration has published."
                 properties:
                   newestRunId:
-                    description: "The newest runId at the time. Another ledger needs\
-                      \ a newer one."
+                    description: "The newest runId when that run was planned. A change\
+                      \ of ledgerSchema needs a newer runId."
                     type: "string"
                   schema:
-                    description: "That run's target.ledgerSchema."
+                    description: "The target.ledgerSchema of the latest planned run."
                     type: "string"
                 type: "object"
               observedGeneration:
@@ -793,20 +803,20 @@ spec:
                     description: "Partitions copied, out of all."
                     type: "string"
                   rows:
-                    description: "Rows copied. It falls back when a worker dies in\
-                      \ mid-partition."
+                    description: "Rows copied. The number goes down if a worker dies\
+                      \ in the middle of a partition."
                     type: "integer"
                   rowsPerSecond:
                     description: "The recent rate, while rows are copied."
                     type: "integer"
                   sample:
-                    description: "The point that the next rate is measured from."
+                    description: "The sample from which the next rate is measured."
                     properties:
                       rows:
                         description: "Rows copied by then."
                         type: "integer"
                       time:
-                        description: "When it was taken."
+                        description: "When the sample was taken."
                         type: "string"
                     type: "object"
                   tables:
@@ -814,29 +824,30 @@ spec:
                     type: "string"
                 type: "object"
               proof:
-                description: "What was proved, once every table is published."
+                description: "What was verified, once every table is published."
                 properties:
                   alteredValues:
                     description: "Values that were changed by an allowed loss."
                     type: "integer"
                   consistency:
-                    description: "What state of the source the tables show, and as\
+                    description: "Which state of the source the tables show, and as\
                       \ of when."
                     properties:
                       asOf:
-                        description: "The earliest moment of the source that a table\
-                          \ shows."
+                        description: "The earliest point in time, by the source's\
+                          \ clock, that a table shows."
                         type: "string"
                       driftRows:
-                        description: "Under PerPartition, by how many rows the source's\
-                          \ counts differed from the copies'."
+                        description: "For PerPartition, the difference between the\
+                          \ number of rows in the source and the number copied."
                         type: "integer"
                       guarantee:
                         description: "The weakest guarantee that a table met. Snapshot:\
-                          \ its rows are those of one snapshot of the source. Unchanged:\
-                          \ a second read found the same rows. Frozen: you vouched\
-                          \ that nothing writes, and the count agreed. PerPartition:\
-                          \ each partition shows its own moment."
+                          \ its rows come from one snapshot of the source. Unchanged:\
+                          \ a second read found the same rows. Frozen: you declared\
+                          \ that nothing writes to the source, and the row counts\
+                          \ matched. PerPartition: the partitions were read at different\
+                          \ times."
                         enum:
                         - "Frozen"
                         - "PerPartition"
@@ -849,14 +860,15 @@ spec:
                         properties:
                           seconds:
                             description: "If Behind, the age of the last change that\
-                              \ it had applied. Otherwise 0."
+                              \ the replica had applied. Otherwise 0."
                             type: "integer"
                           state:
-                            description: "CaughtUp: it was connected to its primary,\
-                              \ and had applied all that it had received. Behind:\
-                              \ it had not, or was paused or disconnected, or is a\
-                              \ database snapshot. Unknown: it does not tell, so the\
-                              \ rows may be older than asOf."
+                            description: "CaughtUp: the replica was connected to its\
+                              \ primary, and had applied everything that it had received.\
+                              \ Behind: it had changes left to apply, was paused or\
+                              \ disconnected, or is a database snapshot. Unknown:\
+                              \ it does not report its lag, so the rows may be older\
+                              \ than asOf."
                             enum:
                             - "Behind"
                             - "CaughtUp"
@@ -864,14 +876,15 @@ spec:
                             type: "string"
                         type: "object"
                       until:
-                        description: "The latest such moment."
+                        description: "The latest point in time that a table shows."
                         type: "string"
                     type: "object"
                   rejectedRows:
-                    description: "Rows that were left behind, as maxRejectedRows allows."
+                    description: "Rows that were rejected and not copied, as maxRejectedRows\
+                      \ allows."
                     type: "integer"
                   rows:
-                    description: "Their rows."
+                    description: "The rows of those tables."
                     type: "integer"
                   tables:
                     description: "Tables verified and published."
@@ -889,7 +902,7 @@ spec:
                 type: "string"
               runIds:
                 description: "The values that spec.runId has had, oldest first, so\
-                  \ that a revert to one is known."
+                  \ that a return to an earlier value is recognized."
                 items:
                   type: "string"
                 type: "array"
@@ -898,53 +911,53 @@ spec:
                 properties:
                   handledRunNow:
                     description: "Hashes of that annotation's latest values, so that\
-                      \ a revert to one asks for nothing."
+                      \ going back to an earlier value starts no run."
                     items:
                       type: "string"
                     type: "array"
                   lastHandledRunNow:
-                    description: "The value of the annotation tableferry.io/run-now,\
-                      \ once it asks for nothing more."
+                    description: "The last value of the annotation tableferry.io/run-now\
+                      \ that has been handled."
                     type: "string"
                   lastScheduledAt:
-                    description: "The time that the latest run is for."
+                    description: "The scheduled time of the latest run."
                     type: "string"
                   lastSucceededAt:
-                    description: "The time that the latest run that succeeded was\
-                      \ for."
+                    description: "The scheduled time of the latest successful run."
                     type: "string"
                   nextAt:
                     description: "When the next run is due. Absent while suspended."
                     type: "string"
                 type: "object"
               sync:
-                description: "How current the target is. It is there from a sync's\
-                  \ first run until its cut-over, which is as long as the source may\
-                  \ keep its log for it."
+                description: "How up to date the target is. It is present from a sync's\
+                  \ first run until its cut-over. During that time, the source may\
+                  \ keep log for the sync."
                 properties:
                   changes:
                     description: "Changes applied since the sync began."
                     type: "integer"
                   currentAsOf:
-                    description: "Every table holds all that the source had committed\
+                    description: "Every table has all changes that the source committed\
                       \ before this time."
                     type: "string"
                   lag:
                     description: "How far the target is behind the source, for display."
                     type: "string"
                   lagSeconds:
-                    description: "The same in seconds. It grows while no worker runs,\
-                      \ or one is silent."
+                    description: "The lag in seconds. It grows while no worker runs,\
+                      \ or while the worker does not report."
                     type: "integer"
                   lastAppliedAt:
                     description: "When a change was last applied."
                     type: "string"
                   problems:
-                    description: "Why the first few of those do."
+                    description: "The problems of the first few stalled tables."
                     items:
                       properties:
                         message:
-                          description: "The cause and the next step, for a person."
+                          description: "The cause and the next step, as a readable\
+                            \ message."
                           type: "string"
                         reason:
                           description: "The cause, as a name that scripts may compare."
@@ -985,8 +998,8 @@ spec:
                       type: "object"
                     type: "array"
                   route:
-                    description: "What must not be edited until the sync has let go\
-                      \ of its source."
+                    description: "The settings that must not be edited until the sync\
+                      \ has released its source."
                     properties:
                       ledgerSchema:
                         description: "The schema of the ledger."
@@ -1009,11 +1022,11 @@ spec:
                           \ enforced until one succeeds."
                         type: "string"
                       droppedAt:
-                        description: "When the slot was dropped for passing the limit.\
-                          \ Absent once there is a new one."
+                        description: "When the slot was dropped for exceeding the\
+                          \ limit. Absent once there is a new one."
                         type: "string"
                       droppedBecause:
-                        description: "Why it was dropped, and how to go on."
+                        description: "Why the slot was dropped, and what to do next."
                         type: "string"
                       maxRetainedBytes:
                         description: "The limit in force, from sync.maxRetainedLog."
@@ -1024,12 +1037,11 @@ spec:
                         type: "string"
                       retainedBytes:
                         description: "How much of its log the source keeps for the\
-                          \ slot. Small changes are not written."
+                          \ slot. The value is updated only when it changes noticeably."
                         type: "integer"
                     type: "object"
                   stalled:
-                    description: "Tables that need a person, as the sync's worker\
-                      \ last counted them."
+                    description: "Tables that are stalled until someone fixes a problem."
                     type: "integer"
                 type: "object"
             type: "object"

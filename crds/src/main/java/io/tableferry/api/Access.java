@@ -2,7 +2,7 @@ package io.tableferry.api;
 
 /** What migrations may do with a connection. */
 public enum Access {
-  /** It can be a source, but neither a target nor staging. */
+  /** The connection can be a source, but not a target or staging. */
   Read,
   ReadWrite
 }

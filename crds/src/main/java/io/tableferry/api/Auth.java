@@ -1,8 +1,8 @@
 package io.tableferry.api;
 
-/** Which credential a connection uses. No other is ever tried. */
+/** The kind of credential that a connection uses. There is no fallback to another kind. */
 public enum Auth {
-  /** A password, an account key or a SAS. */
+  /** A password, an account key or a shared access signature, from a Kubernetes Secret. */
   Secret,
   WorkloadIdentity,
   ManagedIdentity,

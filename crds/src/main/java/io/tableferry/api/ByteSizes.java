@@ -22,7 +22,7 @@ public final class ByteSizes {
         .longValue();
   }
 
-  /** For a message, such as "1.5 GiB". */
+  /** Formats a size for a message, such as "1.5 GiB". */
   public static String describe(long bytes) {
     int power = 1;
     while (power < PREFIXES.length() && bytes >= 1L << (10 * (power + 1))) {

@@ -10,22 +10,23 @@ import io.fabric8.generator.annotation.ValidationRule;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How one column differs from the default, which is an exact copy under its own name. */
+/** Settings for one column. By default a column is copied exactly, under its own name. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
     value =
         "!has(self.omit) || !self.omit || !(has(self.targetName) || has(self.targetType) || has(self.expression) || (has(self.allow) && size(self.allow) > 0))",
     message = SpecRules.OMIT_STANDS_ALONE)
 public record ColumnSpec(
-    @JsonPropertyDescription("A column of the source or, with an expression, a new one.")
+    @JsonPropertyDescription(
+            "A column of the source. With expression, it may also be a new column.")
         @Required
         @Size(min = 1, max = 128)
         String name,
-    @JsonPropertyDescription("Its name in the target.") @Size(min = 1, max = 128)
+    @JsonPropertyDescription("The column's name in the target.") @Size(min = 1, max = 128)
         @Nullable String targetName,
     @JsonPropertyDescription("If true, the column is not copied.") boolean omit,
     @JsonPropertyDescription(
-            "Its type in a table that is created, in the target's SQL, such as decimal(20,6).")
+            "The column's type if the target table is created, in the target's SQL, such as decimal(20,6).")
         @Size(min = 1, max = 128)
         @Nullable String targetType,
     @JsonPropertyDescription("An expression in the source's SQL, whose value is copied instead.")

@@ -11,8 +11,8 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
- * Which URL, credential and limits fit which connection. The rules follow from the list of engines,
- * so they are no annotations: {@code ./dev crds} adds them to the CRDs.
+ * The rules for a connection's URL, credential and limits. They depend on the list of engines, so
+ * they cannot be annotations. {@code ./dev crds} adds them to the CRDs.
  */
 public final class ConnectionRules {
   private static final String ENTRA = "(has(self.auth) && self.auth != 'Secret')";
@@ -20,10 +20,10 @@ public final class ConnectionRules {
   private static final String SECRET_IN_URL =
       "(?i)(password|pwd|secret|token|apikey|providerclientkey|[?&]sig) *=|//[^/;?]*@";
 
-  /** Rows come in batches of up to 2,048, and at this rate one is due every ten seconds. */
+  /** The lowest rate for one reader. At this rate, a batch of 2,048 rows takes ten seconds. */
   private static final int MIN_ROWS_PER_READER = 200;
 
-  /** One rule, as CEL for the API server and as Java for the command. */
+  /** One rule, written twice: as CEL for the API server, and as Java for the command line. */
   public record Rule(String message, String cel, Predicate<ConnectionSpec> holds) {}
 
   private ConnectionRules() {}
@@ -130,7 +130,7 @@ public final class ConnectionRules {
   private static Rule urlFitsType() {
     List<ConnectionType> types = ConnectionType.values();
     List<String> patterns = types.stream().map(ConnectionType::urlPattern).toList();
-    // The pattern of the most types is the last branch, which keeps the CEL short and its cost low.
+    // The most common pattern is the default branch, which keeps the CEL short and cheap.
     String commonest =
         Collections.max(patterns, comparing(it -> Collections.frequency(patterns, it)));
     String branches =
@@ -159,7 +159,7 @@ public final class ConnectionRules {
     return connection.credential() != Auth.Secret;
   }
 
-  /** The CEL of this method and the next needs no parentheses where the rules above use it. */
+  /** CEL for "the type has this trait". Callers must not need parentheses around it. */
   private static String has(Trait trait) {
     return ConnectionType.namesWith(trait).stream()
         .map(type -> "self.type == '" + type + "'")

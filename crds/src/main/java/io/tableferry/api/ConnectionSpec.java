@@ -12,13 +12,10 @@ import io.fabric8.generator.annotation.Size;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A server that workers may reach, and the Secret that they log in with. See also {@link
- * ConnectionRules}.
- */
+/** A server that workers may connect to, and their login. See {@link ConnectionRules}. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record ConnectionSpec(
-    @JsonPropertyDescription("What migrations call this connection.")
+    @JsonPropertyDescription("The name by which migrations refer to this connection.")
         @Required
         @Size(min = 1, max = 63)
         @Pattern("^[A-Za-z0-9]([-_A-Za-z0-9]*[A-Za-z0-9])?$")
@@ -28,7 +25,7 @@ public record ConnectionSpec(
         @Required
         ConnectionType type,
     @JsonPropertyDescription(
-            "A JDBC URL, or for AzureBlob the URL of a container, with a folder if you wish. It may not hold a password or token.")
+            "A JDBC URL, or for AzureBlob the URL of a container, optionally with a folder. It may not hold a password or token.")
         @Required
         @Size(min = 1, max = 2048)
         String url,
@@ -38,7 +35,7 @@ public record ConnectionSpec(
         @Pattern(SpecRules.OBJECT_NAME)
         @Nullable String secretName,
     @JsonPropertyDescription(
-            "The credential: Secret (the default), WorkloadIdentity, ManagedIdentity or ServicePrincipal. No other is tried.")
+            "The credential: Secret (the default), WorkloadIdentity, ManagedIdentity or ServicePrincipal. There is no fallback to another kind.")
         @Nullable Auth auth,
     @JsonPropertyDescription(
             "The Entra identity's application (client) ID. WorkloadIdentity defaults to the service account's, and ManagedIdentity to the machine's own.")
@@ -56,7 +53,7 @@ public record ConnectionSpec(
         @Pattern("^https://[A-Za-z0-9][-.A-Za-z0-9]*(:[0-9]{1,5})?/?$")
         @Nullable String authorityHost,
     @JsonPropertyDescription(
-            "For AzureBlob, how a warehouse reads it: Sas (the default), or ManagedIdentity, the warehouse's own, which storage behind a firewall needs.")
+            "For AzureBlob, how a warehouse logs in to the storage: Sas (the default), or ManagedIdentity for the warehouse's own identity. Storage behind a firewall needs ManagedIdentity.")
         @Nullable WarehouseAuth warehouseAuth,
     @JsonPropertyDescription(
             "For a Directory, the PersistentVolumeClaim that worker pods mount at the url's path.")
@@ -73,7 +70,8 @@ public record ConnectionSpec(
         @Min(1)
         @Max(1_000_000_000)
         @Nullable Integer maxRowsPerSecond,
-    @JsonPropertyDescription("How long the connection may be silent before it counts as hung.")
+    @JsonPropertyDescription(
+            "How long workers wait for an answer before they treat the connection as hung.")
         @Nullable Timeouts timeouts,
     @JsonPropertyDescription(
             "Read lets migrations use this connection only as their source. Default: ReadWrite.")
@@ -82,27 +80,7 @@ public record ConnectionSpec(
             "For a SqlServer source, true lets a run create one database snapshot, so that all its workers read one point in time. The snapshot takes disk space on the server and slows its writes. Default: false.")
         @Nullable Boolean databaseSnapshots) {
 
-  public static ConnectionSpec withSecret(
-      String name, ConnectionType type, String url, String secretName) {
-    return new ConnectionSpec(
-        name,
-        type,
-        url,
-        secretName,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null,
-        null);
-  }
-
-  /** Who the server sees, in words for a message. */
+  /** Names the login for a message, such as "the user in Secret erp". */
   public String describeLogin() {
     return credential() == Auth.Secret
         ? "the user in Secret " + secretName
@@ -123,7 +101,7 @@ public record ConnectionSpec(
 
   public Duration stallTimeout() {
     Integer seconds = timeouts == null ? null : timeouts.stallSeconds();
-    // A request to storage is sent again at no cost, so it is given up sooner.
+    // A request to storage is cheap to send again, so its default timeout is shorter.
     return Duration.ofSeconds(
         requireNonNullElse(seconds, type.has(ConnectionType.Trait.Files) ? 60 : 300));
   }

@@ -16,8 +16,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A kind of server that a connection can name: one line of the list of engines. Every copy of that
- * list on the class path is read.
+ * A kind of server that a connection can name. Each is one line of the engine list, which is read
+ * from every {@code META-INF/tableferry/engines} on the class path.
  *
  * @param urlPattern a regular expression for the start of a URL of this type
  * @param engineClass the name of the worker's class that opens such a connection
@@ -27,40 +27,40 @@ public record ConnectionType(
   private static final String LIST = "META-INF/tableferry/engines";
   private static final List<ConnectionType> ALL = readLists();
 
-  /** What the operator, and the checks of a spec, must know of an engine without connecting. */
+  /** What an engine can do, as the operator and spec validation must know without connecting. */
   public enum Trait {
-    /** It can be read. */
+    /** The engine can be a source. */
     Source,
-    /** It can be written. */
+    /** The engine can be a target. */
     Target,
-    /** A sync can capture its changes if it is a source, and apply changes if it is a target. */
+    /** A sync can capture changes from the engine as a source, or apply them to it as a target. */
     Sync,
-    /** It holds files and runs no SQL. */
+    /** The engine stores files and runs no SQL. */
     Files,
-    /** It is a folder that worker pods mount, and takes no credential. */
+    /** The engine is a folder that worker pods mount, and needs no credential. */
     Mounted,
-    /** A warehouse can read its files, so it can hold staged files. */
+    /** A warehouse can read the engine's files, so it can be used for staging. */
     BlobStorage,
-    /** It takes no Entra token. */
+    /** The engine accepts a password, but no Entra token. */
     PasswordOnly,
-    /** It takes no password. */
+    /** The engine accepts an Entra token, but no password. */
     EntraOnly,
-    /** It takes the field databaseSnapshots. */
+    /** The engine's connections accept the field databaseSnapshots. */
     DatabaseSnapshots,
-    /** Its CDC keeps a replication slot and a publication in the source, which must be watched. */
+    /** CDC keeps a replication slot and a publication in the source, which must be monitored. */
     ReplicationSlots,
-    /** It runs a table's transform. */
+    /** The engine can run a table's {@code transform} query. */
     Transform,
-    /** It takes a table's distribution and index. */
+    /** The engine accepts a table's {@code distribution} and {@code index}. */
     Distribution,
-    /** It offers the {@link LoadMethod} of this name. So do the next three. */
+    /** This trait and the next three: the engine offers the {@link LoadMethod} of that name. */
     BulkInsert,
     CopyInto,
     PolyBase,
     Ctas
   }
 
-  /** In the order of the list. */
+  /** All types, in the order of the engine list. */
   public static List<ConnectionType> values() {
     return ALL;
   }

@@ -1,6 +1,6 @@
 package io.tableferry.api;
 
-/** What state of a source that may be written to a copy must show. */
+/** The consistency that a copy must have if the source is written to while it is read. */
 public enum Consistency {
   Snapshot,
   Frozen,

@@ -8,7 +8,7 @@ import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import java.util.List;
 
-/** How a dedicated SQL pool spreads a table's rows. */
+/** How a Synapse dedicated SQL pool distributes a table's rows. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Distribution(
     @JsonPropertyDescription("RoundRobin, Hash or Replicate.") @Required Type type,
@@ -16,7 +16,6 @@ public record Distribution(
         @Size(max = 8)
         List<String> columns) {
 
-  /** The pool's three policies. */
   public enum Type {
     RoundRobin,
     Hash,

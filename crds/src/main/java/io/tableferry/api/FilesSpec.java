@@ -12,71 +12,71 @@ import org.jspecify.annotations.Nullable;
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record FilesSpec(
     @JsonPropertyDescription(
-            "A file, a folder or a pattern, relative to the connection's url. * matches within a name, and ** any folders.")
+            "A file, a folder or a pattern, relative to the connection's url. * matches any text within a name, and ** matches any number of folders.")
         @Required
         @Size(min = 1, max = 1024)
         String path,
     @JsonPropertyDescription("Parquet, Delimited or Orc. Default: by the files' extension.")
         @Nullable Format format,
     @JsonPropertyDescription(
-            "If false, the workers stage even those files that a warehouse could read where they are.")
+            "If false, workers read and stage the files, even if the warehouse could load them directly.")
         @Nullable Boolean inPlace,
     @JsonPropertyDescription(
-            "What separates the fields of text. Default: the comma, semicolon, tab or bar in its header.")
+            "The field separator of a text file. Default: the comma, semicolon, tab or vertical bar that is found in its header.")
         @Size(min = 1, max = 8)
         @Nullable String delimiter,
-    @JsonPropertyDescription("What encloses a field of text. Default: the double quote.")
+    @JsonPropertyDescription("The quote character of a text file. Default: the double quote.")
         @Size(min = 1, max = 1)
         @Nullable String quote,
     @JsonPropertyDescription(
-            "If false, text has no line of column names, and its fields are the target table's columns in order.")
+            "If false, a text file has no header line, and its fields are the target table's columns in order.")
         @Nullable Boolean header,
-    @JsonPropertyDescription("How many lines at the top of each file of text are passed over.")
+    @JsonPropertyDescription("How many lines to skip at the top of each text file.")
         @Min(0)
         @Max(10000)
         @Nullable Integer skipLines,
-    @JsonPropertyDescription("The unquoted field that means NULL. Default: the empty one.")
+    @JsonPropertyDescription(
+            "The text that means NULL when it is not in quotes. Default: an empty field.")
         @Size(max = 32)
         @Nullable String nullText,
     @JsonPropertyDescription(
-            "If true, nullText means NULL in quotes too, as it must where every field is quoted.")
+            "If true, nullText also means NULL when it is in quotes. Set this for files that quote every field.")
         @Nullable Boolean quotedNulls,
     @JsonPropertyDescription(
-            "Whether a row of text whose fields are all empty is kept or skipped. Default: it stops the table.")
+            "Whether to keep or skip a row of a text file whose fields are all empty. Default: such a row fails the table.")
         @Nullable EmptyRows emptyRows,
     @JsonPropertyDescription(
-            "Of text without a byte-order mark, such as UTF-16LE or windows-1252. Default: UTF-8.")
+            "The encoding of a text file that has no byte-order mark, such as UTF-16LE or windows-1252. Default: UTF-8.")
         @Size(min = 1, max = 40)
         @Nullable String encoding,
     @JsonPropertyDescription(
-            "How text writes a date, such as dd.MM.yyyy or M/d/yyyy. Default: yyyy-MM-dd.")
+            "The format of dates in a text file, such as dd.MM.yyyy or M/d/yyyy. Default: yyyy-MM-dd.")
         @Size(min = 1, max = 64)
         @Nullable String dateFormat,
     @JsonPropertyDescription(
-            "How text writes a timestamp, such as M/d/yyyy h:mm a. Default: a date, and then a time of the 24-hour clock.")
+            "The format of timestamps in a text file, such as M/d/yyyy h:mm a. Default: a date, and then a time of the 24-hour clock.")
         @Size(min = 1, max = 64)
         @Nullable String timestampFormat,
-    @JsonPropertyDescription("What text writes before a number's fraction. Default: the point.")
+    @JsonPropertyDescription("The decimal separator of numbers in a text file. Default: the point.")
         @Size(min = 1, max = 1)
         @Nullable String decimalSeparator,
-    @JsonPropertyDescription("What text may write between a number's thousands. Default: nothing.")
+    @JsonPropertyDescription("The thousands separator of numbers in a text file. Default: none.")
         @Size(min = 1, max = 1)
         @Nullable String thousandsSeparator) {
 
-  /** With every default. */
+  /** The files at this path, with default settings. */
   public static FilesSpec at(String path) {
     return new FilesSpec(
         path, null, null, null, null, null, null, null, null, null, null, null, null, null, null);
   }
 
-  /** What the files are. */
   public enum Format {
     Parquet,
     Delimited,
     Orc
   }
 
-  /** Such a row is a row of NULLs to a database, and an unused line to a spreadsheet. */
+  /** What to do with a row of empty fields: it may be all NULLs, or a spreadsheet's blank line. */
   public enum EmptyRows {
     Keep,
     Skip

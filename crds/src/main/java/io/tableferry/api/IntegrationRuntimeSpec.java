@@ -10,7 +10,7 @@ import io.fabric8.generator.annotation.ValidationRule;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Where workers run and what they may reach. */
+/** The connections that migrations may use, and the settings of the worker pods. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
     value = "self.connections.all(a, self.connections.exists_one(b, b.name == a.name))",
@@ -20,7 +20,8 @@ public record IntegrationRuntimeSpec(
         @Required
         @Size(min = 1, max = 200)
         List<ConnectionSpec> connections,
-    @JsonPropertyDescription("How workers' pods are made. The CLI has no pods, and ignores this.")
+    @JsonPropertyDescription(
+            "The settings of the worker pods. The CLI has no pods, and ignores this.")
         @Nullable WorkerSpec worker,
     @JsonPropertyDescription(
             "How many worker pods may run at once, over all migrations of this runtime. Default: no limit.")

@@ -1,13 +1,13 @@
 package io.tableferry.api;
 
-/** A change that a user may allow to values that the target could not hold otherwise. */
+/** A change that a user may allow to a value that the target could not otherwise store. */
 public enum Loss {
-  /** To the nearest number or time that fits; halves go away from zero, or later. */
+  /** Rounds to the nearest number or time that fits. A half goes away from zero, or later. */
   Round,
   /** Cuts off the end of text or bytes, or the last digits of a number or time. */
   Truncate,
-  /** Keeps the instant, in UTC, and forgets its offset. */
+  /** Converts a timestamp to UTC, and drops its time zone offset. */
   DropOffset,
-  /** Stores NULL instead, if no other allowed loss makes it fit. */
+  /** Stores NULL, if no other allowed loss makes the value fit. */
   ToNull
 }

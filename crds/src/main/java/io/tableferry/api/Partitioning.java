@@ -10,7 +10,7 @@ import io.fabric8.generator.annotation.ValidationRule;
 import io.fabric8.kubernetes.api.model.IntOrString;
 import org.jspecify.annotations.Nullable;
 
-/** How a table is cut: into about equal rows, or with bounds into equal widths. */
+/** How a table is split: into about equal numbers of rows, or with bounds into equal ranges. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
     value = "has(self.column) || (!has(self.lowerBound) && !has(self.upperBound))",
@@ -21,11 +21,11 @@ import org.jspecify.annotations.Nullable;
     message = SpecRules.IN_RANGE_ONLY_NEEDS_BOUNDS)
 public record Partitioning(
     @JsonPropertyDescription(
-            "The column to cut by; with bounds, a numeric, date or timestamp one. Default: the cheapest way that gives even partitions.")
+            "The column to partition by. With bounds, it must be a number, a date or a timestamp. Default: the cheapest method that gives even partitions.")
         @Size(min = 1, max = 128)
         @Nullable String column,
     @JsonPropertyDescription(
-            "How many ranges to cut; not how many run at once. Default: by the table's size.")
+            "The number of partitions; parallelism sets how many are copied at once. Default: chosen from the table's size.")
         @Min(1)
         @Max(Partitioning.MAX_COUNT)
         @Nullable Integer count,
@@ -33,12 +33,11 @@ public record Partitioning(
             "Where the first range starts: a whole number, or a decimal, date or timestamp in quotes. With either bound the ranges have equal widths, not equal rows. Default: the column's minimum.")
         @SchemaFrom(type = IntOrString.class)
         @Nullable String lowerBound,
-    @JsonPropertyDescription(
-            "Where the last range ends, itself included. Default: the column's maximum.")
+    @JsonPropertyDescription("Where the last range ends, inclusive. Default: the column's maximum.")
         @SchemaFrom(type = IntOrString.class)
         @Nullable String upperBound,
     @JsonPropertyDescription(
-            "If true, rows outside the bounds and rows whose key is NULL are left behind. Default: false, which copies every row.")
+            "If true, rows outside the bounds and rows whose partition column is NULL are not copied. Default: false, which copies every row.")
         boolean inRangeOnly) {
 
   public static final int MAX_COUNT = 10_000;

@@ -15,7 +15,8 @@ public record Schedule(
         @Required
         @Size(min = 1, max = 128)
         String cron,
-    @JsonPropertyDescription("The zone in which cron is read, such as Europe/Berlin. Default: UTC.")
+    @JsonPropertyDescription(
+            "The time zone of the cron expression, such as Europe/Berlin. Default: UTC.")
         @Size(min = 1, max = 64)
         String timeZone) {
   public Schedule {

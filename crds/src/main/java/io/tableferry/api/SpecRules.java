@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The rules that relate one field to another. The API server enforces them as CEL, which is written
- * on each class; this is the same set for manifests that are run without a cluster.
+ * The rules that relate one field to another. In a cluster, the API server enforces them from the
+ * CEL on each class. This class enforces the same rules for the command line.
  */
 public final class SpecRules {
   static final String TARGET_NAME_NEEDS_ONE_TABLE =
@@ -38,7 +38,7 @@ public final class SpecRules {
 
   private SpecRules() {}
 
-  /** The rules that one part of a spec breaks, not counting the parts within it. */
+  /** The messages of the rules that this part of a spec breaks. Nested parts are not checked. */
   public static List<String> brokenBy(Object part) {
     Map<String, Boolean> holds = new LinkedHashMap<>();
     if (part instanceof TableMigrationSpec spec) {

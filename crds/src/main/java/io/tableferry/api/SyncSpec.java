@@ -11,7 +11,7 @@ import io.fabric8.generator.annotation.ValidationRule;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** How the target is kept current, by change capture, after the first load. */
+/** How CDC keeps the target up to date after the first load. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
     value = "!has(self.interval) || self.mode == 'Batch'",
@@ -27,25 +27,25 @@ public record SyncSpec(
         @Pattern(SpecRules.DURATION)
         @Nullable String interval,
     @JsonPropertyDescription(
-            "The migration is Ready while the target is less than this behind the source. Default: 5m, and for Batch two intervals more.")
+            "The migration is Ready while the target is less than this behind the source. Default: 5m, plus two intervals for Batch.")
         @Size(max = 16)
         @Pattern(SpecRules.DURATION)
         @Nullable String maxLag,
     @JsonPropertyDescription(
-            "If true, readers never see half of a source transaction across tables either, and a table that stalls holds all others back. Default: false.")
+            "If true, readers never see part of a source transaction, even one that changes several tables. A stalled table then stops all others. Default: false.")
         Boolean transactionConsistency,
     @JsonPropertyDescription(
-            "Set this to true to cut over, once nothing writes to the source: the last changes are applied, all rows are compared, and the sync ends for good.")
+            "Set this to true to cut over, once nothing writes to the source: the last changes are applied, all rows are compared, and the sync ends permanently.")
         Boolean finish,
     @JsonPropertyDescription(
-            "The most log that a PostgreSQL source may keep for this sync, such as 50Gi. Past it the replication slot is dropped, to protect the source's disk, and every table needs a reload. An edit takes effect at once. Default: 10Gi.")
+            "The most log that a PostgreSQL source may keep for this sync, such as 50Gi. Above this size the replication slot is dropped, to protect the source's disk, and every table needs a reload. An edit takes effect at once. Default: 10Gi.")
         @Size(max = 16)
         @Pattern(ByteSizes.PATTERN)
         @Nullable String maxRetainedLog) {
 
   public static final long DEFAULT_MAX_RETAINED_BYTES = ByteSizes.parse("10Gi");
 
-  /** Whether a worker stays between batches. */
+  /** Whether a worker runs all the time, or is started for each batch. */
   public enum Mode {
     Continuous,
     Batch

@@ -8,16 +8,15 @@ import io.fabric8.generator.annotation.Required;
 import io.fabric8.generator.annotation.Size;
 import java.util.List;
 
-/** How a dedicated SQL pool stores a table's rows. */
+/** How a Synapse dedicated SQL pool stores a table's rows. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record TableIndex(
     @JsonPropertyDescription("Columnstore, Heap or Clustered.") @Required Type type,
     @JsonPropertyDescription(
-            "The columns to order by, by their names in the target. Clustered needs some, and Heap takes none.")
+            "The columns to order by, by their names in the target. Clustered needs at least one, and Heap takes none.")
         @Size(max = 16)
         List<String> columns) {
 
-  /** The pool's three ways. */
   public enum Type {
     Columnstore,
     Heap,

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What to move. It names no host, Secret or image, so its author cannot redirect a password. */
+/** What to move. It names no host, Secret or image, so its author cannot steal a password. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
     value = "!has(self.sampleRows) || !has(self.dryRun) || !self.dryRun",
@@ -58,11 +58,11 @@ public record TableMigrationSpec(
         @Size(min = 1, max = 5000)
         List<TableSelector> tables,
     @JsonPropertyDescription(
-            "Settings for all columns of a type. The first rule that matches counts, and a column's own settings win over it.")
+            "Settings for all columns of a type. The first matching rule applies, and a column's own settings override it.")
         @Size(max = 200)
         List<TypeRule> typeRules,
     @JsonPropertyDescription(
-            "How many rows of each table may be left behind, in the ledger's table rejects, because the target cannot hold one of their values. Default: 0.")
+            "How many rows of each table may be rejected because the target cannot store one of their values. They are recorded in the ledger's rejects table. Default: 0.")
         @Min(0)
         @Max(10_000)
         Integer maxRejectedRows,
@@ -75,12 +75,12 @@ public record TableMigrationSpec(
             "What is compared before a table is published: every value (Checksum, the default) or only the number of rows (Count).")
         Verify verify,
     @JsonPropertyDescription(
-            "Snapshot (the default): each table shows one moment of the source, even if it is being written. Frozen: you vouch that nothing writes. PerPartition: each partition shows its own moment.")
+            "Snapshot (the default): each table shows one point in time, even if the source is being written to. Frozen: you declare that nothing writes to the source. PerPartition: partitions may be read at different times.")
         Consistency consistency,
     @JsonPropertyDescription("If true, the migration is planned and nothing is changed.")
         boolean dryRun,
     @JsonPropertyDescription(
-            "If set, so many rows of each table are copied and verified as a rehearsal, and nothing is published.")
+            "If set, this many rows of each table are copied and verified as a rehearsal, and nothing is published.")
         @Min(1)
         @Max(100_000)
         @Nullable Integer sampleRows,
@@ -96,10 +96,10 @@ public record TableMigrationSpec(
         @Size(max = 16)
         @Pattern(SpecRules.DURATION)
         @Nullable String timeout,
-    @JsonPropertyDescription("Runs the migration again and again. Not with sync.")
+    @JsonPropertyDescription("Runs the migration on a schedule. It cannot be combined with sync.")
         @Nullable Schedule schedule,
     @JsonPropertyDescription(
-            "Keeps the target current after the first load, by change capture. Not with schedule.")
+            "Keeps the target up to date after the first load, by change data capture (CDC). It cannot be combined with schedule.")
         @Nullable SyncSpec sync) {
 
   private static final int DEFAULT_PARALLELISM = 4;
@@ -119,7 +119,7 @@ public record TableMigrationSpec(
     return with(parallelism, true, null, runId, suspend, timeout, sync);
   }
 
-  /** Whether it is a dry run or a rehearsal, which publish nothing. */
+  /** Whether this is a dry run or a rehearsal. Neither publishes anything. */
   public boolean onlyTries() {
     return dryRun || sampleRows != null;
   }
@@ -128,7 +128,7 @@ public record TableMigrationSpec(
     return with(parallelism, dryRun, sampleRows, newRunId, suspend, timeout, sync);
   }
 
-  /** Tables whose transactions readers see whole must first appear together, from one snapshot. */
+  /** With transactionConsistency, all tables must be published together, from one snapshot. */
   public PublishMode publishMode() {
     return sync != null && sync.transactionConsistency() ? PublishMode.Together : target.publish();
   }
@@ -137,7 +137,7 @@ public record TableMigrationSpec(
     return tables.stream().anyMatch(table -> table.incremental() != null);
   }
 
-  /** Whether it can run again under one runId: by its schedule, or when asked to. */
+  /** Whether the migration can run again under the same runId, by schedule or on request. */
   public boolean repeats() {
     return schedule != null || hasIncrementalTable();
   }
@@ -150,7 +150,7 @@ public record TableMigrationSpec(
     return Optional.ofNullable(timeout).map(text -> Duration.parse("PT" + text));
   }
 
-  /** Without the fields that a run follows as they change. An edit of any other needs a new run. */
+  /** The spec without the fields that may change during a run. Other edits start a new run. */
   public TableMigrationSpec withoutLiveFields() {
     return with(
         DEFAULT_PARALLELISM,

@@ -10,7 +10,7 @@ import io.fabric8.generator.annotation.ValidationRule;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One table of the source, all that match a wildcard, or a query. */
+/** One entry of spec.tables: a source table, all tables that match a wildcard, or a query. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
     value = "!has(self.targetName) || !self.name.contains('*')",
@@ -35,7 +35,7 @@ public record TableSelector(
     @JsonPropertyDescription("Names or patterns that the wildcard leaves out.") @Size(max = 1000)
         List<String> exclude,
     @JsonPropertyDescription(
-            "A SELECT in the source's SQL, whose result is copied in place of a table. Then schema and name only say what it is called.")
+            "A SELECT in the source's SQL, whose result is copied in place of a table. Then schema and name only give the result its name.")
         @Size(min = 1, max = 65536)
         @Nullable String query,
     @JsonPropertyDescription("The table's name in the target. Default: its name in the source.")
@@ -45,18 +45,18 @@ public record TableSelector(
         @Size(min = 1, max = 16384)
         @Nullable String where,
     @JsonPropertyDescription(
-            "Columns that are not simply copied. Under a wildcard, each applies to the tables that have it.")
+            "Settings for single columns. With a wildcard, each entry applies to the tables that have that column.")
         @Size(max = 128)
         List<ColumnSpec> columns,
     @JsonPropertyDescription(
-            "The columns, by their names in the source, that tell one row from another, for Upsert and for tableferry verify. Default: the primary key.")
+            "The columns, by their names in the source, that identify a row, for Upsert and for tableferry verify. Default: the primary key.")
         @Size(max = 32)
         List<String> keys,
     @JsonPropertyDescription(
-            "How the table is cut into ranges that are copied side by side. What is left out is found automatically.")
+            "How the table is split into partitions that are copied in parallel. Settings that you leave out are chosen automatically.")
         @Nullable Partitioning partitioning,
     @JsonPropertyDescription(
-            "For a source of files, those that hold the rows. Then schema and name only say what the table is called.")
+            "If the source is a folder or a container, the files that hold the rows. Then schema and name only give the table its name.")
         @Nullable FilesSpec files,
     @JsonPropertyDescription(
             "For Synapse, how a table that is created is distributed. Default: RoundRobin.")
@@ -65,13 +65,13 @@ public record TableSelector(
             "For Synapse, how a table that is created is stored. Default: Columnstore, or Heap if it has a (max) column.")
         @Nullable TableIndex index,
     @JsonPropertyDescription(
-            "For Synapse and Fabric, a SELECT over the verified rows, which it calls staged. Its result is what is published.")
+            "For Synapse and Fabric, a SELECT that reads the verified rows under the table name staged. Its result is published.")
         @Size(min = 1, max = 65536)
         @Nullable String transform,
     @JsonPropertyDescription("Copies only the rows that are new or changed since the last run.")
         @Nullable Incremental incremental,
     @JsonPropertyDescription(
-            "Under sync, set this to a value that was never used before to load the table again, while the others keep flowing.")
+            "Under sync, set this to a value that was never used before to load the table again, while the other tables stay in sync.")
         @Size(min = 1, max = 128)
         @Nullable String reload) {
 

@@ -1,9 +1,9 @@
 package io.tableferry.api;
 
-/** A loss of the target's own data that stops a run, unless the spec allows it. */
+/** A loss of the target's existing data. It stops a run, unless target.allow lists it. */
 public enum TargetLoss {
   /** A source with no rows may empty target tables that have rows. */
   EmptySource,
-  /** Replacing a table's rows may clear a filled column that the source does not have. */
+  /** Replacing a table's rows may clear the values of a column that the source does not have. */
   ClearedColumns
 }

@@ -20,7 +20,7 @@ public record TargetSpec(
         @Size(min = 1, max = 128)
         @Nullable String schema,
     @JsonPropertyDescription(
-            "Create (the default) needs the table to be absent or empty. Replace swaps all of its rows, Append adds to them, and Upsert updates those with the same key and adds the rest.")
+            "Create (the default) needs the table to be absent or empty. Replace replaces all of its rows, Append adds to them, and Upsert updates those with the same key and adds the rest.")
         WriteMode mode,
     @JsonPropertyDescription(
             "If false, a table that does not exist is refused instead of created. Default: true.")
@@ -37,7 +37,7 @@ public record TargetSpec(
         @Size(max = 100)
         List<String> postSql,
     @JsonPropertyDescription(
-            "The schema of the target that holds Tableferry's record of copies. Keep it the same for all migrations into one database. Default: tableferry.")
+            "The schema of the target that holds the ledger, Tableferry's record of what was copied. Keep it the same for all migrations into one database. Default: tableferry.")
         @Size(min = 1, max = 63)
         String ledgerSchema,
     @JsonPropertyDescription(
@@ -47,7 +47,7 @@ public record TargetSpec(
             "What a schedule or a sync does when a source table's columns change: Stall (the default), AddColumns, or Recreate the target table.")
         @Nullable SchemaChange onSchemaChange,
     @JsonPropertyDescription(
-            "Losses of the target's own data that would otherwise stop the run. EmptySource lets a source with no rows empty the target's tables. ClearedColumns lets Replace clear a filled column that the source does not have.")
+            "Losses of the target's own data that would otherwise stop the run. EmptySource lets a source with no rows empty the target's tables. ClearedColumns lets Replace clear the values of a column that the source does not have.")
         @Size(max = 2)
         @Nullable List<TargetLoss> allow) {
 

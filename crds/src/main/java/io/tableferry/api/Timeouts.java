@@ -6,19 +6,19 @@ import io.fabric8.generator.annotation.Max;
 import io.fabric8.generator.annotation.Min;
 import org.jspecify.annotations.Nullable;
 
-/** How long a connection may be silent before it counts as hung. */
+/** How long workers wait for an answer before they treat a connection as hung. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Timeouts(
     @JsonPropertyDescription(
-            "The longest silence where an answer is due at once: in a login, a commit, a bulk load, a stream of rows, or a request to storage. Default: 300, and 60 for AzureBlob.")
+            "How long to wait for an answer that should come quickly: in a login, a commit, a bulk load, a stream of rows, or a request to storage. Default: 300, and 60 for AzureBlob.")
         @Min(1)
         @Max(MAX_SECONDS)
         @Nullable Integer stallSeconds,
     @JsonPropertyDescription(
-            "The longest wait for a statement that may rightly take hours, such as a count, an index or a publish. Default: 86400.")
+            "How long to wait for a statement that can normally take hours, such as a count, an index build or a publish. Default: 86400.")
         @Min(1)
         @Max(MAX_SECONDS)
         @Nullable Integer statementSeconds) {
-  /** Two weeks. Drivers count milliseconds in 31 bits. */
+  /** Two weeks. Drivers keep a timeout as milliseconds in an int, which overflows at 24 days. */
   public static final int MAX_SECONDS = 1_209_600;
 }

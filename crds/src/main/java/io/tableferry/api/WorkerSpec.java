@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** How workers' pods are made. */
+/** The settings of the worker pods. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record WorkerSpec(
     @JsonPropertyDescription(
@@ -40,13 +40,13 @@ public record WorkerSpec(
         @Pattern(SpecRules.OBJECT_NAME)
         @Nullable String priorityClassName,
     @JsonPropertyDescription(
-            "Further labels of workers' pods. Those under tableferry.io/ are left out.")
+            "Additional labels for worker pods. Keys that start with tableferry.io/ are ignored.")
         @Nullable Map<String, String> podLabels,
     @JsonPropertyDescription(
-            "Further annotations of workers' pods. Those under tableferry.io/ are left out.")
+            "Additional annotations for worker pods. Keys that start with tableferry.io/ are ignored.")
         @Nullable Map<String, String> podAnnotations,
     @JsonPropertyDescription(
-            "A group that workers join, and that Kubernetes gives their volumes to.")
+            "The pods' fsGroup: an additional group of the workers, which owns their volumes.")
         @Min(1)
         @Nullable Integer fsGroup,
     @JsonPropertyDescription("Environment variables, such as HTTPS_PROXY.") @Size(max = 64)
@@ -57,7 +57,7 @@ public record WorkerSpec(
         @Pattern(SpecRules.OBJECT_NAME)
         @Nullable String envSecretName,
     @JsonPropertyDescription(
-            "Jars that go before the worker's own, such as a Db2 Connect licence or another version of a driver.")
+            "Jars that go before the worker's own on the class path, such as a Db2 Connect licence or another version of a driver.")
         @Nullable Jars jars,
     @JsonPropertyDescription(
             "Certificate authorities, as PEM, that all connections trust besides the public ones. The key defaults to ca.crt.")
@@ -77,7 +77,7 @@ public record WorkerSpec(
           @Nullable Amounts requests,
       @JsonPropertyDescription("The most that a worker may use.") @Nullable Amounts limits) {}
 
-  /** Kubernetes quantities. */
+  /** Amounts of CPU and memory, as Kubernetes quantities. */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public record Amounts(
       @JsonPropertyDescription("Cores, such as 2 or 500m.") @SchemaFrom(type = IntOrString.class)
@@ -85,7 +85,7 @@ public record WorkerSpec(
       @JsonPropertyDescription("Bytes, such as 1Gi.") @SchemaFrom(type = IntOrString.class)
           @Nullable String memory) {}
 
-  /** As in a container. */
+  /** A container's imagePullPolicy. */
   public enum PullPolicy {
     Always,
     IfNotPresent,
@@ -100,7 +100,7 @@ public record WorkerSpec(
           @Pattern(SpecRules.OBJECT_NAME)
           String name) {}
 
-  /** As in a pod. */
+  /** A pod's toleration of a node's taint, with the same fields as in Kubernetes. */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public record Toleration(
       @JsonPropertyDescription("The taint's key; none, with Exists, matches every taint.")
@@ -135,20 +135,20 @@ public record WorkerSpec(
       message =
           "the operator sets JOB_COMPLETION_INDEX, and all TABLEFERRY_ variables but TABLEFERRY_JAVA_OPTS and TABLEFERRY_LOG_FORMAT")
   public record Variable(
-      @JsonPropertyDescription("Its name.")
+      @JsonPropertyDescription("The variable's name.")
           @Required
           @Size(min = 1, max = 253)
           @Pattern("^[A-Za-z_][A-Za-z0-9_]*$")
           String name,
-      @JsonPropertyDescription("Its value, which whoever may read Jobs can see.")
+      @JsonPropertyDescription("The variable's value. Anyone who may read Jobs can see it.")
           @Required
           @Size(max = 8192)
           String value) {}
 
-  /** Where further jars are. Files whose names do not end in .jar are ignored. */
+  /** Where additional jars are. Files whose names do not end in .jar are ignored. */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public record Jars(
-      @JsonPropertyDescription("A Secret whose keys are jars, of 1 MiB in all.")
+      @JsonPropertyDescription("A Secret whose keys are jars. A Secret holds at most 1 MiB.")
           @Size(min = 1, max = 253)
           @Pattern(SpecRules.OBJECT_NAME)
           @Nullable String secretName,

@@ -1,6 +1,6 @@
 package io.tableferry.api;
 
-/** What happens to the rows that a target table has already. */
+/** What happens to the rows that a target table already has. */
 public enum WriteMode {
   Create,
   Replace,

@@ -11,19 +11,19 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The most connections that one task holds at once, by the name of their connection. For storage, a
- * task counts as one.
+ * How many connections a task opens at most, by connection name. A storage connection counts as
+ * one.
  *
- * <p>Workers size their work by this class, so every task that a plan calls for fits within
- * maxConnections if it runs alone, and so does a holder with one copier.
+ * <p>Workers use these numbers to size their work. So any task of a plan fits within maxConnections
+ * if it runs alone, and so does a Hold task together with one Copy task.
  */
 public final class Demand {
-  /** The most threads with which a publisher reads a work table back. */
+  /** The most threads with which a Publish task reads a work table back to verify it. */
   public static final int MAX_READ_BACK_THREADS = 4;
 
   /**
-   * One for the catalog, one for CDC, and two for the comparison of a cut-over. A replication
-   * stream is closed during that comparison, so it needs no more.
+   * The source connections of a sync: one for the catalog, one for CDC, and two for the comparison
+   * at the cut-over. The replication stream is closed during that comparison.
    */
   private static final int SOURCE_CONNECTIONS_TO_SYNC = 4;
 
@@ -41,21 +41,27 @@ public final class Demand {
         switch (kind) {
           case Hold, Copy -> 1;
           case Plan -> migration.spec().sampleRows() == null ? 1 : toReadBack(migration);
-          // It reads one slice at a time, beside the session that keeps the ledger.
+          // One connection reads a slice of the work table, and the other writes the ledger.
           case Verify -> migration.target().type().has(Trait.Files) ? 1 : 2;
           case Publish -> toReadBack(migration);
           case Sync -> finishing(migration) ? toReadBack(migration) : 1;
         });
   }
 
-  /** Whether a connection must watch the source for tables that its capture has made unwritable. */
+  /**
+   * Whether an extra connection must watch the source. PostgreSQL refuses updates and deletes on a
+   * synced table that has lost its key, so such a table must be taken out of the sync at once.
+   */
   public static boolean guardsSource(Migration migration) {
     return migration.spec().sync() != null
         && !migration.spec().onlyTries()
         && migration.source().type().has(Trait.ReplicationSlots);
   }
 
-  /** Whether this task's pod has that connection. A limit's connections are kept for copying. */
+  /**
+   * Whether this task's pod watches the source. Of the Copy tasks only the first does, and only if
+   * the source has no maxConnections, since limited connections are better used for copying.
+   */
   public static boolean guardsSource(Task task) {
     return guardsSource(task.migration())
         && (task.step().kind() != Step.Kind.Copy
@@ -67,9 +73,9 @@ public final class Demand {
   }
 
   /**
-   * One thread uses the publisher's own session; several have one each besides. All of these take
-   * at most half of the target's limit, so that a publisher need not wait until all others have
-   * ended.
+   * How many threads read a work table back. A single thread uses the Publish task's connection;
+   * several threads each open their own. Together they take at most half of the target's
+   * maxConnections, so that the task can start while other tasks still run.
    */
   public static int readBackThreads(Migration migration) {
     int threads = Math.min(MAX_READ_BACK_THREADS, migration.spec().parallelism());
@@ -77,13 +83,13 @@ public final class Demand {
     return limit == null ? threads : Math.max(1, Math.min(threads, limit / 2 - 1));
   }
 
-  /** Whether one task of each of these kinds may run at once. */
+  /** Whether one task of each of these kinds can run at the same time within maxConnections. */
   public static boolean fits(Migration migration, List<Step.Kind> tasks) {
     Map<String, Integer> total = new HashMap<>();
     tasks.forEach(
         kind ->
             of(migration, kind).forEach((name, count) -> total.merge(name, count, Integer::sum)));
-    // The command guards the source even while it only copies.
+    // The command line keeps a connection to watch the source, even if only Copy tasks run.
     if (guardsSource(migration) && tasks.stream().allMatch(Step.Kind.Copy::equals)) {
       total.merge(migration.source().name(), 1, Integer::sum);
     }
@@ -102,7 +108,7 @@ public final class Demand {
     return migration.roomForHolder() && fits(migration, List.of(Step.Kind.Hold, Step.Kind.Copy));
   }
 
-  /** The most of each connection that a load must have at once to get to its end. */
+  /** The connections that a load needs at once in order to finish, by connection name. */
   public static Map<String, Integer> ofLoad(Migration migration) {
     Map<String, Integer> most = new HashMap<>(of(migration, Step.Kind.Copy));
     if (hasRoomToHold(migration)) {
@@ -114,12 +120,12 @@ public final class Demand {
     return most;
   }
 
-  /** The same of workers. */
+  /** How many workers a load needs at once in order to finish. */
   public static int workersOfLoad(Migration migration) {
     return hasRoomToHold(migration) ? 2 : 1;
   }
 
-  /** Whether a load can get to its end while the Sync step keeps its place. */
+  /** Whether a load can finish while the Sync step keeps its worker and its connections. */
   public static boolean hasRoomToSyncBesideLoad(Migration migration, @Nullable Integer maxWorkers) {
     Map<String, Integer> total = ofLoad(migration);
     of(migration, Step.Kind.Sync).forEach((name, count) -> total.merge(name, count, Integer::sum));
@@ -127,19 +133,19 @@ public final class Demand {
         && within(migration, total);
   }
 
-  /** Throws if the limits leave no room for even one worker. */
+  /** Throws if maxConnections is too low for even one worker. */
   public static void requireRoom(Migration migration) {
     if (!fits(migration, List.of(Step.Kind.Copy))) {
       throw new MigrationException(
           Reason.InvalidSpec,
-          "Connection %s is both source and target, which takes two connections. Raise its maxConnections."
+          "Connection %s is both source and target, which needs two connections. Raise its maxConnections."
               .formatted(migration.source().name()));
     }
     if (migration.spec().sync() != null && !fits(migration, List.of(Step.Kind.Sync))) {
       String source = migration.source().name();
       throw new MigrationException(
           Reason.InvalidSpec,
-          "This sync takes up to %d of connection %s at once. Raise its maxConnections."
+          "This sync needs up to %d connections to %s at once. Raise its maxConnections."
               .formatted(of(migration, Step.Kind.Sync).get(source), source));
     }
   }

@@ -10,4 +10,11 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
  */
 public record Failure(
     @JsonPropertyDescription("The cause, as a name that scripts may compare.") Reason reason,
-    @JsonPropertyDescription("The cause and the next step, for a person.") String message) {}
+    @JsonPropertyDescription("The cause and the next step, as a readable message.")
+        String message) {
+
+  /** The failure as one line of output: the reason, then the message. */
+  public String describe() {
+    return reason + ": " + message;
+  }
+}

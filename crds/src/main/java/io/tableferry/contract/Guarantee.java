@@ -1,16 +1,13 @@
 package io.tableferry.contract;
 
-/** What state of its source a published table is known to show, from the strongest down. */
+/** Which state of the source a published table is known to show. The strongest comes first. */
 public enum Guarantee {
-  /** Its rows are those of one snapshot of the source. */
+  /** The rows come from one snapshot of the source. */
   Snapshot,
-  /**
-   * A second read, begun after the first had ended, found the same rows; or a second listing found
-   * the same versions of the same files.
-   */
+  /** A second read, started after the first had ended, found the same rows or file versions. */
   Unchanged,
-  /** The user vouched that nothing writes, and the source's count agreed. */
+  /** The user declared that nothing writes to the source, and the row counts matched. */
   Frozen,
-  /** Each partition is one read, and they were read at different times. */
+  /** The partitions were read at different times, each by one query. */
   PerPartition
 }

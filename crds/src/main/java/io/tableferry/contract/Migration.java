@@ -18,9 +18,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A migration's spec with its connections looked up: all that a step needs, but for the Secrets.
- */
+/** A migration's spec with its connections looked up. A step needs only this and the Secrets. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Migration(
     @JsonPropertyDescription("The TableMigration's namespace.") String namespace,
@@ -64,7 +62,9 @@ public record Migration(
     this(namespace, name, spec, source, target, staging, null);
   }
 
-  /** Looks up the spec's connections, and checks that each can play its part. */
+  /**
+   * Looks up the spec's connections, and checks that each is valid as source, target or staging.
+   */
   public static Migration resolve(
       String namespace, String name, TableMigrationSpec spec, IntegrationRuntimeSpec runtime) {
     ConnectionSpec source = find(spec.source().connection(), spec, runtime);
@@ -73,23 +73,24 @@ public record Migration(
         spec.staging() == null ? null : find(spec.staging().connection(), spec, runtime);
     require(
         source.type().has(Trait.Source),
-        "%s cannot be a source. Name a " + ConnectionType.listed(Trait.Source) + " connection.",
-        source);
+        "Connection %s cannot be a source. Name a %s connection.",
+        source,
+        ConnectionType.listed(Trait.Source));
     require(
         target.type().has(Trait.Target),
-        "%s cannot be a target. Name a connection of any other type.",
+        "Connection %s cannot be a target. Name a connection of any other type.",
         target);
     require(
         target.mayBeWritten(),
-        "%s has access: Read, so it cannot be a target. Name another connection in target.connection.",
+        "Connection %s has access: Read, so it cannot be a target. Name another connection in target.connection.",
         target);
     requireLoadable(spec.target().loadMethod(), target, staging);
     spec.tables().forEach(table -> requireUsable(table, source, target));
     if (spec.schedule() != null) {
-      Timetable.of(spec.schedule()); // refuses what cannot be read, or never comes
+      CronSchedule.of(spec.schedule()); // throws if it is invalid or never due
     }
     if (spec.sync() != null) {
-      requireFollowable(spec, source, target);
+      requireSyncable(spec, source, target);
     }
     Migration migration =
         new Migration(namespace, name, spec, source, target, staging, runtime.maxWorkers());
@@ -102,39 +103,43 @@ public record Migration(
     ConnectionType type = target.type();
     require(
         type.offers(method),
-        "%s cannot be loaded by " + method + ". Remove target.method.",
-        target);
+        "Connection %s cannot be loaded by %s. Remove target.method.",
+        target,
+        method);
     if (staging == null) {
       require(
           (type.has(Trait.BulkInsert) || !type.has(Trait.CopyInto)) && !method.needsStaging(),
-          "%s is loaded through Blob storage. Set spec.staging.connection to an AzureBlob connection.",
+          "Connection %s is loaded through Blob storage. Set spec.staging.connection to an AzureBlob connection.",
           target);
     } else {
-      require(type.has(Trait.CopyInto), "%s is loaded directly. Remove spec.staging.", target);
+      require(
+          type.has(Trait.CopyInto),
+          "Connection %s is loaded directly. Remove spec.staging.",
+          target);
       require(
           staging.type().has(Trait.BlobStorage),
-          "%s cannot hold staged files. Name an AzureBlob connection.",
+          "Connection %s cannot hold staged files. Name an AzureBlob connection.",
           staging);
       require(
           staging.mayBeWritten(),
-          "%s has access: Read, so files cannot be staged in it. Name another connection in staging.connection.",
+          "Connection %s has access: Read, so files cannot be staged in it. Name another connection in staging.connection.",
           staging);
     }
   }
 
-  private static void requireFollowable(
+  private static void requireSyncable(
       TableMigrationSpec spec, ConnectionSpec source, ConnectionSpec target) {
     for (ConnectionSpec connection : List.of(source, target)) {
       require(
           !connection.type().has(Trait.Files),
-          "%s holds files, and sync is for databases. Use schedule instead.",
+          "Connection %s holds files, and sync is for databases. Use schedule instead.",
           connection);
       require(
           connection.type().has(Trait.Sync),
-          "%s cannot take part in a sync. Use schedule instead.",
+          "Connection %s cannot take part in a sync. Use schedule instead.",
           connection);
     }
-    // Not in CEL, whose budget would not cover every column of every table.
+    // This is not a CEL rule: checking every column would exceed the API server's cost limit.
     for (TableSelector table : spec.tables()) {
       if (table.columns().stream().anyMatch(column -> column.expression() != null)) {
         throw new MigrationException(
@@ -150,33 +155,33 @@ public record Migration(
     String entry = table.schema() + "." + table.name();
     require(
         table.files() == null || source.type().has(Trait.Files),
-        "%s holds no files. Remove files from "
-            + entry
-            + ", or name an AzureBlob or Directory connection.",
-        source);
+        "Connection %s holds no files. Remove files from %s, or name an AzureBlob or Directory connection.",
+        source,
+        entry);
     require(
         table.files() != null || !source.type().has(Trait.Files),
-        "%s holds files. Give " + entry + " a files.path.",
-        source);
+        "Connection %s holds files. Give %s a files.path.",
+        source,
+        entry);
     require(
         table.transform() == null || target.type().has(Trait.Transform),
-        "%s runs no transform, which is for Synapse and Fabric. Give "
-            + entry
-            + " a query or expressions instead.",
-        target);
+        "Connection %s runs no transform, which is for Synapse and Fabric. Give %s a query or expressions instead.",
+        target,
+        entry);
     require(
         (table.distribution() == null && table.index() == null)
             || target.type().has(Trait.Distribution),
-        "%s takes no distribution or index, which are for Synapse. Remove them from " + entry + ".",
-        target);
+        "Connection %s takes no distribution or index, which are for Synapse. Remove them from %s.",
+        target,
+        entry);
   }
 
-  /** The connections in use, each once. */
+  /** The distinct connections that the migration uses. */
   public List<ConnectionSpec> connections() {
     return Stream.of(source, target, staging).filter(Objects::nonNull).distinct().toList();
   }
 
-  /** Whether source and target are the same engine, and so mean the same by a type's name. */
+  /** Whether source and target are the same engine, so that a type name means the same in both. */
   public boolean withinOneEngine() {
     return source.type().equals(target.type());
   }
@@ -184,6 +189,10 @@ public record Migration(
   public Migration asDryRun() {
     return new Migration(
         namespace, name, spec.asDryRun(), source, target, staging, maxWorkers, scheduledAt, runIds);
+  }
+
+  public Migration asUnscheduledDryRun() {
+    return new Migration(namespace, name, spec.asDryRun(), source, target, staging, maxWorkers);
   }
 
   public Migration at(Instant occurrence) {
@@ -196,12 +205,12 @@ public record Migration(
         namespace, name, spec, source, target, staging, maxWorkers, scheduledAt, seen);
   }
 
-  /** How many workers it can have at once, holders aside. */
+  /** How many workers may run at once. Hold tasks are not counted. */
   public int workers() {
     return maxWorkers == null ? spec.parallelism() : Math.min(spec.parallelism(), maxWorkers);
   }
 
-  /** Whether maxWorkers lets a holder run beside a copier. */
+  /** Whether maxWorkers lets a Hold task and a Copy task run at the same time. */
   public boolean roomForHolder() {
     return maxWorkers == null || maxWorkers > 1;
   }
@@ -228,16 +237,14 @@ public record Migration(
                                 .collect(joining(", ")))));
   }
 
-  private static void require(boolean holds, String message, ConnectionSpec connection) {
+  /** Throws unless the condition holds. The message's first {@code %s} is the connection. */
+  private static void require(
+      boolean holds, String message, ConnectionSpec connection, Object... more) {
     if (!holds) {
+      String name = connection.name() + " (" + connection.type() + ")";
       throw new MigrationException(
           Reason.InvalidSpec,
-          "Connection "
-              + connection.name()
-              + " ("
-              + connection.type()
-              + ")"
-              + message.substring("%s".length()));
+          message.formatted(Stream.concat(Stream.of(name), Stream.of(more)).toArray()));
     }
   }
 }

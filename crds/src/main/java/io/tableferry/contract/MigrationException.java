@@ -17,7 +17,7 @@ public final class MigrationException extends RuntimeException {
     return new Failure(reason, String.valueOf(getMessage()));
   }
 
-  /** The same failure, said of a table or a partition. */
+  /** The same failure, with the name of a table or partition before its message. */
   public MigrationException about(Object subject) {
     String prefix = subject + ": ";
     return failure().message().startsWith(prefix)

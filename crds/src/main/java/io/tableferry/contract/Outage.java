@@ -3,10 +3,7 @@ package io.tableferry.contract;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.time.Instant;
 
-/**
- * A worker's notice that it is waiting for a server. It expires, since a killed worker cannot take
- * it back.
- */
+/** A worker's notice that it waits for a server. It expires, in case the worker is killed. */
 public record Outage(
     @JsonPropertyDescription("Why the worker waits.") Reason reason,
     @JsonPropertyDescription("What the server said, and how long the worker will wait.")

@@ -1,11 +1,11 @@
 package io.tableferry.contract;
 
-/** How the operator tells a pod its task, and where the pod's reports go. */
+/** The environment variables by which the operator tells a pod its task and where to report. */
 public final class PodContract {
   /** The file that holds the {@link Migration} as JSON. */
   public static final String MIGRATION_FILE = "TABLEFERRY_MIGRATION_FILE";
 
-  /** The file comes from a ConfigMap, and whoever may replace that must not redirect a password. */
+  /** The hash of that file, so that an edit of its ConfigMap cannot send a password elsewhere. */
   public static final String MIGRATION_SHA256 = "TABLEFERRY_MIGRATION_SHA256";
 
   /** The {@link Step} as JSON. */
@@ -14,7 +14,7 @@ public final class PodContract {
   /** Set by Kubernetes in each pod of an Indexed Job. */
   public static final String INDEX = "JOB_COMPLETION_INDEX";
 
-  /** The name of the MigrationRun whose status takes the reports. */
+  /** The name of the MigrationRun to whose status the pod reports. */
   public static final String RUN = "TABLEFERRY_RUN";
 
   /** A folder with one mounted Secret per subfolder. */
@@ -23,7 +23,7 @@ public final class PodContract {
   /** The folder with the service account's token and the API server's certificate. */
   public static final String ACCOUNT_FOLDER = "TABLEFERRY_ACCOUNT_FOLDER";
 
-  /** The termination message: a {@link Report} as JSON, less its plan. */
+  /** The file for the termination message: a {@link Report} as JSON, without its plan. */
   public static final String OUTCOME_FILE = "TABLEFERRY_OUTCOME_FILE";
 
   /** In place of a step: the connection to test, as JSON. */
@@ -35,24 +35,22 @@ public final class PodContract {
   /** In place of a step: the {@link Migration} whose replication slot is to be checked, as JSON. */
   public static final String CHECK_SLOT = "TABLEFERRY_CHECK_SLOT";
 
-  /** For a check: how many bytes of log the slot may retain. */
+  /** For a slot check: how many bytes of log the replication slot may retain. */
   public static final String MAX_RETAINED_BYTES = "TABLEFERRY_MAX_RETAINED_BYTES";
 
-  /** For a check or a clean-up: the slot's name, if the operator knows it. */
+  /** For a slot check or a clean-up: the slot's name, if the operator knows it. */
   public static final String SLOT = "TABLEFERRY_SLOT";
 
-  /** With the value {@code json}, each line of the log is an object. */
+  /** If this is {@code json}, each line of the log is a JSON object. */
   public static final String LOG_FORMAT = "TABLEFERRY_LOG_FORMAT";
 
-  /**
-   * For the launcher: a folder whose jars, and those of its subfolders, go first on the class path.
-   */
+  /** A folder of jars, subfolders included, that the start script puts first on the class path. */
   public static final String JARS_FOLDER = "TABLEFERRY_JARS";
 
   /** A file of certificate authorities to trust besides Java's own. */
   public static final String CA_BUNDLE = "TABLEFERRY_CA_BUNDLE";
 
-  /** The file krb5.conf, under the name that Kerberos' own tools give it. */
+  /** The path of krb5.conf. The Kerberos tools use the same variable. */
   public static final String KERBEROS_CONFIG = "KRB5_CONFIG";
 
   private PodContract() {}

@@ -5,15 +5,17 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
-/** Which guarantee some tables met, and as of when. Times are in UTC, by the source's clock. */
+/** The consistency guarantee of some tables, and its time in UTC by the source's clock. */
 public record PointInTime(
     @JsonPropertyDescription(
-            "The weakest guarantee that a table met. Snapshot: its rows are those of one snapshot of the source. Unchanged: a second read found the same rows. Frozen: you vouched that nothing writes, and the count agreed. PerPartition: each partition shows its own moment.")
+            "The weakest guarantee that a table met. Snapshot: its rows come from one snapshot of the source. Unchanged: a second read found the same rows. Frozen: you declared that nothing writes to the source, and the row counts matched. PerPartition: the partitions were read at different times.")
         Guarantee guarantee,
-    @JsonPropertyDescription("The earliest moment of the source that a table shows.") String asOf,
-    @JsonPropertyDescription("The latest such moment.") String until,
     @JsonPropertyDescription(
-            "Under PerPartition, by how many rows the source's counts differed from the copies'.")
+            "The earliest point in time, by the source's clock, that a table shows.")
+        String asOf,
+    @JsonPropertyDescription("The latest point in time that a table shows.") String until,
+    @JsonPropertyDescription(
+            "For PerPartition, the difference between the number of rows in the source and the number copied.")
         long driftRows,
     @JsonPropertyDescription(
             "Set if the source is a replica: the worst lag at which a table was read.")
@@ -24,7 +26,7 @@ public record PointInTime(
     return new PointInTime(guarantee, moment, moment, 0, null);
   }
 
-  /** What holds of both sets of tables. */
+  /** Combines two sets of tables: the weaker guarantee, and the time span of both. */
   public PointInTime and(PointInTime other) {
     return new PointInTime(
         guarantee.compareTo(other.guarantee) >= 0 ? guarantee : other.guarantee,
@@ -34,7 +36,7 @@ public record PointInTime(
         ReplicaLag.worse(lag, other.lag));
   }
 
-  /** As a clause that starts with a semicolon. */
+  /** The consistency part of a summary line. It starts with a semicolon. */
   public String describe() {
     return "; consistency "
         + guarantee

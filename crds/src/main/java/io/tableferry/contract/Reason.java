@@ -17,51 +17,51 @@ public enum Reason {
   TargetNotEmpty(false),
   /** The target or the staging folder has run out of space. */
   TargetFull(false),
-  /** Copying would overwrite a publish; a new runId says that this is meant. */
+  /** Copying would overwrite published rows. A new runId confirms that this is intended. */
   NewRunIdNeeded(false),
-  /** A later plan took the table over. */
+  /** A later plan has replaced this copy of the table, and has fenced its workers. */
   Superseded(false),
   ValueDoesNotFit(false),
   SourceChanged(false),
-  /** The source is being written, and has no snapshot in which to read it. */
+  /** The source is being written to, and offers no snapshot to read from. */
   SourceChanging(false),
   TargetChanged(false),
-  /** A source table's columns are no longer those that a schedule or a sync began with. */
+  /** A source table's columns have changed since the schedule or the sync began. */
   SchemaChanged(false),
-  /** The source does not capture a table's changes, or not all of them. */
+  /** CDC is not enabled for a source table, or does not capture all of its changes. */
   NotCaptured(false),
   /** Some of a table's changes are gone from the source's log, so it must be loaded again. */
   ChangesLost(false),
   VerificationFailed(false),
   LedgerIncompatible(false),
-  /** A server refused a statement for a reason that has no name here. */
+  /** A server refused a statement, and no more specific reason applies. */
   StatementFailed(false),
   OutOfMemory(false),
   InternalError(false),
   ConnectionFailed(true),
   /** A deadlock, or a lock that was not granted in time. */
   ServerBusy(true),
-  /** Another transaction holds a lock that is needed, and to queue for it would stop others. */
+  /** Another transaction holds a needed lock, and waiting for it would block other sessions. */
   Blocked(true),
-  /** The server says that it is failing over, waking or throttling, which can take minutes. */
+  /** The server says that it is failing over, resuming or throttling, which can take minutes. */
   ServerUnavailable(true),
-  /** A pool or capacity is paused until someone resumes it. */
+  /** A Synapse pool or a Fabric capacity is paused until someone resumes it. */
   ServerPaused(true),
-  /** Nobody resumed it while the step waited. */
+  /** Nobody resumed the paused pool or capacity while the step waited for it. */
   PausedTooLong(false),
-  /** The run outlasted spec.timeout. */
+  /** The run took longer than spec.timeout. */
   TimedOut(false),
   /** The worker ended without a report. */
   WorkerLost(true);
 
-  private final boolean passing;
+  private final boolean isTransient;
 
-  Reason(boolean passing) {
-    this.passing = passing;
+  Reason(boolean isTransient) {
+    this.isTransient = isTransient;
   }
 
   /** Whether trying again, with nothing changed, may succeed. */
   public boolean isTransient() {
-    return passing;
+    return isTransient;
   }
 }

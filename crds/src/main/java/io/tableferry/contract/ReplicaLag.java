@@ -5,16 +5,16 @@ import java.util.Comparator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** How far a source that is a replica was behind its primary. */
+/** How far the source was behind its primary, if the source is a replica. */
 public record ReplicaLag(
     @JsonPropertyDescription(
-            "CaughtUp: it was connected to its primary, and had applied all that it had received. Behind: it had not, or was paused or disconnected, or is a database snapshot. Unknown: it does not tell, so the rows may be older than asOf.")
+            "CaughtUp: the replica was connected to its primary, and had applied everything that it had received. Behind: it had changes left to apply, was paused or disconnected, or is a database snapshot. Unknown: it does not report its lag, so the rows may be older than asOf.")
         State state,
     @JsonPropertyDescription(
-            "If Behind, the age of the last change that it had applied. Otherwise 0.")
+            "If Behind, the age of the last change that the replica had applied. Otherwise 0.")
         long seconds) {
 
-  /** From best to worst. */
+  /** Ordered from best to worst. */
   public enum State {
     CaughtUp,
     Behind,
@@ -27,7 +27,7 @@ public record ReplicaLag(
         .orElse(null);
   }
 
-  /** Completes "read from …". */
+  /** Names the replica and its lag, as in "a standby with no known lag". */
   public String describe() {
     return switch (state) {
       case CaughtUp -> "a standby with no known lag";

@@ -6,11 +6,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a task ended.
  *
- * @param tally for a copy task, its partitions, whoever copied them; for a publish task, the unit's
- *     published tables with their partitions and verified rows
- * @param plan the outcome of a plan task that succeeded
- * @param sync how a sync task that ended well left things
- * @param slot what a check of a replication slot found, if there is one
+ * @param tally for a Copy task, its partitions, including those that an earlier attempt copied; for
+ *     a Publish task, the unit's published tables with their partitions and verified rows
+ * @param plan the result of a successful Plan task
+ * @param sync the state of the sync when a Sync task ended successfully
+ * @param slot the result of a check of the replication slot, if the slot exists
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Report(
@@ -19,14 +19,14 @@ public record Report(
     @Nullable Failure failure,
     @Nullable SyncReport sync,
     @Nullable SlotReport slot) {
-  public static final int EXIT_PASSING_FAILURE = 1;
-  public static final int EXIT_LASTING_FAILURE = 3;
+  public static final int EXIT_TRANSIENT_FAILURE = 1;
+  public static final int EXIT_PERMANENT_FAILURE = 3;
 
   public static Report done(Tally tally) {
     return new Report(tally, null, null, null, null);
   }
 
-  /** The tally is what a cut-over compared, and otherwise nothing. */
+  /** The report of a Sync task. The tally is what the cut-over compared, or else empty. */
   public static Report synced(Tally compared, SyncReport sync) {
     return new Report(compared, null, null, sync, null);
   }
@@ -47,6 +47,6 @@ public record Report(
     if (failure == null) {
       return 0;
     }
-    return failure.reason().isTransient() ? EXIT_PASSING_FAILURE : EXIT_LASTING_FAILURE;
+    return failure.reason().isTransient() ? EXIT_TRANSIENT_FAILURE : EXIT_PERMANENT_FAILURE;
   }
 }

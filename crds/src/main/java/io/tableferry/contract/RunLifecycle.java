@@ -8,8 +8,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The lifecycle of a run: when it fails, succeeds, loads and syncs. The operator and the command
- * both follow these rules. The operator learns the facts from Jobs, and the command from threads.
+ * Decides when a run loads, syncs, fails or succeeds. The operator and the command line both use
+ * these rules. The operator gets the facts from Jobs, and the command line from threads.
  */
 public final class RunLifecycle {
   public static final Duration LONGEST_BACK_OFF = Duration.ofMinutes(2);
@@ -24,8 +24,8 @@ public final class RunLifecycle {
   /**
    * What has happened in a run so far.
    *
-   * @param plan null until the plan step has succeeded
-   * @param started the steps that have been started, but for the Sync step
+   * @param plan null until the Plan step has succeeded
+   * @param started the steps that have been started, except the Sync step
    * @param failedUnits the failures of those steps, by unit
    * @param failure a failure that ends the whole run, such as a permanent one of the Sync step
    * @param compared what the cut-over compared, once it has succeeded
@@ -39,7 +39,7 @@ public final class RunLifecycle {
       @Nullable Tally compared,
       @Nullable Failure timedOut) {}
 
-  /** Where a run stands. Every state but {@link Working} is the end of the run. */
+  /** The state of a run. Every state except {@link Working} is final. */
   public sealed interface State {}
 
   /** The run has failed. */
@@ -55,12 +55,12 @@ public final class RunLifecycle {
   public record CutOver(Tally compared) implements State {}
 
   /**
-   * The run goes on.
+   * The run continues.
    *
    * @param loads the plan without its failed units, whose steps must be stopped
    * @param started the started steps of those loads
    * @param loaded whether all of those loads are published
-   * @param syncs whether the Sync step is to run now
+   * @param syncs whether the Sync step should run now
    */
   public record Working(
       @Nullable RunPlan loads,
@@ -72,7 +72,7 @@ public final class RunLifecycle {
 
   public static State state(Migration migration, @Nullable Integer maxWorkers, Facts facts) {
     RunPlan plan = facts.plan();
-    // A failed load does not stop the tables that are in sync already. A cut-over needs them all.
+    // A failed load does not stop tables that are already in sync, except during a cut-over.
     boolean addsToSync =
         plan != null
             && plan.sync()
@@ -124,7 +124,7 @@ public final class RunLifecycle {
         && units.containsKey(step.unit());
   }
 
-  /** Whether a round of the Sync step that ended in this state waits for the next batch's time. */
+  /** Whether the Sync step, having ended in this state, waits for the next batch interval. */
   public static boolean waitsForNextBatch(SyncSpec sync, SyncReport.@Nullable State endedIn) {
     return endedIn == SyncReport.State.Resting
         && sync.mode() == SyncSpec.Mode.Batch

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The outline of a plan; the ledger holds the whole of it. */
+/** The outline of a plan, for scheduling its steps. The ledger holds the full plan. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record RunPlan(
     @JsonPropertyDescription("The plan's key in the ledger.") String id,
@@ -21,7 +21,7 @@ public record RunPlan(
     @JsonPropertyDescription("The sync's replication slot, if its source has one.")
         @Nullable String slot) {
 
-  /** Keeps a status that lists the units small, however many tables there are. */
+  /** Limits the size of the status, which lists the units, however many tables there are. */
   public static final int MAX_UNITS = 200;
 
   public static RunPlan of(String id, List<Unit> units, Tally alreadyPublished) {
@@ -36,7 +36,7 @@ public record RunPlan(
     return new RunPlan(id, otherUnits, alreadyPublished, trial, sync, slot);
   }
 
-  /** The others keep their numbers. */
+  /** The plan without these units. The remaining units keep their numbers. */
   public RunPlan without(Set<Integer> unitNumbers) {
     return withUnits(units.stream().filter(unit -> !unitNumbers.contains(unit.number())).toList());
   }

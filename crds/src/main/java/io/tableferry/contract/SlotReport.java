@@ -5,12 +5,12 @@ import io.tableferry.api.ByteSizes;
 /**
  * What a check of a sync's replication slot found.
  *
- * @param retainedBytes how much of its log the source was keeping for the slot
- * @param dropped whether the check dropped the slot, because that was over the limit
+ * @param retainedBytes how much log the source was keeping for the slot
+ * @param dropped whether the check dropped the slot for exceeding the limit
  */
 public record SlotReport(String name, long retainedBytes, boolean dropped) {
 
-  /** What the user is told once the slot is dropped. */
+  /** The failure to report after the slot has been dropped. */
   public Failure overLimit(long limit) {
     return new Failure(
         Reason.ChangesLost,

@@ -11,8 +11,8 @@ public final class StepSequence {
   /**
    * A step that has been started.
    *
-   * @param unfinished how many of its indexes have not succeeded yet
-   * @param workers how many it may run at once
+   * @param unfinished how many of its tasks have not succeeded yet
+   * @param workers how many of its tasks may run at once
    */
   public record Started(int unfinished, int workers) {
     boolean finished() {
@@ -25,15 +25,15 @@ public final class StepSequence {
   }
 
   /**
-   * The steps to start or to widen, each with the number of workers that it may now have. A step is
-   * never narrowed, since that would end workers in mid-partition.
+   * The steps to start or to give more workers, each with its new number of workers. A step never
+   * loses workers, since that would stop them in the middle of a partition.
    */
   public static Map<Step, Integer> next(
       @Nullable RunPlan plan, Map<Step, Started> started, int parallelism) {
     if (plan == null) {
       return started.containsKey(Step.PLAN) ? Map.of() : Map.of(Step.PLAN, 1);
     }
-    // A holder only waits. If it took a worker's place, holders could leave none for their copiers.
+    // Hold tasks only wait, and are not counted. Otherwise they could take every worker.
     int free =
         parallelism
             - started.entrySet().stream()

@@ -5,17 +5,17 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.tableferry.api.Verify;
 import org.jspecify.annotations.Nullable;
 
-/** An amount of finished work. */
+/** Totals of finished work: tables, partitions and rows, and the losses among them. */
 public record Tally(
     @JsonPropertyDescription("Tables published.") int tables,
-    @JsonPropertyDescription("Of those, the tables of which only the number of rows was compared.")
+    @JsonPropertyDescription("Published tables that were verified only by their row count.")
         int countedOnly,
     @JsonPropertyDescription("Partitions copied.") int partitions,
     @JsonPropertyDescription("Rows copied.") long rows,
-    @JsonPropertyDescription("Rows that were left behind, as maxRejectedRows allows.")
+    @JsonPropertyDescription("Rows that were rejected and not copied, as maxRejectedRows allows.")
         long rejectedRows,
     @JsonPropertyDescription("Values that were changed by an allowed loss.") long alteredValues,
-    @JsonPropertyDescription("What state of the source the published tables show.")
+    @JsonPropertyDescription("Which state of the source the published tables show.")
         @JsonInclude(JsonInclude.Include.NON_NULL)
         @Nullable PointInTime pointInTime) {
 
@@ -43,10 +43,7 @@ public record Tally(
     return countedOnly == 0 ? Verify.Checksum : Verify.Count;
   }
 
-  /**
-   * How the copy differs from the source, as a clause that starts with a semicolon; empty if it
-   * does not.
-   */
+  /** The rejected rows and altered values for a summary line, each after a semicolon, or "". */
   public String describeLosses() {
     return (rejectedRows == 0 ? "" : "; " + rejectedRows + " rejected")
         + (alteredValues == 0
@@ -54,7 +51,7 @@ public record Tally(
             : "; " + alteredValues + (alteredValues == 1 ? " value" : " values") + " altered");
   }
 
-  /** The same for the guarantee that was met; empty if no table is published. */
+  /** The consistency for a summary line, after a semicolon, or "" if no table is published. */
   public String describePointInTime() {
     return pointInTime == null ? "" : pointInTime.describe();
   }

@@ -1,8 +1,8 @@
 package io.tableferry.contract;
 
 /**
- * What one worker does.
+ * The part of a step that one worker does.
  *
- * @param index which share of a copy step; 0 for the other steps
+ * @param index the task's number within a Copy or Verify step; 0 for the other steps
  */
 public record Task(Migration migration, Step step, int index) {}

@@ -3,7 +3,7 @@ package io.tableferry.contract;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 
-/** What a dry run or a rehearsal found. Neither publishes anything. */
+/** The result of a dry run, or of a rehearsal with sampleRows. Neither publishes anything. */
 public record Trial(
     @JsonPropertyDescription("The outcome in one line.") String summary,
     @JsonPropertyDescription("The start of the full report, which is in the plan Job's log.")

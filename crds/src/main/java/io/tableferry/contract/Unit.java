@@ -2,11 +2,12 @@ package io.tableferry.contract;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 
-/** One large table, or several small ones, that share a copy step and a publish step. */
+/** One large table, or several small ones, that share a Copy step and a Publish step. */
 public record Unit(
-    @JsonPropertyDescription("The unit's place in the plan, from 0.") int number,
-    @JsonPropertyDescription("Its first table, and how many more it has.") String label,
-    @JsonPropertyDescription("How many tables it has.") int tables,
+    @JsonPropertyDescription("The unit's position in the plan, from 0.") int number,
+    @JsonPropertyDescription("The name of the unit's first table, and how many more tables it has.")
+        String label,
+    @JsonPropertyDescription("How many tables the unit has.") int tables,
     @JsonPropertyDescription("How many partitions its tables have in all.") int partitions,
     @JsonPropertyDescription(
             "How many indexes its copy step has. Index i copies every partition p with p mod indexes = i.")
@@ -32,7 +33,7 @@ public record Unit(
     return new Unit(number, label, tables, partitions, indexes, estimatedRows, held, count);
   }
 
-  /** How many partitions one index of the copy step copies. */
+  /** How many partitions the Copy task with this index copies. */
   public int partitionsOf(int index) {
     return (partitions - index + indexes - 1) / indexes;
   }

@@ -5,33 +5,33 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What workers have reported of one unit. They patch it into their MigrationRun's status. */
+/** What workers have reported about one unit, by patching their MigrationRun's status. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record UnitReport(
     @JsonPropertyDescription(
-            "By slot, how far a recent index of the copy step has come. Dropped at the publish.")
+            "The progress of recent indexes of the copy step. It is removed when the unit is published.")
         @Nullable Map<String, Copying> copying,
     @JsonPropertyDescription("What was verified and published.") @Nullable Tally published) {
 
   public static final UnitReport NONE = new UnitReport(null, null);
 
-  /** A task knows the parallelism that its run began with, which may have been raised since. */
+  /** Leaves room for spec.parallelism to be raised. A task knows only the initial value. */
   private static final int MIN_SLOTS = 32;
 
-  /** The progress of one index. */
+  /** The progress of one Copy task. */
   public record Copying(
       @JsonPropertyDescription("The index of the copy step.") int index,
       @JsonPropertyDescription("Partitions finished.") int partitions,
       @JsonPropertyDescription("Rows sent.") long rows) {}
 
-  /** The key names the plan too: a second planner may number the units differently. */
+  /** The unit's key in the status. It includes the plan, as a new plan may renumber the units. */
   public static String key(Step step) {
     return step.planId() + "-" + step.unit();
   }
 
   /**
-   * Indexes take turns at a few slots, so that 10,000 of them do not fill the status. A straggler
-   * may have to share its slot, which only makes the displayed rows waver.
+   * The task's key in {@code copying}. Tasks reuse a few keys, so that 10,000 tasks do not fill the
+   * status. A slow task may share its key with a later one, which only affects the displayed rows.
    */
   public static String slot(Task task) {
     return String.valueOf(

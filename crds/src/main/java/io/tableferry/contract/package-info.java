@@ -1,4 +1,4 @@
-/** What passes between whoever runs a migration (the operator or the CLI) and its steps. */
+/** The data that the operator or the command line exchanges with a migration's steps. */
 @NullMarked
 package io.tableferry.contract;
 

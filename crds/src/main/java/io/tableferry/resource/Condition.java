@@ -9,7 +9,7 @@ public record Condition(
     @JsonPropertyDescription("True or False.") @Required String status,
     @JsonPropertyDescription("The cause, as a name that scripts may compare.") @Required
         String reason,
-    @JsonPropertyDescription("The cause, for a person.") @Required String message,
+    @JsonPropertyDescription("The cause, as a readable message.") @Required String message,
     @JsonPropertyDescription("The generation of the spec that this is about.")
         long observedGeneration,
     @JsonPropertyDescription("When status last changed.") @Required String lastTransitionTime) {
@@ -22,8 +22,8 @@ public record Condition(
   static final String OBSERVED_GENERATION =
       "The generation of the spec that this status is about; -1 until the operator has seen it.";
   static final String ALL =
-      "Ready is true once every table is verified and published, or in sync. Reconciling is there while work goes on, and Stalled while a person is needed.";
+      "Ready is true once every table is verified and published, or in sync. Reconciling is present while work continues, and Stalled while someone must fix a problem.";
 
-  /** Tools that follow kstatus take a resource without a status to be finished. */
+  /** A default status. Without one, tools that use kstatus would treat a resource as finished. */
   static final String UNSEEN_STATUS = "{\"observedGeneration\": -1}";
 }

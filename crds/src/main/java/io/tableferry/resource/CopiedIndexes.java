@@ -2,7 +2,7 @@ package io.tableferry.resource;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 
-/** The finished part of one copy Job, noted because its pods may be collected at any time. */
+/** The finished indexes of a copy Job. They are recorded here, since its pods may be deleted. */
 public record CopiedIndexes(
     @JsonPropertyDescription("The Job's completed indexes, as ranges.") String indexes,
-    @JsonPropertyDescription("The rows that they reported.") long rows) {}
+    @JsonPropertyDescription("The rows that those indexes copied.") long rows) {}

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import org.jspecify.annotations.Nullable;
 
-/** A run's live settings, and its time in suspension. They stand still once the run has ended. */
+/** The settings that may change during a run, and its suspended time. Fixed once it ends. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record InForce(
     @JsonPropertyDescription("The migration's spec.parallelism.") int parallelism,

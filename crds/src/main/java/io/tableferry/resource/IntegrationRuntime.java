@@ -12,12 +12,12 @@ import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.tableferry.api.IntegrationRuntimeSpec;
 
-/** Where workers run and what they may reach. */
+/** The connections that migrations may use, and the settings of the worker pods. */
 @Group("tableferry.io")
 @Version("v1alpha1")
 @ShortNames("ir")
 @JsonClassDescription(
-    "Where workers run and what they may reach. Whoever may write one may in effect create pods in its namespace.")
+    "The connections that migrations may use, and the settings of the worker pods. Anyone who may write this resource can in effect create pods in its namespace.")
 @AdditionalPrinterColumn(
     name = "Ready",
     jsonPath = ".status.conditions[?(@.type==\"Ready\")].status")

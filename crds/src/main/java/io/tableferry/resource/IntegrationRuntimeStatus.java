@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public record IntegrationRuntimeStatus(
     @JsonPropertyDescription(Condition.OBSERVED_GENERATION) long observedGeneration,
     @JsonPropertyDescription(
-            "Ready is true once every connection has passed its test. Reconciling is there while tests go on, and Stalled while a person is needed.")
+            "Ready is true once every connection has passed its test. Reconciling is present while tests run, and Stalled while someone must fix a problem.")
         List<Condition> conditions,
     @JsonPropertyDescription("The connections that fail, or cannot be tested.")
         @Nullable String failing,

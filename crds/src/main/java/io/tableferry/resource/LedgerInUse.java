@@ -2,8 +2,9 @@ package io.tableferry.resource;
 
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 
-/** Where the latest run that got a plan keeps its record. */
+/** The ledger that the latest planned run used. */
 public record LedgerInUse(
-    @JsonPropertyDescription("That run's target.ledgerSchema.") String schema,
-    @JsonPropertyDescription("The newest runId at the time. Another ledger needs a newer one.")
+    @JsonPropertyDescription("The target.ledgerSchema of the latest planned run.") String schema,
+    @JsonPropertyDescription(
+            "The newest runId when that run was planned. A change of ledgerSchema needs a newer runId.")
         String newestRunId) {}

@@ -10,10 +10,10 @@ import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Version;
 
-/** One frozen try at a TableMigration. */
+/** One attempt at a TableMigration, with a fixed copy of its spec. */
 @Group("tableferry.io")
 @Version("v1alpha1")
-@JsonClassDescription("One try at a TableMigration. The operator makes these.")
+@JsonClassDescription("One attempt at a TableMigration. The operator creates these resources.")
 @AdditionalPrinterColumn(name = "Scheduled", jsonPath = ".spec.migration.scheduledAt")
 @AdditionalPrinterColumn(name = "Phase", jsonPath = ".status.phase")
 @AdditionalPrinterColumn(name = "Tables", jsonPath = ".status.progress.tables")
@@ -39,7 +39,7 @@ public final class MigrationRun extends CustomResource<MigrationRunSpec, Migrati
   @Override
   @Default(Condition.UNSEEN_STATUS)
   @JsonPropertyDescription(
-      "How far the run has come. Workers write plan and reports; the operator writes the rest.")
+      "The progress of the run. Workers write plan and reports; the operator writes the rest.")
   public MigrationRunStatus getStatus() {
     return super.getStatus();
   }

@@ -8,16 +8,16 @@ import io.tableferry.api.WorkerSpec;
 import io.tableferry.contract.Migration;
 import org.jspecify.annotations.Nullable;
 
-/** All that a run's Jobs are built from. */
+/** Everything that a run's Jobs are built from. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 @ValidationRule(
     value = "self == oldSelf",
     message = "a MigrationRun cannot be changed; edit its TableMigration")
 public record MigrationRunSpec(
-    @JsonPropertyDescription("Which try at the TableMigration this is, from 1.") @Required
+    @JsonPropertyDescription("Which attempt at the TableMigration this is, from 1.") @Required
         int attempt,
     @JsonPropertyDescription("The TableMigration, with its connections looked up.") @Required
         Migration migration,
-    @JsonPropertyDescription("How workers' pods are made.") @Required WorkerSpec worker,
+    @JsonPropertyDescription("The settings of the worker pods.") @Required WorkerSpec worker,
     @JsonPropertyDescription("The value of the TableMigration's retry annotation.")
         @Nullable String retry) {}

@@ -13,26 +13,28 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A view of one run. The ledger in the target is the truth. */
+/** The progress of one run. It is only a view: the ledger in the target is authoritative. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record MigrationRunStatus(
     @JsonPropertyDescription(Condition.OBSERVED_GENERATION) long observedGeneration,
     @JsonPropertyDescription(Condition.ALL) List<Condition> conditions,
     @JsonPropertyDescription("The conditions in one word, for display.") @Nullable Phase phase,
     @JsonPropertyDescription("Totals so far, once there is a plan.") @Nullable Progress progress,
-    @JsonPropertyDescription("What was proved, once every table is published.")
+    @JsonPropertyDescription("What was verified, once every table is published.")
         @Nullable Proof proof,
-    @JsonPropertyDescription("By plan and unit, until it is published, what has been copied.")
+    @JsonPropertyDescription(
+            "What has been copied of each unit that is not yet published. The key is the plan and the unit.")
         Map<String, CopiedIndexes> copied,
-    @JsonPropertyDescription("The settings that the run follows as they change.")
+    @JsonPropertyDescription("The current values of the settings that may change during a run.")
         @Nullable InForce inForce,
     @JsonPropertyDescription("The outline of the plan. Written by the plan step.")
         @Nullable RunPlan plan,
-    @JsonPropertyDescription("By plan and unit, what its workers have reported. Written by them.")
+    @JsonPropertyDescription(
+            "What the workers have reported about each unit. The key is the plan and the unit.")
         Map<String, UnitReport> reports,
     @JsonPropertyDescription("The server that a worker is waiting for. Written by workers.")
         @Nullable Outage outage,
-    @JsonPropertyDescription("How the sync stands. Written by the Sync step.")
+    @JsonPropertyDescription("The state of the sync. Written by the Sync step.")
         @Nullable SyncRound sync) {
 
   public MigrationRunStatus {
@@ -66,7 +68,7 @@ public record MigrationRunStatus(
         null);
   }
 
-  /** The keys that the operator writes. */
+  /** The status with only the fields that the operator writes, and not those of the workers. */
   public MigrationRunStatus withoutWorkersKeys() {
     return new MigrationRunStatus(
         observedGeneration,

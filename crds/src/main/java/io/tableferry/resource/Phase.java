@@ -1,6 +1,6 @@
 package io.tableferry.resource;
 
-/** The conditions in one word. */
+/** The conditions, summarized in one word for display. */
 public enum Phase {
   Waiting,
   Planning,
@@ -11,13 +11,13 @@ public enum Phase {
   /** spec.suspend has stopped the workers. */
   Suspended,
   Succeeded,
-  /** A dry run or a rehearsal went well. Nothing was published, so it is not Ready. */
+  /** A dry run or a rehearsal succeeded. Nothing was published, so it is not Ready. */
   Tried,
   Stalled,
-  /** Of a run only: an edit stopped it. */
+  /** An edit of the spec stopped this run. Only a MigrationRun has this phase. */
   Superseded;
 
-  /** A run never leaves such a phase. */
+  /** Whether this phase is final for a run. */
   public boolean ended() {
     return this == Succeeded || this == Tried || this == Stalled || this == Superseded;
   }

@@ -13,6 +13,7 @@ public record ProbeResult(
     @JsonPropertyDescription("How many tests failed before this one.") int round,
     @JsonPropertyDescription("When the test ended.") String time,
     @JsonPropertyDescription(
-            "Why it failed, as a name that scripts may compare; absent if it passed.")
+            "Why the test failed, as a name that scripts may compare; absent if it passed.")
         @Nullable Reason reason,
-    @JsonPropertyDescription("Why it failed, for a person.") @Nullable String message) {}
+    @JsonPropertyDescription("Why the test failed, as a readable message.")
+        @Nullable String message) {}

@@ -7,17 +7,17 @@ import io.tableferry.contract.PointInTime;
 import io.tableferry.contract.Tally;
 import org.jspecify.annotations.Nullable;
 
-/** What Ready=True rests on. */
+/** What was verified. It is the evidence for the condition Ready=True. */
 public record Proof(
     @JsonPropertyDescription("Tables verified and published.") int tables,
-    @JsonPropertyDescription("Their rows.") long rows,
-    @JsonPropertyDescription("Rows that were left behind, as maxRejectedRows allows.")
+    @JsonPropertyDescription("The rows of those tables.") long rows,
+    @JsonPropertyDescription("Rows that were rejected and not copied, as maxRejectedRows allows.")
         long rejectedRows,
     @JsonPropertyDescription("Values that were changed by an allowed loss.") long alteredValues,
     @JsonPropertyDescription(
             "The comparison that every table passed: of all values (Checksum) or of the number of rows (Count).")
         Verify verifiedBy,
-    @JsonPropertyDescription("What state of the source the tables show, and as of when.")
+    @JsonPropertyDescription("Which state of the source the tables show, and as of when.")
         @JsonInclude(JsonInclude.Include.NON_NULL)
         @Nullable PointInTime consistency) {
 

@@ -10,17 +10,17 @@ import org.jspecify.annotations.Nullable;
 /** The times of a migration that repeats, as ISO instants. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record ScheduleStatus(
-    @JsonPropertyDescription("The time that the latest run is for.")
+    @JsonPropertyDescription("The scheduled time of the latest run.")
         @Nullable String lastScheduledAt,
-    @JsonPropertyDescription("The time that the latest run that succeeded was for.")
+    @JsonPropertyDescription("The scheduled time of the latest successful run.")
         @Nullable String lastSucceededAt,
     @JsonPropertyDescription("When the next run is due. Absent while suspended.")
         @Nullable String nextAt,
     @JsonPropertyDescription(
-            "The value of the annotation tableferry.io/run-now, once it asks for nothing more.")
+            "The last value of the annotation tableferry.io/run-now that has been handled.")
         @Nullable String lastHandledRunNow,
     @JsonPropertyDescription(
-            "Hashes of that annotation's latest values, so that a revert to one asks for nothing.")
+            "Hashes of that annotation's latest values, so that going back to an earlier value starts no run.")
         List<String> handledRunNow) {
 
   public ScheduleStatus {

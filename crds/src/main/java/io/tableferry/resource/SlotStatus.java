@@ -10,13 +10,13 @@ public record SlotStatus(
     @JsonPropertyDescription("The slot's name. Absent while the source has none.")
         @Nullable String name,
     @JsonPropertyDescription(
-            "How much of its log the source keeps for the slot. Small changes are not written.")
+            "How much of its log the source keeps for the slot. The value is updated only when it changes noticeably.")
         long retainedBytes,
     @JsonPropertyDescription("The limit in force, from sync.maxRetainedLog.") long maxRetainedBytes,
     @JsonPropertyDescription(
-            "When the slot was dropped for passing the limit. Absent once there is a new one.")
+            "When the slot was dropped for exceeding the limit. Absent once there is a new one.")
         @Nullable String droppedAt,
-    @JsonPropertyDescription("Why it was dropped, and how to go on.")
+    @JsonPropertyDescription("Why the slot was dropped, and what to do next.")
         @Nullable String droppedBecause,
     @JsonPropertyDescription(
             "Why the latest check failed. The limit is not enforced until one succeeds.")

@@ -3,7 +3,7 @@ package io.tableferry.resource;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import io.tableferry.api.TableMigrationSpec;
 
-/** Where a sync has set up its capture, and keeps its record of that. */
+/** The source in which a sync has set up CDC, and the ledger that records this. */
 public record SyncRoute(
     @JsonPropertyDescription("The IntegrationRuntime.") String runtime,
     @JsonPropertyDescription("The source's connection.") String source,

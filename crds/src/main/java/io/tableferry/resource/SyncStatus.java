@@ -8,30 +8,30 @@ import io.tableferry.contract.Failure;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** How current the target is. Times are ISO instants. */
+/** How up to date the target is. Times are ISO instants. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record SyncStatus(
     @JsonPropertyDescription("How far the target is behind the source, for display.")
         @Nullable String lag,
     @JsonPropertyDescription(
-            "The same in seconds. It grows while no worker runs, or one is silent.")
+            "The lag in seconds. It grows while no worker runs, or while the worker does not report.")
         @Nullable Long lagSeconds,
     @JsonPropertyDescription(
-            "Every table holds all that the source had committed before this time.")
+            "Every table has all changes that the source committed before this time.")
         @Nullable String currentAsOf,
     @JsonPropertyDescription("When a change was last applied.") @Nullable String lastAppliedAt,
     @JsonPropertyDescription("Changes applied since the sync began.") long changes,
-    @JsonPropertyDescription("Tables that need a person, as the sync's worker last counted them.")
-        int stalled,
-    @JsonPropertyDescription("Why the first few of those do.")
+    @JsonPropertyDescription("Tables that are stalled until someone fixes a problem.") int stalled,
+    @JsonPropertyDescription("The problems of the first few stalled tables.")
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         List<Failure> problems,
-    @JsonPropertyDescription("What must not be edited until the sync has let go of its source.")
+    @JsonPropertyDescription(
+            "The settings that must not be edited until the sync has released its source.")
         @Nullable SyncRoute route,
     @JsonPropertyDescription("The log that a PostgreSQL source keeps for the sync.")
         @Nullable SlotStatus slot) {
 
-  /** Of a sync that has yet to report, or that was taken out of the spec without a cut-over. */
+  /** The status of a sync that has not reported yet, or was removed without a cut-over. */
   public static SyncStatus idle(@Nullable SyncRoute route) {
     return new SyncStatus(null, null, null, null, 0, 0, List.of(), route, null);
   }

@@ -12,7 +12,7 @@ import io.fabric8.kubernetes.model.annotation.ShortNames;
 import io.fabric8.kubernetes.model.annotation.Version;
 import io.tableferry.api.TableMigrationSpec;
 
-/** Tables to move, and how far they have come. */
+/** The tables to move, and the progress of moving them. */
 @Group("tableferry.io")
 @Version("v1alpha1")
 @ShortNames("tm")
@@ -51,28 +51,23 @@ public final class TableMigration extends CustomResource<TableMigrationSpec, Tab
   /** A new value of this annotation asks a schedule for one run. */
   public static final String RUN_NOW = "tableferry.io/run-now";
 
-  /**
-   * On a migration that may have work tables, staged files or a replication slot, so that its
-   * deletion clears them.
-   */
+  /** Makes a deletion remove the migration's work tables, staged files and replication slot. */
   public static final String FINALIZER = "tableferry.io/clean";
 
-  /**
-   * If this annotation is "true", a deletion leaves unfinished copies for someone else to resume.
-   */
+  /** If this annotation is "true", a deletion keeps unfinished copies, so they can be resumed. */
   public static final String KEEP_WORK = "tableferry.io/keep-work";
 
   @Override
   @Required
   @JsonPropertyDescription(
-      "What to move. An edit stops the current run and starts another, unless it is of parallelism, suspend or timeout.")
+      "What to move. An edit stops the current run and starts another, unless it changes only parallelism, suspend or timeout.")
   public TableMigrationSpec getSpec() {
     return super.getSpec();
   }
 
   @Override
   @Default(Condition.UNSEEN_STATUS)
-  @JsonPropertyDescription("How far the migration has come.")
+  @JsonPropertyDescription("The progress of the migration.")
   public TableMigrationStatus getStatus() {
     return super.getStatus();
   }

@@ -7,27 +7,27 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A view of a migration's latest run, or of what keeps it from having one. */
+/** The status of a migration's latest run, or the reason why it has no run. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record TableMigrationStatus(
     @JsonPropertyDescription(Condition.OBSERVED_GENERATION) long observedGeneration,
     @JsonPropertyDescription(Condition.ALL) List<Condition> conditions,
     @JsonPropertyDescription("The conditions in one word, for display.") @Nullable Phase phase,
     @JsonPropertyDescription("Totals so far, once there is a plan.") @Nullable Progress progress,
-    @JsonPropertyDescription("What was proved, once every table is published.")
+    @JsonPropertyDescription("What was verified, once every table is published.")
         @Nullable Proof proof,
     @JsonPropertyDescription("The name of the current MigrationRun.") @Nullable String run,
     @JsonPropertyDescription("The last value seen of the annotation tableferry.io/retry.")
         @Nullable String lastHandledRetry,
     @JsonPropertyDescription(
-            "The values that spec.runId has had, oldest first, so that a revert to one is known.")
+            "The values that spec.runId has had, oldest first, so that a return to an earlier value is recognized.")
         @JsonInclude(JsonInclude.Include.NON_EMPTY)
         List<String> runIds,
-    @JsonPropertyDescription("The ledger that knows what the migration has published.")
+    @JsonPropertyDescription("The ledger that records what the migration has published.")
         @Nullable LedgerInUse ledger,
     @JsonPropertyDescription("The times of spec.schedule.") @Nullable ScheduleStatus schedule,
     @JsonPropertyDescription(
-            "How current the target is. It is there from a sync's first run until its cut-over, which is as long as the source may keep its log for it.")
+            "How up to date the target is. It is present from a sync's first run until its cut-over. During that time, the source may keep log for the sync.")
         @Nullable SyncStatus sync) {
 
   public TableMigrationStatus {

@@ -17,7 +17,7 @@ public final class Main {
   }
 
   static int run(Timings timings, String[] arguments) {
-    // Some drivers pass dates through the JVM's zone, where daylight saving would shift them.
+    // Some drivers convert dates through the JVM's time zone, where daylight saving shifts them.
     TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
     if (arguments.length == 1 && arguments[0].equals("pod")) {
       return PodMain.run(System.getenv());

@@ -300,7 +300,7 @@ public final class Jobs {
         .withNewOnExitCodes()
         .withContainerName(CONTAINER)
         .withOperator("In")
-        .withValues(Report.EXIT_LASTING_FAILURE)
+        .withValues(Report.EXIT_PERMANENT_FAILURE)
         .endOnExitCodes()
         .endRule()
         .build();

@@ -6,9 +6,9 @@ import com.google.common.collect.Comparators;
 import io.tableferry.api.IntegrationRuntimeSpec;
 import io.tableferry.api.Schedule;
 import io.tableferry.api.TableMigrationSpec;
+import io.tableferry.contract.CronSchedule;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
-import io.tableferry.contract.Timetable;
 import io.tableferry.resource.MigrationRun;
 import io.tableferry.resource.Phase;
 import io.tableferry.resource.ScheduleStatus;
@@ -35,7 +35,7 @@ final class Scheduling {
   private final TableMigrationSpec spec;
   private final List<MigrationRun> runs;
   private final Optional<ScheduleStatus> before;
-  private final Optional<Timetable> timetable;
+  private final Optional<CronSchedule> cronSchedule;
   private final RunRequests requests;
   private final Optional<Instant> last;
   private final Optional<Instant> wanted;
@@ -45,7 +45,7 @@ final class Scheduling {
     spec = seen.migration().getSpec();
     runs = seen.newestRunsFirst();
     before = Optional.ofNullable(seen.migration().getStatus().schedule());
-    timetable = Optional.ofNullable(spec.schedule()).flatMap(Scheduling::read);
+    cronSchedule = Optional.ofNullable(spec.schedule()).flatMap(Scheduling::read);
     requests = new RunRequests(seen);
     last = latestOf(before.map(ScheduleStatus::lastScheduledAt), runs.stream());
     wanted = spec.repeats() ? choose() : Optional.empty();
@@ -65,7 +65,7 @@ final class Scheduling {
   }
 
   private Optional<Instant> latestOccurrence() {
-    return timetable.map(times -> times.latest(seen.now()));
+    return cronSchedule.map(times -> times.latest(seen.now()));
   }
 
   /** Whether the last written status is for the scheduled time that is due now. */
@@ -144,7 +144,7 @@ final class Scheduling {
   }
 
   private Optional<Instant> next() {
-    return timetable.filter(times -> !spec.suspended()).map(times -> times.next(seen.now()));
+    return cronSchedule.filter(times -> !spec.suspended()).map(times -> times.next(seen.now()));
   }
 
   private static boolean reachedItsEnd(MigrationRun run) {
@@ -166,9 +166,9 @@ final class Scheduling {
     return time.map(Instant::toString).orElse(null);
   }
 
-  private static Optional<Timetable> read(Schedule schedule) {
+  private static Optional<CronSchedule> read(Schedule schedule) {
     try {
-      return Optional.of(Timetable.of(schedule));
+      return Optional.of(CronSchedule.of(schedule));
     } catch (MigrationException e) {
       return Optional.empty(); // DesiredRun reports the invalid schedule
     }

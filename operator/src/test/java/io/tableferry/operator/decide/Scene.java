@@ -75,12 +75,32 @@ final class Scene {
     migration.setStatus(parse("{\"observedGeneration\": -1}", TableMigrationStatus.class));
   }
 
+  static ConnectionSpec connection(
+      String name, ConnectionType type, String url, String secretName) {
+    return new ConnectionSpec(
+        name,
+        type,
+        url,
+        secretName,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null,
+        null);
+  }
+
   static IntegrationRuntimeSpec runtime(String targetHost) {
     return new IntegrationRuntimeSpec(
         List.of(
-            ConnectionSpec.withSecret(
+            connection(
                 "a", ConnectionType.valueOf("PostgreSQL"), "jdbc:postgresql://source/db", "a"),
-            ConnectionSpec.withSecret(
+            connection(
                 "b",
                 ConnectionType.valueOf("PostgreSQL"),
                 "jdbc:postgresql://" + targetHost + "/db",

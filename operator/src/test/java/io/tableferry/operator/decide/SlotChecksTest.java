@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.EnvVar;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.api.IntegrationRuntimeSpec;
 import io.tableferry.contract.Failure;
@@ -125,7 +124,7 @@ class SlotChecksTest {
     scene.runtime =
         new IntegrationRuntimeSpec(
             List.of(
-                ConnectionSpec.withSecret(
+                Scene.connection(
                     "a", ConnectionType.valueOf("PostgreSQL"), "jdbc:postgresql://moved/db", "a"),
                 scene.runtime.connections().get(1)),
             null,

@@ -13,14 +13,13 @@ import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code tableferry clean}. */
 @Command(
     name = "clean",
     description =
         "Removes the work tables, staged files and snapshots that each migration's runs have left behind. Published data stays.",
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {
-      "0:all that may be removed is gone",
+      "0:everything that may be removed is gone",
       "1:a server cannot be reached; run it again",
       "2:the command or a manifest is wrong",
       "3:something could not be removed"
@@ -29,7 +28,7 @@ final class CleanCommand extends ReportCommand<Cleanup.Result> {
   @Option(
       names = "--abandon",
       description =
-          "Also gives up unfinished copies. A run in progress fails, and the next one copies those tables from the start.")
+          "Also abandons unfinished copies. A run in progress fails, and the next one copies those tables from the start.")
   private boolean abandon;
 
   @Option(names = "--dry-run", description = "Only says what would be removed.")
@@ -56,15 +55,12 @@ final class CleanCommand extends ReportCommand<Cleanup.Result> {
   protected List<String> lines(Cleanup.Result result) {
     String removed = dryRun ? "would remove " : "removed ";
     List<String> lines = new ArrayList<>();
-    result
-        .abandoned()
-        .forEach(
-            table ->
-                lines.add(
-                    table + (dryRun ? ": would give up" : ": gave up") + " the unfinished copy"));
+    String abandoned =
+        dryRun ? ": would give up the unfinished copy" : ": gave up the unfinished copy";
+    result.abandoned().forEach(table -> lines.add(table + abandoned));
     result.removed().forEach(item -> lines.add(item.of() + ": " + removed + item.what()));
     result.kept().forEach(item -> lines.add(item.of() + ": kept " + item.what()));
-    result.problems().forEach(problem -> lines.add(problem.reason() + ": " + problem.message()));
+    result.problems().forEach(problem -> lines.add(problem.describe()));
     lines.add(
         result.migration()
             + ": "

@@ -28,7 +28,7 @@ public final class Cli {
 
   private Cli() {}
 
-  /** Returns the exit code. */
+  /** Runs the command that the arguments name, and returns its exit code. */
   public static int run(PrintStream out, PrintStream err, Timings timings, String... arguments) {
     List<Object> commands =
         List.of(
@@ -43,17 +43,11 @@ public final class Cli {
             new RunNowCommand(out, err),
             new SuspendCommand(out, err),
             new ResumeCommand(out, err));
-    // Reading a command's options takes reflection, which the start of another should not pay for.
+    // Register only the named subcommand: picocli reads options by reflection, which is slow.
+    String first = arguments.length == 0 ? "" : arguments[0];
     List<Object> named =
         commands.stream()
-            .filter(
-                command ->
-                    arguments.length > 0
-                        && command
-                            .getClass()
-                            .getAnnotation(Command.class)
-                            .name()
-                            .equals(arguments[0]))
+            .filter(command -> command.getClass().getAnnotation(Command.class).name().equals(first))
             .toList();
     CommandLine line = new CommandLine(new Cli());
     (named.isEmpty() ? commands : named).forEach(line::addSubcommand);
@@ -66,10 +60,8 @@ public final class Cli {
   static final class Version implements CommandLine.IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {
-        "tableferry "
-            + requireNonNullElse(Cli.class.getPackage().getImplementationVersion(), "(unpackaged)")
-      };
+      String version = Cli.class.getPackage().getImplementationVersion();
+      return new String[] {"tableferry " + requireNonNullElse(version, "(unpackaged)")};
     }
   }
 }

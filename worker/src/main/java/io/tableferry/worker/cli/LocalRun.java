@@ -40,14 +40,14 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one migration's steps as the operator would, each task on a thread of its own. */
+/** Runs a migration's steps as the operator would, with a thread in place of each pod. */
 final class LocalRun {
-  static final Duration STOPPING = Duration.ofSeconds(15);
+  static final Duration STOP_TIMEOUT = Duration.ofSeconds(15);
 
   private static final Failure TIMED_OUT =
       new Failure(
           Reason.TimedOut,
-          "The run outlasted spec.timeout. Run it again to resume, or raise the timeout.");
+          "The run took longer than spec.timeout. Run it again to resume, or raise the timeout.");
 
   private final Migration migration;
   private final Secrets secrets;
@@ -64,15 +64,15 @@ final class LocalRun {
 
   private final Map<Integer, Failure> failedUnits = new LinkedHashMap<>();
 
-  /** The failed units that have been stopped and shown, while the sync goes on. */
-  private final Set<Integer> givenUp = new HashSet<>();
+  /** The failed units that were already stopped and reported, while the sync continues. */
+  private final Set<Integer> abandonedUnits = new HashSet<>();
 
   private @Nullable Failure runFailure;
 
-  /** The step of each running task. */
+  /** One entry for each running task: the step that the task belongs to. */
   private final List<Step> running = new ArrayList<>();
 
-  /** Steps whose tasks need not wait for others any longer. */
+  /** Steps whose tasks are told to stop waiting for other tasks, and to end. */
   private final Set<Step> dismissed = ConcurrentHashMap.newKeySet();
 
   private record Ended(Step step, Report report) {}
@@ -91,8 +91,8 @@ final class LocalRun {
   }
 
   /**
-   * Returns the first failure, or the tally of all published tables. A sync that has once been
-   * planned returns only at a lasting failure, or with what its cut-over compared.
+   * Returns the first failure, or the totals of all published tables. Once a sync has been planned,
+   * this returns only after a permanent failure or the cut-over.
    */
   static Report run(
       Migration migration,
@@ -111,32 +111,25 @@ final class LocalRun {
             Demand.guardsSource(migration)
                 ? new CaptureGuard(migration, secrets, display::note)
                 : null) {
-      return planAsOftenAsNeeded(watchdogs.migration(), secrets, display, timings, onPlan);
+      return runAndReplan(
+          () -> new LocalRun(watchdogs.migration(), secrets, display, timings, onPlan));
     }
   }
 
-  private static Report planAsOftenAsNeeded(
-      Migration migration,
-      Secrets secrets,
-      ProgressDisplay display,
-      Timings timings,
-      Consumer<RunPlan> onPlan)
-      throws InterruptedException {
+  private static Report runAndReplan(Supplier<LocalRun> newRun) throws InterruptedException {
     boolean syncs = false;
     while (true) {
       Stopwatch clock = Stopwatch.createStarted();
-      LocalRun run = new LocalRun(migration, secrets, display, timings, onPlan);
+      LocalRun run = newRun.get();
       Report report;
       try {
-        report = run.toItsEnd();
+        report = run.runToEnd();
       } catch (InterruptedException e) {
         run.stop(step -> true);
         throw e;
       } finally {
-        new RunSnapshot(
-                migration,
-                secrets,
-                display.listenerFor(new Task(migration, Step.PLAN, 0), () -> false))
+        Task task = new Task(run.migration, Step.PLAN, 0);
+        new RunSnapshot(run.migration, run.secrets, run.display.listenerFor(task, () -> false))
             .drop();
       }
       syncs |= run.plan != null && run.plan.sync();
@@ -147,13 +140,13 @@ final class LocalRun {
               : !failure.reason().isTransient())) {
         return report;
       }
-      display.note(
+      run.display.note(
           failure == null ? "Planning again" : "Planning again after: " + failure.message());
-      TimeUnit.MILLISECONDS.sleep(timings.betweenPlans().minus(clock.elapsed()).toMillis());
+      TimeUnit.MILLISECONDS.sleep(run.timings.betweenPlans().minus(clock.elapsed()).toMillis());
     }
   }
 
-  private Report toItsEnd() throws InterruptedException {
+  private Report runToEnd() throws InterruptedException {
     long allowedNanos =
         migration.spec().timeLimit().map(TimeUnit.NANOSECONDS::convert).orElse(Long.MAX_VALUE);
     Stopwatch clock = Stopwatch.createStarted();
@@ -170,16 +163,16 @@ final class LocalRun {
         return Report.failed(TIMED_OUT);
       }
       if (!(state instanceof RunLifecycle.Working working)) {
-        awaitTheOthers();
+        awaitRunningTasks();
         return state instanceof RunLifecycle.Failed failed
             ? Report.failed(failed.failure())
             : Report.done(published);
       }
-      giveUp(working.failedUnits());
+      abandon(working.failedUnits());
       if (working.loaded()) {
         display.close();
         if (sync != null) {
-          sync.nudge();
+          sync.wakeUp();
         }
       }
       launchNext(working);
@@ -189,10 +182,10 @@ final class LocalRun {
       }
       running.remove(task.step());
       if (task.step().kind() == Step.Kind.Sync) {
-        awaitTheOthers();
+        awaitRunningTasks();
         return task.report();
       }
-      if (!givenUp.contains(task.step().unit())) {
+      if (!abandonedUnits.contains(task.step().unit())) {
         record(task);
       }
     }
@@ -202,7 +195,7 @@ final class LocalRun {
     Failure failure = task.report().failure();
     if (failure != null && !dismissed.contains(task.step())) {
       if (failure.reason().isTransient()) {
-        // No Job retries the task here, so the run ends, and a sync is then planned again.
+        // Unlike a Job, the command retries no task. The run ends, and a sync plans again.
         runFailure = failure;
       } else {
         failedUnits.put(task.step().unit(), failure);
@@ -225,20 +218,20 @@ final class LocalRun {
     }
   }
 
-  /** Stops the loads that have newly failed. The sync of the other tables goes on. */
-  private void giveUp(Map<Integer, Failure> failed) {
+  /** Stops the loads that have newly failed. The sync of the other tables continues. */
+  private void abandon(Map<Integer, Failure> failed) {
     Map<Integer, Failure> fresh =
-        Map.copyOf(Maps.filterKeys(failed, unit -> !givenUp.contains(unit)));
+        Map.copyOf(Maps.filterKeys(failed, unit -> !abandonedUnits.contains(unit)));
     Set.copyOf(fresh.values())
         .forEach(why -> display.note(SyncLines.stalled(why) + " The other tables stay in sync."));
-    givenUp.addAll(fresh.keySet());
+    abandonedUnits.addAll(fresh.keySet());
     interrupt(step -> RunLifecycle.isOfAny(step, fresh));
     started.keySet().removeIf(step -> RunLifecycle.isOfAny(step, fresh));
   }
 
-  /** A copier stops at its next batch. What is still in a statement ends with the process. */
+  /** A copy stops at its next batch. A thread stuck in a statement ends with the process. */
   private void stop(Predicate<Step> which) throws InterruptedException {
-    long until = System.nanoTime() + STOPPING.toNanos();
+    long until = System.nanoTime() + STOP_TIMEOUT.toNanos();
     for (Thread thread : interrupt(which)) {
       TimeUnit.NANOSECONDS.timedJoin(thread, until - System.nanoTime());
     }
@@ -251,8 +244,11 @@ final class LocalRun {
     return chosen;
   }
 
-  /** What they finish is not copied again by the next run. A holder goes after its copiers. */
-  private void awaitTheOthers() throws InterruptedException {
+  /**
+   * Lets running tasks finish, so that the next run need not repeat their work. A Hold step keeps
+   * its snapshot open until its Copy step has ended.
+   */
+  private void awaitRunningTasks() throws InterruptedException {
     interrupt(step -> step.kind() == Step.Kind.Sync);
     while (!running.isEmpty()) {
       running.stream()
@@ -298,7 +294,7 @@ final class LocalRun {
         });
   }
 
-  /** The Sync step is not one of spec.parallelism, but is one of maxWorkers. */
+  /** The Sync step counts towards maxWorkers, but not towards spec.parallelism. */
   private int workersToLoad() {
     Integer most = migration.maxWorkers();
     return sync == null || most == null
@@ -306,7 +302,7 @@ final class LocalRun {
         : Math.min(migration.workers(), most - 1);
   }
 
-  /** All of its rounds count as one task. */
+  /** Starts the Sync step. All of its rounds run on one thread and count as one task. */
   private void launchSync(RunPlan planned) {
     Step first = planned.syncRound(0);
     sync =
@@ -326,8 +322,8 @@ final class LocalRun {
   }
 
   /**
-   * Keeps to each connection's maxConnections. A holder starts only where a copier fits beside it,
-   * so holders alone never fill a limit; its copiers start after it.
+   * Whether a task of the step fits within each connection's maxConnections. A Hold task starts
+   * before its Copy tasks, and only if one of them fits too, so that it cannot block them.
    */
   private boolean admits(Step step) {
     if (step.kind() == Step.Kind.Copy
@@ -356,16 +352,12 @@ final class LocalRun {
     running.add(step);
     Thread thread = new Thread(() -> ended.add(new Ended(step, work.get())));
     thread.setUncaughtExceptionHandler(
-        (dead, error) ->
-            ended.add(
-                new Ended(
-                    step,
-                    Report.failed(
-                        new Failure(
-                            Reason.InternalError,
-                            "A worker thread died of "
-                                + error.getClass().getName()
-                                + "; please report it.")))));
+        (dead, error) -> {
+          String message =
+              "A worker thread failed with %s; please report it."
+                  .formatted(error.getClass().getName());
+          ended.add(new Ended(step, Report.failed(new Failure(Reason.InternalError, message))));
+        });
     threads.keySet().removeIf(earlier -> !earlier.isAlive());
     threads.put(thread, step);
     thread.start();

@@ -26,11 +26,11 @@ final class LocalSync {
   private final Function<Task, Report> step;
   private final Consumer<String> notes;
 
-  /** Asked besides the thread's interrupt, which closing a stream can swallow. */
+  /** Checked in addition to the thread's interrupt, which closing a stream can clear. */
   private final BooleanSupplier dismissed;
 
-  /** Ends a pause early. */
-  private final Semaphore nudges = new Semaphore(0);
+  /** A permit ends the pause between two rounds early. */
+  private final Semaphore wakeUps = new Semaphore(0);
 
   LocalSync(
       Migration migration,
@@ -45,26 +45,27 @@ final class LocalSync {
     this.notes = notes;
   }
 
-  /** Tables that were just published need not wait for the next batch. */
-  void nudge() {
-    nudges.release();
+  /** Starts the next round now, so that newly published tables do not wait for the interval. */
+  void wakeUp() {
+    wakeUps.release();
   }
 
-  /** Returns at the cut-over, when a plan is needed, at a lasting failure, or when dismissed. */
+  /** Returns at the cut-over, if a new plan is needed, on a permanent failure, or if stopped. */
   Report run() {
     SyncSpec spec = requireNonNull(migration.spec().sync());
     int failures = 0;
     for (int round = 0; ; round++) {
       long began = System.nanoTime();
-      nudges.drainPermits();
+      wakeUps.drainPermits();
       Report report = step.apply(new Task(migration, plan.syncRound(round), 0));
       Failure failure = report.failure();
       if (SyncStep.TAKEN_OVER.equals(failure)) {
-        // The command runs no task twice. To start again would take the sync back, time after time.
+        // Another process has the sync. If we started again, the two would fence each other
+        // forever.
         return Report.failed(
             new Failure(
                 Reason.Superseded,
-                "Another run of this migration has started at the same time or later, and has taken its sync over. Run it in one place only."));
+                "Another run of this migration started at the same time or later, and now applies its changes. Run the migration in one place only."));
       }
       SyncReport.State state = report.sync() == null ? null : report.sync().state();
       if (state == SyncReport.State.Finished
@@ -74,14 +75,15 @@ final class LocalSync {
         return report;
       }
       Duration took = Duration.ofNanos(System.nanoTime() - began);
-      boolean resting = RunLifecycle.waitsForNextBatch(spec, state);
-      failures = resting || took.compareTo(RunLifecycle.LONGEST_BACK_OFF) > 0 ? 0 : failures + 1;
+      boolean awaitsBatch = RunLifecycle.waitsForNextBatch(spec, state);
+      failures =
+          awaitsBatch || took.compareTo(RunLifecycle.LONGEST_BACK_OFF) > 0 ? 0 : failures + 1;
       if (failure != null) {
         notes.accept("Starting again after: " + failure.message());
       }
-      Duration period = resting ? spec.batchInterval() : RunLifecycle.backOff(failures - 1);
+      Duration period = awaitsBatch ? spec.batchInterval() : RunLifecycle.backOff(failures - 1);
       try {
-        if (nudges.tryAcquire(period.minus(took).toMillis(), TimeUnit.MILLISECONDS)) {
+        if (wakeUps.tryAcquire(period.minus(took).toMillis(), TimeUnit.MILLISECONDS)) {
           failures = 0;
         }
       } catch (InterruptedException e) {

@@ -1,13 +1,14 @@
 package io.tableferry.worker.cli;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tableferry.api.Schedule;
+import io.tableferry.contract.CronSchedule;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
 import io.tableferry.contract.Tally;
-import io.tableferry.contract.Timetable;
 import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.spi.Secrets;
 import java.io.PrintStream;
@@ -21,7 +22,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** A command that does something with each TableMigration in some files. */
+/** A command that reads manifest files and acts on each TableMigration in them. */
 abstract class ManifestCommand implements Callable<Integer> {
   static final int EXIT_BAD_INPUT = 2;
   private static final int MAX_RUN_ID_LENGTH = 128;
@@ -35,7 +36,7 @@ abstract class ManifestCommand implements Callable<Integer> {
       required = true,
       arity = "1..*",
       description =
-          "Manifests: TableMigrations, their IntegrationRuntime and its Secrets. A folder stands for its YAML and JSON files, and - for standard input.")
+          "Manifests: TableMigrations, their IntegrationRuntime and its Secrets. A folder means all of its YAML and JSON files, and - means standard input.")
   private List<Path> files = new ArrayList<>();
 
   @Option(
@@ -56,7 +57,7 @@ abstract class ManifestCommand implements Callable<Integer> {
     this.err = err;
   }
 
-  /** Returns the exit code. */
+  /** Does the command's work, and returns its exit code. */
   protected abstract int perform(List<Migration> migrations, Function<Migration, Secrets> secrets)
       throws InterruptedException;
 
@@ -67,7 +68,8 @@ abstract class ManifestCommand implements Callable<Integer> {
     try {
       if (runId != null && runId.length() > MAX_RUN_ID_LENGTH) {
         throw new MigrationException(
-            Reason.InvalidSpec, "--run-id may have at most " + MAX_RUN_ID_LENGTH + " characters.");
+            Reason.InvalidSpec,
+            "--run-id may have at most %d characters.".formatted(MAX_RUN_ID_LENGTH));
       }
       manifests = Manifests.read(files, namespace);
       migrations =
@@ -79,21 +81,25 @@ abstract class ManifestCommand implements Callable<Integer> {
     return perform(migrations, migration -> manifests.secrets(migration.namespace()));
   }
 
+  protected static String json(List<?> reports) {
+    return new ObjectMapper().valueToTree(reports).toPrettyString();
+  }
+
   private static Migration atLatestOccurrence(Migration migration) {
     Schedule schedule = migration.spec().schedule();
     return schedule == null
         ? migration
-        : migration.at(Timetable.of(schedule).latest(Instant.now()));
+        : migration.at(CronSchedule.of(schedule).latest(Instant.now()));
   }
 
-  /** Says what went wrong, and returns the exit code for it. */
+  /** Prints the failure, and returns the exit code for it. */
   protected final int fail(Migration migration, Failure failure) {
-    err.println("error: " + migration.name() + ": " + failure.reason() + ": " + failure.message());
+    err.println("error: " + migration.name() + ": " + failure.describe());
     return Report.failed(failure).exitCode();
   }
 
-  /** On standard error, which keeps the report fit for a program to read. */
-  protected final StepListener tellingOfWaits(Migration migration) {
+  /** Prints each wait for a server to standard error, so that standard output stays parseable. */
+  protected final StepListener waitPrinter(Migration migration) {
     return new StepListener() {
       @Override
       public void progress(Tally soFar) {}

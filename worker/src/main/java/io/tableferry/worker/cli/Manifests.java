@@ -33,7 +33,7 @@ import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.Node;
 
-/** The resources in some files, checked as the API server would check them. */
+/** The resources in the manifest files, validated as the API server would validate them. */
 final class Manifests {
   private static final String API_VERSION = "tableferry.io/v1alpha1";
   private static final Set<String> EXTENSIONS = Set.of("yaml", "yml", "json");
@@ -55,7 +55,7 @@ final class Manifests {
     this.defaultNamespace = defaultNamespace;
   }
 
-  /** Throws with one line for each mistake. */
+  /** Reads the files. If they have mistakes, the exception has one line for each. */
   static Manifests read(List<Path> paths, String defaultNamespace) {
     Manifests manifests = new Manifests(defaultNamespace);
     paths.stream().distinct().forEach(manifests::readPath);
@@ -69,7 +69,7 @@ final class Manifests {
     return manifests;
   }
 
-  /** In the order of the files, each with its runtime and Secrets at hand. */
+  /** The migrations in file order. Fails if a migration's runtime or Secrets are missing. */
   List<Migration> migrations(@Nullable String runId) {
     if (migrations.isEmpty()) {
       throw invalid("The files hold no TableMigration. Add the file that has it with -f.");
@@ -145,10 +145,10 @@ final class Manifests {
       for (Node document : YamlFile.documents(in)) {
         readResource(YamlValue.root(document, file, errors));
       }
-    } catch (YamlFile.TooLarge e) {
+    } catch (MigrationException e) {
       errors.add(file + ": " + e.getMessage());
     } catch (MarkedYAMLException e) {
-      // Not its whole message, which quotes the line: that may be a Secret's.
+      // The exception's full message quotes the line, which may contain a password.
       String problem =
           e.getProblem().replaceFirst("(?s)(?<=undefined alias|character found) .*", "");
       errors.add(
@@ -176,7 +176,7 @@ final class Manifests {
       case "List" -> resource.field("items").items().forEach(this::readResource);
       case "" -> {}
       default -> {
-        // Other kinds, such as a Namespace, may share a folder with ours.
+        // Other kinds, such as a Namespace, are ignored: they may be in the same folder.
         if (apiVersion.requiredText().startsWith("tableferry.io/")
             && !kind.requiredText().equals("MigrationRun")) {
           kind.reject("must be TableMigration or IntegrationRuntime");
@@ -246,7 +246,7 @@ final class Manifests {
     }
   }
 
-  private static MigrationException invalid(String message) {
+  static MigrationException invalid(String message) {
     return new MigrationException(Reason.InvalidSpec, message);
   }
 }

@@ -10,10 +10,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 
-/** {@code tableferry plan}. */
 @Command(
     name = "plan",
-    description = "Shows what a run would do, and all that stands in its way. Changes nothing.",
+    description =
+        "Shows what a run would do, and every problem that would stop it. Changes nothing.",
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {
       "0:no problems",
@@ -42,6 +42,6 @@ final class PlanCommand extends ReportCommand<PlanPreview> {
 
   @Override
   protected int exitCode(PlanPreview preview) {
-    return preview.problems().isEmpty() ? 0 : Report.EXIT_LASTING_FAILURE;
+    return preview.problems().isEmpty() ? 0 : Report.EXIT_PERMANENT_FAILURE;
   }
 }

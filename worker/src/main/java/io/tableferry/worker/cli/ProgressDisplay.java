@@ -17,7 +17,7 @@ import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
 import org.jspecify.annotations.Nullable;
 
-/** Shows how a migration is getting on: a bar on a terminal, plain lines elsewhere. */
+/** Shows a migration's progress: as a bar on a terminal, and otherwise as plain lines. */
 final class ProgressDisplay implements AutoCloseable {
   private static final long NANOS_BETWEEN_LINES = TimeUnit.SECONDS.toNanos(5);
   private static final String ERASE_LINE = "\r\033[K";
@@ -133,7 +133,7 @@ final class ProgressDisplay implements AutoCloseable {
     }
   }
 
-  /** Takes the bar away; lines can still follow. */
+  /** Removes the progress bar. Notes can still be printed afterwards. */
   @Override
   public synchronized void close() {
     if (bar != null) {

@@ -1,14 +1,11 @@
 package io.tableferry.worker.cli;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.Watchdogs;
 import io.tableferry.worker.spi.Secrets;
 import java.io.PrintStream;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -46,7 +43,7 @@ abstract class ReportCommand<R> extends ManifestCommand {
       try (Watchdogs watchdogs =
           Watchdogs.ofCommand(
               migration, its, note -> err.println(migration.name() + ": " + note))) {
-        R report = report(watchdogs.migration(), its, tellingOfWaits(migration));
+        R report = report(watchdogs.migration(), its, waitPrinter(migration));
         reports.add(report);
         if (format == Format.text) {
           lines(report).forEach(out::println);
@@ -56,12 +53,7 @@ abstract class ReportCommand<R> extends ManifestCommand {
       }
     }
     if (format == Format.json) {
-      try {
-        out.println(
-            new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(reports));
-      } catch (JsonProcessingException e) {
-        throw new UncheckedIOException(e);
-      }
+      out.println(json(reports));
     }
     return reports.stream().mapToInt(this::exitCode).max().orElse(0);
   }

@@ -15,7 +15,6 @@ import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code tableferry run}. */
 @Command(
     name = "run",
     description = {
@@ -25,9 +24,9 @@ import picocli.CommandLine.Option;
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {
       "0:every table is verified and published, and every sync is cut over",
-      "1:a passing failure; run it again to resume",
+      "1:a transient failure; run it again to resume",
       "2:the command or a manifest is wrong",
-      "3:a failure that needs a person",
+      "3:a permanent failure; fix its cause first",
       "4:a dry run or a rehearsal went well, and published nothing"
     })
 final class RunCommand extends ManifestCommand {
@@ -35,7 +34,7 @@ final class RunCommand extends ManifestCommand {
 
   @Option(
       names = "--finish",
-      description = "Cuts each sync over, as spec.sync.finish does. That is final.")
+      description = "Cuts each sync over, as spec.sync.finish does. This cannot be undone.")
   private boolean finish;
 
   @Option(
@@ -67,7 +66,7 @@ final class RunCommand extends ManifestCommand {
       return EXIT_BAD_INPUT;
     }
     try (SlotWarnings slots = new SlotWarnings(out, err)) {
-      // From now on, since a sync may wait hours for the migrations before it.
+      // Monitor the slots at once: a sync may wait for hours for the migrations before it.
       migrations.stream()
           .filter(migration -> Syncs.includes(migration) && !migration.spec().suspended())
           .forEach(
@@ -87,14 +86,14 @@ final class RunCommand extends ManifestCommand {
     int exitCode = 0;
     for (Migration migration : migrations) {
       if (!Syncs.includes(migration)) {
-        int ended = run(timed(migration), secrets.apply(migration), slots, terminal);
+        int ended = run(withRunTime(migration), secrets.apply(migration), slots, terminal);
         if (ended != 0 && ended != EXIT_ONLY_TRIED) {
           return ended;
         }
         exitCode = Math.max(exitCode, ended);
       }
     }
-    // Several bars would draw over each other.
+    // Only a single sync gets a progress bar, since several bars would overwrite each other.
     int synced =
         syncs.runAll(
             migration ->
@@ -102,7 +101,7 @@ final class RunCommand extends ManifestCommand {
     return synced == 0 ? exitCode : synced;
   }
 
-  private Migration timed(Migration migration) {
+  private Migration withRunTime(Migration migration) {
     return now && migration.spec().repeats()
         ? migration.at(Instant.now().truncatedTo(ChronoUnit.MILLIS))
         : migration;
@@ -129,15 +128,15 @@ final class RunCommand extends ManifestCommand {
       return EXIT_ONLY_TRIED;
     }
     slots.succeeded(migration);
-    Tally proved = report.tally();
+    Tally totals = report.tally();
     out.printf(
         "%s: Succeeded. %s, %s; verified by %s%s%s.%s%n",
         migration.name(),
-        Numbers.count(proved.tables(), "table"),
-        Numbers.count(proved.rows(), "row"),
-        proved.provedBy(),
-        proved.describeLosses(),
-        proved.describePointInTime(),
+        Numbers.count(totals.tables(), "table"),
+        Numbers.count(totals.rows(), "row"),
+        totals.provedBy(),
+        totals.describeLosses(),
+        totals.describePointInTime(),
         migration.spec().hasIncrementalTable() ? " Deletes are not carried." : "");
     return 0;
   }

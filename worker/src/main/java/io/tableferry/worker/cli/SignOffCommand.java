@@ -2,7 +2,6 @@ package io.tableferry.worker.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Report;
@@ -23,7 +22,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code tableferry report}. */
 @Command(
     name = "report",
     description =
@@ -33,7 +31,7 @@ import picocli.CommandLine.Option;
       "0:written, and every table is published",
       "1:the target cannot be reached",
       "2:the command or a manifest is wrong",
-      "3:the ledger cannot be read, or the file written",
+      "3:the ledger cannot be read, or the file cannot be written",
       "4:written, and the migration is not complete"
     })
 final class SignOffCommand extends ManifestCommand {
@@ -61,7 +59,7 @@ final class SignOffCommand extends ManifestCommand {
       names = "--link-mbps",
       paramLabel = "N",
       description =
-          "The speed of the slowest link between source and target in Mbit/s, to tell the network from the servers.")
+          "The speed of the slowest link between source and target in Mbit/s, so that the report can say whether the network was the limit.")
   private @Nullable Integer linkMegabits;
 
   SignOffCommand(PrintStream out, PrintStream err) {
@@ -70,25 +68,18 @@ final class SignOffCommand extends ManifestCommand {
 
   @Override
   protected int perform(List<Migration> migrations, Function<Migration, Secrets> secrets) {
-    Path file =
-        to != null
-            ? to
-            : Path.of(
-                format == Format.json
-                    ? "-"
-                    : migrations.get(0).name()
-                        + "-"
-                        + ReadPoint.now().replaceAll("[-:]", "")
-                        + ".html");
+    String time = ReadPoint.now().replaceAll("[-:]", "");
+    String byDefault =
+        format == Format.json ? "-" : migrations.get(0).name() + "-" + time + ".html";
+    Path file = to != null ? to : Path.of(byDefault);
     boolean toOutput = file.toString().equals("-");
     if (linkMegabits != null && linkMegabits < 1) {
       err.println("error: --link-mbps must be at least 1.");
       return EXIT_BAD_INPUT;
     } else if (!toOutput && Files.exists(file)) {
       err.println(
-          "error: "
-              + file
-              + " exists, and may have been signed. Remove it, or name another with --to.");
+          "error: %s exists, and may have been signed. Remove it, or name another with --to."
+              .formatted(file));
       return EXIT_BAD_INPUT;
     }
     List<SignOff> reports = new ArrayList<>();
@@ -96,7 +87,7 @@ final class SignOffCommand extends ManifestCommand {
       try {
         reports.add(
             ReportBuilder.of(
-                migration, linkMegabits, secrets.apply(migration), tellingOfWaits(migration)));
+                migration, linkMegabits, secrets.apply(migration), waitPrinter(migration)));
       } catch (MigrationException e) {
         return fail(migration, e.failure());
       }
@@ -105,8 +96,7 @@ final class SignOffCommand extends ManifestCommand {
       String text =
           format == Format.html
               ? Page.of(reports, new Cli.Version().getVersion()[0])
-              : new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(reports)
-                  + "\n";
+              : json(reports) + "\n";
       if (toOutput) {
         out.print(text);
       } else {
@@ -116,10 +106,9 @@ final class SignOffCommand extends ManifestCommand {
       }
     } catch (IOException e) {
       err.println(
-          "error: "
-              + file
-              + " cannot be written. Check that its folder exists, has room and may be written, or name another with --to.");
-      return Report.EXIT_LASTING_FAILURE;
+          "error: %s cannot be written. Check that its folder exists, has free space and is writable, or name another with --to."
+              .formatted(file));
+      return Report.EXIT_PERMANENT_FAILURE;
     }
     return reports.stream().allMatch(SignOff::complete) ? 0 : EXIT_INCOMPLETE;
   }

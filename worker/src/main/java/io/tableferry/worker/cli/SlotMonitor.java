@@ -20,11 +20,11 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds one migration's replication slot to sync.maxRetainedLog while the command runs. It has a
- * thread and a connection of its own, so a step that hangs does not stop it.
+ * Enforces sync.maxRetainedLog on a migration's replication slot while the command runs. It has its
+ * own thread and connection, so it keeps working when a step hangs.
  */
 final class SlotMonitor {
-  /** So that a wrong password does not lock the account. */
+  /** The pause after a refused login, so that a wrong password does not lock the account. */
   private static final Duration AFTER_REFUSED_LOGIN = Duration.ofMinutes(5);
 
   /** Ctrl-C must not hang on a source that does not answer. */
@@ -48,17 +48,17 @@ final class SlotMonitor {
         timer.scheduleWithFixedDelay(this::check, 0, interval.toMillis(), TimeUnit.MILLISECONDS);
   }
 
-  /** A plan knows the slot's name even after an edit of the target's URL. */
+  /** Takes the slot's name from the plan, which knows it even if the target's URL was edited. */
   void planned(@Nullable String slot) {
     slotName = slot;
   }
 
-  /** A migration's run, which an interrupt stops. */
+  /** The run of a migration. Interrupting its thread stops it. */
   interface Run {
     Report call() throws InterruptedException;
   }
 
-  /** Stops the run, and fails it, if the slot is dropped for passing the limit. */
+  /** Calls the run, and stops and fails it if the slot is dropped for exceeding the limit. */
   Report supervise(Run run) throws InterruptedException {
     setRunner(Thread.currentThread());
     try {
@@ -117,7 +117,7 @@ final class SlotMonitor {
     slotName = null;
   }
 
-  /** Ends the checks. The result has a warning for each slot that stays. */
+  /** Ends the periodic checks. The result has a warning for each slot that remains. */
   CompletableFuture<List<String>> lastCheck() {
     timer.shutdown();
     return CompletableFuture.supplyAsync(this::warnings, task -> new Thread(task).start())
@@ -137,7 +137,7 @@ final class SlotMonitor {
     return name == null || overLimit != null
         ? List.of()
         : List.of(
-            "Replication slot %s may stay on connection %s, which could not be asked for its size. To end its sync for good, run in the source: SELECT pg_drop_replication_slot('%1$s'); DROP PUBLICATION IF EXISTS %1$s;"
+            "Replication slot %s may stay on connection %s, and its size could not be read. To end its sync for good, run in the source: SELECT pg_drop_replication_slot('%1$s'); DROP PUBLICATION IF EXISTS %1$s;"
                 .formatted(name, migration.source().name()));
   }
 

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** Makes a command's last lines name the replication slots that stay, on Ctrl-C and SIGTERM too. */
+/** Warns of the replication slots that remain when a command ends, also on Ctrl-C or SIGTERM. */
 final class SlotWarnings implements AutoCloseable {
   private final PrintStream out;
   private final PrintStream err;
@@ -21,13 +21,13 @@ final class SlotWarnings implements AutoCloseable {
     Runtime.getRuntime().addShutdownHook(onSignal);
   }
 
-  /** The migration's monitor, which is made if it has none yet. */
+  /** Returns the migration's monitor, and creates it on the first call. */
   synchronized SlotMonitor add(Migration migration, Secrets secrets) {
     return monitors.computeIfAbsent(
         migration.qualifiedName(), name -> new SlotMonitor(migration, secrets));
   }
 
-  /** A run that succeeds has dropped its slot. After a sync, others may be worth a warning. */
+  /** A successful run has dropped its own slot. After a sync, we still warn of other slots. */
   synchronized void succeeded(Migration migration) {
     if (migration.spec().sync() == null) {
       monitors.remove(migration.qualifiedName());
@@ -50,7 +50,7 @@ final class SlotWarnings implements AutoCloseable {
     if (lines.isEmpty()) {
       return;
     }
-    // Steps run on until the process ends, and must not print after these lines.
+    // Steps keep running until the process exits. Closing the streams keeps the warnings last.
     if (exiting) {
       out.close();
     }

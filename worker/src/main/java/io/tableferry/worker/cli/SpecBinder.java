@@ -22,20 +22,18 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Builds a spec from YAML, holding it to the same annotations that the CRD's schema is made from.
- */
+/** Builds a spec from YAML, and validates it by the annotations that also generate the CRD. */
 final class SpecBinder {
   private SpecBinder() {}
 
-  /** Empty if anything in it was rejected. */
+  /** Builds the record, or returns empty if an error was reported for any of its fields. */
   static <T> Optional<T> bind(YamlValue yaml, Class<T> type) {
     int earlierErrors = yaml.errorCount();
     if (!yaml.expectMapping()) {
       return Optional.empty();
     }
     RecordComponent[] components = type.getRecordComponents();
-    // A misspelt field is one mistake, not also a missing one.
+    // If a field is misspelt, report only that, and not also that a required field is missing.
     boolean allKnown = yaml.allowOnly(Stream.of(components).map(RecordComponent::getName).toList());
     @Nullable Object[] arguments = new Object[components.length];
     for (int index = 0; index < components.length; index++) {
@@ -100,7 +98,7 @@ final class SpecBinder {
       value = choices.stream().filter(choice -> choice.toString().equals(text)).findFirst();
       expected = "one of " + choices.stream().map(Object::toString).collect(joining(", "));
     } else {
-      // The spellings that kubectl takes.
+      // The spellings of true and false that kubectl accepts.
       value =
           Optional.of(Ascii.toLowerCase(text))
               .filter(word -> word.matches("true|yes|y|on|false|no|n|off"))

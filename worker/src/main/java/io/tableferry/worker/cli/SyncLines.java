@@ -11,57 +11,50 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** Picks from a sync's many reports the few that are worth a line. */
+/** Turns a sync's frequent reports into output lines: on a change, or else once a minute. */
 final class SyncLines {
   private static final Duration BETWEEN_LINES = Duration.ofMinutes(1);
 
-  /** That a transaction has grown older is no news. */
+  /** Matches a transaction's age, such as "95s". A change of the age alone prints no line. */
   private static final Pattern AGE = Pattern.compile("\\d+s\\b");
 
-  private Set<Failure> told = Set.of();
-  private String lastStanding = "";
+  private Set<Failure> printedProblems = Set.of();
+  private String lastState = "";
   private Instant lastLine = Instant.MIN;
 
   List<String> of(SyncReport report) {
     List<String> lines = new ArrayList<>();
     report.problems().stream()
-        .filter(problem -> !told.contains(problem))
+        .filter(problem -> !printedProblems.contains(problem))
         .forEach(problem -> lines.add(stalled(problem)));
-    // A step that has just started again knows of no problems yet.
+    // Keep the printed problems while a restarted step has not yet found them again.
     if (report.stalled() > 0 || report.loading() == 0) {
-      told = Set.copyOf(report.problems());
+      printedProblems = Set.copyOf(report.problems());
     }
     Instant now = Instant.parse(report.reportedAt());
-    String standing = standing(report);
+    String summary = summary(report);
     String waiting = report.waitingFor() == null ? "" : "; waiting for " + report.waitingFor();
-    String news = standing + AGE.matcher(waiting).replaceAll("");
-    if (!news.equals(lastStanding) || !now.isBefore(lastLine.plus(BETWEEN_LINES))) {
-      lastStanding = news;
+    String state = summary + AGE.matcher(waiting).replaceAll("");
+    if (!state.equals(lastState) || !now.isBefore(lastLine.plus(BETWEEN_LINES))) {
+      lastState = state;
       lastLine = now;
-      String lag =
-          report.currentAsOf() == null
-              ? ""
-              : "; lag "
-                  + Math.max(
-                      0, Duration.between(Instant.parse(report.currentAsOf()), now).toSeconds())
-                  + "s";
+      String lag = "";
+      if (report.currentAsOf() != null) {
+        long seconds = Duration.between(Instant.parse(report.currentAsOf()), now).toSeconds();
+        lag = "; lag " + Math.max(0, seconds) + "s";
+      }
       lines.add(
           String.format(
-              Locale.ROOT,
-              "%s; %,d changes applied%s%s",
-              standing,
-              report.changes(),
-              lag,
-              waiting));
+              Locale.ROOT, "%s; %,d changes applied%s%s", summary, report.changes(), lag, waiting));
     }
     return lines;
   }
 
   static String stalled(Failure problem) {
-    return "Stalled: " + problem.reason() + ": " + problem.message();
+    return "Stalled: " + problem.describe();
   }
 
-  private static String standing(SyncReport report) {
+  private static String summary(SyncReport report) {
     String doing =
         switch (report.state()) {
           case Following, Resting -> "Syncing";

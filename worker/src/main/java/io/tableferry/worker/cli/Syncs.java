@@ -18,19 +18,18 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
-/**
- * The migrations of one command that sync. None of them ends by itself, so they run side by side.
- */
+/** The command's migrations that have spec.sync. A sync never ends, so they run concurrently. */
 final class Syncs {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private final List<Migration> migrations;
 
   /**
-   * Each gets an even share of every limit that it has in common with others.
+   * Divides each limit of a runtime or connection evenly among the syncs that use it.
    *
    * @param finish whether to cut over, whatever their specs say
-   * @throws MigrationException if a share is too small, or there is nothing to finish
+   * @throws MigrationException if a sync's part of a limit is too small, or there is no sync to
+   *     finish
    */
   Syncs(List<Migration> all, boolean finish) {
     List<Migration> syncing = all.stream().filter(Syncs::includes).toList();
@@ -39,7 +38,8 @@ final class Syncs {
           Reason.InvalidSpec,
           "--finish cuts a sync over, and no migration in the files has spec.sync. Remove --finish.");
     }
-    migrations = syncing.stream().map(migration -> share(migration, syncing, finish)).toList();
+    migrations =
+        syncing.stream().map(migration -> withDividedLimits(migration, syncing, finish)).toList();
   }
 
   static boolean includes(Migration migration) {
@@ -50,12 +50,12 @@ final class Syncs {
     return migrations.size();
   }
 
-  /** What is done with one migration; it returns an exit code. */
+  /** Runs one migration, and returns an exit code. */
   interface Runner {
     int run(Migration migration) throws InterruptedException;
   }
 
-  /** One that fails leaves the others running. Returns the highest exit code. */
+  /** Runs all syncs, and returns the highest exit code. A failed sync stops no other. */
   int runAll(Runner runner) throws InterruptedException {
     ExecutorService threads = Executors.newCachedThreadPool();
     try {
@@ -70,12 +70,13 @@ final class Syncs {
       return highest;
     } finally {
       threads.shutdownNow();
-      threads.awaitTermination(LocalRun.STOPPING.toSeconds(), TimeUnit.SECONDS);
+      threads.awaitTermination(LocalRun.STOP_TIMEOUT.toSeconds(), TimeUnit.SECONDS);
     }
   }
 
-  private static Migration share(Migration migration, List<Migration> all, boolean finish) {
-    List<Migration> neighbours =
+  private static Migration withDividedLimits(
+      Migration migration, List<Migration> all, boolean finish) {
+    List<Migration> sameRuntime =
         all.stream()
             .filter(
                 other ->
@@ -86,18 +87,18 @@ final class Syncs {
     if (finish) {
       json.withObject("/spec/sync").put("finish", true);
     }
-    divide(json, "maxWorkers", neighbours.size());
+    divide(json, "maxWorkers", sameRuntime.size());
     for (String part : List.of("source", "target", "staging")) {
       if (json.get(part) instanceof ObjectNode connection) {
         String name = connection.path("name").asText();
-        long sharers =
-            neighbours.stream()
+        long users =
+            sameRuntime.stream()
                 .filter(
                     other ->
                         other.connections().stream().anyMatch(used -> used.name().equals(name)))
                 .count();
-        divide(connection, "maxConnections", sharers);
-        divide(connection, "maxRowsPerSecond", sharers);
+        divide(connection, "maxConnections", users);
+        divide(connection, "maxRowsPerSecond", users);
       }
     }
     Migration shared = JSON.convertValue(json, Migration.class);
@@ -114,9 +115,9 @@ final class Syncs {
     return shared;
   }
 
-  private static void divide(ObjectNode holder, String limit, long sharers) {
+  private static void divide(ObjectNode holder, String limit, long users) {
     if (holder.hasNonNull(limit)) {
-      holder.put(limit, holder.path(limit).asLong() / sharers);
+      holder.put(limit, holder.path(limit).asLong() / users);
     }
   }
 }

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import picocli.CommandLine.Command;
 
-/** {@code tableferry verify}. */
 @Command(
     name = "verify",
     description =
@@ -44,7 +43,7 @@ final class VerifyCommand extends ReportCommand<LiveComparison.Result> {
   protected List<String> lines(LiveComparison.Result result) {
     List<String> lines = new ArrayList<>();
     result.tables().forEach(table -> describe(table, lines));
-    result.problems().forEach(problem -> lines.add(problem.reason() + ": " + problem.message()));
+    result.problems().forEach(problem -> lines.add(problem.describe()));
     SourceTime source = result.sourceTime();
     long equal = result.tables().stream().filter(LiveComparison.Table::equal).count();
     lines.add(
@@ -71,10 +70,8 @@ final class VerifyCommand extends ReportCommand<LiveComparison.Result> {
                         Numbers.count(table.sourceRows() + table.unfitRows(), "row"),
                         Numbers.number(table.targetRows()))));
     if (table.unfitRows() > 0) {
-      lines.add(
-          "  "
-              + Numbers.count(table.unfitRows(), "row")
-              + " of the source would not fit the target");
+      String unfit = Numbers.count(table.unfitRows(), "row");
+      lines.add("  " + unfit + " of the source would not fit the target");
     }
     Difference difference = table.difference();
     if (difference == null) {
@@ -83,18 +80,10 @@ final class VerifyCommand extends ReportCommand<LiveComparison.Result> {
     BiConsumer<Difference.Rows, String> describe =
         (rows, what) -> {
           if (rows.count() > 0) {
-            lines.add(
-                "  "
-                    + (difference.complete() ? "" : "at least ")
-                    + Numbers.count(rows.count(), "row")
-                    + " "
-                    + what
-                    + (rows.keys().isEmpty()
-                        ? ""
-                        : ", at "
-                            + String.join(", ", table.key())
-                            + ": "
-                            + String.join("; ", rows.keys())));
+            String count =
+                (difference.complete() ? "" : "at least ") + Numbers.count(rows.count(), "row");
+            String keys = String.join(", ", table.key()) + ": " + String.join("; ", rows.keys());
+            lines.add("  " + count + " " + what + (rows.keys().isEmpty() ? "" : ", at " + keys));
           }
         };
     describe.accept(difference.missing(), "only in the source");
@@ -114,6 +103,6 @@ final class VerifyCommand extends ReportCommand<LiveComparison.Result> {
     if (!result.tables().stream().allMatch(LiveComparison.Table::equal)) {
       return EXIT_DIFFERS;
     }
-    return result.problems().isEmpty() ? 0 : Report.EXIT_LASTING_FAILURE;
+    return result.problems().isEmpty() ? 0 : Report.EXIT_PERMANENT_FAILURE;
   }
 }

@@ -13,40 +13,33 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
- * Parses a file's documents, and refuses at once what would take minutes or all memory. The limits
- * are above what Kubernetes takes for a resource.
+ * Parses a file's YAML documents. It refuses input that would take minutes or all memory to parse.
+ * The limits are higher than those that Kubernetes has for a resource.
  */
 final class YamlFile {
   private static final int MAX_FILE_BYTES = 16 << 20;
 
-  /** The parser's time grows with the square of a word's length, before its own limit applies. */
+  /** Parsing time is quadratic in the length of a word, and the parser checks its limit late. */
   private static final int MAX_LINE_BYTES = 1536 << 10;
 
   private static final int MAX_DEPTH = 50;
 
-  /** With each alias counted as what it stands for. */
+  /** The most values in a file, counted with all aliases expanded. */
   private static final int MAX_VALUES = 1_000_000;
 
   private int values;
 
   private YamlFile() {}
 
-  /** Its message completes the file's name. */
-  static final class TooLarge extends RuntimeException {
-    TooLarge(String message) {
-      super(message);
-    }
-  }
-
-  /** Throws {@link TooLarge} or {@link YAMLException}. */
+  /** Throws {@link YAMLException} for bad syntax, and a MigrationException above a limit. */
   static Iterable<Node> documents(InputStream in) throws IOException {
     byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
     if (bytes.length > MAX_FILE_BYTES) {
-      throw new TooLarge(
-          "is too large for a manifest: more than 16 MiB. Check that it is the right file, or split it.");
+      throw Manifests.invalid(
+          "the file is too large for a manifest: more than 16 MiB. Check that it is the right file, or split it.");
     }
     requireShortLines(bytes);
-    // First without merging, since merging an alias into itself would never end.
+    // Count the values before merge keys are applied: an alias merged into itself never ends.
     YamlFile file = new YamlFile();
     compose(bytes, false).forEach(document -> file.count(document, 0));
     return compose(bytes, true);
@@ -60,7 +53,7 @@ final class YamlFile {
         line++;
         start = at;
       } else if (at - start > MAX_LINE_BYTES) {
-        throw new TooLarge(
+        throw Manifests.invalid(
             "line %d is too large for a manifest: more than 1.5 MiB. Shorten the value, or break the line."
                 .formatted(line));
       }
@@ -76,8 +69,8 @@ final class YamlFile {
 
   private void count(Node node, int depth) {
     if (depth > MAX_DEPTH || ++values > MAX_VALUES) {
-      throw new TooLarge(
-          "is nested too deeply or has too many values, once its aliases are written out. Remove the aliases that repeat or contain themselves, or split it.");
+      throw Manifests.invalid(
+          "the file is nested too deeply or has too many values, once its aliases are expanded. Remove the aliases that repeat or contain themselves, or split it.");
     }
     if (node instanceof SequenceNode sequence) {
       sequence.getValue().forEach(item -> count(item, depth + 1));

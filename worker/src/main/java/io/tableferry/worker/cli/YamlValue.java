@@ -17,8 +17,8 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /**
- * A place in a manifest, which may be empty, and a way to complain about it by file, line and path.
- * Scalars are read as they were typed, so a password of 0123 or a table named "on" stays itself.
+ * A value in a manifest, possibly absent. It reports errors with its file, line and path. Scalars
+ * are read as typed, so a password 0123 or a table named "on" is not converted.
  */
 final class YamlValue {
   private final @Nullable Node node;
@@ -86,7 +86,7 @@ final class YamlValue {
     return fields().getOrDefault(name, new YamlValue(null, file, line, pathTo(name), errors));
   }
 
-  /** Whether all fields are known ones. */
+  /** Reports an error for each unknown field, and returns whether there was none. */
   boolean allowOnly(List<String> known) {
     Map<String, YamlValue> unknown = fields();
     known.forEach(unknown::remove);
@@ -115,7 +115,7 @@ final class YamlValue {
   }
 
   Optional<String> text() {
-    // YAML reads !secret as a tag on nothing.
+    // YAML reads an unquoted !secret as a tag with an empty value, so it is rejected.
     if (node instanceof ScalarNode scalar && !scalar.getTag().getValue().startsWith("!")) {
       return Optional.of(scalar.getValue());
     }
@@ -125,7 +125,7 @@ final class YamlValue {
     return Optional.empty();
   }
 
-  /** Empty, and rejected, if it is missing. */
+  /** Returns the text. If the value is absent, reports an error and returns "". */
   String requiredText() {
     if (absent()) {
       reject("is required");

@@ -9,10 +9,10 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
- * The first pass over one side: rows are dealt into buckets by key, and each bucket is summed.
- * Buckets whose sums differ between the sides say which rows are worth a second look.
+ * The first pass of a comparison, over source or target. Each row goes into a bucket by its key's
+ * hash, and each bucket sums its rows' hashes. The second pass examines only buckets that differ.
  */
-public final class BucketSums {
+final class BucketSums {
   private static final int BUCKETS = 1 << 16;
 
   private final HashLayout layout;
@@ -20,16 +20,16 @@ public final class BucketSums {
   private final long[] low = new long[BUCKETS];
   private final long[] high = new long[BUCKETS];
 
-  /** Only without a key, where no row can be paired with its changed self. */
+  /** Sums by column, for a table without a key: they are the only way to find changed columns. */
   private final long[] columnSums;
 
-  public BucketSums(HashLayout layout) {
+  BucketSums(HashLayout layout) {
     this.layout = layout;
     columnSums = new long[layout.key().isEmpty() ? layout.columns().size() : 0];
   }
 
-  public static BucketSums of(HashLayout layout, RowReader reader) {
-    BucketSums sketch = new BucketSums(layout);
+  static BucketSums of(HashLayout layout, RowReader reader) {
+    BucketSums sums = new BucketSums(layout);
     Digest digest = new Digest(layout.columns());
     int[] all = layout.all();
     int[] key = layout.identifying();
@@ -39,29 +39,29 @@ public final class BucketSums {
         var hash = digest.hash(batch, row, all);
         int bucket =
             bucket((layout.key().isEmpty() ? hash : digest.hash(batch, row, key)).getAsLong());
-        sketch.rows[bucket]++;
-        sketch.low[bucket] += hash.getLeastSignificantBits();
-        sketch.high[bucket] += hash.getMostSignificantBits();
-        for (int column = 0; column < sketch.columnSums.length; column++) {
-          sketch.columnSums[column] += digest.hash(batch, row, column).getAsLong();
+        sums.rows[bucket]++;
+        sums.low[bucket] += hash.getLeastSignificantBits();
+        sums.high[bucket] += hash.getMostSignificantBits();
+        for (int column = 0; column < sums.columnSums.length; column++) {
+          sums.columnSums[column] += digest.hash(batch, row, column).getAsLong();
         }
       }
     }
-    return sketch;
+    return sums;
   }
 
   static int bucket(long keyHash) {
     return (int) keyHash & (BUCKETS - 1);
   }
 
-  public synchronized void add(BucketSums part) {
+  synchronized void add(BucketSums part) {
     Arrays.setAll(rows, bucket -> rows[bucket] + part.rows[bucket]);
     Arrays.setAll(low, bucket -> low[bucket] + part.low[bucket]);
     Arrays.setAll(high, bucket -> high[bucket] + part.high[bucket]);
     Arrays.setAll(columnSums, column -> columnSums[column] + part.columnSums[column]);
   }
 
-  public long rows() {
+  long rows() {
     return LongStream.of(rows).sum();
   }
 
@@ -69,7 +69,7 @@ public final class BucketSums {
     return rows[bucket];
   }
 
-  int[] bucketsUnlike(BucketSums other) {
+  int[] bucketsDifferingFrom(BucketSums other) {
     return IntStream.range(0, BUCKETS)
         .filter(
             bucket ->
@@ -79,7 +79,7 @@ public final class BucketSums {
         .toArray();
   }
 
-  List<String> columnsUnlike(BucketSums other) {
+  List<String> columnsDifferingFrom(BucketSums other) {
     return IntStream.range(0, columnSums.length)
         .filter(column -> columnSums[column] != other.columnSums[column])
         .mapToObj(column -> layout.columns().get(column).name())

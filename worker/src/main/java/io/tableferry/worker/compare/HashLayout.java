@@ -7,9 +7,9 @@ import java.util.stream.IntStream;
 /**
  * How the rows of one table are hashed.
  *
- * @param key places among the columns; empty if rows are told apart only by all of their values
+ * @param key the positions of the key's columns; if it is empty, all columns identify a row
  */
-public record HashLayout(List<Column> columns, List<Integer> key) {
+record HashLayout(List<Column> columns, List<Integer> key) {
 
   int[] all() {
     return IntStream.range(0, columns.size()).toArray();

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Says where rows are, in a few ranges of their key. */
+/** Summarizes the keys of differing rows as a few ranges, for the output of verify. */
 final class KeyRanges {
   private static final int MAX_RANGES = 10;
   private static final int MAX_TEXT_LENGTH = 80;
@@ -27,9 +27,8 @@ final class KeyRanges {
   /**
    * A row's key.
    *
-   * @param start the text of its first column
-   * @param position that column's place in order; null for text and the like, which only a database
-   *     can order
+   * @param start the text of the key's first column
+   * @param position that column's value as a number; null for types that only a database can sort
    */
   record Key(String text, String start, @Nullable BigDecimal position) {}
 
@@ -85,7 +84,7 @@ final class KeyRanges {
     return found;
   }
 
-  /** Breaks the keys at their widest gaps. */
+  /** Splits the sorted keys into ranges at the widest gaps between them. */
   private static List<String> ordered(List<Key> keys) {
     IntFunction<BigDecimal> gapBefore =
         index -> positionOf(keys.get(index)).subtract(positionOf(keys.get(index - 1)));

@@ -35,29 +35,24 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Compares a migration's source with its live target tables as they are now. It changes nothing,
- * and needs no ledger.
- */
+/** Compares the source with the target tables as they are now. It only reads, with no ledger. */
 public final class LiveComparison {
   private static final int MAX_UNFIT_ROWS = 10_000;
 
   private final Migration migration;
   private final StepRunner attempts;
 
-  /** The most connections that it may have to the source, and to the target. */
-  private final int ofSource;
+  /** The most connections that the comparison may open to the source, and to the target. */
+  private final int sourceConnections;
 
-  private final int ofTarget;
+  private final int targetConnections;
 
   /**
-   * How one table compares.
+   * The result for one table.
    *
-   * @param unfitRows rows of the source that the target could not hold, which are not among the
-   *     source's rows here
+   * @param unfitRows source rows that the target could not store; sourceRows does not include them
    * @param difference null if the rows are the same
    */
   public record Table(
@@ -70,39 +65,31 @@ public final class LiveComparison {
       long unfitRows,
       @Nullable Difference difference) {}
 
-  /** The problems are about tables that could not be compared. */
+  /** The result for a migration. The problems are about tables that could not be compared. */
   public record Result(
       String migration, List<Table> tables, List<Failure> problems, SourceTime sourceTime) {}
 
   private record Subject(TablePlan plan, HashLayout layout, boolean incremental) {}
 
-  private LiveComparison(
-      Migration migration, StepRunner attempts, int shareOfSource, int shareOfTarget) {
+  private LiveComparison(Migration migration, StepRunner attempts, int maxSource, int maxTarget) {
     this.migration = migration;
     this.attempts = attempts;
-    ofSource = within(migration.source(), shareOfSource);
-    ofTarget = within(migration.target(), shareOfTarget);
+    sourceConnections = within(migration.source(), maxSource);
+    targetConnections = within(migration.target(), maxTarget);
   }
 
-  private static int within(ConnectionSpec connection, int share) {
+  private static int within(ConnectionSpec connection, int most) {
     Integer limit = connection.maxConnections();
-    return limit == null ? Integer.MAX_VALUE : Math.min(limit, share);
+    return limit == null ? Integer.MAX_VALUE : Math.min(limit, most);
   }
 
-  /** Throws {@link MigrationException} if a database cannot be asked at all. */
+  /** Compares all tables. Throws {@link MigrationException} if a database cannot be queried. */
   public static Result of(Migration migration, Secrets secrets, StepListener listener) {
-    return new LiveComparison(
-            migration,
-            new StepRunner(migration, secrets, listener),
-            Integer.MAX_VALUE,
-            Integer.MAX_VALUE)
-        .run();
+    StepRunner attempts = new StepRunner(migration, secrets, listener);
+    return new LiveComparison(migration, attempts, Integer.MAX_VALUE, Integer.MAX_VALUE).run();
   }
 
-  /**
-   * Within what {@link Demand} grants a Sync step, which keeps two connections to the source
-   * meanwhile.
-   */
+  /** Compares within the Sync step's {@link Demand}, which leaves it two source connections. */
   public static Result atCutOver(Migration migration, StepRunner attempts) {
     int threads = Demand.readBackThreads(migration);
     return new LiveComparison(migration, attempts, 2, threads == 1 ? 1 : threads + 1).run();
@@ -145,7 +132,7 @@ public final class LiveComparison {
       findings.add(
           Reason.InvalidSpec,
           table.target(),
-          "holds a transform's result, which cannot be compared with the source. Its rows were verified before the transform.");
+          "the table holds a transform's result, which cannot be compared with the source. Its rows were verified before the transform.");
       return Optional.empty();
     }
     Optional<LiveTable> live = context.target().catalog().describe(table.target());
@@ -174,7 +161,7 @@ public final class LiveComparison {
             mapping,
             table.target(),
             Verify.Count);
-    // After an Append a key may rightly be there twice, so only whole rows can be looked for.
+    // After an Append, a key may correctly occur twice, so only whole rows can be matched.
     List<Integer> key =
         migration.spec().target().mode() == WriteMode.Append
             ? List.of()
@@ -194,20 +181,18 @@ public final class LiveComparison {
           ? primaryKey.stream().map(copied::indexOf).toList()
           : List.of();
     }
-    return named.stream()
-        .map(
-            name -> {
-              List<String> spellings = NameMatcher.spellings(name, copied);
-              if (spellings.size() != 1) {
-                throw new MigrationException(
-                    Reason.InvalidSpec,
-                    "keys: "
-                        + name
-                        + " is not one of the columns that are copied. Check its spelling.");
-              }
-              return copied.indexOf(spellings.get(0));
-            })
-        .toList();
+    List<Integer> key = new ArrayList<>();
+    for (String name : named) {
+      List<String> spellings = NameMatcher.spellings(name, copied);
+      if (spellings.size() != 1) {
+        throw new MigrationException(
+            Reason.InvalidSpec,
+            "keys: %s is not one of the columns that are copied. Check its spelling."
+                .formatted(name));
+      }
+      key.add(copied.indexOf(spellings.get(0)));
+    }
+    return key;
   }
 
   private Table compare(Subject subject) {
@@ -219,22 +204,23 @@ public final class LiveComparison {
             subject,
             (rows, isSource) -> BucketSums.of(layout, rows),
             (part, isSource) -> (isSource ? source : target).add(part));
-    RowDiff suspects = new RowDiff(layout, source, target);
+    RowDiff diff = new RowDiff(layout, source, target);
     Difference difference = null;
-    if (suspects.any()) {
-      readBoth(subject, suspects::look, (seen, isSource) -> suspects.add(seen));
-      difference = suspects.difference();
+    if (diff.any()) {
+      readBoth(subject, diff::scan, (seen, isSource) -> diff.add(seen));
+      difference = diff.difference();
     }
-    // These modes add to what the table had. An incremental table's may be rows that were deleted.
-    boolean extraIsMeant =
+    // Append and Upsert keep the target's earlier rows, so extra rows are expected. In an
+    // incremental table they are reported, since they may have been deleted from the source.
+    boolean extraIsExpected =
         !subject.incremental()
             && Set.of(WriteMode.Append, WriteMode.Upsert)
                 .contains(migration.spec().target().mode());
-    boolean same = difference == null || (extraIsMeant && difference.onlyExtra());
+    boolean same = difference == null || (extraIsExpected && difference.onlyExtra());
     if (same && difference != null && !difference.complete()) {
       throw new MigrationException(
           Reason.VerificationFailed,
-          "the target has too many rows of its own to check the source's among them; no difference was seen in those that were.  The checksum of the run that published them still stands.");
+          "the target has too many rows of its own to check all of the source's rows. The rows that were checked are equal, and all rows were verified by the run that published them.");
     }
     return new Table(
         subject.plan().source().toString(),
@@ -247,68 +233,60 @@ public final class LiveComparison {
         difference);
   }
 
-  /**
-   * Reads the target and the source's partitions side by side, and returns how many rows did not
-   * fit.
-   */
+  /** Reads target and source in parallel. Returns how many source rows do not fit the target. */
   private <R> long readBoth(
       Subject subject, BiFunction<RowReader, Boolean, R> read, BiConsumer<R, Boolean> collect) {
     TablePlan plan = subject.plan();
-    // The target's slices have a session each, beside the one that cut them.
-    int parallelism = Math.max(1, Math.min(migration.spec().parallelism(), ofTarget - 1));
+    // Each slice of the target needs a connection, besides the one that computes the slices.
+    int parallelism = Math.max(1, Math.min(migration.spec().parallelism(), targetConnections - 1));
     boolean oneLimit =
-        ofTarget != Integer.MAX_VALUE && migration.source().equals(migration.target());
-    int readers = oneLimit ? 1 : Math.min(migration.spec().parallelism() + 1, ofSource);
+        targetConnections != Integer.MAX_VALUE && migration.source().equals(migration.target());
+    int readers = oneLimit ? 1 : Math.min(migration.spec().parallelism() + 1, sourceConnections);
     List<Supplier<Long>> reads = new ArrayList<>();
     reads.add(
         () -> {
           attempts
-              .run(
-                  context -> {
-                    int threads =
-                        ReadBack.threads(
-                            context,
-                            plan,
-                            plan.target(),
-                            Math.min(parallelism, Demand.MAX_READ_BACK_THREADS));
-                    return Parallel.all(
-                        threads,
-                        context
-                            .target()
-                            .catalog()
-                            .readBack(plan.target(), plan.targetColumns(), threads)
-                            .stream()
-                            .<Supplier<R>>map(
-                                slice ->
-                                    () -> {
-                                      try (RowReader rows = slice.get()) {
-                                        return read.apply(rows, false);
-                                      }
-                                    })
-                            .toList());
-                  })
+              .run(context -> readTarget(context, plan, parallelism, read))
               .forEach(part -> collect.accept(part, false));
           return 0L;
         });
-    IntStream.range(0, plan.partitions().count())
-        .forEach(
-            partition ->
-                reads.add(
-                    () -> {
-                      Map.Entry<R, Long> part =
-                          attempts.run(
-                              context -> {
-                                try (SourceRows rows =
-                                    SourceRows.read(
-                                        context, plan, plan.reading().partition(partition))) {
-                                  return Map.entry(
-                                      read.apply(rows, true),
-                                      rows.receipt().losses().rejectedRows());
-                                }
-                              });
-                      collect.accept(part.getKey(), true);
-                      return part.getValue();
-                    }));
+    for (int partition = 0; partition < plan.partitions().count(); partition++) {
+      int number = partition;
+      reads.add(
+          () -> {
+            Map.Entry<R, Long> part =
+                attempts.run(context -> readSource(context, plan, number, read));
+            collect.accept(part.getKey(), true);
+            return part.getValue();
+          });
+    }
     return Parallel.all(readers, reads).stream().mapToLong(Long::longValue).sum();
+  }
+
+  private static <R> List<R> readTarget(
+      StepContext context,
+      TablePlan plan,
+      int parallelism,
+      BiFunction<RowReader, Boolean, R> read) {
+    int most = Math.min(parallelism, Demand.MAX_READ_BACK_THREADS);
+    int threads = ReadBack.threads(context, plan, plan.target(), most);
+    List<Supplier<R>> reads = new ArrayList<>();
+    for (var slice :
+        context.target().catalog().readBack(plan.target(), plan.targetColumns(), threads)) {
+      reads.add(
+          () -> {
+            try (RowReader rows = slice.get()) {
+              return read.apply(rows, false);
+            }
+          });
+    }
+    return Parallel.all(threads, reads);
+  }
+
+  private static <R> Map.Entry<R, Long> readSource(
+      StepContext context, TablePlan plan, int partition, BiFunction<RowReader, Boolean, R> read) {
+    try (SourceRows rows = SourceRows.read(context, plan, plan.reading().partition(partition))) {
+      return Map.entry(read.apply(rows, true), rows.receipt().losses().rejectedRows());
+    }
   }
 }

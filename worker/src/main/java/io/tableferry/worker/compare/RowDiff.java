@@ -14,9 +14,9 @@ import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
-/** The second pass over both sides: the rows of buckets that differ, paired by key. */
-public final class RowDiff {
-  /** Bounds the memory; past it, a sample of the differing buckets is looked at. */
+/** The second pass of a comparison: pairs the rows of the differing buckets by their keys. */
+final class RowDiff {
+  /** Limits memory use. Above it, only some of the differing buckets are examined. */
   private static final int MAX_VALUES = 4_000_000;
 
   private static final int MAX_ROWS = 300_000;
@@ -27,10 +27,7 @@ public final class RowDiff {
   private final int differingBuckets;
   private final BitSet buckets = new BitSet();
 
-  /**
-   * The rows of one key. The source's hashes are added and the target's taken away, so equal
-   * columns end at 0.
-   */
+  /** The rows with one key. A column's balance is source hashes minus target hashes: 0 if equal. */
   private static final class Entry {
     final KeyRanges.Key key;
     final long[] balance;
@@ -41,23 +38,27 @@ public final class RowDiff {
       this.key = key;
       this.balance = new long[columns];
     }
+
+    Entry plus(Entry more) {
+      inSource += more.inSource;
+      inTarget += more.inTarget;
+      Arrays.setAll(balance, column -> balance[column] + more.balance[column]);
+      return this;
+    }
   }
 
-  /**
-   * What was seen of one stream. Only a stream that was read to its end is added, so a retry counts
-   * once.
-   */
-  public static final class Seen {
+  /** The rows of one reader. They are added only if it reads to its end, so a retry counts once. */
+  static final class Seen {
     private final Map<Long, Entry> entries = new HashMap<>();
   }
 
   private final Seen all = new Seen();
 
-  public RowDiff(HashLayout layout, BucketSums source, BucketSums target) {
+  RowDiff(HashLayout layout, BucketSums source, BucketSums target) {
     this.layout = layout;
     this.source = source;
     this.target = target;
-    int[] differing = source.bucketsUnlike(target);
+    int[] differing = source.bucketsDifferingFrom(target);
     differingBuckets = differing.length;
     long room = Math.min(MAX_ROWS, MAX_VALUES / layout.columns().size());
     for (int index = 0; index < differing.length && room > 0; index++) {
@@ -66,11 +67,11 @@ public final class RowDiff {
     }
   }
 
-  public boolean any() {
+  boolean any() {
     return differingBuckets > 0;
   }
 
-  public Seen look(RowReader reader, boolean isSource) {
+  Seen scan(RowReader reader, boolean isSource) {
     Seen seen = new Seen();
     Digest digest = new Digest(layout.columns());
     int[] key = layout.identifying();
@@ -81,7 +82,7 @@ public final class RowDiff {
         var keyHash = digest.hash(batch, row, key);
         if (buckets.get(BucketSums.bucket(keyHash.getAsLong()))) {
           int at = row;
-          // The half of the hash that did not choose the bucket.
+          // Use the other half of the hash, since the first half chose the bucket.
           Entry entry =
               seen.entries.computeIfAbsent(
                   keyHash.getMostSignificantBits(),
@@ -98,24 +99,14 @@ public final class RowDiff {
     return seen;
   }
 
-  public synchronized void add(Seen seen) {
-    seen.entries.forEach(
-        (hash, entry) ->
-            all.entries.merge(
-                hash,
-                entry,
-                (sum, more) -> {
-                  sum.inSource += more.inSource;
-                  sum.inTarget += more.inTarget;
-                  Arrays.setAll(sum.balance, column -> sum.balance[column] + more.balance[column]);
-                  return sum;
-                }));
+  synchronized void add(Seen seen) {
+    seen.entries.forEach((hash, entry) -> all.entries.merge(hash, entry, Entry::plus));
   }
 
-  public Difference difference() {
+  Difference difference() {
     Collection<Entry> entries = all.entries.values();
-    // A key that the target has too often is no mere extra row: none of its rows may be the right
-    // one. Without a key, the whole row serves as one.
+    // A key that the target has too often is worse than an extra row, since all of its rows may be
+    // wrong. Without a key, the whole row serves as the key.
     Predicate<Entry> doubled = entry -> entry.inSource > 0 && entry.inTarget > entry.inSource;
     List<Entry> changed =
         entries.stream()
@@ -126,8 +117,8 @@ public final class RowDiff {
             .toList();
     List<String> columns =
         layout.key().isEmpty()
-            // Rows that are only missing or extra change the sum of every column.
-            ? source.rows() == target.rows() ? source.columnsUnlike(target) : List.of()
+            // Missing or extra rows change every column's sum, so the row counts must be equal.
+            ? source.rows() == target.rows() ? source.columnsDifferingFrom(target) : List.of()
             : IntStream.range(0, layout.columns().size())
                 .filter(column -> changed.stream().anyMatch(entry -> entry.balance[column] != 0))
                 .mapToObj(column -> layout.columns().get(column).name())

@@ -1,4 +1,4 @@
-/** Finds how two streams of rows differ, in any order and in bounded memory. */
+/** Finds the rows that differ between source and target, unsorted and in limited memory. */
 @NullMarked
 package io.tableferry.worker.compare;
 

@@ -7,7 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** A worker's standard output: plain lines, or on request one JSON object for each. */
+/** A worker's log on standard output: plain lines, or one JSON object for each line. */
 final class Log {
   private final boolean json;
   private final Consumer<String> out;
@@ -18,7 +18,7 @@ final class Log {
     this.out = out;
   }
 
-  /** Adds a field to all later objects. */
+  /** Adds a field to all later JSON lines. */
   synchronized void about(String field, Object value) {
     subject.put(field, value);
   }

@@ -7,9 +7,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** The pod's termination message. The first word counts, whether it is the task's or SIGTERM's. */
+/** Writes the pod's termination message once: the task's result, or SIGTERM if that is first. */
 final class Outcome {
-  /** A kubelet cuts a longer message, which would leave no valid JSON. */
+  /** The kubelet truncates a longer message, which would then not be valid JSON. */
   static final int MAX_BYTES = 4096;
 
   private final Path file;
@@ -30,7 +30,7 @@ final class Outcome {
     if (failure == null) {
       log.info("Done");
     } else {
-      log.error(failure.reason() + ": " + failure.message());
+      log.error(failure.describe());
     }
     try {
       Files.write(file, encode(report, failure));

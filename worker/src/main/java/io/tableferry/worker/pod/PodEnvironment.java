@@ -15,7 +15,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 
-/** What a pod was given: its task, its Secrets, and the way to the API server. */
+/** What the operator gave this pod: its task, its Secrets and its environment variables. */
 final class PodEnvironment implements Secrets {
   static final ObjectMapper JSON = new ObjectMapper();
 
@@ -49,7 +49,7 @@ final class PodEnvironment implements Secrets {
     }
   }
 
-  /** A ConfigMap is mounted whether or not it has the key that a field of the worker names. */
+  /** Checks that a mounted file exists. A pod starts even if its ConfigMap lacks the key. */
   void requireFile(String variable, String field) {
     if (has(variable) && !Files.exists(path(variable))) {
       throw new MigrationException(
@@ -62,10 +62,8 @@ final class PodEnvironment implements Secrets {
   Task task() {
     try {
       byte[] migration = Files.readAllBytes(path(PodContract.MIGRATION_FILE));
-      if (!Hashing.sha256()
-          .hashBytes(migration)
-          .toString()
-          .equals(text(PodContract.MIGRATION_SHA256))) {
+      String hash = Hashing.sha256().hashBytes(migration).toString();
+      if (!hash.equals(text(PodContract.MIGRATION_SHA256))) {
         throw new MigrationException(
             Reason.InvalidSpec,
             "ConfigMap %s is not the one that the operator made. Retry the migration, which makes a new one."
@@ -96,8 +94,7 @@ final class PodEnvironment implements Secrets {
   private static MigrationException mismatch(String cause) {
     return new MigrationException(
         Reason.InternalError,
-        "The worker cannot read its task ("
-            + cause
-            + "). Check that its image has the operator's version.");
+        "The worker cannot read its task (%s). Check that its image has the operator's version."
+            .formatted(cause));
   }
 }

@@ -10,6 +10,7 @@ import io.tableferry.contract.PodContract;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
 import io.tableferry.contract.SlotReport;
+import io.tableferry.contract.Step;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
 import io.tableferry.worker.commands.Cleanup;
@@ -20,12 +21,10 @@ import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.runtime.Watchdogs;
 import io.tableferry.worker.sync.CaptureGuard;
 import io.tableferry.worker.sync.SourceSlots;
+import java.util.List;
 import java.util.Map;
 
-/**
- * {@code tableferry pod}: runs the step, probe, slot check or clean-up that the operator gave this
- * pod.
- */
+/** {@code tableferry pod}: runs this pod's step, connection test, slot check or clean-up. */
 public final class PodMain {
   private final PodEnvironment pod;
   private final Log log;
@@ -35,7 +34,7 @@ public final class PodMain {
     this.log = log;
   }
 
-  /** Returns the exit code. */
+  /** Runs the pod's task, and returns the exit code. */
   public static int run(Map<String, String> variables) {
     PodEnvironment pod = new PodEnvironment(variables);
     if (!pod.has(PodContract.OUTCOME_FILE)) {
@@ -45,16 +44,11 @@ public final class PodMain {
     }
     Log log = new Log(variables, System.out::println);
     Outcome outcome = new Outcome(pod.path(PodContract.OUTCOME_FILE), log);
-    // On SIGTERM the JVM exits at once. Its connections close, so what was open is rolled back.
+    // On SIGTERM the JVM exits at once. The servers then roll back its open transactions.
+    Failure stopped =
+        new Failure(Reason.WorkerLost, "A worker was stopped before it had finished.");
     Runtime.getRuntime()
-        .addShutdownHook(
-            new Thread(
-                () ->
-                    outcome.recordOnce(
-                        Report.failed(
-                            new Failure(
-                                Reason.WorkerLost,
-                                "A worker was stopped before it had finished.")))));
+        .addShutdownHook(new Thread(() -> outcome.recordOnce(Report.failed(stopped))));
 
     Report report;
     try {
@@ -82,16 +76,12 @@ public final class PodMain {
   }
 
   private Report step(Task task) {
-    begin(task.migration(), task.step().kind().name());
-    log.about("unit", task.step().unit());
+    Step step = task.step();
+    begin(task.migration(), step.kind().name());
+    log.about("unit", step.unit());
     log.about("index", task.index());
-    log.info(
-        "%s: %s, unit %d, index %d"
-            .formatted(
-                task.migration().qualifiedName(),
-                task.step().kind(),
-                task.step().unit(),
-                task.index()));
+    String name = task.migration().qualifiedName();
+    log.info("%s: %s, unit %d, index %d".formatted(name, step.kind(), step.unit(), task.index()));
     try (Reporter reporter =
             new Reporter(task, new RunStatus(pod, task.migration().namespace()), log);
         Watchdogs unusedWatchdogs = Watchdogs.ofPod(task, pod, log::warn);
@@ -116,7 +106,7 @@ public final class PodMain {
     begin(migration, "CheckSlot");
     Report report = enforce(migration, Long.parseLong(pod.text(PodContract.MAX_RETAINED_BYTES)));
     if (report.slot() != null) {
-      // While the sync has no worker, nothing else notices a published table that loses its key.
+      // Check once for a synced table that lost its key: the sync may have no worker to do so.
       new CaptureGuard(migration, pod, log::warn).close();
     }
     return report;
@@ -127,12 +117,9 @@ public final class PodMain {
     Report report = new SourceSlots(migration, pod, known).enforce(maxRetainedBytes);
     SlotReport slot = report.slot();
     if (slot != null) {
-      log.info(
-          "Replication slot %s kept %s of log%s"
-              .formatted(
-                  slot.name(),
-                  ByteSizes.describe(slot.retainedBytes()),
-                  slot.dropped() ? ", and was dropped" : ""));
+      String kept = ByteSizes.describe(slot.retainedBytes());
+      String dropped = slot.dropped() ? ", and was dropped" : "";
+      log.info("Replication slot %s kept %s of log%s".formatted(slot.name(), kept, dropped));
     }
     return report;
   }
@@ -141,7 +128,7 @@ public final class PodMain {
     begin(migration, "Clean");
     log.info(migration.qualifiedName() + ": Clean");
     if (pod.has(PodContract.SLOT)) {
-      // After an edit of the target's URL, the clean-up could learn this name only from the target.
+      // Drop the slot by name. If the target's URL was edited, the clean-up cannot find the name.
       enforce(migration, -1);
     }
     StepListener listener =
@@ -156,16 +143,10 @@ public final class PodMain {
         };
     Cleanup.Result result = Cleanup.run(migration, new Cleanup.Options(true, false), pod, listener);
     result.abandoned().forEach(table -> log.info("Gave up the copy of " + table));
-    result
-        .removed()
-        .forEach(leftover -> log.info("Removed " + leftover.what() + ", of " + leftover.of()));
-    result.problems().stream()
-        .skip(1)
-        .forEach(problem -> log.error(problem.reason() + ": " + problem.message()));
-    return result.problems().stream()
-        .findFirst()
-        .map(Report::failed)
-        .orElse(Report.done(Tally.NONE));
+    result.removed().forEach(item -> log.info("Removed " + item.what() + ", of " + item.of()));
+    List<Failure> problems = result.problems();
+    problems.stream().skip(1).forEach(problem -> log.error(problem.describe()));
+    return problems.isEmpty() ? Report.done(Tally.NONE) : Report.failed(problems.get(0));
   }
 
   private void begin(Migration migration, String step) {

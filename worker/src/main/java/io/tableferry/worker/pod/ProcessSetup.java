@@ -8,13 +8,13 @@ import java.util.Map;
 import javax.security.auth.login.AppConfigurationEntry;
 import javax.security.auth.login.Configuration;
 
-/** Tells the JVM what the environment says of the network, before any connection is made. */
+/** Applies the proxy, CA and Kerberos settings to the JVM, before any connection is opened. */
 public final class ProcessSetup {
   private ProcessSetup() {}
 
-  /** Throws {@link MigrationException} if a file that is named cannot be used. */
+  /** Throws {@link MigrationException} if the CA bundle cannot be read. */
   public static void adopt(Map<String, String> variables) {
-    // By default Java keeps a password from a proxy, even one that was written into its address.
+    // By default Java sends no password to a proxy, even if the proxy's URL contains one.
     System.getProperties().putIfAbsent("jdk.http.auth.tunneling.disabledSchemes", "");
     String bundle = variables.get(PodContract.CA_BUNDLE);
     if (!Strings.isNullOrEmpty(bundle)) {
@@ -29,10 +29,7 @@ public final class ProcessSetup {
     }
   }
 
-  /**
-   * Each driver asks for a JAAS entry of its own name, and hands it the connection's username and
-   * password.
-   */
+  /** Gives every driver the same JAAS entry: a Kerberos login with username and password. */
   private static final class KerberosByPassword extends Configuration {
     @Override
     public AppConfigurationEntry[] getAppConfigurationEntry(String name) {

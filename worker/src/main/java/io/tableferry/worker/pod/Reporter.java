@@ -28,17 +28,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts a task's news into its run's status. Progress is for display, so it is sent from a thread of
- * its own and may be lost. A plan or a publish must arrive, or the task fails and is run again.
+ * Writes a task's reports into its MigrationRun's status. Progress is only for display, so a timer
+ * sends it and it may be lost. A plan or a publish must arrive, or the task fails and runs again.
  */
 final class Reporter implements StepListener, AutoCloseable {
-  /**
-   * A try that has not failed for this long is taken to have got through. It outlasts a login's
-   * timeout.
-   */
-  private static final Duration GOT_THROUGH = Duration.ofSeconds(45);
+  /** An outage notice expires this long after the next attempt. It exceeds the login timeout. */
+  private static final Duration OUTAGE_EXPIRY = Duration.ofSeconds(45);
 
-  /** With the ten seconds that a throttled batch may take, progress still moves twice a minute. */
+  /** A rate-limited batch may take 10 s more, so progress still changes twice a minute. */
   private static final int LONGEST_INTERVAL_SECONDS = 15;
 
   private final Task task;
@@ -58,7 +55,7 @@ final class Reporter implements StepListener, AutoCloseable {
     this.task = task;
     this.log = log;
     this.status = status;
-    // All of a run's workers patch one object, so the more there are, the less often each does.
+    // All workers of a run patch one object, so with more workers each reports less often.
     long seconds =
         Math.max(2, Math.min(LONGEST_INTERVAL_SECONDS, task.migration().spec().parallelism() / 2));
     ticking =
@@ -70,8 +67,8 @@ final class Reporter implements StepListener, AutoCloseable {
   @Override
   public void waiting(Failure why, Duration pause) {
     log.warn(why.message());
-    Instant until = Instant.now().plus(pause).plus(GOT_THROUGH);
-    unsent.set(null); // it would look like progress since
+    Instant until = Instant.now().plus(pause).plus(OUTAGE_EXPIRY);
+    unsent.set(null); // older progress, sent now, would end the outage
     unsentSync.set(null);
     outageReported.set(true);
     show(Map.of("outage", new Outage(why.reason(), why.message(), until.toString())));
@@ -102,7 +99,7 @@ final class Reporter implements StepListener, AutoCloseable {
         // The operator reads a copy's tally from the termination message.
 
       }
-      // In a merge patch, null removes a key. That keeps the status small.
+      // In a merge patch, null removes a key. Removing "copying" keeps the status small.
       case Publish ->
           deliver(
               ofUnit(
@@ -117,32 +114,27 @@ final class Reporter implements StepListener, AutoCloseable {
     Tally tally = unsent.getAndSet(null);
     if (tally != null) {
       endOutage();
-      show(
-          ofUnit(
-              new UnitReport(
-                  Map.of(
-                      UnitReport.slot(task),
-                      new UnitReport.Copying(task.index(), tally.partitions(), tally.rows())),
-                  null)));
+      var copying = new UnitReport.Copying(task.index(), tally.partitions(), tally.rows());
+      show(ofUnit(new UnitReport(Map.of(UnitReport.slot(task), copying), null)));
     }
   }
 
   /**
-   * News goes at once, and mere progress now and then. No report goes twice, so a hung step falls
-   * silent.
+   * Sends a changed state at once, and plain progress at intervals. No report is sent twice, so the
+   * operator can tell when a step hangs.
    */
   private synchronized void sendSync() {
     SyncReport report = unsentSync.get();
     if (report == null
         || (sentSync != null
-            && standsAlike(report, sentSync)
+            && sameState(report, sentSync)
             && System.nanoTime() - sentSyncAt < SyncRound.REPORT_INTERVAL.toNanos())) {
       return;
     }
     unsentSync.compareAndSet(report, null);
     for (Failure problem : report.problems()) {
       if (sentSync == null || !sentSync.problems().contains(problem)) {
-        log.warn("Stalled: " + problem.reason() + ": " + problem.message());
+        log.warn("Stalled: " + problem.describe());
       }
     }
     sentSync = report;
@@ -151,7 +143,7 @@ final class Reporter implements StepListener, AutoCloseable {
     show(ofSync(report, null));
   }
 
-  private static boolean standsAlike(SyncReport one, SyncReport other) {
+  private static boolean sameState(SyncReport one, SyncReport other) {
     return one.state() == other.state()
         && one.flowing() == other.flowing()
         && one.loading() == other.loading()
@@ -160,7 +152,7 @@ final class Reporter implements StepListener, AutoCloseable {
         && (one.currentAsOf() == null) == (other.currentAsOf() == null);
   }
 
-  /** Under the lock, so that no earlier report arrives after this one. */
+  /** Sends the final report. It holds the lock, so that no older report arrives after it. */
   private synchronized void endSync(SyncReport last, Tally compared) {
     unsentSync.set(null);
     deliver(ofSync(last, last.state() == SyncReport.State.Finished ? compared : null));
@@ -170,7 +162,7 @@ final class Reporter implements StepListener, AutoCloseable {
     return Map.of("sync", new SyncRound(task.step().unit(), report, compared));
   }
 
-  /** A worker that still waits will say so again. */
+  /** Removes the outage notice. Any other worker that still waits will write it again. */
   private void endOutage() {
     if (outageReported.getAndSet(false)) {
       show(Collections.singletonMap("outage", null));

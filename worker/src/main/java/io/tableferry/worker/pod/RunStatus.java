@@ -5,25 +5,19 @@ import com.google.common.net.HostAndPort;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.PodContract;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.support.tls.PrivateCa;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.Supplier;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.TrustManagerFactory;
 
-/** The status of this pod's MigrationRun: the one thing that its account may write. */
+/** Patches the status of this pod's MigrationRun, which is all that its account may write. */
 final class RunStatus {
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
@@ -47,17 +41,15 @@ final class RunStatus {
   /** Merges these keys into the status. */
   void patch(Map<String, ?> keys) {
     try {
+      // Read the token each time, since the kubelet renews it.
+      String token = Files.readString(account.resolve("token")).strip();
+      byte[] body = PodEnvironment.JSON.writeValueAsBytes(Map.of("status", keys));
       HttpRequest request =
           HttpRequest.newBuilder(address)
               .timeout(TIMEOUT)
-              // Read each time, since the kubelet renews it.
-              .header(
-                  "Authorization", "Bearer " + Files.readString(account.resolve("token")).strip())
+              .header("Authorization", "Bearer " + token)
               .header("Content-Type", "application/merge-patch+json")
-              .method(
-                  "PATCH",
-                  HttpRequest.BodyPublishers.ofByteArray(
-                      PodEnvironment.JSON.writeValueAsBytes(Map.of("status", keys))))
+              .method("PATCH", HttpRequest.BodyPublishers.ofByteArray(body))
               .build();
       int code = client.get().send(request, HttpResponse.BodyHandlers.discarding()).statusCode();
       if (code == 403) {
@@ -76,30 +68,19 @@ final class RunStatus {
   }
 
   private HttpClient connect() {
-    try (InputStream pem = Files.newInputStream(account.resolve("ca.crt"))) {
-      KeyStore authorities = KeyStore.getInstance(KeyStore.getDefaultType());
-      authorities.load(null, null);
-      for (Certificate certificate :
-          CertificateFactory.getInstance("X.509").generateCertificates(pem)) {
-        authorities.setCertificateEntry("ca-" + authorities.size(), certificate);
-      }
-      TrustManagerFactory trust =
-          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      trust.init(authorities);
-      SSLContext tls = SSLContext.getInstance("TLS");
-      tls.init(null, trust.getTrustManagers(), null);
+    try {
       return HttpClient.newBuilder()
-          .sslContext(tls)
+          .sslContext(PrivateCa.read(account.resolve("ca.crt")).exclusiveContext())
           .version(HttpClient.Version.HTTP_1_1)
           .proxy(HttpClient.Builder.NO_PROXY)
           .connectTimeout(TIMEOUT)
           .build();
-    } catch (IOException | GeneralSecurityException e) {
-      throw failed(e.toString());
+    } catch (MigrationException e) {
+      throw failed("its service account has no readable ca.crt");
     }
   }
 
-  /** A passing failure even when forbidden: under GitOps, the RoleBinding may be on its way. */
+  /** Even "forbidden" is transient: a GitOps tool may not have created the RoleBinding yet. */
   private static MigrationException failed(String cause) {
     return new MigrationException(
         Reason.ConnectionFailed, "The worker cannot report to Kubernetes: " + cause + ".");

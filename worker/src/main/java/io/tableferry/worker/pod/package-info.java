@@ -1,4 +1,4 @@
-/** The edge between a pod and the steps. It uses no Kubernetes client, to start quickly. */
+/** Runs a step inside a pod. It uses no Kubernetes client library, so that it starts quickly. */
 @NullMarked
 package io.tableferry.worker.pod;
 

@@ -7,11 +7,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What held the copying back.
+ * What limited the speed of copying.
  *
- * @param busyMillis the time in which any partition was being copied
- * @param megabitsPerSecond the values' size over that time
- * @param linkMegabits the speed that the user gave for the slowest link
+ * @param busyMillis the time during which at least one partition was being copied
+ * @param megabitsPerSecond the size of the copied values, divided by that time
+ * @param linkMegabits the speed that the user gave for the slowest network link
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record Bottleneck(
@@ -20,7 +20,7 @@ public record Bottleneck(
     long busyMillis,
     double megabitsPerSecond,
     @Nullable Integer linkMegabits) {
-  /** Headers, and the error in the values' size, keep a full link well under its nominal speed. */
+  /** A link counts as full at this fraction: headers are not counted, and sizes are estimates. */
   private static final double FULL_LINK = 0.7;
 
   /** Source and Target include the network on their side, unless the link is known to be full. */
@@ -32,7 +32,7 @@ public record Bottleneck(
     Mixed
   }
 
-  /** Empty if nothing was timed. */
+  /** Finds the bottleneck, or returns empty if no partition has timings. */
   public static Optional<Bottleneck> of(List<CopyTiming> timings, @Nullable Integer linkMegabits) {
     long busy =
         CopyTiming.stretches(timings, 0).stream()

@@ -7,7 +7,7 @@ import com.google.errorprone.annotations.FormatMethod;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** Markup. Whatever is put into it and is not markup itself is escaped, so names stay text. */
+/** A piece of HTML. Inserted values that are not Html are escaped, which prevents injection. */
 final class Html {
   static final Html NONE = new Html("");
 

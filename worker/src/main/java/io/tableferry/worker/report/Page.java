@@ -16,7 +16,6 @@ import io.tableferry.worker.runtime.Numbers;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +39,8 @@ public final class Page {
         <body>%s</body></html>
         """,
             reports.stream().map(SignOff::migration).collect(joining(", ")),
-            // It is escaped like any text, so it must do without quotes and angle brackets.
+            // The style sheet is escaped like any text, so it must have no quotes or angle
+            // brackets.
             Resources.toString(Resources.getResource(Page.class, "page.css"), UTF_8),
             Html.all(reports.stream().map(report -> new Page(report).article(release))))
         .toString();
@@ -59,8 +59,7 @@ public final class Page {
         <section class="closing"><h2>What this proves</h2>
         <p>A table is published only if its rows in the target match those read from the source. A <b>digest</b> is the
         sum of a 128-bit hash of every row, after allowed losses; it was the same on both sides.
-        Writes to the source after a table&rsquo;s &ldquo;as of&rdquo; may be missing. This page is read from the ledger and compares
-        no rows anew; <code>tableferry verify</code> does. Times are in UTC.</p>
+        Writes to the source after a table&rsquo;s &ldquo;as of&rdquo; may be missing. This page is read from the ledger and does not compare the rows again; <code>tableferry verify</code> does. Times are in UTC.</p>
         <dl class="terms">%s</dl>
         <div class="sign"><span>Accepted by</span><span>Date</span><span>Signature</span></div></section>
         </article>
@@ -72,7 +71,7 @@ public final class Page {
         report.runId().isEmpty() ? "no runId" : "runId " + report.runId(),
         time(report.madeAt()),
         release,
-        !report.complete() ? "bad" : reservations().isEmpty() ? "good" : "qualified",
+        !report.complete() ? "bad" : caveats().isEmpty() ? "good" : "qualified",
         report.summary(),
         verdict(),
         figures(),
@@ -82,14 +81,9 @@ public final class Page {
             ? Html.NONE
             : new Timeline(report.tables(), report.limit()).section(),
         Html.all(
-            report
-                .proofs()
-                .map(proof -> proof.consistency().guarantee())
-                .distinct()
-                .sorted()
-                .map(
-                    guarantee ->
-                        Html.of("<dt>%s</dt><dd>%s</dd>", guarantee, meaning(guarantee)))));
+            Stream.of(Guarantee.values())
+                .filter(guarantee -> tablesWith(guarantee) > 0)
+                .map(used -> Html.of("<dt>%s</dt><dd>%s</dd>", used, meaning(used)))));
   }
 
   private static Html place(String label, SignOff.Place place) {
@@ -99,14 +93,10 @@ public final class Page {
   }
 
   private Html verdict() {
-    List<String> lines =
-        Stream.of(
-                report.problems().stream()
-                    .map(problem -> problem.reason() + ": " + problem.message()),
-                report.outstanding().stream(),
-                reservations().stream())
-            .flatMap(Function.identity())
-            .toList();
+    List<String> lines = new ArrayList<>();
+    report.problems().forEach(problem -> lines.add(problem.describe()));
+    lines.addAll(report.outstanding());
+    lines.addAll(caveats());
     if (lines.isEmpty()) {
       return report.complete()
           ? Html.of(
@@ -117,8 +107,8 @@ public final class Page {
         "<ul>%s</ul>", Html.all(lines.stream().map(line -> Html.of("<li>%s</li>", line))));
   }
 
-  /** All that keeps a published table from being the whole of its source, value for value. */
-  private List<String> reservations() {
+  /** Lists every way in which the published tables may not be exact copies of the source. */
+  private List<String> caveats() {
     List<String> lines = new ArrayList<>();
     note(
         lines,
@@ -133,12 +123,12 @@ public final class Page {
         "verified only by the number of rows");
     note(
         lines,
-        meeting(Guarantee.Frozen),
+        tablesWith(Guarantee.Frozen),
         "table",
-        "copied on your word that nothing wrote to the source");
+        "copied with consistency: Frozen, which assumes that nothing wrote to the source");
     note(
         lines,
-        meeting(Guarantee.PerPartition),
+        tablesWith(Guarantee.PerPartition),
         "table",
         "copied in partitions of different moments");
     note(
@@ -151,7 +141,7 @@ public final class Page {
     return lines;
   }
 
-  private long meeting(Guarantee guarantee) {
+  private long tablesWith(Guarantee guarantee) {
     return report.sum(proof -> proof.consistency().guarantee() == guarantee ? 1 : 0);
   }
 
@@ -162,14 +152,11 @@ public final class Page {
   }
 
   private Html figures() {
-    return report
-        .proofs()
-        .map(Evidence::consistency)
-        .reduce(PointInTime::and)
-        .map(
-            moment ->
-                Html.of(
-                    """
+    PointInTime consistency = report.consistency().orElse(null);
+    return consistency == null
+        ? Html.NONE
+        : Html.of(
+            """
         <dl class="figures">
         <div><dt>Tables published</dt><dd>%,d <span>of %,d</span></dd></div>
         <div><dt>Rows verified</dt><dd>%,d</dd></div>
@@ -177,15 +164,14 @@ public final class Page {
         <div><dt>Values altered</dt><dd>%,d</dd></div>
         <div><dt>Weakest guarantee</dt><dd>%s<small>as of %s%s</small></dd></div></dl>
         """,
-                    report.count(State.Published),
-                    report.wanted(),
-                    report.sum(Evidence::rows),
-                    report.sum(Evidence::rejectedRows),
-                    report.sum(Evidence::alteredValues),
-                    moment.guarantee(),
-                    time(moment.asOf()),
-                    moment.until().equals(moment.asOf()) ? "" : " or later"))
-        .orElse(Html.NONE);
+            report.count(State.Published),
+            report.wanted(),
+            report.sum(Evidence::rows),
+            report.sum(Evidence::rejectedRows),
+            report.sum(Evidence::alteredValues),
+            consistency.guarantee(),
+            time(consistency.asOf()),
+            consistency.until().equals(consistency.asOf()) ? "" : " or later");
   }
 
   private Html unpublished() {
@@ -202,21 +188,21 @@ public final class Page {
             report.count(State.Unconfirmed) + report.count(State.NotInSpec) == 0
                 ? "Not published"
                 : "Not published, or not confirmed",
-            Html.all(
-                tables.stream()
-                    .map(
-                        table ->
-                            Html.of(
-                                "<tr><td>%s</td><td><b class=\"%s\">%s</b></td><td>%s%s</td></tr>",
-                                name(table),
-                                table.state() == State.NotInSpec ? "quiet" : "alarm",
-                                switch (table.state()) {
-                                  case NotStarted -> "Not started";
-                                  case NotInSpec -> "Not in the spec";
-                                  default -> table.state().name();
-                                },
-                                requireNonNullElse(table.why(), ""),
-                                recorded(table.proof())))));
+            Html.all(tables.stream().map(Page::unpublishedRow)));
+  }
+
+  private static Html unpublishedRow(Table table) {
+    return Html.of(
+        "<tr><td>%s</td><td><b class=\"%s\">%s</b></td><td>%s%s</td></tr>",
+        name(table),
+        table.state() == State.NotInSpec ? "quiet" : "alarm",
+        switch (table.state()) {
+          case NotStarted -> "Not started";
+          case NotInSpec -> "Not in the spec";
+          default -> table.state().name();
+        },
+        requireNonNullElse(table.why(), ""),
+        recorded(table.proof()));
   }
 
   private static Html recorded(@Nullable Evidence proof) {
@@ -251,7 +237,7 @@ public final class Page {
 
   private static Html row(Table table) {
     Evidence proof = requireNonNull(table.proof());
-    PointInTime moment = proof.consistency();
+    PointInTime consistency = proof.consistency();
     return Html.of(
         "<tr><td>%s%s</td><td class=\"n\">%,d<small>%s</small></td><td>%s<small>%s</small></td><td>%s<small>%s%s</small>%s</td><td>%s</td><td>%s</td></tr>",
         name(table),
@@ -263,16 +249,16 @@ public final class Page {
             ? Html.of("<b class=\"note\">Rows only counted</b>")
             : Html.of("<code>%s</code>", proof.digest()),
         time(proof.verifiedAt()),
-        moment.guarantee(),
-        time(moment.asOf()),
-        moment.until().equals(moment.asOf()) ? "" : " to " + time(moment.until()),
-        moment.driftRows() == 0
+        consistency.guarantee(),
+        time(consistency.asOf()),
+        consistency.until().equals(consistency.asOf()) ? "" : " to " + time(consistency.until()),
+        consistency.driftRows() == 0
             ? Html.NONE
             : Html.of(
                 "<small class=\"note\">the source&rsquo;s count differed by %,d</small>",
-                moment.driftRows()),
+                consistency.driftRows()),
         losses(proof),
-        Timeline.shares(table.timeline()));
+        Timeline.summaryBar(table.timeline()));
   }
 
   private static Html losses(Evidence proof) {
@@ -313,7 +299,7 @@ public final class Page {
       case Unchanged ->
           "A second read, begun after the first had ended, found the same rows or files.";
       case Frozen ->
-          "You vouched that nothing wrote to the source, and its count agreed. A changed value would have gone unnoticed.";
+          "You declared that nothing wrote to the source, and its count agreed. A changed value would have gone unnoticed.";
       case PerPartition ->
           "Each partition shows its own moment. A row whose key moved may be there twice, or not at all.";
     };

@@ -52,9 +52,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers a migration's {@link SignOff}, and changes nothing. The ledger alone cannot know of a
- * table that was never planned, or that a spec has changed, so a table counts as published only if
- * a plan made now would say so.
+ * Builds a migration's {@link SignOff} report, and changes nothing. The ledger does not know of
+ * tables that were never planned, or of changes to the spec. So the migration is planned again as a
+ * dry run, and a table counts as published only if that plan agrees.
  */
 public final class ReportBuilder {
   private final StepContext context;
@@ -68,7 +68,7 @@ public final class ReportBuilder {
   private final Set<String> withRejects = new HashSet<>();
   private final Set<String> explained = new HashSet<>();
   private final List<String> outstanding = new ArrayList<>();
-  private boolean surveyed;
+  private boolean replanned;
   private @Nullable CutoverRecord cutOver;
 
   private ReportBuilder(StepContext context, StepRunner attempts) {
@@ -77,29 +77,18 @@ public final class ReportBuilder {
     this.target = context.target();
   }
 
-  /** Throws {@link MigrationException} if the ledger cannot be read. The source may be gone. */
+  /** Builds the report. This fails if the ledger cannot be read, but works without the source. */
   public static SignOff of(
       Migration migration, @Nullable Integer linkMegabits, Secrets secrets, StepListener listener) {
-    // Of the publishes that stand, whether or not the next scheduled time has come.
-    StepRunner attempts =
-        new StepRunner(
-            new Migration(
-                migration.namespace(),
-                migration.name(),
-                migration.spec().asDryRun(),
-                migration.source(),
-                migration.target(),
-                migration.staging(),
-                migration.maxWorkers()),
-            secrets,
-            listener);
+    // Leave out the scheduled time, so that the latest publishes count even if a new run is due.
+    StepRunner attempts = new StepRunner(migration.asUnscheduledDryRun(), secrets, listener);
     return attempts.run(context -> new ReportBuilder(context, attempts).run(linkMegabits));
   }
 
   private SignOff run(@Nullable Integer linkMegabits) {
     Migration migration = context.migration();
     if (target.ledger().exists()) {
-      target.ledger().copiesOf(migration.qualifiedName()).forEach(this::takeNoteOf);
+      target.ledger().copiesOf(migration.qualifiedName()).forEach(this::recordCopy);
     }
     cutOver = SyncLedger.of(context).flatMap(SyncLedger::ending).orElse(null);
     if (cutOver == null ? migration.spec().sync() != null : !cutOver.tidied()) {
@@ -107,7 +96,7 @@ public final class ReportBuilder {
           "The sync has not been cut over, so the source may have changes that the target lacks.");
     }
     try {
-      survey();
+      replan();
     } catch (MigrationException e) {
       problemsBySubject.put(
           "",
@@ -139,8 +128,8 @@ public final class ReportBuilder {
             .orElse(null));
   }
 
-  /** A table's copies come oldest first. */
-  private void takeNoteOf(TableCopy copy) {
+  /** Records one copy of a table. It must be called for the oldest copy first. */
+  private void recordCopy(TableCopy copy) {
     latest.put(copy.tableKey(), copy);
     if (copy.state() != TableCopy.State.Published) {
       return;
@@ -152,20 +141,20 @@ public final class ReportBuilder {
     }
   }
 
-  private void survey() {
+  private void replan() {
     for (TableSearch.Wanted table : new TableSearch(context, new PlanFindings()).find()) {
       wanted.put(LedgerKeys.ofTable(target.catalog().canonical(table.target())), table);
     }
-    Planner.Result survey = Planner.of(context);
-    for (Failure problem : survey.findings().problems()) {
+    Planner.Result planned = Planner.of(context);
+    for (Failure problem : planned.findings().problems()) {
       problemsBySubject
           .computeIfAbsent(problem.message().split(": ", 2)[0], subject -> new ArrayList<>())
           .add(problem);
     }
-    if (!survey.published().isEmpty()) {
-      outstanding.addAll(new PostLoad(context).outstanding(survey.published()));
+    if (!planned.published().isEmpty()) {
+      outstanding.addAll(new PostLoad(context).outstanding(planned.published()));
     }
-    for (TableCopy copy : survey.published()) {
+    for (TableCopy copy : planned.published()) {
       TableSearch.Wanted table = wanted.get(copy.tableKey());
       if (table != null) {
         columnsLeftOut.put(copy.tableKey(), leftOut(table, copy.plan().mapping()));
@@ -177,10 +166,10 @@ public final class ReportBuilder {
         }
       }
     }
-    surveyed = true;
+    replanned = true;
   }
 
-  /** By the source as it is now, so that a column which was added since the copy shows too. */
+  /** The columns that were not copied, including any that the source has gained since. */
   private List<String> leftOut(TableSearch.Wanted table, ColumnMapping mapping) {
     SourceTable shape = SourceSelection.of(context, table, new PlanFindings()).ownShape();
     return Stream.concat(
@@ -209,7 +198,7 @@ public final class ReportBuilder {
     State state =
         confirmed.containsKey(key)
             ? State.Published
-            : surveyed && asked == null
+            : replanned && asked == null
                 ? State.NotInSpec
                 : proof != null
                     ? State.Unconfirmed
@@ -222,7 +211,7 @@ public final class ReportBuilder {
           case NotInSpec ->
               "The spec no longer matches it in the source. Its last copy is " + copy.state() + ".";
           case Unconfirmed ->
-              !surveyed
+              !replanned
                   ? "It could not be checked against the spec."
                   : copy.runId().equals(context.migration().spec().runId())
                       ? "A run would not accept the ledger's publish now."
@@ -238,7 +227,8 @@ public final class ReportBuilder {
                       copy.state() == TableCopy.State.Copying
                           ? "readers see none of them"
                           : "readers may or may not see them yet");
-          case Abandoned -> Stream.ofNullable(copy.failure()).map(this::words).collect(joining());
+          case Abandoned ->
+              Stream.ofNullable(copy.failure()).map(this::describe).collect(joining());
         };
     return new SignOff.Table(
         plan.source().toString(),
@@ -250,7 +240,7 @@ public final class ReportBuilder {
         proof == null ? CopyTiming.of(receipts) : requireNonNullElse(proof.timeline(), List.of()));
   }
 
-  /** With the plan's problems that concern the table. */
+  /** The reason why a table is not published, followed by the plan's problems about it. */
   private String why(String first, String source, String name) {
     explained.addAll(List.of(source, name));
     return Stream.concat(
@@ -258,22 +248,19 @@ public final class ReportBuilder {
             Stream.of(source, name)
                 .distinct()
                 .flatMap(subject -> problemsBySubject.getOrDefault(subject, List.of()).stream())
-                .map(this::words))
+                .map(this::describe))
         .collect(joining(" "));
   }
 
-  private String words(Failure failure) {
-    return failure.reason() + ": " + attempts.safe(failure).message();
+  private String describe(Failure failure) {
+    return attempts.safe(failure).describe();
   }
 
   private static SignOff.Evidence evidence(TablePlan plan, VerificationResult proof) {
     Map<String, Long> losses = new TreeMap<>();
-    plan.mapping()
-        .columns()
-        .forEach(
-            pair ->
-                pair.allowed()
-                    .forEach(loss -> losses.put(loss + " in " + pair.source().name(), 0L)));
+    for (var pair : plan.mapping().columns()) {
+      pair.allowed().forEach(loss -> losses.put(loss + " in " + pair.source().name(), 0L));
+    }
     losses.putAll(proof.losses().byColumn());
     return new SignOff.Evidence(
         proof.checksum().rows(),
@@ -288,7 +275,7 @@ public final class ReportBuilder {
         proof.transformedRows());
   }
 
-  /** Without the spec's SQL, whose literals may be values of rows. */
+  /** How the copy differs from the whole table. It quotes no SQL, which may hold row values. */
   private List<String> scope(
       TableCopy copy, List<String> leftOut, @Nullable VerificationResult proof) {
     TablePlan plan = copy.plan();
@@ -337,10 +324,8 @@ public final class ReportBuilder {
       scope.add("by " + plan.merging().mode() + ", beside the table's other rows");
     }
     if (proof != null && proof.transformedRows() != null) {
-      scope.add(
-          "transformed into "
-              + Numbers.count(proof.publishedRows(), "row")
-              + " after it was verified");
+      String published = Numbers.count(proof.publishedRows(), "row");
+      scope.add("transformed into %s after it was verified".formatted(published));
     }
     return scope;
   }

@@ -21,10 +21,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a target's ledger proves of a migration, and what it does not. It is also the JSON report.
+ * What the target's ledger proves about a migration. This is also the JSON report.
  *
- * @param problems those that concern no single table
- * @param outstanding work that follows the last publish, and has not been done
+ * @param problems the problems that are not about a single table
+ * @param outstanding work that must follow the last publish, and has not been done
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record SignOff(
@@ -39,7 +39,7 @@ public record SignOff(
     List<String> outstanding,
     @Nullable Bottleneck limit) {
 
-  /** A connection, without its url's options or user. */
+  /** A connection's name, type and address. The URL's options and user name are left out. */
   public record Place(String connection, ConnectionType type, String address) {
     private static final Pattern SERVER = Pattern.compile("//(?:[^/;?]*@)?([^/;?]*(?:/[^:;?]*)?)");
     private static final Pattern DATABASE = Pattern.compile("(?i);database(?:Name)?=([^;]*)");
@@ -55,14 +55,14 @@ public record SignOff(
     }
   }
 
-  /** How a table stands, with those that need a look first. */
+  /** A table's state, in display order: the states that need attention come first. */
   public enum State {
     Abandoned,
     NotStarted,
     Unfinished,
-    /** The ledger has a publish, but it could not be shown to be what this spec asks for. */
+    /** The ledger records a publish, but we could not confirm that it matches this spec. */
     Unconfirmed,
-    /** The ledger has it, and the spec no longer matches it. It counts in no total. */
+    /** The ledger has the table, but the spec no longer selects it. No total includes it. */
     NotInSpec,
     Published
   }
@@ -70,8 +70,8 @@ public record SignOff(
   /**
    * One target table.
    *
-   * @param why it is not Published
-   * @param scope what sets the copy apart from the whole of the source's table
+   * @param why the reason why its state is not Published
+   * @param scope the ways in which the copy differs from the whole source table
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public record Table(
@@ -86,10 +86,9 @@ public record SignOff(
   /**
    * What was compared before a publish.
    *
-   * @param digest absent if the rows were only counted
-   * @param transformedRows how many rows a transform made of the verified ones
-   * @param allowedLosses such as "Round in price", with the number of values that had it, which may
-   *     be 0
+   * @param digest null if the rows were only counted
+   * @param transformedRows how many rows a transform produced from the verified rows
+   * @param allowedLosses for each loss, such as "Round in price", how many values it changed
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public record Evidence(
@@ -104,9 +103,7 @@ public record SignOff(
       long rejectedRows,
       @Nullable Long transformedRows) {}
 
-  /**
-   * Whether every table that the spec matches is published, and nothing is left to do or to doubt.
-   */
+  /** Whether every table of the spec is published, with no problem and no outstanding work. */
   @JsonProperty
   public boolean complete() {
     return problems.isEmpty()
@@ -117,15 +114,15 @@ public record SignOff(
 
   @JsonProperty
   public String summary() {
-    return counts()
-        + proofs()
-            .map(Evidence::consistency)
-            .reduce(PointInTime::and)
-            .flatMap(
-                all ->
-                    Optional.ofNullable(all.lag())
-                        .map(lag -> ", as of " + all.asOf() + ", read from " + lag.describe()))
-            .orElse("");
+    PointInTime all = consistency().orElse(null);
+    return all == null || all.lag() == null
+        ? counts()
+        : counts() + ", as of " + all.asOf() + ", read from " + all.lag().describe();
+  }
+
+  /** The weakest guarantee of the published tables, and the span of time that they show. */
+  Optional<PointInTime> consistency() {
+    return proofs().map(Evidence::consistency).reduce(PointInTime::and);
   }
 
   private String counts() {
@@ -154,7 +151,7 @@ public record SignOff(
     return tables.size() - count(State.NotInSpec);
   }
 
-  /** Those of the published tables. */
+  /** The evidence of each published table. */
   Stream<Evidence> proofs() {
     return tables.stream()
         .filter(table -> table.state() == State.Published)

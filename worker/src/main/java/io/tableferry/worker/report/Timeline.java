@@ -12,10 +12,11 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** The page's section on speed: partitions as bars over time, and what held them back. */
+/** The report's section on speed: a chart of partitions over time, and the bottleneck. */
 final class Timeline {
   private static final int MAX_BARS = 600;
   private static final int WIDTH = 1000;
@@ -48,8 +49,8 @@ final class Timeline {
     length = stretches.stream().mapToLong(stretch -> stretch.end() - stretch.start()).sum();
   }
 
-  /** One small bar for all of a table's time. */
-  static Html shares(List<CopyTiming> timeline) {
+  /** A small bar that shows how a table's time was split among source, worker and target. */
+  static Html summaryBar(List<CopyTiming> timeline) {
     return timeline.stream()
         .reduce(CopyTiming::plus)
         .map(
@@ -84,11 +85,11 @@ final class Timeline {
         percent(total.source(), total),
         percent(total.worker(), total),
         percent(total.target(), total),
-        joined() ? columns() : lanes(),
+        merged() ? columns() : lanes(),
         Numbers.count(total.partitions(), "partition"),
         duration(limit.busyMillis()),
         time("yyyy-MM-dd HH:mm:ss", total.start()),
-        joined()
+        merged()
             ? "They are too many to draw singly, so a column shows how many were being copied on average, and what they spent the time on."
             : "A bar is one partition, coloured by how its time was shared, not in what order.",
         stretches.size() == 1
@@ -116,7 +117,7 @@ final class Timeline {
               "<b>The workers&rsquo; processors.</b> Raise parallelism, with a processor for each worker.");
       case Mixed ->
           Html.of(
-              "<b>No one thing.</b> Source, workers and target each took less than half of the time, so more parallelism may help.");
+              "<b>No single cause.</b> Source, workers and target each took less than half of the time, so more parallelism may help.");
     };
   }
 
@@ -133,16 +134,15 @@ final class Timeline {
                 100 * limit.megabitsPerSecond() / link, link));
   }
 
-  private boolean joined() {
+  private boolean merged() {
     return bars.size() < limit.total().partitions();
   }
 
-  /** As bars, joined partitions would look like fewer workers than there were. */
+  /** Draws columns when partitions were merged. Merged bars would suggest too few workers. */
   private Html columns() {
     double width = (double) WIDTH / COLUMNS;
-    double[] source = new double[COLUMNS];
-    double[] worker = new double[COLUMNS];
-    double[] target = new double[COLUMNS];
+    List<String> kinds = List.of("source", "worker", "target");
+    double[][] busy = new double[COLUMNS][kinds.size()];
     for (Bar bar : bars) {
       CopyTiming timing = bar.timing();
       double from = x(timing.start());
@@ -151,47 +151,34 @@ final class Timeline {
         double overlap =
             Math.max(0, Math.min(to, (column + 1) * width) - Math.max(from, column * width));
         double perMilli = overlap / (to - from) * COLUMNS / length;
-        source[column] += timing.source() * perMilli;
-        worker[column] += timing.worker() * perMilli;
-        target[column] += timing.target() * perMilli;
+        busy[column][0] += timing.source() * perMilli;
+        busy[column][1] += timing.worker() * perMilli;
+        busy[column][2] += timing.target() * perMilli;
       }
     }
     double most =
         Math.ceil(
-            IntStream.range(0, COLUMNS)
-                .mapToDouble(column -> source[column] + worker[column] + target[column])
+            Stream.of(busy)
+                .mapToDouble(parts -> DoubleStream.of(parts).sum())
                 .reduce(1, Math::max));
     double unit = COLUMN_HEIGHT / most;
     double floor = COLUMN_HEIGHT + 20;
-    Stream<Html> stacks =
-        IntStream.range(0, COLUMNS)
-            .mapToObj(
-                column ->
-                    Html.of(
-                        "<g>%s%s%s</g>",
-                        rectangle(
-                            "source",
-                            column * width,
-                            floor - source[column] * unit,
-                            width - 2,
-                            source[column] * unit),
-                        rectangle(
-                            "worker",
-                            column * width,
-                            floor - (source[column] + worker[column]) * unit,
-                            width - 2,
-                            worker[column] * unit),
-                        rectangle(
-                            "target",
-                            column * width,
-                            floor - (source[column] + worker[column] + target[column]) * unit,
-                            width - 2,
-                            target[column] * unit)));
+    List<Html> stacks = new ArrayList<>();
+    for (int column = 0; column < COLUMNS; column++) {
+      Html[] parts = new Html[kinds.size()];
+      double top = floor;
+      for (int kind = 0; kind < parts.length; kind++) {
+        double height = busy[column][kind] * unit;
+        top -= height;
+        parts[kind] = rectangle(kinds.get(kind), column * width, top, width - 2, height);
+      }
+      stacks.add(Html.of("<g>%s%s%s</g>", parts[0], parts[1], parts[2]));
+    }
     return chart(
         floor,
         Html.of(
             "<path class=\"grid\" d=\"M0 20H%d\"/><text x=\"4\" y=\"15\">%.0f at once</text>%s",
-            WIDTH, most, Html.all(stacks)));
+            WIDTH, most, Html.all(stacks.stream())));
   }
 
   private Html lanes() {
@@ -218,6 +205,7 @@ final class Timeline {
   }
 
   private Html chart(double height, Html drawing) {
+    Stream<Double> pauses = stretches.stream().skip(1).map(stretch -> x(stretch.start()));
     return Html.of(
         "<svg viewBox=\"0 0 %d %.0f\" role=\"img\" aria-label=\"Partitions over time\">%s%s%s</svg>",
         WIDTH,
@@ -225,13 +213,7 @@ final class Timeline {
         Html.all(IntStream.rangeClosed(0, TICKS).mapToObj(tick -> tick(tick, height))),
         drawing,
         Html.all(
-            stretches.stream()
-                .skip(1)
-                .map(
-                    stretch ->
-                        Html.of(
-                            "<path class=\"pause\" d=\"M%.1f 0V%.1f\"/>",
-                            x(stretch.start()), height))));
+            pauses.map(x -> Html.of("<path class=\"pause\" d=\"M%.1f 0V%.1f\"/>", x, height))));
   }
 
   private Html bar(Bar bar, double y, double height) {
@@ -259,10 +241,10 @@ final class Timeline {
 
   private Html tick(int tick, double height) {
     long left = length * tick / TICKS;
-    long moment = 0;
+    long millis = 0;
     for (int next = 0; next < stretches.size() && (next == 0 || left > 0); next++) {
       CopyTiming stretch = stretches.get(next);
-      moment = stretch.start() + left;
+      millis = stretch.start() + left;
       left -= stretch.end() - stretch.start();
     }
     boolean days = limit.total().end() - limit.total().start() > Duration.ofHours(12).toMillis();
@@ -274,25 +256,24 @@ final class Timeline {
         x,
         height + 18,
         tick == 0 ? "start" : tick == TICKS ? "end" : "middle",
-        time(days ? "MM-dd HH:mm" : length < 10_000 ? "HH:mm:ss.S" : "HH:mm:ss", moment));
+        time(days ? "MM-dd HH:mm" : length < 10_000 ? "HH:mm:ss.S" : "HH:mm:ss", millis));
   }
 
-  /** With the pauses cut out. */
-  private double x(long moment) {
+  /** The x coordinate of a time, on an axis that leaves out the pauses. */
+  private double x(long millis) {
     long before =
         stretches.stream()
-            .mapToLong(stretch -> Math.max(0, Math.min(moment, stretch.end()) - stretch.start()))
+            .mapToLong(stretch -> Math.max(0, Math.min(millis, stretch.end()) - stretch.start()))
             .sum();
     return (double) WIDTH * before / length;
   }
 
   private static String split(CopyTiming timing) {
-    return "source "
-        + percent(timing.source(), timing)
-        + ", worker "
-        + percent(timing.worker(), timing)
-        + ", target "
-        + percent(timing.target(), timing);
+    return "source %s, worker %s, target %s"
+        .formatted(
+            percent(timing.source(), timing),
+            percent(timing.worker(), timing),
+            percent(timing.target(), timing));
   }
 
   private static String percent(long part, CopyTiming whole) {

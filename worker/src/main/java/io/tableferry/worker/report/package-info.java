@@ -1,4 +1,4 @@
-/** The record of a migration for sign-off, and its page. It reads no database. */
+/** The sign-off report of a migration: how it is gathered, and its HTML page. */
 @NullMarked
 package io.tableferry.worker.report;
 

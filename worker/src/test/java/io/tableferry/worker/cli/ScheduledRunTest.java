@@ -89,7 +89,7 @@ class ScheduledRunTest {
     it.targetOptions = ", onSchemaChange: Recreate";
     assertRefused("name: t", "onSchemaChange needs");
     it.spec.put("schedule", "{cron: '0 2 * * *', timeZone: Mars}");
-    assertRefused("name: t", "is no time zone");
+    assertRefused("name: t", "is not a known time zone");
     it.spec.put("sync", "{mode: Continuous}");
     assertRefused("name: t", "schedule or sync");
     it.spec.remove("schedule");

@@ -62,7 +62,7 @@ class SeveralSyncsTest {
     assertThat(shared.err()).contains("share their runtime's limits", "5 of from");
     assertThat(shared.exitCode()).isEqualTo(2);
     assertThat(Outcome.ofCli("run", "-f", manifests(4).toString()).err())
-        .contains("up to 5 of connection from");
+        .contains("up to 5 connections to from");
   }
 
   private Path manifests(int sourceConnections) throws IOException {

@@ -139,7 +139,7 @@ public final class Scenario {
   /** The source as a worker has it, for what is too slow or too fine to show by whole runs. */
   public Source openSource() {
     ConnectionSpec connection =
-        ConnectionSpec.withSecret(
+        ConnectionSpecs.withSecret(
             "from", ConnectionType.valueOf(sourceLogin.type()), sourceLogin.url(), "from");
     Secrets secrets =
         (secret, key) ->

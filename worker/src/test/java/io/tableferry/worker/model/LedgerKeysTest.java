@@ -11,6 +11,7 @@ import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.api.TargetSpec;
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Migration;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import java.math.BigDecimal;
@@ -24,7 +25,7 @@ class LedgerKeysTest {
 
   private static Migration migration(String runId, WriteMode mode, int parallelism) {
     ConnectionSpec connection =
-        ConnectionSpec.withSecret(
+        ConnectionSpecs.withSecret(
             "db", ConnectionType.valueOf("PostgreSQL"), "jdbc:postgresql://db/erp", "db");
     TableMigrationSpec spec =
         new TableMigrationSpec(

@@ -26,6 +26,7 @@ import io.tableferry.testkit.tds.synapse.Synapse;
 import io.tableferry.worker.commands.ConnectionProbe;
 import io.tableferry.worker.commands.Steps;
 import io.tableferry.worker.contract.CliProcess;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.engine.postgres.Postgres;
@@ -78,7 +79,7 @@ class PodTest {
     for (Map.Entry<String, String> key : secret.entrySet()) {
       file(name + "/" + key.getKey(), key.getValue());
     }
-    return ConnectionSpec.withSecret(name, ConnectionType.valueOf(type), url, name);
+    return ConnectionSpecs.withSecret(name, ConnectionType.valueOf(type), url, name);
   }
 
   private Report pod(String variable, Object given) throws Exception {
@@ -104,7 +105,7 @@ class PodTest {
 
   private static Failure probe(Database database) {
     return ConnectionProbe.run(
-            ConnectionSpec.withSecret(
+            ConnectionSpecs.withSecret(
                 "it", ConnectionType.valueOf(database.type()), database.url(), "login"),
             (secret, key) -> Optional.ofNullable(database.secret().get(key)))
         .failure();
@@ -129,7 +130,7 @@ class PodTest {
     String missing = Azurite.shared().newContainer() + "x";
     assertThat(
             ConnectionProbe.run(
-                    ConnectionSpec.withSecret(
+                    ConnectionSpecs.withSecret(
                         "lake", ConnectionType.valueOf("AzureBlob"), missing, "lake"),
                     (secret, key) ->
                         Optional.of(Azurite.shared().accountKey())

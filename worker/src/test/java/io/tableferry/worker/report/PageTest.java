@@ -2,11 +2,11 @@ package io.tableferry.worker.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.api.Verify;
 import io.tableferry.contract.Guarantee;
 import io.tableferry.contract.PointInTime;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.model.CopyTiming;
 import java.io.IOException;
 import java.util.List;
@@ -49,7 +49,7 @@ class PageTest {
   void anAddressHasNoneOfItsUrlsOptions(String url, String address) {
     assertThat(
             SignOff.Place.of(
-                    ConnectionSpec.withSecret("c", ConnectionType.valueOf("Db2"), url, "s"))
+                    ConnectionSpecs.withSecret("c", ConnectionType.valueOf("Db2"), url, "s"))
                 .address())
         .isEqualTo(address);
   }

@@ -14,10 +14,10 @@ import java.util.regex.Pattern;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** A command that does something with one TableMigration in a cluster. */
+/** A command that acts on one TableMigration in a cluster. */
 abstract class ClusterCommand implements Callable<Integer> {
   static final String MIGRATIONS = "tablemigrations.tableferry.io";
-  private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(2);
+  private static final Duration POLL_INTERVAL = Duration.ofSeconds(2);
   private static final Duration LONGEST_OUTAGE = Duration.ofMinutes(10);
   private static final Pattern NAME = Pattern.compile("[a-z0-9][-a-z0-9.]{0,252}");
 
@@ -34,24 +34,23 @@ abstract class ClusterCommand implements Callable<Integer> {
     this.kubectl = new Kubectl(err);
   }
 
-  /** Returns the exit code. */
+  /** Does the command's work, and returns its exit code. */
   protected abstract int perform(ClusterMigration migration) throws InterruptedException;
 
   @Override
   public final Integer call() throws InterruptedException {
     if (!NAME.matcher(name).matches()) {
-      err.println("error: " + name + " is no name of a TableMigration. kubectl get tm lists them.");
+      err.println(
+          "error: "
+              + name
+              + " is not a valid name for a TableMigration. kubectl get tm lists the names.");
       return 2;
     }
     try {
-      return perform(
-          find()
-              .orElseThrow(
-                  () ->
-                      new Kubectl.Failed(
-                          "there is no TableMigration "
-                              + name
-                              + " in this namespace. kubectl get tm -A lists them; choose the namespace with -n.")));
+      String missing =
+          "there is no TableMigration %s in this namespace. kubectl get tm -A lists them; choose the namespace with -n."
+              .formatted(name);
+      return perform(find().orElseThrow(() -> new Kubectl.Failed(missing)));
     } catch (Kubectl.Failed e) {
       if (!Strings.isNullOrEmpty(e.getMessage())) {
         err.println("error: " + e.getMessage());
@@ -67,26 +66,23 @@ abstract class ClusterCommand implements Callable<Integer> {
   }
 
   protected final ClusterMigration patch(Map<String, ?> change) {
-    return new ClusterMigration(
-        kubectl.json(
-            "patch",
-            MIGRATIONS,
-            name,
-            "--type=merge",
-            "--patch=" + new ObjectMapper().valueToTree(change)));
+    String patch = "--patch=" + new ObjectMapper().valueToTree(change);
+    return new ClusterMigration(kubectl.json("patch", MIGRATIONS, name, "--type=merge", patch));
   }
 
-  /**
-   * Shows the migration again and again until it has ended, and returns it as it then is. It
-   * outlasts an API server's restart.
-   */
+  /** Sets the annotation to the current time. The operator takes a new value as a request. */
+  protected final void request(String annotation) {
+    patch(Map.of("metadata", Map.of("annotations", Map.of(annotation, Instant.now().toString()))));
+  }
+
+  /** Polls and shows the migration until it has ended, even through an API server restart. */
   protected final ClusterMigration follow(ClusterMigration first, Consumer<ClusterMigration> show)
       throws InterruptedException {
     show.accept(first);
     ClusterMigration last = first;
     Instant answered = Instant.now();
     while (!last.ended()) {
-      Thread.sleep(BETWEEN_LOOKS.toMillis());
+      Thread.sleep(POLL_INTERVAL.toMillis());
       Optional<ClusterMigration> found;
       try {
         found = find();

@@ -3,10 +3,7 @@ package io.tableferry.worker.cli.cluster;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Set;
 
-/**
- * A TableMigration as kubectl printed it. It is read loosely, since the operator may be of another
- * release.
- */
+/** A TableMigration from kubectl, as untyped JSON: the operator may be another version. */
 record ClusterMigration(JsonNode json) {
   static final String RETRY = "tableferry.io/retry";
 
@@ -20,7 +17,7 @@ record ClusterMigration(JsonNode json) {
     return status().path("phase").asText();
   }
 
-  /** Also a sync that goes on without some of its tables. */
+  /** Whether the migration is stalled, or is a sync with some stalled tables. */
   boolean stalled() {
     return phase().equals("Stalled") || ready().path("reason").asText().equals("TableStalled");
   }
@@ -34,7 +31,7 @@ record ClusterMigration(JsonNode json) {
         || json.at("/spec/tables").findValue("incremental") != null;
   }
 
-  /** Whether a run that was asked for has yet to begin. */
+  /** Whether a run was requested with run-now, and has not started yet. */
   boolean awaitsRun() {
     String request = json.at("/metadata/annotations").path(RUN_NOW).asText();
     return repeats()
@@ -51,10 +48,7 @@ record ClusterMigration(JsonNode json) {
     return status().path("conditions").path("none");
   }
 
-  /**
-   * False from an edit or a retry until the operator has seen it. Till then the status is about the
-   * past.
-   */
+  /** Whether the status is up to date: the operator has seen the latest edit and retry. */
   boolean current() {
     String retry = json.at("/metadata/annotations").path(RETRY).asText();
     return status().path("observedGeneration").asLong(-1)

@@ -19,9 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/**
- * The user's kubectl, which knows every kind of login, and the options that are passed on to it.
- */
+/** Runs the user's own kubectl, which supports every kind of cluster login. */
 final class Kubectl {
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -48,7 +46,7 @@ final class Kubectl {
       description = "Default: kubectl, on the PATH.")
   private String program = "kubectl";
 
-  /** Its message is empty if kubectl has said why. */
+  /** A failed call. The message is empty if kubectl has already printed the reason. */
   static final class Failed extends RuntimeException {
     Failed(String message) {
       super(message);
@@ -59,7 +57,7 @@ final class Kubectl {
     this.err = err;
   }
 
-  /** A missing node if kubectl printed nothing. */
+  /** Runs kubectl and parses its output. Returns a missing node if there is no output. */
   JsonNode json(String... arguments) {
     StringBuilder text = new StringBuilder();
     if (!run(
@@ -75,7 +73,7 @@ final class Kubectl {
     }
   }
 
-  /** Returns whether it succeeded. A login's prompts pass through. */
+  /** Runs kubectl, and returns whether it succeeded. The user can answer its login prompts. */
   boolean run(List<String> arguments, Consumer<String> lines) {
     List<String> command = new ArrayList<>(List.of(program));
     command.addAll(arguments);
@@ -95,7 +93,7 @@ final class Kubectl {
       errors.get();
       return process.waitFor() == 0;
     } catch (IOException | ExecutionException e) {
-      throw new Failed("the output of " + program + " broke off. Try again.");
+      throw new Failed(program + " ended its output unexpectedly. Try again.");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new Failed("interrupted.");

@@ -12,17 +12,14 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/**
- * {@code kubectl tableferry logs}. Unlike {@code kubectl logs -l}, it also follows pods that start
- * later.
- */
+/** Prints the workers' logs. Unlike {@code kubectl logs -l}, it also follows new pods. */
 @Command(
     name = "logs",
     description = "Prints the logs of a migration's workers in a cluster, oldest first.")
 public final class LogsCommand extends ClusterCommand {
   @Option(
       names = {"-f", "--follow"},
-      description = "Goes on, with new pods too, until the migration succeeds or stalls.")
+      description = "Follows the logs, also of new pods, until the migration succeeds or stalls.")
   private boolean follow;
 
   @Option(
@@ -31,7 +28,7 @@ public final class LogsCommand extends ClusterCommand {
       description = "Only these pods: plan, hold, copy, verify, publish or sync.")
   private @Nullable String step;
 
-  @Option(names = "--all-runs", description = "Also the pods that are left of earlier runs.")
+  @Option(names = "--all-runs", description = "Includes the remaining pods of earlier runs.")
   private boolean allRuns;
 
   @Option(names = "--tail", paramLabel = "N", description = "Only the last lines of each pod.")
@@ -57,11 +54,8 @@ public final class LogsCommand extends ClusterCommand {
     }
     if (printed.isEmpty()) {
       err.println(
-          name
-              + " has no "
-              + (step == null ? "" : step + " ")
-              + "pod that has started. For the reason: kubectl tableferry status "
-              + name);
+          "%s has no %spod that has started. For the reason: kubectl tableferry status %1$s"
+              .formatted(name, step == null ? "" : step + " "));
     }
     return failed.get() ? 1 : 0;
   }

@@ -5,8 +5,7 @@ import java.util.Collections;
 import java.util.Map;
 import picocli.CommandLine.Command;
 
-/** {@code kubectl tableferry resume}. */
-@Command(name = "resume", description = "Lets a suspended migration in a cluster go on.")
+@Command(name = "resume", description = "Resumes a suspended migration in a cluster.")
 public final class ResumeCommand extends ClusterCommand {
   public ResumeCommand(PrintStream out, PrintStream err) {
     super(out, err);
@@ -21,8 +20,7 @@ public final class ResumeCommand extends ClusterCommand {
               + (migration.phase().equals("Stalled") ? " It has stalled: use retry." : ""));
       return 0;
     }
-    // Removed, not set to false, so that a later server-side apply meets no other owner of the
-    // field.
+    // Remove the field. If we set it to false, a later server-side apply would conflict with us.
     patch(Map.of("spec", Collections.singletonMap("suspend", null)));
     out.println(name + " is resumed.");
     return 0;

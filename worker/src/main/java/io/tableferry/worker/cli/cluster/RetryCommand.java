@@ -1,11 +1,8 @@
 package io.tableferry.worker.cli.cluster;
 
 import java.io.PrintStream;
-import java.time.Instant;
-import java.util.Map;
 import picocli.CommandLine.Command;
 
-/** {@code kubectl tableferry retry}. */
 @Command(
     name = "retry",
     description = "Resumes a stalled migration in a cluster. Finished partitions are kept.")
@@ -23,10 +20,7 @@ public final class RetryCommand extends ClusterCommand {
               + (migration.suspended() ? " It is suspended: use resume." : ""));
       return 0;
     }
-    patch(
-        Map.of(
-            "metadata",
-            Map.of("annotations", Map.of(ClusterMigration.RETRY, Instant.now().toString()))));
+    request(ClusterMigration.RETRY);
     out.println(
         name + " is being retried" + (migration.suspended() ? " once you resume it." : "."));
     return 0;

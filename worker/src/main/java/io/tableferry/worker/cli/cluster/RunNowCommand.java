@@ -1,11 +1,8 @@
 package io.tableferry.worker.cli.cluster;
 
 import java.io.PrintStream;
-import java.time.Instant;
-import java.util.Map;
 import picocli.CommandLine.Command;
 
-/** {@code kubectl tableferry run-now}. */
 @Command(
     name = "run-now",
     description =
@@ -19,21 +16,18 @@ public final class RunNowCommand extends ClusterCommand {
   protected int perform(ClusterMigration migration) {
     if (!migration.repeats()) {
       err.println(
-          "error: "
-              + name
-              + " has no schedule and no incremental table. To copy its tables again, give spec.runId a new value.");
+          "error: %s has no schedule and no incremental table. To copy its tables again, give spec.runId a new value."
+              .formatted(name));
       return 1;
     }
-    patch(
-        Map.of(
-            "metadata",
-            Map.of("annotations", Map.of(ClusterMigration.RUN_NOW, Instant.now().toString()))));
+    request(ClusterMigration.RUN_NOW);
     out.println(
         name
-            + " will run"
             + (migration.suspended()
-                ? " once you resume it."
-                : migration.ended() ? " now." : " when its present run has ended."));
+                ? " will run once you resume it."
+                : migration.ended()
+                    ? " will run now."
+                    : " will run when its present run has ended."));
     return 0;
   }
 }

@@ -5,11 +5,10 @@ import java.io.PrintStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** {@code kubectl tableferry status}. */
 @Command(
     name = "status",
     description =
-        "Shows how far a migration in a cluster has come, with a bar for each table or group of small ones.",
+        "Shows the progress of a migration in a cluster, with a bar for each table or group of small tables.",
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {
       "0:shown; with --watch, every table is verified and published",
@@ -24,7 +23,7 @@ public final class StatusCommand extends ClusterCommand {
 
   @Option(
       names = {"-w", "--watch"},
-      description = "Goes on until the migration succeeds or stalls.")
+      description = "Keeps showing the status until the migration succeeds or stalls.")
   private boolean watch;
 
   private String shown = "";
@@ -56,11 +55,8 @@ public final class StatusCommand extends ClusterCommand {
         new StatusView(migration, ofRun.path("status"))
             .text(watch ? BARS_IN_WATCH : Integer.MAX_VALUE);
     if (!text.equals(shown)) {
-      out.println(
-          (watch && Boolean.getBoolean("tableferry.terminal")
-                  ? CLEAR_SCREEN
-                  : shown.isEmpty() ? "" : "\n")
-              + text);
+      boolean redraws = watch && Boolean.getBoolean("tableferry.terminal");
+      out.println((redraws ? CLEAR_SCREEN : shown.isEmpty() ? "" : "\n") + text);
       shown = text;
     }
   }

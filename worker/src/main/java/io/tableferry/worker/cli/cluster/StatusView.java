@@ -15,15 +15,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 
-/**
- * A migration and its run's status as text. A status knows units, not tables, so small tables share
- * a bar.
- */
+/** A migration's status as text. There is a bar for each unit, so small tables share a bar. */
 record StatusView(ClusterMigration migration, JsonNode run) {
   private static final int BAR = 20;
   private static final int LONGEST_LABEL = 60;
 
-  /** Those under way come first, so that they are shown if not all are. */
+  /** In display order. Active units come first, so they are shown when the list is cut short. */
   private enum Stage {
     Copying,
     Verifying,
@@ -36,36 +33,31 @@ record StatusView(ClusterMigration migration, JsonNode run) {
 
   String text(int mostBars) {
     String name = migration.json().at("/metadata/name").asText();
+    String phase = migration.phase();
     String reason = migration.ready().path("reason").asText();
     List<String> lines = new ArrayList<>();
-    if (!migration.phase().isEmpty()) {
-      lines.add(
-          name
-              + ": "
-              + migration.phase()
-              + (reason.equals(migration.phase()) ? "" : " (" + reason + ")")
-              + ". "
-              + migration.ready().path("message").asText());
+    if (!phase.isEmpty()) {
+      String state = reason.equals(phase) ? phase : phase + " (" + reason + ")";
+      lines.add(name + ": " + state + ". " + migration.ready().path("message").asText());
     }
     if (!migration.current()) {
       lines.add(
           name
-              + ": the operator has yet to see "
-              + (lines.isEmpty() ? "it." : "the latest change, so this is from before."));
+              + (lines.isEmpty()
+                  ? ": the operator has yet to see it."
+                  : ": the operator has yet to see the latest change, so this is from before."));
     }
     JsonNode progress = migration.status().path("progress");
     if (progress.isObject()) {
+      String rate = Numbers.number(progress.path("rowsPerSecond").asLong());
       lines.add(
-          "Tables "
-              + progress.path("tables").asText()
-              + ", partitions "
-              + progress.path("partitions").asText()
-              + ", "
-              + Numbers.count(progress.path("rows").asLong(), "row")
-              + (progress.has("rowsPerSecond")
-                  ? ", " + Numbers.number(progress.path("rowsPerSecond").asLong()) + " rows/s"
-                  : "")
-              + (progress.has("eta") ? ", ETA " + progress.path("eta").asText() : ""));
+          "Tables %s, partitions %s, %s%s%s"
+              .formatted(
+                  progress.path("tables").asText(),
+                  progress.path("partitions").asText(),
+                  Numbers.count(progress.path("rows").asLong(), "row"),
+                  progress.has("rowsPerSecond") ? ", " + rate + " rows/s" : "",
+                  progress.has("eta") ? ", ETA " + progress.path("eta").asText() : ""));
     }
     JsonNode next = migration.status().at("/schedule/nextAt");
     if (next.isTextual()) {
@@ -74,29 +66,24 @@ record StatusView(ClusterMigration migration, JsonNode run) {
     lines.addAll(sync(migration.status().path("sync")));
     lines.addAll(bars(mostBars));
     if (migration.current() && migration.stalled()) {
-      lines.addAll(List.of("", "Mend the cause, then: kubectl tableferry retry " + name));
+      lines.addAll(List.of("", "Fix the cause, then: kubectl tableferry retry " + name));
     }
-    // A table's name must not be able to steer the terminal.
+    // Replace control characters, so that a table's name cannot send commands to the terminal.
     return lines.stream().map(line -> line.replaceAll("\\p{Cc}", "?")).collect(joining("\n"));
   }
 
   private static List<String> sync(JsonNode sync) {
     List<String> lines = new ArrayList<>();
     if (sync.has("lag")) {
-      lines.add(
-          "Lag "
-              + sync.path("lag").asText()
-              + ", "
-              + Numbers.count(sync.path("changes").asLong(), "change")
-              + " applied"
-              + (sync.has("lastAppliedAt")
-                  ? ", the last at " + sync.path("lastAppliedAt").asText()
-                  : ""));
+      String changes = Numbers.count(sync.path("changes").asLong(), "change");
+      String last =
+          sync.has("lastAppliedAt") ? ", the last at " + sync.path("lastAppliedAt").asText() : "";
+      lines.add("Lag %s, %s applied%s".formatted(sync.path("lag").asText(), changes, last));
     }
     lines.addAll(slot(sync.path("slot")));
     for (JsonNode problem : sync.path("problems")) {
-      lines.add(
-          "Stalled: " + problem.path("reason").asText() + ": " + problem.path("message").asText());
+      String reason = problem.path("reason").asText();
+      lines.add("Stalled: " + reason + ": " + problem.path("message").asText());
     }
     int unlisted = sync.path("stalled").asInt() - sync.path("problems").size();
     if (unlisted > 0) {
@@ -117,9 +104,8 @@ record StatusView(ClusterMigration migration, JsonNode run) {
     }
     if (slot.has("droppedAt")) {
       lines.add(
-          "The replication slot was dropped at "
-              + slot.path("droppedAt").asText()
-              + ", past sync.maxRetainedLog");
+          "The replication slot was dropped at %s, past sync.maxRetainedLog"
+              .formatted(slot.path("droppedAt").asText()));
     }
     if (slot.has("checkFailure")) {
       lines.add(
@@ -134,10 +120,8 @@ record StatusView(ClusterMigration migration, JsonNode run) {
     run.at("/plan/units").forEach(unit -> units.add(line(unit)));
     JsonNode earlier = run.at("/plan/alreadyPublished");
     if (earlier.path("tables").asInt() > 0) {
-      units.add(
-          published(
-              Numbers.count(earlier.path("tables").asInt(), "table") + " of earlier runs",
-              earlier));
+      String tables = Numbers.count(earlier.path("tables").asInt(), "table");
+      units.add(published(tables + " of earlier runs", earlier));
     }
     if (units.isEmpty()) {
       return List.of();
@@ -150,15 +134,12 @@ record StatusView(ClusterMigration migration, JsonNode run) {
         new ArrayList<>(List.of("", row(width, "TABLE", "", "PARTITIONS", "ROWS", "STATE")));
     for (Line unit : units.subList(0, Math.min(most, units.size()))) {
       int filled = (int) (unit.done() * BAR);
+      String bar = "#".repeat(filled) + ".".repeat(BAR - filled);
       lines.add(
           row(
               width,
               unit.label(),
-              "["
-                  + "#".repeat(filled)
-                  + ".".repeat(BAR - filled)
-                  + "] "
-                  + Strings.padStart((int) (unit.done() * 100) + "%", 4, ' '),
+              String.format(Locale.ROOT, "[%s] %3d%%", bar, (int) (unit.done() * 100)),
               unit.partitions() + "/" + unit.allPartitions(),
               Numbers.number(unit.rows()),
               halted && unit.stage() != Stage.Published ? "Not published" : unit.stage().name()));
@@ -181,7 +162,7 @@ record StatusView(ClusterMigration migration, JsonNode run) {
         state);
   }
 
-  /** Finished indexes, as the operator noted them, plus the last word of the others. */
+  /** A unit's progress: its finished Job indexes, plus the latest reports of the others. */
   private Line line(JsonNode unit) {
     String label = Ascii.truncate(unit.path("label").asText(), LONGEST_LABEL, "...");
     String key = run.at("/plan/id").asText() + "-" + unit.path("number").asInt();
@@ -205,7 +186,7 @@ record StatusView(ClusterMigration migration, JsonNode run) {
     if (partitions >= all) {
       return new Line(label, Stage.Verifying, 1, all, all, rows);
     }
-    // The estimate may be far off, so only the last partition fills a bar.
+    // The row estimate may be wrong, so the bar stays below 100% until the last partition.
     long estimate = unit.path("estimatedRows").asLong();
     double done =
         Math.max(
@@ -219,7 +200,7 @@ record StatusView(ClusterMigration migration, JsonNode run) {
     return new Line(label, Stage.Published, 1, partitions, partitions, tally.path("rows").asLong());
   }
 
-  /** Reads ranges such as {@code 0-3,7}. */
+  /** Parses a Job's list of completed indexes, such as {@code 0-3,7}. */
   private static BitSet parse(String ranges) {
     BitSet indexes = new BitSet();
     for (String range : Splitter.on(',').omitEmptyStrings().split(ranges)) {

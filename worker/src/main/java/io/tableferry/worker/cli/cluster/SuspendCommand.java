@@ -4,7 +4,6 @@ import java.io.PrintStream;
 import java.util.Map;
 import picocli.CommandLine.Command;
 
-/** {@code kubectl tableferry suspend}. */
 @Command(
     name = "suspend",
     description =
@@ -16,7 +15,7 @@ public final class SuspendCommand extends ClusterCommand {
 
   @Override
   protected int perform(ClusterMigration migration) {
-    // An API server drops a field that its CRD lacks, and reports success.
+    // If the installed CRD lacks a field, the API server drops it and still reports success.
     if (!patch(Map.of("spec", Map.of("suspend", true))).suspended()) {
       throw new Kubectl.Failed(
           name
@@ -25,7 +24,7 @@ public final class SuspendCommand extends ClusterCommand {
     out.println(name + " is set to suspend; any workers are being stopped.");
     if (migration.json().at("/spec/suspend").isBoolean() && !migration.suspended()) {
       err.println(
-          "warning: its manifest says suspend: false. Applying that again resumes it, as Argo CD's self-heal does within seconds. Take the line out of git.");
+          "warning: its manifest says suspend: false. Applying that again resumes it, as Argo CD's self-heal does within seconds. Remove the line from the manifest in git.");
     }
     return 0;
   }

@@ -127,10 +127,15 @@ public record PrivateCa(List<Certificate> certificates) {
 
   /** Trusts the public authorities too, since one connection reaches both its server and Entra. */
   public SSLContext httpsContext() {
+    return withDefaults().exclusiveContext();
+  }
+
+  /** A TLS context that trusts only these certificate authorities. */
+  public SSLContext exclusiveContext() {
     try {
       TrustManagerFactory trust =
           TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      trust.init(store(withDefaults().certificates()));
+      trust.init(store(certificates));
       SSLContext context = SSLContext.getInstance("TLS");
       context.init(null, trust.getTrustManagers(), null);
       return context;

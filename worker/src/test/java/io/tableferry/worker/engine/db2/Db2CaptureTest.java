@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.Reason;
 import io.tableferry.testkit.AsnStandIn;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.Db2StandIn;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.RunningCli;
 import io.tableferry.worker.contract.Scenario;
@@ -62,7 +62,7 @@ class Db2CaptureTest {
     asn = new AsnStandIn(it.sourceSchema);
     source =
         new Db2Source(
-            ConnectionSpec.withSecret(
+            ConnectionSpecs.withSecret(
                 "from", ConnectionType.valueOf("Db2"), database.url(), "from"),
             (secret, key) -> Optional.ofNullable(database.secret().get(key)));
     capture = (Db2Capture) source.capture("").orElseThrow();

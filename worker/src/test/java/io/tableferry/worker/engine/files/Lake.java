@@ -3,10 +3,10 @@ package io.tableferry.worker.engine.files;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.Azurite;
 import io.tableferry.testkit.Database;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.contract.TestServer;
@@ -126,7 +126,7 @@ final class Lake {
 
   FileStore store() {
     return FileStore.open(
-        ConnectionSpec.withSecret("to", ConnectionType.valueOf(kind.name()), url, "to"),
+        ConnectionSpecs.withSecret("to", ConnectionType.valueOf(kind.name()), url, "to"),
         (name, key) -> Optional.ofNullable(secret.get(key)));
   }
 

@@ -3,10 +3,10 @@ package io.tableferry.worker.engine.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.PostgresServer;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.model.LogPosition;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SourceRelation;
@@ -59,7 +59,7 @@ public final class CaptureRig implements AutoCloseable {
     }
     source =
         new PostgresSource(
-            ConnectionSpec.withSecret(
+            ConnectionSpecs.withSecret(
                 "db", ConnectionType.valueOf("PostgreSQL"), database.url(), "db"),
             (secret, key) ->
                 Optional.ofNullable(moreSecrets.getOrDefault(key, database.secret().get(key))));
@@ -72,7 +72,8 @@ public final class CaptureRig implements AutoCloseable {
 
   Session session() {
     return new Session(
-        ConnectionSpec.withSecret("db", ConnectionType.valueOf("PostgreSQL"), database.url(), "db"),
+        ConnectionSpecs.withSecret(
+            "db", ConnectionType.valueOf("PostgreSQL"), database.url(), "db"),
         (secret, key) -> Optional.ofNullable(database.secret().get(key)),
         new PostgresDialect(true));
   }

@@ -2,10 +2,10 @@ package io.tableferry.worker.engine.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.PostgresServer;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SourceRelation;
 import io.tableferry.worker.model.TableName;
@@ -38,7 +38,7 @@ class ForeignTableTest {
 
     try (Source source =
         new PostgresSource(
-            ConnectionSpec.withSecret(
+            ConnectionSpecs.withSecret(
                 "db", ConnectionType.valueOf("PostgreSQL"), database.url(), "db"),
             (secret, key) -> Optional.ofNullable(database.secret().get(key)))) {
       Snapshots snapshots = source.snapshots();

@@ -4,11 +4,11 @@ import static io.tableferry.testkit.FaultPoints.POSTGRES_VALIDATE_CONSTRAINT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.FaultProxy;
 import io.tableferry.testkit.PostgresServer;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.contract.RunningCli;
 import io.tableferry.worker.contract.Scenario;
 import java.nio.file.Files;
@@ -235,7 +235,7 @@ class PostgresLockTest {
     CompletableFuture<String> note = new CompletableFuture<>();
     try (PostgresWatchdog unused =
         new PostgresWatchdog(
-            ConnectionSpec.withSecret(
+            ConnectionSpecs.withSecret(
                 "from", ConnectionType.valueOf("PostgreSQL"), database.url(), "from"),
             (secret, key) -> Optional.ofNullable(it.sourceLogin.secret().get(key)),
             note::complete)) {

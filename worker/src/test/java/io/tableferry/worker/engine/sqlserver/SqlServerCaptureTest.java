@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.collect.ImmutableMap;
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.CdcStandIn;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.tds.TdsServer;
 import io.tableferry.testkit.tds.tsql.OnPremises;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.model.LogPosition;
 import io.tableferry.worker.model.StartOffset;
 import io.tableferry.worker.model.TableName;
@@ -42,7 +42,8 @@ class SqlServerCaptureTest {
 
   private static Source sourceAs(Database login) {
     return new SqlServerSource(
-        ConnectionSpec.withSecret("from", ConnectionType.valueOf("SqlServer"), login.url(), "from"),
+        ConnectionSpecs.withSecret(
+            "from", ConnectionType.valueOf("SqlServer"), login.url(), "from"),
         (secret, key) -> Optional.ofNullable(login.secret().get(key)));
   }
 

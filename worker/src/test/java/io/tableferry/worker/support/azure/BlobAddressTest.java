@@ -3,9 +3,9 @@ package io.tableferry.worker.support.azure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class BlobAddressTest {
   private static BlobAddress of(String url) {
     return BlobAddress.of(
-        ConnectionSpec.withSecret("lake", ConnectionType.valueOf("AzureBlob"), url, "lake"));
+        ConnectionSpecs.withSecret("lake", ConnectionType.valueOf("AzureBlob"), url, "lake"));
   }
 
   @Test

@@ -2,9 +2,9 @@ package io.tableferry.worker.support.parquet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.Database;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.support.storage.FileStore;
@@ -42,7 +42,7 @@ class ParquetEncoderTest {
             ParquetField.text("huge"));
     FileStore store =
         FileStore.open(
-            ConnectionSpec.withSecret(
+            ConnectionSpecs.withSecret(
                 "lake", ConnectionType.valueOf("Directory"), folder.toUri().toString(), "none"),
             (secret, key) -> Optional.empty());
     Upload upload = store.upload("t.parquet");

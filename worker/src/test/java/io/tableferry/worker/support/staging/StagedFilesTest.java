@@ -3,10 +3,10 @@ package io.tableferry.worker.support.staging;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.testkit.Azurite;
 import io.tableferry.testkit.Database;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Checksum;
@@ -34,7 +34,7 @@ class StagedFilesTest {
   private final StagedFiles files =
       new StagedFiles(
           new BlobStore(
-              ConnectionSpec.withSecret(
+              ConnectionSpecs.withSecret(
                   "lake", ConnectionType.valueOf("AzureBlob"), container, "lake"),
               (secret, key) ->
                   Optional.of(STORAGE.accountKey()).filter(value -> key.equals("accountKey"))),

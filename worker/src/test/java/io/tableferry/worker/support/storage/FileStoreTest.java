@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.testkit.Azurite;
+import io.tableferry.worker.contract.ConnectionSpecs;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,7 +27,7 @@ class FileStoreTest {
             ? root.toUri().toString()
             : Azurite.shared().newContainer() + "/in";
     return FileStore.open(
-        ConnectionSpec.withSecret("c", type, url, "c"),
+        ConnectionSpecs.withSecret("c", type, url, "c"),
         (secret, key) ->
             key.equals("accountKey")
                 ? Optional.of(Azurite.shared().accountKey())

@@ -20,21 +20,21 @@ import java.time.zone.ZoneRules;
 import java.util.Set;
 
 /**
- * The occurrences of a schedule. The library is asked only about the wall clock, since it would
- * lose a run to the hour that daylight saving skips.
+ * The times at which a schedule is due. The cron library gets only local times without a zone,
+ * because it would skip a run that falls in the hour lost to daylight saving.
  */
-public final class Timetable {
+public final class CronSchedule {
   private static final CronParser PARSER =
       new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX));
 
-  /** From one 29 February to the next can be eight years. */
+  /** The longest gap between two runs. From one 29 February to the next can be eight years. */
   private static final Duration LONGEST_PAUSE = Duration.ofDays(9 * 365);
 
   private final ExecutionTime wallClock;
   private final ZoneRules zone;
   private final boolean everyHour;
 
-  private Timetable(Cron cron, ZoneId zone) {
+  private CronSchedule(Cron cron, ZoneId zone) {
     this.wallClock = ExecutionTime.forCron(cron);
     this.zone = zone.getRules();
     this.everyHour =
@@ -42,18 +42,18 @@ public final class Timetable {
             .contains(cron.retrieve(CronFieldName.HOUR).getExpression().asString());
   }
 
-  /** Refuses a schedule that cannot be read, or that never comes. */
-  public static Timetable of(Schedule schedule) {
+  /** Parses a schedule. Throws if it is invalid or is never due. */
+  public static CronSchedule of(Schedule schedule) {
 
     try {
-      Timetable timetable =
-          new Timetable(PARSER.parse(schedule.cron()), ZoneId.of(schedule.timeZone()));
-      if (timetable.wallClock.nextExecution(Instant.EPOCH.atZone(ZoneOffset.UTC)).isPresent()) {
-        return timetable;
+      CronSchedule cronSchedule =
+          new CronSchedule(PARSER.parse(schedule.cron()), ZoneId.of(schedule.timeZone()));
+      if (cronSchedule.wallClock.nextExecution(Instant.EPOCH.atZone(ZoneOffset.UTC)).isPresent()) {
+        return cronSchedule;
       }
     } catch (DateTimeException e) {
       throw invalid(
-          "schedule.timeZone \"%s\" is no time zone. Use a name such as Europe/Berlin, America/New_York or UTC."
+          "schedule.timeZone \"%s\" is not a known time zone. Use a name such as Europe/Berlin, America/New_York or UTC."
               .formatted(schedule.timeZone()));
     } catch (IllegalArgumentException e) {
       throw invalid(
@@ -66,15 +66,15 @@ public final class Timetable {
   }
 
   /**
-   * The first occurrence after a time. Those in a skipped hour come as one, when the clocks go
-   * forward. A repeated hour counts once, unless the schedule is for every hour.
+   * The first due time after the given time. Times in an hour that daylight saving skips become one
+   * run, when the clocks go forward. A repeated hour counts once, unless the schedule is hourly.
    */
   public Instant next(Instant after) {
     Instant from = after.truncatedTo(ChronoUnit.SECONDS);
     ZoneOffset offset = zone.getOffset(from);
     ZoneOffsetTransition change = zone.nextTransition(from);
     while (true) {
-      LocalDateTime local = nextOnTheWall(LocalDateTime.ofInstant(from, offset));
+      LocalDateTime local = nextLocalTime(LocalDateTime.ofInstant(from, offset));
       Instant candidate = local.toInstant(offset);
       if (change != null && !candidate.isBefore(change.getInstant())) {
         if (change.isGap() && local.isBefore(change.getDateTimeAfter())) {
@@ -91,7 +91,7 @@ public final class Timetable {
     }
   }
 
-  /** The last occurrence up to a time. It is found by halving, so that it agrees with next. */
+  /** The last due time up to now. A binary search over {@link #next} keeps the two consistent. */
   public Instant latest(Instant now) {
     Instant followedByOne = now.minus(LONGEST_PAUSE);
     Instant followedByNone = now;
@@ -107,7 +107,7 @@ public final class Timetable {
     return next(followedByOne);
   }
 
-  private LocalDateTime nextOnTheWall(LocalDateTime after) {
+  private LocalDateTime nextLocalTime(LocalDateTime after) {
     ZonedDateTime minute = after.withSecond(0).withNano(0).atZone(ZoneOffset.UTC);
     return wallClock.nextExecution(minute).orElseThrow().toLocalDateTime();
   }

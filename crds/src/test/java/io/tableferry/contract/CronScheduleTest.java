@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class TimetableTest {
+class CronScheduleTest {
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -42,17 +42,17 @@ class TimetableTest {
       0 0 13 * 5     | UTC                 | 2026-01-09T00:00 2026-01-13T00:00 2026-01-16T00:00
       """)
   void occurrencesFollowEachOther(String cron, String zone, String inUtc) {
-    Timetable timetable = Timetable.of(new Schedule(cron, zone));
+    CronSchedule cronSchedule = CronSchedule.of(new Schedule(cron, zone));
     List<Instant> times =
         Stream.of(inUtc.split(" ")).map(time -> Instant.parse(time + ":00Z")).toList();
 
     for (int index = 1; index < times.size(); index++) {
       Instant earlier = times.get(index - 1);
       Instant later = times.get(index);
-      assertThat(timetable.next(earlier)).isEqualTo(later);
-      assertThat(timetable.next(later.minusMillis(1))).isEqualTo(later);
-      assertThat(timetable.latest(later.minusMillis(1))).isEqualTo(earlier);
-      assertThat(timetable.latest(later)).isEqualTo(later);
+      assertThat(cronSchedule.next(earlier)).isEqualTo(later);
+      assertThat(cronSchedule.next(later.minusMillis(1))).isEqualTo(later);
+      assertThat(cronSchedule.latest(later.minusMillis(1))).isEqualTo(earlier);
+      assertThat(cronSchedule.latest(later)).isEqualTo(later);
     }
   }
 
@@ -72,10 +72,10 @@ class TimetableTest {
       ' '         | UTC         | cannot be read
       0 0 30 2 *  | UTC         | never comes
       0 0 31 4,6 * | UTC        | never comes
-      0 2 * * *   | Europe/Bonn | is no time zone
+      0 2 * * *   | Europe/Bonn | is not a known time zone
       """)
   void whatCannotBeKeptIsRefused(String cron, String zone, String cause) {
-    assertThatThrownBy(() -> Timetable.of(new Schedule(cron, zone)))
+    assertThatThrownBy(() -> CronSchedule.of(new Schedule(cron, zone)))
         .isInstanceOf(MigrationException.class)
         .hasMessageContaining(cause);
   }
