@@ -22,7 +22,7 @@ import java.time.ZoneOffset;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** An AzureBlob connection's container, reached with the credential that the connection names. */
+/** The client for an AzureBlob connection's container, with the connection's credential. */
 public final class BlobAccess {
   private static final Duration CLOCK_SKEW = Duration.ofMinutes(15);
   private static final Pattern SAS_TOKEN = Pattern.compile("(?=(.*&)?sig=)[-\\w%&=:.,+/~]+");
@@ -65,7 +65,10 @@ public final class BlobAccess {
     container = builder.buildClient();
   }
 
-  /** These ride out a hiccup without losing a partition's work. The step waits out longer ones. */
+  /**
+   * Short retries, so that a brief failure does not lose a partition's work. The step's retry
+   * budget covers longer outages.
+   */
   private static RequestRetryOptions retries(ConnectionSpec connection) {
     return new RequestRetryOptions(
         RetryPolicyType.EXPONENTIAL,
@@ -79,33 +82,33 @@ public final class BlobAccess {
   private void requireOne(Optional<String> key, Optional<String> token) {
     if (key.isPresent() == token.isPresent()) {
       throw badSecret(
-          "must have either accountKey or sasToken, and has "
-              + (key.isPresent() ? "both" : "neither"));
+          key.isPresent()
+              ? "Secret %s must have either accountKey or sasToken, and has both."
+              : "Secret %s must have either accountKey or sasToken, and has neither.");
     } else if (!key.map(BaseEncoding.base64()::canDecode).orElse(true)) {
       throw badSecret(
-          "has an accountKey that is not Base64. Give the key alone, not a connection string");
+          "Secret %s has an accountKey that is not Base64. Give the key alone, not a connection string.");
     } else if (!token.map(text -> SAS_TOKEN.matcher(text).matches()).orElse(true)) {
-      throw badSecret("has a sasToken that is no SAS. Give the part of a SAS URL after its ?");
+      throw badSecret(
+          "Secret %s has a sasToken that is no SAS. Give the part of a SAS URL after its ?.");
     }
   }
 
-  private MigrationException badSecret(String complaint) {
+  private MigrationException badSecret(String message) {
     return BlobErrors.failure(
-        Reason.SecretIncomplete,
-        connection,
-        "Secret " + connection.secretName() + " " + complaint + ".");
+        Reason.SecretIncomplete, connection, String.format(message, connection.secretName()));
   }
 
   public BlobAddress address() {
     return address;
   }
 
-  /** Its errors may quote a signature: pass them through {@link BlobErrors}. */
+  /** The client's errors may quote a SAS signature, so pass them through {@link BlobErrors}. */
   public BlobContainerClient container() {
     return container;
   }
 
-  /** The SAS in the connection's Secret, if that is its credential. */
+  /** The SAS token in the connection's Secret, if the connection uses one. */
   public Optional<String> givenToken() {
     return givenToken;
   }
@@ -114,7 +117,10 @@ public final class BlobAccess {
     return connection;
   }
 
-  /** The narrowest SAS that lets another service read. One that was given cannot be narrowed. */
+  /**
+   * A SAS that lets another service only read and list. A SAS from the Secret is returned as it is,
+   * because its permissions cannot be reduced.
+   */
   public String readToken(Duration life) {
     if (givenToken.isPresent()) {
       return givenToken.get();

@@ -15,9 +15,10 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 
 /**
- * An AzureBlob connection's URL, taken apart.
+ * The parts of an AzureBlob connection's URL.
  *
- * @param containerUrl at the blob endpoint, which reaches ADLS Gen2 too; with no slash at its end
+ * @param containerUrl the container at the blob endpoint, which also serves ADLS Gen2; no final
+ *     slash
  * @param folder empty, or ending in a slash
  */
 public record BlobAddress(String account, String containerUrl, String folder, boolean encrypted) {
@@ -28,33 +29,35 @@ public record BlobAddress(String account, String containerUrl, String folder, bo
     try {
       url = new URI(connection.url());
     } catch (URISyntaxException e) {
-      throw refusal(
-          connection, "is not valid. Write it as https://ACCOUNT.blob.core.windows.net/CONTAINER");
+      throw invalid(
+          connection,
+          "its url is not valid. Write it as https://ACCOUNT.blob.core.windows.net/CONTAINER.");
     }
     if (url.getHost() == null || url.getRawQuery() != null || url.getRawFragment() != null) {
-      throw refusal(
+      throw invalid(
           connection,
-          "must be a host and a path, and nothing else. Put a SAS into the Secret's sasToken");
+          "its url must be a host and a path, and nothing else. Put a SAS into the Secret's sasToken.");
     }
     String host = url.getHost().toLowerCase(Locale.ROOT);
     boolean numeric = InetAddresses.isUriInetAddress(host);
     boolean loopback = Hosts.isLoopback(host);
     boolean encrypted = "https".equals(url.getScheme());
     if (!encrypted && !loopback) {
-      throw refusal(connection, "would send rows and credentials unencrypted. Use https://");
+      throw invalid(
+          connection, "its url would send rows and credentials unencrypted. Use https://.");
     }
 
-    // An emulator has the account in its path.
+    // A path-style URL, as for an IP address or an emulator, has the account before the container.
     int containerAt = numeric || loopback ? 1 : 0;
     List<String> path = Splitter.on('/').omitEmptyStrings().splitToList(url.getPath());
     if (path.size() <= containerAt || !CONTAINER.matcher(path.get(containerAt)).matches()) {
-      throw refusal(
+      throw invalid(
           connection,
-          "names no container. Add one, in lower case, as in https://ACCOUNT.blob.core.windows.net/staging");
+          "its url names no container. Add one, in lower case, as in https://ACCOUNT.blob.core.windows.net/staging.");
     }
     List<String> folders = path.subList(containerAt + 1, path.size());
     if (folders.contains(".") || folders.contains("..")) {
-      throw refusal(connection, "has . or .. for a folder. Name the folder itself");
+      throw invalid(connection, "its url has . or .. for a folder. Name the folder itself.");
     }
     return new BlobAddress(
         containerAt == 1 ? path.get(0) : Splitter.on('.').splitToList(host).get(0),
@@ -71,8 +74,7 @@ public record BlobAddress(String account, String containerUrl, String folder, bo
     return containerUrl.replaceFirst("\\.blob\\.", ".dfs.");
   }
 
-  private static MigrationException refusal(ConnectionSpec connection, String complaint) {
-    return new MigrationException(
-        Reason.InvalidSpec, "connection " + connection.name() + ": its url " + complaint + ".");
+  private static MigrationException invalid(ConnectionSpec connection, String message) {
+    return BlobErrors.failure(Reason.InvalidSpec, connection, message);
   }
 }

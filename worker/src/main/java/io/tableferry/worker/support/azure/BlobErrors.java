@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLHandshakeException;
 
-/** Words Blob storage's errors from their codes alone: their texts quote URLs and signatures. */
+/**
+ * Writes messages for Blob storage's errors from their codes alone, because their own texts quote
+ * URLs and signatures.
+ */
 public final class BlobErrors {
   private BlobErrors() {}
 
@@ -25,8 +28,8 @@ public final class BlobErrors {
       return failure(Reason.InvalidSpec, connection, tls.get() + ".");
     }
     for (Throwable cause : Throwables.getCausalChain(error)) {
-      if (cause instanceof MigrationException worded) {
-        return worded;
+      if (cause instanceof MigrationException own) {
+        return own;
       } else if (cause instanceof BlobStorageException refusal) {
         return refused(refusal, connection);
       } else if (cause instanceof IOException || cause instanceof TimeoutException) {
@@ -34,7 +37,7 @@ public final class BlobErrors {
             Reason.ConnectionFailed,
             connection,
             whyUnreachable(error)
-                + ". Check its url, and that the storage account can be reached from the worker.");
+                + " Check its url, and that the storage account can be reached from the worker.");
       }
     }
     return error;
@@ -43,55 +46,46 @@ public final class BlobErrors {
   private static String whyUnreachable(RuntimeException error) {
     for (Throwable cause : Throwables.getCausalChain(error)) {
       if (cause instanceof UnresolvedAddressException || cause instanceof UnknownHostException) {
-        return "its host name is unknown";
+        return "its host name is unknown.";
       } else if (cause instanceof SSLHandshakeException) {
-        return "the TLS handshake failed";
+        return "the TLS handshake failed.";
       }
     }
-    return "Blob storage did not answer";
+    return "Blob storage did not answer.";
   }
 
   private static MigrationException refused(BlobStorageException error, ConnectionSpec connection) {
     int status = error.getStatusCode();
     BlobErrorCode code = error.getErrorCode();
-    String answer = "Blob storage answered " + status + (code == null ? "" : " " + code) + ". ";
     if (BlobErrorCode.CONTAINER_NOT_FOUND.equals(code)) {
       return failure(
           Reason.InvalidSpec,
           connection,
-          "the container does not exist. Create it, or mend the url.");
-    } else if (connection.credential() != Auth.Secret && (status == 401 || status == 403)) {
-      return failure(
-          status == 401 ? Reason.AuthenticationFailed : Reason.PermissionDenied,
-          connection,
-          answer
-              + "Give its "
-              + connection.credential()
-              + " the roles Storage Blob Data Contributor on the container and Storage Blob Delegator on the account. Check that both are in one tenant, and that the account's firewall lets the worker in.");
-    } else if (String.valueOf(code).matches("Authorization\\w+Mismatch")) {
-      return failure(
-          Reason.PermissionDenied,
-          connection,
-          answer
-              + "Put a SAS with read, write, delete and list on the container into Secret "
-              + connection.secretName()
-              + ".");
-    } else if (status == 401 || status == 403) {
-      return failure(
-          Reason.AuthenticationFailed,
-          connection,
-          answer
-              + "Check accountKey or sasToken in Secret "
-              + connection.secretName()
-              + ", a token's expiry, and that the account's firewall lets the worker in.");
-    } else if (status >= 500 || status == 408 || status == 429) {
-      return failure(
-          Reason.ServerUnavailable, connection, answer + "It is busy or failing; try again later.");
+          "the container does not exist. Create it, or fix the url.");
     }
-    return failure(
-        Reason.StatementFailed,
-        connection,
-        answer + "Check that the url names a container for block blobs that may be deleted.");
+    Reason reason = Reason.StatementFailed;
+    String advice = "Check that the url names a container for block blobs that may be deleted.";
+    if (connection.credential() != Auth.Secret && (status == 401 || status == 403)) {
+      reason = status == 401 ? Reason.AuthenticationFailed : Reason.PermissionDenied;
+      advice =
+          "Give its %s the roles Storage Blob Data Contributor on the container and Storage Blob Delegator on the account. Check that both are in one tenant, and that the account's firewall lets the worker in."
+              .formatted(connection.credential());
+    } else if (String.valueOf(code).matches("Authorization\\w+Mismatch")) {
+      reason = Reason.PermissionDenied;
+      advice =
+          "Put a SAS with read, write, delete and list on the container into Secret %s."
+              .formatted(connection.secretName());
+    } else if (status == 401 || status == 403) {
+      reason = Reason.AuthenticationFailed;
+      advice =
+          "Check accountKey or sasToken in Secret %s, a token's expiry, and that the account's firewall lets the worker in."
+              .formatted(connection.secretName());
+    } else if (status >= 500 || status == 408 || status == 429) {
+      reason = Reason.ServerUnavailable;
+      advice = "It is busy or failing; try again later.";
+    }
+    String answer = status + (code == null ? "" : " " + code);
+    return failure(reason, connection, "Blob storage answered " + answer + ". " + advice);
   }
 
   public static MigrationException failure(

@@ -37,15 +37,16 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Tokens of the one Entra identity that a connection names. Each is kept until it nears its end.
+ * Gets Microsoft Entra ID tokens for a connection's identity, and caches each until it is about to
+ * expire.
  */
 public final class Entra {
-  /** Steps open many connections, and Entra throttles those who ask anew for each. */
+  /** Shared by the process: steps open many connections, and Entra throttles repeated requests. */
   private static final Map<Identity, Issued> ISSUED = new ConcurrentHashMap<>();
 
   private static final Duration RENEW_BEFORE = Duration.ofMinutes(5);
 
-  /** Few and quick, since the step is tried again too. */
+  /** Few and short retries, because the whole step is retried too. */
   private static final RetryOptions RETRIES =
       new RetryOptions(
           new ExponentialBackoffOptions().setMaxRetries(2).setBaseDelay(Duration.ofMillis(200)));
@@ -55,7 +56,7 @@ public final class Entra {
   private record Identity(
       ConnectionSpec connection, Optional<PrivateCa> ca, Optional<String> clientSecret) {}
 
-  /** The library caches tokens for some credentials, but not for a workload identity. */
+  /** A credential with our own token cache. The library has no cache for a workload identity. */
   private record Issued(TokenCredential credential, Map<String, AccessToken> byAudience) {}
 
   private final ConnectionSpec connection;
@@ -81,7 +82,7 @@ public final class Entra {
 
   private TokenCredential build(Identity identity) {
     HttpClient http = Https.trusting(identity.ca(), Duration.ofMinutes(1));
-    // Instance discovery would ask the public cloud about an authority that the user has named.
+    // Instance discovery is off: it would ask the public cloud about the user's own authority.
     return switch (connection.credential()) {
       case ServicePrincipal ->
           new ClientSecretCredentialBuilder()
@@ -105,7 +106,7 @@ public final class Entra {
               .tenantId(injected(connection.tenantId(), "AZURE_TENANT_ID"))
               .clientId(injected(connection.clientId(), "AZURE_CLIENT_ID"))
               .build();
-      // Given a pod's environment, the library would use its workload identity instead.
+      // Hide the pod's environment, or the library would use the pod's workload identity instead.
       case ManagedIdentity ->
           new ManagedIdentityCredentialBuilder()
               .configuration(Configuration.NONE)
@@ -119,9 +120,7 @@ public final class Entra {
     };
   }
 
-  /**
-   * The library's errors do not always tell a refusal from an outage, so the status is caught here.
-   */
+  /** Checks the HTTP status here, because the library reports some outages like refused logins. */
   private static Mono<HttpResponse> failIfBusy(
       HttpPipelineCallContext call, HttpPipelineNextPolicy next) {
     return next.process()
@@ -132,23 +131,21 @@ public final class Entra {
                 response.close();
                 throw new MigrationException(
                     Reason.ServerUnavailable,
-                    "the token service answered "
-                        + status
-                        + ". It is throttling or failing; try again later");
+                    "the token service answered %s. It is throttling or failing; try again later"
+                        .formatted(status));
               }
             });
   }
 
-  /** What the spec says, or else what the workload identity webhook gave the pod. */
+  /** The spec's value, or else the variable that the workload identity webhook set in the pod. */
   private String injected(@Nullable String given, String variable) {
     String value = given == null ? System.getenv(variable) : given;
     if (value == null || value.isEmpty()) {
       throw BlobErrors.failure(
           Reason.AuthenticationFailed,
           connection,
-          "its auth is WorkloadIdentity, but "
-              + variable
-              + " is not set. Enable workload identity on the cluster, and annotate the workers' service account with azure.workload.identity/client-id.");
+          "its auth is WorkloadIdentity, but %s is not set. Enable workload identity on the cluster, and annotate the workers' service account with azure.workload.identity/client-id."
+              .formatted(variable));
     }
     return value;
   }
@@ -160,7 +157,10 @@ public final class Entra {
             .getOrDefault("AZURE_AUTHORITY_HOST", AzureAuthorityHosts.AZURE_PUBLIC_CLOUD));
   }
 
-  /** A token to log in with. Its audience is never the server's choice, which could ask for any. */
+  /**
+   * A token for a database login. The server never chooses the audience, because it could then get
+   * a token for any other service.
+   */
   public String databaseToken(String service) {
     String host = String.valueOf(URI.create(authority()).getHost());
     String cloud =
@@ -193,8 +193,8 @@ public final class Entra {
   }
 
   /**
-   * Puts a current token on each try of a request. The SDK's own policy keeps one to its last
-   * moment, and lets the server's challenge choose the audience.
+   * Puts a fresh token on each try of a request. The SDK's own policy uses a token until it
+   * expires, and lets the server's challenge choose the audience.
    */
   HttpPipelinePolicy storagePolicy() {
     return new BearerTokenAuthenticationPolicy(issued.credential(), STORAGE + "/.default") {

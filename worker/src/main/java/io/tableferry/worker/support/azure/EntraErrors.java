@@ -16,7 +16,10 @@ import java.util.concurrent.TimeoutException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Words Entra's errors from their codes alone: their texts may quote what was sent. */
+/**
+ * Writes messages for Entra ID's errors from their codes alone, because their own texts may quote
+ * the credential that was sent.
+ */
 final class EntraErrors {
   private static final Pattern CODE = Pattern.compile("AADSTS(\\d+)");
 
@@ -38,8 +41,8 @@ final class EntraErrors {
     boolean managed = connection.credential() == Auth.ManagedIdentity;
     for (Throwable cause : Throwables.getCausalChain(error)) {
       Matcher code = CODE.matcher(String.valueOf(cause.getMessage()));
-      if (cause instanceof MigrationException worded) {
-        return worded.failure();
+      if (cause instanceof MigrationException own) {
+        return own.failure();
       } else if (code.find()) {
         return new Failure(
             Reason.AuthenticationFailed,
@@ -48,7 +51,7 @@ final class EntraErrors {
         return new Failure(
             Reason.AuthenticationFailed,
             "the file that AZURE_FEDERATED_TOKEN_FILE names cannot be read. Check the pod's projected token volume");
-      } else if (isSilence(cause)) {
+      } else if (isUnreachable(cause)) {
         return new Failure(
             Reason.ConnectionFailed,
             managed
@@ -59,11 +62,11 @@ final class EntraErrors {
     return new Failure(
         Reason.AuthenticationFailed,
         managed
-            ? "the machine gave none. Assign the identity to the machine or node pool, and set clientId if it has several"
+            ? "the machine gave no token. Assign the identity to the machine or node pool, and set clientId if it has several"
             : "Entra refused the request. Check tenantId, clientId and authorityHost");
   }
 
-  private static boolean isSilence(Throwable cause) {
+  private static boolean isUnreachable(Throwable cause) {
     return cause instanceof IOException
         || cause instanceof TimeoutException
         || (cause instanceof MsalException msal
@@ -73,11 +76,11 @@ final class EntraErrors {
   private static String advice(String code, ConnectionSpec connection) {
     return switch (code) {
       case "7000215" ->
-          "The clientSecret in Secret "
-              + connection.secretName()
-              + " is wrong. Give the secret's value, not its ID";
+          "The clientSecret in Secret %s is wrong. Give the secret's value, not its ID"
+              .formatted(connection.secretName());
       case "7000222" ->
-          "The clientSecret in Secret " + connection.secretName() + " has expired. Make a new one";
+          "The clientSecret in Secret %s has expired. Make a new one"
+              .formatted(connection.secretName());
       case "700016" -> "The tenant has no such application. Check clientId and tenantId";
       case "90002", "900023" -> "There is no such tenant. Check tenantId and authorityHost";
       case "70021", "700211", "700212", "700213" ->

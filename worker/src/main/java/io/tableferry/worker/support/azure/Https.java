@@ -14,10 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import reactor.core.publisher.Mono;
 
-/**
- * One HTTP client for each set of trusted authorities and timeout, so that steps share its
- * connections.
- */
+/** Caches one HTTP client for each CA bundle and timeout, so that steps share its connections. */
 final class Https {
   private record Key(Optional<PrivateCa> ca, Duration stall) {}
 
@@ -43,7 +40,10 @@ final class Https {
     return proxy.isPresent() ? new Proxied(client, proxy.get()) : client;
   }
 
-  /** Java sends this header with its CONNECT to the proxy, and not on to the server. */
+  /**
+   * Adds the Proxy-Authorization header. Java sends it only with its CONNECT to the proxy, and not
+   * to the server.
+   */
   private record Proxied(HttpClient client, OutboundProxy proxy) implements HttpClient {
     @Override
     public Mono<HttpResponse> send(HttpRequest request) {

@@ -23,9 +23,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The proxy that HTTPS_PROXY and NO_PROXY describe. Plain HTTP never goes through it, since that is
- * how a managed identity's token is fetched. The Azure SDK's own support would not do: with a
- * password, Java 17 drops the requests' Authorization header.
+ * The proxy that HTTPS_PROXY and NO_PROXY describe. Plain HTTP never goes through it, because a
+ * managed identity's token is fetched that way. The Azure SDK's own proxy support is not used: with
+ * a proxy password, Java 17 drops each request's Authorization header.
  */
 final class OutboundProxy extends ProxySelector {
   private final Proxy proxy;
@@ -71,7 +71,7 @@ final class OutboundProxy extends ProxySelector {
         return address;
       }
     } catch (URISyntaxException expected) {
-      // Its message would quote the password.
+      // The exception's message would quote the password, so the message below replaces it.
     }
     throw new MigrationException(
         Reason.InvalidSpec,
@@ -80,10 +80,10 @@ final class OutboundProxy extends ProxySelector {
 
   /** The value of Proxy-Authorization, if a request for this address needs one. */
   Optional<String> authorizationFor(URI address) {
-    return authorization.filter(value -> carries(address));
+    return authorization.filter(value -> isProxied(address));
   }
 
-  private boolean carries(URI address) {
+  private boolean isProxied(URI address) {
     String host = Ascii.toLowerCase(Strings.nullToEmpty(address.getHost()));
     return "https".equals(address.getScheme())
         && !Hosts.isLoopback(host)
@@ -97,11 +97,11 @@ final class OutboundProxy extends ProxySelector {
 
   @Override
   public List<Proxy> select(URI address) {
-    return List.of(carries(address) ? proxy : Proxy.NO_PROXY);
+    return List.of(isProxied(address) ? proxy : Proxy.NO_PROXY);
   }
 
   @Override
   public void connectFailed(URI address, SocketAddress tried, IOException error) {
-    // There is no other way to try.
+    // There is no other proxy to fall back to.
   }
 }

@@ -11,15 +11,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * What a warehouse is given to read a storage connection's files: the narrowest credential that its
- * statement accepts, and the endpoint that goes with it. It is never an account key or a client
- * secret. Make one for each statement, since a SAS runs out.
+ * The credential with which a warehouse reads a storage connection's files, and the endpoint for
+ * it. It has the fewest permissions that the statement accepts, and is never an account key or a
+ * client secret. Make a new one for each statement, because a SAS expires.
  */
 public final class WarehouseCredential {
-  /** The statement may first queue for a slot, and then run for hours. */
+  /** Long, because the statement may wait in a queue and then run for hours. */
   private static final Duration SAS_LIFE = Duration.ofHours(12);
 
-  /** COPY INTO skips names that start with _ or a dot, and gives meanings to other signs. */
+  /** COPY INTO skips names that start with _ or a dot, and treats other symbols as special. */
   private static final Pattern READABLE_FOLDERS = Pattern.compile("(?:[A-Za-z0-9][-\\w.]*+/)*+");
 
   private static final Pattern SIGNATURE = Pattern.compile("(?:^|&)sig=([^&]+)");
@@ -37,7 +37,7 @@ public final class WarehouseCredential {
     this.containerUrl = containerUrl;
   }
 
-  /** For Parquet, a pool takes a SAS only at the blob endpoint, and its identity only at dfs. */
+  /** For Parquet, a pool accepts a SAS only at the blob endpoint, and its identity only at dfs. */
   public static WarehouseCredential forSynapseCopy(BlobAccess storage) {
     BlobAddress address = readable(storage);
     return asksForIdentity(storage)
@@ -46,7 +46,7 @@ public final class WarehouseCredential {
         : signed(storage);
   }
 
-  /** PolyBase takes no SAS, and would keep an account key in the database. */
+  /** PolyBase accepts no SAS, and would store an account key in the database. */
   public static WarehouseCredential forPolyBase(BlobAccess storage) {
     BlobAddress address = readable(storage);
     return new WarehouseCredential(
@@ -61,7 +61,7 @@ public final class WarehouseCredential {
         : signed(storage);
   }
 
-  /** Whether the user has said that the warehouse's own identity may read the storage. */
+  /** Whether the spec says that the warehouse reads the storage with its own identity. */
   public static boolean asksForIdentity(BlobAccess storage) {
     return storage.connection().warehouseAuth() == WarehouseAuth.ManagedIdentity;
   }
@@ -85,8 +85,8 @@ public final class WarehouseCredential {
   }
 
   /**
-   * What follows {@code CREDENTIAL = (} in COPY, or {@code WITH} in a scoped credential. It may
-   * hold a secret.
+   * The SQL after {@code CREDENTIAL = (} in COPY, or after {@code WITH} in a scoped credential. It
+   * may contain a secret.
    */
   public String clause() {
     return "IDENTITY = '"
@@ -110,7 +110,10 @@ public final class WarehouseCredential {
     return address.folder() + name;
   }
 
-  /** A SAS made here is in no Secret, so nothing else would take it out of a server's error. */
+  /**
+   * Removes the SAS from a server's error. A SAS that was made here is in no Secret, so the usual
+   * redaction does not know it.
+   */
   public String redact(String message) {
     String cleaned = message.replaceAll("(?i)sig=[^&\\s']*", "sig=***");
     Matcher signature = SIGNATURE.matcher(sas.orElse(""));
@@ -121,7 +124,7 @@ public final class WarehouseCredential {
         : cleaned;
   }
 
-  /** For the plan; it holds no secret. */
+  /** A description for the plan, without any secret. */
   @Override
   public String toString() {
     return sas.isPresent() ? "a shared access signature" : "the warehouse's own identity";

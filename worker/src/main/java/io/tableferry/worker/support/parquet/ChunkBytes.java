@@ -10,7 +10,8 @@ import org.apache.parquet.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One column's stretch of a file that other columns are reading too, fetched a window at a time.
+ * Reads one column chunk of a Parquet file through a small buffer. It seeks before each read,
+ * because the other columns read from the same stream.
  */
 final class ChunkBytes extends InputStream {
   private final SeekableInputStream file;
@@ -26,7 +27,7 @@ final class ChunkBytes extends InputStream {
     this.window = ByteBuffer.allocate((int) Math.min(length, windowBytes)).limit(0);
   }
 
-  /** How the storage failed, if it did. The page decoders would pass that off as a damaged file. */
+  /** The storage error, if there was one. The page decoders would report it as a damaged file. */
   Optional<RuntimeException> failure() {
     return Optional.ofNullable(failure);
   }

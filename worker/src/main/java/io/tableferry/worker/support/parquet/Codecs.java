@@ -11,11 +11,11 @@ import java.io.InputStream;
 import java.util.zip.GZIPInputStream;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
-/** Decompresses pages in plain Java. */
+/** Decompresses pages without native libraries. */
 final class Codecs {
   private Codecs() {}
 
-  /** Returns how many bytes came out. */
+  /** Returns the number of bytes after decompression. */
   static int unpack(
       CompressionCodecName codec, byte[] packed, int from, byte[] plain, int length, String file)
       throws IOException {

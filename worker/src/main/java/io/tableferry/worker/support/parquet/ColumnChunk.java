@@ -34,22 +34,22 @@ final class ColumnChunk {
   private final PlainValues values = new PlainValues();
   private final RunLengthBitPackingHybridEncoder presence = runsOf(1);
 
-  /** Null once the column has had too many different values. */
+  /** Null once the column has had too many distinct values. */
   private @Nullable Dictionary dictionary;
 
-  private short[] numbers = new short[0];
+  private short[] ids = new short[0];
   private Statistics<?> bounds;
   private boolean bounded;
   private int present;
   private int nulls;
 
-  /** What the values take as they are read, however few entries they share. */
-  private long spelledOutBytes;
+  /** The size of the values without dictionary encoding, which is what a reader must hold. */
+  private long plainBytes;
 
   ColumnChunk(ParquetField field, boolean withBounds) {
     this.field = field;
     type = field.type().getPrimitiveTypeName();
-    // A least and a greatest value leave out NaN, and a reader that trusts them would skip its row.
+    // Minimum and maximum statistics ignore NaN, so a reader that trusts them would skip its row.
     keepsBounds = withBounds && type != PrimitiveTypeName.FLOAT && type != PrimitiveTypeName.DOUBLE;
     bounded = keepsBounds;
     bounds = Statistics.createStats(field.type());
@@ -57,12 +57,12 @@ final class ColumnChunk {
   }
 
   long bytes() {
-    return spelledOutBytes + nulls;
+    return plainBytes + nulls;
   }
 
   void add(ColumnVector vector, int rows) throws IOException {
-    if (dictionary != null && numbers.length < present + rows) {
-      numbers = Arrays.copyOf(numbers, 2 * (present + rows));
+    if (dictionary != null && ids.length < present + rows) {
+      ids = Arrays.copyOf(ids, 2 * (present + rows));
     }
     for (int row = 0; row < rows; row++) {
       if (vector.isNull(row)) {
@@ -78,18 +78,19 @@ final class ColumnChunk {
   private void addValue(ColumnVector vector, int row) {
     int length = vector.length(row);
     if (dictionary != null && (dictionary.full() || length > Dictionary.MAX_BYTES)) {
-      dictionary.spellOut(numbers, present);
+      dictionary.expand(ids, present);
       dictionary = null;
-      // Bounds of text that seldom repeats cost a tenth of the copy, and seldom let a reader skip.
+      // For text that seldom repeats, a minimum and maximum cost a tenth of the copy's time, and
+      // seldom let a reader skip anything.
       keepsBounds &= type != PrimitiveTypeName.BINARY;
       bounded &= keepsBounds;
     }
     bounded &= length <= MAX_BOUND_BYTES;
     int start = values.end();
     field.encoder().write(vector, row, values);
-    spelledOutBytes += length < PlainValues.HUGE_BYTES ? values.end() - start : length;
+    plainBytes += length < PlainValues.HUGE_BYTES ? values.end() - start : length;
     if (dictionary != null) {
-      numbers[present] = (short) dictionary.numberLast();
+      ids[present] = (short) dictionary.idOfLast();
     }
     present++;
     if (bounded && values.end() > start) {
@@ -109,8 +110,8 @@ final class ColumnChunk {
     }
   }
 
-  /** Leaves it ready for the next row group. */
-  @SuppressWarnings("deprecation") // PLAIN_DICTIONARY is what the readers of version 1 pages know
+  /** Writes the column chunk, and clears this object for the next row group. */
+  @SuppressWarnings("deprecation") // readers of version 1 pages expect PLAIN_DICTIONARY
   void writeTo(ParquetFileWriter file, SnappyPages snappy) throws IOException {
     int rows = present + nulls;
     file.startColumn(
@@ -127,12 +128,12 @@ final class ColumnChunk {
       file.writeDictionaryPage(
           new DictionaryPage(
               snappy.compress(values.pieces()), values.end(), dictionary.size(), encoding));
-      page.add(numbersPacked(dictionary.size()));
+      page.add(packedIds(dictionary.size()));
     } else {
       page.addAll(type == PrimitiveTypeName.BOOLEAN ? List.of(bits()) : values.pieces());
     }
     bounds.incrementNumNulls(nulls);
-    // A count of NULLs with no bounds would say, in the column index, that the page has no values.
+    // In the column index, a NULL count without a minimum and maximum would mean "all NULL".
     Statistics<?> statistics =
         bounded ? bounds : Statistics.getBuilderForReading(field.type()).build();
     int size = Math.toIntExact(page.stream().mapToLong(ByteBuffer::remaining).sum());
@@ -142,11 +143,11 @@ final class ColumnChunk {
     clear();
   }
 
-  private ByteBuffer numbersPacked(int entries) throws IOException {
+  private ByteBuffer packedIds(int entries) throws IOException {
     int width = Math.max(1, BytesUtils.getWidthFromMaxInt(entries - 1));
     try (RunLengthBitPackingHybridEncoder runs = runsOf(width)) {
       for (int index = 0; index < present; index++) {
-        runs.writeInt(numbers[index]);
+        runs.writeInt(ids[index]);
       }
       return buffer(BytesInput.concat(BytesInput.from(new byte[] {(byte) width}), runs.toBytes()));
     }
@@ -170,7 +171,7 @@ final class ColumnChunk {
     bounded = keepsBounds;
     present = 0;
     nulls = 0;
-    spelledOutBytes = 0;
+    plainBytes = 0;
   }
 
   private static RunLengthBitPackingHybridEncoder runsOf(int bitWidth) {

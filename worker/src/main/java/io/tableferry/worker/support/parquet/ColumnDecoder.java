@@ -28,14 +28,14 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-/** A column of a Parquet file, and how a value gets out of it. */
+/** A column of a Parquet file, with the function that decodes its values. */
 record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder) {
   private static final long JULIAN_DAY_OF_1970 = 2_440_588;
   private static final long SECONDS_PER_DAY = 86_400;
   private static final int NANOS_PER_SECOND = 1_000_000_000;
   private static final int MAX_PRECISION = 1000;
 
-  /** Takes one value, which is not NULL. */
+  /** Decodes one value, which is not NULL. */
   interface Decoder {
     void take(ColumnValues from, ColumnVector into);
   }
@@ -46,7 +46,7 @@ record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder
     }
   }
 
-  /** Empty for a nested column, and for a type that Tableferry does not carry. */
+  /** Empty for a nested column, and for a type that Tableferry cannot copy. */
   static Optional<ColumnDecoder> of(Type field, ParquetCalendar calendar) {
     if (nested(field)) {
       return Optional.empty();
@@ -112,7 +112,7 @@ record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder
       return new Typed(Kind.UUID, ColumnDecoder::bytes);
     }
     if (logical instanceof UnknownLogicalTypeAnnotation) {
-      // The type of a column that holds only NULL.
+      // Parquet gives this type to a column that holds only NULL.
       return new Typed(Kind.VARCHAR, (from, into) -> into.setUnreadable());
     }
     if (logical instanceof IntLogicalTypeAnnotation integer) {
@@ -166,9 +166,7 @@ record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder
     };
   }
 
-  /**
-   * DuckDB writes the infinities as the greatest number and its negation, here and in timestamps.
-   */
+  /** DuckDB writes an infinite date or timestamp as plus or minus the largest integer. */
   private static void date(int days, ColumnVector into, ParquetCalendar calendar) {
     if (Math.abs((long) days) == Integer.MAX_VALUE) {
       into.setLong(days > 0 ? ColumnVector.INFINITY : ColumnVector.MINUS_INFINITY);
@@ -231,7 +229,7 @@ record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder
     long seconds =
         (julianDay - JULIAN_DAY_OF_1970) * SECONDS_PER_DAY
             + Math.floorDiv(nanosOfDay, NANOS_PER_SECOND);
-    // Spark's arithmetic overflows into negative days for the farthest future.
+    // For dates in the far future, Spark's arithmetic overflows and writes a negative day.
     if (julianDay < 0 || seconds < calendar.firstInt96Second()) {
       into.setUnreadable();
     } else {

@@ -31,7 +31,7 @@ final class ColumnValues {
   private final Pages pages;
   private final @Nullable ParsedVersion writer;
 
-  /** Of each value; 0 if each starts with its length. */
+  /** The bytes of each value; 0 if each value starts with its length. */
   private final int width;
 
   private byte[] dictionary = new byte[0];
@@ -43,7 +43,7 @@ final class ColumnValues {
 
   private int nextNull;
 
-  private @Nullable RunLengthBitPackingHybridDecoder numbers;
+  private @Nullable RunLengthBitPackingHybridDecoder ids;
   private int rows;
   private int row;
   private byte[] bytes = new byte[0];
@@ -74,16 +74,16 @@ final class ColumnValues {
     return column.getPrimitiveType().getPrimitiveTypeName();
   }
 
-  /** Goes to the next row. False if it is NULL. */
+  /** Moves to the next row. Returns false if its value is NULL. */
   boolean advance() throws IOException {
     if (row == rows) {
-      turnPage();
+      nextPage();
     }
     if (row++ == nextNull) {
       nextNull = nulls.nextSetBit(row);
       return false;
     }
-    step(numbers == null ? next : entries[numbers.readInt()]);
+    step(ids == null ? next : entries[ids.readInt()]);
     return true;
   }
 
@@ -93,7 +93,7 @@ final class ColumnValues {
     next = Objects.checkFromIndexSize(start, length, end) + length;
   }
 
-  /** The value is in these, from {@link #start} on. */
+  /** The array that holds the current value, from {@link #start} on. */
   byte[] bytes() {
     return bytes;
   }
@@ -114,10 +114,10 @@ final class ColumnValues {
     return Bytes.getLong(bytes, start);
   }
 
-  private void turnPage() throws IOException {
-    // A page may hold a huge value, which must be gone before the next is read.
+  private void nextPage() throws IOException {
+    // Release the old page first: it may hold a huge value, which must be freed before the next.
     use(dictionary, 0, dictionary.length);
-    numbers = null;
+    ids = null;
     Pages.Page page = pages.next();
     while (page.isDictionary()) {
       dictionary = Arrays.copyOf(page.bytes(), page.length());
@@ -137,7 +137,7 @@ final class ColumnValues {
       return;
     }
     if (page.encoding().usesDictionary()) {
-      numbers =
+      ids =
           new RunLengthBitPackingHybridDecoder(
               page.bytes()[from], stream(page.bytes(), from + 1, page.length()));
     } else if (page.encoding() == Encoding.PLAIN && type() != PrimitiveTypeName.BOOLEAN) {
@@ -154,7 +154,7 @@ final class ColumnValues {
     end = to;
   }
 
-  /** Returns where in the page its values start. */
+  /** Reads which rows are NULL, and returns the offset at which the page's values start. */
   private int readLevels(Pages.Page page) throws IOException {
     nulls.clear();
     if (column.getMaxDefinitionLevel() == 0) {

@@ -4,9 +4,12 @@ import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
 import java.util.Arrays;
 
-/** Numbers a column's different values, and keeps each once among its {@link PlainValues}. */
+/**
+ * Parquet's dictionary encoding: gives each distinct value of a column an id, and keeps one copy of
+ * it in the column's {@link PlainValues}.
+ */
 final class Dictionary {
-  /** Beyond these a dictionary leaves the processor's cache, and costs more than it saves. */
+  /** A larger dictionary does not fit in the CPU cache, and costs more than it saves. */
   private static final int MAX_ENTRIES = 8192;
 
   static final int MAX_BYTES = 1 << 18;
@@ -16,12 +19,12 @@ final class Dictionary {
 
   private final PlainValues values;
 
-  /** An entry's number plus one, at the first free place from its hash on. */
+  /** A hash table with linear probing. A slot holds an entry's id plus one, or 0 if it is free. */
   private short[] table = new short[64];
 
   private int[] starts = new int[table.length / 2];
 
-  /** For each entry its very bytes if a long holds them, and otherwise their hash. */
+  /** For each entry, its bytes if they fit in a long, and otherwise their hash. */
   private long[] keys = new long[starts.length];
 
   private int entries;
@@ -30,8 +33,8 @@ final class Dictionary {
     this.values = values;
   }
 
-  /** The number of the value that was put last. If it was there before, it is taken back. */
-  int numberLast() {
+  /** Returns the id of the value that was appended last. A duplicate is removed from the values. */
+  int idOfLast() {
     byte[] bytes = values.bytes();
     int start = starts[entries];
     int end = values.end();
@@ -40,8 +43,8 @@ final class Dictionary {
         small
             ? values.longAt(start) << (Byte.SIZE * (Long.BYTES - (end - start)))
             : HASH.hashBytesToLong(bytes, start, end - start);
-    int place = placeOf(key);
-    for (int entry; (entry = table[place] - 1) >= 0; place = (place + 1) & (table.length - 1)) {
+    int slot = slotOf(key);
+    for (int entry; (entry = table[slot] - 1) >= 0; slot = (slot + 1) & (table.length - 1)) {
       if (keys[entry] == key
           && (small
               ? starts[entry + 1] - starts[entry] == end - start
@@ -51,7 +54,7 @@ final class Dictionary {
       }
     }
     keys[entries] = key;
-    table[place] = (short) ++entries;
+    table[slot] = (short) ++entries;
     starts[entries] = end;
     if (entries + 1 == starts.length) {
       grow();
@@ -59,7 +62,7 @@ final class Dictionary {
     return entries - 1;
   }
 
-  private int placeOf(long key) {
+  private int slotOf(long key) {
     return (int) (((key ^ (key >>> Integer.SIZE)) * GOLDEN_RATIO) >>> (Long.SIZE - Short.SIZE))
         & (table.length - 1);
   }
@@ -69,11 +72,11 @@ final class Dictionary {
     starts = Arrays.copyOf(starts, table.length / 2);
     keys = Arrays.copyOf(keys, starts.length);
     for (int entry = 0; entry < entries; entry++) {
-      int place = placeOf(keys[entry]);
-      while (table[place] != 0) {
-        place = (place + 1) & (table.length - 1);
+      int slot = slotOf(keys[entry]);
+      while (table[slot] != 0) {
+        slot = (slot + 1) & (table.length - 1);
       }
-      table[place] = (short) (entry + 1);
+      table[slot] = (short) (entry + 1);
     }
   }
 
@@ -85,12 +88,12 @@ final class Dictionary {
     return entries == MAX_ENTRIES || values.end() > MAX_BYTES;
   }
 
-  /** Puts the values that these numbers stand for in the place of the entries. */
-  void spellOut(short[] numbers, int count) {
+  /** Falls back to plain encoding: replaces the entries by the values that these ids stand for. */
+  void expand(short[] ids, int count) {
     byte[] own = Arrays.copyOf(values.bytes(), values.end());
     values.cutAt(0);
     for (int index = 0; index < count; index++) {
-      int entry = numbers[index];
+      int entry = ids[index];
       values.putFixed(own, starts[entry], starts[entry + 1] - starts[entry]);
     }
   }

@@ -17,8 +17,8 @@ import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A column chunk's pages, one at a time. ParquetFileReader needs Hadoop, and holds whole row
- * groups.
+ * Reads a column chunk's pages one at a time. The library's ParquetFileReader needs Hadoop, and
+ * keeps whole row groups in memory.
  */
 final class Pages {
   private static final int MAX_KEPT_BYTES = 8 << 20;
@@ -29,10 +29,11 @@ final class Pages {
   private byte[] plain;
 
   /**
-   * A page, uncompressed. Its bytes are overwritten by the next.
+   * An uncompressed page. The next page overwrites its bytes.
    *
-   * @param count its rows, or a dictionary's entries
-   * @param levels the definition levels, if they are not at the start of the bytes
+   * @param count the number of rows, or of dictionary entries
+   * @param levels the definition levels of a version 2 page; null if they are at the start of the
+   *     bytes
    */
   @SuppressWarnings("ArrayRecordComponent") // never compared
   record Page(
@@ -44,7 +45,7 @@ final class Pages {
       byte[] bytes,
       int length) {}
 
-  /** It takes over the buffer of the column's earlier chunk, if there is one. */
+  /** Reuses the buffer of the same column's earlier chunk, if there is one. */
   Pages(InputStream bytes, ColumnChunkMetaData chunk, String file, @Nullable Pages earlier) {
     this.plain = earlier == null ? new byte[0] : earlier.plain;
     this.bytes = bytes;
@@ -52,7 +53,7 @@ final class Pages {
     this.file = file;
   }
 
-  /** The next that has anything in it. */
+  /** The next page that is not empty. */
   Page next() throws IOException {
     while (true) {
       if (plain.length > MAX_KEPT_BYTES) {

@@ -6,9 +6,10 @@ import java.time.ZoneOffset;
 import java.util.Map;
 
 /**
- * Whether a file counts days as we do. Spark 2, and later versions under {@code LEGACY} rebasing,
- * use the Julian calendar before 1582, and other zone offsets before 1900. Such values cannot be
- * told from the file alone, so they are unreadable, as they are to Spark by default.
+ * Whether a file's old dates may be in another calendar. Spark 2, and later versions under {@code
+ * LEGACY} rebasing, use the Julian calendar before 1582, and other zone offsets before 1900. The
+ * file alone does not show what such values mean, so they count as unreadable, as they do in Spark
+ * by default.
  */
 record ParquetCalendar(boolean legacy, boolean legacyInt96) {
   private static final long FIRST_SURE_DAY = LocalDate.of(1582, 10, 15).toEpochDay();
@@ -17,7 +18,7 @@ record ParquetCalendar(boolean legacy, boolean legacyInt96) {
 
   static ParquetCalendar of(Map<String, String> metadata) {
     String version = metadata.get("org.apache.spark.version");
-    // Spark names its version only since 2.4.
+    // Spark writes its version into a file only since 2.4.
     boolean spark2 =
         version == null
             ? metadata.containsKey("org.apache.spark.sql.parquet.row.metadata")

@@ -13,25 +13,25 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 
 /**
- * Turns a stream of rows into Parquet files, holding one row group at a time. It uses the classes
- * below ParquetWriter, which need no Hadoop.
+ * Writes a stream of rows as Parquet files, with one row group in memory at a time. It uses the
+ * classes below ParquetWriter, which need no Hadoop.
  */
 public final class ParquetEncoder {
   private static final long ROW_GROUP_BYTES = PlainValues.HUGE_BYTES;
 
-  /** A file's footer grows with its row groups, and is held until the file ends. */
+  /** A file's footer grows with each row group, and stays in memory until the file ends. */
   private static final int ROW_GROUPS_PER_FILE = 64;
 
   private static final int MAX_STATISTIC_BYTES = 256;
 
-  /** For one, the library would copy each page, however huge its values. */
+  /** To compute a checksum, the library would copy each page, however large its values are. */
   private static final boolean PAGE_CHECKSUMS = false;
 
   /** Who will read the files. */
   public enum Purpose {
-    /** A warehouse, once and whole, so that statistics would be of no use. */
+    /** A warehouse loads them once and in full, so statistics would be of no use. */
     Load,
-    /** Spark, DuckDB and the like, as a table. */
+    /** They stay as a table for Spark, DuckDB and similar tools. */
     Keep
   }
 
@@ -45,8 +45,7 @@ public final class ParquetEncoder {
 
   public ParquetEncoder(List<ParquetField> fields, RowReader rows, Purpose purpose) {
 
-    // Only from this key does Spark 3 learn that old dates are Gregorian; it refuses them
-    // otherwise.
+    // This key tells Spark 3 that old dates are Gregorian. Without it, Spark refuses them.
     this.metadata =
         purpose == Purpose.Keep ? Map.of("org.apache.spark.version", "3.0.0") : Map.of();
     this.chunks =
@@ -101,7 +100,7 @@ public final class ParquetEncoder {
     }
     file.endBlock();
     if (full) {
-      readOn(); // not before, since a chunk may refer to the batch's bytes
+      readOn(); // only now, because a chunk may refer to the batch's bytes
     }
   }
 

@@ -1,6 +1,13 @@
 package io.tableferry.worker.support.parquet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BINARY;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.BOOLEAN;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.DOUBLE;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.FLOAT;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT32;
+import static org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName.INT64;
 
 import io.tableferry.worker.rows.ColumnVector;
 import java.math.BigInteger;
@@ -11,7 +18,10 @@ import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Types;
 
-/** A column of a Parquet file, which may always be NULL, and how a value gets into it. */
+/**
+ * A column to write to a Parquet file, with the function that encodes its values. It is always
+ * nullable.
+ */
 public record ParquetField(PrimitiveType type, Encoder encoder) {
   private static final int MAX_INT_DIGITS = 9;
 
@@ -20,20 +30,21 @@ public record ParquetField(PrimitiveType type, Encoder encoder) {
     void write(ColumnVector values, int row, PlainValues into);
   }
 
-  /** Spells one value, which is not NULL. */
+  /** Formats one value, which is not NULL, as text. */
   public interface Spelling {
     String at(ColumnVector values, int row);
   }
 
-  /** The same values, with a meaning for readers. */
+  /** The same column with a logical type, which tells readers what the values mean. */
   public ParquetField as(LogicalTypeAnnotation meaning) {
     return new ParquetField(type.withLogicalTypeAnnotation(meaning), encoder);
   }
 
   /** For times and timestamps that are whole microseconds. */
   public static ParquetField micros(String name) {
-    return new ParquetField(
-        Types.optional(PrimitiveTypeName.INT64).named(name),
+    return of(
+        name,
+        INT64,
         (values, row, into) ->
             into.putLong(
                 Math.multiplyExact(values.longAt(row), 1_000_000) + values.nanosAt(row) / 1000));
@@ -41,7 +52,7 @@ public record ParquetField(PrimitiveType type, Encoder encoder) {
 
   public static ParquetField uuid(String name) {
     return new ParquetField(
-        Types.optional(PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY)
+        Types.optional(FIXED_LEN_BYTE_ARRAY)
             .length(16)
             .as(LogicalTypeAnnotation.uuidType())
             .named(name),
@@ -50,42 +61,38 @@ public record ParquetField(PrimitiveType type, Encoder encoder) {
   }
 
   public static ParquetField bool(String name) {
-    return new ParquetField(
-        Types.optional(PrimitiveTypeName.BOOLEAN).named(name),
-        (values, row, into) -> into.putByte(values.longAt(row) != 0 ? 1 : 0));
+    return of(name, BOOLEAN, (values, row, into) -> into.putByte(values.longAt(row) != 0 ? 1 : 0));
   }
 
   public static ParquetField int32(String name) {
-    return new ParquetField(
-        Types.optional(PrimitiveTypeName.INT32).named(name),
-        (values, row, into) -> into.putInt(Math.toIntExact(values.longAt(row))));
+    return of(name, INT32, (values, row, into) -> into.putInt(Math.toIntExact(values.longAt(row))));
   }
 
   public static ParquetField int64(String name) {
-    return new ParquetField(
-        Types.optional(PrimitiveTypeName.INT64).named(name),
-        (values, row, into) -> into.putLong(values.longAt(row)));
+    return of(name, INT64, (values, row, into) -> into.putLong(values.longAt(row)));
   }
 
   public static ParquetField float32(String name) {
-    return new ParquetField(
-        Types.optional(PrimitiveTypeName.FLOAT).named(name),
+    return of(
+        name,
+        FLOAT,
         (values, row, into) -> into.putInt(Float.floatToIntBits((float) values.doubleAt(row))));
   }
 
   public static ParquetField float64(String name) {
-    return new ParquetField(
-        Types.optional(PrimitiveTypeName.DOUBLE).named(name),
+    return of(
+        name,
+        DOUBLE,
         (values, row, into) -> into.putLong(Double.doubleToLongBits(values.doubleAt(row))));
   }
 
   /**
-   * In the fewest bytes that hold the precision, which is the length that Hive's readers expect.
+   * A decimal in the fewest bytes that hold its precision, which is the length that Hive expects.
    */
   public static ParquetField decimal(String name, int precision, int scale) {
     int length = BigInteger.TEN.pow(precision).bitLength() / 8 + 1;
     return new ParquetField(
-        Types.optional(PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY)
+        Types.optional(FIXED_LEN_BYTE_ARRAY)
             .length(length)
             .as(LogicalTypeAnnotation.decimalType(scale, precision))
             .named(name),
@@ -110,49 +117,45 @@ public record ParquetField(PrimitiveType type, Encoder encoder) {
             });
   }
 
-  /** As an integer where its digits fit one, which is how Spark writes it and quickest to read. */
+  /**
+   * A decimal stored as an integer if it fits one. Spark writes that, and it is fastest to read.
+   */
   public static ParquetField compactDecimal(String name, int precision, int scale) {
-    if (precision <= MAX_INT_DIGITS) {
-      return new ParquetField(
-          Types.optional(PrimitiveTypeName.INT32)
-              .as(LogicalTypeAnnotation.decimalType(scale, precision))
-              .named(name),
-          (values, row, into) -> into.putInt(Math.toIntExact(values.unscaledAt(row, scale))));
+    if (precision > ColumnVector.MAX_LONG_DIGITS) {
+      return decimal(name, precision, scale);
     }
-    return precision > ColumnVector.MAX_LONG_DIGITS
-        ? decimal(name, precision, scale)
-        : new ParquetField(
-            Types.optional(PrimitiveTypeName.INT64)
-                .as(LogicalTypeAnnotation.decimalType(scale, precision))
-                .named(name),
-            (values, row, into) -> into.putLong(values.unscaledAt(row, scale)));
+    ParquetField units =
+        precision <= MAX_INT_DIGITS
+            ? of(
+                name,
+                INT32,
+                (values, row, into) -> into.putInt(Math.toIntExact(values.unscaledAt(row, scale))))
+            : of(name, INT64, (values, row, into) -> into.putLong(values.unscaledAt(row, scale)));
+    return units.as(LogicalTypeAnnotation.decimalType(scale, precision));
   }
 
   public static ParquetField binary(String name) {
-    return new ParquetField(
-        Types.optional(PrimitiveTypeName.BINARY).named(name), ParquetField::writeBytes);
+    return of(
+        name,
+        BINARY,
+        (values, row, into) ->
+            into.putBytes(values.bytes(), values.start(row), values.length(row)));
   }
 
   public static ParquetField text(String name) {
-    return new ParquetField(string(name), ParquetField::writeBytes);
+    return binary(name).as(LogicalTypeAnnotation.stringType());
   }
 
   public static ParquetField spelt(String name, Spelling spelling) {
     return new ParquetField(
-        string(name),
+        text(name).type(),
         (values, row, into) -> {
           byte[] text = spelling.at(values, row).getBytes(UTF_8);
           into.putBytes(text, 0, text.length);
         });
   }
 
-  private static PrimitiveType string(String name) {
-    return Types.optional(PrimitiveTypeName.BINARY)
-        .as(LogicalTypeAnnotation.stringType())
-        .named(name);
-  }
-
-  private static void writeBytes(ColumnVector values, int row, PlainValues into) {
-    into.putBytes(values.bytes(), values.start(row), values.length(row));
+  private static ParquetField of(String name, PrimitiveTypeName type, Encoder encoder) {
+    return new ParquetField(Types.optional(type).named(name), encoder);
   }
 }

@@ -29,7 +29,7 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
-/** A Parquet file whose footer has been read. It holds nothing open. */
+/** A Parquet file whose footer has been read. It keeps no stream open. */
 public final class ParquetFile {
   private static final String MAGIC = "PAR1";
   private static final int TAIL_BYTES = 8;
@@ -38,7 +38,7 @@ public final class ParquetFile {
   private final InputFile input;
   private final String name;
   private final ParquetMetadata footer;
-  private final Map<String, ColumnDecoder> decodings = new LinkedHashMap<>();
+  private final Map<String, ColumnDecoder> decoders = new LinkedHashMap<>();
   private final Map<String, String> unsupported = new LinkedHashMap<>();
 
   private ParquetFile(InputFile input, String name, ParquetMetadata footer) {
@@ -47,17 +47,17 @@ public final class ParquetFile {
     this.footer = footer;
     ParquetCalendar calendar = ParquetCalendar.of(metadata());
     for (Type field : schema().getFields()) {
-      if (decodings.containsKey(field.getName()) || unsupported.containsKey(field.getName())) {
+      if (decoders.containsKey(field.getName()) || unsupported.containsKey(field.getName())) {
         throw unreadable(name, "it has two columns named " + field.getName());
       }
       ColumnDecoder.of(field, calendar)
           .ifPresentOrElse(
-              decoding -> decodings.put(field.getName(), decoding),
+              decoder -> decoders.put(field.getName(), decoder),
               () -> unsupported.put(field.getName(), ColumnDecoder.declaration(field)));
     }
   }
 
-  /** The name is what messages call the file. */
+  /** Reads the footer. The name is used only in messages. */
   public static ParquetFile open(InputFile input, String name) {
     byte[] footer;
     try (SeekableInputStream stream = input.newStream()) {
@@ -71,7 +71,7 @@ public final class ParquetFile {
           new ParquetMetadataConverter()
               .fromParquetMetadata(Util.readFileMetaData(new ByteArrayInputStream(footer)));
     } catch (IOException | RuntimeException e) {
-      // The library's message may quote the footer, and its statistics are rows' values.
+      // The library's message may quote the footer, whose statistics contain values from rows.
       throw unreadable(name, "its footer is damaged");
     }
     return new ParquetFile(input, name, parsed);
@@ -103,12 +103,12 @@ public final class ParquetFile {
     return footer;
   }
 
-  /** Those that can be read, in the file's order. */
+  /** The columns of supported types, in the file's order. */
   public List<Column> columns() {
-    return decodings.values().stream().map(ColumnDecoder::column).toList();
+    return decoders.values().stream().map(ColumnDecoder::column).toList();
   }
 
-  /** The type of each other column, by name. */
+  /** The columns that cannot be read: each one's Parquet type, by column name. */
   public Map<String, String> unsupported() {
     return Collections.unmodifiableMap(unsupported);
   }
@@ -133,20 +133,22 @@ public final class ParquetFile {
     return groups.stream().mapToLong(BlockMetaData::getRowCount).sum();
   }
 
-  /** All rows, with the columns of exactly these names. */
+  /** Reads all rows. The column names must match exactly. */
   public RowReader read(List<String> columns) {
     return read(columns, 0, rowGroups().size());
   }
 
-  /** The rows of a run of {@link #rowGroups}, of which the last is excluded. */
+  /**
+   * Reads the {@link #rowGroups} from {@code fromGroup} up to, but not including, {@code toGroup}.
+   */
   public RowReader read(List<String> columns, int fromGroup, int toGroup) {
     List<ColumnDecoder> chosen = new ArrayList<>();
     for (String column : columns) {
-      ColumnDecoder decoding = decodings.get(column);
-      if (decoding == null) {
+      ColumnDecoder decoder = decoders.get(column);
+      if (decoder == null) {
         throw unreadable(name, "it has no column %s of a type that can be read".formatted(column));
       }
-      chosen.add(decoding);
+      chosen.add(decoder);
     }
     try {
       return new ParquetRows(
@@ -161,7 +163,7 @@ public final class ParquetFile {
     }
   }
 
-  /** The library works around the faults of some old writers. */
+  /** The program that wrote the file. The library needs it to work around bugs of old writers. */
   private @Nullable ParsedVersion writer() {
     try {
       return VersionParser.parse(Strings.nullToEmpty(footer.getFileMetaData().getCreatedBy()));

@@ -17,7 +17,7 @@ import org.apache.parquet.hadoop.metadata.ColumnPath;
 import org.apache.parquet.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** Streams row groups of any size, holding a window and a page of each column. */
+/** Reads row groups of any size, with only a read buffer and one page of each column in memory. */
 final class ParquetRows implements RowReader {
   private static final int ALL_WINDOWS_BYTES = 32 << 20;
   private static final int MAX_WINDOW_BYTES = 2 << 20;
@@ -29,7 +29,7 @@ final class ParquetRows implements RowReader {
   private final Iterator<BlockMetaData> groups;
   private final ColumnValues[] readers;
   private final List<ChunkBytes> chunks = new ArrayList<>();
-  private final String place;
+  private final String originPrefix;
   private long leftInGroup;
   private long rowsBefore;
 
@@ -41,7 +41,7 @@ final class ParquetRows implements RowReader {
       List<BlockMetaData> groups,
       long rowsBefore) {
     this.rowsBefore = rowsBefore;
-    this.place = name + ", row";
+    this.originPrefix = name + ", row";
     this.file = file;
     this.name = name;
     this.writer = writer;
@@ -71,7 +71,7 @@ final class ParquetRows implements RowReader {
         batch.column(column).setNull();
       }
     }
-    batch.setOrigin(place, ++rowsBefore);
+    batch.setOrigin(originPrefix, ++rowsBefore);
     batch.endRow();
     leftInGroup--;
   }
@@ -108,7 +108,10 @@ final class ParquetRows implements RowReader {
     return true;
   }
 
-  /** The library reports damage by many exceptions, some of which quote values. */
+  /**
+   * The library reports a damaged file by many kinds of exception, some of which quote values. This
+   * replaces them, unless the real cause was a storage error.
+   */
   private RuntimeException explained(Exception e) {
     return chunks.stream()
         .flatMap(chunk -> chunk.failure().stream())

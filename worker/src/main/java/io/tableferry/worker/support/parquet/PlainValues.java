@@ -6,15 +6,15 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Values in Parquet's plain encoding, end to end, in a buffer that is used again. */
+/** A reusable buffer of values in Parquet's plain encoding. */
 public final class PlainValues {
   /**
-   * A value of this size is not copied. It fills its row group, which is written while its batch
-   * still has it.
+   * A value of this size is not copied. It fills its row group, so the group is written while the
+   * batch still holds the value.
    */
   static final int HUGE_BYTES = 16 << 20;
 
-  /** What comes before the buffer's bytes, once there has been a huge value. */
+  /** Huge values, and the bytes before each. In the page they precede the current buffer. */
   private final List<ByteBuffer> earlier = new ArrayList<>();
 
   private byte[] bytes = new byte[64];
@@ -35,7 +35,7 @@ public final class PlainValues {
     size++;
   }
 
-  /** For a type of a fixed length. */
+  /** Appends a value of a fixed-length type, with no length before it. */
   public void putFixed(byte[] value, int from, int length) {
     System.arraycopy(value, from, room(length), size, length);
     size += length;
@@ -52,7 +52,7 @@ public final class PlainValues {
     }
   }
 
-  /** And a little more, so that any value's start can be read as a long. */
+  /** Grows the buffer, with 8 spare bytes so that the start of any value can be read as a long. */
   private byte[] room(int more) {
     int needed = size + more + Long.BYTES;
     if (needed > bytes.length) {
@@ -78,7 +78,7 @@ public final class PlainValues {
     return Bytes.getLong(bytes, position);
   }
 
-  /** Takes back what was put from there on. */
+  /** Removes the bytes from this position on. */
   void cutAt(int position) {
     size = position;
   }
@@ -90,7 +90,7 @@ public final class PlainValues {
   }
 
   void clear() {
-    // Otherwise each column would keep room for the fullest row group that it ever had.
+    // Shrink the buffer, or each column would keep the memory of its largest row group.
     if (bytes.length > 4 * Math.max(size, 1024)) {
       bytes = new byte[Math.max(size, 64)];
     }

@@ -8,9 +8,9 @@ import java.util.List;
 import org.apache.parquet.bytes.BytesInput;
 
 /**
- * Compresses a page piece by piece, so that it is never held whole a second time. Snappy's format
- * is the length and then elements that refer only backwards, so those of several pieces can be
- * joined.
+ * Compresses a page in pieces, so that the whole page is never in memory twice. Snappy's format is
+ * a length followed by elements that refer only backwards, so the elements of several pieces can be
+ * concatenated.
  */
 final class SnappyPages {
   private static final int PIECE_BYTES = 1 << 18;

@@ -37,7 +37,7 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The blobs under an AzureBlob connection's URL, by names that are relative to it. */
+/** A {@link FileStore} in Azure Blob storage. Names are relative to the connection's URL. */
 public final class BlobStore implements FileStore, FileStore.Markers {
   private static final Duration COPY_POLL = Duration.ofMillis(250);
 
@@ -64,9 +64,6 @@ public final class BlobStore implements FileStore, FileStore.Markers {
     return address.containerUrl() + "/" + address.folder() + name;
   }
 
-  /**
-   * The metadata of each blob whose name starts so, unfinished uploads included, in order of name.
-   */
   @Override
   public Map<String, Map<String, String>> marks(String prefix) {
     ListBlobsOptions options =
@@ -93,10 +90,6 @@ public final class BlobStore implements FileStore, FileStore.Markers {
     return call(() -> blob(name).getProperties().getMetadata());
   }
 
-  /**
-   * Does not say whether it wrote: a request that is sent again is refused because of its own
-   * success.
-   */
   @Override
   public void markIfAbsent(String name, Map<String, String> metadata) {
     putIfAbsent(name, new byte[0], metadata);
@@ -151,13 +144,13 @@ public final class BlobStore implements FileStore, FileStore.Markers {
         .map(blob -> new StoredFile(name, blob.getBlobSize(), version(blob.getETag())));
   }
 
-  /** A hierarchical namespace shows its folders as empty blobs, and some tools write such blobs. */
+  /** ADLS Gen2 lists its folders as empty blobs, and some tools write such blobs too. */
   private static boolean isFolder(String name, @Nullable Map<String, String> metadata) {
     return name.endsWith("/")
         || (metadata != null && Boolean.parseBoolean(metadata.get("hdi_isfolder")));
   }
 
-  /** An ETag comes with quotes in a header, and without in a listing. */
+  /** An ETag has quotes in a response header, but none in a listing. */
   private static String version(String etag) {
     return etag.replace("\"", "");
   }
@@ -235,10 +228,10 @@ public final class BlobStore implements FileStore, FileStore.Markers {
     };
   }
 
-  /** The service copies, and may go on after it has answered. The first name stays. */
+  /** Uses a server-side copy, which may continue after the response. The source blob stays. */
   @Override
   public boolean moveIfAbsent(String from, String to) {
-    // Within an account the request's own credential covers the source, unless it is a SAS.
+    // Within one account, the request's credential also covers the source, unless it is a SAS.
     String source = blob(from).getBlobUrl() + givenToken.map(token -> "?" + token).orElse("");
     run(
         () -> {
@@ -261,7 +254,7 @@ public final class BlobStore implements FileStore, FileStore.Markers {
     }
     CopyStatusType status = copy.map(BlobProperties::getCopyStatus).orElse(CopyStatusType.SUCCESS);
     if (status != CopyStatusType.SUCCESS) {
-      // What a failed copy leaves is empty, and would keep the next from starting.
+      // A failed copy leaves an empty blob, which would stop the next attempt from starting.
       BlobRequestConditions same =
           new BlobRequestConditions().setIfMatch(copy.orElseThrow().getETag());
       run(() -> blob(to).deleteIfExistsWithResponse(null, same, null, Context.NONE));
@@ -293,7 +286,7 @@ public final class BlobStore implements FileStore, FileStore.Markers {
   }
 
   /**
-   * Deepest first, since a hierarchical namespace lists folders too, and deletes only empty ones.
+   * Deletes the deepest names first, because ADLS Gen2 lists folders and deletes only empty ones.
    */
   @Override
   public void deleteAll(String prefix) {

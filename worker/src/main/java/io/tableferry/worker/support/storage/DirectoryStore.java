@@ -32,13 +32,14 @@ import java.util.Set;
 import java.util.UUID;
 
 /**
- * A mounted folder. It relies on rename alone, since SMB has no hard links and NFS no sure locks.
+ * A {@link FileStore} in a mounted folder. Its only atomic operation is rename, because SMB has no
+ * hard links and NFS has no reliable locks.
  */
 final class DirectoryStore implements FileStore {
-  /** Ends the name of what is still being written. */
+  /** The suffix of a file or folder that is still being written. */
   private static final String UNFINISHED = ".tableferry-part";
 
-  /** Java gives the system's errors only as text. */
+  /** The errors that mean a full volume. Java reports the system's errors only as text. */
   private static final List<String> FULL = List.of("No space left on device", "quota exceeded");
 
   /** Errors that a retry would not fix. */
@@ -66,7 +67,7 @@ final class DirectoryStore implements FileStore {
           Reason.InvalidSpec,
           "its url is not valid. Write it as file:///mnt/lake, with %20 for a space.");
     }
-    // Creating it could put the rows on a container's own disk, where a volume was meant.
+    // The folder is not created: if its volume is missing, rows would go to the container's disk.
     if (!Files.isDirectory(given)) {
       throw failure(
           Reason.InvalidSpec,
@@ -110,7 +111,7 @@ final class DirectoryStore implements FileStore {
       return;
     }
     Path real = resolved(path(name));
-    // A link to a folder above would show its files again.
+    // Skip a link to a parent folder, which would list the same files forever.
     if (!resolved(parent(entry)).startsWith(real) && above.add(real)) {
       for (Path child : children(entry)) {
         gather(child, above, files);
@@ -133,7 +134,8 @@ final class DirectoryStore implements FileStore {
         () -> {
           try {
             BasicFileAttributes file = Files.readAttributes(path(name), BasicFileAttributes.class);
-            // Not the inode, which differs between two mounts of one share.
+            // The version is the time, not the inode, which differs between two mounts of one
+            // share.
             return file.isRegularFile()
                 ? Optional.of(new StoredFile(name, file.size(), file.lastModifiedTime().toString()))
                 : Optional.empty();
@@ -167,18 +169,18 @@ final class DirectoryStore implements FileStore {
   @Override
   public Upload upload(String name) {
     Path target = call(name, () -> path(name));
-    Path draft = draftOf(target);
+    Path temporary = temporaryFor(target);
     run(
         name,
         () -> {
           makeFolder(parent(target));
-          Files.createFile(draft);
+          Files.createFile(temporary);
         });
     return new Upload() {
       @Override
       protected void append(byte[] bytes) {
-        // Made durable now, beside the reading, and not all at the end.
-        run(name, () -> syncFile(Files.write(draft, bytes, APPEND)));
+        // Sync each block now, while rows are still being read, to avoid one long sync at the end.
+        run(name, () -> syncFile(Files.write(temporary, bytes, APPEND)));
       }
 
       @Override
@@ -186,32 +188,32 @@ final class DirectoryStore implements FileStore {
         run(
             name,
             () -> {
-              syncFile(draft);
-              rename(draft, target);
+              syncFile(temporary);
+              rename(temporary, target);
             });
       }
     };
   }
 
-  /** Renaming a folder fails if another of that name has something in it. */
+  /** Writes a temporary folder and renames it, which fails if the folder exists and has a file. */
   @Override
   public void createIfAbsent(String name, byte[] content) {
     run(
         name,
         () -> {
           Path target = path(name);
-          Path draft = draftOf(parent(target));
+          Path temporary = temporaryFor(parent(target));
           try {
-            makeFolder(draft);
-            syncFile(Files.write(draft.resolve(target.getFileName()), content));
-            syncFolder(draft);
-            rename(draft, parent(target));
+            makeFolder(temporary);
+            syncFile(Files.write(temporary.resolve(target.getFileName()), content));
+            syncFolder(temporary);
+            rename(temporary, parent(target));
           } catch (FileSystemException e) {
             if (!Files.exists(target)) {
               throw e;
             }
           } finally {
-            deleteTree(draft);
+            deleteTree(temporary);
           }
         });
   }
@@ -237,7 +239,7 @@ final class DirectoryStore implements FileStore {
         });
   }
 
-  /** Not over an empty folder, whose owner and rights would go with it. */
+  /** False even for an empty folder, because replacing it would lose its owner and permissions. */
   @Override
   public boolean canRenameFolderTo(String folder) {
     return call(folder, () -> !Files.exists(path(folder)));
@@ -299,8 +301,8 @@ final class DirectoryStore implements FileStore {
     return path;
   }
 
-  /** The dot hides it from Spark. */
-  private static Path draftOf(Path target) {
+  /** A temporary name beside the target. The leading dot hides it from Spark. */
+  private static Path temporaryFor(Path target) {
     return target.resolveSibling("." + UUID.randomUUID() + UNFINISHED);
   }
 

@@ -5,11 +5,11 @@ import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 
-/** What every store says of names and versions. */
+/** The check of file names, and the messages, that all file stores share. */
 public final class FileNames {
   private FileNames() {}
 
-  /** Returns a name, or the start of one, unless it could lead out of the store. */
+  /** Returns the name or prefix. Throws if it could point outside the store. */
   public static String checked(ConnectionSpec connection, String name) {
     if (name.startsWith("/")
         || name.contains("\\")

@@ -13,9 +13,9 @@ import java.util.Optional;
 import org.apache.parquet.io.InputFile;
 
 /**
- * The files under an AzureBlob or Directory connection's URL, by names that are relative to it and
- * cannot lead out of it. Safe for use by many threads. Every failure is a {@link
- * MigrationException}, also from the streams.
+ * The files under an AzureBlob or Directory connection's URL. Names are relative to that URL, and
+ * cannot point outside it. Safe for use by many threads. Every failure, also of a stream, is a
+ * {@link MigrationException}.
  */
 public interface FileStore {
   static FileStore open(ConnectionSpec connection, Secrets secrets) {
@@ -24,28 +24,30 @@ public interface FileStore {
         : new BlobStore(connection, secrets);
   }
 
-  /** Holds no credential. */
+  /** The file's URL, without any credential. */
   String url(String name);
 
-  /** The same text for every spelling of one place, whichever connection or link leads there. */
+  /** A canonical URL or path: the same for one file, whichever connection or link leads to it. */
   default String location(String name) {
     return url(name);
   }
 
-  /** The files at any depth whose names start so, in order of name. Folders are not files. */
+  /**
+   * The files at any depth whose names have this prefix, sorted by name. Folders are not listed.
+   */
   List<StoredFile> list(String prefix);
 
   Optional<StoredFile> find(String name);
 
-  /** Fills the buffer from that position on. Fails with SourceChanged if that version is gone. */
+  /** Fills the buffer from a position. Fails with SourceChanged if the file has a new version. */
   void read(StoredFile file, long position, ByteBuffer into);
 
-  /** Streams one version of a file. It holds nothing open. */
+  /** Streams one version of a file. The stream keeps no file or connection open. */
   default InputStream read(StoredFile file) {
     return new RangedStream(this, file, RangedStream.WHOLE_FILE_BUFFER);
   }
 
-  /** All of a small file in UTF-8. */
+  /** The whole content of a small UTF-8 file. */
   default String text(StoredFile file) {
     ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(file.size()));
     read(file, 0, bytes);
@@ -56,53 +58,55 @@ public interface FileStore {
     return new RangedStream.Input(this, file);
   }
 
-  /** Starts a file under a name that nobody else writes. */
+  /** Starts writing a file. No other writer may use the same name. */
   Upload upload(String name);
 
   /**
-   * Writes a file that is alone in its folder, unless it is there. Does not say whether it wrote: a
-   * request that is sent again is refused because of its own success.
+   * Writes a file unless it exists. The file must be the only one in its folder. The method cannot
+   * say whether it wrote the file, because a retried request is refused if its first try succeeded.
    */
   void createIfAbsent(String name, byte[] content);
 
   /**
-   * Gives a file a second name in one request, unless that is taken; the first name may go. Nothing
-   * appears once the first name has been deleted, however late the request comes.
+   * Moves or copies a file to a new name in one request, unless that name exists. The old name may
+   * remain. If the old name has been deleted, nothing is created, however late the request arrives.
    *
-   * @return whether there is now a file of the second name
+   * @return whether a file with the new name exists now
    */
   boolean moveIfAbsent(String from, String to);
 
-  /** Whether a folder could come to have this name in one step, with nothing replaced. */
+  /** Whether a folder could be renamed to this name atomically, without replacing anything. */
   default boolean canRenameFolderTo(String folder) {
     return false;
   }
 
   /**
-   * Only where {@link #canRenameFolderTo} has said so. Does nothing if the first is gone, or the
-   * second has something in it.
+   * Allowed only if {@link #canRenameFolderTo} returned true. Does nothing if the source is gone,
+   * or if the destination is not empty.
    */
   default void renameFolder(String from, String to) {
     throw new UnsupportedOperationException();
   }
 
-  /** Present if a file can carry fields, and one listing returns the fields of many files. */
+  /** Present if files can have metadata, and one listing returns the metadata of many files. */
   default Optional<Markers> markers() {
     return Optional.empty();
   }
 
-  /** Empty files whose fields are metadata. */
+  /** Marker files: empty files that hold their fields as metadata. */
   interface Markers {
+    /** Like {@link FileStore#createIfAbsent}, but for a marker in any folder. */
     void markIfAbsent(String name, Map<String, String> fields);
 
     Map<String, String> metadata(String name);
 
+    /** The metadata of each file with this prefix, including unfinished uploads, by name. */
     Map<String, Map<String, String>> marks(String prefix);
   }
 
   /** Does nothing if there is no such file. */
   void delete(String name);
 
-  /** Deletes the files and folders whose names start so, unfinished uploads included. */
+  /** Deletes the files and folders whose names have this prefix, including unfinished uploads. */
   void deleteAll(String prefix);
 }

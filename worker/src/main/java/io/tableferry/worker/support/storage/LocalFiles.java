@@ -33,7 +33,7 @@ final class LocalFiles {
     return entries;
   }
 
-  /** Others may be deleting it too, or still writing to it; a writer cleans up after itself. */
+  /** Tolerates other workers that delete or write there. A writer deletes its own files later. */
   static boolean deleteTree(Path entry) throws IOException {
     if (Files.isDirectory(entry, NOFOLLOW_LINKS)) {
       for (Path child : children(entry)) {
@@ -71,8 +71,7 @@ final class LocalFiles {
     try (FileChannel channel = FileChannel.open(folder)) {
       channel.force(true);
     } catch (IOException expected) {
-      // Some network file systems refuse this; their servers store a change of name before they
-      // answer.
+      // Some network file systems refuse this. Their servers store a rename before they answer.
     }
   }
 

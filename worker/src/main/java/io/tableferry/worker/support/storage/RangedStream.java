@@ -5,11 +5,13 @@ import java.nio.ByteBuffer;
 import org.apache.parquet.io.InputFile;
 import org.apache.parquet.io.SeekableInputStream;
 
-/** Reads a file by ranges, so that a slow consumer holds no connection that could time out. */
+/**
+ * Reads a file by range requests, so that a slow reader holds no connection that could time out.
+ */
 final class RangedStream extends SeekableInputStream {
   static final int WHOLE_FILE_BUFFER = 4 << 20;
 
-  /** Parquet asks for whole column chunks, which pass the buffer by. */
+  /** Small, because Parquet mostly asks for large ranges, which bypass the buffer. */
   private static final int PARQUET_BUFFER = 256 << 10;
 
   private final FileStore store;
@@ -28,7 +30,7 @@ final class RangedStream extends SeekableInputStream {
       return new RangedStream(store, file, PARQUET_BUFFER);
     }
 
-    /** Parquet's messages name a file by this. */
+    /** The Parquet library uses this to name the file in its messages. */
     @Override
     public String toString() {
       return file.name();
@@ -55,7 +57,7 @@ final class RangedStream extends SeekableInputStream {
     buffer.limit(0);
   }
 
-  /** A gzip reader asks this to learn whether another member follows. */
+  /** The gzip reader calls this to learn whether another gzip member follows. */
   @Override
   public int available() {
     return (int) Math.max(0, Math.min(Integer.MAX_VALUE, file.size() - position));

@@ -15,13 +15,13 @@ import java.util.concurrent.Executors;
 import org.apache.parquet.io.PositionOutputStream;
 
 /**
- * A file that is being written. It appears, whole and durable, when it is committed. Closing does
- * not commit, since writers also close after a failure.
+ * A file that is being written. It becomes visible, complete and durable, only on {@link #commit}.
+ * Closing does not commit, because writers also close after a failure.
  */
 public abstract class Upload extends PositionOutputStream {
   private static final int BLOCK_BYTES = 4 << 20;
 
-  /** About a row group, so that one is sent while the next is read. */
+  /** About one row group, so that one group is sent while the next is read. */
   private static final int MAX_BLOCKS_WAITING = 4;
 
   private static final ExecutorService SENDERS =
@@ -30,12 +30,12 @@ public abstract class Upload extends PositionOutputStream {
 
   private final ByteArrayOutputStream block = new ByteArrayOutputStream();
 
-  /** Each follows the one before, and fails if that has. */
+  /** The blocks being sent. Each starts after the one before, and fails if that one failed. */
   private final Deque<CompletableFuture<Void>> sending = new ArrayDeque<>();
 
   private long position;
 
-  /** Called for one block after another, on some other thread. */
+  /** Stores one block. Called on a background thread, for one block at a time and in order. */
   protected abstract void append(byte[] bytes);
 
   protected abstract void finish();
@@ -85,7 +85,7 @@ public abstract class Upload extends PositionOutputStream {
     }
   }
 
-  /** So that nothing arrives after its writer has cleared up. */
+  /** Waits for the blocks in flight, so that none arrives after the caller has cleaned up. */
   @Override
   public final void close() {
     sending.forEach(sent -> sent.exceptionally(failure -> null).join());
@@ -93,7 +93,7 @@ public abstract class Upload extends PositionOutputStream {
 
   private void awaitAllBut(int blocks) {
     try {
-      // A failed block stays first, so that no later one can be committed without it.
+      // A failed block stays in the queue, so that the file can never be committed without it.
       for (; sending.size() > blocks; sending.remove()) {
         sending.element().join();
       }
