@@ -9,7 +9,7 @@ import io.tableferry.worker.support.warehouse.WarehouseAlterer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A warehouse adds and drops columns, but gives none another type: that takes a new table. */
+/** Fabric can add and drop columns. To change a column's type, a new table is swapped in. */
 final class FabricAlterer extends WarehouseAlterer {
   FabricAlterer(Session session) {
     super(session);

@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** A warehouse's ways in a sync. */
+/** The parts of applying a sync's changes that are specific to a Fabric Warehouse. */
 final class FabricApplier implements ApplierDialect {
   private final Session session;
   private final FabricTarget target;
@@ -28,7 +28,7 @@ final class FabricApplier implements ApplierDialect {
     this.target = target;
   }
 
-  /** Its readers always see a snapshot. */
+  /** Fabric has no prerequisites for a sync, because its readers always see a snapshot. */
   @Override
   public List<String> problems() {
     return List.of();
@@ -85,7 +85,7 @@ final class FabricApplier implements ApplierDialect {
     return refusal;
   }
 
-  /** It takes no bulk load. */
+  /** Fabric has no bulk load, so there is no such session to end. */
   @Override
   public void endLoadsOf(TableName table) {}
 }

@@ -8,7 +8,10 @@ import io.tableferry.worker.support.tsql.KeyColumns;
 import java.util.List;
 import java.util.Optional;
 
-/** What a warehouse's new tables get. */
+/**
+ * Chooses the key columns' collation in a new Fabric table. The table gets no keys, since Fabric
+ * enforces none. Permissions are not checked, since most come from workspace roles.
+ */
 record FabricCreator(boolean warehouseIgnoresCase) implements TableCreator {
   /** Rights come mostly from workspace roles, so a missing one shows only when it is used. */
   @Override
@@ -16,7 +19,7 @@ record FabricCreator(boolean warehouseIgnoresCase) implements TableCreator {
     return List.of();
   }
 
-  /** Joins and groups must not take different keys for one. */
+  /** Keys that differ in the source must differ in joins and GROUP BY here too. */
   @Override
   public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
     boolean sourceIgnoresCase =

@@ -10,12 +10,12 @@ import java.sql.Statement;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** T-SQL as a warehouse takes it. */
+/** The T-SQL dialect of a Fabric Warehouse. */
 public final class FabricDialect extends TSqlDialect {
-  /** The numbers with which a publish stops itself. */
+  /** The error numbers that the checks in a {@link PublishScript} throw. */
   static final int TABLE_HAS_ROWS = 57001;
 
-  static final int KEY_IS_SHARED = 57002;
+  static final int DUPLICATE_KEY = 57002;
 
   private static final Set<Integer> CONFLICTS = Set.of(24556, 24706);
   private static final String CONFLICT = "another transaction changed the same table first";
@@ -26,7 +26,7 @@ public final class FabricDialect extends TSqlDialect {
   }
 
   /**
-   * Neither XACT_ABORT nor LOCK_TIMEOUT is documented for a warehouse. See {@link Transactions}.
+   * Sets nothing: Fabric documents neither XACT_ABORT nor LOCK_TIMEOUT. See {@link Transactions}.
    */
   @Override
   protected void setUp(Statement statement) {}
@@ -37,12 +37,15 @@ public final class FabricDialect extends TSqlDialect {
     if (CONFLICTS.contains(number)) {
       return new Failure(
           Reason.ServerBusy,
-          CONFLICT + " (error " + number + "). Let nothing else update it during the publish");
+          CONFLICT
+              + " (error "
+              + number
+              + "). Make sure that nothing else updates it during the publish");
     }
     return switch (number) {
       case TABLE_HAS_ROWS, TransactionScript.CHECK_FAILED ->
           new Failure(Reason.TargetChanged, String.valueOf(error.getMessage()));
-      case KEY_IS_SHARED -> new Failure(Reason.ValueDoesNotFit, String.valueOf(error.getMessage()));
+      case DUPLICATE_KEY -> new Failure(Reason.ValueDoesNotFit, String.valueOf(error.getMessage()));
       default -> super.diagnose(error, statement);
     };
   }

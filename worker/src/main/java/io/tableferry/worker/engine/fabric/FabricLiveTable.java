@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** An existing table: whether rows can go into it, and the keys that they must keep to. */
+/** An existing target table: checks whether it can be loaded, and reads its keys. */
 final class FabricLiveTable {
   private final Session session;
   private final TSqlCatalog catalog;
@@ -50,9 +50,8 @@ final class FabricLiveTable {
       if (attribute.masked()) {
         masked.put(
             attribute.name(),
-            "the target table has the masked column "
-                + attribute.name()
-                + ". Drop the mask for the migration.");
+            "the target table has the masked column %s. Drop the mask for the migration."
+                .formatted(attribute.name()));
       }
       if (attribute.required()) {
         required.add(attribute.name());
@@ -69,10 +68,7 @@ final class FabricLiveTable {
         new LiveTable.Rules(primaryKey, Set.of(), masked, Set.of(), List.of(), List.of(), 0));
   }
 
-  /**
-   * An identity is then a column like any other that is not copied: a changed row would get a new
-   * value.
-   */
+  /** A sync does not treat an identity as generated, since a changed row would get a new value. */
   LiveTable describeForSync() {
     LiveTable live = describe();
     return new LiveTable(
@@ -94,25 +90,21 @@ final class FabricLiveTable {
       problems.add(
           "the target table has row security, which hides rows even from its owner. Turn its policy off for the migration.");
     }
-    keys.stream()
-        .filter(key -> key.columns().isEmpty())
-        .forEach(
-            key ->
-                problems.add(
-                    "the target table has the key "
-                        + key.name()
-                        + ", whose columns the catalog does not show. Drop it for the migration."));
+    for (Key key : keys) {
+      if (key.columns().isEmpty()) {
+        problems.add(
+            "the target table has the key %s, whose columns the catalog does not show. Drop it for the migration."
+                .formatted(key.name()));
+      }
+    }
     return problems;
   }
 
   List<Key> keys() {
-    return session
-        .query(
-            "SELECT name, type FROM sys.objects WHERE parent_object_id = ? AND type IN ('PK', 'UQ') ORDER BY name",
-            row -> Map.entry(row.getString(1), row.getString(2).equals("PK")),
-            table.id())
-        .stream()
-        .map(key -> new Key(key.getKey(), key.getValue(), columnsOf(key.getKey())))
+    String query =
+        "SELECT name, type FROM sys.objects WHERE parent_object_id = ? AND type IN ('PK', 'UQ') ORDER BY name";
+    return session.pairs(query, table.id()).entrySet().stream()
+        .map(key -> new Key(key.getKey(), key.getValue().equals("PK"), columnsOf(key.getKey())))
         .toList();
   }
 

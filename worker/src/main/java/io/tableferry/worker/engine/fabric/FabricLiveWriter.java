@@ -6,7 +6,7 @@ import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.tsql.TSqlLiveWriter;
 import java.util.Optional;
 
-/** Compares text in one of the two collations that a warehouse has. */
+/** Writes a live Fabric table. Compares text exactly by using Fabric's binary collation. */
 final class FabricLiveWriter extends TSqlLiveWriter {
   FabricLiveWriter(Session session, String label) {
     super(session, () -> label);

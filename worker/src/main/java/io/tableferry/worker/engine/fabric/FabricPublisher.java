@@ -20,7 +20,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Publishes tables in one transaction, which records itself in the table {@code publishes}. */
+/**
+ * Publishes tables in one transaction, which also adds a row to the ledger table {@code publishes}.
+ */
 final class FabricPublisher extends WarehousePublisher {
   private final FabricTarget target;
 
@@ -104,9 +106,9 @@ final class FabricPublisher extends WarehousePublisher {
   }
 
   /**
-   * Inserts conflict with nothing, so a sync's batch that began before the copy was Verified could
-   * add rows that the publish does not delete. After this, such a batch has committed, or will
-   * start again and see the copy.
+   * Interrupts any sync that writes the table. In Fabric, inserts never conflict, so a batch that
+   * began before the copy was Verified could add rows that the publish does not delete. After this
+   * call, such a batch has either committed, or will restart and see the copy.
    */
   @Override
   protected void beforeSending(TableCopy copy) {
@@ -130,7 +132,7 @@ final class FabricPublisher extends WarehousePublisher {
     Transactions.retryingConflicts(() -> Transactions.send(session, script(tables)));
   }
 
-  /** DDL comes last, since it keeps readers of the catalog waiting until the commit. */
+  /** DDL comes last, since it blocks readers of the catalog until the commit. */
   private List<String> script(List<Verified> tables) {
     List<String> first = new ArrayList<>();
     List<String> writes = new ArrayList<>();
@@ -139,10 +141,9 @@ final class FabricPublisher extends WarehousePublisher {
       TablePlan plan = table.copy().plan();
       try {
         table.check().recheckLiveTable();
-        makeRoomFor(plan); // a batch cannot name a column that it adds
-        PublishScript script =
-            new PublishScript(session, target, target.label(), plan, table.proof());
-        first.add(script.holdWorkTable());
+        makeRoomFor(plan); // a T-SQL batch cannot use a column that it adds itself
+        PublishScript script = new PublishScript(target, plan, table.proof());
+        first.add(script.lockWorkTable());
         writes.addAll(script.write());
         writes.add(recording(table));
         last.addAll(script.consumeWorkTable());
@@ -164,10 +165,8 @@ final class FabricPublisher extends WarehousePublisher {
 
   /** Whether the attempt that made this work table has committed its publish. */
   private boolean isRecorded(TableName workTable) {
-    return session.number(
-            "SELECT COUNT(*) FROM " + ledger.table("publishes") + " WHERE work_table = ?",
-            workTable.name())
-        > 0;
+    String count = "SELECT COUNT(*) FROM " + ledger.table("publishes") + " WHERE work_table = ?";
+    return session.number(count, workTable.name()) > 0;
   }
 
   @Override
@@ -187,7 +186,7 @@ final class FabricPublisher extends WarehousePublisher {
     }
   }
 
-  /** Once the work table is gone, its publish has committed or never will. */
+  /** Drops the work table as a fence: the publish has then either committed, or never will. */
   @Override
   public void recover(TableCopy copy) {
     TableName work = requireNonNull(copy.proof()).workTable();

@@ -23,7 +23,6 @@ import io.tableferry.worker.support.warehouse.ApplierDialect;
 import io.tableferry.worker.support.warehouse.LandingColumn;
 import io.tableferry.worker.support.warehouse.WarehouseTarget;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -63,7 +62,7 @@ public final class FabricTarget extends WarehouseTarget {
     return new FabricTypes(codePages, this::ignoresCase);
   }
 
-  /** A warehouse has one collation for names and for text. */
+  /** Whether the warehouse ignores letter case. One collation applies to both names and text. */
   private boolean ignoresCase() {
     return catalog.canonical("A").equals("a");
   }
@@ -73,7 +72,7 @@ public final class FabricTarget extends WarehouseTarget {
     return FabricTypes.create(name, type, nullable);
   }
 
-  /** A warehouse would not enforce the key. */
+  /** The key is left out, since Fabric would not enforce it. */
   @Override
   protected String createTable(TableName table, List<Column> columns, List<String> primaryKey) {
     return super.createTable(table, columns, List.of());
@@ -81,11 +80,8 @@ public final class FabricTarget extends WarehouseTarget {
 
   @Override
   protected List<String> statementsToCreate(TablePlan plan) {
-    return List.of(
-        createTable(
-            plan.target(),
-            plan.swaps() ? columnsAfterSwap(plan) : plan.published().targetColumns(),
-            List.of()));
+    List<Column> columns = plan.swaps() ? columnsAfterSwap(plan) : plan.published().targetColumns();
+    return List.of(createTable(plan.target(), columns, List.of()));
   }
 
   @Override
@@ -104,9 +100,8 @@ public final class FabricTarget extends WarehouseTarget {
     for (String name : List.of(table.schema(), table.name())) {
       if (name.contains("/") || name.contains("\\") || name.endsWith(".")) {
         problems.add(
-            "the target table cannot have the name "
-                + name
-                + ", since Fabric allows no / or \\ in one, and no . at its end. Choose another with targetName or target.schema.");
+            "the target table cannot have the name %s, since a name in Fabric must not contain / or \\, or end with a dot. Choose another with targetName or target.schema."
+                .formatted(name));
       }
     }
     return problems;
@@ -117,7 +112,7 @@ public final class FabricTarget extends WarehouseTarget {
     return FabricTypes.landings(columns);
   }
 
-  /** Both collations are UTF-8. Told so, the reader takes text as it is stored. */
+  /** Both Fabric collations are UTF-8. Naming one lets the reader take text without conversion. */
   @Override
   public List<Supplier<RowReader>> readBack(
       TableName workTable, List<Column> columns, int maxSlices) {
@@ -129,15 +124,10 @@ public final class FabricTarget extends WarehouseTarget {
 
   @Override
   protected Map<String, String> taggedSessions() {
-    Map<String, String> tags = new HashMap<>();
-    session
-        .query(
-            "SELECT session_id, [label] FROM sys.dm_exec_requests WHERE [label] LIKE '"
-                + SessionTag.PREFIX
-                + "%'",
-            row -> Map.entry(String.valueOf(row.getInt(1)), row.getString(2)))
-        .forEach(request -> tags.put(request.getKey(), request.getValue()));
-    return tags;
+    return session.pairs(
+        "SELECT session_id, [label] FROM sys.dm_exec_requests WHERE [label] LIKE '"
+            + SessionTag.PREFIX
+            + "%'");
   }
 
   @Override
@@ -147,11 +137,9 @@ public final class FabricTarget extends WarehouseTarget {
 
   @Override
   public TablePlan complete(TablePlan plan, TableSelector selector, Consumer<String> notes) {
-    return plan.loadedBy(
-        inPlace(plan, notes)
-            .orElse(
-                new LoadSpec(
-                    LoadMethod.CopyInto, "Fabric is loaded no other way", true, null, null)));
+    LoadSpec staged =
+        new LoadSpec(LoadMethod.CopyInto, "Fabric has no other load method", true, null, null);
+    return plan.loadedBy(inPlace(plan, notes).orElse(staged));
   }
 
   @Override

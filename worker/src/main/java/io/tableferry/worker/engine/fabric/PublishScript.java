@@ -12,7 +12,6 @@ import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTableWrite;
 import io.tableferry.worker.support.jdbc.Dialect;
-import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.LiveWriter;
 import io.tableferry.worker.support.warehouse.Literals;
 import io.tableferry.worker.support.warehouse.TransactionScript;
@@ -20,7 +19,7 @@ import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The statements with which one table takes part in a publish's transaction. */
+/** Builds one table's statements for a publish transaction. */
 final class PublishScript {
   private final Dialect dialect;
   private final FabricTarget target;
@@ -29,28 +28,26 @@ final class PublishScript {
   private final TablePlan plan;
   private final VerificationResult proof;
 
-  /** The label is a clause that ends a statement. */
-  PublishScript(
-      Session session,
-      FabricTarget target,
-      String label,
-      TablePlan plan,
-      VerificationResult proof) {
-    this.dialect = session.dialect();
+  PublishScript(FabricTarget target, TablePlan plan, VerificationResult proof) {
+    this.dialect = target.session().dialect();
     this.target = target;
-    this.writer = new FabricLiveWriter(session, label);
-    this.label = label;
+    this.label = target.label();
+    this.writer = new FabricLiveWriter(target.session(), label);
     this.plan = plan;
     this.proof = proof;
   }
 
-  /** Makes a successor wait for the transaction, where it would otherwise undo hours of work. */
-  String holdWorkTable() {
+  /**
+   * Locks the work table. A successor then waits for this transaction, and does not drop the table
+   * and undo hours of work.
+   */
+  String lockWorkTable() {
     return "DELETE FROM " + dialect.quote(proof.workTable()) + " WHERE 1 = 0" + label;
   }
 
   /**
-   * Writes the live table, if there is one that stays. Throws now if an Upsert would merge rows.
+   * The statements that write the live table; none if the table is new or is swapped. Throws at
+   * once if the keys of an Upsert do not identify single rows.
    */
   List<String> write() {
     MergeSpec merging = plan.merging();
@@ -76,7 +73,7 @@ final class PublishScript {
               "rows arrived in %s after planning, and it was left as it is. Empty it, or choose another mode"
                   .formatted(plan.target())));
     } else if (merging.mode() == WriteMode.Replace) {
-      // TRUNCATE would keep readers out until the commit.
+      // TRUNCATE would block readers until the commit.
       statements.add("DELETE FROM " + live + label);
     }
     Alteration alteration = merging.alteration();
@@ -93,7 +90,7 @@ final class PublishScript {
               "SELECT 1 FROM %s GROUP BY %s HAVING COUNT_BIG(*) > 1"
                   .formatted(
                       live, key.columns().stream().map(dialect::quote).collect(joining(", "))),
-              FabricDialect.KEY_IS_SHARED,
+              FabricDialect.DUPLICATE_KEY,
               "rows of %s would share a value of its key %s, which the warehouse trusts without checking, so it was left as it was. Mend the rows, or drop the key"
                   .formatted(plan.target(), key.name())));
     }
@@ -101,8 +98,7 @@ final class PublishScript {
   }
 
   /**
-   * Renames or drops the work table. Only one transaction can, which is what makes a publish happen
-   * once.
+   * Renames or drops the work table. Only one transaction can, so the publish happens only once.
    */
   List<String> consumeWorkTable() {
     TableName work = proof.workTable();
@@ -113,7 +109,7 @@ final class PublishScript {
     if (!plan.swaps()) {
       return List.of(intoPlace);
     }
-    // The old table is dropped only after the commit, with the attempt's others.
+    // The old table is dropped after the commit, together with the attempt's other tables.
     TableName aside = WorkTables.aside(work);
     return List.of(
         renaming(plan.target(), aside.name()),

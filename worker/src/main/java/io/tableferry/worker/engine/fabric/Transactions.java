@@ -10,9 +10,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Sends each transaction as one request, so that none ever waits for a worker who may be frozen.
- */
+/** Sends each transaction as one request, so that a frozen worker never keeps one open. */
 final class Transactions {
   private static final RetryPolicy<Object> CONFLICTS =
       RetryPolicy.builder()
@@ -23,9 +21,9 @@ final class Transactions {
           .build();
 
   /**
-   * A warehouse has no row locks and enforces no keys. Every change also updates the table {@code
-   * ledger}, so of two changes that overlap only the first commits, and the second checks its
-   * conditions again.
+   * Fabric has no row locks and enforces no keys. So every ledger change also updates the table
+   * {@code ledger}: of two concurrent changes only the first commits, and the second is retried and
+   * checks its conditions again.
    */
   static final LedgerDialect LEDGER =
       new LedgerDialect() {
@@ -33,10 +31,10 @@ final class Transactions {
         public long change(
             Session session, String lock, String sql, @Nullable Object... parameters) {
           return retryingConflicts(() -> send(session, List.of(lock, sql), parameters))
-              .get(1); // the first count is the lock's
+              .get(1); // count 0 belongs to the lock statement
         }
 
-        /** An insert conflicts with nothing, however long the publish takes. */
+        /** A publish records itself by an INSERT, which never conflicts, however long it runs. */
         @Override
         public boolean recordsPublishes() {
           return true;
@@ -45,7 +43,9 @@ final class Transactions {
 
   private Transactions() {}
 
-  /** Returns how many rows each statement that has a count changed. */
+  /**
+   * Runs the statements in one transaction, and returns the row counts of those that report one.
+   */
   static List<Long> send(Session session, List<String> statements, @Nullable Object... parameters) {
     try {
       // Without TRY, the statements after a failed one might run, and commit by themselves.
@@ -55,14 +55,15 @@ final class Transactions {
               + "; COMMIT; END TRY BEGIN CATCH IF @@TRANCOUNT > 0 ROLLBACK; THROW; END CATCH",
           parameters);
     } catch (MigrationException e) {
-      session
-          .close(); // CATCH misses errors of name resolution, which can leave the transaction open
+      // CATCH misses name resolution errors, which can leave the transaction open.
+      session.close();
       throw e;
     }
   }
 
   /**
-   * A conflict rolls a transaction back whole, so the work is one transaction and what it rests on.
+   * Retries the work after a write conflict. A conflict rolls back the whole transaction, so the
+   * work must contain one transaction and the reads that it depends on.
    */
   static <R> R retryingConflicts(Supplier<R> work) {
     return Failsafe.with(CONFLICTS).get(work::get);

@@ -1,6 +1,5 @@
 /**
- * A Microsoft Fabric Warehouse as a target. docs/internals/publish-protocols.md#fabric-publish
- * gives its protocol.
+ * A Microsoft Fabric Warehouse as a target. See docs/internals/publish-protocols.md#fabric-publish.
  */
 @NullMarked
 package io.tableferry.worker.engine.fabric;

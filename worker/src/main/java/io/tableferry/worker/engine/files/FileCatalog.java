@@ -35,7 +35,7 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Finds a table's files, and the columns that they agree on. */
+/** Lists a table's files, reads their columns, and checks that all files have the same columns. */
 final class FileCatalog implements FileTables {
   private static final int THREADS = 8;
   private static final Map<Format, Pattern> EXTENSIONS =
@@ -46,12 +46,13 @@ final class FileCatalog implements FileTables {
 
   private final FileStore store;
 
-  /** One file's header or footer. Text without a single line has no columns. */
-  private record Head(
-      FileList.Entry entry,
-      List<Column> columns,
-      Map<String, String> unsupported,
-      boolean titled) {}
+  /** What a file's header or footer says. An empty text file has no columns. */
+  private record Header(
+      FileList.Entry entry, List<Column> columns, Map<String, String> unsupported, boolean titled) {
+    String name() {
+      return entry.name();
+    }
+  }
 
   FileCatalog(FileStore store) {
     this.store = store;
@@ -88,7 +89,7 @@ final class FileCatalog implements FileTables {
           "files has settings for delimited text, but the files are %s. Remove them."
               .formatted(format));
     }
-    List<Head> heads =
+    List<Header> headers =
         inParallel(
             files,
             file ->
@@ -97,69 +98,68 @@ final class FileCatalog implements FileTables {
                   case Orc -> orc(file);
                   case Delimited -> text(file, text, text.header() ? expected : positions);
                 });
-    heads.stream()
-        .filter(Head::titled)
+    headers.stream()
+        .filter(Header::titled)
         .findFirst()
         .ifPresent(
-            head ->
+            header ->
                 notes.accept(
                     "the lines above the header of %s, and of any other file, are not rows."
-                        .formatted(head.entry().name())));
-    List<Head> shaped =
-        heads.stream()
-            .filter(head -> !head.columns().isEmpty() || !head.unsupported().isEmpty())
+                        .formatted(header.name())));
+    List<Header> withColumns =
+        headers.stream()
+            .filter(header -> !header.columns().isEmpty() || !header.unsupported().isEmpty())
             .toList();
-    if (shaped.isEmpty()) {
+    if (withColumns.isEmpty()) {
       throw new MigrationException(
           Reason.UnreadableFile,
           files.get(0).name()
               + " is empty, without even a header. Check that it was written in full.");
     }
-    Head first = shaped.get(0);
-    // No known name vouches for these headers, so they may be rows, and are not quoted.
-    boolean unvouched = format == Format.Delimited && text.header() && expected.isEmpty();
+    Header first = withColumns.get(0);
+    // No known column name confirms that these first lines are headers. They may be data rows, so
+    // no message may quote them.
+    boolean unconfirmedHeaders = format == Format.Delimited && text.header() && expected.isEmpty();
     List<Column> columns = withFolders(spec, first);
     List<String> folderColumns =
         columns.stream().skip(first.columns().size()).map(Column::name).toList();
     Map<String, String> unsupported = new TreeMap<>();
-    for (Head head : shaped) {
-      if (unvouched && !sameNames(head, first)) {
+    for (Header header : withColumns) {
+      if (unconfirmedHeaders && !sameNames(header, first)) {
         throw differs(
-            head,
-            "may have no header (see files.header), since its first line differs from that of",
-            first);
+            "%s may have no header (see files.header), since its first line differs from that of %s."
+                .formatted(header.name(), first.name()));
       }
-      columns = agreed(columns, withFolders(spec, head), first, head);
-      unsupported.putAll(head.unsupported());
-      if (head.columns().size() != first.columns().size()) {
+      columns = merge(columns, withFolders(spec, header), first, header);
+      unsupported.putAll(header.unsupported());
+      if (header.columns().size() != first.columns().size()) {
         throw differs(
-            head,
-            "has a column in a folder's name, or in the file, that is in the other place for",
-            first);
+            "%s and %s have the same column, one in a folder name and the other in the file."
+                .formatted(header.name(), first.name()));
       }
     }
     return new FileList(
         spec,
         format,
-        heads.stream().map(Head::entry).toList(),
+        headers.stream().map(Header::entry).toList(),
         columns,
         folderColumns,
         unsupported,
-        shaped.stream().allMatch(head -> outline(head).equals(outline(first))));
+        withColumns.stream().allMatch(header -> declarations(header).equals(declarations(first))));
   }
 
-  private static List<Column> withFolders(FilesSpec spec, Head head) {
-    List<String> own = head.columns().stream().map(Column::name).toList();
+  private static List<Column> withFolders(FilesSpec spec, Header header) {
+    List<String> own = header.columns().stream().map(Column::name).toList();
     return Stream.concat(
-            head.columns().stream(),
-            FolderValues.of(spec.path(), head.entry().name()).keySet().stream()
+            header.columns().stream(),
+            FolderValues.of(spec.path(), header.name()).keySet().stream()
                 .filter(name -> NameMatcher.spellings(name, own).isEmpty())
                 .map(FileCatalog::untyped))
         .toList();
   }
 
-  private static boolean sameNames(Head head, Head first) {
-    List<String> own = head.columns().stream().map(Column::name).toList();
+  private static boolean sameNames(Header header, Header first) {
+    List<String> own = header.columns().stream().map(Column::name).toList();
     return own.size() == first.columns().size()
         && first.columns().stream()
             .allMatch(column -> NameMatcher.spellings(column.name(), own).size() == 1);
@@ -169,30 +169,36 @@ final class FileCatalog implements FileTables {
     return new Column(name, ColumnType.of(ColumnType.Kind.VARCHAR), true, FileList.TEXT);
   }
 
-  private static List<String> outline(Head head) {
-    return head.columns().stream()
+  private static List<String> declarations(Header header) {
+    return header.columns().stream()
         .map(column -> column.name() + " " + column.declaration())
         .toList();
   }
 
-  /** The columns so far, nullable wherever this file's are. */
-  private static List<Column> agreed(
-      List<Column> columns, List<Column> ofHead, Head first, Head head) {
+  /**
+   * Checks a file's columns against those found so far, and makes nullable those that are in it.
+   */
+  private static List<Column> merge(
+      List<Column> columns, List<Column> ofFile, Header first, Header header) {
     Map<String, Column> own = new LinkedHashMap<>();
-    ofHead.forEach(column -> own.put(column.name(), column));
+    ofFile.forEach(column -> own.put(column.name(), column));
     List<Column> merged = new ArrayList<>();
     for (Column column : columns) {
       List<String> spellings = NameMatcher.spellings(column.name(), own.keySet());
       if (spellings.size() != 1) {
-        throw differs(head, "lacks column %s of".formatted(column.name()), first);
+        throw differs(
+            "%s lacks column %s of %s.".formatted(header.name(), column.name(), first.name()));
       }
       Column found = requireNonNull(own.remove(spellings.get(0)));
       if (!found.type().equals(column.type())) {
         throw differs(
-            head,
-            "has column %s as %s, which is %s in"
-                .formatted(column.name(), found.declaration(), column.declaration()),
-            first);
+            "%s has column %s as %s, which is %s in %s."
+                .formatted(
+                    header.name(),
+                    column.name(),
+                    found.declaration(),
+                    column.declaration(),
+                    first.name()));
       }
       merged.add(
           new Column(
@@ -203,39 +209,40 @@ final class FileCatalog implements FileTables {
     }
     if (!own.isEmpty()) {
       throw differs(
-          head, "has a column %s that is not in".formatted(own.keySet().iterator().next()), first);
+          "%s has a column %s that is not in %s."
+              .formatted(header.name(), own.keySet().iterator().next(), first.name()));
     }
     return merged;
   }
 
-  private static MigrationException differs(Head head, String how, Head first) {
+  private static MigrationException differs(String sentence) {
     return new MigrationException(
         Reason.UnreadableFile,
-        "%s %s %s. A table's files need the same columns: narrow files.path, and load the others apart."
-            .formatted(head.entry().name(), how, first.entry().name()));
+        sentence
+            + " A table's files need the same columns: narrow files.path, and load the other files separately.");
   }
 
-  private Head parquet(StoredFile file) {
+  private Header parquet(StoredFile file) {
     ParquetFile parquet = ParquetFile.open(store.inputFile(file), file.name());
     long bytes = parquet.rowGroups().stream().mapToLong(group -> group.getTotalByteSize()).sum();
-    return new Head(
+    return new Header(
         entry(file, parquet.rowCount(), bytes, Math.max(1, parquet.rowGroups().size())),
         parquet.columns(),
         parquet.unsupported(),
         false);
   }
 
-  private Head orc(StoredFile file) {
+  private Header orc(StoredFile file) {
     OrcFooter footer = OrcFooter.of(store, file);
-    return new Head(
+    return new Header(
         entry(file, footer.rows(), file.size(), 1), footer.columns(), footer.unsupported(), false);
   }
 
-  private Head text(StoredFile file, TextOptions options, List<String> names) {
+  private Header text(StoredFile file, TextOptions options, List<String> names) {
     try (TextFile text = TextFile.peek(store, file, options, names)) {
       SizeEstimate size = text.estimate();
       List<Column> columns = text.layout().names().stream().map(FileCatalog::untyped).toList();
-      return new Head(
+      return new Header(
           entry(file, size.rows(), size.bytes(), 1), columns, Map.of(), text.layout().titled());
     }
   }
@@ -258,19 +265,19 @@ final class FileCatalog implements FileTables {
   }
 
   private static Format formatOf(StoredFile file) {
-    return EXTENSIONS.entrySet().stream()
-        .filter(extension -> extension.getValue().matcher(file.name()).find())
-        .map(Map.Entry::getKey)
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new MigrationException(
-                    Reason.InvalidSpec,
-                    "the name %s does not say that it is Parquet, delimited text or ORC. Set files.format, or narrow files.path."
-                        .formatted(file.name())));
+    for (Map.Entry<Format, Pattern> extension : EXTENSIONS.entrySet()) {
+      if (extension.getValue().matcher(file.name()).find()) {
+        return extension.getKey();
+      }
+    }
+    throw new MigrationException(
+        Reason.InvalidSpec,
+        "the name %s does not say that it is Parquet, delimited text or ORC. Set files.format, or narrow files.path."
+            .formatted(file.name()));
   }
 
-  private static List<Head> inParallel(List<StoredFile> files, Function<StoredFile, Head> reading) {
+  private static List<Header> inParallel(
+      List<StoredFile> files, Function<StoredFile, Header> reading) {
     ExecutorService threads = Executors.newFixedThreadPool(Math.min(THREADS, files.size()));
     try {
       return files.stream()

@@ -21,7 +21,7 @@ public final class FileEngine implements Engine {
     return Optional.of(new LakeTarget(migration, secrets));
   }
 
-  /** Lists a name that is not there. */
+  /** Tests the connection by listing a name that does not exist. */
   @Override
   public void reach(ConnectionSpec connection, Secrets secrets) {
     FileStore.open(connection, secrets).list("tableferry-probe");

@@ -6,8 +6,10 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.engine.files.VersionedRecord.Tail;
 import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableCopy.State;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.spi.Ledger;
@@ -26,10 +28,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The ledger as files. Each table has a series of changes to its copies. */
+/** The ledger, stored as files. Each table has an append-only log of the changes to its copies. */
 final class FileLedger implements Ledger {
 
-  /** To make room for a record. Workers that still write may take that room first. */
+  /**
+   * How often staged files are deleted to free space for a ledger record on a full disk. Once may
+   * not be enough, since running workers may fill the space again.
+   */
   private static final int MAX_DELETIONS = 3;
 
   private final FileStore store;
@@ -38,17 +43,15 @@ final class FileLedger implements Ledger {
   private final Map<String, VersionedRecord<Change>> tables = new ConcurrentHashMap<>();
 
   /**
-   * @param copies as they are after the change
+   * One entry in a table's log.
+   *
+   * @param copies the changed copies, in their new state
    * @param swap set if the change makes a copy Verified
-   * @param kept set if the change forgets copies; it then stands for all earlier changes
+   * @param kept set if the change removes old copies; this list then replaces all earlier changes
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   private record Change(
-      List<TableCopy> copies, @Nullable FolderSwap swap, @Nullable List<Change> kept) {
-    Change(List<TableCopy> copies, @Nullable FolderSwap swap) {
-      this(copies, swap, null);
-    }
-  }
+      List<TableCopy> copies, @Nullable FolderSwap swap, @Nullable List<Change> kept) {}
 
   FileLedger(FileStore store, String folder) {
     this.store = store;
@@ -77,16 +80,10 @@ final class FileLedger implements Ledger {
 
   @Override
   public List<TableCopy> copiesOf(String owner) {
-    return foldersIn(folder + "tables/")
+    return FolderNames.listed(store, folder + "tables/")
         .flatMap(key -> history(key).stream())
         .filter(copy -> copy.owner().equals(owner))
         .toList();
-  }
-
-  private Stream<String> foldersIn(String prefix) {
-    return store.list(prefix).stream()
-        .map(file -> file.name().substring(prefix.length()).replaceFirst("/.*", ""))
-        .distinct();
   }
 
   @Override
@@ -99,57 +96,53 @@ final class FileLedger implements Ledger {
   }
 
   private TableCopy copyIn(List<TableCopy> history, String tableKey, long epoch) {
-    return history.stream()
-        .filter(copy -> copy.epoch() == epoch)
-        .findFirst()
-        .orElseThrow(
-            () ->
-                history.stream().anyMatch(later -> later.epoch() > epoch)
-                    ? Ledger.lostRace()
-                    : series(tableKey).lost());
+    for (TableCopy copy : history) {
+      if (copy.epoch() == epoch) {
+        return copy;
+      }
+    }
+    boolean superseded = history.stream().anyMatch(later -> later.epoch() > epoch);
+    throw superseded ? Ledger.lostRace() : log(tableKey).lost();
   }
 
   @Override
   public boolean begin(TableCopy copy, List<TableCopy> decidedOn) {
-    VersionedRecord.Tail<Change> changes = changes(copy.tableKey());
+    Tail<Change> changes = changes(copy.tableKey());
     if (!copiesAfter(changes).equals(decidedOn)
-        || decidedOn.stream().anyMatch(earlier -> earlier.state() == TableCopy.State.Verified)) {
+        || decidedOn.stream().anyMatch(earlier -> earlier.state() == State.Verified)) {
       return false;
     }
     Failure superseded = LedgerErrors.supersededBy(copy);
     Stream<TableCopy> abandoned =
         decidedOn.stream()
             .filter(TableCopy::unfinished)
-            .map(earlier -> with(earlier, TableCopy.State.Abandoned, null, superseded));
-    return series(copy.tableKey())
+            .map(earlier -> with(earlier, State.Abandoned, null, superseded));
+    return log(copy.tableKey())
         .append(
-            changes.seen(), new Change(Stream.concat(abandoned, Stream.of(copy)).toList(), null));
+            changes.seen(),
+            new Change(Stream.concat(abandoned, Stream.of(copy)).toList(), null, null));
   }
 
   @Override
-  public void move(
-      TableCopy copy,
-      TableCopy.State from,
-      TableCopy.State to,
-      @Nullable VerificationResult proof) {
+  public void move(TableCopy copy, State from, State to, @Nullable VerificationResult proof) {
     if (!change(with(copy, to, proof, null), from, null)) {
       throw Ledger.lostRace();
     }
   }
 
-  /** The point of no return: from here on, whoever finds the copy carries the swap out. */
+  /** Marks the copy Verified. From now on, any worker that finds the copy completes the swap. */
   void commit(TableCopy verified, FolderSwap swap) {
-    if (!change(verified, TableCopy.State.Copying, swap)) {
+    if (!change(verified, State.Copying, swap)) {
       throw Ledger.lostRace();
     }
   }
 
-  /** Empty if the copy has never been Verified, which it can be only once. */
+  /** The swap that was stored when the copy became Verified, which happens at most once. */
   Optional<FolderSwap> swapOf(TableCopy copy) {
     return swapIn(changes(copy.tableKey()), copy);
   }
 
-  private static Optional<FolderSwap> swapIn(VersionedRecord.Tail<Change> changes, TableCopy copy) {
+  private static Optional<FolderSwap> swapIn(Tail<Change> changes, TableCopy copy) {
     return changes.changes().stream()
         .filter(change -> change.copies().get(0).epoch() == copy.epoch())
         .flatMap(change -> Stream.ofNullable(change.swap()))
@@ -158,30 +151,31 @@ final class FileLedger implements Ledger {
 
   @Override
   public boolean abandon(TableCopy copy, Failure why) {
-    TableCopy abandoned = with(copy, TableCopy.State.Abandoned, copy.proof(), why);
+    TableCopy abandoned = with(copy, State.Abandoned, copy.proof(), why);
     for (int deletions = 0; ; deletions++) {
       try {
         return copy.unfinished() && change(abandoned, copy.state(), null);
       } catch (MigrationException e) {
         if (e.reason() != Reason.TargetFull
             || deletions == MAX_DELETIONS
-            || reload(copy).state() != TableCopy.State.Copying) {
+            || reload(copy).state() != State.Copying) {
           throw e;
         }
-        // A copy that has lost its files cannot be published until it has copied them again.
+        // Deleting is safe: a copy without its files must stage them again before it can be
+        // published.
         stagedFiles(copy.plan().nonce()).delete();
       }
     }
   }
 
-  private boolean change(TableCopy changed, TableCopy.State from, @Nullable FolderSwap swap) {
-    VersionedRecord<Change> series = series(changed.tableKey());
+  private boolean change(TableCopy changed, State from, @Nullable FolderSwap swap) {
+    VersionedRecord<Change> log = log(changed.tableKey());
     while (true) {
-      VersionedRecord.Tail<Change> changes = changes(changed.tableKey());
+      Tail<Change> changes = changes(changed.tableKey());
       if (copyIn(copiesAfter(changes), changed.tableKey(), changed.epoch()).state() != from) {
         return false;
       }
-      if (series.append(changes.seen(), new Change(List.of(changed), swap))) {
+      if (log.append(changes.seen(), new Change(List.of(changed), swap, null))) {
         return true;
       }
     }
@@ -197,19 +191,19 @@ final class FileLedger implements Ledger {
     return folder + "rejects/" + FolderNames.of(copy.plan().target()) + copy.epoch() + "/";
   }
 
-  /** The earlier records stay, unread: a frozen writer would take a deleted one's place as free. */
+  /** Earlier records are skipped but not deleted, or a frozen writer could reuse their numbers. */
   @Override
   public void forget(List<TableCopy> copies, List<String> runOnceScopes) {
     copies.forEach(copy -> store.deleteAll(rejectsOf(copy)));
     String tableKey = copies.get(0).tableKey();
     while (true) {
-      VersionedRecord.Tail<Change> changes = changes(tableKey);
+      Tail<Change> changes = changes(tableKey);
       List<Change> kept =
           copiesAfter(changes).stream()
-              .filter(copy -> copies.stream().noneMatch(spare -> spare.epoch() == copy.epoch()))
-              .map(copy -> new Change(List.of(copy), swapIn(changes, copy).orElse(null)))
+              .filter(copy -> copies.stream().noneMatch(old -> old.epoch() == copy.epoch()))
+              .map(copy -> new Change(List.of(copy), swapIn(changes, copy).orElse(null), null))
               .toList();
-      if (series(tableKey).append(changes.seen(), new Change(List.of(), null, kept))) {
+      if (log(tableKey).append(changes.seen(), new Change(List.of(), null, kept))) {
         return;
       }
     }
@@ -225,7 +219,8 @@ final class FileLedger implements Ledger {
     return new RunOnceLog() {
       @Override
       public Set<String> done(String scope) {
-        return foldersIn(folder + "runs/" + scope + "/").collect(Collectors.toSet());
+        return FolderNames.listed(store, folder + "runs/" + scope + "/")
+            .collect(Collectors.toSet());
       }
 
       @Override
@@ -237,23 +232,22 @@ final class FileLedger implements Ledger {
     };
   }
 
-  private VersionedRecord<Change> series(String tableKey) {
+  private VersionedRecord<Change> log(String tableKey) {
     return tables.computeIfAbsent(
         tableKey,
         key -> new VersionedRecord<>(store, folder + "tables/" + key + "/", Change.class));
   }
 
-  private VersionedRecord.Tail<Change> changes(String tableKey) {
-    VersionedRecord.Tail<Change> tail =
-        series(tableKey).readFromLast(change -> change.kept() != null);
-    return new VersionedRecord.Tail<>(
+  private Tail<Change> changes(String tableKey) {
+    Tail<Change> tail = log(tableKey).readFromLast(change -> change.kept() != null);
+    return new Tail<>(
         tail.changes().stream()
             .flatMap(change -> change.kept() == null ? Stream.of(change) : change.kept().stream())
             .toList(),
         tail.seen());
   }
 
-  private static List<TableCopy> copiesAfter(VersionedRecord.Tail<Change> changes) {
+  private static List<TableCopy> copiesAfter(Tail<Change> changes) {
     Map<Long, TableCopy> byEpoch = new TreeMap<>();
     changes
         .changes()
@@ -262,10 +256,7 @@ final class FileLedger implements Ledger {
   }
 
   private static TableCopy with(
-      TableCopy copy,
-      TableCopy.State state,
-      @Nullable VerificationResult proof,
-      @Nullable Failure failure) {
+      TableCopy copy, State state, @Nullable VerificationResult proof, @Nullable Failure failure) {
     return new TableCopy(
         copy.tableKey(),
         copy.epoch(),
@@ -278,7 +269,7 @@ final class FileLedger implements Ledger {
         failure);
   }
 
-  /** The files of the copy whose plan has this nonce. They are kept beside the ledger. */
+  /** The staged files of the copy whose plan has this nonce. They are in the ledger's folder. */
   StagedFiles stagedFiles(String nonce) {
     return StagedFiles.toKeep(store, folder + "staged/" + nonce);
   }

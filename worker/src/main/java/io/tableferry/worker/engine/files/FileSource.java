@@ -39,7 +39,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the very versions of the files that a plan lists. It has no catalog, and runs no SQL. */
+/** Files as a source. Reads exactly the file versions that the plan lists, and runs no SQL. */
 public final class FileSource implements Source, SourceCatalog, SourceStatistics {
   private final ConnectionSpec connection;
   private final Supplier<FileStore> store;
@@ -90,7 +90,7 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
     return SourceTable.ofColumns(files.columns(), files.unsupported());
   }
 
-  /** Listing has read from every file already. */
+  /** There is nothing to check, since planning has already read each file's header or footer. */
   @Override
   public void check(RowSelection rows, List<Column> columns) {}
 
@@ -104,7 +104,7 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
     return StorageLayout.ofView(true);
   }
 
-  /** Of whole files with footers. */
+  /** Adds up the row counts in the files' footers. The selection must consist of whole files. */
   @Override
   public long count(RowSelection rows) {
     FileList files = files(rows);
@@ -132,9 +132,8 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
             return false;
           }
           FileList.Part part = parts.next();
-          open =
-              new FolderValues(
-                  reader(files, part, inFiles(files, columns)), files, part.file().name(), columns);
+          RowReader fileRows = reader(files, part, inFiles(files, columns));
+          open = new FolderValues(fileRows, files, part.file().name(), columns);
         }
         return true;
       }
@@ -155,23 +154,16 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
       case Parquet -> {
         ParquetFile parquet = ParquetFile.open(store.get().inputFile(file), file.name());
         List<String> own = parquet.columns().stream().map(Column::name).toList();
-        yield parquet.read(
+        List<String> names =
             columns.stream()
                 .map(column -> NameMatcher.spellings(column.name(), own).get(0))
-                .toList(),
-            part.from(),
-            Math.min(part.to(), parquet.rowGroups().size()));
+                .toList();
+        yield parquet.read(names, part.from(), Math.min(part.to(), parquet.rowGroups().size()));
       }
       case Delimited -> {
         TextOptions options = new TextOptions(files.spec());
-        yield new TextRows(
-            TextFile.open(
-                store.get(),
-                file,
-                options,
-                inFiles(files, files.columns()).stream().map(Column::name).toList()),
-            options,
-            columns);
+        List<String> names = inFiles(files, files.columns()).stream().map(Column::name).toList();
+        yield new TextRows(TextFile.open(store.get(), file, options, names), options, columns);
       }
       case Orc ->
           throw new MigrationException(

@@ -20,14 +20,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** Units as files: one record for a plan, and a series for the hold of each unit. */
+/** Stores units as files: one record for each plan, and a log for each unit's snapshot lease. */
 final class FileUnits implements UnitStore {
   private record StoredPlan(List<StoredUnit> units) {}
 
   private final FileStore store;
   private final String folder;
   private final FileLedger ledger;
-  private final Map<String, VersionedRecord<SnapshotLease>> holds = new ConcurrentHashMap<>();
+  private final Map<String, VersionedRecord<SnapshotLease>> leases = new ConcurrentHashMap<>();
 
   FileUnits(FileStore store, String folder, FileLedger ledger) {
     this.store = store;
@@ -69,7 +69,7 @@ final class FileUnits implements UnitStore {
 
   @Override
   public SnapshotLease hold(Step step) {
-    return latest(holds(step).read());
+    return latest(leases(step).read());
   }
 
   @Override
@@ -94,21 +94,19 @@ final class FileUnits implements UnitStore {
   }
 
   private void change(Step step, Predicate<SnapshotLease> from, SnapshotLease to) {
-    VersionedRecord<SnapshotLease> series = holds(step);
+    VersionedRecord<SnapshotLease> log = leases(step);
     List<SnapshotLease> seen;
     do {
-      seen = series.read();
-    } while (from.test(latest(seen))
-        && !latest(seen).equals(to)
-        && !series.append(seen.size(), to));
+      seen = log.read();
+    } while (from.test(latest(seen)) && !latest(seen).equals(to) && !log.append(seen.size(), to));
   }
 
   private static SnapshotLease latest(List<SnapshotLease> all) {
     return all.isEmpty() ? SnapshotLease.NONE : all.get(all.size() - 1);
   }
 
-  private VersionedRecord<SnapshotLease> holds(Step step) {
-    return holds.computeIfAbsent(
+  private VersionedRecord<SnapshotLease> leases(Step step) {
+    return leases.computeIfAbsent(
         folder + step.planId() + "/hold-" + step.unit() + "/",
         name -> new VersionedRecord<>(store, name, SnapshotLease.class));
   }

@@ -10,6 +10,7 @@ import io.tableferry.worker.model.MergeSpec;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.support.parquet.ParquetField;
 import io.tableferry.worker.support.staging.StagedFiles;
 import io.tableferry.worker.support.storage.FileStore;
 import io.tableferry.worker.support.storage.StoredFile;
@@ -18,12 +19,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /**
- * Puts a copy's files in the place of a table's. Each step may be repeated, by any number of
- * workers and however late: a file can only come from the staging folder, and is gone from there
- * before the ledger moves on. See docs/internals/publish-protocols.md#file-publish.
+ * Replaces a table's files with a copy's files. Any worker may repeat any step at any time: files
+ * come only from the staging folder, which is deleted before the ledger's state changes. See
+ * docs/internals/publish-protocols.md#file-publish.
  */
 final class FolderPublisher {
   private static final String MARKER = "tableferry-incomplete-";
@@ -43,7 +43,7 @@ final class FolderPublisher {
     return file.name().contains("/!" + MARKER) || file.name().contains("/~" + MARKER);
   }
 
-  /** Stages what else the swap needs, under names of this attempt. The table is not touched. */
+  /** Plans the swap, and stages its marker files under unique names. Does not touch the table. */
   FolderSwap prepare(
       TableCopy copy, String staging, List<StoredFile> rows, List<StoredFile> present) {
     TablePlan plan = copy.plan();
@@ -51,43 +51,32 @@ final class FolderPublisher {
     String attempt = staging + UUID.randomUUID() + "-";
     MergeSpec merging = plan.merging();
     boolean appends = merging != null && !merging.mirrorsSource();
-    List<StoredFile> staged =
-        rows.isEmpty() && !appends
-            ? List.of(
-                write(
-                    attempt + "empty.parquet",
-                    upload ->
-                        StagedFiles.writeEmpty(LakeTypes.fields(plan.targetColumns()), upload)))
-            : rows;
+    List<StoredFile> staged = rows;
+    if (rows.isEmpty() && !appends) {
+      List<ParquetField> fields = LakeTypes.fields(plan.targetColumns());
+      staged =
+          List.of(write(attempt + "empty.parquet", file -> StagedFiles.writeEmpty(fields, file)));
+    }
     List<FolderSwap.Move> files = new ArrayList<>();
     for (StoredFile file : staged) {
       String number = Strings.padStart(String.valueOf(files.size()), 5, '0');
-      files.add(
-          new FolderSwap.Move(
-              file.name(),
-              folder + "part-" + number + "-" + plan.nonce() + ".parquet",
-              file.size()));
+      String name = folder + "part-" + number + "-" + plan.nonce() + ".parquet";
+      files.add(new FolderSwap.Move(file.name(), name, file.size()));
     }
     List<String> old = appends ? List.of() : present.stream().map(StoredFile::name).toList();
     if (old.isEmpty() && files.size() <= 1) {
       return new FolderSwap(staging, files, List.of(), old, null);
     }
-    if (store.canRenameFolderTo(folder)) {
+    if (store.folderRenamer().filter(renamer -> renamer.canRenameFolderTo(folder)).isPresent()) {
       return new FolderSwap(staging, files, List.of(), old, attempt + "table/");
     }
-    // A listing that is under way as they come or go still meets one of them.
-    List<FolderSwap.Move> markers =
-        Stream.of("!", "~")
-            .map(
-                sign -> {
-                  StoredFile marker =
-                      write(attempt + sign + "marker", upload -> upload.write(MARKER_TEXT));
-                  return new FolderSwap.Move(
-                      marker.name(),
-                      folder + sign + MARKER + plan.nonce() + ".parquet",
-                      marker.size());
-                })
-            .toList();
+    // One marker sorts first and one last, so a listing that overlaps the swap sees at least one.
+    List<FolderSwap.Move> markers = new ArrayList<>();
+    for (String sign : List.of("!", "~")) {
+      StoredFile marker = write(attempt + sign + "marker", upload -> upload.write(MARKER_TEXT));
+      String name = folder + sign + MARKER + plan.nonce() + ".parquet";
+      markers.add(new FolderSwap.Move(marker.name(), name, marker.size()));
+    }
     return new FolderSwap(staging, files, markers, old, null);
   }
 
@@ -98,11 +87,13 @@ final class FolderPublisher {
     return store.find(name).orElseThrow(Ledger::lostRace);
   }
 
-  /** Carries out the swap of a Verified copy, wherever others have left it, and records the end. */
+  /**
+   * Completes a Verified copy's swap from whatever step it has reached, and records the outcome.
+   */
   void rollForward(TableCopy copy, FolderSwap swap) {
     swap.markers().forEach(this::move);
-    if (!bringFiles(copy, swap)) {
-      giveUp(copy, swap);
+    if (!moveFiles(copy, swap)) {
+      abandon(copy, swap);
       return;
     }
     swap.old().forEach(store::delete);
@@ -117,7 +108,7 @@ final class FolderPublisher {
     }
   }
 
-  private boolean bringFiles(TableCopy copy, FolderSwap swap) {
+  private boolean moveFiles(TableCopy copy, FolderSwap swap) {
     String gatherIn = swap.gatherIn();
     if (gatherIn == null) {
       return swap.files().stream().allMatch(this::move);
@@ -127,38 +118,37 @@ final class FolderPublisher {
         .allMatch(
             file ->
                 store.moveIfAbsent(file.from(), gatherIn + file.to().substring(folder.length())))) {
-      store.renameFolder(gatherIn, folder);
+      store.folderRenamer().orElseThrow().renameFolder(gatherIn, folder);
     }
     return swap.files().stream().allMatch(this::isInPlace);
   }
 
-  /** The staged ones first, so that none can come back. */
+  /**
+   * Deletes the staged markers first, so that a late worker cannot move one into the table again.
+   */
   private void removeMarkers(FolderSwap swap) {
     swap.markers().forEach(marker -> store.delete(marker.from()));
     swap.markers().forEach(marker -> store.delete(marker.to()));
   }
 
-  /** Either this worker is late, or someone else has taken files away. */
-  private void giveUp(TableCopy copy, FolderSwap swap) {
-    boolean oldStands = swap.old().stream().allMatch(this::isThere);
-    ledger.abandon(
-        copy,
-        new Failure(
-            Reason.TargetChanged,
-            "its publish could not be finished, since staged files were deleted or others came into its folder. "
-                + (oldStands
-                    ? "The table is as it was. Retry to copy it again."
-                    : "Some old files are gone, so readers are kept out. Retry in mode Replace.")));
+  /** A staged file is missing: another worker has already finished, or someone has deleted it. */
+  private void abandon(TableCopy copy, FolderSwap swap) {
+    boolean oldFilesIntact = swap.old().stream().allMatch(this::exists);
+    String message =
+        oldFilesIntact
+            ? "its publish could not be finished, since staged files were deleted or other files appeared in its folder. The table is as it was. Retry to copy it again."
+            : "its publish could not be finished, since staged files were deleted or other files appeared in its folder. Some old files are gone, so readers are kept out. Retry in mode Replace.";
+    ledger.abandon(copy, new Failure(Reason.TargetChanged, message));
     if (ledger.reload(copy).state() == TableCopy.State.Abandoned) {
-      takeBack(swap);
+      undo(swap);
     }
   }
 
-  /** Removes what the swap of an abandoned copy has brought in. It may be called again. */
-  void takeBack(FolderSwap swap) {
+  /** Removes the files that an abandoned copy's swap has moved in. Safe to call again. */
+  void undo(FolderSwap swap) {
     store.deleteAll(swap.staging());
     swap.files().forEach(file -> store.delete(file.to()));
-    if (swap.old().stream().allMatch(this::isThere)) {
+    if (swap.old().stream().allMatch(this::exists)) {
       removeMarkers(swap);
     }
   }
@@ -171,7 +161,7 @@ final class FolderPublisher {
     return store.find(file.to()).filter(found -> found.size() == file.size()).isPresent();
   }
 
-  private boolean isThere(String name) {
+  private boolean exists(String name) {
     return store.find(name).isPresent();
   }
 }

@@ -4,13 +4,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a publish does to a table's folder. The ledger holds it before any of it is done. Names are
- * the store's.
+ * The steps of a publish into a table's folder. The ledger stores them before any is done. All
+ * names are relative to the store.
  *
- * @param staging the folder in which the copy's files are, with a slash at its end
- * @param markers stand in the table's folder while it is neither the old table nor the new
+ * @param staging the folder of the copy's files, with a final slash
+ * @param markers files that make readers fail while the folder holds an incomplete table
  * @param old the files to delete
- * @param gatherIn set if the files are put together in this folder, which then becomes the table's
+ * @param gatherIn if set, the files are collected in this folder, which is then renamed to the
+ *     table's folder
  */
 record FolderSwap(
     String staging,

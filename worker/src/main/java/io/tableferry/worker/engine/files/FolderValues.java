@@ -30,16 +30,16 @@ final class FolderValues implements RowReader {
   private final RowReader rows;
   private final Map<Integer, Consumer<ColumnVector>> setters = new TreeMap<>();
 
-  /** The reader has the first of the columns, which are not the folders'. */
+  /** {@code rows} supplies the leading columns. The columns from folder names come after them. */
   FolderValues(RowReader rows, FileList files, String file, List<Column> columns) {
     this.rows = rows;
     Map<String, String> values = of(files.spec().path(), file);
-    // Whatever the files' own settings, folders spell their values one way.
+    // Values in folder names always have the default format, whatever the files' settings are.
     TextValues parser = new TextValues(new TextOptions(FilesSpec.at(files.spec().path())));
     for (int index = 0; index < columns.size(); index++) {
       Column column = columns.get(index);
       List<String> spellings = NameMatcher.spellings(column.name(), values.keySet());
-      // Planning lets only a file without rows lack a folder.
+      // Planning has checked that only a file without rows can lack such a folder.
       if (files.folderColumns().contains(column.name()) && !spellings.isEmpty()) {
         String value = requireNonNull(values.get(spellings.get(0)));
         setters.put(
@@ -51,7 +51,7 @@ final class FolderValues implements RowReader {
     }
   }
 
-  /** By column, from the folders below the fixed part of the path. */
+  /** The values by column name, from the folders below the fixed part of the path. */
   static Map<String, String> of(String path, String file) {
     List<String> parts = Splitter.on('/').splitToList(new PathPattern(path).below(file));
     Map<String, String> values = new LinkedHashMap<>();
@@ -64,9 +64,7 @@ final class FolderValues implements RowReader {
     return values;
   }
 
-  /**
-   * Hive escapes as URLs do, but a plus is a plus, and so is a percent sign that starts no escape.
-   */
+  /** Hive uses URL escapes, except that + and a % that starts no escape stand for themselves. */
   private static String unescaped(String text) {
     return URLDecoder.decode(
         text.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B"), UTF_8);

@@ -12,7 +12,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Partitions as files beside the ledger, which the publish moves into the table's folder. */
+/**
+ * Stores partitions as files in the ledger's folder, until the publish moves them to the table's.
+ */
 final class LakeFileStore extends StagedFileStore {
   private final FileStore store;
   private final FileLedger ledger;
@@ -30,13 +32,13 @@ final class LakeFileStore extends StagedFileStore {
     return ledger.stagedFiles(copy.plan().nonce());
   }
 
-  /** Once the copy is Verified, its files are being moved away. */
+  /** A Verified copy accepts no files, since the publish is already moving its files away. */
   @Override
   protected boolean acceptsFiles(TableCopy current) {
     return current.state() == TableCopy.State.Copying;
   }
 
-  /** A folder is created with its first file. */
+  /** There is nothing to prepare: a folder is created with its first file. */
   @Override
   public void prepare() {}
 
@@ -45,7 +47,7 @@ final class LakeFileStore extends StagedFileStore {
     return files().stage(partition, LakeTypes.fields(copy.plan().targetColumns()), rows, receipt);
   }
 
-  /** {@link LakeTarget} reads the claimed files under this name. */
+  /** A table name under which {@link LakeTarget} reads the claimed files. */
   @Override
   public Optional<TableName> loadedTable() {
     return Optional.of(
@@ -69,7 +71,7 @@ final class LakeFileStore extends StagedFileStore {
     }
     files().delete();
     if (current.state() == TableCopy.State.Abandoned) {
-      ledger.swapOf(copy).ifPresent(new FolderPublisher(store, ledger)::takeBack);
+      ledger.swapOf(copy).ifPresent(new FolderPublisher(store, ledger)::undo);
     }
   }
 }

@@ -15,10 +15,10 @@ import java.util.stream.Stream;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 
-/** What a target of files holds already. */
+/** Lists the tables and ledgers that a file target already holds. */
 record LakeInventory(FileStore store, String ledgerFolder) implements TargetInventory {
 
-  /** A store lists only files, at any depth, so the whole of it is not searched. */
+  /** Tries only three spellings: to list the top folders, a store would have to list every file. */
   @Override
   public List<String> schemasLike(String name) {
     return Stream.of(name, name.toLowerCase(Locale.ROOT), name.toUpperCase(Locale.ROOT))
@@ -29,27 +29,19 @@ record LakeInventory(FileStore store, String ledgerFolder) implements TargetInve
 
   @Override
   public List<String> tables(String schema) {
-    return foldersIn(FolderNames.ofSchema(schema)).toList();
+    return FolderNames.listed(store, FolderNames.ofSchema(schema)).toList();
   }
 
   @Override
   public Map<String, Ledger> otherLedgers() {
     Map<String, Ledger> ledgers = new TreeMap<>();
-    foldersIn("_")
+    FolderNames.listed(store, "_")
         .filter(name -> !ledgerFolder.equals("_" + name + "/"))
         .forEach(name -> ledgers.put(name, new FileLedger(store, "_" + name + "/")));
     return ledgers;
   }
 
-  private Stream<String> foldersIn(String prefix) {
-    return store.list(prefix).stream()
-        .map(file -> file.name().substring(prefix.length()))
-        .filter(rest -> rest.contains("/"))
-        .map(rest -> rest.substring(0, rest.indexOf('/')))
-        .distinct();
-  }
-
-  /** By the footers of all files, which need not have the same columns. */
+  /** Reads the footers of all files, since the files may have different columns. */
   @Override
   public List<FilledColumn> filledColumns(TableName table, LiveTable live, Set<String> written) {
     TableFolder folder = TableFolder.of(store, table);

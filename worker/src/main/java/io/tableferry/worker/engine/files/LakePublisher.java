@@ -44,7 +44,7 @@ final class LakePublisher implements Publisher {
 
       @Override
       public MigrationException failed(MigrationException e) {
-        // A retry must not resume with a damaged file.
+        // Abandon the copy, or a retry would resume with the damaged file.
         if (e.reason() == Reason.UnreadableFile
             && e.failure().message().startsWith(target.partitions(copy).files().folder())) {
           ledger.abandon(
@@ -53,13 +53,13 @@ final class LakePublisher implements Publisher {
                   Reason.VerificationFailed,
                   "a staged file is damaged, so it was not published. Retry to copy it again."));
         }
-        // Another publisher may have taken the files away.
+        // If the copy is Verified, another worker's publish may have moved the files away.
         return ledger.reload(copy).state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
       }
     };
   }
 
-  /** No store changes two folders at once, so tables are published one after another. */
+  /** No store can change two folders atomically, so tables are published one after another. */
   @Override
   public void publish(List<Verified> tables) {
     for (Verified table : tables) {
@@ -73,12 +73,13 @@ final class LakePublisher implements Publisher {
 
   private FolderSwap commit(TableCopy verified, LiveTableCheck check) {
     try {
-      // Listed before the check, so that no file is deleted which that has not seen.
+      // List before the check, so that the publish deletes only files which the check has seen.
       List<StoredFile> present = target.filesOf(verified.plan().target());
       check.recheckLiveTable();
       StagedFiles staged = target.partitions(verified).files();
       List<StoredFile> rows = staged.claimedFiles();
-      // After the listing: claims are only ever deleted, so none was missing from it.
+      // Count the claims after the listing. They can only be deleted now, so if all are here, the
+      // listing was complete.
       if (staged.receipts().size() != verified.plan().partitions().count()) {
         throw Ledger.lostRace();
       }

@@ -19,7 +19,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What a migration into files may not ask for. */
+/** Rejects the specs that a file target cannot carry out safely. */
 final class LakeRules {
   private LakeRules() {}
 
@@ -45,37 +45,39 @@ final class LakeRules {
       String other = seen.putIfAbsent(column.name(), column.name());
       if (other != null && !other.equals(column.name())) {
         problems.add(
-            "the target table would have the columns %s and %s, which Spark and DuckDB take for one. Give one a targetName."
+            "the target table would have the columns %s and %s, which Spark and DuckDB treat as the same name. Give one a targetName."
                 .formatted(other, column.name()));
       }
     }
     return problems;
   }
 
-  /** A Replace would delete its own source, and an Append would feed on itself. */
+  /**
+   * Throws if the source's files may be in the target's folder. A Replace would then delete its own
+   * source, and an Append would read its own output.
+   */
   static void requireApartFromSources(
       Migration migration, FileStore source, FileStore target, TablePlan plan) {
     String folder = FolderNames.of(plan.target());
-    String place = target.location(folder);
+    String location = target.location(folder);
     FileList read = plan.reading().relation().files();
     List<FileList.Entry> entries = read == null ? List.of() : read.entries();
     if (migration.spec().tables().stream()
             .flatMap(table -> Stream.ofNullable(table.files()))
-            .anyMatch(files -> reaches(located(source, files.path()), place))
-        || entries.stream().anyMatch(file -> source.location(file.name()).startsWith(place))) {
+            .anyMatch(files -> reaches(located(source, files.path()), location))
+        || entries.stream().anyMatch(file -> source.location(file.name()).startsWith(location))) {
       throw new MigrationException(
           Reason.InvalidSpec,
-          "a files.path of this migration reaches into the target's folder "
-              + target.url(folder)
-              + ". Choose another target.schema or targetName, or narrow the path.");
+          "a files.path of this migration reaches into the target's folder %s. Choose another target.schema or targetName, or narrow the path."
+              .formatted(target.url(folder)));
     }
-    // No path shows that two mounts are one volume.
+    // Paths do not show that two mounts are the same volume, so compare the files themselves too.
     Set<StoredFile> present =
         target.list(folder).stream()
-            .map(file -> unplaced(file.name(), file.size(), file.version()))
+            .map(file -> withoutFolder(file.name(), file.size(), file.version()))
             .collect(Collectors.toSet());
     for (FileList.Entry file : entries) {
-      if (present.contains(unplaced(file.name(), file.size(), file.version()))) {
+      if (present.contains(withoutFolder(file.name(), file.size(), file.version()))) {
         throw new MigrationException(
             Reason.InvalidSpec,
             "the source's %s has the name, size and time of a file in the target's folder %s, and may be that file. Choose another target.schema or targetName; if it is a copy, rename it."
@@ -84,11 +86,11 @@ final class LakeRules {
     }
   }
 
-  private static StoredFile unplaced(String name, long size, String version) {
+  private static StoredFile withoutFolder(String name, long size, String version) {
     return new StoredFile(name.substring(name.lastIndexOf('/') + 1), size, version);
   }
 
-  /** A pattern, with the location of the folders that it spells out in their stead. */
+  /** Replaces the fixed folders at the start of a pattern with their canonical location. */
   private static String located(FileStore store, String written) {
     String path = written.replaceAll("/{2,}", "/");
     int wildcard = path.indexOf('*');
@@ -96,7 +98,7 @@ final class LakeRules {
     return store.location(path.substring(0, fixed)) + path.substring(fixed);
   }
 
-  /** Whether a pattern may match files in a folder, as far as their locations show. */
+  /** Whether a pattern may match files in a folder. Both are given as canonical locations. */
   private static boolean reaches(String pattern, String folder) {
     int wildcard = pattern.indexOf('*');
     String fixed = wildcard < 0 ? pattern.replaceFirst("/*$", "/") : pattern.substring(0, wildcard);
@@ -104,7 +106,7 @@ final class LakeRules {
         wildcard < 0 || pattern.contains("**") || pattern.indexOf('/', wildcard) >= 0;
     return fixed.startsWith(folder)
         || (descends && folder.startsWith(fixed))
-        // A wildcard that matches a folder takes all below it.
+        // A wildcard that matches a folder also matches all files below it.
         || NameMatcher.matchesAsSpelt(pattern + "/*", folder);
   }
 }

@@ -36,8 +36,8 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
- * Writes each table as a folder of Parquet files. docs/internals/publish-protocols.md#file-publish
- * gives the protocol.
+ * Writes each table as a folder of Parquet files. See
+ * docs/internals/publish-protocols.md#file-publish.
  */
 public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
   private final Migration migration;
@@ -87,7 +87,9 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
     return Optional.of(this::checkStaging);
   }
 
-  /** A publish that could not delete would stop with the table unreadable. */
+  /**
+   * Tests deleting as well as writing: a publish that cannot delete leaves the table unreadable.
+   */
   private void checkStaging(boolean mayWrite) {
     if (mayWrite) {
       String name = "_tableferry-probe-" + UUID.randomUUID();
@@ -118,8 +120,8 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
   }
 
   /**
-   * A folder has no ID, so it is the table that this migration last published while it has all of
-   * that copy's files.
+   * A folder has no object ID. It keeps the ID from this migration's last publish for as long as it
+   * still has all the files of that publish.
    */
   @Override
   public Optional<String> idOf(TableName table) {
@@ -128,12 +130,11 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
     }
     Map<String, Long> sizes =
         filesOf(table).stream().collect(Collectors.toMap(StoredFile::name, StoredFile::size));
-    return history(table).stream()
-        .filter(
-            copy ->
-                copy.state() == TableCopy.State.Published
-                    && copy.owner().equals(migration.qualifiedName()))
-        .reduce((older, newer) -> newer)
+    List<TableCopy> own =
+        history(table).stream()
+            .filter(copy -> copy.owner().equals(migration.qualifiedName()))
+            .toList();
+    return TableCopy.lastPublished(own)
         .filter(
             copy ->
                 ledger.swapOf(copy).orElseThrow().files().stream()
@@ -148,10 +149,10 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
         && history(table).stream().anyMatch(copy -> copy.state() == TableCopy.State.Verified)) {
       throw new MigrationException(
           Reason.ServerBusy,
-          "its publish is under way or was cut short. Run the migration to finish it.");
+          "its publish is under way or was interrupted. Run the migration to finish it.");
     }
     WriteMode mode = migration.spec().target().mode();
-    // Under a schedule Create may replace, and must not take files that are no part of the table.
+    // On a schedule, Create may replace the table, so it must reject foreign files as Replace does.
     boolean mayReplace = mode == WriteMode.Create && migration.scheduledAt() != null;
     return folder.files().isEmpty()
         ? Optional.empty()
@@ -184,7 +185,7 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
           migration, FileStore.open(migration.source(), secrets), store, plan);
     }
     if (plan.intoLiveTable()) {
-      // It gets new columns too.
+      // An existing table may get new columns, so their names need the same check.
       List<String> problems = problemsWithCreating(plan.target(), plan.targetColumns());
       if (!problems.isEmpty()) {
         throw new MigrationException(Reason.TargetIncompatible, problems.get(0));
@@ -204,11 +205,11 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
     return List.of();
   }
 
-  /** A frozen worker holds nothing here. */
+  /** There is nothing to fence, since a frozen worker holds no lock on files. */
   @Override
   public void fence(SessionTag tag) {}
 
-  /** A reader holds up to a row group. */
+  /** Returns the size of the largest row group, since a reader keeps a whole one in memory. */
   @Override
   public long largestRow(TableName table, List<Column> columns) {
     return filesOf(table).stream()
@@ -238,7 +239,7 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
   @Override
   public void close() {}
 
-  /** A copy's claimed files serve as its work table. */
+  /** Whether the name is a work table's. A copy's claimed files serve as its work table. */
   private boolean isWork(TableName table) {
     return table.schema().equals(ledgerSchema)
         && table.name().startsWith(TableCopy.WORK_TABLE_PREFIX);

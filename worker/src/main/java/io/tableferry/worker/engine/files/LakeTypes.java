@@ -1,5 +1,11 @@
 package io.tableferry.worker.engine.files;
 
+import static org.apache.parquet.schema.LogicalTypeAnnotation.dateType;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.intType;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.jsonType;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.timeType;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.timestampType;
+
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Kind;
@@ -16,68 +22,51 @@ import java.util.UUID;
 import java.util.function.Function;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.DecimalLogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.Type;
 
-/** The types that are written to a lake. docs/reference/parquet-target.md#types lists them. */
+/** The column types of a Parquet target. See docs/reference/parquet-target.md#types. */
 final class LakeTypes implements TargetTypes {
-  /** The most that Spark and DuckDB hold. */
+  /** The highest decimal precision that Spark and DuckDB support. */
   private static final int MAX_DIGITS = 38;
 
   private static final int MICROS = 6;
 
-  /** Microseconds since 1970 fill 64 bits a little further out. */
+  /** Just below the year at which microseconds since 1970 overflow 64 bits. */
   private static final int MAX_TIMESTAMP_YEAR = 290_000;
 
-  /** And days fill 32. */
+  /** Just below the year at which days since 1970 overflow 32 bits. */
   private static final int MAX_DATE_YEAR = 5_877_000;
 
-  /** A type's names, the first of which is its own, and how it is written. */
+  /** A type without parameters: its names (the canonical one first) and its Parquet field. */
   private record Plain(List<String> names, ColumnType type, Function<String, ParquetField> field) {
     Column column(String name) {
       return new Column(name, type, true, names.get(0));
     }
   }
 
-  /** All but decimal. */
+  /** All types except decimal, which has parameters. */
   private static final List<Plain> PLAIN =
       List.of(
           plain(Kind.BOOLEAN, ParquetField::bool, "boolean"),
-          plain(
-              Kind.TINYINT,
-              name -> ParquetField.int32(name).as(LogicalTypeAnnotation.intType(8, false)),
-              "utinyint"),
-          plain(
-              Kind.SMALLINT,
-              name -> ParquetField.int32(name).as(LogicalTypeAnnotation.intType(16, true)),
-              "smallint"),
+          plain(Kind.TINYINT, name -> ParquetField.int32(name).as(intType(8, false)), "utinyint"),
+          plain(Kind.SMALLINT, name -> ParquetField.int32(name).as(intType(16, true)), "smallint"),
           plain(Kind.INTEGER, ParquetField::int32, "integer", "int"),
           plain(Kind.BIGINT, ParquetField::int64, "bigint"),
           plain(Kind.REAL, ParquetField::float32, "float", "real"),
           plain(Kind.DOUBLE, ParquetField::float64, "double", "double precision"),
           plain(Kind.VARCHAR, ParquetField::text, "string", "text", "varchar"),
-          plain(
-              Kind.JSON,
-              name -> ParquetField.binary(name).as(LogicalTypeAnnotation.jsonType()),
-              "json"),
+          plain(Kind.JSON, name -> ParquetField.binary(name).as(jsonType()), "json"),
           plain(Kind.VARBINARY, ParquetField::binary, "binary", "blob"),
           plain(Kind.UUID, ParquetField::uuid, "uuid"),
-          plain(
-              Kind.DATE,
-              name -> ParquetField.int32(name).as(LogicalTypeAnnotation.dateType()),
-              "date"),
+          plain(Kind.DATE, name -> ParquetField.int32(name).as(dateType()), "date"),
+          timed(Kind.TIME, timeType(false, TimeUnit.MICROS), "time"),
           timed(
-              Kind.TIME,
-              LogicalTypeAnnotation.timeType(false, LogicalTypeAnnotation.TimeUnit.MICROS),
-              "time"),
-          timed(
-              Kind.TIMESTAMP,
-              LogicalTypeAnnotation.timestampType(false, LogicalTypeAnnotation.TimeUnit.MICROS),
-              "timestamp",
-              "timestamp_ntz"),
+              Kind.TIMESTAMP, timestampType(false, TimeUnit.MICROS), "timestamp", "timestamp_ntz"),
           timed(
               Kind.TIMESTAMP_TZ,
-              LogicalTypeAnnotation.timestampType(true, LogicalTypeAnnotation.TimeUnit.MICROS),
+              timestampType(true, TimeUnit.MICROS),
               "timestamptz",
               "timestamp with time zone"));
 
@@ -107,7 +96,7 @@ final class LakeTypes implements TargetTypes {
         yield decimal(name, from.bounded() ? digits : 0, scale)
             .orElseGet(() -> plain(Kind.VARCHAR).column(name));
       }
-      // Spark refuses a whole file that has one of Parquet's UUID or TIME.
+      // Spark cannot read a file that has a column of Parquet's UUID or TIME type.
       case CHAR, XML, UUID, TIME -> plain(Kind.VARCHAR).column(name);
       case BINARY -> plain(Kind.VARBINARY).column(name);
       default -> plain(from.kind()).column(name);
@@ -116,31 +105,30 @@ final class LakeTypes implements TargetTypes {
 
   @Override
   public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
-    return TypeText.parse(declaration)
-        .filter(text -> !text.array())
-        .flatMap(
-            text ->
-                Set.of("decimal", "numeric").contains(text.name())
-                    ? decimal(name, text.size(0, 0), text.size(1, 0))
-                    : PLAIN.stream()
-                        .filter(
-                            plain -> text.sizes().isEmpty() && plain.names().contains(text.name()))
-                        .findFirst()
-                        .map(plain -> plain.column(name)));
+    TypeText text = TypeText.parse(declaration).orElse(null);
+    if (text == null || text.array()) {
+      return Optional.empty();
+    } else if (Set.of("decimal", "numeric").contains(text.name())) {
+      return decimal(name, text.size(0, 0), text.size(1, 0));
+    }
+    return PLAIN.stream()
+        .filter(plain -> text.sizes().isEmpty() && plain.names().contains(text.name()))
+        .findFirst()
+        .map(plain -> plain.column(name));
   }
 
   private static Optional<Column> decimal(String name, int digits, int scale) {
-    return digits < 1 || digits > MAX_DIGITS || scale < 0 || scale > digits
-        ? Optional.empty()
-        : Optional.of(
-            new Column(
-                name,
-                ColumnType.decimal(digits, scale),
-                true,
-                "decimal(" + digits + "," + scale + ")"));
+    if (digits < 1 || digits > MAX_DIGITS || scale < 0 || scale > digits) {
+      return Optional.empty();
+    }
+    String declaration = "decimal(" + digits + "," + scale + ")";
+    return Optional.of(new Column(name, ColumnType.decimal(digits, scale), true, declaration));
   }
 
-  /** A column of a file that is there; empty unless readers take ours for the same type. */
+  /**
+   * The column for a field of an existing file. Empty if Tableferry writes no type that readers
+   * treat as the same.
+   */
   static Optional<Column> columnOf(Type field) {
     if (!field.isPrimitive() || field.isRepetition(Type.Repetition.REPEATED)) {
       return Optional.empty();
@@ -157,13 +145,11 @@ final class LakeTypes implements TargetTypes {
         .map(plain -> plain.column(name));
   }
 
-  /** Some writers annotate an integer with what it is anyway. */
+  /** Describes a type for comparison. Ignores the redundant annotations of INT32 and INT64. */
   private static String meaning(PrimitiveType type) {
     LogicalTypeAnnotation logical = type.getLogicalTypeAnnotation();
-    boolean idle =
-        LogicalTypeAnnotation.intType(32, true).equals(logical)
-            || LogicalTypeAnnotation.intType(64, true).equals(logical);
-    return type.getPrimitiveTypeName() + " " + (idle ? null : logical);
+    boolean redundant = intType(32, true).equals(logical) || intType(64, true).equals(logical);
+    return type.getPrimitiveTypeName() + " " + (redundant ? null : logical);
   }
 
   static List<ParquetField> fields(List<Column> columns) {

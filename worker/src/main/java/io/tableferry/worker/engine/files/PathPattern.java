@@ -18,12 +18,10 @@ import java.util.stream.Collectors;
 
 /** A spec's {@code files.path}: a file, a folder, or a pattern with {@code *} and {@code **}. */
 final class PathPattern {
-  static final int MAX_FILES = 20_000;
+  private static final int MAX_FILES = 20_000;
   private static final String ANY_FOLDERS = "**";
 
-  /**
-   * The logs of table formats whose folders also hold the files of rows that were deleted since.
-   */
+  /** Matches the log of a table format, such as Delta, whose data files also hold deleted rows. */
   private static final Pattern TABLE_LOG =
       Pattern.compile(
           "(|.*/)(?:_delta_log/|_spark_metadata/|\\.hoodie/|metadata/[^/]*\\.metadata\\.json$)");
@@ -39,7 +37,7 @@ final class PathPattern {
     segments = Splitter.on('/').omitEmptyStrings().splitToList(path);
   }
 
-  /** In order of name. */
+  /** Returns the matching files, in order of name. */
   List<StoredFile> find(FileStore store) {
     if (segments.stream()
         .anyMatch(each -> each.contains(ANY_FOLDERS) && !each.equals(ANY_FOLDERS))) {
@@ -48,22 +46,22 @@ final class PathPattern {
           "files.path %s has ** within a name, where it would reach no folder. Write it between slashes, as in trips/**/*.csv."
               .formatted(path));
     }
-    List<StoredFile> near = store.list(prefix);
-    List<StoredFile> files = near.stream().filter(file -> takes(file.name())).toList();
+    List<StoredFile> listed = store.list(prefix);
+    List<StoredFile> files = listed.stream().filter(file -> takes(file.name())).toList();
     if (files.size() > MAX_FILES) {
       throw new MigrationException(
           Reason.InvalidSpec,
           "files.path %s matches %d files, and a table can have %d. Load them in several migrations, with mode: Append."
               .formatted(path, files.size(), MAX_FILES));
     }
-    refuseTableFormats(store, near, files);
-    refuseSecondNames(store, files);
-    refusePackedTwins(files);
+    refuseTableFormats(store, listed, files);
+    refuseLinkedDuplicates(store, files);
+    refuseGzipDuplicates(files);
     return files;
   }
 
-  /** A link such as latest, beside the folder that it leads to, would double that one's rows. */
-  private static void refuseSecondNames(FileStore store, List<StoredFile> files) {
+  /** A link such as "latest", next to the folder that it points to, would load those rows twice. */
+  private static void refuseLinkedDuplicates(FileStore store, List<StoredFile> files) {
     Map<String, String> names = new HashMap<>();
     for (StoredFile file : files) {
       String other = names.putIfAbsent(store.location(file.name()), file.name());
@@ -76,25 +74,23 @@ final class PathPattern {
     }
   }
 
-  /** Unpacking a file often leaves the packed one beside it. */
-  private static void refusePackedTwins(List<StoredFile> files) {
+  /** Unzipping a file often leaves the .gz file next to it, with the same rows. */
+  private static void refuseGzipDuplicates(List<StoredFile> files) {
     Set<String> names = files.stream().map(StoredFile::name).collect(Collectors.toSet());
-    files.stream()
-        .map(StoredFile::name)
-        .filter(name -> names.contains(name + ".gz"))
-        .findFirst()
-        .ifPresent(
-            name -> {
-              throw new MigrationException(
-                  Reason.InvalidSpec,
-                  "%1$s and %1$s.gz may hold the same rows, which would be loaded twice. Narrow files.path, or rename one."
-                      .formatted(name));
-            });
+    for (StoredFile file : files) {
+      if (names.contains(file.name() + ".gz")) {
+        throw new MigrationException(
+            Reason.InvalidSpec,
+            "%1$s and %1$s.gz may hold the same rows, which would be loaded twice. Narrow files.path, or rename one."
+                .formatted(file.name()));
+      }
+    }
   }
 
-  private void refuseTableFormats(FileStore store, List<StoredFile> near, List<StoredFile> files) {
-    List<StoredFile> logs = new ArrayList<>(near);
-    // The path may start below the table's own folder.
+  private void refuseTableFormats(
+      FileStore store, List<StoredFile> listed, List<StoredFile> files) {
+    List<StoredFile> logs = new ArrayList<>(listed);
+    // The path may start below the Delta table's folder, so look in the parent folders too.
     for (int end = 0; end >= 0 && !files.isEmpty(); end = prefix.indexOf('/', end + 1)) {
       logs.addAll(store.list(prefix.substring(0, end == 0 ? 0 : end + 1) + "_delta_log/"));
     }
@@ -109,20 +105,20 @@ final class PathPattern {
             table -> {
               throw new MigrationException(
                   Reason.InvalidSpec,
-                  "%s is a Delta, Hudi, Iceberg or Spark streaming table, whose files also hold rows that its log has taken back. Export it as plain Parquet."
+                  "%s is a Delta, Hudi, Iceberg or Spark streaming table, whose files also hold rows that its log marks as deleted. Export it as plain Parquet."
                       .formatted(store.url(table)));
             });
   }
 
   boolean takes(String name) {
     List<String> parts = Splitter.on('/').splitToList(name);
-    // Bit n says that the first n segments can match the parts so far.
+    // Bit n is set if the first n segments of the pattern can match the name's parts so far.
     BitSet reached = new BitSet();
     reached.set(0);
     for (String part : parts) {
       BitSet next = new BitSet();
       for (int at = reached.nextSetBit(0); at >= 0; at = reached.nextSetBit(at + 1)) {
-        // What is below a folder that matches is taken too.
+        // Everything below a matching folder matches too.
         String segment = at < segments.size() ? segments.get(at) : ANY_FOLDERS;
         if (segment.equals(ANY_FOLDERS) && at < segments.size()) {
           reached.set(at + 1);
@@ -138,15 +134,15 @@ final class PathPattern {
   }
 
   /**
-   * Spark and others keep their markers and unfinished files under names that start with _ or a
-   * dot.
+   * A leading wildcard skips names that start with _ or a dot. Spark and other tools use such names
+   * for markers and unfinished files.
    */
   private static boolean matches(String segment, String name) {
     boolean hidden = name.startsWith("_") || name.startsWith(".");
     return !(hidden && segment.startsWith("*")) && NameMatcher.matchesAsSpelt(segment, name);
   }
 
-  /** A matching name without the folders that the path spells out. */
+  /** The part of a matching file's name that comes after the fixed folders of the path. */
   String below(String name) {
     return name.substring(
         name.startsWith(prefix + "/") ? prefix.length() + 1 : prefix.lastIndexOf('/') + 1);

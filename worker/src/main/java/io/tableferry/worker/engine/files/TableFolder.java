@@ -20,15 +20,18 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * A table's folder as it was listed.
+ * One listing of a table's folder.
  *
- * @param files all but those that readers skip, such as _SUCCESS
+ * @param files all files except those that readers skip, such as _SUCCESS
  */
 record TableFolder(FileStore store, String folder, List<StoredFile> files) {
   private static final LiveTable.Rules NO_RULES =
       new LiveTable.Rules(List.of(), Set.of(), Map.of(), Set.of(), List.of(), List.of(), 0);
 
-  /** Not the summaries, from which readers would take the old table's schema. */
+  /**
+   * The files that readers skip. _metadata and _common_metadata are not among them, since readers
+   * would take the old table's schema from those.
+   */
   private static final Pattern SKIPPED =
       Pattern.compile("(?!_(common_)?metadata$)[_.][^/]*(?<!\\.parquet)");
 
@@ -46,19 +49,19 @@ record TableFolder(FileStore store, String folder, List<StoredFile> files) {
     return ParquetFile.open(store.inputFile(file), file.name());
   }
 
-  /** A file that is not Parquet counts as rows. */
+  /** A file that is not Parquet is assumed to hold rows. */
   boolean hasRows() {
     return files.stream()
         .anyMatch(file -> footer(file).map(footer -> footer.rowCount() > 0).orElse(true));
   }
 
-  /** Only an Append keeps the columns; the other modes leave no old file. */
+  /** Only an Append must keep the existing columns, since the other modes delete all old files. */
   LiveTable describe(WriteMode mode) {
     List<String> problems = new ArrayList<>();
     List<Column> columns = new ArrayList<>();
     Map<String, String> unwritable = new LinkedHashMap<>();
     Set<String> names = new LinkedHashSet<>();
-    stranger(mode).ifPresent(problems::add);
+    foreignContent(mode).ifPresent(problems::add);
     List<StoredFile> parquet =
         files.stream().filter(file -> !FolderPublisher.isMarker(file)).toList();
     Optional<ParquetFile> first = parquet.stream().findFirst().flatMap(this::footer);
@@ -78,12 +81,11 @@ record TableFolder(FileStore store, String folder, List<StoredFile> files) {
       files.stream()
           .filter(file -> !footer(file).map(TableFolder::columnsOf).equals(same))
           .findFirst()
-          .ifPresent(
-              file ->
-                  problems.add(
-                      "the target table holds "
-                          + nameOf(file)
-                          + ", which is not Parquet with the columns of the other files. Move it away, or set target.mode to Replace."));
+          .map(this::nameOf)
+          .map(
+              "the target table holds %s, which is not Parquet with the columns of the other files. Move it away, or set target.mode to Replace."
+                  ::formatted)
+          .ifPresent(problems::add);
     }
     return new LiveTable(
         columns, unwritable, Set.of(), names, problems, NO_RULES, mode == WriteMode.Append);
@@ -95,38 +97,33 @@ record TableFolder(FileStore store, String folder, List<StoredFile> files) {
         .collect(Collectors.toSet());
   }
 
-  /** What is no part of a plain table, and so is not ours to delete or to add to. */
-  private Optional<String> stranger(WriteMode mode) {
+  /** A message if the folder holds anything but a plain table, which makes it unsafe to change. */
+  private Optional<String> foreignContent(WriteMode mode) {
     List<String> names = files.stream().map(this::nameOf).toList();
     if (names.stream().anyMatch(name -> name.startsWith("_delta_log/"))) {
       return Optional.of(
           "the target table is a Delta table, whose log would not know the files. Choose another target.schema or targetName.");
     }
+    for (String name : names) {
+      if (name.contains("/")) {
+        return Optional.of(
+            "the target table has the subfolder %s. Move it away, or choose another target.schema or targetName."
+                .formatted(name.substring(0, name.indexOf('/'))));
+      }
+    }
     return names.stream()
-        .filter(name -> name.contains("/"))
+        .filter(name -> mode != WriteMode.Create && !name.endsWith(".parquet"))
         .findFirst()
         .map(
-            name ->
-                "the target table has the subfolder "
-                    + name.substring(0, name.indexOf('/'))
-                    + ". Move it away, or choose another target.schema or targetName.")
-        .or(
-            () ->
-                names.stream()
-                    .filter(name -> mode != WriteMode.Create && !name.endsWith(".parquet"))
-                    .findFirst()
-                    .map(
-                        name ->
-                            "the target table holds "
-                                + name
-                                + ", which is no .parquet file. Move it away, or choose another target.schema or targetName."));
+            "the target table holds %s, which is not a .parquet file. Move it away, or choose another target.schema or targetName."
+                ::formatted);
   }
 
   private String nameOf(StoredFile file) {
     return file.name().substring(folder.length());
   }
 
-  /** Empty if the file is not Parquet. */
+  /** Opens the file's footer. Returns empty if the file is not Parquet. */
   Optional<ParquetFile> footer(StoredFile file) {
     try {
       return Optional.of(open(store, file));

@@ -29,15 +29,13 @@ final class VersionedRecord<T> {
 
   private final List<StoredFile> known = new ArrayList<>();
 
-  /** A record never changes, so it is read once. */
+  /** The records read so far, by index. A record never changes, so it is read only once. */
   private final Map<Integer, T> changes = new HashMap<>();
 
-  /** The last changes, in order, and how many there are in all. */
+  /** The latest changes in order, and the total number of changes. */
   record Tail<T>(List<T> changes, int seen) {}
 
-  /**
-   * @param writer random; tells a writer that the record which stands is its own
-   */
+  /** A stored record. {@code writer} is a random ID, by which a writer learns whether it won. */
   private record Entry(String writer, JsonNode change) {}
 
   VersionedRecord(FileStore store, String folder, Class<T> type) {
@@ -51,15 +49,15 @@ final class VersionedRecord<T> {
     return readFromLast(change -> false).changes();
   }
 
-  /** From the last change that makes the earlier ones needless, or else from the first. */
-  synchronized Tail<T> readFromLast(Predicate<T> standsAlone) {
+  /** Reads from the last change that replaces all earlier ones, or else from the first change. */
+  synchronized Tail<T> readFromLast(Predicate<T> replacesEarlier) {
     List<StoredFile> files = store.list(folder);
     if (files.size() < known.size()) {
       throw lost();
     }
     while (known.size() < files.size()) {
       StoredFile listed = files.get(known.size());
-      // A listing may miss a record that was made meanwhile, and show the one after it.
+      // A listing may miss a record that was created while it ran, yet show the next one.
       String name = name(known.size());
       known.add(listed.name().equals(name) ? listed : store.find(name).orElseThrow(this::lost));
     }
@@ -68,14 +66,14 @@ final class VersionedRecord<T> {
       tail.addFirst(
           changes.computeIfAbsent(
               index, at -> LedgerJson.read(entry(known.get(at)).change().toString(), type)));
-      if (standsAlone.test(tail.getFirst())) {
+      if (replacesEarlier.test(tail.getFirst())) {
         break;
       }
     }
     return new Tail<>(List.copyOf(tail), known.size());
   }
 
-  /** False, with nothing changed, if there are more changes than the caller has seen. */
+  /** Appends a change. Returns false, and changes nothing, if another writer has appended first. */
   boolean append(int seen, T change) {
     Entry own =
         new Entry(
@@ -96,8 +94,7 @@ final class VersionedRecord<T> {
   MigrationException lost() {
     return new MigrationException(
         Reason.TargetChanged,
-        "The ledger lacks records under "
-            + store.url(folder)
-            + ". Restore them, or delete that folder and retry the migration to plan it again.");
+        "The ledger lacks records under %s. Restore them, or delete that folder and retry the migration to plan it again."
+            .formatted(store.url(folder)));
   }
 }

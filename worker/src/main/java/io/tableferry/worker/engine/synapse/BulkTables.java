@@ -20,16 +20,17 @@ import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The partitions of a copy by BulkInsert. Each attempt loads a table of its own, and a row of the
- * ledger says whose counts. See docs/internals/publish-protocols.md.
+ * Stores the partitions of a BulkInsert copy. Each attempt loads a table of its own, and a ledger
+ * row says which table is valid. See docs/internals/publish-protocols.md.
  */
 final class BulkTables implements PartitionStore {
-  /** A full row group, and far below any pool's cap on a transaction unless rows are large. */
+  /** A full columnstore row group. Unless rows are large, it is far below any transaction limit. */
   private static final int ROW_GROUP_ROWS = 1_048_576;
 
   private static final long MAX_BATCH_BYTES = 4_000_000_000L;
@@ -40,7 +41,7 @@ final class BulkTables implements PartitionStore {
   private final WorkTables tables;
   private final TableCopy copy;
 
-  /** What the ledger holds for a finished partition. */
+  /** The ledger's record of a finished partition, with the table that holds its rows. */
   record Claim(int partition, TableName table, Receipt receipt) {}
 
   BulkTables(SynapseTarget target, TableCopy copy) {
@@ -66,24 +67,22 @@ final class BulkTables implements PartitionStore {
     return claims(partition).stream().map(Claim::receipt).findFirst();
   }
 
-  /** The tables that count, with the columns of {@link LandingColumn}. */
+  /** The tables of the finished partitions. Their columns are {@link LandingColumn}s. */
   List<TableName> claimed() {
     return claims(null).stream().map(Claim::table).toList();
   }
 
   @Override
   public boolean intact() {
-    return tables.all().stream()
-        .map(TableName::name)
-        .collect(Collectors.toSet())
-        .containsAll(claimed().stream().map(TableName::name).toList());
+    Set<String> present = tables.all().stream().map(TableName::name).collect(Collectors.toSet());
+    return claimed().stream().map(TableName::name).allMatch(present::contains);
   }
 
   @Override
   public Receipt load(int partition, RowReader rows, Supplier<Receipt> receipt) {
     TableName table = tables.newAttempt().helper("rows" + partition);
     Claim own = new Claim(partition, table, send(table, rows, receipt));
-    // After an error here the claim may stand, so the table stays until the copy is discarded.
+    // An error here may come after the claim was committed, so the table is not dropped on error.
     if (record(own)) {
       return own.receipt();
     }
@@ -91,7 +90,7 @@ final class BulkTables implements PartitionStore {
     return receipt(partition).orElseThrow(Ledger::lostRace);
   }
 
-  /** False if the partition has a claim already, or the copy is no longer Copying. */
+  /** Returns false if the partition is already claimed, or the copy is no longer Copying. */
   private boolean record(Claim claim) {
     return ledger.change(
             ("INSERT INTO %1$s (table_key, epoch, partition_no, row_count, digest, receipt) SELECT table_key, epoch, ?, ?, ?, ? FROM %2$s c"
@@ -120,7 +119,7 @@ final class BulkTables implements PartitionStore {
           });
       return receipt.get();
     } catch (MigrationException e) {
-      session.close(); // it may be in the middle of a batch
+      session.close(); // the session may be in the middle of a batch
       tables.drop(table);
       throw ledger.reload(copy).unfinished() ? e : Ledger.lostRace();
     }
@@ -133,27 +132,20 @@ final class BulkTables implements PartitionStore {
   }
 
   /**
-   * Ends the sessions that are in the middle of a batch, and so keep a table whose name starts so
-   * from being dropped.
+   * Kills the sessions that are bulk loading into tables with this name prefix, since they would
+   * block DROP TABLE.
    */
   static void endLoaders(Session session, String tablePrefix) {
-    WarehouseTarget.ifAllowed(
-        () ->
-            loaders(session, tablePrefix)
-                .forEach(
-                    id ->
-                        WarehouseTarget.ifAllowed(
-                            () -> session.execute("KILL " + Literals.string(id)))));
-  }
-
-  /** Such a statement takes no label. */
-  private static List<String> loaders(Session session, String tablePrefix) {
-    return session.strings(
+    // INSERT BULK cannot carry a label, so these sessions are found by their command text.
+    String loaders =
         "SELECT session_id FROM sys.dm_pdw_exec_requests WHERE status IN ('Running', 'Suspended') AND LOWER(command) LIKE 'insert bulk%' AND command LIKE "
-            + Literals.string("%" + tablePrefix + "%"));
+            + Literals.string("%" + tablePrefix + "%");
+    for (String id : Session.ifAvailable(() -> session.strings(loaders)).orElse(List.of())) {
+      WarehouseTarget.ifAllowed(() -> session.execute("KILL " + Literals.string(id)));
+    }
   }
 
-  /** The claim of one partition, or all claims in the order of their partitions. */
+  /** The claim of one partition or, for null, all claims in partition order. */
   private List<Claim> claims(@Nullable Integer partition) {
     return session.query(
         "SELECT receipt FROM "

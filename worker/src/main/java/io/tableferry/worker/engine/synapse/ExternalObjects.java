@@ -16,22 +16,22 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
- * What PolyBase needs in the pool to read staged files. Each attempt makes its own, so none can
- * take away another's.
+ * The objects that PolyBase needs in the pool to read staged files. Each attempt creates its own,
+ * so that no attempt drops objects which another one uses.
  */
 final class ExternalObjects {
-  /** In the order in which they can be dropped. */
+  /** The kinds of object, in the order in which they can be dropped. */
   private enum Kind {
     TABLE("EXTERNAL TABLE", "external_tables"),
     FORMAT("EXTERNAL FILE FORMAT", "external_file_formats"),
     SOURCE("EXTERNAL DATA SOURCE", "external_data_sources"),
     CREDENTIAL("DATABASE SCOPED CREDENTIAL", "database_scoped_credentials");
 
-    private final String words;
+    private final String keywords;
     private final String view;
 
-    Kind(String words, String view) {
-      this.words = words;
+    Kind(String keywords, String view) {
+      this.keywords = keywords;
       this.view = view;
     }
   }
@@ -41,7 +41,7 @@ final class ExternalObjects {
   private final String schema;
   private final String prefix;
 
-  /** The objects whose names start with the prefix: one attempt's, or all of a copy's. */
+  /** Manages the objects whose names start with the prefix: one attempt's, or a whole copy's. */
   ExternalObjects(Session session, String schema, String prefix) {
     this.session = session;
     this.dialect = session.dialect();
@@ -49,7 +49,7 @@ final class ExternalObjects {
     this.prefix = prefix;
   }
 
-  static boolean serve(LoadMethod method) {
+  static boolean neededBy(LoadMethod method) {
     return method == LoadMethod.PolyBase || method == LoadMethod.Ctas;
   }
 
@@ -59,13 +59,13 @@ final class ExternalObjects {
         Kind.SOURCE,
         "WITH (TYPE = HADOOP, LOCATION = %s, CREDENTIAL = %s)"
             .formatted(Literals.string(credential.dataSourceLocation()), own(Kind.CREDENTIAL)));
-    // Never delimited text, in which PolyBase ends a row at any newline and takes '' for NULL.
+    // Not delimited text: there PolyBase ends a row at any newline, and reads '' as NULL.
     create(
         Kind.FORMAT,
         "WITH (FORMAT_TYPE = PARQUET, DATA_COMPRESSION = 'org.apache.hadoop.io.compress.SnappyCodec')");
   }
 
-  /** Returns the quoted name of a table of all files in a folder of the source. */
+  /** Creates an external table over all files in a folder, and returns its quoted name. */
   String createTable(int number, String folder, List<LandingColumn> landings) {
     String table = quote(Kind.TABLE, prefix + "_external" + number);
     session.execute(
@@ -83,7 +83,8 @@ final class ExternalObjects {
     return Stream.of(Kind.values())
         .flatMap(
             kind ->
-                names(kind).stream().map(name -> kind.words.toLowerCase(Locale.ROOT) + " " + name))
+                names(kind).stream()
+                    .map(name -> kind.keywords.toLowerCase(Locale.ROOT) + " " + name))
         .toList();
   }
 
@@ -91,13 +92,13 @@ final class ExternalObjects {
     for (Kind kind : Kind.values()) {
       for (String name : names(kind)) {
         try {
-          session.execute("DROP " + kind.words + " " + quote(kind, name));
+          session.execute("DROP " + kind.keywords + " " + quote(kind, name));
         } catch (MigrationException e) {
           if (e.reason().isTransient()) {
             throw e;
           }
           if (names(kind).contains(name)) {
-            // An attempt that woke meanwhile may have made something that rests on it.
+            // A frozen attempt may have resumed, and created an object that depends on this one.
             boolean inUse =
                 Stream.of(Kind.values())
                     .takeWhile(other -> other != kind)
@@ -110,7 +111,7 @@ final class ExternalObjects {
   }
 
   private void create(Kind kind, String options) {
-    session.execute("CREATE " + kind.words + " " + own(kind) + " " + options);
+    session.execute("CREATE " + kind.keywords + " " + own(kind) + " " + options);
   }
 
   private String own(Kind kind) {

@@ -5,7 +5,7 @@ import io.tableferry.worker.support.warehouse.WarehouseFileStore;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Staged files that PolyBase or CTAS reads. A publish attempt also leaves external objects. */
+/** Staged files that PolyBase or CTAS reads. Clean-up also drops the external objects. */
 final class ExternalTableStore extends WarehouseFileStore {
   private final ExternalObjects objects;
 

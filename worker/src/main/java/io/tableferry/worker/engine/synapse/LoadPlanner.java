@@ -24,18 +24,19 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * Chooses how each table is loaded, and refuses at planning what the pool would refuse hours later.
+ * Chooses the load method of each table. Rejects at planning what the pool would reject hours
+ * later.
  */
 final class LoadPlanner {
-  /** Below this, files cost more than they save. */
+  /** For a table below both of these sizes, staged files cost more time than they save. */
   private static final long SMALL_ROWS = 100_000;
 
   private static final long SMALL_BYTES = 16 << 20;
 
-  /** Where rows are this large on average, some are likely to pass the limit of a file's row. */
+  /** With this average row size, some rows probably exceed the {@link RowSizeLimit}. */
   private static final long LARGE_ROW_BYTES = 100_000;
 
-  private static final long LARGE_REPLICA_BYTES = 2_000_000_000;
+  private static final long LARGE_REPLICATED_TABLE_BYTES = 2_000_000_000;
 
   private final Session session;
   private final Migration migration;
@@ -76,7 +77,7 @@ final class LoadPlanner {
     }
     if (distribution != null
         && distribution.type() == Distribution.Type.Replicate
-        && plan.reading().estimatedBytes() > LARGE_REPLICA_BYTES) {
+        && plan.reading().estimatedBytes() > LARGE_REPLICATED_TABLE_BYTES) {
       notes.accept(
           "is over 2 GB, and each node will keep all of it. Hash suits such a table better than Replicate.");
     }
@@ -87,7 +88,7 @@ final class LoadPlanner {
             index == null ? null : NewTable.checked(index, columns)));
   }
 
-  /** Never PolyBase, since Ctas needs no more and writes faster. */
+  /** Never chooses PolyBase, since Ctas needs the same permissions and writes faster. */
   private LoadSpec choose(TablePlan plan) {
     SizeEstimate size = plan.reading().size();
     List<Column> columns = plan.targetColumns();
@@ -137,8 +138,8 @@ final class LoadPlanner {
   private LoadSpec allow(LoadMethod method, TablePlan plan) {
     if (method == LoadMethod.CopyInto) {
       require(LoadUser.BULK_OPERATIONS, "for COPY INTO");
-    } else if (ExternalObjects.serve(method)) {
-      require(LoadUser.CONTROL, "for " + method + ", though CopyInto does without");
+    } else if (ExternalObjects.neededBy(method)) {
+      require(LoadUser.CONTROL, "for " + method + " (CopyInto does not need it)");
       if (RowSizeLimit.isBelowDeclaredWidth(plan.targetColumns())) {
         throw new MigrationException(
             Reason.InvalidSpec,
@@ -168,13 +169,14 @@ final class LoadPlanner {
               .formatted(
                   permission,
                   purpose,
-                  session.dialect().quote(session.strings("SELECT USER_NAME()").get(0))));
+                  session.dialect().quote(session.string("SELECT USER_NAME()"))));
     }
   }
 
   /**
-   * Work tables are filled in rounds, but an Append or Upsert cannot be split. An update is always
-   * logged in full, and an insert may not be.
+   * Checks the pool's transaction size limit. A work table is filled in several transactions, but
+   * an Append or Upsert is only one. An update is always fully logged, so a large Upsert is
+   * rejected. An insert may be minimally logged, so an Append only gets a warning.
    */
   private void checkTransactionSize(TablePlan plan, Consumer<String> notes) {
     long bytes = plan.reading().estimatedBytes();

@@ -19,7 +19,7 @@ record LoadUser(boolean known, Set<String> roles, Set<String> permissions) {
   static final String CREATE_TABLE = "CREATE TABLE";
 
   static LoadUser of(Session session) {
-    String name = session.strings("SELECT USER_NAME()").get(0);
+    String name = session.string("SELECT USER_NAME()");
     if (name.equals("dbo")) {
       return new LoadUser(true, Set.of(), Set.of(CONTROL));
     }
@@ -53,8 +53,8 @@ record LoadUser(boolean known, Set<String> roles, Set<String> permissions) {
   }
 
   /**
-   * Whether the catalog shows that the user lacks a permission on the database. If it cannot tell,
-   * the statement will.
+   * Whether the catalog proves that the user lacks a database permission. If the catalog cannot
+   * tell, planning continues, and the statement that needs the permission fails later.
    */
   boolean lacks(String permission) {
     return known && !has(permission);

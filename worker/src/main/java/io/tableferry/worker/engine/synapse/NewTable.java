@@ -16,25 +16,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The distribution and index of a table that is created: what a spec may ask, and the defaults. */
+/** The distribution and index of a new table: checks those in the spec, and supplies defaults. */
 final class NewTable {
   private NewTable() {}
 
-  /** Round robin, and a columnstore unless a (max) column rules that out. */
+  /** The defaults are round robin and a columnstore, or a heap if the table has a (max) column. */
   static TableShape shape(Dialect dialect, TablePlan plan) {
     List<Column> columns = plan.published().targetColumns();
     Distribution distribution =
         requireNonNullElse(
             plan.warehouseLoad().distribution(),
             new Distribution(Distribution.Type.RoundRobin, List.of()));
+    boolean unbounded = columns.stream().anyMatch(TableShape::isUnbounded);
+    TableIndex.Type defaultIndex = unbounded ? TableIndex.Type.Heap : TableIndex.Type.Columnstore;
     TableIndex index =
-        requireNonNullElse(
-            plan.warehouseLoad().index(),
-            new TableIndex(
-                columns.stream().anyMatch(TableShape::isUnbounded)
-                    ? TableIndex.Type.Heap
-                    : TableIndex.Type.Columnstore,
-                List.of()));
+        requireNonNullElse(plan.warehouseLoad().index(), new TableIndex(defaultIndex, List.of()));
     return new TableShape(
         columns,
         Map.of(),
@@ -52,7 +48,7 @@ final class NewTable {
         });
   }
 
-  /** With the table's own spelling of its columns. Throws if a pool would refuse it. */
+  /** Returns the distribution with its columns spelled as in the table. Throws if it is invalid. */
   static Distribution checked(Distribution asked, List<Column> columns) {
     boolean hashed = asked.type() == Distribution.Type.Hash;
     if (hashed == asked.columns().isEmpty()) {
@@ -65,7 +61,7 @@ final class NewTable {
     return new Distribution(asked.type(), keys("distribution", asked.columns(), columns));
   }
 
-  /** Likewise. */
+  /** Returns the index with its columns spelled as in the table. Throws if it is invalid. */
   static TableIndex checked(TableIndex asked, List<Column> columns) {
     Optional<Column> unbounded = columns.stream().filter(TableShape::isUnbounded).findFirst();
     if (asked.type() == TableIndex.Type.Columnstore && unbounded.isPresent()) {

@@ -15,9 +15,9 @@ import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.Optional;
 
 /**
- * The two renames that put a verified work table in place of a live one. Whichever of those two
- * tables first takes the attempt's aside name decides whether the swap happens. See
- * docs/internals/publish-protocols.md#swap-in-a-pool.
+ * Replaces a live table with a verified work table by two renames. Only one table can take the
+ * attempt's "aside" name: if the live table takes it first, the swap happens; if the work table
+ * does, it never will. See docs/internals/publish-protocols.md#swap-in-a-pool.
  */
 final class RenameSwap {
   private final Session session;
@@ -29,9 +29,8 @@ final class RenameSwap {
   private final String oldId;
   private final String newId;
 
-  RenameSwap(
-      Session session, Target target, WorkTables tables, TablePlan plan, VerificationResult proof) {
-    this.session = session;
+  RenameSwap(SynapseTarget target, TablePlan plan, VerificationResult proof, WorkTables tables) {
+    this.session = target.session();
     this.target = target;
     this.tables = tables;
     live = plan.target();
@@ -42,8 +41,9 @@ final class RenameSwap {
   }
 
   /**
-   * One request, so that no frozen worker leaves readers without a table. The first rename does not
-   * name the work table, so it asks for it: that fences it off once the aside name is free again.
+   * Sends both renames in one request, so that a frozen worker cannot leave readers without a
+   * table. The first rename checks that the work table still exists. That fences a late request,
+   * even when the aside name is free again.
    */
   void send() {
     session.executeAll(
@@ -61,15 +61,15 @@ final class RenameSwap {
   }
 
   /**
-   * Completes the swap if it has begun, and otherwise rules it out. Returns whether the new table
-   * is live.
+   * Completes the swap if it has begun, and otherwise makes it impossible. Returns whether the new
+   * table is live.
    */
-  boolean settle() {
+  boolean recover() {
     Optional<MigrationException> refusal = tryRenaming(work, aside);
     if (is(aside, oldId)) {
       tryRenaming(work, live);
       if (!is(live, newId)) {
-        putBack();
+        restoreOldTable();
       }
     } else if (refusal.isPresent() && target.catalog().exists(work)) {
       throw refusal.get();
@@ -78,25 +78,24 @@ final class RenameSwap {
       return true;
     }
     if (target.catalog().exists(live)) {
-      target
-          .catalog()
-          .hasRows(
-              live); // queues behind a first rename that is waiting for its lock, and will fail
+      // This read waits for a first rename that is queued for its lock, and that will fail.
+      target.catalog().hasRows(live);
     }
     return false;
   }
 
-  /** The work table is gone, or could not be given the name. */
-  private void putBack() {
+  /** Gives the old table its name back, because the work table is gone or could not be renamed. */
+  private void restoreOldTable() {
     Optional<MigrationException> refusal = tryRenaming(aside, live);
     if (is(live, oldId)) {
-      tables.drop(work); // or a frozen settler could rename it within a later attempt's swap
+      tables.drop(
+          work); // otherwise a frozen recovery could rename it during a later attempt's swap
     } else if (refusal.isPresent() && is(aside, oldId) && !is(live, newId)) {
       throw !target.catalog().exists(live)
           ? refusal.get()
           : new MigrationException(
               Reason.TargetChanged,
-              "another table took its name in the middle of a swap. Rename or drop that one, and retry. The old rows are in %s."
+              "another table took its name in the middle of a swap. Rename or drop that table, and retry. The old rows are in %s."
                   .formatted(aside));
     }
   }

@@ -15,30 +15,26 @@ record ServiceLevel(int units) {
   private static final int MAX_DYNAMIC_QUERIES = 32;
 
   /**
-   * The dynamic classes with their percent of memory. Each comes before those after it, and all
-   * before the static ones.
+   * The dynamic resource classes with their percentage of memory, in order of precedence. All of
+   * them take precedence over the static classes.
    */
   private static final List<Map.Entry<String, Integer>> DYNAMIC =
       List.of(Map.entry("xlargerc", 70), Map.entry("largerc", 22), Map.entry("mediumrc", 10));
 
-  /** A pool that does not say is taken for the smallest. */
+  /** A pool that reports no known service level is assumed to be the smallest. */
   static ServiceLevel of(Session session) {
-    Matcher name =
-        NAME.matcher(
-            String.valueOf(
-                session
-                    .strings(
-                        "SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'ServiceObjective') AS nvarchar(128))")
-                    .get(0)));
+    String query =
+        "SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'ServiceObjective') AS nvarchar(128))";
+    Matcher name = NAME.matcher(String.valueOf(session.string(query)));
     return new ServiceLevel(name.matches() ? Integer.parseInt(name.group(1)) : SMALLEST);
   }
 
-  /** The most that one transaction may log, if its rows are spread evenly. */
+  /** The pool's transaction size limit, if the rows are spread evenly over its distributions. */
   long transactionBytes() {
     return Math.max(60, units * 45L / 100) * 1_000_000_000;
   }
 
-  /** What a member of these roles gets for a load. */
+  /** A note on the resource class and the concurrency slots that a user with these roles gets. */
   String describe(Set<String> roles) {
     int slots = units / UNITS_PER_SLOT;
     for (Map.Entry<String, Integer> dynamic : DYNAMIC) {
@@ -56,9 +52,9 @@ record ServiceLevel(int units) {
         + " That is the least memory, which makes for slow loads and small row groups. For large tables, load as a user who is no administrator, after: EXEC sp_addrolemember 'largerc', 'USER'";
   }
 
-  private String describe(String resourceClass, int share, int maxQueries) {
+  private String describe(String resourceClass, int wantedSlots, int maxQueries) {
     int slots = units / UNITS_PER_SLOT;
-    int taken = Math.max(1, share);
+    int taken = Math.max(1, wantedSlots);
     return "the user's resource class is %s, unless a workload classifier says otherwise. At %s each load takes %d of %d concurrency slots and that share of memory, so %d can run at once and the rest queue."
         .formatted(resourceClass, this, taken, slots, Math.min(maxQueries, slots / taken));
   }

@@ -9,13 +9,14 @@ import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.Optional;
 
 /**
- * The one statement that makes a verified work table live, and finding out afterwards whether it
- * ran. See docs/internals/publish-protocols.md#synapse-publish.
+ * Sends the one statement that makes a verified work table live. After a failure, finds out whether
+ * that statement ran. See docs/internals/publish-protocols.md#synapse-publish.
  */
 final class Switchover {
   private final Session session;
@@ -26,7 +27,7 @@ final class Switchover {
   private final VerificationResult proof;
   private final TableName live;
 
-  /** The copy is in the state Verified, and its proof names the attempt. */
+  /** The copy must be in the state Verified. Its proof names the attempt's work table. */
   Switchover(SynapseTarget target, TableCopy verified) {
     this.session = target.session();
     this.target = target;
@@ -37,8 +38,8 @@ final class Switchover {
   }
 
   /**
-   * Only the attempt that verified may call this, and only once: a second switch would empty the
-   * table.
+   * Only the attempt that verified the copy may call this, and only once: a second switch would
+   * empty the live table.
    */
   void send() {
     TableName work = proof.workTable();
@@ -56,18 +57,18 @@ final class Switchover {
   }
 
   private void switchRows(TableName from, TableName to, String option) {
+    Dialect dialect = session.dialect();
     session.execute(
-        "ALTER TABLE "
-            + session.dialect().quote(from)
-            + " SWITCH TO "
-            + session.dialect().quote(to)
-            + option);
+        "ALTER TABLE " + dialect.quote(from) + " SWITCH TO " + dialect.quote(to) + option);
   }
 
-  /** Throws, with the ledger unchanged, if someone else has recovered this attempt. */
+  /**
+   * Fences the work table, and records whether the publish ran. Throws, and leaves the ledger
+   * unchanged, if another worker has already recovered this attempt.
+   */
   void recover() {
     if (verified.plan().swaps()) {
-      target.ledger().recordOutcome(verified, swap().settle());
+      target.ledger().recordOutcome(verified, swap().recover());
       return;
     }
 
@@ -80,7 +81,7 @@ final class Switchover {
       boolean hadRows = proof.publishedRows() > 0;
       published = target.catalog().hasRows(fenced.get()) != hadRows;
     } else {
-      throw giveUp();
+      throw abandonAsUnknown();
     }
     target.ledger().recordOutcome(verified, published);
     if (!published) {
@@ -89,15 +90,14 @@ final class Switchover {
   }
 
   private RenameSwap swap() {
-    return new RenameSwap(session, target, tables, verified.plan(), proof);
+    return new RenameSwap(target, verified.plan(), proof, tables);
   }
 
-  private MigrationException giveUp() {
+  private MigrationException abandonAsUnknown() {
     MigrationException unknown =
         new MigrationException(
             Reason.TargetChanged,
-            ("work table %s was dropped in the middle of its publish, so nothing shows whether the target table has the old rows"
-                    + " or the new. Look at it; a retry copies it again.")
+            "work table %s was dropped during its publish, so it is unknown whether the target table has the old rows or the new ones. Check the table. A retry copies it again."
                 .formatted(proof.workTable()));
     return target.ledger().abandon(verified, unknown.failure()) ? unknown : Ledger.lostRace();
   }

@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A pool allows no DDL in a transaction, so it alters in place only what leaves the old rows as
- * they are. Anything else takes a new table.
+ * A pool allows no DDL in a transaction, so a table is altered in place only if its existing rows
+ * keep their values. Any other change swaps in a new table.
  */
 final class SynapseAlterer extends WarehouseAlterer {
   SynapseAlterer(Session session) {
@@ -47,7 +47,7 @@ final class SynapseAlterer extends WarehouseAlterer {
         .toList();
   }
 
-  /** What a new table takes over from the old. */
+  /** The columns in the table's indexes and distribution, which a replacement table must keep. */
   private List<ColumnUses.Use> layout(int table) {
     return Stream.of(
             uses.indexes(table),
@@ -82,13 +82,13 @@ final class SynapseAlterer extends WarehouseAlterer {
                       .map(Alteration.Retyped::to)
                       .filter(TableShape::isUnbounded))
               .toList();
-      layout(idOf(table)).stream()
-          .filter(use -> unfit.stream().anyMatch(use::isOf))
-          .forEach(
-              use ->
-                  problems.add(
-                      "The target table has column %s in %s, which a new table could not keep. Choose another distribution or index in the spec, and drop the table so that the next run creates it."
-                          .formatted(use.column(), use.by())));
+      for (ColumnUses.Use use : layout(idOf(table))) {
+        if (unfit.stream().anyMatch(use::isOf)) {
+          problems.add(
+              "The target table has column %s in %s, which a new table could not keep. Choose another distribution or index in the spec, and drop the table so that the next run creates it."
+                  .formatted(use.column(), use.by()));
+        }
+      }
     }
     boolean unbounded =
         Stream.concat(
@@ -96,9 +96,8 @@ final class SynapseAlterer extends WarehouseAlterer {
                 alteration.retyped().stream().map(Alteration.Retyped::to))
             .anyMatch(TableShape::isUnbounded);
     if (unbounded
-        && !session
-            .strings("SELECT 1 FROM sys.indexes WHERE object_id = ? AND type = 5", idOf(table))
-            .isEmpty()) {
+        && session.exists(
+            "SELECT 1 FROM sys.indexes WHERE object_id = ? AND type = 5", idOf(table))) {
       problems.add(
           "The target table is a columnstore, which holds no (max) column. Under columns, give the column a targetType with a length, or omit it.");
     }
@@ -106,7 +105,8 @@ final class SynapseAlterer extends WarehouseAlterer {
   }
 
   /**
-   * A dropped column leaves a gap in the table's column numbers, which a switch may not get past.
+   * Returns no statements if a column is dropped. That would leave a gap in the table's column IDs,
+   * and a later SWITCH might then fail.
    */
   @Override
   public List<String> statements(TableName table, Alteration alteration) {

@@ -26,9 +26,9 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** A pool's ways in a sync. */
+/** The parts of applying a sync's changes that are specific to a Synapse pool. */
 final class SynapseApplier implements ApplierDialect {
-  /** A bulk load commits this often, to stay under the pool's cap on a transaction. */
+  /** A bulk load commits after this many rows, to stay under the pool's transaction size limit. */
   private static final int BULK_ROWS = 100_000;
 
   private final Session session;
@@ -60,7 +60,7 @@ final class SynapseApplier implements ApplierDialect {
         .map(found -> new SynapseLiveTable(session, catalog, found).describeForSync());
   }
 
-  /** Always empty, because a sync refuses a pool's table that has a key. */
+  /** Always empty, because a sync rejects a Synapse table that has a primary or unique key. */
   @Override
   public Map<String, List<String>> trustedKeys(TableName table) {
     return Map.of();
@@ -98,7 +98,7 @@ final class SynapseApplier implements ApplierDialect {
         throughFiles.accept(limited);
         return;
       } catch (TooLargeForFile e) {
-        // Nothing is loaded yet, and a bulk load has no such limit.
+        // No row has been loaded yet. Fall back to a bulk load, which has no row size limit.
       }
     }
     try (RowReader all = rows.get()) {
@@ -128,20 +128,20 @@ final class SynapseApplier implements ApplierDialect {
     }
   }
 
-  /**
-   * With XACT_ABORT, which the dialect sets, an error or a THROW rolls back and ends the request.
-   */
+  /** The dialect sets XACT_ABORT, so an error or a THROW rolls back and ends the request. */
   @Override
   public void transact(List<String> statements) {
     try {
       session.executeAll("BEGIN TRANSACTION; " + String.join("; ", statements) + "; COMMIT");
     } catch (MigrationException e) {
-      session.close(); // XACT_ABORT misses errors of compilation
+      session.close(); // XACT_ABORT does not roll back after a compile error
       throw e;
     }
   }
 
-  /** Microsoft lists no number for the error of a transaction that is too large. */
+  /**
+   * Adds a hint to any failed statement, since "transaction too large" has no documented number.
+   */
   @Override
   public MigrationException explain(MigrationException refusal) {
     if (refusal.reason() != Reason.StatementFailed) {

@@ -8,7 +8,11 @@ import io.tableferry.worker.support.tsql.KeyColumns;
 import java.util.List;
 import java.util.Optional;
 
-/** What a pool's new tables get. */
+/**
+ * Chooses the key columns' collation in a new Synapse table. The table gets no keys: a pool trusts
+ * keys without checking them, and cannot later replace a table that has keys, indexes or an
+ * identity. {@link LoadPlanner} checks the user's database permissions.
+ */
 final class SynapseCreator implements TableCreator {
   /**
    * {@link LoadPlanner} checks the rights on the database. Those on a schema show only when they
@@ -20,8 +24,8 @@ final class SynapseCreator implements TableCreator {
   }
 
   /**
-   * Joins and groups must not take different keys for one. A pool's default collation ignores
-   * letter case only.
+   * Keys that differ in the source must differ in joins and GROUP BY here too. A pool's default
+   * collation ignores only letter case, so it suits a case-insensitive source column.
    */
   @Override
   public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {

@@ -10,7 +10,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
-/** T-SQL as a dedicated SQL pool takes it. */
+/** The T-SQL dialect of a dedicated SQL pool. */
 public final class SynapseDialect extends TSqlDialect {
   private static final int NO_PERMISSION = 6004;
 
@@ -19,7 +19,7 @@ public final class SynapseDialect extends TSqlDialect {
     return Edition.SYNAPSE;
   }
 
-  /** Otherwise a failed statement would leave its transaction open, with the ledger's lock. */
+  /** Without XACT_ABORT, a failed statement leaves its transaction open and the ledger locked. */
   @Override
   protected void setUp(Statement statement) throws SQLException {
     statement.execute("SET XACT_ABORT ON");

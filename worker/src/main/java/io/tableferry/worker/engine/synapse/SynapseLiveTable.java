@@ -17,9 +17,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
-/** An existing table: whether rows can go into it, and the twin that they must be switched from. */
+/**
+ * An existing target table: checks whether it can be loaded, and reads the layout that a work table
+ * needs for SWITCH.
+ */
 final class SynapseLiveTable {
   private static final String ROWSTORE_INDEX = "1";
   private static final String COLUMNSTORE_INDEX = "5";
@@ -38,26 +40,27 @@ final class SynapseLiveTable {
     this.attributes = catalog.attributes(table.id());
   }
 
-  /** An incremental table's full copies are switched in, and its increments upserted. */
+  /** An incremental table is checked twice: a full copy uses SWITCH, and an increment an Upsert. */
   LiveTable describe(WriteMode mode, boolean incremental) {
+    if (mode == WriteMode.Append || mode == WriteMode.Upsert) {
+      return describe(keys -> problemsWithInserting(mode));
+    }
     return describe(
-        keys ->
-            mode == WriteMode.Append || mode == WriteMode.Upsert
-                ? problemsWithInserting(mode)
-                : Stream.concat(
-                        problemsWithSwitching(keys).stream(),
-                        incremental
-                            ? problemsWithInserting(WriteMode.Upsert).stream()
-                            : Stream.empty())
-                    .toList());
+        keys -> {
+          List<String> problems = problemsWithSwitching(keys);
+          if (incremental) {
+            problems.addAll(problemsWithInserting(WriteMode.Upsert));
+          }
+          return problems;
+        });
   }
 
-  /** A sync switches nothing in, and asks once for the whole pool what its readers see. */
+  /** A sync uses no SWITCH, and {@link SynapseApplier} checks for dirty reads once per pool. */
   LiveTable describeForSync() {
     return describe(keys -> List.of());
   }
 
-  /** The function is given the names of the table's keys. */
+  /** {@code furtherProblems} gets the names of the table's keys, and returns more messages. */
   private LiveTable describe(UnaryOperator<List<String>> furtherProblems) {
     return new LiveTable(
         attributes.stream().flatMap(attribute -> attribute.column().stream()).toList(),
@@ -94,7 +97,7 @@ final class SynapseLiveTable {
           .ifPresent(why -> problems.add(why + " Choose another name with targetName."));
       if (attribute.identity()) {
         problems.add(
-            "the target table has the column %s, which is an IDENTITY, and would give out the copied values again. Make it a plain column."
+            "the target table has the column %s, which is an IDENTITY, and would generate the copied values again. Make it a plain column."
                 .formatted(attribute.name()));
       } else if (attribute.masked()) {
         problems.add(
@@ -104,12 +107,11 @@ final class SynapseLiveTable {
     }
     List<String> keys =
         strings("SELECT name FROM sys.objects WHERE parent_object_id = ? AND type IN ('PK', 'UQ')");
-    keys.forEach(
-        key ->
-            problems.add(
-                "the target table has the key "
-                    + key
-                    + ", which the pool trusts but does not check, so a duplicate would make queries wrong. Drop it for the migration."));
+    for (String key : keys) {
+      problems.add(
+          "the target table has the key %s, which the pool trusts but does not check, so a duplicate would make queries wrong. Drop it for the migration."
+              .formatted(key));
+    }
     if (catalog.hasRowSecurity(table.id())) {
       problems.add(
           "the target table has row security, which hides rows even from its owner. Turn its policy off for the migration.");
@@ -127,7 +129,7 @@ final class SynapseLiveTable {
         .toList();
   }
 
-  /** The statement that stops readers from seeing uncommitted rows; empty if none is needed. */
+  /** The statement that turns on read committed snapshot, or empty if it is already on. */
   static Optional<String> dirtyReadFix(Session session, TSqlCatalog catalog) {
     return session.number(
                 "SELECT COUNT(*) FROM sys.databases WHERE name = DB_NAME() AND is_read_committed_snapshot_on = 1")
@@ -145,23 +147,21 @@ final class SynapseLiveTable {
             table.id())
         > 0) {
       problems.add(
-          "the target table is partitioned, so no one statement replaces its rows. Choose another name with targetName, and switch partitions from there.");
+          "the target table is partitioned, so no single statement can replace its rows. Choose another name with targetName, and switch partitions from there.");
     }
-    strings("SELECT name FROM sys.indexes WHERE object_id = ? AND index_id > 1").stream()
-        .filter(index -> !keys.contains(index))
-        .forEach(
-            index ->
-                problems.add(
-                    "the target table has the nonclustered index "
-                        + index
-                        + ". Drop it for the migration."));
-    materializedViews()
-        .forEach(
-            view ->
-                problems.add(
-                    "the target table feeds the materialized view "
-                        + view
-                        + ", which forbids switching rows in. Drop the view for the migration."));
+    for (String index :
+        strings("SELECT name FROM sys.indexes WHERE object_id = ? AND index_id > 1")) {
+      if (!keys.contains(index)) {
+        problems.add(
+            "the target table has the nonclustered index %s. Drop it for the migration."
+                .formatted(index));
+      }
+    }
+    for (String view : materializedViews()) {
+      problems.add(
+          "the target table feeds the materialized view %s, which forbids switching rows in. Drop the view for the migration."
+              .formatted(view));
+    }
     if (defaults().containsValue("")) {
       problems.add(
           "the target table has defaults that this user may not see. Grant it VIEW DEFINITION.");
@@ -169,9 +169,7 @@ final class SynapseLiveTable {
     return problems;
   }
 
-  /**
-   * Dependencies take a grant of their own to read, so they are asked for only if they can matter.
-   */
+  /** Reading dependencies needs an extra grant, so they are read only if some view has an index. */
   private List<String> materializedViews() {
     String views =
         " FROM sys.objects v JOIN sys.indexes i ON i.object_id = v.object_id AND v.type = 'V'";
@@ -183,7 +181,9 @@ final class SynapseLiveTable {
                 + " JOIN sys.sql_expression_dependencies d ON d.referencing_id = v.object_id WHERE d.referenced_id = ?");
   }
 
-  /** Only for a table without problems. Defaults fill the columns that the source lacks. */
+  /**
+   * The layout of a table that has no problems. Defaults fill the columns that the source lacks.
+   */
   TableShape shape() {
     return new TableShape(
         attributes.stream().map(attribute -> attribute.column().orElseThrow()).toList(),
@@ -231,7 +231,7 @@ final class SynapseLiveTable {
     return TableShape.HEAP;
   }
 
-  /** The columns to which a catalog view gives an ordinal, in that order and in parentheses. */
+  /** Lists the columns that have an ordinal in a catalog view, in order and in parentheses. */
   private String columnList(String view, String ordinal, String descending) {
     return session
         .query(

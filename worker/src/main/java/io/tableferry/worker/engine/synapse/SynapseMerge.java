@@ -17,7 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Append and Upsert into a pool's live table, in one request with the ledger's record. See
+ * Publishes an Append or Upsert. One request writes the live table and updates the ledger. See
  * docs/internals/publish-protocols.md#append-and-upsert-in-a-pool.
  */
 final class SynapseMerge {
@@ -31,12 +31,15 @@ final class SynapseMerge {
     this.writer = new TSqlLiveWriter(target.session(), target::label);
   }
 
-  /** Whether a table's rows are inserted, and not switched in. */
+  /** Whether this class publishes the plan's table. Other tables are switched or renamed. */
   static boolean publishes(TablePlan plan) {
     return plan.merging() != null && !plan.merging().mirrorsSource();
   }
 
-  /** Throws if an Upsert would merge rows. Nothing can be taken back once the request is sent. */
+  /**
+   * Throws if the keys of an Upsert do not identify single rows. This runs before the publish,
+   * which is one request and cannot be rolled back by the worker.
+   */
   void check(TableCopy copy, VerificationResult proof) {
     try {
       writer.requireUsableKeys(copy.plan(), proof);
@@ -47,7 +50,9 @@ final class SynapseMerge {
     }
   }
 
-  /** Each statement does nothing unless the copy is still Copying. */
+  /**
+   * Each write has the condition that the copy is still Copying, so a late request does nothing.
+   */
   void publish(TableCopy copy, VerificationResult proof) {
     String copies = ledger.table("copies");
     String copying =

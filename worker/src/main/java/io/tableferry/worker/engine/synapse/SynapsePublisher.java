@@ -43,7 +43,7 @@ final class SynapsePublisher extends WarehousePublisher {
 
     @Override
     protected void fill() {
-      makeRoomFor(plan); // first, because the work table gets the live table's shape
+      makeRoomFor(plan); // first, because the work table copies the live table's layout
       workShape = target.workShape(plan);
       TableShape shape =
           plan.transform() == null ? workShape : TableShape.heap(plan.targetColumns());
@@ -85,7 +85,7 @@ final class SynapsePublisher extends WarehousePublisher {
     }
   }
 
-  /** A pool allows no switch in a transaction, so tables are published one after another. */
+  /** A pool allows no SWITCH in a transaction, so tables are published one after another. */
   @Override
   public void publish(List<Verified> tables) {
     Map<TableName, LockWaits.Mode> switched = new HashMap<>();
@@ -93,7 +93,8 @@ final class SynapsePublisher extends WarehousePublisher {
         .map(table -> table.copy().plan())
         .filter(plan -> (plan.intoLiveTable() || plan.swaps()) && !SynapseMerge.publishes(plan))
         .forEach(plan -> switched.put(plan.target(), LockWaits.Mode.ACCESS_EXCLUSIVE));
-    // Other tables may have loaded for hours since a table was checked, or a lock been waited for.
+    // The last check may be hours old if other tables loaded since, or if this call waited for a
+    // lock.
     boolean checkAgain = tables.size() > 1 || !triedToPublish.add(tables.get(0).copy().tableKey());
     session.lockWaits().attempt(switched, () -> publishInTurn(tables, checkAgain));
   }
@@ -113,9 +114,10 @@ final class SynapsePublisher extends WarehousePublisher {
           publishTogether(List.of(table));
         }
       } catch (MigrationException e) {
-        // Its rows may be what the check has found, if a successor has published it.
-        boolean overtaken = ledger.reload(table.copy()).state() == TableCopy.State.Published;
-        throw (overtaken ? Ledger.lostRace() : e).about(table.copy().plan().target());
+        // If another worker has published this copy, the check may have failed on the copy's own
+        // rows.
+        boolean published = ledger.reload(table.copy()).state() == TableCopy.State.Published;
+        throw (published ? Ledger.lostRace() : e).about(table.copy().plan().target());
       }
     }
   }
@@ -126,7 +128,9 @@ final class SynapsePublisher extends WarehousePublisher {
     new Switchover(target, table.copy().verified(table.proof())).send();
   }
 
-  /** The live table may show why a switch or a rename was refused. */
+  /**
+   * Checks the live table again, since a change to it may explain why a SWITCH or RENAME failed.
+   */
   @Override
   protected void explain(Verified table, MigrationException refusal) {
     try {

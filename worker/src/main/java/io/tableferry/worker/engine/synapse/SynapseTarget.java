@@ -31,13 +31,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A Synapse dedicated SQL pool as a staged target. docs/internals/publish-protocols.md gives its
- * protocols.
- */
+/** A Synapse dedicated SQL pool as a target. See docs/internals/publish-protocols.md. */
 public final class SynapseTarget extends WarehouseTarget {
 
   private final LoadPlanner planner;
@@ -49,12 +45,14 @@ public final class SynapseTarget extends WarehouseTarget {
     this.planner = new LoadPlanner(session, migration, () -> store().access());
   }
 
-  /** One request, so that the ledger's lock never waits for a worker, which could be frozen. */
+  /**
+   * Sends the transaction as one request, so that a frozen worker never holds the ledger's lock.
+   */
   private static long changeLedger(
       Session session, String lock, String sql, @Nullable Object... parameters) {
     return session
         .executeAll("BEGIN TRANSACTION; " + lock + "; " + sql + "; COMMIT", parameters)
-        .get(1); // the first count is the lock's
+        .get(1); // count 0 belongs to the lock statement
   }
 
   @Override
@@ -91,7 +89,7 @@ public final class SynapseTarget extends WarehouseTarget {
     return TSqlTypes.create(name, type, nullable);
   }
 
-  /** Only the ledger's tables are made so. A pool would not enforce their keys. */
+  /** Used only for the ledger's tables. The key is left out, since a pool would not enforce it. */
   @Override
   protected String createTable(TableName table, List<Column> columns, List<String> primaryKey) {
     return TableShape.heap(columns).create(dialect, table);
@@ -124,14 +122,13 @@ public final class SynapseTarget extends WarehouseTarget {
         .isPresent();
   }
 
-  /** The plan of {@code tableferry verify} names no load method, so it uses that of this one. */
+  /**
+   * {@code tableferry verify} plans no load method, so it uses the last published plan's method.
+   */
   private Optional<TablePlan> lastPublished(TableName table) {
     List<TableCopy> history =
         ledger.exists() ? ledger.history(LedgerKeys.ofTable(canonical(table))) : List.of();
-    return history.stream()
-        .filter(copy -> copy.state() == TableCopy.State.Published)
-        .reduce((earlier, later) -> later)
-        .map(TableCopy::plan);
+    return TableCopy.lastPublished(history).map(TableCopy::plan);
   }
 
   @Override
@@ -165,14 +162,10 @@ public final class SynapseTarget extends WarehouseTarget {
 
   @Override
   protected Map<String, String> taggedSessions() {
-    return session
-        .query(
-            "SELECT session_id, [label] FROM sys.dm_pdw_exec_requests WHERE status IN ('Running', 'Suspended') AND [label] LIKE '"
-                + SessionTag.PREFIX
-                + "%'",
-            row -> Map.entry(row.getString(1), row.getString(2)))
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (one, other) -> one));
+    return session.pairs(
+        "SELECT session_id, [label] FROM sys.dm_pdw_exec_requests WHERE status IN ('Running', 'Suspended') AND [label] LIKE '"
+            + SessionTag.PREFIX
+            + "%'");
   }
 
   @Override

@@ -16,9 +16,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** A dedicated pool has SQL Server's types, but for these. */
+/** The column types of a dedicated SQL pool: those of SQL Server, except {@link #UNSUPPORTED}. */
 public final class SynapseTypes implements TargetTypes {
-  private static final Set<String> LACKING =
+  private static final Set<String> UNSUPPORTED =
       Set.of(
           "text",
           "ntext",
@@ -38,7 +38,7 @@ public final class SynapseTypes implements TargetTypes {
     this.passesThroughFiles = passesThroughFiles;
   }
 
-  /** SQL Server's columns stay as they are if they can, but text gets the pool's collation. */
+  /** A SQL Server column keeps its type if the pool has it. Text gets the pool's collation. */
   @Override
   public Column columnFor(Column source, TypeTable sourceTypes) {
     boolean kept =
@@ -49,7 +49,7 @@ public final class SynapseTypes implements TargetTypes {
   }
 
   static boolean has(Column column) {
-    return !LACKING.contains(TSqlTypes.typeName(column));
+    return !UNSUPPORTED.contains(TSqlTypes.typeName(column));
   }
 
   @Override
@@ -62,7 +62,7 @@ public final class SynapseTypes implements TargetTypes {
     return TSqlLimits.of(column, codePages);
   }
 
-  /** Only rows that pass through files have a limit. */
+  /** The row size limit applies only to rows that are loaded from files. */
   @Override
   public RowRule rowLimit(TablePlan plan) {
     return passesThroughFiles.test(plan) ? new RowSizeLimit(plan.targetColumns()) : RowRule.NONE;

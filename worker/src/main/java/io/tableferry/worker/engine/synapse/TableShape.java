@@ -9,12 +9,13 @@ import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.warehouse.LandingColumn;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.UUID;
 
 /**
- * What a pool's CREATE TABLE says after the name.
+ * A Synapse table's layout: all that CREATE TABLE says after the table's name.
  *
- * @param defaults expressions in T-SQL, by column
+ * @param defaults T-SQL default expressions, by column name
  */
 record TableShape(
     List<Column> columns, Map<String, String> defaults, String distribution, String index) {
@@ -22,7 +23,7 @@ record TableShape(
   static final String HEAP = "HEAP";
   static final String ROUND_ROBIN = "ROUND_ROBIN";
 
-  /** The quickest to load, and it holds any column. */
+  /** A round-robin heap, which loads fastest and can hold any column type. */
   static TableShape heap(List<Column> columns) {
     return new TableShape(columns, Map.of(), ROUND_ROBIN, HEAP);
   }
@@ -31,7 +32,7 @@ record TableShape(
     return column.declaration().contains("(max)");
   }
 
-  /** The statement for a heap of landing columns. */
+  /** The CREATE TABLE statement for a landing table, which is a heap. */
   static String createLanding(String quotedTable, List<LandingColumn> landings) {
     return "CREATE TABLE %s (%s) %s"
         .formatted(
@@ -65,42 +66,35 @@ record TableShape(
   }
 
   /**
-   * The select list from which CTAS makes just these columns, as a switch demands.
+   * The select list that makes CTAS create exactly these columns, as SWITCH requires.
    *
-   * @param values expressions by column; the others get their defaults
+   * @param values expressions by column name; other columns get their defaults
    */
   String selectList(Dialect dialect, Map<String, String> values) {
-    return columns.stream()
-        .map(
-            column ->
-                typed(
-                        column,
-                        values.getOrDefault(
-                            column.name(), defaults.getOrDefault(column.name(), "NULL")))
-                    + " AS "
-                    + dialect.quote(column.name()))
-        .collect(joining(", "));
+    StringJoiner list = new StringJoiner(", ");
+    for (Column column : columns) {
+      String value =
+          values.getOrDefault(column.name(), defaults.getOrDefault(column.name(), "NULL"));
+      list.add(typed(column, value) + " AS " + dialect.quote(column.name()));
+    }
+    return list.toString();
   }
 
   /**
-   * No value is cut or replaced here: the workers have refused those that are too long, or NULL.
+   * Casts a value to the column's type. CAST and ISNULL change no value here, because the workers
+   * have already rejected values that are too long or NULL.
    */
   private static String typed(Column column, String value) {
     List<String> typeAndCollation = Splitter.on(" COLLATE ").splitToList(column.declaration());
-    // The collation comes first, or the cast would go through the pool's own code page.
-    String collated =
-        typeAndCollation.size() == 1
-            ? value
-            : "CAST("
-                + value
-                + " AS "
-                + (isUnbounded(column) || column.type().length() > 4000
-                    ? "nvarchar(max)"
-                    : "nvarchar(4000)")
-                + ") COLLATE "
-                + typeAndCollation.get(1);
+    String collated = value;
+    if (typeAndCollation.size() > 1) {
+      // Apply the collation first, or the cast would convert the text to the pool's own code page.
+      String length = isUnbounded(column) || column.type().length() > 4000 ? "max" : "4000";
+      collated =
+          "CAST(%s AS nvarchar(%s)) COLLATE %s".formatted(value, length, typeAndCollation.get(1));
+    }
     String cast = "CAST(" + collated + " AS " + typeAndCollation.get(0) + ")";
-    // Nothing else makes a column of CTAS NOT NULL.
+    // ISNULL is the only way to make CTAS create a NOT NULL column.
     return column.nullable() ? cast : "ISNULL(" + cast + ", " + anyValue(column) + ")";
   }
 

@@ -21,16 +21,15 @@ import java.math.RoundingMode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
-/** Creates a table and brings a copy's partitions together in it, by one of the load methods. */
+/** Creates a table and loads all of a copy's partitions into it, by one of the load methods. */
 final class WorkTableLoader {
-  /** Microsoft's advice for one COPY. */
+  /** The most files that Microsoft recommends for one COPY statement. */
   private static final int MAX_FILES = 5000;
 
-  private static final int MAX_UNITED_TABLES = 64;
+  private static final int MAX_UNION_TABLES = 64;
 
-  /** Text doubles in size as UTF-16, and the size is only an estimate. */
+  /** Safety factor for the transaction size: text doubles as UTF-16, and sizes are estimates. */
   private static final int HEADROOM = 4;
 
   private final Session session;
@@ -52,12 +51,12 @@ final class WorkTableLoader {
   }
 
   /**
-   * Few statements take all rows, so that a columnstore gets full row groups however the partitions
-   * were cut.
+   * Loads many partition tables with each INSERT, so that a columnstore gets full row groups even
+   * from small partitions.
    */
   void fromTables(List<TableName> parts) {
     create();
-    for (List<TableName> round : rounds(parts, MAX_UNITED_TABLES)) {
+    for (List<TableName> round : rounds(parts, MAX_UNION_TABLES)) {
       insertFrom(
           LandingColumn.of(plan.targetColumns()),
           round.stream()
@@ -69,7 +68,7 @@ final class WorkTableLoader {
   void byCopyInto(FileSet files, CopyInto statement, TableName landing, WorkTables tables) {
     create();
     for (List<String> round : rounds(files.names(), MAX_FILES)) {
-      if (takesAsTheyAre(files.landings())) {
+      if (canLoadDirectly(files.landings())) {
         statement.load(files.only(round), table);
       } else {
         session.execute(TableShape.createLanding(dialect.quote(landing), files.landings()));
@@ -80,7 +79,7 @@ final class WorkTableLoader {
     }
   }
 
-  /** By PolyBase or Ctas. */
+  /** Loads the files by PolyBase or Ctas. */
   void throughExternalTables(FileSet files, ExternalObjects objects) {
     if (files.names().isEmpty()) {
       create();
@@ -90,7 +89,7 @@ final class WorkTableLoader {
     if (!ctas) {
       create();
     }
-    // CTAS is logged minimally, and so is under no cap.
+    // CTAS is minimally logged, so the transaction size limit does not apply to it.
     List<List<String>> rounds =
         ctas ? List.of(files.names()) : rounds(files.names(), Integer.MAX_VALUE);
     WarehouseCredential credential = WarehouseCredential.forPolyBase(files.store().access());
@@ -113,20 +112,19 @@ final class WorkTableLoader {
           ? e
           : new MigrationException(
               e.reason(),
-              "PolyBase failed. "
-                  + e.failure().message()
-                  + " Check that the pool's managed identity is a Storage Blob Data Contributor of the staging account, which must be ADLS Gen2; or set target.method to CopyInto.");
+              "PolyBase failed. %s Check that the pool's managed identity is a Storage Blob Data Contributor of the staging account, which must be ADLS Gen2; or set target.method to CopyInto."
+                  .formatted(e.failure().message()));
     } finally {
       objects.dropAll();
     }
   }
 
   /**
-   * An external table reads a whole folder, and the copy's own also has the files of failed
-   * attempts. So the storage service copies those that count into one below it.
+   * Has the storage service copy the claimed files into a subfolder. An external table reads a
+   * whole folder, and the staging folder also holds the files of failed attempts.
    *
-   * @param name of that folder; whoever uses the same name must give the same files
-   * @return its name within the connection
+   * @param name the subfolder's name; all callers that use one name must pass the same files
+   * @return the subfolder's path within the connection
    */
   private static String folderOf(FileSet files, String name) {
     String folder = "";
@@ -141,32 +139,28 @@ final class WorkTableLoader {
     return folder + "/";
   }
 
-  /** COPY would put a default in place of a NULL. */
-  private boolean takesAsTheyAre(List<LandingColumn> landings) {
+  /**
+   * Whether COPY can load the table directly, without a landing table. The types must match, and
+   * the table must have no defaults, since COPY would replace a NULL with the default.
+   */
+  private boolean canLoadDirectly(List<LandingColumn> landings) {
     List<Column> columns = plan.targetColumns();
+    List<String> types =
+        Lists.transform(columns, column -> column.declaration().replaceFirst(" COLLATE .*", ""));
     return shape.defaults().isEmpty()
         && shape.columns().equals(columns)
-        && IntStream.range(0, columns.size())
-            .allMatch(
-                index ->
-                    landings
-                        .get(index)
-                        .type()
-                        .equals(columns.get(index).declaration().replaceFirst(" COLLATE .*", "")));
+        && types.equals(Lists.transform(landings, LandingColumn::type));
   }
 
-  /** Each round is a transaction, which must stay under the pool's cap. */
-  private <T> List<List<T>> rounds(List<T> parts, int mostParts) {
-    long count =
-        parts.size() < 2
-            ? 1
-            : Math.max(
-                1,
-                LongMath.divide(
-                    HEADROOM * plan.reading().estimatedBytes(),
-                    ServiceLevel.of(session).transactionBytes(),
-                    RoundingMode.UP));
-    return Lists.partition(parts, (int) Math.max(1, Math.min(mostParts, parts.size() / count)));
+  /** Splits the parts into rounds. Each round is one transaction, within the pool's size limit. */
+  private <T> List<List<T>> rounds(List<T> parts, int maxParts) {
+    long count = 1;
+    if (parts.size() > 1) {
+      long bytes = HEADROOM * plan.reading().estimatedBytes();
+      long limit = ServiceLevel.of(session).transactionBytes();
+      count = Math.max(1, LongMath.divide(bytes, limit, RoundingMode.UP));
+    }
+    return Lists.partition(parts, (int) Math.max(1, Math.min(maxParts, parts.size() / count)));
   }
 
   private void create() {

@@ -1,7 +1,4 @@
-/**
- * A Synapse dedicated SQL pool as a target. docs/internals/publish-protocols.md gives its load
- * methods and protocols.
- */
+/** A Synapse dedicated SQL pool as a target. See docs/internals/publish-protocols.md. */
 @NullMarked
 package io.tableferry.worker.engine.synapse;
 

@@ -8,18 +8,18 @@ import io.tableferry.worker.support.storage.Upload;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The Parquet files through which one sync's batches reach a warehouse. */
+/** The Parquet files that carry one sync's batches to a warehouse. */
 public final class BatchFiles {
   private final BlobStore store;
   private final String prefix;
 
-  /** There is no folder, which a hierarchical namespace would keep when it is empty. */
+  /** Uses a name prefix and no folder, since ADLS Gen2 would keep the folder when it is empty. */
   public BatchFiles(BlobStore store, String syncId) {
     this.store = store;
     this.prefix = "tableferry-sync-" + syncId + "-";
   }
 
-  /** Returns the names of the files, each of which has the given one in it. */
+  /** Writes the rows to files whose names contain {@code name}, and returns the files' names. */
   public List<String> write(String name, List<ParquetField> fields, RowReader rows) {
     List<String> files = new ArrayList<>();
     ParquetEncoder encoder = new ParquetEncoder(fields, rows, ParquetEncoder.Purpose.Load);
@@ -33,12 +33,12 @@ public final class BatchFiles {
     return files;
   }
 
-  /** Those of every writer, unfinished uploads included. */
+  /** The names of this sync's files, from every writer and including unfinished uploads. */
   public List<String> all() {
     return List.copyOf(store.marks(prefix).keySet());
   }
 
-  /** Deletes those that were written under a name that starts so. */
+  /** Deletes the files that were written under a name with this prefix. */
   public void deleteAll(String startOfName) {
     store.deleteAll(prefix + startOfName);
   }

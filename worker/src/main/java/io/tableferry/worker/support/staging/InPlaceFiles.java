@@ -26,27 +26,27 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's files, for a warehouse to read where they are.
+ * A table's source files, which a warehouse reads directly, without staging.
  *
- * @param store the source's, which has the credential
- * @param landing one for each of the plan's columns, under the files' name for it, and of the SQL
- *     type that the warehouse reads it into exactly
+ * @param store the source's store, which has the credential
+ * @param landing a column for each of the plan's columns, with its name in the files and a SQL type
+ *     that holds its values exactly
  */
 public record InPlaceFiles(BlobStore store, Format format, List<Column> landing) {
-  /** What Microsoft advises for one COPY INTO. */
+  /** The most files that Microsoft recommends for one COPY INTO. */
   private static final int MAX_FILES = 5000;
 
   private static final int MAX_ROW_BYTES = 1_000_000;
   private static final int MAX_UNITS = 4000;
   private static final int MAX_PRECISION = 38;
 
-  /** The warehouse would take these for a pattern, a list or an escape, or pass the file over. */
+  /** File names that the warehouse would read as a pattern, a list or an escape, or would skip. */
   private static final Pattern ODD_NAME = Pattern.compile("[^\\w/.=-]|(^|/)[_.]");
 
-  /** What a warehouse's COPY INTO reads, and the types that it reads text and timestamps into. */
+  /** What a warehouse's COPY INTO supports: ORC, nvarchar, and its most precise timestamp type. */
   public record Reader(boolean readsOrc, boolean hasNvarchar, String finestTimestamp) {}
 
-  /** For a plan that has no {@link #problem}. */
+  /** The plan must have no {@link #problem}. */
   public static InPlaceFiles of(
       Migration migration, Reader reader, TablePlan plan, Secrets secrets) {
     FileList files = requireNonNull(plan.reading().relation().files());
@@ -65,7 +65,7 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
             .toList());
   }
 
-  /** Why the warehouse cannot be trusted to read the files itself; empty if it can. */
+  /** A sentence that says why the warehouse cannot safely read the files itself, or else empty. */
   public static Optional<String> problem(
       Migration migration, Reader reader, FileList files, ColumnMapping mapping) {
     ConnectionType warehouse = migration.target().type();
@@ -125,7 +125,7 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
                     .findFirst());
   }
 
-  /** Nothing says in which calendar the warehouse reads days before 1582. */
+  /** Dates need a checksum: it is not documented which calendar the warehouse uses before 1582. */
   private static boolean dated(Column column) {
     return column.type().family() == Family.DATE || column.type().family() == Family.TIMESTAMP;
   }
@@ -143,7 +143,7 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
           "is converted from %s to %s"
               .formatted(pair.source().declaration(), pair.target().declaration()));
     }
-    // ORC's timestamps have nine digits, whatever they hold, and the warehouse rounds them.
+    // ORC timestamps always have nine fractional digits, and the warehouse rounds them.
     boolean rounded = orc && from.family() == Family.TIMESTAMP;
     if (!pair.allowed().equals(rounded ? List.of(Loss.Round) : List.of())) {
       return Optional.of(
@@ -157,7 +157,8 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
   }
 
   /**
-   * No worker sees ORC's values. One that is too large fails the statement, but these would not.
+   * Whether the target column could change values silently. No worker checks ORC values, and only a
+   * value that is too large makes the statement fail.
    */
   private static boolean narrows(ColumnType from, Column target) {
     ColumnType to = target.type();
@@ -172,7 +173,7 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
     };
   }
 
-  /** By Microsoft's table of Parquet types; null for those that it lacks or limits. */
+  /** The SQL type from Microsoft's Parquet type mapping. Null if that lacks or limits the type. */
   private static @Nullable String landingType(ColumnMapping.Pair pair, Reader reader) {
     ColumnType type = pair.source().type();
     ColumnType target = pair.target().type();

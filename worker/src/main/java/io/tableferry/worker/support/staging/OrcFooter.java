@@ -21,9 +21,10 @@ import java.util.Map;
 import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
 import org.apache.orc.OrcProto;
+import org.apache.orc.OrcProto.CompressionKind;
 import org.jspecify.annotations.Nullable;
 
-/** What an ORC file says of itself. Its rows are read only by the warehouse. */
+/** The row count and columns in an ORC file's footer. Only the warehouse reads the rows. */
 public record OrcFooter(long rows, List<Column> columns, Map<String, String> unsupported) {
   private static final int MAX_POSTSCRIPT_BYTES = 256;
   private static final int MAX_FOOTER_BYTES = 64 << 20;
@@ -35,12 +36,9 @@ public record OrcFooter(long rows, List<Column> columns, Map<String, String> uns
       OrcProto.PostScript script =
           OrcProto.PostScript.parseFrom(ByteBuffer.wrap(tail, tail.length - 1 - length, length));
       if (!script.getMagic().equals("ORC")) {
-        throw unreadable(file, "it has no footer, so it is of another format or cut short");
+        throw unreadable(file, "it has no footer, so it is of another format or truncated");
       }
-      if (!EnumSet.of(
-              OrcProto.CompressionKind.NONE,
-              OrcProto.CompressionKind.ZLIB,
-              OrcProto.CompressionKind.SNAPPY)
+      if (!EnumSet.of(CompressionKind.NONE, CompressionKind.ZLIB, CompressionKind.SNAPPY)
           .contains(script.getCompression())) {
         throw unreadable(
             file,
@@ -50,9 +48,7 @@ public record OrcFooter(long rows, List<Column> columns, Map<String, String> uns
       byte[] footer = bytes(store, file, file.size() - 1 - length, script.getFooterLength());
       return of(
           OrcProto.Footer.parseFrom(
-              script.getCompression() == OrcProto.CompressionKind.NONE
-                  ? footer
-                  : unpack(footer, script)));
+              script.getCompression() == CompressionKind.NONE ? footer : unpack(footer, script)));
     } catch (IOException
         | DataFormatException
         | MalformedInputException
@@ -69,11 +65,10 @@ public record OrcFooter(long rows, List<Column> columns, Map<String, String> uns
     for (int field = 0; field < root.getSubtypesCount(); field++) {
       OrcProto.Type type = footer.getTypes(root.getSubtypes(field));
       String name = root.getFieldNames(field);
-      String declaration =
-          type.getKind()
-              + (type.getKind() == OrcProto.Type.Kind.DECIMAL
-                  ? "(%d,%d)".formatted(type.getPrecision(), type.getScale())
-                  : "");
+      String declaration = type.getKind().toString();
+      if (type.getKind() == OrcProto.Type.Kind.DECIMAL) {
+        declaration += "(%d,%d)".formatted(type.getPrecision(), type.getScale());
+      }
       ColumnType carried = typeOf(type);
       if (carried == null) {
         unsupported.put(name, declaration);
@@ -102,7 +97,10 @@ public record OrcFooter(long rows, List<Column> columns, Map<String, String> uns
     };
   }
 
-  /** Each chunk starts with three bytes: twice its length, plus one if it is stored as it is. */
+  /**
+   * Decompresses the footer. Each chunk has a three-byte header: twice its length, plus one if the
+   * chunk is not compressed.
+   */
   private static byte[] unpack(byte[] packed, OrcProto.PostScript script)
       throws DataFormatException {
     ByteArrayOutputStream plain = new ByteArrayOutputStream();
@@ -116,7 +114,7 @@ public record OrcFooter(long rows, List<Column> columns, Map<String, String> uns
       at += 3;
       if ((header & 1) == 1) {
         plain.write(packed, at, length);
-      } else if (script.getCompression() == OrcProto.CompressionKind.SNAPPY) {
+      } else if (script.getCompression() == CompressionKind.SNAPPY) {
         plain.write(
             block,
             0,
@@ -143,7 +141,7 @@ public record OrcFooter(long rows, List<Column> columns, Map<String, String> uns
   private static byte[] bytes(FileStore store, StoredFile file, long end, long length)
       throws IOException {
     if (length <= 0 || length > Math.min(end, MAX_FOOTER_BYTES)) {
-      throw new IOException("no such stretch");
+      throw new IOException("the byte range is outside the file");
     }
     byte[] bytes = new byte[(int) length];
     store.read(file, end - length, ByteBuffer.wrap(bytes));

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Partitions as Parquet files. A partition's claim says which attempt's files count. */
+/** Stores partitions as Parquet files. A partition's claim says which attempt's files are valid. */
 public abstract class StagedFileStore implements PartitionStore {
   protected final TableCopy copy;
   private final Ledger ledger;
@@ -48,12 +48,14 @@ public abstract class StagedFileStore implements PartitionStore {
     try {
       return stage(partition, rows, receipt);
     } finally {
-      // Even a failed upload may have left a file after the folder was deleted.
+      // Check again: even a failed upload may have left a file after the folder was deleted.
       requireOpen();
     }
   }
 
-  /** Throws unless the copy still accepts files. The files of a finished copy are deleted. */
+  /**
+   * Throws unless the copy still accepts files. If the copy is finished, deletes its files first.
+   */
   public final void requireOpen() {
     TableCopy current = ledger.reload(copy);
     if (!acceptsFiles(current)) {

@@ -34,27 +34,28 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One copy's folder: the files of every attempt, and for each finished partition a claim that says
- * whose files count. See docs/internals/publish-protocols.md#staged-copy.
+ * One copy's staging folder. It holds the files of every attempt, and for each finished partition a
+ * claim that says which attempt's files are valid. See
+ * docs/internals/publish-protocols.md#staged-copy.
  */
 public final class StagedFiles {
   private final FileStore store;
-  private final CommitMarkers marks;
+  private final FileStore.Markers markers;
   private final ParquetEncoder.Purpose purpose;
   private final String folder;
 
   /**
-   * Kept among the {@link CommitMarkers}.
+   * The commit record of a partition, stored as a marker's fields.
    *
-   * @param detailed whether the receipt has more than a checksum, a moment and a timing, and so is
-   *     in a blob of its own
+   * @param detailed whether the receipt has more than a checksum, read point and timing, and is
+   *     therefore stored in a file of its own
    */
   private record Claim(
       int partition,
       String attempt,
       int files,
       Checksum checksum,
-      @Nullable ReadPoint moment,
+      @Nullable ReadPoint readPoint,
       @Nullable CopyTiming timing,
       boolean detailed) {
     static Claim of(Map<String, String> metadata) {
@@ -85,8 +86,8 @@ public final class StagedFiles {
                   checksum.digest(),
                   "detailed",
                   String.valueOf(detailed)));
-      if (moment != null) {
-        fields.put("moment", LedgerJson.write(moment));
+      if (readPoint != null) {
+        fields.put("moment", LedgerJson.write(readPoint));
       }
       if (timing != null) {
         fields.put("timing", LedgerJson.write(timing));
@@ -95,24 +96,24 @@ public final class StagedFiles {
     }
   }
 
-  /** For files that a warehouse loads. */
+  /** Staging for files that a warehouse loads, and that are then deleted. */
   public StagedFiles(BlobStore store, String nonce) {
     this(store, "tableferry-" + nonce, ParquetEncoder.Purpose.Load);
   }
 
   private StagedFiles(FileStore store, String folder, ParquetEncoder.Purpose purpose) {
     this.store = store;
-    this.marks = CommitMarkers.in(store);
+    this.markers = store.markers().orElseGet(() -> new JsonMarkers(store));
     this.folder = folder;
     this.purpose = purpose;
   }
 
-  /** For files that will be the table. */
+  /** Staging for files that will become the target table. */
   public static StagedFiles toKeep(FileStore store, String folder) {
     return new StagedFiles(store, folder, ParquetEncoder.Purpose.Keep);
   }
 
-  /** Writes a file to keep, which has columns and no rows. */
+  /** Writes a table file that has columns but no rows. */
   public static void writeEmpty(List<ParquetField> fields, Upload upload) {
     RowReader none =
         new RowReader() {
@@ -127,16 +128,14 @@ public final class StagedFiles {
     new ParquetEncoder(fields, none, ParquetEncoder.Purpose.Keep).writeFile(upload);
   }
 
-  /** Ends in a slash. */
+  /** The folder's name, with a final slash. */
   public String folder() {
     return folder + "/";
   }
 
-  /**
-   * Fails unless blobs can be listed and, if it may try, written, read and deleted. It leaves none.
-   */
+  /** Checks that blobs can be listed and, if {@code mayWrite}, also written, read and deleted. */
   public static void probe(BlobStore store, boolean mayWrite) {
-    // One name for all planners, so that the next deletes what a killed one left.
+    // All planners use one name, so that the next planner deletes what a killed one left.
     String name = "tableferry-probe";
     store.marks(name);
     if (!mayWrite) {
@@ -146,8 +145,7 @@ public final class StagedFiles {
     try {
       store.metadata(name);
     } catch (MigrationException e) {
-      // A blob that is not found was deleted by another planner, and that answer took the right to
-      // read.
+      // "Not found" is fine: another planner deleted the blob, and that answer needs read access.
       if (e.reason() != Reason.StatementFailed) {
         throw e;
       }
@@ -164,16 +162,15 @@ public final class StagedFiles {
     return claims(number(partition)).map(this::receiptOf).findFirst();
   }
 
-  /** The files that count, in the order of their partitions. */
+  /** The files of the claimed attempts, in partition order. */
   public List<StoredFile> claimedFiles() {
     List<String> claimed = claimedNames().toList();
     Map<String, StoredFile> present = present();
     if (!present.keySet().containsAll(claimed)) {
       throw new MigrationException(
           Reason.TargetChanged,
-          "staged files were deleted from "
-              + store.url(folder)
-              + ". Retry to copy the table again.");
+          "staged files were deleted from %s. Retry to copy the table again."
+              .formatted(store.url(folder)));
     }
     return claimed.stream().map(name -> requireNonNull(present.get(name))).toList();
   }
@@ -189,8 +186,8 @@ public final class StagedFiles {
   }
 
   /**
-   * Writes a partition's files and claims it. Returns the receipt that stands, which may be another
-   * attempt's.
+   * Writes a partition's files and claims it. Returns the receipt of the attempt that claimed it
+   * first, which may be another one.
    */
   public Receipt stage(
       int partition, List<ParquetField> fields, RowReader rows, Supplier<Receipt> receipt) {
@@ -212,11 +209,11 @@ public final class StagedFiles {
       upload.commit();
     }
     String claim = claimPrefix() + number(partition);
-    marks.putIfAbsent(
+    markers.markIfAbsent(
         claim,
         new Claim(partition, attempt, files, own.checksum(), own.moment(), own.timing(), detailed)
             .metadata());
-    Claim winner = Claim.of(marks.get(claim));
+    Claim winner = Claim.of(markers.metadata(claim));
     if (!winner.attempt().equals(attempt)) {
       store.deleteAll(filePrefix(partition, attempt));
     }
@@ -224,14 +221,12 @@ public final class StagedFiles {
   }
 
   private Receipt receiptOf(Claim claim) {
-    return claim.detailed()
-        ? LedgerJson.read(
-            store.text(
-                store
-                    .find(receiptName(claim.partition(), claim.attempt()))
-                    .orElseThrow(Ledger::lostRace)),
-            Receipt.class)
-        : Receipt.exact(claim.checksum()).at(claim.moment()).timed(claim.timing());
+    if (!claim.detailed()) {
+      return Receipt.exact(claim.checksum()).at(claim.readPoint()).timed(claim.timing());
+    }
+    String name = receiptName(claim.partition(), claim.attempt());
+    StoredFile file = store.find(name).orElseThrow(Ledger::lostRace);
+    return LedgerJson.read(store.text(file), Receipt.class);
   }
 
   private String receiptName(int partition, String attempt) {
@@ -243,7 +238,7 @@ public final class StagedFiles {
   }
 
   private Stream<Claim> claims(String startOfNumber) {
-    return marks.startingWith(claimPrefix() + startOfNumber).stream().map(Claim::of);
+    return markers.marks(claimPrefix() + startOfNumber).values().stream().map(Claim::of);
   }
 
   private Stream<String> claimedNames() {
@@ -266,7 +261,7 @@ public final class StagedFiles {
     return filePrefix(partition, attempt) + file + ".parquet";
   }
 
-  /** All of one length, so that none is the start of another. */
+  /** Pads the number, so that no partition's number is a prefix of another's. */
   private static String number(int partition) {
     return Strings.padStart(String.valueOf(partition), 6, '0');
   }

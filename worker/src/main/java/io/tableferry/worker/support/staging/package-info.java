@@ -1,4 +1,4 @@
-/** The files through which rows reach a warehouse or a lake. */
+/** The staged files that carry rows to a warehouse or to a file target. */
 @NullMarked
 package io.tableferry.worker.support.staging;
 

@@ -35,7 +35,7 @@ import java.util.UUID;
  * A {@link FileStore} in a mounted folder. Its only atomic operation is rename, because SMB has no
  * hard links and NFS has no reliable locks.
  */
-final class DirectoryStore implements FileStore {
+final class DirectoryStore implements FileStore, FileStore.FolderRenamer {
   /** The suffix of a file or folder that is still being written. */
   private static final String UNFINISHED = ".tableferry-part";
 
@@ -237,6 +237,11 @@ final class DirectoryStore implements FileStore {
           }
           return Files.exists(target);
         });
+  }
+
+  @Override
+  public Optional<FolderRenamer> folderRenamer() {
+    return Optional.of(this);
   }
 
   /** False even for an empty folder, because replacing it would lose its owner and permissions. */

@@ -75,17 +75,18 @@ public interface FileStore {
    */
   boolean moveIfAbsent(String from, String to);
 
-  /** Whether a folder could be renamed to this name atomically, without replacing anything. */
-  default boolean canRenameFolderTo(String folder) {
-    return false;
+  /** Present if the store can rename a folder atomically. */
+  default Optional<FolderRenamer> folderRenamer() {
+    return Optional.empty();
   }
 
-  /**
-   * Allowed only if {@link #canRenameFolderTo} returned true. Does nothing if the source is gone,
-   * or if the destination is not empty.
-   */
-  default void renameFolder(String from, String to) {
-    throw new UnsupportedOperationException();
+  /** Renames a folder with all its files in one step. */
+  interface FolderRenamer {
+    /** Whether a folder could be renamed to this name without replacing anything. */
+    boolean canRenameFolderTo(String folder);
+
+    /** Does nothing if the source is gone, or if the destination is not empty. */
+    void renameFolder(String from, String to);
   }
 
   /** Present if files can have metadata, and one listing returns the metadata of many files. */

@@ -31,7 +31,8 @@ class FabricTargetTest extends TargetContract {
   @Test
   void planningRefusesWhatAWarehouseLacks() {
     it.sourceTable("t", "s text(5)", "'x'");
-    it.run("name: t, targetName: a/b").assertFailed(Reason.TargetIncompatible, "a/b", "no / or");
+    it.run("name: t, targetName: a/b")
+        .assertFailed(Reason.TargetIncompatible, "a/b", "must not contain / or");
     for (String type :
         List.of("nvarchar(5)", "datetime2", "varchar(5) COLLATE Latin1_General_CI_AS")) {
       assertThat(it.run("name: t, columns: [{name: s, targetType: '" + type + "'}]").err())

@@ -145,8 +145,12 @@ class LakeFaultTest {
         (FileStore)
             Proxy.newProxyInstance(
                 getClass().getClassLoader(),
-                new Class<?>[] {FileStore.class},
+                new Class<?>[] {FileStore.class, FileStore.FolderRenamer.class},
                 (proxy, method, arguments) -> {
+                  if (method.getName().equals("folderRenamer")) {
+                    return store.folderRenamer().map(renamer -> proxy);
+                  }
+
                   if (WRITES.contains(method.getName()) && writes.getAndIncrement() == write) {
                     meanwhile.run();
                   }

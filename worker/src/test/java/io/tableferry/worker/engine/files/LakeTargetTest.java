@@ -166,7 +166,7 @@ class LakeTargetTest {
     lake.run("name: t, targetName: a", "name: t, targetName: A")
         .assertFailed(Reason.InvalidSpec, "both");
     lake.scenario.sourceTable("twins", "a int, \"A\" int");
-    lake.run("name: twins").assertFailed(Reason.TargetIncompatible, "take for one");
+    lake.run("name: twins").assertFailed(Reason.TargetIncompatible, "treat as the same name");
   }
 
   @Test
