@@ -175,9 +175,7 @@ final class FileCatalog implements FileTables {
         .toList();
   }
 
-  /**
-   * Checks a file's columns against those found so far, and makes nullable those that are in it.
-   */
+  /** Checks that a file has the same columns. A column is nullable if any file lets it be null. */
   private static List<Column> merge(
       List<Column> columns, List<Column> ofFile, Header first, Header header) {
     Map<String, Column> own = new LinkedHashMap<>();
