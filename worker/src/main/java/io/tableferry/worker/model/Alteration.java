@@ -9,11 +9,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a publish changes of a live table's columns. See docs/reference/schema-changes.md.
+ * How a publish changes the columns of a live table. See docs/reference/schema-changes.md.
  *
- * @param added all of them nullable
- * @param replaces the live table's ID, if the target cannot change it in place and so puts the work
- *     table in its stead
+ * @param added the new columns, which are all nullable
+ * @param replaces the live table's ID, if it cannot be altered and the work table replaces it
  */
 public record Alteration(
     List<Column> added,
@@ -26,7 +25,7 @@ public record Alteration(
     this(added, dropped, retyped, null);
   }
 
-  /** A column's new type. If that widens it, all its values stay as they are. */
+  /** A column's change of type. If the new type {@code widens} the old, no value changes. */
   public record Retyped(Column from, Column to, boolean widens) {}
 
   public Alteration retyping(UnaryOperator<Retyped> change) {
@@ -37,7 +36,7 @@ public record Alteration(
     return new Alteration(added, dropped, retyped, tableId);
   }
 
-  /** The columns whose values are lost, which only a table that gets all new rows can afford. */
+  /** The columns whose values are lost. That is allowed only if all rows are replaced. */
   public List<Column> rebuilt() {
     return Stream.concat(
             dropped.stream(),
@@ -45,39 +44,41 @@ public record Alteration(
         .toList();
   }
 
-  /** What is left to do, on a target that cannot do it all within the publish. */
+  /** The changes that the live columns still need, if the target alters them in several steps. */
   public Alteration lackedBy(List<Column> live) {
     return new Alteration(
         added.stream()
-            .filter(column -> live.stream().noneMatch(there -> isMadeAs(there, column)))
+            .filter(column -> live.stream().noneMatch(existing -> isMadeAs(existing, column)))
             .toList(),
         dropped.stream().filter(live::contains).toList(),
         retyped.stream().filter(change -> live.contains(change.from())).toList());
   }
 
-  /** The columns that a table will have, whether or not it has been altered yet. */
+  /** The columns that the table will have in the end, even if it is partly altered already. */
   public List<Column> appliedTo(List<Column> live) {
     List<Column> columns = new ArrayList<>(live);
     columns.removeAll(dropped);
     for (Retyped change : retyped) {
       columns.replaceAll(
-          there ->
-              there.equals(change.from()) || isMadeAs(there, change.to()) ? change.to() : there);
+          existing ->
+              existing.equals(change.from()) || isMadeAs(existing, change.to())
+                  ? change.to()
+                  : existing);
     }
     for (Column column : added) {
-      columns.removeIf(there -> isMadeAs(there, column));
-      if (columns.stream().noneMatch(there -> there.name().equals(column.name()))) {
+      columns.removeIf(existing -> isMadeAs(existing, column));
+      if (columns.stream().noneMatch(existing -> existing.name().equals(column.name()))) {
         columns.add(column);
       }
     }
     return columns;
   }
 
-  /** A catalog names the collation that a declaration left to the server. */
-  private static boolean isMadeAs(Column there, Column planned) {
-    return there.name().equals(planned.name())
-        && there.nullable() == planned.nullable()
-        && (there.declaration().equals(planned.declaration())
-            || there.declaration().startsWith(planned.declaration() + " COLLATE "));
+  /** The catalog also shows a collation that the planned declaration left to the server. */
+  private static boolean isMadeAs(Column existing, Column planned) {
+    return existing.name().equals(planned.name())
+        && existing.nullable() == planned.nullable()
+        && (existing.declaration().equals(planned.declaration())
+            || existing.declaration().startsWith(planned.declaration() + " COLLATE "));
   }
 }

@@ -5,12 +5,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a copy needs to be kept in sync once it is published.
+ * The part of a plan that keeps a table in sync by CDC after it is published.
  *
- * @param key the source's columns that tell one row from another
- * @param reload the table's reload setting when the copy began; empty if it had none
- * @param from taken before any row was read; null until the plan step has prepared the source
- * @param witnesses from before the bookmark, if the source needs any
+ * @param key the source columns that identify a row
+ * @param reload the table's reload setting when the copy began; empty if there was none
+ * @param from the offset from before any row was read; null until the source is prepared
+ * @param witnesses the sentinel keys from before that offset, if the source needs any
  */
 public record CdcSpec(
     List<String> key,

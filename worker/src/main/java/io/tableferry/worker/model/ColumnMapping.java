@@ -5,10 +5,10 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Optional;
 
-/** Which column of the source goes to which of the target, and what may be lost on the way. */
+/** Maps source columns to target columns, and says which losses of data the spec allows. */
 public record ColumnMapping(List<Pair> columns, int maxRejectedRows) {
 
-  /** One column's way. The losses are in their natural order. */
+  /** One mapped column. The allowed losses are sorted, so that equal pairs compare as equal. */
   public record Pair(Column source, Column target, List<Loss> allowed) {}
 
   public List<Column> sourceColumns() {
@@ -19,7 +19,7 @@ public record ColumnMapping(List<Pair> columns, int maxRejectedRows) {
     return columns.stream().map(Pair::target).toList();
   }
 
-  /** Empty if the source's column of this name is not copied. */
+  /** Empty if the source column with this name is not copied. */
   public Optional<Pair> of(String sourceColumn) {
     return columns.stream().filter(pair -> pair.source().name().equals(sourceColumn)).findFirst();
   }

@@ -10,11 +10,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A table's copies as one migration sees them. See docs/internals/ledger.md#identity. */
+/** Decides whether a table may be copied again. See docs/internals/ledger.md#identity. */
 record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
 
-  RerunDecision standing(RerunDecision.Asked asked) {
-    // Migrations that append to one table leave each other's rows alone.
+  RerunDecision decide(RerunDecision.Asked asked) {
+    // If both migrations append, another migration's publish does not affect this one's rows.
     TableCopy latest =
         publishes()
             .filter(
@@ -44,13 +44,13 @@ record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
           : new Again(latest);
     }
     WriteMode mode = migration.spec().target().mode();
-    // A table that has only the source's rows is what every mode makes of an empty one.
+    // On an empty table all modes give the same rows, so such a publish fits any mode.
     WriteMode used = latest.keepsRowsBy().orElse(mode);
     if (sameDefinition && used == mode) {
       return new RerunDecision.AlreadyPublished(latest);
     } else if (sameRun && migration.scheduledAt() != null && latest.scheduledAt().isPresent()) {
       return new RerunDecision.ChangeAwaitsSchedule(latest);
-    } else if (!sameDefinition && !runIdIsSpent(latest)) {
+    } else if (!sameDefinition && !runIdWasUsed(latest)) {
       return new RerunDecision.Open();
     }
     String why;
@@ -66,7 +66,7 @@ record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
     return new RerunDecision.NewRunIdNeeded(why, syncs);
   }
 
-  /** A revert would otherwise start it again. An Append copies over nothing. */
+  /** A git revert must not restart a removed schedule. Append is safe: it overwrites nothing. */
   private boolean wasScheduleRemoved() {
     return migration.spec().schedule() != null
         && !appends()
@@ -81,19 +81,19 @@ record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
             .noneMatch(following -> following.reload().equals(reload));
   }
 
-  /** Whether a schedule asks for the table to be copied over its latest publish. */
+  /** Whether the schedule asks for a new copy after the table's latest publish. */
   private boolean isDue(TableCopy latest) {
     if (migration.scheduledAt() == null || !isOwn(latest)) {
       return false;
     }
     Instant now = Instant.parse(migration.scheduledAt());
     if (latest.runId().equals(runId())) {
-      // A sync may have ended in a cut-over, which a revert to a schedule must not undo.
+      // A sync may have ended in a cut-over. A git revert to a schedule must not undo that.
       return latest.plan().following() == null
           && latest.scheduledAt().map(now::isAfter).orElse(true);
     }
-    // After a revert to an old runId, go on only where the schedule would have copied anyway.
-    return !runIdIsSpent(latest)
+    // After a git revert to an old runId, copy only if the schedule would have copied anyway.
+    return !runIdWasUsed(latest)
         || (latest.scheduledAt().isPresent()
             && !appends()
             && publishes()
@@ -102,8 +102,8 @@ record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
                 .allMatch(now::isAfter));
   }
 
-  /** Tries that never published count too: a git revert to one must not copy over its successor. */
-  private boolean runIdIsSpent(TableCopy latest) {
+  /** A runId that never published counts too, so a revert to it cannot overwrite a later run. */
+  private boolean runIdWasUsed(TableCopy latest) {
     return copies.stream()
         .filter(this::isOwn)
         .filter(copy -> copy.epoch() <= latest.epoch())

@@ -11,22 +11,21 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * When some partitions were copied, and what their workers spent the time on. It is for people, and
- * no proof rests on it. All times are in milliseconds; docs/reference/report.md says how they are
- * measured.
+ * When some partitions were copied, and where the time went. It is only for reports. All times are
+ * in milliseconds; docs/reference/report.md says how they are measured.
  *
- * @param start since 1970, by the worker's clock
- * @param bytes about how much the values take
- * @param source waiting for the source, and for the network to it
- * @param worker computing, or waiting for a processor
- * @param target waiting for the target or its staging, and for the network to it
+ * @param start since 1970, on the worker's clock
+ * @param bytes the approximate size of the values
+ * @param source time spent waiting for the source and its network
+ * @param worker time spent computing, or waiting for a processor
+ * @param target time spent waiting for the target or staging, and their network
  */
 public record CopyTiming(
     long start, long end, int partitions, long bytes, long source, long worker, long target) {
-  /** Keeps a table's proof under 10 kB, however many partitions it has. */
+  /** Keeps a {@link VerificationResult} under 10 kB, however many partitions the table has. */
   public static final int MAX_IN_PROOF = 64;
 
-  /** A longer time in which nothing was copied is a pause, such as between two runs. */
+  /** A longer time without any copying counts as a pause, such as between two runs. */
   public static final long MAX_IDLE = 60_000;
 
   public CopyTiming plus(CopyTiming other) {
@@ -40,22 +39,19 @@ public record CopyTiming(
         target + other.target);
   }
 
-  /** By all of its workers together. */
+  /** The total time of all workers. */
   public long spent() {
     return source + worker + target;
   }
 
-  /** The timings that these receipts have, few enough for a proof. */
+  /** The timings of these receipts, condensed to fit into a {@link VerificationResult}. */
   public static List<CopyTiming> of(Collection<Receipt> receipts) {
     return condense(
         receipts.stream().flatMap(receipt -> Stream.ofNullable(receipt.timing())).toList(),
         MAX_IN_PROOF);
   }
 
-  /**
-   * At most so many, with the same sums: neighbours in time are joined, but not across the longest
-   * pauses.
-   */
+  /** Merges adjacent timings until at most {@code most} are left. Keeps the longest pauses. */
   public static List<CopyTiming> condense(List<CopyTiming> timings, int most) {
     List<CopyTiming> sorted = byStart(timings);
     if (sorted.size() <= most) {
@@ -85,7 +81,7 @@ public record CopyTiming(
     return List.copyOf(joined);
   }
 
-  /** Joins all that overlap, or that no more than this idle time parts. */
+  /** Merges the timings that overlap, or that are at most {@code idle} milliseconds apart. */
   public static List<CopyTiming> stretches(List<CopyTiming> timings, long idle) {
     List<CopyTiming> joined = new ArrayList<>();
     for (CopyTiming next : byStart(timings)) {

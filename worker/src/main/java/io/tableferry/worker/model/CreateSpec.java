@@ -3,15 +3,16 @@ package io.tableferry.worker.model;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a table that is created gets besides its columns. All names are the target's. */
+/**
+ * What a created table gets besides its columns. All names are the target's.
+ *
+ * @param counters the identity columns
+ */
 public record CreateSpec(
     List<Index> indexes, List<ForeignKey> foreignKeys, List<IdentityColumn> counters) {
   public static final CreateSpec BARE = new CreateSpec(List.of(), List.of(), List.of());
 
-  /**
-   * Whether a table that was begun for this will do for the other. A source's counters move on
-   * meanwhile.
-   */
+  /** Whether a table begun with this spec fits the other. Next identity values may differ. */
   public boolean serves(@Nullable CreateSpec other) {
     return other != null
         && indexes.equals(other.indexes)
@@ -19,8 +20,8 @@ public record CreateSpec(
         && other.counters.stream().map(IdentityColumn::column).allMatch(this::counts);
   }
 
-  /** Whether the column gets an identity. */
+  /** Whether the column is an identity column. */
   public boolean counts(String column) {
-    return counters.stream().anyMatch(counter -> counter.column().equals(column));
+    return counters.stream().anyMatch(identity -> identity.column().equals(column));
   }
 }

@@ -14,11 +14,11 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files of one table as they were listed, and the columns that they share.
+ * The files of one source table at the time of planning, and their common columns.
  *
- * @param folderColumns the last of the columns, whose values are in the names of folders
- * @param unsupported what each other column is, by name
- * @param alike whether all files have the very same columns, in the same order
+ * @param folderColumns the last columns, whose values come from folder names
+ * @param unsupported the type of each column that cannot be read, by column name
+ * @param alike whether all files have the same columns in the same order
  */
 public record FileList(
     FilesSpec spec,
@@ -28,17 +28,15 @@ public record FileList(
     List<String> folderColumns,
     Map<String, String> unsupported,
     boolean alike) {
-  /**
-   * The declaration of a column whose values are spelt out, and are parsed as its target's type.
-   */
+  /** Declares a column of a text file. Its values are parsed as the target column's type. */
   public static final String TEXT = "text";
 
   /**
    * One version of a file.
    *
-   * @param rows from its footer; for text, an estimate
-   * @param bytes about how many it has when unpacked
-   * @param pieces how many parts of it can be read apart: its row groups, or else one
+   * @param rows the row count from the file's footer; for a text file, an estimate
+   * @param bytes the approximate uncompressed size
+   * @param pieces how many parts can be read separately: the number of row groups, or else 1
    */
   public record Entry(String name, long size, String version, long rows, long bytes, int pieces) {}
 
@@ -57,7 +55,7 @@ public record FileList(
     return format != FilesSpec.Format.Delimited;
   }
 
-  /** At most so many runs of pieces, of about equal size. */
+  /** Splits the files' pieces into at most {@code count} partitions of about equal size. */
   public Partitions cut(int count) {
     List<Long> weights =
         entries.stream()
@@ -68,16 +66,15 @@ public record FileList(
     return new Partitions.ByFile(EvenSplit.of(weights, count).starts());
   }
 
-  /** Some of one file's pieces; the last is excluded. */
+  /** A range of one file's pieces. {@code to} is excluded. */
   public record Part(Entry file, int from, int to) {}
 
-  /** What one of {@link #cut}'s slices holds, or everything for null. */
+  /** The file parts in one slice from {@link #cut}. A null slice means all files. */
   public List<Part> parts(@Nullable Slice slice) {
-    int from = slice instanceof Slice.Parts parts ? requireNonNullElse(parts.from(), 0) : 0;
-    int to =
-        slice instanceof Slice.Parts parts
-            ? requireNonNullElse(parts.to(), Integer.MAX_VALUE)
-            : Integer.MAX_VALUE;
+    Slice.Parts range =
+        slice instanceof Slice.Parts parts ? parts : new Slice.Parts(null, null, "");
+    int from = requireNonNullElse(range.from(), 0);
+    int to = requireNonNullElse(range.to(), Integer.MAX_VALUE);
     List<Part> found = new ArrayList<>();
     int first = 0;
     for (Entry file : entries) {
@@ -89,7 +86,7 @@ public record FileList(
     return found;
   }
 
-  /** What the spec says of which rows these are, for a copy's identity. */
+  /** The file settings that decide which rows are read. They are part of a copy's identity. */
   Map<String, String> definition() {
     Map<String, String> fields = new TreeMap<>();
     new ObjectMapper()

@@ -2,7 +2,7 @@ package io.tableferry.worker.model;
 
 import java.util.List;
 
-/** A foreign key. Its two lists of columns are pairs. */
+/** A foreign key. Each column refers to the parent column at the same index. */
 public record ForeignKey(
     String name,
     List<String> columns,
@@ -12,7 +12,7 @@ public record ForeignKey(
     Action onUpdate,
     Timing timing) {
 
-  /** What a change of the parent does to its children. */
+  /** What a delete or update of a parent row does to the child rows. */
   public enum Action {
     None,
     Cascade,
@@ -20,7 +20,7 @@ public record ForeignKey(
     SetDefault
   }
 
-  /** When it is checked. */
+  /** When the server checks the foreign key. */
   public enum Timing {
     Immediate,
     Deferrable,

@@ -9,9 +9,9 @@ import com.google.common.graph.GraphBuilder;
 import com.google.common.graph.Graphs;
 import com.google.common.graph.MutableGraph;
 import com.google.common.graph.Traverser;
-import io.tableferry.api.Partitioning;
 import io.tableferry.api.PublishMode;
 import io.tableferry.api.WriteMode;
+import io.tableferry.worker.model.UnitPacker.Pack;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -26,11 +26,11 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * Tables of which none is published before all are verified: those that foreign keys connect, or
- * all of a migration that publishes Together. Most tables are alone in theirs.
+ * Tables that must all be verified before any is published: tables connected by foreign keys, or
+ * all tables of a migration that publishes Together. Most groups have only one table.
  *
- * @param transactions the tables that are published at once; parents come first, within a
- *     transaction and among them, as far as cycles allow
+ * @param transactions the tables of each publish transaction. Parents come before their children,
+ *     unless the foreign keys form a cycle.
  */
 public record ForeignKeyGroup<T>(List<List<T>> transactions) {
   public List<T> tables() {
@@ -41,7 +41,7 @@ public record ForeignKeyGroup<T>(List<List<T>> transactions) {
     return of(copies, TableCopy::tableKey, TableCopy::plan, publish);
   }
 
-  /** The ties come in the order of their first tables. */
+  /** The groups are in the order of their first tables. */
   public static <T> List<ForeignKeyGroup<T>> of(
       List<T> tables,
       Function<T, String> keyOf,
@@ -53,27 +53,25 @@ public record ForeignKeyGroup<T>(List<List<T>> transactions) {
         GraphBuilder.directed().incidentEdgeOrder(ElementOrder.stable()).build();
     byKey.keySet().forEach(parentToChild::addNode);
     Set<String> empty = new HashSet<>();
-    // Sorted, so that planning and the publish cut a cycle at the same key.
+    // Sorted, so that planning and the publish break a cycle at the same foreign key.
     new TreeMap<>(byKey)
         .forEach(
             (key, table) -> {
               MergeSpec merging = planOf.apply(table).merging();
-              if (merging == null) {
+              // An empty table has no old rows that could refer to missing parent rows.
+              if (merging == null || merging.mode() == WriteMode.Create) {
                 empty.add(key);
-              } else {
+              }
+              if (merging != null) {
                 merging.parents().stream()
                     .map(LedgerKeys::ofTable)
                     .filter(byKey::containsKey)
                     .forEach(parent -> parentToChild.putEdge(parent, key));
-                // An empty table has no old rows that its parents' new ones could contradict.
-                if (merging.mode() == WriteMode.Create) {
-                  empty.add(key);
-                }
               }
             });
 
-    // A created table gets its keys only later, so they tie it without ordering its publish.
-    MutableGraph<String> tied = Graphs.copyOf(parentToChild);
+    // A created table gets its foreign keys later, so they affect the grouping but not the order.
+    MutableGraph<String> related = Graphs.copyOf(parentToChild);
     Map<TableName, String> keyByName = new HashMap<>();
     byKey.forEach((key, table) -> keyByName.put(planOf.apply(table).target(), key));
     byKey.forEach(
@@ -81,14 +79,14 @@ public record ForeignKeyGroup<T>(List<List<T>> transactions) {
             planOf.apply(table).foreignKeys().stream()
                 .flatMap(foreignKey -> Stream.ofNullable(keyByName.get(foreignKey.parent())))
                 .filter(parent -> !parent.equals(key))
-                .forEach(parent -> tied.putEdge(parent, key)));
+                .forEach(parent -> related.putEdge(parent, key)));
 
     boolean together = publish == PublishMode.Together;
-    List<ForeignKeyGroup<T>> ties = new ArrayList<>();
+    List<ForeignKeyGroup<T>> groups = new ArrayList<>();
     for (List<String> connected :
         together && !tables.isEmpty()
             ? List.of(List.copyOf(byKey.keySet()))
-            : parts(byKey.keySet(), tied::adjacentNodes)) {
+            : parts(byKey.keySet(), related::adjacentNodes)) {
       // Kosaraju's algorithm: each part is a cycle or a single table, and parents come first.
       List<String> order =
           Lists.reverse(
@@ -99,15 +97,15 @@ public record ForeignKeyGroup<T>(List<List<T>> transactions) {
               .map(cycle -> cycle.stream().map(key -> requireNonNull(byKey.get(key))).toList())
               .toList();
       ForeignKeyGroup<T> oneByOne = new ForeignKeyGroup<>(cycles);
-      ties.add(
+      groups.add(
           !together && empty.containsAll(connected)
               ? oneByOne
               : new ForeignKeyGroup<>(List.of(oneByOne.tables())));
     }
-    return ties;
+    return groups;
   }
 
-  /** From each key in turn, all that can be reached and is in no earlier part. */
+  /** For each key in turn, the keys that can be reached from it and are in no earlier part. */
   private static <K> List<List<K>> parts(Collection<K> keys, Function<K, Set<K>> neighbours) {
     Set<K> taken = new HashSet<>();
     Traverser<K> traverser =
@@ -123,30 +121,24 @@ public record ForeignKeyGroup<T>(List<List<T>> transactions) {
     return parts;
   }
 
-  /** Joins units until each tie lies within one, whose publish step then has all its tables. */
-  public static List<UnitPacker.Pack> keepWhole(List<UnitPacker.Pack> packs, PublishMode publish) {
+  /** Merges units until no group spans two, so that one publish step has the whole group. */
+  public static List<Pack> keepWhole(List<Pack> packs, PublishMode publish) {
     Map<String, Integer> packOf = new HashMap<>();
-    MutableGraph<Integer> shareATie = GraphBuilder.undirected().allowsSelfLoops(true).build();
+    MutableGraph<Integer> shareAGroup = GraphBuilder.undirected().allowsSelfLoops(true).build();
     for (int number = 0; number < packs.size(); number++) {
-      shareATie.addNode(number);
+      shareAGroup.addNode(number);
       for (TableCopy copy : packs.get(number).copies()) {
         packOf.put(copy.tableKey(), number);
       }
     }
-    for (ForeignKeyGroup<TableCopy> tie :
+    for (ForeignKeyGroup<TableCopy> group :
         of(packs.stream().flatMap(pack -> pack.copies().stream()).toList(), publish)) {
       List<Integer> numbers =
-          tie.tables().stream().map(copy -> requireNonNull(packOf.get(copy.tableKey()))).toList();
-      numbers.forEach(number -> shareATie.putEdge(numbers.get(0), number));
+          group.tables().stream().map(copy -> requireNonNull(packOf.get(copy.tableKey()))).toList();
+      numbers.forEach(number -> shareAGroup.putEdge(numbers.get(0), number));
     }
-    return parts(shareATie.nodes(), shareATie::adjacentNodes).stream()
-        .map(numbers -> joined(numbers.stream().sorted().map(packs::get).toList()))
+    return parts(shareAGroup.nodes(), shareAGroup::adjacentNodes).stream()
+        .map(numbers -> numbers.stream().sorted().map(packs::get).reduce(Pack::plus).orElseThrow())
         .toList();
-  }
-
-  private static UnitPacker.Pack joined(List<UnitPacker.Pack> packs) {
-    return new UnitPacker.Pack(
-        packs.stream().flatMap(pack -> pack.copies().stream()).toList(),
-        Math.min(packs.stream().mapToInt(UnitPacker.Pack::indexes).sum(), Partitioning.MAX_COUNT));
   }
 }

@@ -3,11 +3,11 @@ package io.tableferry.worker.model;
 import java.math.BigInteger;
 
 /**
- * The identity that a column of a created table gets.
+ * An identity column of a created table.
  *
- * @param name of its sequence; empty where the engine has none
- * @param next what the source would have given out next, at planning. The publish moves it on.
- * @param always whether an INSERT must ask to give a value of its own
+ * @param name the name of its sequence; empty if the engine has no named sequences
+ * @param next the source's next value at planning. The publish advances it.
+ * @param always whether it is GENERATED ALWAYS, so an INSERT must ask to supply its own value
  */
 public record IdentityColumn(
     String name, String column, BigInteger next, long step, boolean always) {}

@@ -7,15 +7,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an incremental copy reads, and what it leaves for the next. It is part of the plan, so it
- * counts from the moment that the copy is published. See docs/reference/incremental.md.
+ * What an incremental copy reads, and the state that it passes to the next copy. That state takes
+ * effect when the copy is published. See docs/reference/incremental.md.
  *
- * @param mode the spec's; a Create or Replace publishes its increments by Upsert
- * @param watermark every row below it had committed before this copy read any; null if that is true
- *     of no value yet
- * @param pending marks that become the watermark once their transactions have ended, oldest first
- * @param floor where the next copy will start, and what lay just below
- * @param baseline by which the next copy finds backdated rows; an earlier release stored none
+ * @param mode the spec's mode. With Create or Replace, increments are published by Upsert.
+ * @param watermark all rows below this value had committed before the copy began; null if no such
+ *     value is known yet
+ * @param pending future watermarks that wait for open transactions to end, oldest first
+ * @param baseline lets the next copy find backdated rows; null if an earlier release made the plan
  */
 public record IncrementSpec(
     WatermarkWindow window,
@@ -26,29 +25,27 @@ public record IncrementSpec(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Baseline baseline) {
 
   /**
-   * How the source stood before this copy read it: a transaction ID, or else buckets.
+   * The source's state before this copy read it: either a transaction ID, or buckets.
    *
-   * @param transaction this copy sees the writes of all that have a lower ID
-   * @param key the column whose values the buckets sum up; empty for none
+   * @param transaction this copy sees the writes of all transactions with a lower ID
+   * @param key the column whose values are summed in the buckets; empty if there is none
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   public record Baseline(
       @Nullable Long transaction, @Nullable String key, @Nullable List<WatermarkBucket> buckets) {}
 
-  /** The column's top at one moment, and the transactions that may yet commit rows below it. */
+  /** The column's maximum at one time, and the open transactions that may commit rows below it. */
   public record Mark(BigDecimal at, List<String> transactions) {}
 
-  /** If the greatest value below a watermark ever rises, rows have arrived behind it. */
+  /** Where the next copy starts. If {@code greatestBelow} rises, backdated rows have arrived. */
   public record Floor(BigDecimal at, @Nullable BigDecimal greatestBelow) {}
 
-  /** Whether the table has no rows but the source's, present or deleted. */
+  /** Whether all rows of the target table came from this source. */
   public boolean ownsTable() {
     return mode == WriteMode.Create || mode == WriteMode.Replace;
   }
 
-  /**
-   * Whether rows that were read under this plan serve the other. A copy keeps its own watermark.
-   */
+  /** Whether rows read with this spec are valid for the other. The watermarks may differ. */
   boolean serves(IncrementSpec other) {
     BigDecimal from = window.from();
     BigDecimal otherFrom = other.window.from();

@@ -3,10 +3,10 @@ package io.tableferry.worker.model;
 import java.util.List;
 
 /**
- * A key or an ordered index, on plain columns and all rows.
+ * A primary key, unique key or B-tree index. Expression and partial indexes are not described.
  *
- * @param included columns that it holds without ordering by them
- * @param nullsDistinct whether a unique one takes any number of rows with a NULL
+ * @param included the columns of its INCLUDE clause
+ * @param nullsDistinct whether a unique index allows any number of rows with a NULL
  */
 public record Index(
     String name,
@@ -16,7 +16,6 @@ public record Index(
     boolean nullsDistinct,
     boolean clustered) {
 
-  /** The first two are constraints. */
   public enum Kind {
     PrimaryKey,
     UniqueKey,
@@ -24,7 +23,6 @@ public record Index(
     Plain
   }
 
-  /** One column of the order. */
   public record Part(String column, boolean descending) {}
 
   public List<String> columns() {

@@ -17,7 +17,10 @@ import java.time.temporal.ChronoField;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Lays a partition column's values on a number line: numbers as they are, days, or seconds. */
+/**
+ * Maps the values of a partition column to numbers, called positions: dates to days, and timestamps
+ * to seconds.
+ */
 public enum KeyAxis {
   WHOLE_NUMBER,
   NUMBER,
@@ -26,7 +29,7 @@ public enum KeyAxis {
   /** Seconds in UTC. */
   INSTANT;
 
-  private static final int MAX_DIGITS = 31; // Db2's longest decimal literal
+  private static final int MAX_DIGITS = 31; // the longest decimal literal that Db2 accepts
   private static final long FIRST_DAY = LocalDate.of(1, 1, 1).toEpochDay();
   private static final long LAST_DAY = LocalDate.of(9999, 12, 31).toEpochDay();
   private static final DateTimeFormatter DATE_AND_TIME =
@@ -44,7 +47,7 @@ public enum KeyAxis {
           .toFormatter(Locale.ROOT)
           .withResolverStyle(ResolverStyle.STRICT);
 
-  /** Empty if a column of this type cannot be cut into ranges. */
+  /** Empty if a column of this type cannot be split into ranges. */
   public static Optional<KeyAxis> of(ColumnType type) {
     if (!type.plain()) {
       return Optional.empty();
@@ -61,7 +64,7 @@ public enum KeyAxis {
         });
   }
 
-  /** Where a user's bound lies; empty if it is not written as {@link #example} is. */
+  /** The position of a bound from the spec. Empty unless it has the form of {@link #example}. */
   public Optional<BigDecimal> parse(String bound) {
     String text = bound.strip();
     try {
@@ -93,10 +96,7 @@ public enum KeyAxis {
     };
   }
 
-  /**
-   * Roughly where a value lies, as near as a literal of every engine can say; empty for NULL and
-   * NaN.
-   */
+  /** A value's position, rounded down to fit a SQL literal. Empty for NULL and NaN. */
   public Optional<BigDecimal> position(ColumnType type, ColumnVector values, int row) {
     if (values.isNull(row)) {
       return Optional.empty();
@@ -116,10 +116,7 @@ public enum KeyAxis {
         .filter(KeyAxis::fitsALiteral);
   }
 
-  /**
-   * A position as the text of a SQL literal: a plain number, {@code 2024-01-31}, or that with a
-   * time.
-   */
+  /** A position as the text of a SQL literal: a number, a date, or a date and time. */
   public String format(BigDecimal position) {
     return switch (this) {
       case WHOLE_NUMBER, NUMBER -> position.stripTrailingZeros().toPlainString();
@@ -134,7 +131,7 @@ public enum KeyAxis {
     };
   }
 
-  /** Whether {@link #format} makes a literal of a position that every engine takes. */
+  /** Whether every engine accepts the literal that {@link #format} makes of this position. */
   public boolean holds(BigDecimal position) {
     return switch (this) {
       case WHOLE_NUMBER, NUMBER -> fitsALiteral(position);
@@ -145,7 +142,7 @@ public enum KeyAxis {
     };
   }
 
-  /** How many digits a cut has after the point. */
+  /** The number of decimal places in a partition boundary. */
   int cutScale() {
     return this == NUMBER ? 6 : 0;
   }

@@ -4,11 +4,7 @@ import io.tableferry.worker.rows.Column;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A stretch of a column's {@link KeyAxis}; an end that is null is open.
- *
- * @param from included
- */
+/** A range of positions on a {@link KeyAxis}. {@code from} is included; a null end is open. */
 public record KeyRange(
     Column column,
     @Nullable BigDecimal from,

@@ -7,53 +7,50 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keys of some rows, in the order in which the source sorted them. Only it knows that order, so
- * they are only ever tested for being the same text.
+ * Chooses partition boundaries from sampled keys, which the source has sorted. Only the source
+ * knows its collation, so this class compares keys only for equal text.
  */
 public final class KeySample {
   /** Stands for a value that could not be read as text. */
   public static final String UNREADABLE = "\ufffd";
 
-  /** Leaves room for the sample's own error below the 1.5 that is promised. */
+  /** The largest partition may be 1.5 times the average. The rest is room for sampling error. */
   private static final double EVEN = 1.2;
 
   private static final int MAX_BOUND_LENGTH = 1000;
 
-  /** What a driver puts for what it cannot decode, and what some literals do not keep. */
-  private static final CharMatcher UNFAITHFUL =
+  /** Characters that a driver substitutes for bad bytes, or that a SQL literal may not keep. */
+  private static final CharMatcher UNRELIABLE =
       CharMatcher.inRange('\0', '\u001f').or(CharMatcher.anyOf(UNREADABLE));
 
   private final List<Column> key;
   private final int count;
-  private final int room;
-  private List<List<@Nullable String>> kept = new ArrayList<>();
+  private final int capacity;
+  private final List<List<@Nullable String>> kept = new ArrayList<>();
   private long step = 1;
   private long seen;
 
-  /** A way to cut a table, and how well it would. */
+  /** Proposed partitions, with the fraction of all rows that the largest would have. */
   public record Cut(Partitions partitions, double largestShare, boolean even) {}
 
-  /** For cutting into so many partitions. */
+  /** {@code count} is the number of partitions wanted. */
   public KeySample(List<Column> key, int count) {
     this.key = key;
     this.count = count;
-    this.room = Math.max(4096, 32 * count);
+    this.capacity = Math.max(4096, 32 * count);
   }
 
-  /**
-   * Every n-th of sorted keys says as much as all of them, so memory does not grow with the sample.
-   */
+  /** Keeps only every n-th of the sorted keys, so that memory does not grow with the sample. */
   public void add(List<@Nullable String> values) {
     if (seen++ % step != 0) {
       return;
     }
     kept.add(values);
-    if (kept.size() == room) {
-      List<List<@Nullable String>> half = new ArrayList<>();
-      for (int index = 0; index < room; index += 2) {
-        half.add(kept.get(index));
+    if (kept.size() == capacity) {
+      for (int index = 0; index < capacity / 2; index++) {
+        kept.set(index, kept.get(2 * index));
       }
-      kept = half;
+      kept.subList(capacity / 2, capacity).clear();
       step *= 2;
     }
   }
@@ -63,7 +60,7 @@ public final class KeySample {
   }
 
   /**
-   * On as few of the key's columns as give even partitions, or else as give the best.
+   * Uses the fewest key columns that give even partitions, or else those that give the most even.
    *
    * @param storage see {@link Partitions.Sampled}
    */
@@ -107,10 +104,10 @@ public final class KeySample {
     return values.subList(0, end);
   }
 
-  /** A bound that came back changed could be out of order, and its neighbours would overlap. */
+  /** A boundary whose text was altered could be out of order, and partitions would overlap. */
   private static boolean canBound(List<@Nullable String> values) {
     for (String value : values) {
-      if (value != null && (value.length() > MAX_BOUND_LENGTH || UNFAITHFUL.matchesAnyOf(value))) {
+      if (value != null && (value.length() > MAX_BOUND_LENGTH || UNRELIABLE.matchesAnyOf(value))) {
         return false;
       }
     }

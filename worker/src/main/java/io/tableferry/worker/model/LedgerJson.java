@@ -7,7 +7,7 @@ import io.tableferry.contract.Reason;
 import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
 
-/** The JSON in which ledgers hold plans, receipts and proofs. */
+/** Reads and writes the JSON in which ledgers store plans, receipts and verification results. */
 public final class LedgerJson {
   private static final ObjectMapper JSON = new ObjectMapper();
 

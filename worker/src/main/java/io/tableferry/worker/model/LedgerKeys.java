@@ -16,20 +16,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The hashes that ledgers know tables and copies by. A change to either would make every published
- * table look new, so a test pins them. A field that is added must be left out at its default.
+ * The hashes that identify tables and copies in a ledger. If a hash changed, every published table
+ * would look new, so a test pins them. A new field must be left out when it has its default value.
  */
 public final class LedgerKeys {
   private LedgerKeys() {}
 
-  /** A target table's key, short enough to be part of a table's name. */
+  /** A target table's key. It is short enough to be part of a work table's name. */
   public static String ofTable(TableName canonicalTarget) {
     return hash(List.of(canonicalTarget.schema(), canonicalTarget.name())).substring(0, 16);
   }
 
   /**
-   * What makes two copies the same: who asked, and what defines the data. Tuning is no part of it.
-   * Under a schedule, {@link #at} adds the time.
+   * A copy's identity: a hash of the migration and of all settings that define the data. Tuning
+   * settings are left out. For a scheduled run, {@link #at} adds the time.
    */
   public static String ofCopy(
       Migration migration,
@@ -50,8 +50,7 @@ public final class LedgerKeys {
     fields.put("where", requireNonNullElse(rows.where(), "").strip());
     fields.put("query", requireNonNullElse(rows.relation().query(), "").strip());
     fields.put("transform", requireNonNullElse(transform, "").strip());
-    // Not the allowed losses: adding one for a table that has stalled must not disturb the
-    // published ones.
+    // Allowed losses are left out: allowing one for a stalled table must not affect published ones.
     columns.forEach(
         (name, column) -> {
           fields.put("omit " + name, column.omit() ? "true" : "");
@@ -73,12 +72,12 @@ public final class LedgerKeys {
             .toList());
   }
 
-  /** The identity of a definition's copy for one scheduled time, if there is one. */
+  /** Adds the scheduled time, if there is one, to an identity from {@link #ofCopy}. */
   public static String at(String definition, @Nullable String scheduledAt) {
     return scheduledAt == null ? definition : hash(List.of(definition, "scheduledAt", scheduledAt));
   }
 
-  /** 32 hex digits. */
+  /** Returns 32 hex digits. */
   public static String hash(List<String> parts) {
     Hasher hasher = Hashing.sha256().newHasher();
     parts.forEach(part -> hasher.putInt(part.length()).putString(part, UTF_8));

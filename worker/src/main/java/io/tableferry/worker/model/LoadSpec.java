@@ -8,14 +8,13 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a warehouse is loaded.
+ * How a warehouse table is loaded.
  *
  * @param method never Auto
- * @param why a few words for people
- * @param required whether no other method would do, as when the spec names this one
- * @param distribution of a table that is created, if the spec gives one
- * @param index likewise
- * @param inPlace whether the warehouse reads the source's own files, and none are staged
+ * @param why the reason for choosing the method, as shown in the plan
+ * @param required whether no other method may be used, for example because the spec names this one
+ * @param distribution for a created table, if the spec gives one; the same goes for {@code index}
+ * @param inPlace whether the warehouse reads the source's files directly, without staging
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record LoadSpec(
@@ -39,7 +38,7 @@ public record LoadSpec(
     return new LoadSpec(method, why, required, otherDistribution, otherIndex, inPlace);
   }
 
-  /** A copy keeps its method when an estimate changes, since its partitions are stored that way. */
+  /** A started copy keeps its method if the size estimate changes: its partitions depend on it. */
   boolean serves(@Nullable LoadSpec other) {
     return other != null
         && (method == other.method || (!required && !other.required))

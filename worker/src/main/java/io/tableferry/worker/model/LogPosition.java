@@ -4,9 +4,9 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 
 /**
- * A place between two transactions in a source's log. Ledgers store it.
+ * A position between two transactions in a source's log. Ledgers store it.
  *
- * @param text of one width for each engine, so that it sorts as the log does
+ * @param text has a fixed length for each engine, so that texts sort in log order
  */
 public record LogPosition(@JsonValue String text) implements Comparable<LogPosition> {
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)

@@ -8,11 +8,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How rows get into a table that is already there.
+ * How rows are published into a table that already exists.
  *
- * @param keys the target's columns by which an Upsert finds a row; empty in other modes
- * @param parents the other tables that its foreign keys point at, in their canonical spelling
- * @param alteration set if its columns change with the rows
+ * @param keys the target columns by which an Upsert matches rows; empty in other modes
+ * @param parents the other tables that its foreign keys refer to, with their canonical names
+ * @param alteration set if the publish also changes the table's columns
  */
 public record MergeSpec(
     WriteMode mode,
@@ -31,17 +31,17 @@ public record MergeSpec(
     return columns.equals(Alteration.NONE) ? this : new MergeSpec(mode, keys, parents, columns);
   }
 
-  /** Whether another table takes its name. */
+  /** Whether the work table replaces the live table by taking its name. */
   public boolean swaps() {
     return alteration != null && alteration.replaces() != null;
   }
 
-  /** Whether the table ends up with the source's rows and no others. */
+  /** Whether the table ends up with exactly the source's rows. */
   public boolean mirrorsSource() {
     return mode == WriteMode.Create || mode == WriteMode.Replace;
   }
 
-  /** One line for a person who reads a plan. */
+  /** The line that describes this in a printed plan. */
   public String describe() {
     String action =
         switch (mode) {

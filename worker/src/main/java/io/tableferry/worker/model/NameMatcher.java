@@ -10,14 +10,11 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 
-/** Finds what a user's name or pattern means among a catalog's names. */
+/** Matches a name or pattern from the spec against the names in a catalog. */
 public final class NameMatcher {
   private NameMatcher() {}
 
-  /**
-   * The name as it is spelt; failing that, all that differ from it only in letter case or in how
-   * accents are encoded.
-   */
+  /** The exact match, or else all names that differ only in case or Unicode normalization. */
   public static List<String> spellings(String wanted, Collection<String> known) {
     return known.contains(wanted)
         ? List.of(wanted)
@@ -27,15 +24,15 @@ public final class NameMatcher {
             .toList();
   }
 
-  /** The column that a name means; empty if there is none, or more than one. */
+  /** The column with this name. Empty if no column matches, or several do. */
   public static Optional<Column> column(String wanted, List<Column> columns) {
     List<String> names = spellings(wanted, columns.stream().map(Column::name).toList());
     return columns.stream().filter(column -> names.equals(List.of(column.name()))).findFirst();
   }
 
   /**
-   * The names that match a pattern, less the excluded. Letter case is ignored, unless an exclusion
-   * matches as it is spelt: in doubt, a table is copied.
+   * The names that match the pattern and no exclusion. Case is ignored, except that an exclusion
+   * with exact matches removes only those: in doubt, a table is copied.
    */
   public static List<String> matching(
       String pattern, List<String> exclusions, Collection<String> known) {
@@ -48,13 +45,13 @@ public final class NameMatcher {
     return List.copyOf(kept);
   }
 
-  /** Whether a name matches a pattern, letter case and all. */
+  /** Whether a name matches a pattern, including letter case. */
   public static boolean matchesAsSpelt(String pattern, String name) {
     return !filter(pattern, false, List.of(name)).isEmpty();
   }
 
   private static List<String> filter(String pattern, boolean ignoreCase, Collection<String> names) {
-    // Each part is taken where it first fits and never tried again, so no pattern can be slow.
+    // Atomic groups prevent backtracking, so no pattern can be slow.
     List<String> parts =
         Splitter.on('*').splitToStream(composed(pattern)).map(Pattern::quote).toList();
     StringBuilder regex = new StringBuilder(parts.get(0));

@@ -7,11 +7,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one task of a verify step found of one copy.
+ * The result of one verify task for one copy.
  *
- * @param readBack the sum of its slices of the work table
- * @param unchanged the partitions that it read from the source again, and found as they were copied
- * @param at when it began, which was after the last partition had been copied
+ * @param readBack the checksum of the task's slices of the work table
+ * @param unchanged the partitions that the task read from the source again, and found unchanged
+ * @param at when the task began, which was after the last partition had been copied
  */
 public record PartialChecksum(
     String tableKey,
@@ -25,7 +25,7 @@ public record PartialChecksum(
     return new SourceTime(at, lag);
   }
 
-  /** One task's, as the ledger stores them. */
+  /** All results of one task, one for each copy, as the ledger stores them. */
   public record OfTask(List<PartialChecksum> shares) {}
 
   public boolean isOf(TableCopy copy) {

@@ -12,8 +12,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A relation, cut into slices that hold each row once. The cuts ascend, and each starts a slice;
- * the first and the last slice are open-ended. Cuts may be rows' values, and belong in no message.
+ * Splits a relation into slices, so that each row is in exactly one. The cuts are the ascending
+ * boundaries between slices. They may be values from rows, so no message may show them.
  */
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "method")
 @JsonSubTypes({
@@ -27,27 +27,29 @@ public sealed interface Partitions {
     return new Sampled(List.of(), List.of(), null);
   }
 
-  int count();
+  List<?> cuts();
 
-  /** The rows of one partition; null if it is the whole table. */
+  default int count() {
+    return cuts().size() + 1;
+  }
+
+  /** The rows of one partition; null means the whole table. */
   @Nullable Slice range(int partition);
 
-  /** How it was cut, in a few words for people. */
+  /** How the table was split, as shown in the plan. */
   String method();
 
-  /** What all partitions must add up to, said without their cuts; null if it is the whole table. */
+  /** The range that all partitions together must cover; null means the whole table. */
   default @Nullable KeyRange all() {
     return null;
   }
 
-  /** The same rows, uncut. */
+  /** The same rows as one partition. */
   default Partitions whole() {
     return wholeTable();
   }
 
-  /**
-   * Whether it goes by where rows are stored, so that any update may move a row to another slice.
-   */
+  /** Whether slices go by row address, so that any update may move a row to another slice. */
   default boolean physical() {
     return false;
   }
@@ -55,7 +57,7 @@ public sealed interface Partitions {
   /** Both ends are included. */
   record Bounds(BigDecimal lower, BigDecimal upper) {}
 
-  /** Ranges of equal width; fewer than asked for where the span has fewer values. */
+  /** Ranges of equal width. There are fewer than {@code count} if the span has too few values. */
   static Partitions cut(Column column, Bounds span, int count, boolean inRangeOnly) {
     int scale = KeyAxis.of(column.type()).orElseThrow().cutScale();
     BigDecimal width = span.upper().subtract(span.lower()).add(BigDecimal.ONE.movePointLeft(scale));
@@ -74,17 +76,12 @@ public sealed interface Partitions {
   }
 
   /**
-   * Cut along a {@link KeyAxis}. Without bounds the first range also takes the NULLs.
+   * Ranges on a {@link KeyAxis}. Without bounds, the first range also has the NULLs.
    *
-   * @param bounds if set, rows outside them are no part of the copy
+   * @param bounds if set, rows outside the bounds are not copied
    */
   record EqualWidths(Column column, List<BigDecimal> cuts, @Nullable Bounds bounds)
       implements Partitions {
-    @Override
-    public int count() {
-      return cuts.size() + 1;
-    }
-
     @Override
     public @Nullable KeyRange range(int partition) {
       if (cuts.isEmpty()) {
@@ -121,17 +118,12 @@ public sealed interface Partitions {
   }
 
   /**
-   * Cut at the keys of sampled rows; see {@link Slice.Values}.
+   * Ranges between the keys of sampled rows. See {@link Slice.Values}.
    *
-   * @param storage set if the key is the rows' address
+   * @param storage set if the key is the row address: identifies the table's data files
    */
   record Sampled(List<Column> key, List<List<@Nullable String>> cuts, @Nullable String storage)
       implements Partitions {
-    @Override
-    public int count() {
-      return cuts.size() + 1;
-    }
-
     @Override
     public @Nullable Slice range(int partition) {
       return cuts.isEmpty()
@@ -158,13 +150,8 @@ public sealed interface Partitions {
     }
   }
 
-  /** Runs of the table's own partitions; see {@link Slice.Parts}. */
+  /** Groups of the source table's own partitions. {@code storage} is the scheme of its slices. */
   record Own(List<Integer> cuts, String storage) implements Partitions {
-    @Override
-    public int count() {
-      return cuts.size() + 1;
-    }
-
     @Override
     public Slice range(int partition) {
       return new Slice.Parts(
@@ -179,13 +166,8 @@ public sealed interface Partitions {
     }
   }
 
-  /** Runs of the pieces of a {@link FileList}. */
+  /** Groups of the pieces of a {@link FileList}. */
   record ByFile(List<Integer> cuts) implements Partitions {
-    @Override
-    public int count() {
-      return cuts.size() + 1;
-    }
-
     @Override
     public Slice range(int partition) {
       return new Slice.Parts(

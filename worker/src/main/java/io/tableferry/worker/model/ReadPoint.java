@@ -4,16 +4,16 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import io.tableferry.api.Consistency;
 import io.tableferry.contract.ReplicaLag;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How and when a partition was read.
  *
- * @param consistency the setting under which it was
- * @param snapshot the ID of the snapshot that it was read in, if any
- * @param at when that was taken, or else when the read began
- * @param rowsInSnapshot the whole table's count in that snapshot; only the first partition takes it
+ * @param consistency the spec's setting at that time
+ * @param snapshot the ID of the snapshot in which it was read, if any
+ * @param at when the snapshot was taken, or else when the read began
+ * @param rowsInSnapshot the whole table's row count in the snapshot; only the first partition has
+ *     it
  */
 public record ReadPoint(
     Consistency consistency,
@@ -34,8 +34,8 @@ public record ReadPoint(
     return new SourceTime(at, lag);
   }
 
-  /** By this worker's clock. */
+  /** The time on this worker's clock, as an ISO instant in whole seconds. */
   public static String now() {
-    return Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+    return SourceTime.of(Instant.now()).at();
   }
 }

@@ -6,11 +6,10 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The source's side of a table's plan.
+ * The part of a table's plan that says what is read from the source.
  *
- * @param shape a hash of all of the relation's columns, the omitted ones too
- * @param estimatedBytes as the source stores the rows, without indexes
- * @param increment set if the table is incremental
+ * @param shape a hash of all of the relation's columns, including omitted ones
+ * @param estimatedBytes the size of the rows in the source, without indexes
  */
 public record ReadSpec(
     ConnectionType engine,
@@ -22,9 +21,7 @@ public record ReadSpec(
     long estimatedBytes,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable IncrementSpec increment) {
 
-  /**
-   * Whether it reads only what is new since an earlier copy, whose rows the table must still have.
-   */
+  /** Whether only new rows are read. The target must then still have the earlier copies' rows. */
   public boolean skipsOldRows() {
     return increment != null && increment.window().skipsOldRows();
   }
@@ -45,7 +42,7 @@ public record ReadSpec(
     return new SizeEstimate(estimatedRows, estimatedBytes);
   }
 
-  /** Whether the source has the same columns, window and files as the other found. */
+  /** Whether both specs have the same source columns, incremental window and files. */
   boolean serves(ReadSpec other) {
     return shape.equals(other.shape)
         && (increment == null

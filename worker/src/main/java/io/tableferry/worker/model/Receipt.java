@@ -8,9 +8,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The record of a copied partition. The rows that were read are those loaded and those rejected.
+ * The record of a copied partition.
  *
- * @param checksum of the loaded rows, after their allowed losses
+ * @param checksum covers the loaded rows, after their allowed losses
+ * @param moment how and when the partition was read
  */
 public record Receipt(
     Checksum checksum,

@@ -2,7 +2,7 @@ package io.tableferry.worker.model;
 
 import org.jspecify.annotations.Nullable;
 
-/** Some rows of a relation. The condition and the range see its own columns, not computed ones. */
+/** Some rows of a relation. The condition and the range cannot refer to computed columns. */
 public record RowSelection(
     SourceRelation relation,
     @Nullable String where,
@@ -16,7 +16,7 @@ public record RowSelection(
     return new RowSelection(relation, where, range, other);
   }
 
-  /** Whether no row of the relation is left out. */
+  /** Whether all rows of the relation are selected. */
   public boolean whole() {
     return where == null
         && range == null

@@ -6,26 +6,26 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * The order in which one migration's runIds came to a ledger, whether or not their plans got any
- * further. A runId is entered when it first comes, and again if it goes on to copy, or to report a
- * publish, after another has come. Planners that add at once may share a place.
+ * The order in which a ledger has seen one migration's runIds, even those whose planning failed. A
+ * runId is logged when it is first seen. It is logged again if, after another runId, it starts a
+ * copy or reports a publish. Entries that are added at the same time may have the same position.
  */
 public record RunLog(List<Entry> entries) {
   public static final RunLog EMPTY = new RunLog(List.of());
 
   private static final int BEFORE_THE_LOG = 0;
-  private static final int PLACE_DIGITS = 8;
+  private static final int POSITION_DIGITS = 8;
   private static final int ID_LENGTH = 32;
 
-  /** One coming of a runId, which is known by a hash. */
-  public record Entry(int place, String run) {
-    /** How ledgers store it, in 32 characters. */
+  /** One appearance of a runId. {@code run} is the hash of the runId. */
+  public record Entry(int position, String run) {
+    /** The entry as ledgers store it, in 32 characters. */
     public String id() {
-      return Strings.padStart(String.valueOf(place), PLACE_DIGITS, '0') + run;
+      return Strings.padStart(String.valueOf(position), POSITION_DIGITS, '0') + run;
     }
   }
 
-  /** What ledgers file a migration's log under. */
+  /** The key under which ledgers store a migration's log. */
   public static String keyOf(String owner) {
     return LedgerKeys.hash(List.of("runIds", "of", owner));
   }
@@ -36,46 +36,46 @@ public record RunLog(List<Entry> entries) {
             .map(
                 id ->
                     new Entry(
-                        Integer.parseInt(id.substring(0, PLACE_DIGITS)),
-                        id.substring(PLACE_DIGITS)))
+                        Integer.parseInt(id.substring(0, POSITION_DIGITS)),
+                        id.substring(POSITION_DIGITS)))
             .toList());
   }
 
-  /** Every migration starts with no runId, so that needs no entry to be known. */
+  /** Every migration starts with the empty runId, so that one is known without an entry. */
   public boolean knows(String runId) {
-    return runId.isEmpty() || placesOf(runId).findAny().isPresent();
+    return runId.isEmpty() || positionsOf(runId).findAny().isPresent();
   }
 
-  /** Whether no other runId has come since this one last did. */
+  /** Whether this runId is the latest in the log. */
   public boolean endsWith(String runId) {
-    int last = placesOf(runId).max().orElse(0);
+    int last = positionsOf(runId).max().orElse(0);
     String run = hash(runId);
     return knows(runId)
-        && entries.stream().allMatch(entry -> entry.run().equals(run) || entry.place() < last);
+        && entries.stream().allMatch(entry -> entry.run().equals(run) || entry.position() < last);
   }
 
-  /** Whether the first has come at any time since the second first did. */
+  /** Whether {@code runId} was logged at any time since {@code earlierRunId} was first logged. */
   public boolean cameAfter(String runId, String earlierRunId) {
-    int first = placesOf(earlierRunId).min().orElse(Integer.MAX_VALUE);
+    int first = positionsOf(earlierRunId).min().orElse(Integer.MAX_VALUE);
     return earlierRunId.isEmpty()
-        || placesOf(runId).anyMatch(place -> place != BEFORE_THE_LOG && place >= first);
+        || positionsOf(runId).anyMatch(position -> position != BEFORE_THE_LOG && position >= first);
   }
 
   public Entry next(String runId) {
-    return new Entry(1 + entries.stream().mapToInt(Entry::place).max().orElse(0), hash(runId));
+    return new Entry(1 + entries.stream().mapToInt(Entry::position).max().orElse(0), hash(runId));
   }
 
-  /** For a runId that came before one that is in the log, and was not recorded then. */
+  /** An entry for an old runId that was not logged when it was used. */
   public static Entry beforeTheLog(String runId) {
     return new Entry(BEFORE_THE_LOG, hash(runId));
   }
 
-  /** Records that a runId has had a schedule. Such entries take no place in the order. */
+  /** Records that a runId has had a schedule. The entry has no position in the order. */
   public static Entry scheduleBegun(String runId) {
     return new Entry(BEFORE_THE_LOG, hash("schedule begun", runId));
   }
 
-  /** Records that a runId has come without the schedule that it had. */
+  /** Records that a runId's schedule was removed. */
   public static Entry scheduleEnded(String runId) {
     return new Entry(BEFORE_THE_LOG, hash("schedule ended", runId));
   }
@@ -84,12 +84,12 @@ public record RunLog(List<Entry> entries) {
     return entries.contains(entry);
   }
 
-  private IntStream placesOf(String runId) {
+  private IntStream positionsOf(String runId) {
     String run = hash(runId);
-    return entries.stream().filter(entry -> entry.run().equals(run)).mapToInt(Entry::place);
+    return entries.stream().filter(entry -> entry.run().equals(run)).mapToInt(Entry::position);
   }
 
   private static String hash(String... parts) {
-    return LedgerKeys.hash(List.of(parts)).substring(0, ID_LENGTH - PLACE_DIGITS);
+    return LedgerKeys.hash(List.of(parts)).substring(0, ID_LENGTH - POSITION_DIGITS);
   }
 }

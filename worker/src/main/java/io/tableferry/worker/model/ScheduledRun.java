@@ -1,9 +1,9 @@
 package io.tableferry.worker.model;
 
 /**
- * The turn of a schedule that a copy is for.
+ * The scheduled run that a copy belongs to.
  *
  * @param at the scheduled time, as an ISO instant
- * @param definition the copy's identity, less that time
+ * @param definition the copy's identity without that time
  */
 public record ScheduledRun(String at, String definition) {}

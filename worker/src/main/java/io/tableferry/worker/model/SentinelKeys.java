@@ -4,13 +4,14 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 
 /**
- * A few keys of a source table, and whether its captured changes say that it has them. They are row
- * values, so only a ledger may hold them.
+ * A few keys of a source table, each with whether it should exist according to the captured
+ * changes. They reveal an uncaptured TRUNCATE. They are row values, so only a ledger may store
+ * them.
  *
- * @param position up to which the changes are accounted for
- * @param rows the one that has been in the table for longest comes first
- * @param empty whether every row that the table has from now on must be inserted after the position
- * @param lost whether rows are known to have come or gone with no change
+ * @param position the changes up to this position are taken into account
+ * @param rows the row that has been in the table longest comes first
+ * @param empty whether any row in the table must have been inserted after the position
+ * @param lost whether rows are known to have appeared or disappeared without a captured change
  */
 public record SentinelKeys(
     LogPosition position,

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A snapshot of the source that several sessions can read.
  *
- * @param id never used for another
- * @param handle what the source calls it
- * @param fingerprint tells it from a later one, where the source uses handles again
+ * @param id unique among all snapshots
+ * @param handle the source's name for the snapshot
+ * @param fingerprint distinguishes it from a later snapshot with the same handle
  */
 public record SharedSnapshot(
     String id,

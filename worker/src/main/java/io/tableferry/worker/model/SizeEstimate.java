@@ -2,20 +2,18 @@ package io.tableferry.worker.model;
 
 import io.tableferry.api.Partitioning;
 
-/** About how much there is to copy. The bytes are as the source stores them, without indexes. */
+/** About how much there is to copy. The bytes are the size in the source, without indexes. */
 public record SizeEstimate(long rows, long bytes) {
   private static final long BYTES_PER_ROW = 500;
   private static final long MIN_WORK = 100_000;
   private static final long USUAL_WORK = 2_000_000;
 
-  /** In ordinary rows, of which a large one counts as several. */
+  /** The size in rows of ordinary width. A wide row counts as several. */
   public long work() {
     return Math.max(rows, bytes / BYTES_PER_ROW);
   }
 
-  /**
-   * Enough to keep every worker busy, each long enough to be worth a pod and short enough to redo.
-   */
+  /** Enough partitions for all workers, each large enough for a pod and small enough to retry. */
   public int partitions(int parallelism) {
     long rounds = (work() + USUAL_WORK * parallelism - 1) / (USUAL_WORK * parallelism);
     long count = Math.min(rounds * parallelism, Math.min(work() / MIN_WORK, rows));

@@ -4,17 +4,14 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Some of a relation's rows. Each end is open if it is null or empty, and the upper one is
- * excluded.
- */
+/** A range of a relation's rows. A null or empty end is open, and the upper end is excluded. */
 public sealed interface Slice permits KeyRange, Slice.Values, Slice.Parts {
 
   /**
-   * A stretch of a key, in the source's own order with NULL lowest. An end may leave out the key's
-   * last columns, and does not end in NULL.
+   * A range of key values, in the source's sort order with NULL lowest. An end may leave out the
+   * last key columns, and its last value is never NULL.
    *
-   * @param files if the key is the rows' address: names the files in which it holds
+   * @param files if the key is the row address: the data files for which the addresses are valid
    */
   record Values(
       List<Column> key,
@@ -24,9 +21,9 @@ public sealed interface Slice permits KeyRange, Slice.Values, Slice.Parts {
       implements Slice {}
 
   /**
-   * Some of a table's own partitions, or of the pieces of its files, counted from 0.
+   * A range of a table's own partitions, or of the pieces of its files, counted from 0.
    *
-   * @param scheme names the partitioning in which the numbers hold
+   * @param scheme identifies the partitioning for which the numbers are valid
    */
   record Parts(@Nullable Integer from, @Nullable Integer to, String scheme) implements Slice {}
 }

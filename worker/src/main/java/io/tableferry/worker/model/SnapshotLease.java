@@ -2,18 +2,18 @@ package io.tableferry.worker.model;
 
 import org.jspecify.annotations.Nullable;
 
-/** Where a unit's holder and its copiers meet, in the ledger. */
+/** The ledger entry by which the task that holds a unit's snapshot offers it to the copy tasks. */
 public record SnapshotLease(State state, @Nullable SharedSnapshot snapshot) {
   public static final SnapshotLease NONE = new SnapshotLease(State.None, null);
   public static final SnapshotLease AWAITED = new SnapshotLease(State.Awaited, null);
 
   /** Only Offered and Joined have a snapshot. */
   public enum State {
-    /** No snapshot is coming. */
+    /** No snapshot will be offered. */
     None,
     Awaited,
     Offered,
-    /** A copier has come for it. */
+    /** A copy task has asked for the snapshot. */
     Joined
   }
 

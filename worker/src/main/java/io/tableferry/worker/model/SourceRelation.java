@@ -5,11 +5,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a copy reads from: a table, a view, a query or files, perhaps with computed columns.
+ * What a copy reads from: a table, a view, a query or files, with any computed columns.
  *
- * @param name for a query or files, only what it is called
- * @param expressions SQL by column name; each replaces the column of that name, or adds one
- * @param only whether the rows of tables that inherit from it are left out
+ * @param name for a query or files, only a label
+ * @param expressions SQL by column name; each replaces the column of that name, or adds a column
+ * @param only whether the rows of inheriting tables are left out, as by PostgreSQL's ONLY
  */
 public record SourceRelation(
     TableName name,

@@ -23,8 +23,8 @@ public record SourceTime(String at, @Nullable ReplicaLag lag) {
   }
 
   /**
-   * Even a replica that has caught up proves nothing past the last commit that it has replayed: its
-   * primary may be idle, or the network may have failed unnoticed.
+   * A replica is known to be current only up to the last commit that it has replayed, even if it
+   * has caught up. Its primary may be idle, or the network may have failed unnoticed.
    */
   public static SourceTime ofReplica(Instant clock, Instant replayed, boolean caughtUp) {
     long seconds = Math.max(0, Duration.between(replayed, clock).toSeconds()) + 1;

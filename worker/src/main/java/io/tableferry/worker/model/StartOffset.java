@@ -1,9 +1,9 @@
 package io.tableferry.worker.model;
 
 /**
- * From where a table's changes are wanted.
+ * The offset after which a table's changes are needed.
  *
- * @param capture how the source stood, in its own form, by which {@code Capture.gaps} finds a gap
- *     that no position shows. It is only ever passed back, never compared.
+ * @param capture the state of the source's CDC at that offset, in the engine's own format. {@code
+ *     ChangeCapture.gaps} uses it to find gaps that the position does not show.
  */
 public record StartOffset(LogPosition position, String capture) {}

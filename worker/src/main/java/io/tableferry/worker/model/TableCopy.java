@@ -10,11 +10,11 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One try at one target table: a row of the ledger.
+ * One attempt to copy one target table. It is a row of the ledger.
  *
  * @param owner the migration, as namespace/name
- * @param proof set once it is verified
- * @param failure why it was abandoned
+ * @param proof set once the copy is verified
+ * @param failure why the copy was abandoned
  */
 public record TableCopy(
     String tableKey,
@@ -27,10 +27,10 @@ public record TableCopy(
     @Nullable VerificationResult proof,
     @Nullable Failure failure) {
 
-  /** Starts the name of every work table. Wildcards never match such tables. */
+  /** Wildcards in a spec never match a table whose name starts with this. */
   public static final String WORK_TABLE_PREFIX = "_tableferry_";
 
-  /** Only a target that cannot publish and record it in one transaction uses Verified. */
+  /** Verified is used only by targets that cannot publish and record it in one transaction. */
   public enum State {
     Copying,
     Verified,
@@ -38,7 +38,7 @@ public record TableCopy(
     Abandoned
   }
 
-  /** The latest published copy in a history, which is in the order of epochs. */
+  /** The history must be sorted by epoch. */
   public static Optional<TableCopy> lastPublished(List<TableCopy> history) {
     return Streams.findLast(history.stream().filter(TableCopy::published));
   }
@@ -47,7 +47,7 @@ public record TableCopy(
     return new TableCopy(tableKey, epoch, State.Verified, owner, runId, identity, plan, by, null);
   }
 
-  /** Its identity, less the scheduled time. */
+  /** The copy's identity without the scheduled time. */
   public String definition() {
     return plan.occurrence() == null ? identity : plan.occurrence().definition();
   }
@@ -56,7 +56,7 @@ public record TableCopy(
     return Optional.ofNullable(plan.occurrence()).map(occurrence -> Instant.parse(occurrence.at()));
   }
 
-  /** The mode, if it leaves rows in place that may not be this migration's. */
+  /** The write mode, if it keeps existing rows that may not have come from this migration. */
   public Optional<WriteMode> keepsRowsBy() {
     IncrementSpec increment = plan.reading().increment();
     if (increment != null && increment.ownsTable()) {
@@ -67,18 +67,18 @@ public record TableCopy(
         .map(MergeSpec::mode);
   }
 
-  /** What the ledger files this copy's chores under. */
+  /** The key under which the ledger stores this copy's run-once entries. */
   public String runOnceScope() {
     return tableKey + "_" + epoch;
   }
 
-  /** The copy that takes this one's place if its source changed under it. */
+  /** The copy that replaces this one if the source table changed while it was being read. */
   public TableCopy reread() {
     return new TableCopy(
         tableKey, epoch + 1, State.Copying, owner, runId, identity, plan.reread(), null, null);
   }
 
-  /** This copy, or the last of its {@link #reread}s in the history of its table key. */
+  /** This copy, or else the latest {@link #reread} that has replaced it. */
   public TableCopy latestReread(Function<String, List<TableCopy>> history) {
     if (state != State.Abandoned) {
       return this;
@@ -100,8 +100,8 @@ public record TableCopy(
   }
 
   /**
-   * A table that will be renamed into place is made in its final schema, to get that schema's
-   * default grants. One that feeds a live table must not get them, as they may be wider than the
+   * A work table that will be renamed is created in the target schema, to get that schema's default
+   * grants. Any other is created in the ledger's schema, because those grants may be wider than the
    * live table's.
    */
   public TableName workTable(String ledgerSchema) {

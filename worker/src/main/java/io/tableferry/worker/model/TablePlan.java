@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param merging set if the target table already exists
  * @param creation set if the target table is to be created
  * @param loading set if the target is a warehouse
- * @param following set under sync
- * @param occurrence set under a schedule
+ * @param following set if the migration has a sync
+ * @param occurrence set if the migration has a schedule
  */
 public record TablePlan(
     ReadSpec reading,
@@ -62,18 +62,28 @@ public record TablePlan(
     }
   }
 
-  /** A new plan, which does not yet say how its rows get into the target table. */
+  /** A new plan. Planning later adds how the rows get into the target table. */
   public static TablePlan of(
       ReadSpec reading, ColumnMapping mapping, TableName target, Verify verify) {
     Id id = new Id(UUID.randomUUID().toString(), 0);
     return new TablePlan(reading, mapping, target, null, null, verify, id, null, null, null, null);
   }
 
-  /** A copy of this plan, with the changes that are made to the builder. */
   public TablePlan with(Consumer<Builder> changes) {
     Builder builder = new Builder();
     changes.accept(builder);
-    return builder.build();
+    return new TablePlan(
+        builder.reading,
+        builder.mapping,
+        builder.target,
+        builder.merging,
+        builder.creation,
+        verify,
+        builder.id,
+        builder.loading,
+        builder.transform,
+        builder.following,
+        builder.occurrence);
   }
 
   /** The parts of a plan that planning fills in or changes. */
@@ -88,28 +98,13 @@ public record TablePlan(
     public @Nullable CdcSpec following = following();
     public @Nullable ScheduledRun occurrence = occurrence();
     private Id id = id();
-
-    private TablePlan build() {
-      return new TablePlan(
-          reading,
-          mapping,
-          target,
-          merging,
-          creation,
-          verify,
-          id,
-          loading,
-          transform,
-          following,
-          occurrence);
-    }
   }
 
   public TablePlan loadedBy(LoadSpec method) {
     return with(plan -> plan.loading = method);
   }
 
-  /** The same table as one partition. */
+  /** The same plan with only one partition. */
   public TablePlan whole() {
     return with(plan -> plan.reading = reading.whole());
   }
@@ -123,17 +118,17 @@ public record TablePlan(
     return id.rereads() > 0;
   }
 
-  /** Goes into the names of this copy's staged files and work tables. */
+  /** Part of the names of this copy's staged files and work tables. */
   public String nonce() {
     return id.text();
   }
 
-  /** Every plan that a warehouse has completed has one. */
+  /** Only for a warehouse target, which sets {@code loading} during planning. */
   public LoadSpec warehouseLoad() {
     return requireNonNull(loading);
   }
 
-  /** The columns of the table that readers see. Those of the mapping are staged and verified. */
+  /** The columns of the published table. With a transform, they differ from the staged columns. */
   public ColumnMapping published() {
     return transform == null ? mapping : transform.result();
   }
@@ -150,7 +145,7 @@ public record TablePlan(
     return mapping.targetColumns();
   }
 
-  /** Those that the table gets, if it is created. */
+  /** The foreign keys that the table gets if it is created. */
   public List<ForeignKey> foreignKeys() {
     return creation == null ? List.of() : creation.foreignKeys();
   }
@@ -159,22 +154,22 @@ public record TablePlan(
     return merging != null;
   }
 
-  /** Whether the table ends up with this copy's rows and no others. */
+  /** Whether the table ends up with exactly this copy's rows. */
   public boolean mirrorsSource() {
     return merging == null || merging.mirrorsSource();
   }
 
-  /** Whether the work table takes the place of a live table, which is then dropped. */
+  /** Whether the work table replaces a live table, which is then dropped. */
   public boolean swaps() {
     return merging != null && merging.swaps();
   }
 
-  /** Whether the work table itself becomes the table that readers see. */
+  /** Whether the work table itself becomes the published table. */
   public boolean renamesWorkTable() {
     return merging == null || merging.swaps();
   }
 
-  /** Whether partitions copied under this plan serve the other one, however that one is cut. */
+  /** Whether partitions copied with this plan are valid for the other. Partitioning may differ. */
   public boolean serves(TablePlan other) {
     return reading.serves(other.reading)
         && mapping.equals(other.mapping)

@@ -1,8 +1,8 @@
 package io.tableferry.worker.model;
 
 /**
- * A SELECT over the verified rows, whose result is published in their place.
+ * A SELECT over the verified rows. Its result is published instead of those rows.
  *
- * @param result pairs the SELECT's columns with the target table's
+ * @param result maps the SELECT's columns to the target table's
  */
 public record Transform(String sql, ColumnMapping result) {}

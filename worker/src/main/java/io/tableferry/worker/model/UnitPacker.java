@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Groups copies into units, so that small tables share their pods. */
+/** Groups copies into units of work, so that small tables share pods. */
 public final class UnitPacker {
   private static final int MAX_PACKED_TABLES = 250;
   private static final long MAX_PACKED_WORK = 2_000_000;
@@ -19,7 +19,7 @@ public final class UnitPacker {
   private UnitPacker() {}
 
   /**
-   * A unit with its copies. Its partitions are numbered through the copies in order.
+   * The copies of one unit. Its partitions are numbered in the order of the copies.
    *
    * @param indexes how many tasks share the partitions
    */
@@ -34,16 +34,17 @@ public final class UnitPacker {
           .toList();
     }
 
+    Pack plus(Pack other) {
+      return new Pack(
+          Stream.concat(copies.stream(), other.copies.stream()).toList(),
+          Math.min(indexes + other.indexes, Partitioning.MAX_COUNT));
+    }
+
     public Unit outline(int number) {
       String more = copies.size() == 1 ? "" : " and " + (copies.size() - 1) + " more";
-      int partitions = copies.stream().mapToInt(copy -> copy.plan().partitions().count()).sum();
-      return new Unit(
-          number,
-          copies.get(0).plan().source() + more,
-          copies.size(),
-          partitions,
-          indexes,
-          rows(copies));
+      long rows = copies.stream().mapToLong(copy -> copy.plan().reading().estimatedRows()).sum();
+      String name = copies.get(0).plan().source() + more;
+      return new Unit(number, name, copies.size(), parts().size(), indexes, rows);
     }
   }
 
@@ -79,25 +80,14 @@ public final class UnitPacker {
   private static List<Pack> atMost(int limit, List<Pack> packs) {
     List<Pack> merged = new ArrayList<>(packs.subList(0, Math.min(limit, packs.size())));
     for (int index = limit; index < packs.size(); index++) {
-      Pack into = merged.get(index % limit);
-      Pack extra = packs.get(index);
-      merged.set(
-          index % limit,
-          new Pack(
-              Stream.concat(into.copies().stream(), extra.copies().stream()).toList(),
-              Math.min(into.indexes() + extra.indexes(), Partitioning.MAX_COUNT)));
+      merged.set(index % limit, merged.get(index % limit).plus(packs.get(index)));
     }
     return merged;
-  }
-
-  private static long rows(List<TableCopy> copies) {
-    return copies.stream().mapToLong(copy -> copy.plan().reading().estimatedRows()).sum();
   }
 
   private static long work(List<TableCopy> copies) {
     return copies.stream().mapToLong(copy -> copy.plan().reading().size().work()).sum();
   }
 
-  /** One partition of one copy. */
   public record Part(TableCopy copy, int partition) {}
 }

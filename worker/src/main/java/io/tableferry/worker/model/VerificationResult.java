@@ -12,16 +12,15 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What was compared before a table was published, and found equal.
+ * What was compared and found equal before a table was published.
  *
  * @param workTable the table that has the rows to publish
  * @param verifiedAt an ISO instant
- * @param tableId the ID in the catalog of the table that has the rows once they are published
- * @param transformedRows how many rows a transform made of the verified ones, if there is one
- * @param timeline how its partitions were copied, kept here since staged receipts go with their
- *     files
- * @param read the checksum of the rows as they were read, if the target's were only counted
- * @param tableRows how many rows the table has after an Append or Upsert, where that is known
+ * @param tableId the catalog ID of the table that has the rows after the publish
+ * @param transformedRows how many rows the transform produced, if there is one
+ * @param timeline the partitions' timings. Receipts in staging are deleted with the staged files.
+ * @param read the checksum of the source rows, if the target's rows were only counted
+ * @param tableRows how many rows the table has after an Append or Upsert, if that is known
  */
 public record VerificationResult(
     Verify verify,
@@ -36,7 +35,7 @@ public record VerificationResult(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Checksum read,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long tableRows) {
 
-  /** The proof of a work table that a transform has filled from the verified one. */
+  /** The same result for the work table that a transform has filled from the verified table. */
   public VerificationResult transformedInto(TableName table, String id, long rows) {
     return new VerificationResult(
         verify,
@@ -52,7 +51,7 @@ public record VerificationResult(
         tableRows);
   }
 
-  /** The checksum of the rows as they were read, unless only their number is known. */
+  /** The checksum of the source rows. Empty if they were only counted. */
   public Optional<Checksum> checksumRead() {
     return Optional.of(requireNonNullElse(read, checksum))
         .filter(sum -> sum.hasDigest() || sum.rows() == 0);

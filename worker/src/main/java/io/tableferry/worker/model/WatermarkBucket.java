@@ -4,17 +4,17 @@ import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows in one range of an incremental column, below the watermark. Deletes and updates take
- * rows out of such a range, and nothing should put one in.
+ * A summary of the rows in one range of the incremental column, below the watermark. Deletes and
+ * updates may remove rows from the range, but no row should ever be added to it.
  *
- * @param end excluded; the range starts where the bucket before it ends
- * @param greatestKey null without rows, or without an integer key
- * @param keySum 0 without an integer key
+ * @param end excluded; the range starts at the end of the previous bucket
+ * @param greatestKey null if there are no rows, or the table has no integer key
+ * @param keySum 0 if the table has no integer key
  */
 public record WatermarkBucket(
     BigDecimal end, long rows, @Nullable BigDecimal greatestKey, BigDecimal keySum) {
 
-  /** Whether rows that only left could not have made this of the earlier one. */
+  /** Whether the difference from the earlier bucket cannot be explained by removed rows alone. */
   public boolean gainedRowsSince(WatermarkBucket earlier) {
     return rows > earlier.rows
         || (rows == earlier.rows && keySum.compareTo(earlier.keySum) != 0)
@@ -23,7 +23,7 @@ public record WatermarkBucket(
             && greatestKey.compareTo(earlier.greatestKey) > 0);
   }
 
-  /** This one and the next as one. */
+  /** Merges this bucket with the next. */
   public WatermarkBucket plus(WatermarkBucket next) {
     BigDecimal greatest =
         greatestKey == null || next.greatestKey == null

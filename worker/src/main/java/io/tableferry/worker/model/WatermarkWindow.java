@@ -7,12 +7,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The rows that an incremental copy reads. The ends are positions on the column's {@link KeyAxis},
- * or row versions as numbers. They are values of rows, and belong in no message.
+ * or row versions as numbers. They are values from rows, so no message may show them.
  *
- * @param from included, as are rows that have no value; null if there is no lower end
+ * @param from included, as are rows with NULL in the column; null if there is no lower end
  * @param to excluded
- * @param closed whether there is an upper end; if that is null, the window holds no row
- * @param writers their rows are read even if they are below the lower end
+ * @param closed whether there is an upper end. A closed window with a null {@code to} is empty.
+ * @param writers rows that these transactions wrote are read even if they are below {@code from}
  */
 public record WatermarkWindow(
     Column column,

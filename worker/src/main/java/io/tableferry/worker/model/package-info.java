@@ -1,5 +1,5 @@
 /**
- * Plans and the records that ledgers store. Their JSON is a stored format: see {@link LedgerJson}.
+ * Plans and other records. Ledgers store them as JSON, so their component names must not change.
  */
 @NullMarked
 package io.tableferry.worker.model;

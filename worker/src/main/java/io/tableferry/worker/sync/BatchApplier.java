@@ -6,7 +6,6 @@ import com.google.common.collect.Lists;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.LogPosition;
-import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.cdc.TableChanges;
 import io.tableferry.worker.spi.cdc.TableFailure;
@@ -16,9 +15,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Applies the tables' net changes, and with them records where each table then stands. */
+/** Applies the tables' net changes, and records the new offsets in the same transaction. */
 final class BatchApplier {
-  /** Keeps a transaction's locks few, where tables need not change together. */
+  /** Limits the locks of one transaction, unless the spec asks for transactionConsistency. */
   private static final int MAX_TABLES = 100;
 
   private final StepContext context;
@@ -28,14 +27,14 @@ final class BatchApplier {
   private final boolean allPlanned;
   private SyncProgress progress;
 
-  /** The progress has the places of tables that wait too, which stay as they are. */
+  /** The progress also has the offsets of the waiting tables. Those are kept unchanged. */
   BatchApplier(
       StepContext context, SyncLedger ledger, List<SyncedTable> tables, SyncProgress progress) {
     this.context = context;
     this.ledger = ledger;
     this.tables = tables;
     this.progress = progress;
-    allPlanned = ledger.roster().problemCount() == 0;
+    allPlanned = ledger.syncedTables().problemCount() == 0;
     together = requireNonNull(context.migration().spec().sync()).transactionConsistency();
   }
 
@@ -44,9 +43,9 @@ final class BatchApplier {
   }
 
   /**
-   * Every table that streams has all its changes up to the position waiting.
+   * Applies the buffered changes, which must be complete up to the position.
    *
-   * @param currentAsOf null if the position is short of any head
+   * @param currentAsOf the source time of the position; null if it is before the head of the log
    */
   void apply(LogPosition reached, @Nullable Instant currentAsOf) {
     List<SyncedTable> changed =
@@ -67,14 +66,11 @@ final class BatchApplier {
     }
   }
 
-  /**
-   * Under transactionConsistency, throws the problem of a table that readers know to have been in
-   * step with the others.
-   */
+  /** With transactionConsistency, one stalled table that was published stops all tables. */
   void requireNoneHeldBack() {
     for (SyncedTable table : tables) {
       Failure problem = table.problem;
-      if (together && problem != null && table.copy.state() == TableCopy.State.Published) {
+      if (together && problem != null && table.copy.published()) {
         throw new MigrationException(
             problem.reason(),
             problem.message() + " Under transactionConsistency all other tables wait for it.");
@@ -82,30 +78,27 @@ final class BatchApplier {
     }
   }
 
-  /** False, with nothing changed, if a table has stalled instead. */
+  /** Returns false, and commits nothing, if one of the tables stalled. */
   private boolean commit(
       List<SyncedTable> changed,
       List<SyncedTable> advancing,
       LogPosition reached,
       @Nullable Instant currentAsOf) {
-    Map<String, TableOffset> places = new HashMap<>(progress.places());
+    Map<String, TableOffset> offsets = new HashMap<>(progress.offsets());
     tables.stream()
-        .filter(
-            table ->
-                table.copy.state() == TableCopy.State.Published
-                    && table.copy.plan().following() != null)
-        .forEach(table -> places.put(table.copy.tableKey(), table.place));
+        .filter(table -> table.copy.published() && table.copy.plan().following() != null)
+        .forEach(table -> offsets.put(table.copy.tableKey(), table.offset));
     List<SyncedTable> advanced = advancing.stream().filter(SyncedTable::streams).toList();
     advanced.forEach(
         table ->
-            places.put(table.copy.tableKey(), table.place.after(reached, currentAsOf != null)));
+            offsets.put(table.copy.tableKey(), table.offset.after(reached, currentAsOf != null)));
     List<SyncedTable> applied = changed.stream().filter(SyncedTable::streams).toList();
     long events = applied.stream().mapToLong(table -> table.changes().events()).sum();
     boolean allCurrent =
         currentAsOf != null && allPlanned && tables.stream().allMatch(SyncedTable::streams);
     SyncProgress next =
         new SyncProgress(
-            places,
+            offsets,
             progress.changes() + events,
             applied.isEmpty() ? progress.lastAppliedAt() : Instant.now().toString(),
             allCurrent ? String.valueOf(currentAsOf) : progress.currentAsOf());
@@ -125,11 +118,10 @@ final class BatchApplier {
       return false;
     }
     progress = next;
-    advanced.forEach(
-        table -> {
-          table.place = table.place.after(reached, currentAsOf != null);
-          table.dropChanges();
-        });
+    for (SyncedTable table : advanced) {
+      table.offset = table.offset.after(reached, currentAsOf != null);
+      table.dropChanges();
+    }
     return true;
   }
 

@@ -12,18 +12,17 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 
 /**
- * Keeps change capture from failing the application's writes, for as long as it is open. It has a
- * thread and a source connection of its own, and needs nothing of the target, so no load, batch or
- * outage delays it.
+ * Keeps CDC from making the application's writes fail, until it is closed. It has its own thread
+ * and source connection and does not use the target, so no load, batch or outage delays it.
  */
 public final class CaptureGuard implements AutoCloseable {
   private static final Duration PAUSE = Duration.ofMillis(500);
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(2);
 
-  /** So that a wrong password does not lock the account. */
+  /** Long, so that repeated logins with a wrong password do not lock the account. */
   private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofMinutes(5);
 
-  private static final Duration LAST_LOOK = Duration.ofSeconds(5);
+  private static final Duration LAST_CHECK_TIMEOUT = Duration.ofSeconds(5);
 
   private final CountDownLatch closing = new CountDownLatch(1);
   private final Thread thread;
@@ -44,7 +43,7 @@ public final class CaptureGuard implements AutoCloseable {
         } while (!closesWithin(PAUSE));
         slots.unblockWriters().forEach(notes);
       } catch (MigrationException e) {
-        // The steps meet the same failure, and report it.
+        // The steps get the same error, and report it.
         pause = e.reason().isTransient() ? PAUSE_AFTER_FAILURE : PAUSE_AFTER_REFUSAL;
       }
     } while (!closesWithin(pause));
@@ -54,10 +53,10 @@ public final class CaptureGuard implements AutoCloseable {
     return Uninterruptibles.awaitUninterruptibly(closing, pause);
   }
 
-  /** Looks once more, since nobody may after this. */
+  /** Waits for one last check, because no other worker may check after this one. */
   @Override
   public void close() {
     closing.countDown();
-    Uninterruptibles.joinUninterruptibly(thread, LAST_LOOK);
+    Uninterruptibles.joinUninterruptibly(thread, LAST_CHECK_TIMEOUT);
   }
 }

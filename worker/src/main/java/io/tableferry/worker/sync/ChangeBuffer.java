@@ -16,14 +16,14 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a stream into the net changes of its tables, within a bound on memory. */
+/** Reads a change stream into each table's net changes. Spills to disk to limit memory. */
 final class ChangeBuffer implements AutoCloseable {
   private static final long MAX_BYTES_IN_MEMORY =
       Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 8);
 
   private final ChangeStream stream;
 
-  /** Two target tables can have one source. */
+  /** Two target tables can have the same source table. */
   private final Map<TableName, List<SyncedTable>> bySource;
 
   private final Set<SyncedTable> inTransaction = new HashSet<>();
@@ -34,19 +34,19 @@ final class ChangeBuffer implements AutoCloseable {
   private long bytes;
 
   ChangeBuffer(ChangeCapture capture, List<SyncedTable> tables) {
-    bySource = tables.stream().collect(Collectors.groupingBy(table -> table.copy.plan().source()));
+    bySource = tables.stream().collect(Collectors.groupingBy(table -> table.source()));
     stream =
         capture.open(
             tables.stream().map(SyncedTable::captured).toList(),
             tables.stream()
-                .map(table -> table.place.position())
+                .map(table -> table.offset.position())
                 .min(Comparator.naturalOrder())
                 .orElseThrow());
   }
 
-  /** Takes one event in. False if none came in time. */
-  boolean read(Duration patience) {
-    Change change = stream.next(patience);
+  /** Reads one event. Returns false if none came within the timeout. */
+  boolean read(Duration timeout) {
+    Change change = stream.next(timeout);
     if (change instanceof Change.Row row) {
       forTablesOf(row.table(), changes -> changes.add(row));
     } else if (change instanceof Change.Truncate truncate) {
@@ -77,10 +77,12 @@ final class ChangeBuffer implements AutoCloseable {
     }
   }
 
-  /** Only a commit tells where its transaction stands, and so whether a table has it already. */
+  /**
+   * Only the commit has a position, so only now can changes that were applied before be dropped.
+   */
   private void end(LogPosition position) {
     for (SyncedTable table : inTransaction) {
-      if (!table.place.position().isBefore(position)) {
+      if (!table.offset.position().isBefore(position)) {
         table.pending().ifPresent(changes -> grow(-changes.nets().weight()));
         table.dropChanges();
       }
@@ -112,17 +114,17 @@ final class ChangeBuffer implements AutoCloseable {
     }
   }
 
-  /** The end of the last transaction, unless another has begun. */
+  /** The position of the last commit. Empty while a transaction is only partly read. */
   Optional<LogPosition> reached() {
     return Optional.ofNullable(betweenTransactions ? reached : null);
   }
 
-  /** Whether the changes that are waiting take this many times the memory's bound. */
+  /** Whether the buffered changes, spilled ones included, are this many times the memory limit. */
   boolean holds(double times) {
     return bytes >= times * MAX_BYTES_IN_MEMORY;
   }
 
-  /** All that was read has been applied. */
+  /** To be called when all buffered changes have been applied. */
   void clear() {
     spill.close();
     bytes = 0;

@@ -28,17 +28,17 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Ends a sync for good, once source and target have been found equal while nothing changed. */
+/** Ends a sync permanently, after source and target were found equal while nothing was written. */
 public final class CutOver {
   private static final Duration LONGEST_QUIET = Duration.ofMinutes(5);
   private static final Duration PAUSE = Duration.ofMillis(500);
 
   private final StepContext context;
-  private final StepRunner attempts;
+  private final StepRunner runner;
   private final SyncLedger ledger;
-  private final SyncLoop follower;
+  private final SyncLoop loop;
 
-  /** It grows with each comparison that a change has spoilt, since each reads both sides whole. */
+  /** Grows whenever a write invalidates a comparison, because each reads all rows of both sides. */
   private Duration quietNeeded;
 
   private Instant quietSince = Instant.now();
@@ -46,82 +46,80 @@ public final class CutOver {
   private LiveComparison.@Nullable Result compared;
   private List<String> brokenKeys = List.of();
 
-  /** When each open write was first seen, for a source that does not tell its age. */
+  /** When each open transaction was first seen, for a source that does not report its age. */
   private final Map<String, Instant> firstSeen = new HashMap<>();
 
-  CutOver(StepContext context, StepRunner attempts, SyncLedger ledger, SyncLoop follower) {
-    this.attempts = attempts;
+  CutOver(StepContext context, StepRunner runner, SyncLedger ledger, SyncLoop loop) {
+    this.runner = runner;
     this.context = context;
     this.ledger = ledger;
-    this.follower = follower;
+    this.loop = loop;
     quietNeeded = context.timings().cutOverQuiet();
   }
 
   /**
-   * Takes the next step towards it. True once it is recorded. All that was committed before the
-   * time has been applied.
+   * Takes the next step of the cut-over, and returns true once the cut-over is recorded.
+   *
+   * @param asOf all commits before this time have been applied
    */
   boolean tryAfterBatch(Instant asOf) {
-    if (follower.changes() != changes || !follower.allFlow()) {
+    if (loop.changes() != changes || !loop.allFlow()) {
       if (compared != null) {
         quietNeeded = Comparators.min(quietNeeded.multipliedBy(4), LONGEST_QUIET);
       }
       boolean first = changes < 0;
       compared = null;
-      changes = follower.changes();
+      changes = loop.changes();
       quietSince = Instant.now();
-      follower.report(
-          follower.allFlow() && !first
-              ? SyncReport.State.AwaitingQuiet
-              : SyncReport.State.Following);
+      loop.report(
+          loop.allFlow() && !first ? SyncReport.State.AwaitingQuiet : SyncReport.State.Following,
+          null);
     } else if (compared == null) {
       if (!asOf.isAfter(quietSince.plus(quietNeeded)) || !isStillQuiet()) {
         return false;
       }
-      follower.report(SyncReport.State.Comparing);
-      follower.closeStream();
-      context.target().close(); // the comparison has connections of its own
-      compared = LiveComparison.atCutOver(context.migration(), attempts);
+      loop.report(SyncReport.State.Comparing, null);
+      loop.closeStream();
+      context.target().close(); // the comparison opens its own connections
+      compared = LiveComparison.atCutOver(context.migration(), runner);
       brokenKeys =
           ledger
               .replica()
               .brokenKeys(
                   loads(context, ledger).stream().map(copy -> copy.plan().target()).toList());
     } else if (isStillQuiet()) {
-      follower.checkAll();
-      return follower.allFlow() && !follower.needsPlan() && record(proved(compared));
+      loop.checkAll();
+      return loop.allFlow() && !loop.needsPlan() && record(proved(compared));
     }
     return false;
   }
 
-  /**
-   * The target may take long to record it, so the source gets a last look afterwards, just before
-   * it stops keeping its changes.
-   */
+  /** Recording may be slow, so the source is checked again afterwards, before CDC is stopped. */
   private boolean record(Tally proved) {
-    ledger.setEnding(CutoverRecord.of(context.migration().spec(), proved));
-    boolean stands = false;
+    ledger.setCutover(CutoverRecord.of(context.migration().spec(), proved));
+    boolean stillQuiet = false;
     try {
-      stands = isStillQuiet();
+      stillQuiet = isStillQuiet();
     } finally {
-      if (stands) {
-        follower.closeStream();
+      if (stillQuiet) {
+        loop.closeStream();
       } else {
-        ledger.setEnding(null);
+        ledger.setCutover(null);
       }
     }
-    return stands;
+    return stillQuiet;
   }
 
   /**
-   * Whether nothing has been written since the last batch, committed or not. In this order, since a
-   * write that is no longer open is in the log.
+   * Whether nothing has been written since the last batch, committed or not. Open transactions are
+   * checked first, because a transaction that commits meanwhile is then found in the log.
    */
   private boolean isStillQuiet() {
-    List<OpenTransaction> open = follower.openWrites();
+    List<OpenTransaction> open = loop.openWrites();
     firstSeen.keySet().retainAll(open.stream().map(OpenTransaction::name).toList());
     if (!open.isEmpty()) {
-      follower.reportOpenWrites(
+      loop.report(
+          SyncReport.State.AwaitingQuiet,
           open.stream()
               .map(this::describe)
               .collect(
@@ -129,7 +127,7 @@ public final class CutOver {
       return false;
     }
     Instant looked = Instant.now();
-    while (follower.catchUp().isBefore(looked) && isUnchanged()) {
+    while (loop.catchUp().isBefore(looked) && isUnchanged()) {
       Uninterruptibles.sleepUninterruptibly(PAUSE);
       context.requireNotStopped();
     }
@@ -137,7 +135,7 @@ public final class CutOver {
   }
 
   private boolean isUnchanged() {
-    return follower.changes() == changes && follower.allFlow() && !follower.needsPlan();
+    return loop.changes() == changes && loop.allFlow() && !loop.needsPlan();
   }
 
   private String describe(OpenTransaction write) {
@@ -153,14 +151,14 @@ public final class CutOver {
     result
         .problems()
         .forEach(problem -> findings.add(problem.reason(), "cut-over", problem.message()));
-    result.tables().stream()
-        .filter(table -> !table.equal())
-        .forEach(
-            table ->
-                findings.add(
-                    Reason.VerificationFailed,
-                    table.target(),
-                    "differs from the source, so the sync has not been cut over. Has something else written to it? tableferry verify shows where; set its reload to a new value, to load it again."));
+    for (LiveComparison.Table table : result.tables()) {
+      if (!table.equal()) {
+        findings.add(
+            Reason.VerificationFailed,
+            table.target(),
+            "the table differs from the source, so the sync has not been cut over. Has something else written to it? tableferry verify shows where; set its reload to a new value, to load it again.");
+      }
+    }
     brokenKeys.forEach(key -> findings.add(Reason.VerificationFailed, "cut-over", key));
     findings.throwIfAny();
     return new Tally(
@@ -173,28 +171,25 @@ public final class CutOver {
         context.source().snapshots().now().with(Guarantee.Unchanged));
   }
 
-  /**
-   * The plan of a migration that has been cut over under its runId, whatever its spec says now. It
-   * needs no source.
-   */
+  /** The plan for a migration that was cut over with this runId. It needs no source connection. */
   public static Optional<RunPlan> planIfEnded(StepContext context) {
     SyncLedger ledger = SyncLedger.of(context).orElse(null);
     CutoverRecord ending = ledger == null ? null : ledger.ending().orElse(null);
     if (ledger == null || ending == null) {
       return Optional.empty();
     }
-    if (!ledger.roster().runId().equals(ending.runId())) {
+    if (!ledger.syncedTables().runId().equals(ending.runId())) {
       throw new MigrationException(
           Reason.NewRunIdNeeded,
           "The migration was cut over under this runId, and has been synced under another since. Go back to that one.");
     }
     if (!ending.tidied()) {
-      tidy(context, SyncLedger.claim(context), ending);
+      cleanUp(context, SyncLedger.claim(context), ending);
     }
     if (!ending.proves(context.migration().spec())) {
       throw new MigrationException(
           Reason.NewRunIdNeeded,
-          "The migration has been cut over, which is final, and its tables were others then. Nothing was copied. Put them back as they were, and copy further tables by another migration.");
+          "The migration has been cut over, which is final, and the spec's tables have changed since. Nothing was copied. Put them back as they were, and copy further tables by another migration.");
     }
     context
         .listener()
@@ -203,31 +198,29 @@ public final class CutOver {
     return Optional.of(RunPlan.of("", List.of(), ending.compared()));
   }
 
-  /** What follows the record of a cut-over. It may be cut short and called again. */
+  /** The work after a cut-over is recorded. It is safe to repeat after an interruption. */
   static Report complete(StepContext context, SyncLedger ledger) {
     CutoverRecord ending = ledger.ending().orElseThrow();
     if (!ending.tidied()) {
-      tidy(context, ledger, ending);
+      cleanUp(context, ledger, ending);
     }
     return Report.synced(ending.compared(), ledger.finalReport(ending));
   }
 
   private static List<TableCopy> loads(StepContext context, SyncLedger ledger) {
     Ledger copies = context.target().ledger();
-    return ledger.roster().members().stream().map(member -> member.copyIn(copies)).toList();
+    return ledger.syncedTables().members().stream().map(member -> member.copyIn(copies)).toList();
   }
 
-  private static void tidy(StepContext context, SyncLedger ledger, CutoverRecord ending) {
-    release(context, ledger); // first, so that it follows the last look at the source at once
+  private static void cleanUp(StepContext context, SyncLedger ledger, CutoverRecord ending) {
+    release(context, ledger); // first, so that it directly follows the last check of the source
     List<TableCopy> loads = loads(context, ledger);
     new SequenceAdvancer(context).atCutOver(loads.stream().map(TableCopy::plan).toList());
     new PostLoad(context).finishAtCutOver(loads);
-    ledger.setEnding(ending.afterTidying());
+    ledger.setCutover(ending.afterCleanup());
   }
 
-  /**
-   * Removes all that a sync keeps in source and target but its record. The caller has claimed it.
-   */
+  /** Removes the sync's objects from source and target. The caller must have claimed the sync. */
   static void release(StepContext context, SyncLedger ledger) {
     if (ledger.captures()) {
       ledger.replica().discard();

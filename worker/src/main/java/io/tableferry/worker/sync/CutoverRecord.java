@@ -10,22 +10,22 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A cut-over. Once it is recorded, no change is applied under its runId again.
+ * The ledger's record of a cut-over. After it, no change is applied with this runId again.
  *
- * @param tables a hash of the spec's tables and where they go
- * @param compared what was found equal
- * @param tidied whether counters, foreign keys and the source's capture have been seen to as well
+ * @param tables a hash of the spec's tables and their target names
+ * @param compared the totals of the tables that were found equal
+ * @param tidied whether CDC has been removed, sequences advanced and foreign keys created
  */
 public record CutoverRecord(String runId, String tables, Tally compared, boolean tidied) {
   public static CutoverRecord of(TableMigrationSpec spec, Tally compared) {
     return new CutoverRecord(spec.runId(), tablesOf(spec), compared, false);
   }
 
-  public CutoverRecord afterTidying() {
+  public CutoverRecord afterCleanup() {
     return new CutoverRecord(runId, tables, compared, true);
   }
 
-  /** Whether what was compared is what the spec asks for. */
+  /** Whether the spec still names the tables that were compared. */
   public boolean proves(TableMigrationSpec spec) {
     return tables.equals(tablesOf(spec));
   }

@@ -17,15 +17,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Drops the replication slot of a sync whose load has failed for good with nothing published. */
+/** Drops a sync's replication slot if its load has failed permanently and no table is published. */
 public final class FailedFirstLoad {
   private static final Set<Step.Kind> LOADING =
       Set.of(Step.Kind.Copy, Step.Kind.Verify, Step.Kind.Publish);
 
   private FailedFirstLoad() {}
 
-  /** Never throws. A slot that it cannot drop is still subject to sync.maxRetainedLog. */
-  public static void releaseSource(Task task, Failure failure, StepRunner attempts) {
+  /** Never throws. If the slot cannot be dropped, sync.maxRetainedLog still limits it. */
+  public static void releaseSource(Task task, Failure failure, StepRunner runner) {
     if (task.migration().spec().sync() == null
         || !LOADING.contains(task.step().kind())
         || failure.reason().isTransient()
@@ -33,11 +33,11 @@ public final class FailedFirstLoad {
         || failure.reason() == Reason.PausedTooLong) {
       return;
     }
-    // The operator stops this pod as soon as another one has failed.
+    // Delay the shutdown, because the operator stops this pod as soon as another pod has failed.
     try (Shutdown unused = Shutdown.delay()) {
-      attempts.run(RetryBudget.brief(), context -> release(context, failure));
+      runner.run(RetryBudget.brief(), context -> release(context, failure));
     } catch (MigrationException e) {
-      // The load's own failure is the one to report.
+      // Report the failure of the load, not this one.
     }
   }
 
@@ -45,22 +45,22 @@ public final class FailedFirstLoad {
     SyncLedger found = SyncLedger.of(context).orElseThrow();
     if (!found.captures()
         || OrphanedSlots.slotOf(found, SourceSlots.list(context.source())).isEmpty()
-        || !found.roster().spec().equals(SyncedTables.specOf(context.migration()))) {
+        || !found.syncedTables().spec().equals(SyncedTables.specOf(context.migration()))) {
       return false;
     }
     Ledger copies = context.target().ledger();
-    // Asked before the claim, which would stop a Sync step that serves the published tables.
-    if (found.roster().all().anyMatch(member -> needsSlot(member, copies))) {
+    // Check before the claim, which would fence a Sync step that applies to published tables.
+    if (found.syncedTables().all().anyMatch(member -> needsSlot(member, copies))) {
       return false;
     }
     SyncLedger ledger = SyncLedger.claim(context);
-    if (!ledger.roster().id().equals(found.roster().id())) {
+    if (!ledger.syncedTables().id().equals(found.syncedTables().id())) {
       return false;
     }
-    // A table that another worker published after the drop would need a reload.
+    // Abandon all copies first. A table published after the slot is dropped would need a reload.
     Failure givenUp =
         new Failure(failure.reason(), "the first load was given up after: " + failure.message());
-    for (SyncedTables.Member member : ledger.roster().all().toList()) {
+    for (SyncedTables.Member member : ledger.syncedTables().all().toList()) {
       TableCopy copy = member.copyIn(copies);
       if (copy.failure() == null
           && (copy.state() != TableCopy.State.Copying || !copies.abandon(copy, givenUp))
@@ -77,8 +77,8 @@ public final class FailedFirstLoad {
   }
 
   /**
-   * Whether this load or an earlier one is published under the present capture. The earlier one
-   * counts because a reload that has failed can be reverted.
+   * Whether this load or an earlier one was published with the current slot. An earlier load counts
+   * because the user can revert a reload that has failed.
    */
   private static boolean needsSlot(SyncedTables.Member member, Ledger copies) {
     List<TableCopy> history = copies.history(member.tableKey());
@@ -88,10 +88,7 @@ public final class FailedFirstLoad {
             .findAny()
             .flatMap(FailedFirstLoad::captureOf);
     return history.stream()
-        .filter(
-            copy ->
-                copy.state() == TableCopy.State.Published
-                    || copy.state() == TableCopy.State.Verified)
+        .filter(copy -> copy.published() || copy.state() == TableCopy.State.Verified)
         .anyMatch(copy -> captureOf(copy).equals(capture));
   }
 

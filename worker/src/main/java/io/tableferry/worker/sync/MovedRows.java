@@ -13,29 +13,29 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rows that changed their key while their table was being copied, and whose large values the source
- * has not sent since. The copy has such a row under any one of the keys that it went through.
- * Unless another row had one of them too, that is the only one of them in the copy.
+ * Tracks rows whose key changed while their table was being copied, and whose large values the
+ * source has not sent since. The copy may have such a row under any of the keys that it has had.
+ * Exactly one of those keys is in the copy, unless another row has also used one of them.
  */
 final class MovedRows {
   static final Failure UNRESOLVED =
       new Failure(
           Reason.ChangesLost,
-          "rows with large values traded keys while the table was being loaded, or very many changed theirs. The source does not send such values again unless the table's REPLICA IDENTITY is FULL.");
+          "rows with large values traded keys while the table was being loaded, or too many such rows changed their keys. The source does not send such values again unless the table's REPLICA IDENTITY is FULL.");
 
   private static final int MAX_KEYS = 100_000;
 
-  /** By a row's first key, all that it has had. */
+  /** All keys that a row has had, by its first key. */
   private final Map<String, Set<String>> paths = new HashMap<>();
 
   private final Map<String, String> firstKeys = new HashMap<>();
-  private final Set<String> doubtful = new HashSet<>();
+  private final Set<String> ambiguous = new HashSet<>();
 
   /**
-   * A row is about to be written under the key.
+   * Records that a row is about to be written with this key.
    *
-   * @param origin its first key, if it still lacks values
-   * @return false if there are too many to keep track of
+   * @param origin the row's first key, if some of its values are still missing
+   * @return false if there are too many keys to track
    */
   boolean note(NetMap nets, String oldKey, String key, @Nullable String origin) {
     boolean moves = !oldKey.equals(key);
@@ -43,7 +43,7 @@ final class MovedRows {
     if (owner != null
         && !owner.equals(origin)
         && (moves || requireNonNullElse(nets.get(key), NetChange.GONE).gone())) {
-      doubtful.add(owner);
+      ambiguous.add(owner);
     }
     if (!moves || origin == null) {
       return true;
@@ -52,7 +52,7 @@ final class MovedRows {
       return false;
     }
     if (!origin.equals(owner) && nets.get(key) != null) {
-      doubtful.add(origin);
+      ambiguous.add(origin);
     }
     paths.computeIfAbsent(origin, first -> new HashSet<>(Set.of(first))).add(key);
     firstKeys.put(origin, origin);
@@ -60,19 +60,19 @@ final class MovedRows {
     return true;
   }
 
-  /** Every key that might be asked about. */
+  /** All keys that {@link #keyInCopy} may look for in the copy. */
   Set<String> keys() {
     return firstKeys.keySet();
   }
 
-  /** Where the copy has the row with this first key. */
+  /** The key under which the copy has the row with this first key. */
   String keyInCopy(String origin, Set<String> inCopy) {
     Set<String> path = paths.get(origin);
     if (path == null) {
       return origin;
     }
     List<String> found = path.stream().filter(inCopy::contains).toList();
-    if (doubtful.contains(origin) || found.size() != 1) {
+    if (ambiguous.contains(origin) || found.size() != 1) {
       throw new MigrationException(UNRESOLVED.reason(), UNRESOLVED.message());
     }
     return found.get(0);

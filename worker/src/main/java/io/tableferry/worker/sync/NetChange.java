@@ -3,10 +3,10 @@ package io.tableferry.worker.sync;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a key has come to.
+ * The final state of one key after a batch of changes.
  *
- * @param row packed; empty if the key is gone
- * @param origin set if some values are absent: the key under which the target has them
+ * @param row the packed values; empty if the row was deleted
+ * @param origin set if the source did not send some values: the key of the target row that has them
  */
 @SuppressWarnings("ArrayRecordComponent") // never compared, and a wrapper would cost memory per row
 record NetChange(byte[] row, @Nullable String origin) {

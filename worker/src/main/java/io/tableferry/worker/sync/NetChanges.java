@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Reduces one table's changes, in the order of the source's log, to what each key has come to. */
+/** Reduces one table's changes, added in log order, to the final state of each key. */
 final class NetChanges {
   private final RowShape shape;
   private final @Nullable MovedRows moves;
@@ -30,10 +30,7 @@ final class NetChanges {
   private long events;
   private @Nullable Failure broken;
 
-  /**
-   * @param overCopy whether the target's rows are a copy that was read at some time during these
-   *     changes, and not before them
-   */
+  /** {@code overCopy} is true if the target's rows were copied while these changes were made. */
   NetChanges(RowShape shape, boolean overCopy) {
     this.shape = shape;
     moves = overCopy ? new MovedRows() : null;
@@ -49,7 +46,7 @@ final class NetChanges {
       return;
     }
     BitSet unchanged = change.unchanged();
-    // A key can be a large value too.
+    // A key column can also be a large value that the source sent only in the old row.
     IntFunction<ColumnVector> sent =
         column -> (before != null && unchanged.get(column) ? before : after).column(column);
     String key = shape.packKey(sent);
@@ -68,7 +65,9 @@ final class NetChanges {
     keeps |= net.origin() != null;
   }
 
-  /** The row with those of its unsent values that this batch has seen. */
+  /**
+   * Fills in the values that the source did not send, if an earlier change of this batch has them.
+   */
   private NetChange completed(Change.Row change, IntFunction<ColumnVector> sent, String oldKey) {
     BitSet unsent = (BitSet) change.unchanged().clone();
     if (change.before() != null) {
@@ -81,7 +80,7 @@ final class NetChanges {
       add(
           new Failure(
               Reason.ChangesLost,
-              "the source sent an update without its large values, of a row that it had not shown."));
+              "the source sent an update without its large values, for a row whose earlier values are not known."));
       return NetChange.GONE;
     }
     if (earlier == null || unsent.isEmpty()) {
@@ -112,7 +111,9 @@ final class NetChanges {
     keeps = false;
   }
 
-  /** A change that cannot be had. It counts only if its transaction does. */
+  /**
+   * Records a change that cannot be decoded. It is dropped if its transaction was applied before.
+   */
   void add(Failure why) {
     broken = requireNonNullElse(broken, why);
   }
@@ -129,7 +130,7 @@ final class NetChanges {
     partitions.putIfAbsent(written.id(), written);
   }
 
-  /** The earliest event of each, by its ID. */
+  /** The first event of each partition that was written, by partition ID. */
   Map<Long, Change.Partition> partitions() {
     return partitions;
   }
@@ -146,7 +147,7 @@ final class NetChanges {
     return truncated;
   }
 
-  /** Whether any row may need values that only the target has. */
+  /** Whether any row may have to keep values that only the target has. */
   boolean keeps() {
     return keeps;
   }

@@ -16,12 +16,9 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One table's {@link NetChange}s by their packed keys: in memory, and in the runs that it has
- * spilled.
- */
+/** One table's {@link NetChange}s by packed key, in memory and in sorted runs on disk. */
 final class NetMap {
-  /** About what a map's entry, two arrays, a string and a record take. */
+  /** About how many bytes a map entry, two arrays, a string and a record take. */
   private static final int OVERHEAD = 160;
 
   private Map<String, NetChange> recent = new LinkedHashMap<>();
@@ -43,12 +40,12 @@ final class NetMap {
     return net;
   }
 
-  /** The bytes that it holds in memory. */
+  /** The size in memory, in bytes. */
   long weight() {
     return weight;
   }
 
-  /** A key that is in several runs counts for each. */
+  /** The number of keys. A key that is in several runs is counted several times. */
   long size() {
     return recent.size() + spilled;
   }
@@ -60,7 +57,7 @@ final class NetMap {
     weight = 0;
   }
 
-  /** Each key once, with its latest. */
+  /** Each key once, with its latest change. */
   Iterator<Map.Entry<String, NetChange>> entries() {
     if (runs.isEmpty()) {
       return recent.entrySet().iterator();

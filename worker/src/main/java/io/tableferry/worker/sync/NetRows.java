@@ -32,7 +32,7 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
-/** A table's net changes as a target takes them, made to fit by the rules of a copy. */
+/** Reads a table's net changes as rows for the target, converted by the same rules as a copy. */
 final class NetRows implements RowReader {
   private static final Column ACTION =
       new Column("action", ColumnType.of(ColumnType.Kind.VARCHAR), true, "");
@@ -44,7 +44,7 @@ final class NetRows implements RowReader {
   private final Iterator<Map.Entry<String, NetChange>> nets;
   private final UnaryOperator<String> origins;
   private final Converter converter;
-  private final Consumer<Failure> unfit;
+  private final Consumer<Failure> onFailure;
 
   private NetRows(
       StepContext context,
@@ -52,13 +52,13 @@ final class NetRows implements RowReader {
       RowShape shape,
       NetChanges changes,
       UnaryOperator<String> origins,
-      Consumer<Failure> unfit) {
+      Consumer<Failure> onFailure) {
     this.shape = shape;
     this.keeps = changes.keeps();
     this.nets = changes.nets().entries();
     this.origins = origins;
-    this.unfit = unfit;
-    List<Conversion> conversions = new ArrayList<>(conversions(context, shape.mapping.columns()));
+    this.onFailure = onFailure;
+    List<Conversion> conversions = conversions(context, shape.mapping.columns());
     conversions.add(new Conversion(ACTION, ACTION, List.of(), Set.of()));
     if (keeps) {
       conversions.addAll(conversions(context, shape.keyPairs()));
@@ -66,26 +66,17 @@ final class NetRows implements RowReader {
     converter = new Converter(conversions, context.target().types().rowLimit(copy.plan()), 0);
   }
 
-  /**
-   * @param unfit hears of a change that cannot be given, before that is thrown through the target's
-   *     driver
-   */
+  /** {@code onFailure} gets a conversion failure before the target's driver can wrap it. */
   static TableChanges of(
       StepContext context,
       TableCopy copy,
       RowShape shape,
       NetChanges changes,
-      Consumer<Failure> unfit) {
-    UnaryOperator<String> origins =
-        changes
-            .moves()
-            .filter(moves -> changes.keeps() && !moves.keys().isEmpty())
-            .<UnaryOperator<String>>map(
-                moves -> {
-                  Set<String> inCopy = present(context, copy, shape, moves.keys());
-                  return origin -> moves.keyInCopy(origin, inCopy);
-                })
-            .orElse(origin -> origin);
+      Consumer<Failure> onFailure) {
+    MovedRows moves =
+        changes.moves().filter(found -> changes.keeps() && !found.keys().isEmpty()).orElse(null);
+    Set<String> inCopy = moves == null ? Set.of() : present(context, copy, shape, moves.keys());
+    UnaryOperator<String> origins = key -> moves == null ? key : moves.keyInCopy(key, inCopy);
     return new TableChanges(
         copy,
         shape.mapping.targetColumns(),
@@ -93,7 +84,7 @@ final class NetRows implements RowReader {
         changes.truncated(),
         changes.keeps(),
         changes.nets().size(),
-        () -> new NetRows(context, copy, shape, changes, origins, unfit));
+        () -> new NetRows(context, copy, shape, changes, origins, onFailure));
   }
 
   @Override
@@ -107,7 +98,7 @@ final class NetRows implements RowReader {
       }
       converter.convert(batch);
     } catch (MigrationException e) {
-      unfit.accept(e.failure());
+      onFailure.accept(e.failure());
       throw e;
     }
     return batch.size() > 0;
@@ -141,7 +132,7 @@ final class NetRows implements RowReader {
     }
   }
 
-  /** Those of the source's keys that the target table has. It reads all of the table's keys. */
+  /** The given source keys that exist in the target table. Reads all keys of that table. */
   private static Set<String> present(
       StepContext context, TableCopy copy, RowShape shape, Set<String> keys) {
     List<Column> columns = shape.keyPairs().stream().map(ColumnMapping.Pair::target).toList();
@@ -158,7 +149,7 @@ final class NetRows implements RowReader {
         converter.convert(batch);
         wanted.put(digest.hash(batch, 0, all), key);
       } catch (MigrationException expected) {
-        // The target cannot hold this key, so the copy has no row under it.
+        // The target cannot store this key, so the copy has no such row.
       }
     }
     Set<String> found = new HashSet<>();
@@ -176,19 +167,16 @@ final class NetRows implements RowReader {
     return found;
   }
 
-  /** Deleted rows and kept values are NULL here. The live table refuses any other NULL itself. */
+  /** Allows NULL, which stands for deleted or kept values. The live table enforces NOT NULL. */
   private static List<Conversion> conversions(StepContext context, List<ColumnMapping.Pair> pairs) {
-    return pairs.stream()
-        .map(
-            pair -> {
-              Column target = pair.target();
-              return context.conversionOf(
-                  new ColumnMapping.Pair(
-                      pair.source(),
-                      new Column(target.name(), target.type(), true, target.declaration()),
-                      pair.allowed()));
-            })
-        .toList();
+    List<Conversion> conversions = new ArrayList<>();
+    for (ColumnMapping.Pair pair : pairs) {
+      Column target = pair.target();
+      Column nullable = new Column(target.name(), target.type(), true, target.declaration());
+      conversions.add(
+          context.conversionOf(new ColumnMapping.Pair(pair.source(), nullable, pair.allowed())));
+    }
+    return conversions;
   }
 
   @Override

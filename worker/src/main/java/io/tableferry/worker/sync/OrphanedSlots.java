@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /**
  * Refuses an edit of the source, the target or the migration's name that would leave an earlier
- * sync's replication slot with nobody to read or drop it.
+ * sync's replication slot with no worker to read or drop it.
  */
 public final class OrphanedSlots {
   private final StepContext context;
@@ -30,7 +30,7 @@ public final class OrphanedSlots {
     slots = slotsOf(context);
   }
 
-  /** A plain copy must also work for a login that may not see slots. */
+  /** The source's slots. A copy without sync must also work if the login may not list them. */
   public static List<ReplicationSlot> slotsOf(StepContext context) {
     try {
       return SourceSlots.list(context.source());
@@ -44,27 +44,27 @@ public final class OrphanedSlots {
     }
   }
 
-  /** For a preview: what a run would refuse, as a problem among the survey's. */
-  public static Planner.Result noteIn(Planner.Result survey, StepContext context) {
+  /** For a preview: adds a refusal to the planner's problems instead of throwing it. */
+  public static Planner.Result noteIn(Planner.Result result, StepContext context) {
     OrphanedSlots slots = new OrphanedSlots(context);
     try {
       slots.checkConnections();
-      slots.checkName(survey);
+      slots.checkName(result);
     } catch (MigrationException e) {
       if (e.reason() != Reason.InvalidSpec) {
         throw e;
       }
-      survey
+      result
           .findings()
           .add(
               e.reason(),
               "connection " + context.migration().source().name(),
               e.failure().message());
     }
-    return survey;
+    return result;
   }
 
-  /** The ledger is read after the slots, and a slot is recorded in it before it is made. */
+  /** A slot is recorded before it is created, so the ledger is read after the slots were listed. */
   public void checkConnections() {
     Optional<SyncLedger> ledger = SyncLedger.of(context).filter(SyncLedger::captures);
     if (ledger.isPresent()) {
@@ -97,7 +97,7 @@ public final class OrphanedSlots {
     }
   }
 
-  /** A warning, if the sync's slot was made at another URL and is not among these. */
+  /** A warning if the sync's slot was created at another URL, and is not among these slots. */
   public static Optional<String> slotOnOtherSource(
       SyncLedger ledger, Migration migration, List<ReplicationSlot> slots) {
     return ledger
@@ -115,7 +115,7 @@ public final class OrphanedSlots {
     return migration.source().url().replaceFirst("\\?.*", "");
   }
 
-  /** As after the target database was dropped and made again. */
+  /** A slot has no record if, for example, the target database was dropped and created again. */
   private void dropUnrecorded(ReplicationSlot slot) {
     if (slot.active()) {
       throw new MigrationException(
@@ -134,38 +134,42 @@ public final class OrphanedSlots {
     return !ledger.exists() || ledger.copiesOf(migration.qualifiedName()).isEmpty();
   }
 
-  /** A renamed migration finds its tables in the sync of its earlier name. */
-  public void checkName(Planner.Result survey) {
+  /** Detects a renamed migration: its tables still belong to the sync of its old name. */
+  public void checkName(Planner.Result result) {
     if (slots.stream().allMatch(ReplicationSlot::active)) {
       return;
     }
     List<TableCopy> earlier =
         Stream.concat(
-                survey.published().stream(),
-                survey.pending().stream().flatMap(table -> table.history().stream()))
+                result.published().stream(),
+                result.pending().stream().flatMap(table -> table.history().stream()))
             .filter(copy -> copy.plan().following() != null)
             .filter(copy -> !copy.owner().equals(migration.qualifiedName()))
             .toList();
     Set<String> tableKeys = earlier.stream().map(TableCopy::tableKey).collect(Collectors.toSet());
     for (String owner : earlier.stream().map(TableCopy::owner).distinct().toList()) {
-      SyncLedger.of(context.target(), renamed(owner))
-          .filter(SyncLedger::captures)
-          .filter(
-              ledger ->
-                  ledger.roster().all().anyMatch(member -> tableKeys.contains(member.tableKey())))
-          .flatMap(ledger -> slotOf(ledger, slots))
-          .filter(slot -> !slot.active())
-          .ifPresent(
-              slot -> {
-                throw new MigrationException(
-                    Reason.InvalidSpec,
-                    "Migration %s syncs some of these target tables, and has replication slot %s on connection %s. If you renamed it, put its name back; tableferry clean --abandon then ends that sync. Otherwise take the tables out of one of the two migrations. %s"
-                        .formatted(
-                            owner,
-                            slot.name(),
-                            migration.source().name(),
-                            SourceSlots.sizeAndRemedy(slot)));
-              });
+      ReplicationSlot slot =
+          SyncLedger.of(context.target(), renamed(owner))
+              .filter(SyncLedger::captures)
+              .filter(
+                  ledger ->
+                      ledger
+                          .syncedTables()
+                          .all()
+                          .anyMatch(member -> tableKeys.contains(member.tableKey())))
+              .flatMap(ledger -> slotOf(ledger, slots))
+              .filter(found -> !found.active())
+              .orElse(null);
+      if (slot != null) {
+        throw new MigrationException(
+            Reason.InvalidSpec,
+            "Migration %s syncs some of these target tables, and has replication slot %s on connection %s. If you renamed it, put its name back; tableferry clean --abandon then ends that sync. Otherwise take the tables out of one of the two migrations. %s"
+                .formatted(
+                    owner,
+                    slot.name(),
+                    migration.source().name(),
+                    SourceSlots.sizeAndRemedy(slot)));
+      }
     }
   }
 

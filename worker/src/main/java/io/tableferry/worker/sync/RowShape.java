@@ -9,17 +9,14 @@ import io.tableferry.worker.rows.RowPacker;
 import java.util.List;
 import java.util.function.IntFunction;
 
-/**
- * A followed table's columns and key, and how its rows are packed. A packed key is text, which can
- * be hashed and sorted.
- */
+/** A synced table's columns and key. Keys are packed as text, so they can be hashed and sorted. */
 final class RowShape {
   final ColumnMapping mapping;
   final List<Integer> key;
   final RowPacker rows;
   private final RowPacker keys;
 
-  /** The key's columns go by their names in the source. */
+  /** {@code keyNames} are the names of the key columns in the source. */
   RowShape(ColumnMapping mapping, List<String> keyNames) {
     this.mapping = mapping;
     List<Column> columns = mapping.sourceColumns();
@@ -36,12 +33,12 @@ final class RowShape {
     return key.stream().map(mapping.columns()::get).toList();
   }
 
-  /** The vectors go by their places in the row. */
+  /** {@code vectors} is indexed by a column's position in the row. */
   String packKey(IntFunction<ColumnVector> vectors) {
     return new String(keys.pack(part -> vectors.apply(key.get(part))), ISO_8859_1);
   }
 
-  /** The vectors go by their places in the key. */
+  /** {@code vectors} is indexed by a column's position in the key. */
   void unpackKey(String packed, IntFunction<ColumnVector> vectors) {
     keys.unpack(packed.getBytes(ISO_8859_1), vectors);
   }

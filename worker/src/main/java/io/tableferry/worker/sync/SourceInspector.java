@@ -29,8 +29,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Looks for what the stream does not tell: that a table has changed its columns, has stopped being
- * captured, or is no longer the one that was loaded.
+ * Finds problems that the change stream does not show: a table has changed its columns, is no
+ * longer captured, or was dropped and created again.
  */
 final class SourceInspector {
   private final StepContext context;
@@ -45,56 +45,52 @@ final class SourceInspector {
     this.replica = replica;
   }
 
-  /** Whether anything was found that a plan step takes care of. */
+  /** Whether a change was found that needs a new plan step. */
   boolean needsPlan() {
     return needsPlan;
   }
 
-  /** Finds the spec's tables anew, since a wildcard may match others by now. */
-  void search(SyncedTables roster) {
+  /** Lists the spec's tables again, because a wildcard may match other tables by now. */
+  void search(SyncedTables syncedTables) {
     List<TableSearch.Wanted> tables = new TableSearch(context, new PlanFindings()).find();
     wanted.clear();
     tables.forEach(table -> wanted.put(table.target(), table));
-    needsPlan |= !SyncedTables.searchOf(tables).equals(roster.search());
+    needsPlan |= !SyncedTables.searchOf(tables).equals(syncedTables.search());
   }
 
-  /**
-   * Gives a published table its shape, by today's settings and today's target table, or stalls it.
-   */
+  /** Maps a published table's columns by the current spec and target table, or stalls the table. */
   void admit(SyncedTable table) {
-    guarded(
-        table,
-        () -> {
-          SourceSelection side = unchangedSource(table);
-          requireSameTarget(table);
-          PlanFindings findings = new PlanFindings();
-          ColumnMapping mapping =
-              new ColumnPlanner(context, findings, wantedFor(table), side.shape(), side.settings())
-                  .map(context.target().catalog().describe(table.copy.plan().target()));
-          findings.throwIfAny();
-          if (!names(mapping.sourceColumns())
-              .equals(names(table.copy.plan().mapping().sourceColumns()))) {
-            throw new MigrationException(
-                Reason.TargetChanged,
-                "the target table takes other columns than those that were loaded.");
-          }
-          table.shape = new RowShape(mapping, table.following().key());
-          requireCaptured(table);
-          SyncPlanner.checkKey(
-              findings, table.copy.plan().source(), mapping, table.following().key());
-          replica
-              .problems(table.copy.plan().target(), mapping.targetColumns())
-              .forEach(
-                  problem ->
-                      findings.add(Reason.TargetIncompatible, table.copy.plan().source(), problem));
-          findings.throwIfAny();
-        });
+    table.sinceCheck.reset().start();
+    table.stallOnFailure(() -> mapColumns(table));
   }
 
-  /** Stalls a table that streams, if it must not go on. */
+  private void mapColumns(SyncedTable table) {
+    TablePlan plan = table.copy.plan();
+    SourceSelection side = unchangedSource(table);
+    requireSameTarget(table);
+    PlanFindings findings = new PlanFindings();
+    ColumnMapping mapping =
+        new ColumnPlanner(context, findings, wantedFor(table), side.shape(), side.settings())
+            .map(context.target().catalog().describe(plan.target()));
+    findings.throwIfAny();
+    if (!names(mapping.sourceColumns()).equals(names(plan.mapping().sourceColumns()))) {
+      throw new MigrationException(
+          Reason.TargetChanged,
+          "the target table now has other columns than those that were loaded.");
+    }
+    table.shape = new RowShape(mapping, table.following().key());
+    requireCaptured(table);
+    SyncPlanner.checkKey(findings, plan.source(), mapping, table.following().key());
+    replica
+        .problems(plan.target(), mapping.targetColumns())
+        .forEach(problem -> findings.add(Reason.TargetIncompatible, plan.source(), problem));
+    findings.throwIfAny();
+  }
+
+  /** Stalls a streaming table if its changes can no longer be applied safely. */
   void check(SyncedTable table) {
-    guarded(
-        table,
+    table.sinceCheck.reset().start();
+    table.stallOnFailure(
         () -> {
           unchangedSource(table);
           requireSameTarget(table);
@@ -103,8 +99,8 @@ final class SourceInspector {
   }
 
   /**
-   * Why these changes must not be applied, if so. Otherwise the table's place covers their labels
-   * and partitions from now on, and is committed with them.
+   * Returns why these changes must not be applied, if there is a reason. Otherwise adds their enum
+   * labels and partitions to the table's offset, which is committed with the changes.
    */
   Optional<Failure> confirm(SyncedTable table, NetChanges changes) {
     if (!table.confirmed.containsAll(changes.labels())
@@ -127,21 +123,9 @@ final class SourceInspector {
       SyncedTable table, Set<Change.Label> labels, Collection<Change.Partition> written) {
     capture
         .silentChanges()
-        .map(it -> it.confirm(table.copy.plan().source(), table.bookmark(), labels, written))
-        .filter(renewed -> !renewed.equals(table.bookmark().capture()))
-        .ifPresent(renewed -> table.place = table.place.withCapture(renewed));
-  }
-
-  private void guarded(SyncedTable table, Runnable checks) {
-    table.sinceCheck.reset().start();
-    try {
-      checks.run();
-    } catch (MigrationException e) {
-      if (e.reason().isTransient()) {
-        throw e;
-      }
-      table.stall(e.failure());
-    }
+        .map(it -> it.confirm(table.source(), table.startOffset(), labels, written))
+        .filter(renewed -> !renewed.equals(table.startOffset().capture()))
+        .ifPresent(renewed -> table.offset = table.offset.withCapture(renewed));
   }
 
   private TableSearch.Wanted wantedFor(SyncedTable table) {
@@ -175,29 +159,26 @@ final class SourceInspector {
   }
 
   private void requireSameTarget(SyncedTable table) {
-    if (!context
-        .target()
-        .catalog()
-        .idOf(table.copy.plan().target())
-        .equals(Optional.of(requireNonNull(table.copy.proof()).tableId()))) {
+    Optional<String> id = context.target().catalog().idOf(table.copy.plan().target());
+    if (!id.equals(Optional.of(requireNonNull(table.copy.proof()).tableId()))) {
       throw new MigrationException(
           Reason.TargetChanged,
-          "the target table has been dropped since it was loaded. See that nothing else writes it.");
+          "the target table has been dropped since it was loaded. Make sure that nothing else writes to it.");
     }
   }
 
   private void requireCaptured(SyncedTable table) {
     List<String> problems = capture.problems(table.captured());
-    TableName source = table.copy.plan().source();
-    String gap = capture.gaps(Map.of(source, table.bookmark())).get(source);
+    String gap = capture.gaps(Map.of(table.source(), table.startOffset())).get(table.source());
     if (gap != null) {
       throw new MigrationException(
-          Reason.ChangesLost,
-          "there is a gap in its changes: " + (gap + " " + String.join(" ", problems)).strip());
+          Reason.ChangesLost, (gap + " " + String.join(" ", problems)).strip());
     } else if (!problems.isEmpty()) {
       throw new MigrationException(Reason.NotCaptured, String.join(" ", problems));
     }
-    renew(table, Set.of(), List.of()); // an attached partition must be taken in while it is empty
+    renew(
+        table, Set.of(),
+        List.of()); // a newly attached partition must be recorded while it is empty
   }
 
   private static Set<String> names(List<Column> columns) {

@@ -18,16 +18,13 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a migration's replication slot in the source alone, since the target may be down. */
+/** Finds a migration's replication slot without the ledger, because the target may be down. */
 public final class SourceSlots {
   private final Migration migration;
   private final Secrets secrets;
   private final @Nullable String knownName;
 
-  /**
-   * @param knownName the slot's name as a plan reported it. After an edit of the target's URL, it
-   *     cannot be worked out from the migration.
-   */
+  /** {@code knownName} is the slot's name from a plan, which survives an edit of the target URL. */
   public SourceSlots(Migration migration, Secrets secrets, @Nullable String knownName) {
     this.migration = migration;
     this.secrets = secrets;
@@ -59,29 +56,29 @@ public final class SourceSlots {
   }
 
   /**
-   * A warning for each slot that is, or may once have been, this migration's. Its own comes last.
+   * A warning for each slot that is or may have been this migration's. Its current slot comes last.
    *
-   * @throws MigrationException if the source cannot be asked
+   * @throws MigrationException if the source cannot be queried
    */
   public List<String> warnings() {
     return inSource(SourceSlots::list).stream()
         .filter(slot -> isOwn(slot) || isIdleNamesake(slot, migration) || mayBeOwn(slot))
         .sorted(Comparator.comparing(this::isOwn))
-        .map(
-            slot ->
-                "Replication slot %s%s stays on connection %s, whose disk can fill while no sync reads it. %s"
-                    .formatted(
-                        slot.name(), origin(slot), migration.source().name(), sizeAndRemedy(slot)))
+        .map(this::warning)
         .toList();
   }
 
-  private String origin(ReplicationSlot slot) {
-    if (isOwn(slot)) {
-      return "";
+  private String warning(ReplicationSlot slot) {
+    String warning =
+        "Replication slot %s stays on connection %s, whose disk can fill while no sync reads it. "
+            .formatted(slot.name(), migration.source().name());
+    if (!isOwn(slot)) {
+      warning +=
+          mayBeOwn(slot)
+              ? "It was made by an earlier release for another migration or another target. "
+              : "It was made for another target url or ledgerSchema. ";
     }
-    return mayBeOwn(slot)
-        ? ", made by an earlier release for another migration or another target,"
-        : ", made for another target url or ledgerSchema,";
+    return warning + sizeAndRemedy(slot);
   }
 
   private boolean mayBeOwn(ReplicationSlot slot) {
@@ -95,8 +92,8 @@ public final class SourceSlots {
   }
 
   /**
-   * Whether it is this migration's from before an edit of its target, or else that of another
-   * migration of the same name. Nothing tells which, so it is never dropped.
+   * Whether the slot is idle, and has this migration's name but another target. The target may have
+   * been edited, or another migration may have the same name, so such a slot is never dropped.
    */
   public static boolean isIdleNamesake(ReplicationSlot slot, Migration migration) {
     return !slot.active()

@@ -21,37 +21,25 @@ import org.h2.mvstore.MVStore;
 import org.h2.mvstore.MVStoreException;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A temporary file for the changes of a batch that memory cannot hold. It is made when first
- * needed.
- */
+/** A temporary file for the changes that do not fit in memory. It is created on first use. */
 final class SpillFile implements AutoCloseable {
-  /** A merge holds a page of every run, so larger rows are kept apart. */
+  /** A merge holds one page of every run in memory, so larger rows are stored separately. */
   private static final int MAX_ROW_IN_RUN = 16 << 10;
 
   private static final int MAX_UNWRITTEN_BYTES = 8 << 20;
-  private static final int APART = -1;
+  private static final int STORED_SEPARATELY = -1;
   private static final int NO_ORIGIN = -2;
 
   private @Nullable MVStore store;
   private long names;
 
-  /** Some keys, which no longer change. */
-  static final class Run {
-    private final MVMap<String, byte[]> nets;
-    private final MVMap<Long, byte[]> large;
-
-    private Run(MVMap<String, byte[]> nets, MVMap<Long, byte[]> large) {
-      this.nets = nets;
-      this.large = large;
-    }
-
+  /** The sorted, immutable changes of one spill. */
+  record Run(MVMap<String, byte[]> nets, MVMap<Long, byte[]> large) {
     @Nullable NetChange get(String key) {
       byte[] stored = nets.get(key);
       return stored == null ? null : decode(stored);
     }
 
-    /** In the order of their keys. */
     Iterator<Map.Entry<String, Supplier<NetChange>>> entries() {
       return Iterators.transform(
           nets.entrySet().iterator(),
@@ -61,7 +49,7 @@ final class SpillFile implements AutoCloseable {
     private NetChange decode(byte[] stored) {
       ByteBuffer bytes = ByteBuffer.wrap(stored);
       int originLength = bytes.getInt();
-      if (originLength == APART) {
+      if (originLength == STORED_SEPARATELY) {
         return decode(requireNonNull(large.get(bytes.getLong())));
       }
       return new NetChange(
@@ -83,7 +71,7 @@ final class SpillFile implements AutoCloseable {
               run.large.put(names, stored);
               stored =
                   ByteBuffer.allocate(Integer.BYTES + Long.BYTES)
-                      .putInt(APART)
+                      .putInt(STORED_SEPARATELY)
                       .putLong(names++)
                       .array();
             }
@@ -122,13 +110,13 @@ final class SpillFile implements AutoCloseable {
                 .autoCommitBufferSize(0)
                 .open();
       } finally {
-        Files.delete(file); // it stays open, and a killed worker leaves no rows behind
+        Files.delete(file); // the file stays open, and a killed worker leaves no rows on disk
       }
     }
     return store;
   }
 
-  /** Forgets all runs. It may be used again. */
+  /** Discards all runs. The object can be used again afterwards. */
   @Override
   public void close() {
     if (store != null) {

@@ -7,12 +7,12 @@ import io.tableferry.contract.SyncReport;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Fits the problems of any number of tables into a report. */
+/** Shortens the problems of stalled tables to fit into a report. */
 final class StalledTables {
   private StalledTables() {}
 
   /**
-   * The first few whole, and one that names the other tables. Each message starts with its table.
+   * Keeps the first few problems, and names the other tables. Each message starts with its table.
    */
   static List<Failure> summarize(List<Failure> problems) {
     if (problems.size() <= SyncReport.MAX_PROBLEMS) {

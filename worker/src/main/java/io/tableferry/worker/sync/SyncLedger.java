@@ -26,25 +26,23 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A sync's entries in the target's ledger, as they were read and as this worker has since written
- * them. SyncLedgerTest pins their format.
- */
+/** Reads, caches and writes a sync's entries in the ledger. SyncLedgerTest pins their format. */
 public final class SyncLedger {
+  // The names of the entries are stored, and must not change.
   private static final String CAPTURE = CaptureNames.ENTRY;
   private static final String SLOT = "slot";
-  private static final String ROSTER = "roster";
+  private static final String SYNCED_TABLES = "roster";
 
   private static final String PROGRESS = "progress";
-  private static final String PLACES = "places";
-  private static final String WITNESSES = "witnesses";
-  private static final String ENDINGS = "endings";
+  private static final String OFFSETS = "places";
+  private static final String SENTINEL_KEYS = "witnesses";
+  private static final String CUTOVERS = "endings";
 
   private final Migration migration;
   private final ChangeApplier replica;
   private final Map<String, String> entries;
 
-  /** Written with each batch. The position is the furthest of any table. */
+  /** Written with each batch. The position is the highest of all tables. */
   record StoredProgress(
       @Nullable LogPosition position,
       long changes,
@@ -52,11 +50,10 @@ public final class SyncLedger {
       @Nullable String currentAsOf) {}
 
   /**
-   * It leaves out a position that is the furthest, so that a batch need not write thousands of
-   * them.
+   * The position is null if it is the highest, so a batch need not rewrite thousands of offsets.
    */
   @JsonInclude(JsonInclude.Include.NON_NULL)
-  record StoredPlace(
+  record StoredOffset(
       String tableKey,
       long epoch,
       @Nullable LogPosition position,
@@ -79,7 +76,7 @@ public final class SyncLedger {
     return target.changeApplier(migration).map(replica -> new SyncLedger(migration, replica));
   }
 
-  /** Shuts out all writers whose tasks began earlier, and reads what they have left. */
+  /** Fences all writers whose tasks began earlier, and then reads the entries. */
   public static SyncLedger claim(StepContext context) {
     ChangeApplier replica = context.target().changeApplier(context.migration()).orElseThrow();
     replica.claim(context.startedAt());
@@ -90,7 +87,7 @@ public final class SyncLedger {
     return replica;
   }
 
-  /** Whether the source may hold something for this migration. */
+  /** Whether the source may have a replication slot or other CDC objects for this migration. */
   public boolean captures() {
     return !entries.getOrDefault(CAPTURE, "").isEmpty();
   }
@@ -108,12 +105,12 @@ public final class SyncLedger {
     source.replicationSlots().ifPresent(slots -> slots.release(captureName()));
   }
 
-  /** To be recorded before the source makes anything, and after it has let go of all. */
+  /** Set to true before any CDC object is created, and to false after all are removed. */
   public void setCaptures(boolean captures) {
     write(List.of(), captures ? Map.of(CAPTURE, captureName()) : Map.of(CAPTURE, "", SLOT, ""));
   }
 
-  /** Where a replication slot was made, so that an edit of the source's URL is noticed. */
+  /** Where a replication slot was created, so that an edit of the source's URL is noticed. */
   public record SlotLocation(String url, String name, String dropStatements) {}
 
   public Optional<SlotLocation> slotLocation() {
@@ -123,7 +120,7 @@ public final class SyncLedger {
   }
 
   public void setSlotLocation(SlotLocation location) {
-    write(List.of(), Map.of(SLOT, LedgerJson.write(location)));
+    put(SLOT, location);
   }
 
   /** Throws Superseded if another worker has claimed the sync. */
@@ -131,35 +128,32 @@ public final class SyncLedger {
     write(List.of(), Map.of());
   }
 
-  public SyncedTables roster() {
+  public SyncedTables syncedTables() {
     return requireNonNullElse(
-        LedgerJson.readOrNull(entries.get(ROSTER), SyncedTables.class), SyncedTables.NONE);
+        LedgerJson.readOrNull(entries.get(SYNCED_TABLES), SyncedTables.class), SyncedTables.NONE);
   }
 
-  public void setRoster(SyncedTables roster) {
-    write(List.of(), Map.of(ROSTER, LedgerJson.write(roster)));
+  public void setSyncedTables(SyncedTables syncedTables) {
+    put(SYNCED_TABLES, syncedTables);
   }
 
-  /** The cut-over of the migration's present runId. */
+  /** The cut-over of the migration's current runId. */
   public Optional<CutoverRecord> ending() {
-    return endings().filter(ending -> ending.runId().equals(migration.spec().runId())).findFirst();
+    return cutovers().filter(ending -> ending.runId().equals(migration.spec().runId())).findFirst();
   }
 
-  /** Null takes a cut-over back, which is safe only while the source still keeps its changes. */
-  public void setEnding(@Nullable CutoverRecord ending) {
+  /** Null undoes a cut-over. That is safe only while the source still keeps its changes. */
+  public void setCutover(@Nullable CutoverRecord ending) {
     Stream<CutoverRecord> others =
-        endings().filter(other -> !other.runId().equals(migration.spec().runId()));
-    write(
-        List.of(),
-        Map.of(
-            ENDINGS, LedgerJson.write(Stream.concat(others, Stream.ofNullable(ending)).toList())));
+        cutovers().filter(other -> !other.runId().equals(migration.spec().runId()));
+    put(CUTOVERS, Stream.concat(others, Stream.ofNullable(ending)).toList());
   }
 
-  private Stream<CutoverRecord> endings() {
-    return Stream.of(LedgerJson.read(entries.getOrDefault(ENDINGS, "[]"), CutoverRecord[].class));
+  private Stream<CutoverRecord> cutovers() {
+    return Stream.of(LedgerJson.read(entries.getOrDefault(CUTOVERS, "[]"), CutoverRecord[].class));
   }
 
-  /** What the Sync step says last. */
+  /** The Sync step's last report, after a cut-over. */
   public SyncReport finalReport(CutoverRecord ending) {
     SyncProgress progress = progress();
     return new SyncReport(
@@ -175,13 +169,14 @@ public final class SyncLedger {
         null);
   }
 
-  List<TruncateDetectors.Kept> witnesses() {
+  List<TruncateDetectors.StoredKeys> sentinelKeys() {
     return List.of(
-        LedgerJson.read(entries.getOrDefault(WITNESSES, "[]"), TruncateDetectors.Kept[].class));
+        LedgerJson.read(
+            entries.getOrDefault(SENTINEL_KEYS, "[]"), TruncateDetectors.StoredKeys[].class));
   }
 
-  void setWitnesses(List<TruncateDetectors.Kept> witnesses) {
-    write(List.of(), Map.of(WITNESSES, LedgerJson.write(witnesses)));
+  void setSentinelKeys(List<TruncateDetectors.StoredKeys> sentinelKeys) {
+    put(SENTINEL_KEYS, sentinelKeys);
   }
 
   SyncProgress progress() {
@@ -189,51 +184,49 @@ public final class SyncLedger {
     if (stored == null) {
       return SyncProgress.NONE;
     }
-    Map<String, TableOffset> places = new HashMap<>();
-    for (StoredPlace place :
-        LedgerJson.read(requireNonNull(entries.get(PLACES)), StoredPlace[].class)) {
-      places.put(
-          place.tableKey(),
+    Map<String, TableOffset> offsets = new HashMap<>();
+    for (StoredOffset offset :
+        LedgerJson.read(requireNonNull(entries.get(OFFSETS)), StoredOffset[].class)) {
+      offsets.put(
+          offset.tableKey(),
           new TableOffset(
-              place.epoch(),
-              place.position() == null ? requireNonNull(stored.position()) : place.position(),
-              place.caughtUp(),
-              place.stalledSince(),
-              place.capture()));
+              offset.epoch(),
+              offset.position() == null ? requireNonNull(stored.position()) : offset.position(),
+              offset.caughtUp(),
+              offset.stalledSince(),
+              offset.capture()));
     }
-    return new SyncProgress(places, stored.changes(), stored.lastAppliedAt(), stored.currentAsOf());
+    return new SyncProgress(
+        offsets, stored.changes(), stored.lastAppliedAt(), stored.currentAsOf());
   }
 
   /** Applies the changes and records the progress, in one transaction. */
   void commit(List<TableChanges> changes, SyncProgress progress) {
-    LogPosition furthest =
-        progress.places().values().stream()
+    LogPosition highest =
+        progress.offsets().values().stream()
             .map(TableOffset::position)
             .max(Comparator.naturalOrder())
             .orElse(null);
-    List<StoredPlace> places = new ArrayList<>();
-    new TreeMap<>(progress.places())
-        .forEach(
-            (key, place) ->
-                places.add(
-                    new StoredPlace(
-                        key,
-                        place.epoch(),
-                        place.position().equals(furthest) ? null : place.position(),
-                        place.caughtUp(),
-                        place.stalledSince(),
-                        place.capture())));
-    write(
-        changes,
-        Map.of(
-            PROGRESS,
-                LedgerJson.write(
-                    new StoredProgress(
-                        furthest,
-                        progress.changes(),
-                        progress.lastAppliedAt(),
-                        progress.currentAsOf())),
-            PLACES, LedgerJson.write(places)));
+    List<StoredOffset> offsets = new ArrayList<>();
+    for (Map.Entry<String, TableOffset> entry : new TreeMap<>(progress.offsets()).entrySet()) {
+      TableOffset offset = entry.getValue();
+      offsets.add(
+          new StoredOffset(
+              entry.getKey(),
+              offset.epoch(),
+              offset.position().equals(highest) ? null : offset.position(),
+              offset.caughtUp(),
+              offset.stalledSince(),
+              offset.capture()));
+    }
+    StoredProgress stored =
+        new StoredProgress(
+            highest, progress.changes(), progress.lastAppliedAt(), progress.currentAsOf());
+    write(changes, Map.of(PROGRESS, LedgerJson.write(stored), OFFSETS, LedgerJson.write(offsets)));
+  }
+
+  private void put(String entry, Object value) {
+    write(List.of(), Map.of(entry, LedgerJson.write(value)));
   }
 
   private void write(List<TableChanges> changes, Map<String, String> wanted) {

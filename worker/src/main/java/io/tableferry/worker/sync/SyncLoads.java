@@ -17,19 +17,18 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Which of a running sync's loads may begin. One table's problem holds no other table back.
+ * The loads that a running sync may start. A problem with one table does not block the others.
  *
- * @param problems one for each table that is not loaded, and for each entry of the spec that finds
- *     no table
+ * @param problems one for each table that is not loaded, and each spec entry that matches no table
  */
 public record SyncLoads(List<Planner.Pending> ready, List<Failure> problems) {
 
-  public static SyncLoads of(Planner.Result survey) {
+  public static SyncLoads of(Planner.Result result) {
     ListMultimap<TableName, Failure> byTable = ArrayListMultimap.create();
-    // Of a connection, say, or a misspelt column that was meant to stay behind.
+    // Problems of no one table, such as a connection's, or a misspelt name of a column to omit.
     List<Failure> general = new ArrayList<>();
-    for (Failure problem : survey.findings().problems()) {
-      TableName table = survey.findings().tableOf(problem).orElse(null);
+    for (Failure problem : result.findings().problems()) {
+      TableName table = result.findings().tableOf(problem).orElse(null);
       if (table != null) {
         byTable.put(table, problem);
       } else if (problem.reason() != Reason.TableNotFound) {
@@ -37,11 +36,11 @@ public record SyncLoads(List<Planner.Pending> ready, List<Failure> problems) {
       }
     }
     Set<TableName> published =
-        survey.published().stream().map(copy -> copy.plan().target()).collect(toSet());
-    Set<Failure> untold = new LinkedHashSet<>(survey.findings().problems());
+        result.published().stream().map(copy -> copy.plan().target()).collect(toSet());
+    Set<Failure> unreported = new LinkedHashSet<>(result.findings().problems());
     List<Failure> problems = new ArrayList<>();
     Set<TableName> held = new HashSet<>();
-    for (TableSearch.Wanted table : survey.wanted()) {
+    for (TableSearch.Wanted table : result.wanted()) {
       Set<Failure> causes = new LinkedHashSet<>(byTable.get(table.source()));
       causes.addAll(byTable.get(table.target()));
       String subject = "";
@@ -51,16 +50,16 @@ public record SyncLoads(List<Planner.Pending> ready, List<Failure> problems) {
       }
       if (!causes.isEmpty()) {
         held.add(table.target());
-        untold.removeAll(causes);
+        unreported.removeAll(causes);
         problems.add(
             new Failure(
                 causes.iterator().next().reason(),
                 causes.stream().map(Failure::message).collect(joining(" ", subject, ""))));
       }
     }
-    problems.addAll(untold);
+    problems.addAll(unreported);
     return new SyncLoads(
-        survey.pending().stream().filter(table -> !held.contains(table.plan().target())).toList(),
+        result.pending().stream().filter(table -> !held.contains(table.plan().target())).toList(),
         problems);
   }
 }

@@ -28,81 +28,75 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Keeps a roster's tables current, batch by batch, from when each is published. Whoever calls it
- * has claimed the sync.
- */
-public final class SyncLoop implements AutoCloseable {
-  private static final Duration EVENT_PATIENCE = Duration.ofMillis(250);
+/** Applies batches of changes to the published tables. The caller must have claimed the sync. */
+final class SyncLoop implements AutoCloseable {
+  private static final Duration READ_TIMEOUT = Duration.ofMillis(250);
 
-  /** A source sends nothing of a transaction while it sorts through it. */
+  /** Long, because a source sends nothing while it decodes a large transaction. */
   private static final Duration MAX_SILENCE = Duration.ofMinutes(30);
 
   private static final Duration REPORT_EVERY = Duration.ofSeconds(3);
-  private static final Duration LOOK_AT_LOADS_EVERY = Duration.ofSeconds(2);
+  private static final Duration POLL_LOADS_EVERY = Duration.ofSeconds(2);
 
-  /** So that checking thousands of tables does not add to the lag. */
-  private static final Duration CHECKS_PER_BATCH = Duration.ofMillis(200);
+  /** Limits the time for table checks, so that thousands of tables do not add to the lag. */
+  private static final Duration CHECK_TIME_PER_BATCH = Duration.ofMillis(200);
 
   private final StepContext context;
   private final ChangeCapture capture;
-  private final SyncedTables roster;
+  private final SyncedTables syncedTables;
   private final SourceInspector inspector;
-  private final TruncateDetectors watches;
+  private final TruncateDetectors detectors;
   private final List<SyncedTable> tables = new ArrayList<>();
   private final List<TableOffset> waiting = new ArrayList<>();
   private final BatchApplier batches;
 
-  /**
-   * How often tables are checked, and a quiet sync records its position. A warehouse's statements
-   * cost more.
-   */
-  private final Duration routine;
+  /** How often tables are checked, and an idle sync stores its offsets. Longer for a warehouse. */
+  private final Duration checkInterval;
 
-  /** As a multiple of what memory holds. Past it, a batch ends with its next transaction. */
+  /** A multiple of the buffer's memory limit. A batch of this size ends at the next commit. */
   private final double batchSize;
 
   private final Stopwatch sinceReport = Stopwatch.createStarted();
   private final Stopwatch sinceLoads = Stopwatch.createStarted();
   private final Stopwatch sinceSearch = Stopwatch.createStarted();
   private final Stopwatch sinceCommit = Stopwatch.createUnstarted();
-  private @Nullable ChangeBuffer intake;
+  private @Nullable ChangeBuffer buffer;
   private @Nullable String currentAsOf;
   private SyncReport.State state = SyncReport.State.Following;
   private @Nullable String awaitedWrites;
 
-  public SyncLoop(StepContext context, SyncLedger ledger, ChangeCapture capture) {
+  SyncLoop(StepContext context, SyncLedger ledger, ChangeCapture capture) {
     this.context = context;
     this.capture = capture;
-    roster = ledger.roster();
+    syncedTables = ledger.syncedTables();
     inspector = new SourceInspector(context, capture, ledger.replica());
-    watches = new TruncateDetectors(capture, ledger, context.timings().tableCheck());
+    detectors = new TruncateDetectors(capture, ledger, context.timings().tableCheck());
     boolean slowStatements = context.target().planner().profile().storage() == Storage.COLUMNS;
-    routine =
+    checkInterval =
         slowStatements ? context.timings().warehouseTableCheck() : context.timings().tableCheck();
     batchSize = slowStatements ? 4 : 0.5;
     SyncProgress stored = ledger.progress();
-    Map<String, TableOffset> places = new HashMap<>();
-    for (SyncedTables.Member member : roster.waiting()) {
-      Optional.ofNullable(stored.places().get(member.tableKey()))
-          .ifPresent(place -> places.put(member.tableKey(), place.stalled(Instant.now())));
+    Map<String, TableOffset> offsets = new HashMap<>();
+    for (SyncedTables.Member member : syncedTables.waiting()) {
+      Optional.ofNullable(stored.offsets().get(member.tableKey()))
+          .ifPresent(offset -> offsets.put(member.tableKey(), offset.stalled(Instant.now())));
     }
-    waiting.addAll(places.values());
-    roster
+    waiting.addAll(offsets.values());
+    syncedTables
         .members()
-        .forEach(member -> tables.add(followed(member, stored.places().get(member.tableKey()))));
+        .forEach(member -> tables.add(tableOf(member, stored.offsets().get(member.tableKey()))));
     batches =
         new BatchApplier(
             context,
             ledger,
             tables,
             new SyncProgress(
-                places, stored.changes(), stored.lastAppliedAt(), stored.currentAsOf()));
+                offsets, stored.changes(), stored.lastAppliedAt(), stored.currentAsOf()));
     currentAsOf = stored.currentAsOf();
-    inspector.search(roster);
+    inspector.search(syncedTables);
   }
 
-  private SyncedTable followed(SyncedTables.Member member, @Nullable TableOffset stored) {
+  private SyncedTable tableOf(SyncedTables.Member member, @Nullable TableOffset stored) {
     TableCopy copy = member.copyIn(context.target().ledger());
     StartOffset from = Optional.ofNullable(copy.plan().following()).map(CdcSpec::from).orElse(null);
     if (from == null) {
@@ -111,7 +105,7 @@ public final class SyncLoop implements AutoCloseable {
       table.stall(
           new Failure(
               Reason.ChangesLost,
-              "it was copied without sync, so its changes since then are not known."));
+              "the table was copied without sync, so its changes since then are not known."));
       return table;
     }
     return new SyncedTable(
@@ -122,18 +116,18 @@ public final class SyncLoop implements AutoCloseable {
   }
 
   /**
-   * Applies all that the source has committed by now, unless a new plan is needed first.
+   * Applies all that the source has committed so far, unless a new plan is needed first.
    *
-   * @return up to what time that is, which is earlier if the source's own capture is behind
+   * @return the time up to which changes are applied. It is in the past if the source's CDC lags.
    */
-  public Instant catchUp() {
+  Instant catchUp() {
     noticeLoads();
     ChangeCapture.Head head = capture.head();
     admit(head);
     checkSome();
     if (!needsPlan()) {
-      watches.check(tables, head);
-      requireGoingOn();
+      detectors.check(tables, head);
+      requireCanContinue();
       if (tables.stream().anyMatch(SyncedTable::streams)) {
         readUpTo(head);
       }
@@ -143,7 +137,7 @@ public final class SyncLoop implements AutoCloseable {
   }
 
   private void noticeLoads() {
-    boolean due = sinceLoads.elapsed().compareTo(LOOK_AT_LOADS_EVERY) > 0;
+    boolean due = sinceLoads.elapsed().compareTo(POLL_LOADS_EVERY) > 0;
     Ledger copies = context.target().ledger();
     for (SyncedTable table : tables) {
       if (table.publishedBy != null || table.problem != null) {
@@ -151,7 +145,7 @@ public final class SyncLoop implements AutoCloseable {
       }
       if (due && table.copy.unfinished()) {
         table.copy = copies.reload(table.copy).latestReread(copies::history);
-        table.place = TableOffset.first(table.copy.epoch(), table.place.position());
+        table.offset = TableOffset.first(table.copy.epoch(), table.offset.position());
         sinceLoads.reset().start();
       }
       Failure abandoned = table.copy.failure();
@@ -169,37 +163,36 @@ public final class SyncLoop implements AutoCloseable {
       if (publishedBy != null
           && table.shape == null
           && table.problem == null
-          && (table.place.caughtUp() || !head.asOf().isBefore(publishedBy))) {
-        table.firstBatchEnd = table.place.caughtUp() ? null : head.position();
+          && (table.offset.caughtUp() || !head.asOf().isBefore(publishedBy))) {
+        table.firstBatchEnd = table.offset.caughtUp() ? null : head.position();
         inspector.admit(table);
         if (table.streams()) {
-          closeStream(); // it must go back to this table's place
+          closeStream(); // the next stream must start at this table's offset
         }
       }
     }
   }
 
   private void checkSome() {
-    if (sinceSearch.elapsed().compareTo(routine) > 0) {
-      inspector.search(roster);
+    if (sinceSearch.elapsed().compareTo(checkInterval) > 0) {
+      inspector.search(syncedTables);
       sinceSearch.reset().start();
     }
     Stopwatch spent = Stopwatch.createStarted();
     tables.stream()
-        .filter(table -> table.streams() && table.sinceCheck.elapsed().compareTo(routine) > 0)
+        .filter(table -> table.streams() && table.sinceCheck.elapsed().compareTo(checkInterval) > 0)
         .map(table -> Map.entry(table, table.sinceCheck.elapsed()))
         .sorted(Map.Entry.<SyncedTable, Duration>comparingByValue().reversed())
-        .takeWhile(entry -> spent.elapsed().compareTo(CHECKS_PER_BATCH) < 0)
+        .takeWhile(entry -> spent.elapsed().compareTo(CHECK_TIME_PER_BATCH) < 0)
         .forEach(entry -> inspector.check(entry.getKey()));
   }
 
-  /** Checks every table now. */
-  public void checkAll() {
-    inspector.search(roster);
+  void checkAll() {
+    inspector.search(syncedTables);
     tables.stream().filter(SyncedTable::streams).forEach(inspector::check);
   }
 
-  private void requireGoingOn() {
+  private void requireCanContinue() {
     batches.requireNoneHeldBack();
     Failure first = problems().findFirst().orElse(null);
     if (first != null
@@ -209,18 +202,20 @@ public final class SyncLoop implements AutoCloseable {
       throw new MigrationException(
           first.reason(),
           first.message()
-              + (stalled() > 1 ? " And " + (stalled() - 1) + " more tables have stalled." : ""));
+              + (stalled() > 1
+                  ? " And %d more tables have stalled.".formatted(stalled() - 1)
+                  : ""));
     }
   }
 
   private void readUpTo(ChangeCapture.Head head) {
-    if (intake == null) {
-      intake = new ChangeBuffer(capture, tables.stream().filter(SyncedTable::streams).toList());
+    if (buffer == null) {
+      buffer = new ChangeBuffer(capture, tables.stream().filter(SyncedTable::streams).toList());
     }
-    ChangeBuffer open = intake;
+    ChangeBuffer open = buffer;
     LogPosition earliestEnd =
         tables.stream()
-            .filter(table -> table.streams() && !table.place.caughtUp())
+            .filter(table -> table.streams() && !table.offset.caughtUp())
             .map(table -> requireNonNull(table.firstBatchEnd))
             .reduce(new LogPosition(""), Comparators::max);
     Stopwatch silence = Stopwatch.createStarted();
@@ -236,12 +231,12 @@ public final class SyncLoop implements AutoCloseable {
           return;
         }
       }
-      if (open.read(EVENT_PATIENCE)) {
+      if (open.read(READ_TIMEOUT)) {
         silence.reset().start();
       } else if (silence.elapsed().compareTo(MAX_SILENCE) > 0) {
         throw new MigrationException(
             Reason.ConnectionFailed,
-            "the source has sent none of its changes for " + MAX_SILENCE.toMinutes() + " minutes.");
+            "the source has sent no changes for %d minutes.".formatted(MAX_SILENCE.toMinutes()));
       } else {
         context.requireNotStopped();
       }
@@ -259,30 +254,30 @@ public final class SyncLoop implements AutoCloseable {
           .flatMap(changes -> changes.broken().or(() -> inspector.confirm(table, changes)))
           .ifPresent(
               why -> {
-                inspector.check(
-                    table); // it knows more of the cause, and whether a plan would mend it
+                // The check may find a more exact cause, or that a new plan would fix it.
+                inspector.check(table);
                 table.stall(why);
               });
     }
     if (needsPlan()) {
       return;
     }
-    requireGoingOn();
+    requireCanContinue();
     if (!sinceCommit.isRunning()
-        || sinceCommit.elapsed().compareTo(routine) > 0
+        || sinceCommit.elapsed().compareTo(checkInterval) > 0
         || tables.stream()
             .anyMatch(
                 table -> table.pending().isPresent() || (table.streams() && !table.flows()))) {
       batches.apply(reached, asOf);
       sinceCommit.reset().start();
-      // A zombie cannot get here, as its commit is refused.
+      // A fenced worker never acknowledges, because the commit above fails.
       Stream.concat(
-              tables.stream().filter(SyncedTable::holdsLog).map(table -> table.place),
-              waiting.stream().filter(SyncedTable::holdsLog))
+              tables.stream().filter(SyncedTable::holdsLog).map(table -> table.offset),
+              waiting.stream().filter(TableOffset::holdsLog))
           .map(TableOffset::position)
           .min(Comparator.naturalOrder())
           .ifPresent(position -> open.acknowledge(Comparators.min(position, reached)));
-      requireGoingOn();
+      requireCanContinue();
     }
     open.clear();
     if (asOf != null && allFlow()) {
@@ -290,63 +285,53 @@ public final class SyncLoop implements AutoCloseable {
     }
   }
 
-  public boolean needsPlan() {
+  boolean needsPlan() {
     return inspector.needsPlan();
   }
 
-  /** Whether no table is published and yet waits for its first batch. */
-  public boolean hasAllPublished() {
+  /** Whether every published table has had its first batch, or has stalled. */
+  boolean hasAllPublished() {
     return tables.stream()
         .noneMatch(table -> table.publishedBy != null && table.problem == null && !table.flows());
   }
 
-  /** Whether no table is suspected of having changed unseen, or still to be looked at for that. */
-  public boolean hasHeardWitnesses() {
-    return watches.allHeard();
+  /** Whether every table has been checked for an uncaptured TRUNCATE. */
+  boolean hasCheckedForTruncates() {
+    return detectors.allJudged();
   }
 
   /** Whether every table of the spec is in sync. */
-  public boolean allFlow() {
+  boolean allFlow() {
     return stalled() == 0 && tables.stream().allMatch(SyncedTable::flows);
   }
 
-  /**
-   * Whether all that the source keeps for this sync is of no use, as every table must be loaded
-   * again.
-   */
-  public boolean needsNoChanges() {
+  /** Whether every table needs a reload, so that the log that the source keeps is useless. */
+  boolean needsNoChanges() {
     return waiting.isEmpty() && tables.stream().noneMatch(SyncedTable::holdsLog);
   }
 
-  public long changes() {
+  long changes() {
     return batches.progress().changes();
   }
 
-  /** Tells the listener how things stand, in this state from now on. */
-  public void report(SyncReport.State newState) {
+  /** Reports this state from now on, with any open transactions that a cut-over waits for. */
+  void report(SyncReport.State newState, @Nullable String openWrites) {
     state = newState;
-    awaitedWrites = null;
-    report();
-  }
-
-  /** The same, for a cut-over that waits for these transactions. */
-  public void reportOpenWrites(String description) {
-    state = SyncReport.State.AwaitingQuiet;
-    awaitedWrites = description;
+    awaitedWrites = openWrites;
     report();
   }
 
   private void report() {
     sinceReport.reset().start();
-    context.listener().syncing(standing(state));
+    context.listener().syncing(reportIn(state));
   }
 
-  public SyncReport standing(SyncReport.State inState) {
+  SyncReport reportIn(SyncReport.State inState) {
     int flowing = (int) tables.stream().filter(SyncedTable::flows).count();
     List<String> loading =
         tables.stream()
             .filter(table -> table.problem == null && !table.flows())
-            .map(table -> table.copy.plan().source().toString())
+            .map(table -> table.source().toString())
             .toList();
     return new SyncReport(
         inState,
@@ -361,35 +346,38 @@ public final class SyncLoop implements AutoCloseable {
         loading.isEmpty() ? awaitedWrites : "the load of " + String.join(", ", loading));
   }
 
-  /** A table may have stopped flowing a whole round of checks before that was noticed. */
+  /**
+   * A table may have stalled one check interval before that was noticed, so claim no later time.
+   */
   private @Nullable String provenCurrentAsOf() {
     return currentAsOf == null || allFlow()
         ? currentAsOf
-        : Comparators.min(Instant.parse(currentAsOf), Instant.now().minus(routine)).toString();
+        : Comparators.min(Instant.parse(currentAsOf), Instant.now().minus(checkInterval))
+            .toString();
   }
 
-  /** The transactions that have written the tables, and may yet commit. */
-  public List<OpenTransaction> openWrites() {
+  /** The open transactions that have written to the source tables. */
+  List<OpenTransaction> openWrites() {
     return capture.openTransactions(
-        tables.stream().map(table -> table.copy.plan().source()).distinct().toList());
+        tables.stream().map(table -> table.source()).distinct().toList());
   }
 
   private int stalled() {
-    return roster.problemCount()
+    return syncedTables.problemCount()
         + (int) tables.stream().filter(table -> table.problem != null).count();
   }
 
   private Stream<Failure> problems() {
     return Stream.concat(
-        roster.problems().stream(),
+        syncedTables.problems().stream(),
         tables.stream().flatMap(table -> Stream.ofNullable(table.problem)));
   }
 
-  /** The next batch opens it again. */
-  public void closeStream() {
-    if (intake != null) {
-      intake.close();
-      intake = null;
+  /** The next batch opens the stream again. */
+  void closeStream() {
+    if (buffer != null) {
+      buffer.close();
+      buffer = null;
     }
   }
 

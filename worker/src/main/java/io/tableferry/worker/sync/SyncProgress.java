@@ -4,15 +4,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a batch records.
+ * What is stored with each batch. Times are ISO instants.
  *
- * @param places by table key
- * @param changes how many have been applied
- * @param lastAppliedAt an ISO instant, as is the next
- * @param currentAsOf every table has all that was committed before it
+ * @param offsets by table key
+ * @param changes how many changes have been applied in total
+ * @param currentAsOf every table has all commits from before this time
  */
 record SyncProgress(
-    Map<String, TableOffset> places,
+    Map<String, TableOffset> offsets,
     long changes,
     @Nullable String lastAppliedAt,
     @Nullable String currentAsOf) {

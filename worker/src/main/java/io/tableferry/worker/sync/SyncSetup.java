@@ -29,40 +29,36 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * What a plan step does for a sync: before the first row is read, the source must be keeping its
- * changes.
- */
+/** The plan step's work for a sync. It starts CDC on the source before any row is read. */
 public final class SyncSetup {
   private SyncSetup() {}
 
   /**
-   * A plan that fails leaves an earlier sync as it is, since it may be a revert that is about to be
-   * undone.
+   * A failed plan keeps an earlier sync's slot, because the user may still undo the spec change.
    */
   public static void warnOfAny(StepContext context, PlanFindings findings) {
     if (findings.count() > 0 && SyncLedger.of(context).filter(SyncLedger::captures).isPresent()) {
       findings.add(
           Reason.InvalidSpec,
           "connection " + context.migration().source().name(),
-          "until a run without sync succeeds in planning, the source keeps its log for the earlier sync. Mend the spec, put sync back, or run tableferry clean --abandon.");
+          "until a run without sync succeeds in planning, the source keeps its log for the earlier sync. Fix the spec, put sync back, or run tableferry clean --abandon.");
     }
   }
 
   /**
-   * Whether a plan goes on without the tables that have problems. A sync that has yet to begin
-   * reports them all, and touches nothing.
+   * Whether planning continues without the tables that have problems. A sync that has not started
+   * yet reports all problems, and changes nothing.
    */
-  public static boolean goesOnWithProblems(StepContext context, Planner.Result survey) {
-    return !survey.published().isEmpty()
-        || (!SyncLoads.of(survey).ready().isEmpty()
+  public static boolean goesOnWithProblems(StepContext context, Planner.Result result) {
+    return !result.published().isEmpty()
+        || (!SyncLoads.of(result).ready().isEmpty()
             && SyncLedger.of(context)
-                .filter(ledger -> ledger.captures() && !ledger.roster().members().isEmpty())
+                .filter(ledger -> ledger.captures() && !ledger.syncedTables().members().isEmpty())
                 .isPresent());
   }
 
-  /** A Sync step that was still alive may have cut over since this plan began. */
-  private static SyncLedger claimUnended(StepContext context) {
+  /** A Sync step that was still running may have cut over since this plan step began. */
+  private static SyncLedger claimUnlessCutOver(StepContext context) {
     SyncLedger ledger = SyncLedger.claim(context);
     if (ledger.ending().isPresent()) {
       throw new MigrationException(
@@ -71,35 +67,27 @@ public final class SyncSetup {
     return ledger;
   }
 
-  /** Lets go of the source's capture, if an earlier revision of the spec had a sync. */
+  /** Removes CDC from the source, if an earlier revision of the spec had a sync. */
   public static void stopAny(StepContext context) {
-    SyncLedger.of(context)
-        .filter(SyncLedger::captures)
-        .ifPresent(
-            found -> {
-              CutOver.release(context, claimUnended(context));
-              context
-                  .listener()
-                  .note(
-                      "The spec has no sync any more, so the source has stopped keeping changes for it.");
-            });
+    if (SyncLedger.of(context).filter(SyncLedger::captures).isPresent()) {
+      CutOver.release(context, claimUnlessCutOver(context));
+      context
+          .listener()
+          .note("The spec has no sync any more, so the source has stopped keeping changes for it.");
+    }
   }
 
   /** Fences earlier Sync steps, and starts the pending tables' copies, each with its offset. */
-  public static List<TableCopy> start(StepContext context, Planner.Result survey) {
-    SyncLedger ledger = claimUnended(context);
+  public static List<TableCopy> start(StepContext context, Planner.Result result) {
+    SyncLedger ledger = claimUnlessCutOver(context);
     ledger.setCaptures(true);
     boolean hadSlot = slotOf(context, ledger).isPresent();
     try {
-      List<TableCopy> copies = startCopies(context, survey, ledger);
+      List<TableCopy> copies = startCopies(context, result, ledger);
+      String url = OrphanedSlots.address(context.migration());
       slotOf(context, ledger)
-          .ifPresent(
-              slot ->
-                  ledger.setSlotLocation(
-                      new SyncLedger.SlotLocation(
-                          OrphanedSlots.address(context.migration()),
-                          slot.name(),
-                          slot.dropStatements())));
+          .map(slot -> new SyncLedger.SlotLocation(url, slot.name(), slot.dropStatements()))
+          .ifPresent(ledger::setSlotLocation);
       return copies;
     } catch (MigrationException e) {
       if (!hadSlot) {
@@ -109,7 +97,7 @@ public final class SyncSetup {
     }
   }
 
-  /** The plan, with its Sync step and the name of the slot that is to be monitored. */
+  /** Adds the Sync step to the plan, and the name of the slot to monitor. */
   public static RunPlan withSync(StepContext context, RunPlan plan) {
     return plan.withSync()
         .withSlot(
@@ -123,7 +111,7 @@ public final class SyncSetup {
     return OrphanedSlots.slotOf(ledger, SourceSlots.list(context.source()));
   }
 
-  /** No table needs a slot that a failed plan has made, unless a later plan has taken it over. */
+  /** Drops the slot that a failed plan has created, unless a later plan has claimed the sync. */
   private static void releaseUnlessSuperseded(StepContext context, SyncLedger ledger) {
     try {
       ledger.requireClaim();
@@ -135,62 +123,70 @@ public final class SyncSetup {
     try {
       ledger.releaseCapture(context.source());
     } catch (MigrationException e) {
-      // The plan's own failure is the one to report, and sync.maxRetainedLog still applies.
+      // Report the failure of the plan, not this one. sync.maxRetainedLog still limits the slot.
     }
   }
 
   private static List<TableCopy> startCopies(
-      StepContext context, Planner.Result survey, SyncLedger ledger) {
-    SyncLoads loads = SyncLoads.of(survey);
+      StepContext context, Planner.Result result, SyncLedger ledger) {
+    SyncLoads loads = SyncLoads.of(result);
     List<Failure> problems = loads.problems();
     List<Planner.Pending> pending = loads.ready();
     Migration migration = context.migration();
-    Set<String> placed =
+    Set<String> included =
         Stream.concat(
-                survey.published().stream().map(TableCopy::tableKey),
+                result.published().stream().map(TableCopy::tableKey),
                 pending.stream().map(Planner.Pending::tableKey))
             .collect(Collectors.toSet());
     List<SyncedTables.Member> waiting =
         problems.isEmpty()
             ? List.of()
-            : ledger.roster().all().filter(member -> !placed.contains(member.tableKey())).toList();
+            : ledger
+                .syncedTables()
+                .all()
+                .filter(member -> !included.contains(member.tableKey()))
+                .toList();
     Set<TableName> spared =
         Stream.concat(
-                survey.published().stream().map(copy -> copy.plan().source()),
+                result.published().stream().map(copy -> copy.plan().source()),
                 waiting.stream().map(SyncedTables.Member::source))
             .collect(Collectors.toSet());
     List<TableCopy> copies = new ArrayList<>();
     if (!pending.isEmpty()
-        || !ledger.roster().all().map(SyncedTables.Member::source).allMatch(spared::contains)) {
+        || !ledger
+            .syncedTables()
+            .all()
+            .map(SyncedTables.Member::source)
+            .allMatch(spared::contains)) {
       try (ChangeCapture capture = ledger.openCapture(context.source())) {
         List<CapturedTable> captured = pending.stream().map(SyncSetup::captured).toList();
-        Map<CapturedTable, SentinelKeys> witnesses =
+        Map<CapturedTable, SentinelKeys> sentinelKeys =
             TruncateDetectors.first(context, capture, captured);
-        Map<TableName, StartOffset> bookmarks = capture.prepare(captured, spared);
-        ledger.requireClaim(); // that can take a minute, and a later plan may have begun its copies
+        Map<TableName, StartOffset> offsets = capture.prepare(captured, spared);
+        ledger.requireClaim(); // prepare can take a minute, in which a later plan may have started
         for (Planner.Pending table : pending) {
           CdcSpec planned = requireNonNull(table.plan().following());
           CdcSpec following =
               new CdcSpec(
                   planned.key(),
                   planned.reload(),
-                  bookmarks.get(table.plan().source()),
-                  witnesses.get(captured(table)));
+                  offsets.get(table.plan().source()),
+                  sentinelKeys.get(captured(table)));
           copies.add(
               new CopyStarter(context)
                   .start(
-                      table.with(table.plan().with(draft -> draft.following = following)),
+                      table.with(table.plan().with(plan -> plan.following = following)),
                       earlier -> continues(earlier, capture)));
         }
       }
     }
-    ledger.setRoster(
+    ledger.setSyncedTables(
         new SyncedTables(
             UUID.randomUUID().toString(),
             migration.spec().runId(),
             SyncedTables.specOf(migration),
-            SyncedTables.searchOf(survey.wanted()),
-            Stream.concat(survey.published().stream(), copies.stream())
+            SyncedTables.searchOf(result.wanted()),
+            Stream.concat(result.published().stream(), copies.stream())
                 .map(SyncedTables.Member::of)
                 .toList(),
             waiting,
@@ -206,11 +202,7 @@ public final class SyncSetup {
   }
 
   private static boolean continues(TableCopy earlier, ChangeCapture capture) {
-    return capture
-        .gaps(
-            Map.of(
-                earlier.plan().source(),
-                requireNonNull(requireNonNull(earlier.plan().following()).from())))
-        .isEmpty();
+    StartOffset offset = requireNonNull(requireNonNull(earlier.plan().following()).from());
+    return capture.gaps(Map.of(earlier.plan().source(), offset)).isEmpty();
   }
 }

@@ -20,38 +20,36 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a migration's tables current, until its batch is applied, it is cut over, or it is stopped.
- * One object serves all tries at a task.
+ * Keeps a migration's tables current, until a Batch sync has caught up, the sync is cut over, or
+ * the step is stopped. The same object is used for all attempts of a task.
  */
 public final class SyncStep {
   /**
-   * By a duplicate of the task, or clocks that disagree. If nobody carries on, a later task will.
+   * Caused by a duplicate of the task, or by clock skew. If no other worker continues, a later task
+   * will.
    */
   public static final Failure TAKEN_OVER =
       new Failure(Reason.WorkerLost, "Another worker has taken the sync over.");
 
-  /**
-   * From the start of one batch to that of the next, at least. Each asks the source where its log
-   * ends.
-   */
-  private static final Duration PACE = Duration.ofMillis(400);
+  /** The minimum time between the starts of two batches. Each batch queries the source. */
+  private static final Duration BATCH_INTERVAL = Duration.ofMillis(400);
 
-  private static final Duration QUIET_PACE = Duration.ofMillis(800);
+  private static final Duration IDLE_BATCH_INTERVAL = Duration.ofMillis(800);
 
-  private final StepRunner attempts;
-  private @Nullable String rosterId;
+  private final StepRunner runner;
+  private @Nullable String planId;
 
-  public SyncStep(StepRunner attempts) {
-    this.attempts = attempts;
+  public SyncStep(StepRunner runner) {
+    this.runner = runner;
   }
 
   public Report run(StepContext context) {
     context.requireNotStopped();
-    // Before the claim too, which would shut out the run that has taken over.
-    requireOwnRoster(context, SyncLedger.of(context).orElseThrow());
+    // Also check before the claim, because the claim would fence a newer run.
+    requireOwnPlan(context, SyncLedger.of(context).orElseThrow());
     try {
       SyncLedger ledger = SyncLedger.claim(context);
-      requireOwnRoster(context, ledger);
+      requireOwnPlan(context, ledger);
       return ledger.ending().isPresent()
           ? CutOver.complete(context, ledger)
           : follow(context, ledger);
@@ -59,16 +57,16 @@ public final class SyncStep {
       if (e.reason() != Reason.Superseded) {
         throw e;
       }
-      requireOwnRoster(context, SyncLedger.of(context).orElseThrow());
+      requireOwnPlan(context, SyncLedger.of(context).orElseThrow());
       return Report.failed(TAKEN_OVER);
     }
   }
 
-  private void requireOwnRoster(StepContext context, SyncLedger ledger) {
-    SyncedTables roster = ledger.roster();
-    rosterId = requireNonNullElse(rosterId, roster.id());
-    if (!roster.id().equals(rosterId)
-        || !roster.spec().equals(SyncedTables.specOf(context.migration()))
+  private void requireOwnPlan(StepContext context, SyncLedger ledger) {
+    SyncedTables syncedTables = ledger.syncedTables();
+    planId = requireNonNullElse(planId, syncedTables.id());
+    if (!syncedTables.id().equals(planId)
+        || !syncedTables.spec().equals(SyncedTables.specOf(context.migration()))
         || (!ledger.captures() && ledger.ending().isEmpty())) {
       throw new MigrationException(
           Reason.Superseded,
@@ -79,32 +77,33 @@ public final class SyncStep {
   private Report follow(StepContext context, SyncLedger ledger) {
     SyncSpec spec = requireNonNull(context.migration().spec().sync());
     try (ChangeCapture capture = ledger.openCapture(context.source());
-        SyncLoop follower = new SyncLoop(context, ledger, capture)) {
-      CutOver cutOver = new CutOver(context, attempts, ledger, follower);
+        SyncLoop loop = new SyncLoop(context, ledger, capture)) {
+      CutOver cutOver = new CutOver(context, runner, ledger, loop);
       try {
         while (true) {
           Stopwatch batch = Stopwatch.createStarted();
-          long changes = follower.changes();
-          Instant asOf = follower.catchUp();
-          if (follower.needsPlan()) {
-            return Report.synced(Tally.NONE, follower.standing(SyncReport.State.NeedsPlan));
+          long changes = loop.changes();
+          Instant asOf = loop.catchUp();
+          if (loop.needsPlan()) {
+            return Report.synced(Tally.NONE, loop.reportIn(SyncReport.State.NeedsPlan));
           } else if (spec.finish() && cutOver.tryAfterBatch(asOf)) {
             return CutOver.complete(context, ledger);
           } else if (!spec.finish()
               && spec.mode() == SyncSpec.Mode.Batch
-              && follower.hasAllPublished()
-              && follower.hasHeardWitnesses()) {
-            return Report.synced(Tally.NONE, follower.standing(SyncReport.State.Resting));
+              && loop.hasAllPublished()
+              && loop.hasCheckedForTruncates()) {
+            return Report.synced(Tally.NONE, loop.reportIn(SyncReport.State.Resting));
           }
           Uninterruptibles.sleepUninterruptibly(
-              (follower.changes() == changes ? QUIET_PACE : PACE).minus(batch.elapsed()));
+              (loop.changes() == changes ? IDLE_BATCH_INTERVAL : BATCH_INTERVAL)
+                  .minus(batch.elapsed()));
           context.requireNotStopped();
         }
       } catch (MigrationException e) {
-        if (!e.reason().isTransient() && follower.needsNoChanges()) {
-          follower.closeStream();
+        if (!e.reason().isTransient() && loop.needsNoChanges()) {
+          loop.closeStream();
           ledger.requireClaim();
-          ledger.releaseCapture(context.source()); // or the source would keep its log for nobody
+          ledger.releaseCapture(context.source()); // no table needs the retained log
         }
         throw e;
       }

@@ -11,48 +11,48 @@ import io.tableferry.worker.model.CdcSpec;
 import io.tableferry.worker.model.LogPosition;
 import io.tableferry.worker.model.StartOffset;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.spi.cdc.CapturedTable;
 import io.tableferry.worker.spi.cdc.Change;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One table of a sync, as the Sync step goes along. */
+/** The state of one table while the Sync step runs. */
 final class SyncedTable {
-  /** A stalled table makes the source keep its log for so long, and then needs a reload. */
-  static final Duration HOLD = Duration.ofHours(6);
-
-  private static final String RELOAD = " Then set its reload to a new value, to load it again.";
 
   TableCopy copy;
 
-  /** Null until it is published, and while it waits for a head that is later than its publish. */
+  /** Null until the table is published and the head of the log is later than the publish. */
   @Nullable RowShape shape;
 
-  /** When its copy was first seen published. */
+  /** When this worker first saw that the copy is published. */
   @Nullable Instant publishedBy;
 
-  /** Its first batch must reach this, which is later than any of the copy's rows. */
+  /** The table's first batch must reach this position, which is later than all copied rows. */
   @Nullable LogPosition firstBatchEnd;
 
-  TableOffset place;
+  TableOffset offset;
   @Nullable Failure problem;
   final Stopwatch sinceCheck = Stopwatch.createStarted();
 
-  /** Those whose renaming its bookmark would show. */
+  /** The enum labels that are recorded in the offset, so that a rename would be detected. */
   final Set<Change.Label> confirmed = new HashSet<>();
 
-  /** Those whose removal its bookmark would show. */
+  /** The partitions that are recorded in the offset, so that their removal would be detected. */
   final Set<Long> confirmedPartitions = new HashSet<>();
 
   private @Nullable NetChanges pending;
 
-  SyncedTable(TableCopy copy, TableOffset place) {
+  SyncedTable(TableCopy copy, TableOffset offset) {
     this.copy = copy;
-    this.place = place;
+    this.offset = offset;
+  }
+
+  TableName source() {
+    return copy.plan().source();
   }
 
   boolean streams() {
@@ -60,7 +60,7 @@ final class SyncedTable {
   }
 
   boolean flows() {
-    return streams() && place.caughtUp() && place.stalledSince() == null;
+    return streams() && offset.caughtUp() && offset.stalledSince() == null;
   }
 
   CdcSpec following() {
@@ -69,18 +69,18 @@ final class SyncedTable {
 
   CapturedTable captured() {
     return new CapturedTable(
-        copy.plan().source(), requireNonNull(shape).mapping.sourceColumns(), following().key());
+        source(), requireNonNull(shape).mapping.sourceColumns(), following().key());
   }
 
-  StartOffset bookmark() {
+  StartOffset startOffset() {
     return new StartOffset(
-        place.position(),
-        requireNonNullElse(place.capture(), requireNonNull(following().from()).capture()));
+        offset.position(),
+        requireNonNullElse(offset.capture(), requireNonNull(following().from()).capture()));
   }
 
   NetChanges changes() {
     if (pending == null) {
-      pending = new NetChanges(requireNonNull(shape), !place.caughtUp());
+      pending = new NetChanges(requireNonNull(shape), !offset.caughtUp());
     }
     return pending;
   }
@@ -93,28 +93,41 @@ final class SyncedTable {
     pending = null;
   }
 
+  /** Runs the checks, and stalls the table if they fail permanently. */
+  void stallOnFailure(Runnable checks) {
+    try {
+      checks.run();
+    } catch (MigrationException e) {
+      if (e.reason().isTransient()) {
+        throw e;
+      }
+      stall(e.failure());
+    }
+  }
+
   void stall(Failure why) {
     if (problem == null) {
-      String message =
-          why.message()
-              + (why.reason() == Reason.ChangesLost
-                  ? RELOAD.replace("Then set", "Set")
-                  : needsReload(why) ? RELOAD : " Then retry the migration.");
-      problem = new MigrationException(why.reason(), message).about(copy.plan().source()).failure();
-      place = place.stalled(Instant.now());
+      problem =
+          new MigrationException(why.reason(), why.message() + " " + nextStep(why))
+              .about(source())
+              .failure();
+      offset = offset.stalled(Instant.now());
       pending = null;
     }
   }
 
-  /** Whether the source must keep the changes after its place. */
+  /** Whether the source must keep the changes after this table's offset. */
   boolean holdsLog() {
-    return problem == null
-        || (!needsReload(problem) && copy.state() == TableCopy.State.Published && holdsLog(place));
+    return problem == null || (!needsReload(problem) && copy.published() && offset.holdsLog());
   }
 
-  static boolean holdsLog(TableOffset place) {
-    return place.stalledSince() == null
-        || Instant.parse(place.stalledSince()).plus(HOLD).isAfter(Instant.now());
+  private static String nextStep(Failure why) {
+    if (why.reason() == Reason.ChangesLost) {
+      return "There is a gap in the table's changes. Set its reload to a new value, to load it again.";
+    }
+    return needsReload(why)
+        ? "Then set its reload to a new value, to load it again."
+        : "Then retry the migration.";
   }
 
   private static boolean needsReload(Failure why) {

@@ -12,16 +12,16 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The tables that a plan step has given to the Sync step.
+ * The tables that a plan step has passed to the Sync step.
  *
- * @param id random; another plan has another
- * @param spec a hash of what the migration asked for, so that no worker of another run takes the
- *     roster for its own
- * @param search a hash of the source's tables that the spec matched
- * @param waiting tables of an earlier roster that this plan could not place. The source keeps their
- *     changes for now.
+ * @param id random, and new for each plan
+ * @param spec a hash of the spec, by which a worker of another run sees that the list is not its
+ *     own
+ * @param search a hash of the source tables that the spec matched
+ * @param waiting tables of an earlier plan that this plan could not include. Their changes are
+ *     kept.
  * @param problems why some tables could not be planned
- * @param problemCount how many there were, since an older ledger has only the first few
+ * @param problemCount the number of problems. An older ledger stores only the first few of them.
  */
 public record SyncedTables(
     String id,
@@ -35,13 +35,13 @@ public record SyncedTables(
   public static final SyncedTables NONE =
       new SyncedTables("", "", "", "", List.of(), List.of(), List.of(), 0);
 
-  /** A table, by the copy that is, or is to be, its first load. */
+  /** A synced table, identified by the copy that loads it. */
   public record Member(String tableKey, long epoch, TableName source) {
     public static Member of(TableCopy copy) {
       return new Member(copy.tableKey(), copy.epoch(), copy.plan().source());
     }
 
-    /** That copy as it stands now, or the one that has read the table again in its place. */
+    /** The current state of that copy, or of the reread that has replaced it. */
     public TableCopy copyIn(Ledger ledger) {
       return ledger.history(tableKey).stream()
           .filter(copy -> copy.epoch() == epoch)

@@ -3,17 +3,17 @@ package io.tableferry.worker.sync;
 import static java.util.Objects.requireNonNullElse;
 
 import io.tableferry.worker.model.LogPosition;
+import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How far a table's changes have been applied.
  *
- * @param epoch of the copy that they were applied to
- * @param caughtUp whether it has had a batch. Until then its rows are of some later time than the
- *     position.
- * @param stalledSince an ISO instant, if it has stalled and has not been current since
- * @param capture takes the place of its bookmark's, once the source has renewed that
+ * @param epoch the epoch of the copy to which they were applied
+ * @param caughtUp whether a batch was applied. Until then, the rows are newer than the position.
+ * @param stalledSince an ISO instant, if the table has stalled and has not been current since
+ * @param capture if set, a newer value for the plan's {@code StartOffset.capture}
  */
 record TableOffset(
     long epoch,
@@ -22,7 +22,13 @@ record TableOffset(
     @Nullable String stalledSince,
     @Nullable String capture) {
 
-  /** Of a copy that has had no batch. */
+  /** The source keeps its log for a stalled table this long. After that, it needs a reload. */
+  private static final Duration HOLD = Duration.ofHours(6);
+
+  boolean holdsLog() {
+    return stalledSince == null || Instant.parse(stalledSince).plus(HOLD).isAfter(Instant.now());
+  }
+
   static TableOffset first(long epoch, LogPosition position) {
     return new TableOffset(epoch, position, false, null, null);
   }
@@ -31,10 +37,7 @@ record TableOffset(
     return new TableOffset(epoch, position, caughtUp, stalledSince, renewed);
   }
 
-  /**
-   * After a batch that ran up to the other position. One that was stalled is behind the others
-   * until it comes to a head.
-   */
+  /** The offset after a batch. A table counts as stalled until a batch reaches the log's head. */
   TableOffset after(LogPosition reached, boolean atHead) {
     return new TableOffset(
         epoch,

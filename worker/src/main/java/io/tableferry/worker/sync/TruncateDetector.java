@@ -19,27 +19,24 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notices that all of a table's rows have come or gone without captured changes, as by Db2's
- * TRUNCATE or SQL Server's SWITCH.
+ * Detects that all rows of a table have appeared or disappeared without captured changes, as with
+ * Db2's TRUNCATE or SQL Server's SWITCH.
  *
- * <p>It follows a few keys through the changes. Those must never insert a key that is there, or
- * delete one that is not. And what a look at the table shows must agree with them. The capture
- * process lags, so a look that surprises, or finds a new witness, is judged only at a head that is
- * later than the look.
+ * <p>It tracks a few sentinel keys. The changes must never insert a key that exists, or delete one
+ * that does not, and a lookup in the table must agree with the changes. CDC lags, so an unexpected
+ * result or a new sentinel key is judged only when CDC has passed the time of the lookup.
  */
 final class TruncateDetector {
-  /** Commit times are rounded, and not strictly in the order of the log. */
+  /** Commit times are rounded, and are not strictly in log order. */
   private static final Duration MARGIN = Duration.ofSeconds(1);
 
   private final KeyProbe probe;
   private final InstantSource clock;
   private SentinelKeys known;
-  private @Nullable Look waiting;
+  private @Nullable Lookup waiting;
 
-  /**
-   * Whether the table had each key, at a time after the witnesses' position and before this one.
-   */
-  private record Look(Map<List<String>, Boolean> seen, Instant by) {}
+  /** Whether the table had each key, at some time between the known position and {@code by}. */
+  private record Lookup(Map<List<String>, Boolean> seen, Instant by) {}
 
   TruncateDetector(KeyProbe probe, SentinelKeys known, InstantSource clock) {
     this.probe = probe;
@@ -51,7 +48,7 @@ final class TruncateDetector {
     return known;
   }
 
-  /** Whether a look is still to be judged. */
+  /** Whether a lookup is waiting to be judged. */
   boolean waits() {
     return waiting != null;
   }
@@ -60,7 +57,7 @@ final class TruncateDetector {
     return waiting != null && !head.asOf().isBefore(waiting.by());
   }
 
-  /** Judges the last look if the head allows that, or takes a new one if there is none. */
+  /** Judges the waiting lookup if CDC has passed it. If none is waiting, makes a new lookup. */
   void advance(ChangeCapture.Head head) {
     if (known.lost()) {
       return;
@@ -68,7 +65,7 @@ final class TruncateDetector {
     if (waiting == null) {
       follow(head.position(), Map.of());
       if (!known.lost()) {
-        look();
+        lookUp();
       }
     } else if (canJudge(head)) {
       follow(head.position(), waiting.seen());
@@ -99,14 +96,14 @@ final class TruncateDetector {
         if (balance != 0) {
           lost |= is != null && is == (balance > 0);
           is = balance > 0;
-          present.remove(key); // it is the youngest now
+          present.remove(key); // moves the key to the end, as the newest
         }
       }
       present.put(key, is == null ? requireNonNull(saw) : is);
     }
     boolean empty = false;
     if (!present.containsValue(true)) {
-      // A row that was written since may have vanished before any look could find it.
+      // Track a row that was inserted since: it may have been truncated before any lookup saw it.
       Optional<List<String>> written = probe.firstWritten(after, upTo);
       empty = known.empty() && written.isEmpty();
       written
@@ -117,7 +114,7 @@ final class TruncateDetector {
                       .filter(balance -> balance != 0)
                       .forEach(balance -> present.put(key, balance > 0)));
     }
-    // Clean-up moves its mark before it deletes, so with no gap now the answers were whole.
+    // CDC cleanup moves its low watermark before it deletes, so no gap now means none before.
     known =
         probe.keeps(after)
             ? new SentinelKeys(
@@ -130,10 +127,8 @@ final class TruncateDetector {
             : SentinelKeys.none(probe.earliest(upTo));
   }
 
-  /**
-   * Asks for the oldest witness alone, unless one has been deleted, or there are fewer than two.
-   */
-  private void look() {
+  /** Looks up the oldest sentinel key and deleted ones. Finds new keys if fewer than two exist. */
+  private void lookUp() {
     Map<List<String>, Boolean> seen = new LinkedHashMap<>();
     List<SentinelKeys.Row> rows = new ArrayList<>(known.rows());
     List<SentinelKeys.Row> present = rows.stream().filter(SentinelKeys.Row::present).toList();
@@ -160,6 +155,6 @@ final class TruncateDetector {
           .forEach(key -> seen.put(key, true));
     }
     known = new SentinelKeys(known.position(), List.copyOf(rows), empty, false);
-    waiting = seen.isEmpty() ? null : new Look(seen, clock.instant().plus(MARGIN));
+    waiting = seen.isEmpty() ? null : new Lookup(seen, clock.instant().plus(MARGIN));
   }
 }

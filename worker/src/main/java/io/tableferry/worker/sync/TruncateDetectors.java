@@ -1,11 +1,13 @@
 package io.tableferry.worker.sync;
 
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Maps;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.SentinelKeys;
+import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.cdc.CapturedTable;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
@@ -17,15 +19,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Keeps a {@link TruncateDetector} on each table of a source that can change without its capture's
- * knowing.
- */
+/** Runs a {@link TruncateDetector} for each table, if the source's CDC can miss a TRUNCATE. */
 public final class TruncateDetectors {
-  private static final Duration LOOKS_PER_BATCH = Duration.ofMillis(200);
+  private static final Duration LOOKUP_TIME_PER_BATCH = Duration.ofMillis(200);
 
-  /** Older witnesses are as good, while the source has the changes since. */
+  /** Rarely is enough: older sentinel keys work too, while the source has the changes since. */
   private static final Duration STORE_EVERY = Duration.ofMinutes(1);
 
   private static final Duration ASK_EVERY = Duration.ofMillis(500);
@@ -33,39 +33,37 @@ public final class TruncateDetectors {
   private static final Failure LOST =
       new Failure(
           Reason.ChangesLost,
-          "there is a gap in its changes: rows have gone or come without being captured, as by TRUNCATE or SWITCH.");
+          "rows were removed or added without being captured, for example by TRUNCATE or SWITCH.");
 
   private final ChangeCapture capture;
   private final SyncLedger ledger;
   private final Duration interval;
-  private final Map<String, Kept> kept;
-  private final Map<SyncedTable, Optional<Watched>> watched = new HashMap<>();
+  private final Map<String, StoredKeys> kept = new TreeMap<>();
+  private final Map<SyncedTable, Optional<Monitored>> monitored = new HashMap<>();
   private final Stopwatch sinceStored = Stopwatch.createUnstarted();
 
-  /**
-   * @param epoch of the copy that they vouch for
-   */
-  record Kept(String tableKey, long epoch, SentinelKeys witnesses) {}
+  /** The stored sentinel keys ({@code witnesses}) for the copy with this epoch. */
+  record StoredKeys(String tableKey, long epoch, SentinelKeys witnesses) {}
 
-  private static final class Watched {
+  private static final class Monitored {
     final SyncedTable table;
-    final TruncateDetector watch;
-    final Stopwatch sinceLook = Stopwatch.createUnstarted();
+    final TruncateDetector detector;
+    final Stopwatch sinceLookup = Stopwatch.createUnstarted();
 
-    /** Whether a look of this step has been judged, or needed no judging. */
-    boolean heard;
+    /** Whether a lookup of this table has had a verdict during this step. */
+    boolean judged;
 
-    Watched(SyncedTable table, TruncateDetector watch) {
+    Monitored(SyncedTable table, TruncateDetector detector) {
       this.table = table;
-      this.watch = watch;
+      this.detector = detector;
     }
 
     Duration idle() {
-      return sinceLook.isRunning() ? sinceLook.elapsed() : Duration.ofDays(1);
+      return sinceLookup.isRunning() ? sinceLookup.elapsed() : Duration.ofDays(1);
     }
 
     boolean due(ChangeCapture.Head head, Duration interval) {
-      return watch.waits() ? watch.canJudge(head) : idle().compareTo(interval) > 0;
+      return detector.waits() ? detector.canJudge(head) : idle().compareTo(interval) > 0;
     }
   }
 
@@ -73,13 +71,12 @@ public final class TruncateDetectors {
     this.interval = interval;
     this.capture = capture;
     this.ledger = ledger;
-    kept = new TreeMap<>();
-    ledger.witnesses().forEach(table -> kept.put(table.tableKey(), table));
+    ledger.sentinelKeys().forEach(table -> kept.put(table.tableKey(), table));
   }
 
   /**
-   * Finds the witnesses of tables that are about to be loaded. It waits for the capture process to
-   * pass them, so a bookmark that is taken afterwards replays nothing from before they were seen.
+   * Finds the sentinel keys of tables that are about to be loaded. It waits until CDC has passed
+   * the lookups, so that an offset taken afterwards replays no change from before them.
    */
   public static Map<CapturedTable, SentinelKeys> first(
       StepContext context, ChangeCapture capture, List<CapturedTable> tables) {
@@ -89,109 +86,90 @@ public final class TruncateDetectors {
       return Map.of();
     }
     ChangeCapture.Head start = capture.head();
-    Map<CapturedTable, TruncateDetector> watches = new HashMap<>();
-    probes.forEach(
-        (table, probe) ->
-            watches.put(
-                table,
-                new TruncateDetector(
-                    probe,
-                    SentinelKeys.none(probe.earliest(start.position())),
-                    InstantSource.system())));
-    watches.values().forEach(watch -> watch.advance(start));
-    if (watches.values().stream().anyMatch(TruncateDetector::waits)) {
+    Map<CapturedTable, TruncateDetector> detectors = new HashMap<>();
+    probes.forEach((table, probe) -> detectors.put(table, detector(probe, null, start)));
+    detectors.values().forEach(detector -> detector.advance(start));
+    if (detectors.values().stream().anyMatch(TruncateDetector::waits)) {
       context.listener().note("Waiting for the source's capture process to reach the present.");
     }
     Stopwatch waited = Stopwatch.createStarted();
-    while (watches.values().stream().anyMatch(TruncateDetector::waits)) {
+    while (detectors.values().stream().anyMatch(TruncateDetector::waits)) {
       if (waited.elapsed().compareTo(MAX_CAPTURE_LAG) > 0) {
         throw new MigrationException(
             Reason.ServerBusy,
-            "the source's capture process is more than "
-                + MAX_CAPTURE_LAG.toMinutes()
-                + " minutes behind. See that it runs.");
+            "the source's capture process is more than %d minutes behind. Check that it is running."
+                .formatted(MAX_CAPTURE_LAG.toMinutes()));
       }
       Uninterruptibles.sleepUninterruptibly(ASK_EVERY);
       context.requireNotStopped();
       ChangeCapture.Head head = capture.head();
-      watches.values().stream()
+      detectors.values().stream()
           .filter(TruncateDetector::waits)
-          .forEach(watch -> watch.advance(head));
+          .forEach(detector -> detector.advance(head));
     }
-    Map<CapturedTable, SentinelKeys> found = new HashMap<>();
-    watches.forEach((table, watch) -> found.put(table, watch.known()));
-    return found;
+    return Maps.transformValues(detectors, TruncateDetector::known);
   }
 
-  /** Looks at those that are due, and stalls any whose rows have changed unseen. */
+  /** Checks the tables that are due, and stalls those whose rows changed without being captured. */
   void check(List<SyncedTable> tables, ChangeCapture.Head head) {
-    List<Watched> all =
+    List<Monitored> all =
         tables.stream()
             .filter(SyncedTable::streams)
-            .flatMap(table -> watched.computeIfAbsent(table, key -> watch(key, head)).stream())
+            .flatMap(table -> monitored.computeIfAbsent(table, key -> monitor(key, head)).stream())
             .toList();
     Stopwatch spent = Stopwatch.createStarted();
     all.stream()
         .filter(each -> each.due(head, interval))
         .map(each -> Map.entry(each, each.idle()))
-        .sorted(Map.Entry.<Watched, Duration>comparingByValue().reversed())
-        .takeWhile(entry -> spent.elapsed().compareTo(LOOKS_PER_BATCH) < 0)
+        .sorted(Map.Entry.<Monitored, Duration>comparingByValue().reversed())
+        .takeWhile(entry -> spent.elapsed().compareTo(LOOKUP_TIME_PER_BATCH) < 0)
         .forEach(entry -> advance(entry.getKey(), head));
-    List<Watched> lost = all.stream().filter(each -> each.watch.known().lost()).toList();
+    List<Monitored> lost = all.stream().filter(each -> each.detector.known().lost()).toList();
     if (!lost.isEmpty()
         || (!all.isEmpty()
-            && allHeard()
+            && allJudged()
             && (!sinceStored.isRunning() || sinceStored.elapsed().compareTo(STORE_EVERY) > 0))) {
-      all.forEach(
-          each ->
-              kept.put(
-                  each.table.copy.tableKey(),
-                  new Kept(
-                      each.table.copy.tableKey(), each.table.copy.epoch(), each.watch.known())));
-      ledger.setWitnesses(List.copyOf(kept.values()));
+      for (Monitored each : all) {
+        TableCopy copy = each.table.copy;
+        kept.put(
+            copy.tableKey(), new StoredKeys(copy.tableKey(), copy.epoch(), each.detector.known()));
+      }
+      ledger.setSentinelKeys(List.copyOf(kept.values()));
       sinceStored.reset().start();
     }
     lost.forEach(each -> each.table.stall(LOST));
   }
 
-  /**
-   * Whether every table that streams has been looked at, with a verdict. A batch must not end
-   * before, or the next would start over.
-   */
-  boolean allHeard() {
-    return watched.values().stream()
+  /** Whether every streaming table has a verdict. A Batch sync waits, or it might never get one. */
+  boolean allJudged() {
+    return monitored.values().stream()
         .flatMap(Optional::stream)
-        .allMatch(each -> each.heard || !each.table.streams());
+        .allMatch(each -> each.judged || !each.table.streams());
   }
 
-  private Optional<Watched> watch(SyncedTable table, ChangeCapture.Head head) {
-    Kept stored = kept.get(table.copy.tableKey());
+  private Optional<Monitored> monitor(SyncedTable table, ChangeCapture.Head head) {
+    StoredKeys stored = kept.get(table.copy.tableKey());
     SentinelKeys known =
         stored != null && stored.epoch() == table.copy.epoch()
             ? stored.witnesses()
             : table.following().witnesses();
     return capture
         .probe(table.captured())
-        .map(
-            probe ->
-                new Watched(
-                    table,
-                    new TruncateDetector(
-                        probe,
-                        known == null ? SentinelKeys.none(probe.earliest(head.position())) : known,
-                        InstantSource.system())));
+        .map(probe -> new Monitored(table, detector(probe, known, head)));
   }
 
-  private static void advance(Watched each, ChangeCapture.Head head) {
-    each.sinceLook.reset().start();
-    try {
-      each.watch.advance(head);
-      each.heard |= !each.watch.waits();
-    } catch (MigrationException e) {
-      if (e.reason().isTransient()) {
-        throw e;
-      }
-      each.table.stall(e.failure());
-    }
+  private static TruncateDetector detector(
+      KeyProbe probe, @Nullable SentinelKeys known, ChangeCapture.Head head) {
+    SentinelKeys keys = known == null ? SentinelKeys.none(probe.earliest(head.position())) : known;
+    return new TruncateDetector(probe, keys, InstantSource.system());
+  }
+
+  private static void advance(Monitored each, ChangeCapture.Head head) {
+    each.sinceLookup.reset().start();
+    each.table.stallOnFailure(
+        () -> {
+          each.detector.advance(head);
+          each.judged |= !each.detector.waits();
+        });
   }
 }

@@ -1,7 +1,4 @@
-/**
- * Keeps published tables current: follows a source's changes, reduces them and applies them. It
- * knows no one engine. See docs/internals/cdc.md.
- */
+/** Applies a source's changes to published tables, for any engine. See docs/internals/cdc.md. */
 @NullMarked
 package io.tableferry.worker.sync;
 

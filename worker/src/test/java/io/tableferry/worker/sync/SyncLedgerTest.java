@@ -33,12 +33,12 @@ class SyncLedgerTest {
             """
             {"position": "00000000016B3748", "changes": 7, "lastAppliedAt": "2027-01-01T00:00:00Z", "currentAsOf": null}"""),
         Arguments.of(
-            SyncLedger.StoredPlace[].class,
+            SyncLedger.StoredOffset[].class,
             """
             [{"tableKey": "k1", "epoch": 2, "caughtUp": true},
              {"tableKey": "k2", "epoch": 1, "position": "00000000016B3000", "caughtUp": false, "stalledSince": "2027-01-01T00:00:00Z"}]"""),
         Arguments.of(
-            SyncLedger.StoredPlace[].class,
+            SyncLedger.StoredOffset[].class,
             """
     [{"tableKey": "k1", "epoch": 2, "caughtUp": true, "capture": "any text"}]"""),
         Arguments.of(
