@@ -15,22 +15,20 @@ import java.util.Map;
 record DatabaseOrigin(Map<String, String> fields) {
 
   static DatabaseOrigin of(Session session) {
-    return session
-        .query(
-            """
+    return session.one(
+        """
             SELECT d.*, CAST(SERVERPROPERTY('ServerName') AS nvarchar(128)) AS server_name,
               CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128)) AS updateability
             FROM sys.databases d WHERE name = DB_NAME()""",
-            row -> {
-              Map<String, String> fields = new HashMap<>();
-              ResultSetMetaData columns = row.getMetaData();
-              for (int column = 1; column <= columns.getColumnCount(); column++) {
-                fields.put(
-                    columns.getColumnLabel(column), requireNonNullElse(row.getString(column), ""));
-              }
-              return new DatabaseOrigin(fields);
-            })
-        .get(0);
+        row -> {
+          Map<String, String> fields = new HashMap<>();
+          ResultSetMetaData columns = row.getMetaData();
+          for (int column = 1; column <= columns.getColumnCount(); column++) {
+            fields.put(
+                columns.getColumnLabel(column), requireNonNullElse(row.getString(column), ""));
+          }
+          return new DatabaseOrigin(fields);
+        });
   }
 
   String server() {

@@ -27,16 +27,13 @@ final class EmptyScans {
   record Run(LocalDateTime start, LocalDateTime end, int scans) {}
 
   static Optional<Run> latest(Session session) {
-    return session
-        .query(
-            LATEST,
-            row ->
-                new Run(
-                    row.getObject(1, LocalDateTime.class),
-                    row.getObject(2, LocalDateTime.class),
-                    row.getInt(3)))
-        .stream()
-        .findFirst();
+    return session.first(
+        LATEST,
+        row ->
+            new Run(
+                row.getObject(1, LocalDateTime.class),
+                row.getObject(2, LocalDateTime.class),
+                row.getInt(3)));
   }
 
   /**

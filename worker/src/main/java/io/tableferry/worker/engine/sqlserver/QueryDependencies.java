@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Multimap;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.support.jdbc.Session;
@@ -7,11 +9,9 @@ import io.tableferry.worker.support.jdbc.SqlText;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
 import io.tableferry.worker.support.tsql.TSqlQueries;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * name also counts, so it may find too many tables.
  */
 final class QueryDependencies {
+  /** The selection's own table or view. Empty for a query. */
+  final Optional<TSqlCatalog.Found> own;
+
   /** The IDs of the tables that the user's SQL names directly. */
   final Set<Integer> namedTables = new HashSet<>();
 
@@ -37,7 +40,7 @@ final class QueryDependencies {
   final Set<List<String>> outsideNames = new HashSet<>();
 
   private final Session session;
-  private final Map<String, List<Named>> objects = new HashMap<>();
+  private final Multimap<String, Named> objects = ArrayListMultimap.create();
   private final Set<Integer> readModules = new HashSet<>();
   private final Set<String> schemas = new HashSet<>();
   private boolean leavesDatabase;
@@ -45,45 +48,34 @@ final class QueryDependencies {
   /** A row of sys.objects, with its schema's name in upper case. */
   private record Named(String schema, int id, String type) {}
 
-  /**
-   * @param object the selection's own table or view; empty for a query
-   */
-  QueryDependencies(Session session, RowSelection rows, Optional<TSqlCatalog.Found> object) {
+  QueryDependencies(Session session, RowSelection rows) {
     this.session = session;
+    own = new TSqlCatalog(session).find(rows);
     List<String> texts =
         Stream.concat(
                 Stream.of(rows.relation().query(), rows.where()),
                 rows.relation().expressions().values().stream())
             .filter(Objects::nonNull)
             .toList();
-    Optional<TSqlCatalog.Found> view = object.filter(found -> !found.type().equals("U"));
+    Optional<TSqlCatalog.Found> view = own.filter(found -> !found.type().equals("U"));
     if (texts.isEmpty() && view.isEmpty()) {
       return;
     }
     session.strings("SELECT name FROM sys.schemas").forEach(schema -> schemas.add(upper(schema)));
-    session
-        .query(
-            "SELECT o.name, s.name, o.object_id, o.type FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE o.type IN ('U', 'V', 'IF', 'TF', 'FN', 'SN')",
-            row ->
-                Map.entry(
-                    upper(row.getString(1)),
-                    new Named(upper(row.getString(2)), row.getInt(3), row.getString(4).strip())))
-        .forEach(
-            found ->
-                objects
-                    .computeIfAbsent(found.getKey(), name -> new ArrayList<>())
-                    .add(found.getValue()));
+    session.query(
+        "SELECT o.name, s.name, o.object_id, o.type FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE o.type IN ('U', 'V', 'IF', 'TF', 'FN', 'SN')",
+        row ->
+            objects.put(
+                upper(row.getString(1)),
+                new Named(upper(row.getString(2)), row.getInt(3), row.getString(4).strip())));
     texts.forEach(text -> follow(text, null));
     view.ifPresent(
         found -> follow(new Named(upper(rows.table().schema()), found.id(), found.type()), false));
-    rows.relation()
-        .expressions()
-        .values()
-        .forEach(
-            sql ->
-                tokens(sql).stream()
-                    .filter(SqlText.Token::isName)
-                    .forEach(name -> expressionNames.add(upper(name.text()))));
+    for (String sql : rows.relation().expressions().values()) {
+      tokens(sql).stream()
+          .filter(SqlText.Token::isName)
+          .forEach(name -> expressionNames.add(upper(name.text())));
+    }
   }
 
   boolean usesModules() {
@@ -117,7 +109,7 @@ final class QueryDependencies {
             index >= 2 && dot(tokens, index - 1) && tokens.get(index - 2).isName()
                 ? upper(tokens.get(index - 2).text())
                 : null;
-        for (Named object : objects.getOrDefault(name, List.of())) {
+        for (Named object : objects.get(name)) {
           if (qualifier == null
               ? meansUnqualified(tokens.get(index).text(), object, module)
               : object.schema().equals(qualifier)) {
@@ -139,25 +131,20 @@ final class QueryDependencies {
             : session.number("SELECT OBJECT_ID(?)", session.dialect().quote(name)) == object.id());
   }
 
-  private void follow(Named object, boolean ofTheSpec) {
+  private void follow(Named object, boolean namedByUser) {
     if (object.type().equals("U")) {
       tables.add(object.id());
-      if (ofTheSpec) {
+      if (namedByUser) {
         namedTables.add(object.id());
       }
-    } else if (object.type().equals("SN")) {
-      leavesDatabase = true;
-      if (readModules.add(object.id())) {
-        session
-            .strings("SELECT base_object_name FROM sys.synonyms WHERE object_id = ?", object.id())
-            .forEach(text -> follow(text, object));
-      }
     } else if (readModules.add(object.id())) {
-      session
-          .strings(
-              "SELECT definition FROM sys.sql_modules WHERE object_id = ? AND definition IS NOT NULL",
-              object.id())
-          .forEach(text -> follow(text, object));
+      boolean synonym = object.type().equals("SN");
+      leavesDatabase |= synonym;
+      String query =
+          synonym
+              ? "SELECT base_object_name FROM sys.synonyms WHERE object_id = ?"
+              : "SELECT definition FROM sys.sql_modules WHERE object_id = ? AND definition IS NOT NULL";
+      session.strings(query, object.id()).forEach(text -> follow(text, object));
     }
   }
 

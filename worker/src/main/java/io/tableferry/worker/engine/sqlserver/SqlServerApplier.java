@@ -7,6 +7,7 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.support.jdbc.read.FromClause;
 import io.tableferry.worker.support.jdbc.write.DirectApplier;
 import io.tableferry.worker.support.jdbc.write.StageLimits;
 import io.tableferry.worker.support.tsql.BulkRows;
@@ -40,7 +41,7 @@ final class SqlServerApplier extends DirectApplier {
       WHERE r.target_object_id = OBJECT_ID(?) AND s.is_enabled = 1""";
 
   /** Without RECOMPILE, a plan cached for a large batch would scan the table for each small one. */
-  private static final String FOR_THESE_ROWS = " OPTION (RECOMPILE)";
+  private static final String RECOMPILE = " OPTION (RECOMPILE)";
 
   private final boolean acrossTables;
   private final TSqlLiveWriter writer;
@@ -72,7 +73,7 @@ final class SqlServerApplier extends DirectApplier {
             .stream()
             .map(
                 database ->
-                    "With sync.transactionConsistency, the target's readers must read from snapshots, or a query could still see two tables at different moments. Run: ALTER DATABASE %s SET READ_COMMITTED_SNAPSHOT ON."
+                    "With sync.transactionConsistency, the target's readers must read from snapshots, or a query could still see two tables at different points in time. Run: ALTER DATABASE %s SET READ_COMMITTED_SNAPSHOT ON."
                         .formatted(dialect.quote(database)))
             .toList();
   }
@@ -87,8 +88,7 @@ final class SqlServerApplier extends DirectApplier {
         .map(
             column ->
                 "the target table masks column %s for this user, so the mask could be written as its value. Run: GRANT UNMASK TO %s."
-                    .formatted(
-                        column.name(), dialect.quote(session.strings("SELECT USER_NAME()").get(0))))
+                    .formatted(column.name(), dialect.quote(session.string("SELECT USER_NAME()"))))
         .toList();
   }
 
@@ -130,27 +130,23 @@ final class SqlServerApplier extends DirectApplier {
 
   @Override
   protected void load(String stage, List<Column> columns, RowReader rows) {
-    session.call(
-        connection -> {
-          BulkRows.load(connection, session.url(), quoteStage(stage), columns, rows);
-          return true;
-        });
+    BulkRows.load(session, quoteStage(stage), columns, rows);
   }
 
   @Override
   protected RowReader read(String stage, List<Column> columns) {
-    return TSqlReader.open(session, codePages, columns, quoteStage(stage));
+    return TSqlReader.open(session, codePages, columns, FromClause.of(quoteStage(stage)));
   }
 
   @Override
   protected String delete(String live, String stage, long stagedRows, String condition) {
-    return "DELETE l FROM %s l JOIN %s w ON %s".formatted(live, stage, condition) + FOR_THESE_ROWS;
+    return "DELETE l FROM %s l JOIN %s w ON %s".formatted(live, stage, condition) + RECOMPILE;
   }
 
   @Override
   protected String fill(String live, String stage, String column, String condition) {
     return "UPDATE w SET %s = l.%s FROM %s w JOIN %s l ON %s"
             .formatted(column, column, stage, live, condition)
-        + FOR_THESE_ROWS;
+        + RECOMPILE;
   }
 }

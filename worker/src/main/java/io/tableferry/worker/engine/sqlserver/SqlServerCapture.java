@@ -98,7 +98,7 @@ public final class SqlServerCapture extends TableCapture {
     Entry last = lastEntry();
     Instant asked = Instant.now();
     LocalDateTime serverNow =
-        session.query("SELECT SYSDATETIME()", row -> row.getObject(1, LocalDateTime.class)).get(0);
+        session.one("SELECT SYSDATETIME()", row -> row.getObject(1, LocalDateTime.class));
     List<LocalDateTime> reached =
         new ArrayList<>(
             scans.timesReached(run, serverNow.minus(Duration.between(began, Instant.now()))));
@@ -119,13 +119,10 @@ public final class SqlServerCapture extends TableCapture {
   }
 
   private Optional<Entry> lastEntryFrom(String lsn) {
-    return session
-        .query(
-            LAST_ENTRY,
-            row -> new Entry(LSNS.of(row.getBytes(1)), row.getObject(2, LocalDateTime.class)),
-            (Object) Lsns.bytes(lsn))
-        .stream()
-        .findFirst();
+    return session.first(
+        LAST_ENTRY,
+        row -> new Entry(LSNS.of(row.getBytes(1)), row.getObject(2, LocalDateTime.class)),
+        (Object) Lsns.bytes(lsn));
   }
 
   @Override

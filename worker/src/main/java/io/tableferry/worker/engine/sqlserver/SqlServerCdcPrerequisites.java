@@ -1,6 +1,9 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import static io.tableferry.worker.support.tsql.TSqlDialect.unicode;
+
 import com.google.common.base.Ascii;
+import com.google.common.collect.Maps;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.cdc.CapturedTable;
 import io.tableferry.worker.support.changetable.TableCapture;
@@ -9,7 +12,6 @@ import io.tableferry.worker.support.tsql.TSqlCatalog;
 import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -78,18 +80,16 @@ final class SqlServerCdcPrerequisites {
   }
 
   private State state() {
-    return session
-        .query(
-            DATABASE,
-            row ->
-                new State(
-                    row.getBoolean(1),
-                    "READ_ONLY".equals(row.getString(2)),
-                    row.getString(3),
-                    row.getBoolean(4),
-                    row.getBoolean(5),
-                    row.getInt(6)))
-        .get(0);
+    return session.one(
+        DATABASE,
+        row ->
+            new State(
+                row.getBoolean(1),
+                "READ_ONLY".equals(row.getString(2)),
+                row.getString(3),
+                row.getBoolean(4),
+                row.getBoolean(5),
+                row.getInt(6)));
   }
 
   boolean enabled() {
@@ -239,9 +239,9 @@ final class SqlServerCdcPrerequisites {
   Optional<String> mismatch(CapturedTable table, CaptureInstance instance) {
     Map<String, Traits> traits = traits(table, instance.id());
     Map<String, Column> stored = new HashMap<>();
-    List<TSqlCatalog.Attribute> attributes = catalog.attributes(instance.id());
-    attributes.forEach(
-        attribute -> attribute.column().ifPresent(column -> stored.put(column.name(), column)));
+    for (TSqlCatalog.Attribute attribute : catalog.attributes(instance.id())) {
+      attribute.column().ifPresent(column -> stored.put(column.name(), column));
+    }
     for (Column column : table.columns()) {
       Column copy = stored.get(column.name());
       Traits own = traits.get(column.name());
@@ -273,9 +273,8 @@ final class SqlServerCdcPrerequisites {
   }
 
   private Map<String, Traits> traits(CapturedTable table, int instanceId) {
-    Map<String, Traits> byName = new LinkedHashMap<>();
-    session
-        .query(
+    List<Traits> all =
+        session.query(
             COLUMNS,
             row ->
                 new Traits(
@@ -286,9 +285,8 @@ final class SqlServerCdcPrerequisites {
                     row.getBoolean(5),
                     row.getBoolean(6)),
             instanceId,
-            session.dialect().quote(table.table()))
-        .forEach(traits -> byName.put(traits.name(), traits));
-    return byName;
+            session.dialect().quote(table.table()));
+    return Maps.uniqueIndex(all, Traits::name);
   }
 
   private String notEnabled(CapturedTable table) {
@@ -302,7 +300,7 @@ final class SqlServerCdcPrerequisites {
         instances.size() < 2
             ? ""
             : "EXEC sys.sp_cdc_disable_table %s, @capture_instance = %s; "
-                .formatted(arguments(table), text(instances.get(0).name()));
+                .formatted(arguments(table), unicode(instances.get(0).name()));
     String stem = Ascii.truncate(table.table().schema() + "_" + table.table().name(), 90, "");
     String name =
         IntStream.rangeClosed(2, 4)
@@ -315,7 +313,7 @@ final class SqlServerCdcPrerequisites {
             .orElseThrow();
     return makeRoom
         + "EXEC sys.sp_cdc_enable_table %s, @capture_instance = %s, @role_name = NULL, @allow_partition_switch = 0;"
-            .formatted(arguments(table), text(name));
+            .formatted(arguments(table), unicode(name));
   }
 
   List<String> warnings() {
@@ -323,12 +321,11 @@ final class SqlServerCdcPrerequisites {
     warnings.add(
         "the CDC cleanup job removes changes after its retention period, which is 3 days by default. If a table's load or a pause takes longer, the table must be reloaded. To keep a week, run: EXEC sys.sp_cdc_change_job @job_type = N'cleanup', @retention = 10080;");
     session
-        .query(
+        .first(
             "SELECT CAST(value_in_use AS int) FROM sys.configurations WHERE name = 'max text repl size (B)'",
             row -> row.getInt(1))
-        .stream()
         .filter(limit -> limit >= 0 && limit < Integer.MAX_VALUE)
-        .forEach(
+        .ifPresent(
             limit ->
                 warnings.add(
                     "the server refuses to write more than %d bytes to a captured column. To remove the limit, run: EXEC sp_configure 'max text repl size', -1; RECONFIGURE;"
@@ -338,13 +335,9 @@ final class SqlServerCdcPrerequisites {
 
   private static String arguments(CapturedTable table) {
     return "@source_schema = "
-        + text(table.table().schema())
+        + unicode(table.table().schema())
         + ", @source_name = "
-        + text(table.table().name());
-  }
-
-  private static String text(String value) {
-    return "N'" + value.replace("'", "''") + "'";
+        + unicode(table.table().name());
   }
 
   private String quote(String name) {

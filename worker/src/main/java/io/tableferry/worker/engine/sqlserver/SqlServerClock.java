@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.support.jdbc.Session;
 import java.sql.ResultSet;
@@ -22,19 +21,17 @@ record SqlServerClock(Session session, Instant now, ZoneOffset zone, boolean wri
   private record Database(boolean snapshot, Instant created, boolean standby, boolean readOnly) {}
 
   static SqlServerClock read(Session session) {
-    return session
-        .query(
-            "SELECT SYSUTCDATETIME(), GETDATE(), CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128))",
-            row -> {
-              LocalDateTime utc = row.getObject(1, LocalDateTime.class);
-              long ahead = Duration.between(utc, row.getObject(2, LocalDateTime.class)).toSeconds();
-              return new SqlServerClock(
-                  session,
-                  utc.toInstant(ZoneOffset.UTC),
-                  ZoneOffset.ofTotalSeconds(60 * Math.round(ahead / 60f)),
-                  !"READ_ONLY".equals(row.getString(3)));
-            })
-        .get(0);
+    return session.one(
+        "SELECT SYSUTCDATETIME(), GETDATE(), CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128))",
+        row -> {
+          LocalDateTime utc = row.getObject(1, LocalDateTime.class);
+          long ahead = Duration.between(utc, row.getObject(2, LocalDateTime.class)).toSeconds();
+          return new SqlServerClock(
+              session,
+              utc.toInstant(ZoneOffset.UTC),
+              ZoneOffset.ofTotalSeconds(60 * Math.round(ahead / 60f)),
+              !"READ_ONLY".equals(row.getString(3)));
+        });
   }
 
   /** Reads a catalog time, which is in the server's time zone, as an instant. */
@@ -48,16 +45,14 @@ record SqlServerClock(Session session, Instant now, ZoneOffset zone, boolean wri
       return SourceTime.of(now);
     }
     Database database =
-        session
-            .query(
-                "SELECT source_database_id, create_date, is_in_standby, is_read_only FROM sys.databases WHERE name = DB_NAME()",
-                row ->
-                    new Database(
-                        row.getObject(1) != null,
-                        instant(row, 2),
-                        row.getBoolean(3),
-                        row.getBoolean(4)))
-            .get(0);
+        session.one(
+            "SELECT source_database_id, create_date, is_in_standby, is_read_only FROM sys.databases WHERE name = DB_NAME()",
+            row ->
+                new Database(
+                    row.getObject(1) != null,
+                    instant(row, 2),
+                    row.getBoolean(3),
+                    row.getBoolean(4)));
     if (database.snapshot()) {
       return SourceTime.ofReplica(now, database.created(), false);
     }
@@ -69,20 +64,14 @@ record SqlServerClock(Session session, Instant now, ZoneOffset zone, boolean wri
   }
 
   private Optional<SourceTime> ofSecondary(String view) {
-    try {
-      return session
-          .query(
-              "SELECT last_commit_time, CASE WHEN synchronization_state IN (1, 2) AND redo_queue_size = 0 THEN 1 ELSE 0 END FROM sys."
-                  + view
-                  + " WHERE database_id = DB_ID() AND is_local = 1 AND last_commit_time IS NOT NULL",
-              row -> SourceTime.ofReplica(now, instant(row, 1), row.getInt(2) == 1))
-          .stream()
-          .findFirst();
-    } catch (MigrationException e) {
-      if (e.reason().isTransient()) {
-        throw e;
-      }
-      return Optional.empty(); // the view needs a permission that this user may lack
-    }
+    // The view needs a permission that this user may lack.
+    return Session.ifAvailable(
+            () ->
+                session.first(
+                    "SELECT last_commit_time, CASE WHEN synchronization_state IN (1, 2) AND redo_queue_size = 0 THEN 1 ELSE 0 END FROM sys."
+                        + view
+                        + " WHERE database_id = DB_ID() AND is_local = 1 AND last_commit_time IS NOT NULL",
+                    row -> SourceTime.ofReplica(now, instant(row, 1), row.getInt(2) == 1)))
+        .flatMap(time -> time);
   }
 }

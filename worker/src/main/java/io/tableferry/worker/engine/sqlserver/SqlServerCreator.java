@@ -32,15 +32,16 @@ final class SqlServerCreator implements TableCreator {
       if (!catalog.may("CREATE SCHEMA")) {
         missing.add("CREATE SCHEMA on database " + catalog.database());
       }
-    } else if (!may("ALTER", "SCHEMA", session.dialect().quote(schema))) {
+    } else if (!mayAlter(schema)) {
       missing.add("ALTER on schema " + schema);
     }
     return missing;
   }
 
-  private boolean may(String permission, String kind, String quotedName) {
+  private boolean mayAlter(String schema) {
+    String name = session.dialect().quote(schema);
     return catalog.may("CONTROL")
-        || session.number("SELECT HAS_PERMS_BY_NAME(?, ?, ?)", quotedName, kind, permission) == 1;
+        || session.number("SELECT HAS_PERMS_BY_NAME(?, ?, ?)", name, "SCHEMA", "ALTER") == 1;
   }
 
   @Override
@@ -51,7 +52,7 @@ final class SqlServerCreator implements TableCreator {
 
   @Override
   public Optional<TargetSequences> sequences() {
-    return Optional.of(SqlServerSequences.ofTarget(session, catalog));
+    return Optional.of(new SqlServerSequences(session, catalog, /* onTarget= */ true));
   }
 
   @Override

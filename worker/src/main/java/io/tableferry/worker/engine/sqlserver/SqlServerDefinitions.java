@@ -126,7 +126,7 @@ final class SqlServerDefinitions extends JdbcDefinitions {
 
   @Override
   public SequenceReader sequences() {
-    return SqlServerSequences.ofSource(session, catalog);
+    return new SqlServerSequences(session, catalog, /* onTarget= */ false);
   }
 
   private static Omission omission(ResultSet row) throws SQLException {

@@ -6,10 +6,8 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.Lineage;
 import io.tableferry.worker.support.jdbc.Session;
-import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** Finds the target's tables that a source selection reads, when both are on SQL Server. */
@@ -31,17 +29,17 @@ final class SqlServerLineage implements Lineage {
   @Override
   public Set<TableName> targetTablesBehind(RowSelection rows, List<Column> columns) {
     Set<TableName> tables = new HashSet<>();
-    QueryDependencies reach = reach(source, rows);
+    QueryDependencies used = new QueryDependencies(source, rows);
     if (sameTables) {
-      tables.addAll(tablesRead(source, rows, reach));
+      tables.addAll(tablesRead(source, rows, used));
     }
-    for (List<String> parts : reach.outsideNames) {
+    for (List<String> parts : used.outsideNames) {
       if (namesTheTarget(parts)) {
         String schema = parts.get(parts.size() - 2);
         TableName name =
             new TableName(schema.isEmpty() ? "dbo" : schema, parts.get(parts.size() - 1));
         RowSelection there = new RowSelection(SourceRelation.of(name), null, null);
-        tables.addAll(tablesRead(target, there, reach(target, there)));
+        tables.addAll(tablesRead(target, there, new QueryDependencies(target, there)));
       }
     }
     return tables;
@@ -54,22 +52,13 @@ final class SqlServerLineage implements Lineage {
         && parts.get(parts.size() - 3).equalsIgnoreCase(targetOrigin.name());
   }
 
-  private static QueryDependencies reach(Session session, RowSelection rows) {
-    return new QueryDependencies(
-        session,
-        rows,
-        rows.relation().query() == null
-            ? new TSqlCatalog(session).find(rows.table())
-            : Optional.empty());
-  }
-
   private static Set<TableName> tablesRead(
-      Session session, RowSelection rows, QueryDependencies reach) {
+      Session session, RowSelection rows, QueryDependencies used) {
     Set<TableName> names = new HashSet<>();
     if (rows.relation().query() == null) {
       names.add(rows.table());
     }
-    for (int id : reach.tables) {
+    for (int id : used.tables) {
       names.addAll(
           session.query(
               "SELECT s.name, o.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE o.object_id = ?",

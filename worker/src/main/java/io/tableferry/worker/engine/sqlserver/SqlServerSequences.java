@@ -11,6 +11,7 @@ import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.SequenceSql;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
+import io.tableferry.worker.support.tsql.TSqlDialect;
 import java.math.BigInteger;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -70,27 +71,19 @@ final class SqlServerSequences implements TargetSequences {
   private final Session session;
   private final Dialect dialect;
   private final TSqlCatalog catalog;
-  private final boolean moves;
+  private final boolean onTarget;
 
-  private SqlServerSequences(Session session, TSqlCatalog catalog, boolean moves) {
+  SqlServerSequences(Session session, TSqlCatalog catalog, boolean onTarget) {
     this.session = session;
     this.dialect = session.dialect();
     this.catalog = catalog;
-    this.moves = moves;
-  }
-
-  static SqlServerSequences ofSource(Session session, TSqlCatalog catalog) {
-    return new SqlServerSequences(session, catalog, false);
-  }
-
-  static SqlServerSequences ofTarget(Session session, TSqlCatalog catalog) {
-    return new SqlServerSequences(session, catalog, true);
+    this.onTarget = onTarget;
   }
 
   @Override
   public List<Use> of(TableName table) {
     String name = dialect.quote(table);
-    String grant = moves ? grantToReseed(table) : null;
+    String grant = onTarget ? grantToReseed(table) : null;
     List<Use> uses =
         new ArrayList<>(
             session.query(IDENTITY, row -> identity(table, row, grant), name, name, name, name));
@@ -119,14 +112,14 @@ final class SqlServerSequences implements TargetSequences {
     BigInteger current = integer(row, 4);
     boolean onSeed = current.equals(integer(row, 2));
     boolean hasHadRows = row.getBoolean(5);
-    boolean given = moves ? hasHadRows && !onSeed : hasHadRows || !onSeed;
+    boolean used = onTarget ? hasHadRows && !onSeed : hasHadRows || !onSeed;
     return new Use(
         row.getString(1),
         new Sequence(
             table,
             true,
             true,
-            given ? current.add(step) : current,
+            used ? current.add(step) : current,
             step.longValue(),
             Sequence.Range.ANY,
             grant == null ? null : grant + dialect.quote(row.getString(6))),
@@ -184,16 +177,16 @@ final class SqlServerSequences implements TargetSequences {
     TableName name = new TableName(row.getString(1), row.getString(2));
     BigInteger step = integer(row, 4);
     BigInteger current = integer(row, 5);
-    boolean given = !moves || row.getBoolean(9) || !current.equals(integer(row, 3));
+    boolean used = !onTarget || row.getBoolean(9) || !current.equals(integer(row, 3));
     String user = row.getString(10);
     return new Sequence(
         name,
         false,
         false,
-        given ? current.add(step) : current,
+        used ? current.add(step) : current,
         step.longValue(),
         new Sequence.Range(integer(row, 6), integer(row, 7), row.getBoolean(8)),
-        !moves || user.equals("dbo") || row.getBoolean(11)
+        !onTarget || user.equals("dbo") || row.getBoolean(11)
             ? null
             : "GRANT ALTER ON OBJECT::%s TO %s"
                 .formatted(dialect.quote(name), dialect.quote(user)));
@@ -240,17 +233,17 @@ final class SqlServerSequences implements TargetSequences {
           """
           IF (SELECT COUNT(*) FROM (SELECT TOP (1) 1 AS one FROM %1$s WITH (TABLOCKX, HOLDLOCK)) locked) >= 0
           IF IDENT_CURRENT(%2$s) %3$s %4$s DBCC CHECKIDENT (%2$s, RESEED, %4$s) WITH NO_INFOMSGS"""
-              .formatted(name, literal(name), before, current));
+              .formatted(name, TSqlDialect.unicode(name), before, current));
       return;
     }
     // The first ALTER changes nothing, but locks the sequence until the commit.
-    BigInteger restart = sequence.range().nearest(onItsSteps(sequence, next));
+    BigInteger restart = sequence.range().nearest(alignedToIncrement(sequence, next));
     runLocked(
         """
         ALTER SEQUENCE %1$s INCREMENT BY %5$s;
         IF (SELECT CAST(current_value AS decimal(38, 0)) FROM sys.sequences WHERE object_id = OBJECT_ID(%2$s)) %3$s %4$s
         ALTER SEQUENCE %1$s RESTART WITH %4$s"""
-            .formatted(name, literal(name), before, restart, sequence.step()));
+            .formatted(name, TSqlDialect.unicode(name), before, restart, sequence.step()));
     if (sequence.precedes(restart, next)) {
       // The source has used the last value of the range, so use it up here too.
       session.strings("SELECT NEXT VALUE FOR " + name);
@@ -258,7 +251,7 @@ final class SqlServerSequences implements TargetSequences {
   }
 
   /** The first value at or after {@code number} that the sequence reaches by its increment. */
-  private static BigInteger onItsSteps(Sequence sequence, BigInteger number) {
+  private static BigInteger alignedToIncrement(Sequence sequence, BigInteger number) {
     BigInteger from = sequence.next() == null ? number : sequence.next();
     BigInteger step = BigInteger.valueOf(sequence.step());
     return sequence.ascending()
@@ -270,7 +263,8 @@ final class SqlServerSequences implements TargetSequences {
   private void runLocked(String statements) {
     for (int tries = 1; ; tries++) {
       try {
-        session.executeAll("EXEC sp_executesql " + literal(LOCKED.formatted(statements)));
+        session.executeAll(
+            "EXEC sp_executesql " + TSqlDialect.unicode(LOCKED.formatted(statements)));
         return;
       } catch (MigrationException e) {
         if (e.reason() != Reason.ServerBusy || tries == LOCK_TRIES) {
@@ -278,9 +272,5 @@ final class SqlServerSequences implements TargetSequences {
         }
       }
     }
-  }
-
-  private static String literal(String text) {
-    return "N'" + text.replace("'", "''") + "'";
   }
 }

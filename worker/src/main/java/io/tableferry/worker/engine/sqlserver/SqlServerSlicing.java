@@ -72,13 +72,10 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
   }
 
   private Optional<Integer> tableId(TableName table) {
-    return session
-        .query(
-            "SELECT object_id FROM sys.tables WHERE object_id = OBJECT_ID(?)",
-            row -> row.getInt(1),
-            session.dialect().quote(table))
-        .stream()
-        .findFirst();
+    return session.first(
+        "SELECT object_id FROM sys.tables WHERE object_id = OBJECT_ID(?)",
+        row -> row.getInt(1),
+        session.dialect().quote(table));
   }
 
   private List<Long> partitionRows(int id) {
@@ -92,10 +89,8 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
     // Some T-SQL servers have no sys.allocation_units, and so no page counts.
     return rows <= 0 || session.number("SELECT OBJECT_ID('sys.allocation_units')") == 0
         ? Statistics.NONE
-        : session
-            .query(
-                PAGES, row -> new Statistics(rows, row.getLong(1), row.getLong(2) * PAGE_BYTES), id)
-            .get(0);
+        : session.one(
+            PAGES, row -> new Statistics(rows, row.getLong(1), row.getLong(2) * PAGE_BYTES), id);
   }
 
   @Override
@@ -117,19 +112,16 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
 
   private Optional<Numbering> numbering(TableName table) {
     Dialect dialect = session.dialect();
-    return session
-        .query(
-            PARTITION_FUNCTION,
-            row -> {
-              String number =
-                  "$PARTITION.%s(%s)"
-                      .formatted(dialect.quote(row.getString(1)), dialect.quote(row.getString(2)));
-              return new Numbering(
-                  number, LedgerKeys.hash(List.of(number, row.getString(3), row.getString(4))));
-            },
-            tableId(table).orElse(0))
-        .stream()
-        .findFirst();
+    return session.first(
+        PARTITION_FUNCTION,
+        row -> {
+          String number =
+              "$PARTITION.%s(%s)"
+                  .formatted(dialect.quote(row.getString(1)), dialect.quote(row.getString(2)));
+          return new Numbering(
+              number, LedgerKeys.hash(List.of(number, row.getString(3), row.getString(4))));
+        },
+        tableId(table).orElse(0));
   }
 
   @Override
@@ -175,7 +167,7 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
 
   @Override
   public String literal(Column column, String text) {
-    String quoted = "'" + text.replace("'", "''") + "'";
+    String quoted = Dialect.string(text);
     return switch (column.type().family()) {
       case BOOLEAN -> text.equals("true") ? "1" : "0";
       case BYTES -> "0x" + text;

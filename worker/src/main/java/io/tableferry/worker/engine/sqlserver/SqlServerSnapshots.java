@@ -10,6 +10,7 @@ import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SharedSnapshot;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.read.SessionSnapshot;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
@@ -74,11 +75,9 @@ final class SqlServerSnapshots
   }
 
   private Versioning readVersioning() {
-    return session
-        .query(
-            "SELECT snapshot_isolation_state, is_read_committed_snapshot_on FROM sys.databases WHERE name = DB_NAME()",
-            row -> new Versioning(row.getInt(1) == 1, row.getBoolean(2)))
-        .get(0);
+    return session.one(
+        "SELECT snapshot_isolation_state, is_read_committed_snapshot_on FROM sys.databases WHERE name = DB_NAME()",
+        row -> new Versioning(row.getInt(1) == 1, row.getBoolean(2)));
   }
 
   private boolean hasDatabaseSnapshots() {
@@ -104,12 +103,7 @@ final class SqlServerSnapshots
   }
 
   private Optional<Integer> tableId(RowSelection rows) {
-    return rows.relation().query() != null
-        ? Optional.empty()
-        : catalog
-            .find(rows.table())
-            .filter(found -> found.type().equals("U"))
-            .map(TSqlCatalog.Found::id);
+    return catalog.find(rows).filter(found -> found.type().equals("U")).map(TSqlCatalog.Found::id);
   }
 
   @Override
@@ -119,22 +113,15 @@ final class SqlServerSnapshots
     if (!versioning.get().transactions() || HINT.matcher(usersSql).find()) {
       return false;
     }
-    QueryDependencies reach = reach(rows);
-    return !reach.leavesDatabase()
-        && !(reach.usesModules() && modulesHaveHints.get())
-        && !hasAny(rows, reach, "tables", "is_memory_optimized");
-  }
-
-  private QueryDependencies reach(RowSelection rows) {
-    return new QueryDependencies(
-        session,
-        rows,
-        rows.relation().query() == null ? catalog.find(rows.table()) : Optional.empty());
+    QueryDependencies used = new QueryDependencies(session, rows);
+    return !used.leavesDatabase()
+        && !(used.usesModules() && modulesHaveHints.get())
+        && !hasAny(rows, used, "tables", "is_memory_optimized");
   }
 
   /** Whether any table that the selection reads has this flag set in the catalog view. */
-  private boolean hasAny(RowSelection rows, QueryDependencies reach, String view, String flag) {
-    return Stream.concat(tableId(rows).stream(), reach.tables.stream())
+  private boolean hasAny(RowSelection rows, QueryDependencies used, String view, String flag) {
+    return Stream.concat(tableId(rows).stream(), used.tables.stream())
         .anyMatch(id -> catalog.flagged(view, id, flag));
   }
 
@@ -163,10 +150,10 @@ final class SqlServerSnapshots
         || tableId(rows).isEmpty()) {
       return false;
     }
-    QueryDependencies reach = reach(rows);
-    return !reach.leavesDatabase()
-        && !hasAny(rows, reach, "tables", "is_memory_optimized")
-        && !hasAny(rows, reach, "columns", "is_filestream");
+    QueryDependencies used = new QueryDependencies(session, rows);
+    return !used.leavesDatabase()
+        && !hasAny(rows, used, "tables", "is_memory_optimized")
+        && !hasAny(rows, used, "columns", "is_filestream");
   }
 
   @Override
@@ -195,17 +182,14 @@ final class SqlServerSnapshots
   /** The creation time tells this snapshot from a later one with the same name. */
   private Optional<SharedSnapshot> find(String name) {
     SqlServerClock clock = SqlServerClock.read(session);
-    return session
-        .query(
-            "SELECT create_date FROM sys.databases WHERE name = ?",
-            row -> {
-              String created = row.getString(1);
-              return new SharedSnapshot(
-                  name + " " + created, name, created, SourceTime.of(clock.instant(row, 1)));
-            },
-            name)
-        .stream()
-        .findFirst();
+    return session.first(
+        "SELECT create_date FROM sys.databases WHERE name = ?",
+        row -> {
+          String created = row.getString(1);
+          return new SharedSnapshot(
+              name + " " + created, name, created, SourceTime.of(clock.instant(row, 1)));
+        },
+        name);
   }
 
   private boolean stillExists(SharedSnapshot snapshot) {
@@ -220,14 +204,14 @@ final class SqlServerSnapshots
         session.query(
             "SELECT name, physical_name FROM sys.database_files WHERE type = 0",
             row ->
-                "(NAME = %s, FILENAME = N'%s')"
+                "(NAME = %s, FILENAME = N%s)"
                     .formatted(
                         quote(row.getString(1)),
-                        (row.getString(2) + "." + name + ".ss").replace("'", "''")));
+                        Dialect.string(row.getString(2) + "." + name + ".ss")));
     try {
       session.execute(
           "CREATE DATABASE %s ON %s AS SNAPSHOT OF %s"
-              .formatted(quote(name), String.join(", ", files), quote(database())));
+              .formatted(quote(name), String.join(", ", files), quote(catalog.database())));
     } catch (MigrationException e) {
       session.close();
       return find(name).orElseThrow(() -> e); // another worker may have created it first
@@ -242,7 +226,7 @@ final class SqlServerSnapshots
 
   @Override
   public Optional<Open> join(SharedSnapshot snapshot, RowSelection rows) {
-    String live = database();
+    String live = catalog.database();
     try {
       session.execute("USE " + quote(snapshot.handle()));
     } catch (MigrationException e) {
@@ -258,7 +242,7 @@ final class SqlServerSnapshots
             session,
             snapshot,
             snapshot.time(),
-            () -> database().equals(snapshot.handle()),
+            () -> catalog.database().equals(snapshot.handle()),
             "USE " + quote(live)));
   }
 
@@ -292,20 +276,13 @@ final class SqlServerSnapshots
 
   @Override
   public OptionalLong writes(RowSelection rows) {
-    Optional<Integer> table = tableId(rows);
-    try {
-      return table.isEmpty()
-          ? OptionalLong.empty()
-          : OptionalLong.of(
-              session.number(
-                  "SELECT SUM(user_updates) FROM sys.dm_db_index_usage_stats WHERE database_id = DB_ID() AND object_id = ?",
-                  table.get()));
-    } catch (MigrationException e) {
-      if (e.reason().isTransient()) {
-        throw e;
-      }
-      return OptionalLong.empty(); // the view needs a permission that this user may lack
-    }
+    String query =
+        "SELECT SUM(user_updates) FROM sys.dm_db_index_usage_stats WHERE database_id = DB_ID() AND object_id = ?";
+    // The view needs a permission that this user may lack.
+    return tableId(rows)
+        .flatMap(id -> Session.ifAvailable(() -> session.number(query, id)))
+        .map(OptionalLong::of)
+        .orElse(OptionalLong.empty());
   }
 
   @Override
@@ -325,16 +302,13 @@ final class SqlServerSnapshots
   private Optional<String> statementToIsolate() {
     return versioning.get().transactions()
         ? Optional.empty()
-        : Optional.of("ALTER DATABASE " + quote(database()) + " SET ALLOW_SNAPSHOT_ISOLATION ON");
+        : Optional.of(
+            "ALTER DATABASE " + quote(catalog.database()) + " SET ALLOW_SNAPSHOT_ISOLATION ON");
   }
 
   @Override
   public Optional<String> statementToUnblockWriters() {
     return versioning.get().statements() ? Optional.empty() : statementToIsolate();
-  }
-
-  private String database() {
-    return session.strings("SELECT DB_NAME()").get(0);
   }
 
   private String quote(String name) {

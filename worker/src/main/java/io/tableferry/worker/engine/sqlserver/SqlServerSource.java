@@ -25,6 +25,7 @@ import io.tableferry.worker.support.tsql.CodePages;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
 import io.tableferry.worker.support.tsql.TSqlDialect;
 import io.tableferry.worker.support.tsql.TSqlInventory;
+import io.tableferry.worker.support.tsql.TSqlLogin;
 import io.tableferry.worker.support.tsql.TSqlQueries;
 import io.tableferry.worker.support.tsql.TSqlReader;
 import io.tableferry.worker.support.tsql.TSqlTypes;
@@ -65,17 +66,10 @@ public final class SqlServerSource extends JdbcSource {
 
   @Override
   public String address() {
-    String instance = setting("instanceName");
-    return setting("serverName")
-        + (instance.isEmpty() ? "" : "\\" + instance)
-        + ":"
-        + setting("portNumber")
-        + "/"
-        + catalog.database();
-  }
-
-  private String setting(String name) {
-    return session.call(connection -> TSqlDialect.setting(session.url(), name));
+    Map<String, String> url = session.call(connection -> TSqlLogin.settings(session.url()));
+    String instance = url.getOrDefault("instanceName", "");
+    String server = url.get("serverName") + (instance.isEmpty() ? "" : "\\" + instance);
+    return server + ":" + url.get("portNumber") + "/" + catalog.database();
   }
 
   @Override
@@ -160,24 +154,22 @@ public final class SqlServerSource extends JdbcSource {
   @Override
   public void check(RowSelection rows, List<Column> columns) {
     super.check(rows, columns);
-    Optional<TSqlCatalog.Found> own =
-        rows.relation().query() == null ? catalog.find(rows.table()) : Optional.empty();
-    QueryDependencies reach = new QueryDependencies(session, rows, own);
-    if (reach.namedTables.stream().anyMatch(catalog::hasRowSecurity)) {
+    QueryDependencies used = new QueryDependencies(session, rows);
+    if (used.namedTables.stream().anyMatch(catalog::hasRowSecurity)) {
       throw new MigrationException(
           Reason.PermissionDenied,
           "its SQL names a table whose row security may hide rows, even from its owner. Turn the policy off for the migration, or use a view of that table to take the rows that this user sees.");
     }
-    Set<String> read = new HashSet<>(reach.expressionNames);
+    Set<String> read = new HashSet<>(used.expressionNames);
     columns.stream()
         .map(Column::name)
         .filter(name -> !rows.relation().expressions().containsKey(name))
         .forEach(name -> read.add(QueryDependencies.upper(name)));
     Stream.concat(
-            own.stream()
+            used.own.stream()
                 .flatMap(table -> masked(table.id()))
                 .filter(name -> read.contains(QueryDependencies.upper(name))),
-            reach.tables.stream().flatMap(this::masked))
+            used.tables.stream().flatMap(this::masked))
         .findFirst()
         .filter(column -> !catalog.may("UNMASK"))
         .ifPresent(

@@ -87,12 +87,12 @@ public final class SqlServerTarget extends DirectTarget {
   public Optional<LiveTable> describe(TableName table) {
     return catalog
         .find(table)
-        .map(found -> SqlServerLiveTable.describe(session, catalog, table, found));
+        .map(found -> new SqlServerLiveTable(session, catalog, table, found).describe());
   }
 
   @Override
   public boolean hasRows(TableName table) {
-    return !session.strings("SELECT TOP (1) 1 FROM " + dialect.quote(table)).isEmpty();
+    return session.exists("SELECT TOP (1) 1 FROM " + dialect.quote(table));
   }
 
   @Override
@@ -162,11 +162,7 @@ public final class SqlServerTarget extends DirectTarget {
   @Override
   protected void bulkLoad(TableName table, List<Column> columns, RowReader rows) {
     session.execute(TaggedSessions.tagging(tag + TaggedSessions.LOADING));
-    session.call(
-        connection -> {
-          BulkRows.load(connection, session.url(), dialect.quote(table), columns, rows);
-          return true;
-        });
+    BulkRows.load(session, dialect.quote(table), columns, rows);
     session.execute(TaggedSessions.tagging(tag));
   }
 

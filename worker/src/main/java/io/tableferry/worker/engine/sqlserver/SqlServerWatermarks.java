@@ -20,7 +20,7 @@ final class SqlServerWatermarks extends SqlWatermarks {
   /** Empty for a view, which may read another database, and on a replica, which has no writers. */
   @Override
   public Optional<BigDecimal> leastActiveRowVersion(RowSelection rows, Column column) {
-    boolean tells =
+    boolean known =
         column.type().family() == ColumnType.Family.BYTES
             && rows.relation().query() == null
             && session.number(
@@ -37,13 +37,10 @@ final class SqlServerWatermarks extends SqlWatermarks {
                 .strings(
                     "SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128))")
                 .contains("READ_WRITE");
-    return tells
-        ? session
-            .query(
-                "SELECT MIN_ACTIVE_ROWVERSION()",
-                row -> new BigDecimal(new BigInteger(1, row.getBytes(1))))
-            .stream()
-            .findFirst()
+    return known
+        ? session.first(
+            "SELECT MIN_ACTIVE_ROWVERSION()",
+            row -> new BigDecimal(new BigInteger(1, row.getBytes(1))))
         : Optional.empty();
   }
 }

@@ -60,8 +60,8 @@ final class TaggedSessions {
   /** Checks the tag again just before KILL, because the server reuses session IDs. */
   static void end(Statement statement, String id, String itsTag) throws SQLException {
     int number = Integer.parseInt(id);
-    String now = others(statement, " AND s.session_id = " + number).get(id);
-    if (!itsTag.equals(now) && !(itsTag + LOADING).equals(now)) {
+    String current = others(statement, " AND s.session_id = " + number).get(id);
+    if (!itsTag.equals(current) && !(itsTag + LOADING).equals(current)) {
       return;
     }
     try {

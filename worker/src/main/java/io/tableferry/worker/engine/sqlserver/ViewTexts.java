@@ -1,14 +1,12 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Multimap;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.SqlText;
 import io.tableferry.worker.support.tsql.TSqlQueries;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
@@ -16,7 +14,7 @@ import java.util.regex.Pattern;
  * each time. In doubt the answer is no. A query plan would tell more, but needs SHOWPLAN.
  */
 final class ViewTexts {
-  private static final Pattern BY_CHANCE_ORDER_OR_CLOCK =
+  private static final Pattern NONDETERMINISTIC =
       Pattern.compile(
           "TOP|OFFSET|OVER|TABLESAMPLE|FOR|GROUP|DISTINCT|SUM|AVG|STRING_AGG|NEWID|RAND|CRYPT_GEN_RANDOM"
               + "|GET(UTC)?DATE|SYS(UTC)?DATETIME(OFFSET)?|CURRENT_\\w+|OPEN(QUERY|ROWSET|DATASOURCE)|NOLOCK|READUNCOMMITTED|READPAST|@.*");
@@ -24,19 +22,13 @@ final class ViewTexts {
   private final Session session;
 
   /** The IDs of the views, functions and synonyms that are not checked yet, by upper-case name. */
-  private final Map<String, List<Integer>> unread = new HashMap<>();
+  private final Multimap<String, Integer> unchecked = ArrayListMultimap.create();
 
   ViewTexts(Session session) {
     this.session = session;
-    session
-        .query(
-            "SELECT name, object_id FROM sys.objects WHERE type IN ('V', 'IF', 'TF', 'FN', 'FS', 'FT', 'AF', 'SN')",
-            row -> Map.entry(row.getString(1).toUpperCase(Locale.ROOT), row.getInt(2)))
-        .forEach(
-            object ->
-                unread
-                    .computeIfAbsent(object.getKey(), name -> new ArrayList<>())
-                    .add(object.getValue()));
+    session.query(
+        "SELECT name, object_id FROM sys.objects WHERE type IN ('V', 'IF', 'TF', 'FN', 'FS', 'FT', 'AF', 'SN')",
+        row -> unchecked.put(row.getString(1).toUpperCase(Locale.ROOT), row.getInt(2)));
   }
 
   boolean repeatable(String sql) {
@@ -51,12 +43,12 @@ final class ViewTexts {
       boolean otherDatabase = token.is(".") && (text.at(index + 1, ".") || text.at(index + 2, "."));
       if (otherDatabase
           || (token.kind() == SqlText.Kind.WORD
-              && BY_CHANCE_ORDER_OR_CLOCK.matcher(token.text()).matches())) {
+              && NONDETERMINISTIC.matcher(token.text()).matches())) {
         return false;
       }
-      List<Integer> named =
-          token.isName() ? unread.remove(token.text().toUpperCase(Locale.ROOT)) : null;
-      if (named != null && !named.stream().allMatch(this::isRepeatableView)) {
+      if (token.isName()
+          && !unchecked.removeAll(token.text().toUpperCase(Locale.ROOT)).stream()
+              .allMatch(this::isRepeatableView)) {
         return false;
       }
     }

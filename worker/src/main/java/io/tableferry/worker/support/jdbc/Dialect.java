@@ -13,27 +13,26 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** How one engine is reached, spells SQL, and words its errors. */
+/** How to connect to one engine, write its names and literals, and classify its errors. */
 public interface Dialect {
 
-  /** Opens a connection in autocommit mode, whose login and writes may be silent for so long. */
+  /** Opens a connection in autocommit mode. {@code stall} is the timeout for login and writes. */
   Connection connect(String url, Login login, Duration stall) throws SQLException;
 
   /**
-   * The reason for an error, and its text. Servers quote row values in some errors; the text must
-   * not.
+   * Classifies an error and writes its message, which must not contain the row values that servers
+   * quote in some errors.
    *
-   * @param statement what was sent; null for a login, a commit and other calls that run no SQL on
-   *     rows
+   * @param statement the SQL that failed; null for a login, a commit and other calls without SQL
    */
   Failure diagnose(SQLException error, @Nullable String statement);
 
-  /** The start of the host name in the audience of its Entra tokens; empty if it takes none. */
+  /** The first label of the host in the audience of Entra tokens. Empty without Entra login. */
   default Optional<String> entraService() {
     return Optional.empty();
   }
 
-  /** Callers ask {@link Session#lockWaits}, which keeps one. */
+  /** Creates the helper that {@link Session#lockWaits} caches. Other code calls that method. */
   default LockWaits lockWaits(Session session) {
     return new LockWaits(session);
   }
@@ -58,6 +57,6 @@ public interface Dialect {
   /** A literal for a partition bound; the text is from {@link KeyAxis#format}. */
   String literal(KeyAxis axis, String text);
 
-  /** The aggregate that counts rows beyond 2^31. */
+  /** The COUNT(*) expression that does not overflow at 2^31 rows. */
   String countAll();
 }

@@ -15,24 +15,24 @@ public final class ErrorTexts {
   /** The cause of an error, by its SQLSTATE or by the first two characters of that. */
   private static final Map<String, String> CAUSES =
       Map.ofEntries(
-          entry("21", "a subquery or a join gave several rows where one is allowed"),
-          entry("22", "a value is not valid for its type or function"),
-          entry("22001", "a text is too long for its type"),
-          entry("22003", "a number is too large for its type"),
-          entry("22004", "a value is NULL where that is not allowed"),
-          entry("22007", "a text is not a valid date or time"),
-          entry("22008", "a date or time is out of range"),
-          entry("22012", "of a division by zero"),
-          entry("22018", "a text cannot be converted to the type that is asked for"),
-          entry("22P02", "a text cannot be converted to the type that is asked for"),
-          entry("23", "a value breaks a constraint"),
-          entry("27", "a trigger changed a row that the statement changes too"),
-          entry("3D", "a function or a value names a database that does not exist"),
-          entry("3F", "a function or a value names a schema that does not exist"),
-          entry("42", "a function or a value gave a name or SQL that is not valid"),
-          entry("54", "a value or a row exceeds a limit of the server"),
-          entry("XX001", "a table is damaged on disk"),
-          entry("XX002", "an index is damaged on disk"));
+          entry("21", "A subquery or a join gave several rows where one is allowed."),
+          entry("22", "A value is not valid for its type or function."),
+          entry("22001", "A text is too long for its type."),
+          entry("22003", "A number is too large for its type."),
+          entry("22004", "A value is NULL where that is not allowed."),
+          entry("22007", "A text is not a valid date or time."),
+          entry("22008", "A date or time is out of range."),
+          entry("22012", "A division by zero occurred."),
+          entry("22018", "A text cannot be converted to the type that is asked for."),
+          entry("22P02", "A text cannot be converted to the type that is asked for."),
+          entry("23", "A value breaks a constraint."),
+          entry("27", "A trigger changed a row that the statement changes too."),
+          entry("3D", "A function or a value names a database that does not exist."),
+          entry("3F", "A function or a value names a schema that does not exist."),
+          entry("42", "A function or a value gave a name or SQL that is not valid."),
+          entry("54", "A value or a row exceeds a limit of the server."),
+          entry("XX001", "A table is damaged on disk."),
+          entry("XX002", "An index is damaged on disk."));
 
   private ErrorTexts() {}
 
@@ -43,8 +43,8 @@ public final class ErrorTexts {
    */
   public static String withheld(String sqlState, String code) {
     String cause = CAUSES.getOrDefault(sqlState, CAUSES.get(sqlState.substring(0, 2)));
-    return "a statement failed%s (%s). The server's own message may quote a row, and is left out. Check the rows, and the where, query, expression, view, default or trigger that uses them"
-        .formatted(cause == null ? "" : " because " + cause, code);
+    return "a statement failed (%s).%s The server's own message may quote a row, and is left out. Check the rows, and the where, query, expression, view, default or trigger that uses them"
+        .formatted(code, cause == null ? "" : " " + cause);
   }
 
   /**

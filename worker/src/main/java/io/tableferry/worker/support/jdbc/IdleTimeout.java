@@ -43,7 +43,8 @@ final class IdleTimeout {
   }
 
   /** Runs the work with the statement timeout, which is far longer than the stall timeout. */
-  <R> R allowHours(Connection connection, Session.Call<Connection, R> work) throws SQLException {
+  <R> R withStatementTimeout(Connection connection, Session.Call<Connection, R> work)
+      throws SQLException {
     limit(connection, spec.statementTimeout());
     awaitingStatement = true;
     boolean timedOut = false;
@@ -71,8 +72,8 @@ final class IdleTimeout {
           "a statement got no answer for %d s, so the connection was closed. Look for a firewall or proxy that drops quiet connections, or raise timeouts.statementSeconds."
               .formatted(spec.statementTimeout().toSeconds()));
     }
-    Duration most = Comparators.max(stall, spec.statementTimeout());
-    RAISED.merge(spec, Comparators.min(stall.multipliedBy(2), most), Comparators::max);
+    Duration longest = Comparators.max(stall, spec.statementTimeout());
+    RAISED.merge(spec, Comparators.min(stall.multipliedBy(2), longest), Comparators::max);
     return Optional.of(
         "nothing moved for %d s, so the connection was closed. Check the network and the server's load, or raise timeouts.stallSeconds."
             .formatted(stall.toSeconds()));

@@ -24,7 +24,7 @@ final class Kerberos {
                 Throwables.getRootCause(login) instanceof IOException
                     ? new Failure(
                         Reason.ConnectionFailed,
-                        "Kerberos' KDC did not answer ("
+                        "the Kerberos KDC did not answer ("
                             + login.getMessage()
                             + "). Check krb5.conf")
                     : new Failure(

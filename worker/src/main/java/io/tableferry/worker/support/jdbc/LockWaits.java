@@ -109,9 +109,9 @@ public class LockWaits {
   public final <R> R attempt(Map<TableName, Mode> locks, Supplier<R> transaction) {
     List<Blocker> before =
         locks.values().stream().allMatch(Mode.ROW_EXCLUSIVE::equals) ? List.of() : blockers(locks);
-    List<Blocker> lasting = before.stream().filter(this::isLasting).toList();
-    if (!lasting.isEmpty()) {
-      throw blocked(lasting);
+    List<Blocker> longRunning = before.stream().filter(this::isLongRunning).toList();
+    if (!longRunning.isEmpty()) {
+      throw blocked(longRunning);
     }
     Instant start = Instant.now();
     try {
@@ -134,7 +134,7 @@ public class LockWaits {
     }
   }
 
-  private boolean isLasting(Blocker blocker) {
+  private boolean isLongRunning(Blocker blocker) {
     Duration age = blocker.age();
     return !blocker.yields()
         && (earlierBlockers.containsKey(blocker.transaction())

@@ -39,7 +39,7 @@ public final class SequenceSql {
             : " WHERE %s BETWEEN %s AND %s"
                 .formatted(name, sequence.range().min(), sequence.range().max());
     return session
-        .query(
+        .one(
             "SELECT %s(%s) FROM %s%s"
                 .formatted(
                     sequence.ascending() ? "MAX" : "MIN",
@@ -47,7 +47,6 @@ public final class SequenceSql {
                     session.dialect().quote(table),
                     within),
             row -> Optional.<BigDecimal>ofNullable(row.getBigDecimal(1)))
-        .get(0)
         .map(value -> value.setScale(0, RoundingMode.HALF_UP).toBigInteger());
   }
 

@@ -22,8 +22,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection, opened when first needed, whose errors come out as {@link MigrationException}s
- * that name the connection and the next step.
+ * One JDBC connection, opened when first needed. Its errors are thrown as {@link
+ * MigrationException}s that name the connection and say what to do next.
  */
 public final class Session implements AutoCloseable {
   private final ConnectionSpec spec;
@@ -31,16 +31,16 @@ public final class Session implements AutoCloseable {
   private final Dialect dialect;
   private @Nullable Connection connection;
   private @Nullable Login login;
-  private IdleTimeout silence;
+  private IdleTimeout idleTimeout;
   private boolean inTransaction;
 
-  /** Of the latest call, if known. It decides what an error may show. */
+  /** The latest statement, if known. An error message may quote only names that occur in it. */
   private @Nullable String latestStatement;
 
   private @Nullable SQLException latestError;
   private @Nullable LockWaits lockWaits;
 
-  /** Something done with JDBC. */
+  /** A function that may throw SQLException. */
   public interface Call<A, R> {
     R apply(A argument) throws SQLException;
   }
@@ -49,7 +49,7 @@ public final class Session implements AutoCloseable {
     this.spec = spec;
     this.secrets = secrets;
     this.dialect = dialect;
-    this.silence = new IdleTimeout(spec);
+    this.idleTimeout = new IdleTimeout(spec);
   }
 
   /** A second session to the same database. */
@@ -61,7 +61,7 @@ public final class Session implements AutoCloseable {
     return dialect;
   }
 
-  /** For a transaction that locks tables which an application uses. */
+  /** This session's helper for transactions that lock tables which an application uses. */
   public LockWaits lockWaits() {
     if (lockWaits == null) {
       lockWaits = dialect.lockWaits(this);
@@ -86,7 +86,7 @@ public final class Session implements AutoCloseable {
     return spec;
   }
 
-  /** For work that the server answers at once, or that keeps bytes moving. */
+  /** Runs work under the stall timeout, so the server must answer quickly or keep sending data. */
   public <R> R call(Call<Connection, R> work) {
     latestStatement = null;
     try {
@@ -96,9 +96,9 @@ public final class Session implements AutoCloseable {
           throw new IllegalStateException("the transaction's connection was closed");
         }
         login = Login.of(spec, secrets, dialect);
-        silence = new IdleTimeout(spec);
-        connection = dialect.connect(spec.url(), login, silence.stall());
-        silence.watch(connection);
+        idleTimeout = new IdleTimeout(spec);
+        connection = dialect.connect(spec.url(), login, idleTimeout.stall());
+        idleTimeout.watch(connection);
       }
       return work.apply(connection);
     } catch (SQLException e) {
@@ -106,12 +106,12 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  /** For work that the server may take hours to answer. */
+  /** Runs work under the statement timeout, which allows the server hours to answer. */
   public <R> R callPatiently(Call<Connection, R> work) {
-    return call(open -> silence.allowHours(open, work));
+    return call(open -> idleTimeout.withStatementTimeout(open, work));
   }
 
-  /** The same, for work that sends this SQL by a way of its own. */
+  /** Like the method above, for work that sends this SQL itself. Errors may then quote from it. */
   public <R> R callPatiently(String sql, Call<Connection, R> work) {
     return callPatiently(
         open -> {
@@ -125,10 +125,7 @@ public final class Session implements AutoCloseable {
     return send(parameters, statement(sql, parameters, Statement::getLargeUpdateCount));
   }
 
-  /**
-   * Runs several statements as one request, and returns how many rows each that has a count
-   * changed.
-   */
+  /** Runs several statements as one request, and returns the row counts that they report. */
   public List<Long> executeAll(String sql, @Nullable Object... parameters) {
     return callPatiently(
         statement(
@@ -158,6 +155,11 @@ public final class Session implements AutoCloseable {
   public <R> Optional<R> first(
       String sql, Call<ResultSet, R> mapper, @Nullable Object... parameters) {
     return query(sql, mapper, parameters).stream().findFirst();
+  }
+
+  /** The first row of a query that always returns one. */
+  public <R> R one(String sql, Call<ResultSet, R> mapper, @Nullable Object... parameters) {
+    return query(sql, mapper, parameters).get(0);
   }
 
   public boolean exists(String sql, @Nullable Object... parameters) {
@@ -222,8 +224,8 @@ public final class Session implements AutoCloseable {
   }
 
   /**
-   * Commits the work, or drops the connection: unlike a rollback, that also works in the middle of
-   * a bulk load. The next call connects again.
+   * Runs the work and commits. On failure it closes the connection, because a rollback does not
+   * work in the middle of a bulk load. The next call connects again.
    */
   public <R> R inTransaction(Supplier<R> work) {
     boolean committed = false;
@@ -262,10 +264,10 @@ public final class Session implements AutoCloseable {
 
   public MigrationException translate(SQLException error) {
     latestError = error;
-    Optional<String> hung = connection == null ? Optional.empty() : silence.explain(error);
-    if (hung.isPresent()) {
+    Optional<String> timedOut = connection == null ? Optional.empty() : idleTimeout.explain(error);
+    if (timedOut.isPresent()) {
       return new MigrationException(
-          Reason.ConnectionFailed, "connection " + spec.name() + ": " + hung.get());
+          Reason.ConnectionFailed, "connection " + spec.name() + ": " + timedOut.get());
     }
     Failure failure =
         TlsErrors.explain(error)
@@ -308,24 +310,24 @@ public final class Session implements AutoCloseable {
           open.abort(Runnable::run);
         }
       } catch (SQLException e) {
-        // It was broken already, and the server rolls back what was open.
+        // The connection was already broken, and the server rolls back its transaction.
       }
     }
   }
 
   /**
-   * Only the ledger and the catalogs are asked with parameters; any other statement may work on a
-   * whole table.
+   * Statements with parameters get the short stall timeout: they touch only the ledger or the
+   * catalog. Any other statement may work on a whole table.
    */
   private <R> R send(@Nullable Object[] parameters, Call<Connection, R> statement) {
     return parameters.length == 0 ? callPatiently(statement) : call(statement);
   }
 
-  // Without parameters the text goes as it is: a user's condition may hold ? or { as operators.
+  // SQL without parameters is sent unchanged, because a user's SQL may use ? or { as operators.
   private <R> Call<Connection, R> statement(
       String sql, @Nullable Object[] parameters, Call<Statement, R> outcome) {
     return open -> {
-      // An error may show a name that was given as a parameter.
+      // The parameters are included so that an error may quote a name that was one of them.
       latestStatement = parameters.length == 0 ? sql : sql + " " + Arrays.toString(parameters);
       if (parameters.length == 0) {
         try (Statement statement = open.createStatement()) {

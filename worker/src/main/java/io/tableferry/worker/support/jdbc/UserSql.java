@@ -56,7 +56,7 @@ public final class UserSql {
     requireSelect(text, body);
     return new Subquery(
         with ? text.between(query.first(), body) + " " : "",
-        new Checked(text, body, beforeIdleOrder(text, body, query.end())).enclosed());
+        new Checked(text, body, beforeNeedlessOrderBy(text, body, query.end())).enclosed());
   }
 
   /**
@@ -124,7 +124,7 @@ public final class UserSql {
       boolean named = at < text.tokens().size() && text.tokens().get(at).isName();
       at = text.at(at + 1, "(") ? afterParentheses(text, at + 1) : at + 1;
       if (!named || !text.at(at, "AS (")) {
-        throw text.invalid("has a WITH clause that is not a list of name AS (SELECT …). Mend it");
+        throw text.invalid("has a WITH clause that is not a list of name AS (SELECT …). Fix it");
       }
       requireSelect(text, at + 1);
       at = afterParentheses(text, at + 1);
@@ -144,7 +144,7 @@ public final class UserSql {
    * Returns where the query ends without a final ORDER BY, which T-SQL refuses in a subquery. An
    * ORDER BY that decides which rows are returned, as with TOP or OFFSET, is kept.
    */
-  private static int beforeIdleOrder(SqlText text, int first, int end) {
+  private static int beforeNeedlessOrderBy(SqlText text, int first, int end) {
     int order = end;
     for (int at = first; at < end; at++) {
       SqlText.Token token = text.tokens().get(at);

@@ -10,6 +10,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnVector;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.support.jdbc.Session;
 import java.io.InputStreamReader;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
@@ -36,22 +37,22 @@ public final class BulkRows implements ISQLServerBulkData {
   private static final int MAX_COPIED_BYTES = 1 << 16;
 
   /** How a column is declared to the driver, which casts each value to that type's class. */
-  private record Writing(int jdbcType, int precision, int scale, Value value) {}
+  private record Binding(int jdbcType, int precision, int scale, Value value) {}
 
   private interface Value {
     Object at(ColumnVector values, int row);
   }
 
   private final List<Column> columns;
-  private final List<Writing> writings;
+  private final List<Binding> bindings;
   private final RowReader rows;
   private final Batch batch;
   private final @Nullable Object[] current;
   private int next;
 
-  private BulkRows(List<Column> columns, RowReader rows, Function<Column, Writing> writing) {
+  private BulkRows(List<Column> columns, RowReader rows, Function<Column, Binding> binding) {
     this.columns = columns;
-    this.writings = columns.stream().map(writing).toList();
+    this.bindings = columns.stream().map(binding).toList();
     this.rows = rows;
     this.batch = new Batch(columns.size());
     this.current = new Object[columns.size()];
@@ -59,12 +60,18 @@ public final class BulkRows implements ISQLServerBulkData {
 
   /** Bulk loads all rows, in the open transaction, into a heap with exactly these columns. */
   public static void load(
-      Connection connection, String url, String quotedTable, List<Column> columns, RowReader rows)
-      throws SQLException {
-    boolean temporalsAsText =
-        TSqlDialect.setting(url, "sendTemporalDataTypesAsStringForBulkCopy").equals("true");
-    new BulkRows(columns, rows, column -> writing(column, temporalsAsText))
-        .send(connection, quotedTable, 0);
+      Session session, String quotedTable, List<Column> columns, RowReader rows) {
+    session.call(
+        connection -> {
+          boolean temporalsAsText =
+              "true"
+                  .equals(
+                      TSqlLogin.settings(session.url())
+                          .get("sendTemporalDataTypesAsStringForBulkCopy"));
+          new BulkRows(columns, rows, column -> binding(column, temporalsAsText))
+              .send(connection, quotedTable, 0);
+          return true;
+        });
   }
 
   /**
@@ -82,14 +89,14 @@ public final class BulkRows implements ISQLServerBulkData {
     new BulkRows(columns, rows, BulkRows::landing).send(connection, quotedTable, batchRows);
   }
 
-  private static Writing landing(Column column) {
+  private static Binding landing(Column column) {
     return switch (column.type().kind()) {
       case TINYINT, SMALLINT ->
-          new Writing(Types.INTEGER, 0, 0, (values, row) -> (int) values.longAt(row));
-      case UUID -> new Writing(Types.NVARCHAR, GUID_LENGTH, 0, BulkRows::guid);
+          new Binding(Types.INTEGER, 0, 0, (values, row) -> (int) values.longAt(row));
+      case UUID -> new Binding(Types.NVARCHAR, GUID_LENGTH, 0, BulkRows::guid);
       case DATE, TIME, TIMESTAMP, TIMESTAMP_TZ ->
-          new Writing(Types.NVARCHAR, GUID_LENGTH, 0, new TemporalText(column, true)::at);
-      default -> writing(column, true);
+          new Binding(Types.NVARCHAR, GUID_LENGTH, 0, new TemporalText(column, true)::at);
+      default -> binding(column, true);
     };
   }
 
@@ -110,37 +117,37 @@ public final class BulkRows implements ISQLServerBulkData {
     }
   }
 
-  private static Writing writing(Column column, boolean temporalsAsText) {
+  private static Binding binding(Column column, boolean temporalsAsText) {
     ColumnType type = column.type();
     int length = type.bounded() ? type.length() : Integer.MAX_VALUE;
     if (VectorText.isVector(column)) {
-      return new Writing(
+      return new Binding(
           microsoft.sql.Types.VECTOR, VectorText.dimensions(column), Float.BYTES, VectorText::at);
     }
     return switch (type.kind()) {
-      case BOOLEAN -> new Writing(Types.BIT, 0, 0, (values, row) -> values.longAt(row) != 0);
-      case TINYINT -> new Writing(Types.TINYINT, 0, 0, ColumnVector::longAt);
-      case SMALLINT -> new Writing(Types.SMALLINT, 0, 0, ColumnVector::longAt);
-      case INTEGER -> new Writing(Types.INTEGER, 0, 0, (values, row) -> (int) values.longAt(row));
-      case BIGINT -> new Writing(Types.BIGINT, 0, 0, ColumnVector::longAt);
+      case BOOLEAN -> new Binding(Types.BIT, 0, 0, (values, row) -> values.longAt(row) != 0);
+      case TINYINT -> new Binding(Types.TINYINT, 0, 0, ColumnVector::longAt);
+      case SMALLINT -> new Binding(Types.SMALLINT, 0, 0, ColumnVector::longAt);
+      case INTEGER -> new Binding(Types.INTEGER, 0, 0, (values, row) -> (int) values.longAt(row));
+      case BIGINT -> new Binding(Types.BIGINT, 0, 0, ColumnVector::longAt);
       // The scale is set because the driver counts trailing zeros against the precision.
       case DECIMAL ->
-          new Writing(
+          new Binding(
               Types.DECIMAL,
               length,
               type.scale(),
               (values, row) ->
                   values.decimalAt(row).setScale(type.scale(), RoundingMode.UNNECESSARY));
-      case REAL -> new Writing(Types.REAL, 0, 0, (values, row) -> (float) values.doubleAt(row));
-      case DOUBLE -> new Writing(Types.DOUBLE, 0, 0, ColumnVector::doubleAt);
+      case REAL -> new Binding(Types.REAL, 0, 0, (values, row) -> (float) values.doubleAt(row));
+      case DOUBLE -> new Binding(Types.DOUBLE, 0, 0, ColumnVector::doubleAt);
       // Sent as NVARCHAR for the server to convert. The driver would encode a long VARCHAR in the
       // wrong code page.
-      case CHAR, VARCHAR, JSON, XML -> new Writing(Types.NVARCHAR, length, 0, BulkRows::text);
-      case BINARY, VARBINARY -> new Writing(Types.VARBINARY, length, 0, BulkRows::bytes);
-      case UUID -> new Writing(Types.CHAR, GUID_LENGTH, 0, BulkRows::guid);
+      case CHAR, VARCHAR, JSON, XML -> new Binding(Types.NVARCHAR, length, 0, BulkRows::text);
+      case BINARY, VARBINARY -> new Binding(Types.VARBINARY, length, 0, BulkRows::bytes);
+      case UUID -> new Binding(Types.CHAR, GUID_LENGTH, 0, BulkRows::guid);
       case DATE, TIME, TIMESTAMP, TIMESTAMP_TZ -> {
         TemporalText text = new TemporalText(column, temporalsAsText);
-        yield new Writing(text.jdbcType(), TemporalText.MAX_LENGTH, type.scale(), text::at);
+        yield new Binding(text.jdbcType(), TemporalText.MAX_LENGTH, type.scale(), text::at);
       }
     };
   }
@@ -173,7 +180,7 @@ public final class BulkRows implements ISQLServerBulkData {
     }
     for (int column = 0; column < current.length; column++) {
       ColumnVector values = batch.column(column);
-      current[column] = values.isNull(next) ? null : writings.get(column).value().at(values, next);
+      current[column] = values.isNull(next) ? null : bindings.get(column).value().at(values, next);
     }
     next++;
     return true;
@@ -198,16 +205,16 @@ public final class BulkRows implements ISQLServerBulkData {
 
   @Override
   public int getColumnType(int ordinal) {
-    return writings.get(ordinal - 1).jdbcType();
+    return bindings.get(ordinal - 1).jdbcType();
   }
 
   @Override
   public int getPrecision(int ordinal) {
-    return writings.get(ordinal - 1).precision();
+    return bindings.get(ordinal - 1).precision();
   }
 
   @Override
   public int getScale(int ordinal) {
-    return writings.get(ordinal - 1).scale();
+    return bindings.get(ordinal - 1).scale();
   }
 }

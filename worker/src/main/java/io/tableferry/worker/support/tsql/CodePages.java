@@ -2,6 +2,7 @@ package io.tableferry.worker.support.tsql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Suppliers;
 import io.tableferry.api.Loss;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -18,12 +19,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
 /** Looks up the code page of char, varchar and text columns from their collation. */
 public final class CodePages implements TSqlDeclarations.Collations {
   private static final int PIECE_BYTES = 1 << 16;
   private static final int UTF8 = 65001;
+  private static final String CODE_PAGE = "SELECT CAST(COLLATIONPROPERTY(?, 'CodePage') AS int)";
 
   /** Java calls these code pages MS874 and so on. Its {@code cp} names mean IBM's variants. */
   private static final Set<Integer> ASIAN = Set.of(874, 932, 936, 949, 950);
@@ -31,38 +33,32 @@ public final class CodePages implements TSqlDeclarations.Collations {
   private final Session session;
   private final Map<String, Charset> byCollation = new HashMap<>();
 
-  private @Nullable Boolean castsToUtf16;
+  private final Supplier<Boolean> castsToUtf16;
 
   public CodePages(Session session) {
     this.session = session;
+    castsToUtf16 =
+        Suppliers.memoize(
+            () ->
+                session.one(
+                    "SELECT CAST(N'x' AS varbinary(2))",
+                    row -> Arrays.equals(row.getBytes(1), new byte[] {'x', 0})));
   }
 
   @Override
   public String ofDatabase() {
-    return session
-        .strings("SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128))")
-        .get(0);
+    return session.string(
+        "SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128))");
   }
 
   @Override
   public boolean exists(String collation) {
-    return session
-        .query(
-            "SELECT CAST(COLLATIONPROPERTY(?, 'CodePage') AS int)",
-            row -> row.getObject(1) != null,
-            collation)
-        .get(0);
+    return session.one(CODE_PAGE, row -> row.getObject(1) != null, collation);
   }
 
   /** Whether casting nvarchar to binary gives UTF-16. On some T-SQL servers it does not. */
   boolean castsToUtf16() {
-    if (castsToUtf16 == null) {
-      castsToUtf16 =
-          Arrays.equals(
-              session.query("SELECT CAST(N'x' AS varbinary(2))", row -> row.getBytes(1)).get(0),
-              new byte[] {'x', 0});
-    }
-    return castsToUtf16;
+    return castsToUtf16.get();
   }
 
   /** The column's character set. Empty for Unicode columns and for columns that are not text. */
@@ -72,8 +68,7 @@ public final class CodePages implements TSqlDeclarations.Collations {
   }
 
   private Charset lookUp(String collation) {
-    int codePage =
-        (int) session.number("SELECT CAST(COLLATIONPROPERTY(?, 'CodePage') AS int)", collation);
+    int codePage = (int) session.number(CODE_PAGE, collation);
     String name = codePage == UTF8 ? "UTF-8" : (ASIAN.contains(codePage) ? "MS" : "cp") + codePage;
     if (!Charset.isSupported(name)) {
       throw new MigrationException(
@@ -95,22 +90,22 @@ public final class CodePages implements TSqlDeclarations.Collations {
             "has a character that code page " + charset.name() + " lacks",
             (values, row) -> holds(charset, values, row));
     int length = column.type().length();
-    return column.type().bounded()
-        ? List.of(
-            inCodePage,
-            new ValueRule(
-                "is longer than " + length + " bytes",
-                (values, row) ->
-                    values.textStart(row, length + 1).getBytes(charset).length <= length,
-                Map.of(
-                    Loss.Truncate,
-                    (values, row, into) -> {
-                      // An encoder stops before the first character that does not fit.
-                      CharBuffer text = CharBuffer.wrap(values.textStart(row, length + 1));
-                      charset.newEncoder().encode(text, ByteBuffer.allocate(length), true);
-                      into.setText(text.flip().toString());
-                    })))
-        : List.of(inCodePage);
+    if (!column.type().bounded()) {
+      return List.of(inCodePage);
+    }
+    ValueRule.Change truncate =
+        (values, row, into) -> {
+          // An encoder stops before the first character that does not fit.
+          CharBuffer text = CharBuffer.wrap(values.textStart(row, length + 1));
+          charset.newEncoder().encode(text, ByteBuffer.allocate(length), true);
+          into.setText(text.flip().toString());
+        };
+    return List.of(
+        inCodePage,
+        new ValueRule(
+            "is longer than " + length + " bytes",
+            (values, row) -> values.textStart(row, length + 1).getBytes(charset).length <= length,
+            Map.of(Loss.Truncate, truncate)));
   }
 
   /** Whether the charset has all of the value's characters. Checks a large value in pieces. */

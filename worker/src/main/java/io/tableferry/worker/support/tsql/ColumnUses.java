@@ -32,10 +32,10 @@ public final class ColumnUses {
     public boolean forbids(Alteration.Retyped change) {
       Column from = change.from();
       Column to = change.to();
-      String type = TSqlAlterer.typeName(from);
+      String type = TSqlTypes.typeName(from);
       if (!isOf(from)) {
         return false;
-      } else if (!type.equals(TSqlAlterer.typeName(to))) {
+      } else if (!type.equals(TSqlTypes.typeName(to))) {
         return true;
       } else if (from.declaration().equals(to.declaration())) {
         return allows == Allows.NOTHING;

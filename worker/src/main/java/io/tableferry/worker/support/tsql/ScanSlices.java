@@ -6,12 +6,12 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.read.FromClause;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 
 /**
  * Reads a table without an index in parallel. A heap cannot be read by key range, so each slice
@@ -53,38 +53,33 @@ public final class ScanSlices {
     int slices = key.isEmpty() ? 1 : Math.min(maxSlices, MAX_SLICES);
     if (slices == 1) {
       return List.of(
-          () -> TSqlReader.open(session, new CodePages(session), columns, from + suffix));
+          () ->
+              TSqlReader.open(
+                  session, new CodePages(session), columns, FromClause.of(from + suffix)));
     }
-    return IntStream.range(0, slices)
-        .<Supplier<RowReader>>mapToObj(
-            slice ->
-                () ->
-                    inOwnSession(
-                        sibling.get(),
-                        columns,
-                        "%s WHERE (COALESCE(%s, 0) %% %d + %d) %% %d = %d%s"
-                            .formatted(
-                                from, key.orElseThrow(), PRIME, PRIME, slices, slice, suffix)))
-        .toList();
+    List<Supplier<RowReader>> readers = new ArrayList<>();
+    for (int slice = 0; slice < slices; slice++) {
+      String filtered =
+          "%s WHERE (COALESCE(%s, 0) %% %d + %d) %% %d = %d%s"
+              .formatted(from, key.orElseThrow(), PRIME, PRIME, slices, slice, suffix);
+      readers.add(() -> inOwnSession(sibling.get(), columns, filtered));
+    }
+    return readers;
   }
 
   /** An upper bound for the bytes that one row has in its (max) columns. */
   public static long largestRow(
       Session session, TableName table, List<Column> columns, String suffix) {
     String from = session.dialect().quote(table) + suffix;
-    List<String> lengths =
-        columns.stream()
-            .filter(
-                column ->
-                    !column.type().bounded()
-                        && Set.of(ColumnType.Family.TEXT, ColumnType.Family.BYTES)
-                            .contains(column.type().family()))
-            .map(
-                column ->
-                    "COALESCE(MAX(CAST(DATALENGTH("
-                        + session.dialect().quote(column.name())
-                        + ") AS bigint)), 0)")
-            .toList();
+    List<String> lengths = new ArrayList<>();
+    for (Column column : columns) {
+      ColumnType.Family family = column.type().family();
+      if (!column.type().bounded()
+          && (family == ColumnType.Family.TEXT || family == ColumnType.Family.BYTES)) {
+        String name = session.dialect().quote(column.name());
+        lengths.add("COALESCE(MAX(CAST(DATALENGTH(" + name + ") AS bigint)), 0)");
+      }
+    }
     return lengths.isEmpty()
         ? 1
         : 1 + session.number("SELECT " + String.join(" + ", lengths) + " FROM " + from);
@@ -92,7 +87,7 @@ public final class ScanSlices {
 
   private static RowReader inOwnSession(Session own, List<Column> columns, String from) {
     try {
-      RowReader rows = TSqlReader.open(own, new CodePages(own), columns, from);
+      RowReader rows = TSqlReader.open(own, new CodePages(own), columns, FromClause.of(from));
       return new RowReader() {
         @Override
         public boolean read(Batch batch) {

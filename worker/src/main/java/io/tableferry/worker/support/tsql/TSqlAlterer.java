@@ -1,8 +1,9 @@
 package io.tableferry.worker.support.tsql;
 
+import static io.tableferry.worker.support.tsql.TSqlTypes.COLLATE;
+import static io.tableferry.worker.support.tsql.TSqlTypes.typeName;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import io.tableferry.worker.model.Alteration;
 import io.tableferry.worker.model.TableName;
@@ -18,7 +19,6 @@ import java.util.stream.Stream;
 
 /** Checks and writes ALTER TABLE statements in T-SQL. */
 public class TSqlAlterer implements TableAlterer {
-  private static final String COLLATE = " COLLATE ";
 
   protected final Session session;
   protected final TSqlCatalog catalog;
@@ -135,9 +135,5 @@ public class TSqlAlterer implements TableAlterer {
         change.from(),
         new Column(to.name(), to.type(), to.nullable(), declaration),
         change.widens());
-  }
-
-  static String typeName(Column column) {
-    return Splitter.on(CharMatcher.anyOf("( ")).splitToList(column.declaration()).get(0);
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.support.jdbc.Session;
@@ -72,19 +73,22 @@ public final class TSqlCatalog {
     this.session = session;
   }
 
+  /** The table or view that a selection reads. Empty for a query. */
+  public Optional<Found> find(RowSelection rows) {
+    return rows.relation().query() == null ? find(rows.table()) : Optional.empty();
+  }
+
   public Optional<Found> find(TableName table) {
     String name = session.dialect().quote(table);
     return session
-        .query(
+        .first(
             "SELECT OBJECT_ID(?), OBJECT_ID(?, 'U'), OBJECT_ID(?, 'V')",
             row ->
                 new Found(row.getInt(1), row.getInt(2) != 0 ? "U" : row.getInt(3) != 0 ? "V" : ""),
             name,
             name,
             name)
-        .stream()
-        .filter(found -> found.id() != 0)
-        .findFirst();
+        .filter(found -> found.id() != 0);
   }
 
   /** Whether a flag column of a catalog view is set for an object. False if it does not exist. */
@@ -213,7 +217,7 @@ public final class TSqlCatalog {
   }
 
   public String database() {
-    return session.strings("SELECT DB_NAME()").get(0);
+    return session.string("SELECT DB_NAME()");
   }
 
   /** One message for each reason why a table with these names cannot be created. */

@@ -1,7 +1,5 @@
 package io.tableferry.worker.support.tsql;
 
-import static java.util.Objects.requireNonNull;
-
 import com.microsoft.sqlserver.jdbc.SQLServerDriver;
 import io.tableferry.contract.Failure;
 import io.tableferry.worker.model.KeyAxis;
@@ -135,11 +133,6 @@ public class TSqlDialect implements Dialect {
     return connection;
   }
 
-  /** The value of a driver setting in lower case: from the URL, or else the default. */
-  public static String setting(String url, String name) throws SQLException {
-    return requireNonNull(TSqlLogin.settings(url).get(name));
-  }
-
   @Override
   public Optional<String> entraService() {
     return Optional.of("database");
@@ -164,6 +157,11 @@ public class TSqlDialect implements Dialect {
       case TIMESTAMP -> "CAST('" + text + "' AS datetime2(7))";
       case INSTANT -> "CAST('" + text + " +00:00' AS datetimeoffset(7))";
     };
+  }
+
+  /** A Unicode string literal. */
+  public static String unicode(String text) {
+    return "N" + Dialect.string(text);
   }
 
   @Override

@@ -82,9 +82,9 @@ public final class TSqlErrors {
   private static final int LOG_FULL = 9002;
 
   /** The first number of user-defined errors, which RAISERROR and THROW raise. */
-  private static final int FIRST_OF_USERS = 50_000;
+  private static final int FIRST_USER_ERROR = 50_000;
 
-  private static final int FIRST_OF_WAREHOUSES = 100_000;
+  private static final int FIRST_WAREHOUSE_ERROR = 100_000;
 
   /** Maps an error number to the SQLSTATE with the same cause, for {@link ErrorTexts#withheld}. */
   private static final Map<Integer, String> CAUSES =
@@ -133,7 +133,7 @@ public final class TSqlErrors {
     return fromServer(error)
         .map(
             server ->
-                mayBeOfDynamicSql(server, statement)
+                mayComeFromDynamicSql(server, statement)
                     ? new Failure(
                         Reason.StatementFailed,
                         ErrorTexts.withheld("42000", "error " + server.getErrorNumber()))
@@ -148,7 +148,7 @@ public final class TSqlErrors {
    * Whether the error may come from dynamic SQL, which a trigger or a script can build from row
    * values. Such an error names no procedure, and quotes text that is not in our statement.
    */
-  private static boolean mayBeOfDynamicSql(SQLServerError server, @Nullable String statement) {
+  private static boolean mayComeFromDynamicSql(SQLServerError server, @Nullable String statement) {
     return statement != null
         && QUOTING_SQL.contains(server.getErrorNumber())
         && Strings.isNullOrEmpty(server.getProcedureName())
@@ -184,7 +184,7 @@ public final class TSqlErrors {
     if (DUPLICATE_KEY.contains(number)) {
       return new Failure(
           Reason.ValueDoesNotFit,
-          "two rows have the same value in a unique key of the target table (error %d). Mend the rows, or give the key a collation that tells them apart"
+          "two rows have the same value in a unique key of the target table (error %d). Fix the rows, or give the key a collation that tells them apart"
               .formatted(number));
     }
     Reason reason =
@@ -193,7 +193,7 @@ public final class TSqlErrors {
             : severity >= FATAL_SEVERITY ? Reason.ConnectionFailed : Reason.StatementFailed;
     if (CAUSES.containsKey(number)) {
       return new Failure(reason, ErrorTexts.withheld(CAUSES.get(number), "error " + number));
-    } else if (number >= FIRST_OF_USERS && number < FIRST_OF_WAREHOUSES) {
+    } else if (number >= FIRST_USER_ERROR && number < FIRST_WAREHOUSE_ERROR) {
       return new Failure(reason, ErrorTexts.raised("error " + number));
     }
     return new Failure(

@@ -89,13 +89,14 @@ public final class TSqlInventory extends SqlInventory {
       }
     }
     for (Map.Entry<String, String> found :
-        session.query(
-            """
+        session
+            .pairs(
+                """
             SELECT c.name, d.definition FROM sys.default_constraints d
             JOIN sys.columns c ON c.object_id = d.parent_object_id AND c.column_id = d.parent_column_id
             WHERE d.parent_object_id = ? AND d.definition IS NOT NULL""",
-            row -> Map.entry(row.getString(1), row.getString(2)),
-            id)) {
+                id)
+            .entrySet()) {
       String column = dialect.quote(found.getKey());
       String value =
           WITHOUT_EQUALITY.contains(types.getOrDefault(found.getKey(), ""))

@@ -53,23 +53,9 @@ public final class TSqlLimits {
               new ValueRule(
                   "has milliseconds that do not end in 0, 3 or 7, or finer digits",
                   (values, row) -> isDatetimeTick(values.nanosAt(row)),
-                  Map.of(
-                      Loss.Round,
-                      (values, row, into) ->
-                          ValueRule.setNanoOfMinute(
-                              values,
-                              row,
-                              datetimeTick(ValueRule.nanoOfMinute(values, row), true),
-                              into),
-                      Loss.Truncate,
-                      (values, row, into) ->
-                          ValueRule.setNanoOfMinute(
-                              values,
-                              row,
-                              datetimeTick(ValueRule.nanoOfMinute(values, row), false),
-                              into))));
-      case "datetime2" -> List.of(ValueRule.timestampBetween(FIRST_DAY, LAST_DAY), fraction);
-      case "datetimeoffset" -> List.of(ValueRule.timestampBetween(FIRST_DAY, LAST_DAY), fraction);
+                  Map.of(Loss.Round, toDatetimeTick(true), Loss.Truncate, toDatetimeTick(false))));
+      case "datetime2", "datetimeoffset" ->
+          List.of(ValueRule.timestampBetween(FIRST_DAY, LAST_DAY), fraction);
       default -> List.of();
     };
   }
@@ -81,11 +67,15 @@ public final class TSqlLimits {
   }
 
   /** Rounds to the nearest datetime tick, or else down to the previous one. */
-  private static long datetimeTick(long nanos, boolean nearest) {
-    long rest = nanos % 10_000_000;
-    long below = rest >= 7_000_000 ? 7_000_000 : rest >= 3_000_000 ? 3_000_000 : 0;
-    long above = below + (below == 3_000_000 ? 4_000_000 : 3_000_000);
-    return nanos - rest + (nearest && above - rest <= rest - below ? above : below);
+  private static ValueRule.Change toDatetimeTick(boolean nearest) {
+    return (values, row, into) -> {
+      long nanos = ValueRule.nanoOfMinute(values, row);
+      long rest = nanos % 10_000_000;
+      long below = rest >= 7_000_000 ? 7_000_000 : rest >= 3_000_000 ? 3_000_000 : 0;
+      long above = below + (below == 3_000_000 ? 4_000_000 : 3_000_000);
+      long tick = nearest && above - rest <= rest - below ? above : below;
+      ValueRule.setNanoOfMinute(values, row, nanos - rest + tick, into);
+    };
   }
 
   private static ValueRule notNearerToZeroThan(double least) {

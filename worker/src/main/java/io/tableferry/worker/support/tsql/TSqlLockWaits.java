@@ -8,6 +8,7 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.Session;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -92,19 +93,9 @@ final class TSqlLockWaits extends LockWaits {
     List<Blocker> blockers = new ArrayList<>();
     try {
       for (List<TableName> some : Iterables.partition(locks.keySet(), TABLES_PER_QUERY)) {
-        blockers.addAll(
-            session.query(
-                BLOCKERS.formatted(
-                    some.stream().map(table -> "OBJECT_ID(?)").collect(joining(", "))),
-                row ->
-                    new Blocker(
-                        row.getString(1),
-                        row.getString(2),
-                        "session %s (login %s, application \"%s\")"
-                            .formatted(row.getString(3), row.getString(4), row.getString(5)),
-                        null,
-                        false),
-                some.stream().map(session.dialect()::quote).toArray()));
+        String ids = some.stream().map(table -> "OBJECT_ID(?)").collect(joining(", "));
+        Object[] names = some.stream().map(session.dialect()::quote).toArray();
+        blockers.addAll(session.query(BLOCKERS.formatted(ids), TSqlLockWaits::blocker, names));
       }
     } catch (MigrationException e) {
       if (e.reason() != Reason.PermissionDenied && e.reason() != Reason.StatementFailed) {
@@ -112,5 +103,12 @@ final class TSqlLockWaits extends LockWaits {
       }
     }
     return blockers;
+  }
+
+  private static Blocker blocker(ResultSet row) throws SQLException {
+    String who =
+        "session %s (login %s, application \"%s\")"
+            .formatted(row.getString(3), row.getString(4), row.getString(5));
+    return new Blocker(row.getString(1), row.getString(2), who, null, false);
   }
 }

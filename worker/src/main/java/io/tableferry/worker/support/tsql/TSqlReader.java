@@ -46,7 +46,7 @@ import org.jspecify.annotations.Nullable;
  * <p>This code reads both the source and the copy, so the checksum would not reveal a mistake here.
  */
 public final class TSqlReader {
-  private static final int MAX_DIGITS = 38;
+
   private static final int MAX_UNSTREAMED_BYTES = 1 << 20;
   private static final DateTimeFormatter WITH_OFFSET =
       new DateTimeFormatterBuilder()
@@ -56,23 +56,11 @@ public final class TSqlReader {
           .appendPattern(" xxx")
           .toFormatter(Locale.ROOT);
 
-  /** The expression to select, with %1$s for the column's name, and the getter for its value. */
-  private record Reading(String expression, Getter getter) {
-    static Reading of(Getter getter) {
-      return new Reading("%s", getter);
-    }
-  }
-
   private interface Fetch<T> {
     @Nullable T from(ResultSet row, int column) throws SQLException;
   }
 
   private TSqlReader() {}
-
-  public static RowReader open(
-      Session session, CodePages codePages, List<Column> columns, String from) {
-    return open(session, codePages, columns, FromClause.of(from));
-  }
 
   /** Selects the columns from the given FROM clause, and streams the rows. */
   public static RowReader open(
@@ -89,11 +77,16 @@ public final class TSqlReader {
 
   /** Returns the expression and getter for a column that the statement calls {@code sqlName}. */
   public static SelectedColumn selected(Column column, CodePages codePages, String sqlName) {
-    Reading reading = reading(column, codePages);
+    SelectedColumn reading = reading(column, codePages);
     return new SelectedColumn(reading.expression().formatted(sqlName), reading.getter());
   }
 
-  private static Reading reading(Column column, CodePages codePages) {
+  private static SelectedColumn asIs(Getter getter) {
+    return new SelectedColumn("%s", getter);
+  }
+
+  /** The expression has %1$s in place of the column's name. */
+  private static SelectedColumn reading(Column column, CodePages codePages) {
     // These types are cast because they have special wire formats. A server that gets one wrong in
     // both directions, as Babelfish does, would store a wrong value and still pass the checksum.
     String plain =
@@ -104,45 +97,46 @@ public final class TSqlReader {
         };
     return switch (column.type().kind()) {
       case BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT ->
-          Reading.of(getter(ResultSet::getLong, ColumnVector::setLong));
+          asIs(getter(ResultSet::getLong, ColumnVector::setLong));
       // A decimal of 38 digits is read as text. Babelfish's bulk load can store a wrong value in
       // it, and the wire format would hide that error from the checksum.
       case DECIMAL ->
-          column.type().length() == MAX_DIGITS
-              ? new Reading(
+          column.type().length() == TSqlTypes.MAX_DIGITS
+              ? new SelectedColumn(
                   "CAST(%s AS nvarchar(50))",
                   getter(
                       ResultSet::getString, (into, text) -> into.setDecimal(new BigDecimal(text))))
-              : new Reading(plain, getter(ResultSet::getBigDecimal, ColumnVector::setDecimal));
+              : new SelectedColumn(
+                  plain, getter(ResultSet::getBigDecimal, ColumnVector::setDecimal));
       case REAL ->
-          Reading.of(getter((row, index) -> (double) row.getFloat(index), ColumnVector::setDouble));
-      case DOUBLE -> Reading.of(getter(ResultSet::getDouble, ColumnVector::setDouble));
+          asIs(getter((row, index) -> (double) row.getFloat(index), ColumnVector::setDouble));
+      case DOUBLE -> asIs(getter(ResultSet::getDouble, ColumnVector::setDouble));
       case CHAR, VARCHAR, JSON, XML ->
-          VectorText.isVector(column) ? Reading.of(VectorText::get) : text(column, codePages);
+          VectorText.isVector(column) ? asIs(VectorText::get) : text(column, codePages);
       case BINARY, VARBINARY ->
           column.type().bounded()
-              ? Reading.of(getter(ResultSet::getBytes, ColumnVector::setBytes))
-              : new Reading(
+              ? asIs(getter(ResultSet::getBytes, ColumnVector::setBytes))
+              : new SelectedColumn(
                   column.type().plain() ? "%s" : "CAST(%s AS varbinary(max))",
                   (row, index, into) -> LargeValues.setBytes(row.getBinaryStream(index), into));
-      case UUID -> Reading.of(getter(as(UUID.class), TSqlReader::setUuid));
+      case UUID -> asIs(getter(as(UUID.class), TSqlReader::setUuid));
       case DATE ->
-          Reading.of(getter(as(LocalDate.class), (into, date) -> into.setLong(date.toEpochDay())));
+          asIs(getter(as(LocalDate.class), (into, date) -> into.setLong(date.toEpochDay())));
       case TIME ->
-          Reading.of(
+          asIs(
               getter(
                   as(LocalTime.class),
                   (into, time) ->
                       into.setTime(time.toSecondOfDay(), time.get(ChronoField.NANO_OF_SECOND), 0)));
       case TIMESTAMP ->
-          new Reading(
+          new SelectedColumn(
               plain,
               getter(
                   as(LocalDateTime.class),
                   (into, time) -> setInstant(into, time.atOffset(ZoneOffset.UTC))));
       // Read as text, because the driver always converts datetimeoffset through a Calendar.
       case TIMESTAMP_TZ ->
-          new Reading(
+          new SelectedColumn(
               "CAST(%s AS nvarchar(40))",
               getter(
                   ResultSet::getString,
@@ -150,7 +144,7 @@ public final class TSqlReader {
     };
   }
 
-  private static Reading text(Column column, CodePages codePages) {
+  private static SelectedColumn text(Column column, CodePages codePages) {
     ColumnType type = column.type();
     // We decode multi-byte code pages ourselves, because the server would silently replace
     // malformed bytes. The server decodes single-byte code pages, because Java lacks a character
@@ -170,7 +164,7 @@ public final class TSqlReader {
     }
     boolean asItIs =
         multiByte.isPresent() || Set.of("nchar", "nvarchar").contains(TSqlTypes.typeName(column));
-    return new Reading(
+    return new SelectedColumn(
         asItIs
             ? "%s"
             : "CAST(%s AS nvarchar("
@@ -184,7 +178,8 @@ public final class TSqlReader {
    * large one as binary in the second. The driver streams bytes only from a binary column, and
    * streaming is slow for short values.
    */
-  private static Reading largeText(ColumnType type, Optional<Charset> multiByte, Getter whole) {
+  private static SelectedColumn largeText(
+      ColumnType type, Optional<Charset> multiByte, Getter whole) {
     String value = type.kind() == ColumnType.Kind.JSON ? "CAST(%1$s AS nvarchar(max))" : "%1$s";
     String text = multiByte.isPresent() ? "varchar(max)" : "nvarchar(max)";
     Function<String, String> ifLength =
@@ -192,7 +187,7 @@ public final class TSqlReader {
             "CAST(CASE WHEN DATALENGTH(%1$s) %2$s %3$s THEN %1$s END AS %4$s)"
                 .formatted(value, comparison, MAX_UNSTREAMED_BYTES, text);
     Charset charset = multiByte.orElse(StandardCharsets.UTF_16LE);
-    return new Reading(
+    return new SelectedColumn(
         ifLength.apply("<=") + ", CAST(" + ifLength.apply(">") + " AS varbinary(max))",
         new Getter() {
           @Override

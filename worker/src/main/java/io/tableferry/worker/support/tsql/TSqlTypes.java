@@ -33,7 +33,7 @@ public final class TSqlTypes implements TargetTypes {
   static final int MAX_FRACTION_DIGITS = 7;
   static final String ROWVERSION = "rowversion";
 
-  private static final String COLLATE = " COLLATE ";
+  static final String COLLATE = " COLLATE ";
 
   /** The scale for a decimal without a precision. It leaves room for any 64-bit integer. */
   private static final int OPEN_SCALE = 18;

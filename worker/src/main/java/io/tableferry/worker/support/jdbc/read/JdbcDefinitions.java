@@ -43,11 +43,11 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
     String joined =
         IntStream.range(0, key.columns().size())
             .mapToObj(
-                place ->
+                index ->
                     "c."
-                        + dialect.quote(key.columns().get(place))
+                        + dialect.quote(key.columns().get(index))
                         + " = p."
-                        + dialect.quote(key.parentColumns().get(place)))
+                        + dialect.quote(key.parentColumns().get(index)))
             .collect(joining(" AND "));
     String differs =
         texts.stream()
@@ -57,12 +57,10 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
                         + " <> "
                         + copied("p.", match.parent(), match.parent()))
             .collect(joining(" OR "));
-    return !session
-        .strings(
-            anyRow(
-                "%s c JOIN %s p ON %s WHERE %s"
-                    .formatted(dialect.quote(table), dialect.quote(key.parent()), joined, differs)))
-        .isEmpty();
+    return session.exists(
+        anyRow(
+            "%s c JOIN %s p ON %s WHERE %s"
+                .formatted(dialect.quote(table), dialect.quote(key.parent()), joined, differs)));
   }
 
   /**
@@ -88,8 +86,8 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
               new Index(
                   start.name(),
                   start.kind(),
-                  both(start.parts(), next.parts()),
-                  both(start.included(), next.included()),
+                  concat(start.parts(), next.parts()),
+                  concat(start.included(), next.included()),
                   start.nullsDistinct(),
                   start.clustered()));
     }
@@ -129,9 +127,9 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
           (start, next) ->
               new ForeignKey(
                   start.name(),
-                  both(start.columns(), next.columns()),
+                  concat(start.columns(), next.columns()),
                   start.parent(),
-                  both(start.parentColumns(), next.parentColumns()),
+                  concat(start.parentColumns(), next.parentColumns()),
                   start.onDelete(),
                   start.onUpdate(),
                   start.timing()));
@@ -139,7 +137,7 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
     return List.copyOf(byName.values());
   }
 
-  private static <T> List<T> both(List<T> first, List<T> second) {
+  private static <T> List<T> concat(List<T> first, List<T> second) {
     return Stream.concat(first.stream(), second.stream()).toList();
   }
 }

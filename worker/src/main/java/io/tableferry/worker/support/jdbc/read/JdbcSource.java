@@ -82,12 +82,10 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
     if (relation.expressions().isEmpty()) {
       return own;
     }
-    List<String> order = new ArrayList<>();
-    if (Collections.disjoint(own.unsupported().keySet(), relation.expressions().keySet())) {
-      own.columns().forEach(column -> order.add(column.name()));
-    } else {
-      allColumns(relation).forEach(column -> order.add(column.name()));
-    }
+    List<String> order =
+        Collections.disjoint(own.unsupported().keySet(), relation.expressions().keySet())
+            ? own.columns().stream().map(Column::name).toList()
+            : allColumns(relation).stream().map(ResultColumn::name).toList();
     List<ResultColumn> computed = new ArrayList<>();
     relation.expressions().forEach((name, sql) -> computed.add(describe(relation, name, sql)));
     return own.withComputed(ResultColumn.shape(computed), order);
@@ -209,22 +207,25 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
   @Override
   public Optional<Partitions.Bounds> span(RowSelection rows, Column column) {
     String key = dialect.quote(column.name());
-    FromClause ends =
-        from(rows)
-            .derived(
-                "MIN(%s) AS %s, MAX(%s) AS %s"
-                    .formatted(key, dialect.quote("low"), key, dialect.quote("high")),
-                "ends");
-    Batch batch = new Batch(2);
-    try (RowReader reader = select(List.of(column.renamed("low"), column.renamed("high")), ends)) {
-      reader.read(batch);
-    }
+    String list =
+        "MIN(%s) AS %s, MAX(%s) AS %s"
+            .formatted(key, dialect.quote("low"), key, dialect.quote("high"));
+    Batch batch = aggregate(rows, list, List.of(column.renamed("low"), column.renamed("high")));
     KeyAxis axis = KeyAxis.of(column.type()).orElseThrow();
     return axis.position(column.type(), batch.column(0), 0)
         .flatMap(
             low ->
                 axis.position(column.type(), batch.column(1), 0)
                     .map(high -> new Partitions.Bounds(low, high)));
+  }
+
+  /** Reads the one row that a select list of aggregates returns. */
+  final Batch aggregate(RowSelection rows, String list, List<Column> columns) {
+    Batch batch = new Batch(columns.size());
+    try (RowReader reader = select(columns, from(rows).derived(list, "ends"))) {
+      reader.read(batch);
+    }
+    return batch;
   }
 
   @Override

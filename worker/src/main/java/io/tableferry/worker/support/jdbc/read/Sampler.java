@@ -64,9 +64,9 @@ final class Sampler {
       return new SizeEstimate(
           selected, selected * columns.stream().mapToLong(Sampler::usualBytes).sum());
     }
-    double share =
+    double fraction =
         selected == 0 ? 0 : all ? 1 : (double) selected / Math.max(selected, tableRows());
-    return new SizeEstimate(selected, (long) (table.bytes() * share));
+    return new SizeEstimate(selected, (long) (table.bytes() * fraction));
   }
 
   private Optional<SizeEstimate> guess() {
@@ -79,12 +79,12 @@ final class Sampler {
 
   /** Counts rows in larger and larger samples, until one has enough rows for an estimate. */
   private long count(RowSelection selection) {
-    for (double share = (double) Slicing.Statistics.SMALL_PAGES / table.pages();
-        share < 1;
-        share *= GROWTH) {
-      long found = count(selection, pages(share));
+    for (double fraction = (double) Slicing.Statistics.SMALL_PAGES / table.pages();
+        fraction < 1;
+        fraction *= GROWTH) {
+      long found = count(selection, pages(fraction));
       if (found >= TRUSTED_COUNT) {
-        return (long) (found / share);
+        return (long) (found / fraction);
       }
     }
     return count(selection, "");
@@ -112,26 +112,28 @@ final class Sampler {
     double wanted = Math.max(MIN_ROWS, ROWS_PER_PARTITION * partitions);
     // Count rather than trust the optimizer: a guess that is far too low would make the source sort
     // all rows.
-    double share = wanted / Math.max(1, guess().isPresent() ? count(rows) : size.rows());
+    double fraction = wanted / Math.max(1, guess().isPresent() ? count(rows) : size.rows());
     double selected =
         table.bytes() > 0
             ? (double) size.bytes() / table.bytes()
             : (double) size.rows() / Math.max(1, table.rows());
     double pages = table.pages() * Math.min(1, selected);
-    double pageShare = Math.max(share, PAGES_PER_PARTITION * partitions / pages);
+    double pageFraction = Math.max(fraction, PAGES_PER_PARTITION * partitions / pages);
     while (true) {
       KeySample sample =
-          draw(key, partitions, Math.min(1, pageShare), share / Math.min(1, pageShare));
-      if (share >= 1 || sample.seen() >= wanted / 2) {
+          takeSample(
+              key, partitions, Math.min(1, pageFraction), fraction / Math.min(1, pageFraction));
+      if (fraction >= 1 || sample.seen() >= wanted / 2) {
         return sample;
       }
       double more = Math.min(GROWTH, wanted / sample.seen()); // the statistics were stale
-      share *= more;
-      pageShare *= more;
+      fraction *= more;
+      pageFraction *= more;
     }
   }
 
-  private KeySample draw(List<Column> key, int partitions, double pageShare, double rowShare) {
+  private KeySample takeSample(
+      List<Column> key, int partitions, double pageFraction, double rowFraction) {
     List<String> list = new ArrayList<>();
     List<String> order = new ArrayList<>();
     List<Column> fetched = new ArrayList<>();
@@ -152,15 +154,15 @@ final class Sampler {
       order.add(sorted);
       fetched.add(value);
     }
-    List<String> chance =
-        rowShare >= 1
+    List<String> rowFilter =
+        rowFraction >= 1
             ? List.of()
             : List.of(
                 slicing.rowSample(
-                    (long) Math.ceil(rowShare * 1e6), dialect.quote(key.get(0).name())));
+                    (long) Math.ceil(rowFraction * 1e6), dialect.quote(key.get(0).name())));
     FromClause picked =
         source
-            .from(rows, pageShare < 1 ? pages(pageShare) : "", chance)
+            .from(rows, pageFraction < 1 ? pages(pageFraction) : "", rowFilter)
             .derived(String.join(", ", list), "picked")
             .followedBy("ORDER BY " + String.join(", ", order));
     KeySample sample = new KeySample(key, partitions);
@@ -187,8 +189,8 @@ final class Sampler {
     return texts;
   }
 
-  private String pages(double share) {
+  private String pages(double fraction) {
     return slicing.pageSample(
-        BigDecimal.valueOf(100 * share).setScale(6, RoundingMode.UP).toPlainString());
+        BigDecimal.valueOf(100 * fraction).setScale(6, RoundingMode.UP).toPlainString());
   }
 }

@@ -8,10 +8,8 @@ import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TransactionRange;
 import io.tableferry.worker.model.WatermarkBucket;
 import io.tableferry.worker.model.WatermarkWindow;
-import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnVector;
-import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.Watermarks;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
@@ -52,18 +50,10 @@ public class SqlWatermarks implements Watermarks {
   @Override
   public final Optional<BigDecimal> greatest(RowSelection rows, Column column) {
     Dialect dialect = session.dialect();
-    FromClause top =
-        source
-            .from(rows)
-            .derived(
-                "MAX(%s) AS %s".formatted(dialect.quote(column.name()), dialect.quote("high")),
-                "ends");
-    Batch batch = new Batch(1);
-    try (RowReader reader = source.select(List.of(column.renamed("high")), top)) {
-      reader.read(batch);
-    }
+    String max = "MAX(%s) AS %s".formatted(dialect.quote(column.name()), dialect.quote("high"));
+    ColumnVector value = source.aggregate(rows, max, List.of(column.renamed("high"))).column(0);
     KeyAxis axis = KeyAxis.of(column.type()).orElseThrow();
-    ColumnVector value = batch.column(0);
+
     return axis.position(column.type(), value, 0)
         .map(
             whole ->
@@ -80,11 +70,11 @@ public class SqlWatermarks implements Watermarks {
     String number =
         IntStream.range(0, ends.size())
             .mapToObj(
-                place ->
+                index ->
                     "WHEN %s THEN %s"
                         .formatted(
-                            conditions.of(WatermarkWindow.below(column, ends.get(place))).get(0),
-                            place))
+                            conditions.of(WatermarkWindow.below(column, ends.get(index))).get(0),
+                            index))
             .collect(joining(" ", "CASE ", " END"));
     String query =
         source
@@ -141,8 +131,7 @@ public class SqlWatermarks implements Watermarks {
    * either.
    */
   private BigDecimal wallClock() {
-    LocalDateTime local =
-        session.query(localTime, row -> row.getTimestamp(1).toLocalDateTime()).get(0);
+    LocalDateTime local = session.one(localTime, row -> row.getTimestamp(1).toLocalDateTime());
     return seconds(now()).min(seconds(local.toInstant(ZoneOffset.UTC)));
   }
 
