@@ -32,9 +32,9 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Removes what one migration's runs have left behind. It goes by the ledger and not by the spec's
- * tables, so it also finds those that have left the spec. It may be killed, repeated, or run beside
- * the migration.
+ * Removes what a migration's runs have left behind. It reads the ledger and not the spec, so it
+ * also finds tables that were removed from the spec. It is safe to kill, repeat, or run beside the
+ * migration.
  */
 public final class Cleanup {
   private static final Failure GIVEN_UP =
@@ -43,9 +43,9 @@ public final class Cleanup {
           "the copy was given up by a clean-up. Run the migration again to start a new one.");
 
   /**
-   * How far to go.
+   * The options of a clean-up.
    *
-   * @param abandon whether unfinished copies are given up, though they may be running or could be
+   * @param abandon whether to abandon unfinished copies, though they may be running or could be
    *     resumed
    */
   public record Options(boolean abandon, boolean dryRun) {}
@@ -53,17 +53,15 @@ public final class Cleanup {
   /**
    * Something that a run has left.
    *
-   * @param of the target table that it served, or the source connection that it is in
+   * @param of the target table that it belongs to, or the connection that it is in
    */
   public record Leftover(String of, String what) {}
 
   /**
-   * In a dry run, what would be.
+   * What was done, or in a dry run, what would be done.
    *
-   * <p>How far to go.
-   *
-   * @param abandoned the target tables whose copies were given up
-   * @param kept the unfinished copies, and what they may need
+   * @param abandoned the target tables whose copies were abandoned
+   * @param kept the unfinished copies, and what they may still need
    */
   public record Result(
       String migration,
@@ -74,23 +72,24 @@ public final class Cleanup {
       List<Failure> problems) {}
 
   private final Options options;
-  private final StepRunner attempts;
+  private final StepRunner runner;
 
-  // These outlast a retry, which no longer finds what an earlier try has removed.
+  // These sets are kept across retries, since a retry no longer finds what an earlier try has
+  // removed.
   private final Set<String> abandoned = new LinkedHashSet<>();
   private final Set<Leftover> removed = new LinkedHashSet<>();
   private final Set<Leftover> kept = new LinkedHashSet<>();
   private final Set<Failure> problems = new LinkedHashSet<>();
 
-  private final Map<String, ReplicationSlot> namesakes = new LinkedHashMap<>();
+  private final Map<String, ReplicationSlot> sameNameSlots = new LinkedHashMap<>();
   private boolean foundCapture;
 
-  private Cleanup(Options options, StepRunner attempts) {
+  private Cleanup(Options options, StepRunner runner) {
     this.options = options;
-    this.attempts = attempts;
+    this.runner = runner;
   }
 
-  /** Never throws. The target comes first and by itself, since the source may be gone for good. */
+  /** Never throws. The target is cleaned separately from the source, which may no longer exist. */
   public static Result run(
       Migration migration, Options options, Secrets secrets, StepListener listener) {
     Cleanup cleanup = new Cleanup(options, new StepRunner(migration, secrets, listener));
@@ -101,7 +100,7 @@ public final class Cleanup {
       cleanup.attempt(cleanup::cleanSync);
       cleanup.attempt(cleanup::cleanSource);
     }
-    cleanup.refuseNamesakes(migration);
+    cleanup.reportSameNameSlots(migration);
     return new Result(
         migration.name(),
         options.dryRun(),
@@ -112,19 +111,19 @@ public final class Cleanup {
   }
 
   /**
-   * A replication slot that stays fills the source's disk, so it does not wait for a target that is
-   * away. It is found even if the ledger has been lost.
+   * Drops the replication slot first, without the target or its ledger. A slot that stays fills the
+   * source's disk, so this must work while the target is down.
    */
   private void releaseAtOnce(Migration migration) {
     try {
-      attempts.run(
+      runner.run(
           RetryBudget.brief(),
           context -> {
             for (ReplicationSlot slot : OrphanedSlots.slotsOf(context)) {
               if (CaptureNames.matchesTarget(slot.capture(), migration)) {
                 cleanCapture(context, slot.capture());
               } else if (SourceSlots.isIdleNamesake(slot, migration)) {
-                namesakes.put(slot.capture(), slot);
+                sameNameSlots.put(slot.capture(), slot);
               }
             }
             return true;
@@ -140,10 +139,13 @@ public final class Cleanup {
     }
   }
 
-  /** If it has found no slot of its own, the user has probably edited the target. */
-  private void refuseNamesakes(Migration migration) {
+  /**
+   * Reports slots with this migration's name but another target, if none matched. The user has
+   * probably edited the target.
+   */
+  private void reportSameNameSlots(Migration migration) {
     if (migration.spec().sync() != null && !foundCapture) {
-      for (ReplicationSlot slot : namesakes.values()) {
+      for (ReplicationSlot slot : sameNameSlots.values()) {
         problems.add(
             new Failure(
                 Reason.InvalidSpec,
@@ -155,7 +157,7 @@ public final class Cleanup {
 
   private boolean attempt(Consumer<StepContext> work) {
     try {
-      return attempts.run(
+      return runner.run(
           context -> {
             work.accept(context);
             return true;
@@ -168,7 +170,8 @@ public final class Cleanup {
 
   private void cleanTarget(StepContext context) {
     cleanCopies(context);
-    // On a full disk, a later copy's rows may have been in the way of an earlier one's record.
+    // Try again: on a full disk, an earlier copy's ledger write may fit now that later copies are
+    // dropped.
     if (problems.removeIf(problem -> problem.reason() == Reason.TargetFull)) {
       cleanCopies(context);
     }
@@ -183,7 +186,7 @@ public final class Cleanup {
         if (e.reason().isTransient()) {
           throw e;
         }
-        problems.add(attempts.safe(e.about(copy.plan().target()).failure()));
+        problems.add(runner.safe(e.about(copy.plan().target()).failure()));
       }
     }
   }
@@ -204,7 +207,8 @@ public final class Cleanup {
     } else if (found.unfinished() || !leftovers.isEmpty()) {
       TableCopy copy = fence(context, found);
       if (found.unfinished()) {
-        // Its workers wrote until they were fenced off. On a full disk, the fence removed the rows.
+        // List again, since workers wrote until they were fenced. On a full disk, fencing already
+        // removed the rows.
         List<String> now = target.partitions(copy).leftovers();
         leftovers = now.isEmpty() ? leftovers : now;
       }
@@ -213,16 +217,16 @@ public final class Cleanup {
     leftovers.forEach(what -> removed.add(new Leftover(table, what)));
   }
 
-  /** Makes sure that no worker can publish the copy any more, and returns it as it then stands. */
+  /** Makes sure that no worker can publish the copy any more, and returns its final state. */
   private TableCopy fence(StepContext context, TableCopy found) {
     if (found.state() == TableCopy.State.Published) {
-      return found; // its publisher's session may have gone on to other tables
+      return found; // do not fence: its publisher's session may be working on other tables
     }
     Ledger ledger = context.target().ledger();
     context.fence(found, SessionTag.Role.Discard, 0);
     TableCopy copy = ledger.reload(found);
     if (copy.state() == TableCopy.State.Verified) {
-      // Its rows may be live already.
+      // The publish may have happened, so find that out before abandoning anything.
       context.target().publisher().recover(copy);
       copy = ledger.reload(copy);
     }
@@ -237,8 +241,8 @@ public final class Cleanup {
   }
 
   /**
-   * A snapshot is made after its copies, so one that is listed before the ledger is read cannot be
-   * a newer run's.
+   * Drops unused database snapshots. They are listed before the ledger is read: a snapshot is made
+   * after its copies, so a newer run's snapshot is never taken for unused.
    */
   private void cleanSource(StepContext context) {
     Snapshots snapshots = context.source().snapshots();
@@ -293,7 +297,7 @@ public final class Cleanup {
       Optional<ReplicationSlots> slots = context.source().replicationSlots();
       List<String> holdings = slots.map(it -> it.holdings(name)).orElse(List.of());
       foundCapture |= !holdings.isEmpty();
-      namesakes.remove(name);
+      sameNameSlots.remove(name);
       if (options.abandon() && !options.dryRun()) {
         slots.ifPresent(it -> it.release(name));
       }

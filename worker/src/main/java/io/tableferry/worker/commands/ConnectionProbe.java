@@ -19,7 +19,7 @@ import java.time.Duration;
 public final class ConnectionProbe {
   private ConnectionProbe() {}
 
-  /** Never throws. It does not wait for a server that is away: that is its finding. */
+  /** Never throws. It does not wait for an unavailable server, but reports it. */
   public static Report run(ConnectionSpec connection, Secrets secrets) {
     Redactor redactor = new Redactor(secrets);
     try {

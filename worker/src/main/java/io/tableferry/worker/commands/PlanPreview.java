@@ -22,8 +22,8 @@ import java.util.List;
  *
  * @param alreadyPublished target tables that would be left as they are
  * @param unplanned how many tables have a problem, or can be planned only after preSql
- * @param neededBytes about how much room the target needs at the most
- * @param problems all that stands in the way; a table that has one is not among the tables
+ * @param neededBytes about how much space the target needs at most
+ * @param problems all that prevents the run; a table with a problem is not in {@code tables}
  */
 public record PlanPreview(
     String migration,
@@ -62,15 +62,15 @@ public record PlanPreview(
 
   /** Throws {@link MigrationException} if a database cannot be asked at all. */
   public static PlanPreview of(Migration migration, Secrets secrets, StepListener listener) {
-    StepRunner attempts = new StepRunner(migration.asDryRun(), secrets, listener);
-    return attempts.run(
-        context -> of(context, OrphanedSlots.noteIn(Planner.of(context), context), attempts));
+    StepRunner runner = new StepRunner(migration.asDryRun(), secrets, listener);
+    return runner.run(
+        context -> of(context, OrphanedSlots.noteIn(Planner.of(context), context), runner));
   }
 
-  static PlanPreview of(StepContext context, Planner.Result survey, StepRunner attempts) {
-    List<TablePlan> plans = survey.pending().stream().map(Planner.Pending::plan).toList();
-    // A live table's rows are there twice while it is published: in the work table, and in the
-    // table itself.
+  static PlanPreview of(StepContext context, Planner.Result planned, StepRunner runner) {
+    List<TablePlan> plans = planned.pending().stream().map(Planner.Pending::plan).toList();
+    // While an existing table is published, its rows are in both the work table and the table
+    // itself.
     long neededBytes =
         plans.stream()
             .mapToLong(plan -> plan.reading().estimatedBytes() * (plan.intoLiveTable() ? 2 : 1))
@@ -79,14 +79,14 @@ public record PlanPreview(
     return new PlanPreview(
         context.migration().name(),
         plans.stream().map(plan -> table(context, plan)).toList(),
-        survey.published().stream().map(copy -> copy.plan().target().toString()).toList(),
-        survey.unplanned(),
+        planned.published().stream().map(copy -> copy.plan().target().toString()).toList(),
+        planned.unplanned(),
         plans.stream().mapToLong(plan -> plan.reading().estimatedRows()).sum(),
         neededBytes,
-        target.preSql().stream().map(attempts::safe).toList(),
-        target.postSql().stream().map(attempts::safe).toList(),
-        survey.findings().notes().stream().map(attempts::safe).toList(),
-        survey.findings().problems().stream().map(attempts::safe).toList());
+        target.preSql().stream().map(runner::safe).toList(),
+        target.postSql().stream().map(runner::safe).toList(),
+        planned.findings().notes().stream().map(runner::safe).toList(),
+        planned.findings().problems().stream().map(runner::safe).toList());
   }
 
   private static Table table(StepContext context, TablePlan plan) {
@@ -135,7 +135,7 @@ public record PlanPreview(
                 : Numbers.count(problems.size(), "problem"));
   }
 
-  /** For a person to read, with the problems last, where a terminal leaves them in view. */
+  /** The preview as text. Problems come last, where a terminal leaves them in view. */
   public List<String> lines() {
     List<String> lines = new ArrayList<>();
     section(lines, "Before any row is copied:", preSql);
@@ -169,10 +169,7 @@ public record PlanPreview(
     section(lines, "After the last table is published:", postSql);
     section(lines, "Published already, and left as they are:", alreadyPublished);
     section(lines, "Notes:", notes);
-    section(
-        lines,
-        "Problems:",
-        problems.stream().map(problem -> problem.reason() + ": " + problem.message()).toList());
+    section(lines, "Problems:", problems.stream().map(Failure::describe).toList());
     return lines;
   }
 

@@ -55,7 +55,7 @@ public final class PlanStep {
       return cutOver.get();
     }
     SnapshotHolds holds = new SnapshotHolds(context);
-    runIds.noteArrival(); // before the source can fail the plan
+    runIds.noteArrival(); // first, since a source error may fail the plan
     holds.dropAll(); // a killed run's snapshot may be days old
 
     Planner.Result tables;
@@ -71,7 +71,7 @@ public final class PlanStep {
       if (tables.awaitsPreSql()) {
         scripts.runPreSql(copiesOfOtherRuns);
       }
-    } while (tables.awaitsPreSql()); // it may have created or emptied tables
+    } while (tables.awaitsPreSql()); // plan again, since preSql may have created or emptied tables
     tables.findings().notes().forEach(context.listener()::note);
 
     Tally published = reportPublished(tables.published());
@@ -109,16 +109,19 @@ public final class PlanStep {
     if (!syncs) {
       SyncSetup.warnOfAny(context, tables.findings());
     }
-    // One table's problem must not stop those that are in sync.
+    // One table's problem must not stop the tables that are already in sync.
     if (!syncs || tables.awaitsPreSql() || !SyncSetup.goesOnWithProblems(context, tables)) {
       tables.findings().throwIfAny();
     }
   }
 
-  /** Also removes the work that their publishers, or a reverted run, have left. */
+  /**
+   * Counts the tables that are published already, and removes work tables left by their publishers
+   * or by a reverted run.
+   */
   private Tally reportPublished(List<TableCopy> published) {
     if (!published.isEmpty()) {
-      // On this report others may begin to write, so a runId that was given up must not come back.
+      // Applications may start writing after this report, so an older runId must never copy again.
       runIds.noteInForce();
     }
     Tally total = Tally.NONE;
@@ -127,7 +130,7 @@ public final class PlanStep {
       total = total.plus(StepContext.tally(copy, proof));
       target.partitions(copy).discard();
       starter.abandonSuccessors(copy);
-      if (!syncs) { // or it would tell of the first load, as if that were still the table
+      if (!syncs) { // a synced table has changed since its first load
         context.listener().note(PublishStep.describe(copy, proof) + ", on " + proof.verifiedAt());
       }
     }
@@ -165,7 +168,7 @@ public final class PlanStep {
     }
     List<TableCopy> all = Stream.concat(tables.published().stream(), copies.stream()).toList();
     String planId = target.ledger().units().store(packs, new PostLoad(context).owingKeys(all));
-    // An earlier run may have had this very plan, and what it read may be days old.
+    // An earlier run may have had the same plan, and its partial checksums may be days old.
     target.ledger().units().forgetShares(planId);
     return RunPlan.of(planId, units, published);
   }

@@ -23,8 +23,8 @@ import io.tableferry.worker.sync.SyncStep;
 public final class Steps {
   private Steps() {}
 
-  /** Never throws: whatever goes wrong is in the report. */
-  @SuppressWarnings("try") // the hook only has to be open
+  /** Never throws: any failure is in the report. */
+  @SuppressWarnings("try") // the resource only has to be open
   public static Report run(Task task, Secrets secrets, Timings timings, StepListener listener) {
     RunSnapshot snapshot = new RunSnapshot(task.migration(), secrets, listener);
     Report report;

@@ -14,28 +14,28 @@ import java.util.List;
 final class TrialStep {
   private TrialStep() {}
 
-  static RunPlan run(StepContext context, StepRunner attempts) {
-    Planner.Result survey = Planner.of(context);
+  static RunPlan run(StepContext context, StepRunner runner) {
+    Planner.Result planned = Planner.of(context);
     Integer sampleRows = context.migration().spec().sampleRows();
     List<String> lines;
     String summary;
     if (sampleRows == null) {
-      PlanPreview preview = PlanPreview.of(context, survey, attempts);
+      PlanPreview preview = PlanPreview.of(context, planned, runner);
       lines = preview.lines();
       summary = "Dry run: " + preview.summary();
     } else {
-      survey.findings().throwIfAny();
-      lines = new ArrayList<>(survey.findings().notes());
-      lines.addAll(new Rehearsal(context, sampleRows, survey.findings()).run(survey.pending()));
+      planned.findings().throwIfAny();
+      lines = new ArrayList<>(planned.findings().notes());
+      lines.addAll(new Rehearsal(context, sampleRows, planned.findings()).run(planned.pending()));
       summary =
           "Rehearsed %s with up to %s each%s; nothing was published"
               .formatted(
-                  Numbers.count(survey.pending().size(), "table"),
+                  Numbers.count(planned.pending().size(), "table"),
                   Numbers.count(sampleRows, "row"),
-                  PlanPreview.awaitingPreSql(survey.unplanned()));
+                  PlanPreview.awaitingPreSql(planned.unplanned()));
     }
     lines.forEach(context.listener()::note);
-    survey.findings().throwIfAny();
-    return RunPlan.ofTrial(Trial.of(summary, lines.stream().map(attempts::safe).toList()));
+    planned.findings().throwIfAny();
+    return RunPlan.ofTrial(Trial.of(summary, lines.stream().map(runner::safe).toList()));
   }
 }

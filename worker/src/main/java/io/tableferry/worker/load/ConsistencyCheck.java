@@ -26,13 +26,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Finds out which state of its source a fully loaded copy shows, or gives the copy up. */
+/** Finds out whether a loaded copy shows one point in time of its source, and which. */
 final class ConsistencyCheck {
   private final StepContext context;
   private final Source source;
   private final TableCopy copy;
   private final RowSelection allRows;
-  private final List<ReadPoint> moments;
+  private final List<ReadPoint> readPoints;
   private final Checksum checksum;
   private final long rowsRead;
 
@@ -41,12 +41,14 @@ final class ConsistencyCheck {
     this.source = context.source();
     this.copy = copy;
     allRows = copy.plan().reading().allRows();
-    moments = receipts.stream().map(receipt -> requireNonNull(receipt.moment())).toList();
+    readPoints = receipts.stream().map(receipt -> requireNonNull(receipt.moment())).toList();
     checksum = receipts.stream().map(Receipt::checksum).reduce(Checksum.EMPTY, Checksum::plus);
     rowsRead = receipts.stream().mapToLong(Receipt::rowsRead).sum();
   }
 
-  /** Empty if the rows show no single state of the source, so that it must be read again. */
+  /**
+   * Empty if the copied rows match no single state of the source, so that it must be read again.
+   */
   Optional<PointInTime> establish(List<PartialChecksum> shares) {
     FileList files = allRows.relation().files();
     if (files != null) {
@@ -55,9 +57,9 @@ final class ConsistencyCheck {
     return switch (context.consistencyOf(copy.plan())) {
       case PerPartition ->
           Optional.of(asRead(Guarantee.PerPartition, Math.abs(source.count(allRows) - rowsRead)));
-      // A promise made now says nothing of partitions that were read before it.
+      // Frozen counts only if it was already set when each partition was read.
       case Frozen ->
-          moments.stream().allMatch(moment -> moment.consistency() == Consistency.Frozen)
+          readPoints.stream().allMatch(moment -> moment.consistency() == Consistency.Frozen)
               ? Optional.of(frozen())
               : bySecondRead(shares);
       case Snapshot ->
@@ -66,8 +68,8 @@ final class ConsistencyCheck {
   }
 
   /**
-   * A source that can be read again in one snapshot is, since that proves more than reading its
-   * parts.
+   * Whether the second read may go partition by partition. Not if the source has snapshot
+   * transactions, since one read in a snapshot proves more.
    */
   static boolean mayReadAgainInParts(StepContext context, TableCopy copy) {
     RowSelection rows = copy.plan().reading().allRows();
@@ -77,8 +79,8 @@ final class ConsistencyCheck {
   }
 
   /**
-   * Reads these partitions again, if the proof will need that, as far as they are as they were
-   * copied.
+   * Reads these partitions again, if the check needs it. Returns those before the first changed
+   * one.
    */
   List<Integer> unchangedAmong(List<Integer> partitions, Map<Integer, Receipt> receipts) {
     if (!mayReadAgainInParts(context, copy) || countedSnapshot().isPresent()) {
@@ -95,7 +97,9 @@ final class ConsistencyCheck {
         .toList();
   }
 
-  /** Every read was of a listed version, so listing again does what a second read would. */
+  /**
+   * For files, a second listing replaces the second read, because each read named a file's version.
+   */
   private PointInTime byVersions(FileList files) {
     if (files.counted() && files.size().rows() != rowsRead) {
       throw context.abandon(
@@ -134,21 +138,24 @@ final class ConsistencyCheck {
     return asRead(Guarantee.Frozen, 0);
   }
 
-  /** The moment that has the count, if all partitions were read in its snapshot. */
+  /**
+   * The read point that holds the source's row count, if all partitions were read in its snapshot.
+   */
   private Optional<ReadPoint> countedSnapshot() {
-    return moments.stream()
+    return readPoints.stream()
         .filter(moment -> moment.rowsInSnapshot() != null)
         .findFirst()
         .filter(
             counted ->
-                moments.stream()
+                readPoints.stream()
                     .allMatch(moment -> Objects.equals(moment.snapshot(), counted.snapshot())));
   }
 
   private Optional<PointInTime> byOneSnapshot(ReadPoint counted) {
     long inSnapshot = requireNonNull(counted.rowsInSnapshot());
-    if (inSnapshot != rowsRead && moments.size() > 1) {
-      // A condition that goes by the clock means other rows to each partition, but not to one read.
+    if (inSnapshot != rowsRead && readPoints.size() > 1) {
+      // A filter that uses the clock can pick other rows in each partition. One whole read avoids
+      // that.
       return Optional.empty();
     } else if (inSnapshot != rowsRead) {
       throw context.abandon(
@@ -160,10 +167,13 @@ final class ConsistencyCheck {
     return Optional.of(counted.time().with(Guarantee.Snapshot));
   }
 
-  /** A read of the whole uses no partition predicate, so it is the independent count too. */
+  /**
+   * Reads the source again and compares checksums. Reading the whole table also proves that the
+   * partitions missed no row.
+   */
   private Optional<PointInTime> bySecondRead(List<PartialChecksum> shares) {
     if (shares.stream().flatMap(share -> share.unchanged().stream()).distinct().count()
-            == moments.size()
+            == readPoints.size()
         && source.count(allRows) == rowsRead) {
       return shares.stream()
           .map(PartialChecksum::time)
@@ -179,7 +189,7 @@ final class ConsistencyCheck {
       if (!readsAs(allRows, checksum, rowsRead)) {
         return Optional.empty();
       }
-      PartitionLoad.requireStanding(snapshot);
+      PartitionLoad.requireOpen(snapshot);
       return Optional.of(snapshot.takenAt().with(Guarantee.Snapshot));
     }
   }
@@ -188,7 +198,7 @@ final class ConsistencyCheck {
     Batch batch = new Batch(copy.plan().mapping().columns().size());
     try (SourceRows rows = SourceRows.read(context, copy.plan(), selection)) {
       while (rows.read(batch)) {
-        // Reading sums them.
+        // SourceRows computes the checksum as it reads.
       }
       Receipt again = rows.receipt();
       return again.checksum().equals(expected) && again.rowsRead() == expectedRows;
@@ -197,7 +207,7 @@ final class ConsistencyCheck {
 
   private PointInTime asRead(Guarantee guarantee, long driftRows) {
     PointInTime span =
-        moments.stream()
+        readPoints.stream()
             .map(moment -> moment.time().with(guarantee))
             .reduce(PointInTime::and)
             .orElseThrow();

@@ -14,7 +14,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** Gives a planned table its copy in the ledger, and a place in the target for its rows. */
+/**
+ * Starts a planned table's copy: records it in the ledger, and creates its work table or folder.
+ */
 public final class CopyStarter {
   private final StepContext context;
   private final Target target;
@@ -24,7 +26,10 @@ public final class CopyStarter {
     this.target = context.target();
   }
 
-  /** Resumes the table's unfinished copy, if that fits and passes the test, or begins a new one. */
+  /**
+   * Resumes the table's unfinished copy if it fits the plan and {@code mayResume}. Otherwise begins
+   * a new one.
+   */
   public TableCopy start(Planner.Pending table, Predicate<TableCopy> mayResume) {
     try {
       return prepare(
@@ -73,7 +78,7 @@ public final class CopyStarter {
             table.plan(),
             null,
             null);
-    // A frozen publisher of the old copy would hold its row of the ledger locked.
+    // Fence first: a frozen publisher of the old copy would keep its ledger row locked.
     table.history().stream()
         .filter(TableCopy::unfinished)
         .forEach(old -> context.fence(old, SessionTag.Role.Discard, 0));
@@ -81,12 +86,15 @@ public final class CopyStarter {
     if (target.ledger().begin(copy, table.history())) {
       return copy;
     }
-    // Another planner got in first. If it wants the same, its copy will do; if not, look again.
+    // Another planner was faster. Use its copy if it has the same plan, and otherwise plan again.
     return resumable(table, target.ledger().history(table.tableKey()))
         .orElseThrow(Ledger::lostRace);
   }
 
-  /** After a revert to a published run, a worker of the reverted one must not go on to publish. */
+  /**
+   * Abandons this migration's later copies of the table. After a revert to a published spec, a
+   * worker of the newer spec must not publish.
+   */
   public void abandonSuccessors(TableCopy published) {
     Failure reverted =
         new Failure(

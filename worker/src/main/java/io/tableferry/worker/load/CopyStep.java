@@ -14,7 +14,7 @@ import io.tableferry.worker.spi.Target;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Copies one index's share of a unit's partitions. */
+/** Copies the partitions of a unit that belong to one Job index. */
 public final class CopyStep {
   private final StepContext context;
   private final Target target;
@@ -32,20 +32,20 @@ public final class CopyStep {
         IntStream.iterate(index, part -> part < parts.size(), part -> part + unit.indexes())
             .mapToObj(parts::get)
             .toList();
-    try (SnapshotSelector vantage =
+    try (SnapshotSelector selector =
         new SnapshotSelector(context, step, unit, share.stream().map(Part::copy).toList())) {
       for (Part part : share) {
         done =
             done.plus(
                 Tally.copied(
-                    1, ensureCopied(part.copy(), part.partition(), vantage).checksum().rows()));
+                    1, ensureCopied(part.copy(), part.partition(), selector).checksum().rows()));
         context.listener().progress(done);
       }
     }
     return done;
   }
 
-  private Receipt ensureCopied(TableCopy copy, int partition, SnapshotSelector vantage) {
+  private Receipt ensureCopied(TableCopy copy, int partition, SnapshotSelector selector) {
     try {
       return context
           .workOn(
@@ -54,7 +54,7 @@ public final class CopyStep {
                   target
                       .partitions(copy)
                       .receipt(partition)
-                      .orElseGet(() -> copy(copy, partition, vantage)))
+                      .orElseGet(() -> copy(copy, partition, selector)))
           .or(() -> target.partitions(copy).receipt(partition))
           .orElse(Receipt.exact(Checksum.EMPTY));
     } catch (MigrationException e) {
@@ -65,10 +65,10 @@ public final class CopyStep {
     }
   }
 
-  private Receipt copy(TableCopy copy, int partition, SnapshotSelector vantage) {
+  private Receipt copy(TableCopy copy, int partition, SnapshotSelector selector) {
     context.fence(copy, SessionTag.Role.Copy, partition);
     Verifier.requireSameColumns(context, copy);
-    return vantage.read(
+    return selector.read(
         copy,
         partition,
         snapshot ->

@@ -18,8 +18,8 @@ import io.tableferry.worker.spi.Target;
 import java.util.Optional;
 
 /**
- * Keeps a source that has no rows at all from emptying the target. Such a source is mostly the
- * wrong database, or an export that has failed.
+ * Keeps a source without any rows from emptying the target. Such a source is usually the wrong
+ * database, or a failed export.
  */
 final class EmptySource {
   private final StepContext context;
@@ -42,7 +42,7 @@ final class EmptySource {
       return true;
     }
     if (!context.migration().spec().target().allows(TargetLoss.EmptySource)) {
-      // Otherwise a source that was being filled again would pass for one empty table among others.
+      // A source that was being refilled must not be taken for a table that is really empty.
       if (!plan.readsAgain() && plan.following() == null && hasRows(plan)) {
         if (context.source().snapshots().isolates(plan.reading().allRows())) {
           return false;
@@ -62,11 +62,13 @@ final class EmptySource {
     }
     context
         .listener()
-        .note(plan.target() + ": the source gives no rows for it, so its own are all removed.");
+        .note(
+            plan.target()
+                + ": the source table has no rows, so all rows of the target table are removed.");
     return true;
   }
 
-  /** A transform can leave out all rows, as a where can. */
+  /** Refuses a transform that leaves no rows, if publishing it would empty the target table. */
   void checkTransform(TableCopy copy, VerificationResult proof) {
     MergeSpec merging = copy.plan().merging();
     if (proof.publishedRows() == 0
@@ -82,7 +84,7 @@ final class EmptySource {
     }
   }
 
-  /** The source is asked, since other workers may not have read their tables yet. */
+  /** Asks the source, not the ledger, since other workers may not have read their tables yet. */
   private boolean anyTableHasRows() {
     return new TableSearch(context, new PlanFindings())
         .find().stream().flatMap(table -> latestPlan(table).stream()).anyMatch(this::hasRows);
@@ -98,7 +100,10 @@ final class EmptySource {
         .reduce((older, newer) -> newer);
   }
 
-  /** Rejected rows do not count, and neither does a table that can no longer be read as planned. */
+  /**
+   * Whether the source table has a row that can be copied. False if it can no longer be read as
+   * planned.
+   */
   private boolean hasRows(TablePlan plan) {
     try (SourceRows rows = SourceRows.read(context, plan, plan.reading().allRows().within(null))) {
       return rows.read(new Batch(plan.mapping().columns().size()));

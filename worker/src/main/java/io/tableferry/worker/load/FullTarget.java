@@ -13,8 +13,8 @@ import io.tableferry.worker.spi.Target;
 import java.util.Set;
 
 /**
- * Gives the space back when a step has filled the target. Its finished partitions are lost by that,
- * but the target's application cannot write to a full disk either.
+ * Frees space when a step has filled the target's disk. The finished partitions are lost, but
+ * otherwise the target's application could not write either.
  */
 public final class FullTarget {
   private static final Set<Step.Kind> WRITE_ROWS =
@@ -22,23 +22,26 @@ public final class FullTarget {
 
   private FullTarget() {}
 
-  /** Returns the failure with what was done about it. Any other failure is returned as it is. */
-  public static Failure freeSpace(Step step, Failure failure, StepRunner attempts) {
+  /**
+   * Frees space after a TargetFull failure, and adds that to its message. Other failures are
+   * returned unchanged.
+   */
+  public static Failure freeSpace(Step step, Failure failure, StepRunner runner) {
     if (failure.reason() != Reason.TargetFull) {
       return failure;
     }
     return new Failure(
         Reason.TargetFull,
         failure.message()
-            + (WRITE_ROWS.contains(step.kind()) && gaveUp(step, attempts)
+            + (WRITE_ROWS.contains(step.kind()) && gaveUp(step, runner)
                 ? " The rows copied so far were removed, to free the space. Give the target more space, and run again; tableferry plan says how much it needs."
                 : " Give the target more space, and run again.")
             + " tableferry clean --abandon removes all unfinished copies of this migration, also on a full disk.");
   }
 
-  private static boolean gaveUp(Step step, StepRunner attempts) {
+  private static boolean gaveUp(Step step, StepRunner runner) {
     try {
-      return attempts.run(
+      return runner.run(
           RetryBudget.brief(),
           context -> {
             boolean any = false;
@@ -48,15 +51,18 @@ public final class FullTarget {
             return any;
           });
     } catch (MigrationException e) {
-      return false; // the message then says how to do it by hand
+      return false; // the message then says how to free the space by hand
     }
   }
 
-  /** Not a Verified copy, whose rows may be live already. */
+  /**
+   * Abandons a copy and drops its rows. A Verified copy is kept, since its rows may be live
+   * already.
+   */
   private static boolean giveUp(StepContext context, TableCopy copy) {
     Target target = context.target();
     if (copy.state() == TableCopy.State.Copying) {
-      // Other workers of this copy would hold its work table, and fill the space again.
+      // Fence the copy's other workers, which would lock its work table and fill the disk again.
       context.fence(copy, SessionTag.Role.Discard, 0);
       target
           .ledger()

@@ -17,7 +17,7 @@ import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a snapshot of the source open for a unit's copiers, until every partition has a receipt.
+ * Keeps a snapshot of the source open for a unit's copy workers, until every partition is copied.
  */
 public final class HoldStep {
   private static final int MAX_FAILURES_IN_A_ROW = 60;
@@ -43,7 +43,7 @@ public final class HoldStep {
     uncopied = new ArrayDeque<>(unit.parts());
   }
 
-  @SuppressWarnings("try") // the delay only has to be open
+  @SuppressWarnings("try") // the resource only has to be open
   public Tally run() {
     try (Shutdown delayed = Shutdown.delay()) {
       boolean done = false;
@@ -54,7 +54,7 @@ public final class HoldStep {
         if (done) {
           holds.leave(step);
         } else {
-          holds.drop(step); // the run may be over, and no other holder may come
+          holds.drop(step); // the run may be over, so no other worker would drop it
         }
       }
     }
@@ -73,7 +73,7 @@ public final class HoldStep {
         }
         failures = 0;
       } catch (MigrationException e) {
-        // To end the step would lose the snapshot, over what may be a moment's trouble.
+        // Retry here after a transient failure, because ending the step would lose the snapshot.
         if (!e.reason().isTransient() || held == null || ++failures == MAX_FAILURES_IN_A_ROW) {
           throw e;
         }
@@ -84,27 +84,28 @@ public final class HoldStep {
     return false;
   }
 
-  /** Sees to it that a snapshot is on offer. Returns false if there is no point in that. */
+  /**
+   * Makes sure that the ledger offers a live snapshot. Returns false if none is needed or possible.
+   */
   private boolean hold(Backoff pauses) {
     SnapshotLease current = ledger.units().hold(step);
     if (current.equals(SnapshotLease.NONE) || allCopied()) {
       return false;
     }
     if (current.state() == SnapshotLease.State.Offered
-        && pauses.longerThan(SnapshotHolds.PATIENCE.multipliedBy(2))
+        && pauses.longerThan(SnapshotHolds.MAX_WAIT.multipliedBy(2))
         && neverJoined) {
       context
           .listener()
           .note(
-              "No copier has come for the snapshot, perhaps for want of room beside this worker, so it is let go.");
+              "No copy worker has used the snapshot, perhaps because none could be scheduled, so it is released.");
       return false;
     }
     neverJoined &= current.state() != SnapshotLease.State.Joined;
     if (held != null && !stillWorthKeeping(held)) {
       context
           .listener()
-          .note(
-              "The snapshot was lost, or stood in the way of a change to a table. Taking another.");
+          .note("The snapshot was lost, or was blocking a change to a table. Taking another.");
       release();
     }
     boolean fresh = held == null;
@@ -129,7 +130,7 @@ public final class HoldStep {
         return false;
       }
     }
-    // Another holder's offer is left alone until a copier finds it dead.
+    // Another holder's snapshot stays in the ledger until a copy worker finds that it is gone.
     if (current.snapshot() == null || (fresh && !held.snapshot().equals(current.snapshot()))) {
       ledger.units().swapHold(step, current, SnapshotLease.offered(held.snapshot()));
     }

@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps one publish from removing, clearing or doubling rows that the spec has not given up. */
+/** Keeps a publish from removing, clearing or doubling target rows unless the spec allows it. */
 final class LiveRowGuard {
   private final StepContext context;
   private final Target target;
@@ -30,7 +30,7 @@ final class LiveRowGuard {
   private final MergeSpec merging;
   private final TableName workTable;
 
-  /** Present if mode Create writes over this migration's own publish. */
+  /** Present if mode Create writes over a table that this migration published earlier. */
   private final Optional<OwnRows> ownRows;
 
   private long rowsBeforeIncrement;
@@ -51,8 +51,8 @@ final class LiveRowGuard {
   }
 
   /**
-   * Once the rows are verified. Returns how many the table will have after an Append or Upsert, if
-   * that is known.
+   * Checks the verified rows against the live table. Returns the table's row count after an Append
+   * or Upsert, if that is known.
    */
   @Nullable Long check(Checksum read, OtherLedgers otherLedgers) {
     if (merging.mode() == WriteMode.Upsert && ownRows.isPresent()) {
@@ -82,12 +82,15 @@ final class LiveRowGuard {
       throw context.refuse(
           copy,
           Reason.NewRunIdNeeded,
-          "has these very rows already, from migration %s, so they were not appended. To append all rows again, to every table of this migration, set spec.runId (or --run-id) to a value never used before."
+          "the target table has these very rows already, from migration %s, so they were not appended. To append all rows again, to every table of this migration, set spec.runId (or --run-id) to a value never used before."
               .formatted(earlier.get().owner()));
     }
   }
 
-  /** As late as can be, since the table may have been written while its rows were copied. */
+  /**
+   * Checks the live table again just before the publish, since others may have written it
+   * meanwhile.
+   */
   void recheck(LiveTable live) {
     if (merging.mode() == WriteMode.Upsert && ownRows.isPresent()) {
       OwnRows.requireAtMost(rowsBeforeIncrement, target.catalog().count(plan.target()));

@@ -8,8 +8,8 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
 /**
- * Times the one thread that copies a partition, with three readings a batch. Drivers decode and
- * encode inside their calls, so only the part of a call that took no processor time is a wait.
+ * Measures how long copying a partition waits for the source and the target. Drivers also decode
+ * and encode inside their calls, so only the part of a call that used no CPU counts as waiting.
  */
 final class PartitionClock {
   private final LongSupplier wallNanos;
@@ -28,7 +28,7 @@ final class PartitionClock {
     private long cpu;
   }
 
-  /** Starts on the source's account, since the query comes first. */
+  /** The first interval counts for the source, since the copy starts with its query. */
   PartitionClock(LongSupplier wallNanos, LongSupplier cpuNanos) {
     this.wallNanos = wallNanos;
     this.cpuNanos = cpuNanos;
@@ -41,7 +41,7 @@ final class PartitionClock {
         System::nanoTime, ManagementFactory.getThreadMXBean()::getCurrentThreadCpuTime);
   }
 
-  /** For the source's own reader. */
+  /** Wraps the source's reader, so that time inside its calls counts for the source. */
   RowReader reading(RowReader rows) {
     return new Watched(
         rows,
@@ -52,7 +52,10 @@ final class PartitionClock {
         });
   }
 
-  /** For the reader that the target gets. All time outside its calls is the target's. */
+  /**
+   * Wraps the reader that the target pulls from, so that time outside its calls counts for the
+   * target.
+   */
   RowReader loading(RowReader rows) {
     turnTo(target);
     return new Watched(rows, () -> {}, batch -> turnTo(target));
@@ -68,8 +71,8 @@ final class PartitionClock {
   }
 
   /**
-   * Converting waits for no server, so it shows how much longer than its processor time any work
-   * takes this worker. Otherwise a pod that is short of processors would blame its databases.
+   * The milliseconds spent waiting for a server. Conversion waits for none, so its ratio of wall
+   * time to CPU time shows how short of CPU this pod is. That share is not blamed on the servers.
    */
   private long waited(Account account) {
     double slowdown =

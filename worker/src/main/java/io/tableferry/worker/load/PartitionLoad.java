@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class PartitionLoad {
   private PartitionLoad() {}
 
-  /** The source is in the given snapshot, or in none. */
+  /** Copies the partition. {@code snapshot} is the one that the source is in, if any. */
   static Receipt run(
       StepContext context,
       TableCopy copy,
@@ -49,7 +49,8 @@ final class PartitionLoad {
                     : null);
     FileList files = plan.reading().relation().files();
     if (files != null && !source.fileTables().orElseThrow().canRead(files)) {
-      // Only the target reads these files, so the footers' count is all that there is to record.
+      // Only the target can read these files, so the receipt holds just the row count of their
+      // footers.
       Receipt counted =
           Receipt.exact(Checksum.counted(source.count(plan.reading().partition(partition))));
       return context
@@ -68,14 +69,14 @@ final class PartitionLoad {
               clock.loading(rows),
               () -> {
                 if (snapshot != null) {
-                  requireStanding(snapshot);
+                  requireOpen(snapshot);
                 }
                 return rows.receipt().at(moment).timed(clock.timing());
               });
     }
   }
 
-  static void requireStanding(Snapshots.Open snapshot) {
+  static void requireOpen(Snapshots.Open snapshot) {
     if (!snapshot.stands()) {
       throw new MigrationException(
           Reason.ConnectionFailed, "the source's snapshot ended while it was being read.");

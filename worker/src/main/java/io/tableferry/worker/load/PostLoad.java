@@ -18,7 +18,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** What follows a run's last publish: the foreign keys of created tables, then postSql. */
+/**
+ * The work after a run's last publish: adds the foreign keys of created tables, then runs postSql.
+ */
 public final class PostLoad {
   private final StepContext context;
   private final Target target;
@@ -30,16 +32,13 @@ public final class PostLoad {
     this.ledger = target.ledger();
   }
 
-  /**
-   * The copies that created these copies' tables, or are about to, and whose foreign keys have not
-   * all been added.
-   */
+  /** Of these tables, the copies that created them and still have foreign keys to add. */
   public List<TableCopy> owingKeys(List<TableCopy> copies) {
-    // Changes are applied as deletes and inserts, which foreign keys would refuse or pass on.
+    // A sync applies changes as deletes and inserts, which foreign keys would refuse or cascade.
     return context.migration().spec().sync() == null ? creatorsOwingKeys(copies) : List.of();
   }
 
-  /** Adds the foreign keys that a sync's tables have done without. */
+  /** Adds the foreign keys that were left out while the tables were in sync. */
   public void finishAtCutOver(List<TableCopy> loads) {
     finish(creatorsOwingKeys(loads));
   }
@@ -52,8 +51,8 @@ public final class PostLoad {
   }
 
   /**
-   * Replacing a table's rows is one way out of a key that did not hold, and must not make it
-   * forgotten.
+   * The copy that created the table. It may be an earlier one: a foreign key that failed is still
+   * owed after the rows were replaced.
    */
   private Optional<TableCopy> creatorOf(TableCopy copy) {
     if (!copy.plan().intoLiveTable()) {
@@ -66,7 +65,7 @@ public final class PostLoad {
             .reduce((older, newer) -> newer);
   }
 
-  /** Every publish step ends here, and the last of a plan finishes. */
+  /** Called at the end of every publish step. The plan's last step to get here does the work. */
   void afterPublishing(Step step) {
     boolean hasWork =
         !context.migration().spec().target().postSql().isEmpty()
@@ -76,7 +75,7 @@ public final class PostLoad {
     }
   }
 
-  /** All of the migration's tables are published. */
+  /** Call this only when all of the migration's tables are published. */
   public void finish(List<TableCopy> owingKeys) {
     for (TableCopy copy : owingKeys) {
       if (!copy.published()) {
@@ -113,7 +112,7 @@ public final class PostLoad {
   private List<ForeignKey> owed(TableCopy copy) {
     List<ForeignKey> keys = copy.plan().foreignKeys();
     Set<String> done = keys.isEmpty() ? Set.of() : ledger.runOnceLog().done(copy.runOnceScope());
-    return keys.stream().filter(key -> !done.contains(chore(copy, key).id())).toList();
+    return keys.stream().filter(key -> !done.contains(entry(copy, key).id())).toList();
   }
 
   private void add(TableCopy copy, ForeignKey key) {
@@ -135,14 +134,14 @@ public final class PostLoad {
               keys.addForeignKey(
                   table,
                   key,
-                  work -> ledger.runOnceLog().sql().orElseThrow().once(chore(copy, key), work)),
+                  work -> ledger.runOnceLog().sql().orElseThrow().once(entry(copy, key), work)),
           context::fenceRunOnceWork);
     } catch (MigrationException e) {
       throw e.about(table);
     }
   }
 
-  private static Entry chore(TableCopy copy, ForeignKey key) {
+  private static Entry entry(TableCopy copy, ForeignKey key) {
     return new Entry(
         copy.runOnceScope(),
         LedgerKeys.hash(List.of(key.name())),

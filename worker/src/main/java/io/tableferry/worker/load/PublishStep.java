@@ -25,6 +25,7 @@ import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -49,7 +50,7 @@ public final class PublishStep {
   /** How the verification of one copy, or of a whole group, has ended. */
   private sealed interface Outcome {}
 
-  /** It leaves out the copies that another worker has published meanwhile. */
+  /** The verified copies, without those that another worker has published meanwhile. */
   private record Ready(List<Publisher.Verified> tables) implements Outcome {
     static final Ready NONE = new Ready(List.of());
   }
@@ -79,7 +80,8 @@ public final class PublishStep {
         outcome = verify(groups.get(index), shares);
       }
       List<Publisher.Verified> verified = ((Ready) outcome).tables();
-      // Before the unit's first row is visible, and again after its last row has been read.
+      // Advance free-standing sequences before the first row is visible, and again after the last
+      // is read.
       if (!verified.isEmpty() && (index == 0 || index == groups.size() - 1)) {
         sequences.moveUnownedSequences();
       }
@@ -89,7 +91,7 @@ public final class PublishStep {
     return done;
   }
 
-  /** A reread changes a group's copies, but neither its tables nor the order of the groups. */
+  /** The unit's current copies. A reread replaces copies, but keeps the groups and their order. */
   private List<ForeignKeyGroup<TableCopy>> groups() {
     return ForeignKeyGroup.of(
         target.ledger().units().unit(step).copies(), context.migration().spec().publishMode());
@@ -97,7 +99,8 @@ public final class PublishStep {
 
   private Outcome verify(ForeignKeyGroup<TableCopy> group, List<PartialChecksum> shares) {
     if (group.tables().size() > 1) {
-      // A frozen publisher has the session tag of one table, and may hold the locks of all.
+      // Fence every table: a frozen publisher is tagged with one table, but may hold the locks of
+      // all.
       group.tables().stream().filter(TableCopy::unfinished).forEach(this::fence);
     }
     List<Publisher.Verified> verified = new ArrayList<>();
@@ -160,7 +163,8 @@ public final class PublishStep {
   }
 
   /**
-   * Others may be publishing or abandoning the same copies, so after an error the ledger is asked.
+   * Publishes in one transaction. After an error it asks the ledger, because another worker may
+   * have published or abandoned the same copies.
    */
   private void commit(List<Publisher.Verified> tables) {
     try {
@@ -232,13 +236,18 @@ public final class PublishStep {
         + proof.pointInTime().describe();
   }
 
-  /** After a reread, the tables of a group are verified twice. */
+  /** Drops repeated notes. After a reread, the tables of a group are verified twice. */
   private static StepListener withoutRepeats(StepListener listener) {
     Set<String> said = new HashSet<>();
     return new StepListener() {
       @Override
       public void progress(Tally soFar) {
         listener.progress(soFar);
+      }
+
+      @Override
+      public void waiting(Failure why, Duration pause) {
+        listener.waiting(why, pause);
       }
 
       @Override

@@ -24,8 +24,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Takes a few rows of each table the whole way, to their verification in a work table, and then
- * discards them. Its copies have keys of their own in the ledger, so a real run is not disturbed.
+ * Loads and verifies a few rows of each table in a work table, and then discards them. Its copies
+ * have separate keys in the ledger, so a real run is not disturbed.
  */
 public final class Rehearsal {
   private static final Failure OVER =
@@ -43,12 +43,12 @@ public final class Rehearsal {
     this.findings = findings;
   }
 
-  /** What the ledger files a migration's rehearsals under. */
+  /** The owner under which the ledger records a migration's rehearsals. */
   public static String owner(Migration migration) {
     return "rehearsal of " + migration.qualifiedName();
   }
 
-  /** Returns a line for each table that passed; the others are in the findings. */
+  /** Returns a line for each table that passed. Failures are added to the findings. */
   public List<String> run(List<Planner.Pending> tables) {
     target.ledger().createIfMissing();
     List<String> lines = new ArrayList<>();
@@ -94,7 +94,7 @@ public final class Rehearsal {
     }
     history.stream()
         .skip(Math.max(0, history.size() - 1))
-        .forEach(context::discard); // its rehearsal may have been killed
+        .forEach(context::discard); // the last rehearsal may have been killed
     return copy;
   }
 

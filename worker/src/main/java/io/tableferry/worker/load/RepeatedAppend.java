@@ -13,19 +13,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Recognises, by their checksum, rows that an earlier publish has put into the table already. */
+/** Recognises by their checksum rows that an earlier publish has already appended to the table. */
 final class RepeatedAppend {
   private RepeatedAppend() {}
 
   /**
-   * The earlier publish, unless the spec asks for the rows again.
+   * The earlier publish of the same rows. Empty if there is none, or a new runId asks for them
+   * again.
    *
    * @param history the table's copies in all of the target's ledgers
    */
   static Optional<TableCopy> find(
       Target target, TableCopy append, Checksum rows, List<TableCopy> history) {
     List<TableCopy> same = new ArrayList<>();
-    // The first copy of an incremental table repeats all the increments of another migration.
+    // Sum by migration too: a first incremental load repeats all the increments of another
+    // migration.
     Map<String, Checksum> sums = new HashMap<>();
     for (TableCopy earlier : stillInTable(history)) {
       Checksum theirs = proofOf(earlier).checksumRead().orElse(Checksum.EMPTY);
@@ -42,14 +44,17 @@ final class RepeatedAppend {
         : Optional.of(same.get(0));
   }
 
-  /** A schedule in mode Append asks for the selected rows at each of its times. */
+  /** A schedule in mode Append is meant to append at each run, even if the rows are the same. */
   private static boolean isEarlierTimeOfSchedule(TableCopy earlier, TableCopy append) {
     return earlier.owner().equals(append.owner())
         && append.scheduledAt().isPresent()
         && !append.scheduledAt().equals(earlier.scheduledAt());
   }
 
-  /** The publishes since the table last held nothing but one of them. */
+  /**
+   * The publishes whose rows are still in the table: the last one that replaced all rows, and later
+   * ones.
+   */
   private static List<TableCopy> stillInTable(List<TableCopy> history) {
     List<TableCopy> publishes = new ArrayList<>();
     history.stream()

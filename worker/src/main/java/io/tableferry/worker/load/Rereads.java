@@ -20,8 +20,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets a publish step copy a table that changed under its partitions again, whole and in one
- * snapshot, as the table's next epoch.
+ * Copies a table again after it changed while its partitions were read. The new copy is the table's
+ * next epoch, and is read whole in one snapshot.
  */
 final class Rereads {
   private final StepContext context;
@@ -43,17 +43,22 @@ final class Rereads {
   void resume() {
     List<TableCopy> copies = target.ledger().units().unit(step).copies();
     if (copies.stream().anyMatch(TableCopy::unfinished)) {
-      holds.leave(step); // in case the holder, or an earlier publisher, has died
+      holds.leave(step); // drop the snapshot, in case its holder or an earlier publisher has died
     }
     load(copies.stream().filter(copy -> copy.plan().readsAgain()).toList());
   }
 
-  /** Replaces the copy with a new one, and loads that. Throws if it has been tried already. */
+  /**
+   * Replaces the copy with a new one, and loads that. Throws if this table was read again before.
+   */
   void readAgain(TableCopy changed) {
     load(withItsGroup(changed).stream().map(this::replace).toList());
   }
 
-  /** A foreign-key group must show one point in time, or its keys might not hold. */
+  /**
+   * The copies to read again. A foreign-key group must show one point in time, or its keys might
+   * not hold.
+   */
   private List<TableCopy> withItsGroup(TableCopy changed) {
     RowSelection rows = rows(changed);
     if (!(snapshots.isolates(rows) || snapshots.shares(rows)) || !tried.add(changed.tableKey())) {
@@ -83,14 +88,14 @@ final class Rereads {
         .note(
             changed.plan().source()
                 + " changed while it was copied. Reading it again, in one snapshot"
-                + (group.size() == 1 ? "." : ", with the tables that are tied to it."));
+                + (group.size() == 1 ? "." : ", with the other tables of its foreign-key group."));
     return group;
   }
 
   private TableCopy replace(TableCopy changed) {
     List<TableCopy> history = target.ledger().history(changed.tableKey());
     TableCopy again = changed.reread();
-    // If another publisher has got in first, the next attempt finds what it did.
+    // If another publisher was faster, the next attempt goes on from its copy.
     if (!history.get(history.size() - 1).equals(changed)
         || !target.ledger().begin(again, history)) {
       throw Ledger.lostRace();
@@ -160,7 +165,7 @@ final class Rereads {
     }
   }
 
-  /** Null if the source refuses. The rows then have to be proved by a second read once more. */
+  /** Null if the source refuses a snapshot. The rows must then be checked by a second read. */
   private Snapshots.@Nullable Open sharedSnapshot(List<RowSelection> rows) {
     if (!rows.stream().allMatch(snapshots::shares)) {
       return null;

@@ -13,9 +13,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** Keeps a schedule's ledger small, by forgetting old copies that nothing asks about any more. */
+/** Keeps a scheduled migration's ledger small, by deleting old copies that are no longer needed. */
 public final class Retention {
-  /** So many of a table's last copies always stay, and as many must be spare before any go. */
+  /** A table keeps this many recent copies. Older ones are deleted once there are as many again. */
   static final int RECENT = 10;
 
   private final StepContext context;
@@ -28,7 +28,7 @@ public final class Retention {
     owner = context.migration().qualifiedName();
   }
 
-  /** Before the survey, whose decisions hold only while the history stays as it is. */
+  /** Call this before planning, whose decisions hold only while the history does not change. */
   public void prune() {
     String scheduledAt = context.migration().scheduledAt();
     if (scheduledAt == null || !ledger.exists()) {
@@ -44,29 +44,29 @@ public final class Retention {
             .max(Comparator.naturalOrder());
     for (List<TableCopy> history :
         copies.stream().collect(Collectors.groupingBy(TableCopy::tableKey)).values()) {
-      List<TableCopy> spare = spare(history, Instant.parse(scheduledAt));
-      if (spare.size() < RECENT) {
+      List<TableCopy> deletable = deletable(history, Instant.parse(scheduledAt));
+      if (deletable.size() < RECENT) {
         continue;
       }
-      for (TableCopy copy : spare) {
-        // After this, no clean-up could find what it has left.
+      for (TableCopy copy : deletable) {
+        // Remove its work tables first: no clean-up could find them once the record is deleted.
         context.target().partitions(copy).discard();
       }
       List<String> scripts =
-          spare.stream()
+          deletable.stream()
               .map(TableCopy::scheduledAt)
               .filter(at -> !at.equals(lastPublish))
               .distinct()
               .map(at -> UserScripts.scope(owner, runId, at))
               .toList();
-      ledger.forget(spare, scripts);
+      ledger.forget(deletable, scripts);
     }
   }
 
-  /** Of one table's copies under one runId. */
-  private static List<TableCopy> spare(List<TableCopy> history, Instant now) {
-    // The first shows since when the runId is spent. The last publish of each kind shows whose rows
-    // the table has, and which foreign keys it was created with.
+  /** The copies that can be deleted, among one table's copies under one runId. */
+  private static List<TableCopy> deletable(List<TableCopy> history, Instant now) {
+    // Keep the first copy, which shows that the runId is used. Keep the last publish of each kind,
+    // which shows whose rows the table has, and which foreign keys it was created with.
     Map<List<?>, TableCopy> lastOfKind = new HashMap<>();
     history.stream()
         .filter(TableCopy::published)
@@ -76,13 +76,13 @@ public final class Retention {
         .limit(Math.max(0, history.size() - RECENT))
         .skip(1)
         .filter(copy -> !copy.unfinished() && copy.scheduledAt().filter(now::isAfter).isPresent())
-        .filter(copy -> !lastOfKind.containsValue(copy) && !lastingRejects(copy))
+        .filter(copy -> !lastOfKind.containsValue(copy) && !hasUnretriedRejects(copy))
         .limit(10L * RECENT)
         .toList();
   }
 
-  /** Rows that it rejected, and that no later copy has tried again. */
-  private static boolean lastingRejects(TableCopy copy) {
+  /** Whether the copy rejected rows that no later copy has read again. */
+  private static boolean hasUnretriedRejects(TableCopy copy) {
     VerificationResult proof = copy.proof();
     return copy.published()
         && proof != null

@@ -7,14 +7,19 @@ import io.tableferry.worker.spi.Ledger;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Keeps the ledger's {@link RunLog}, by which a revert to an old runId is told from a new one. */
+/**
+ * Records runIds in the ledger's {@link RunLog}, so that a revert to an old runId is not taken for
+ * a new one.
+ */
 public final class RunIds {
   private final Ledger ledger;
   private final String owner;
   private final String runId;
   private final boolean hasSchedule;
 
-  /** Oldest first. The operator has also seen those whose plan steps never reached the ledger. */
+  /**
+   * The known runIds, oldest first. The operator also knows those that never reached the ledger.
+   */
   private final List<String> seen;
 
   public RunIds(StepContext context) {
@@ -29,7 +34,7 @@ public final class RunIds {
             .toList();
   }
 
-  /** The first thing that a plan step does, since this runId may never get further. */
+  /** Records the runId as seen. A plan step does this first, since it may fail before any copy. */
   public void noteArrival() {
     try {
       if (!seen.isEmpty()) {
@@ -43,15 +48,18 @@ public final class RunIds {
         }
       }
     } catch (MigrationException e) {
-      // The survey names a lasting cause along with all others, and no copy begins without an
-      // entry.
+      // Planning reports a permanent failure later, with all other problems, and no copy begins
+      // before this is recorded.
       if (e.reason().isTransient()) {
         throw e;
       }
     }
   }
 
-  /** Before any copy begins or resumes, or a publish is reported. It spends all other runIds. */
+  /**
+   * Records the runId as the current one, which makes all others unusable. Call it before a copy
+   * begins or resumes, and before a publish is reported.
+   */
   public void noteInForce() {
     enterUnknown();
     RunLog log = ledger.runOnceLog().runLog(owner);
@@ -74,7 +82,7 @@ public final class RunIds {
     for (int index = 0; index < seen.size(); index++) {
       String id = seen.get(index);
       if (!log.knows(id)) {
-        // At the end of the log, it would seem newer than a successor that got there first.
+        // If a later runId is recorded already, this one must not be placed after it.
         boolean overtaken = seen.stream().skip(index + 1L).anyMatch(log::knows);
         ledger.runOnceLog().logRun(owner, id, overtaken ? RunLog.beforeTheLog(id) : log.next(id));
         log = ledger.runOnceLog().runLog(owner);

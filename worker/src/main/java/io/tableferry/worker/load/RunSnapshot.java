@@ -14,21 +14,21 @@ import io.tableferry.worker.spi.Secrets;
 import java.util.function.Consumer;
 
 /**
- * Drops the database snapshot of a run that ends early. The snapshot serves all units, so it also
- * exists while no holder runs. See docs/internals/publish-protocols.md#the-snapshot-holder.
+ * Drops the database snapshot of a run that ends early. One snapshot serves all units, so it also
+ * exists while no hold step runs. See docs/internals/publish-protocols.md#the-snapshot-holder.
  */
 public final class RunSnapshot {
   private final Migration migration;
-  private final StepRunner attempts;
+  private final StepRunner runner;
   private final StepListener listener;
 
   public RunSnapshot(Migration migration, Secrets secrets, StepListener listener) {
     this.migration = migration;
-    this.attempts = new StepRunner(migration, secrets, listener);
+    this.runner = new StepRunner(migration, secrets, listener);
     this.listener = listener;
   }
 
-  /** For whoever knows that none of the run's tasks is left. Never throws. */
+  /** Call this only when none of the run's tasks is still running. It never throws. */
   public void drop() {
     attempt(context -> new SnapshotHolds(context).dropAll());
   }
@@ -38,12 +38,12 @@ public final class RunSnapshot {
     return mayExist() && mayRunAlone(step) ? Shutdown.hook(() -> drop(step)) : () -> {};
   }
 
-  /** Drops the snapshot after a task has failed, unless the unit's holder will. */
+  /** Drops the snapshot after a task has failed, unless the unit's hold step will do so. */
   public void afterFailure(Step step, Failure failure) {
     boolean usesSnapshot = step.kind() != Step.Kind.Plan && step.kind() != Step.Kind.Sync;
     if (usesSnapshot && (mayRunAlone(step) || !failure.reason().isTransient())) {
       drop(step);
-      // Where other units go on, as under a sync, they must not keep a snapshot for this one.
+      // Under a sync the other units go on, and they must not keep a snapshot for this failed one.
       attempt(context -> context.target().ledger().units().setHold(step, SnapshotLease.NONE));
     }
   }
@@ -52,7 +52,7 @@ public final class RunSnapshot {
     attempt(context -> new SnapshotHolds(context).drop(step));
   }
 
-  /** A copier has a holder beside it, which is stopped too if the whole run is. */
+  /** Whether the step can run while no hold step does. A copy step never does. */
   private static boolean mayRunAlone(Step step) {
     return step.kind() == Step.Kind.Verify || step.kind() == Step.Kind.Publish;
   }
@@ -66,7 +66,7 @@ public final class RunSnapshot {
       return;
     }
     try {
-      attempts.run(
+      runner.run(
           RetryBudget.brief(),
           context -> {
             work.accept(context);

@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Moves the target's identities and sequences past the source's, once the last row has been read.
- * They only move forward, so all of this may be cut short and done again.
+ * They only move forward, so this is safe to interrupt and repeat.
  */
 public final class SequenceAdvancer {
   private final StepContext context;
 
-  /** Null for a target that has no counters to move. */
+  /** Null if the target has no sequences to move. */
   private final @Nullable TargetSequences target;
 
   private final Map<TableName, List<SequenceMatch>> awaitingOwners = new HashMap<>();
@@ -35,7 +35,10 @@ public final class SequenceAdvancer {
     this.target = context.target().creator().sequences().orElse(null);
   }
 
-  /** Before the rows show, so that the application never draws a number which one of them has. */
+  /**
+   * Advances a table's sequences before its rows are visible, so that the application never draws a
+   * number that a row has.
+   */
   void beforePublishing(TablePlan plan, TableName workTable) {
     if (target == null) {
       return;
@@ -53,7 +56,10 @@ public final class SequenceAdvancer {
     awaitingOwners.put(plan.target(), matches.stream().filter(SequenceMatch::newOwner).toList());
   }
 
-  /** A work table must own no shared sequence, which would be dropped with it. */
+  /**
+   * Makes columns own their new sequences. Not earlier: dropping a work table would drop a sequence
+   * that it owns.
+   */
   void afterPublishing(TablePlan plan) {
     for (SequenceMatch match : awaitingOwners.getOrDefault(plan.target(), List.of())) {
       requireNonNull(target)
@@ -80,14 +86,14 @@ public final class SequenceAdvancer {
 
   void moveUnownedSequences() {
     if (target != null) {
-      // Planning has given the notes.
+      // The notes are dropped, since planning has shown them already.
       for (SequenceMatch match : new SequenceMatcher(context, target).ofSchemas((of, note) -> {})) {
         move(target, match, List.of());
       }
     }
   }
 
-  /** The tables are those that hold values of the match's column. */
+  /** Advances one sequence past the source's, and past the column's values in these tables. */
   private static void move(TargetSequences target, SequenceMatch match, List<TableName> tables) {
     match
         .problem()
@@ -109,7 +115,7 @@ public final class SequenceAdvancer {
     next.filter(sequence::isBehind).ifPresent(number -> target.advance(sequence, number));
   }
 
-  /** Another publisher, or another column, may need the same sequence. */
+  /** Creates a sequence, or returns the one that another publisher or column has just created. */
   private static Sequence create(TargetSequences target, Sequence sequence) {
     TableName name = sequence.name();
     for (int tries = 1; ; tries++) {
@@ -123,7 +129,7 @@ public final class SequenceAdvancer {
         List<Sequence> found = target.named(name.schema(), List.of(name.name()));
         if (!found.isEmpty()) {
           return found.get(0);
-        } else if (tries == 2) { // the first may have lost the race for its schema
+        } else if (tries == 2) { // the first try may have lost a race to create the schema
           throw e.about(sequence);
         }
       }

@@ -27,12 +27,12 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Which units get a hold step, and how the other steps deal with it. See
+ * Decides which units get a hold step, and lets other steps join or drop its snapshot. See
  * docs/internals/publish-protocols.md#the-snapshot-holder.
  */
 public final class SnapshotHolds {
-  /** Long enough for a pod to be scheduled on a new node. */
-  static final Duration PATIENCE = Duration.ofMinutes(5);
+  /** How long to wait for the other pod: long enough for it to be scheduled on a new node. */
+  static final Duration MAX_WAIT = Duration.ofMinutes(5);
 
   private static final int MAX_FAILED_JOINS = 3;
 
@@ -47,17 +47,17 @@ public final class SnapshotHolds {
   }
 
   /**
-   * Whether tasks that run apart need one snapshot: for a table's partitions, or for tied tables. A
-   * database snapshot costs the same however many tables are read in it, so it serves all.
+   * Whether several tasks need one snapshot, for a table's partitions or for a foreign-key group. A
+   * database snapshot costs the same for any number of tables, so it is used for all.
    */
   static boolean suits(StepContext context, UnitPacker.Pack unit) {
     return Demand.hasRoomToHold(context.migration())
         && (context.migration().source().allowsDatabaseSnapshots()
             || unit.copies().stream().anyMatch(copy -> copy.plan().partitions().count() > 1)
-            || (unit.indexes() > 1 && tied(context, unit.copies())));
+            || (unit.indexes() > 1 && anyGrouped(context, unit.copies())));
   }
 
-  private static boolean tied(StepContext context, List<TableCopy> copies) {
+  private static boolean anyGrouped(StepContext context, List<TableCopy> copies) {
     return ForeignKeyGroup.of(copies, context.migration().spec().publishMode()).size()
         < copies.size();
   }
@@ -90,7 +90,7 @@ public final class SnapshotHolds {
     return held ? unit.withHold() : unit;
   }
 
-  /** Enters the unit's snapshot, once it is there. Empty if none is coming. */
+  /** Waits for the unit's snapshot, and joins it. Empty if there will be none. */
   Optional<Snapshots.Open> join(Step step, RowSelection rows) {
     Backoff pauses = new Backoff(context.listener());
     for (int failedJoins = 0; ; ) {
@@ -99,7 +99,7 @@ public final class SnapshotHolds {
       if (hold.equals(SnapshotLease.NONE)) {
         return Optional.empty();
       } else if (failedJoins == MAX_FAILED_JOINS
-          || (snapshot == null && pauses.longerThan(PATIENCE))) {
+          || (snapshot == null && pauses.longerThan(MAX_WAIT))) {
         context
             .listener()
             .note(
@@ -123,7 +123,7 @@ public final class SnapshotHolds {
     }
   }
 
-  /** Starts the names of all that this migration creates in its source. */
+  /** The prefix of the names of all snapshots that this migration creates in its source. */
   public static String prefix(Migration migration) {
     return "tableferry_"
         + LedgerKeys.hash(
@@ -132,12 +132,12 @@ public final class SnapshotHolds {
         + "_";
   }
 
-  /** The same for one plan, whose units share what is created. */
+  /** The prefix for one plan, whose units share a snapshot. */
   String prefix(Step step) {
     return prefix(context.migration()) + step.planId().substring(0, 8) + "_";
   }
 
-  /** The step's unit is copied. The last unit of a plan drops what their holders have created. */
+  /** Records that the step's unit is copied. The plan's last unit drops the snapshot. */
   void leave(Step step) {
     if (snapshots.stored().filter(stored -> !stored.named(prefix(step)).isEmpty()).isPresent()) {
       ledger.units().setHold(step, SnapshotLease.NONE);
@@ -152,12 +152,12 @@ public final class SnapshotHolds {
     drop(prefix(context.migration()));
   }
 
-  /** Even if other units still read it. */
+  /** Drops the plan's snapshot, even if other units still read it. */
   void drop(Step step) {
     drop(prefix(step));
   }
 
-  /** A snapshot that will not go is no reason to fail a copy; the user is told instead. */
+  /** If the server is too busy to drop a snapshot, the user gets a note and the copy goes on. */
   private void drop(String prefix) {
     try {
       Failsafe.with(

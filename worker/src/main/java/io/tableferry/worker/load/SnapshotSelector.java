@@ -22,7 +22,7 @@ final class SnapshotSelector implements AutoCloseable {
   private final List<TableCopy> ownTables;
   private Snapshots.@Nullable Open open;
 
-  /** The tables are those of which the task has a partition. */
+  /** {@code ownTables} are the tables of which this task copies a partition. */
   SnapshotSelector(
       StepContext context, Step step, UnitPacker.Pack unit, List<TableCopy> ownTables) {
     this.context = context;
@@ -42,8 +42,8 @@ final class SnapshotSelector implements AutoCloseable {
       return reading.apply(commonFrom(copy));
     }
     close();
-    // A range locks only the source's own partitions that it covers. The first one's reader also
-    // counts the whole table.
+    // Lock only the table partitions that the range covers. The reader of partition 0 also counts
+    // the whole table, so it locks all.
     RowSelection toLock = partition == 0 ? rows : copy.plan().reading().partition(partition);
     try {
       if (consistency == Consistency.Snapshot && mayBeHeld && snapshots.shares(rows)) {
@@ -58,7 +58,10 @@ final class SnapshotSelector implements AutoCloseable {
     }
   }
 
-  /** One transaction serves all of a task's small tables, so they agree with each other too. */
+  /**
+   * One transaction for all of the task's remaining small tables, so that they agree with each
+   * other.
+   */
   private Snapshots.Open commonFrom(TableCopy next) {
     if (open == null || !open.stands()) {
       close();

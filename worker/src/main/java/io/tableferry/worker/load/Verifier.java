@@ -40,7 +40,10 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What must be true of a copy before it is published. */
+/**
+ * Checks a copy before it is published: its receipts, its point in time, and its checksum in the
+ * target.
+ */
 final class Verifier implements Publisher.LiveTableCheck {
 
   private static final Duration MAX_IDLE = Duration.ofMinutes(1);
@@ -57,7 +60,7 @@ final class Verifier implements Publisher.LiveTableCheck {
   /** Set once the rows are verified, if they go into a live table. */
   private @Nullable LiveRowGuard guard;
 
-  /** The shares are those of the whole unit, if it had a verify step. */
+  /** {@code shares} are the results of the whole unit's verify step, if it had one. */
   Verifier(
       StepContext context,
       TableCopy copy,
@@ -74,8 +77,8 @@ final class Verifier implements Publisher.LiveTableCheck {
   }
 
   /**
-   * A reader decodes by the planned types; a column added since would be left out of a "verified"
-   * copy.
+   * Fails if the source's columns changed after planning. Readers decode by the planned types, and
+   * a new column would be missing from a verified copy.
    */
   static void requireSameColumns(StepContext context, TableCopy copy) {
     ReadSpec reading = copy.plan().reading();
@@ -92,7 +95,7 @@ final class Verifier implements Publisher.LiveTableCheck {
     Collection<Receipt> receipts = new TreeMap<>(target.partitions(copy).receipts()).values();
     if (receipts.size() != plan.partitions().count()) {
       throw failed(
-          "only %d of its %d partitions have a receipt"
+          "only %d of its %d partitions have a receipt, so it was not published. Retry to copy it again."
               .formatted(receipts.size(), plan.partitions().count()));
     }
     Checksum read = receipts.stream().map(Receipt::checksum).reduce(Checksum.EMPTY, Checksum::plus);
@@ -103,27 +106,27 @@ final class Verifier implements Publisher.LiveTableCheck {
       throw context.abandon(
           copy,
           Reason.ValueDoesNotFit,
-          "%d rows were rejected, more than maxRejectedRows allows. In the first, %s. Mend that, or raise the limit."
+          "%d rows were rejected, more than maxRejectedRows allows. In the first, %s. Fix that, or raise the limit."
               .formatted(rejects.size(), rejects.get(0).reason()));
     }
     requireSameColumns(context, copy);
     Optional<PointInTime> pointInTime =
-        elsewhere(() -> new ConsistencyCheck(context, copy, receipts).establish(shares));
+        withIdleTarget(() -> new ConsistencyCheck(context, copy, receipts).establish(shares));
     if (pointInTime.isEmpty()) {
       return Optional.empty();
     }
     Checksum loaded =
         plan.verify() == Verify.Checksum
-            ? elsewhere(() -> readBack(workTable, read))
+            ? withIdleTarget(() -> readBack(workTable, read))
             : Checksum.counted(target.catalog().count(workTable));
     if (loaded.rows() != read.rows()) {
       throw failed(
-          "%d rows were read from the source, but work table %s has %d"
+          "%d rows were read from the source, but work table %s has %d, so it was not published. Retry to copy it again."
               .formatted(read.rows(), workTable, loaded.rows()));
     }
     if (plan.verify() == Verify.Checksum && !loaded.equals(read)) {
       throw failed(
-          "the values in work table %s differ from those read from the source"
+          "the values in work table %s differ from those read from the source, so it was not published. Retry to copy it again."
               .formatted(workTable));
     }
     guard = plan.intoLiveTable() ? new LiveRowGuard(context, copy, workTable) : null;
@@ -165,7 +168,7 @@ final class Verifier implements Publisher.LiveTableCheck {
       asPlanned =
           ColumnPlanner.stillFits(
                   live.get().after(requireNonNull(plan.merging()).alteration()), plan.published())
-              // The rows that an increment leaves out must still be there.
+              // An incremental copy leaves out old rows, so they must still be in the target.
               && (!plan.reading().skipsOldRows() || target.catalog().hasRows(plan.target()));
     }
     if (!asPlanned) {
@@ -179,10 +182,10 @@ final class Verifier implements Publisher.LiveTableCheck {
   }
 
   /**
-   * Runs a read on other connections. A gateway may drop the target's meanwhile, and every retry
-   * would read again.
+   * Runs a long read on other connections, and then reconnects to the target. A gateway may have
+   * dropped the idle connection, and a retry would repeat the whole read.
    */
-  private <R> R elsewhere(Supplier<R> reading) {
+  private <R> R withIdleTarget(Supplier<R> reading) {
     Stopwatch idle = Stopwatch.createStarted();
     R result = reading.get();
     if (idle.elapsed().compareTo(MAX_IDLE) > 0) {
@@ -193,7 +196,8 @@ final class Verifier implements Publisher.LiveTableCheck {
   }
 
   /**
-   * The count shows that the shares' slices left no row out. Only a read of its own fails a table.
+   * The work table's checksum. The verify step's sums are used if they match and the count agrees.
+   * Otherwise the table is read here, and only that read can fail it.
    */
   private Checksum readBack(TableName workTable, Checksum expected) {
     boolean proved =
@@ -207,10 +211,7 @@ final class Verifier implements Publisher.LiveTableCheck {
     return proved ? expected : ReadBack.whole(context, plan, workTable, expected.rows());
   }
 
-  private MigrationException failed(String finding) {
-    return context.abandon(
-        copy,
-        Reason.VerificationFailed,
-        finding + ", so it was not published. Retry to copy it again.");
+  private MigrationException failed(String message) {
+    return context.abandon(copy, Reason.VerificationFailed, message);
   }
 }

@@ -26,12 +26,12 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Does one index's share of the reading that a unit's proof takes, so that it spreads over workers
- * as the copy did. It judges nothing: the publisher adds the shares up, and reads for itself unless
- * they agree with the receipts.
+ * Does one Job index's part of the reading that verification needs, so that it is spread over
+ * workers. It decides nothing: the publish step adds up the parts, and reads the table itself if
+ * they do not match the receipts.
  */
 public final class VerifyStep {
-  /** Keeps its sessions' tags apart from those of partitions. A publisher ends both. */
+  /** Session tags start here, above those of partitions. A publisher fences both kinds. */
   private static final int FIRST_TAG = Partitioning.MAX_COUNT;
 
   private static final int MAX_VERIFIERS = 64;
@@ -45,7 +45,8 @@ public final class VerifyStep {
   }
 
   /**
-   * None where the publisher's own threads are as many, or there is nothing to share, or no room.
+   * How many verify workers a unit gets. None if the publish step's own threads are enough, there
+   * is nothing to read, or the connection limits leave no room.
    */
   public static int verifiersFor(StepContext context, UnitPacker.Pack unit) {
     int workers = workersFor(context, unit);
@@ -76,7 +77,7 @@ public final class VerifyStep {
     List<PartialChecksum> shares = new ArrayList<>();
     for (int place = 0; place < unit.copies().size(); place++) {
       TableCopy copy = unit.copies().get(place);
-      // Each table's first slice goes to another task, since a small table has only the one.
+      // Rotate the slices among tasks. Otherwise the first task would get every small table.
       int turn = Math.floorMod(index - place, verifiers);
       if (copy.state() == TableCopy.State.Copying && turn < copy.plan().partitions().count()) {
         try {
@@ -101,7 +102,7 @@ public final class VerifyStep {
       return Optional.empty();
     }
     context.fence(copy, SessionTag.Role.Copy, FIRST_TAG + turn);
-    // Only a second read of the source makes use of the time.
+    // The source's clock is asked only if the source will be read again.
     SourceTime began =
         ConsistencyCheck.mayReadAgainInParts(context, copy)
             ? context.source().snapshots().now()
@@ -117,7 +118,7 @@ public final class VerifyStep {
       if (e.reason() != Reason.UnreadableFile) {
         throw e;
       }
-      return Optional.empty(); // the publisher finds that too, and gives the copy up
+      return Optional.empty(); // the publish step meets the same error, and abandons the copy
     }
     List<Integer> own =
         IntStream.iterate(
@@ -126,7 +127,7 @@ public final class VerifyStep {
             .toList();
     List<Integer> unchanged =
         new ConsistencyCheck(context, copy, receipts.values()).unchangedAmong(own, receipts);
-    target.close(); // it may have been idle for longer than a gateway allows
+    target.close(); // reconnect, since a gateway may have dropped the idle connection
     return Optional.of(
         new PartialChecksum(
             copy.tableKey(), copy.epoch(), readBack, unchanged, began.at(), began.lag()));

@@ -1,4 +1,4 @@
-/** The steps of a copy: plan, hold a snapshot, copy, verify and publish. */
+/** The steps of a copy after planning: hold a snapshot, copy, verify and publish. */
 @NullMarked
 package io.tableferry.worker.load;
 

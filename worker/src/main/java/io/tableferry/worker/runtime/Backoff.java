@@ -3,7 +3,7 @@ package io.tableferry.worker.runtime;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
 
-/** The pauses of a step that waits for another: longer and longer, and cut short by a stop. */
+/** Growing pauses for a step that waits for another step. A request to stop ends a pause early. */
 public final class Backoff {
   private static final Duration TICK = Duration.ofMillis(25);
   private static final int MAX_TICKS = 120;
@@ -25,8 +25,8 @@ public final class Backoff {
     return !stopping();
   }
 
-  public boolean longerThan(Duration patience) {
-    return System.nanoTime() - start > patience.toNanos();
+  public boolean longerThan(Duration limit) {
+    return System.nanoTime() - start > limit.toNanos();
   }
 
   private boolean stopping() {

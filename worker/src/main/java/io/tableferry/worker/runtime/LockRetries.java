@@ -9,23 +9,25 @@ import io.tableferry.contract.Reason;
 import java.time.Duration;
 
 /**
- * Repeats one transaction for as long as others' locks are in its way. Starting the whole step
- * again would verify its tables again.
+ * Repeats one transaction for as long as other sessions' locks block it. Repeating the whole step
+ * would verify its tables again.
  */
 public final class LockRetries {
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
   private static final Duration TICK = Duration.ofMillis(100);
 
-  /** The application may have waited for all of a try, and then has this many times as long. */
+  /**
+   * The pause is this many times as long as the try, during which the application may have waited.
+   */
   private static final int PAUSE_PER_TRY = 3;
 
   private LockRetries() {}
 
   /**
-   * Returns the result of the first try that gets its locks.
+   * Runs the transaction until a try gets its locks.
    *
-   * @param reconnect comes before each further try, since a rollback closes the connection
+   * @param reconnect runs before each further try, since a rollback closes the connection
    */
   public static void run(StepContext context, Runnable transaction, Runnable reconnect) {
     for (Duration least = FIRST_PAUSE;

@@ -3,7 +3,7 @@ package io.tableferry.worker.runtime;
 import java.util.List;
 import java.util.Locale;
 
-/** Numbers as people read them. */
+/** Formats counts and sizes for messages. */
 public final class Numbers {
   private static final List<String> UNITS = List.of("kB", "MB", "GB", "TB", "PB", "EB");
 

@@ -12,11 +12,14 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 
-/** Runs some work side by side. */
+/** Runs tasks on a pool of threads. */
 public final class Parallel {
   private Parallel() {}
 
-  /** The results in order, once all have ended; or what the first that failed threw. */
+  /**
+   * Waits for all tasks, and returns their results in order. Throws the error of the first that
+   * failed.
+   */
   public static <R> List<R> all(int threadCount, List<Supplier<R>> work) {
     ExecutorService threads = Executors.newFixedThreadPool(threadCount);
     try {

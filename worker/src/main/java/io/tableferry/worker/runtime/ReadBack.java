@@ -12,7 +12,7 @@ import io.tableferry.worker.spi.Target;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Sums the rows of a table in the target. */
+/** Reads a table back from the target, and computes its checksum. */
 public final class ReadBack {
 
   /** Fewer rows are not worth another connection. */
@@ -20,7 +20,7 @@ public final class ReadBack {
 
   private ReadBack() {}
 
-  /** All of it, in slices side by side. The rows are about how many it has. */
+  /** Reads the whole table, in parallel slices. {@code rows} is its expected size. */
   public static Checksum whole(
       StepContext context, TablePlan plan, TableName workTable, long rows) {
     int threads =
@@ -40,7 +40,10 @@ public final class ReadBack {
         .reduce(Checksum.EMPTY, Checksum::plus);
   }
 
-  /** As many of those wanted as the spec allows, and as can each hold a row at the same moment. */
+  /**
+   * How many threads may read the table: at most spec.parallelism, and few enough that each can
+   * hold its largest row in memory.
+   */
   public static int threads(StepContext context, TablePlan plan, TableName table, long wanted) {
     long allowed = Math.min(wanted, context.migration().spec().parallelism());
     return allowed <= 1
@@ -56,7 +59,7 @@ public final class ReadBack {
                             context.target().catalog().largestRow(table, plan.targetColumns()))));
   }
 
-  /** The slices that fall to one of so many workers. */
+  /** Reads only the slices of worker number {@code turn}, out of {@code turns} workers. */
   public static Checksum share(
       StepContext context, TablePlan plan, TableName workTable, int turn, int turns) {
     List<Supplier<RowReader>> slices =
@@ -68,7 +71,7 @@ public final class ReadBack {
     return sum;
   }
 
-  /** In the target's own session, which may hold locks that would keep any other waiting. */
+  /** Reads in the target's own session, whose locks would block any other session. */
   public static Checksum inOneSession(Target target, TableName table, List<Column> columns) {
     return target.catalog().readBack(table, columns, 1).stream()
         .map(slice -> sum(columns, slice))

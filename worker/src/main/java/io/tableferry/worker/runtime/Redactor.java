@@ -7,11 +7,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /**
- * Hands out Secrets and remembers them, so that none gets into a message by way of a server's
- * error.
+ * Remembers the secrets that it hands out, so that they can be removed from servers' error
+ * messages.
  */
 public final class Redactor implements Secrets {
-  /** Entra's tokens and a SAS's signature are made while a step runs, and are in no Secret. */
+  /**
+   * Matches Entra tokens and SAS signatures. They are made while a step runs, so no Secret holds
+   * them.
+   */
   private static final Pattern TOKEN =
       Pattern.compile("\\beyJ[-\\w]{8,}+\\.[-\\w.]*+|(?<=[?&;]sig=)[^&\\s'\"]++");
 
@@ -31,7 +34,9 @@ public final class Redactor implements Secrets {
     return value;
   }
 
-  /** Whole words only: blanking a short password inside other words would spell it out. */
+  /**
+   * Hides secrets as whole words only. Hiding a short password inside other words would reveal it.
+   */
   String redact(String message) {
     for (String secret : handedOut) {
       message =

@@ -5,14 +5,14 @@ import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.spi.Source;
 
 /**
- * Under sync, a copy may have rows of different moments: replaying the changes since its bookmark
- * mends it.
+ * A sync's first load may hold rows from different times, since replaying the captured changes
+ * corrects them.
  */
 public final class Replay {
   private Replay() {}
 
   /**
-   * Whether the copy relies on that, as it must on a source that is written and has no snapshots.
+   * Whether this load relies on that replay. It must if the source has no snapshot transactions.
    */
   public static boolean repairs(TableMigrationSpec spec, Source source, RowSelection rows) {
     return spec.sync() != null

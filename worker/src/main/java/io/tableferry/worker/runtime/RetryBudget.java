@@ -15,15 +15,18 @@ import org.jspecify.annotations.Nullable;
  * docs/reference/retries.md.
  */
 public final class RetryBudget {
-  /** How a kind of trouble is waited out. Only the pauses count, since one try may take hours. */
+  /**
+   * The backoff and the limit for one kind of failure. Only pauses count against the limit, since
+   * one try may take hours.
+   */
   enum Wait {
     /** A deadlock, a lost race, or a server that has never answered. */
     BRIEF(3, Duration.ofSeconds(6)),
-    /** Microsoft asks for a first pause of 5 s, growing to a minute. */
+    /** A server is unavailable. Microsoft asks for a first pause of 5 s, growing to a minute. */
     OUTAGE(2, Duration.ofMinutes(10)),
-    /** An application's transaction may stay open overnight. */
+    /** A lock is held. An application's transaction may stay open overnight. */
     LOCK(2, Duration.ofHours(24)),
-    /** Long enough for a pool that runs for an hour each day. */
+    /** A server is paused. The limit is long enough for a pool that runs for an hour each day. */
     PAUSE(2, Duration.ofHours(24));
 
     private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
@@ -63,16 +66,16 @@ public final class RetryBudget {
     this.serversHaveAnswered = serversHaveAnswered;
   }
 
-  /** It waits out no outage and no pause. */
+  /** A budget for quick retries only. It does not wait for an outage, a lock or a paused server. */
   public static RetryBudget brief() {
-    RetryBudget patience = new RetryBudget(false);
-    patience.onlyBrief = true;
-    return patience;
+    RetryBudget budget = new RetryBudget(false);
+    budget.onlyBrief = true;
+    return budget;
   }
 
   /**
-   * Only finished work counts: rows in flight are lost, and may be lost at the same place each
-   * time.
+   * Renews the budget when a partition or table is finished. Rows in flight do not count, since
+   * every try may lose them at the same place.
    */
   synchronized void progress(Tally soFar) {
     int finished = soFar.tables() + soFar.partitions();
@@ -82,7 +85,7 @@ public final class RetryBudget {
     }
   }
 
-  /** A sync's finished work is a later time up to which its tables are current. */
+  /** Renews the budget when a sync has made its tables more current. */
   synchronized void applied(@Nullable String upTo) {
     if (upTo != null && !upTo.equals(currentAsOf)) {
       currentAsOf = upTo;
@@ -90,12 +93,12 @@ public final class RetryBudget {
     }
   }
 
-  /** Empty if it is time to give up. */
+  /** The pause after a failure. Empty if the task should give up. */
   synchronized Optional<Pause> after(Reason reason, Timings timings) {
     return switch (reason) {
       case ServerPaused -> {
         serversHaveAnswered = true;
-        // Pausing drops connections, which should not count against the time that resuming takes.
+        // Pausing a server drops connections, so those failures must not use up the other budgets.
         waited.keySet().retainAll(Set.of(Wait.PAUSE));
         yield spend(Wait.PAUSE, timings);
       }

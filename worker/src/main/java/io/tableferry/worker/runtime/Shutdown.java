@@ -6,7 +6,7 @@ import io.tableferry.contract.Reason;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 
-/** Makes SIGTERM and Ctrl-C wait a little, while a step has something to remove from the source. */
+/** Delays the exit on SIGTERM or Ctrl-C, while a step has a snapshot to remove from the source. */
 public final class Shutdown implements AutoCloseable {
   /** Less than the 30 s that Kubernetes gives a pod. */
   private static final Duration GRACE = Duration.ofSeconds(20);
@@ -41,7 +41,7 @@ public final class Shutdown implements AutoCloseable {
       try {
         Runtime.getRuntime().removeShutdownHook(thread);
       } catch (IllegalStateException e) {
-        // The hook is running.
+        // The hook is already running, so it cannot be removed.
       }
     };
   }

@@ -10,7 +10,8 @@ import io.tableferry.worker.rows.RowReader;
 import java.util.function.LongConsumer;
 
 /**
- * A source's rows on their way to a target: made to fit, and summed before any encoder sees them.
+ * Reads source rows, converts them for the target, and computes their checksum before any encoder
+ * sees them.
  */
 public final class SourceRows implements RowReader {
   private final RowReader source;
@@ -20,7 +21,7 @@ public final class SourceRows implements RowReader {
   private long rows;
   private boolean ended;
 
-  /** The reader has the plan's source columns. */
+  /** {@code source} must return the plan's source columns. */
   public SourceRows(StepContext context, TablePlan plan, RowReader source, LongConsumer progress) {
     this.source = source;
     this.converter =
@@ -28,7 +29,7 @@ public final class SourceRows implements RowReader {
             plan.mapping().columns().stream().map(context::conversionOf).toList(),
             context.target().types().rowLimit(plan),
             plan.mapping().maxRejectedRows());
-    // Also under verify: Count, for a second read to be compared with.
+    // The checksum is needed under verify: Count too, to compare with a second read of the source.
     this.digest = new Digest(plan.targetColumns());
     this.progress = progress;
   }

@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** What one attempt at a task works with. */
+/** The migration, connections and listener of one attempt at a task. */
 public record StepContext(
     Migration migration,
     Source source,
@@ -43,14 +43,16 @@ public record StepContext(
         && Replay.repairs(migration.spec(), source, plan.reading().allRows())) {
       return Consistency.PerPartition;
     }
-    // Any update moves a row between physical ranges, which would lose or repeat it.
+    // An update moves a row between physical ranges, so without a snapshot it could be lost or
+    // doubled.
     return plan.readsAgain() || (asked == Consistency.PerPartition && plan.partitions().physical())
         ? Consistency.Snapshot
         : asked;
   }
 
   /**
-   * Gives up a copy whose rows are of no use any more, so that a retry does not resume with them.
+   * Abandons a copy whose rows are useless, so that a retry does not resume it. Returns the error
+   * to throw.
    */
   public MigrationException abandon(TableCopy copy, Reason reason, String message) {
     MigrationException failure = new MigrationException(reason, message);
@@ -58,7 +60,7 @@ public record StepContext(
     return failure;
   }
 
-  /** Also removes the copy's work, in which there is nothing to inspect. */
+  /** Like {@link #abandon}, but also drops the work table, since it holds nothing to inspect. */
   public MigrationException refuse(TableCopy copy, Reason reason, String message) {
     MigrationException failure = new MigrationException(reason, message);
     if (target.ledger().abandon(copy, failure.failure())) {
@@ -80,7 +82,7 @@ public record StepContext(
         Set.copyOf(pair.allowed()));
   }
 
-  /** For a task that runs until it is told to stop. */
+  /** Throws if the task has been told to stop. */
   public void requireNotStopped() {
     if (Shutdown.begun() || listener.noLongerNeeded() || Thread.currentThread().isInterrupted()) {
       throw Shutdown.stopped();
@@ -98,8 +100,9 @@ public record StepContext(
   }
 
   /**
-   * Does some work on a copy that other workers may publish or abandon meanwhile. Either shows here
-   * as some error, such as a missing work table, so the ledger is asked what became of the copy.
+   * Works on a copy that other workers may publish or abandon meanwhile. That shows here as some
+   * error, such as a missing work table, so after an error the ledger is asked what became of the
+   * copy.
    *
    * @return empty if another worker has published the copy
    */
@@ -138,7 +141,8 @@ public record StepContext(
   }
 
   /**
-   * Ends the session of a frozen worker that is in the middle of one of this migration's chores.
+   * Ends the session of a frozen worker that is running this migration's scripts, or adding its
+   * keys.
    */
   public void fenceRunOnceWork() {
     String key = LedgerKeys.hash(List.of(migration.qualifiedName())).substring(0, 16);

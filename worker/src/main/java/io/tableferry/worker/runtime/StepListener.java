@@ -5,26 +5,27 @@ import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Tally;
 import java.time.Duration;
 
-/** Hears how a task is getting on. Calls come from the task's thread. */
+/** Receives a task's progress and notes. Calls come from the task's thread. */
 public interface StepListener {
 
   /**
-   * What the task has done so far, the partition in hand included. It starts again after a retry.
+   * What the task has done so far, including the current partition. It starts from zero after a
+   * retry.
    */
   void progress(Tally soFar);
 
-  /** Something worth a line in a log. */
+  /** A line for the log. */
   default void note(String line) {}
 
-  /** A server is away, and the task tries again after about this pause. */
+  /** A server is unavailable or a lock is held, and the task tries again after about this pause. */
   default void waiting(Failure why, Duration pause) {
     note(why.message());
   }
 
-  /** How a sync stands: after every batch, and every few seconds besides. */
+  /** A sync's state, reported after every batch and every few seconds. */
   default void syncing(SyncReport report) {}
 
-  /** Asked by a task that waits for another: whether it should give up. */
+  /** Whether a task that is waiting should stop, because its run no longer needs it. */
   default boolean noLongerNeeded() {
     return false;
   }

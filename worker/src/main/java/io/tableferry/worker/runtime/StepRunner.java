@@ -23,11 +23,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs work on a migration's databases: with fresh connections, again after a passing failure, and
- * with no secret in what it says.
+ * Runs work on a migration's databases. It opens new connections for each try, retries transient
+ * failures, and removes secrets from all messages.
  */
 public final class StepRunner {
-  /** Keeps a run's workers from all coming back at once. */
+  /** Randomises the pauses, so that a run's workers do not all reconnect at once. */
   private static final double JITTER = 0.2;
 
   private static final int MAX_MESSAGE_LENGTH = 3000;
@@ -50,14 +50,15 @@ public final class StepRunner {
   }
 
   /**
-   * For work that is the first to reach its servers. Throws nothing but {@link MigrationException}.
+   * Runs work whose servers may never have answered, so a wrong address fails soon. Throws only
+   * {@link MigrationException}.
    */
   public <R> R run(Function<StepContext, R> work) {
     return run(new RetryBudget(false), work);
   }
 
-  public <R> R run(RetryBudget patience, Function<StepContext, R> work) {
-    Tries tries = new Tries(patience);
+  public <R> R run(RetryBudget budget, Function<StepContext, R> work) {
+    Tries tries = new Tries(budget);
     RetryPolicy<R> policy =
         RetryPolicy.<R>builder()
             .handleIf(
@@ -73,20 +74,23 @@ public final class StepRunner {
     return Shutdown.begun() || listener.noLongerNeeded();
   }
 
-  /** The tries at one piece of work. It listens in, since progress renews its patience. */
+  /**
+   * The tries at one piece of work. It is also their listener, since progress renews the retry
+   * budget.
+   */
   private final class Tries implements StepListener {
-    private final RetryBudget patience;
+    private final RetryBudget budget;
     private RetryBudget.@Nullable Pause pause;
 
-    Tries(RetryBudget patience) {
-      this.patience = patience;
+    Tries(RetryBudget budget) {
+      this.budget = budget;
     }
 
     <R> R next(Function<StepContext, R> work) {
       try {
         return attempt(work, this);
       } catch (MigrationException e) {
-        pause = stopping() ? null : patience.after(e.reason(), timings).orElse(null);
+        pause = stopping() ? null : budget.after(e.reason(), timings).orElse(null);
         if (pause != null) {
           announce(e.failure(), pause);
         } else if (e.reason() == Reason.ServerPaused && !stopping()) {
@@ -117,13 +121,13 @@ public final class StepRunner {
       if (Thread.currentThread().isInterrupted()) {
         throw Shutdown.stopped();
       }
-      patience.progress(soFar);
+      budget.progress(soFar);
       listener.progress(soFar);
     }
 
     @Override
     public void syncing(SyncReport report) {
-      patience.applied(report.currentAsOf());
+      budget.applied(report.currentAsOf());
       listener.syncing(safe(report));
     }
 
@@ -162,12 +166,12 @@ public final class StepRunner {
         report.waitingFor() == null ? null : oneLine(secrets, report.waitingFor()));
   }
 
-  /** With no secret in it. */
+  /** Removes secrets from a note. */
   public String safe(String note) {
     return secrets.redact(note);
   }
 
-  /** One line of bounded length, with no secret in it. */
+  /** Removes secrets from a failure's message, and cuts it to one line of limited length. */
   public Failure safe(Failure failure) {
     return safe(secrets, failure);
   }
@@ -181,19 +185,19 @@ public final class StepRunner {
     return Ascii.truncate(line, MAX_MESSAGE_LENGTH, "...");
   }
 
-  private <R> R attempt(Function<StepContext, R> work, StepListener hearing) {
+  private <R> R attempt(Function<StepContext, R> work, StepListener listening) {
     return guarded(
         secrets,
         () -> {
           try (Source source = Engines.source(migration, secrets);
               Target target = Engines.target(migration, secrets)) {
             return work.apply(
-                new StepContext(migration, source, target, timings, hearing, startedAt));
+                new StepContext(migration, source, target, timings, listening, startedAt));
           }
         });
   }
 
-  /** Whatever goes wrong comes out as a {@link MigrationException} that is safe to show. */
+  /** Turns any error of the work into a {@link MigrationException} that is safe to show. */
   public static <R> R guarded(Redactor secrets, Supplier<R> work) {
     Failure failure;
     try {
@@ -206,7 +210,7 @@ public final class StepRunner {
               Reason.OutOfMemory,
               "The worker ran out of memory. Give it at least five times the size of the largest row.");
     } catch (RuntimeException | LinkageError e) {
-      // Not its message, which may quote a value.
+      // Leave out the exception's message, which may quote a row's value.
       failure =
           new Failure(
               Reason.InternalError,
