@@ -49,15 +49,12 @@ record AsnRegistration(
   }
 
   static Optional<AsnRegistration> of(Session session, String schema, TableName table) {
-    return session
-        .query(
-            ALL.formatted(session.dialect().quote(schema))
-                + " AND r.SOURCE_OWNER = ? AND r.SOURCE_TABLE = ?",
-            AsnRegistration::read,
-            table.schema(),
-            table.name())
-        .stream()
-        .findFirst();
+    return session.first(
+        ALL.formatted(session.dialect().quote(schema))
+            + " AND r.SOURCE_OWNER = ? AND r.SOURCE_TABLE = ?",
+        AsnRegistration::read,
+        table.schema(),
+        table.name());
   }
 
   private static AsnRegistration read(ResultSet row) throws SQLException {
@@ -74,7 +71,7 @@ record AsnRegistration(
         row.getString(12) + " " + row.getString(13) + " " + row.getString(14));
   }
 
-  /** The catalog pads a schema's name to eight bytes. */
+  /** Reads a schema and a table name from two columns. Db2 pads a schema's name to eight bytes. */
   static TableName name(ResultSet row, int field) throws SQLException {
     return new TableName(
         row.getString(field).stripTrailing(), row.getString(field + 1).stripTrailing());

@@ -84,11 +84,9 @@ public final class Db2Capture extends TableCapture {
     if (schema == null && Db2Platform.of(session) == Db2Platform.LUW) {
       schema =
           session
-              .strings(
-                  "SELECT TABSCHEMA FROM SYSCAT.TABLES WHERE TABNAME = 'IBMSNAP_REGISTER' AND TABSCHEMA IN ('ASNCDC', 'ASN') ORDER BY TABSCHEMA DESC")
-              .stream()
-              .map(String::strip)
-              .findFirst()
+              .first(
+                  "SELECT TABSCHEMA FROM SYSCAT.TABLES WHERE TABNAME = 'IBMSNAP_REGISTER' AND TABSCHEMA IN ('ASNCDC', 'ASN') ORDER BY TABSCHEMA DESC",
+                  row -> row.getString(1).strip())
               .orElse(null);
     }
     return Optional.ofNullable(schema);
@@ -163,33 +161,26 @@ public final class Db2Capture extends TableCapture {
   }
 
   private Optional<Progress> progress() {
-    return session
-        .query(
-            "SELECT SYNCHPOINT, CAST(SYNCHTIME AS VARCHAR(32)) FROM "
-                + prerequisites().control("REGISTER")
-                + " WHERE GLOBAL_RECORD = 'Y' AND SYNCHPOINT IS NOT NULL AND SYNCHTIME IS NOT NULL",
-            row -> new Progress(LSNS.of(row.getBytes(1)), Db2Values.localTime(row.getString(2))))
-        .stream()
-        .findFirst();
+    return session.first(
+        "SELECT SYNCHPOINT, CAST(SYNCHTIME AS VARCHAR(32)) FROM "
+            + prerequisites().control("REGISTER")
+            + " WHERE GLOBAL_RECORD = 'Y' AND SYNCHPOINT IS NOT NULL AND SYNCHTIME IS NOT NULL",
+        row -> new Progress(LSNS.of(row.getBytes(1)), Db2Values.localTime(row.getString(2))));
   }
 
   private LocalDateTime serverNow() {
     return Db2Values.localTime(
-        session
-            .strings(
-                "SELECT CAST(CAST(CURRENT TIMESTAMP AS TIMESTAMP) AS VARCHAR(32)) FROM SYSIBM.SYSDUMMY1")
-            .get(0));
+        session.string(
+            "SELECT CAST(CAST(CURRENT TIMESTAMP AS TIMESTAMP) AS VARCHAR(32)) FROM SYSIBM.SYSDUMMY1"));
   }
 
   private Duration retention() {
     return session
-        .query(
+        .first(
             "SELECT RETENTION_LIMIT FROM "
                 + prerequisites().control("CAPPARMS")
                 + " WHERE RETENTION_LIMIT IS NOT NULL",
             row -> Duration.ofMinutes(row.getLong(1)))
-        .stream()
-        .findFirst()
         .orElse(DEFAULT_RETENTION);
   }
 

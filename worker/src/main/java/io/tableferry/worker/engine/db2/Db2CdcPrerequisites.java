@@ -1,13 +1,12 @@
 package io.tableferry.worker.engine.db2;
 
-import io.tableferry.contract.MigrationException;
-import io.tableferry.contract.Reason;
+import com.google.common.collect.ImmutableMap;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.cdc.CapturedTable;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,16 +16,8 @@ import java.util.stream.Stream;
  * Checks that a table and its registration with the Capture program are set up for a sync. Each
  * problem comes with the statements that fix it, which the DBA runs.
  */
-final class Db2CdcPrerequisites {
+record Db2CdcPrerequisites(Session session, String schema) {
   private static final String HISTORY = "SYSIBMADM.DB_HISTORY";
-
-  private final Session session;
-  private final String schema;
-
-  Db2CdcPrerequisites(Session session, String schema) {
-    this.session = session;
-    this.schema = schema;
-  }
 
   List<String> ofTable(CapturedTable table) {
     Map<String, String> types = types(table.table());
@@ -35,9 +26,8 @@ final class Db2CdcPrerequisites {
         (name, type) -> {
           if (type.startsWith("BOOLEAN ")) {
             problems.add(
-                "column "
-                    + name
-                    + " is BOOLEAN, and SQL Replication cannot capture a table with such a column. Change it to SMALLINT, or exclude the table.");
+                "column %s is BOOLEAN, and SQL Replication cannot capture a table with such a column. Change it to SMALLINT, or exclude the table."
+                    .formatted(name));
           }
         });
     for (Column column : table.columns()) {
@@ -87,18 +77,15 @@ final class Db2CdcPrerequisites {
           "the table's changes are pruned as soon as another subscriber has applied them. Register the table in a capture schema ASNCDC that has no subscribers.");
     }
     Map<String, String> stored = types(found.changeTable());
-    table.columns().stream()
-        .filter(
-            column ->
-                !column.type().isLarge()
-                    && (!stored.containsKey(column.name())
-                        || !stored.get(column.name()).equals(types.get(column.name()))))
-        .findFirst()
-        .ifPresent(
-            column ->
-                problems.add(
-                    "change table %s lacks column %s, or has it with another type. %s"
-                        .formatted(found.changeTable(), column.name(), register(name, true))));
+    for (Column column : table.columns()) {
+      String type = stored.get(column.name());
+      if (!column.type().isLarge() && (type == null || !type.equals(types.get(column.name())))) {
+        problems.add(
+            "change table %s lacks column %s, or has it with another type. %s"
+                .formatted(found.changeTable(), column.name(), register(name, true)));
+        break;
+      }
+    }
     String changeTable = session.dialect().quote(found.changeTable());
     if (!mayRead(changeTable)) {
       problems.add("the user may not read the change table. Run: " + grant(changeTable));
@@ -125,58 +112,39 @@ final class Db2CdcPrerequisites {
 
   /** The type, length, scale and code page of each column, as text that can be compared. */
   private Map<String, String> types(TableName table) {
-    Map<String, String> types = new LinkedHashMap<>();
-    session
-        .query(
+    return ImmutableMap.copyOf(
+        session.query(
             "SELECT COLNAME, TYPENAME, LENGTH, SCALE, CODEPAGE FROM SYSCAT.COLUMNS WHERE TABSCHEMA = ? AND TABNAME = ? ORDER BY COLNO",
             row ->
                 Map.entry(
                     row.getString(1),
-                    row.getString(2)
-                        + " "
-                        + row.getLong(3)
-                        + " "
-                        + row.getInt(4)
-                        + " "
-                        + row.getInt(5)),
+                    "%s %s %s %s"
+                        .formatted(row.getString(2), row.getLong(3), row.getInt(4), row.getInt(5))),
             table.schema(),
-            table.name())
-        .forEach(column -> types.put(column.getKey(), column.getValue()));
-    return types;
+            table.name()));
   }
 
   private boolean mayRead(String table) {
-    try {
-      session.strings("SELECT 1 FROM " + table + " WHERE 1 = 0");
-      return true;
-    } catch (MigrationException e) {
-      if (e.reason() != Reason.PermissionDenied) {
-        throw e;
-      }
-      return false;
-    }
+    return session.mayRun("SELECT 1 FROM " + table + " WHERE 1 = 0");
   }
 
   private String grant(String table) {
     return "GRANT SELECT ON "
         + table
         + " TO USER "
-        + session.dialect().quote(session.strings("VALUES SESSION_USER").get(0).strip())
+        + session.dialect().quote(session.string("VALUES SESSION_USER").strip())
         + ";";
   }
 
   /** How to register a table. Only schema ASNCDC has the procedures ADDTABLE and REMOVETABLE. */
   private String register(TableName table, boolean again) {
-    return schema.equals("ASNCDC")
-        ? "Run: "
-            + (again ? "CALL ASNCDC.REMOVETABLE(" + arguments(table) + "); " : "")
-            + "CALL ASNCDC.ADDTABLE("
-            + arguments(table)
-            + "); "
-            + start(table)
-        : "Register the table"
-            + (again ? " again" : "")
-            + ", with all its columns and with updates as deletes and inserts, and start a subscription to it.";
+    if (!schema.equals("ASNCDC")) {
+      return "Register the table%s, with all its columns and with updates as deletes and inserts, and start a subscription to it."
+          .formatted(again ? " again" : "");
+    }
+    String name = Dialect.string(table.schema()) + ", " + Dialect.string(table.name());
+    String remove = again ? "CALL ASNCDC.REMOVETABLE(%s); ".formatted(name) : "";
+    return "Run: %sCALL ASNCDC.ADDTABLE(%s); %s".formatted(remove, name, start(table));
   }
 
   /**
@@ -203,14 +171,9 @@ final class Db2CdcPrerequisites {
   }
 
   private static String where(TableName table) {
-    return "SOURCE_OWNER = " + text(table.schema()) + " AND SOURCE_TABLE = " + text(table.name());
-  }
-
-  private static String arguments(TableName table) {
-    return text(table.schema()) + ", " + text(table.name());
-  }
-
-  private static String text(String value) {
-    return "'" + value.replace("'", "''") + "'";
+    return "SOURCE_OWNER = "
+        + Dialect.string(table.schema())
+        + " AND SOURCE_TABLE = "
+        + Dialect.string(table.name());
   }
 }

@@ -2,10 +2,9 @@ package io.tableferry.worker.engine.db2;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toMap;
 
 import com.google.common.base.Strings;
-import com.google.common.collect.ImmutableMap;
-import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.TableName;
@@ -16,7 +15,6 @@ import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,9 +22,12 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Keys and indexes from JDBC's metadata, and the rest from each platform's own catalog. */
+/**
+ * Reads a source table's keys and indexes from JDBC's metadata. Checks, triggers and unenforced
+ * constraints come from each platform's own catalog.
+ */
 final class Db2Definitions extends JdbcDefinitions {
-  /** Queries that take a schema and a table. */
+  /** One platform's catalog queries. Each takes a schema and a table as parameters. */
   private record Platform(String checks, String triggers, String unenforced) {}
 
   private static final Map<Db2Platform, Platform> PLATFORMS =
@@ -47,7 +48,7 @@ final class Db2Definitions extends JdbcDefinitions {
                   "SELECT TRIGGER_NAME FROM QSYS2.SYSTRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?",
                   "SELECT CONSTRAINT_NAME FROM QSYS2.SYSCST WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND (ENABLED = 'NO' OR CHECK_PENDING = 'YES')"));
 
-  private record Field(String name, boolean identity, boolean hasDefault) {}
+  private record Field(String name, boolean identity, boolean generated, boolean hasDefault) {}
 
   Db2Definitions(Session session) {
     super(session);
@@ -55,65 +56,50 @@ final class Db2Definitions extends JdbcDefinitions {
 
   @Override
   public Map<String, String> formulas(TableName table) {
-    if (Db2Platform.of(session) == Db2Platform.LUW) {
-      try {
-        return ImmutableMap.copyOf(
-            session.query(
-                "SELECT COLNAME, TEXT FROM SYSCAT.COLUMNS WHERE TABSCHEMA = ? AND TABNAME = ? AND TEXT IS NOT NULL",
-                row -> Map.entry(row.getString(1), row.getString(2)),
-                table.schema(),
-                table.name()));
-      } catch (MigrationException e) {
-        if (e.reason().isTransient()) {
-          throw e;
-        }
-      }
-    } else {
+    if (Db2Platform.of(session) != Db2Platform.LUW) {
       return Map.of(); // on z/OS and IBM i, no column is generated from another
     }
-    // JDBC's metadata says which columns are generated, but not from what.
-    Map<String, String> unknown = new HashMap<>();
-    metadata(
-        catalog -> catalog.getColumns(null, table.schema(), table.name(), "%"),
-        row -> {
-          if (isOf(table, row)
-              && "YES".equals(row.getString("IS_GENERATEDCOLUMN"))
-              && !"YES".equals(row.getString("IS_AUTOINCREMENT"))) {
-            unknown.put(row.getString("COLUMN_NAME"), "");
-          }
-          return true;
-        });
-    return ImmutableMap.copyOf(unknown);
+    String sql =
+        "SELECT COLNAME, TEXT FROM SYSCAT.COLUMNS WHERE TABSCHEMA = ? AND TABNAME = ? AND TEXT IS NOT NULL";
+    // The fallback, JDBC's metadata, shows which columns are generated, but not their formulas.
+    return Session.ifAvailable(() -> session.pairs(sql, table.schema(), table.name()))
+        .orElseGet(
+            () ->
+                fields(table).stream()
+                    .filter(Field::generated)
+                    .collect(toMap(Field::name, field -> "")));
   }
 
   @Override
   public Definition of(TableName table) {
-    List<Omission> rest = new ArrayList<>();
+    List<Omission> omissions = new ArrayList<>();
     List<Field> fields = fields(table);
     fields.stream()
         .filter(Field::hasDefault)
-        .forEach(field -> rest.add(new Omission(DEFAULTS, field.name())));
-    names(table, Platform::checks, rest).forEach(name -> rest.add(new Omission("checks", name)));
-    names(table, Platform::triggers, rest)
-        .forEach(name -> rest.add(new Omission("triggers", name)));
-    List<String> unenforced = names(table, Platform::unenforced, rest);
+        .forEach(field -> omissions.add(new Omission(DEFAULTS, field.name())));
+    names(table, Platform::checks, omissions)
+        .forEach(name -> omissions.add(new Omission("checks", name)));
+    names(table, Platform::triggers, omissions)
+        .forEach(name -> omissions.add(new Omission("triggers", name)));
+    List<String> unenforced = names(table, Platform::unenforced, omissions);
     unenforced.forEach(
-        name -> rest.add(new Omission("constraints that the source does not enforce", name)));
-    if (metadata(
+        name -> omissions.add(new Omission("constraints that the source does not enforce", name)));
+    if (Db2Source.metadata(
+            session,
             catalog -> catalog.getTablePrivileges(null, table.schema(), table.name()),
             row ->
                 isOf(table, row)
                     && !Objects.equals(row.getString("GRANTOR"), "SYSIBM")
                     && !Objects.equals(row.getString("GRANTOR"), row.getString("GRANTEE")))
         .contains(true)) {
-      rest.add(new Omission("grants", ""));
+      omissions.add(new Omission("grants", ""));
     }
 
     List<String> columns = fields.stream().map(Field::name).toList();
     List<Index> indexes = new ArrayList<>();
     for (Index index : indexes(table)) {
       if (!columns.containsAll(index.columns())) {
-        rest.add(new Omission(SPECIAL_INDEXES, index.name()));
+        omissions.add(new Omission(SPECIAL_INDEXES, index.name()));
       } else if (!unenforced.contains(index.name())) {
         indexes.add(index);
       }
@@ -121,7 +107,7 @@ final class Db2Definitions extends JdbcDefinitions {
     return new Definition(
         indexes,
         foreignKeys(table).stream().filter(key -> !unenforced.contains(key.name())).toList(),
-        rest);
+        omissions);
   }
 
   @Override
@@ -131,34 +117,32 @@ final class Db2Definitions extends JdbcDefinitions {
   }
 
   private List<Field> fields(TableName table) {
-    return metadata(
-            catalog -> catalog.getColumns(null, table.schema(), table.name(), "%"),
-            row -> {
-              boolean identity = "YES".equals(row.getString("IS_AUTOINCREMENT"));
-              boolean hasDefault =
-                  !identity
-                      && !"YES".equals(row.getString("IS_GENERATEDCOLUMN"))
-                      && !requireNonNullElse(row.getString("COLUMN_DEF"), "NULL").equals("NULL");
-              return isOf(table, row)
-                  ? Optional.of(new Field(row.getString("COLUMN_NAME"), identity, hasDefault))
-                  : Optional.<Field>empty();
-            })
-        .stream()
-        .flatMap(Optional::stream)
-        .toList();
+    return Db2Source.columns(
+        session,
+        table,
+        row -> {
+          boolean identity = "YES".equals(row.getString("IS_AUTOINCREMENT"));
+          boolean generated = Db2Source.isGenerated(row);
+          boolean hasDefault =
+              !identity
+                  && !generated
+                  && !requireNonNullElse(row.getString("COLUMN_DEF"), "NULL").equals("NULL");
+          return new Field(row.getString("COLUMN_NAME"), identity, generated, hasDefault);
+        });
   }
 
-  /** Names are patterns to JDBC, and may match other tables too. */
+  /** JDBC treats a name as a pattern, so a result may have rows of other tables too. */
   private static boolean isOf(TableName table, ResultSet row) throws SQLException {
     return table.equals(new TableName(row.getString("TABLE_SCHEM"), row.getString("TABLE_NAME")));
   }
 
-  /** JDBC does not show whether a unique index leaves NULLs out, so each is taken to. */
-  private List<Index> indexes(TableName table) {
-    // It lists a key's columns by name, not in the key's order.
+  /** JDBC does not show whether a unique index allows several NULLs, so we assume that it does. */
+  List<Index> indexes(TableName table) {
+    // JDBC sorts a primary key's columns by name, so they are sorted by KEY_SEQ here.
     List<Index> primary =
         joinIndexes(
-            metadata(
+            Db2Source.metadata(
+                    session,
                     catalog -> catalog.getPrimaryKeys(null, table.schema(), table.name()),
                     row ->
                         Map.entry(
@@ -174,25 +158,13 @@ final class Db2Definitions extends JdbcDefinitions {
                 .sorted(Map.Entry.comparingByKey())
                 .map(Map.Entry::getValue)
                 .toList());
-    List<Index> parts =
-        metadata(
-                catalog -> catalog.getIndexInfo(null, table.schema(), table.name(), false, true),
-                row ->
-                    row.getShort("TYPE") == DatabaseMetaData.tableIndexStatistic
-                        ? Optional.<Index>empty()
-                        : Optional.of(
-                            indexPart(
-                                row.getString("INDEX_NAME"),
-                                kind(false, false, !row.getBoolean("NON_UNIQUE")),
-                                new Index.Part(
-                                    Strings.nullToEmpty(row.getString("COLUMN_NAME")),
-                                    "D".equals(row.getString("ASC_OR_DESC"))),
-                                false,
-                                true,
-                                false)))
-            .stream()
-            .flatMap(Optional::stream)
-            .toList();
+    List<Index> parts = new ArrayList<>();
+    Db2Source.metadata(
+        session,
+        catalog -> catalog.getIndexInfo(null, table.schema(), table.name(), false, true),
+        row ->
+            row.getShort("TYPE") != DatabaseMetaData.tableIndexStatistic
+                && parts.add(indexColumn(row)));
     return Stream.concat(
             primary.stream(),
             joinIndexes(parts).stream()
@@ -202,9 +174,17 @@ final class Db2Definitions extends JdbcDefinitions {
         .toList();
   }
 
+  private static Index indexColumn(ResultSet row) throws SQLException {
+    Index.Kind kind = kind(false, false, !row.getBoolean("NON_UNIQUE"));
+    String column = Strings.nullToEmpty(row.getString("COLUMN_NAME"));
+    Index.Part part = new Index.Part(column, "D".equals(row.getString("ASC_OR_DESC")));
+    return indexPart(row.getString("INDEX_NAME"), kind, part, false, true, false);
+  }
+
   private List<ForeignKey> foreignKeys(TableName table) {
     return joinForeignKeys(
-        metadata(
+        Db2Source.metadata(
+            session,
             catalog -> catalog.getImportedKeys(null, table.schema(), table.name()),
             row ->
                 new ForeignKey(
@@ -227,30 +207,23 @@ final class Db2Definitions extends JdbcDefinitions {
   }
 
   /**
-   * Each catalog table takes a grant of its own, and none of these is worth stopping a copy for.
+   * Runs a catalog query. Each catalog table needs its own grant, and a missing one should not stop
+   * a copy. So a permanent error is only added to the list of what is not copied.
    */
   private List<String> names(
-      TableName table, Function<Platform, String> query, List<Omission> rest) {
+      TableName table, Function<Platform, String> query, List<Omission> omissions) {
     Platform platform = requireNonNull(PLATFORMS.get(Db2Platform.of(session)));
-    try {
-
-      return session.strings(query.apply(platform), table.schema(), table.name());
-    } catch (MigrationException e) {
-      if (e.reason().isTransient()) {
-        throw e;
-      }
+    Optional<List<String>> names =
+        Session.ifAvailable(
+            () -> session.strings(query.apply(platform), table.schema(), table.name()));
+    if (names.isEmpty()) {
+      omissions.add(
+          new Omission("any checks and triggers, as Db2's catalog could not be read", ""));
     }
-    rest.add(new Omission("any checks and triggers, as Db2's catalog could not be read", ""));
-    return List.of();
+    return names.orElse(List.of());
   }
 
-  private <R> List<R> metadata(
-      Session.Call<DatabaseMetaData, ResultSet> question, Session.Call<ResultSet, R> mapper) {
-    return session.call(
-        connection -> Session.all(question.apply(connection.getMetaData()), mapper));
-  }
-
-  /** The dot makes trailing spaces count. */
+  /** Db2 ignores trailing spaces when it compares text. Appending a dot makes them count. */
   @Override
   protected String exactly(String expression) {
     return "(" + expression + " || '.')";

@@ -18,15 +18,16 @@ import java.util.Set;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** How Db2 is reached, spells SQL, and words its errors. */
+/** Connects to Db2, writes its SQL literals, and classifies its errors. */
 public final class Db2Dialect implements Dialect {
   static final int INVALID_BYTES_FOR_CODE_PAGE = -4220;
 
-  /** RAISE_ERROR, SIGNAL and external routines, which choose their own SQLSTATE and text. */
+  /** The SQLCODEs of RAISE_ERROR, SIGNAL and external routines, which can raise any text. */
   private static final Set<Integer> RAISED = Set.of(438, 443, 4302);
 
   /**
-   * Other errors of these classes speak of names, syntax and the server, never of a row's values.
+   * SQLSTATE classes whose messages may be shown. Unless user code has raised them, they are about
+   * names, syntax and the server, and never contain a row's values.
    */
   private static final Set<String> QUOTABLE_CLASSES =
       Set.of("08", "25", "28", "40", "42", "54", "55", "56", "57");
@@ -48,7 +49,7 @@ public final class Db2Dialect implements Dialect {
     if (error.getErrorCode() == INVALID_BYTES_FOR_CODE_PAGE) {
       return new Failure(
           Reason.ValueDoesNotFit,
-          "a text column holds bytes that are not valid in its code page (error -4220). Mend them, or copy from a view that casts the column to binary");
+          "a text column holds bytes that are not valid in its code page (error -4220). Fix them, or copy from a view that casts the column to binary");
     }
     if (Throwables.getCausalChain(error).stream().anyMatch(SSLException.class::isInstance)) {
       return new Failure(
@@ -61,8 +62,7 @@ public final class Db2Dialect implements Dialect {
     } else if (!QUOTABLE_CLASSES.contains(state.substring(0, 2))) {
       return new Failure(Reason.StatementFailed, ErrorTexts.withheld(state, code));
     }
-    // JCC starts its own messages with its version and a trace point, in brackets, and a Java
-    // class.
+    // Remove the prefix of the driver's own messages: its version, a trace point and a Java class.
     return new Failure(
         reason(state),
         String.valueOf(error.getMessage())

@@ -6,7 +6,7 @@ import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.support.jdbc.JdbcEngine;
 import java.util.Optional;
 
-/** Db2 for Linux, UNIX and Windows, for z/OS, and for IBM i. */
+/** Registers Db2 as a source: Db2 for Linux, UNIX and Windows, for z/OS, and for IBM i. */
 public final class Db2Engine extends JdbcEngine {
   public Db2Engine() {
     super(new Db2Dialect());

@@ -7,7 +7,7 @@ import java.util.Properties;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The driver's properties for a login and for TLS, apart from those that the URL sets. */
+/** Builds the driver's properties for login and TLS, except those that the URL already sets. */
 final class Db2Login {
   private static final Pattern HOST = Pattern.compile("jdbc:db2://(\\[[^]]*]|[^:/]*)");
 
@@ -37,7 +37,7 @@ final class Db2Login {
         && login.needsTls(List.of(host.lookingAt() ? host.group(1) : ""));
   }
 
-  /** The driver ignores a name in another case, so such a one turns nothing off. */
+  /** The match is case-sensitive, because the driver ignores a property name in another case. */
   private static boolean sets(String url, String property) {
     return url.contains(":" + property + "=") || url.contains(";" + property + "=");
   }

@@ -9,7 +9,7 @@ enum Db2Platform {
   ZOS,
   IBM_I;
 
-  /** An unknown product counts as LUW, so that a safety check fails on it and is not skipped. */
+  /** An unknown product counts as LUW, so that the safety checks run on it and are not skipped. */
   static Db2Platform of(Session session) {
     String version =
         session.call(connection -> connection.getMetaData().getDatabaseProductVersion());

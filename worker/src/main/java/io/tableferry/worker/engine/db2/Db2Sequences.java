@@ -17,18 +17,22 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Db2's identities and sequences, from each platform's own catalog. That shows the end of a cache,
- * so the target may skip the numbers that the source has cached.
+ * Reads Db2's identity columns and sequences from each platform's own catalog. The catalog shows
+ * only the end of the cached values, so the target may skip the values that the source has cached.
  */
-final class Db2Sequences implements SequenceReader {
+record Db2Sequences(Session session, Function<TableName, List<String>> identityColumns)
+    implements SequenceReader {
   /**
-   * @param identity takes a schema and a table, and returns the next value and the step
-   * @param sequences takes a schema, and returns name, next value, step, least, greatest and cycle
-   * @param tables that the two read
+   * One platform's catalog queries.
+   *
+   * @param identity takes a schema and a table, and returns the next value and the increment
+   * @param sequences takes a schema, and returns name, next value, increment, minimum, maximum and
+   *     cycle option
+   * @param tables the catalog tables that the two queries read
    */
   private record Platform(String identity, String sequences, List<String> tables) {}
 
-  /** Db2 for i keeps a sequence's position in no view. */
+  /** The query for IBM i returns NULL as a sequence's next value, since no view shows it there. */
   private static final Map<Db2Platform, Platform> PLATFORMS =
       Map.of(
           Db2Platform.LUW,
@@ -53,14 +57,6 @@ final class Db2Sequences implements SequenceReader {
                   + " FROM QSYS2.SYSSEQUENCES WHERE SEQUENCE_SCHEMA = ?",
               List.of("QSYS2.SYSPARTITIONSTAT", "QSYS2.SYSCOLUMNS", "QSYS2.SYSSEQUENCES")));
 
-  private final Session session;
-  private final Function<TableName, List<String>> identityColumns;
-
-  Db2Sequences(Session session, Function<TableName, List<String>> identityColumns) {
-    this.session = session;
-    this.identityColumns = identityColumns;
-  }
-
   @Override
   public List<Use> of(TableName table) {
     return identityColumns.apply(table).stream()
@@ -72,13 +68,11 @@ final class Db2Sequences implements SequenceReader {
     Platform platform = platform();
     try {
       return session
-          .query(
+          .first(
               platform.identity(),
               row -> identity(table, integer(row, 1), row.getLong(2), null),
               table.schema(),
               table.name())
-          .stream()
-          .findFirst()
           .orElse(identity(table, null, 1, null));
     } catch (MigrationException e) {
       if (e.reason().isTransient()) {

@@ -8,6 +8,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.StorageLayout;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.read.FromClause;
 import io.tableferry.worker.support.jdbc.read.Slicing;
@@ -17,19 +18,13 @@ import java.sql.DatabaseMetaData;
 import java.util.ArrayList;
 import java.util.List;
 
-/** How Db2's tables are sized and cut. */
-final class Db2Slicing implements Slicing {
+/** Estimates the size of Db2 tables, and splits them into slices for parallel reads. */
+record Db2Slicing(Session session) implements Slicing {
   /**
-   * Statistics below this may date from before the table was filled, and a count is then needed or
-   * cheap.
+   * Statistics with fewer rows are ignored, and the rows are counted. Either the statistics are
+   * from before the table was filled, or the table is small and counting is cheap.
    */
   private static final long TRUSTED_ROWS = 200_000;
-
-  private final Session session;
-
-  Db2Slicing(Session session) {
-    this.session = session;
-  }
 
   /** Only Db2 for Linux, UNIX and Windows has TABLESAMPLE and the SYSCAT views. */
   private boolean isLuw() {
@@ -69,7 +64,7 @@ final class Db2Slicing implements Slicing {
         : new Statistics(known.rows(), 0, 0);
   }
 
-  /** Db2 skips data partitions by ranges of their key, so that comes first. */
+  /** The partitioning key is listed first, because a range of it lets Db2 skip data partitions. */
   @Override
   public StorageLayout layout(SourceRelation relation, SourceTable shape, FromClause rows) {
     TableName table = relation.name();
@@ -88,7 +83,9 @@ final class Db2Slicing implements Slicing {
     return new StorageLayout(true, keys, null, null);
   }
 
-  /** Outside a Unicode database, a plain string cannot hold every graphic one. */
+  /**
+   * GRAPHIC columns are excluded: outside a Unicode database, a literal cannot hold every value.
+   */
   @Override
   public boolean canOrder(Column column) {
     return column.type().plain()
@@ -109,7 +106,7 @@ final class Db2Slicing implements Slicing {
   @Override
   public String literal(Column column, String text) {
     ColumnType type = column.type();
-    String quoted = "'" + text.replace("'", "''") + "'";
+    String quoted = Dialect.string(text);
     return switch (type.family()) {
       case INTEGER -> new BigInteger(text).toString();
       case DECIMAL ->

@@ -1,7 +1,6 @@
 package io.tableferry.worker.engine.db2;
 
 import com.google.common.base.Suppliers;
-import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.support.jdbc.Session;
@@ -12,7 +11,7 @@ import java.time.ZoneOffset;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Db2 has no snapshots. With "currently committed" on, its readers at least hold up no writers. */
+/** Db2 has no snapshots. With cur_commit ("currently committed") on, readers block no writers. */
 final class Db2Snapshots implements Snapshots {
   private final Session session;
   private final Supplier<Boolean> standby =
@@ -24,7 +23,8 @@ final class Db2Snapshots implements Snapshots {
 
   @Override
   public SourceTime now() {
-    // z/OS documents no CURRENT_TIMEZONE. A restrictive database grants nobody SYSDUMMY1.
+    // The form CURRENT_TIMEZONE, with an underscore, is not documented for z/OS. In a RESTRICTIVE
+    // database, the user may not read SYSDUMMY1, and the worker's clock is used.
     Instant clock =
         ifAllowed(
                 "SELECT CURRENT_TIMESTAMP - CURRENT TIMEZONE FROM SYSIBM.SYSDUMMY1",
@@ -61,15 +61,8 @@ final class Db2Snapshots implements Snapshots {
         : Optional.empty();
   }
 
-  /** The first row. A reader need not be allowed to see the configuration or the monitors. */
+  /** The query's first row. Empty if this user may not read the configuration or monitor views. */
   private <R> Optional<R> ifAllowed(String query, Session.Call<ResultSet, R> mapper) {
-    try {
-      return session.query(query, mapper).stream().findFirst();
-    } catch (MigrationException e) {
-      if (e.reason().isTransient()) {
-        throw e;
-      }
-      return Optional.empty();
-    }
+    return Session.ifAvailable(() -> session.first(query, mapper)).flatMap(row -> row);
   }
 }

@@ -8,6 +8,7 @@ import com.google.common.base.Strings;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
@@ -41,11 +42,10 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Db2 as a source. */
 public final class Db2Source extends JdbcSource {
   private static final Pattern ADDRESS = Pattern.compile("//[^/]+/[^:;]*");
 
-  /** Whether row permissions or column masks are on. */
+  /** Each platform's query for whether a table has row permissions or column masks activated. */
   private static final Map<Db2Platform, String> ACCESS_CONTROL =
       Map.of(
           Db2Platform.LUW, "SELECT CONTROL FROM SYSCAT.TABLES WHERE TABSCHEMA = ? AND TABNAME = ?",
@@ -121,7 +121,9 @@ public final class Db2Source extends JdbcSource {
         row -> new Entry(row.getString("TABLE_NAME"), isTable(row), List.of()));
   }
 
-  /** Of a row of {@link DatabaseMetaData#getTables}. */
+  /**
+   * Whether a row of {@link DatabaseMetaData#getTables} is a table, rather than a view or alias.
+   */
   static boolean isTable(ResultSet row) throws SQLException {
     return "TABLE".equals(row.getString("TABLE_TYPE"));
   }
@@ -132,16 +134,13 @@ public final class Db2Source extends JdbcSource {
     List<Column> columns = new ArrayList<>();
     Map<String, String> unsupported = new LinkedHashMap<>();
     Set<String> generated = new HashSet<>();
-    metadata(
+    columns(
         session,
-        catalog ->
-            catalog.getColumns(
-                null, exactly(catalog, table.schema()), exactly(catalog, table.name()), "%"),
+        table,
         row -> {
           String name = row.getString("COLUMN_NAME");
           String typeName = row.getString("TYPE_NAME");
-          if ("YES".equals(row.getString("IS_GENERATEDCOLUMN"))
-              && !"YES".equals(row.getString("IS_AUTOINCREMENT"))) {
+          if (isGenerated(row)) {
             generated.add(name);
           }
           boolean nullable = row.getInt("NULLABLE") != DatabaseMetaData.columnNoNulls;
@@ -174,10 +173,12 @@ public final class Db2Source extends JdbcSource {
       throws SQLException {
     String label = result.getColumnLabel(index);
     String name =
-        label.equals(Integer.toString(index)) ? "" : label; // Db2 numbers those with no name
+        label.equals(Integer.toString(index))
+            ? ""
+            : label; // Db2 labels an unnamed column with its number
     String typeName = result.getColumnTypeName(index);
     int size = result.getPrecision(index);
-    // A result does not say what a length counts, so it is taken for the widest: code points.
+    // A result's metadata does not give the unit of a length, so assume the widest: code points.
     return new ResultColumn(
         name,
         typeName,
@@ -191,45 +192,30 @@ public final class Db2Source extends JdbcSource {
   }
 
   private List<SourceTable.Index> indexes(TableName table, List<Column> columns) {
-    List<SourceTable.Index> parts = new ArrayList<>();
-    // JDBC lists a key's columns by name, not in the key's order.
-    metadata(
-            session,
-            catalog -> catalog.getPrimaryKeys(null, table.schema(), table.name()),
-            row -> Map.entry(row.getInt("KEY_SEQ"), row.getString("COLUMN_NAME")))
-        .stream()
-        .sorted(Map.Entry.comparingByKey())
-        .forEach(
-            part -> parts.add(new SourceTable.Index("", List.of(part.getValue()), true, true)));
-    List<String> key = parts.stream().map(part -> part.columns().get(0)).toList();
-    metadata(
-        session,
-        catalog -> catalog.getIndexInfo(null, table.schema(), table.name(), false, true),
-        row ->
-            row.getShort("TYPE") != DatabaseMetaData.tableIndexStatistic
-                && parts.add(
-                    new SourceTable.Index(
-                        row.getString("INDEX_NAME"),
-                        List.of(Strings.nullToEmpty(row.getString("COLUMN_NAME"))),
-                        false,
-                        !row.getBoolean("NON_UNIQUE"))));
     List<String> names = columns.stream().map(Column::name).toList();
-    return SourceTable.Index.joined(parts).stream()
-        .filter(
-            index ->
-                names.containsAll(index.columns())
-                    && (index.primary() || !index.columns().equals(key)))
-        .toList();
+    List<SourceTable.Index> usable = new ArrayList<>();
+    for (Index index : new Db2Definitions(session).indexes(table)) {
+      boolean primary = index.kind() == Index.Kind.PrimaryKey;
+      if (names.containsAll(index.columns())) {
+        usable.add(
+            new SourceTable.Index(
+                primary ? "" : index.name(), index.columns(), primary, index.unique()));
+      }
+    }
+    return usable;
   }
 
-  /** Db2 cannot be told to fail instead of hiding, and the count would miss the same rows. */
+  /**
+   * Row permissions would hide the same rows from the copy and from its count, and Db2 cannot be
+   * told to raise an error instead. So such a table is refused.
+   */
   private void refuseAccessControl(TableName table) {
     String query = requireNonNull(ACCESS_CONTROL.get(Db2Platform.of(session)));
     if (session.strings(query, table.schema(), table.name()).stream()
         .anyMatch(control -> !Strings.nullToEmpty(control).isBlank())) {
       throw new MigrationException(
           Reason.PermissionDenied,
-          "has row permissions or column masks, which could hide rows or values unnoticed. If this user sees them all, copy from a view of the table.");
+          "the source table has row permissions or column masks, which could hide rows or values unnoticed. If this user sees them all, copy from a view of the table.");
     }
   }
 
@@ -252,6 +238,21 @@ public final class Db2Source extends JdbcSource {
         columns.stream().map(column -> Db2Values.getter(column.type())).toList());
   }
 
+  /** Maps the table's rows of {@link DatabaseMetaData#getColumns}. */
+  static <R> List<R> columns(Session session, TableName table, Session.Call<ResultSet, R> mapper) {
+    return metadata(
+        session,
+        catalog ->
+            catalog.getColumns(
+                null, exactly(catalog, table.schema()), exactly(catalog, table.name()), "%"),
+        mapper);
+  }
+
+  static boolean isGenerated(ResultSet column) throws SQLException {
+    return "YES".equals(column.getString("IS_GENERATEDCOLUMN"))
+        && !"YES".equals(column.getString("IS_AUTOINCREMENT"));
+  }
+
   static <R> List<R> metadata(
       Session session,
       Session.Call<DatabaseMetaData, ResultSet> question,
@@ -260,7 +261,7 @@ public final class Db2Source extends JdbcSource {
         connection -> Session.all(question.apply(connection.getMetaData()), mapper));
   }
 
-  /** A pattern that matches only this name. */
+  /** Escapes a name for JDBC's metadata methods, which treat _ and % as wildcards. */
   static String exactly(DatabaseMetaData catalog, String name) throws SQLException {
     String escape = catalog.getSearchStringEscape();
     return name.replace(escape, escape + escape)

@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
-/** Db2's types, from what its driver says of a column. */
+/** Maps Db2's types to {@link ColumnType}, from the driver's metadata for a column. */
 public final class Db2Types {
   private static final String WITH_ZONE = "TIMESTAMP WITH TIME ZONE";
 
@@ -60,14 +60,15 @@ public final class Db2Types {
               "Choose what to copy with an expression, such as `DLURLCOMPLETE` or `SECLABEL_TO_CHAR`."));
 
   /**
-   * These share their JDBC type with others. Any other is told by that, as names vary by platform.
+   * These types are recognized by name, because they share a JDBC type with others. All other types
+   * are recognized by their JDBC type, because their names vary by platform.
    */
-  private static final Set<String> TOLD_BY_NAME =
+  private static final Set<String> RECOGNIZED_BY_NAME =
       Set.of("DECFLOAT", "XML", "ROWID", WITH_ZONE, "DATALINK");
 
   private Db2Types() {}
 
-  /** From a row of {@link DatabaseMetaData#getColumns}. */
+  /** Reads a type from a row of {@link DatabaseMetaData#getColumns}. Empty if it is unsupported. */
   static Optional<ColumnType> read(ResultSet column) throws SQLException {
     int jdbcType = column.getInt("DATA_TYPE");
     String typeName = column.getString("TYPE_NAME");
@@ -77,7 +78,7 @@ public final class Db2Types {
     if (jdbcType != Types.DISTINCT || typeName.contains("DB2SECURITYLABEL")) {
       return read(jdbcType, typeName, size, digits, octets);
     }
-    // Of the types that a distinct one can rest on, only DECFLOAT has no JDBC type of its own.
+    // Among the possible base types of a distinct type, only DECFLOAT is reported as OTHER.
     int base = column.getInt("SOURCE_DATA_TYPE");
     return read(base, base == Types.OTHER ? "DECFLOAT" : "", size, digits, octets)
         .map(type -> type.own(typeName));
@@ -89,7 +90,7 @@ public final class Db2Types {
     LengthUnit unit = octets >= 4L * size ? LengthUnit.CODE_POINTS : LengthUnit.UTF16_UNITS;
     return TABLE
         .named(typeName)
-        .filter(mapping -> TOLD_BY_NAME.contains(mapping.name()))
+        .filter(mapping -> RECOGNIZED_BY_NAME.contains(mapping.name()))
         .or(() -> TABLE.named(nameOf(jdbcType)))
         .flatMap(mapping -> mapping.type(size, digits))
         .map(
@@ -125,12 +126,13 @@ public final class Db2Types {
   }
 
   /**
-   * What to select for a column. On their way to java.sql's classes, the driver moves hour 24,
-   * October 1582 and the hour that daylight saving skips, so dates and times come as numbers or
-   * text. A date's text would depend on the client's territory.
+   * The select-list expression for a column. Dates and times are selected as numbers or text,
+   * because the driver's conversion to java.sql classes shifts hour 24, days in October 1582 and
+   * the hour that daylight saving skips. A date is a number, since its text depends on the client's
+   * territory.
    */
   static String expression(ColumnType type, String column) {
-    // Functions and casts take a distinct type only by way of its base.
+    // A distinct type must be cast to its base type before a function or another cast accepts it.
     UnaryOperator<String> as =
         base -> type.plain() ? column : "CAST(" + column + " AS " + base + ")";
     String timestamp = "TIMESTAMP(" + type.scale() + ")";
@@ -140,7 +142,7 @@ public final class Db2Types {
           "HOUR(%1$s) * 3600 + MINUTE(%1$s) * 60 + SECOND(%1$s)".formatted(as.apply("TIME"));
       case TIMESTAMP -> "CAST(" + as.apply(timestamp) + " AS VARCHAR(32))";
       case TIMESTAMP_TZ -> "CAST(" + as.apply(timestamp + " WITH TIME ZONE") + " AS VARCHAR(40))";
-      // A DECFLOAT may be NaN or infinite, which the driver cannot give as a number.
+      // A DECFLOAT may be NaN or infinite, which the driver cannot return as a number.
       case DECIMAL -> type.bounded() ? column : "CAST(" + as.apply("DECFLOAT") + " AS VARCHAR(42))";
       default -> column;
     };

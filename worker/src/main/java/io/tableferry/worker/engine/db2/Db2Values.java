@@ -21,12 +21,12 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** How the values that {@link Db2Types#expression} selects get into vectors. */
+/** Reads the values that {@link Db2Types#expression} selects into column vectors. */
 public final class Db2Values {
   private static final int NANO_DIGITS = 9;
   private static final int LAST_NANO = 999_999_999;
 
-  /** Db2 puts a dash and points where ISO has a space and colons. */
+  /** Matches a timestamp's text. Db2 writes a dash and dots where ISO has a space and colons. */
   private static final Pattern TIMESTAMP =
       Pattern.compile(
           "(\\d{4})-(\\d\\d)-(\\d\\d).(\\d\\d).(\\d\\d).(\\d\\d)"
@@ -35,12 +35,12 @@ public final class Db2Values {
 
   private Db2Values() {}
 
-  /** How to read a column that a statement calls by this name. */
+  /** The select-list expression and the reader for a column that has this name in a statement. */
   public static SelectedColumn selected(ColumnType type, String sqlName) {
     return new SelectedColumn(Db2Types.expression(type, sqlName), getter(type));
   }
 
-  /** From a TIMESTAMP that was cast to text. */
+  /** Parses a TIMESTAMP that was cast to text. */
   public static LocalDateTime localTime(String text) {
     ColumnVector time = Batch.ofOneRow(1).column(0);
     setTimestamp(time, text);
@@ -90,7 +90,7 @@ public final class Db2Values {
         if (e.getErrorCode() != Db2Dialect.INVALID_BYTES_FOR_CODE_PAGE) {
           throw e;
         }
-        // The driver converts each value by itself, so the other rows can still be read.
+        // The driver converts each value separately, so the other rows can still be read.
         into.setUnparsed("(unreadable)", "has bytes that are not valid in its code page");
         return;
       }
@@ -111,7 +111,10 @@ public final class Db2Values {
     }
   }
 
-  /** To Db2, hour 24 comes after all of its day and before the next midnight. */
+  /**
+   * Db2 sorts hour 24 after every other time of its day, and before the next midnight. So it is
+   * read as the day's last nanosecond, and marked as not exact.
+   */
   static void setTimestamp(ColumnVector into, String text) {
     Matcher parts = TIMESTAMP.matcher(text);
     if (!parts.matches()) {

@@ -3,36 +3,48 @@ package io.tableferry.worker.engine.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tableferry.worker.rows.Bytes;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnVector;
 import java.sql.SQLException;
+import java.util.List;
 
-/** The constants of COPY's binary format, and its numerics to and from plain decimal text. */
+/** The constants of COPY's binary format, and the conversion of its numerics to and from text. */
 final class BinaryFormat {
-  /** The signature, no flags, no header extension. */
+  /** The file signature, followed by zero flags and an empty header extension. */
   static final String HEADER = "PGCOPY\n\377\r\n\0" + "\0".repeat(8);
 
   static final short TRAILER = -1;
   static final int NULL_LENGTH = -1;
   static final byte JSONB_VERSION = 1;
 
-  /** PostgreSQL counts from 2000. */
+  /** PostgreSQL counts dates from 2000-01-01, which is this many days after 1970-01-01. */
   static final int EPOCH_DAYS = 10_957;
 
   static final long EPOCH_SECONDS = EPOCH_DAYS * 86_400L;
 
-  // A numeric is: digit count, weight of the first digit, sign, display scale, digits of base
-  // 10,000.
+  // Values of a numeric's sign field. A numeric consists of its digit count, the weight of its
+  // first digit, its sign, its display scale, and its digits in base 10,000.
   private static final int NEGATIVE = 0x4000;
   private static final int NAN = 0xC000;
   private static final int INFINITY = 0xD000;
   private static final int MINUS_INFINITY = 0xF000;
 
-  /** 131,072 digits before the point, 16,383 after it in whole groups, the point and a sign. */
+  /**
+   * The longest text of a numeric: 131,072 digits before the point, 16,383 after it (rounded up to
+   * groups of four), the point and a sign.
+   */
   static final int MAX_NUMERIC_TEXT = 147_458;
 
   private BinaryFormat() {}
 
-  /** Writes the numeric at a place as text, and returns the text's length. */
+  /** How many bytes come before each column's values: 1 for the version of jsonb, otherwise 0. */
+  static int[] prefixLengths(List<Column> columns) {
+    return columns.stream()
+        .mapToInt(column -> column.declaration().equals(PostgresTypes.JSONB) ? 1 : 0)
+        .toArray();
+  }
+
+  /** Writes the numeric that starts at offset {@code at} as text, and returns the text's length. */
   static int numericToText(byte[] in, int at, byte[] text) {
     int count = Short.toUnsignedInt(Bytes.getBigShort(in, at));
     int weight = Bytes.getBigShort(in, at + 2);
@@ -48,7 +60,7 @@ final class BinaryFormat {
     if (sign == NEGATIVE) {
       text[length++] = '-';
     }
-    // Group 0 has the units; negative groups follow the point.
+    // A group is four decimal digits. Group 0 ends at the decimal point; negative groups follow it.
     for (int group = Math.max(weight, 0); 4 * group + 3 >= -scale; group--) {
       int index = weight - group;
       int digits = index >= 0 && index < count ? Bytes.getBigShort(in, at + 8 + 2 * index) : 0;
@@ -70,10 +82,7 @@ final class BinaryFormat {
     return length - (-scale & 3);
   }
 
-  /**
-   * Appends a decimal as a numeric, with its length; the server trims the zero digits at either
-   * end.
-   */
+  /** Writes a decimal as a binary numeric. The server trims the zero digits at both ends. */
   static void textToNumeric(ColumnVector values, int row, CopyInWriter out) throws SQLException {
     byte[] text = values.bytes();
     int start = values.start(row);

@@ -9,17 +9,14 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.UUID;
 
-/** COPY's binary format. */
+/** Writes rows in COPY's binary format. */
 final class BinaryRows implements CopyInWriter.Format {
   private final ColumnType.Kind[] kinds;
-  private final boolean[] jsonb;
+  private final int[] prefixLengths;
 
   BinaryRows(List<Column> columns) {
     kinds = columns.stream().map(column -> column.type().kind()).toArray(ColumnType.Kind[]::new);
-    jsonb = new boolean[kinds.length];
-    for (int index = 0; index < kinds.length; index++) {
-      jsonb[index] = columns.get(index).declaration().equals(PostgresTypes.JSONB);
-    }
+    prefixLengths = BinaryFormat.prefixLengths(columns);
   }
 
   @Override
@@ -61,29 +58,30 @@ final class BinaryRows implements CopyInWriter.Format {
         out.putInt(Short.BYTES);
         out.putShort((int) values.longAt(row));
       }
-      case INTEGER -> four((int) values.longAt(row), out);
-      case BIGINT -> eight(values.longAt(row), out);
-      case REAL -> four(Float.floatToRawIntBits((float) values.doubleAt(row)), out);
-      case DOUBLE -> eight(Double.doubleToRawLongBits(values.doubleAt(row)), out);
+      case INTEGER -> putFourBytes((int) values.longAt(row), out);
+      case BIGINT -> putEightBytes(values.longAt(row), out);
+      case REAL -> putFourBytes(Float.floatToRawIntBits((float) values.doubleAt(row)), out);
+      case DOUBLE -> putEightBytes(Double.doubleToRawLongBits(values.doubleAt(row)), out);
       case DECIMAL -> BinaryFormat.textToNumeric(values, row, out);
       case CHAR, VARCHAR, JSON, XML, BINARY, VARBINARY, UUID -> {
-        out.putInt(values.length(row) + (jsonb[column] ? 1 : 0));
-        if (jsonb[column]) {
+        out.putInt(values.length(row) + prefixLengths[column]);
+        if (prefixLengths[column] > 0) {
           out.putByte(BinaryFormat.JSONB_VERSION);
         }
         out.put(values.bytes(), values.start(row), values.length(row));
       }
-      case DATE -> four(days(values.longAt(row)), out);
-      case TIME -> eight(micros(values, row, 0), out);
-      case TIMESTAMP, TIMESTAMP_TZ -> eight(micros(values, row, BinaryFormat.EPOCH_SECONDS), out);
+      case DATE -> putFourBytes(days(values.longAt(row)), out);
+      case TIME -> putEightBytes(micros(values, row, 0), out);
+      case TIMESTAMP, TIMESTAMP_TZ ->
+          putEightBytes(micros(values, row, BinaryFormat.EPOCH_SECONDS), out);
     }
   }
 
-  private static void four(int value, CopyInWriter out) throws SQLException {
+  private static void putFourBytes(int value, CopyInWriter out) throws SQLException {
     out.putLong((long) Integer.BYTES << Integer.SIZE | Integer.toUnsignedLong(value));
   }
 
-  private static void eight(long value, CopyInWriter out) throws SQLException {
+  private static void putEightBytes(long value, CopyInWriter out) throws SQLException {
     out.putInt(Long.BYTES);
     out.putLong(value);
   }

@@ -80,8 +80,8 @@ record CatalogFingerprint(
   }
 
   /**
-   * This fingerprint, with the enum labels that were added since. Nothing else is refreshed: the
-   * catalog is read by two queries, and only one of them might have seen an ALTER TABLE.
+   * Returns this fingerprint with the enum labels that were added since it was taken. Nothing else
+   * is refreshed: the catalog is read by two queries, and only one might have seen an ALTER TABLE.
    */
   CatalogFingerprint withLabelsOf(PostgresPublication.State publicationNow, CatalogTable table) {
     CatalogFingerprint now = of(publicationNow, table, columns::containsKey);

@@ -179,7 +179,7 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
                     row.getLong(5),
                     row.getInt(6),
                     row.getBoolean(7),
-                    List.of((String[]) row.getArray(8).getArray()),
+                    PostgresCatalog.texts(row, 8),
                     EnumLabels.valueOf(row.getString(9))),
             schemas,
             tableNames);
@@ -229,7 +229,7 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
             row.getBoolean(11),
             row.getLong(12),
             row.getLong(13),
-            List.of((String[]) row.getArray(14).getArray()),
+            PostgresCatalog.texts(row, 14),
             row.getBoolean(15)));
   }
 
@@ -243,6 +243,11 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
 
   boolean partitioned() {
     return tree.get(0).partitioned();
+  }
+
+  /** Whether the publication sends the changes of all the table's heaps. */
+  boolean published() {
+    return heaps().stream().allMatch(Heap::published);
   }
 
   boolean rowSecurity() {

@@ -11,7 +11,7 @@ import java.util.List;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 
-/** Writes rows by COPY, through a buffer of a fixed size however large their values are. */
+/** Loads rows with COPY FROM STDIN. Its buffer has a fixed size, however large the values are. */
 final class CopyInWriter {
   private static final int BUFFER_BYTES = 1 << 17;
 
@@ -21,7 +21,6 @@ final class CopyInWriter {
   private final byte[] buffer = new byte[BUFFER_BYTES];
   private int end;
 
-  /** One of COPY's formats. */
   interface Format {
     String name();
 
@@ -36,7 +35,10 @@ final class CopyInWriter {
     this.copy = copy;
   }
 
-  /** The binary format is quicker, but only the server knows it for the types that are its own. */
+  /**
+   * Loads the rows in the binary format, which is faster. If a column has a type that only
+   * PostgreSQL knows, such as an array, the text format is used, because the server must parse it.
+   */
   static void load(Session session, TableName table, List<Column> columns, RowReader rows) {
     Format format =
         columns.stream().allMatch(column -> column.type().plain())
@@ -70,30 +72,30 @@ final class CopyInWriter {
   }
 
   void putByte(int value) throws SQLException {
-    buffer[take(1)] = (byte) value;
+    buffer[reserve(1)] = (byte) value;
   }
 
   void putShort(int value) throws SQLException {
-    Bytes.setShort(buffer, take(Short.BYTES), Short.reverseBytes((short) value));
+    Bytes.setShort(buffer, reserve(Short.BYTES), Short.reverseBytes((short) value));
   }
 
   void putInt(int value) throws SQLException {
-    Bytes.setBigInt(buffer, take(Integer.BYTES), value);
+    Bytes.setBigInt(buffer, reserve(Integer.BYTES), value);
   }
 
   void putLong(long value) throws SQLException {
-    Bytes.setBigLong(buffer, take(Long.BYTES), value);
+    Bytes.setBigLong(buffer, reserve(Long.BYTES), value);
   }
 
   void put(byte[] bytes, int from, int length) throws SQLException {
     for (; length > SEND_BYTES; from += SEND_BYTES, length -= SEND_BYTES) {
-      System.arraycopy(bytes, from, buffer, take(SEND_BYTES), SEND_BYTES);
+      System.arraycopy(bytes, from, buffer, reserve(SEND_BYTES), SEND_BYTES);
     }
-    System.arraycopy(bytes, from, buffer, take(length), length);
+    System.arraycopy(bytes, from, buffer, reserve(length), length);
   }
 
-  /** Where in the buffer the next so many bytes go. */
-  private int take(int bytes) throws SQLException {
+  /** Reserves this many bytes in the buffer, and returns their offset. */
+  private int reserve(int bytes) throws SQLException {
     if (end > BUFFER_BYTES - bytes) {
       send();
     }

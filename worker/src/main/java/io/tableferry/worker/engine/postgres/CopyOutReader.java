@@ -22,7 +22,7 @@ final class CopyOutReader implements RowReader {
   private final Session session;
   private final Runnable onClose;
   private final ColumnType.Kind[] kinds;
-  private final boolean[] jsonb;
+  private final int[] prefixLengths;
   private final List<String> names;
   private final @Nullable RawText rawText;
   private final CopyOut copy;
@@ -35,10 +35,7 @@ final class CopyOutReader implements RowReader {
     this.session = session;
     this.onClose = onClose;
     kinds = columns.stream().map(column -> column.type().kind()).toArray(ColumnType.Kind[]::new);
-    jsonb = new boolean[kinds.length];
-    for (int index = 0; index < kinds.length; index++) {
-      jsonb[index] = columns.get(index).declaration().equals(PostgresTypes.JSONB);
-    }
+    prefixLengths = BinaryFormat.prefixLengths(columns);
     names = columns.stream().map(column -> session.dialect().quote(column.name())).toList();
     rawText = RawText.of(session.call(CopyOutReader::serverEncoding)).orElse(null);
     String list =
@@ -51,7 +48,7 @@ final class CopyOutReader implements RowReader {
             sql, connection -> connection.unwrap(PGConnection.class).getCopyAPI().copyOut(sql));
   }
 
-  /** The server has said it at login. */
+  /** Sends no query, because the server has reported its encoding at login. */
   private static String serverEncoding(Connection connection) throws SQLException {
     return String.valueOf(
         connection.unwrap(PGConnection.class).getParameterStatus("server_encoding"));
@@ -67,12 +64,12 @@ final class CopyOutReader implements RowReader {
   public boolean read(Batch batch) {
     batch.clear();
     try {
-      // On past the trailer: only the end of the statement says that no error cut the rows short.
+      // Read past COPY's trailer. Only the end of the statement proves that no row is missing.
       while (!ended && !batch.full()) {
         byte[] message = waiting == null ? nextMessage() : waiting;
         ended = message == null;
-        // The driver holds on to a row until the next, so a large one starts a batch, which then
-        // needs no copy of it.
+        // A large row waits for the next batch. The driver holds each row until it reads the next,
+        // so a batch that starts with the row can use the driver's array without copying it.
         waiting =
             message != null && message.length > ColumnVector.LARGE_BYTES && batch.size() > 0
                 ? message
@@ -95,7 +92,7 @@ final class CopyOutReader implements RowReader {
     try {
       return copy.readFromCopy();
     } catch (OutOfMemoryError e) {
-      throw Batch.rowTooLarge(); // the driver takes room for a whole row before it can be measured
+      throw Batch.rowTooLarge(); // the driver allocates a whole row before we can check its size
     }
   }
 
@@ -132,8 +129,7 @@ final class CopyOutReader implements RowReader {
         if (rawText != null) {
           rawText.read(in, at, length, names.get(column), into);
         } else {
-          int version = jsonb[column] ? 1 : 0;
-          into.keepBytes(in, at + version, length - version);
+          into.keepBytes(in, at + prefixLengths[column], length - prefixLengths[column]);
         }
       }
       case DATE -> into.setLong(days(Bytes.getBigInt(in, at)));
@@ -163,7 +159,7 @@ final class CopyOutReader implements RowReader {
   @Override
   public void close() {
     if (!ended) {
-      session.close(); // the driver takes no other statement until a COPY has ended
+      session.close(); // the driver accepts no other statement until a COPY has ended
     }
     onClose.run();
   }

@@ -13,7 +13,7 @@ import java.util.List;
  * Takes tables that have lost their replica identity out of Tableferry's publications. While such a
  * table is in a publication, PostgreSQL refuses the application's updates and deletes.
  */
-final class KeylessTables {
+record KeylessTables(Session session) {
   // A partitioned table counts as keyless without a primary key, because its future partitions
   // would have no replica identity. This query waits for no table lock.
   private static final String KEYLESS =
@@ -41,8 +41,6 @@ final class KeylessTables {
   /** Autovacuum gives up its lock after deadlock_timeout, one second by default, so wait longer. */
   private static final String WAIT_BRIEFLY = "SELECT set_config('lock_timeout', '1300ms', true); ";
 
-  private final Session session;
-
   /**
    * A keyless table in a publication.
    *
@@ -51,10 +49,6 @@ final class KeylessTables {
    *     remove the table from the publication
    */
   private record Member(String publication, boolean updates, TableName table, boolean maintained) {}
-
-  KeylessTables(Session session) {
-    this.session = session;
-  }
 
   /** Returns a warning for each change that it made to a publication. */
   List<String> unpublish() {

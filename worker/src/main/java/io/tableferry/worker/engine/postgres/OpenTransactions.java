@@ -12,7 +12,7 @@ import java.util.List;
  * Finds open transactions, and waits for them to end. It reads pg_locks, because a transaction
  * keeps its locks until its commit is visible to others.
  */
-final class OpenTransactions {
+record OpenTransactions(Session session, Duration timeout) {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
 
   private static final String WRITERS =
@@ -47,14 +47,6 @@ final class OpenTransactions {
       LEFT JOIN (pg_prepared_xacts p JOIN locks x ON x.transactionid = p.transaction AND x.pid IS NULL)
         ON w.pid IS NULL AND x.virtualtransaction = w.virtualtransaction
       ORDER BY age DESC, 1""";
-
-  private final Session session;
-  private final Duration timeout;
-
-  OpenTransactions(Session session, Duration timeout) {
-    this.session = session;
-    this.timeout = timeout;
-  }
 
   void awaitWritersOf(List<CatalogTable.Heap> heaps) {
     await(

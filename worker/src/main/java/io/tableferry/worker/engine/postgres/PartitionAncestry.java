@@ -50,7 +50,9 @@ final class PartitionAncestry {
     return true;
   }
 
-  /** Empty also for a partition that has been dropped or detached again. */
+  /**
+   * The captured tables above a partition. Empty if the partition was dropped or detached since.
+   */
   Set<Long> rootsOf(long heap) {
     return rootsByHeap.get(heap);
   }

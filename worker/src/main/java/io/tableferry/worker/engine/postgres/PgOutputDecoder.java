@@ -124,7 +124,7 @@ final class PgOutputDecoder {
     startChecked = true;
   }
 
-  /** The server sends it before a heap's first change, and again after DDL, such as ATTACH. */
+  /** The server sends a Relation message before a heap's first change, and again after DDL. */
   private void relation(RelationMessage relation) {
     long heap = relation.oid();
     Set<Long> roots = ancestry.rootsOf(heap);

@@ -5,17 +5,17 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.spi.TableAlterer;
-import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 
-/** ALTER TABLE on PostgreSQL, which never cascades. */
-final class PostgresAlterer implements TableAlterer {
+/** Builds ALTER TABLE statements for PostgreSQL. They never use CASCADE. */
+record PostgresAlterer(Session session) implements TableAlterer {
   /**
-   * The table's own constraints go with a column, and any key is checked again after a new type.
-   * Before PostgreSQL 15, a generated column would go too, without a word.
+   * Lists the objects that block dropping a column or changing its type. The table's own
+   * constraints do not: they are dropped with the column. Foreign keys do not block a new type: the
+   * server checks them again. Generated columns do, because before PostgreSQL 15 they would be
+   * dropped silently.
    */
   private static final String DEPENDENTS =
       """
@@ -28,14 +28,6 @@ final class PostgresAlterer implements TableAlterer {
         AND (k.oid IS NULL OR (k.conrelid <> d.refobjid AND ?::boolean))
       ORDER BY 1""";
 
-  private final Session session;
-  private final Dialect dialect;
-
-  PostgresAlterer(Session session) {
-    this.session = session;
-    this.dialect = session.dialect();
-  }
-
   @Override
   public boolean widens(Column from, Column to) {
     return TableAlterer.isWider(from.type(), to.type());
@@ -47,44 +39,43 @@ final class PostgresAlterer implements TableAlterer {
         new ArrayList<>(
             session.strings(
                 "SELECT 'The target table can be altered only by its owner, ' || relowner::regrole || '. Make this user a member of that role.' FROM pg_class WHERE oid = ?::regclass AND NOT pg_has_role(relowner, 'USAGE')",
-                dialect.quote(table)));
+                session.dialect().quote(table)));
     if (PostgresCatalog.isInherited(session, table)) {
       problems.add(
           "The target table is inherited by other tables, whose columns would change with its own. Alter it yourself.");
     }
-    Stream.concat(
-            alteration.dropped().stream(),
-            alteration.retyped().stream()
-                .filter(PostgresAlterer::changesType)
-                .map(Alteration.Retyped::from))
-        .forEach(
-            column -> {
-              List<String> dependents =
-                  session.strings(
-                      DEPENDENTS,
-                      dialect.quote(table),
-                      column.name(),
-                      String.valueOf(alteration.dropped().contains(column)));
-              if (!dependents.isEmpty()) {
-                problems.add(
-                    "The target table has its column %s in use by %s. Change or drop that first."
-                        .formatted(column.name(), String.join(", ", dependents)));
-              }
-            });
+    List<Column> affected = new ArrayList<>(alteration.dropped());
+    alteration.retyped().stream()
+        .filter(PostgresAlterer::changesType)
+        .forEach(change -> affected.add(change.from()));
+    for (Column column : affected) {
+      List<String> dependents =
+          session.strings(
+              DEPENDENTS,
+              session.dialect().quote(table),
+              column.name(),
+              String.valueOf(alteration.dropped().contains(column)));
+      if (!dependents.isEmpty()) {
+        problems.add(
+            "The target table has its column %s in use by %s. Change or drop that first."
+                .formatted(column.name(), String.join(", ", dependents)));
+      }
+    }
     return problems;
   }
 
   @Override
   public List<String> statements(TableName table, Alteration alteration) {
     List<String> clauses = new ArrayList<>();
-    alteration
-        .dropped()
-        .forEach(column -> clauses.add("DROP COLUMN " + dialect.quote(column.name())));
+    for (Column column : alteration.dropped()) {
+      clauses.add("DROP COLUMN " + session.dialect().quote(column.name()));
+    }
     for (Alteration.Retyped change : alteration.retyped()) {
-      String name = dialect.quote(change.from().name());
+      String name = session.dialect().quote(change.from().name());
       String type = change.to().declaration();
       if (changesType(change)) {
-        // Any type can be cast through text, which an emptied table needs only for form's sake.
+        // A change that does not widen is made on an emptied table. The server still demands a
+        // cast, and every type can be cast through text.
         clauses.add(
             "ALTER COLUMN "
                 + name
@@ -97,14 +88,12 @@ final class PostgresAlterer implements TableAlterer {
         clauses.add("ALTER COLUMN " + name + " DROP NOT NULL");
       }
     }
-    alteration
-        .added()
-        .forEach(
-            column ->
-                clauses.add(
-                    "ADD COLUMN " + dialect.quote(column.name()) + " " + column.declaration()));
+    for (Column column : alteration.added()) {
+      clauses.add(
+          "ADD COLUMN " + session.dialect().quote(column.name()) + " " + column.declaration());
+    }
     return clauses.stream()
-        .map(clause -> "ALTER TABLE " + dialect.quote(table) + " " + clause)
+        .map(clause -> "ALTER TABLE " + session.dialect().quote(table) + " " + clause)
         .toList();
   }
 
@@ -112,7 +101,7 @@ final class PostgresAlterer implements TableAlterer {
     return !change.from().type().equals(change.to().type());
   }
 
-  /** A new type would take the default. */
+  /** A COLLATE clause that keeps the column's collation, which a change of type would reset. */
   private String collation(TableName table, Alteration.Retyped change) {
     ColumnType type = change.to().type();
     if (!type.plain()
@@ -126,7 +115,7 @@ final class PostgresAlterer implements TableAlterer {
         SELECT ' COLLATE ' || c.collnamespace::regnamespace || '.' || quote_ident(c.collname)
         FROM pg_attribute a JOIN pg_collation c ON c.oid = a.attcollation
         WHERE a.attrelid = ?::regclass AND a.attname = ? AND c.collname <> 'default'""",
-            dialect.quote(table),
+            session.dialect().quote(table),
             change.from().name()));
   }
 }

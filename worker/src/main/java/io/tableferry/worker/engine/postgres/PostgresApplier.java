@@ -1,8 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.contract.Migration;
-import io.tableferry.contract.MigrationException;
-import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
@@ -13,11 +11,12 @@ import io.tableferry.worker.support.jdbc.write.LiveWriter;
 import io.tableferry.worker.support.jdbc.write.StageLimits;
 import java.util.List;
 
-/** How changes are applied on PostgreSQL. */
+/** Applies a sync's changes to a PostgreSQL target. */
 final class PostgresApplier extends DirectApplier {
   private static final String TEMPORARY = "pg_temp";
 
-  // A foreign key has triggers on both of its tables.
+  // A text that changes when the table's definition does. It covers foreign keys too, because a
+  // foreign key has triggers on both of its tables.
   private static final String DEFINITION =
       """
       WITH root AS (SELECT to_regclass(?)::oid AS oid),
@@ -31,19 +30,22 @@ final class PostgresApplier extends DirectApplier {
       FROM root JOIN pg_class c ON c.oid = root.oid""";
 
   private static final String FIRING_ON_A_REPLICA =
-      PostgresRules.TREE
+      PostgresLiveTable.TREE
           + """
       SELECT CASE WHEN tgisinternal AND tgconstraint <> 0 THEN 'foreign key ' || conname ELSE 'trigger ' || tgname END
       FROM pg_trigger LEFT JOIN pg_constraint k ON k.oid = tgconstraint WHERE tgrelid IN (TABLE tree) AND tgenabled IN ('A', 'R')
       UNION SELECT 'rule ' || rulename FROM pg_rewrite WHERE ev_class IN (TABLE tree) AND ev_enabled IN ('A', 'R')""";
 
   private static final String DEFERRABLE_KEYS =
-      PostgresRules.TREE
+      PostgresLiveTable.TREE
           + "SELECT count(*) FROM pg_constraint WHERE conrelid IN (TABLE tree) AND condeferrable AND contype IN ('p', 'u', 'x')";
 
   private final PostgresTarget target;
 
-  /** Until then this user may lack the right even to set the usual role. */
+  /**
+   * Whether we have set session_replication_role. Until then we do not reset it to origin, because
+   * this user may lack the privilege to set it at all.
+   */
   private boolean hasBeenReplica;
 
   PostgresApplier(PostgresTarget target, Migration migration, LiveWriter writer) {
@@ -59,15 +61,17 @@ final class PostgresApplier extends DirectApplier {
           current_database(), current_user) WHERE NOT has_database_privilege(current_database(), 'TEMPORARY')""");
   }
 
-  /** As a replica, a session sets off only what has asked for that. */
+  /** With session_replication_role = replica, only ALWAYS and REPLICA triggers and rules fire. */
   @Override
   protected List<LiveTable.Pause> sideEffects(TableName table, LiveTable live) {
     List<LiveTable.Pause> all = super.sideEffects(table, live);
-    if (all.isEmpty() || !mayBeReplica()) {
+    // Try the setting, because managed services allow it in ways that no catalog shows.
+    if (all.isEmpty()
+        || !session.mayRun("SELECT set_config('session_replication_role', 'replica', true)")) {
       return all;
     }
     long oid = Long.parseLong(target.idOf(table).orElseThrow(Ledger::lostRace));
-    // Those are enforced by triggers, which would be held off too.
+    // Deferrable keys are enforced by triggers, which the replica role would disable too.
     if (session.number(DEFERRABLE_KEYS, oid) > 0) {
       return all;
     }
@@ -75,25 +79,12 @@ final class PostgresApplier extends DirectApplier {
     return all.stream().filter(effect -> firing.contains(effect.what())).toList();
   }
 
-  /** Hosted servers allow it in ways of their own, which no catalog shows. */
-  private boolean mayBeReplica() {
-    try {
-      session.strings("SELECT set_config('session_replication_role', 'replica', true)");
-      return true;
-    } catch (MigrationException e) {
-      if (e.reason() != Reason.PermissionDenied) {
-        throw e;
-      }
-      return false;
-    }
-  }
-
   @Override
   protected List<String> definition(TableName table) {
     return session.strings(DEFINITION, dialect.quote(table));
   }
 
-  /** A table that is fit despite side effects has only those that a replica holds off. */
+  /** If an accepted table has triggers, rules or foreign keys, the replica role disables them. */
   @Override
   protected void lock(TableName table, LiveTable live) {
     String lock = "LOCK TABLE " + live.ownRows(dialect.quote(table)) + " IN ROW EXCLUSIVE MODE";
@@ -137,7 +128,10 @@ final class PostgresApplier extends DirectApplier {
     return new CopyOutReader(session, columns, quoteStage(stage), () -> {});
   }
 
-  /** A stage has no statistics. The limit tells the planner when a few index lookups will do. */
+  /**
+   * A temporary table has no statistics. LIMIT tells the planner how many rows it has, so that the
+   * planner can choose index lookups when they are few.
+   */
   @Override
   protected String delete(String live, String stage, long stagedRows, String condition) {
     return "DELETE FROM %s l USING (SELECT * FROM %s LIMIT %d) w WHERE %s"

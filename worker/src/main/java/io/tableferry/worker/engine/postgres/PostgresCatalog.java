@@ -1,7 +1,5 @@
 package io.tableferry.worker.engine.postgres;
 
-import static java.util.stream.Collectors.joining;
-
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
@@ -11,9 +9,14 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 
-/** What source and target both ask of pg_catalog. */
+/** The queries of pg_catalog that both source and target need. */
 final class PostgresCatalog {
-  /** Finds a relation's OID by schema and name, without the truncation that a cast to name does. */
+  static final int MAX_NAME_BYTES = 63;
+
+  /**
+   * Finds a relation's OID by schema and name. The parameters are text, because a cast to the type
+   * name would truncate them to 63 bytes.
+   */
   static final String RELATION =
       """
       SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -42,12 +45,25 @@ final class PostgresCatalog {
 
   private PostgresCatalog() {}
 
+  static long version(Session session) {
+    return session.number("SELECT current_setting('server_version_num')::int");
+  }
+
+  static Optional<String> oid(Session session, TableName table) {
+    return session.strings(RELATION, table.schema(), table.name()).stream().findFirst();
+  }
+
+  /** Reads a column of type text[]. */
+  static List<String> texts(ResultSet row, int column) throws SQLException {
+    return List.of((String[]) row.getArray(column).getArray());
+  }
+
   /**
-   * A column as the catalog has it.
+   * A column as the catalog describes it.
    *
-   * @param declared its own type, which may be a domain
-   * @param column with the domain's base type; empty if that is not supported. An enum travels as
-   *     its labels.
+   * @param declared the column's declared type, which may be a domain
+   * @param column the column with the domain's base type; empty if that type is not supported. An
+   *     enum is copied as the text of its labels.
    */
   record Attribute(
       String name, String declared, boolean generated, boolean required, Optional<Column> column) {}
@@ -57,7 +73,7 @@ final class PostgresCatalog {
         COLUMNS.formatted(OF_TABLE), PostgresCatalog::attribute, table.schema(), table.name());
   }
 
-  /** From a JSON array of what would be the rows of pg_attribute. */
+  /** Describes columns that are given as a JSON array of rows in the shape of pg_attribute. */
   static List<Attribute> attributesOf(Session session, String rows) {
     return session.query(
         COLUMNS.formatted("SELECT * FROM json_populate_recordset(NULL::pg_attribute, ?::json)"),
@@ -78,53 +94,43 @@ final class PostgresCatalog {
   }
 
   static String instance(Session session) {
-    return session
-        .strings(
-            "SELECT 'PostgreSQL ' || extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()")
-        .get(0);
+    return session.string(
+        "SELECT 'PostgreSQL ' || extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()");
   }
 
-  /** Whether other tables inherit from it, other than as its partitions. */
+  /** Whether other tables inherit from the table. Partitions do not count. */
   static boolean isInherited(Session session, TableName table) {
-    return !session
-        .strings(
-            "SELECT 1 FROM pg_inherits JOIN pg_class child ON child.oid = inhrelid WHERE inhparent = (%s) AND NOT child.relispartition LIMIT 1"
-                .formatted(RELATION),
-            table.schema(),
-            table.name())
-        .isEmpty();
+    return session.exists(
+        "SELECT 1 FROM pg_inherits JOIN pg_class child ON child.oid = inhrelid WHERE inhparent = (%s) AND NOT child.relispartition LIMIT 1"
+            .formatted(RELATION),
+        table.schema(),
+        table.name());
   }
 
-  /** How many digits money has after its point, which lc_monetary decides. */
+  /** How many decimal places the money type has. The setting lc_monetary decides that. */
   static int moneyScale(Session session) {
     return (int) session.number("SELECT scale(0::money::numeric)");
   }
 
-  /** What money has for a point, under lc_monetary. */
+  /** The decimal separator of the money type, which depends on lc_monetary. */
   static String moneyPoint(Session session) {
-    return session
-        .strings("SELECT coalesce(substring(0::money::text FROM '0([^0]+)0'), '.')")
-        .get(0);
+    return session.string("SELECT coalesce(substring(0::money::text FROM '0([^0]+)0'), '.')");
   }
 
   /**
-   * The most bytes of text and binary values that a row of the table has, or 0 if none is large.
+   * The size in bytes of the text and binary values in the table's largest row. It is 0 if the
+   * table has no TOASTed value, because then no row is large.
    */
   static long largestRow(Session session, String quotedTable, List<Column> columns) {
-    String bytes =
-        columns.stream()
-            .filter(
-                column ->
-                    column.type().family() == ColumnType.Family.TEXT
-                        || column.type().family() == ColumnType.Family.BYTES)
-            // For text and bytea, this does not read the value.
-            .map(
-                column ->
-                    " + coalesce(octet_length(%s%s), 0)"
-                        .formatted(
-                            session.dialect().quote(column.name()),
-                            column.type().family() == ColumnType.Family.TEXT ? "::text" : ""))
-            .collect(joining());
+    StringBuilder bytes = new StringBuilder();
+    for (Column column : columns) {
+      boolean text = column.type().family() == ColumnType.Family.TEXT;
+      if (text || column.type().family() == ColumnType.Family.BYTES) {
+        // For text and bytea, octet_length does not have to read the value.
+        String value = session.dialect().quote(column.name()) + (text ? "::text" : "");
+        bytes.append(" + coalesce(octet_length(%s), 0)".formatted(value));
+      }
+    }
     boolean outOfLine =
         session.number(
                 "SELECT pg_relation_size(reltoastrelid) FROM pg_class WHERE oid = ?::regclass",
@@ -133,7 +139,7 @@ final class PostgresCatalog {
     return outOfLine ? session.number("SELECT max(0::int8" + bytes + ") FROM " + quotedTable) : 0;
   }
 
-  /** How many objects all sessions together can lock. */
+  /** The size of the server's lock table: how many objects all sessions together can lock. */
   static long lockBudget(Session session) {
     return session.number(
         "SELECT current_setting('max_locks_per_transaction')::bigint * (current_setting('max_connections')::int + current_setting('max_prepared_transactions')::int)");

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Checks what CDC needs of the server and of each table. Each problem names the SQL that fixes it.
  */
-final class PostgresCdcPrerequisites {
+record PostgresCdcPrerequisites(Session session, PostgresPublication publication) {
   /**
    * Earlier minor versions can permanently lose the changes of a table that is added to a
    * publication while it is being written. Waiting for the writers does not help: a stream that
@@ -24,20 +24,8 @@ final class PostgresCdcPrerequisites {
    */
   private static final List<Integer> MIN_VERSIONS = List.of(140018, 150013, 160009, 170005);
 
-  private final Session session;
-  private final PostgresPublication publication;
-
-  PostgresCdcPrerequisites(Session session, PostgresPublication publication) {
-    this.session = session;
-    this.publication = publication;
-  }
-
-  private long version() {
-    return session.number("SELECT current_setting('server_version_num')::int");
-  }
-
   List<String> ofDatabase() {
-    long version = version();
+    long version = PostgresCatalog.version(session);
     if (version < MIN_VERSIONS.get(0)
         || MIN_VERSIONS.stream().anyMatch(min -> version / 10000 == min / 10000 && version < min)) {
       return List.of(
@@ -107,21 +95,20 @@ final class PostgresCdcPrerequisites {
     if (table.rowSecurity()) {
       problems.add(
           "row security hides some of the table's rows from this login. Run ALTER ROLE %s BYPASSRLS;"
-              .formatted(role()));
+              .formatted(session.string("SELECT quote_ident(current_user)")));
     }
     List<String> generated =
         table.attributes().stream()
             .filter(CatalogTable.Attribute::generated)
             .map(CatalogTable.Attribute::name)
             .toList();
-    wanted.columns().stream()
-        .map(Column::name)
-        .filter(generated::contains)
-        .forEach(
-            column ->
-                problems.add(
-                    "column %s is generated, so PostgreSQL does not send its changes. Leave it out, or run ALTER TABLE %s ALTER COLUMN %s DROP EXPRESSION;"
-                        .formatted(column, quoted, session.dialect().quote(column))));
+    for (Column column : wanted.columns()) {
+      if (generated.contains(column.name())) {
+        problems.add(
+            "column %s is generated, so PostgreSQL does not send its changes. Leave it out, or run ALTER TABLE %s ALTER COLUMN %s DROP EXPRESSION;"
+                .formatted(column.name(), quoted, session.dialect().quote(column.name())));
+      }
+    }
     String key = wanted.key().stream().map(session.dialect()::quote).collect(joining(", "));
     List<Boolean> enforced = uniqueIndexesOnKey(wanted);
     if (enforced.isEmpty()) {
@@ -144,7 +131,8 @@ final class PostgresCdcPrerequisites {
         problems.add(
             "the replica identity of %s does not cover the key. Run ALTER TABLE %s REPLICA IDENTITY FULL; or name the key's index with USING INDEX."
                 .formatted(heap.name(), name));
-      } else if (!Collections.disjoint(heap.identity(), generated) && version() >= 180000) {
+      } else if (!Collections.disjoint(heap.identity(), generated)
+          && PostgresCatalog.version(session) >= 180000) {
         // PostgreSQL 18 would refuse to update the table once it is published.
         problems.add(
             "the replica identity of %s has a generated column. Run ALTER TABLE %s REPLICA IDENTITY DEFAULT; or name an index without one."
@@ -154,7 +142,7 @@ final class PostgresCdcPrerequisites {
     blockedWriters(table).ifPresent(problems::add);
     // Suggested only when there is no other problem: publishing a table that has no replica
     // identity would make its updates fail.
-    if (problems.isEmpty() && !table.heaps().stream().allMatch(CatalogTable.Heap::published)) {
+    if (problems.isEmpty() && !table.published()) {
       Optional<PostgresPublication.State> state = publication.state();
       if (!state.map(PostgresPublication.State::owned).orElse(true)
           || table.heaps().stream().anyMatch(heap -> !heap.published() && !heap.owned())) {
@@ -201,12 +189,8 @@ final class PostgresCdcPrerequisites {
         wanted.key().toArray(String[]::new));
   }
 
-  private String role() {
-    return session.strings("SELECT quote_ident(current_user)").get(0);
-  }
-
   List<String> warnings() {
-    String limit = session.strings("SELECT current_setting('max_slot_wal_keep_size')").get(0);
+    String limit = session.string("SELECT current_setting('max_slot_wal_keep_size')");
     return List.of(
         limit.equals("-1")
             ? "While the sync is loading, stopped or behind, the source keeps its log for replication slot %s. Past sync.maxRetainedLog (default: 10Gi), the operator or the running command drops the slot, and the tables must be loaded again. Set max_slot_wal_keep_size too, for times when neither runs."

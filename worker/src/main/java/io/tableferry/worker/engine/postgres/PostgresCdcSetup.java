@@ -1,6 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LedgerJson;
@@ -11,6 +12,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.cdc.CapturedTable;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.support.jdbc.Session;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,10 +61,7 @@ record PostgresCdcSetup(
     Map<TableName, StartOffset> offsets = new LinkedHashMap<>();
     for (CapturedTable table : tables) {
       CatalogTable now = catalog.get(table.table());
-      if (now == null
-          || state.isEmpty()
-          || !state.get().complete()
-          || !now.heaps().stream().allMatch(CatalogTable.Heap::published)) {
+      if (now == null || state.isEmpty() || !state.get().complete() || !now.published()) {
         throw new MigrationException(
                 Reason.ServerBusy,
                 "the table or its publication was altered while CDC was being set up.")
@@ -102,11 +101,8 @@ record PostgresCdcSetup(
   private void publish(List<CapturedTable> tables) {
     List<TableName> names = tables.stream().map(CapturedTable::table).toList();
     List<TableName> unpublished =
-        publication.read(names).entrySet().stream()
-            .filter(
-                table -> !table.getValue().heaps().stream().allMatch(CatalogTable.Heap::published))
-            .map(Map.Entry::getKey)
-            .toList();
+        List.copyOf(
+            Maps.filterValues(publication.read(names), table -> !table.published()).keySet());
     publication.withLocksOn(unpublished, () -> addToPublication(tables, names));
   }
 
@@ -118,15 +114,11 @@ record PostgresCdcSetup(
       session.execute(publication.completeSql());
     }
     boolean ours = state.map(PostgresPublication.State::owned).orElse(true);
-    publication
-        .addSql(
-            publication.read(names).values().stream()
-                .flatMap(
-                    table ->
-                        (ours && table.root().owned() ? table.publishable() : table.heaps())
-                            .stream())
-                .toList())
-        .forEach(session::execute);
+    List<CatalogTable.Heap> heaps = new ArrayList<>();
+    for (CatalogTable table : publication.read(names).values()) {
+      heaps.addAll(ours && table.root().owned() ? table.publishable() : table.heaps());
+    }
+    publication.addSql(heaps).forEach(session::execute);
     // Checked again under this transaction's locks, because publishing a table that has no replica
     // identity would make its updates fail.
     Map<TableName, CatalogTable> catalog = publication.read(names);

@@ -9,13 +9,10 @@ import io.tableferry.worker.support.jdbc.Session;
 import java.util.List;
 import java.util.Optional;
 
-/** What PostgreSQL's new tables get. */
-final class PostgresCreator implements TableCreator {
-  private final Session session;
-
-  PostgresCreator(Session session) {
-    this.session = session;
-  }
+/**
+ * Decides the keys and sequences of new tables in PostgreSQL, and checks the right to create them.
+ */
+record PostgresCreator(Session session) implements TableCreator {
 
   @Override
   public List<String> missingRights(String schema) {
@@ -31,7 +28,7 @@ final class PostgresCreator implements TableCreator {
         schema);
   }
 
-  /** Its default collations keep all different text apart. */
+  /** A key column needs no change: the default collations never treat different texts as equal. */
   @Override
   public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
     return column.target();
@@ -39,7 +36,7 @@ final class PostgresCreator implements TableCreator {
 
   @Override
   public Optional<TargetSequences> sequences() {
-    return Optional.of(PostgresSequences.ofTarget(session));
+    return Optional.of(new PostgresSequences(session, /* advances= */ true));
   }
 
   @Override

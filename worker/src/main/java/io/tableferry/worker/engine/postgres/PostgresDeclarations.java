@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 
-/** Reads a built-in type from SQL's text, and spells it afresh as format_type would. */
+/** Parses the declaration of a built-in type, and rewrites it as format_type would print it. */
 public final class PostgresDeclarations {
   private static final int MAX_DIGITS = 1000;
   private static final int MAX_REAL_BITS = 24;
@@ -35,7 +35,9 @@ public final class PostgresDeclarations {
 
   private PostgresDeclarations() {}
 
-  /** Empty unless the text is one built-in type that can be written, with sizes that it takes. */
+  /**
+   * Returns empty unless the text is one built-in type that can be written to, with valid sizes.
+   */
   public static Optional<Column> parse(
       String name, String declaration, boolean nullable, IntSupplier moneyScale) {
     return TypeText.parse(declaration)
@@ -44,7 +46,8 @@ public final class PostgresDeclarations {
             text ->
                 PostgresTypes.TABLE
                     .named(INTERVALS.contains(text.name()) ? "interval" : text.name())
-                    .filter(mapping -> PostgresTypes.writable(mapping) && takes(mapping, text))
+                    .filter(
+                        mapping -> PostgresTypes.writable(mapping) && acceptsSizes(mapping, text))
                     .map(mapping -> column(name, nullable, mapping, text, moneyScale)));
   }
 
@@ -57,11 +60,10 @@ public final class PostgresDeclarations {
         : text;
   }
 
-  private static boolean takes(TypeMapping mapping, TypeText text) {
+  private static boolean acceptsSizes(TypeMapping mapping, TypeText text) {
     int count = text.sizes().size();
     if (count == 0) {
-      return !text.name()
-          .equals("bpchar"); // which is not character(1), but padded text of any length
+      return !text.name().equals("bpchar"); // bare bpchar has any length, unlike character(1)
     }
     int first = text.size(0, 0);
     return switch (mapping.sizes()) {
@@ -92,9 +94,9 @@ public final class PostgresDeclarations {
         text.sizes().isEmpty() && !padded
             ? ""
             : "(" + length + (mapping.sizes() == Sizes.DIGITS ? "," + scale : "") + ")";
-    String words =
+    String typeName =
         INTERVALS.stream().filter(text.name()::equals).findFirst().orElse(mapping.name());
-    String declaration = words.replaceFirst("( with.*)?$", sizes + "$1");
+    String declaration = typeName.replaceFirst("( with.*)?$", sizes + "$1");
     if (text.array()) {
       String array = declaration + "[]";
       return new Column(name, ColumnType.of(ColumnType.Kind.VARCHAR).own(array), nullable, array);

@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.postgres;
 
-import com.google.common.collect.ImmutableMap;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.TableName;
@@ -13,9 +12,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Keys and indexes, from pg_catalog. */
+/** Reads a source table's keys and indexes from pg_catalog, and lists what is not copied. */
 final class PostgresDefinitions extends JdbcDefinitions {
-  /** The first parameter says whether the table is read with those that inherit from it. */
+  /**
+   * Selects the table as t. The first parameter says whether the rows of inheriting tables are
+   * copied with it. If so, and there are such tables, t.merged is true.
+   */
   private static final String TABLE =
       """
       WITH t AS (SELECT *, ?::boolean AND relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = pg_class.oid) AS merged
@@ -39,34 +41,34 @@ final class PostgresDefinitions extends JdbcDefinitions {
         AND i.indpred IS NULL AND i.indexprs IS NULL AND NOT (i.indisunique AND t.merged)
         AND NOT EXISTS (SELECT FROM pg_opclass WHERE oid = ANY (i.indclass::oid[]) AND NOT opcdefault))""";
 
-  // indnullsnotdistinct came with version 15.
+  // indnullsnotdistinct is read through to_jsonb, because it does not exist before version 15.
   private static final String INDEXES =
       TABLE
           + """
       SELECT x.relname, i.indisprimary, EXISTS (SELECT FROM pg_constraint WHERE conindid = x.oid AND contype = 'u'),
-        i.indisunique, a.attname, i.indoption[k.place::int - 1] & 1 = 1, k.place > i.indnkeyatts,
+        i.indisunique, a.attname, i.indoption[k.ordinal::int - 1] & 1 = 1, k.ordinal > i.indnkeyatts,
         (to_jsonb(i) ->> 'indnullsnotdistinct')::boolean IS NOT TRUE
       FROM t JOIN pg_index i ON i.indrelid = t.oid JOIN pg_class x ON x.oid = i.indexrelid
-      CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k (attnum, place)
+      CROSS JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k (attnum, ordinal)
       JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = k.attnum
-      WHERE %s ORDER BY i.indisprimary DESC, x.relname, k.place"""
+      WHERE %s ORDER BY i.indisprimary DESC, x.relname, k.ordinal"""
               .formatted(ORDINARY_INDEX);
 
-  // A key to a partitioned table has a further row for each partition.
+  // A foreign key to a partitioned table has an extra row per partition. Those are skipped.
   private static final String FOREIGN_KEYS =
       TABLE
           + """
       SELECT f.conname, a.attname, n.nspname, p.relname, b.attname, f.confdeltype, f.confupdtype, f.condeferrable, f.condeferred
       FROM t JOIN pg_constraint f ON f.conrelid = t.oid AND f.contype = 'f' AND f.convalidated AND NOT t.merged
       JOIN pg_class p ON p.oid = f.confrelid JOIN pg_namespace n ON n.oid = p.relnamespace
-      CROSS JOIN unnest(f.conkey, f.confkey) WITH ORDINALITY k (own, other, place)
+      CROSS JOIN unnest(f.conkey, f.confkey) WITH ORDINALITY k (own, other, ordinal)
       JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = k.own
       JOIN pg_attribute b ON b.attrelid = p.oid AND b.attnum = k.other
       WHERE NOT EXISTS (SELECT FROM pg_constraint whole WHERE whole.oid = f.conparentid AND whole.conrelid = t.oid)
         AND to_jsonb(f) ->> 'confdelsetcols' IS NULL
-      ORDER BY f.conname, k.place""";
+      ORDER BY f.conname, k.ordinal""";
 
-  private static final String REST =
+  private static final String OMISSIONS =
       TABLE
           + """
       SELECT '%s', attname::text FROM t JOIN pg_attribute ON attrelid = t.oid WHERE atthasdef AND attgenerated = '' AND NOT attisdropped
@@ -95,16 +97,14 @@ final class PostgresDefinitions extends JdbcDefinitions {
 
   @Override
   public Map<String, String> formulas(TableName table) {
-    return ImmutableMap.copyOf(
-        session.query(
-            """
+    return session.pairs(
+        """
             SELECT attname, pg_get_expr(adbin, adrelid) FROM pg_attribute
             JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
             WHERE attgenerated <> '' AND attrelid = (%s)"""
-                .formatted(PostgresCatalog.RELATION),
-            row -> Map.entry(row.getString(1), row.getString(2)),
-            table.schema(),
-            table.name()));
+            .formatted(PostgresCatalog.RELATION),
+        table.schema(),
+        table.name());
   }
 
   @Override
@@ -135,13 +135,10 @@ final class PostgresDefinitions extends JdbcDefinitions {
   }
 
   private Definition read(TableName table, boolean merged) {
-    List<Omission> rest =
+    Object[] parameters = {merged, table.schema(), table.name()};
+    List<Omission> omissions =
         session.query(
-            REST,
-            row -> new Omission(row.getString(1), row.getString(2)),
-            merged,
-            table.schema(),
-            table.name());
+            OMISSIONS, row -> new Omission(row.getString(1), row.getString(2)), parameters);
     List<Index> indexes =
         session.query(
             INDEXES,
@@ -153,18 +150,15 @@ final class PostgresDefinitions extends JdbcDefinitions {
                     row.getBoolean(7),
                     row.getBoolean(8),
                     row.getBoolean(2)),
-            merged,
-            table.schema(),
-            table.name());
+            parameters);
     List<ForeignKey> foreignKeys =
-        session.query(
-            FOREIGN_KEYS, PostgresDefinitions::foreignKey, merged, table.schema(), table.name());
-    return new Definition(joinIndexes(indexes), joinForeignKeys(foreignKeys), rest);
+        session.query(FOREIGN_KEYS, PostgresDefinitions::foreignKey, parameters);
+    return new Definition(joinIndexes(indexes), joinForeignKeys(foreignKeys), omissions);
   }
 
   @Override
   public SequenceReader sequences() {
-    return PostgresSequences.ofSource(session);
+    return new PostgresSequences(session, /* advances= */ false);
   }
 
   private static ForeignKey foreignKey(ResultSet row) throws SQLException {
@@ -189,7 +183,7 @@ final class PostgresDefinitions extends JdbcDefinitions {
     };
   }
 
-  /** Text is compared exactly, but for citext and under a nondeterministic collation. */
+  /** PostgreSQL compares text exactly, except for citext and nondeterministic collations. */
   @Override
   public boolean matchesLoosely(TableName table, ForeignKey key, List<Match> texts) {
     List<String> loose =

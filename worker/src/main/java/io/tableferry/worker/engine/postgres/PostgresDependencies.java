@@ -6,9 +6,9 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * Finds the relations whose rows others show: through views, materialized views, partitions,
- * inheritance, operators and functions. The catalog does not know what a function's body reads, so
- * that is searched for names.
+ * Finds the tables that a relation or function reads, through views, materialized views,
+ * partitions, inheritance, operators and functions. The catalog does not record what a function's
+ * body reads, so the body is searched for names.
  */
 final class PostgresDependencies {
   private static final String REACHED =
@@ -49,13 +49,16 @@ final class PostgresDependencies {
       LEFT JOIN pg_namespace n ON n.oid = c.relnamespace
       WHERE r.class IN ('pg_class'::regclass, 'pg_proc'::regclass)""";
 
-  /** A name with what marks a table before it (1), its schema (2, 3), itself (4, 5), a call (6). */
+  /**
+   * Matches a name in a function's body. Group 1 is a keyword or comma that can precede a table, 2
+   * or 3 is the schema, 4 or 5 is the name (quoted or not), and 6 is the parenthesis of a call.
+   */
   private static final String NAME =
       "(\\m(?:from|join|table|only)\\M[\\s(]*|,\\s*)?(?:(?:\"([^\"]+)\"|(\\w+))\\s*\\.\\s*)?(?:\"([^\"]+)\"|(\\w+))(\\s*\\()?";
 
   private PostgresDependencies() {}
 
-  /** A relation, or with an empty kind a function. */
+  /** A relation and its relkind, or a function, whose kind is empty. */
   record Reached(String oid, TableName name, String kind) {
     boolean isFunction() {
       return kind.isEmpty();
@@ -66,7 +69,7 @@ final class PostgresDependencies {
     }
   }
 
-  /** These relations and functions, and all that they read. */
+  /** Returns these relations and functions, and everything that they read. */
   static List<Reached> reachedFrom(
       Session session, Collection<String> relationOids, Collection<String> functionNames) {
     return session.query(
@@ -81,7 +84,7 @@ final class PostgresDependencies {
         NAME);
   }
 
-  /** These tables, and the partitioned tables that have their rows. */
+  /** Returns these tables and all their ancestors, since a parent shows its partitions' rows. */
   static List<TableName> withParents(Session session, Collection<String> relationOids) {
     return session.query(
         """

@@ -17,8 +17,13 @@ import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 
-/** How PostgreSQL is reached, spells SQL, and words its errors. */
-public record PostgresDialect(boolean readOnly) implements Dialect {
+/** Connects to PostgreSQL, writes its SQL literals, and classifies its errors. */
+public class PostgresDialect implements Dialect {
+  private final boolean readOnly;
+
+  public PostgresDialect(boolean readOnly) {
+    this.readOnly = readOnly;
+  }
 
   @Override
   public Connection connect(String url, Login login, Duration stall) throws SQLException {

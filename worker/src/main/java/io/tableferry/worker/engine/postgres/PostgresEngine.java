@@ -8,7 +8,7 @@ import io.tableferry.worker.spi.Target;
 import io.tableferry.worker.support.jdbc.JdbcEngine;
 import java.util.Optional;
 
-/** PostgreSQL. */
+/** Registers PostgreSQL as a source and as a target. */
 public final class PostgresEngine extends JdbcEngine {
   public PostgresEngine() {
     super(new PostgresDialect(true));

@@ -15,36 +15,41 @@ import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /**
- * Words PostgreSQL's errors. An SQLSTATE alone does not show that a message is free of rows: a cast
- * to regclass quotes its value as a missing table, and a function may raise any code. So the
- * server's text is passed on only if the place that raised it shows that too.
+ * Turns PostgreSQL's errors into failures whose messages contain no row values.
+ *
+ * <p>The SQLSTATE alone does not show that a message is safe: a cast to regclass quotes its value
+ * as a missing table, and a function may raise any code. So we also check which file of the
+ * server's source code raised the error. The server sends that file's name with every error.
  */
 final class PostgresErrors {
-  /** SQLSTATEs that speak of the connection, the transaction, locks and the server's resources. */
+  /** SQLSTATEs about the connection, the transaction, locks and the server's resources. */
   private static final Pattern ABOUT_THE_SERVER =
       Pattern.compile("(08|25|28|2B|40|53|57)...|55P03|55006");
 
-  /** These speak of names and syntax, which a row may have supplied. */
+  /** SQLSTATE classes about names and syntax. Such a name may have come from a row's value. */
   private static final Set<String> CLASSES_ABOUT_NAMES =
       Set.of("0A", "3D", "3F", "42", "54", "55", "58");
 
-  // An error says which file of the server's source code raised it.
-
-  /** Procedural languages and links to other servers, which pass on a text of someone else's. */
+  /** Source files of procedural languages and of links to other servers. They relay any text. */
   private static final Pattern RELAYS =
       Pattern.compile("(pl(_|py|perl|tcl|v8|java)\\w*|dblink|connection)\\.cc?");
 
-  /** Privileges and storage, which name only objects that exist. */
+  /** Source files for privileges and storage. Their messages name only objects that exist. */
   private static final Pattern NAMES_OBJECTS =
       Pattern.compile("(aclchk|rls|md|hio|indextuple|nbt\\w+|execReplication|execUtils)\\.c");
 
-  /** DDL, the parser and replication. Outside a function, they see only our own statement. */
+  /**
+   * Source files for DDL, the parser and replication. Unless a function called them, they have seen
+   * only our own statement, and no rows.
+   */
   private static final Pattern SEES_NO_ROWS =
       Pattern.compile(
           "(\\w+cmds|heap|index|dependency|trigger|analyze|parse_(?!type)\\w+|rewriteHandler|execMain"
               + "|plancat|snapmgr|pg_publication|slot\\w*|logical\\w*|walsender|xlog\\w*)\\.c");
 
-  /** In COPY's text format, the value follows the colon. */
+  /**
+   * Finds the column in a COPY error's context. It stops at the colon, which a value may follow.
+   */
   private static final Pattern COPY_COLUMN =
       Pattern.compile("COPY \\w+, line \\d+, column ([^:\\n]+)");
 
@@ -67,8 +72,8 @@ final class PostgresErrors {
     if (server != null) {
       return new PostgresErrors(state, server).fromServer(statement, readOnly);
     }
-    return PostgresLogin.complaint(error)
-        .map(complaint -> new Failure(Reason.InvalidSpec, complaint))
+    return PostgresLogin.settingsProblem(error)
+        .map(problem -> new Failure(Reason.InvalidSpec, problem))
         .orElseGet(() -> fromDriver(state, error));
   }
 
@@ -88,13 +93,14 @@ final class PostgresErrors {
     String code = "SQLSTATE " + state;
     String message = String.valueOf(server.getMessage());
     boolean relayed = RELAYS.matcher(file).matches();
-    // The server has no SQLSTATE for a file system's quota.
+    // The server has no SQLSTATE for an exceeded disk quota, so the message is checked.
     if (!readOnly
         && (state.equals("53100") || (file.equals("md.c") && message.contains("quota exceeded")))) {
       return new Failure(
           Reason.TargetFull, "the server is out of disk space: " + (relayed ? code : message));
     } else if (relayed) {
-      // A function may ask for a retry, but it cannot speak for our login, grants or connection.
+      // A function can raise any SQLSTATE. Codes for constraints and transient errors keep their
+      // meaning, but a function's code says nothing about our own login, grants or connection.
       boolean keepsItsMeaning =
           state.matches("(23|40|53|55|57)...")
               || (state.startsWith("08") && !file.startsWith("pl"));
@@ -109,7 +115,7 @@ final class PostgresErrors {
           Reason.StatementFailed,
           message
               + ". The server is a standby, or default_transaction_read_only is on for this user or database. Connect to the primary, or turn that setting off");
-    } else if (holdsNoRow(message, statement)) {
+    } else if (isFreeOfRowValues(message, statement)) {
       return new Failure(reason(state), message);
     } else if (state.equals("23505") && "pg_catalog".equals(server.getSchema())) {
       return new Failure(
@@ -118,7 +124,7 @@ final class PostgresErrors {
     } else if (state.startsWith("23")) {
       return new Failure(
           Reason.ValueDoesNotFit,
-          "a row breaks %s of the target table (%s). Mend the rows or the table"
+          "a row breaks %s of the target table (%s). Fix the rows or the table"
               .formatted(brokenRule(), code));
     }
     Matcher column = COPY_COLUMN.matcher(context);
@@ -127,7 +133,7 @@ final class PostgresErrors {
       return new Failure(
           Reason.ValueDoesNotFit,
           subject
-              + "a text cannot be converted between the database's encoding and UTF-8 (%s). Mend the value, which the server's log shows, or omit its column. A target database with the encoding UTF8 takes every character"
+              + "a text cannot be converted between the database's encoding and UTF-8 (%s). Fix the value, which the server's log shows, or omit its column. A target database with the encoding UTF8 takes every character"
                   .formatted(code));
     }
     return new Failure(
@@ -135,13 +141,13 @@ final class PostgresErrors {
         subject + ErrorTexts.withheld(state, code) + ". The server's log has the message");
   }
 
-  private boolean holdsNoRow(String message, @Nullable String statement) {
+  private boolean isFreeOfRowValues(String message, @Nullable String statement) {
     if (ABOUT_THE_SERVER.matcher(state).matches()) {
       return true;
     } else if (!CLASSES_ABOUT_NAMES.contains(state.substring(0, 2))) {
       return false;
     }
-    // Only the parser gives a position, and it runs before any row is read.
+    // Only the parser reports a position in the statement, and it runs before any row is read.
     boolean aboutOurStatement =
         context.isEmpty()
             && (statement == null

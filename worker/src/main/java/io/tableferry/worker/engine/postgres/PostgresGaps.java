@@ -95,12 +95,11 @@ record PostgresGaps(Session session, PostgresSlot slot, PostgresPublication publ
    */
   private OptionalLong emptySince(CatalogTable.Heap heap) {
     long end = session.number("SELECT pg_current_wal_insert_lsn() - '0/0'");
-    return session.number(
-                "SELECT count(*) WHERE pg_relation_size(?::int8::oid) = 0 AND current_setting('server_version_num')::int >= 150000",
-                heap.oid())
-            == 1
-        ? OptionalLong.of(end)
-        : OptionalLong.empty();
+    boolean empty =
+        session.exists(
+            "SELECT 1 WHERE pg_relation_size(?::int8::oid) = 0 AND current_setting('server_version_num')::int >= 150000",
+            heap.oid());
+    return empty ? OptionalLong.of(end) : OptionalLong.empty();
   }
 
   private static Optional<String> removedPartition(
@@ -121,21 +120,17 @@ record PostgresGaps(Session session, PostgresSlot slot, PostgresPublication publ
   }
 
   private static Optional<String> renamedLabel(Set<Change.Label> labels, CatalogTable table) {
-    return table.attributes().stream()
-        .filter(
-            column ->
-                !column
-                    .labelTexts()
-                    .containsAll(
-                        labels.stream()
-                            .filter(label -> label.column().equals(column.name()))
-                            .map(Change.Label::text)
-                            .toList()))
-        .findFirst()
-        .map(
-            column ->
-                "a label of column %s was renamed after it was written to rows."
-                    .formatted(column.name()));
+    for (CatalogTable.Attribute column : table.attributes()) {
+      Set<String> current = column.labelTexts();
+      if (labels.stream()
+          .anyMatch(
+              label -> label.column().equals(column.name()) && !current.contains(label.text()))) {
+        return Optional.of(
+            "a label of column %s was renamed after it was written to rows."
+                .formatted(column.name()));
+      }
+    }
+    return Optional.empty();
   }
 
   private Optional<String> inCatalog(

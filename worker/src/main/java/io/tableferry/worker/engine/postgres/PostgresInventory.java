@@ -8,9 +8,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** What a PostgreSQL target holds already. */
+/** Lists the schemas, tables and ledgers that a PostgreSQL target already has. */
 final class PostgresInventory extends SqlInventory {
-  /** A literal as the server prints it, with its casts. */
+  /** Matches a default that is a constant: a literal as the server prints it, with its casts. */
   private static final Pattern CONSTANT =
       Pattern.compile(
           "\\(*+(?:(?:B?'[^']*+')++|[\\d.]++|true|false|NULL|ARRAY\\[\\])(?:\\)|::[\\w .\"\\[\\]]++(?:\\([\\d,]++\\)[a-z \\[\\]]*+)?)*+");
@@ -57,7 +57,7 @@ final class PostgresInventory extends SqlInventory {
             row -> new Default(row.getString(1), row.getString(2), row.getString(3)),
             table.schema(),
             table.name())) {
-      // As text, since not every type has an equality.
+      // The value and the default are compared as text, because some types have no = operator.
       defaults.put(
           found.column(),
           Optional.of(found.expression())

@@ -4,15 +4,16 @@ import io.tableferry.worker.support.jdbc.Session;
 import java.util.List;
 
 /**
- * Checks foreign keys as the server does when one is added, but with no lock and no need to own
- * their tables.
+ * Checks rows against foreign keys, as the server does when a key is added. Unlike the server's
+ * check, this one blocks no writer, and does not require owning the tables.
  */
 final class PostgresKeyCheck {
-  // A key that is NOT VALID promises nothing of the rows. A partition's copy of a key has a parent.
+  // Builds one query per foreign key. It skips NOT VALID keys, which the rows need not satisfy, and
+  // the copies of a key on partitions, which the parent key's query covers.
   private static final String KEYS =
       """
       WITH root AS (SELECT unnest(?::int8[])::oid::regclass AS id),
-        kin AS (TABLE root UNION SELECT relid FROM root, pg_partition_tree(id) UNION SELECT relid FROM root, pg_partition_ancestors(id))
+        related AS (TABLE root UNION SELECT relid FROM root, pg_partition_tree(id) UNION SELECT relid FROM root, pg_partition_ancestors(id))
       SELECT conname, conrelid::regclass::text, confrelid::regclass::text,
         format('SELECT EXISTS (SELECT FROM %s %s c WHERE num_nonnulls(%s) >= %s AND NOT EXISTS (SELECT FROM %s %s p WHERE %s))::int',
           CASE c.relkind WHEN 'r' THEN 'ONLY' END, conrelid::regclass, pairs.referring,
@@ -30,14 +31,14 @@ final class PostgresKeyCheck {
           JOIN pg_attribute ca ON ca.attrelid = conrelid AND ca.attnum = child
           JOIN pg_attribute pa ON pa.attrelid = confrelid AND pa.attnum = parent
           JOIN pg_operator o ON o.oid = pair.operator) pairs
-      WHERE contype = 'f' AND conparentid = 0 AND convalidated AND (conrelid IN (TABLE kin) OR confrelid IN (TABLE kin))
+      WHERE contype = 'f' AND conparentid = 0 AND convalidated AND (conrelid IN (TABLE related) OR confrelid IN (TABLE related))
       ORDER BY 2, 1""";
 
   private record Key(String name, String child, String parent, String query) {}
 
   private PostgresKeyCheck() {}
 
-  /** A sentence for each key from or to these tables that some row breaks. */
+  /** Returns a message for each foreign key from or to these tables that some row violates. */
   static List<String> broken(Session session, long[] tables) {
     return session
         .query(
@@ -48,7 +49,7 @@ final class PostgresKeyCheck {
         .filter(key -> isBroken(session, key))
         .map(
             key ->
-                "foreign key %s is broken: %s has rows with no parent in %s. Mend them, in the source if their table is synced, or drop the key. Then retry."
+                "foreign key %s is broken: %s has rows with no parent in %s. Fix them, in the source if their table is synced, or drop the key. Then retry."
                     .formatted(key.name(), key.child(), key.parent()))
         .toList();
   }
@@ -56,7 +57,7 @@ final class PostgresKeyCheck {
   private static boolean isBroken(Session session, Key key) {
     return session.inTransaction(
         () -> {
-          session.execute("SET LOCAL row_security = off"); // an error, rather than hidden rows
+          session.execute("SET LOCAL row_security = off"); // fail rather than skip hidden rows
           return session.number(key.query()) == 1;
         });
   }

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
+import static io.tableferry.worker.engine.postgres.PostgresCatalog.MAX_NAME_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tableferry.contract.MigrationException;
@@ -10,6 +11,7 @@ import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.LockWaits.Mode;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.KeyDdl;
@@ -18,14 +20,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
-/** How PostgreSQL makes keys, indexes and counters. */
+/** The DDL that creates keys, indexes and identity columns in PostgreSQL. */
 final class PostgresKeys extends KeyDdl {
-  private static final int MAX_NAME_BYTES = 63;
+
   private static final int MAX_INDEX_COLUMNS = 32;
 
-  /** This comment tells a foreign key that we have yet to validate from a user's NOT VALID one. */
+  /**
+   * We put this comment on a foreign key until we have validated it. That distinguishes the key
+   * from one that a user has left NOT VALID.
+   */
   private static final String UNVALIDATED = "Added by Tableferry, which has yet to validate it";
 
   PostgresKeys(Session session) {
@@ -41,7 +45,8 @@ final class PostgresKeys extends KeyDdl {
     if (!proven && (unordered || columns.size() > MAX_INDEX_COLUMNS)) {
       return Optional.empty();
     }
-    // An entry of an index holds about 2,700 bytes, and other engines include columns of any width.
+    // Included columns are kept only if the source is PostgreSQL too. An index entry holds about
+    // 2,700 bytes, while other engines can include columns of any width.
     List<String> included = proven ? index.included() : List.of();
     return Optional.of(
         new Index(
@@ -54,7 +59,7 @@ final class PostgresKeys extends KeyDdl {
         index.unique()
             && !index.nullsDistinct()
             && !nullable(index, columns).isEmpty()
-            && session.number("SELECT current_setting('server_version_num')::int") >= 150_000;
+            && PostgresCatalog.version(session) >= 150_000;
     String nulls = oneNull ? " NULLS NOT DISTINCT" : "";
     return index.constraint()
         ? "ALTER TABLE %s ADD CONSTRAINT %s %s %s%s"
@@ -91,24 +96,18 @@ final class PostgresKeys extends KeyDdl {
         SELECT ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1]) ORDER BY attnum)
         FROM pg_index WHERE indrelid = (%s) AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL AND indexprs IS NULL"""
             .formatted(PostgresCatalog.RELATION),
-        row -> List.of((String[]) row.getArray(1).getArray()),
+        row -> PostgresCatalog.texts(row, 1),
         table.schema(),
         table.name());
   }
 
   @Override
   public boolean mayReference(TableName table, List<String> columns) {
+    String sql =
+        "SELECT has_column_privilege((%s), ?::text, 'REFERENCES')::int"
+            .formatted(PostgresCatalog.RELATION);
     return columns.stream()
-        .allMatch(
-            column ->
-                session.number(
-                        "SELECT has_column_privilege(("
-                            + PostgresCatalog.RELATION
-                            + "), ?::text, 'REFERENCES')::int",
-                        table.schema(),
-                        table.name(),
-                        column)
-                    == 1);
+        .allMatch(column -> session.number(sql, table.schema(), table.name(), column) == 1);
   }
 
   @Override
@@ -127,7 +126,10 @@ final class PostgresKeys extends KeyDdl {
     return true;
   }
 
-  /** Adding a key keeps writers out, and validating one does not, so these are two transactions. */
+  /**
+   * Adds the key as NOT VALID, and validates it in a second transaction. Adding blocks writers, but
+   * only briefly. Validating takes long, but blocks none.
+   */
   @Override
   public void addForeignKey(TableName table, ForeignKey key, Consumer<Runnable> inTransaction) {
     String alter = "ALTER TABLE " + dialect.quote(table);
@@ -136,11 +138,14 @@ final class PostgresKeys extends KeyDdl {
     if (!hasForeignKey(table, key.name())) {
       withLocks(
           onBothTables(table, key, Mode.SHARE_ROW_EXCLUSIVE),
-          this::commit,
+          session::runInTransaction,
           () -> {
             if (!hasForeignKey(table, key.name())) {
               session.execute(
-                  createForeignKey(table, key) + " NOT VALID; " + comment + string(UNVALIDATED));
+                  createForeignKey(table, key)
+                      + " NOT VALID; "
+                      + comment
+                      + Dialect.string(UNVALIDATED));
             }
           });
     }
@@ -157,7 +162,7 @@ final class PostgresKeys extends KeyDdl {
       if (e.reason() == Reason.ValueDoesNotFit) {
         withLocks(
             onBothTables(table, key, Mode.ACCESS_EXCLUSIVE),
-            this::commit,
+            session::runInTransaction,
             () -> {
               if (awaitsValidation(table, key)) {
                 session.execute(alter + " DROP CONSTRAINT " + name);
@@ -168,20 +173,11 @@ final class PostgresKeys extends KeyDdl {
     }
   }
 
-  private void commit(Runnable work) {
-    session.inTransaction(
-        () -> {
-          work.run();
-          return true;
-        });
-  }
-
   private boolean awaitsValidation(TableName table, ForeignKey key) {
     return session
         .strings(
-            "SELECT obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conrelid = ("
-                + PostgresCatalog.RELATION
-                + ") AND conname = ?::text",
+            "SELECT obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conrelid = (%s) AND conname = ?::text"
+                .formatted(PostgresCatalog.RELATION),
             table.schema(),
             table.name(),
             key.name())
@@ -190,15 +186,12 @@ final class PostgresKeys extends KeyDdl {
 
   @Override
   protected boolean hasForeignKey(TableName table, String name) {
-    return !session
-        .strings(
-            "SELECT 1 FROM pg_constraint WHERE conrelid = ("
-                + PostgresCatalog.RELATION
-                + ") AND contype = 'f' AND conname = ?::text",
-            table.schema(),
-            table.name(),
-            name)
-        .isEmpty();
+    return session.exists(
+        "SELECT 1 FROM pg_constraint WHERE conrelid = (%s) AND contype = 'f' AND conname = ?::text"
+            .formatted(PostgresCatalog.RELATION),
+        table.schema(),
+        table.name(),
+        name);
   }
 
   @Override
@@ -212,38 +205,34 @@ final class PostgresKeys extends KeyDdl {
   }
 
   @Override
-  protected String counterClause(IdentityColumn counter) {
+  protected String counterClause(IdentityColumn identity) {
     return "";
   }
 
   @Override
-  protected List<String> createCounter(TableName table, IdentityColumn counter, Column column) {
-    String sequence = dialect.quote(new TableName(table.schema(), counter.name()));
+  protected List<String> createCounter(TableName table, IdentityColumn identity, Column column) {
+    String sequence = dialect.quote(new TableName(table.schema(), identity.name()));
     String name = dialect.quote(column.name());
-    boolean up = counter.step() > 0;
-    // Unless told otherwise, a sequence stays on its own side of zero.
+    boolean ascending = identity.step() > 0;
+    // By default an ascending sequence allows only positive values, and a descending one negative.
     String bound =
-        counter.next().signum() == Long.signum(counter.step())
+        identity.next().signum() == Long.signum(identity.step())
             ? ""
-            : (up ? " MINVALUE " : " MAXVALUE ") + counter.next();
-    String options = "START WITH " + counter.next() + " INCREMENT BY " + counter.step() + bound;
+            : (ascending ? " MINVALUE " : " MAXVALUE ") + identity.next();
+    String options = "START WITH " + identity.next() + " INCREMENT BY " + identity.step() + bound;
     String alter = "ALTER TABLE " + dialect.quote(table) + " ALTER COLUMN " + name;
     List<String> statements = new ArrayList<>();
     if (column.type().family() == ColumnType.Family.INTEGER && !column.nullable()) {
       statements.add(
           "%s ADD GENERATED %s AS IDENTITY (SEQUENCE NAME %s %s)"
-              .formatted(alter, counter.always() ? "ALWAYS" : "BY DEFAULT", sequence, options));
+              .formatted(alter, identity.always() ? "ALWAYS" : "BY DEFAULT", sequence, options));
     } else {
       statements.add(
           "CREATE SEQUENCE %s %s OWNED BY %s.%s"
               .formatted(sequence, options, dialect.quote(table), name));
-      statements.add(alter + " SET DEFAULT nextval(" + string(sequence) + ")");
+      statements.add(alter + " SET DEFAULT nextval(" + Dialect.string(sequence) + ")");
     }
     return statements;
-  }
-
-  private static String string(String text) {
-    return "'" + text.replace("'", "''") + "'";
   }
 
   @Override
@@ -253,18 +242,14 @@ final class PostgresKeys extends KeyDdl {
 
   @Override
   public Map<String, String> namesIn(String schema) {
-    return session
-        .query(
-            """
+    return session.pairs(
+        """
             SELECT c.relname, coalesce(t.relname, '') FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
             LEFT JOIN pg_index i ON i.indexrelid = c.oid
             LEFT JOIN pg_depend d ON c.relkind = 'S' AND d.classid = 'pg_class'::regclass AND d.objid = c.oid AND d.deptype IN ('a', 'i')
             LEFT JOIN pg_class t ON t.oid = coalesce(i.indrelid, d.refobjid)
             WHERE n.nspname = ?::text""",
-            row -> Map.entry(row.getString(1), row.getString(2)),
-            schema)
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (one, other) -> one));
+        schema);
   }
 
   @Override

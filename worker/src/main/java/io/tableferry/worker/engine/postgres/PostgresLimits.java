@@ -6,11 +6,11 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.UUID;
 
-/** What each of PostgreSQL's types can hold. */
+/** The rules that a value must satisfy to fit each of PostgreSQL's types. */
 public final class PostgresLimits {
   private static final long MAX_OID = 0xFFFF_FFFFL;
 
-  /** A date goes further than a timestamp, and so may a timestamp that is rounded. */
+  /** The first second that a timestamp cannot hold. A date or a rounded timestamp can reach it. */
   private static final long END_OF_TIMESTAMPS = LocalDate.of(294_277, 1, 1).toEpochDay() * 86_400;
 
   private static final ValueRule IN_TIMESTAMP_RANGE =

@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.engine.postgres.PostgresDependencies.Reached;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TableName;
@@ -16,9 +15,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Traces a PostgreSQL source's rows to a PostgreSQL target. */
+/** Finds out which tables of a PostgreSQL target supply the rows of a PostgreSQL source. */
 final class PostgresLineage implements Lineage {
   private final Session source;
   private final Session target;
@@ -30,10 +30,12 @@ final class PostgresLineage implements Lineage {
 
   private final Set<TableName> subscribed;
 
-  /** Those of the source that may lead to the target, by OID. */
+  /** The OIDs of the source's foreign tables that may point to the target database. */
   private final Set<String> foreignTables;
 
-  /** The function gives a query for a selection's rows, with all its expressions. */
+  /**
+   * @param query builds the query that reads a selection's rows, with all its expressions
+   */
   PostgresLineage(
       Session source,
       Session target,
@@ -54,7 +56,7 @@ final class PostgresLineage implements Lineage {
                 """
                 SELECT t.ftrelid FROM pg_foreign_table t JOIN pg_foreign_server s ON s.oid = t.ftserver
                 WHERE 'dbname=' || ? = ANY (s.srvoptions) OR coalesce(s.srvoptions::text, '') !~ 'dbname='""",
-                target.strings("SELECT current_database()").get(0)));
+                target.string("SELECT current_database()")));
   }
 
   @Override
@@ -70,19 +72,19 @@ final class PostgresLineage implements Lineage {
       } else if (sameTables && !relation.isFunction()) {
         own.add(relation.oid());
       } else if (subscribed.contains(relation.name())) {
-        remote.addAll(oidOf(target, relation.name()));
+        PostgresCatalog.oid(target, relation.name()).ifPresent(remote::add);
       }
     }
-    // By the source's catalog, since a standby that lags may have other OIDs for the same names.
+    // These OIDs are looked up in the source, because a lagging standby may have other OIDs than
+    // its primary for the same names.
     Set<TableName> tables = new HashSet<>(PostgresDependencies.withParents(source, own));
     if (!remote.isEmpty()) {
-      tables.addAll(
-          PostgresDependencies.withParents(
-              target,
-              PostgresDependencies.reachedFrom(target, remote, List.of()).stream()
-                  .filter(reached -> !reached.isFunction())
-                  .map(Reached::oid)
-                  .toList()));
+      List<String> oids =
+          PostgresDependencies.reachedFrom(target, remote, List.of()).stream()
+              .filter(reached -> !reached.isFunction())
+              .map(Reached::oid)
+              .toList();
+      tables.addAll(PostgresDependencies.withParents(target, oids));
     }
     return tables;
   }
@@ -95,7 +97,10 @@ final class PostgresLineage implements Lineage {
             .filter(Objects::nonNull)
             .toList();
     List<String> relations =
-        new ArrayList<>(texts.isEmpty() ? oidOf(source, rows.table()) : lockedBy(rows, columns, 0));
+        new ArrayList<>(
+            texts.isEmpty()
+                ? PostgresCatalog.oid(source, rows.table()).stream().toList()
+                : lockedBy(rows, columns, 0));
     List<String> functions =
         texts.stream()
             .flatMap(text -> SideEffects.calledNames(new SqlText("it", text, syntax)).stream())
@@ -104,12 +109,12 @@ final class PostgresLineage implements Lineage {
     if (reached.stream().noneMatch(Reached::isFunction)) {
       return reached;
     }
-    // A function may build its statements as it runs, so one row is read.
+    // A function may build its SQL at run time, so read one row and see what gets locked.
     relations.addAll(lockedBy(rows, columns, 1));
     return PostgresDependencies.reachedFrom(source, relations, functions);
   }
 
-  /** The server locks whatever a statement reads, however its name was found. */
+  /** Runs the query, and returns the OIDs of the relations that it locked, and so has read. */
   private List<String> lockedBy(RowSelection rows, List<Column> columns, int limit) {
     String sql = query.apply(rows, columns);
     return source.inTransaction(
@@ -121,32 +126,28 @@ final class PostgresLineage implements Lineage {
   }
 
   /**
-   * No host name shows whether a foreign server is the target. But postgres_fdw keeps its remote
-   * transaction open as long as ours, so the target shows locks that come and go with it.
+   * Returns the target's relations that a foreign table reads. A host name cannot show whether the
+   * foreign server is the target. But postgres_fdw keeps its remote transaction open as long as
+   * ours, so we look in the target for locks that appear and disappear with our transaction.
    */
   private List<String> lockedInTargetBy(TableName foreignTable) {
     Set<Map.Entry<String, String>> before = foreignLocks();
-    Set<Map.Entry<String, String>> during;
-    try {
-      during =
-          source.inTransaction(
-              () -> {
-                source.strings(
-                    "SELECT 1 FROM " + source.dialect().quote(foreignTable) + " LIMIT 1");
-                return foreignLocks();
-              });
-    } catch (MigrationException e) {
-      if (e.reason().isTransient()) {
-        throw e;
-      }
-      return List.of(); // only a view's owner may read it
+    Supplier<Set<Map.Entry<String, String>>> read =
+        () -> {
+          source.strings("SELECT 1 FROM " + source.dialect().quote(foreignTable) + " LIMIT 1");
+          return foreignLocks();
+        };
+    Set<Map.Entry<String, String>> during =
+        Session.ifAvailable(() -> source.inTransaction(read)).orElse(null);
+    if (during == null) {
+      return List.of(); // only the owner of a view on the foreign table may read it
     }
     during.removeAll(before);
     during.removeAll(foreignLocks());
     return during.stream().map(Map.Entry::getValue).toList();
   }
 
-  /** Each is a transaction of postgres_fdw in the target, and a relation that it has read. */
+  /** The locks that postgres_fdw holds in the target, as pairs of transaction and relation OID. */
   private Set<Map.Entry<String, String>> foreignLocks() {
     return new HashSet<>(
         target.query(
@@ -154,9 +155,5 @@ final class PostgresLineage implements Lineage {
             SELECT l.virtualtransaction, l.relation FROM pg_locks l JOIN pg_stat_activity a USING (pid)
             WHERE l.locktype = 'relation' AND a.datname = current_database() AND a.application_name = 'postgres_fdw'""",
             row -> Map.entry(row.getString(1), row.getString(2))));
-  }
-
-  private static List<String> oidOf(Session session, TableName table) {
-    return session.strings(PostgresCatalog.RELATION, table.schema(), table.name());
   }
 }

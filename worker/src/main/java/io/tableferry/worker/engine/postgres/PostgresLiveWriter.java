@@ -14,15 +14,17 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** How rows are put into a live table on PostgreSQL. */
+/** The SQL that writes rows into a live table in PostgreSQL. */
 final class PostgresLiveWriter extends LiveWriter {
   PostgresLiveWriter(Session session) {
     super(session);
   }
 
   /**
-   * A table with deferred checks pending cannot be altered. And a frozen publisher bears the tag of
-   * only one of its tables, so the server ends it for those who wait for another.
+   * Constraints are checked immediately, because a table with pending checks cannot be altered.
+   *
+   * <p>The timeout makes the server end a publisher that has frozen. A session is tagged with only
+   * one of its tables, so a worker that waits for another of them could not find and end it.
    */
   @Override
   protected void begin() {
@@ -44,8 +46,9 @@ final class PostgresLiveWriter extends LiveWriter {
   }
 
   /**
-   * PostgreSQL checks a unique key row by row, so an UPDATE cannot swap two values. The sort makes
-   * the DELETE end before the INSERT begins. Columns that are not updated keep their values.
+   * Updates rows by deleting and inserting them. PostgreSQL checks a unique key row by row, so an
+   * UPDATE cannot swap two values. ORDER BY makes the DELETE finish before the INSERT begins.
+   * Columns that are not updated keep their values.
    */
   @Override
   protected Optional<String> reinsert(

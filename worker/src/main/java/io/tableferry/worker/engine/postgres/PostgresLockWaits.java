@@ -1,6 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.Session;
 import java.sql.SQLException;
@@ -12,36 +13,36 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Takes table locks on PostgreSQL.
+ * Takes table locks in PostgreSQL.
  *
- * <p>A waiting session looks for a deadlock once, after deadlock_timeout, and fails if it finds
- * one. So that this is never the application, we stop waiting for it before it can have waited so
- * long for us.
+ * <p>A waiting session checks for a deadlock once, after deadlock_timeout, and fails if it finds
+ * one. The application must never be the session that fails. So we give up our wait before the
+ * application can have waited that long for us.
  */
 final class PostgresLockWaits extends LockWaits {
-  /** Lock not available, deadlock, and the statement timeout around {@link #LOCK_ALL}. */
+  /** The SQLSTATEs for a lock timeout, a deadlock, and the statement timeout of {@link #lock}. */
   private static final Set<String> LOCK_FAILURES = Set.of("55P03", "40P01", "57014");
 
   private static final String DEADLOCK_MILLIS =
       "(extract(epoch FROM current_setting('deadlock_timeout')::interval) * 1000)::int";
 
-  /** A live worker sends its next statement at once. */
+  /** A healthy worker sends its next statement at once, so the server may end one that idles. */
   private static final String END_IF_FROZEN =
       "SET LOCAL idle_in_transaction_session_timeout = '2s'";
 
-  /** For a row, or for a table that this user may not name in LOCK TABLE. */
+  /** Limits later waits for a lock: on a row, or on a table that this user may not LOCK. */
   private static final String LATER_WAITS =
       lockTimeout("least(200, " + DEADLOCK_MILLIS + " / 4 + 1)");
 
   /**
-   * Runs in the server, so that no round trip counts against the limit.
+   * Locks all the tables. It runs in the server, so that no round trip adds to the waiting time.
    *
-   * <p>Autovacuum gives way only to a session that has waited for deadlock_timeout. So its lock is
-   * taken first, which keeps no reader or writer waiting.
+   * <p>Autovacuum yields only to a session that has waited for deadlock_timeout. So we first take
+   * SHARE UPDATE EXCLUSIVE, which stops autovacuum but blocks no reader or writer.
    *
-   * <p>The application takes its locks in an order that we do not know. If a table is held by a
-   * session that already waits for us, we let go of all, and start again with that table. This
-   * finds the application's order in a few rounds.
+   * <p>We do not know in which order the application takes its locks. If a table is held by a
+   * session that already waits for us, we release our locks, and start again with that table first.
+   * This finds the application's order in a few rounds.
    */
   private static final String LOCK_ALL =
       """
@@ -50,32 +51,32 @@ final class PostgresLockWaits extends LockWaits {
         without_children text[] := ARRAY(SELECT CASE WHEN relkind = 'r' THEN 'ONLY ' ELSE '' END || name
           FROM unnest(tables) WITH ORDINALITY t (name, n) LEFT JOIN pg_class ON oid = to_regclass(name) ORDER BY n);
         deadlock_millis int := %s;
-        places int[]; place int; wanted int; deadline timestamptz; round_deadline timestamptz;
+        lock_order int[]; item int; wanted int; deadline timestamptz; round_deadline timestamptz;
       BEGIN
-        places := ARRAY(SELECT n FROM generate_subscripts(tables, 1) n
+        lock_order := ARRAY(SELECT n FROM generate_subscripts(tables, 1) n
           WHERE has_table_privilege(to_regclass(tables[n]), 'UPDATE, DELETE, TRUNCATE') ORDER BY tables[n]);
         PERFORM set_config('lock_timeout', (deadlock_millis + 300)::text, true);
-        FOREACH place IN ARRAY places LOOP
-          EXECUTE format('LOCK TABLE %%s IN SHARE UPDATE EXCLUSIVE MODE', without_children[place]);
+        FOREACH item IN ARRAY lock_order LOOP
+          EXECUTE format('LOCK TABLE %%s IN SHARE UPDATE EXCLUSIVE MODE', without_children[item]);
         END LOOP;
         deadline := clock_timestamp() + interval '1 s';
         LOOP
           round_deadline := least(deadline, clock_timestamp() + deadlock_millis * interval '0.5 ms');
           BEGIN
-            FOREACH place IN ARRAY places LOOP
-              wanted := place;
+            FOREACH item IN ARRAY lock_order LOOP
+              wanted := item;
               BEGIN
-                EXECUTE format('LOCK TABLE %%s IN %%s MODE NOWAIT', without_children[place], modes[place]);
+                EXECUTE format('LOCK TABLE %%s IN %%s MODE NOWAIT', without_children[item], modes[item]);
               EXCEPTION WHEN lock_not_available THEN
-                IF place <> places[1] AND EXISTS (
+                IF item <> lock_order[1] AND EXISTS (
                   SELECT FROM pg_locks held JOIN pg_locks waiting ON waiting.pid = held.pid AND NOT waiting.granted
-                  WHERE held.relation = to_regclass(tables[place]) AND pg_backend_pid() = ANY (pg_blocking_pids(waiting.pid)))
+                  WHERE held.relation = to_regclass(tables[item]) AND pg_backend_pid() = ANY (pg_blocking_pids(waiting.pid)))
                 THEN
                   RAISE;
                 END IF;
                 PERFORM set_config('lock_timeout', greatest(1, 1000 * extract(epoch FROM
-                  CASE place WHEN places[1] THEN deadline ELSE round_deadline END - clock_timestamp()))::int::text, true);
-                EXECUTE format('LOCK TABLE %%s IN %%s MODE', without_children[place], modes[place]);
+                  CASE item WHEN lock_order[1] THEN deadline ELSE round_deadline END - clock_timestamp()))::int::text, true);
+                EXECUTE format('LOCK TABLE %%s IN %%s MODE', without_children[item], modes[item]);
               END;
             END LOOP;
             RETURN;
@@ -83,12 +84,12 @@ final class PostgresLockWaits extends LockWaits {
             IF clock_timestamp() > deadline - interval '20 ms' THEN
               RAISE;
             END IF;
-            places := wanted || array_remove(places, wanted);
+            lock_order := wanted || array_remove(lock_order, wanted);
           END;
         END LOOP;
       END""";
 
-  /** Only a worker of autovacuum has a process and no user. */
+  /** Lists the transactions whose locks block ours. A process without a user is autovacuum. */
   private static final String BLOCKERS =
       """
       WITH wanted AS (SELECT to_regclass(name) AS root, weakest FROM unnest(?::text[], ?::int[]) w (name, weakest)),
@@ -110,14 +111,14 @@ final class PostgresLockWaits extends LockWaits {
     super(session);
   }
 
-  /** The statement timeout is for partitions, each of which would get a lock timeout of its own. */
+  /** The statement timeout caps the total wait, since lock_timeout applies to each partition. */
   @Override
   public void lock(Map<TableName, Mode> locks) {
     String lockAll =
         locks.isEmpty()
             ? ""
             : "SET LOCAL statement_timeout = '3s'; DO %s; SET LOCAL statement_timeout = 0; "
-                .formatted(literal(lockAll(locks)));
+                .formatted(Dialect.string(lockAll(locks)));
     session.execute(END_IF_FROZEN + "; " + lockAll + LATER_WAITS);
   }
 
@@ -128,7 +129,7 @@ final class PostgresLockWaits extends LockWaits {
         DEADLOCK_MILLIS);
   }
 
-  /** Long enough for autovacuum to give way, under the default deadlock_timeout. */
+  /** 1.3 s is long enough for autovacuum to yield, with the default deadlock_timeout of 1 s. */
   @Override
   public void limitWaits() {
     session.execute(END_IF_FROZEN + "; " + lockTimeout("1300"));
@@ -151,14 +152,16 @@ final class PostgresLockWaits extends LockWaits {
                 row.getObject(4) == null ? null : Duration.ofSeconds(row.getLong(4)),
                 row.getBoolean(5)),
         locks.keySet().stream().map(session.dialect()::quote).toArray(String[]::new),
-        locks.values().stream().mapToInt(PostgresLockWaits::weakestInTheWay).toArray());
+        locks.values().stream().mapToInt(PostgresLockWaits::weakestBlockingMode).toArray());
   }
 
-  /** A place in the list of modes in {@link #BLOCKERS}, from 1. */
-  private static int weakestInTheWay(Mode mode) {
+  /**
+   * The weakest lock mode that blocks us, as an index from 1 into the list in {@link #BLOCKERS}.
+   */
+  private static int weakestBlockingMode(Mode mode) {
     return switch (mode) {
       case ACCESS_EXCLUSIVE -> 1;
-      case EXCLUSIVE, ROW_EXCLUSIVE -> 2; // whoever may have locked a row
+      case EXCLUSIVE, ROW_EXCLUSIVE -> 2; // also any session that may have locked a row
       case SHARE_ROW_EXCLUSIVE -> 3;
       case SHARE_UPDATE_EXCLUSIVE -> 4;
     };
@@ -169,10 +172,6 @@ final class PostgresLockWaits extends LockWaits {
   }
 
   private static String literals(Stream<String> texts) {
-    return texts.map(PostgresLockWaits::literal).collect(Collectors.joining(", "));
-  }
-
-  private static String literal(String text) {
-    return "'" + text.replace("'", "''") + "'";
+    return texts.map(Dialect::string).collect(Collectors.joining(", "));
   }
 }

@@ -13,9 +13,9 @@ import java.util.stream.Stream;
 import org.postgresql.Driver;
 import org.postgresql.ssl.DefaultJavaSSLFactory;
 
-/** The driver's properties for a login and for TLS. What the URL sets wins over them. */
+/** Builds the driver's properties for login and TLS. A setting in the URL overrides them. */
 final class PostgresLogin {
-  /** The SQLSTATE that marks a complaint of ours about the connection's settings. */
+  /** The SQLSTATE of the exceptions that we throw ourselves for a wrong connection setting. */
   static final String BAD_SETTING = "HY024";
 
   private PostgresLogin() {}
@@ -32,7 +32,7 @@ final class PostgresLogin {
           BAD_SETTING);
     }
     Properties properties = login.userAndPassword();
-    // The driver's default checks nothing, and goes without TLS if the other side says so.
+    // The driver's default sslmode verifies no certificate, and lets the server turn TLS off.
     if (!given.containsKey("sslmode")
         && !given.containsKey("ssl")
         && (given.containsKey("sslrootcert")
@@ -51,14 +51,20 @@ final class PostgresLogin {
     return properties;
   }
 
-  /** The driver's own factory reads these, but knows none of the public authorities. */
+  /**
+   * Whether the user has supplied certificate files. Only the driver's own SSL factory reads them,
+   * but that factory does not trust the public certificate authorities.
+   */
   private static boolean hasOwnFiles(Properties given) {
     return Stream.of("sslrootcert", "sslcert", "sslkey").anyMatch(given::containsKey)
         || Files.exists(Path.of(System.getProperty("user.home"), ".postgresql", "root.crt"));
   }
 
-  /** The driver gives these no cause, and SQLSTATEs that mean other things too. */
-  static Optional<String> complaint(SQLException error) {
+  /**
+   * Returns a message if the error comes from a wrong connection setting. TLS errors are recognized
+   * by their text, because the driver gives them no cause and no distinct SQLSTATE.
+   */
+  static Optional<String> settingsProblem(SQLException error) {
     String text = String.valueOf(error.getMessage());
     if (BAD_SETTING.equals(error.getSQLState())) {
       return Optional.of(text);

@@ -4,18 +4,21 @@ import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.read.FromClause;
 import java.util.regex.Pattern;
 
-/** Reads from a view's or a query's plan whether it gives the same rows each time. */
+/** Uses EXPLAIN to decide whether a view or a query returns the same rows each time it runs. */
 final class PostgresPlans {
   private static final Pattern NODE = Pattern.compile("\"Node Type\": \"([^\"]*)\"");
   private static final Pattern CALL = Pattern.compile("([\\p{L}\\p{N}_$]++)\\(");
 
-  /** A name that needs quotes is not looked up. */
+  /**
+   * Matches a read of the clock, or a call of a quoted name, whose volatility we do not look up.
+   */
   private static final Pattern CLOCK_OR_ODD_CALL =
       Pattern.compile(
           "\\b(CURRENT_(DATE|TIME)|LOCALTIME|now\\(|(statement|transaction)_timestamp\\()|\"\\(\\w");
 
   /**
-   * Not a limit, a window, DISTINCT ON or an aggregate, whose result may go by the order of rows.
+   * Plan nodes whose result does not depend on the order of rows. That excludes LIMIT, window
+   * functions, DISTINCT ON and aggregates.
    */
   private static final Pattern ROW_BY_ROW =
       Pattern.compile(
@@ -25,7 +28,7 @@ final class PostgresPlans {
   private PostgresPlans() {}
 
   static boolean repeatable(Session session, FromClause rows) {
-    String json = session.strings("EXPLAIN (VERBOSE, FORMAT JSON) " + rows.select("*")).get(0);
+    String json = session.string("EXPLAIN (VERBOSE, FORMAT JSON) " + rows.select("*"));
     if (!NODE.matcher(json).results().allMatch(node -> ROW_BY_ROW.matcher(node.group(1)).matches())
         || CLOCK_OR_ODD_CALL.matcher(json).find()) {
       return false;

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * would refuse to update it. publish_via_partition_root is off, because with it the TRUNCATE of a
  * partition is not sent.
  */
-final class PostgresPublication {
+record PostgresPublication(Session session, String name) {
   /**
    * Keeps transactions short, so that no table stays locked while thousands of others are added.
    */
@@ -31,9 +31,6 @@ final class PostgresPublication {
   private static final String OPTIONS =
       "(publish = 'insert, update, delete, truncate', publish_via_partition_root = false)";
 
-  private final Session session;
-  private final String name;
-
   /**
    * @param version changes when the publication's options change, when it is recreated, and on
    *     another server
@@ -41,28 +38,14 @@ final class PostgresPublication {
    */
   record State(String version, boolean owned, boolean complete, boolean allTables) {}
 
-  PostgresPublication(Session session, String name) {
-    this.session = session;
-    this.name = name;
-  }
-
-  String name() {
-    return name;
-  }
-
   Optional<State> state() {
-    return session
-        .query(
-            """
+    return session.first(
+        """
             SELECT concat_ws('.', (pg_control_system()).system_identifier, oid, xmin), pg_has_role(pubowner, 'USAGE'),
               pubinsert AND pubupdate AND pubdelete AND pubtruncate AND NOT pubviaroot, puballtables
             FROM pg_publication WHERE pubname = ?""",
-            row ->
-                new State(
-                    row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getBoolean(4)),
-            name)
-        .stream()
-        .findAny();
+        row -> new State(row.getString(1), row.getBoolean(2), row.getBoolean(3), row.getBoolean(4)),
+        name);
   }
 
   /** Reads these tables from the catalog, each with its state in this publication. */
@@ -129,12 +112,11 @@ final class PostgresPublication {
     waits.attempt(
         locks,
         () ->
-            session.inTransaction(
+            session.runInTransaction(
                 () -> {
                   waits.lock(locks);
                   session.execute("SET LOCAL synchronous_commit = local");
                   work.run();
-                  return true;
                 }));
   }
 

@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.postgres;
 
-import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.support.jdbc.Session;
 import java.util.HashSet;
@@ -8,9 +7,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Finds out whether one database replicates another. It needs no special rights. */
+/** Finds out whether one database replicates another. It needs no special privileges. */
 final class PostgresReplication {
-  /** A restored or promoted copy has the same. */
+  /** Identifies a database. A standby, or a restored or promoted copy, gives the same result. */
   private static final String ORIGIN =
       """
       SELECT system_identifier || ' ' || d.oid FROM pg_control_system(), pg_database d
@@ -23,40 +22,35 @@ final class PostgresReplication {
 
   private PostgresReplication() {}
 
-  /** Whether the first is a physical standby of the second, or both are of a third. */
+  /** Whether one server is a physical standby of the other, or both are standbys of a third. */
   static boolean isStandbyOf(Session standby, Session primary) {
-    // A backup that is restored up to some point is in recovery too, but follows nobody.
+    // A point-in-time restore is in recovery too, but it follows no primary.
     boolean follows =
-        standby.number(
-                """
-                SELECT count(*) WHERE pg_is_in_recovery() AND NOT EXISTS (SELECT FROM pg_settings
-                  WHERE name ~ '^recovery_target(_lsn|_name|_time|_xid)?$' AND setting <> '')""")
-            > 0;
+        standby.exists(
+            """
+                SELECT 1 WHERE pg_is_in_recovery() AND NOT EXISTS (SELECT FROM pg_settings
+                  WHERE name ~ '^recovery_target(_lsn|_name|_time|_xid)?$' AND setting <> '')""");
     if (!follows) {
       return false;
     }
-    try {
-      return standby.strings(ORIGIN).equals(primary.strings(ORIGIN))
-          && !followsAnother(standby, primary);
-    } catch (MigrationException e) {
-      if (e.reason().isTransient()) {
-        throw e;
-      }
-      // A managed service may withhold those functions.
-      String database =
-          "SELECT oid || ' ' || xmin FROM pg_database WHERE datname = current_database()";
-      return standby.strings(database).equals(primary.strings(database));
-    }
+    // A managed service may refuse the pg_control functions. The fallback needs none.
+    String fallback =
+        "SELECT oid || ' ' || xmin FROM pg_database WHERE datname = current_database()";
+    return Session.ifAvailable(
+            () ->
+                standby.strings(ORIGIN).equals(primary.strings(ORIGIN))
+                    && !followsAnother(standby, primary))
+        .orElseGet(() -> standby.strings(fallback).equals(primary.strings(fallback)));
   }
 
-  /** As when the second is a promoted copy of the server that the standby streams from. */
+  /** Whether the standby streams from a third server, of which {@code other} is a promoted copy. */
   private static boolean followsAnother(Session standby, Session other) {
     return standby.number("SELECT count(*) FROM pg_stat_wal_receiver") > 0
         && other.number("SELECT count(*) FROM pg_stat_replication") == 0
         && standby.number(TIMELINE) != other.number(TIMELINE);
   }
 
-  /** The tables that the first gets from the second by logical replication. */
+  /** The tables that the subscriber receives from the publisher by logical replication. */
   static Set<TableName> subscribedTables(Session subscriber, Session publisher) {
     Set<TableName> tables = new HashSet<>();
     List<Map.Entry<String, String[]>> subscriptions =
@@ -66,7 +60,8 @@ final class PostgresReplication {
             WHERE subdbid = (SELECT oid FROM pg_database WHERE datname = current_database())
               AND subslotname IS NOT NULL""",
             row -> Map.entry(row.getString(1), (String[]) row.getArray(2).getArray()));
-    // Only a superuser may read where a subscription connects, so its slot shows its publisher.
+    // Only a superuser may read a subscription's connection string. So we check whether the
+    // publisher has the subscription's slot.
     for (Map.Entry<String, String[]> subscription : subscriptions) {
       tables.addAll(
           publisher.query(

@@ -17,11 +17,11 @@ import org.postgresql.core.ResultCursor;
 import org.postgresql.core.ResultHandlerBase;
 import org.postgresql.core.Tuple;
 
-/** Describes a query's columns as the catalog does a table's. */
+/** Describes the columns of a query's result, in the same form as the columns of a table. */
 final class PostgresResult {
   private PostgresResult() {}
 
-  /** The query is run, so it should select no rows. */
+  /** This runs the query, so the query should select no rows. */
   static List<PostgresCatalog.Attribute> attributes(Session session, String query) {
     List<Map<String, Object>> rows = new ArrayList<>();
     for (Field field : session.call(connection -> fields(connection, query))) {
@@ -35,7 +35,10 @@ final class PostgresResult {
     return PostgresCatalog.attributesOf(session, LedgerJson.write(rows));
   }
 
-  /** JDBC's metadata has no type modifiers, and cannot tell numeric from numeric(p, 0). */
+  /**
+   * Uses the driver's internal API, because JDBC's metadata has no type modifiers, and cannot
+   * distinguish numeric from numeric(p, 0).
+   */
   private static List<Field> fields(Connection connection, String query) throws SQLException {
     QueryExecutor executor = connection.unwrap(BaseConnection.class).getQueryExecutor();
     List<Field> found = new ArrayList<>();

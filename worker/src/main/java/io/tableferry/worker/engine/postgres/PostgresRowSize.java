@@ -4,7 +4,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.support.jdbc.write.StageLimits;
 import java.util.List;
 
-/** How PostgreSQL lays a row out on a page of 8 KiB. */
+/** Computes the least space that a row needs on one of PostgreSQL's 8 KiB pages. */
 final class PostgresRowSize {
   static final StageLimits LIMITS = new StageLimits(1600, 8160, PostgresRowSize::bytes);
 

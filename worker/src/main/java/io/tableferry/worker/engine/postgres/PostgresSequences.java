@@ -4,6 +4,7 @@ import static io.tableferry.worker.support.jdbc.SequenceSql.integer;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Streams;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableName;
@@ -20,21 +21,24 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** PostgreSQL's sequences, those of identity and serial columns among them. */
-final class PostgresSequences implements TargetSequences {
-  /** Each sequence that a statement reads takes a place in the server's lock table. */
+/**
+ * Reads, creates and advances sequences, including those of identity and serial columns.
+ *
+ * @param advances whether this user must be able to advance the sequences, as in a target
+ */
+record PostgresSequences(Session session, boolean advances) implements TargetSequences {
+  /** Each sequence that a statement reads takes an entry in the server's lock table. */
   private static final int READ_AT_ONCE = 50;
 
   /** The first key of our advisory locks on sequences. The second is the sequence's OID. */
   private static final int LOCK_CLASS = 0x74667371;
 
-  /** All that is left of a default such as nextval('s')::integer without its call. */
+  /** Matches what remains of a default such as nextval('s')::integer once the call is removed. */
   private static final Pattern INTEGER_CAST = Pattern.compile("\\(\\)::(smallint|integer|numeric)");
 
-  /** What {@link #found} reads. */
+  /** The select list that {@link #found} reads. */
   private static final String COLUMNS =
       """
       n.nspname, s.relname, s.oid, q.seqincrement, q.seqmin, q.seqmax, q.seqcycle, o.objid IS NOT NULL,
@@ -48,7 +52,7 @@ final class PostgresSequences implements TargetSequences {
       LEFT JOIN pg_depend o ON o.classid = 'pg_class'::regclass AND o.objid = s.oid
         AND o.refclassid = 'pg_class'::regclass AND o.deptype IN ('a', 'i')""";
 
-  /** An extension makes its sequences by itself. */
+  /** Lists a schema's sequences, except those of extensions, which CREATE EXTENSION creates. */
   private static final String IN_SCHEMA =
       """
       SELECT %s FROM %s WHERE n.nspname = ?::text
@@ -56,23 +60,25 @@ final class PostgresSequences implements TargetSequences {
       """
           .formatted(COLUMNS, SEQUENCES);
 
-  // A partition has a copy of its table's defaults, and draws from its table's identities. The
-  // server records no dependency on built-in functions, which every other server has too.
+  // Lists the sequences that a table's columns use. A partition has a copy of its parent's
+  // defaults, and uses its parent's identity sequences. A default is portable if it depends on no
+  // other object. The server records no dependency on built-in functions, and every server has
+  // those.
   private static final String OF_TABLE =
       """
       WITH t AS (%s),
-      kin AS (TABLE t UNION SELECT relid::oid FROM t, pg_partition_ancestors(t.oid::regclass)),
+      related AS (TABLE t UNION SELECT relid::oid FROM t, pg_partition_ancestors(t.oid::regclass)),
       links AS (
-        SELECT d.objid AS sequence, a.attname FROM kin
-        JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = kin.oid
+        SELECT d.objid AS sequence, a.attname FROM related
+        JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = related.oid
           AND d.classid = 'pg_class'::regclass AND d.deptype IN ('a', 'i')
-        JOIN pg_attribute a ON a.attrelid = kin.oid AND a.attnum = d.refobjsubid
+        JOIN pg_attribute a ON a.attrelid = related.oid AND a.attnum = d.refobjsubid
         UNION SELECT d.refobjid, a.attname FROM t JOIN pg_attrdef f ON f.adrelid = t.oid
         JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = f.oid AND d.refclassid = 'pg_class'::regclass
         JOIN pg_attribute a ON a.attrelid = t.oid AND a.attnum = f.adnum)
       SELECT %s, a.attname, a.attidentity AS identity, pg_get_expr(f.adbin, f.adrelid) AS expression,
         'nextval(''' || replace(s.oid::regclass::text, '''', '''''') || '''::regclass)' AS call,
-        o.refobjid IN (TABLE kin) AND a.attname = (SELECT attname FROM pg_attribute WHERE attrelid = o.refobjid AND attnum = o.refobjsubid) AS owner,
+        o.refobjid IN (TABLE related) AND a.attname = (SELECT attname FROM pg_attribute WHERE attrelid = o.refobjid AND attnum = o.refobjsubid) AS owner,
         EXISTS (SELECT FROM pg_depend d JOIN pg_attrdef g ON g.oid = d.objid JOIN pg_class c ON c.oid = g.adrelid
           WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = s.oid AND d.classid = 'pg_attrdef'::regclass
             AND NOT c.relispartition AND (g.adrelid, g.adnum) <> (o.refobjid, o.refobjsubid)) AS shared,
@@ -84,9 +90,10 @@ final class PostgresSequences implements TargetSequences {
       ORDER BY a.attnum, s.oid"""
           .formatted(PostgresCatalog.RELATION, COLUMNS, SEQUENCES);
 
-  // setval() would go back if the application passed the new value between our read and our write,
-  // and only an owner can lock a sequence. So a short way is gone by nextval(), which only moves
-  // forward, and setval() is for a way longer than others can go during this one statement.
+  // Moves a sequence forward, never back. setval() would move it back if the application passed the
+  // new value between our read and our write, and only its owner can lock a sequence. So a short
+  // distance is covered by calling nextval(). setval() is used only for a distance that other
+  // sessions cannot cover during this one statement.
   private static final String ADVANCE =
       """
       SELECT pg_advisory_xact_lock(%3$s, %1$s::regclass::oid::int);
@@ -100,30 +107,12 @@ final class PostgresSequences implements TargetSequences {
           div(%5$s - upcoming + seqincrement, seqincrement))) AS draws) d
       WHERE seqrelid = %1$s::regclass""";
 
-  private final Session session;
-  private final Dialect dialect;
-  private final boolean moves;
-
   /**
-   * A sequence before its position is read.
+   * A sequence whose position has not been read yet.
    *
-   * @param position a query for its next number, if this user has a way to read it
+   * @param position a query for its next value; null if this user may not read that
    */
   private record Found(Sequence sequence, @Nullable String position) {}
-
-  private PostgresSequences(Session session, boolean moves) {
-    this.session = session;
-    this.dialect = session.dialect();
-    this.moves = moves;
-  }
-
-  static PostgresSequences ofSource(Session session) {
-    return new PostgresSequences(session, false);
-  }
-
-  static PostgresSequences ofTarget(Session session) {
-    return new PostgresSequences(session, true);
-  }
 
   @Override
   public List<Use> of(TableName table) {
@@ -139,13 +128,11 @@ final class PostgresSequences implements TargetSequences {
             table.schema(),
             table.name());
     List<Sequence> read = read(found);
-    return IntStream.range(0, unread.size())
-        .mapToObj(
-            place -> {
-              Use use = unread.get(place);
-              return new Use(
-                  use.column(), read.get(place), use.kind(), use.owner(), use.expression());
-            })
+    return Streams.zip(
+            unread.stream(),
+            read.stream(),
+            (use, sequence) ->
+                new Use(use.column(), sequence, use.kind(), use.owner(), use.expression()))
         .toList();
   }
 
@@ -208,7 +195,7 @@ final class PostgresSequences implements TargetSequences {
     if (!seesSchema) {
       grants.add("GRANT USAGE ON SCHEMA %s TO %s".formatted(schema, user));
     }
-    if (moves && !(selects && updates)) {
+    if (advances && !(selects && updates)) {
       grants.add(
           "GRANT SELECT, UPDATE ON SEQUENCE %s.%s TO %s"
               .formatted(schema, row.getString(14), user));
@@ -219,21 +206,15 @@ final class PostgresSequences implements TargetSequences {
     if (seesSchema && selects) {
       position =
           "SELECT last_value::numeric + CASE WHEN is_called THEN %s ELSE 0 END FROM %s"
-              .formatted(step, dialect.quote(name));
+              .formatted(step, session.dialect().quote(name));
     } else if (selects || uses) {
-      // It is NULL until the first call, also after a RESTART WITH.
+      // This gives NULL until the first nextval(), and also after a RESTART WITH.
       position = "SELECT pg_sequence_last_value(%s)::numeric + %s".formatted(row.getLong(3), step);
     }
+    Sequence.Range range = new Sequence.Range(integer(row, 5), integer(row, 6), row.getBoolean(7));
+    String grant = grants.isEmpty() ? null : String.join("; ", grants);
     return new Found(
-        new Sequence(
-            name,
-            false,
-            row.getBoolean(8),
-            null,
-            step,
-            new Sequence.Range(integer(row, 5), integer(row, 6), row.getBoolean(7)),
-            grants.isEmpty() ? null : String.join("; ", grants)),
-        position);
+        new Sequence(name, false, row.getBoolean(8), null, step, range, grant), position);
   }
 
   private List<Sequence> read(List<Found> all) {
@@ -244,10 +225,10 @@ final class PostgresSequences implements TargetSequences {
               .map(found -> found.position() == null ? "NULL" : "(" + found.position() + ")")
               .collect(Collectors.joining(", ", "SELECT ", "")),
           row -> {
-            for (int place = 0; place < some.size(); place++) {
-              String next = row.getString(place + 1);
+            for (int index = 0; index < some.size(); index++) {
+              String next = row.getString(index + 1);
               sequences.add(
-                  some.get(place).sequence().at(next == null ? null : new BigInteger(next)));
+                  some.get(index).sequence().at(next == null ? null : new BigInteger(next)));
             }
             return true;
           });
@@ -263,11 +244,11 @@ final class PostgresSequences implements TargetSequences {
   @Override
   public void create(Sequence sequence) {
     String schema = sequence.name().schema();
-    // IF NOT EXISTS would ask for the right to create schemas, even where there is nothing to do.
-    if (session.strings("SELECT 1 FROM pg_namespace WHERE nspname = ?::text", schema).isEmpty()) {
-      session.execute("CREATE SCHEMA IF NOT EXISTS " + dialect.quote(schema));
+    // IF NOT EXISTS alone would require the CREATE privilege, even if the schema exists.
+    if (!session.exists("SELECT 1 FROM pg_namespace WHERE nspname = ?::text", schema)) {
+      session.execute("CREATE SCHEMA IF NOT EXISTS " + session.dialect().quote(schema));
     }
-    session.execute(SequenceSql.create(dialect, sequence));
+    session.execute(SequenceSql.create(session.dialect(), sequence));
   }
 
   @Override
@@ -276,19 +257,24 @@ final class PostgresSequences implements TargetSequences {
     session.execute(
         "ALTER TABLE %s ALTER COLUMN %s SET DEFAULT %s"
             .formatted(
-                dialect.quote(table),
-                dialect.quote(column),
+                session.dialect().quote(table),
+                session.dialect().quote(column),
                 String.join("nextval(" + literal(sequence) + "::regclass)", expression)));
   }
 
-  /** The server refuses if the two differ in schema or role. The numbers are right all the same. */
+  /**
+   * The server refuses OWNED BY if sequence and table differ in schema or owner. That error is
+   * ignored, because the sequence gives the right values anyway.
+   */
   @Override
   public void setOwner(TableName table, String column, Sequence sequence) {
     try {
       session.execute(
           "SELECT set_config('lock_timeout', '200ms', true); ALTER SEQUENCE %s OWNED BY %s.%s"
               .formatted(
-                  dialect.quote(sequence.name()), dialect.quote(table), dialect.quote(column)));
+                  session.dialect().quote(sequence.name()),
+                  session.dialect().quote(table),
+                  session.dialect().quote(column)));
     } catch (MigrationException e) {
       if (e.reason() == Reason.ConnectionFailed) {
         throw e;
@@ -296,15 +282,22 @@ final class PostgresSequences implements TargetSequences {
     }
   }
 
-  /** It keeps to its own steps, which may be what sets it apart from another server's sequence. */
+  /**
+   * The sequence moves only by multiples of its increment. Servers that share a key space may rely
+   * on that, such as one with odd and one with even values.
+   */
   @Override
   public void advance(Sequence sequence, BigInteger next) {
     session.execute(
         ADVANCE.formatted(
-            literal(sequence), dialect.quote(sequence.name()), LOCK_CLASS, next, sequence.end()));
+            literal(sequence),
+            session.dialect().quote(sequence.name()),
+            LOCK_CLASS,
+            next,
+            sequence.end()));
   }
 
   private String literal(Sequence sequence) {
-    return "'" + dialect.quote(sequence.name()).replace("'", "''") + "'";
+    return Dialect.string(session.dialect().quote(sequence.name()));
   }
 }

@@ -17,30 +17,30 @@ import org.postgresql.Driver;
 /**
  * Gives a session our settings, whatever the role, the database and the server have set.
  *
- * <p>Behind a pooler, a SET stays on a server process that other clients use next, and may be gone
- * before our own next statement. So the settings go in the startup packet, which only a process
- * that was started for this connection can have seen. Nothing is set until the process has shown
- * that it saw them.
+ * <p>Behind a connection pooler, a SET stays on a server process that other clients use next, and
+ * may be gone before our own next statement. So the settings are sent in the startup packet, which
+ * reaches only a process that was started for this connection. We run no SET until the process
+ * shows that it has received them.
  */
 final class PostgresSettings {
   private static final Map<String, String> AT_STARTUP =
       ImmutableMap.<String, String>builder()
-          // A policy would hide rows from the copy and from its count alike. With this, the server
-          // refuses instead.
+          // A row security policy would hide the same rows from the copy and from its count. With
+          // this setting, the server raises an error instead.
           .put("row_security", "off")
           // Above 0, a GIN index returns only some of the rows that match.
           .put("gin_fuzzy_search_limit", "0")
           .put("default_transaction_isolation", "read committed")
           .put("lock_timeout", "60s")
-          // A role's own timeouts are meant for other work than a copy of hours.
+          // The timeouts that a role has set are not meant for a copy that takes hours.
           .put("statement_timeout", "0")
           .put("idle_in_transaction_session_timeout", "0")
           .put("tcp_user_timeout", "0")
           .put("exit_on_error", "off")
-          // Queries of the catalog and of many partitions only look costly. Compiling them takes
-          // seconds and hundreds of megabytes.
+          // The planner overestimates catalog queries and queries of many partitions. Compiling
+          // them would take seconds and hundreds of megabytes.
           .put("jit", "off")
-          // These decide how SQL is read, and the text of names and of values that travel as text.
+          // These decide how SQL is parsed, and how names and values are printed as text.
           .put("standard_conforming_strings", "on")
           .put("quote_all_identifiers", "off")
           .put("IntervalStyle", "postgres")
@@ -51,48 +51,52 @@ final class PostgresSettings {
           .buildOrThrow();
 
   /**
-   * The startup packet cannot carry these. The driver sends its own time zone there, and a server
-   * refuses the connection for a setting that its version lacks. An asynchronous commit could be
-   * lost in a crash after we have reported it.
+   * Settings that cannot go in the startup packet. The driver puts its own time zone there, and a
+   * server refuses the connection if its version lacks a setting. synchronous_commit must not be
+   * off, or a crash could lose a commit that we have already reported.
    */
   private static final String AFTER_STARTUP =
       """
       ('TimeZone', 'UTC'), ('idle_session_timeout', '0'), ('transaction_timeout', '0'),
       ('synchronous_commit', regexp_replace(current_setting('synchronous_commit'), '^off$', 'local'))""";
 
-  /** Otherwise a stopped worker's statement would run to its end, and hold a connection. */
+  /**
+   * Without this setting, a dead worker's statement would run to its end, and hold a connection.
+   */
   private static final String NOTICE_LOST_CLIENT = ", ('client_connection_check_interval', '2s')";
 
   private static final String INVALID_PARAMETER_VALUE = "22023";
 
-  /** What PgBouncer and RDS Proxy answer to a startup packet with settings. */
+  /** Matches the errors with which PgBouncer and RDS Proxy refuse settings in a startup packet. */
   private static final Pattern REFUSAL =
       Pattern.compile("unsupported (options )?startup parameter|command-line options");
 
   private PostgresSettings() {}
 
-  /** The url with our startup settings after its own, so that ours win. */
+  /**
+   * Adds our startup settings to the URL. They follow the URL's own options, and so override them.
+   */
   static String addTo(String url) {
     String options =
         requireNonNull(Driver.parseURL(url, null)).getProperty("options", "")
             + AT_STARTUP.entrySet().stream()
                 .map(each -> " -c " + each.getKey() + "=" + each.getValue().replace(" ", "\\ "))
                 .collect(joining());
-    // With other values of the first two, the driver would send a SET of its own as it connects.
+    // assumeMinServerVersion and readOnlyMode keep the driver from sending its own SET at login.
     return url
         + (url.contains("?") ? "&" : "?")
         + "assumeMinServerVersion=12&readOnlyMode=transaction&options="
         + URLEncoder.encode(options.strip(), UTF_8);
   }
 
-  /** Checks that the server process is ours alone, and only then sets the rest. */
+  /** Checks that no pooler shares the server process, and only then applies the other settings. */
   static void complete(Connection connection, boolean readOnly) throws SQLException {
-    // Not at startup, where it would make the driver take a primary for a standby.
+    // Read-only is not set at startup, where it would make the driver take a primary for a standby.
     String rest = AFTER_STARTUP + (readOnly ? ", ('default_transaction_read_only', 'on')" : "");
     try {
       setIfOurs(connection, rest + NOTICE_LOST_CLIENT);
     } catch (SQLException e) {
-      // A server on Windows has that setting, but takes no value for it.
+      // A server on Windows has client_connection_check_interval, but refuses any value above 0.
       if (!INVALID_PARAMETER_VALUE.equals(e.getSQLState())) {
         throw e;
       }
@@ -115,7 +119,7 @@ final class PostgresSettings {
     }
   }
 
-  /** The error of a failed login, or the true cause if it is a pooler's. */
+  /** Replaces a login error with a clearer one, if a connection pooler has caused it. */
   static SQLException explain(SQLException loginError) {
     return REFUSAL.matcher(String.valueOf(loginError.getMessage())).find()
         ? behindPooler()

@@ -14,6 +14,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.StorageLayout;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.read.FromClause;
 import io.tableferry.worker.support.jdbc.read.Slicing;
@@ -24,13 +25,18 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
-/** How PostgreSQL's tables are sized and cut. */
-final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWriter {
+/**
+ * Estimates the size of PostgreSQL tables, and splits them into slices for parallel reads.
+ *
+ * @param only whether tables are read without the tables that inherit from them
+ */
+record PostgresSlicing(Session session, boolean only)
+    implements Slicing, Slicing.ByStorage, Slicing.ByWriter {
   private static final Pattern PLANNED = Pattern.compile(" rows=(\\d+) width=(\\d+)");
 
   /**
-   * Not a type off the search path, as its operators are then too: it would sort one way and
-   * compare another.
+   * The types by which a table can be split. A type outside the search path does not match: its
+   * operators are outside too, so ORDER BY and comparisons would disagree.
    */
   private static final Pattern ORDERED =
       Pattern.compile(
@@ -41,10 +47,10 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
       new Column("", ColumnType.of(ColumnType.Kind.VARCHAR), true, "text");
   private static final Column CTID = new Column("ctid", TEXT.type(), false, "tid");
 
-  /** Before it, a range of ctids is a scan of the whole table. */
+  /** The first major version in which reading a range of ctids does not scan the whole table. */
   private static final int TID_RANGE_SCANS = 14;
 
-  /** A table with all that inherit from it or are its partitions. */
+  /** Lists a table with its partitions and the tables that inherit from it. */
   private static final String MEMBERS =
       """
       WITH RECURSIVE tree (id) AS (%s UNION SELECT i.inhrelid FROM pg_inherits i JOIN tree ON i.inhparent = tree.id AND NOT ?::boolean)
@@ -56,12 +62,15 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
       FROM tree JOIN pg_class c ON c.oid = tree.id ORDER BY c.oid"""
           .formatted(PostgresCatalog.RELATION);
 
-  /** An index with another collation or operator class does not serve a plain comparison. */
+  /**
+   * Lists the columns of each B-tree index that can serve a range condition. An index with a
+   * non-default collation or operator class cannot.
+   */
   private static final String SEEK_KEYS =
       """
-      SELECT array_agg(a.attname::text ORDER BY k.place) FROM pg_index i
-      JOIN unnest(i.indkey::int2[], i.indclass::oid[], i.indcollation::oid[]) WITH ORDINALITY k (attnum, class, coll, place)
-        ON k.place <= i.indnkeyatts
+      SELECT array_agg(a.attname::text ORDER BY k.ordinal) FROM pg_index i
+      JOIN unnest(i.indkey::int2[], i.indclass::oid[], i.indcollation::oid[]) WITH ORDINALITY k (attnum, class, coll, ordinal)
+        ON k.ordinal <= i.indnkeyatts
       JOIN pg_opclass o ON o.oid = k.class
       JOIN pg_am m ON m.oid = o.opcmethod AND m.amname = 'btree'
       JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum
@@ -76,29 +85,24 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
       """
       SELECT a.attname FROM pg_partition_tree((%s)::regclass) t
       JOIN pg_partitioned_table p ON p.partrelid = t.relid
-      JOIN unnest(p.partattrs::int2[]) WITH ORDINALITY k (attnum, place) ON true
+      JOIN unnest(p.partattrs::int2[]) WITH ORDINALITY k (attnum, ordinal) ON true
       JOIN pg_attribute a ON a.attrelid = t.relid AND a.attnum = k.attnum
-      GROUP BY a.attname ORDER BY min(t.level), min(k.place), a.attname"""
+      GROUP BY a.attname ORDER BY min(t.level), min(k.ordinal), a.attname"""
           .formatted(PostgresCatalog.RELATION);
 
-  /** Reading a table with fewer locks than this is no strain on any server's lock table. */
+  /** A read that takes fewer locks than this cannot strain any server's lock table. */
   private static final int FEW_LOCKS = 100;
 
-  /** The holder of the snapshot, and the count of the whole table. */
+  /** Two more sessions lock the table: one holds the snapshot, and one counts all rows. */
   private static final int OTHER_READS = 2;
 
-  private final Session session;
-
-  /** Whether tables are read without those that inherit from them. */
-  private final boolean only;
-
   /**
-   * A relation of {@link #MEMBERS}.
+   * One row of {@link #MEMBERS}.
    *
-   * @param rowsPerPage 0 if it has never been analysed with rows in it
-   * @param unprunable whether it is partitioned by a hash or an expression, which no range of a
-   *     column prunes
-   * @param locks that a read takes: one for the relation, and one for each index
+   * @param rowsPerPage 0 if the relation has never been analysed with rows in it
+   * @param unprunable whether it is partitioned by a hash or an expression, so that a condition on
+   *     a column's range prunes no partition
+   * @param locks how many locks a read takes: one for the relation, and one for each index
    */
   private record Member(
       long id,
@@ -129,11 +133,6 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
     }
   }
 
-  PostgresSlicing(Session session, boolean only) {
-    this.only = only;
-    this.session = session;
-  }
-
   private List<Member> members(TableName table) {
     return session.query(MEMBERS, Member::of, table.schema(), table.name(), only);
   }
@@ -153,7 +152,7 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
       return Statistics.NONE;
     }
     long pages = Math.max(1, members.stream().mapToLong(Member::pages).sum());
-    // Autovacuum is slow to notice a small table, which takes no time to count.
+    // A small table's statistics are often stale, and counting its rows is cheap.
     boolean trusted = analysed(members) && pages > Statistics.SMALL_PAGES;
     return new Statistics(
         trusted ? members.stream().mapToLong(Member::rows).sum() : 0,
@@ -164,12 +163,12 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
   @Override
   public Optional<SizeEstimate> guess(FromClause rows) {
     return PLANNED
-        .matcher(session.strings("EXPLAIN " + rows.select("*")).get(0))
+        .matcher(session.string("EXPLAIN " + rows.select("*")))
         .results()
         .findFirst()
         .map(
             plan -> {
-              // A join without statistics can be guessed at more than a long holds.
+              // The planner's estimate for a join without statistics can overflow a long.
               double count = Math.min(Double.parseDouble(plan.group(1)), 1e12);
               return new SizeEstimate((long) count, (long) (count * Long.parseLong(plan.group(2))));
             });
@@ -183,15 +182,12 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
       return StorageLayout.ofView(PostgresPlans.repeatable(session, rows));
     }
     boolean partitioned = members.stream().anyMatch(Member::partitioned);
-    // A table's index says nothing of those that inherit from it.
+    // A table's index does not cover the tables that inherit from it.
     List<List<String>> seekKeys =
         members.size() > 1 && !partitioned
             ? List.of()
             : session.query(
-                SEEK_KEYS,
-                row -> List.of((String[]) row.getArray(1).getArray()),
-                table.schema(),
-                table.name());
+                SEEK_KEYS, row -> PostgresCatalog.texts(row, 1), table.schema(), table.name());
     boolean prunes = partitioned && members.stream().noneMatch(Member::unprunable);
     Function<Member, Long> weight = analysed(members) ? Member::rows : Member::pages;
     return new StorageLayout(
@@ -206,7 +202,7 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
         maxReaders(members));
   }
 
-  /** When the server's lock table is full, the application's statements fail too. */
+  /** Limits the readers, because the application fails too if they fill the server's lock table. */
   private int maxReaders(List<Member> members) {
     long locks = members.stream().mapToLong(Member::locks).sum();
     return locks < FEW_LOCKS
@@ -214,7 +210,7 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
         : (int) Math.max(0, PostgresCatalog.lockBudget(session) / locks - OTHER_READS);
   }
 
-  /** Grants on single columns do not cover the ctid. */
+  /** Reading by ctid needs SELECT on the whole table. Grants on columns do not cover the ctid. */
   private boolean canSeekAddresses(TableName table) {
     return session.call(connection -> connection.getMetaData().getDatabaseMajorVersion())
             >= TID_RANGE_SCANS
@@ -229,14 +225,17 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
     return LedgerKeys.hash(members.stream().map(member -> Long.toString(member.id())).toList());
   }
 
-  /** VACUUM FULL, CLUSTER and all else that moves every row gives a table a new file. */
+  /**
+   * A hash of the tables' files. VACUUM FULL, CLUSTER and other rewrites change it and all ctids.
+   */
   private static String files(List<Member> members) {
     return LedgerKeys.hash(
         members.stream().map(member -> member.id() + " " + member.file()).toList());
   }
 
   /**
-   * Modulo 2^32, since xmin wraps around. A very old row may match too, and is just copied again.
+   * Compares modulo 2^32, because xmin wraps around. A very old row may match too, which is
+   * harmless: it is copied again.
    */
   @Override
   public String condition(TransactionRange writers) {
@@ -263,8 +262,8 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
   }
 
   /**
-   * For plans in ledgers that number the partitions. Their constraints, joined by OR, would prune,
-   * but the server's planner needs gigabytes for some hundreds of them.
+   * Serves stored plans that select partitions by number. Joining their constraints with OR would
+   * prune, but the server's planner needs gigabytes of memory for a few hundred partitions.
    */
   @Override
   public String condition(TableName table, Slice.Parts parts) {
@@ -288,16 +287,18 @@ final class PostgresSlicing implements Slicing, Slicing.ByStorage, Slicing.ByWri
     return "random() * 1000000 < " + perMillion;
   }
 
-  /** The server reads its own text back exactly, years BC and enums included. */
+  /**
+   * Keys are sampled as text. The server reads its own text back exactly, even BC years and enums.
+   */
   @Override
   public Optional<Column> textColumn() {
     return Optional.of(TEXT);
   }
 
-  /** With no type of its own it takes the column's, and E'' reads alike under every setting. */
+  /** An untyped literal takes the column's type. E'' is parsed the same under every setting. */
   @Override
   public String literal(Column column, String text) {
-    return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+    return "E" + Dialect.string(text.replace("\\", "\\\\"));
   }
 
   @Override

@@ -39,15 +39,12 @@ final class PostgresSlot {
   }
 
   Optional<State> state() {
-    return session
-        .query(
-            """
+    return session.first(
+        """
             SELECT confirmed_flush_lsn - '0/0', wal_status = 'lost' OR restart_lsn IS NULL OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL
             FROM pg_replication_slots s WHERE slot_name = ? AND database = current_database()""",
-            row -> new State(row.getLong(1), row.getBoolean(2)),
-            name)
-        .stream()
-        .findAny();
+        row -> new State(row.getLong(1), row.getBoolean(2)),
+        name);
   }
 
   /** Throws ChangesLost if the slot cannot deliver every change after the position. */
@@ -102,11 +99,10 @@ final class PostgresSlot {
   }
 
   boolean isHeldBy(int senderPid) {
-    return session.number(
-            "SELECT count(*) FROM pg_replication_slots WHERE slot_name = ? AND active_pid = ?",
-            name,
-            senderPid)
-        > 0;
+    return session.exists(
+        "SELECT 1 FROM pg_replication_slots WHERE slot_name = ? AND active_pid = ?",
+        name,
+        senderPid);
   }
 
   /**

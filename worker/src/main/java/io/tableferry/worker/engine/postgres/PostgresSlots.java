@@ -7,21 +7,14 @@ import io.tableferry.worker.support.jdbc.Session;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Lists and removes the slots and publications that syncs have created in one database. */
-final class PostgresSlots implements ReplicationSlots, AutoCloseable {
-  private final Session reading;
-  private final Session writing;
+/**
+ * Lists and removes the slots and publications that syncs have created in one database.
+ *
+ * @param reading the source's read-only session, which its owner closes
+ * @param writing connects only when something is to be changed
+ */
+record PostgresSlots(Session reading, Session writing) implements ReplicationSlots, AutoCloseable {
 
-  /**
-   * @param reading the source's read-only session, which its owner closes
-   * @param writing connects only when something is to be changed
-   */
-  PostgresSlots(Session reading, Session writing) {
-    this.reading = reading;
-    this.writing = writing;
-  }
-
-  /** Any login may read pg_replication_slots. */
   @Override
   public List<ReplicationSlot> list() {
     return reading.query(

@@ -6,8 +6,13 @@ import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SharedSnapshot;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.read.SessionSnapshot;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,12 +24,12 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
 
-/** Repeatable-read transactions, which share a snapshot that one session exports. */
+/** Reads in REPEATABLE READ transactions, which can share a snapshot that one session exports. */
 final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snapshots.Sharing {
   private static final int TRIES = 3;
   private static final int FEW_TABLES = 100;
 
-  /** Itself and three indexes. */
+  /** An estimate: one lock for the table, and three for its indexes. */
   private static final int LOCKS_PER_TABLE = 4;
 
   private static final String LOCKED =
@@ -34,8 +39,9 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
       """;
 
   /**
-   * TRUNCATE, a rewriting ALTER, a swap of names and ATTACH PARTITION take no notice of snapshots.
-   * pg_class is read in the snapshot, while the functions see the catalog as it is now.
+   * Counts the locked tables that were replaced after the snapshot was taken. A snapshot does not
+   * protect against TRUNCATE, a rewriting ALTER, swapped names or ATTACH PARTITION. The query
+   * compares pg_class, which is read in the snapshot, with functions that see the current catalog.
    */
   private static final String REPLACED_SINCE_SNAPSHOT =
       "SELECT count(l.pid) "
@@ -46,6 +52,17 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
               c.relfilenode <> 0 AND c.relfilenode <> pg_relation_filenode(c.oid)
               OR quote_ident(c.relname) <> (pg_identify_object('pg_class'::regclass, c.oid, 0)).name
               OR c.relkind = 'r' AND c.relispartition <> (pg_partition_root(c.oid) IS NOT NULL)))""";
+
+  /**
+   * The time up to which a standby has replayed, and whether it has caught up. If it has replayed
+   * no commit since it started, the time of its checkpoint is used. pg_stat_wal_receiver has a row
+   * only while the standby is connected.
+   */
+  private static final String REPLAY =
+      """
+      SELECT coalesce(pg_last_xact_replay_timestamp(), (pg_control_checkpoint()).checkpoint_time),
+        NOT pg_is_wal_replay_paused() AND EXISTS (SELECT 1 FROM pg_stat_wal_receiver)
+          AND pg_last_wal_replay_lsn() >= pg_last_wal_receive_lsn()""";
 
   private final Session session;
   private final Function<RowSelection, String> query;
@@ -69,19 +86,34 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
 
   @Override
   public SourceTime now() {
-    return PostgresClock.read(session);
+    Map.Entry<Instant, Boolean> server =
+        session
+            .query("SELECT clock_timestamp(), pg_is_in_recovery()", PostgresSnapshots::timeAndFlag)
+            .get(0);
+    Instant clock = server.getKey();
+    if (!server.getValue()) {
+      return SourceTime.of(clock);
+    }
+    // Some cloud services refuse the functions that show a standby's lag.
+    return Session.ifAvailable(() -> session.query(REPLAY, PostgresSnapshots::timeAndFlag).get(0))
+        .map(replay -> SourceTime.ofReplica(clock, replay.getKey(), replay.getValue()))
+        .orElse(SourceTime.ofReplicaWithUnknownLag(clock));
   }
 
-  /** A snapshot does not reach into a foreign table, which a view or a partition may hide. */
+  private static Map.Entry<Instant, Boolean> timeAndFlag(ResultSet row) throws SQLException {
+    return Map.entry(row.getObject(1, OffsetDateTime.class).toInstant(), row.getBoolean(2));
+  }
+
+  /** A snapshot does not cover a foreign table, which may be behind a view or be a partition. */
   @Override
   public boolean canIsolate(RowSelection rows) {
     if (hasForeignTables == null) {
-      hasForeignTables = !session.strings("SELECT 1 FROM pg_foreign_table LIMIT 1").isEmpty();
+      hasForeignTables = session.exists("SELECT 1 FROM pg_foreign_table LIMIT 1");
     }
     return !hasForeignTables || local.computeIfAbsent(rows, this::readsNoForeignTable);
   }
 
-  /** Rolling back gives the locks up again, also within a snapshot's transaction. */
+  /** Locks what the selection reads, and looks for a foreign table. A rollback frees the locks. */
   private boolean readsNoForeignTable(RowSelection rows) {
     boolean within =
         session.call(
@@ -89,7 +121,7 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
                 open.unwrap(BaseConnection.class).getTransactionState() != TransactionState.IDLE);
     session.execute(within ? "SAVEPOINT foreign_tables" : "BEGIN");
     try {
-      lock(session, List.of(rows));
+      lock(List.of(rows));
       boolean none = session.number("SELECT count(l.pid) " + LOCKED + " AND c.relkind = 'f'") == 0;
       session.execute(within ? "ROLLBACK TO foreign_tables; RELEASE foreign_tables" : "ROLLBACK");
       return none;
@@ -127,7 +159,7 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
 
   private boolean imports(SharedSnapshot snapshot) {
     try {
-      session.execute("SET TRANSACTION SNAPSHOT '" + snapshot.handle().replace("'", "''") + "'");
+      session.execute("SET TRANSACTION SNAPSHOT " + Dialect.string(snapshot.handle()));
     } catch (MigrationException e) {
       if (e.reason().isTransient()) {
         throw e;
@@ -137,16 +169,17 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
     return session.strings("SELECT txid_current_snapshot()").contains(snapshot.fingerprint());
   }
 
-  /** Under read committed the exported snapshot is that of its own statement, after the locks. */
+  /** Uses READ COMMITTED, so that the exported snapshot is taken after the tables are locked. */
   @Override
   public Held hold(String prefix, List<RowSelection> rows) {
     SourceTime now = now();
     try {
-      // The server ends the session of a holder that has frozen, and with it the locks.
+      // If this worker freezes, the timeout ends its session and so releases its locks.
       session.execute(
           "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5min'");
-      lock(session, rows);
+      lock(rows);
       return new Exported(
+          session,
           session
               .query(
                   "SELECT pg_export_snapshot(), txid_current_snapshot()",
@@ -160,31 +193,22 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
     }
   }
 
-  private final class Exported implements Held {
-    private final SharedSnapshot snapshot;
+  private record Exported(Session session, SharedSnapshot snapshot) implements Held {
 
-    Exported(SharedSnapshot snapshot) {
-      this.snapshot = snapshot;
-    }
-
-    @Override
-    public SharedSnapshot snapshot() {
-      return snapshot;
-    }
-
-    /** Behind DDL that waits for our locks would queue the table's users, and our own copiers. */
+    /**
+     * False once DDL waits for our locks. The application and our own readers would queue behind
+     * it.
+     */
     @Override
     public boolean worthKeeping() {
       try {
-        boolean inTheWay =
-            !session
-                .strings(
-                    "SELECT pid FROM pg_locks WHERE NOT granted AND locktype = 'relation' AND pg_backend_pid() = ANY (pg_blocking_pids(pid))")
-                .isEmpty();
-        if (inTheWay) {
-          PostgresWatchdog.endReadersInTheWay(session);
+        boolean blocking =
+            session.exists(
+                "SELECT pid FROM pg_locks WHERE NOT granted AND locktype = 'relation' AND pg_backend_pid() = ANY (pg_blocking_pids(pid))");
+        if (blocking) {
+          PostgresWatchdog.endBlockingReaders(session);
         }
-        return !inTheWay;
+        return !blocking;
       } catch (MigrationException e) {
         return false;
       }
@@ -198,8 +222,8 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
 
   private Open transaction(@Nullable SharedSnapshot toJoin) {
     SourceTime takenAt = toJoin == null ? now() : toJoin.time();
-    // A frozen reader's snapshot would keep vacuum back. In mid-stream it is not idle, but takes no
-    // bytes.
+    // A frozen reader's snapshot would hold back vacuum, so the server must end it. In the middle
+    // of a COPY the session is not idle, and only tcp_user_timeout notices that it reads nothing.
     session.execute(
         "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL idle_in_transaction_session_timeout = '30min'; SET LOCAL tcp_user_timeout = '30min'");
     return new SessionSnapshot(
@@ -211,21 +235,21 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
   }
 
   private boolean lockAsInSnapshot(List<RowSelection> rows) {
-    lock(session, rows);
+    lock(rows);
     return session.number(REPLACED_SINCE_SNAPSHOT) == 0;
   }
 
-  /** Unlike LOCK TABLE, this reaches the tables of a query and a materialized view too. */
-  private void lock(Session in, List<RowSelection> rows) {
-    // A full lock table would fail the source's own users too.
+  /** Locks by running each query with LIMIT 0. LOCK TABLE accepts no query or materialized view. */
+  private void lock(List<RowSelection> rows) {
+    // If we filled the server's lock table, the application's statements would fail too.
     if (rows.size() > FEW_TABLES
-        && (long) LOCKS_PER_TABLE * rows.size() > PostgresCatalog.lockBudget(in)) {
+        && (long) LOCKS_PER_TABLE * rows.size() > PostgresCatalog.lockBudget(session)) {
       throw new MigrationException(
           Reason.SourceChanging,
           "one snapshot of %d tables would take more locks than the source can spare. Raise its max_locks_per_transaction, stop writes to it, or split the migration."
               .formatted(rows.size()));
     }
-    rows.forEach(each -> in.strings(query.apply(each) + " LIMIT 0"));
+    rows.forEach(each -> session.strings(query.apply(each) + " LIMIT 0"));
   }
 
   private static boolean closedUnless(Open open, BooleanSupplier usable) {

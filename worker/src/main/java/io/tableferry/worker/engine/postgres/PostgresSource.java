@@ -101,7 +101,7 @@ public final class PostgresSource extends JdbcSource {
         + ":"
         + url.getProperty("PGPORT")
         + "/"
-        + session.strings("SELECT current_database()").get(0);
+        + session.string("SELECT current_database()");
   }
 
   @Override
@@ -136,11 +136,7 @@ public final class PostgresSource extends JdbcSource {
           WHERE above.oid <> c.oid AND above.relnamespace = c.relnamespace)
         FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
         WHERE n.nspname = ? AND c.relkind IN ('r', 'p', 'v', 'm', 'f')""",
-        row ->
-            new Entry(
-                row.getString(1),
-                row.getBoolean(2),
-                List.of((String[]) row.getArray(3).getArray())),
+        row -> new Entry(row.getString(1), row.getBoolean(2), PostgresCatalog.texts(row, 3)),
         schema);
   }
 
@@ -164,10 +160,10 @@ public final class PostgresSource extends JdbcSource {
         SELECT x.relname, a.attname, i.indisprimary, i.indisunique FROM pg_index i
         JOIN pg_class x ON x.oid = i.indexrelid
         JOIN pg_am m ON m.oid = x.relam AND m.amname = 'btree'
-        JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k (attnum, place) ON k.place <= i.indnkeyatts
+        JOIN unnest(i.indkey::int2[]) WITH ORDINALITY k (attnum, ordinal) ON k.ordinal <= i.indnkeyatts
         JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = k.attnum
         WHERE i.indrelid = (%s) AND i.indisvalid AND i.indpred IS NULL AND i.indexprs IS NULL
-        ORDER BY i.indisprimary DESC, i.indisunique DESC, x.relname, k.place"""
+        ORDER BY i.indisprimary DESC, i.indisunique DESC, x.relname, k.ordinal"""
                 .formatted(PostgresCatalog.RELATION),
             row ->
                 new SourceTable.Index(
@@ -192,7 +188,7 @@ public final class PostgresSource extends JdbcSource {
         .toList();
   }
 
-  /** A function or view that an earlier statement used may have changed the session's settings. */
+  /** Sets the safety settings again: a function in an earlier query may have changed them. */
   @Override
   protected void admit(SqlText text) {
     SideEffects.refuse(session, text);

@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
+import static io.tableferry.worker.engine.postgres.PostgresCatalog.MAX_NAME_BYTES;
+
 import com.google.common.base.Utf8;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Migration;
@@ -24,12 +26,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** PostgreSQL as a direct target. */
+/** PostgreSQL as a target. Rows are loaded with COPY, without staging files. */
 public final class PostgresTarget extends DirectTarget {
-  private static final int MAX_NAME_BYTES = 63;
+
   private static final int MIN_SLICE_PAGES = 2048;
 
   public PostgresTarget(ConnectionSpec connection, Secrets secrets, String ledgerSchema) {
@@ -56,23 +57,21 @@ public final class PostgresTarget extends DirectTarget {
 
   @Override
   public Optional<String> idOf(TableName table) {
-    return session.strings(PostgresCatalog.RELATION, table.schema(), table.name()).stream()
-        .findFirst();
+    return PostgresCatalog.oid(session, table);
   }
 
   @Override
   protected boolean schemaExists(String schema) {
-    return !session
-        .strings("SELECT nspname FROM pg_namespace WHERE nspname = ?::text", schema)
-        .isEmpty();
+    return session.exists("SELECT nspname FROM pg_namespace WHERE nspname = ?::text", schema);
   }
 
   @Override
   public Optional<LiveTable> describe(TableName table) {
-    return PostgresLiveTable.describe(session, table);
+    return idOf(table)
+        .map(oid -> new PostgresLiveTable(session, table).describe(Long.parseLong(oid)));
   }
 
-  /** ONLY would leave out a partitioned table's rows too. */
+  /** Excludes inheriting tables with ONLY. On a partitioned table, ONLY would exclude every row. */
   @Override
   protected String ownRows(TableName table) {
     boolean inherited =
@@ -83,7 +82,7 @@ public final class PostgresTarget extends DirectTarget {
 
   @Override
   public boolean hasRows(TableName table) {
-    return !session.strings("SELECT 1 FROM " + ownRows(table) + " LIMIT 1").isEmpty();
+    return session.exists("SELECT 1 FROM " + ownRows(table) + " LIMIT 1");
   }
 
   @Override
@@ -123,9 +122,8 @@ public final class PostgresTarget extends DirectTarget {
         .filter(name -> Utf8.encodedLength(name) > MAX_NAME_BYTES)
         .map(
             name ->
-                "the target table would have the name "
-                    + name
-                    + " cut to 63 bytes. Choose a shorter one with targetName, target.schema or a source view.")
+                "the target table would have the name %s cut to 63 bytes. Choose a shorter one with targetName, target.schema or a source view."
+                    .formatted(name))
         .toList();
   }
 
@@ -136,16 +134,12 @@ public final class PostgresTarget extends DirectTarget {
 
   @Override
   protected Map<String, String> taggedSessions() {
-    return session
-        .query(
-            """
+    return session.pairs(
+        """
             SELECT pid, application_name FROM pg_stat_activity
             WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid()
               AND starts_with(application_name, ?)""",
-            row -> Map.entry(row.getString(1), row.getString(2)),
-            SessionTag.PREFIX)
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        SessionTag.PREFIX);
   }
 
   @Override
@@ -170,7 +164,7 @@ public final class PostgresTarget extends DirectTarget {
   public List<Supplier<RowReader>> readBack(
       TableName workTable, List<Column> columns, int maxSlices) {
     String table = dialect.quote(workTable);
-    // Before version 14 a range of row IDs is no cheaper than the whole table.
+    // Before version 14, reading a range of ctids scans the whole table, so one slice is used.
     long pages =
         session.number(
             """
@@ -202,7 +196,9 @@ public final class PostgresTarget extends DirectTarget {
     session.execute("ALTER TABLE " + dialect.quote(table) + " RENAME TO " + dialect.quote(newName));
   }
 
-  /** All sessions share these; the server's spare memory is what is left for the others. */
+  /**
+   * All sessions share this budget. If we use it up, others have only the server's spare memory.
+   */
   @Override
   public long lockBudget() {
     return PostgresCatalog.lockBudget(session);

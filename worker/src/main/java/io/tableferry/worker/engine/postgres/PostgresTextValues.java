@@ -59,7 +59,7 @@ final class PostgresTextValues {
     return new String(in, start, end - start, UTF_8);
   }
 
-  /** Decodes so many pairs of hex digits, and skips the hyphens that a UUID has between them. */
+  /** Decodes {@code length} pairs of hex digits, and skips the hyphens of a UUID. */
   private static void hex(byte[] in, int start, int length, ColumnVector into) {
     byte[] bytes = new byte[length];
     int at = start;

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
+import static io.tableferry.worker.engine.postgres.PostgresCatalog.MAX_NAME_BYTES;
 import static io.tableferry.worker.rows.ColumnType.UNBOUNDED;
 import static io.tableferry.worker.rows.Extreme.HOUR_24;
 import static io.tableferry.worker.rows.Extreme.INFINITE_DATE;
@@ -22,8 +23,12 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.function.IntSupplier;
 
-/** PostgreSQL's types to and from {@link ColumnType}. */
-public final class PostgresTypes implements TargetTypes {
+/**
+ * Maps PostgreSQL's types to and from {@link ColumnType}.
+ *
+ * @param moneyScale the number of decimal places of the target's money type
+ */
+public record PostgresTypes(IntSupplier moneyScale) implements TargetTypes {
   static final String JSONB = "jsonb";
   static final String MONEY = "money";
   static final String OID = "oid";
@@ -31,10 +36,12 @@ public final class PostgresTypes implements TargetTypes {
   static final int MAX_VARCHAR = 10_485_760;
 
   private static final int TYPMOD_HEADER = 4;
-  private static final int MAX_NAME_BYTES = 63;
+
   private static final String NAMES_AN_OBJECT = "The name; the target need not have that object.";
 
-  /** The first name is the one that format_type gives, and pg_type's is among the others. */
+  /**
+   * Each entry's first name is the one that format_type prints. Its names include pg_type.typname.
+   */
   public static final TypeTable TABLE =
       new TypeTable(
           mapped("boolean, bool", Kind.BOOLEAN),
@@ -117,13 +124,6 @@ public final class PostgresTypes implements TargetTypes {
               "pg_node_tree, pg_ndistinct, pg_dependencies, pg_mcv_list, pg_brin_bloom_summary, pg_brin_minmax_multi_summary, gtsvector",
               "The server's internals, which take no input."));
 
-  /** The digits after the point of the target's money. */
-  private final IntSupplier moneyScale;
-
-  public PostgresTypes(IntSupplier moneyScale) {
-    this.moneyScale = moneyScale;
-  }
-
   private static ColumnType characters(Kind kind, int length) {
     return ColumnType.text(kind, length, LengthUnit.CODE_POINTS);
   }
@@ -139,7 +139,7 @@ public final class PostgresTypes implements TargetTypes {
   static Optional<Column> read(
       String name, boolean nullable, String typeName, int modifier, String declaration) {
     Optional<TypeMapping> mapping = TABLE.named(typeName.equals("char") ? "\"char\"" : typeName);
-    // Arrays, composite types and those of extensions all have a text that their input takes back.
+    // Arrays, composite types and extensions' types are copied as text, which they can parse again.
     Optional<ColumnType> type =
         mapping.isPresent()
             ? sized(mapping.get(), modifier)
@@ -160,7 +160,7 @@ public final class PostgresTypes implements TargetTypes {
           : mapping.type(UNBOUNDED, mapping.sizes() == Sizes.FRACTION ? MAX_FRACTION_DIGITS : 0);
     }
     return switch (mapping.sizes()) {
-      // The scale is the low 11 bits, and signed.
+      // In a numeric's type modifier, the scale is the low 11 bits, and is signed.
       case DIGITS -> mapping.type(size >> 16, ((size & 0x7FF) ^ 1024) - 1024);
       case LENGTH -> mapping.type(mapping.name().startsWith("bit") ? modifier : size, 0);
       case NONE, FRACTION -> mapping.type(UNBOUNDED, modifier);
@@ -171,18 +171,26 @@ public final class PostgresTypes implements TargetTypes {
     return ColumnType.decimal(19, scale).own(MONEY);
   }
 
-  /** Text goes only into the very type that it came from, though that may be in another schema. */
+  /**
+   * Builds a column. A type that only PostgreSQL knows is named without its schema, so that its
+   * values can be loaded into the same type in another schema, but into no other type.
+   */
   static Column column(String name, ColumnType type, boolean nullable, String declaration) {
     String unqualified = declaration.replaceFirst("^(\"([^\"]|\"\")*\"|\\w+)\\.", "");
     return new Column(name, type.plain() ? type : type.own(unqualified), nullable, declaration);
   }
 
-  /** Whether values of a built-in type mean the same in another database. */
+  /**
+   * Whether a built-in type can be a target column's type. Types such as regclass cannot, because
+   * their values mean something else in another database.
+   */
   static boolean writable(TypeMapping mapping) {
     return mapping.travelsAs() != null && !mapping.remark().equals(NAMES_AN_OBJECT);
   }
 
-  /** PostgreSQL's own keeps its type if that is built in. */
+  /**
+   * A column from PostgreSQL keeps its type if that type is built in, and otherwise becomes text.
+   */
   @Override
   public Column columnFor(Column source, TypeTable sourceTypes) {
     if (sourceTypes != TABLE) {
@@ -194,7 +202,7 @@ public final class PostgresTypes implements TargetTypes {
         .orElseGet(() -> create(source.name(), ColumnType.of(Kind.VARCHAR), source.nullable()));
   }
 
-  /** The column that holds another engine's. */
+  /** Chooses the PostgreSQL column for a type from another engine. */
   static Column create(String name, ColumnType from, boolean nullable) {
     ColumnType type =
         switch (from.kind()) {
@@ -234,7 +242,7 @@ public final class PostgresTypes implements TargetTypes {
     };
   }
 
-  /** What to select for a column, so that it comes in the binary form of its kind. */
+  /** The select-list expression that returns a column in the binary format of its {@link Kind}. */
   static String expression(ColumnType type, String quotedName) {
     if (type.plain()) {
       return quotedName;
@@ -242,8 +250,8 @@ public final class PostgresTypes implements TargetTypes {
     return switch (type.family()) {
       case DECIMAL -> quotedName + "::pg_catalog.numeric";
       case INTEGER -> quotedName + "::pg_catalog.int8";
-      // concat calls the type's output function, which a cast to text need not. IS NULL would be
-      // true of a composite value whose fields all are.
+      // concat calls the type's output function, which a cast to text may not do. num_nulls is used
+      // because IS NULL is also true of a composite value whose fields are all NULL.
       default ->
           "CASE WHEN pg_catalog.num_nulls(%1$s) = 0 THEN pg_catalog.concat(%1$s) END"
               .formatted(quotedName);

@@ -20,29 +20,29 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
 /**
- * Ends our reading sessions when DDL waits for their locks, since all users of the table would
- * queue behind that DDL. The step then starts its read again.
+ * Terminates our reading sessions when DDL waits for their locks, because all users of the table
+ * would queue behind that DDL. The step then starts its read again.
  *
- * <p>It is a loop in the server, in a session of its own, so it also works while this process is
- * frozen. It needs no special right: a user may end the sessions of its own login.
+ * <p>The watchdog is a loop that runs in the server, in its own session, so it works even while
+ * this process is frozen. It needs no special privilege: a login may terminate its own sessions.
  */
 public final class PostgresWatchdog implements AutoCloseable {
-  private static final Duration BETWEEN_LOGINS = Duration.ofSeconds(2);
-  private static final Duration CLOSING = Duration.ofMillis(500);
+  private static final Duration LOGIN_BACKOFF = Duration.ofSeconds(2);
+  private static final Duration CLOSE_TIMEOUT = Duration.ofMillis(500);
   private static final String INSUFFICIENT_PRIVILEGE = "42501";
   private static final String TOO_MANY_CONNECTIONS = "53300";
 
   /**
-   * Every session of ours holds this shared advisory lock. An application_name would not do, since
-   * the url may give us the application's own.
+   * The key of a shared advisory lock that marks each of our sessions. application_name cannot mark
+   * them, because the URL may set it to the same name that the application uses.
    */
   private static final int MARK = 0x74666572;
 
   /**
-   * Our sessions that only read, and that somebody else's DDL waits for. Unlike pg_blocking_pids,
-   * this also sees the recovery process of a standby.
+   * Lists our read-only sessions that block someone else's DDL. Unlike pg_blocking_pids, this query
+   * also sees when the recovery process of a standby waits.
    */
-  private static final String IN_THE_WAY =
+  private static final String BLOCKING_READERS =
       """
       WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE locktype IN ('relation', 'advisory')
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())),
@@ -54,10 +54,11 @@ public final class PostgresWatchdog implements AutoCloseable {
           .formatted(MARK);
 
   /**
-   * A session must be in the way twice running, so that a short statement can finish. Each round
-   * commits, so no snapshot keeps vacuum back. Not every server notices a client that has died, so
-   * the loop also ends once no session of ours is left. Unless maxConnections has kept room for it,
-   * it leaves its connection to the work when the login has no more.
+   * A session is terminated only if it blocks in two rounds in a row, so that a short statement can
+   * finish. Each round commits, so that no snapshot holds back vacuum. Some servers do not notice a
+   * dead client, so the loop also ends when none of our sessions is left. If maxConnections is not
+   * set and the login reaches its connection limit, the loop ends to free its connection for the
+   * copy.
    */
   private static final String LOOP =
       """
@@ -96,7 +97,7 @@ public final class PostgresWatchdog implements AutoCloseable {
   private final String loopSql;
   private final Consumer<String> notes;
 
-  /** One thread waits for the loop, and the other passes on what the loop says. */
+  /** One thread runs the loop's statement, and the other reports the loop's notices. */
   private final ScheduledExecutorService threads =
       Executors.newScheduledThreadPool(
           2, new ThreadFactoryBuilder().setNameFormat("watchdog-%d").setDaemon(true).build());
@@ -108,13 +109,14 @@ public final class PostgresWatchdog implements AutoCloseable {
   public PostgresWatchdog(ConnectionSpec spec, Secrets secrets, Consumer<String> notes) {
     this.spec = spec;
     this.session = new Session(spec, secrets, new PostgresDialect(true));
-    this.loopSql = LOOP.formatted(IN_THE_WAY, spec.maxConnections() == null, MARK);
+    this.loopSql = LOOP.formatted(BLOCKING_READERS, spec.maxConnections() == null, MARK);
     this.notes = notes;
     threads.execute(this::watch);
-    var unused = threads.scheduleWithFixedDelay(this::tell, 200, 200, TimeUnit.MILLISECONDS);
+    var unused =
+        threads.scheduleWithFixedDelay(this::reportNotices, 200, 200, TimeUnit.MILLISECONDS);
   }
 
-  /** Makes a new session known to every watchdog of its database. */
+  /** Marks a new session as ours, so that every watchdog in its database can recognize it. */
   static void mark(Connection connection) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.execute("SELECT pg_try_advisory_lock_shared(%1$d, %1$d)".formatted(MARK));
@@ -125,11 +127,11 @@ public final class PostgresWatchdog implements AutoCloseable {
     }
   }
 
-  /** What a round of the loop does, for a worker that has no connection to spare for one. */
-  static void endReadersInTheWay(Session session) {
+  /** Does one round of the loop, for a worker that has no spare connection for a watchdog. */
+  static void endBlockingReaders(Session session) {
     session.strings(
         "SELECT pg_terminate_backend(pid) FROM ("
-            + IN_THE_WAY
+            + BLOCKING_READERS
             + ") readers WHERE pid <> pg_backend_pid()");
   }
 
@@ -139,13 +141,13 @@ public final class PostgresWatchdog implements AutoCloseable {
       try {
         connection = session.call(open -> open);
         loggedIn = true;
-        // Under a role that the url sets, it could not end the sessions of the login.
+        // Under a role that the URL has set, the loop could not terminate the login's sessions.
         session.execute("SET ROLE NONE; SELECT pg_advisory_unlock_all()");
         session.callPatiently(loopSql, this::runLoop);
       } catch (MigrationException e) {
         session.close();
         if (!e.reason().isTransient()) {
-          // The steps report a login that fails, and more tries could lock the account.
+          // Do not retry: the steps report a failed login, and more tries could lock the account.
           if (loggedIn) {
             notes.accept(
                 "Reads cannot give way to DDL, since their watchdog has stopped: "
@@ -153,7 +155,11 @@ public final class PostgresWatchdog implements AutoCloseable {
           }
           return;
         }
-        pause();
+        try {
+          Thread.sleep(LOGIN_BACKOFF.toMillis());
+        } catch (InterruptedException closed) {
+          Thread.currentThread().interrupt();
+        }
       }
     }
     session.close();
@@ -166,7 +172,7 @@ public final class PostgresWatchdog implements AutoCloseable {
       return !threads.isShutdown() && statement.execute(loopSql);
     } catch (SQLException e) {
       if (TOO_MANY_CONNECTIONS.equals(e.getSQLState())) {
-        // Worded here, since the text of an error that PL/pgSQL raises is never shown.
+        // The message is written here, because we never show the text of a PL/pgSQL error.
         throw new MigrationException(
             Reason.InvalidSpec,
             "connection %s: the login has reached its CONNECTION LIMIT. Set maxConnections to that limit."
@@ -176,32 +182,24 @@ public final class PostgresWatchdog implements AutoCloseable {
     }
   }
 
-  private static void pause() {
-    try {
-      Thread.sleep(BETWEEN_LOGINS.toMillis());
-    } catch (InterruptedException closed) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  /** The driver hands over a statement's messages while it runs. */
-  private void tell() {
+  /** Reports the loop's notices, which the driver delivers while the statement is still running. */
+  private void reportNotices() {
     Statement running = loop;
     try {
-      SQLWarning said = running == null ? null : running.getWarnings();
-      if (running == null || said == null) {
+      SQLWarning notice = running == null ? null : running.getWarnings();
+      if (running == null || notice == null) {
         return;
       }
       running.clearWarnings();
       String note =
           "connection %s: %s. So that the table's users do not queue behind it, a read of ours was ended, and starts again."
-              .formatted(spec.name(), said.getMessage());
+              .formatted(spec.name(), notice.getMessage());
       if (!note.equals(latestNote)) {
         latestNote = note;
         notes.accept(note);
       }
     } catch (SQLException ended) {
-      // The next loop has a statement of its own.
+      // The statement is closed. The next loop will have a new one.
     }
   }
 
@@ -212,12 +210,12 @@ public final class PostgresWatchdog implements AutoCloseable {
     try {
       if (open != null && !open.isClosed()) {
         open.unwrap(PGConnection.class).cancelQuery();
-        if (!Uninterruptibles.awaitTerminationUninterruptibly(threads, CLOSING)) {
+        if (!Uninterruptibles.awaitTerminationUninterruptibly(threads, CLOSE_TIMEOUT)) {
           open.abort(Runnable::run);
         }
       }
     } catch (SQLException e) {
-      // The server notices by itself that its client has gone.
+      // The connection is broken, and the server will notice that by itself.
     }
   }
 }

@@ -18,15 +18,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds open transactions by the lock that each holds on its own virtual ID. A snapshot would miss
- * one that has not written yet, though its now() is already fixed. Any user may read pg_locks.
+ * Finds the open transactions that an incremental load must allow for. It looks in pg_locks, which
+ * any user may read, for the lock that each holds on its virtual transaction ID. A snapshot would
+ * miss a transaction that has not written yet, although its now() is already fixed.
  */
 final class PostgresWatermarks extends SqlWatermarks {
-  /** The driver sets the session's zone, which hides the server's own. */
+  /** Uses log_timezone as the server's time zone, because the session's own has been overridden. */
   private static final String LOCAL_TIME =
       "SELECT now() AT TIME ZONE current_setting('log_timezone')";
 
-  /** Autovacuum has no user, and writes no row. */
+  /** Lists this database's open transactions. Autovacuum, which has no user, is left out. */
   private static final String RUNNING =
       """
       SELECT l.virtualxid FROM pg_locks l
@@ -35,7 +36,8 @@ final class PostgresWatermarks extends SqlWatermarks {
         AND (a.datname <> current_database() OR a.usesysid IS NULL))""";
 
   /**
-   * nextval() locks its sequence as a write does, before it draws and until the transaction ends.
+   * Lists the open transactions that hold a write lock. That includes those that have only called
+   * nextval(), which locks its sequence from before it takes a value until the transaction ends.
    */
   private static final String WRITING =
       RUNNING
@@ -48,9 +50,10 @@ final class PostgresWatermarks extends SqlWatermarks {
       "SELECT 'prepared ' || transaction FROM pg_prepared_xacts WHERE database = current_database()";
 
   /**
-   * A subtransaction's ID is above its parent's, so the oldest ID is enough. A standby's snapshot
-   * lists no IDs. Extensions that keep rows in child tables, or in storage of their own, may have
-   * no xmin.
+   * The range of transaction IDs that may not have committed yet. A subtransaction's ID is above
+   * its parent's, so the oldest ID is enough. A standby's snapshot lists no IDs, so its xmin is
+   * used. No row is returned for a table with child tables or with storage other than heap, since
+   * extensions that store rows that way may have no xmin.
    */
   private static final String UNFINISHED_WRITERS =
       """
@@ -70,7 +73,7 @@ final class PostgresWatermarks extends SqlWatermarks {
   private final Snapshots snapshots;
 
   /**
-   * @param last null if it is unused, or not readable
+   * @param last the sequence's last value; null if it is unused, or this user may not read it
    */
   private record Sequence(
       String name, long cache, long step, boolean readable, @Nullable BigDecimal last) {}
@@ -107,14 +110,11 @@ final class PostgresWatermarks extends SqlWatermarks {
     if (rows.relation().query() != null) {
       return Optional.empty();
     }
-    return session
-        .query(
-            UNFINISHED_WRITERS,
-            row -> new TransactionRange(row.getLong(1), row.getLong(2)),
-            rows.table().schema(),
-            rows.table().name())
-        .stream()
-        .findFirst();
+    return session.first(
+        UNFINISHED_WRITERS,
+        row -> new TransactionRange(row.getLong(1), row.getLong(2)),
+        rows.table().schema(),
+        rows.table().name());
   }
 
   @Override
@@ -128,10 +128,10 @@ final class PostgresWatermarks extends SqlWatermarks {
       return Optional.of("a standby does not show the transactions of its primary");
     } else if (rows.relation().query() != null
         || !snapshots.isolates(rows)
-        || !holds(rows, "SELECT 1 FROM pg_class WHERE relkind IN ('r', 'p') AND oid = (%s)")) {
+        || !findsRow(rows, "SELECT 1 FROM pg_class WHERE relkind IN ('r', 'p') AND oid = (%s)")) {
       return Optional.of(
           "the rows of a view, a query or a foreign table may appear long after they were written");
-    } else if (holds(
+    } else if (findsRow(
         rows,
         """
         SELECT 1 FROM pg_subscription_rel s, (%s) t WHERE s.srrelid = t.oid
@@ -158,7 +158,7 @@ final class PostgresWatermarks extends SqlWatermarks {
     return withPrepared(WRITING);
   }
 
-  /** In this order, so that a transaction which is being prepared shows in one of the two. */
+  /** Reads prepared transactions last, so that one which is prepared meanwhile is not missed. */
   private List<String> withPrepared(String running) {
     return Stream.concat(session.strings(running).stream(), session.strings(PREPARED).stream())
         .toList();
@@ -170,7 +170,8 @@ final class PostgresWatermarks extends SqlWatermarks {
       return transactions;
     }
     List<String> open = openTransactions();
-    // One that has gone may have been prepared, and nothing links its two names.
+    // A transaction that has disappeared may have been prepared, under a name that we cannot match.
+    // In that case every prepared transaction counts as still open.
     boolean anyGone =
         transactions.stream().anyMatch(name -> !isPrepared(name) && !open.contains(name));
     return open.stream()
@@ -182,22 +183,19 @@ final class PostgresWatermarks extends SqlWatermarks {
     return name.startsWith("prepared ");
   }
 
-  private boolean holds(RowSelection rows, String query) {
-    return !session
-        .strings(
-            query.formatted(PostgresCatalog.RELATION), rows.table().schema(), rows.table().name())
-        .isEmpty();
+  private boolean findsRow(RowSelection rows, String query) {
+    return session.exists(
+        query.formatted(PostgresCatalog.RELATION), rows.table().schema(), rows.table().name());
   }
 
-  /** That of an identity, or the one that the column's default draws on. */
+  /** The sequence of an identity column, or the one that the column's default uses. */
   private Optional<Sequence> sequence(RowSelection rows, Column column) {
     if (rows.relation().query() != null
         || KeyAxis.of(column.type()).orElseThrow() != KeyAxis.WHOLE_NUMBER) {
       return Optional.empty();
     }
-    return session
-        .query(
-            """
+    return session.first(
+        """
         SELECT s.seqrelid::regclass::text, s.seqcache, s.seqincrement,
               has_sequence_privilege(s.seqrelid, 'SELECT, USAGE'), CASE WHEN has_sequence_privilege(s.seqrelid, 'SELECT, USAGE') THEN pg_sequence_last_value(s.seqrelid) END
         FROM pg_attribute a JOIN pg_sequence s ON s.seqrelid IN (
@@ -207,18 +205,16 @@ final class PostgresWatermarks extends SqlWatermarks {
           SELECT d.refobjid FROM pg_attrdef f JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = f.oid
           WHERE f.adrelid = a.attrelid AND f.adnum = a.attnum AND d.refclassid = 'pg_class'::regclass)
         WHERE a.attrelid = (%s) AND a.attname = ?::text"""
-                .formatted(PostgresCatalog.RELATION),
-            row ->
-                new Sequence(
-                    row.getString(1),
-                    row.getLong(2),
-                    row.getLong(3),
-                    row.getBoolean(4),
-                    row.getBigDecimal(5)),
-            rows.table().schema(),
-            rows.table().name(),
-            column.name())
-        .stream()
-        .findFirst();
+            .formatted(PostgresCatalog.RELATION),
+        row ->
+            new Sequence(
+                row.getString(1),
+                row.getLong(2),
+                row.getLong(3),
+                row.getBoolean(4),
+                row.getBigDecimal(5)),
+        rows.table().schema(),
+        rows.table().name(),
+        column.name());
   }
 }

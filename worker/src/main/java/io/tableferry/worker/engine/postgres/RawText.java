@@ -13,12 +13,12 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Reads text as the bytes that the server stores, in the encodings where it stores bytes that it
- * cannot convert to UTF-8. The server would end the whole statement at the first such value, and
- * name neither its column nor its row.
+ * Reads text as the stored bytes, and converts it to UTF-8 in the worker. In some encodings the
+ * server can store bytes that it cannot convert. It would fail the whole statement at the first
+ * such value, and name neither the column nor the row.
  */
 final class RawText {
-  /** Java's names by PostgreSQL's. SQL_ASCII takes any bytes, and they are read as UTF-8. */
+  /** Maps those encodings to Java's charsets. SQL_ASCII stores any bytes; we read them as UTF-8. */
   static final Map<String, String> CHARSETS =
       Map.ofEntries(
           entry("SQL_ASCII", "UTF-8"),
@@ -36,7 +36,7 @@ final class RawText {
           entry("WIN1257", "windows-1257"),
           entry("WIN1258", "windows-1258"));
 
-  /** A rejected row keeps no more of a value than this. */
+  /** At most this many bytes of an invalid value are kept with the rejected row. */
   private static final int SHOWN_BYTES = 16_000;
 
   private final String encoding;
@@ -47,14 +47,16 @@ final class RawText {
     this.decoder = Charset.forName(charset).newDecoder();
   }
 
-  /** Empty if the server's own conversion is to be used. */
+  /** Returns empty for any other encoding. The server then converts the text itself. */
   static Optional<RawText> of(String serverEncoding) {
     return Optional.ofNullable(CHARSETS.get(serverEncoding))
         .filter(Charset::isSupported)
         .map(charset -> new RawText(serverEncoding, charset));
   }
 
-  /** SQL for the stored bytes of a column's text. A conversion to SQL_ASCII converts nothing. */
+  /**
+   * The SQL that selects a column's stored bytes. Converting to SQL_ASCII leaves them unchanged.
+   */
   static String expression(String quotedName) {
     return "CASE WHEN pg_catalog.num_nulls(%1$s) = 0 THEN pg_catalog.convert_to(pg_catalog.concat(%1$s), 'SQL_ASCII') END"
         .formatted(quotedName);

@@ -19,9 +19,9 @@ record RelationMessage(long oid, List<Field> fields) {
   /** Reads what follows the byte that gives the message's type. */
   static RelationMessage parse(ByteBuffer message) {
     long oid = Integer.toUnsignedLong(message.getInt());
-    string(message); // schema
-    string(message); // name
-    message.get(); // kind of replica identity
+    string(message); // skip the schema's name
+    string(message); // skip the table's name
+    message.get(); // skip the kind of replica identity
     List<Field> fields = new ArrayList<>();
     for (int left = message.getShort(); left > 0; left--) {
       boolean identity = (message.get() & 1) != 0;

@@ -9,8 +9,9 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Finds calls that a read-only transaction would let through, such as set_config, dblink_exec and
- * pg_terminate_backend. The catalog knows them as the volatile functions that are written in C.
+ * Refuses a user's SQL if it calls a function that has side effects even in a read-only
+ * transaction, such as set_config, dblink_exec or pg_terminate_backend. In the catalog, these are
+ * the volatile functions that are written in C.
  */
 final class SideEffects {
   private static final Pattern HARMLESS =
@@ -18,7 +19,9 @@ final class SideEffects {
           "random(_normal)?|gen_random_(uuid|bytes)|uuid_generate_\\w+|uuidv\\d|gen_salt|pgp_\\w+"
               + "|clock_timestamp|timeofday|pg_sleep|lo_get|pg_\\w+_size|system|bernoulli");
 
-  /** These extensions' functions run SQL that they are given as text, yet are declared stable. */
+  /**
+   * These functions of extensions run SQL that is passed as text, although they are marked stable.
+   */
   private static final Pattern RUNS_TEXT = Pattern.compile("crosstab\\d?|connectby|xpath_table");
 
   private SideEffects() {}
@@ -34,7 +37,8 @@ final class SideEffects {
     for (String function : called) {
       if (RUNS_TEXT.matcher(function).matches()) {
         throw text.invalid(
-            "calls " + function + ", which runs SQL that cannot be checked. Put it in a view");
+            "calls %s, which runs SQL that cannot be checked. Put it in a view"
+                .formatted(function));
       }
     }
     if (called.isEmpty()) {
@@ -53,7 +57,7 @@ final class SideEffects {
     }
   }
 
-  /** To PostgreSQL, {@code (x).f} is another way to write {@code f(x)}. */
+  /** The names that may be function calls. PostgreSQL reads {@code (x).f} as {@code f(x)}. */
   static List<String> calledNames(SqlText text) {
     return IntStream.range(0, text.tokens().size())
         .filter(index -> text.at(index + 1, "(") || text.at(index - 1, "."))

@@ -22,7 +22,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** COPY's text format, in which each type's own input function reads the values. */
+/**
+ * Writes rows in COPY's text format. The server parses each value with its type's input function.
+ */
 final class TextRows implements CopyInWriter.Format {
   private static final HexFormat HEX = HexFormat.of();
   private static final DateTimeFormatter DATE = dateAnd("");
@@ -31,13 +33,15 @@ final class TextRows implements CopyInWriter.Format {
   private final ColumnType[] types;
   private final String moneyPoint;
 
-  /** The point is the one that the server's money has. */
+  /**
+   * @param moneyPoint the decimal separator that the server expects in a money value
+   */
   TextRows(List<Column> columns, String moneyPoint) {
     this.types = columns.stream().map(Column::type).toArray(ColumnType[]::new);
     this.moneyPoint = moneyPoint;
   }
 
-  /** A timestamp without time zone ignores the offset. */
+  /** A format for a date and this time pattern. A timestamp without time zone ignores the +00. */
   private static DateTimeFormatter dateAnd(String time) {
     return new DateTimeFormatterBuilder()
         .appendValue(ChronoField.YEAR_OF_ERA, 4, 9, SignStyle.NORMAL)
@@ -62,13 +66,13 @@ final class TextRows implements CopyInWriter.Format {
       } else if (types[column].family() == Family.BYTES) {
         hex(values, row, out);
       } else {
-        put(spelt(types[column], values, row), out);
+        put(format(types[column], values, row), out);
       }
       out.putByte(column + 1 < types.length ? '\t' : '\n');
     }
   }
 
-  private String spelt(ColumnType type, ColumnVector values, int row) {
+  private String format(ColumnType type, ColumnVector values, int row) {
     return switch (type.family()) {
       case DECIMAL ->
           type.plain()
