@@ -39,14 +39,13 @@ public final class ColumnSettings {
       if (spellings.isEmpty() && spec.expression() == null && !selector.hasWildcard()) {
         throw invalid(
             spec,
-            "is not a column of the table. Check its spelling"
-                + (selector.files() == null ? ", or give it an expression." : "."));
+            selector.files() == null ? "columns: %s is not a column of the table. Check its spelling, or give it an expression." : "columns: %s is not a column of the table. Check its spelling.");
       }
       // A wildcard masks a column where it is, and does not add it to every other table.
       boolean applies = !spellings.isEmpty() || !selector.hasWildcard();
       if (applies
           && byColumn.put(spellings.isEmpty() ? spec.name() : spellings.get(0), spec) != null) {
-        throw invalid(spec, "has two entries. Join them.");
+        throw invalid(spec, "columns: %s has two entries. Join them.");
       }
     }
     used.addAll(byColumn.values());
@@ -69,7 +68,7 @@ public final class ColumnSettings {
   private List<String> spellings(ColumnSpec spec) {
     List<String> spellings = NameMatcher.spellings(spec.name(), names);
     if (spellings.size() > 1) {
-      throw invalid(spec, "could be " + String.join(" or ", spellings) + ". Spell it exactly.");
+      throw new MigrationException(Reason.InvalidSpec, "columns: %s could be %s. Spell it exactly.".formatted(spec.name(), String.join(" or ", spellings)));
     }
     return spellings;
   }
@@ -95,7 +94,7 @@ public final class ColumnSettings {
     if (masks.stream().map(ColumnSpec::expression).distinct().count() > 1) {
       throw invalid(
           masks.get(0),
-          "has different expressions under two wildcards. Give the one that is meant in this table's own entry.");
+          "columns: %s has different expressions under two wildcards. Give the one that is meant in this table's own entry.");
     }
     return masks.get(0);
   }
@@ -179,7 +178,7 @@ public final class ColumnSettings {
     return type.replaceAll("\\s", "");
   }
 
-  private static MigrationException invalid(ColumnSpec spec, String complaint) {
-    return new MigrationException(Reason.InvalidSpec, "columns: " + spec.name() + " " + complaint);
+  private static MigrationException invalid(ColumnSpec spec, String format) {
+    return new MigrationException(Reason.InvalidSpec, format.formatted(spec.name()));
   }
 }

@@ -223,21 +223,18 @@ public final class SequenceMatcher {
           () ->
               notes.accept(
                   original,
-                  "is not created, since %s."
-                      .formatted(
-                          problem.orElse(
-                              "its position cannot be read, or the target cannot give it its name"))));
+                  problem.orElse("the sequence is not created, since its position cannot be read, or the target cannot give it its name.")));
     }
     return matches;
   }
 
   private Optional<String> whyNoneIsCreated(String schema) {
     if (!spec.target().createMissing()) {
-      return Optional.of("target.createMissing is false");
+      return Optional.of("the sequence is not created, since target.createMissing is false.");
     }
     return context.target().creator().missingRights(schema).stream()
         .findFirst()
-        .map(right -> "the target's user lacks " + right);
+        .map(right -> "the sequence is not created, since the target's user lacks " + right + ".");
   }
 
   private Optional<SequenceMatch> toCreate(Sequence original) {

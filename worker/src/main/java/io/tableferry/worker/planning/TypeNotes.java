@@ -105,12 +105,11 @@ final class TypeNotes {
           .refusal(extreme)
           .ifPresent(
               refused -> {
-                String note = "a value that " + refused.complaint() + " would stop its table. ";
+                String note = refused.badValue() + " would stop its table. ";
                 if (extreme.common()) {
                   ofColumn.accept(
                       note
-                          + (fromFiles ? refused.waysOutForFiles() : refused.waysOut())
-                          + ", or set maxRejectedRows.");
+                          + refused.advice(fromFiles, "set maxRejectedRows"));
                 } else {
                   findings.note(
                       "type " + type.orElseThrow().name(),

@@ -8,14 +8,12 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * Some rows, column by column, in buffers that are used again for the next rows. A reader sets each
- * column's value and then calls {@link #endRow}.
+ * A group of rows, stored column by column, in buffers that are reused for the next rows. A reader sets each column's value and then calls {@link #endRow}.
  */
 public final class Batch {
   /**
-   * The most that a row's text and bytes may take. For a moment a row is held twice, as it is read
-   * and in its batch, and PostgreSQL sends none larger than a gigabyte.
-   */
+ * The size limit for one row's text and binary values. For a short time a row is in memory twice, in the driver and in its batch. PostgreSQL sends no row larger than a gigabyte.
+ */
   public static final int MAX_ROW_BYTES =
       (int) Math.min(Runtime.getRuntime().maxMemory() / 3, 1_000_000_000);
 
@@ -27,8 +25,8 @@ public final class Batch {
   private final int capacity;
   private int size;
   private long bytes;
-  private String place = "";
-  private long[] numbers = new long[0];
+  private String originPrefix = "";
+  private long[] originNumbers = new long[0];
 
   public Batch(int width) {
     this(width, Ints.constrainToRange(MAX_VALUES / width, 32, 2048));
@@ -40,7 +38,9 @@ public final class Batch {
     Arrays.setAll(columns, column -> new ColumnVector(this, capacity));
   }
 
-  /** Small enough to keep for each of thousands of tables, if it is {@link #release}d after use. */
+  /**
+ * A batch that is small enough to keep for each of thousands of tables, if it is {@link #release}d after use.
+ */
   public static Batch ofOneRow(int width) {
     return new Batch(width, 1);
   }
@@ -57,34 +57,39 @@ public final class Batch {
     return size == capacity || bytes >= MAX_BYTES;
   }
 
-  /** About how many bytes the values take. */
+  /**
+ * The approximate size of the values, in bytes.
+ */
   public long weight() {
     return bytes + (long) Long.BYTES * size * columns.length;
   }
 
   /**
-   * Says where the row being set is, for messages.
-   *
-   * @param numbered such as "a.csv, line"; the same for all rows of a batch
-   */
-  public void setOrigin(String numbered, long number) {
-    if (numbers.length == 0) {
-      numbers = new long[capacity];
+ * Records where in a file the current row is, for messages.
+ * @param prefix such as "a.csv, line"; the same for all rows of a batch
+ */
+  public void setOrigin(String prefix, long number) {
+    if (originNumbers.length == 0) {
+      originNumbers = new long[capacity];
     }
-    place = numbered;
-    numbers[size] = number;
+    originPrefix = prefix;
+    originNumbers[size] = number;
   }
 
-  /** Present for a row of a file. */
+  /**
+ * The row's file and line or row number. Empty if the row came from a database.
+ */
   Optional<String> origin(int row) {
-    return place.isEmpty() ? Optional.empty() : Optional.of(place + " " + numbers[row]);
+    return originPrefix.isEmpty() ? Optional.empty() : Optional.of(originPrefix + " " + originNumbers[row]);
   }
 
   public void endRow() {
     size++;
   }
 
-  /** Sets, in every row, a column that the rows' reader left out. */
+  /**
+ * Sets a column that the reader left out, in every row of the batch.
+ */
   public void fill(int column, Consumer<ColumnVector> setter) {
     int rows = size;
     for (size = 0; size < rows; size++) {
@@ -92,7 +97,9 @@ public final class Batch {
     }
   }
 
-  /** Drops the rows after the first so many. No row may be added until the batch is cleared. */
+  /**
+ * Keeps only the first rows. No row may be added until the batch is cleared.
+ */
   public void keepFirst(int rows) {
     size = Math.min(size, rows);
   }
@@ -103,10 +110,12 @@ public final class Batch {
     }
     size = 0;
     bytes = 0;
-    place = "";
+    originPrefix = "";
   }
 
-  /** Clears a batch that may not be needed for long, and lets go of all but small buffers. */
+  /**
+ * Clears the batch and frees its large buffers, for a batch that may stay idle for a long time.
+ */
   public void release() {
     clear();
     for (ColumnVector column : columns) {
@@ -115,8 +124,8 @@ public final class Batch {
   }
 
   /**
-   * Replaces this batch's rows with those of another of the same width, and leaves that one empty.
-   */
+ * Moves all rows of another batch with the same columns into this one, in originPrefix of its own rows.
+ */
   void takeRowsOf(Batch other) {
     clear();
     for (int column = 0; column < columns.length; column++) {
@@ -124,12 +133,14 @@ public final class Batch {
     }
     size = other.size;
     bytes = other.bytes;
-    place = other.place;
-    numbers = other.numbers.clone();
+    originPrefix = other.originPrefix;
+    originNumbers = other.originNumbers.clone();
     other.clear();
   }
 
-  /** To be called before the room is taken. */
+  /**
+ * Counts a value's bytes, and throws if the row is too large. Call it before allocating them.
+ */
   void growBy(int length) {
     bytes += length;
     if (length > MAX_ROW_BYTES || bytes > MAX_ROW_BYTES + MAX_BYTES) {

@@ -5,8 +5,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
 /**
- * Numbers within arrays of bytes. The row path uses these, since a ByteBuffer's upkeep costs more
- * than its reads.
+ * Reads and writes numbers in byte arrays: little-endian, unless the method's name says "Big". The row path avoids ByteBuffer, whose bookkeeping costs more than the reads themselves.
  */
 public final class Bytes {
   private static final VarHandle SHORT =
@@ -18,7 +17,7 @@ public final class Bytes {
 
   private Bytes() {}
 
-  /** Little-endian, as are all that do not say otherwise. */
+  
   public static int getInt(byte[] bytes, int at) {
     return (int) INT.get(bytes, at);
   }
@@ -59,7 +58,9 @@ public final class Bytes {
     setLong(bytes, at, Long.reverseBytes(value));
   }
 
-  /** Whether no byte of a stretch has its high bit set. */
+  /**
+ * Whether all bytes in the range are ASCII. It tests eight bytes at a time.
+ */
   public static boolean isAscii(byte[] bytes, int from, int length) {
     long bits = 0;
     int at = from;

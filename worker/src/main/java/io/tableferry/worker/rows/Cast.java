@@ -9,27 +9,34 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
-/** Carries a value into another family of types. */
+/**
+ * Converts a value from the source column's type family to the target column's.
+ */
 interface Cast {
 
-  /** The value that was set is the same one. */
+  /**
+ * The result of a cast that kept the value exactly.
+ */
   Result EXACT = new Result("", Set.of());
 
   /**
-   * What a cast made of a value.
-   *
-   * @param complaint why it is not the same value; completes "a value that …"
-   * @param allowedBy the losses that would allow what was set; none if nothing could be set
-   */
-  record Result(String complaint, Set<Loss> allowedBy) {}
+ * Whether a cast changed the value.
+ * @param badValue a noun phrase for messages, such as "a value that has a fraction"
+ * @param allowedBy the losses that would permit the changed value; empty if the cast is impossible
+ */
+  record Result(String badValue, Set<Loss> allowedBy) {}
 
-  /** Sets the value, or the nearest that the allowed losses permit. */
+  /**
+ * Sets the value in {@code into}, or the nearest value that the allowed losses permit.
+ */
   Result apply(ColumnVector from, int row, ColumnVector into, Set<Loss> allowed);
 
-  /** Empty if values of the first type have no meaning as the second. */
+  /**
+ * The cast between two types. Empty if values of the first type have no meaning as the second.
+ */
   static Optional<Cast> between(ColumnType from, ColumnType to) {
     Family source = from.family();
-    // The column would parse any other text, and might round or rewrite it.
+    // A target type that only travels as text, such as an interval, would parse text from any other type, and might round or rewrite it.
     if (to.family() == Family.TEXT && !to.plain() && !to.ownName().equals(from.ownName())) {
       return Optional.empty();
     }
@@ -84,7 +91,9 @@ interface Cast {
     };
   }
 
-  /** A float counts as the shortest decimal that tells it from its neighbours. */
+  /**
+ * A number as decimal text. A float becomes the shortest decimal that identifies it.
+ */
   private static String numberText(ColumnType type, ColumnVector values, int row) {
     if (type.family() == Family.BOOLEAN) {
       return Long.toString(values.longAt(row));
@@ -102,21 +111,21 @@ interface Cast {
   private static Result toInteger(
       String number, ColumnType to, ColumnVector into, Set<Loss> allowed) {
     if (!finite(number)) {
-      return new Result("is NaN or infinite", Set.of());
+      return new Result("a value that is NaN or infinite", Set.of());
     }
     BigDecimal value = new BigDecimal(number);
     BigDecimal whole =
         value.setScale(0, allowed.contains(Loss.Round) ? RoundingMode.HALF_UP : RoundingMode.DOWN);
     if (whole.toBigInteger().bitLength() >= Long.SIZE) {
-      return new Result("is beyond 64 bits", Set.of());
+      return new Result("a value that is beyond 64 bits", Set.of());
     }
     into.setLong(whole.longValue());
     boolean exact = whole.compareTo(value) == 0;
     if (to.family() == Family.BOOLEAN
         && (!exact || whole.longValue() < 0 || whole.longValue() > 1)) {
-      return new Result("is neither 0 nor 1", Set.of());
+      return new Result("a value that is neither 0 nor 1", Set.of());
     }
-    return exact ? EXACT : new Result("has a fraction", Set.of(Loss.Round, Loss.Truncate));
+    return exact ? EXACT : new Result("a value that has a fraction", Set.of(Loss.Round, Loss.Truncate));
   }
 
   private static Result toFloat(String number, ColumnType to, ColumnVector into) {
@@ -126,10 +135,10 @@ interface Cast {
       return EXACT;
     }
     if (Double.isInfinite(value)) {
-      return new Result("is too large", Set.of());
+      return new Result("a value that is too large", Set.of());
     }
     boolean same = new BigDecimal(ValueText.of(to, into, 0)).compareTo(new BigDecimal(number)) == 0;
-    return same ? EXACT : new Result("has more digits than a float", Set.of(Loss.Round));
+    return same ? EXACT : new Result("a value that has more digits than a float", Set.of(Loss.Round));
   }
 
   private static void toMidnight(ColumnVector dates, int row, ColumnVector into) {
@@ -140,7 +149,7 @@ interface Cast {
     into.setTime(from.longAt(row), from.nanosAt(row), 0);
     return from.offsetMinutesAt(row) == 0
         ? EXACT
-        : new Result("has an offset from UTC, which would be lost", Set.of(Loss.DropOffset));
+        : new Result("a value that has an offset from UTC, which would be lost", Set.of(Loss.DropOffset));
   }
 
   private static Result toDate(ColumnVector from, int row, ColumnVector into, Set<Loss> allowed) {
@@ -151,6 +160,6 @@ interface Cast {
     into.setLong(Math.floorDiv(from.longAt(row), 86_400));
     return from.longAt(row) % 86_400 == 0 && from.nanosAt(row) == 0
         ? EXACT
-        : new Result("has a time of day", Set.of(Loss.Truncate));
+        : new Result("a value that has a time of day", Set.of(Loss.Truncate));
   }
 }

@@ -4,10 +4,8 @@ import com.google.common.base.Strings;
 import java.math.BigInteger;
 
 /**
- * A number of rows and the sum of their hashes. Checksums of any split of a table add up to the
- * same.
- *
- * @param digest 32 hex digits; all zeros where rows were only counted
+ * A row count and the sum of the rows' hashes. The checksums of a table's partitions add up to the same total, however the table is split.
+ * @param digest 32 hex digits; all zeros if the rows were only counted
  */
 public record Checksum(long rows, String digest) {
   private static final BigInteger MODULUS = BigInteger.ONE.shiftLeft(128);

@@ -29,7 +29,9 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 public final class ColumnVector {
-  /** The days or seconds of a date or timestamp that is infinite. */
+  /**
+ * The days or seconds that stand for an infinite date or timestamp.
+ */
   public static final long INFINITY = Long.MAX_VALUE;
 
   public static final long MINUS_INFINITY = Long.MIN_VALUE;
@@ -37,7 +39,9 @@ public final class ColumnVector {
   /** How many decimal digits a long always holds. */
   public static final int MAX_LONG_DIGITS = 18;
 
-  /** A vector keeps no buffer of more than this from one batch to the next. */
+  /**
+ * A buffer larger than this is freed after each batch.
+ */
   public static final int LARGE_BYTES = 2 * Batch.MAX_BYTES;
 
   private final Batch batch;
@@ -68,38 +72,45 @@ public final class ColumnVector {
     starts[row + 1] = starts[row];
   }
 
-  /** Stands for a value that no vector can hold exactly. No target is ever given one. */
+  /**
+ * Sets a placeholder for a value that a vector cannot hold exactly. It never reaches a target.
+ */
   public void setUnreadable() {
     setNull();
     unreadable.set(batch.size());
   }
 
-  /** Says that the time just set is the last whole nanosecond before the source's. */
+  /**
+ * Marks the time that was just set as rounded down to the last whole nanosecond before the source's.
+ */
   public void markCut() {
     cut.set(batch.size());
     anyCut = true;
   }
 
   /**
-   * Stands for a field of text that is no value of its type. The complaint completes "a value that
-   * …".
-   */
-  public void setUnparsed(String text, String complaint) {
+ * Sets a placeholder for text that cannot be parsed as the column's type. See {@link Flaw}.
+ */
+  public void setUnparsed(String text, String badValue) {
     setUnreadable();
-    flaws.put(batch.size(), new Flaw(text, complaint, null));
+    flaws.put(batch.size(), new Flaw(text, badValue, null));
   }
 
-  /** Says that the value just set is what a loss has left of a field of text. */
-  public void markAltered(String text, String complaint, Loss loss) {
+  /**
+ * Marks the value that was just set as parsed from the text with a loss, such as rounding.
+ */
+  public void markAltered(String text, String badValue, Loss loss) {
     markCut();
-    flaws.put(batch.size(), new Flaw(text, complaint, loss));
+    flaws.put(batch.size(), new Flaw(text, badValue, loss));
   }
 
   @Nullable Flaw flawAt(int row) {
     return flaws.get(row);
   }
 
-  /** Takes another vector's value, of whatever type. */
+  /**
+ * Copies a value of any type from another vector.
+ */
   public void setFrom(ColumnVector other, int row) {
     if (other.isUnreadable(row)) {
       setUnreadable();
@@ -140,9 +151,8 @@ public final class ColumnVector {
   }
 
   /**
-   * As {@link #setBytes}, from an array that nobody will change. In a batch's first row a large
-   * value stays where it is, and fills the batch.
-   */
+ * Like {@link #setBytes}, for an array that nobody will change. A large value in a batch's first row is not copied: the vector keeps the array, and the batch is then full.
+ */
   public void keepBytes(byte[] source, int from, int length) {
     if (length <= LARGE_BYTES || batch.size() > 0) {
       setBytes(source, from, length);
@@ -169,7 +179,9 @@ public final class ColumnVector {
     setBytes(value.toPlainString().getBytes(UTF_8));
   }
 
-  /** Sets a decimal from its units, of which ten to the power of the scale make one. */
+  /**
+ * Sets the decimal {@code units / 10^scale}.
+ */
   public void setDecimal(long units, int scale) {
     if (units == Long.MIN_VALUE || scale < 0 || scale > MAX_LONG_DIGITS) {
       setDecimal(BigDecimal.valueOf(units, scale));
@@ -201,7 +213,9 @@ public final class ColumnVector {
     return anyCut && cut.get(row);
   }
 
-  /** Whether these rows hold just what the source has. */
+  /**
+ * Whether these rows hold exactly the source's values: none is unreadable or marked as cut.
+ */
   boolean isExact(int from, int to) {
     return noneSet(unreadable, from, to) && noneSet(cut, from, to);
   }
@@ -211,7 +225,9 @@ public final class ColumnVector {
     return next < 0 || next >= to;
   }
 
-  /** For dates and timestamps. */
+  /**
+ * Whether a date or timestamp is plus or minus infinity.
+ */
   public boolean isInfinite(int row) {
     return longs[row] == INFINITY || longs[row] == MINUS_INFINITY;
   }
@@ -233,7 +249,9 @@ public final class ColumnVector {
     return offsetMinutes[row];
   }
 
-  /** The bytes of all rows, end to end; see {@link #start} and {@link #length}. */
+  /**
+ * The bytes of all rows, one after another; see {@link #start} and {@link #length}.
+ */
   public byte[] bytes() {
     return bytes;
   }
@@ -250,14 +268,16 @@ public final class ColumnVector {
     return Arrays.copyOfRange(bytes, starts[row], starts[row + 1]);
   }
 
-  /** A value's bytes, which are not copied. */
+  /**
+ * A stream over a value's bytes, which does not copy them.
+ */
   public InputStream streamAt(int row) {
     return new ByteArrayInputStream(bytes, starts[row], length(row));
   }
 
   /**
-   * At least the first so many characters of a text, if it has them; what follows may be broken.
-   */
+ * The start of a text, with at least this many characters if the text is that long. A character after those may be cut in half.
+ */
   public String textStart(int row, int characters) {
     return new String(bytes, starts[row], (int) Math.min(length(row), 4L * characters), UTF_8);
   }
@@ -271,8 +291,8 @@ public final class ColumnVector {
   }
 
   /**
-   * A finite decimal's units at a scale. Throws unless it has no finer digits, and they fit a long.
-   */
+ * A finite decimal times {@code 10^scale}. Throws unless that is a whole number that fits a long.
+ */
   public long unscaledAt(int row, int scale) {
     int end = starts[row] + significantLength(row);
     boolean negative = bytes[starts[row]] == '-';
@@ -289,9 +309,8 @@ public final class ColumnVector {
   }
 
   /**
-   * Whether a finite decimal has at most so many digits before and after its point, not counting
-   * idle zeros.
-   */
+ * Whether a finite decimal has at most these numbers of digits before and after its point. Leading and trailing zeros do not count.
+ */
   boolean hasDigits(int row, int before, int after) {
     int end = starts[row] + significantLength(row);
     int first = starts[row];
@@ -310,7 +329,9 @@ public final class ColumnVector {
     return bytes[starts[row + 1] - 1] <= '9';
   }
 
-  /** A decimal's length without the zeros that end its fraction, and without a bare point. */
+  /**
+ * The length of a decimal's text, without trailing zeros in its fraction or a final point.
+ */
   int significantLength(int row) {
     int start = starts[row];
     int end = starts[row + 1];
@@ -324,7 +345,9 @@ public final class ColumnVector {
     return end - start;
   }
 
-  /** A text's length without the spaces that pad it. */
+  /**
+ * A text's length in bytes, without trailing spaces.
+ */
   int unpaddedLength(int row) {
     int end = starts[row + 1];
     while (end > starts[row] && bytes[end - 1] == ' ') {
@@ -333,7 +356,9 @@ public final class ColumnVector {
     return end - starts[row];
   }
 
-  /** Takes over the values of a vector of the same size. Their bytes are not copied. */
+  /**
+ * Moves the values of a vector of the same capacity into this one, without copying bytes.
+ */
   void takeValuesOf(ColumnVector other) {
     System.arraycopy(other.nulls, 0, nulls, 0, nulls.length);
     System.arraycopy(other.longs, 0, longs, 0, longs.length);
@@ -350,13 +375,13 @@ public final class ColumnVector {
   }
 
   void clear() {
-    // A converter may use one vector for values with and without bytes.
+    // Reset the offsets: a converter may reuse a vector for a type whose setters write none.
     Arrays.fill(starts, 0, Math.min(batch.size() + 2, starts.length), 0);
     unreadable.clear();
     cut.clear();
     anyCut = false;
     flaws.clear();
-    // Let go of a buffer that one large value blew up.
+    // Free a buffer that grew for one large value.
     keepAtMost(LARGE_BYTES);
   }
 

@@ -12,8 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The way of one column from source to target. A value is changed only by a loss that the spec
- * allows.
+ * Converts one column's values from the source's type to the target's. A value is changed only by a loss that the spec allows.
  */
 public final class Conversion {
   private static final Outcome UNCHANGED = new Unchanged();
@@ -25,38 +24,44 @@ public final class Conversion {
   private final Cast cast;
   private final Batch scratch = Batch.ofOneRow(1);
 
-  /** What became of one value. */
+  /**
+ * The result of converting one value.
+ */
   sealed interface Outcome {}
 
-  /** The target takes it as it is. */
+  /**
+ * The target can hold the value as it is.
+ */
   record Unchanged() implements Outcome {}
 
-  /** It is in {@link #result}. The losses are none if it is the same value. */
+  /**
+ * The converted value is in {@link #result}. The losses are empty if it is exact.
+ */
   record Converted(Set<Loss> losses) implements Outcome {}
 
   /**
-   * The target cannot hold it.
-   *
-   * @param wouldHelp the losses that could be allowed instead
-   */
-  public record Refused(String complaint, Set<Loss> wouldHelp) implements Outcome {
-    /** The start of a sentence that lists them. */
-    public String waysOut() {
-      return waysOut("Give the column a type that can hold it (targetType) or an expression");
-    }
-
-    /** The same for files, which take no expression. */
-    public String waysOutForFiles() {
-      return waysOut("Mend the file, give the column a type that can hold it");
-    }
-
-    private String waysOut(String first) {
+ * The target cannot hold the value.
+ * @param badValue a noun phrase for messages, such as "a value that is NULL"
+ * @param wouldHelp the losses that would make the value fit, if the spec allowed them
+ */
+  public record Refused(String badValue, Set<Loss> wouldHelp) implements Outcome {
+    /**
+     * A sentence that lists the user's choices. Files take no expression.
+     *
+     * @param lastChoice what to do with maxRejectedRows, such as "set maxRejectedRows"
+     */
+    public String advice(boolean fromFiles, String lastChoice) {
       String allow = wouldHelp.stream().sorted().map(Loss::name).collect(joining(" or "));
-      return first + (allow.isEmpty() ? "" : ", allow " + allow + " for it");
+      return (fromFiles
+              ? "Fix the file, give the column a type that can hold it%s, or %s."
+              : "Give the column a type that can hold it (targetType) or an expression%s, or %s.")
+          .formatted(allow.isEmpty() ? "" : ", allow " + allow + " for it", lastChoice);
     }
   }
 
-  /** The types are {@link #possible}. */
+  /**
+ * The caller has checked that the conversion is {@link #possible}.
+ */
   public Conversion(Column source, Column target, List<ValueRule> limits, Set<Loss> allowed) {
     this.source = source;
     this.target = target;
@@ -74,7 +79,9 @@ public final class Conversion {
     return Cast.between(from, to).isPresent();
   }
 
-  /** What would be said of such a value of the source's type; empty if it would arrive. */
+  /**
+ * Why the target would refuse this extreme value of the source's type; empty if it would not.
+ */
   public Optional<Refused> refusal(Extreme extreme) {
     Batch sample = Batch.ofOneRow(1);
     extreme.set(source.type(), sample.column(0));
@@ -129,12 +136,12 @@ public final class Conversion {
       outcome =
           new Refused(
               flaw != null
-                  ? flaw.complaint()
-                  : "cannot be read exactly, such as broken Unicode, a signalling NaN or an old date in Spark's legacy calendar",
+                  ? flaw.badValue()
+                  : "a value that cannot be read exactly, such as broken Unicode, a signalling NaN or an old date in Spark's legacy calendar",
               Set.of());
     } else if (values.isNull(row)) {
       result().setNull();
-      outcome = target.nullable() ? new Converted(Set.of()) : new Refused("is NULL", Set.of());
+      outcome = target.nullable() ? new Converted(Set.of()) : new Refused("a value that is NULL", Set.of());
     } else {
       outcome = fit(values, row);
     }
@@ -144,7 +151,7 @@ public final class Conversion {
     result().setNull();
     return allowed.contains(Loss.ToNull)
         ? new Converted(Set.of(Loss.ToNull))
-        : new Refused(refused.complaint(), Sets.union(refused.wouldHelp(), Set.of(Loss.ToNull)));
+        : new Refused(refused.badValue(), Sets.union(refused.wouldHelp(), Set.of(Loss.ToNull)));
   }
 
   private Outcome fit(ColumnVector values, int row) {
@@ -153,16 +160,16 @@ public final class Conversion {
     if (flaw != null) {
       Loss loss = requireNonNull(flaw.allowedBy());
       if (!allowed.contains(loss)) {
-        return new Refused(flaw.complaint(), Set.of(loss));
+        return new Refused(flaw.badValue(), Set.of(loss));
       }
       losses.add(loss);
     } else if (values.isCut(row)) {
-      // Rounded to any coarser tick, the cut value lands where the whole one would.
+      // Rounding to a coarser precision gives the same result for the cut value as for the source's.
       boolean rounds = target.type().family() == source.type().family();
       Set<Loss> helpful = rounds ? Set.of(Loss.Round, Loss.Truncate) : Set.of(Loss.Truncate);
       Optional<Loss> loss = firstAllowed(helpful);
       if (loss.isEmpty()) {
-        return new Refused("is finer than nanoseconds, or at hour 24", helpful);
+        return new Refused("a value that is finer than nanoseconds, or at hour 24", helpful);
       }
       losses.add(loss.get());
     }
@@ -170,7 +177,7 @@ public final class Conversion {
     if (!casted.equals(Cast.EXACT)) {
       Optional<Loss> loss = firstAllowed(casted.allowedBy());
       if (loss.isEmpty()) {
-        return new Refused(casted.complaint(), casted.allowedBy());
+        return new Refused(casted.badValue(), casted.allowedBy());
       }
       losses.add(loss.get());
     }
@@ -178,17 +185,17 @@ public final class Conversion {
       if (!rule.test().passes(result(), 0)) {
         Optional<Loss> loss = firstAllowed(rule.repairs().keySet());
         if (loss.isEmpty()) {
-          return new Refused(rule.complaint(), rule.repairs().keySet());
+          return new Refused(rule.badValue(), rule.repairs().keySet());
         }
         requireNonNull(rule.repairs().get(loss.get())).apply(result(), 0, result());
         losses.add(loss.get());
       }
     }
-    // Rounding may carry a value past a limit that it met before, such as into the year 10000.
+    // Rounding may push a value past a limit that it met before, such as into the year 10000.
     for (ValueRule rule : losses.isEmpty() ? List.<ValueRule>of() : rules) {
       if (!rule.test().passes(result(), 0)) {
         return new Refused(
-            rule.complaint() + " after " + losses.iterator().next(),
+            rule.badValue() + " after " + losses.iterator().next(),
             Sets.difference(rule.repairs().keySet(), allowed));
       }
     }
@@ -199,9 +206,11 @@ public final class Conversion {
     return losses.stream().filter(allowed::contains).sorted().findFirst();
   }
 
-  /** Says what is wrong, and quotes no value. */
+  /**
+ * The message for a refused value. It never quotes the value.
+ */
   String describe(Refused refused) {
-    return "column %s has a value that %s, so the target's %s cannot hold it"
-        .formatted(source.name(), refused.complaint(), target.declaration());
+    return "column %s has %s, so the target's %s cannot hold it"
+        .formatted(source.name(), refused.badValue(), target.declaration());
   }
 }

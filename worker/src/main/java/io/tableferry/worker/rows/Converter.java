@@ -13,9 +13,13 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Makes batches fit for a target, and keeps count of what that cost. */
+/**
+ * Converts batches to the target's types, and counts the altered values and rejected rows.
+ */
 public final class Converter {
-  /** Keeps a receipt small. The source still has the whole value. */
+  /**
+ * Limits the text that is stored for a rejected row, so that a receipt stays small.
+ */
   private static final int MAX_REJECTED_ROW_LENGTH = 16_000;
 
   private static final int MIN_REJECTED_VALUE_LENGTH = 40;
@@ -34,7 +38,9 @@ public final class Converter {
     this.maxRejectedRows = maxRejectedRows;
   }
 
-  /** Leaves in the batch the rows that the target is to get, which may be none. */
+  /**
+ * Converts the batch in place. Rejected rows are removed, so the batch may end up empty.
+ */
   public void convert(Batch batch) {
     if (passes(batch)) {
       return;
@@ -54,7 +60,7 @@ public final class Converter {
         batch.endRow();
       }
     }
-    // They may hold a large value, which must be gone before the next is read.
+    // These buffers may hold a large value, which must be freed before the next one is read.
     original.clear();
     conversions.forEach(Conversion::forgetResult);
   }
@@ -89,7 +95,7 @@ public final class Converter {
         reject(
             conversion,
             conversion.describe(refused),
-            rows.origin(row).isPresent() ? refused.waysOutForFiles() : refused.waysOut(),
+            refused.advice(rows.origin(row).isPresent(), lastChoice()),
             rows,
             row);
         return false;
@@ -98,7 +104,9 @@ public final class Converter {
     return true;
   }
 
-  /** Sets the batch's next row, and says whether the target takes it as a whole. */
+  /**
+ * Sets the next row of {@code into}. If it breaks the row rule, rejects it and returns false.
+ */
   private boolean setRow(Batch rows, int row, Conversion.Outcome[] outcomes, Batch into) {
     for (int column = 0; column < outcomes.length; column++) {
       if (outcomes[column] instanceof Conversion.Unchanged) {
@@ -113,8 +121,8 @@ public final class Converter {
           Conversion blamed = conversions.get(found.column());
           reject(
               blamed,
-              "column %s has a value that %s".formatted(blamed.source().name(), found.complaint()),
-              "Shorten the value with an expression, leave the row out with where",
+              "column %s has %s".formatted(blamed.source().name(), found.badValue()),
+              "Shorten the value with an expression, leave the row out with where, or %s.".formatted(lastChoice()),
               rows,
               row);
         });
@@ -130,17 +138,16 @@ public final class Converter {
     }
   }
 
-  private void reject(Conversion conversion, String cause, String waysOut, Batch rows, int row) {
+  private String lastChoice() {
+    return maxRejectedRows == 0 ? "set maxRejectedRows" : "raise maxRejectedRows, which is used up";
+  }
+
+  private void reject(Conversion conversion, String cause, String advice, Batch rows, int row) {
     String reason = rows.origin(row).map(origin -> origin + ": ").orElse("") + cause;
     if (rejects.size() >= maxRejectedRows) {
       throw new MigrationException(
           Reason.ValueDoesNotFit,
-          reason
-              + ". "
-              + waysOut
-              + (maxRejectedRows == 0
-                  ? ", or set maxRejectedRows."
-                  : ", or raise maxRejectedRows, which is used up."));
+          reason + ". " + advice);
     }
     int maxLength =
         Math.max(MIN_REJECTED_VALUE_LENGTH, MAX_REJECTED_ROW_LENGTH / conversions.size());

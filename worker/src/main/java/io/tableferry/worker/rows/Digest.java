@@ -11,8 +11,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sums a hash of each row's canonical values. Ledgers store the result, so the canonical form is
- * part of their format.
+ * Computes a {@link Checksum}: the sum of each row's hash. Ledgers store the result, so the bytes that are hashed for each value are a stored format and must not change.
  */
 public final class Digest {
   private static final Hasher128 HASH = Hashing.xxh3_128();
@@ -24,14 +23,18 @@ public final class Digest {
   private final int[] allColumns;
   private final byte[] row;
 
-  /** Set while a row is hashed piece by piece, as it does not fit the buffer. */
-  private @Nullable HashStream128 pieces;
+  /**
+ * Set only while a row that does not fit in the buffer is being hashed in stream.
+ */
+  private @Nullable HashStream128 stream;
 
   private long rows;
   private long low;
   private long high;
 
-  /** How a value that is not NULL is written down. */
+  /**
+ * How a value that is not NULL is encoded for hashing.
+ */
   private enum Form {
     NUMBER,
     TIME,
@@ -49,7 +52,9 @@ public final class Digest {
     }
   }
 
-  /** Takes the target's columns on both sides of a comparison: they say whether padding counts. */
+  /**
+ * Pass the target's columns on both sides of a comparison, because they decide whether trailing spaces are part of a value.
+ */
   public Digest(List<Column> targetColumns) {
     forms = targetColumns.stream().map(column -> Form.of(column.type())).toArray(Form[]::new);
     allColumns = IntStream.range(0, forms.length).toArray();
@@ -66,14 +71,16 @@ public final class Digest {
     rows += batch.size();
   }
 
-  /** The hash of some of a row's columns. It adds nothing to the sum. */
+  /**
+ * The hash of some columns of one row. It is not added to the checksum.
+ */
   public HashValue128 hash(Batch batch, int index, int... columns) {
     int end = 0;
     for (int column : columns) {
       end = put(forms[column], batch.column(column), index, end);
     }
-    HashValue128 hash = pieces == null ? HASH.hashBytesTo128Bits(row, 0, end) : flush(end).get();
-    pieces = null;
+    HashValue128 hash = stream == null ? HASH.hashBytesTo128Bits(row, 0, end) : flush(end).get();
+    stream = null;
     return hash;
   }
 
@@ -81,7 +88,9 @@ public final class Digest {
     return new Checksum(rows, HexFormat.of().toHexDigits(high) + HexFormat.of().toHexDigits(low));
   }
 
-  /** Writes from a place in the buffer on, and returns the next. */
+  /**
+ * Encodes one value into the buffer at an offset, and returns the offset after it.
+ */
   private int put(Form form, ColumnVector values, int index, int at) {
     if (values.isNull(index)) {
       row[at] = (byte) (values.isUnreadable(index) ? 2 : 0);
@@ -113,10 +122,10 @@ public final class Digest {
   }
 
   private HashStream128 flush(int end) {
-    if (pieces == null) {
-      pieces = HASH.hashStream();
+    if (stream == null) {
+      stream = HASH.hashStream();
     }
-    pieces.putBytes(row, 0, end);
-    return pieces;
+    stream.putBytes(row, 0, end);
+    return stream;
   }
 }

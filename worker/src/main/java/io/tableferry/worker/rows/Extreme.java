@@ -6,23 +6,35 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
 
-/** A value at the edge of a type. Planning tries these to foresee what a target would refuse. */
+/**
+ * An extreme value of a type. Planning converts these, to warn of what a target would refuse.
+ */
 public enum Extreme {
-  /** Every digit that a decimal has room for. */
+  /**
+ * A decimal that uses all the digits of its type.
+ */
   ALL_DIGITS,
-  /** The last digit of a second. */
+  /**
+ * A time that uses the last fractional digit of its type.
+ */
   FINEST_FRACTION,
   OFFSET,
   NAN,
-  /** Stands also for the years before 1 and after 9999. */
+  /**
+ * An infinite date. It also stands for the years before 1 and after 9999.
+ */
   INFINITE_DATE,
   HOUR_24,
   NUL_CHARACTER;
 
-  /** More than any engine's bounded decimals have. */
+  /**
+ * More digits than any engine allows in a decimal with a declared precision.
+ */
   private static final int MANY_DIGITS = 1001;
 
-  /** Those that follow from a type's sizes. */
+  /**
+ * The extreme values that a type can hold because of its precision and scale.
+ */
   public static List<Extreme> impliedBy(ColumnType type) {
     return switch (type.family()) {
       case DECIMAL -> List.of(ALL_DIGITS);
@@ -31,7 +43,9 @@ public enum Extreme {
     };
   }
 
-  /** Whether ordinary data holds such values. */
+  /**
+ * Whether ordinary data often has such values.
+ */
   public boolean common() {
     return this == ALL_DIGITS || this == FINEST_FRACTION || this == OFFSET;
   }
@@ -43,7 +57,7 @@ public enum Extreme {
               type.bounded()
                   ? new BigDecimal(new BigInteger("1".repeat(type.length())), type.scale())
                   : new BigDecimal(new BigInteger("1".repeat(2 * MANY_DIGITS)), MANY_DIGITS));
-      // A 7 is the only last digit that every type has: SQL Server's datetime lacks most.
+      // The last digit is 7, which every type can hold. SQL Server's datetime has only 0, 3 and 7.
       case FINEST_FRACTION -> {
         into.setTime(0, 7 * IntMath.pow(10, Math.max(0, 9 - type.scale())), 0);
         if (type.scale() > 9) {

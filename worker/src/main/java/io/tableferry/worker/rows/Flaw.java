@@ -4,9 +4,8 @@ import io.tableferry.api.Loss;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a reader of text could not make of a field.
- *
- * @param complaint completes "a value that …"
- * @param allowedBy the loss by which the vector's value came about; null if it has none
+ * A field of text that could not be parsed exactly as its column's type.
+ * @param badValue a noun phrase for messages, such as "a value that is not a UUID"
+ * @param allowedBy the loss that produced the value in the vector; null if no value could be parsed
  */
-record Flaw(String text, String complaint, @Nullable Loss allowedBy) {}
+record Flaw(String text, String badValue, @Nullable Loss allowedBy) {}

@@ -8,8 +8,7 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps single rows as bytes, outside any batch. Equal values give equal bytes. No ledger stores
- * them.
+ * Serializes single rows to bytes, to keep them outside a batch. Equal values give equal bytes. No ledger stores these bytes, so the format may change.
  */
 public final class RowPacker {
   private static final byte NULL = 0;
@@ -39,7 +38,9 @@ public final class RowPacker {
     forms = columns.stream().map(Form::of).toArray(Form[]::new);
   }
 
-  /** Packs the first value of each column's vector. A column without one is marked as absent. */
+  /**
+ * Packs the first value of each column's vector. A null vector marks its column as absent.
+ */
   public byte[] pack(IntFunction<@Nullable ColumnVector> vectors) {
     int size = forms.length;
     for (int column = 0; column < forms.length; column++) {

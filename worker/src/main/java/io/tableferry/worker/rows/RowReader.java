@@ -4,9 +4,8 @@ package io.tableferry.worker.rows;
 public interface RowReader extends AutoCloseable {
 
   /**
-   * Clears the batch and fills it with the next rows. False if there were none, then and ever
-   * after.
-   */
+ * Clears the batch and fills it with the next rows. Returns false at the end, and on every later call.
+ */
   boolean read(Batch batch);
 
   @Override

@@ -2,18 +2,21 @@ package io.tableferry.worker.rows;
 
 import java.util.Optional;
 
-/** A limit of a target that concerns a row as a whole. */
+/**
+ * A target's limit on a whole row, such as its size.
+ */
 public interface RowRule {
   RowRule NONE = (batch, row) -> Optional.empty();
 
   /**
-   * Why the target cannot take a row.
-   *
-   * @param column the one that is most to blame
-   * @param complaint completes "a value that …"
-   */
-  record Breach(int column, String complaint) {}
+ * Why the target cannot take a row.
+ * @param column the index of the column that contributes most to the problem
+ * @param badValue a noun phrase for messages, such as "a value that makes its row too large"
+ */
+  record Breach(int column, String badValue) {}
 
-  /** The batch holds the values as the target's columns are to get them. */
+  /**
+ * Checks one row, whose values are already converted to the target's types.
+ */
   Optional<Breach> check(Batch batch, int row);
 }

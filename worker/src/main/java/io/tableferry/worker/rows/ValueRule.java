@@ -9,39 +9,44 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A limit of a target column. A value that breaks one would be refused or, worse, quietly changed.
- *
- * @param complaint what is wrong with such a value; it completes "a value that …"
- * @param repairs how each loss that can help makes such a value fit
+ * A limit of a target column. The target would refuse a value that breaks it or, worse, silently change the value.
+ * @param badValue a noun phrase for messages, such as "a value that is NaN or infinite"
+ * @param repairs for each loss that can make such a value fit, the change that does it
  */
-public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) {
+public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
   private static final int NANOS_PER_SECOND = 1_000_000_000;
 
-  /** Looks at one value, which is not NULL. */
+  /**
+ * Checks one value, which is not NULL.
+ */
   public interface Test {
     boolean passes(ColumnVector values, int row);
   }
 
-  /** Sets a value that is made from another, which may be in the same vector. */
+  /**
+ * Sets a changed copy of a value in {@code into}, which may be the same vector.
+ */
   public interface Change {
     void apply(ColumnVector values, int row, ColumnVector into);
   }
 
-  public ValueRule(String complaint, Test test) {
-    this(complaint, test, Map.of());
+  public ValueRule(String badValue, Test test) {
+    this(badValue, test, Map.of());
   }
 
-  /** For integers. */
+  
   public static ValueRule between(long min, long max) {
     return new ValueRule(
-        "is outside " + min + " to " + max,
+        "a value that is outside " + min + " to " + max,
         (values, row) -> values.longAt(row) >= min && values.longAt(row) <= max);
   }
 
-  /** For decimals. NaN and the infinities pass; see {@link #finiteDecimal}. */
+  /**
+ * A decimal's precision and scale. NaN and the infinities pass; see {@link #finiteDecimal}.
+ */
   public static ValueRule digits(int precision, int scale) {
     return new ValueRule(
-        "has more than "
+        "a value that has more than "
             + Math.max(0, precision - scale)
             + " digits before the point or "
             + Math.max(0, scale)
@@ -67,10 +72,12 @@ public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) 
   }
 
   public static ValueRule finiteDecimal() {
-    return new ValueRule("is NaN or infinite", ColumnVector::isFiniteDecimal);
+    return new ValueRule("a value that is NaN or infinite", ColumnVector::isFiniteDecimal);
   }
 
-  /** For decimals that are held as a whole number of their smallest unit. */
+  /**
+ * The limits of a money type, which stores a decimal as a whole number of its smallest unit.
+ */
   public static List<ValueRule> money(ColumnType type, long leastUnits, long mostUnits) {
     BigDecimal least = BigDecimal.valueOf(leastUnits, type.scale());
     BigDecimal most = BigDecimal.valueOf(mostUnits, type.scale());
@@ -78,7 +85,7 @@ public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) 
         finiteDecimal(),
         digits(type.length(), type.scale()),
         new ValueRule(
-            "is outside " + least + " to " + most,
+            "a value that is outside " + least + " to " + most,
             (values, row) ->
                 values.decimalAt(row).compareTo(least) >= 0
                     && values.decimalAt(row).compareTo(most) <= 0));
@@ -86,14 +93,14 @@ public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) 
 
   public static ValueRule finiteFloat() {
     return new ValueRule(
-        "is NaN or infinite", (values, row) -> Double.isFinite(values.doubleAt(row)));
+        "a value that is NaN or infinite", (values, row) -> Double.isFinite(values.doubleAt(row)));
   }
 
   public static ValueRule singlePrecision() {
     return new ValueRule(
-        "needs more than single precision",
+        "a value that needs more than single precision",
         (values, row) -> Double.compare((float) values.doubleAt(row), values.doubleAt(row)) == 0,
-        // A value that is too large stays as it is: infinity is not near it.
+        // A value that is too large for a float is left unchanged, so it is refused, not made infinite.
         Map.of(
             Loss.Round,
             (values, row, into) -> {
@@ -102,11 +109,11 @@ public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) 
             }));
   }
 
-  /** For text. */
+  
   public static ValueRule maxLength(int length, ColumnType.LengthUnit unit) {
     int perFourBytes = unit == ColumnType.LengthUnit.UTF16_UNITS ? 2 : 1;
     return new ValueRule(
-        "is longer than " + length + " characters",
+        "a value that is longer than " + length + " characters",
         (values, row) ->
             values.length(row) <= length
                 || bytesOfFirst(length, perFourBytes, values, row) == values.length(row),
@@ -119,10 +126,10 @@ public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) 
                     bytesOfFirst(length, perFourBytes, values, row))));
   }
 
-  /** For binary values. */
+  
   public static ValueRule maxBytes(int length) {
     return new ValueRule(
-        "is longer than " + length + " bytes",
+        "a value that is longer than " + length + " bytes",
         (values, row) -> values.length(row) <= length,
         cutTo(length));
   }
@@ -130,7 +137,7 @@ public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) 
   /** For binary columns of a fixed length, which pad shorter values with zeros. */
   public static ValueRule exactBytes(int length) {
     return new ValueRule(
-        "is not exactly " + length + " bytes long",
+        "a value that is not exactly " + length + " bytes long",
         (values, row) -> values.length(row) == length,
         cutTo(length));
   }
@@ -144,7 +151,7 @@ public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) 
 
   public static ValueRule noNulCharacter() {
     return new ValueRule(
-        "holds the character U+0000",
+        "a value that holds the character U+0000",
         (values, row) -> {
           byte[] bytes = values.bytes();
           for (int at = values.start(row), end = at + values.length(row); at < end; at++) {
@@ -156,10 +163,12 @@ public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) 
         });
   }
 
-  /** For text on its way into a padded column. */
+  /**
+ * For text that goes into a CHAR column, which pads values with spaces.
+ */
   static ValueRule noTrailingSpace() {
     return new ValueRule(
-        "ends in a space, which could not be told from padding",
+        "a value that ends in a space, which could not be told from padding",
         (values, row) -> values.unpaddedLength(row) == values.length(row),
         Map.of(
             Loss.Truncate,
@@ -167,16 +176,18 @@ public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) 
                 into.setBytes(values.bytes(), values.start(row), values.unpaddedLength(row))));
   }
 
-  /** For times and timestamps. */
+  
   public static ValueRule fractionDigits(int digits) {
     return multipleOf(
-        IntMath.pow(10, 9 - digits), "has more than " + digits + " fractional digits of a second");
+        IntMath.pow(10, 9 - digits), "a value that has more than " + digits + " fractional digits of a second");
   }
 
-  /** For times and timestamps. The tick divides a minute. */
-  public static ValueRule multipleOf(long tickNanos, String complaint) {
+  /**
+ * A time or timestamp must be a multiple of the tick. A minute must be a whole number of ticks.
+ */
+  public static ValueRule multipleOf(long tickNanos, String badValue) {
     return new ValueRule(
-        complaint,
+        badValue,
         (values, row) -> values.isInfinite(row) || nanoOfMinute(values, row) % tickNanos == 0,
         Map.of(
             Loss.Round,
@@ -204,35 +215,41 @@ public record ValueRule(String complaint, Test test, Map<Loss, Change> repairs) 
         values.offsetMinutesAt(row));
   }
 
-  /** For dates; both ends are included. */
+  /**
+ * Both the first and the last day are allowed.
+ */
   public static ValueRule dateBetween(LocalDate first, LocalDate last) {
     return new ValueRule(
-        "is outside " + first + " to " + last, between(first.toEpochDay(), last.toEpochDay()).test);
+        "a value that is outside " + first + " to " + last, between(first.toEpochDay(), last.toEpochDay()).test);
   }
 
-  /** For timestamps; both days are included. */
+  /**
+ * Any time on the first or the last day is allowed.
+ */
   public static ValueRule timestampBetween(LocalDate first, LocalDate last) {
     return new ValueRule(
-        "is outside " + first + " to " + last,
+        "a value that is outside " + first + " to " + last,
         between(first.toEpochDay() * 86_400, last.toEpochDay() * 86_400 + 86_399).test);
   }
 
-  /** For times. */
+  
   public static ValueRule beforeHour24() {
-    return new ValueRule("is 24:00", between(0, 86_399).test);
+    return new ValueRule("a value that is 24:00", between(0, 86_399).test);
   }
 
   /** For a column that keeps an instant and forgets its offset. */
   public static ValueRule inUtc() {
     return new ValueRule(
-        "has an offset from UTC, which would be lost",
+        "a value that has an offset from UTC, which would be lost",
         (values, row) -> values.offsetMinutesAt(row) == 0,
         Map.of(
             Loss.DropOffset,
             (values, row, into) -> into.setTime(values.longAt(row), values.nanosAt(row), 0)));
   }
 
-  /** How many bytes a text's first whole characters take. */
+  /**
+ * How many bytes the first characters of a UTF-8 text take. A four-byte character counts as {@code perFourBytes} characters.
+ */
   private static int bytesOfFirst(int characters, int perFourBytes, ColumnVector values, int row) {
     byte[] bytes = values.bytes();
     int start = values.start(row);

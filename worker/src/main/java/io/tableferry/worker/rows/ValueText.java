@@ -11,18 +11,19 @@ import java.util.HexFormat;
 import java.util.UUID;
 
 /**
- * A value as text that tells it from every other value of its type: ISO 8601 for times, hex for
- * bytes.
+ * Formats a value as text that differs for any two values of its type: ISO 8601 for times, hex for bytes.
  */
 public final class ValueText {
   private ValueText() {}
 
-  /** The value is not NULL. */
+  /**
+ * The value must not be NULL.
+ */
   public static String of(ColumnType type, ColumnVector values, int row) {
     return switch (type.family()) {
       case BOOLEAN -> Boolean.toString(values.longAt(row) != 0);
       case INTEGER -> Long.toString(values.longAt(row));
-      // Java 17's own toString is not always the shortest, and so would differ from later ones.
+      // Java 17's toString does not always give the shortest digits, unlike later Java versions.
       case FLOAT ->
           type.kind() == ColumnType.Kind.REAL
               ? NumberOutput.toString((float) values.doubleAt(row), true)
@@ -40,7 +41,9 @@ public final class ValueText {
     };
   }
 
-  /** As {@link #of}, but cut off with an ellipsis, and cheap for a value of any size. */
+  /**
+ * Like {@link #of}, but a long value is cut and ends in "...". It is cheap for any value.
+ */
   public static String start(ColumnType type, ColumnVector values, int row, int maxCharacters) {
     int from = values.start(row);
     String text =

@@ -1,4 +1,6 @@
-/** Rows in flight, their types and their digests. No JDBC: this is where engines meet. */
+/**
+ * Rows in memory, their types and their checksums. All engines share them; they use no JDBC.
+ */
 @NullMarked
 package io.tableferry.worker.rows;
 

@@ -4,7 +4,9 @@ import java.math.BigDecimal;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads numbers with given separators, and no others. */
+/**
+ * Parses numbers that use exactly the given decimal and thousands separators.
+ */
 final class NumberText {
   private final char point;
   private final String thousands;
@@ -23,7 +25,9 @@ final class NumberText {
                 .formatted(whole, Pattern.quote(String.valueOf(point))));
   }
 
-  /** Null if it is no number. */
+  /**
+ * Returns null if the text is not a number.
+ */
   @Nullable BigDecimal parse(String text) {
     if (!number.matcher(text).matches()) {
       return null;

@@ -29,15 +29,16 @@ import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.BOMInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** One file of delimited text: unpacked, decoded, and split into records from its first row on. */
+/**
+ * Reads one delimited text file: decompresses it, decodes it, and splits it into records, starting at its first data row.
+ */
 public final class TextFile implements AutoCloseable {
   static final String UNDECODED =
       "it has bytes that are not text in its encoding. Set files.encoding to the one it was saved in, such as windows-1252";
 
   /**
-   * Stands for bytes that cannot be decoded, so that their line can be named. No valid text has
-   * half a surrogate pair.
-   */
+ * Replaces bytes that cannot be decoded, so that the error can name their line later. It is half a surrogate pair, which no valid text contains.
+ */
   private static final String BAD_BYTES = "\uDC00";
 
   private static final int TOP_CHARS = 1 << 17;
@@ -51,7 +52,9 @@ public final class TextFile implements AutoCloseable {
   private final Iterator<Fields> records;
   private final SizeEstimate estimate;
 
-  /** The fields of one record, which the next one overwrites. */
+  /**
+ * The fields of the current record. The next record overwrites them.
+ */
   static final class Fields extends CsvCallbackHandler<Fields> {
     private static final int MAX_FIELDS = 16_384;
 
@@ -111,7 +114,9 @@ public final class TextFile implements AutoCloseable {
     }
   }
 
-  /** To read all of it. */
+  /**
+ * Opens the file to read all its rows.
+ */
   public static TextFile open(
       FileStore store, StoredFile file, TextOptions options, List<String> expected) {
     try {
@@ -121,7 +126,9 @@ public final class TextFile implements AutoCloseable {
     }
   }
 
-  /** To read its top, without fetching much more. */
+  /**
+ * Opens the file to read only its first lines, without fetching much more.
+ */
   public static TextFile peek(
       FileStore store, StoredFile file, TextOptions options, List<String> expected) {
     try {
@@ -211,7 +218,9 @@ public final class TextFile implements AutoCloseable {
                 .replaceWith(BAD_BYTES)));
   }
 
-  /** Unlike readLine, it holds none of them. */
+  /**
+ * Unlike readLine, this keeps no line in memory, however long it is.
+ */
   private void skipLines(int count) throws IOException {
     for (int left = count, next = 0; left > 0 && next >= 0; ) {
       next = text.read();
@@ -242,19 +251,23 @@ public final class TextFile implements AutoCloseable {
     return file.name();
   }
 
-  /** Where the last record starts. */
+  /**
+ * The number of the line on which the current record starts.
+ */
   long line() {
     return linesBefore + record.line;
   }
 
-  /** Null after the last. */
+  /**
+ * The next record, or null at the end of the file.
+ */
   @Nullable Fields next() {
     try {
       return records.hasNext() ? records.next() : null;
     } catch (UncheckedIOException e) {
       throw damaged(file);
     } catch (CsvParseException e) {
-      // The parser's own messages quote the text.
+      // The parser's own messages quote the file's data, so they are replaced.
       Throwable cause = Throwables.getRootCause(e);
       if (!(cause instanceof CsvParseException)) {
         Throwables.throwIfUnchecked(cause);
@@ -279,7 +292,9 @@ public final class TextFile implements AutoCloseable {
     return new MigrationException(Reason.UnreadableFile, "%s: %s.".formatted(file.name(), cause));
   }
 
-  /** The store's own failures are no IOException, so this one is the gzip reader's. */
+  /**
+ * The message for an IOException, which must come from gzip: a FileStore throws none.
+ */
   private static MigrationException damaged(StoredFile file) {
     return new MigrationException(
         Reason.UnreadableFile,

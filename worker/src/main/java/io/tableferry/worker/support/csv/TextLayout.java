@@ -18,13 +18,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * Where the rows of one file of text start, and what their fields are.
- *
- * @param spaced whether a space follows each delimiter, as in "id, name", and is no part of a value
- * @param names as the target or the spec spells them, where they do; none if the file is empty
+ * Where the rows of one text file start, and what their fields are called.
+ * @param spaced whether a space follows each delimiter, as in "id, name", and is not part of a value
+ * @param names the column names, spelled as in the target or the spec where they match; empty for an empty file
  * @param heading the header's fields as they are written
  * @param linesBefore how many lines come before the first row
- * @param titled whether one of them is neither the header, nor blank, nor skipped by the spec
+ * @param titled whether there is text above the header that skipLines does not cover, such as a title
  */
 public record TextLayout(
     String delimiter,
@@ -44,11 +43,10 @@ public record TextLayout(
   private record Candidate(int line, String delimiter, List<String> fields, long known) {}
 
   /**
-   * The header is the first of the lines that name the most of the expected columns.
-   *
-   * @param lines the file's first, after those that the spec skips
-   * @param expected without a header, the fields' names in order
-   */
+ * Finds the header: the first line among those that name the most expected columns.
+ * @param lines the file's first lines, after those that the spec skips
+ * @param expected the known column names; for a file without a header, all of them in order
+ */
   static TextLayout of(
       List<String> lines,
       TextOptions options,
@@ -101,7 +99,7 @@ public record TextLayout(
     for (String above : lines.subList(start, best.line())) {
       List<String> fields = split(above, options.parser(best.delimiter()));
       long filled = fields.stream().filter(field -> !field.isBlank()).count();
-      // Either of them may end in a delimiter.
+      // The header or this line may end in an extra delimiter.
       boolean asWide = fields.size() >= width(best.fields());
       if ((asWide
           && filled >= Math.min(2, best.fields().size())
@@ -156,8 +154,7 @@ public record TextLayout(
       String written = field.isBlank() ? "column" + (names.size() + 1) : field.strip();
       List<String> alike = byKey.getOrDefault(key(written), List.of(written));
       List<String> spellings = NameMatcher.spellings(written, alike);
-      // Failing a near spelling, one that differs in spaces or underscores will do, if there is
-      // only one.
+      // If no spelling matches, accept a name that differs in spaces or underscores, provided that only one does.
       String name =
           !spellings.isEmpty()
               ? spellings.get(0)
@@ -181,7 +178,9 @@ public record TextLayout(
     return fields.stream().map(TextLayout::key).distinct().filter(keys::contains).count();
   }
 
-  /** Without the blank fields at its end. */
+  /**
+ * The number of header fields, not counting blank ones at the end.
+ */
   private static int width(List<String> heading) {
     int width = heading.size();
     while (width > 1 && heading.get(width - 1).isBlank()) {
@@ -190,7 +189,9 @@ public record TextLayout(
     return width;
   }
 
-  /** Whether a record of at least as many fields as there are names is the header once more. */
+  /**
+ * Whether a record repeats the header. The record must have a field for each name.
+ */
   boolean repeatedBy(List<String> fields) {
     if (heading.isEmpty()) {
       return false;
@@ -204,7 +205,7 @@ public record TextLayout(
         return false;
       }
     }
-    // A byte-order mark may come before it.
+    // A byte-order mark may come before the first field, as when files are concatenated.
     return key(fields.get(0)).replace("\"", "").endsWith(key(first));
   }
 
@@ -215,7 +216,9 @@ public record TextLayout(
         .toLowerCase(Locale.ROOT);
   }
 
-  /** No fields if the line is not well formed. */
+  /**
+ * Splits a line into fields. Returns none if the line is malformed.
+ */
   private static List<String> split(String line, CsvReader.CsvReaderBuilder parser) {
     try {
       return parser.ofSingleCsvRecord(line + "\n").getFields();

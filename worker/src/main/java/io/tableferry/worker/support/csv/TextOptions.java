@@ -18,9 +18,13 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** A spec's settings for delimited text, checked, with their defaults. */
+/**
+ * The spec's settings for delimited text, validated and with defaults filled in.
+ */
 public final class TextOptions {
-  /** Also bounds what an unclosed quote can swallow. */
+  /**
+ * This also limits how much is read into one field after a quote that is never closed.
+ */
   static final int MAX_FIELD_CHARS = Math.min(64_000_000, Batch.MAX_ROW_BYTES / 8);
 
   final FilesSpec spec;
@@ -86,7 +90,9 @@ public final class TextOptions {
     return !Boolean.FALSE.equals(spec.header());
   }
 
-  /** Whether the spec has any setting that only text has. */
+  /**
+ * Whether the spec has any setting that applies only to text files.
+ */
   public boolean given() {
     return Stream.of(
             spec.delimiter(),
@@ -127,7 +133,7 @@ public final class TextOptions {
               + " needs a year of four digits (yyyy), a month (M) and a day (d). Hours are H, or h with a; a zone is an offset (XXX).");
     }
     try {
-      // Strict parsing knows no year of an era without its era.
+      // Strict parsing needs an era to resolve "yyyy", so it defaults to AD.
       return strict(
           new DateTimeFormatterBuilder()
               .parseCaseInsensitive()

@@ -27,11 +27,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Parses a field as its column's type, strictly. What is not such a value is left to the spec's
- * allowed losses.
+ * Parses a field strictly as its column's type. A field that does not parse exactly is marked in the vector, and the spec's allowed losses decide later what happens to it.
  */
 public final class TextValues {
-  /** Longer ones would take long to parse, and fit no column. */
+  /**
+ * A longer number, date or UUID would be slow to parse, and would fit no column.
+ */
   private static final int MAX_SCALAR_CHARS = 2000;
 
   private static final Pattern UUID_TEXT =
@@ -50,7 +51,7 @@ public final class TextValues {
           "-infinity",
           Double.NEGATIVE_INFINITY);
   private static final String NO_NUMBER =
-      "is not a number (see files.decimalSeparator, thousandsSeparator and nullText)";
+      "a value that is not a number (see files.decimalSeparator, thousandsSeparator and nullText)";
 
   private static final List<ChronoField> TIME_FIELDS =
       Stream.of(ChronoField.values()).filter(ChronoField::isTimeBased).toList();
@@ -61,12 +62,14 @@ public final class TextValues {
     this.options = options;
   }
 
-  /** The field is not NULL, and unless it is text has no spaces around it. */
+  /**
+ * The field must not be NULL. Unless its type is text, it must have no spaces around it.
+ */
   public void set(ColumnType type, String field, ColumnVector into) {
     if (field.length() > MAX_SCALAR_CHARS
         && type.family() != ColumnType.Family.TEXT
         && type.family() != ColumnType.Family.BYTES) {
-      into.setUnparsed(field, "is far too long for its type");
+      into.setUnparsed(field, "a value that is far too long for its type");
       return;
     }
     switch (type.family()) {
@@ -86,7 +89,7 @@ public final class TextValues {
     switch (Ascii.toLowerCase(field)) {
       case "true", "t", "yes", "y", "1" -> into.setLong(1);
       case "false", "f", "no", "n", "0" -> into.setLong(0);
-      default -> into.setUnparsed(field, "is neither true nor false");
+      default -> into.setUnparsed(field, "a value that is neither true nor false");
     }
   }
 
@@ -97,19 +100,19 @@ public final class TextValues {
       return;
     }
     BigDecimal number = options.numbers.parse(field);
-    // 1.0 is how pandas writes a whole number, but 1.000 is how much of Europe writes a thousand.
+    // pandas writes the integer 1 as 1.0, but in much of Europe 1.000 means a thousand, so three decimals are ambiguous.
     if (number == null || (number.scale() == 3 && options.spec.decimalSeparator() == null)) {
-      into.setUnparsed(field, NO_NUMBER.replace("a number", "a whole number"));
+      into.setUnparsed(field, "a value that is not a whole number (see files.decimalSeparator, thousandsSeparator and nullText)");
       return;
     }
     BigInteger whole = number.toBigInteger();
     if (whole.bitLength() >= Long.SIZE) {
-      into.setUnparsed(field, "is beyond 64 bits");
+      into.setUnparsed(field, "a value that is beyond 64 bits");
       return;
     }
     into.setLong(whole.longValue());
     if (new BigDecimal(whole).compareTo(number) != 0) {
-      into.markAltered(field, "has a fraction", Loss.Truncate);
+      into.markAltered(field, "a value that has a fraction", Loss.Truncate);
     }
   }
 
@@ -122,7 +125,9 @@ public final class TextValues {
     }
   }
 
-  /** The nearest float is the same value if it has every digit that the text gives. */
+  /**
+ * The nearest float counts as exact if it agrees with every digit in the text.
+ */
   private void floating(String field, boolean real, ColumnVector into) {
     BigDecimal number = options.numbers.parse(field);
     if (number == null) {
@@ -137,17 +142,19 @@ public final class TextValues {
     double value =
         real ? Float.parseFloat(number.toString()) : Double.parseDouble(number.toString());
     if (Double.isInfinite(value)) {
-      into.setUnparsed(field, "is too large");
+      into.setUnparsed(field, "a value that is too large");
       return;
     }
     into.setDouble(number.signum() == 0 && field.startsWith("-") ? -0.0 : value);
     boolean surely = number.precision() <= (real ? 6 : 15) && Math.abs(value) >= Float.MIN_NORMAL;
     if (!surely && !hasDigitsOf(value, number.stripTrailingZeros())) {
-      into.markAltered(field, "has more digits than a float", Loss.Round);
+      into.markAltered(field, "a value that has more digits than a float", Loss.Round);
     }
   }
 
-  /** Writers differ in which way they round a float's last digit. */
+  /**
+ * Allows less than one unit of difference in the last digit, which programs round differently.
+ */
   private static boolean hasDigitsOf(double value, BigDecimal number) {
     return number.signum() == 0
         || new BigDecimal(value).subtract(number).abs().compareTo(number.ulp()) < 0;
@@ -157,7 +164,7 @@ public final class TextValues {
     try {
       into.setBytes(HexFormat.of().parseHex(HEX_PREFIX.matcher(field).replaceFirst("")));
     } catch (IllegalArgumentException e) {
-      into.setUnparsed(field, "is not pairs of hex digits");
+      into.setUnparsed(field, "a value that is not pairs of hex digits");
     }
   }
 
@@ -166,7 +173,7 @@ public final class TextValues {
     if (uuid.matches()) {
       into.setBytes(HexFormat.of().parseHex(uuid.group(1).replace("-", "")));
     } else {
-      into.setUnparsed(field, "is not a UUID");
+      into.setUnparsed(field, "a value that is not a UUID");
     }
   }
 
@@ -175,7 +182,7 @@ public final class TextValues {
       LocalTime time = LocalTime.parse(field, options.times);
       into.setTime(time.toSecondOfDay(), time.get(ChronoField.NANO_OF_SECOND), 0);
     } catch (DateTimeException e) {
-      into.setUnparsed(field, "is not a time such as 23:59:59");
+      into.setUnparsed(field, "a value that is not a time such as 23:59:59");
     }
   }
 
@@ -192,16 +199,16 @@ public final class TextValues {
       into.setUnparsed(
           field,
           dateOnly
-              ? "is not a date as files.dateFormat has it, by default 2024-12-31"
-              : "is not a timestamp as files.dateFormat or timestampFormat has it, by default 2024-12-31 23:59:59");
+              ? "a value that is not a date as files.dateFormat has it, by default 2024-12-31"
+              : "a value that is not a timestamp as files.dateFormat or timestampFormat has it, by default 2024-12-31 23:59:59");
       return;
     }
     LocalTime clock = parsed.query(TemporalQueries.localTime());
-    // Parts that make no time, as under HH:mm:SS, would pass for midnight.
+    // A pattern such as HH:mm:SS gives time fields but no time, which would be taken for midnight.
     if (clock == null && TIME_FIELDS.stream().anyMatch(parsed::isSupported)) {
       into.setUnparsed(
           field,
-          "has a time that its format in files does not read in full (hours are HH, minutes mm, seconds ss and their fraction SSS)");
+          "a value that has a time that its format in files does not read in full (hours are HH, minutes mm, seconds ss and their fraction SSS)");
       return;
     }
     LocalTime time = requireNonNullElse(clock, LocalTime.MIN);
@@ -209,16 +216,16 @@ public final class TextValues {
     if (dateOnly) {
       into.setLong(date.toEpochDay());
       if (!time.equals(LocalTime.MIN)) {
-        into.markAltered(field, "has a time of day", Loss.Truncate);
+        into.markAltered(field, "a value that has a time of day", Loss.Truncate);
       }
     } else if (family == ColumnType.Family.TIMESTAMP) {
       ZoneOffset shift = requireNonNullElse(offset, ZoneOffset.UTC);
       into.setTime(date.toEpochSecond(time, shift), time.get(ChronoField.NANO_OF_SECOND), 0);
       if (!shift.equals(ZoneOffset.UTC)) {
-        into.markAltered(field, "has an offset from UTC, which would be lost", Loss.DropOffset);
+        into.markAltered(field, "a value that has an offset from UTC, which would be lost", Loss.DropOffset);
       }
     } else if (offset == null || offset.getTotalSeconds() % 60 != 0) {
-      into.setUnparsed(field, "has no offset from UTC in hours and minutes, such as Z or +01:00");
+      into.setUnparsed(field, "a value that has no offset from UTC in hours and minutes, such as Z or +01:00");
     } else {
       into.setTime(
           date.toEpochSecond(time, offset),

@@ -3,7 +3,9 @@ package io.tableferry.worker.support.tls;
 import com.google.common.base.Ascii;
 import com.google.common.net.InetAddresses;
 
-/** Tells the hosts that need no TLS, without asking a name server. */
+/**
+ * Recognizes loopback hosts, which need no TLS, without a DNS lookup.
+ */
 public final class Hosts {
   private Hosts() {}
 

@@ -27,13 +27,15 @@ import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
 
 /**
- * The certificates under {@code ca.crt} in a connection's Secret, in the forms that clients take.
+ * The certificates under {@code ca.crt} in a connection's Secret, in the formats that drivers accept.
  */
 public record PrivateCa(List<Certificate> certificates) {
   public static final String KEY = "ca.crt";
   public static final String STORE_TYPE = "JKS";
 
-  /** Drivers insist on one. The store holds only public certificates. */
+  /**
+ * Drivers require a password, although the store holds only public certificates.
+ */
   public static final String STORE_PASSWORD = "certificates";
 
   private static final Map<PrivateCa, Path> STORES = new ConcurrentHashMap<>();
@@ -43,7 +45,9 @@ public record PrivateCa(List<Certificate> certificates) {
     return secrets.find(connection, KEY).map(pem -> parse(pem, connection));
   }
 
-  /** A bundle in a file. */
+  /**
+ * Reads a PEM bundle from a file.
+ */
   public static PrivateCa read(Path file) {
     List<Certificate> found;
     try {
@@ -81,7 +85,9 @@ public record PrivateCa(List<Certificate> certificates) {
     return new PrivateCa(found);
   }
 
-  /** A file, since drivers that are handed a trust manager stop checking the host name. */
+  /**
+ * A trust store file. Drivers get a file, because they stop checking the host name when they are given a trust manager.
+ */
   public Path storeFile() {
     return STORES.computeIfAbsent(
         this,
@@ -104,7 +110,9 @@ public record PrivateCa(List<Certificate> certificates) {
                 }));
   }
 
-  /** Adds these to the authorities that this JVM trusts by default, and with it every driver. */
+  /**
+ * Adds these certificates to the JVM's default trust store, which every driver uses.
+ */
   public void trustEverywhere() {
     Path store = withDefaults().storeFile();
     System.setProperty("javax.net.ssl.trustStore", store.toString());
@@ -125,7 +133,9 @@ public record PrivateCa(List<Certificate> certificates) {
     }
   }
 
-  /** Trusts the public authorities too, since one connection reaches both its server and Entra. */
+  /**
+ * Also trusts the public authorities, because one connection calls both its server and Entra ID.
+ */
   public SSLContext httpsContext() {
     return withDefaults().exclusiveContext();
   }
