@@ -39,7 +39,9 @@ public final class ColumnSettings {
       if (spellings.isEmpty() && spec.expression() == null && !selector.hasWildcard()) {
         throw invalid(
             spec,
-            selector.files() == null ? "columns: %s is not a column of the table. Check its spelling, or give it an expression." : "columns: %s is not a column of the table. Check its spelling.");
+            selector.files() == null
+                ? "columns: %s is not a column of the table. Check its spelling, or give it an expression."
+                : "columns: %s is not a column of the table. Check its spelling.");
       }
       // A wildcard masks a column where it is, and does not add it to every other table.
       boolean applies = !spellings.isEmpty() || !selector.hasWildcard();
@@ -68,7 +70,10 @@ public final class ColumnSettings {
   private List<String> spellings(ColumnSpec spec) {
     List<String> spellings = NameMatcher.spellings(spec.name(), names);
     if (spellings.size() > 1) {
-      throw new MigrationException(Reason.InvalidSpec, "columns: %s could be %s. Spell it exactly.".formatted(spec.name(), String.join(" or ", spellings)));
+      throw new MigrationException(
+          Reason.InvalidSpec,
+          "columns: %s could be %s. Spell it exactly."
+              .formatted(spec.name(), String.join(" or ", spellings)));
     }
     return spellings;
   }

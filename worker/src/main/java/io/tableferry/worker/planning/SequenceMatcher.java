@@ -223,7 +223,8 @@ public final class SequenceMatcher {
           () ->
               notes.accept(
                   original,
-                  problem.orElse("the sequence is not created, since its position cannot be read, or the target cannot give it its name.")));
+                  problem.orElse(
+                      "the sequence is not created, since its position cannot be read, or the target cannot give it its name.")));
     }
     return matches;
   }

@@ -107,9 +107,7 @@ final class TypeNotes {
               refused -> {
                 String note = refused.badValue() + " would stop its table. ";
                 if (extreme.common()) {
-                  ofColumn.accept(
-                      note
-                          + refused.advice(fromFiles, "set maxRejectedRows"));
+                  ofColumn.accept(note + refused.advice(fromFiles, "set maxRejectedRows"));
                 } else {
                   findings.note(
                       "type " + type.orElseThrow().name(),

@@ -8,12 +8,14 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * A group of rows, stored column by column, in buffers that are reused for the next rows. A reader sets each column's value and then calls {@link #endRow}.
+ * A group of rows, stored column by column, in buffers that are reused for the next rows. A reader
+ * sets each column's value and then calls {@link #endRow}.
  */
 public final class Batch {
   /**
- * The size limit for one row's text and binary values. For a short time a row is in memory twice, in the driver and in its batch. PostgreSQL sends no row larger than a gigabyte.
- */
+   * The size limit for one row's text and binary values. For a short time a row is in memory twice,
+   * in the driver and in its batch. PostgreSQL sends no row larger than a gigabyte.
+   */
   public static final int MAX_ROW_BYTES =
       (int) Math.min(Runtime.getRuntime().maxMemory() / 3, 1_000_000_000);
 
@@ -38,9 +40,7 @@ public final class Batch {
     Arrays.setAll(columns, column -> new ColumnVector(this, capacity));
   }
 
-  /**
- * A batch that is small enough to keep for each of thousands of tables, if it is {@link #release}d after use.
- */
+  /** A batch small enough to keep for thousands of tables, if it is {@link #release}d after use. */
   public static Batch ofOneRow(int width) {
     return new Batch(width, 1);
   }
@@ -57,17 +57,16 @@ public final class Batch {
     return size == capacity || bytes >= MAX_BYTES;
   }
 
-  /**
- * The approximate size of the values, in bytes.
- */
+  /** The approximate size of the values, in bytes. */
   public long weight() {
     return bytes + (long) Long.BYTES * size * columns.length;
   }
 
   /**
- * Records where in a file the current row is, for messages.
- * @param prefix such as "a.csv, line"; the same for all rows of a batch
- */
+   * Records where in a file the current row is, for messages.
+   *
+   * @param prefix such as "a.csv, line"; the same for all rows of a batch
+   */
   public void setOrigin(String prefix, long number) {
     if (originNumbers.length == 0) {
       originNumbers = new long[capacity];
@@ -76,20 +75,18 @@ public final class Batch {
     originNumbers[size] = number;
   }
 
-  /**
- * The row's file and line or row number. Empty if the row came from a database.
- */
+  /** The row's file and line or row number. Empty if the row came from a database. */
   Optional<String> origin(int row) {
-    return originPrefix.isEmpty() ? Optional.empty() : Optional.of(originPrefix + " " + originNumbers[row]);
+    return originPrefix.isEmpty()
+        ? Optional.empty()
+        : Optional.of(originPrefix + " " + originNumbers[row]);
   }
 
   public void endRow() {
     size++;
   }
 
-  /**
- * Sets a column that the reader left out, in every row of the batch.
- */
+  /** Sets a column that the reader left out, in every row of the batch. */
   public void fill(int column, Consumer<ColumnVector> setter) {
     int rows = size;
     for (size = 0; size < rows; size++) {
@@ -97,9 +94,7 @@ public final class Batch {
     }
   }
 
-  /**
- * Keeps only the first rows. No row may be added until the batch is cleared.
- */
+  /** Keeps only the first rows. No row may be added until the batch is cleared. */
   public void keepFirst(int rows) {
     size = Math.min(size, rows);
   }
@@ -113,9 +108,7 @@ public final class Batch {
     originPrefix = "";
   }
 
-  /**
- * Clears the batch and frees its large buffers, for a batch that may stay idle for a long time.
- */
+  /** Clears the batch and frees its large buffers, for a batch that may stay idle for long. */
   public void release() {
     clear();
     for (ColumnVector column : columns) {
@@ -123,9 +116,7 @@ public final class Batch {
     }
   }
 
-  /**
- * Moves all rows of another batch with the same columns into this one, in originPrefix of its own rows.
- */
+  /** Replaces this batch's rows with those of another batch, which is left empty. */
   void takeRowsOf(Batch other) {
     clear();
     for (int column = 0; column < columns.length; column++) {
@@ -138,9 +129,7 @@ public final class Batch {
     other.clear();
   }
 
-  /**
- * Counts a value's bytes, and throws if the row is too large. Call it before allocating them.
- */
+  /** Counts a value's bytes, and throws if the row is too large. Call it before allocating them. */
   void growBy(int length) {
     bytes += length;
     if (length > MAX_ROW_BYTES || bytes > MAX_ROW_BYTES + MAX_BYTES) {

@@ -5,7 +5,8 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
 /**
- * Reads and writes numbers in byte arrays: little-endian, unless the method's name says "Big". The row path avoids ByteBuffer, whose bookkeeping costs more than the reads themselves.
+ * Reads and writes numbers in byte arrays: little-endian, unless the method's name says "Big". The
+ * row path avoids ByteBuffer, whose bookkeeping costs more than the reads themselves.
  */
 public final class Bytes {
   private static final VarHandle SHORT =
@@ -17,7 +18,6 @@ public final class Bytes {
 
   private Bytes() {}
 
-  
   public static int getInt(byte[] bytes, int at) {
     return (int) INT.get(bytes, at);
   }
@@ -58,9 +58,7 @@ public final class Bytes {
     setLong(bytes, at, Long.reverseBytes(value));
   }
 
-  /**
- * Whether all bytes in the range are ASCII. It tests eight bytes at a time.
- */
+  /** Whether all bytes in the range are ASCII. It tests eight bytes at a time. */
   public static boolean isAscii(byte[] bytes, int from, int length) {
     long bits = 0;
     int at = from;

@@ -9,34 +9,29 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
-/**
- * Converts a value from the source column's type family to the target column's.
- */
+/** Converts a value from the source column's type family to the target column's. */
 interface Cast {
 
-  /**
- * The result of a cast that kept the value exactly.
- */
+  /** The result of a cast that kept the value exactly. */
   Result EXACT = new Result("", Set.of());
 
   /**
- * Whether a cast changed the value.
- * @param badValue a noun phrase for messages, such as "a value that has a fraction"
- * @param allowedBy the losses that would permit the changed value; empty if the cast is impossible
- */
+   * Whether a cast changed the value.
+   *
+   * @param badValue a noun phrase for messages, such as "a value that has a fraction"
+   * @param allowedBy the losses that would permit the changed value; empty if the cast is
+   *     impossible
+   */
   record Result(String badValue, Set<Loss> allowedBy) {}
 
-  /**
- * Sets the value in {@code into}, or the nearest value that the allowed losses permit.
- */
+  /** Sets the value in {@code into}, or the nearest value that the allowed losses permit. */
   Result apply(ColumnVector from, int row, ColumnVector into, Set<Loss> allowed);
 
-  /**
- * The cast between two types. Empty if values of the first type have no meaning as the second.
- */
+  /** The cast between two types. Empty if no value of the first has a meaning in the second. */
   static Optional<Cast> between(ColumnType from, ColumnType to) {
     Family source = from.family();
-    // A target type that only travels as text, such as an interval, would parse text from any other type, and might round or rewrite it.
+    // A target type that only travels as text, such as an interval, would parse text from any other
+    // type, and might round or rewrite it.
     if (to.family() == Family.TEXT && !to.plain() && !to.ownName().equals(from.ownName())) {
       return Optional.empty();
     }
@@ -91,9 +86,7 @@ interface Cast {
     };
   }
 
-  /**
- * A number as decimal text. A float becomes the shortest decimal that identifies it.
- */
+  /** A number as decimal text. A float becomes the shortest decimal that identifies it. */
   private static String numberText(ColumnType type, ColumnVector values, int row) {
     if (type.family() == Family.BOOLEAN) {
       return Long.toString(values.longAt(row));
@@ -125,7 +118,9 @@ interface Cast {
         && (!exact || whole.longValue() < 0 || whole.longValue() > 1)) {
       return new Result("a value that is neither 0 nor 1", Set.of());
     }
-    return exact ? EXACT : new Result("a value that has a fraction", Set.of(Loss.Round, Loss.Truncate));
+    return exact
+        ? EXACT
+        : new Result("a value that has a fraction", Set.of(Loss.Round, Loss.Truncate));
   }
 
   private static Result toFloat(String number, ColumnType to, ColumnVector into) {
@@ -138,7 +133,9 @@ interface Cast {
       return new Result("a value that is too large", Set.of());
     }
     boolean same = new BigDecimal(ValueText.of(to, into, 0)).compareTo(new BigDecimal(number)) == 0;
-    return same ? EXACT : new Result("a value that has more digits than a float", Set.of(Loss.Round));
+    return same
+        ? EXACT
+        : new Result("a value that has more digits than a float", Set.of(Loss.Round));
   }
 
   private static void toMidnight(ColumnVector dates, int row, ColumnVector into) {
@@ -149,7 +146,8 @@ interface Cast {
     into.setTime(from.longAt(row), from.nanosAt(row), 0);
     return from.offsetMinutesAt(row) == 0
         ? EXACT
-        : new Result("a value that has an offset from UTC, which would be lost", Set.of(Loss.DropOffset));
+        : new Result(
+            "a value that has an offset from UTC, which would be lost", Set.of(Loss.DropOffset));
   }
 
   private static Result toDate(ColumnVector from, int row, ColumnVector into, Set<Loss> allowed) {

@@ -4,7 +4,9 @@ import com.google.common.base.Strings;
 import java.math.BigInteger;
 
 /**
- * A row count and the sum of the rows' hashes. The checksums of a table's partitions add up to the same total, however the table is split.
+ * A row count and the sum of the rows' hashes. The checksums of a table's partitions add up to the
+ * same total, however the table is split.
+ *
  * @param digest 32 hex digits; all zeros if the rows were only counted
  */
 public record Checksum(long rows, String digest) {

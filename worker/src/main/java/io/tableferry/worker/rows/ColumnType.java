@@ -4,17 +4,17 @@ import com.fasterxml.jackson.annotation.JsonIgnore;
 
 /**
  * A column's type, independent of any engine.
+ *
  * @param length the maximum number of characters, bytes or decimal digits; or {@link #UNBOUNDED}
  * @param scale digits after the point, of a decimal or of a second
  * @param unit what the length of text counts
- * @param ownName the engine's name for the column's real type, if that type is only read and written as this one, such as an interval as text; otherwise empty
+ * @param ownName the engine's name for the column's real type, if that type is only read and
+ *     written as this one, such as an interval as text; otherwise empty
  */
 public record ColumnType(Kind kind, int length, int scale, LengthUnit unit, String ownName) {
   public static final int UNBOUNDED = 0;
 
-  /**
- * A group of kinds whose values are stored in the same way in a {@link ColumnVector}.
- */
+  /** A group of kinds whose values are stored in the same way in a {@link ColumnVector}. */
   public enum Family {
     BOOLEAN,
     INTEGER,
@@ -29,9 +29,7 @@ public record ColumnType(Kind kind, int length, int scale, LengthUnit unit, Stri
     TIMESTAMP_TZ
   }
 
-  /**
- * The types that Tableferry can copy.
- */
+  /** The types that Tableferry can copy. */
   public enum Kind {
     BOOLEAN(Family.BOOLEAN),
     /** 0 to 255. */
@@ -42,9 +40,7 @@ public record ColumnType(Kind kind, int length, int scale, LengthUnit unit, Stri
     DECIMAL(Family.DECIMAL),
     REAL(Family.FLOAT),
     DOUBLE(Family.FLOAT),
-    /**
- * Padded with spaces, which are not part of the value.
- */
+    /** Padded with spaces, which are not part of the value. */
     CHAR(Family.TEXT),
     VARCHAR(Family.TEXT),
     JSON(Family.TEXT),
@@ -65,8 +61,9 @@ public record ColumnType(Kind kind, int length, int scale, LengthUnit unit, Stri
   }
 
   /**
- * What a text's length counts. An emoji is one code point, but two UTF-16 units. A limit in bytes is also a limit in UTF-16 units.
- */
+   * What a text's length counts. An emoji is one code point, but two UTF-16 units. A limit in bytes
+   * is also a limit in UTF-16 units.
+   */
   public enum LengthUnit {
     CODE_POINTS,
     UTF16_UNITS
@@ -105,8 +102,9 @@ public record ColumnType(Kind kind, int length, int scale, LengthUnit unit, Stri
   }
 
   /**
- * Whether the column really has this type in its engine, so that the engine sorts and compares it as this type and accepts its literals.
- */
+   * Whether the column really has this type in its engine, so that the engine sorts and compares it
+   * as this type and accepts its literals.
+   */
   public boolean plain() {
     return ownName.isEmpty();
   }
@@ -124,9 +122,7 @@ public record ColumnType(Kind kind, int length, int scale, LengthUnit unit, Stri
     return unit == LengthUnit.CODE_POINTS ? 2 * length : length;
   }
 
-  /**
- * Whether this is a text or binary type with no maximum length.
- */
+  /** Whether this is a text or binary type with no maximum length. */
   @JsonIgnore
   public boolean isLarge() {
     return !bounded() && (family() == Family.TEXT || family() == Family.BYTES);

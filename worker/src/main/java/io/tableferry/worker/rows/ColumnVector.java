@@ -29,9 +29,7 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 public final class ColumnVector {
-  /**
- * The days or seconds that stand for an infinite date or timestamp.
- */
+  /** The days or seconds that stand for an infinite date or timestamp. */
   public static final long INFINITY = Long.MAX_VALUE;
 
   public static final long MINUS_INFINITY = Long.MIN_VALUE;
@@ -39,9 +37,7 @@ public final class ColumnVector {
   /** How many decimal digits a long always holds. */
   public static final int MAX_LONG_DIGITS = 18;
 
-  /**
- * A buffer larger than this is freed after each batch.
- */
+  /** A buffer larger than this is freed after each batch. */
   public static final int LARGE_BYTES = 2 * Batch.MAX_BYTES;
 
   private final Batch batch;
@@ -72,33 +68,25 @@ public final class ColumnVector {
     starts[row + 1] = starts[row];
   }
 
-  /**
- * Sets a placeholder for a value that a vector cannot hold exactly. It never reaches a target.
- */
+  /** Sets a placeholder for a value that cannot be held exactly. It never reaches a target. */
   public void setUnreadable() {
     setNull();
     unreadable.set(batch.size());
   }
 
-  /**
- * Marks the time that was just set as rounded down to the last whole nanosecond before the source's.
- */
+  /** Marks the time that was just set as the source's time rounded down to a nanosecond. */
   public void markCut() {
     cut.set(batch.size());
     anyCut = true;
   }
 
-  /**
- * Sets a placeholder for text that cannot be parsed as the column's type. See {@link Flaw}.
- */
+  /** Sets a placeholder for text that cannot be parsed as the column's type. See {@link Flaw}. */
   public void setUnparsed(String text, String badValue) {
     setUnreadable();
     flaws.put(batch.size(), new Flaw(text, badValue, null));
   }
 
-  /**
- * Marks the value that was just set as parsed from the text with a loss, such as rounding.
- */
+  /** Marks the value that was just set as parsed from the text with a loss, such as rounding. */
   public void markAltered(String text, String badValue, Loss loss) {
     markCut();
     flaws.put(batch.size(), new Flaw(text, badValue, loss));
@@ -108,9 +96,7 @@ public final class ColumnVector {
     return flaws.get(row);
   }
 
-  /**
- * Copies a value of any type from another vector.
- */
+  /** Copies a value of any type from another vector. */
   public void setFrom(ColumnVector other, int row) {
     if (other.isUnreadable(row)) {
       setUnreadable();
@@ -151,8 +137,9 @@ public final class ColumnVector {
   }
 
   /**
- * Like {@link #setBytes}, for an array that nobody will change. A large value in a batch's first row is not copied: the vector keeps the array, and the batch is then full.
- */
+   * Like {@link #setBytes}, for an array that nobody will change. A large value in a batch's first
+   * row is not copied: the vector keeps the array, and the batch is then full.
+   */
   public void keepBytes(byte[] source, int from, int length) {
     if (length <= LARGE_BYTES || batch.size() > 0) {
       setBytes(source, from, length);
@@ -179,9 +166,7 @@ public final class ColumnVector {
     setBytes(value.toPlainString().getBytes(UTF_8));
   }
 
-  /**
- * Sets the decimal {@code units / 10^scale}.
- */
+  /** Sets the decimal {@code units / 10^scale}. */
   public void setDecimal(long units, int scale) {
     if (units == Long.MIN_VALUE || scale < 0 || scale > MAX_LONG_DIGITS) {
       setDecimal(BigDecimal.valueOf(units, scale));
@@ -213,9 +198,7 @@ public final class ColumnVector {
     return anyCut && cut.get(row);
   }
 
-  /**
- * Whether these rows hold exactly the source's values: none is unreadable or marked as cut.
- */
+  /** Whether these rows hold exactly the source's values: none is unreadable or marked as cut. */
   boolean isExact(int from, int to) {
     return noneSet(unreadable, from, to) && noneSet(cut, from, to);
   }
@@ -225,9 +208,7 @@ public final class ColumnVector {
     return next < 0 || next >= to;
   }
 
-  /**
- * Whether a date or timestamp is plus or minus infinity.
- */
+  /** Whether a date or timestamp is plus or minus infinity. */
   public boolean isInfinite(int row) {
     return longs[row] == INFINITY || longs[row] == MINUS_INFINITY;
   }
@@ -249,9 +230,7 @@ public final class ColumnVector {
     return offsetMinutes[row];
   }
 
-  /**
- * The bytes of all rows, one after another; see {@link #start} and {@link #length}.
- */
+  /** The bytes of all rows, one after another; see {@link #start} and {@link #length}. */
   public byte[] bytes() {
     return bytes;
   }
@@ -268,16 +247,15 @@ public final class ColumnVector {
     return Arrays.copyOfRange(bytes, starts[row], starts[row + 1]);
   }
 
-  /**
- * A stream over a value's bytes, which does not copy them.
- */
+  /** A stream over a value's bytes, which does not copy them. */
   public InputStream streamAt(int row) {
     return new ByteArrayInputStream(bytes, starts[row], length(row));
   }
 
   /**
- * The start of a text, with at least this many characters if the text is that long. A character after those may be cut in half.
- */
+   * The start of a text, with at least this many characters if the text is that long. A character
+   * after those may be cut in half.
+   */
   public String textStart(int row, int characters) {
     return new String(bytes, starts[row], (int) Math.min(length(row), 4L * characters), UTF_8);
   }
@@ -290,9 +268,7 @@ public final class ColumnVector {
     return new BigDecimal(textAt(row));
   }
 
-  /**
- * A finite decimal times {@code 10^scale}. Throws unless that is a whole number that fits a long.
- */
+  /** A finite decimal times {@code 10^scale}. Throws unless a long holds that exactly. */
   public long unscaledAt(int row, int scale) {
     int end = starts[row] + significantLength(row);
     boolean negative = bytes[starts[row]] == '-';
@@ -309,8 +285,9 @@ public final class ColumnVector {
   }
 
   /**
- * Whether a finite decimal has at most these numbers of digits before and after its point. Leading and trailing zeros do not count.
- */
+   * Whether a finite decimal has at most these numbers of digits before and after its point.
+   * Leading and trailing zeros do not count.
+   */
   boolean hasDigits(int row, int before, int after) {
     int end = starts[row] + significantLength(row);
     int first = starts[row];
@@ -329,9 +306,7 @@ public final class ColumnVector {
     return bytes[starts[row + 1] - 1] <= '9';
   }
 
-  /**
- * The length of a decimal's text, without trailing zeros in its fraction or a final point.
- */
+  /** The length of a decimal's text, without trailing zeros in its fraction or a final point. */
   int significantLength(int row) {
     int start = starts[row];
     int end = starts[row + 1];
@@ -345,9 +320,7 @@ public final class ColumnVector {
     return end - start;
   }
 
-  /**
- * A text's length in bytes, without trailing spaces.
- */
+  /** A text's length in bytes, without trailing spaces. */
   int unpaddedLength(int row) {
     int end = starts[row + 1];
     while (end > starts[row] && bytes[end - 1] == ' ') {
@@ -356,9 +329,7 @@ public final class ColumnVector {
     return end - starts[row];
   }
 
-  /**
- * Moves the values of a vector of the same capacity into this one, without copying bytes.
- */
+  /** Moves the values of a vector of the same capacity into this one, without copying bytes. */
   void takeValuesOf(ColumnVector other) {
     System.arraycopy(other.nulls, 0, nulls, 0, nulls.length);
     System.arraycopy(other.longs, 0, longs, 0, longs.length);

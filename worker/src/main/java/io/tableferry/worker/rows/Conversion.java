@@ -12,7 +12,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Converts one column's values from the source's type to the target's. A value is changed only by a loss that the spec allows.
+ * Converts one column's values from the source's type to the target's. A value is changed only by a
+ * loss that the spec allows.
  */
 public final class Conversion {
   private static final Outcome UNCHANGED = new Unchanged();
@@ -24,26 +25,21 @@ public final class Conversion {
   private final Cast cast;
   private final Batch scratch = Batch.ofOneRow(1);
 
-  /**
- * The result of converting one value.
- */
+  /** The result of converting one value. */
   sealed interface Outcome {}
 
-  /**
- * The target can hold the value as it is.
- */
+  /** The target can hold the value as it is. */
   record Unchanged() implements Outcome {}
 
-  /**
- * The converted value is in {@link #result}. The losses are empty if it is exact.
- */
+  /** The converted value is in {@link #result}. The losses are empty if it is exact. */
   record Converted(Set<Loss> losses) implements Outcome {}
 
   /**
- * The target cannot hold the value.
- * @param badValue a noun phrase for messages, such as "a value that is NULL"
- * @param wouldHelp the losses that would make the value fit, if the spec allowed them
- */
+   * The target cannot hold the value.
+   *
+   * @param badValue a noun phrase for messages, such as "a value that is NULL"
+   * @param wouldHelp the losses that would make the value fit, if the spec allowed them
+   */
   public record Refused(String badValue, Set<Loss> wouldHelp) implements Outcome {
     /**
      * A sentence that lists the user's choices. Files take no expression.
@@ -59,9 +55,7 @@ public final class Conversion {
     }
   }
 
-  /**
- * The caller has checked that the conversion is {@link #possible}.
- */
+  /** The caller has checked that the conversion is {@link #possible}. */
   public Conversion(Column source, Column target, List<ValueRule> limits, Set<Loss> allowed) {
     this.source = source;
     this.target = target;
@@ -79,9 +73,7 @@ public final class Conversion {
     return Cast.between(from, to).isPresent();
   }
 
-  /**
- * Why the target would refuse this extreme value of the source's type; empty if it would not.
- */
+  /** Why the target would refuse this extreme value of the source's type; empty if it would not. */
   public Optional<Refused> refusal(Extreme extreme) {
     Batch sample = Batch.ofOneRow(1);
     extreme.set(source.type(), sample.column(0));
@@ -141,7 +133,10 @@ public final class Conversion {
               Set.of());
     } else if (values.isNull(row)) {
       result().setNull();
-      outcome = target.nullable() ? new Converted(Set.of()) : new Refused("a value that is NULL", Set.of());
+      outcome =
+          target.nullable()
+              ? new Converted(Set.of())
+              : new Refused("a value that is NULL", Set.of());
     } else {
       outcome = fit(values, row);
     }
@@ -164,7 +159,8 @@ public final class Conversion {
       }
       losses.add(loss);
     } else if (values.isCut(row)) {
-      // Rounding to a coarser precision gives the same result for the cut value as for the source's.
+      // Rounding to a coarser precision gives the same result for the cut value as for the
+      // source's.
       boolean rounds = target.type().family() == source.type().family();
       Set<Loss> helpful = rounds ? Set.of(Loss.Round, Loss.Truncate) : Set.of(Loss.Truncate);
       Optional<Loss> loss = firstAllowed(helpful);
@@ -206,9 +202,7 @@ public final class Conversion {
     return losses.stream().filter(allowed::contains).sorted().findFirst();
   }
 
-  /**
- * The message for a refused value. It never quotes the value.
- */
+  /** The message for a refused value. It never quotes the value. */
   String describe(Refused refused) {
     return "column %s has %s, so the target's %s cannot hold it"
         .formatted(source.name(), refused.badValue(), target.declaration());

@@ -13,13 +13,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Converts batches to the target's types, and counts the altered values and rejected rows.
- */
+/** Converts batches to the target's types, and counts the altered values and rejected rows. */
 public final class Converter {
-  /**
- * Limits the text that is stored for a rejected row, so that a receipt stays small.
- */
+  /** Limits the text that is stored for a rejected row, so that a receipt stays small. */
   private static final int MAX_REJECTED_ROW_LENGTH = 16_000;
 
   private static final int MIN_REJECTED_VALUE_LENGTH = 40;
@@ -38,9 +34,7 @@ public final class Converter {
     this.maxRejectedRows = maxRejectedRows;
   }
 
-  /**
- * Converts the batch in place. Rejected rows are removed, so the batch may end up empty.
- */
+  /** Converts the batch in place. Rejected rows are removed, so the batch may end up empty. */
   public void convert(Batch batch) {
     if (passes(batch)) {
       return;
@@ -104,9 +98,7 @@ public final class Converter {
     return true;
   }
 
-  /**
- * Sets the next row of {@code into}. If it breaks the row rule, rejects it and returns false.
- */
+  /** Sets the next row of {@code into}. If it breaks the row rule, rejects it and returns false. */
   private boolean setRow(Batch rows, int row, Conversion.Outcome[] outcomes, Batch into) {
     for (int column = 0; column < outcomes.length; column++) {
       if (outcomes[column] instanceof Conversion.Unchanged) {
@@ -122,7 +114,8 @@ public final class Converter {
           reject(
               blamed,
               "column %s has %s".formatted(blamed.source().name(), found.badValue()),
-              "Shorten the value with an expression, leave the row out with where, or %s.".formatted(lastChoice()),
+              "Shorten the value with an expression, leave the row out with where, or %s."
+                  .formatted(lastChoice()),
               rows,
               row);
         });
@@ -145,9 +138,7 @@ public final class Converter {
   private void reject(Conversion conversion, String cause, String advice, Batch rows, int row) {
     String reason = rows.origin(row).map(origin -> origin + ": ").orElse("") + cause;
     if (rejects.size() >= maxRejectedRows) {
-      throw new MigrationException(
-          Reason.ValueDoesNotFit,
-          reason + ". " + advice);
+      throw new MigrationException(Reason.ValueDoesNotFit, reason + ". " + advice);
     }
     int maxLength =
         Math.max(MIN_REJECTED_VALUE_LENGTH, MAX_REJECTED_ROW_LENGTH / conversions.size());

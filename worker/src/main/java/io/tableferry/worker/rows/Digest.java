@@ -11,7 +11,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Computes a {@link Checksum}: the sum of each row's hash. Ledgers store the result, so the bytes that are hashed for each value are a stored format and must not change.
+ * Computes a {@link Checksum}: the sum of each row's hash. Ledgers store the result, so the bytes
+ * that are hashed for each value are a stored format and must not change.
  */
 public final class Digest {
   private static final Hasher128 HASH = Hashing.xxh3_128();
@@ -23,18 +24,14 @@ public final class Digest {
   private final int[] allColumns;
   private final byte[] row;
 
-  /**
- * Set only while a row that does not fit in the buffer is being hashed in stream.
- */
+  /** Set only while a row that does not fit in the buffer is being hashed in pieces. */
   private @Nullable HashStream128 stream;
 
   private long rows;
   private long low;
   private long high;
 
-  /**
- * How a value that is not NULL is encoded for hashing.
- */
+  /** How a value that is not NULL is encoded for hashing. */
   private enum Form {
     NUMBER,
     TIME,
@@ -52,9 +49,7 @@ public final class Digest {
     }
   }
 
-  /**
- * Pass the target's columns on both sides of a comparison, because they decide whether trailing spaces are part of a value.
- */
+  /** Both sides of a comparison pass the target's columns, which say whether padding counts. */
   public Digest(List<Column> targetColumns) {
     forms = targetColumns.stream().map(column -> Form.of(column.type())).toArray(Form[]::new);
     allColumns = IntStream.range(0, forms.length).toArray();
@@ -71,9 +66,7 @@ public final class Digest {
     rows += batch.size();
   }
 
-  /**
- * The hash of some columns of one row. It is not added to the checksum.
- */
+  /** The hash of some columns of one row. It is not added to the checksum. */
   public HashValue128 hash(Batch batch, int index, int... columns) {
     int end = 0;
     for (int column : columns) {
@@ -88,9 +81,7 @@ public final class Digest {
     return new Checksum(rows, HexFormat.of().toHexDigits(high) + HexFormat.of().toHexDigits(low));
   }
 
-  /**
- * Encodes one value into the buffer at an offset, and returns the offset after it.
- */
+  /** Encodes one value into the buffer at an offset, and returns the offset after it. */
   private int put(Form form, ColumnVector values, int index, int at) {
     if (values.isNull(index)) {
       row[at] = (byte) (values.isUnreadable(index) ? 2 : 0);

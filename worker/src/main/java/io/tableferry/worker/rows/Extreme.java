@@ -6,35 +6,23 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
 
-/**
- * An extreme value of a type. Planning converts these, to warn of what a target would refuse.
- */
+/** An extreme value of a type. Planning converts these, to warn of what a target would refuse. */
 public enum Extreme {
-  /**
- * A decimal that uses all the digits of its type.
- */
+  /** A decimal that uses all the digits of its type. */
   ALL_DIGITS,
-  /**
- * A time that uses the last fractional digit of its type.
- */
+  /** A time that uses the last fractional digit of its type. */
   FINEST_FRACTION,
   OFFSET,
   NAN,
-  /**
- * An infinite date. It also stands for the years before 1 and after 9999.
- */
+  /** An infinite date. It also stands for the years before 1 and after 9999. */
   INFINITE_DATE,
   HOUR_24,
   NUL_CHARACTER;
 
-  /**
- * More digits than any engine allows in a decimal with a declared precision.
- */
+  /** More digits than any engine allows in a decimal with a declared precision. */
   private static final int MANY_DIGITS = 1001;
 
-  /**
- * The extreme values that a type can hold because of its precision and scale.
- */
+  /** The extreme values that a type can hold because of its precision and scale. */
   public static List<Extreme> impliedBy(ColumnType type) {
     return switch (type.family()) {
       case DECIMAL -> List.of(ALL_DIGITS);
@@ -43,9 +31,7 @@ public enum Extreme {
     };
   }
 
-  /**
- * Whether ordinary data often has such values.
- */
+  /** Whether ordinary data often has such values. */
   public boolean common() {
     return this == ALL_DIGITS || this == FINEST_FRACTION || this == OFFSET;
   }

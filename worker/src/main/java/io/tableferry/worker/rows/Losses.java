@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 
 /**
  * The differences between a copy and its source that the spec allowed.
+ *
  * @param byColumn how many values had each loss, under keys such as "Round in price"
  */
 public record Losses(long alteredValues, Map<String, Long> byColumn, long rejectedRows) {

@@ -8,7 +8,8 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serializes single rows to bytes, to keep them outside a batch. Equal values give equal bytes. No ledger stores these bytes, so the format may change.
+ * Serializes single rows to bytes, to keep them outside a batch. Equal values give equal bytes. No
+ * ledger stores these bytes, so the format may change.
  */
 public final class RowPacker {
   private static final byte NULL = 0;
@@ -38,9 +39,7 @@ public final class RowPacker {
     forms = columns.stream().map(Form::of).toArray(Form[]::new);
   }
 
-  /**
- * Packs the first value of each column's vector. A null vector marks its column as absent.
- */
+  /** Packs the first value of each column's vector. A null vector marks its column as absent. */
   public byte[] pack(IntFunction<@Nullable ColumnVector> vectors) {
     int size = forms.length;
     for (int column = 0; column < forms.length; column++) {
@@ -80,9 +79,7 @@ public final class RowPacker {
     return packed.array();
   }
 
-  /**
-   * Sets the next value of each column's vector, and returns the absent columns, which get NULL.
-   */
+  /** Sets the next value of each column's vector. Returns the absent columns, which get NULL. */
   public BitSet unpack(byte[] row, IntFunction<ColumnVector> vectors) {
     BitSet absent = new BitSet(0);
     ByteBuffer packed = ByteBuffer.wrap(row);

@@ -9,23 +9,21 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A limit of a target column. The target would refuse a value that breaks it or, worse, silently change the value.
+ * A limit of a target column. The target would refuse a value that breaks it or, worse, silently
+ * change the value.
+ *
  * @param badValue a noun phrase for messages, such as "a value that is NaN or infinite"
  * @param repairs for each loss that can make such a value fit, the change that does it
  */
 public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
   private static final int NANOS_PER_SECOND = 1_000_000_000;
 
-  /**
- * Checks one value, which is not NULL.
- */
+  /** Checks one value, which is not NULL. */
   public interface Test {
     boolean passes(ColumnVector values, int row);
   }
 
-  /**
- * Sets a changed copy of a value in {@code into}, which may be the same vector.
- */
+  /** Sets a changed copy of a value in {@code into}, which may be the same vector. */
   public interface Change {
     void apply(ColumnVector values, int row, ColumnVector into);
   }
@@ -34,23 +32,17 @@ public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
     this(badValue, test, Map.of());
   }
 
-  
   public static ValueRule between(long min, long max) {
     return new ValueRule(
         "a value that is outside " + min + " to " + max,
         (values, row) -> values.longAt(row) >= min && values.longAt(row) <= max);
   }
 
-  /**
- * A decimal's precision and scale. NaN and the infinities pass; see {@link #finiteDecimal}.
- */
+  /** A decimal's precision and scale. NaN and the infinities pass; see {@link #finiteDecimal}. */
   public static ValueRule digits(int precision, int scale) {
     return new ValueRule(
-        "a value that has more than "
-            + Math.max(0, precision - scale)
-            + " digits before the point or "
-            + Math.max(0, scale)
-            + " after it",
+        "a value that has more than %s digits before the point or %s after it"
+            .formatted(Math.max(0, precision - scale), Math.max(0, scale)),
         (values, row) -> {
           if (!values.isFiniteDecimal(row)) {
             return true;
@@ -75,9 +67,7 @@ public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
     return new ValueRule("a value that is NaN or infinite", ColumnVector::isFiniteDecimal);
   }
 
-  /**
- * The limits of a money type, which stores a decimal as a whole number of its smallest unit.
- */
+  /** The limits of a money type, which stores a decimal as a whole number of its smallest unit. */
   public static List<ValueRule> money(ColumnType type, long leastUnits, long mostUnits) {
     BigDecimal least = BigDecimal.valueOf(leastUnits, type.scale());
     BigDecimal most = BigDecimal.valueOf(mostUnits, type.scale());
@@ -100,7 +90,8 @@ public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
     return new ValueRule(
         "a value that needs more than single precision",
         (values, row) -> Double.compare((float) values.doubleAt(row), values.doubleAt(row)) == 0,
-        // A value that is too large for a float is left unchanged, so it is refused, not made infinite.
+        // A value that is too large for a float is left unchanged, so it is refused, not made
+        // infinite.
         Map.of(
             Loss.Round,
             (values, row, into) -> {
@@ -109,7 +100,6 @@ public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
             }));
   }
 
-  
   public static ValueRule maxLength(int length, ColumnType.LengthUnit unit) {
     int perFourBytes = unit == ColumnType.LengthUnit.UTF16_UNITS ? 2 : 1;
     return new ValueRule(
@@ -126,7 +116,6 @@ public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
                     bytesOfFirst(length, perFourBytes, values, row))));
   }
 
-  
   public static ValueRule maxBytes(int length) {
     return new ValueRule(
         "a value that is longer than " + length + " bytes",
@@ -163,9 +152,7 @@ public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
         });
   }
 
-  /**
- * For text that goes into a CHAR column, which pads values with spaces.
- */
+  /** For text that goes into a CHAR column, which pads values with spaces. */
   static ValueRule noTrailingSpace() {
     return new ValueRule(
         "a value that ends in a space, which could not be told from padding",
@@ -176,15 +163,13 @@ public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
                 into.setBytes(values.bytes(), values.start(row), values.unpaddedLength(row))));
   }
 
-  
   public static ValueRule fractionDigits(int digits) {
     return multipleOf(
-        IntMath.pow(10, 9 - digits), "a value that has more than " + digits + " fractional digits of a second");
+        IntMath.pow(10, 9 - digits),
+        "a value that has more than " + digits + " fractional digits of a second");
   }
 
-  /**
- * A time or timestamp must be a multiple of the tick. A minute must be a whole number of ticks.
- */
+  /** A time or timestamp must be a multiple of the tick, which must divide a minute evenly. */
   public static ValueRule multipleOf(long tickNanos, String badValue) {
     return new ValueRule(
         badValue,
@@ -215,24 +200,20 @@ public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
         values.offsetMinutesAt(row));
   }
 
-  /**
- * Both the first and the last day are allowed.
- */
+  /** Both the first and the last day are allowed. */
   public static ValueRule dateBetween(LocalDate first, LocalDate last) {
     return new ValueRule(
-        "a value that is outside " + first + " to " + last, between(first.toEpochDay(), last.toEpochDay()).test);
+        "a value that is outside " + first + " to " + last,
+        between(first.toEpochDay(), last.toEpochDay()).test);
   }
 
-  /**
- * Any time on the first or the last day is allowed.
- */
+  /** Any time on the first or the last day is allowed. */
   public static ValueRule timestampBetween(LocalDate first, LocalDate last) {
     return new ValueRule(
         "a value that is outside " + first + " to " + last,
         between(first.toEpochDay() * 86_400, last.toEpochDay() * 86_400 + 86_399).test);
   }
 
-  
   public static ValueRule beforeHour24() {
     return new ValueRule("a value that is 24:00", between(0, 86_399).test);
   }
@@ -248,8 +229,9 @@ public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
   }
 
   /**
- * How many bytes the first characters of a UTF-8 text take. A four-byte character counts as {@code perFourBytes} characters.
- */
+   * How many bytes the first characters of a UTF-8 text take. A four-byte character counts as
+   * {@code perFourBytes} characters.
+   */
   private static int bytesOfFirst(int characters, int perFourBytes, ColumnVector values, int row) {
     byte[] bytes = values.bytes();
     int start = values.start(row);

@@ -10,15 +10,11 @@ import java.time.format.DateTimeFormatter;
 import java.util.HexFormat;
 import java.util.UUID;
 
-/**
- * Formats a value as text that differs for any two values of its type: ISO 8601 for times, hex for bytes.
- */
+/** Formats a value as text that identifies it: ISO 8601 for times, hex for bytes. */
 public final class ValueText {
   private ValueText() {}
 
-  /**
- * The value must not be NULL.
- */
+  /** The value must not be NULL. */
   public static String of(ColumnType type, ColumnVector values, int row) {
     return switch (type.family()) {
       case BOOLEAN -> Boolean.toString(values.longAt(row) != 0);
@@ -41,9 +37,7 @@ public final class ValueText {
     };
   }
 
-  /**
- * Like {@link #of}, but a long value is cut and ends in "...". It is cheap for any value.
- */
+  /** Like {@link #of}, but a long value is cut and ends in "...". It is cheap for any value. */
   public static String start(ColumnType type, ColumnVector values, int row, int maxCharacters) {
     int from = values.start(row);
     String text =

@@ -1,6 +1,4 @@
-/**
- * Rows in memory, their types and their checksums. All engines share them; they use no JDBC.
- */
+/** Rows in memory, their types and their checksums. All engines share them; they use no JDBC. */
 @NullMarked
 package io.tableferry.worker.rows;
 

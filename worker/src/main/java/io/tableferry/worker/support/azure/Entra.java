@@ -36,10 +36,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/**
- * Gets Microsoft Entra ID tokens for a connection's identity, and caches each until it is about to
- * expire.
- */
+/** Gets Entra ID tokens for a connection's identity, and caches each until it nearly expires. */
 public final class Entra {
   /** Shared by the process: steps open many connections, and Entra throttles repeated requests. */
   private static final Map<Identity, Issued> ISSUED = new ConcurrentHashMap<>();

@@ -15,7 +15,8 @@ import java.util.regex.Pattern;
  * it. It has the fewest permissions that the statement accepts, and is never an account key or a
  * client secret. Make a new one for each statement, because a SAS expires.
  */
-public final class WarehouseCredential {
+public record WarehouseCredential(
+    BlobAddress address, String identity, Optional<String> sas, String containerUrl) {
   /** Long, because the statement may wait in a queue and then run for hours. */
   private static final Duration SAS_LIFE = Duration.ofHours(12);
 
@@ -23,19 +24,6 @@ public final class WarehouseCredential {
   private static final Pattern READABLE_FOLDERS = Pattern.compile("(?:[A-Za-z0-9][-\\w.]*+/)*+");
 
   private static final Pattern SIGNATURE = Pattern.compile("(?:^|&)sig=([^&]+)");
-
-  private final BlobAddress address;
-  private final String identity;
-  private final Optional<String> sas;
-  private final String containerUrl;
-
-  private WarehouseCredential(
-      BlobAddress address, String identity, Optional<String> sas, String containerUrl) {
-    this.address = address;
-    this.identity = identity;
-    this.sas = sas;
-    this.containerUrl = containerUrl;
-  }
 
   /** For Parquet, a pool accepts a SAS only at the blob endpoint, and its identity only at dfs. */
   public static WarehouseCredential forSynapseCopy(BlobAccess storage) {

@@ -4,9 +4,7 @@ import java.math.BigDecimal;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Parses numbers that use exactly the given decimal and thousands separators.
- */
+/** Parses numbers that use exactly the given decimal and thousands separators. */
 final class NumberText {
   private final char point;
   private final String thousands;
@@ -25,9 +23,7 @@ final class NumberText {
                 .formatted(whole, Pattern.quote(String.valueOf(point))));
   }
 
-  /**
- * Returns null if the text is not a number.
- */
+  /** Returns null if the text is not a number. */
   @Nullable BigDecimal parse(String text) {
     if (!number.matcher(text).matches()) {
       return null;

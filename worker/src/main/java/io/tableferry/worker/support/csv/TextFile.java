@@ -30,15 +30,17 @@ import org.apache.commons.io.input.BOMInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one delimited text file: decompresses it, decodes it, and splits it into records, starting at its first data row.
+ * Reads one delimited text file: decompresses it, decodes it, and splits it into records, starting
+ * at its first data row.
  */
 public final class TextFile implements AutoCloseable {
   static final String UNDECODED =
       "it has bytes that are not text in its encoding. Set files.encoding to the one it was saved in, such as windows-1252";
 
   /**
- * Replaces bytes that cannot be decoded, so that the error can name their line later. It is half a surrogate pair, which no valid text contains.
- */
+   * Replaces bytes that cannot be decoded, so that the error can name their line later. It is half
+   * a surrogate pair, which no valid text contains.
+   */
   private static final String BAD_BYTES = "\uDC00";
 
   private static final int TOP_CHARS = 1 << 17;
@@ -52,9 +54,7 @@ public final class TextFile implements AutoCloseable {
   private final Iterator<Fields> records;
   private final SizeEstimate estimate;
 
-  /**
- * The fields of the current record. The next record overwrites them.
- */
+  /** The fields of the current record. The next record overwrites them. */
   static final class Fields extends CsvCallbackHandler<Fields> {
     private static final int MAX_FIELDS = 16_384;
 
@@ -114,9 +114,7 @@ public final class TextFile implements AutoCloseable {
     }
   }
 
-  /**
- * Opens the file to read all its rows.
- */
+  /** Opens the file to read all its rows. */
   public static TextFile open(
       FileStore store, StoredFile file, TextOptions options, List<String> expected) {
     try {
@@ -126,9 +124,7 @@ public final class TextFile implements AutoCloseable {
     }
   }
 
-  /**
- * Opens the file to read only its first lines, without fetching much more.
- */
+  /** Opens the file to read only its first lines, without fetching much more. */
   public static TextFile peek(
       FileStore store, StoredFile file, TextOptions options, List<String> expected) {
     try {
@@ -218,9 +214,7 @@ public final class TextFile implements AutoCloseable {
                 .replaceWith(BAD_BYTES)));
   }
 
-  /**
- * Unlike readLine, this keeps no line in memory, however long it is.
- */
+  /** Unlike readLine, this keeps no line in memory, however long it is. */
   private void skipLines(int count) throws IOException {
     for (int left = count, next = 0; left > 0 && next >= 0; ) {
       next = text.read();
@@ -251,16 +245,12 @@ public final class TextFile implements AutoCloseable {
     return file.name();
   }
 
-  /**
- * The number of the line on which the current record starts.
- */
+  /** The number of the line on which the current record starts. */
   long line() {
     return linesBefore + record.line;
   }
 
-  /**
- * The next record, or null at the end of the file.
- */
+  /** The next record, or null at the end of the file. */
   @Nullable Fields next() {
     try {
       return records.hasNext() ? records.next() : null;
@@ -292,9 +282,7 @@ public final class TextFile implements AutoCloseable {
     return new MigrationException(Reason.UnreadableFile, "%s: %s.".formatted(file.name(), cause));
   }
 
-  /**
- * The message for an IOException, which must come from gzip: a FileStore throws none.
- */
+  /** The message for an IOException, which must come from gzip: a FileStore throws none. */
   private static MigrationException damaged(StoredFile file) {
     return new MigrationException(
         Reason.UnreadableFile,

@@ -19,11 +19,15 @@ import java.util.stream.Collectors;
 
 /**
  * Where the rows of one text file start, and what their fields are called.
- * @param spaced whether a space follows each delimiter, as in "id, name", and is not part of a value
- * @param names the column names, spelled as in the target or the spec where they match; empty for an empty file
+ *
+ * @param spaced whether a space follows each delimiter, as in "id, name", and is not part of a
+ *     value
+ * @param names the column names, spelled as in the target or the spec where they match; empty for
+ *     an empty file
  * @param heading the header's fields as they are written
  * @param linesBefore how many lines come before the first row
- * @param titled whether there is text above the header that skipLines does not cover, such as a title
+ * @param titled whether there is text above the header that skipLines does not cover, such as a
+ *     title
  */
 public record TextLayout(
     String delimiter,
@@ -43,10 +47,11 @@ public record TextLayout(
   private record Candidate(int line, String delimiter, List<String> fields, long known) {}
 
   /**
- * Finds the header: the first line among those that name the most expected columns.
- * @param lines the file's first lines, after those that the spec skips
- * @param expected the known column names; for a file without a header, all of them in order
- */
+   * Finds the header: the first line among those that name the most expected columns.
+   *
+   * @param lines the file's first lines, after those that the spec skips
+   * @param expected the known column names; for a file without a header, all of them in order
+   */
   static TextLayout of(
       List<String> lines,
       TextOptions options,
@@ -154,7 +159,8 @@ public record TextLayout(
       String written = field.isBlank() ? "column" + (names.size() + 1) : field.strip();
       List<String> alike = byKey.getOrDefault(key(written), List.of(written));
       List<String> spellings = NameMatcher.spellings(written, alike);
-      // If no spelling matches, accept a name that differs in spaces or underscores, provided that only one does.
+      // If no spelling matches, accept a name that differs in spaces or underscores, provided that
+      // only one does.
       String name =
           !spellings.isEmpty()
               ? spellings.get(0)
@@ -178,9 +184,7 @@ public record TextLayout(
     return fields.stream().map(TextLayout::key).distinct().filter(keys::contains).count();
   }
 
-  /**
- * The number of header fields, not counting blank ones at the end.
- */
+  /** The number of header fields, not counting blank ones at the end. */
   private static int width(List<String> heading) {
     int width = heading.size();
     while (width > 1 && heading.get(width - 1).isBlank()) {
@@ -189,9 +193,7 @@ public record TextLayout(
     return width;
   }
 
-  /**
- * Whether a record repeats the header. The record must have a field for each name.
- */
+  /** Whether a record repeats the header. The record must have a field for each name. */
   boolean repeatedBy(List<String> fields) {
     if (heading.isEmpty()) {
       return false;
@@ -216,9 +218,7 @@ public record TextLayout(
         .toLowerCase(Locale.ROOT);
   }
 
-  /**
- * Splits a line into fields. Returns none if the line is malformed.
- */
+  /** Splits a line into fields. Returns none if the line is malformed. */
   private static List<String> split(String line, CsvReader.CsvReaderBuilder parser) {
     try {
       return parser.ofSingleCsvRecord(line + "\n").getFields();

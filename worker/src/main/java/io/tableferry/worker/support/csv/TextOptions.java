@@ -18,13 +18,9 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/**
- * The spec's settings for delimited text, validated and with defaults filled in.
- */
+/** The spec's settings for delimited text, validated and with defaults filled in. */
 public final class TextOptions {
-  /**
- * This also limits how much is read into one field after a quote that is never closed.
- */
+  /** This also limits how much is read into one field after a quote that is never closed. */
   static final int MAX_FIELD_CHARS = Math.min(64_000_000, Batch.MAX_ROW_BYTES / 8);
 
   final FilesSpec spec;
@@ -41,9 +37,8 @@ public final class TextOptions {
       charset = spec.encoding() == null ? UTF_8 : Charset.forName(spec.encoding());
     } catch (IllegalArgumentException e) {
       throw invalid(
-          "encoding "
-              + spec.encoding()
-              + " is unknown. Name one such as UTF-16LE or windows-1252.");
+          "encoding %s is unknown. Name one such as UTF-16LE or windows-1252."
+              .formatted(spec.encoding()));
     }
     quote = requireNonNullElse(spec.quote(), "\"").charAt(0);
     String delimiter = requireNonNullElse(spec.delimiter(), ",");
@@ -90,9 +85,7 @@ public final class TextOptions {
     return !Boolean.FALSE.equals(spec.header());
   }
 
-  /**
- * Whether the spec has any setting that applies only to text files.
- */
+  /** Whether the spec has any setting that applies only to text files. */
   public boolean given() {
     return Stream.of(
             spec.delimiter(),

@@ -27,12 +27,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Parses a field strictly as its column's type. A field that does not parse exactly is marked in the vector, and the spec's allowed losses decide later what happens to it.
+ * Parses a field strictly as its column's type. A field that does not parse exactly is marked in
+ * the vector, and the spec's allowed losses decide later what happens to it.
  */
 public final class TextValues {
-  /**
- * A longer number, date or UUID would be slow to parse, and would fit no column.
- */
+  /** A longer number, date or UUID would be slow to parse, and would fit no column. */
   private static final int MAX_SCALAR_CHARS = 2000;
 
   private static final Pattern UUID_TEXT =
@@ -62,9 +61,7 @@ public final class TextValues {
     this.options = options;
   }
 
-  /**
- * The field must not be NULL. Unless its type is text, it must have no spaces around it.
- */
+  /** The field must not be NULL. Unless its type is text, it must have no spaces around it. */
   public void set(ColumnType type, String field, ColumnVector into) {
     if (field.length() > MAX_SCALAR_CHARS
         && type.family() != ColumnType.Family.TEXT
@@ -100,9 +97,12 @@ public final class TextValues {
       return;
     }
     BigDecimal number = options.numbers.parse(field);
-    // pandas writes the integer 1 as 1.0, but in much of Europe 1.000 means a thousand, so three decimals are ambiguous.
+    // pandas writes the integer 1 as 1.0, but in much of Europe 1.000 means a thousand, so three
+    // decimals are ambiguous.
     if (number == null || (number.scale() == 3 && options.spec.decimalSeparator() == null)) {
-      into.setUnparsed(field, "a value that is not a whole number (see files.decimalSeparator, thousandsSeparator and nullText)");
+      into.setUnparsed(
+          field,
+          "a value that is not a whole number (see files.decimalSeparator, thousandsSeparator and nullText)");
       return;
     }
     BigInteger whole = number.toBigInteger();
@@ -125,9 +125,7 @@ public final class TextValues {
     }
   }
 
-  /**
- * The nearest float counts as exact if it agrees with every digit in the text.
- */
+  /** The nearest float counts as exact if it agrees with every digit in the text. */
   private void floating(String field, boolean real, ColumnVector into) {
     BigDecimal number = options.numbers.parse(field);
     if (number == null) {
@@ -152,9 +150,7 @@ public final class TextValues {
     }
   }
 
-  /**
- * Allows less than one unit of difference in the last digit, which programs round differently.
- */
+  /** The last digit may be off by less than one, because programs round it differently. */
   private static boolean hasDigitsOf(double value, BigDecimal number) {
     return number.signum() == 0
         || new BigDecimal(value).subtract(number).abs().compareTo(number.ulp()) < 0;
@@ -222,10 +218,12 @@ public final class TextValues {
       ZoneOffset shift = requireNonNullElse(offset, ZoneOffset.UTC);
       into.setTime(date.toEpochSecond(time, shift), time.get(ChronoField.NANO_OF_SECOND), 0);
       if (!shift.equals(ZoneOffset.UTC)) {
-        into.markAltered(field, "a value that has an offset from UTC, which would be lost", Loss.DropOffset);
+        into.markAltered(
+            field, "a value that has an offset from UTC, which would be lost", Loss.DropOffset);
       }
     } else if (offset == null || offset.getTotalSeconds() % 60 != 0) {
-      into.setUnparsed(field, "a value that has no offset from UTC in hours and minutes, such as Z or +01:00");
+      into.setUnparsed(
+          field, "a value that has no offset from UTC in hours and minutes, such as Z or +01:00");
     } else {
       into.setTime(
           date.toEpochSecond(time, offset),

@@ -6,12 +6,12 @@ import java.time.ZoneOffset;
 import java.util.Map;
 
 /**
- * Whether a file's old dates may be in another calendar. Spark 2, and later versions under {@code
- * LEGACY} rebasing, use the Julian calendar before 1582, and other zone offsets before 1900. The
- * file alone does not show what such values mean, so they count as unreadable, as they do in Spark
- * by default.
+ * The earliest date and timestamps that can be trusted in a file. Spark 2, and later versions under
+ * {@code LEGACY} rebasing, use the Julian calendar before 1582, and other zone offsets before 1900.
+ * The file alone does not show what such values mean, so they count as unreadable, as they do in
+ * Spark by default.
  */
-record ParquetCalendar(boolean legacy, boolean legacyInt96) {
+record ParquetCalendar(long firstDay, long firstSecond, long firstInt96Second) {
   private static final long FIRST_SURE_DAY = LocalDate.of(1582, 10, 15).toEpochDay();
   private static final long FIRST_SURE_SECOND =
       LocalDate.of(1900, 1, 1).toEpochSecond(LocalTime.MIN, ZoneOffset.UTC);
@@ -23,22 +23,14 @@ record ParquetCalendar(boolean legacy, boolean legacyInt96) {
         version == null
             ? metadata.containsKey("org.apache.spark.sql.parquet.row.metadata")
             : version.startsWith("2.");
-    return new ParquetCalendar(
-        spark2 || metadata.containsKey("org.apache.spark.legacyDateTime"),
+    boolean legacy = spark2 || metadata.containsKey("org.apache.spark.legacyDateTime");
+    boolean legacyInt96 =
         spark2
             || (version != null && version.startsWith("3.0."))
-            || metadata.containsKey("org.apache.spark.legacyINT96"));
-  }
-
-  long firstDay() {
-    return legacy ? FIRST_SURE_DAY : Long.MIN_VALUE;
-  }
-
-  long firstSecond() {
-    return legacy ? FIRST_SURE_SECOND : Long.MIN_VALUE;
-  }
-
-  long firstInt96Second() {
-    return legacyInt96 ? FIRST_SURE_SECOND : Long.MIN_VALUE;
+            || metadata.containsKey("org.apache.spark.legacyINT96");
+    return new ParquetCalendar(
+        legacy ? FIRST_SURE_DAY : Long.MIN_VALUE,
+        legacy ? FIRST_SURE_SECOND : Long.MIN_VALUE,
+        legacyInt96 ? FIRST_SURE_SECOND : Long.MIN_VALUE);
   }
 }

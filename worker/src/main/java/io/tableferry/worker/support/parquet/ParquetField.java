@@ -18,10 +18,7 @@ import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Types;
 
-/**
- * A column to write to a Parquet file, with the function that encodes its values. It is always
- * nullable.
- */
+/** A nullable column to write to a Parquet file, with the function that encodes its values. */
 public record ParquetField(PrimitiveType type, Encoder encoder) {
   private static final int MAX_INT_DIGITS = 9;
 
@@ -86,9 +83,7 @@ public record ParquetField(PrimitiveType type, Encoder encoder) {
         (values, row, into) -> into.putLong(Double.doubleToLongBits(values.doubleAt(row))));
   }
 
-  /**
-   * A decimal in the fewest bytes that hold its precision, which is the length that Hive expects.
-   */
+  /** A decimal in the fewest bytes that hold its precision, as Hive's readers expect. */
   public static ParquetField decimal(String name, int precision, int scale) {
     int length = BigInteger.TEN.pow(precision).bitLength() / 8 + 1;
     return new ParquetField(
@@ -117,9 +112,7 @@ public record ParquetField(PrimitiveType type, Encoder encoder) {
             });
   }
 
-  /**
-   * A decimal stored as an integer if it fits one. Spark writes that, and it is fastest to read.
-   */
+  /** A decimal stored as an integer if it fits one, as Spark does. That is fastest to read. */
   public static ParquetField compactDecimal(String name, int precision, int scale) {
     if (precision > ColumnVector.MAX_LONG_DIGITS) {
       return decimal(name, precision, scale);

@@ -138,9 +138,7 @@ public final class ParquetFile {
     return read(columns, 0, rowGroups().size());
   }
 
-  /**
-   * Reads the {@link #rowGroups} from {@code fromGroup} up to, but not including, {@code toGroup}.
-   */
+  /** Reads a range of the {@link #rowGroups}, which excludes {@code toGroup}. */
   public RowReader read(List<String> columns, int fromGroup, int toGroup) {
     List<ColumnDecoder> chosen = new ArrayList<>();
     for (String column : columns) {

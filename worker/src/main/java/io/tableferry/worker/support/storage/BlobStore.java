@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -105,16 +106,7 @@ public final class BlobStore implements FileStore, FileStore.Markers {
         new BlockBlobSimpleUploadOptions(BinaryData.fromBytes(content))
             .setMetadata(metadata)
             .setRequestConditions(ifAbsent());
-    run(
-        () -> {
-          try {
-            blob(name).uploadWithResponse(mark, null, Context.NONE);
-          } catch (BlobStorageException e) {
-            if (!isTaken(e)) {
-              throw e;
-            }
-          }
-        });
+    tolerating(BlobStore::isTaken, () -> blob(name).uploadWithResponse(mark, null, Context.NONE));
   }
 
   @Override
@@ -156,17 +148,7 @@ public final class BlobStore implements FileStore, FileStore.Markers {
   }
 
   private Optional<BlobProperties> properties(String name) {
-    return call(
-        () -> {
-          try {
-            return Optional.of(blob(name).getProperties());
-          } catch (BlobStorageException e) {
-            if (isMissing(e)) {
-              return Optional.empty();
-            }
-            throw e;
-          }
-        });
+    return tolerating(BlobStore::isMissing, () -> blob(name).getProperties());
   }
 
   @Override
@@ -186,25 +168,16 @@ public final class BlobStore implements FileStore, FileStore.Markers {
             into.put(bytes, from, length);
           }
         };
-    run(
-        () -> {
-          try {
-            blob(file.name())
-                .downloadStreamWithResponse(
-                    sink,
-                    new BlobRange(position, (long) into.remaining()),
-                    null,
-                    new BlobRequestConditions().setIfMatch('"' + file.version() + '"'),
-                    false,
-                    null,
-                    Context.NONE);
-          } catch (BlobStorageException e) {
-            throw isMissing(e) || e.getStatusCode() == 412
-                ? FileNames.changed(connection, file)
-                : e;
-          }
-        });
-    if (into.hasRemaining()) {
+    BlobRange range = new BlobRange(position, (long) into.remaining());
+    BlobRequestConditions same = new BlobRequestConditions().setIfMatch('"' + file.version() + '"');
+    Optional<?> response =
+        tolerating(
+            e -> isMissing(e) || e.getStatusCode() == 412,
+            () ->
+                blob(file.name())
+                    .downloadStreamWithResponse(
+                        sink, range, null, same, false, null, Context.NONE));
+    if (response.isEmpty() || into.hasRemaining()) {
       throw FileNames.changed(connection, file);
     }
   }
@@ -233,20 +206,11 @@ public final class BlobStore implements FileStore, FileStore.Markers {
   public boolean moveIfAbsent(String from, String to) {
     // Within one account, the request's credential also covers the source, unless it is a SAS.
     String source = blob(from).getBlobUrl() + givenToken.map(token -> "?" + token).orElse("");
-    run(
-        () -> {
-          try {
-            blob(to)
-                .beginCopy(
-                    new BlobBeginCopyOptions(source)
-                        .setDestinationRequestConditions(ifAbsent())
-                        .setPollInterval(COPY_POLL));
-          } catch (BlobStorageException e) {
-            if (e.getStatusCode() != 404 && !isTaken(e)) {
-              throw e;
-            }
-          }
-        });
+    BlobBeginCopyOptions options =
+        new BlobBeginCopyOptions(source)
+            .setDestinationRequestConditions(ifAbsent())
+            .setPollInterval(COPY_POLL);
+    tolerating(e -> e.getStatusCode() == 404 || isTaken(e), () -> blob(to).beginCopy(options));
     Optional<BlobProperties> copy = properties(to);
     while (copy.isPresent() && copy.get().getCopyStatus() == CopyStatusType.PENDING) {
       Uninterruptibles.sleepUninterruptibly(COPY_POLL);
@@ -285,9 +249,7 @@ public final class BlobStore implements FileStore, FileStore.Markers {
     return address.folder() + FileNames.checked(connection, name);
   }
 
-  /**
-   * Deletes the deepest names first, because ADLS Gen2 lists folders and deletes only empty ones.
-   */
+  /** Deepest names first, because ADLS Gen2 lists folders too, and deletes only empty ones. */
   @Override
   public void deleteAll(String prefix) {
     marks(prefix).keySet().stream().sorted(Comparator.reverseOrder()).forEach(this::delete);
@@ -299,6 +261,19 @@ public final class BlobStore implements FileStore, FileStore.Markers {
 
   private BlockBlobClient blob(String name) {
     return container.getBlobClient(path(name)).getBlockBlobClient();
+  }
+
+  /** Sends a request. Returns empty if it is refused with the expected error. */
+  private <R> Optional<R> tolerating(
+      Predicate<BlobStorageException> expected, Supplier<R> request) {
+    try {
+      return Optional.of(request.get());
+    } catch (RuntimeException e) {
+      if (e instanceof BlobStorageException refusal && expected.test(refusal)) {
+        return Optional.empty();
+      }
+      throw BlobErrors.translate(e, connection);
+    }
   }
 
   private void run(Runnable request) {

@@ -32,9 +32,7 @@ public interface FileStore {
     return url(name);
   }
 
-  /**
-   * The files at any depth whose names have this prefix, sorted by name. Folders are not listed.
-   */
+  /** The files at any depth whose names have this prefix, sorted by name, without folders. */
   List<StoredFile> list(String prefix);
 
   Optional<StoredFile> find(String name);

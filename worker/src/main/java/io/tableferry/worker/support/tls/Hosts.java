@@ -3,9 +3,7 @@ package io.tableferry.worker.support.tls;
 import com.google.common.base.Ascii;
 import com.google.common.net.InetAddresses;
 
-/**
- * Recognizes loopback hosts, which need no TLS, without a DNS lookup.
- */
+/** Recognizes loopback hosts, which need no TLS, without a DNS lookup. */
 public final class Hosts {
   private Hosts() {}
 

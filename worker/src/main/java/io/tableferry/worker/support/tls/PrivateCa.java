@@ -26,16 +26,12 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
 
-/**
- * The certificates under {@code ca.crt} in a connection's Secret, in the formats that drivers accept.
- */
+/** The certificates under {@code ca.crt} in a connection's Secret, in the drivers' formats. */
 public record PrivateCa(List<Certificate> certificates) {
   public static final String KEY = "ca.crt";
   public static final String STORE_TYPE = "JKS";
 
-  /**
- * Drivers require a password, although the store holds only public certificates.
- */
+  /** Drivers require a password, although the store holds only public certificates. */
   public static final String STORE_PASSWORD = "certificates";
 
   private static final Map<PrivateCa, Path> STORES = new ConcurrentHashMap<>();
@@ -45,9 +41,7 @@ public record PrivateCa(List<Certificate> certificates) {
     return secrets.find(connection, KEY).map(pem -> parse(pem, connection));
   }
 
-  /**
- * Reads a PEM bundle from a file.
- */
+  /** Reads a PEM bundle from a file. */
   public static PrivateCa read(Path file) {
     List<Certificate> found;
     try {
@@ -86,8 +80,9 @@ public record PrivateCa(List<Certificate> certificates) {
   }
 
   /**
- * A trust store file. Drivers get a file, because they stop checking the host name when they are given a trust manager.
- */
+   * A trust store file. Drivers get a file, because they stop checking the host name when they are
+   * given a trust manager.
+   */
   public Path storeFile() {
     return STORES.computeIfAbsent(
         this,
@@ -110,9 +105,7 @@ public record PrivateCa(List<Certificate> certificates) {
                 }));
   }
 
-  /**
- * Adds these certificates to the JVM's default trust store, which every driver uses.
- */
+  /** Adds these certificates to the JVM's default trust store, which every driver uses. */
   public void trustEverywhere() {
     Path store = withDefaults().storeFile();
     System.setProperty("javax.net.ssl.trustStore", store.toString());
@@ -133,9 +126,7 @@ public record PrivateCa(List<Certificate> certificates) {
     }
   }
 
-  /**
- * Also trusts the public authorities, because one connection calls both its server and Entra ID.
- */
+  /** Also trusts the public authorities, because a connection calls its server and Entra ID. */
   public SSLContext httpsContext() {
     return withDefaults().exclusiveContext();
   }

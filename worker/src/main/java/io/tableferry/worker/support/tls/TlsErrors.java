@@ -9,9 +9,7 @@ import java.security.cert.CertificateNotYetValidException;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Explains why a server's certificate was refused. These errors are permanent: no retry helps.
- */
+/** Explains why a server's certificate was refused. These errors are permanent: no retry helps. */
 public final class TlsErrors {
   public static final String WRONG_HOST =
       "the server's TLS certificate is not for the host in the url. Use a host name that the certificate lists";
