@@ -91,7 +91,8 @@ public final class Db2Values {
           throw e;
         }
         // The driver converts each value separately, so the other rows can still be read.
-        into.setUnparsed("(unreadable)", "has bytes that are not valid in its code page");
+        into.setUnparsed(
+            "(unreadable)", "a value that has bytes that are not valid in its code page");
         return;
       }
       if (row.wasNull()) {

@@ -144,7 +144,7 @@ public final class FabricTypes implements TargetTypes {
 
   private static ValueRule maxUtf8Bytes(int most) {
     return new ValueRule(
-        "is longer than " + most + " bytes as UTF-8",
+        "a value that is longer than " + most + " bytes as UTF-8",
         (values, row) -> values.length(row) <= most,
         Map.of(
             Loss.Truncate,

@@ -15,12 +15,12 @@ public final class PostgresLimits {
 
   private static final ValueRule IN_TIMESTAMP_RANGE =
       new ValueRule(
-          "is after the year 294276",
+          "a value that is after the year 294276",
           (values, row) -> values.longAt(row) < END_OF_TIMESTAMPS || values.isInfinite(row));
 
   private static final ValueRule NOT_INFINITE =
       new ValueRule(
-          "is infinite",
+          "a value that is infinite",
           (values, row) -> values.isFiniteDecimal(row) || values.textAt(row).equals("NaN"));
 
   private PostgresLimits() {}

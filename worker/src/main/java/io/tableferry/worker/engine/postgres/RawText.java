@@ -74,9 +74,9 @@ final class RawText {
       into.setUnparsed(
           escaped(in, at, Math.min(length, SHOWN_BYTES)),
           utf8
-              ? "is not valid UTF-8 (the source database has the encoding SQL_ASCII; if the column is in Latin-1, its expression is convert_from(convert(convert_to(%s, 'SQL_ASCII'), 'LATIN1', 'UTF8'), 'UTF8'))"
+              ? "a value that is not valid UTF-8 (the source database has the encoding SQL_ASCII; if the column is in Latin-1, its expression is convert_from(convert(convert_to(%s, 'SQL_ASCII'), 'LATIN1', 'UTF8'), 'UTF8'))"
                   .formatted(quotedName)
-              : "has a byte that is no character in %s, the source database's encoding"
+              : "a value that has a byte that is no character in %s, the source database's encoding"
                   .formatted(encoding));
     }
   }

@@ -63,7 +63,7 @@ final class RowSizeLimit implements RowRule {
         : Optional.of(
             new Breach(
                 variable[sizes.indexOf(Collections.max(sizes))],
-                "makes its row larger than the 1,000,000 bytes that Synapse loads from a file, with text at two bytes a character (target.method BulkInsert has no such limit)"));
+                "a value that makes its row larger than the 1,000,000 bytes that Synapse loads from a file, with text at two bytes a character (target.method BulkInsert has no such limit)"));
   }
 
   /** Text has to fit as the file's UTF-8 and as the pool's UTF-16. */

@@ -10,7 +10,7 @@ import io.tableferry.worker.rows.ColumnVector;
 import io.tableferry.worker.rows.RowReader;
 import java.util.List;
 
-/** The rows of one file of text, as the given columns' types. */
+/** Reads the rows of one text file, and parses each field as its column's type. */
 public final class TextRows implements RowReader {
   private final TextFile file;
   private final TextOptions options;
@@ -18,11 +18,11 @@ public final class TextRows implements RowReader {
   private final List<Column> columns;
   private final int[] positions;
   private final int width;
-  private final String place;
+  private final String originPrefix;
   private final String nullText;
   private final boolean quotedNulls;
 
-  /** How many fields the first row has. It may end in a delimiter, and then all must. */
+  /** How many fields the first row has. If that row ends in an extra delimiter, all rows must. */
   private int fieldsPerRow;
 
   public TextRows(TextFile file, TextOptions options, List<Column> columns) {
@@ -32,7 +32,7 @@ public final class TextRows implements RowReader {
     this.columns = columns;
     List<String> names = file.layout().names();
     width = names.size();
-    place = file.name() + ", line";
+    originPrefix = file.name() + ", line";
     positions = columns.stream().mapToInt(column -> names.indexOf(column.name())).toArray();
     nullText = requireNonNullElse(options.spec.nullText(), "");
     quotedNulls = Boolean.TRUE.equals(options.spec.quotedNulls());
@@ -54,7 +54,7 @@ public final class TextRows implements RowReader {
               record.quoted.get(positions[column]),
               batch.column(column));
         }
-        batch.setOrigin(place, file.line());
+        batch.setOrigin(originPrefix, file.line());
         batch.endRow();
       }
     }
@@ -95,7 +95,10 @@ public final class TextRows implements RowReader {
     return true;
   }
 
-  /** An unquoted 2,5 before an empty last field looks like a row that ends in a delimiter. */
+  /**
+   * Whether an extra field may come from a number: an unquoted 2,5 followed by an empty last field
+   * looks like a row that ends in a delimiter.
+   */
   private boolean maySplitNumber(List<String> fields) {
     String delimiter = file.layout().delimiter();
     return fields.size() > file.layout().heading().size()
@@ -118,7 +121,7 @@ public final class TextRows implements RowReader {
     }
     boolean text = type.family() == ColumnType.Family.TEXT;
     String value = text ? field : field.strip();
-    // Only text and bytes can be empty, and quotes say that they are.
+    // Only text and binary values can be empty. For those, quotes tell an empty value from NULL.
     boolean isNull =
         (text || type.family() == ColumnType.Family.BYTES)
             ? (!quoted || quotedNulls) && value.equals(nullText)

@@ -87,7 +87,7 @@ public final class CodePages implements TSqlDeclarations.Collations {
     Charset charset = of(column).orElseThrow();
     ValueRule inCodePage =
         new ValueRule(
-            "has a character that code page " + charset.name() + " lacks",
+            "a value that has a character that code page " + charset.name() + " lacks",
             (values, row) -> holds(charset, values, row));
     int length = column.type().length();
     if (!column.type().bounded()) {
@@ -103,7 +103,7 @@ public final class CodePages implements TSqlDeclarations.Collations {
     return List.of(
         inCodePage,
         new ValueRule(
-            "is longer than " + length + " bytes",
+            "a value that is longer than " + length + " bytes",
             (values, row) -> values.textStart(row, length + 1).getBytes(charset).length <= length,
             Map.of(Loss.Truncate, truncate)));
   }

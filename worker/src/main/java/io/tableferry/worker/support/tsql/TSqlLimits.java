@@ -46,12 +46,12 @@ public final class TSqlLimits {
       case "smalldatetime" ->
           List.of(
               ValueRule.timestampBetween(LocalDate.of(1900, 1, 1), LocalDate.of(2079, 6, 6)),
-              ValueRule.multipleOf(60_000_000_000L, "is not a whole minute"));
+              ValueRule.multipleOf(60_000_000_000L, "a value that is not a whole minute"));
       case "datetime" ->
           List.of(
               ValueRule.timestampBetween(LocalDate.of(1753, 1, 1), LAST_DAY),
               new ValueRule(
-                  "has milliseconds that do not end in 0, 3 or 7, or finer digits",
+                  "a value that has milliseconds that do not end in 0, 3 or 7, or finer digits",
                   (values, row) -> isDatetimeTick(values.nanosAt(row)),
                   Map.of(Loss.Round, toDatetimeTick(true), Loss.Truncate, toDatetimeTick(false))));
       case "datetime2", "datetimeoffset" ->
@@ -80,7 +80,7 @@ public final class TSqlLimits {
 
   private static ValueRule notNearerToZeroThan(double least) {
     return new ValueRule(
-        "is too near to zero (subnormal)",
+        "a value that is too near to zero (subnormal)",
         (values, row) -> values.doubleAt(row) == 0 || Math.abs(values.doubleAt(row)) >= least);
   }
 }
