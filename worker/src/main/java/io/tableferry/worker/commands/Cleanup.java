@@ -267,7 +267,7 @@ public final class Cleanup {
   }
 
   private void cleanSync(StepContext context) {
-    SyncLedger ledger = SyncLedger.of(context).filter(SyncLedger::captures).orElse(null);
+    SyncLedger ledger = SyncLedger.ifCapturing(context).orElse(null);
     if (ledger == null) {
       return;
     }
@@ -278,7 +278,7 @@ public final class Cleanup {
     }
     cleanCapture(context, ledger.captureName());
     ledger
-        .replica()
+        .applier()
         .leftovers()
         .forEach(
             what ->
@@ -286,7 +286,7 @@ public final class Cleanup {
                     .add(new Leftover("connection " + context.migration().target().name(), what)));
     if (options.abandon() && !options.dryRun()) {
       ledger = SyncLedger.claim(context);
-      ledger.replica().discard();
+      ledger.applier().discard();
       ledger.setCaptures(false);
     }
   }

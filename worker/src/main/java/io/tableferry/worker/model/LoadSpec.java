@@ -24,15 +24,6 @@ public record LoadSpec(
     @Nullable Distribution distribution,
     @Nullable TableIndex index,
     @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean inPlace) {
-  public LoadSpec(
-      LoadMethod method,
-      String why,
-      boolean required,
-      @Nullable Distribution distribution,
-      @Nullable TableIndex index) {
-    this(method, why, required, distribution, index, false);
-  }
-
   public LoadSpec laidOut(
       @Nullable Distribution otherDistribution, @Nullable TableIndex otherIndex) {
     return new LoadSpec(method, why, required, otherDistribution, otherIndex, inPlace);

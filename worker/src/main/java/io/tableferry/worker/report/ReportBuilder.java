@@ -90,7 +90,7 @@ public final class ReportBuilder {
     if (target.ledger().exists()) {
       target.ledger().copiesOf(migration.qualifiedName()).forEach(this::recordCopy);
     }
-    cutOver = SyncLedger.of(context).flatMap(SyncLedger::ending).orElse(null);
+    cutOver = SyncLedger.of(context).flatMap(SyncLedger::cutover).orElse(null);
     if (cutOver == null ? migration.spec().sync() != null : !cutOver.tidied()) {
       outstanding.add(
           "The sync has not been cut over, so the source may have changes that the target lacks.");

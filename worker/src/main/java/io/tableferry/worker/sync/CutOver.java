@@ -15,6 +15,7 @@ import io.tableferry.worker.compare.LiveComparison;
 import io.tableferry.worker.load.PostLoad;
 import io.tableferry.worker.load.SequenceAdvancer;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepRunner;
@@ -82,21 +83,19 @@ public final class CutOver {
       loop.closeStream();
       context.target().close(); // the comparison opens its own connections
       compared = LiveComparison.atCutOver(context.migration(), runner);
-      brokenKeys =
-          ledger
-              .replica()
-              .brokenKeys(
-                  loads(context, ledger).stream().map(copy -> copy.plan().target()).toList());
+      List<TableName> targets =
+          loads(context, ledger).stream().map(copy -> copy.plan().target()).toList();
+      brokenKeys = ledger.applier().brokenKeys(targets);
     } else if (isStillQuiet()) {
       loop.checkAll();
-      return loop.allFlow() && !loop.needsPlan() && record(proved(compared));
+      return loop.allFlow() && !loop.needsPlan() && record(verified(compared));
     }
     return false;
   }
 
   /** Recording may be slow, so the source is checked again afterwards, before CDC is stopped. */
-  private boolean record(Tally proved) {
-    ledger.setCutover(CutoverRecord.of(context.migration().spec(), proved));
+  private boolean record(Tally verified) {
+    ledger.setCutover(CutoverRecord.of(context.migration().spec(), verified));
     boolean stillQuiet = false;
     try {
       stillQuiet = isStillQuiet();
@@ -126,8 +125,8 @@ public final class CutOver {
                   joining(" and ", "uncommitted writes by ", ". Commit them, or roll them back")));
       return false;
     }
-    Instant looked = Instant.now();
-    while (loop.catchUp().isBefore(looked) && isUnchanged()) {
+    Instant checkedAt = Instant.now();
+    while (loop.catchUp().isBefore(checkedAt) && isUnchanged()) {
       Uninterruptibles.sleepUninterruptibly(PAUSE);
       context.requireNotStopped();
     }
@@ -146,7 +145,7 @@ public final class CutOver {
         : write.name() + ", open for " + write.age().toSeconds() + "s";
   }
 
-  private Tally proved(LiveComparison.Result result) {
+  private Tally verified(LiveComparison.Result result) {
     PlanFindings findings = new PlanFindings();
     result
         .problems()
@@ -174,19 +173,19 @@ public final class CutOver {
   /** The plan for a migration that was cut over with this runId. It needs no source connection. */
   public static Optional<RunPlan> planIfEnded(StepContext context) {
     SyncLedger ledger = SyncLedger.of(context).orElse(null);
-    CutoverRecord ending = ledger == null ? null : ledger.ending().orElse(null);
-    if (ledger == null || ending == null) {
+    CutoverRecord cutover = ledger == null ? null : ledger.cutover().orElse(null);
+    if (ledger == null || cutover == null) {
       return Optional.empty();
     }
-    if (!ledger.syncedTables().runId().equals(ending.runId())) {
+    if (!ledger.syncedTables().runId().equals(cutover.runId())) {
       throw new MigrationException(
           Reason.NewRunIdNeeded,
           "The migration was cut over under this runId, and has been synced under another since. Go back to that one.");
     }
-    if (!ending.tidied()) {
-      cleanUp(context, SyncLedger.claim(context), ending);
+    if (!cutover.tidied()) {
+      cleanUp(context, SyncLedger.claim(context), cutover);
     }
-    if (!ending.proves(context.migration().spec())) {
+    if (!cutover.proves(context.migration().spec())) {
       throw new MigrationException(
           Reason.NewRunIdNeeded,
           "The migration has been cut over, which is final, and the spec's tables have changed since. Nothing was copied. Put them back as they were, and copy further tables by another migration.");
@@ -195,16 +194,16 @@ public final class CutOver {
         .listener()
         .note(
             "The migration has been cut over, which is final. Nothing is copied or applied under this runId again.");
-    return Optional.of(RunPlan.of("", List.of(), ending.compared()));
+    return Optional.of(RunPlan.of("", List.of(), cutover.compared()));
   }
 
   /** The work after a cut-over is recorded. It is safe to repeat after an interruption. */
   static Report complete(StepContext context, SyncLedger ledger) {
-    CutoverRecord ending = ledger.ending().orElseThrow();
-    if (!ending.tidied()) {
-      cleanUp(context, ledger, ending);
+    CutoverRecord cutover = ledger.cutover().orElseThrow();
+    if (!cutover.tidied()) {
+      cleanUp(context, ledger, cutover);
     }
-    return Report.synced(ending.compared(), ledger.finalReport(ending));
+    return Report.synced(cutover.compared(), ledger.finalReport(cutover));
   }
 
   private static List<TableCopy> loads(StepContext context, SyncLedger ledger) {
@@ -212,18 +211,18 @@ public final class CutOver {
     return ledger.syncedTables().members().stream().map(member -> member.copyIn(copies)).toList();
   }
 
-  private static void cleanUp(StepContext context, SyncLedger ledger, CutoverRecord ending) {
+  private static void cleanUp(StepContext context, SyncLedger ledger, CutoverRecord cutover) {
     release(context, ledger); // first, so that it directly follows the last check of the source
     List<TableCopy> loads = loads(context, ledger);
     new SequenceAdvancer(context).atCutOver(loads.stream().map(TableCopy::plan).toList());
     new PostLoad(context).finishAtCutOver(loads);
-    ledger.setCutover(ending.afterCleanup());
+    ledger.setCutover(cutover.afterCleanup());
   }
 
   /** Removes the sync's objects from source and target. The caller must have claimed the sync. */
   static void release(StepContext context, SyncLedger ledger) {
     if (ledger.captures()) {
-      ledger.replica().discard();
+      ledger.applier().discard();
       ledger.releaseCapture(context.source());
       ledger.setCaptures(false);
     }

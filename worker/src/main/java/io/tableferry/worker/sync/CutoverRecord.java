@@ -21,12 +21,12 @@ public record CutoverRecord(String runId, String tables, Tally compared, boolean
     return new CutoverRecord(spec.runId(), tablesOf(spec), compared, false);
   }
 
-  public CutoverRecord afterCleanup() {
+  CutoverRecord afterCleanup() {
     return new CutoverRecord(runId, tables, compared, true);
   }
 
   /** Whether the spec still names the tables that were compared. */
-  public boolean proves(TableMigrationSpec spec) {
+  boolean proves(TableMigrationSpec spec) {
     return tables.equals(tablesOf(spec));
   }
 

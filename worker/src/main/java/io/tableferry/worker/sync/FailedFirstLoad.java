@@ -13,6 +13,7 @@ import io.tableferry.worker.runtime.Shutdown;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.sync.SyncedTables.Member;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -44,7 +45,7 @@ public final class FailedFirstLoad {
   private static boolean release(StepContext context, Failure failure) {
     SyncLedger found = SyncLedger.of(context).orElseThrow();
     if (!found.captures()
-        || OrphanedSlots.slotOf(found, SourceSlots.list(context.source())).isEmpty()
+        || found.slotAmong(SourceSlots.list(context.source())).isEmpty()
         || !found.syncedTables().spec().equals(SyncedTables.specOf(context.migration()))) {
       return false;
     }
@@ -60,7 +61,7 @@ public final class FailedFirstLoad {
     // Abandon all copies first. A table published after the slot is dropped would need a reload.
     Failure givenUp =
         new Failure(failure.reason(), "the first load was given up after: " + failure.message());
-    for (SyncedTables.Member member : ledger.syncedTables().all().toList()) {
+    for (Member member : ledger.syncedTables().all().toList()) {
       TableCopy copy = member.copyIn(copies);
       if (copy.failure() == null
           && (copy.state() != TableCopy.State.Copying || !copies.abandon(copy, givenUp))
@@ -80,7 +81,7 @@ public final class FailedFirstLoad {
    * Whether this load or an earlier one was published with the current slot. An earlier load counts
    * because the user can revert a reload that has failed.
    */
-  private static boolean needsSlot(SyncedTables.Member member, Ledger copies) {
+  private static boolean needsSlot(Member member, Ledger copies) {
     List<TableCopy> history = copies.history(member.tableKey());
     Optional<String> capture =
         history.stream()

@@ -9,6 +9,7 @@ import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.cdc.ReplicationSlot;
+import io.tableferry.worker.sync.SyncedTables.Member;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -54,21 +55,24 @@ public final class OrphanedSlots {
       if (e.reason() != Reason.InvalidSpec) {
         throw e;
       }
-      result
-          .findings()
-          .add(
-              e.reason(),
-              "connection " + context.migration().source().name(),
-              e.failure().message());
+      String connection = "connection " + context.migration().source().name();
+      result.findings().add(e.reason(), connection, e.failure().message());
     }
     return result;
   }
 
   /** A slot is recorded before it is created, so the ledger is read after the slots were listed. */
   public void checkConnections() {
-    Optional<SyncLedger> ledger = SyncLedger.of(context).filter(SyncLedger::captures);
+    Optional<SyncLedger> ledger = SyncLedger.ifCapturing(context);
     if (ledger.isPresent()) {
-      requireSameSource(ledger.get());
+
+      Optional<String> elsewhere = slotOnOtherSource(ledger.get(), migration, slots);
+      if (elsewhere.isPresent()) {
+        throw new MigrationException(
+            Reason.InvalidSpec,
+            "The source's url has changed. Put it back. Or, to start again from the new source, first run tableferry clean --abandon, or in a cluster delete the migration. "
+                + elsewhere.get());
+      }
       return;
     }
     for (ReplicationSlot slot : slots) {
@@ -84,16 +88,6 @@ public final class OrphanedSlots {
                 .formatted(
                     slot.name(), migration.source().name(), SourceSlots.sizeAndRemedy(slot)));
       }
-    }
-  }
-
-  private void requireSameSource(SyncLedger ledger) {
-    Optional<String> elsewhere = slotOnOtherSource(ledger, migration, slots);
-    if (elsewhere.isPresent()) {
-      throw new MigrationException(
-          Reason.InvalidSpec,
-          "The source's url has changed. Put it back. Or, to start again from the new source, first run tableferry clean --abandon, or in a cluster delete the migration. "
-              + elsewhere.get());
     }
   }
 
@@ -146,18 +140,15 @@ public final class OrphanedSlots {
             .filter(copy -> copy.plan().following() != null)
             .filter(copy -> !copy.owner().equals(migration.qualifiedName()))
             .toList();
-    Set<String> tableKeys = earlier.stream().map(TableCopy::tableKey).collect(Collectors.toSet());
+    Set<String> keys = earlier.stream().map(TableCopy::tableKey).collect(Collectors.toSet());
     for (String owner : earlier.stream().map(TableCopy::owner).distinct().toList()) {
       ReplicationSlot slot =
           SyncLedger.of(context.target(), renamed(owner))
               .filter(SyncLedger::captures)
               .filter(
                   ledger ->
-                      ledger
-                          .syncedTables()
-                          .all()
-                          .anyMatch(member -> tableKeys.contains(member.tableKey())))
-              .flatMap(ledger -> slotOf(ledger, slots))
+                      ledger.syncedTables().all().map(Member::tableKey).anyMatch(keys::contains))
+              .flatMap(ledger -> ledger.slotAmong(slots))
               .filter(found -> !found.active())
               .orElse(null);
       if (slot != null) {
@@ -171,10 +162,6 @@ public final class OrphanedSlots {
                     SourceSlots.sizeAndRemedy(slot)));
       }
     }
-  }
-
-  static Optional<ReplicationSlot> slotOf(SyncLedger ledger, List<ReplicationSlot> slots) {
-    return slots.stream().filter(slot -> slot.capture().equals(ledger.captureName())).findAny();
   }
 
   private Migration renamed(String qualifiedName) {

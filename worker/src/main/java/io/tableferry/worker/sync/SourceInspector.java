@@ -35,14 +35,14 @@ import java.util.stream.Collectors;
 final class SourceInspector {
   private final StepContext context;
   private final ChangeCapture capture;
-  private final ChangeApplier replica;
+  private final ChangeApplier applier;
   private final Map<TableName, TableSearch.Wanted> wanted = new HashMap<>();
   private boolean needsPlan;
 
-  SourceInspector(StepContext context, ChangeCapture capture, ChangeApplier replica) {
+  SourceInspector(StepContext context, ChangeCapture capture, ChangeApplier applier) {
     this.context = context;
     this.capture = capture;
-    this.replica = replica;
+    this.applier = applier;
   }
 
   /** Whether a change was found that needs a new plan step. */
@@ -81,7 +81,7 @@ final class SourceInspector {
     table.shape = new RowShape(mapping, table.following().key());
     requireCaptured(table);
     SyncPlanner.checkKey(findings, plan.source(), mapping, table.following().key());
-    replica
+    applier
         .problems(plan.target(), mapping.targetColumns())
         .forEach(problem -> findings.add(Reason.TargetIncompatible, plan.source(), problem));
     findings.throwIfAny();

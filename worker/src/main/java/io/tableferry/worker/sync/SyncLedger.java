@@ -14,6 +14,7 @@ import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.Target;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
+import io.tableferry.worker.spi.cdc.ReplicationSlot;
 import io.tableferry.worker.spi.cdc.TableChanges;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -39,7 +40,7 @@ public final class SyncLedger {
   private static final String CUTOVERS = "endings";
 
   private final Migration migration;
-  private final ChangeApplier replica;
+  private final ChangeApplier applier;
   private final Map<String, String> entries;
 
   /** Written with each batch. The position is the highest of all tables. */
@@ -61,10 +62,10 @@ public final class SyncLedger {
       @Nullable String stalledSince,
       @Nullable String capture) {}
 
-  private SyncLedger(Migration migration, ChangeApplier replica) {
+  private SyncLedger(Migration migration, ChangeApplier applier) {
     this.migration = migration;
-    this.replica = replica;
-    entries = new HashMap<>(replica.entries());
+    this.applier = applier;
+    entries = new HashMap<>(applier.entries());
   }
 
   /** Empty if the target cannot be kept in sync. */
@@ -73,22 +74,27 @@ public final class SyncLedger {
   }
 
   public static Optional<SyncLedger> of(Target target, Migration migration) {
-    return target.changeApplier(migration).map(replica -> new SyncLedger(migration, replica));
+    return target.changeApplier(migration).map(applier -> new SyncLedger(migration, applier));
+  }
+
+  /** Empty unless the source may have CDC objects for this migration. */
+  public static Optional<SyncLedger> ifCapturing(StepContext context) {
+    return of(context).filter(SyncLedger::captures);
   }
 
   /** Fences all writers whose tasks began earlier, and then reads the entries. */
   public static SyncLedger claim(StepContext context) {
-    ChangeApplier replica = context.target().changeApplier(context.migration()).orElseThrow();
-    replica.claim(context.startedAt());
-    return new SyncLedger(context.migration(), replica);
+    ChangeApplier applier = context.target().changeApplier(context.migration()).orElseThrow();
+    applier.claim(context.startedAt());
+    return new SyncLedger(context.migration(), applier);
   }
 
-  public ChangeApplier replica() {
-    return replica;
+  public ChangeApplier applier() {
+    return applier;
   }
 
   /** Whether the source may have a replication slot or other CDC objects for this migration. */
-  public boolean captures() {
+  boolean captures() {
     return !entries.getOrDefault(CAPTURE, "").isEmpty();
   }
 
@@ -96,12 +102,16 @@ public final class SyncLedger {
     return CaptureNames.current(entries, migration);
   }
 
+  Optional<ReplicationSlot> slotAmong(List<ReplicationSlot> slots) {
+    return slots.stream().filter(slot -> slot.capture().equals(captureName())).findAny();
+  }
+
   public ChangeCapture openCapture(Source source) {
     return source.capture(captureName()).orElseThrow();
   }
 
   /** Removes what this migration's CDC has created in the source. */
-  public void releaseCapture(Source source) {
+  void releaseCapture(Source source) {
     source.replicationSlots().ifPresent(slots -> slots.release(captureName()));
   }
 
@@ -113,40 +123,42 @@ public final class SyncLedger {
   /** Where a replication slot was created, so that an edit of the source's URL is noticed. */
   public record SlotLocation(String url, String name, String dropStatements) {}
 
-  public Optional<SlotLocation> slotLocation() {
+  Optional<SlotLocation> slotLocation() {
     return Optional.ofNullable(entries.get(SLOT))
         .filter(stored -> !stored.isEmpty())
         .map(stored -> LedgerJson.read(stored, SlotLocation.class));
   }
 
-  public void setSlotLocation(SlotLocation location) {
+  void setSlotLocation(SlotLocation location) {
     put(SLOT, location);
   }
 
   /** Throws Superseded if another worker has claimed the sync. */
-  public void requireClaim() {
+  void requireClaim() {
     write(List.of(), Map.of());
   }
 
-  public SyncedTables syncedTables() {
+  SyncedTables syncedTables() {
     return requireNonNullElse(
         LedgerJson.readOrNull(entries.get(SYNCED_TABLES), SyncedTables.class), SyncedTables.NONE);
   }
 
-  public void setSyncedTables(SyncedTables syncedTables) {
+  void setSyncedTables(SyncedTables syncedTables) {
     put(SYNCED_TABLES, syncedTables);
   }
 
   /** The cut-over of the migration's current runId. */
-  public Optional<CutoverRecord> ending() {
-    return cutovers().filter(ending -> ending.runId().equals(migration.spec().runId())).findFirst();
+  public Optional<CutoverRecord> cutover() {
+    return cutovers()
+        .filter(cutover -> cutover.runId().equals(migration.spec().runId()))
+        .findFirst();
   }
 
   /** Null undoes a cut-over. That is safe only while the source still keeps its changes. */
-  public void setCutover(@Nullable CutoverRecord ending) {
+  void setCutover(@Nullable CutoverRecord cutover) {
     Stream<CutoverRecord> others =
         cutovers().filter(other -> !other.runId().equals(migration.spec().runId()));
-    put(CUTOVERS, Stream.concat(others, Stream.ofNullable(ending)).toList());
+    put(CUTOVERS, Stream.concat(others, Stream.ofNullable(cutover)).toList());
   }
 
   private Stream<CutoverRecord> cutovers() {
@@ -154,12 +166,12 @@ public final class SyncLedger {
   }
 
   /** The Sync step's last report, after a cut-over. */
-  public SyncReport finalReport(CutoverRecord ending) {
+  SyncReport finalReport(CutoverRecord cutover) {
     SyncProgress progress = progress();
     return new SyncReport(
         SyncReport.State.Finished,
         Instant.now().toString(),
-        ending.compared().tables(),
+        cutover.compared().tables(),
         0,
         0,
         progress.currentAsOf(),
@@ -232,7 +244,7 @@ public final class SyncLedger {
   private void write(List<TableChanges> changes, Map<String, String> wanted) {
     Map<String, String> changed = new HashMap<>(wanted);
     changed.entrySet().removeIf(entry -> entry.getValue().equals(entries.get(entry.getKey())));
-    replica.commit(changes, changed);
+    applier.commit(changes, changed);
     entries.putAll(changed);
   }
 }

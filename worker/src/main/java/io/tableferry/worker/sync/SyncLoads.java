@@ -21,9 +21,9 @@ import java.util.Set;
  *
  * @param problems one for each table that is not loaded, and each spec entry that matches no table
  */
-public record SyncLoads(List<Planner.Pending> ready, List<Failure> problems) {
+record SyncLoads(List<Planner.Pending> ready, List<Failure> problems) {
 
-  public static SyncLoads of(Planner.Result result) {
+  static SyncLoads of(Planner.Result result) {
     ListMultimap<TableName, Failure> byTable = ArrayListMultimap.create();
     // Problems of no one table, such as a connection's, or a misspelt name of a column to omit.
     List<Failure> general = new ArrayList<>();

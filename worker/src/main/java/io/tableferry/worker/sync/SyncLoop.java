@@ -17,6 +17,7 @@ import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.TargetPlanner.Storage;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.OpenTransaction;
+import io.tableferry.worker.sync.SyncedTables.Member;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -69,7 +70,7 @@ final class SyncLoop implements AutoCloseable {
     this.context = context;
     this.capture = capture;
     syncedTables = ledger.syncedTables();
-    inspector = new SourceInspector(context, capture, ledger.replica());
+    inspector = new SourceInspector(context, capture, ledger.applier());
     detectors = new TruncateDetectors(capture, ledger, context.timings().tableCheck());
     boolean slowStatements = context.target().planner().profile().storage() == Storage.COLUMNS;
     checkInterval =
@@ -77,7 +78,7 @@ final class SyncLoop implements AutoCloseable {
     batchSize = slowStatements ? 4 : 0.5;
     SyncProgress stored = ledger.progress();
     Map<String, TableOffset> offsets = new HashMap<>();
-    for (SyncedTables.Member member : syncedTables.waiting()) {
+    for (Member member : syncedTables.waiting()) {
       Optional.ofNullable(stored.offsets().get(member.tableKey()))
           .ifPresent(offset -> offsets.put(member.tableKey(), offset.stalled(Instant.now())));
     }
@@ -96,7 +97,7 @@ final class SyncLoop implements AutoCloseable {
     inspector.search(syncedTables);
   }
 
-  private SyncedTable tableOf(SyncedTables.Member member, @Nullable TableOffset stored) {
+  private SyncedTable tableOf(Member member, @Nullable TableOffset stored) {
     TableCopy copy = member.copyIn(context.target().ledger());
     StartOffset from = Optional.ofNullable(copy.plan().following()).map(CdcSpec::from).orElse(null);
     if (from == null) {

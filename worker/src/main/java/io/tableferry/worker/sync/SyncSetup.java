@@ -20,6 +20,7 @@ import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.cdc.CapturedTable;
 import io.tableferry.worker.spi.cdc.ChangeCapture;
 import io.tableferry.worker.spi.cdc.ReplicationSlot;
+import io.tableferry.worker.sync.SyncedTables.Member;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -33,11 +34,9 @@ import java.util.stream.Stream;
 public final class SyncSetup {
   private SyncSetup() {}
 
-  /**
-   * A failed plan keeps an earlier sync's slot, because the user may still undo the spec change.
-   */
+  /** A failed plan keeps an earlier sync's slot, because the user may yet undo the edit. */
   public static void warnOfAny(StepContext context, PlanFindings findings) {
-    if (findings.count() > 0 && SyncLedger.of(context).filter(SyncLedger::captures).isPresent()) {
+    if (findings.count() > 0 && SyncLedger.ifCapturing(context).isPresent()) {
       findings.add(
           Reason.InvalidSpec,
           "connection " + context.migration().source().name(),
@@ -52,15 +51,15 @@ public final class SyncSetup {
   public static boolean goesOnWithProblems(StepContext context, Planner.Result result) {
     return !result.published().isEmpty()
         || (!SyncLoads.of(result).ready().isEmpty()
-            && SyncLedger.of(context)
-                .filter(ledger -> ledger.captures() && !ledger.syncedTables().members().isEmpty())
+            && SyncLedger.ifCapturing(context)
+                .filter(ledger -> !ledger.syncedTables().members().isEmpty())
                 .isPresent());
   }
 
   /** A Sync step that was still running may have cut over since this plan step began. */
   private static SyncLedger claimUnlessCutOver(StepContext context) {
     SyncLedger ledger = SyncLedger.claim(context);
-    if (ledger.ending().isPresent()) {
+    if (ledger.cutover().isPresent()) {
       throw new MigrationException(
           Reason.ServerBusy, "the sync was cut over while it was being planned.");
     }
@@ -69,7 +68,7 @@ public final class SyncSetup {
 
   /** Removes CDC from the source, if an earlier revision of the spec had a sync. */
   public static void stopAny(StepContext context) {
-    if (SyncLedger.of(context).filter(SyncLedger::captures).isPresent()) {
+    if (SyncLedger.ifCapturing(context).isPresent()) {
       CutOver.release(context, claimUnlessCutOver(context));
       context
           .listener()
@@ -99,16 +98,12 @@ public final class SyncSetup {
 
   /** Adds the Sync step to the plan, and the name of the slot to monitor. */
   public static RunPlan withSync(StepContext context, RunPlan plan) {
-    return plan.withSync()
-        .withSlot(
-            SyncLedger.of(context)
-                .flatMap(ledger -> slotOf(context, ledger))
-                .map(ReplicationSlot::name)
-                .orElse(null));
+    Optional<ReplicationSlot> slot = SyncLedger.of(context).flatMap(it -> slotOf(context, it));
+    return plan.withSync().withSlot(slot.map(ReplicationSlot::name).orElse(null));
   }
 
   private static Optional<ReplicationSlot> slotOf(StepContext context, SyncLedger ledger) {
-    return OrphanedSlots.slotOf(ledger, SourceSlots.list(context.source()));
+    return ledger.slotAmong(SourceSlots.list(context.source()));
   }
 
   /** Drops the slot that a failed plan has created, unless a later plan has claimed the sync. */
@@ -138,26 +133,18 @@ public final class SyncSetup {
                 result.published().stream().map(TableCopy::tableKey),
                 pending.stream().map(Planner.Pending::tableKey))
             .collect(Collectors.toSet());
-    List<SyncedTables.Member> waiting =
+    List<Member> earlier = ledger.syncedTables().all().toList();
+    List<Member> waiting =
         problems.isEmpty()
             ? List.of()
-            : ledger
-                .syncedTables()
-                .all()
-                .filter(member -> !included.contains(member.tableKey()))
-                .toList();
+            : earlier.stream().filter(member -> !included.contains(member.tableKey())).toList();
     Set<TableName> spared =
         Stream.concat(
                 result.published().stream().map(copy -> copy.plan().source()),
-                waiting.stream().map(SyncedTables.Member::source))
+                waiting.stream().map(Member::source))
             .collect(Collectors.toSet());
     List<TableCopy> copies = new ArrayList<>();
-    if (!pending.isEmpty()
-        || !ledger
-            .syncedTables()
-            .all()
-            .map(SyncedTables.Member::source)
-            .allMatch(spared::contains)) {
+    if (!pending.isEmpty() || !earlier.stream().map(Member::source).allMatch(spared::contains)) {
       try (ChangeCapture capture = ledger.openCapture(context.source())) {
         List<CapturedTable> captured = pending.stream().map(SyncSetup::captured).toList();
         Map<CapturedTable, SentinelKeys> sentinelKeys =
@@ -176,7 +163,7 @@ public final class SyncSetup {
               new CopyStarter(context)
                   .start(
                       table.with(table.plan().with(plan -> plan.following = following)),
-                      earlier -> continues(earlier, capture)));
+                      copy -> hasNoGap(copy, capture)));
         }
       }
     }
@@ -186,9 +173,7 @@ public final class SyncSetup {
             migration.spec().runId(),
             SyncedTables.specOf(migration),
             SyncedTables.searchOf(result.wanted()),
-            Stream.concat(result.published().stream(), copies.stream())
-                .map(SyncedTables.Member::of)
-                .toList(),
+            Stream.concat(result.published().stream(), copies.stream()).map(Member::of).toList(),
             waiting,
             problems,
             problems.size()));
@@ -201,7 +186,7 @@ public final class SyncSetup {
         plan.source(), plan.mapping().sourceColumns(), requireNonNull(plan.following()).key());
   }
 
-  private static boolean continues(TableCopy earlier, ChangeCapture capture) {
+  private static boolean hasNoGap(TableCopy earlier, ChangeCapture capture) {
     StartOffset offset = requireNonNull(requireNonNull(earlier.plan().following()).from());
     return capture.gaps(Map.of(earlier.plan().source(), offset)).isEmpty();
   }

@@ -50,7 +50,7 @@ public final class SyncStep {
     try {
       SyncLedger ledger = SyncLedger.claim(context);
       requireOwnPlan(context, ledger);
-      return ledger.ending().isPresent()
+      return ledger.cutover().isPresent()
           ? CutOver.complete(context, ledger)
           : follow(context, ledger);
     } catch (MigrationException e) {
@@ -67,7 +67,7 @@ public final class SyncStep {
     planId = requireNonNullElse(planId, syncedTables.id());
     if (!syncedTables.id().equals(planId)
         || !syncedTables.spec().equals(SyncedTables.specOf(context.migration()))
-        || (!ledger.captures() && ledger.ending().isEmpty())) {
+        || (!ledger.captures() && ledger.cutover().isEmpty())) {
       throw new MigrationException(
           Reason.Superseded,
           "Another run of this migration has taken its sync over, or ended it. If none is running, retry the migration.");

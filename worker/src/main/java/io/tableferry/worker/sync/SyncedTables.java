@@ -51,18 +51,18 @@ public record SyncedTables(
     }
   }
 
-  public static String specOf(Migration migration) {
+  static String specOf(Migration migration) {
     return LedgerKeys.hash(List.of(LedgerJson.write(migration.spec().withoutLiveFields())));
   }
 
-  public static String searchOf(List<TableSearch.Wanted> tables) {
+  static String searchOf(List<TableSearch.Wanted> tables) {
     return LedgerKeys.hash(
         tables.stream()
             .flatMap(table -> Stream.of(table.source().schema(), table.source().name()))
             .toList());
   }
 
-  public Stream<Member> all() {
+  Stream<Member> all() {
     return Stream.concat(members.stream(), waiting.stream());
   }
 }

@@ -22,7 +22,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link TruncateDetector} for each table, if the source's CDC can miss a TRUNCATE. */
-public final class TruncateDetectors {
+final class TruncateDetectors {
   private static final Duration LOOKUP_TIME_PER_BATCH = Duration.ofMillis(200);
 
   /** Rarely is enough: older sentinel keys work too, while the source has the changes since. */
@@ -78,7 +78,7 @@ public final class TruncateDetectors {
    * Finds the sentinel keys of tables that are about to be loaded. It waits until CDC has passed
    * the lookups, so that an offset taken afterwards replays no change from before them.
    */
-  public static Map<CapturedTable, SentinelKeys> first(
+  static Map<CapturedTable, SentinelKeys> first(
       StepContext context, ChangeCapture capture, List<CapturedTable> tables) {
     Map<CapturedTable, KeyProbe> probes = new HashMap<>();
     tables.forEach(table -> capture.probe(table).ifPresent(probe -> probes.put(table, probe)));

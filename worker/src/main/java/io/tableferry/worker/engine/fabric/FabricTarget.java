@@ -138,7 +138,8 @@ public final class FabricTarget extends WarehouseTarget {
   @Override
   public TablePlan complete(TablePlan plan, TableSelector selector, Consumer<String> notes) {
     LoadSpec staged =
-        new LoadSpec(LoadMethod.CopyInto, "Fabric has no other load method", true, null, null);
+        new LoadSpec(
+            LoadMethod.CopyInto, "Fabric has no other load method", true, null, null, false);
     return plan.loadedBy(inPlace(plan, notes).orElse(staged));
   }
 

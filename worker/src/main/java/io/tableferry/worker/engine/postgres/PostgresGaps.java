@@ -75,8 +75,7 @@ record PostgresGaps(Session session, PostgresSlot slot, PostgresPublication publ
             .or(() -> renamedLabel(labels, requireNonNull(catalog)))
             .or(() -> removedPartition(written, refreshed.partitions(), requireNonNull(catalog)));
     if (gap.isPresent()) {
-      throw new MigrationException(
-          Reason.ChangesLost, "there is a gap in its changes: " + gap.get());
+      throw new MigrationException(Reason.ChangesLost, gap.get());
     }
     return LedgerJson.write(
         labels.isEmpty()

@@ -127,7 +127,7 @@ final class LoadPlanner {
   }
 
   private static LoadSpec by(LoadMethod method, String why, boolean required) {
-    return new LoadSpec(method, why, required, null, null);
+    return new LoadSpec(method, why, required, null, null, false);
   }
 
   private static boolean isSmall(TablePlan plan) {
