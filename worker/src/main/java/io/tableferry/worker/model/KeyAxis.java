@@ -17,10 +17,7 @@ import java.time.temporal.ChronoField;
 import java.util.Locale;
 import java.util.Optional;
 
-/**
- * Maps the values of a partition column to numbers, called positions: dates to days, and timestamps
- * to seconds.
- */
+/** Maps a partition column's values to numbers (positions): dates to days, times to seconds. */
 public enum KeyAxis {
   WHOLE_NUMBER,
   NUMBER,

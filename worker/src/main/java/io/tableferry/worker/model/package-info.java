@@ -1,6 +1,4 @@
-/**
- * Plans and other records. Ledgers store them as JSON, so their component names must not change.
- */
+/** Plans and other records. Ledgers store them as JSON, so component names must not change. */
 @NullMarked
 package io.tableferry.worker.model;
 

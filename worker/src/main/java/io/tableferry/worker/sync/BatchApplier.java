@@ -56,11 +56,8 @@ final class BatchApplier {
             : Lists.partition(changed, together ? changed.size() : MAX_TABLES);
     for (int group = 0; group < groups.size(); group++) {
       boolean last = group == groups.size() - 1;
-      while (!commit(
-          groups.get(group),
-          last ? tables : groups.get(group),
-          reached,
-          last ? currentAsOf : null)) {
+      List<SyncedTable> members = groups.get(group);
+      while (!commit(members, last ? tables : members, reached, last ? currentAsOf : null)) {
         requireNoneHeldBack();
       }
     }

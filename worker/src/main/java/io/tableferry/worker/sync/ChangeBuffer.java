@@ -77,9 +77,7 @@ final class ChangeBuffer implements AutoCloseable {
     }
   }
 
-  /**
-   * Only the commit has a position, so only now can changes that were applied before be dropped.
-   */
+  /** Drops a transaction that a table already has. Only its commit tells its position. */
   private void end(LogPosition position) {
     for (SyncedTable table : inTransaction) {
       if (!table.offset.position().isBefore(position)) {

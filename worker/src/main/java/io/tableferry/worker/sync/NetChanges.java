@@ -65,9 +65,7 @@ final class NetChanges {
     keeps |= net.origin() != null;
   }
 
-  /**
-   * Fills in the values that the source did not send, if an earlier change of this batch has them.
-   */
+  /** Fills in values that the source did not send from an earlier change of the same row. */
   private NetChange completed(Change.Row change, IntFunction<ColumnVector> sent, String oldKey) {
     BitSet unsent = (BitSet) change.unchanged().clone();
     if (change.before() != null) {
@@ -111,9 +109,7 @@ final class NetChanges {
     keeps = false;
   }
 
-  /**
-   * Records a change that cannot be decoded. It is dropped if its transaction was applied before.
-   */
+  /** Records an unusable change. It is ignored if its transaction was already applied. */
   void add(Failure why) {
     broken = requireNonNullElse(broken, why);
   }

@@ -11,9 +11,7 @@ import java.util.List;
 final class StalledTables {
   private StalledTables() {}
 
-  /**
-   * Keeps the first few problems, and names the other tables. Each message starts with its table.
-   */
+  /** Keeps the first few problems. Of the rest, keeps the table name that starts the message. */
   static List<Failure> summarize(List<Failure> problems) {
     if (problems.size() <= SyncReport.MAX_PROBLEMS) {
       return problems;

@@ -50,9 +50,7 @@ public final class SyncLedger {
       @Nullable String lastAppliedAt,
       @Nullable String currentAsOf) {}
 
-  /**
-   * The position is null if it is the highest, so a batch need not rewrite thousands of offsets.
-   */
+  /** The highest position is stored as null, so a batch need not rewrite thousands of offsets. */
   @JsonInclude(JsonInclude.Include.NON_NULL)
   record StoredOffset(
       String tableKey,
@@ -194,7 +192,7 @@ public final class SyncLedger {
   SyncProgress progress() {
     StoredProgress stored = LedgerJson.readOrNull(entries.get(PROGRESS), StoredProgress.class);
     if (stored == null) {
-      return SyncProgress.NONE;
+      return new SyncProgress(Map.of(), 0, null, null);
     }
     Map<String, TableOffset> offsets = new HashMap<>();
     for (StoredOffset offset :

@@ -86,13 +86,9 @@ final class SyncLoop implements AutoCloseable {
     syncedTables
         .members()
         .forEach(member -> tables.add(tableOf(member, stored.offsets().get(member.tableKey()))));
-    batches =
-        new BatchApplier(
-            context,
-            ledger,
-            tables,
-            new SyncProgress(
-                offsets, stored.changes(), stored.lastAppliedAt(), stored.currentAsOf()));
+    SyncProgress progress =
+        new SyncProgress(offsets, stored.changes(), stored.lastAppliedAt(), stored.currentAsOf());
+    batches = new BatchApplier(context, ledger, tables, progress);
     currentAsOf = stored.currentAsOf();
     inspector.search(syncedTables);
   }
@@ -100,20 +96,17 @@ final class SyncLoop implements AutoCloseable {
   private SyncedTable tableOf(Member member, @Nullable TableOffset stored) {
     TableCopy copy = member.copyIn(context.target().ledger());
     StartOffset from = Optional.ofNullable(copy.plan().following()).map(CdcSpec::from).orElse(null);
+    LogPosition start = from == null ? new LogPosition("") : from.position();
+    SyncedTable table = new SyncedTable(copy, TableOffset.first(copy.epoch(), start));
     if (from == null) {
-      SyncedTable table =
-          new SyncedTable(copy, TableOffset.first(copy.epoch(), new LogPosition("")));
       table.stall(
           new Failure(
               Reason.ChangesLost,
               "the table was copied without sync, so its changes since then are not known."));
-      return table;
+    } else if (stored != null && stored.epoch() == copy.epoch()) {
+      table.offset = stored;
     }
-    return new SyncedTable(
-        copy,
-        stored != null && stored.epoch() == copy.epoch()
-            ? stored
-            : TableOffset.first(copy.epoch(), from.position()));
+    return table;
   }
 
   /**
@@ -347,9 +340,7 @@ final class SyncLoop implements AutoCloseable {
         loading.isEmpty() ? awaitedWrites : "the load of " + String.join(", ", loading));
   }
 
-  /**
-   * A table may have stalled one check interval before that was noticed, so claim no later time.
-   */
+  /** A stall can go unnoticed for one check interval, so the reported time is moved back. */
   private @Nullable String provenCurrentAsOf() {
     return currentAsOf == null || allFlow()
         ? currentAsOf

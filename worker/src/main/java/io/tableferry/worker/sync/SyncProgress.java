@@ -14,6 +14,4 @@ record SyncProgress(
     Map<String, TableOffset> offsets,
     long changes,
     @Nullable String lastAppliedAt,
-    @Nullable String currentAsOf) {
-  static final SyncProgress NONE = new SyncProgress(Map.of(), 0, null, null);
-}
+    @Nullable String currentAsOf) {}

@@ -24,10 +24,7 @@ import org.jspecify.annotations.Nullable;
  * the step is stopped. The same object is used for all attempts of a task.
  */
 public final class SyncStep {
-  /**
-   * Caused by a duplicate of the task, or by clock skew. If no other worker continues, a later task
-   * will.
-   */
+  /** Caused by a duplicate task or by clock skew. If no worker continues, a later task will. */
   public static final Failure TAKEN_OVER =
       new Failure(Reason.WorkerLost, "Another worker has taken the sync over.");
 
