@@ -1,7 +1,5 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import com.google.common.base.Strings;
-import com.google.common.collect.ImmutableMap;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.TableName;
@@ -75,27 +73,21 @@ final class SqlServerDefinitions extends JdbcDefinitions {
   @Override
   public Map<String, String> formulas(TableName table) {
     // Without VIEW DEFINITION, the definition is NULL.
-    return ImmutableMap.copyOf(
-        session.query(
-            "SELECT name, definition FROM sys.computed_columns WHERE object_id = OBJECT_ID(?)",
-            row -> Map.entry(row.getString(1), Strings.nullToEmpty(row.getString(2))),
-            session.dialect().quote(table)));
+    return session.pairs(
+        "SELECT name, definition FROM sys.computed_columns WHERE object_id = OBJECT_ID(?)",
+        session.dialect().quote(table));
   }
 
   @Override
   public Definition of(TableName table) {
-    return catalog
-        .find(table)
-        .map(
-            found ->
-                new Definition(
-                    indexes(found.id()),
-                    joinForeignKeys(
-                        session.query(FOREIGN_KEYS, SqlServerDefinitions::foreignKey, found.id())),
-                    session.query(
-                        REST.formatted(found.id(), ORDINARY_INDEX),
-                        SqlServerDefinitions::omission)))
-        .orElse(Definition.NONE);
+    return catalog.find(table).map(found -> of(found.id())).orElse(Definition.NONE);
+  }
+
+  private Definition of(int id) {
+    return new Definition(
+        indexes(id),
+        joinForeignKeys(session.query(FOREIGN_KEYS, SqlServerDefinitions::foreignKey, id)),
+        session.query(REST.formatted(id, ORDINARY_INDEX), SqlServerDefinitions::omission));
   }
 
   List<Index> indexes(int objectId) {

@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.sqlserver;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.tableferry.worker.model.IdentityColumn;
@@ -16,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.stream.Collectors;
 
 /** Writes the DDL for keys, indexes and identity columns on SQL Server. */
 final class SqlServerKeys extends KeyDdl {
@@ -88,8 +86,7 @@ final class SqlServerKeys extends KeyDdl {
 
   @Override
   protected String whyKeysBreak() {
-    return "SQL Server ignores trailing spaces in a key under every collation, and takes none longer than 1,700 bytes."
-        + " Values can also become equal by an allowed loss or a targetType, or a row may have changed during the copy.";
+    return "SQL Server ignores trailing spaces in a key under every collation, and takes none longer than 1,700 bytes. Values can also become equal by an allowed loss or a targetType, or a row may have changed during the copy.";
   }
 
   @Override
@@ -183,13 +180,9 @@ final class SqlServerKeys extends KeyDdl {
 
   @Override
   public Map<String, String> namesIn(String schema) {
-    return session
-        .query(
-            "SELECT o.name, t.name FROM sys.objects o LEFT JOIN sys.objects t ON t.object_id = o.parent_object_id WHERE o.schema_id = SCHEMA_ID(?)",
-            row -> Map.entry(row.getString(1), requireNonNullElse(row.getString(2), "")),
-            schema)
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (one, other) -> one));
+    return session.pairs(
+        "SELECT o.name, t.name FROM sys.objects o LEFT JOIN sys.objects t ON t.object_id = o.parent_object_id WHERE o.schema_id = SCHEMA_ID(?)",
+        schema);
   }
 
   @Override

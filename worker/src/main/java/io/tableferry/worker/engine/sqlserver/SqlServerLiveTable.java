@@ -116,13 +116,12 @@ final class SqlServerLiveTable {
             .collect(Collectors.toSet());
     Map<String, String> columnProblems = new HashMap<>();
     if (lacking.contains("ALTER")) {
-      identities.forEach(
-          column ->
-              columnProblems.put(
-                  column,
-                  "the target table takes values for its identity column "
-                      + column
-                      + " only from a user with ALTER on it. Grant that."));
+      for (String column : identities) {
+        columnProblems.put(
+            column,
+            "the target table takes values for its identity column %s only from a user with ALTER on it. Grant that."
+                .formatted(column));
+      }
     }
     return new LiveTable.Rules(
         session.strings(PRIMARY_KEY, id),

@@ -87,21 +87,14 @@ final class SqlServerSequences implements TargetSequences {
     List<Use> uses =
         new ArrayList<>(
             session.query(IDENTITY, row -> identity(table, row, grant), name, name, name, name));
-    for (Map.Entry<String, String> column :
-        session.query(DEFAULTS, row -> Map.entry(row.getString(1), row.getString(2)), name)) {
+    for (Map.Entry<String, String> column : session.pairs(DEFAULTS, name).entrySet()) {
       Matcher call = CALL.matcher(column.getValue());
       boolean plain = call.replaceFirst("").matches("[()\\s]*");
+      Kind kind = plain ? Kind.Default : Kind.Expression;
+      List<String> expression = plain ? Use.PLAIN : List.of();
       for (call.reset(); call.find(); ) {
         sequenceOf(table, call)
-            .ifPresent(
-                sequence ->
-                    uses.add(
-                        new Use(
-                            column.getKey(),
-                            sequence,
-                            plain ? Kind.Default : Kind.Expression,
-                            false,
-                            plain ? Use.PLAIN : List.of())));
+            .ifPresent(found -> uses.add(new Use(column.getKey(), found, kind, false, expression)));
       }
     }
     return uses;

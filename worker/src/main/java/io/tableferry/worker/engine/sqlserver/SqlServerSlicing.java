@@ -137,14 +137,10 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
 
   @Override
   public String condition(TableName table, Slice.Parts parts) {
+    int first = requireNonNullElse(parts.from(), 0) + 1;
+    int last = requireNonNullElse(parts.to(), Short.MAX_VALUE + 1);
     return numbering(table)
-        .map(
-            found ->
-                "%s BETWEEN %d AND %d"
-                    .formatted(
-                        found.number(),
-                        requireNonNullElse(parts.from(), 0) + 1,
-                        requireNonNullElse(parts.to(), Short.MAX_VALUE + 1)))
+        .map(found -> "%s BETWEEN %d AND %d".formatted(found.number(), first, last))
         .orElse("1 = 0");
   }
 

@@ -165,20 +165,18 @@ public final class SqlServerSource extends JdbcSource {
         .map(Column::name)
         .filter(name -> !rows.relation().expressions().containsKey(name))
         .forEach(name -> read.add(QueryDependencies.upper(name)));
-    Stream.concat(
-            used.own.stream()
-                .flatMap(table -> masked(table.id()))
-                .filter(name -> read.contains(QueryDependencies.upper(name))),
-            used.tables.stream().flatMap(this::masked))
-        .findFirst()
-        .filter(column -> !catalog.may("UNMASK"))
-        .ifPresent(
-            column -> {
-              throw new MigrationException(
-                  Reason.PermissionDenied,
-                  "column %s is masked for this user, so the mask could be copied. Grant UNMASK on the database."
-                      .formatted(column));
-            });
+    Stream<String> ownMasked =
+        used.own.stream()
+            .flatMap(table -> masked(table.id()))
+            .filter(name -> read.contains(QueryDependencies.upper(name)));
+    Optional<String> masked =
+        Stream.concat(ownMasked, used.tables.stream().flatMap(this::masked)).findFirst();
+    if (masked.isPresent() && !catalog.may("UNMASK")) {
+      throw new MigrationException(
+          Reason.PermissionDenied,
+          "column %s is masked for this user, so the mask could be copied. Grant UNMASK on the database."
+              .formatted(masked.get()));
+    }
   }
 
   private Stream<String> masked(int tableId) {

@@ -1,5 +1,7 @@
 package io.tableferry.worker.support.jdbc;
 
+import static com.google.common.base.Strings.nullToEmpty;
+
 import io.tableferry.api.Auth;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Failure;
@@ -127,19 +129,15 @@ public final class Session implements AutoCloseable {
 
   /** Runs several statements as one request, and returns the row counts that they report. */
   public List<Long> executeAll(String sql, @Nullable Object... parameters) {
-    return callPatiently(
-        statement(
-            sql,
-            parameters,
-            statement -> {
-              List<Long> counts = new ArrayList<>();
-              for (long count;
-                  (count = statement.getLargeUpdateCount()) != -1;
-                  statement.getMoreResults()) {
-                counts.add(count);
-              }
-              return counts;
-            }));
+    return callPatiently(statement(sql, parameters, Session::updateCounts));
+  }
+
+  private static List<Long> updateCounts(Statement statement) throws SQLException {
+    List<Long> counts = new ArrayList<>();
+    for (long count; (count = statement.getLargeUpdateCount()) != -1; statement.getMoreResults()) {
+      counts.add(count);
+    }
+    return counts;
   }
 
   public <R> List<R> query(String sql, Call<ResultSet, R> mapper, @Nullable Object... parameters) {
@@ -167,11 +165,12 @@ public final class Session implements AutoCloseable {
   }
 
   /**
-   * Maps the first column of a result to the second. Of rows with equal keys, the first is kept.
+   * Maps the first column of a result to the second, with NULL as an empty string. Of rows with
+   * equal keys, the first is kept.
    */
   public Map<String, String> pairs(String sql, @Nullable Object... parameters) {
     Map<String, String> pairs = new LinkedHashMap<>();
-    query(sql, row -> Map.entry(row.getString(1), row.getString(2)), parameters)
+    query(sql, row -> Map.entry(row.getString(1), nullToEmpty(row.getString(2))), parameters)
         .forEach(pair -> pairs.putIfAbsent(pair.getKey(), pair.getValue()));
     return pairs;
   }
@@ -279,9 +278,8 @@ public final class Session implements AutoCloseable {
           case AuthenticationFailed ->
               spec.credential() == Auth.Secret
                   ? " Check username and password in Secret " + spec.secretName() + "."
-                  : " Create a user for "
-                      + spec.describeLogin()
-                      + " in the database, and check that the server is in its tenant.";
+                  : " Create a user for %s in the database, and check that the server is in its tenant."
+                      .formatted(spec.describeLogin());
           case ConnectionFailed ->
               connection == null
                   ? " Check its url, and that the server is up and can be reached from the worker."

@@ -225,12 +225,10 @@ public final class TSqlCatalog {
     List<String> problems = new ArrayList<>();
     Stream.concat(Stream.of(table.schema(), table.name()), columns.stream().map(Column::name))
         .filter(name -> name.length() > MAX_NAME_LENGTH)
-        .forEach(
-            name ->
-                problems.add(
-                    "the target table cannot have the name "
-                        + name
-                        + ", which is longer than 128 characters. Choose a shorter one with targetName, target.schema or a source view."));
+        .map(
+            "the target table cannot have the name %s, which is longer than 128 characters. Choose a shorter one with targetName, target.schema or a source view."
+                ::formatted)
+        .forEach(problems::add);
     if (table.name().startsWith("#")) {
       problems.add(
           "the target table would be taken for a temporary one, since its name starts with #. Choose another with targetName.");

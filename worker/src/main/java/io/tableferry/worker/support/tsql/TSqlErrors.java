@@ -130,18 +130,14 @@ public final class TSqlErrors {
   }
 
   static Failure diagnose(SQLException error, @Nullable String statement) {
-    return fromServer(error)
-        .map(
-            server ->
-                mayComeFromDynamicSql(server, statement)
-                    ? new Failure(
-                        Reason.StatementFailed,
-                        ErrorTexts.withheld("42000", "error " + server.getErrorNumber()))
-                    : diagnose(
-                        server.getErrorNumber(),
-                        server.getErrorSeverity(),
-                        server.getErrorMessage()))
-        .orElseGet(() -> fromDriver(error));
+    SQLServerError server = fromServer(error).orElse(null);
+    if (server == null) {
+      return fromDriver(error);
+    }
+    int number = server.getErrorNumber();
+    return mayComeFromDynamicSql(server, statement)
+        ? new Failure(Reason.StatementFailed, ErrorTexts.withheld("42000", "error " + number))
+        : diagnose(number, server.getErrorSeverity(), server.getErrorMessage());
   }
 
   /**

@@ -102,15 +102,12 @@ public final class TSqlInventory extends SqlInventory {
           WITHOUT_EQUALITY.contains(types.getOrDefault(found.getKey(), ""))
               ? "CAST(" + column + " AS nvarchar(max))"
               : column;
+      String constant = found.getValue();
+      String differs =
+          constant.matches("[( ]*NULL[) ]*") ? column + " IS NOT NULL" : value + " <> " + constant;
       defaults.put(
           found.getKey(),
-          Optional.of(found.getValue())
-              .filter(CONSTANT.asMatchPredicate())
-              .map(
-                  constant ->
-                      constant.matches("[( ]*NULL[) ]*")
-                          ? column + " IS NOT NULL"
-                          : value + " <> " + constant));
+          CONSTANT.matcher(constant).matches() ? Optional.of(differs) : Optional.empty());
     }
     return defaults;
   }

@@ -81,8 +81,9 @@ public final class TSqlReader {
     return new SelectedColumn(reading.expression().formatted(sqlName), reading.getter());
   }
 
-  private static SelectedColumn asIs(Getter getter) {
-    return new SelectedColumn("%s", getter);
+  private static <T> SelectedColumn select(
+      String expression, Fetch<T> fetch, BiConsumer<ColumnVector, T> store) {
+    return new SelectedColumn(expression, getter(fetch, store));
   }
 
   /** The expression has %1$s in place of the column's name. */
@@ -97,50 +98,46 @@ public final class TSqlReader {
         };
     return switch (column.type().kind()) {
       case BOOLEAN, TINYINT, SMALLINT, INTEGER, BIGINT ->
-          asIs(getter(ResultSet::getLong, ColumnVector::setLong));
+          select("%s", ResultSet::getLong, ColumnVector::setLong);
       // A decimal of 38 digits is read as text. Babelfish's bulk load can store a wrong value in
       // it, and the wire format would hide that error from the checksum.
       case DECIMAL ->
           column.type().length() == TSqlTypes.MAX_DIGITS
-              ? new SelectedColumn(
+              ? select(
                   "CAST(%s AS nvarchar(50))",
-                  getter(
-                      ResultSet::getString, (into, text) -> into.setDecimal(new BigDecimal(text))))
-              : new SelectedColumn(
-                  plain, getter(ResultSet::getBigDecimal, ColumnVector::setDecimal));
-      case REAL ->
-          asIs(getter((row, index) -> (double) row.getFloat(index), ColumnVector::setDouble));
-      case DOUBLE -> asIs(getter(ResultSet::getDouble, ColumnVector::setDouble));
+                  ResultSet::getString, (into, text) -> into.setDecimal(new BigDecimal(text)))
+              : select(plain, ResultSet::getBigDecimal, ColumnVector::setDecimal);
+      case REAL -> select("%s", (row, at) -> (double) row.getFloat(at), ColumnVector::setDouble);
+      case DOUBLE -> select("%s", ResultSet::getDouble, ColumnVector::setDouble);
       case CHAR, VARCHAR, JSON, XML ->
-          VectorText.isVector(column) ? asIs(VectorText::get) : text(column, codePages);
+          VectorText.isVector(column)
+              ? new SelectedColumn("%s", VectorText::get)
+              : text(column, codePages);
       case BINARY, VARBINARY ->
           column.type().bounded()
-              ? asIs(getter(ResultSet::getBytes, ColumnVector::setBytes))
+              ? select("%s", ResultSet::getBytes, ColumnVector::setBytes)
               : new SelectedColumn(
                   column.type().plain() ? "%s" : "CAST(%s AS varbinary(max))",
                   (row, index, into) -> LargeValues.setBytes(row.getBinaryStream(index), into));
-      case UUID -> asIs(getter(as(UUID.class), TSqlReader::setUuid));
-      case DATE ->
-          asIs(getter(as(LocalDate.class), (into, date) -> into.setLong(date.toEpochDay())));
+      case UUID -> select("%s", as(UUID.class), TSqlReader::setUuid);
+      case DATE -> select("%s", as(LocalDate.class), (into, day) -> into.setLong(day.toEpochDay()));
       case TIME ->
-          asIs(
-              getter(
-                  as(LocalTime.class),
-                  (into, time) ->
-                      into.setTime(time.toSecondOfDay(), time.get(ChronoField.NANO_OF_SECOND), 0)));
+          select(
+              "%s",
+              as(LocalTime.class),
+              (into, time) ->
+                  into.setTime(time.toSecondOfDay(), time.get(ChronoField.NANO_OF_SECOND), 0));
       case TIMESTAMP ->
-          new SelectedColumn(
+          select(
               plain,
-              getter(
-                  as(LocalDateTime.class),
-                  (into, time) -> setInstant(into, time.atOffset(ZoneOffset.UTC))));
+              as(LocalDateTime.class),
+              (into, time) -> setInstant(into, time.atOffset(ZoneOffset.UTC)));
       // Read as text, because the driver always converts datetimeoffset through a Calendar.
       case TIMESTAMP_TZ ->
-          new SelectedColumn(
+          select(
               "CAST(%s AS nvarchar(40))",
-              getter(
-                  ResultSet::getString,
-                  (into, text) -> setInstant(into, OffsetDateTime.parse(text, WITH_OFFSET))));
+              ResultSet::getString,
+              (into, text) -> setInstant(into, OffsetDateTime.parse(text, WITH_OFFSET)));
     };
   }
 
@@ -152,25 +149,16 @@ public final class TSqlReader {
     Optional<Charset> multiByte =
         codePages.of(column).filter(charset -> charset.newEncoder().maxBytesPerChar() > 1);
     Getter whole =
-        multiByte
-            .map(Charset::newDecoder)
-            .map(
-                strict ->
-                    getter(
-                        ResultSet::getBytes, (into, bytes) -> into.setText(decode(strict, bytes))))
-            .orElse(getter(ResultSet::getBytes, TSqlReader::setUtf16));
+        getter(
+            ResultSet::getBytes, multiByte.map(TSqlReader::strictly).orElse(TSqlReader::setUtf16));
     if (!type.bounded() && codePages.castsToUtf16()) {
       return largeText(type, multiByte, whole);
     }
     boolean asItIs =
         multiByte.isPresent() || Set.of("nchar", "nvarchar").contains(TSqlTypes.typeName(column));
-    return new SelectedColumn(
-        asItIs
-            ? "%s"
-            : "CAST(%s AS nvarchar("
-                + (type.bounded() && type.length() <= TSqlTypes.MAX_UNITS ? type.length() : "max")
-                + "))",
-        whole);
+    boolean fits = type.bounded() && type.length() <= TSqlTypes.MAX_UNITS;
+    String cast = "CAST(%s AS nvarchar(" + (fits ? type.length() : "max") + "))";
+    return new SelectedColumn(asItIs ? "%s" : cast, whole);
   }
 
   /**
@@ -221,12 +209,15 @@ public final class TSqlReader {
     };
   }
 
-  private static String decode(CharsetDecoder strict, byte[] bytes) {
-    try {
-      return strict.decode(ByteBuffer.wrap(bytes)).toString();
-    } catch (CharacterCodingException e) {
-      throw new IllegalArgumentException(e);
-    }
+  private static BiConsumer<ColumnVector, byte[]> strictly(Charset charset) {
+    CharsetDecoder decoder = charset.newDecoder();
+    return (into, bytes) -> {
+      try {
+        into.setText(decoder.decode(ByteBuffer.wrap(bytes)).toString());
+      } catch (CharacterCodingException e) {
+        throw new IllegalArgumentException(e);
+      }
+    };
   }
 
   private static void setUtf16(ColumnVector into, byte[] bytes) {

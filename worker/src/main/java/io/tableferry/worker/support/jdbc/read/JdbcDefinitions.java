@@ -13,8 +13,8 @@ import io.tableferry.worker.support.jdbc.Session;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Base class for reading a source table's keys and indexes from an engine's catalog. */
@@ -40,15 +40,11 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
   @Override
   public boolean matchesLoosely(TableName table, ForeignKey key, List<Match> texts) {
     Dialect dialect = session.dialect();
-    String joined =
-        IntStream.range(0, key.columns().size())
-            .mapToObj(
-                index ->
-                    "c."
-                        + dialect.quote(key.columns().get(index))
-                        + " = p."
-                        + dialect.quote(key.parentColumns().get(index)))
-            .collect(joining(" AND "));
+    StringJoiner joined = new StringJoiner(" AND ");
+    for (int index = 0; index < key.columns().size(); index++) {
+      String child = dialect.quote(key.columns().get(index));
+      joined.add("c." + child + " = p." + dialect.quote(key.parentColumns().get(index)));
+    }
     String differs =
         texts.stream()
             .map(

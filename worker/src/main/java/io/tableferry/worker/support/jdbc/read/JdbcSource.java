@@ -127,10 +127,24 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
     // Checked before the read to fail early, and again after it, because the table could be
     // rewritten until the read takes its lock.
     requireSameStorage(rows);
-    return new CheckedAtEnd(
-        Throttle.of(
-            session.spec(), select(columns, computed(rows.relation(), columns, from(rows)))),
-        () -> requireSameStorage(rows));
+    FromClause from = computed(rows.relation(), columns, from(rows));
+    RowReader reader = Throttle.of(session.spec(), select(columns, from));
+    return new RowReader() {
+      @Override
+      public boolean read(Batch batch) {
+        boolean more = reader.read(batch);
+        if (!more) {
+          requireSameStorage(
+              rows); // before the last read returns, so that the partition cannot commit
+        }
+        return more;
+      }
+
+      @Override
+      public void close() {
+        reader.close();
+      }
+    };
   }
 
   @Override

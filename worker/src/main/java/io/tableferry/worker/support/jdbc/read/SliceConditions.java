@@ -57,16 +57,13 @@ record SliceConditions(Dialect dialect, Slicing slicing) {
   private String of(KeyRange range) {
     Column column = range.column();
     String key = dialect.quote(column.name());
-    KeyAxis axis = KeyAxis.of(column.type()).orElseThrow();
+
     List<String> ends = new ArrayList<>();
     if (range.from() != null) {
-      ends.add(key + " >= " + slicing.literal(column, axis, axis.format(range.from())));
+      ends.add(key + " >= " + literal(column, range.from()));
     }
     if (range.to() != null) {
-      ends.add(
-          key
-              + (range.includesTo() ? " <= " : " < ")
-              + slicing.literal(column, axis, axis.format(range.to())));
+      ends.add(key + (range.includesTo() ? " <= " : " < ") + literal(column, range.to()));
     }
     return String.join(" AND ", ends) + (range.includesNull() ? " OR " + key + " IS NULL" : "");
   }

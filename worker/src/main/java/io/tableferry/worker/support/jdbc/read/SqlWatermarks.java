@@ -1,7 +1,6 @@
 package io.tableferry.worker.support.jdbc.read;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import io.tableferry.worker.model.KeyAxis;
 import io.tableferry.worker.model.RowSelection;
@@ -21,7 +20,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** Watermarks of a SQL source that does not show its open transactions. */
@@ -67,15 +66,13 @@ public class SqlWatermarks implements Watermarks {
       RowSelection rows, Column column, List<BigDecimal> ends, @Nullable Column key) {
     Dialect dialect = session.dialect();
     SliceConditions conditions = new SliceConditions(dialect, source.slicing());
-    String number =
-        IntStream.range(0, ends.size())
-            .mapToObj(
-                index ->
-                    "WHEN %s THEN %s"
-                        .formatted(
-                            conditions.of(WatermarkWindow.below(column, ends.get(index))).get(0),
-                            index))
-            .collect(joining(" ", "CASE ", " END"));
+    StringJoiner number = new StringJoiner(" ", "CASE ", " END");
+    List<WatermarkBucket> buckets = new ArrayList<>();
+    for (BigDecimal end : ends) {
+      String below = conditions.of(WatermarkWindow.below(column, end)).get(0);
+      number.add("WHEN " + below + " THEN " + buckets.size());
+      buckets.add(new WatermarkBucket(end, 0, null, BigDecimal.ZERO));
+    }
     String query =
         source
             .from(rows.within(WatermarkWindow.below(column, ends.get(ends.size() - 1))))
@@ -85,9 +82,7 @@ public class SqlWatermarks implements Watermarks {
                 "numbered")
             .followedBy("GROUP BY bucket_no")
             .select("bucket_no, " + dialect.countAll() + ", MAX(key_value), SUM(key_value)");
-    List<WatermarkBucket> buckets =
-        new ArrayList<>(
-            ends.stream().map(end -> new WatermarkBucket(end, 0, null, BigDecimal.ZERO)).toList());
+
     session.query(
         query,
         row ->
