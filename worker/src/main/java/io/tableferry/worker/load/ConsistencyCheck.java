@@ -118,11 +118,9 @@ final class ConsistencyCheck {
           copy,
           Reason.SourceChanged,
           change.get()
-              + " since the files were listed, so it was not published. Retry once nothing writes there, or accept the files as they were listed with consistency: PerPartition.");
+              + " The table was not published. Retry once nothing writes there, or accept the files as they were listed with consistency: PerPartition.");
     }
-    context
-        .listener()
-        .note(copy.plan().source() + ": " + change.get() + " since the files were listed.");
+    context.listener().note(copy.plan().source() + ": " + change.get());
     return asRead(Guarantee.PerPartition, 0);
   }
 

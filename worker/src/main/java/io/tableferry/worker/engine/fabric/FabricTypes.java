@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 
-/** The few of SQL Server's types that a warehouse stores. All text is UTF-8, sized in bytes. */
+/** The column types of Fabric, a subset of SQL Server's. All text is UTF-8 and sized in bytes. */
 public final class FabricTypes implements TargetTypes {
   static final String EXACT = "Latin1_General_100_BIN2_UTF8";
   static final String IGNORING_CASE = "Latin1_General_100_CI_AS_KS_WS_SC_UTF8";
@@ -29,10 +29,10 @@ public final class FabricTypes implements TargetTypes {
   private static final int MAX_SIZED_BYTES = 8000;
   private static final int MAX_FRACTION_DIGITS = 6;
 
-  /** Microsoft says 16 MB, and not which kind of megabyte. */
+  /** Microsoft documents "16 MB", so this takes the smaller meaning of megabyte. */
   private static final int MAX_VALUE_BYTES = 16_000_000;
 
-  /** ISO 8601 with nanoseconds and an offset. */
+  /** The length of an ISO 8601 timestamp with nanoseconds and an offset. */
   private static final int INSTANT_TEXT_BYTES = 35;
 
   private static final Set<String> STORED =
@@ -61,7 +61,6 @@ public final class FabricTypes implements TargetTypes {
     this.ignoresCase = ignoresCase;
   }
 
-  /** The column that a created table gets. */
   @Override
   public Column columnFor(Column source, TypeTable sourceTypes) {
     return source.type().kind() == Kind.TIMESTAMP_TZ && sourceTypes.keepsOffsets()
@@ -96,18 +95,15 @@ public final class FabricTypes implements TargetTypes {
     return "varchar(" + (type.bounded() ? type.length() : "max") + ")";
   }
 
-  /** Text with this collation, unless it names one. */
+  /** Gives a text column this collation, unless its declaration already has one. */
   static Column collated(Column column, String collation) {
-    return column.type().family() != Family.TEXT || KeyColumns.collation(column).isPresent()
-        ? column
-        : new Column(
-            column.name(),
-            column.type(),
-            column.nullable(),
-            column.declaration() + " COLLATE " + collation);
+    if (column.type().family() != Family.TEXT || KeyColumns.collation(column).isPresent()) {
+      return column;
+    }
+    String declaration = column.declaration() + " COLLATE " + collation;
+    return new Column(column.name(), column.type(), column.nullable(), declaration);
   }
 
-  /** Empty unless the text is one type that a warehouse stores. */
   @Override
   public Optional<Column> columnDeclared(String name, String declaration, boolean nullable) {
     TSqlDeclarations.Collations collations =
@@ -131,7 +127,6 @@ public final class FabricTypes implements TargetTypes {
             || column.type().scale() <= MAX_FRACTION_DIGITS);
   }
 
-  /** What a value must meet to be held by the column exactly. */
   @Override
   public List<ValueRule> limitsOf(Column column) {
     int bytes = column.type().bounded() ? column.type().length() : MAX_VALUE_BYTES;
@@ -157,9 +152,7 @@ public final class FabricTypes implements TargetTypes {
             }));
   }
 
-  /**
-   * As for a pool, but in varchar. The landing table's columns have the fields' names and order.
-   */
+  /** Synapse's landing columns, with varchar in place of nvarchar, which Fabric lacks. */
   static List<LandingColumn> landings(List<Column> columns) {
     List<LandingColumn> landings = new ArrayList<>();
     for (LandingColumn pool : LandingColumn.of(columns)) {

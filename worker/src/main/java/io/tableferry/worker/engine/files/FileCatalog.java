@@ -299,9 +299,14 @@ final class FileCatalog implements FileTables {
     for (StoredFile now : new PathPattern(listed.spec().path()).find(store)) {
       StoredFile before = then.remove(now.name());
       if (!now.equals(before)) {
-        return Optional.of(now.name() + (before == null ? " has appeared" : " has changed"));
+        return Optional.of(
+            before == null
+                ? now.name() + " has appeared since the files were listed."
+                : now.name() + " has changed since the files were listed.");
       }
     }
-    return then.keySet().stream().findFirst().map(name -> name + " has gone");
+    return then.keySet().stream()
+        .findFirst()
+        .map(name -> name + " has gone since the files were listed.");
   }
 }

@@ -103,7 +103,7 @@ final class LoadPlanner {
           LoadMethod.BulkInsert,
           "the user lacks " + LoadUser.BULK_OPERATIONS + ", which COPY INTO needs",
           true);
-    } else if (RowSizeLimit.isBelowDeclaredWidth(columns)
+    } else if (RowSizeLimit.declaredWidthExceeds(columns)
         || (columns.stream().anyMatch(TableShape::isUnbounded)
             && size.bytes() > LARGE_ROW_BYTES * Math.max(1, size.rows()))) {
       return by(
@@ -140,7 +140,7 @@ final class LoadPlanner {
       require(LoadUser.BULK_OPERATIONS, "for COPY INTO");
     } else if (ExternalObjects.neededBy(method)) {
       require(LoadUser.CONTROL, "for " + method + " (CopyInto does not need it)");
-      if (RowSizeLimit.isBelowDeclaredWidth(plan.targetColumns())) {
+      if (RowSizeLimit.declaredWidthExceeds(plan.targetColumns())) {
         throw new MigrationException(
             Reason.InvalidSpec,
             method

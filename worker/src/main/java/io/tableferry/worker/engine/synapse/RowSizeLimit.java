@@ -14,12 +14,12 @@ import java.util.stream.IntStream;
 final class RowSizeLimit implements RowRule {
   private static final int MAX_BYTES = 1_000_000;
 
-  /** What the longest value of a fixed size, a UUID as text, takes. */
+  /** The size of the longest fixed-size value, which is a UUID as UTF-16 text. */
   private static final int FIXED_BYTES = 72;
 
   private final List<Column> columns;
 
-  /** The places of the columns of text and bytes. */
+  /** The indexes of the text and binary columns. */
   private final int[] variable;
 
   private final long fixedBytes;
@@ -33,17 +33,16 @@ final class RowSizeLimit implements RowRule {
     fixedBytes = (long) FIXED_BYTES * (columns.size() - variable.length);
   }
 
-  /** Whether the columns that have a length can fill more than the limit between them. */
-  static boolean isBelowDeclaredWidth(List<Column> columns) {
+  /** Whether the declared lengths of the columns, without (max) ones, add up to over the limit. */
+  static boolean declaredWidthExceeds(List<Column> columns) {
     RowSizeLimit limit = new RowSizeLimit(columns);
-    return limit.fixedBytes
-            + IntStream.of(limit.variable)
-                .filter(column -> !TableShape.isUnbounded(columns.get(column)))
-                .mapToLong(
-                    column ->
-                        (limit.isText(column) ? 2L : 1L) * columns.get(column).type().length())
-                .sum()
-        > MAX_BYTES;
+    long bytes = limit.fixedBytes;
+    for (int column : limit.variable) {
+      if (!TableShape.isUnbounded(columns.get(column))) {
+        bytes += (limit.isText(column) ? 2L : 1L) * columns.get(column).type().length();
+      }
+    }
+    return bytes > MAX_BYTES;
   }
 
   @Override
@@ -66,7 +65,9 @@ final class RowSizeLimit implements RowRule {
                 "a value that makes its row larger than the 1,000,000 bytes that Synapse loads from a file, with text at two bytes a character (target.method BulkInsert has no such limit)"));
   }
 
-  /** Text has to fit as the file's UTF-8 and as the pool's UTF-16. */
+  /**
+   * Text must fit both as UTF-8 in the file and as UTF-16 in the pool, so the larger size counts.
+   */
   private long size(ColumnVector values, int column, int row) {
     int length = values.length(row);
     return isText(column) && length <= MAX_BYTES

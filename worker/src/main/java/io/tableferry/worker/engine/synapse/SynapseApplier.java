@@ -92,7 +92,7 @@ final class SynapseApplier implements ApplierDialect {
     boolean bulk =
         neverFiles
             || (loading.method() == LoadMethod.BulkInsert && loading.required())
-            || RowSizeLimit.isBelowDeclaredWidth(columns);
+            || RowSizeLimit.declaredWidthExceeds(columns);
     if (!bulk) {
       try (RowReader limited = new FileRows(rows.get(), new RowSizeLimit(columns))) {
         throughFiles.accept(limited);
