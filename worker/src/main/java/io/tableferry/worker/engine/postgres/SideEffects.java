@@ -2,7 +2,6 @@ package io.tableferry.worker.engine.postgres;
 
 import com.google.common.base.Ascii;
 import io.tableferry.worker.support.jdbc.Session;
-import io.tableferry.worker.support.jdbc.SqlSyntax;
 import io.tableferry.worker.support.jdbc.SqlText;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -52,7 +51,9 @@ final class SideEffects {
             ORDER BY 1""",
             (Object) called.toArray(String[]::new))) {
       if (!HARMLESS.matcher(function).matches()) {
-        throw text.invalid("calls " + function + ", which " + SqlSyntax.WRITES);
+        throw text.invalid(
+            "calls %s, which could change something, and the source is only read. Remove it"
+                .formatted(function));
       }
     }
   }

@@ -6,16 +6,17 @@ import java.util.Set;
 /**
  * What {@link UserSql} must know about an engine's SQL.
  *
- * @param refused for each forbidden phrase in upper case, why it is refused
+ * @param refused for each forbidden phrase in upper case, the message that refuses it
  */
 public record SqlSyntax(Set<Feature> features, Map<String, String> refused) {
   public static final String WRITES =
-      "could change something, and the source is only read. Remove it";
+      "has %s, which could change something, and the source is only read. Remove it";
   public static final String UNSOUND =
-      "could copy rows that are not committed, or miss some that are. Remove it";
-  public static final String LOCKS = "would lock out other users of the source. Remove it";
+      "has %s, which could copy rows that are not committed, or miss some that are. Remove it";
+  public static final String LOCKS =
+      "has %s, which would lock out other users of the source. Remove it";
   public static final String NOT_NESTED =
-      "cannot be part of a subquery, which this becomes. Remove it";
+      "has %s, which cannot be part of a subquery, which this becomes. Remove it";
 
   /** Syntax that only some engines have. */
   public enum Feature {

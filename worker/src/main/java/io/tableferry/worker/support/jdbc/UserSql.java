@@ -87,9 +87,9 @@ public final class UserSql {
     }
     new TreeMap<>(syntax.refused())
         .forEach(
-            (phrase, why) -> {
+            (phrase, message) -> {
               if (text.contains(phrase)) {
-                throw text.invalid("has " + phrase.replace(" (", "") + ", which " + why);
+                throw text.invalid(message.formatted(phrase.replace(" (", "")));
               }
             });
     engineCheck.accept(text);
