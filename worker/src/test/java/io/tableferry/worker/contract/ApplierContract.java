@@ -84,7 +84,7 @@ public abstract class ApplierContract extends RouteTest {
     ChangeApplier replica = replica();
     assertThat(replica.entries()).as("before a claim").isEmpty();
     assertThat(replica.problems()).isEmpty();
-    assertThat(obstacles(replica, "t")).isEmpty();
+    assertThat(problems(replica, "t")).isEmpty();
     replica.claim(1);
     assertThat(replica.entries()).isEmpty();
 
@@ -231,7 +231,7 @@ public abstract class ApplierContract extends RouteTest {
     }
   }
 
-  protected List<String> obstacles(ChangeApplier replica, String table) {
+  protected List<String> problems(ChangeApplier replica, String table) {
     TablePlan plan = copy(table).plan();
     return replica.problems(plan.target(), plan.targetColumns());
   }

@@ -271,7 +271,7 @@ public abstract class DirectApplierContract extends ApplierContract {
       addition.getValue().run();
       Failure failure = failure(replica, changes).failure();
       assertThat(failure.reason()).isEqualTo(Reason.TargetIncompatible);
-      assertThat(obstacles(replica, "t")).singleElement().asString().contains(addition.getKey());
+      assertThat(problems(replica, "t")).singleElement().asString().contains(addition.getKey());
       target()
           .database()
           .execute(failure.message().replaceFirst(".* Run: (.*); and after cut-over.*", "$1"));

@@ -50,7 +50,7 @@ class FabricApplierTest extends WarehouseApplierContract {
         .contains("key one_n");
     replica.commit(List.of(changes("contested", "1|20|W", "2|11|W")), Map.of());
     assertThat(it.targetRows("contested")).containsExactlyInAnyOrder("1|20", "2|11");
-    assertThat(obstacles(replica, "t")).singleElement().asString().contains("serial");
+    assertThat(problems(replica, "t")).singleElement().asString().contains("serial");
   }
 
   /**

@@ -88,7 +88,7 @@ public final class CaptureRig implements AutoCloseable {
     return new CapturedTable(table, columns, List.of(columns.get(0).name()));
   }
 
-  String obstacles(String table) {
+  String problems(String table) {
     return String.join("\n", capture.problems(captured(table(table))));
   }
 

@@ -129,7 +129,7 @@ class NewPartitionsTest {
       owner.execute(TABLE.replace("@", "t"), "GRANT SELECT ON t TO reader");
       try (CaptureRig rig = new CaptureRig(owner.withLogin("reader", "reader"), Map.of())) {
         admin.execute("CREATE PUBLICATION " + rig.slot);
-        admin.execute(rig.obstacles("t").replaceFirst(".*run ", ""));
+        admin.execute(rig.problems("t").replaceFirst(".*run ", ""));
         rig.prepare("t");
         rig.open();
         CompletableFuture<Void> commit =
@@ -156,7 +156,7 @@ class NewPartitionsTest {
 
         assertThat(rig.drain()).containsExactly("t >11|x");
         rig.confirm("t");
-        assertThat(rig.obstacles("t")).isEmpty();
+        assertThat(rig.problems("t")).isEmpty();
       }
     }
   }

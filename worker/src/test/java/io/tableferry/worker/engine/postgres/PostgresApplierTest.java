@@ -66,7 +66,7 @@ class PostgresApplierTest extends DirectApplierContract {
     ChangeApplier replica = replica();
     replica.claim(1);
 
-    assertThat(obstacles(replica, "t")).isEmpty();
+    assertThat(problems(replica, "t")).isEmpty();
     replica.commit(List.of(changes("t", "1|11|W")), Map.of());
     assertThat(it.targetRows("t")).containsExactly("1|11");
     assertThat(it.targetRows("child")).containsExactly("1");
@@ -81,7 +81,7 @@ class PostgresApplierTest extends DirectApplierContract {
     assertThat(failure(replica, changes("t", "1|12|W")).failure().message())
         .contains("trigger meddle")
         .doesNotContain("divert", "foreign key");
-    assertThat(obstacles(replica, "u"))
+    assertThat(problems(replica, "u"))
         .as("beside a deferrable key")
         .singleElement()
         .asString()

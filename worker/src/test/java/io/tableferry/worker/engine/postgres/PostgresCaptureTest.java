@@ -25,10 +25,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** All that comes before a stream: obstacles, the bookmark, and gaps. */
+/** All that comes before a stream: problems, the bookmark, and gaps. */
 class PostgresCaptureTest {
   @Test
-  void obstaclesNameTheirStatementsAndNothingIsPublished() {
+  void problemsNameTheirStatementsAndNothingIsPublished() {
     try (CaptureRig rig =
         new CaptureRig(
             "CREATE TABLE fine (id int PRIMARY KEY)",
@@ -39,15 +39,15 @@ class PostgresCaptureTest {
             "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child () INHERITS (parent)",
             "CREATE TABLE hidden (id int PRIMARY KEY); ALTER TABLE hidden ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY",
             "CREATE TABLE parts (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE part PARTITION OF parts DEFAULT; ALTER TABLE part REPLICA IDENTITY NOTHING")) {
-      assertThat(rig.obstacles("fine")).isEmpty();
-      assertThat(rig.obstacles("bare"))
+      assertThat(rig.problems("fine")).isEmpty();
+      assertThat(rig.problems("bare"))
           .contains("ALTER TABLE \"public\".\"bare\" REPLICA IDENTITY FULL;");
-      assertThat(rig.obstacles("late")).contains("deferrable");
-      assertThat(rig.obstacles("fast")).contains("SET LOGGED;");
-      assertThat(rig.obstacles("made")).contains("column twice is generated");
-      assertThat(rig.obstacles("parent")).isEmpty();
-      assertThat(rig.obstacles("hidden")).contains("BYPASSRLS;");
-      assertThat(rig.obstacles("parts")).contains("\"part\" REPLICA IDENTITY");
+      assertThat(rig.problems("late")).contains("deferrable");
+      assertThat(rig.problems("fast")).contains("SET LOGGED;");
+      assertThat(rig.problems("made")).contains("column twice is generated");
+      assertThat(rig.problems("parent")).isEmpty();
+      assertThat(rig.problems("hidden")).contains("BYPASSRLS;");
+      assertThat(rig.problems("parts")).contains("\"part\" REPLICA IDENTITY");
       assertThat(rig.capture.warnings())
           .singleElement()
           .asString()
@@ -67,12 +67,12 @@ class PostgresCaptureTest {
     owner.execute("CREATE TABLE t (id int PRIMARY KEY)", "GRANT SELECT ON t TO capture_reader");
     try (CaptureRig rig = new CaptureRig(owner.withLogin("capture_reader", "reader"), Map.of())) {
       for (String expected : List.of("REPLICATION", "CREATE PUBLICATION", "ADD TABLE")) {
-        String obstacle =
-            rig.capture.problems().stream().findFirst().orElseGet(() -> rig.obstacles("t"));
-        assertThat(obstacle).contains(expected);
-        admin.execute(obstacle.replaceFirst(".*[Rr]un ", ""));
+        String problem =
+            rig.capture.problems().stream().findFirst().orElseGet(() -> rig.problems("t"));
+        assertThat(problem).contains(expected);
+        admin.execute(problem.replaceFirst(".*[Rr]un ", ""));
       }
-      assertThat(rig.obstacles("t")).isEmpty();
+      assertThat(rig.problems("t")).isEmpty();
       rig.prepare("t");
       rig.open();
       owner.execute("INSERT INTO t VALUES (1)");
@@ -83,7 +83,7 @@ class PostgresCaptureTest {
   }
 
   @Test
-  void theServersSettingsAreObstaclesAndAnInvalidatedSlotIsAGap() throws IOException {
+  void theServersSettingsAreProblemsAndAnInvalidatedSlotIsAGap() throws IOException {
     try (PostgresServer server =
             PostgresServer.start(
                 Map.of(

@@ -82,13 +82,13 @@ class PostgresTargetTest extends TargetContract {
           """
       row security   | ALTER TABLE $.t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY p ON $.t USING (true)
       """)
-  void refusesATableOnWhichReplacingWouldDoMore(String obstacle, String ddl) {
+  void refusesATableOnWhichReplacingWouldDoMore(String problem, String ddl) {
     it.sourceTable("t", "n int", "1");
     it.targetTable("t", "n int PRIMARY KEY", "99");
     onTarget(ddl);
     it.mode = "Replace";
 
-    it.run("name: t").assertFailed(Reason.TargetIncompatible, obstacle);
+    it.run("name: t").assertFailed(Reason.TargetIncompatible, problem);
 
     assertThat(it.targetRows("t")).containsExactly("99");
   }

@@ -52,7 +52,7 @@ class SqlServerApplierTest extends DirectApplierContract {
   }
 
   @Test
-  void aMaskIsAnObstacleToWhoeverWouldReadIt() {
+  void aMaskIsAProblemToWhoeverWouldReadIt() {
     Database owner = TdsServer.shared().newDatabase(new OnPremises());
     it.targetLogin = owner;
     it.sourceTable("t", "id int PRIMARY KEY, mail text(20)", "1, 'true'");
@@ -62,15 +62,15 @@ class SqlServerApplierTest extends DirectApplierContract {
             + it.inTarget("t")
             + " (id int PRIMARY KEY, mail nvarchar(20) MASKED WITH (FUNCTION = 'default()'))");
     publish("t");
-    assertThat(obstacles(replica(), "t")).isEmpty();
+    assertThat(problems(replica(), "t")).isEmpty();
 
     it.targetLogin =
         TdsServer.shared().newReader(owner, "VIEW DEFINITION", "INSERT", "DELETE", "UNMASK");
-    assertThat(obstacles(replica(), "t")).isEmpty();
+    assertThat(problems(replica(), "t")).isEmpty();
     TableName table = copy("t").plan().target();
     List<String> unmasked = ((SqlServerApplier) replica()).definition(table);
     it.targetLogin = TdsServer.shared().newReader(owner, "VIEW DEFINITION", "INSERT", "DELETE");
-    assertThat(obstacles(replica(), "t"))
+    assertThat(problems(replica(), "t"))
         .singleElement()
         .asString()
         .contains("masks column mail", "GRANT UNMASK TO [reader]");

@@ -18,7 +18,7 @@ class SynapseApplierTest extends WarehouseApplierContract {
   }
 
   @Test
-  void aPoolThatReadsUncommittedRowsIsAnObstacle() {
+  void aPoolThatReadsUncommittedRowsIsAProblem() {
     it.targetLogin = Pool.standIn().database();
 
     assertThat(replica().problems())
