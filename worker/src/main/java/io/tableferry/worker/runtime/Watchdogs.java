@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The watchdogs of one process: one for each connection whose engine has one, if there is room. */
+/** Runs one {@code Engine.Watchdog} for each connection, if its maxConnections leaves room. */
 public final class Watchdogs implements AutoCloseable {
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -37,7 +37,7 @@ public final class Watchdogs implements AutoCloseable {
             .toList();
   }
 
-  /** Under a limit, a pod has been admitted with the connections of its task, and has no others. */
+  /** A pod watches only connections without a limit, as it has no spare connection otherwise. */
   public static Watchdogs ofPod(Task task, Secrets secrets, Consumer<String> notes) {
     Migration migration = task.migration();
     Step.Kind kind = task.step().kind();
@@ -53,7 +53,7 @@ public final class Watchdogs implements AutoCloseable {
     return connections.stream().filter(connection -> connection.maxConnections() == null);
   }
 
-  /** The command takes one of the source's maxConnections, if the work can do without it. */
+  /** The command reserves one of the source's maxConnections, if the work fits without it. */
   public static Watchdogs ofCommand(Migration migration, Secrets secrets, Consumer<String> notes) {
     Stream<ConnectionSpec> unlimited = unlimited(migration.connections());
     return withOneConnectionLess(migration)
@@ -82,7 +82,7 @@ public final class Watchdogs implements AutoCloseable {
     return Demand.fits(rest, List.of(largest)) ? Optional.of(rest) : Optional.empty();
   }
 
-  /** The migration, with the limits that are left for its tasks. */
+  /** The migration, with maxConnections reduced by the connection that a watchdog uses. */
   public Migration migration() {
     return migration;
   }

@@ -15,57 +15,56 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A table that a migration has created, and now adds rows to. It keeps rows that the source has
- * deleted, so the source's keys may cease to hold in it. See docs/reference/incremental.md#keys.
+ * A target table that this migration created earlier, and now adds rows to. It keeps rows that the
+ * source has deleted, so the source's keys may no longer hold in it. See
+ * docs/reference/incremental.md#keys.
  *
- * @param creator the copy that created it
- * @param chores the IDs of that copy's finished chores, which record the keys that were given up
+ * @param creator the copy that created the table
+ * @param doneEntries the IDs of that copy's run-once entries, which record the removed keys
  */
-public record CreatedTable(TableCopy creator, Set<String> chores) {
+public record CreatedTable(TableCopy creator, Set<String> doneEntries) {
 
-  /** Empty if the copy replaces all rows, or if anybody else has made its table. */
+  /** Empty if the copy replaces all rows, or if this migration did not create the table. */
   public static Optional<CreatedTable> of(Target target, TableCopy copy) {
     MergeSpec merging = copy.plan().merging();
     if (merging == null || merging.mirrorsSource() || target.creator().keys().isEmpty()) {
       return Optional.empty();
     }
-    return target.ledger().history(copy.tableKey()).stream()
+    Ledger ledger = target.ledger();
+    return ledger.history(copy.tableKey()).stream()
         .filter(earlier -> earlier.state() == TableCopy.State.Published)
         .filter(earlier -> earlier.plan().creation() != null)
         .reduce((older, newer) -> newer)
         .filter(creator -> creator.owner().equals(copy.owner()))
-        .filter(
-            creator ->
-                target
-                    .catalog()
-                    .idOf(copy.plan().target())
-                    .equals(Optional.of(requireNonNull(creator.proof()).tableId())))
+        .filter(creator -> target.catalog().idOf(copy.plan().target()).equals(tableIdOf(creator)))
         .map(
-            creator ->
-                new CreatedTable(
-                    creator, target.ledger().runOnceLog().done(creator.runOnceScope())));
+            creator -> new CreatedTable(creator, ledger.runOnceLog().done(creator.runOnceScope())));
   }
 
-  /** Those that have not been given up. The primary key is never among them. */
+  private static Optional<String> tableIdOf(TableCopy published) {
+    return Optional.of(requireNonNull(published.proof()).tableId());
+  }
+
+  /** The unique keys that have not been removed, without the primary key. */
   public List<Index> uniqueKeys() {
     return creation().indexes().stream()
         .filter(index -> index.unique() && index.kind() != Index.Kind.PrimaryKey)
-        .filter(index -> !isGivenUp(index.name()))
+        .filter(index -> !isRemoved(index.name()))
         .toList();
   }
 
-  /** Those that have not been given up. */
+  /** The foreign keys that have not been removed. */
   public List<ForeignKey> foreignKeys() {
-    return creation().foreignKeys().stream().filter(key -> !isGivenUp(key.name())).toList();
+    return creation().foreignKeys().stream().filter(key -> !isRemoved(key.name())).toList();
   }
 
-  /** A sentence on the keys that were given up, if any were. */
+  /** A note for the user that lists the removed keys. Empty if none was removed. */
   public Optional<String> givenUp() {
     List<String> names =
         Stream.concat(
                 creation().indexes().stream().map(Index::name),
                 creation().foreignKeys().stream().map(ForeignKey::name))
-            .filter(this::isGivenUp)
+            .filter(this::isRemoved)
             .toList();
     return names.isEmpty()
         ? Optional.empty()
@@ -74,15 +73,15 @@ public record CreatedTable(TableCopy creator, Set<String> chores) {
                 + String.join(", ", names));
   }
 
-  public Entry givingUp(String key) {
+  public Entry removalOf(String key) {
     return new Entry(
         creator.runOnceScope(),
         LedgerKeys.hash(List.of("give up", key)),
         "removal of key " + key + " of " + creator.plan().target());
   }
 
-  private boolean isGivenUp(String key) {
-    return chores.contains(givingUp(key).id());
+  private boolean isRemoved(String key) {
+    return doneEntries.contains(removalOf(key).id());
   }
 
   private CreateSpec creation() {

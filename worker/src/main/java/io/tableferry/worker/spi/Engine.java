@@ -7,33 +7,34 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * The way into one engine's package. The engine's line in the list of engines (see {@link
- * ConnectionType}) names its class, which needs a public constructor without arguments.
+ * The entry point of one kind of database or file store. To add an engine, implement this interface
+ * in a new package, with a public constructor without arguments, and name the class in {@link
+ * ConnectionType}.
  */
 public interface Engine {
-  /** Present if the engine's line has the trait Source. */
+  /** The reading side. Present if the engine's {@link ConnectionType} has the trait Source. */
   default Optional<Source> source(ConnectionSpec connection, Secrets secrets) {
     return Optional.empty();
   }
 
-  /** Present if the engine's line has the trait Target. */
+  /** The writing side. Present if the engine's {@link ConnectionType} has the trait Target. */
   default Optional<Target> target(Migration migration, Secrets secrets) {
     return Optional.empty();
   }
 
-  /** Fails unless the server answers and takes the credential. It reads no table. */
+  /** Tests a connection: throws unless the server accepts the login. It reads no table. */
   void reach(ConnectionSpec connection, Secrets secrets);
 
-  /** Whether its keys treat two texts as equal if they differ only in trailing spaces. */
+  /** Whether this engine's keys treat 'a' and 'a ' as the same value. */
   boolean ignoresTrailingSpaces();
 
   default Optional<Watchdog> watchdog() {
     return Optional.empty();
   }
 
-  /** Ends those of our sessions that an application's DDL waits for. It takes one connection. */
+  /** Ends Tableferry's sessions when they block an application's DDL. It uses one connection. */
   interface Watchdog {
-    /** Returns the action that stops the watchdog. */
+    /** Starts watching, and returns the action that stops the watchdog. */
     Runnable start(ConnectionSpec connection, Secrets secrets, Consumer<String> notes);
   }
 }

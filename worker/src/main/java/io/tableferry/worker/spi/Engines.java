@@ -16,7 +16,7 @@ public final class Engines {
     }
   }
 
-  /** {@link Migration#resolve} has checked that each connection can play its part. */
+  /** Always succeeds, as {@link Migration#resolve} has checked that the engine can be a source. */
   public static Source source(Migration migration, Secrets secrets) {
     return of(migration.source()).source(migration.source(), secrets).orElseThrow();
   }

@@ -7,13 +7,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** What a source of files has in place of a catalog and of snapshots. */
+/** Reads sets of files as tables. A source of files uses this instead of a catalog. */
 public interface FileTables {
   /**
    * Lists a table's files and reads their headers or footers.
    *
-   * @param expected names that columns of text are likely to have, the best spelling first
-   * @param positions the names of the fields of text that has no header
+   * @param expected likely names for the columns of text files, the preferred spelling first
+   * @param positions the column names, in order, for text files that have no header line
    */
   FileList list(
       FilesSpec spec, List<String> expected, List<String> positions, Consumer<String> notes);
@@ -21,9 +21,9 @@ public interface FileTables {
   /** False if a worker can only count the rows of these files, and the target must read them. */
   boolean canRead(FileList files);
 
-  /** The failure for files that no worker can read, and that the target cannot load in place. */
+  /** The error for files that neither a worker nor the target can read. */
   MigrationException unreadable(String inPlaceProblem);
 
-  /** Lists the files again, and names one that has appeared, changed or gone, if any has. */
+  /** Lists the files again, and describes one that was added, changed or removed, if any. */
   Optional<String> changeSince(FileList listed);
 }

@@ -9,23 +9,23 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** An engine's rules for keys, indexes and identities. Only the last method changes anything. */
+/** A target's rules for keys, indexes and identities. Only {@link #addForeignKey} runs DDL. */
 public interface KeyBuilder {
   /**
-   * The index as this engine can make it; empty if its columns' types or sizes allow none.
+   * Adapts a source's index to this engine. Empty if the columns' types or sizes cannot be indexed.
    *
-   * @param columns those of its order
-   * @param proven whether the source has it on just these types, in this same engine
+   * @param columns the index's key columns
+   * @param proven whether the source is the same engine, and has this index on the same types
    */
   Optional<Index> fit(Index index, List<Column> columns, boolean proven);
 
-  /** Whether a foreign key may point at an index that {@link #fit} returned. */
+  /** Whether a foreign key may reference an index that {@link #fit} returned. */
   boolean canBeReferenced(Index index);
 
-  /** The columns of each key of an existing table that a foreign key may point at. */
+  /** The keys of an existing table that a foreign key may reference, as lists of columns. */
   List<List<String>> keysOf(TableName table);
 
-  /** Whether this user may point a foreign key at these columns of an existing table. */
+  /** Whether this user has the privilege to reference these columns in a foreign key. */
   boolean mayReference(TableName table, List<String> columns);
 
   /** Whether a foreign key may join columns of these types. */
@@ -33,23 +33,23 @@ public interface KeyBuilder {
 
   boolean canDefer();
 
-  /** Present if cascading foreign keys may form no cycle, and only one path between two tables. */
+  /** Present if the engine forbids cycles and multiple paths of cascading foreign keys. */
   default Optional<CascadeLimit> cascadeLimit() {
     return Optional.empty();
   }
 
-  /** Lists the cascading foreign keys that a database has, which count towards its limit. */
+  /** Lists the database's cascading foreign keys, which new ones must not conflict with. */
   interface CascadeLimit {
     List<Cascade> existing();
   }
 
-  /** A foreign key by which a change of the parent changes the child. */
+  /** A foreign key with an ON DELETE or ON UPDATE action that changes the child table. */
   record Cascade(TableName parent, TableName child) {}
 
-  /** Whether a column can be an identity, in a table that has so many already. */
+  /** Whether a column can be an identity, in a table that has {@code earlier} identities. */
   boolean canCount(Column column, int earlier);
 
-  /** What the engine keeps names of. */
+  /** The kinds of named objects that a created table can have. */
   enum Named {
     Key,
     PlainIndex,
@@ -57,20 +57,18 @@ public interface KeyBuilder {
     Sequence
   }
 
-  /** Whether such a name must be unique in its schema, and not only in its table. */
+  /** Whether names of this kind must be unique in the schema, and not only in the table. */
   boolean sharesSchemaNames(Named what);
 
-  /**
-   * The names that are taken throughout a schema, each with the table that it belongs to, if any.
-   */
+  /** The object names in use in a schema, each mapped to the table that owns it, if any. */
   Map<String, String> namesIn(String schema);
 
   boolean allowsName(String name);
 
   /**
-   * Adds and validates it, unless the table has a foreign key of its name.
+   * Adds and validates a foreign key, unless the table already has one of that name.
    *
-   * @param inTransaction runs the last step in a transaction, which also records that it is done
+   * @param inTransaction runs the last step in a transaction that also records it in the ledger
    */
   void addForeignKey(TableName table, ForeignKey key, Consumer<Runnable> inTransaction);
 }

@@ -8,17 +8,14 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Optional;
 
-/** Finds the values at which to cut a table into ranges of a key. */
+/** Finds the key values at which a table is split into partitions. */
 public interface KeySampler {
-  /** Whether a column can be part of a key to {@link #sample}. */
+  /** Whether a column can be part of the key that is given to {@link #sample}. */
   boolean canOrder(Column column);
 
-  /** Enough of the rows' keys to cut so many partitions. Only those are sorted. */
+  /** Samples enough key values for this many partitions. Only the sample is sorted. */
   KeySample sample(RowSelection rows, List<Column> key, SizeEstimate size, int partitions);
 
-  /**
-   * The least and greatest value of a column; empty if there are none, or they cannot be written as
-   * literals.
-   */
+  /** A column's MIN and MAX. Empty if it has no values, or they have no SQL literal. */
   Optional<Partitions.Bounds> span(RowSelection rows, Column column);
 }

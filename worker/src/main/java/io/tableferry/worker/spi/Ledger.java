@@ -9,11 +9,15 @@ import io.tableferry.worker.rows.Reject;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The target's own record of copies. It alone authorises a publish. */
+/**
+ * The record of all copies, stored in the target. A copy is one load of one table, and its epoch is
+ * its sequence number for that table. Only the ledger decides whether a copy may be published. See
+ * docs/internals/ledger.md.
+ */
 public interface Ledger {
   int FORMAT_VERSION = 1;
 
-  /** Whether it has been set up. Fails if it is of a format that this release does not know. */
+  /** Whether the ledger has been created. Throws if this release cannot read its format. */
   boolean exists();
 
   void createIfMissing();
@@ -24,33 +28,31 @@ public interface Ledger {
   /** All of a migration's copies, whatever their table and state. */
   List<TableCopy> copiesOf(String owner);
 
-  /** The copy as it stands now. */
+  /** Reads the copy's current state from the ledger. */
   TableCopy reload(TableCopy copy);
 
   /**
-   * Makes a new copy its table's owner, and abandons the previous one. False, with nothing changed,
-   * if the table's history is no longer the one that the caller decided on.
+   * Registers a new copy of a table, and abandons the unfinished earlier one. Returns false, and
+   * changes nothing, if the table's history is no longer equal to {@code decidedOn}.
    */
   boolean begin(TableCopy copy, List<TableCopy> decidedOn);
 
   /**
-   * Changes a copy's state, in the open transaction if there is one. Throws unless it is in the
-   * first state, and if that is Verified, with the proof that the given copy has.
+   * Changes a copy's state, in the open transaction if there is one. Throws unless the stored state
+   * is {@code from}. If that is Verified, the stored proof must also equal the given copy's.
    */
   void move(
       TableCopy copy, TableCopy.State from, TableCopy.State to, @Nullable VerificationResult proof);
 
-  /** Gives up a copy, unless it has left the state in which it was read. Returns whether it did. */
+  /** Marks a copy as Abandoned. Returns false if its state has changed since it was read. */
   boolean abandon(TableCopy copy, Failure why);
 
-  /**
-   * Lists a copy's rejected rows where users can query them. It may be called again with the same.
-   */
+  /** Stores a copy's rejected rows where users can query them. It is safe to repeat. */
   void addRejects(TableCopy copy, List<Reject> rejects);
 
   /**
-   * Removes finished copies of one table with all that is filed under them, and the run-once
-   * entries of some further scopes. It may be cut short and called again.
+   * Deletes finished copies of one table with all their records, and the run-once entries of the
+   * given scopes. It is safe to repeat after an interruption.
    */
   void forget(List<TableCopy> copies, List<String> runOnceScopes);
 
@@ -58,7 +60,7 @@ public interface Ledger {
 
   RunOnceLog runOnceLog();
 
-  /** What a worker reports on finding that its copy is no longer in the state that it needs. */
+  /** The transient error for a worker that finds that another worker has changed its copy. */
   static MigrationException lostRace() {
     return new MigrationException(
         Reason.ServerBusy, "another worker changed this table's state in the ledger.");

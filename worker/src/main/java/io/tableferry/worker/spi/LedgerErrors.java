@@ -6,7 +6,7 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableCopy;
 import java.util.List;
 
-/** The errors that every kind of ledger reports. A location is a folder's URL, or "schema x". */
+/** Errors shared by SQL and file ledgers. A location is a folder's URL, or "schema x". */
 public final class LedgerErrors {
   private LedgerErrors() {}
 
@@ -29,11 +29,11 @@ public final class LedgerErrors {
             .formatted(location));
   }
 
-  /** Why the earlier copies of a table are abandoned when this one begins. */
+  /** The failure that is stored with a table's earlier copy when this copy replaces it. */
   public static Failure supersededBy(TableCopy copy) {
     return new Failure(
         Reason.Superseded,
-        "a later plan of migration %s took the target table over. Let only one migration write it, then retry the one that should."
+        "a later plan of migration %s now writes the target table. Let only one migration write it, then retry the one that should."
             .formatted(copy.owner()));
   }
 }

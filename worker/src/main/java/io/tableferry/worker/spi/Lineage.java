@@ -6,11 +6,11 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Set;
 
-/** Traces a source's rows back to the tables of one target. */
+/** Finds the target tables that a source reads, so that no table is copied onto itself. */
 public interface Lineage {
   /**
-   * The target's tables that have rows which the selection reads: directly, or through a view, a
-   * function, a replica or the like. The names are as the target spells them.
+   * The target tables whose rows the selection reads, directly or through a view, a function, a
+   * replica or the like. The names are spelled as in the target.
    */
   Set<TableName> targetTablesBehind(RowSelection rows, List<Column> columns);
 }

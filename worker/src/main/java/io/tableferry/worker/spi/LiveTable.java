@@ -3,23 +3,24 @@ package io.tableferry.worker.spi;
 import io.tableferry.worker.model.Alteration;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table that is already in the target.
+ * A table that already exists in the target, and that applications may be using.
  *
- * @param columns those that can be written
+ * @param columns the columns that can be written
  * @param unwritable the other columns by name, each with a message that says why
- * @param generated those of the others whose values the target makes by itself
- * @param required the columns that refuse NULL and have no default
+ * @param generated the unwritable columns whose values the target computes
+ * @param required the columns that are NOT NULL and have no default
  * @param problems a message for each reason why rows cannot be published into the table
- * @param keepsColumns false if the publish leaves nothing of the table, which then gets the columns
- *     of a new one
+ * @param keepsColumns false if a publish replaces the whole table, its columns included
  */
 public record LiveTable(
     List<Column> columns,
@@ -29,7 +30,7 @@ public record LiveTable(
     List<String> problems,
     Rules rules,
     boolean keepsColumns) {
-  /** A database's table, which is never replaced by another. */
+  /** For a database table, which keeps its columns when rows are published into it. */
   public LiveTable(
       List<Column> columns,
       Map<String, String> unwritable,
@@ -40,12 +41,19 @@ public record LiveTable(
     this(columns, unwritable, generated, required, problems, rules, true);
   }
 
-  /** What a statement names to read or change this table's rows, and no other table's. */
+  /** The table's name for use in SQL, with ONLY if other tables inherit from it. */
   public String ownRows(String quotedName) {
     return rules.inherited() ? "ONLY " + quotedName : quotedName;
   }
 
-  /** As it will be after an alteration, if there is one. */
+  /** The names of the stored columns that are not among those written. */
+  public List<String> unwritten(Collection<String> written) {
+    return Stream.concat(columns.stream().map(Column::name), unwritable.keySet().stream())
+        .filter(name -> !written.contains(name) && !generated.contains(name))
+        .toList();
+  }
+
+  /** The table as it will be after the alteration. Unchanged if that is null. */
   public LiveTable after(@Nullable Alteration alteration) {
     if (alteration == null) {
       return this;
@@ -63,15 +71,15 @@ public record LiveTable(
   }
 
   /**
-   * What acts on a change of the table's rows, or forbids it.
+   * The keys, triggers and privileges that affect a change of the table's rows.
    *
-   * @param insertOnly the columns that an insert may give a value, and an update may not:
-   *     identities, and those that distribute a pool's table
-   * @param columnProblems by column name, the messages that apply only if that column is written
-   * @param denied the changes that this user has no privilege for
-   * @param foreignKeys the enabled ones, from the table and to it
-   * @param locks how many of {@link TargetPlanner#lockBudget} it takes to write the table
-   * @param inherited whether other tables inherit from it. Their rows are not its own.
+   * @param insertOnly the columns that can be inserted but not updated: identities, and the
+   *     distribution columns of a Synapse table
+   * @param columnProblems by column name, problems that apply only if that column is written
+   * @param denied the kinds of statement that this user has no privilege for
+   * @param foreignKeys the enabled foreign keys from and to the table
+   * @param locks how many locks of {@link TargetPlanner#lockBudget} a write of the table takes
+   * @param inherited whether other tables inherit from this one. Their rows must not be touched.
    */
   public record Rules(
       List<String> primaryKey,
@@ -82,7 +90,7 @@ public record LiveTable(
       List<ForeignKey> foreignKeys,
       int locks,
       boolean inherited) {
-    /** For an engine without inheritance. */
+    /** For an engine without table inheritance. */
     public Rules(
         List<String> primaryKey,
         Set<String> insertOnly,
@@ -105,7 +113,7 @@ public record LiveTable(
   /** An enabled trigger or rule. */
   public record Trigger(Set<Change> firesOn, Pause pause) {}
 
-  /** The names are canonical. A key is trusted if the server has checked every row against it. */
+  /** An enabled foreign key. It is trusted if the server has checked every row against it. */
   public record ForeignKey(
       TableName child,
       TableName parent,
@@ -114,17 +122,16 @@ public record LiveTable(
       Pause pause) {}
 
   /**
-   * How something is held off within a transaction.
+   * The SQL that disables a trigger or foreign key for a while, and enables it again.
    *
-   * @param what such as "trigger audit"
-   * @param restore puts it back; a foreign key is checked against all rows
-   * @param missingRight what this user would need for that, if it lacks anything
-   * @param closedToReaders the tables that holding it off locks against readers, and that are to be
-   *     locked so beforehand
+   * @param what its name in messages, such as "trigger audit"
+   * @param restore the statements that enable it. They check a foreign key against all rows.
+   * @param missingRight the privilege that this user lacks for these statements, if any
+   * @param closedToReaders the tables that disabling locks against readers. Lock them first.
    */
   public record Pause(
       String what,
-      String holdOff,
+      String disable,
       List<String> restore,
       Optional<String> missingRight,
       List<TableName> closedToReaders) {}

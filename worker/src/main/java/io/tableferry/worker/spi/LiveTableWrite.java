@@ -20,11 +20,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What a publish does to one live table. Planning and the publish ask the same questions of it, the
- * first to check rights and the second to act.
+ * What a publish does to one existing table. Planning uses it to check privileges, and the publish
+ * uses it to choose its statements, so the two always agree.
  *
- * @param table its canonical name
- * @param deletes whether it has rows that are to go
+ * @param table the table's canonical name
+ * @param deletes whether the publish first deletes the table's rows
  * @param reinserts whether an Upsert updates rows by deleting them and inserting them again
  */
 public record LiveTableWrite(
@@ -34,10 +34,6 @@ public record LiveTableWrite(
     LiveTable live,
     boolean deletes,
     boolean reinserts) {
-  public LiveTableWrite(
-      TableName table, MergeSpec merging, List<Column> columns, LiveTable live, boolean deletes) {
-    this(table, merging, columns, live, deletes, false);
-  }
 
   public static LiveTableWrite of(
       Target target, TableName table, MergeSpec merging, ColumnMapping mapping, LiveTable live) {
@@ -46,17 +42,18 @@ public record LiveTableWrite(
         merging,
         mapping.targetColumns(),
         live,
-        merging.mode() == WriteMode.Replace && target.catalog().hasRows(table));
+        merging.mode() == WriteMode.Replace && target.catalog().hasRows(table),
+        /* reinserts= */ false);
   }
 
   public LiveTableWrite reinserting() {
     return new LiveTableWrite(table, merging, columns, live, deletes, true);
   }
 
-  /** A foreign key that is held off, with the table for whose sake. */
+  /** A foreign key that must be disabled, and the write that requires this. */
   public record HeldKey(LiveTableWrite write, ForeignKey key) {}
 
-  /** The columns that are set in rows which the table has already. */
+  /** The columns that an Upsert updates in existing rows. */
   public List<Column> updated() {
     return merging.mode() != WriteMode.Upsert
         ? List.of()
@@ -79,7 +76,7 @@ public record LiveTableWrite(
     return changes;
   }
 
-  /** Whether this user may make the changes, and hold off what they would set off. */
+  /** Whether this user may run the statements, and disable the affected triggers and keys. */
   public boolean hasRights() {
     return Collections.disjoint(changes(), live.rules().denied())
         && Stream.concat(
@@ -88,7 +85,7 @@ public record LiveTableWrite(
             .allMatch(pause -> pause.missingRight().isEmpty());
   }
 
-  /** Those that the changes would fire. */
+  /** The triggers that the write would fire, and that must therefore be disabled. */
   public List<Pause> heldTriggers() {
     return live.rules().triggers().stream()
         .filter(trigger -> !Collections.disjoint(trigger.firesOn(), changes()))
@@ -97,8 +94,9 @@ public record LiveTableWrite(
   }
 
   /**
-   * The keys that would cascade, or would not hold midway, if these tables were written in this
-   * order; and those that are to become trusted. The server enforces the rest as rows go in.
+   * The foreign keys to disable while these tables are written in this order: keys that would
+   * cascade or be violated midway, and untrusted keys that are validated afterwards. The server
+   * enforces all other keys as the rows are inserted.
    */
   public static List<HeldKey> heldKeys(List<LiveTableWrite> transaction) {
     Set<TableName> unwritten =
@@ -110,7 +108,7 @@ public record LiveTableWrite(
       unwritten.remove(write.table);
       for (ForeignKey key : write.live.rules().foreignKeys()) {
         if (write.disturbsAsParent(key) || write.disturbsAsChild(key, unwritten)) {
-          held.putIfAbsent(key.pause().holdOff(), new HeldKey(write, key));
+          held.putIfAbsent(key.pause().disable(), new HeldKey(write, key));
         }
       }
     }
@@ -119,7 +117,7 @@ public record LiveTableWrite(
 
   private boolean disturbsAsParent(ForeignKey key) {
     Set<String> updated = updated().stream().map(Column::name).collect(Collectors.toSet());
-    // A generated column may follow any updated one.
+    // A generated column may be computed from any updated column.
     Predicate<String> mayChange =
         column ->
             updated.contains(column) || (!updated.isEmpty() && live.generated().contains(column));
@@ -128,7 +126,7 @@ public record LiveTableWrite(
   }
 
   private boolean disturbsAsChild(ForeignKey key, Set<TableName> unwritten) {
-    // One insert may refer to its own rows, but an update comes before the insert of its parent.
+    // In a self-referencing table, an updated row may need a parent that is inserted after it.
     boolean parentComesLater =
         unwritten.contains(key.parent()) || (key.parent().equals(table) && !updated().isEmpty());
     return key.child().equals(table)

@@ -8,13 +8,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** One copy's loaded partitions and their receipts. Readers see none of them until the publish. */
+/**
+ * Holds the loaded partitions of one copy, hidden from readers until the publish. Each finished
+ * partition has a receipt, which records its row count and checksum.
+ */
 public interface PartitionStore {
 
-  /** Makes the store ready for partitions. It may be called again. */
+  /** Creates what is needed to store partitions, such as the work table. It is safe to repeat. */
   void prepare();
 
-  /** Whether the rows of all receipts are still there. */
+  /** Whether the rows of all partitions that have a receipt still exist. */
   boolean intact();
 
   /** The receipts of the finished partitions, by partition number. */
@@ -24,24 +27,21 @@ public interface PartitionStore {
 
   /**
    * Stores a partition's rows and its receipt, both or neither. If another worker has finished the
-   * partition first, that worker's rows count.
+   * partition first, that worker's rows are kept instead.
    *
-   * @param receipt to be called once the rows are read to their end
-   * @return the receipt of the rows that count
+   * @param receipt call it only after the last row has been read
+   * @return the receipt of the rows that were kept
    */
   Receipt load(int partition, RowReader rows, Supplier<Receipt> receipt);
 
-  /**
-   * The table that has the copy's rows once its partitions are loaded. Empty if they are in no one
-   * table before {@link Publisher.Attempt#gather}.
-   */
+  /** The table into which partitions are loaded. Empty if they are staged as files. */
   default Optional<TableName> loadedTable() {
     return Optional.empty();
   }
 
-  /** What {@link #discard} would remove now, each in a few words, such as "table s.t". */
+  /** Lists what {@link #discard} would remove, for example "table s.t". */
   List<String> leftovers();
 
-  /** Removes what a finished copy and its publish attempts have left. It may be called again. */
+  /** Removes the work tables and staged files of a finished copy. It is safe to repeat. */
   void discard();
 }

@@ -10,6 +10,7 @@ public interface RunOnceLog {
   /**
    * One piece of such work. The scope and the ID are at most 32 characters each.
    *
+   * @param scope groups the entries of one copy, plan or migration
    * @param description for a person who reads the ledger
    */
   record Entry(String scope, String id, String description) {}
@@ -17,10 +18,10 @@ public interface RunOnceLog {
   /** The IDs of a scope's entries that are done. */
   Set<String> done(String scope);
 
-  /** Marks an entry as done, without running anything. It may be called again. */
+  /** Marks an entry as done, without running anything. It is safe to repeat. */
   void record(Entry entry);
 
-  /** The runIds with which a migration has been planned. */
+  /** The runId values with which a migration has been planned so far. */
   default RunLog runLog(String owner) {
     return RunLog.parse(done(RunLog.keyOf(owner)));
   }
@@ -36,17 +37,17 @@ public interface RunOnceLog {
     return Optional.empty();
   }
 
-  /** Runs statements in the target together with their entries. */
+  /** Runs statements in the target, and records each as an entry of the log. */
   interface SqlRunner {
     /**
-     * Commits the work with its entry, unless the entry is done. A Synapse pool cannot do this,
-     * because it allows no DDL in a transaction.
+     * Runs the work and records its entry in one transaction, unless the entry is done already. A
+     * Synapse pool cannot do this, because it allows no DDL in a transaction.
      */
     void once(Entry entry, Runnable work);
 
     /**
      * Runs a user's SQL unless its entry is done. Throws if the outcome of an earlier attempt is
-     * unknown. The fence throws if the statement must not take effect.
+     * unknown. {@code fence} throws if this worker is no longer allowed to run the statement.
      */
     void runOnce(Entry entry, String sql, Runnable fence);
 

@@ -10,7 +10,7 @@ public interface Secrets {
 
   Optional<String> value(String secretName, String key);
 
-  /** A value without the line break that {@code echo} or an editor leaves at its end. */
+  /** Reads a key of the connection's Secret, without the line break that {@code echo} adds. */
   default Optional<String> find(ConnectionSpec connection, String key) {
     return Optional.ofNullable(connection.secretName())
         .flatMap(secret -> value(secret, key))

@@ -6,15 +6,14 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A sequence, or the counter of an identity column, as it stands now.
+ * The current state of a sequence or of an identity column.
  *
- * @param name its own; or its table's, if it is {@code nameless}
- * @param nameless whether it is an identity of an engine that keeps no sequence for one
- * @param owned whether it belongs to a column, and is dropped with it
- * @param next the number that it gives out next, which is beyond its range if it has reached the
- *     end; null if that cannot be read
- * @param missingGrant the statement that would let this user read it, or in a target move it; null
- *     if none is needed or known
+ * @param name the sequence's name, or the table's name if {@code nameless}
+ * @param nameless whether it is an identity that has no sequence object, as in SQL Server
+ * @param owned whether it belongs to a column, and is dropped with that column
+ * @param next the next number, outside the range if the sequence is used up; null if unreadable
+ * @param missingGrant the GRANT that this user needs to read it or, in a target, to advance it;
+ *     null if none is needed or known
  */
 public record Sequence(
     TableName name,
@@ -43,7 +42,7 @@ public record Sequence(
     return step > 0;
   }
 
-  /** Whether the sequence comes to the first number before the second. */
+  /** Whether the sequence reaches {@code first} before {@code second}. */
   public boolean precedes(BigInteger first, BigInteger second) {
     return second.compareTo(first) == Long.signum(step);
   }
@@ -52,12 +51,12 @@ public record Sequence(
     return next != null && precedes(next, number);
   }
 
-  /** The last number of its range. */
+  /** The last number that the sequence can give out. */
   public BigInteger end() {
     return ascending() ? range.max() : range.min();
   }
 
-  /** The same as {@link #next}, but a cycle that has reached its end starts again. */
+  /** Like {@link #next}, but a cycling sequence that is used up returns its first number. */
   public Optional<BigInteger> nextInCycle() {
     BigInteger start = ascending() ? range.min() : range.max();
     return Optional.ofNullable(next)
@@ -68,7 +67,7 @@ public record Sequence(
     return new Sequence(name, nameless, owned, otherNext, step, range, missingGrant);
   }
 
-  /** A sequence that goes on from where this one stands, within what any target can hold. */
+  /** A new sequence that continues this one, limited to BIGINT so that every target can have it. */
   public Sequence continuedAs(TableName otherName) {
     Range held =
         new Range(

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** Reads the identities and sequences of a source or a target. It changes nothing. */
 public interface SequenceReader {
-  /** What numbers the new rows of a table, in the order of its columns. */
+  /** The table's columns that get values from an identity or a sequence, in column order. */
   List<Use> of(TableName table);
 
   /** A schema's sequences that belong to no column. */
@@ -15,25 +15,25 @@ public interface SequenceReader {
   enum Kind {
     /** An identity or a serial column, whose sequence serves no other column. */
     Identity,
-    /** The same, and an INSERT must ask to give a value of its own. */
+    /** Like Identity, but an INSERT needs a special clause or setting to supply its own value. */
     IdentityAlways,
     /** The default is the sequence's next value. */
     Default,
-    /** The default computes its value from the sequence's. */
+    /** The default is an expression that uses the sequence's next value. */
     Expression,
-    /** The sequence belongs to the column, but only the application or a trigger draws from it. */
+    /** The column owns the sequence, but only the application or a trigger calls it. */
     NoDefault
   }
 
   /**
-   * A column and a counter that numbers it.
+   * A column, and the sequence or identity that supplies its values.
    *
-   * @param owner whether the sequence belongs to this very column
-   * @param expression the text before, between and after the default's calls of the sequence, in
-   *     this engine's SQL; empty if there is no such default, or it needs more than the sequence
+   * @param owner whether this column owns the sequence
+   * @param expression the default's SQL, split at each call of the sequence; empty if there is no
+   *     such default, or if it depends on other objects too
    */
   record Use(String column, Sequence sequence, Kind kind, boolean owner, List<String> expression) {
-    /** A default that is one call, with nothing around it. */
+    /** The expression of a default that only calls the sequence. */
     public static final List<String> PLAIN = List.of("", "");
 
     public boolean identity() {

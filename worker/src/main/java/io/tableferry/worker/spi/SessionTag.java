@@ -5,12 +5,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Says what a database session is working on, so that a successor can end it: a frozen worker's
- * open transaction would otherwise hold its locks for good.
+ * Labels a database session with its task, so that a later worker can find and end it. Otherwise
+ * the open transaction of a frozen worker would hold its locks forever.
  *
- * @param partition only for the role Copy
- * @param startedAt when its task started, in milliseconds. Retries keep it, so that two live
- *     workers do not end each other in turn.
+ * @param partition the partition's number; used only by the role Copy
+ * @param startedAt when the task started, in milliseconds. Retries keep the value, so that two live
+ *     workers do not keep ending each other's sessions.
  */
 public record SessionTag(String tableKey, long epoch, Role role, int partition, long startedAt) {
   public static final String PREFIX = "tableferry:";
@@ -25,7 +25,7 @@ public record SessionTag(String tableKey, long epoch, Role role, int partition, 
     Copy,
     Publish,
     Discard,
-    /** Its key is that of a migration, and its epoch 0. */
+    /** For this role, tableKey identifies a migration, and the epoch is 0. */
     Sync
   }
 
@@ -33,7 +33,7 @@ public record SessionTag(String tableKey, long epoch, Role role, int partition, 
     return new SessionTag(copy.tableKey(), copy.epoch(), role, partition, startedAt);
   }
 
-  /** Whether a session with the given tag, which may be any text, stands in this one's way. */
+  /** Whether this session should end a session that has the other tag, which may be any text. */
   public boolean supersedes(String otherTag) {
     Matcher other = FORMAT.matcher(otherTag);
     if (!other.matches()
@@ -43,17 +43,17 @@ public record SessionTag(String tableKey, long epoch, Role role, int partition, 
     }
     Role otherRole = Role.valueOf(other.group(3));
     if (role == Role.Sync) {
-      // A sync has one session, so one of the same task is left from an earlier try.
+      // A sync has only one session, so another with the same start time is from a failed try.
       return otherRole == role && Long.parseLong(other.group(5)) <= startedAt;
     } else if (otherRole == role) {
       return Integer.parseInt(other.group(4)) == partition
           && Long.parseLong(other.group(5)) < startedAt;
     }
-    // Once all receipts are in, whoever still copies is a duplicate.
+    // A publish starts when all partitions are loaded, so a session that still copies is redundant.
     return role == Role.Discard || (role == Role.Publish && otherRole == Role.Copy);
   }
 
-  /** At most 63 ASCII characters, which is what PostgreSQL keeps. */
+  /** At most 63 ASCII characters, because PostgreSQL truncates a longer application_name. */
   @Override
   public String toString() {
     return PREFIX + tableKey + ":" + epoch + ":" + role + partition + ":" + startedAt;

@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** A source's clock, and its means of showing one state of its rows. */
+/** How a source gives a consistent view of its rows. Each kind of snapshot is optional. */
 public interface Snapshots {
-  /** A read that begins after this call shows all commits up to then. Not within a snapshot. */
+  /** The source's time. Later reads see all commits up to it. Do not call this in a snapshot. */
   SourceTime now();
 
   default Optional<Transactions> transactions() {
@@ -24,66 +24,66 @@ public interface Snapshots {
     return Optional.empty();
   }
 
-  /** Whether the source has {@link Transactions}, and one of them can read these rows. */
+  /** Whether one snapshot transaction can read these rows. See {@link Transactions}. */
   default boolean isolates(RowSelection rows) {
     return transactions().filter(means -> means.canIsolate(rows)).isPresent();
   }
 
-  /** Whether the source has {@link Sharing}, and it covers these rows. */
+  /** Whether several sessions can read these rows from one snapshot. See {@link Sharing}. */
   default boolean shares(RowSelection rows) {
     return sharing().filter(means -> means.canShare(rows)).isPresent();
   }
 
   /** Snapshots that last for one transaction of one session. */
   interface Transactions {
-    /** Whether one transaction can read and count these rows in one state. */
+    /** Whether a snapshot transaction gives a consistent view of these rows. */
     boolean canIsolate(RowSelection rows);
 
-    /** Starts such a transaction. */
+    /** Starts a snapshot transaction for these rows. */
     Open begin(List<RowSelection> rows);
   }
 
-  /** Snapshots that several sessions read. */
+  /** Snapshots that several sessions can read, so that parallel workers see the same rows. */
   interface Sharing {
-    /** Whether several sessions can read these rows in one state. Asking creates nothing. */
+    /** Whether a shared snapshot can cover these rows. This check creates nothing. */
     boolean canShare(RowSelection rows);
 
     /**
-     * Takes such a snapshot. A permanent failure means that the source refuses one.
+     * Creates a shared snapshot. A permanent failure means that the source refuses to make one.
      *
-     * @param prefix starts the name of whatever this creates. What exists under it is used instead
+     * @param prefix starts the snapshot's name. An existing snapshot with this prefix is reused.
      */
     Held hold(String prefix, List<RowSelection> rows);
 
-    /** Empty if the snapshot is gone, or no longer shows these rows as they were. */
+    /** Reads from a shared snapshot. Empty if it is gone, or no longer valid for these rows. */
     Optional<Open> join(SharedSnapshot snapshot, RowSelection rows);
   }
 
-  /** Shared snapshots that are objects in the server, and stay until they are dropped. */
+  /** Shared snapshots that exist until they are dropped, like SQL Server's database snapshots. */
   interface Stored {
-    /** The names that start with the prefix. */
+    /** The names of the snapshots that start with the prefix. */
     List<String> named(String prefix);
 
     /** Drops the snapshots whose names start with the prefix, whoever created them. */
     void drop(String prefix);
   }
 
-  /** A number that moves while the table is written. It is a hint, and proves nothing. */
+  /** A statistic that changes when the table is written. It is only a hint, not a proof. */
   default OptionalLong writes(RowSelection rows) {
     return OptionalLong.empty();
   }
 
-  /** If the source has no snapshot transactions, what a user can do to get a snapshot. */
+  /** Advice on how a user can enable snapshots, for a source that has none. */
   default List<String> waysToSnapshots() {
     return List.of();
   }
 
-  /** If reads take locks that writers wait for, the statement that ends that. */
+  /** If reads block writers in this database, the statement with which a DBA can change that. */
   default Optional<String> statementToUnblockWriters() {
     return Optional.empty();
   }
 
-  /** Until it is closed, the source's reads and counts see one state. */
+  /** A snapshot in use. Until it is closed, all reads and counts of the source see it. */
   interface Open extends AutoCloseable {
     String id();
 
@@ -92,18 +92,18 @@ public interface Snapshots {
     /** Whether other sessions read the same snapshot. */
     boolean shared();
 
-    /** Whether all that the source did since the start was done in this snapshot. */
+    /** Whether every read so far used this snapshot. False after the session has reconnected. */
     boolean stands();
 
     @Override
     void close();
   }
 
-  /** A snapshot that others can join. What it created stays until {@link Stored#drop}. */
+  /** A snapshot that others can join. Closing it does not drop a {@link Stored} snapshot. */
   interface Held extends AutoCloseable {
     SharedSnapshot snapshot();
 
-    /** False once it is lost, or keeps others waiting. */
+    /** False if the snapshot is lost, or if its locks block other sessions. */
     boolean worthKeeping();
 
     @Override

@@ -8,29 +8,26 @@ import io.tableferry.worker.spi.cdc.ReplicationSlots;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * A database, or a store of files, that is read. Like a {@link Target}, it serves one thread and
- * connects when first used.
- */
+/** A database or file store that is read. It serves one thread, and connects on first use. */
 public interface Source extends AutoCloseable {
   SourceCatalog catalog();
 
   SourceStatistics statistics();
 
-  /** Host, port and database, as configured. Part of a copy's identity. */
+  /** Host, port and database, as configured. A different address means a different copy. */
   String address();
 
   long count(RowSelection rows);
 
-  /** Committed rows only, each once. Close the reader before the next call. */
+  /** Reads committed rows, each exactly once. Close the reader before using the source again. */
   RowReader read(RowSelection rows, List<Column> columns);
 
   Snapshots snapshots();
 
   /**
-   * Its change capture for one migration, on connections of its own; empty if it has none.
+   * Change data capture (CDC) for one migration, on separate connections. Empty if unsupported.
    *
-   * @param name hex digits that tell this migration's slot and the like from any other's
+   * @param name hex digits that make the names of this migration's slot and other objects unique
    */
   default Optional<ChangeCapture> capture(String name) {
     return Optional.empty();
@@ -41,7 +38,7 @@ public interface Source extends AutoCloseable {
     return Optional.empty();
   }
 
-  /** Empty if it cannot be copied incrementally. */
+  /** Present if the source supports incremental loads. */
   default Optional<Watermarks> watermarks() {
     return Optional.empty();
   }
@@ -51,7 +48,7 @@ public interface Source extends AutoCloseable {
     return Optional.empty();
   }
 
-  /** It connects again if it is used after this. */
+  /** Closes the connection. The source connects again if it is used afterwards. */
   @Override
   void close();
 }

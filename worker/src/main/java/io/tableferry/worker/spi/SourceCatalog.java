@@ -14,7 +14,7 @@ public interface SourceCatalog {
     return Optional.empty();
   }
 
-  /** The engine's built-in types. The table is empty if columns have no SQL declarations. */
+  /** The engine's built-in types. Empty for a source without SQL types, such as files. */
   TypeTable types();
 
   List<String> schemas();
@@ -23,20 +23,20 @@ public interface SourceCatalog {
   List<Entry> entries(String schema);
 
   /**
-   * A name in a schema.
+   * A table or view in a schema.
    *
-   * @param matchesWildcards false for a view
-   * @param partOf the tables of this schema that have its rows as one of their partitions
+   * @param matchesWildcards whether a name pattern in the spec selects it; false for a view
+   * @param partOf the partitioned tables of this schema of which it is a partition
    */
   record Entry(String name, boolean matchesWildcards, List<String> partOf) {}
 
   SourceTable describe(SourceRelation relation);
 
-  /** Present if its tables can have keys, indexes or sequences. */
+  /** Present if the source's tables can have keys, indexes or sequences. */
   default Optional<SourceDefinitions> definitions() {
     return Optional.empty();
   }
 
-  /** Reads no row, but fails if the columns may not be read, or the selection is not valid SQL. */
+  /** Throws if the user may not read the columns, or the SQL is invalid. It reads no rows. */
   void check(RowSelection rows, List<Column> columns);
 }

@@ -7,31 +7,28 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Map;
 
-/** What a source's catalog says of its tables beyond their columns. */
+/** Reads the keys, indexes, sequences and inheritance of a source's tables. */
 public interface SourceDefinitions {
   Definition of(TableName table);
 
-  /**
-   * The formulas of a table's computed columns, by column; none if there is no such table. A
-   * formula that the user may not see is empty.
-   */
+  /** The formulas of computed columns, by column name. A formula hidden from the user is "". */
   default Map<String, String> formulas(TableName table) {
     return Map.of();
   }
 
-  /** The tables that inherit from it, at any depth. Partitions are not among them. */
+  /** The tables that inherit from this table, at any depth. Partitions are not included. */
   default List<Descendant> descendants(TableName table) {
     return List.of();
   }
 
   /**
-   * A table that inherits, once for each way in which it does.
+   * A table that inherits from another. It is listed once for each path of inheritance.
    *
-   * @param path the tables in between, and then itself
+   * @param path the tables in between, followed by this table
    */
   record Descendant(TableName name, boolean matchesWildcards, List<TableName> path) {}
 
-  /** For a table that is read together with its descendants, whose rows its keys do not cover. */
+  /** Like {@link #of}, for a table copied with its descendants, which its keys do not cover. */
   default Definition withDescendants(TableName table) {
     return of(table);
   }
@@ -42,31 +39,31 @@ public interface SourceDefinitions {
    * Whether some row matches its parent only because the source ignores a difference in text, such
    * as letter case or trailing spaces. It may read both tables.
    *
-   * @param texts the pairs of the key's columns that hold text
+   * @param texts the foreign key's text columns, each with its parent column
    */
   boolean matchesLoosely(TableName table, ForeignKey key, List<Match> texts);
 
-  /** A column of a foreign key, and the parent's column that it points at. */
+  /** A column of a foreign key, and the parent column that it references. */
   record Match(Column child, Column parent) {}
 
   /**
-   * One table's, in the source's names.
+   * One table's indexes and keys, with the source's names.
    *
-   * @param foreignKeys those that the source vouches for
-   * @param rest what no created table gets
+   * @param foreignKeys only the keys that the source guarantees to hold
+   * @param rest the objects that Tableferry never creates in the target
    */
   record Definition(List<Index> indexes, List<ForeignKey> foreignKeys, List<Omission> rest) {
     public static final Definition NONE = new Definition(List.of(), List.of(), List.of());
   }
 
   /**
-   * Something that is not carried over.
+   * A source object that is not created in the target.
    *
    * @param kind in the plural, such as "triggers"
-   * @param name empty if the kind says it all
+   * @param name empty if the kind alone describes it
    */
   record Omission(String kind, String name) {
-    /** The kind whose names are columns with a default. */
+    /** The kind for column defaults. The name is then the column's name. */
     public static final String DEFAULTS = "defaults";
   }
 }

@@ -7,13 +7,13 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Optional;
 
-/** What planning asks a source in order to cut a table into even partitions. */
+/** What planning needs to know to split a table into partitions of similar size. */
 public interface SourceStatistics {
 
-  /** From statistics or a sample; by a count where there is neither. */
+  /** Estimates the size from statistics or a sample. Without either, it counts the rows. */
   SizeEstimate estimate(RowSelection rows, List<Column> columns);
 
-  /** The shape is without computed columns. */
+  /** How the relation is stored. {@code shape} omits the columns that the spec computes. */
   StorageLayout layout(SourceRelation relation, SourceTable shape);
 
   /** Present if the source can read a range of a column's values. */
@@ -21,9 +21,7 @@ public interface SourceStatistics {
     return Optional.empty();
   }
 
-  /**
-   * False if the selection's range names storage that has since been rewritten or partitioned anew.
-   */
+  /** False if the selection is a physical range of a table that was rewritten or repartitioned. */
   default boolean hasStorageOf(RowSelection rows) {
     return true;
   }

@@ -14,12 +14,11 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * A relation's shape.
+ * The columns and indexes of a source table, view or query.
  *
- * @param unsupported the declared type of each column that is not among the columns, by name
- * @param generated the columns whose values the source makes by itself: computed ones and row
- *     versions
- * @param indexes those on plain columns and on all rows, the primary key first
+ * @param unsupported the columns that cannot be copied, by name, each with its declared type
+ * @param generated the columns whose values the source makes: computed columns and row versions
+ * @param indexes the indexes without expressions or filters, the primary key first
  */
 public record SourceTable(
     List<Column> columns,
@@ -30,7 +29,7 @@ public record SourceTable(
   /** An ordered index, or a key. */
   public record Index(String name, List<String> columns, boolean primary, boolean unique) {
 
-    /** From one entry for each column of each index, in order. */
+    /** Builds whole indexes from catalog rows that each hold one index column, in order. */
     public static List<Index> joined(List<Index> parts) {
       Map<String, Index> byName = new LinkedHashMap<>();
       for (Index part : parts) {
@@ -48,15 +47,16 @@ public record SourceTable(
     }
   }
 
-  /** A query's shape, which has no keys. */
+  /** Describes a query's result, which has no keys. */
   public static SourceTable ofColumns(List<Column> columns, Map<String, String> unsupported) {
     return new SourceTable(columns, unsupported, Set.of(), List.of());
   }
 
   /**
-   * With columns replaced or added. What was true of a replaced column's values no longer is.
+   * Adds or replaces columns with those that the spec computes. Indexes on a replaced column are
+   * left out, because they say nothing about its new values.
    *
-   * @param order of the columns' names; others come last
+   * @param order the column names in the wanted order; other columns come last
    */
   public SourceTable withComputed(SourceTable computed, List<String> order) {
     Set<String> replaced = new HashSet<>(computed.unsupported.keySet());
@@ -88,7 +88,7 @@ public record SourceTable(
         .orElse(List.of());
   }
 
-  /** Changes if any column does. */
+  /** A hash that changes if any column changes. */
   public String hash() {
     return LedgerKeys.hash(List.of(LedgerJson.write(columns), LedgerJson.write(unsupported)));
   }

@@ -5,12 +5,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a relation is stored, as far as that says where to cut it.
+ * How a table or view is stored, which decides how it can be split into partitions.
  *
- * @param repeatable false if two reads of the same data may give different rows, as a view with a
- *     row limit does; slices of it need not add up to any one result
- * @param seekKeys column names, the best first; a range of each costs only the rows that it holds
- * @param maxReaders how many may read all of it at once, before the server runs out of locks
+ * @param repeatable false if two reads of the same data may return different rows, as a view with a
+ *     row limit may. Its partitions would then not add up to one result.
+ * @param seekKeys lists of columns that allow a range seek, the best first
+ * @param maxReaders how many sessions can read it at once before the server runs out of locks
  */
 public record StorageLayout(
     boolean repeatable,
@@ -31,21 +31,21 @@ public record StorageLayout(
     return new StorageLayout(repeatable, List.of(), null, null);
   }
 
-  /** Without the ways that go by where a row is stored. */
+  /** The same layout without the table's own partitions and row addresses. */
   public StorageLayout byValuesOnly() {
     return new StorageLayout(repeatable, seekKeys, null, null, maxReaders);
   }
 
   /** A table's own partitions, each of which can be read without the others. */
   public sealed interface OwnParts {
-    /** In proportion to their rows. */
+    /** The relative size of each partition, in rows. */
     List<Long> weights();
   }
 
   /**
    * Partitions that a query selects by number.
    *
-   * @param scheme changes when they are numbered otherwise
+   * @param scheme a value that changes when the partitions are renumbered
    */
   public record NumberedParts(List<Long> weights, String scheme) implements OwnParts {}
 
@@ -53,9 +53,9 @@ public record StorageLayout(
   public record KeyedParts(List<Long> weights, List<String> key) implements OwnParts {}
 
   /**
-   * A hidden column that says where a row is stored, and can be read by range.
+   * A hidden column with each row's physical address, such as ctid, that can be read by range.
    *
-   * @param files changes when the table is rewritten
+   * @param files a value that changes when the table is rewritten
    */
   public record Addresses(Column column, String files) {}
 }

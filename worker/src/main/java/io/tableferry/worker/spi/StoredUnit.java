@@ -5,7 +5,7 @@ import io.tableferry.worker.model.UnitPacker;
 import java.util.List;
 import java.util.function.BiFunction;
 
-/** A unit as every ledger stores it, in JSON. */
+/** The JSON form of a unit, which is a set of copies that the same steps load and publish. */
 public record StoredUnit(List<CopyRef> copies, int indexes) {
   /** The key of a copy in the ledger. */
   public record CopyRef(String tableKey, long epoch) {
@@ -18,7 +18,9 @@ public record StoredUnit(List<CopyRef> copies, int indexes) {
     return new StoredUnit(unit.copies().stream().map(CopyRef::of).toList(), unit.indexes());
   }
 
-  /** The unit's copies as they are now. A copy that was read again is replaced by its successor. */
+  /**
+   * Reads the unit's copies from the ledger. For a table that was reread, it takes the new copy.
+   */
   public UnitPacker.Pack load(Ledger ledger, BiFunction<String, Long, TableCopy> byKey) {
     return new UnitPacker.Pack(
         copies.stream()

@@ -6,12 +6,12 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import java.util.List;
 
-/** How a target changes the columns of a live table. Its questions change nothing. */
+/** Builds the DDL that changes the columns of a live table. No method here runs that DDL. */
 public interface TableAlterer {
-  /** Whether this target can give a column the other type in place, and keep every value. */
+  /** Whether this target can change a column's type in place, and keep every value. */
   boolean widens(Column from, Column to);
 
-  /** How this target would make a change to this very table. */
+  /** Adapts the wanted alteration to this table, for example by swapping in a new table. */
   default Alteration arranged(TableName table, Alteration wanted) {
     return wanted;
   }
@@ -19,10 +19,10 @@ public interface TableAlterer {
   /** One message for each reason why the alteration is impossible, or would not be atomic. */
   List<String> problems(TableName table, Alteration alteration);
 
-  /** None for a change that the engine has no statement for. */
+  /** The DDL of the alteration. It omits changes for which the engine has no statement. */
   List<String> statements(TableName table, Alteration alteration);
 
-  /** Whether the second has room for every value of the first, going by their types alone. */
+  /** Whether type {@code to} can hold every value of type {@code from}. */
   static boolean isWider(ColumnType from, ColumnType to) {
     if (from.equals(to) || !from.plain() || !to.plain()) {
       return from.equals(to);

@@ -5,25 +5,25 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Optional;
 
-/** What a target can give its tables besides their rows. Its questions change nothing. */
+/** What planning must know to create tables with keys and sequences in a target. */
 public interface TableCreator {
   /**
-   * What this user lacks to create tables in a schema, which may be missing; such as "CREATE on
-   * schema x".
+   * The privileges that this user lacks to create tables in a schema, such as "CREATE on schema x".
+   * The schema need not exist yet.
    */
   List<String> missingRights(String schema);
 
   /**
-   * The target's column, as it must be to keep apart the keys that the source does.
+   * Adapts a key column, so that values that differ in the source also differ in the target.
    *
    * @param mayNarrow whether to shorten a type that is too long for an index
    */
   Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow);
 
-  /** Empty for a target that enforces no keys, and so gets none. */
+  /** Empty if the target enforces no keys. Its tables are then created without keys. */
   Optional<KeyBuilder> keys();
 
-  /** Empty for a target that has no sequences, and none of whose identities is copied into. */
+  /** Empty if the target has no sequences, and no identity columns that a copy writes. */
   default Optional<TargetSequences> sequences() {
     return Optional.empty();
   }

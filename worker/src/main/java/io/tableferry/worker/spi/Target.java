@@ -6,8 +6,9 @@ import io.tableferry.worker.spi.cdc.ChangeApplier;
 import java.util.Optional;
 
 /**
- * A database that is written. docs/internals/publish-protocols.md gives the protocols, crash point
- * by crash point.
+ * A database or file store that is written. A copy is loaded into {@link #partitions}, verified,
+ * and then made visible by the {@link #publisher}. The {@link #ledger} records each step. See
+ * docs/internals/publish-protocols.md for what happens after a crash at each point.
  */
 public interface Target extends AutoCloseable {
   TargetCatalog catalog();
@@ -25,25 +26,20 @@ public interface Target extends AutoCloseable {
 
   TableCreator creator();
 
-  /** Empty if a table cannot be altered. */
+  /** Empty if this target cannot alter the columns of its tables. */
   default Optional<TableAlterer> alterer() {
     return Optional.empty();
   }
 
-  /**
-   * Marks this target's sessions, and ends those that the tag supersedes, with their transactions.
-   */
+  /** Tags this target's sessions, and ends the sessions of the workers that the tag supersedes. */
   void fence(SessionTag tag);
 
-  /**
-   * Its side of a migration's sync, on this target's own connection; empty if it cannot be kept in
-   * sync.
-   */
+  /** Applies a sync's changes on this target's connection. Empty if sync is unsupported. */
   default Optional<ChangeApplier> changeApplier(Migration migration) {
     return Optional.empty();
   }
 
-  /** Empty if the target runs no {@code transform}. */
+  /** Empty if the target cannot run the spec's {@code transform}. */
   default Optional<TransformDescriber> transforms() {
     return Optional.empty();
   }

@@ -12,12 +12,12 @@ public interface TargetCatalog {
 
   TargetInventory inventory();
 
-  /** One spelling for all the names that mean this table. */
+  /** Normalizes a name, so that all spellings of the same table compare as equal. */
   TableName canonical(TableName table);
 
   boolean exists(TableName table);
 
-  /** What tells a table from a later one of the same name. A rename keeps it. */
+  /** The table's object ID. It survives a rename, and changes if the table is created again. */
   Optional<String> idOf(TableName table);
 
   Optional<LiveTable> describe(TableName table);
@@ -26,7 +26,7 @@ public interface TargetCatalog {
 
   long count(TableName table);
 
-  /** About how many bytes the largest row takes, or more. It may read the table. */
+  /** An estimate of the largest row's bytes, which may be too high. It may read the table. */
   long largestRow(TableName table, List<Column> columns);
 
   /** Readers that together return each row of a work table once. They may run at the same time. */

@@ -5,31 +5,31 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Reads what a target holds already, so that a copy neither duplicates nor destroys it. */
+/** Reads what a target already holds, so that a copy neither duplicates nor destroys it. */
 public interface TargetInventory {
 
-  /** Existing schemas, among them those that differ from this name only in letter case. */
+  /** Existing schemas: at least those that match this name when letter case is ignored. */
   List<String> schemasLike(String name);
 
   List<String> tables(String schema);
 
-  /** Where the tables of a source's schema go, unless the spec says. */
+  /** The target schema for a source schema, if the spec names none. */
   default String schemaFor(String sourceSchema) {
     return sourceSchema;
   }
 
-  /** Whether the server keeps this name of a schema for itself. */
+  /** Whether this schema name is reserved by the server. */
   default boolean reserves(String schema) {
     return false;
   }
 
-  /** The ledgers of other values of ledgerSchema that this user may read, by that value. */
+  /** The ledgers in other schemas that this user may read, by their ledgerSchema value. */
   Map<String, Ledger> otherLedgers();
 
-  /** A column with values that rows written without it would not have. */
+  /** A column that the copy does not write, and whose current values a reload would lose. */
   record FilledColumn(String name, Refill refill) {}
 
-  /** What a column gets in a row that is written without it. */
+  /** The value that a column gets when an INSERT omits it. */
   enum Refill {
     NULL,
     CONSTANT,
@@ -37,9 +37,9 @@ public interface TargetInventory {
     GENERATED
   }
 
-  /** Looks at all of a table's stored columns but those written. It may read the whole table. */
+  /** Finds such columns among those not in {@code written}. It may read the whole table. */
   List<FilledColumn> filledColumns(TableName table, LiveTable live, Set<String> written);
 
-  /** How many rows of a table have a key that no row of the other table has. */
+  /** Counts the rows of {@code table} whose key is not in {@code other}. */
   long rowsMissingFrom(TableName other, TableName table, List<String> key);
 }

@@ -15,9 +15,9 @@ public interface TargetPlanner {
   Profile profile();
 
   /**
-   * What kind of target this is, as far as planning and sync must know.
+   * What planning and sync must know about this kind of target.
    *
-   * @param loading how rows get in, in a few words for a plan that has no {@code LoadSpec}
+   * @param loading how rows are loaded, in a few words; shown for a plan without a {@code LoadSpec}
    */
   record Profile(String loading, Storage storage) {}
 
@@ -47,12 +47,12 @@ public interface TargetPlanner {
     return Optional.empty();
   }
 
-  /** Fails unless the storage in which rows are staged can be used. */
+  /** Throws unless the staging storage can be used. */
   interface StagingCheck {
     void run(boolean mayWrite);
   }
 
-  /** What is worth knowing about this target as a whole before tables are copied into it. */
+  /** Warnings about this target as a whole, which the plan shows to the user. */
   default List<String> warnings() {
     return List.of();
   }
@@ -64,16 +64,13 @@ public interface TargetPlanner {
    * Adds to a table's plan what only this target can decide. It changes nothing in the target, and
    * throws if the plan cannot be carried out.
    *
-   * @param notes takes what is worth knowing about the table
+   * @param notes receives notes about the table for the user
    */
   default TablePlan complete(TablePlan plan, TableSelector selector, Consumer<String> notes) {
     return plan;
   }
 
-  /**
-   * The DDL that a run would execute to create a plan's table, written with the table's final name;
-   * or to alter it if it is there. It changes nothing.
-   */
+  /** The DDL that a run would execute to create or alter the table, shown with its final name. */
   List<String> statementsFor(TablePlan plan);
 
   /** How many tables, indexes and constraints one transaction can lock. */

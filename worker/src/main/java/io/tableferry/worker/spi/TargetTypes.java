@@ -11,28 +11,25 @@ import java.util.Optional;
 public interface TargetTypes {
 
   /**
-   * The column that a created table gets.
+   * Maps a source column to the column of a newly created table.
    *
-   * @param sourceTypes the types in which the source's column is declared. A target may keep the
-   *     declaration only if they are its own
+   * @param sourceTypes the source engine's types. A target may reuse the source's declaration only
+   *     if it has the same types.
    */
   Column columnFor(Column source, TypeTable sourceTypes);
 
-  /**
-   * A column of a type that a user wrote in this target's SQL; empty unless that is exactly one
-   * supported type.
-   */
+  /** Parses a type that the user wrote in this target's SQL. Empty if it is not supported. */
   Optional<Column> columnDeclared(String name, String declaration, boolean nullable);
 
-  /** What a value must meet to be held by the column exactly. */
+  /** The rules that a value must meet to be stored in the column without loss. */
   List<ValueRule> limitsOf(Column column);
 
-  /** Whether the column parses a document, and gives it back in a form of its own. */
+  /** Whether the column returns documents in a normalized form, as jsonb does. */
   default boolean rewrites(Column column) {
     return false;
   }
 
-  /** What a row of this plan must meet as a whole. */
+  /** The limit on a whole row of this plan, such as a maximum row size. */
   default RowRule rowLimit(TablePlan plan) {
     return RowRule.NONE;
   }

@@ -11,8 +11,8 @@ import java.util.function.LongConsumer;
 import java.util.function.LongSupplier;
 
 /**
- * Keeps a reader to its share of a source's maxRowsPerSecond. There are never more readers than
- * maxConnections, so equal shares keep the limit with no word between workers.
+ * Slows a reader to maxRowsPerSecond divided by maxConnections. There are never more readers than
+ * maxConnections, so the source's limit holds without coordination between workers.
  */
 public final class Throttle implements RowReader {
   private final RowReader source;
@@ -40,15 +40,14 @@ public final class Throttle implements RowReader {
             nanos -> Uninterruptibles.sleepUninterruptibly(nanos, TimeUnit.NANOSECONDS));
   }
 
-  /**
-   * Even the first batch waits, or many small tables would go unchecked. Idle time is not saved up.
-   */
+  /** The first batch waits too, or many small tables would escape the limit. */
   @Override
   public boolean read(Batch batch) {
     if (!source.read(batch)) {
       return false;
     }
     long now = clock.getAsLong();
+    // A reader that was idle gets no credit for that time.
     long wait = Math.max(0, lastHandedOver + (long) (batch.size() * nanosPerRow) - now);
     sleep.accept(wait);
     lastHandedOver = now + wait;

@@ -3,11 +3,8 @@ package io.tableferry.worker.spi;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
 
-/**
- * Describes a {@code transform}: a SELECT over a table's verified rows, which is published in their
- * place.
- */
+/** Describes a {@code transform}: a SELECT over the verified rows, whose result is published. */
 public interface TransformDescriber {
-  /** The result's columns, if the verified rows have these. Throws if the SQL is refused. */
+  /** The result's columns, given the columns of the verified rows. Throws if the SQL is invalid. */
   SourceTable describeTransform(String sql, List<Column> staged);
 }

@@ -8,13 +8,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One line of an engine's table of types. docs/reference/types.md is made from these.
+ * Maps one SQL type to a {@link ColumnType}. docs/reference/types.md is generated from these.
  *
- * @param names the type's own, then its other spellings
- * @param travelsAs before any sizes are applied; null if the type is refused
- * @param extremes the values that it has and some targets lack, besides those that its sizes imply
- * @param remark for the manual
- * @param warning for the plan, about a column that does not stay what it was
+ * @param names the type's name, followed by its aliases
+ * @param travelsAs the type in which values are copied, without sizes; null if unsupported
+ * @param extremes special values of this type that some targets cannot store
+ * @param remark a note for the manual
+ * @param warning shown in the plan for a column whose type is not preserved
  */
 public record TypeMapping(
     List<String> names,
@@ -24,17 +24,17 @@ public record TypeMapping(
     String remark,
     String warning) {
 
-  /** What a type takes in parentheses. */
+  /** The meaning of the numbers in parentheses after a type's name. */
   public enum Sizes {
     NONE,
     LENGTH,
     /** Precision and scale. */
     DIGITS,
-    /** Digits of a second. */
+    /** The number of digits in fractional seconds. */
     FRACTION
   }
 
-  /** The names are separated by commas. */
+  /** {@code names} holds the type's name and its aliases, separated by commas. */
   public static TypeMapping mapped(String names, ColumnType travelsAs, Sizes sizes) {
     return new TypeMapping(split(names), travelsAs, sizes, List.of(), "", "");
   }
@@ -51,7 +51,7 @@ public record TypeMapping(
     return mapped(names, ColumnType.of(kind), sizes);
   }
 
-  /** A type of one engine alone, whose values travel as text of at most so many characters. */
+  /** A type that only one engine has. Its values are copied as text of at most this length. */
   public static TypeMapping asText(String names, int length, Sizes sizes) {
     return mapped(
         names, ColumnType.sized(ColumnType.Kind.VARCHAR, length).own(split(names).get(0)), sizes);
@@ -85,7 +85,7 @@ public record TypeMapping(
     return names.get(0);
   }
 
-  /** The type of a column with these sizes, of which it uses those that it takes. */
+  /** The type of a column with this length and scale. Sizes that do not apply are ignored. */
   public Optional<ColumnType> type(int length, int scale) {
     return Optional.ofNullable(travelsAs)
         .map(

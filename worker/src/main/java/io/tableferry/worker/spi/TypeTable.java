@@ -32,12 +32,12 @@ public final class TypeTable {
     return mappings.stream().anyMatch(mapping -> mapping.extremes().contains(Extreme.OFFSET));
   }
 
-  /** By any of its names. */
+  /** Finds a type by its name or an alias. */
   public Optional<TypeMapping> named(String name) {
     return Optional.ofNullable(byName.get(name));
   }
 
-  /** Empty for an array, and for a type that a user or an extension made. */
+  /** Finds a column's type. Empty for arrays, and for types from users or extensions. */
   public Optional<TypeMapping> of(Column column) {
     return TypeText.parse(column.declaration().replaceFirst(" COLLATE .*", ""))
         .filter(text -> !text.array())

@@ -9,11 +9,11 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * A type as SQL writes it, taken apart. Only these parts go on, so what a user typed never reaches
- * a statement.
+ * A parsed SQL type declaration. Statements are built from these parts only, so text that a user
+ * typed never reaches the server.
  *
- * @param name its words in lower case, one space apart, such as {@code time with time zone}
- * @param sizes the numbers in its parentheses; {@link #MAX} for that word
+ * @param name in lower case with single spaces, such as {@code time with time zone}
+ * @param sizes the numbers in parentheses; the word "max" becomes {@link #MAX}
  */
 public record TypeText(String name, List<Integer> sizes, boolean array) {
   public static final int MAX = Integer.MAX_VALUE;
@@ -40,8 +40,8 @@ public record TypeText(String name, List<Integer> sizes, boolean array) {
     return Optional.of(new TypeText(name.strip(), sizes, !parts.group("array").isEmpty()));
   }
 
-  /** The size at this place, counted from 0, or what SQL takes if it is left out. */
-  public int size(int place, int otherwise) {
-    return place < sizes.size() ? sizes.get(place) : otherwise;
+  /** The size at this index, counted from 0, or the given default if the declaration omits it. */
+  public int size(int index, int otherwise) {
+    return index < sizes.size() ? sizes.get(index) : otherwise;
   }
 }

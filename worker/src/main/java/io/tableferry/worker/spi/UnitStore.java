@@ -7,33 +7,32 @@ import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.UnitPacker;
 import java.util.List;
 
-/** The ledger's record of plans: the copies and the snapshot lease of each unit. */
+/**
+ * The ledger's record of plans. A plan groups its copies into units, and the copies of one unit are
+ * loaded and published by the same steps.
+ */
 public interface UnitStore {
 
-  /**
-   * Stores a plan's units, and the copies whose foreign keys it is to add. Returns the plan's ID.
-   */
+  /** Stores a plan's units, and the copies that still need foreign keys. Returns the plan's ID. */
   String store(List<UnitPacker.Pack> units, List<TableCopy> owingKeys);
 
-  /**
-   * Whether {@link #owingKeys} has any, found without waiting for a copy that is being published.
-   */
+  /** Whether {@link #owingKeys} is not empty. It does not wait for a running publish. */
   boolean owesKeys(String planId);
 
   List<TableCopy> owingKeys(String planId);
 
-  /** A unit's copies. A copy whose table was read again is replaced by its successor. */
+  /** The copies of a step's unit. For a table that was reread, it has the new copy. */
   UnitPacker.Pack unit(Step step);
 
   /** The lease on the snapshot of a step's unit. */
   SnapshotLease hold(Step step);
 
-  /** Whether any unit of a plan has a snapshot, or awaits one. */
+  /** Whether any unit of a plan has a shared snapshot, or is waiting for one. */
   boolean anyHold(String planId);
 
   void setHold(Step step, SnapshotLease hold);
 
-  /** Changes nothing unless the hold is still as it was read. */
+  /** Replaces the lease only if it still equals {@code from}. */
   void swapHold(Step step, SnapshotLease from, SnapshotLease to);
 
   /** Stores the checksums of one verify task. If the task runs twice, either result is kept. */

@@ -10,45 +10,45 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a source can tell of how far a rising column has got. Values are as in a {@code Window}. */
+/**
+ * What incremental loads need from a source. A watermark is the value of an ever-increasing column
+ * up to which rows have been copied. Values are numbers, as in a {@code WatermarkWindow}.
+ */
 public interface Watermarks {
-  /** The greatest value, not rounded up; empty if there is none that a literal can say. */
+  /** The column's MAX, never rounded up. Empty if there is none, or it has no SQL literal. */
   Optional<BigDecimal> greatest(RowSelection rows, Column column);
 
-  /** The least value that cannot have been given out yet, by the clock or the column's sequence. */
+  /** The lowest value that no row should have yet, judged by the clock or the sequence. */
   BigDecimal ceiling(RowSelection rows, Column column);
 
-  /** By the source's clock, if it can tell. */
+  /** The current time, by the source's clock if it has one. */
   Instant now();
 
-  /** Whether a sequence that the source knows of gives the column its values. */
+  /** Whether the column gets its values from a sequence that the catalog shows. */
   boolean drawsOnSequence(RowSelection rows, Column column);
 
-  /**
-   * Why {@link #openTransactions} does not show all who may yet commit an old value; empty if it
-   * does.
-   */
+  /** Why {@link #openTransactions} may miss a writer of this column. Empty if it misses none. */
   Optional<String> whyWritersAreUnknown(RowSelection rows, Column column);
 
-  /** Names for the transactions that are open now, whether or not they have written yet. */
+  /** IDs of the transactions that are open now, whether or not they have written yet. */
   List<String> openTransactions();
 
-  /** Those of them that have written, or have drawn on a sequence. */
+  /** The open transactions that have written, or have taken a value from a sequence. */
   List<String> writingTransactions();
 
-  /** Those of them that may still commit, perhaps under other names. */
+  /** Which of these transactions may still commit. A prepared transaction gets a new ID. */
   List<String> stillOpen(List<String> transactions);
 
   /**
-   * The IDs from that of the oldest transaction that may still commit a write, to the first that no
-   * finished transaction has reached. Empty unless these rows show which transaction wrote them.
+   * The range of transaction IDs from the oldest writer that may still commit, to the first ID
+   * above all finished ones. Empty unless each row shows which transaction wrote it.
    */
   Optional<TransactionRange> unfinishedWriters(RowSelection rows);
 
-  /** One for each of the ascending ends, by a single query. The key is an integer column. */
+  /** Counts the rows in each range of the column, in one query. The key is an integer column. */
   List<WatermarkBucket> buckets(
       RowSelection rows, Column column, List<BigDecimal> ends, @Nullable Column key);
 
-  /** If the column is a row version: the least that an open or a future transaction can have. */
+  /** For a rowversion column, the lowest value that an open or future transaction can write. */
   Optional<BigDecimal> leastActiveRowVersion(RowSelection rows, Column column);
 }

@@ -186,7 +186,7 @@ public abstract class CreationContract extends ProxiedTest {
             ".child:",
             "foreign key up (p)",
             "no parent in",
-            "Mend the rows in the target");
+            "Fix the rows in the target");
     it.run(spec).assertFailed(Reason.ValueDoesNotFit, "foreign key up (p)");
     assertThat(it.targetTables()).containsExactlyInAnyOrder("parent", "child");
 

@@ -14,7 +14,6 @@ import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.ledger.SyncTable;
 import io.tableferry.worker.support.warehouse.FileSet;
 import io.tableferry.worker.support.warehouse.LandingColumn;
-import io.tableferry.worker.support.warehouse.Literals;
 import io.tableferry.worker.support.warehouse.WarehousePublisher;
 import java.util.ArrayList;
 import java.util.List;
@@ -158,9 +157,9 @@ final class FabricPublisher extends WarehousePublisher {
     return "INSERT INTO %s (table_key, epoch, work_table) VALUES (%s, %d, %s)"
         .formatted(
             ledger.table("publishes"),
-            Literals.string(table.copy().tableKey()),
+            Dialect.string(table.copy().tableKey()),
             table.copy().epoch(),
-            Literals.string(table.proof().workTable().name()));
+            Dialect.string(table.proof().workTable().name()));
   }
 
   /** Whether the attempt that made this work table has committed its publish. */

@@ -13,7 +13,6 @@ import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTableWrite;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.write.LiveWriter;
-import io.tableferry.worker.support.warehouse.Literals;
 import io.tableferry.worker.support.warehouse.TransactionScript;
 import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.ArrayList;
@@ -122,15 +121,15 @@ final class PublishScript {
 
   private String renaming(TableName table, String newName) {
     return "EXEC sp_rename N"
-        + Literals.string(dialect.quote(table))
+        + Dialect.string(dialect.quote(table))
         + ", N"
-        + Literals.string(newName);
+        + Dialect.string(newName);
   }
 
   private String stopUnless(TableName table, String id) {
     return stopIf(
         "SELECT 1 WHERE ISNULL(OBJECT_ID(N%s), 0) <> %d"
-            .formatted(Literals.string(dialect.quote(table)), Long.parseLong(id)),
+            .formatted(Dialect.string(dialect.quote(table)), Long.parseLong(id)),
         TransactionScript.CHECK_FAILED,
         "%s was made again after planning, and was left as it is. Retry to plan again"
             .formatted(plan.target()));
@@ -138,6 +137,6 @@ final class PublishScript {
 
   private static String stopIf(String query, int error, String message) {
     return "IF EXISTS (%s) THROW %d, N%s, 1"
-        .formatted(query, error, Literals.string(message.replace("%", "%%")));
+        .formatted(query, error, Dialect.string(message.replace("%", "%%")));
   }
 }

@@ -10,11 +10,11 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.PartitionStore;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.ledger.SqlLedger;
 import io.tableferry.worker.support.tsql.BulkRows;
 import io.tableferry.worker.support.warehouse.LandingColumn;
-import io.tableferry.worker.support.warehouse.Literals;
 import io.tableferry.worker.support.warehouse.WarehouseTarget;
 import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.List;
@@ -139,9 +139,9 @@ final class BulkTables implements PartitionStore {
     // INSERT BULK cannot carry a label, so these sessions are found by their command text.
     String loaders =
         "SELECT session_id FROM sys.dm_pdw_exec_requests WHERE status IN ('Running', 'Suspended') AND LOWER(command) LIKE 'insert bulk%' AND command LIKE "
-            + Literals.string("%" + tablePrefix + "%");
+            + Dialect.string("%" + tablePrefix + "%");
     for (String id : Session.ifAvailable(() -> session.strings(loaders)).orElse(List.of())) {
-      WarehouseTarget.ifAllowed(() -> session.execute("KILL " + Literals.string(id)));
+      WarehouseTarget.ifAllowed(() -> session.execute("KILL " + Dialect.string(id)));
     }
   }
 

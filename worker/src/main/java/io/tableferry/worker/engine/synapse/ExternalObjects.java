@@ -10,7 +10,6 @@ import io.tableferry.worker.support.azure.WarehouseCredential;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.warehouse.LandingColumn;
-import io.tableferry.worker.support.warehouse.Literals;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -58,7 +57,7 @@ final class ExternalObjects {
     create(
         Kind.SOURCE,
         "WITH (TYPE = HADOOP, LOCATION = %s, CREDENTIAL = %s)"
-            .formatted(Literals.string(credential.dataSourceLocation()), own(Kind.CREDENTIAL)));
+            .formatted(Dialect.string(credential.dataSourceLocation()), own(Kind.CREDENTIAL)));
     // Not delimited text: there PolyBase ends a row at any newline, and reads '' as NULL.
     create(
         Kind.FORMAT,
@@ -73,7 +72,7 @@ final class ExternalObjects {
             .formatted(
                 table,
                 landings.stream().map(LandingColumn::definition).collect(joining(", ")),
-                Literals.string(folder),
+                Dialect.string(folder),
                 own(Kind.SOURCE),
                 own(Kind.FORMAT)));
     return table;

@@ -9,8 +9,8 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
-import io.tableferry.worker.support.warehouse.Literals;
 import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.Optional;
 
@@ -117,6 +117,6 @@ final class RenameSwap {
   }
 
   private String objectId(TableName table) {
-    return "OBJECT_ID(N" + Literals.string(session.dialect().quote(table)) + ")";
+    return "OBJECT_ID(N" + Dialect.string(session.dialect().quote(table)) + ")";
   }
 }

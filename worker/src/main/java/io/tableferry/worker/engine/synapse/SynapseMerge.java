@@ -9,10 +9,10 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTableWrite;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.ledger.SqlLedger;
 import io.tableferry.worker.support.jdbc.write.LiveWriter;
 import io.tableferry.worker.support.tsql.TSqlLiveWriter;
-import io.tableferry.worker.support.warehouse.Literals;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -57,7 +57,7 @@ final class SynapseMerge {
     String copies = ledger.table("copies");
     String copying =
         "table_key = %s AND epoch = %d AND copy_state = 'Copying'"
-            .formatted(Literals.string(copy.tableKey()), copy.epoch());
+            .formatted(Dialect.string(copy.tableKey()), copy.epoch());
     List<String> statements = new ArrayList<>(List.of("BEGIN TRANSACTION", ledger.lock()));
     statements.addAll(
         writer.statements(
@@ -67,7 +67,7 @@ final class SynapseMerge {
             "EXISTS (SELECT 1 FROM " + copies + " WHERE " + copying + ")"));
     statements.add(
         "UPDATE %s SET copy_state = 'Published', proof = N%s WHERE %s"
-            .formatted(copies, Literals.string(LedgerJson.write(proof)), copying));
+            .formatted(copies, Dialect.string(LedgerJson.write(proof)), copying));
     statements.add("COMMIT");
     List<Long> counts = target.session().executeAll(String.join("; ", statements));
     if (counts.get(counts.size() - 1) != 1) {

@@ -20,12 +20,12 @@ import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.WarehouseCredential;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.staging.InPlaceFiles;
 import io.tableferry.worker.support.tsql.TSqlTypes;
 import io.tableferry.worker.support.warehouse.ApplierDialect;
 import io.tableferry.worker.support.warehouse.LandingColumn;
-import io.tableferry.worker.support.warehouse.Literals;
 import io.tableferry.worker.support.warehouse.WarehouseTarget;
 import java.util.List;
 import java.util.Map;
@@ -170,7 +170,7 @@ public final class SynapseTarget extends WarehouseTarget {
 
   @Override
   protected void endSession(String id, String itsTag) {
-    session.execute("KILL " + Literals.string(id));
+    session.execute("KILL " + Dialect.string(id));
   }
 
   TableShape workShape(TablePlan plan) {

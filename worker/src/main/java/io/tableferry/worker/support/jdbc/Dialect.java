@@ -50,6 +50,11 @@ public interface Dialect {
     return quote(table.schema()) + "." + quote(table.name());
   }
 
+  /** Formats the template with each quoted name, and joins the results. */
+  default String join(List<String> names, String template, String separator) {
+    return names.stream().map(name -> template.formatted(quote(name))).collect(joining(separator));
+  }
+
   default String columnList(List<Column> columns) {
     return columns.stream().map(column -> quote(column.name())).collect(joining(", "));
   }

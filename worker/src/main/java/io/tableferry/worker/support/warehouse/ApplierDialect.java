@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** What a pool and a Fabric warehouse do differently in a sync. */
+/** The parts of applying changes that differ between Synapse and Fabric. */
 public interface ApplierDialect {
   /** One message for each prerequisite of a sync that the warehouse does not meet. */
   List<String> problems();
@@ -22,21 +22,21 @@ public interface ApplierDialect {
   /** A table, with any problems that prevent a sync from deleting and inserting its rows. */
   Optional<LiveTable> describe(TableName table);
 
-  /** The columns of a table's keys, which the warehouse trusts without checking, by their names. */
+  /** The columns of each key, by key name. A warehouse trusts keys but does not enforce them. */
   Map<String, List<String>> trustedKeys(TableName table);
 
-  /** Knows how values are compared exactly. */
+  /** The engine's writer, which knows how to compare values exactly. */
   LiveWriter writer();
 
   StageLimits stageLimits();
 
-  /** What follows the columns in CREATE TABLE, for a table that rows only pass through. */
+  /** The options that follow the columns in CREATE TABLE, for a staging table. */
   String scratchOptions();
 
   /**
    * Fills an empty table that has the {@link LandingColumn}s of these columns.
    *
-   * @param throughFiles does it by COPY INTO, once it has read all rows
+   * @param throughFiles one way to do that: it writes the rows to files and runs COPY INTO
    */
   void load(
       TablePlan plan,
@@ -48,9 +48,9 @@ public interface ApplierDialect {
   /** Sends a whole transaction as one request, so that it never waits for its client. */
   void transact(List<String> statements);
 
-  /** Adds what the warehouse's own error may leave unsaid. */
+  /** Adds advice to an error whose text from the warehouse does not explain the cause. */
   MigrationException explain(MigrationException refusal);
 
-  /** Ends the sessions that keep a table from being dropped and have no label, if this user may. */
+  /** Ends bulk loads into the table, if this user may. They have no label, and block a DROP. */
   void endLoadsOf(TableName table);
 }

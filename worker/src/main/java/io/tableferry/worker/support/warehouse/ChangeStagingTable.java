@@ -14,21 +14,18 @@ import java.util.stream.IntStream;
  */
 record ChangeStagingTable(
     TableChanges changes, TableName table, List<Column> copied, List<Column> sent) {
-  /**
-   * Of the column at a place in the changes' rows. Fabric needs it to be that of its {@link
-   * LandingColumn}.
-   */
-  static String name(int place) {
-    return "c" + (place + 1);
+  /** The name of the column at this position. Fabric needs it to match the landing column's. */
+  static String name(int position) {
+    return "c" + (position + 1);
   }
 
   List<Column> columns() {
     return IntStream.range(0, sent.size())
-        .mapToObj(place -> sent.get(place).renamed(name(place)))
+        .mapToObj(position -> sent.get(position).renamed(name(position)))
         .toList();
   }
 
-  /** Takes the rows first, if they cannot be loaded as they are. */
+  /** The table that receives the rows first, if their types must be converted after loading. */
   TableName landing() {
     return new TableName(table.schema(), table.name() + "_landing");
   }

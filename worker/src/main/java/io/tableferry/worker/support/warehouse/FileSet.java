@@ -4,9 +4,9 @@ import io.tableferry.worker.support.storage.BlobStore;
 import java.util.List;
 
 /**
- * Files for a warehouse to load, whether they were staged or are the source's own.
+ * Files for a warehouse to load: either staged files or the source's own.
  *
- * @param fileType as COPY INTO calls it
+ * @param fileType the FILE_TYPE of COPY INTO
  * @param landings one for each of the plan's columns, in the order of the files' fields
  */
 public record FileSet(

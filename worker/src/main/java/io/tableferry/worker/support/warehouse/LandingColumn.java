@@ -11,11 +11,12 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 
 /**
- * How a column travels: as a field that COPY INTO is documented to read exactly, into a landing
- * table's column of just that type. Times, dates and UUIDs go as text, which SQL then converts.
+ * How a column gets into a warehouse. It is written as a Parquet field that COPY INTO is documented
+ * to read exactly, and loaded into a landing table. Times, dates and UUIDs go as text, and SQL
+ * converts them afterwards.
  *
- * @param type the landing table's
- * @param expression gives the target column's value from the landing table's
+ * @param type the column's type in the landing table
+ * @param expression converts the landing table's value to the target column's
  */
 public record LandingColumn(ParquetField field, String type, String expression) {
   private static final int MAX_UNITS = 4000;
@@ -30,7 +31,7 @@ public record LandingColumn(ParquetField field, String type, String expression) 
   public static LandingColumn of(String name, Column column) {
     ColumnType type = column.type();
     String cast = "CAST(" + name + " AS " + column.declaration() + ")";
-    // Text is assigned, since a cast would cut it without a word.
+    // Text gets no CAST, because a CAST would truncate it silently.
     return switch (type.kind()) {
       case BOOLEAN -> new LandingColumn(ParquetField.bool(name), "bit", name);
       case TINYINT, SMALLINT, INTEGER -> new LandingColumn(ParquetField.int32(name), "int", name);
@@ -62,7 +63,7 @@ public record LandingColumn(ParquetField field, String type, String expression) 
     };
   }
 
-  /** For a column of someone else's files, whose field is never written. */
+  /** For a column of the source's own files. Only the field's name is used. */
   static LandingColumn asItIs(String quotedName, String type) {
     return new LandingColumn(ParquetField.binary(quotedName), type, quotedName);
   }

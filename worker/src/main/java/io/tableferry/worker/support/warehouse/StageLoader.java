@@ -9,53 +9,36 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
-import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.ChangeRows;
 import io.tableferry.worker.support.parquet.ParquetField;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Makes and fills a {@link ChangeStagingTable}, and proves that it holds what was sent. */
-final class StageLoader {
-  private final Session session;
-  private final Dialect dialect;
-  private final WarehouseTarget target;
-  private final ApplierDialect engine;
-
-  StageLoader(Session session, WarehouseTarget target, ApplierDialect engine) {
-    this.session = session;
-    this.dialect = session.dialect();
-    this.target = target;
-    this.engine = engine;
-  }
+/** Creates and fills a {@link ChangeStagingTable}, and verifies that it holds what was sent. */
+record StageLoader(Session session, WarehouseTarget target, ApplierDialect engine) {
 
   /** Writes rows to files, and returns their names. */
   interface Uploader {
     List<String> write(List<ParquetField> fields, RowReader rows);
   }
 
-  /** It tells of each table before it creates it, and returns the pass whose rows were loaded. */
+  /** Calls {@code creating} before each CREATE TABLE. Returns the reader whose rows were loaded. */
   ChangeRows load(ChangeStagingTable stage, Uploader uploader, Consumer<TableName> creating) {
     List<Column> sent = stage.columns();
     List<LandingColumn> landings = target.landings(sent);
     boolean direct =
-        IntStream.range(0, sent.size())
-            .allMatch(
-                place ->
-                    landings
-                        .get(place)
-                        .type()
-                        .equals(sent.get(place).declaration().replaceFirst(" COLLATE .*", "")));
+        landings.stream()
+            .map(LandingColumn::type)
+            .toList()
+            .equals(sent.stream().map(StageLoader::typeOf).toList());
     TableName landing = direct ? stage.table() : stage.landing();
     creating.accept(stage.table());
     create(
         stage.table(),
-        stage.columns().stream()
-            .map(column -> column.name() + " " + column.declaration() + " NULL"));
+        sent.stream().map(column -> column.name() + " " + column.declaration() + " NULL"));
     if (!direct) {
       creating.accept(landing);
       create(landing, landings.stream().map(LandingColumn::definition));
@@ -74,19 +57,18 @@ final class StageLoader {
           List<String> files =
               uploader.write(landings.stream().map(LandingColumn::field).toList(), rows);
           if (!files.isEmpty()) {
-            target
-                .copyInto()
-                .load(new FileSet(target.store(), files, "PARQUET", landings), landing);
+            FileSet staged = new FileSet(target.store(), files, "PARQUET", landings);
+            target.copyInto().load(staged, landing);
           }
         });
     if (!direct) {
       session.execute(
           "INSERT INTO %s (%s) SELECT %s FROM %s%s"
               .formatted(
-                  dialect.quote(stage.table()),
-                  dialect.columnList(sent),
+                  session.dialect().quote(stage.table()),
+                  session.dialect().columnList(sent),
                   landings.stream().map(LandingColumn::expression).collect(joining(", ")),
-                  dialect.quote(landing),
+                  session.dialect().quote(landing),
                   target.label()));
     }
     ChangeRows loaded = requireNonNull(lastPass.get());
@@ -94,11 +76,17 @@ final class StageLoader {
     return loaded;
   }
 
+  private static String typeOf(Column column) {
+    return column.declaration().replaceFirst(" COLLATE .*", "");
+  }
+
   private void create(TableName table, Stream<String> definitions) {
     session.execute(
         "CREATE TABLE %s (%s) %s"
             .formatted(
-                dialect.quote(table), definitions.collect(joining(", ")), engine.scratchOptions()));
+                session.dialect().quote(table),
+                definitions.collect(joining(", ")),
+                engine.scratchOptions()));
   }
 
   private void compare(ChangeStagingTable stage, ChangeRows sent) {

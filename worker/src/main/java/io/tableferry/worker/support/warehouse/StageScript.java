@@ -8,24 +8,24 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
-import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.ColumnType.Family;
 import io.tableferry.worker.spi.cdc.TableChanges;
 import io.tableferry.worker.spi.cdc.TableFailure;
 import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.write.LiveWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
-/** The statements with which one table takes part in a batch's transaction. */
+/** Builds the statements that apply one table's changes in a batch's transaction. */
 final class StageScript {
-  /** The stage's alias. A DELETE can give the live table none, and no live table has this name. */
+  /** The staging table's alias. It must differ from all live tables' names, which have no alias. */
   private static final String STAGE = TableCopy.WORK_TABLE_PREFIX + "s";
 
   private final Dialect dialect;
-  private final ApplierDialect engine;
+  private final LiveWriter writer;
   private final String label;
   private final String copies;
   private final ChangeStagingTable stage;
@@ -37,8 +37,8 @@ final class StageScript {
   private final String action;
 
   /**
-   * @param label a clause that ends a statement
-   * @param kept the places of the columns whose value some row keeps
+   * @param label the OPTION clause that tags each statement
+   * @param kept the positions of the columns in which some row keeps the live table's value
    */
   StageScript(
       Dialect dialect,
@@ -47,7 +47,7 @@ final class StageScript {
       ChangeStagingTable stage,
       List<Integer> kept) {
     this.dialect = dialect;
-    this.engine = engine;
+    this.writer = engine.writer();
     this.label = label;
     this.copies = dialect.quote(new TableName(stage.table().schema(), "copies"));
     this.stage = stage;
@@ -71,16 +71,13 @@ final class StageScript {
       requireSingleKeys(script);
     }
     if (changes.truncated()) {
-      // A pool takes no TRUNCATE in a transaction, and in Fabric it would keep readers out.
+      // Synapse allows no TRUNCATE in a transaction, and in Fabric it would block readers.
       script.add("DELETE FROM " + live + label);
     } else if (stage.hasRows()) {
+      String sameKey = sameKey(dialect.quote(changes.table().name()), changes.key()::get);
       script.add(
           "DELETE FROM %s WHERE EXISTS (SELECT 1 FROM %s WHERE %s)%s"
-              .formatted(
-                  live,
-                  staged,
-                  sameKey(dialect.quote(changes.table().name()), changes.key()::get),
-                  label));
+              .formatted(live, staged, sameKey, label));
     }
     if (stage.hasRows()) {
       insert(script);
@@ -89,15 +86,9 @@ final class StageScript {
     requireLatestCopy(script);
   }
 
-  /** The source's keys differ, but a conversion may have made two the same. */
+  /** Keys are unique in the source, but a type conversion may have made two of them equal. */
   private void requireSingleKeys(TransactionScript script) {
-    String key =
-        changes.key().stream()
-            .map(
-                place ->
-                    exactly(stage.copied().get(place), at(place)).orElse(at(place))
-                        + (isOffset(place) ? ", " + at(place) : ""))
-            .collect(joining(", "));
+    String key = changes.key().stream().map(this::exactValue).collect(joining(", "));
     stopIf(
         script,
         "SELECT 1 FROM %s WHERE %s GROUP BY %s HAVING COUNT_BIG(*) > 1"
@@ -106,9 +97,11 @@ final class StageScript {
         "two changed rows have the same key in the target's types, so none was applied. Give the key's columns types that hold their values exactly, and reload the table.");
   }
 
-  /** Of such a value, what is compared exactly is only its offset. */
-  private boolean isOffset(int place) {
-    return stage.copied().get(place).type().family() == ColumnType.Family.TIMESTAMP_TZ;
+  /** For datetimeoffset, the exact expression is only the offset, so the value is needed too. */
+  private String exactValue(int position) {
+    Column column = stage.copied().get(position);
+    String exact = writer.exactly(column, at(position)).orElse(at(position));
+    return column.type().family() == Family.TIMESTAMP_TZ ? exact + ", " + at(position) : exact;
   }
 
   private void fillKeptValues(TransactionScript script) {
@@ -130,14 +123,14 @@ final class StageScript {
     String assignments =
         kept.stream()
             .map(
-                place ->
-                    "%s = CASE WHEN %s LIKE '%s1%%' THEN l.%s ELSE %s END"
+                position ->
+                    "%s = CASE WHEN %s LIKE '%s1%%' THEN %s ELSE %s END"
                         .formatted(
-                            ChangeStagingTable.name(place),
+                            ChangeStagingTable.name(position),
                             action,
-                            TableChanges.KEEP + "_".repeat(place),
-                            dialect.quote(stage.copied().get(place).name()),
-                            at(place)))
+                            TableChanges.KEEP + "_".repeat(position),
+                            liveAt(position),
+                            at(position)))
             .collect(joining(", "));
     script.add("UPDATE %s SET %s FROM %s%s".formatted(STAGE, assignments, join, label));
   }
@@ -153,48 +146,39 @@ final class StageScript {
                 live, dialect.columnList(stage.copied()), values, staged, isWritten(), label));
   }
 
-  /** Looks only at the values that this batch has written. */
+  /** Checks a unique key, which the warehouse does not enforce, for the values of this batch. */
   private void requireUnique(TransactionScript script, String key, List<String> columns) {
     String written =
         IntStream.range(0, stage.copied().size())
-            .filter(place -> columns.contains(stage.copied().get(place).name()))
-            .mapToObj(
-                place ->
-                    " AND l." + dialect.quote(stage.copied().get(place).name()) + " = " + at(place))
+            .filter(position -> columns.contains(stage.copied().get(position).name()))
+            .mapToObj(position -> " AND " + liveAt(position) + " = " + at(position))
             .collect(joining());
     stopIf(
         script,
         "SELECT 1 FROM %s l WHERE EXISTS (SELECT 1 FROM %s WHERE %s%s) GROUP BY %s HAVING COUNT_BIG(*) > 1"
-            .formatted(
-                live,
-                staged,
-                isWritten(),
-                written,
-                columns.stream()
-                    .map(column -> "l." + dialect.quote(column))
-                    .collect(joining(", "))),
+            .formatted(live, staged, isWritten(), written, dialect.join(columns, "l.%s", ", ")),
         Reason.ValueDoesNotFit,
-        "rows would share a value of the target table's key %s, which the warehouse trusts without checking. Mend the rows, or run: ALTER TABLE %s DROP CONSTRAINT %s"
+        "rows would share a value of the target table's key %s, which the warehouse trusts without checking. Fix the rows, or run: ALTER TABLE %s DROP CONSTRAINT %s"
             .formatted(key, live, dialect.quote(key)));
   }
 
   /**
-   * It comes after the writes. A copy is Verified before its rows go in, so one that is not yet
-   * will replace all that was written here.
+   * Checks after the writes that no later copy replaced the table. A copy becomes Verified before
+   * its publish, so a copy that is not Verified yet will overwrite this batch anyway.
    */
   private void requireLatestCopy(TransactionScript script) {
     TableCopy copy = changes.copy();
     stopIf(
         script,
         "SELECT 1 FROM %s WHERE table_key = %s AND epoch > %d AND copy_state IN ('Verified', 'Published')"
-            .formatted(copies, Literals.string(copy.tableKey()), copy.epoch()),
+            .formatted(copies, Dialect.string(copy.tableKey()), copy.epoch()),
         Reason.TargetChanged,
         "a later copy was published over the one that the sync follows, or is about to be. If another migration made it, let only one write the table, and give it a new reload value.");
     stopIf(
         script,
         "SELECT 1 WHERE OBJECT_ID(N%s) <> %d"
             .formatted(
-                Literals.string(live), Long.parseLong(requireNonNull(copy.proof()).tableId())),
+                Dialect.string(live), Long.parseLong(requireNonNull(copy.proof()).tableId())),
         Reason.TargetChanged,
         "the target table was replaced while a batch was staged. Give the table a new reload value.");
   }
@@ -207,29 +191,22 @@ final class StageScript {
     return action + " <> '" + TableChanges.DELETE + "'";
   }
 
-  /**
-   * The plain comparison lets the server join by hash.
-   *
-   * @param placeOfPart where the stage has each of the key's columns
-   */
-  private String sameKey(String liveAlias, Function<Integer, Integer> placeOfPart) {
+  /** Matches live and staged rows by key, which is staged at {@code positionOfPart}. */
+  private String sameKey(String liveAlias, Function<Integer, Integer> positionOfPart) {
     List<String> conditions = new ArrayList<>();
     for (int part = 0; part < changes.key().size(); part++) {
       Column column = stage.copied().get(changes.key().get(part));
       String there = liveAlias + "." + dialect.quote(column.name());
-      String here = at(placeOfPart.apply(part));
-      conditions.add(there + " = " + here);
-      exactly(column, there)
-          .ifPresent(exact -> conditions.add(exact + " = " + exactly(column, here).orElseThrow()));
+      conditions.add(writer.sameValue(column, there, at(positionOfPart.apply(part))));
     }
     return String.join(" AND ", conditions);
   }
 
-  private Optional<String> exactly(Column column, String reference) {
-    return engine.writer().exactly(column, reference);
+  private String liveAt(int position) {
+    return "l." + dialect.quote(stage.copied().get(position).name());
   }
 
-  private static String at(int place) {
-    return STAGE + "." + ChangeStagingTable.name(place);
+  private static String at(int position) {
+    return STAGE + "." + ChangeStagingTable.name(position);
   }
 }

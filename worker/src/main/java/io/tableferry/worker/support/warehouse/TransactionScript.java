@@ -10,11 +10,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The statements of one transaction. No client can look at what they did before it commits, so the
- * server makes the checks among them, and rolls back at the first that fails.
+ * The statements of one transaction, sent as one request. The client cannot check results before
+ * the commit, so the script has its own checks, and rolls back when one fails.
  */
 public final class TransactionScript {
-  /** The number of the error that a check raises. A dialect passes its text on. */
+  /** The error number that a failed check raises. Dialects must keep this error's text. */
   public static final int CHECK_FAILED = 57003;
 
   private static final Pattern CHECK = Pattern.compile("check (\\d+) of a batch failed");
@@ -37,7 +37,7 @@ public final class TransactionScript {
     return statements;
   }
 
-  /** What the check that has raised this error stands for; empty if none did. */
+  /** The failure of the check that raised this error. Empty if no check raised it. */
   Optional<RuntimeException> failedCheck(MigrationException error) {
     Matcher check = CHECK.matcher(error.failure().message());
     return error.reason() == Reason.TargetChanged && check.find()

@@ -21,26 +21,13 @@ import io.tableferry.worker.support.jdbc.read.ResultColumn;
 import io.tableferry.worker.support.tsql.TSqlQueries;
 import java.util.List;
 
-/**
- * Runs a spec's {@code transform}, a SELECT that knows a table's verified rows as {@code staged}.
- */
-public final class Transformer {
+/** Runs a spec's {@code transform}: a SELECT that reads the verified rows as {@code staged}. */
+record Transformer(Session session, String label) {
   private static final String STAGED = "staged";
   private static final String COLLATE = " COLLATE ";
 
-  private final Session session;
-  private final Dialect dialect;
-  private final String label;
-
-  /** The label is a clause that ends a statement. */
-  public Transformer(Session session, String label) {
-    this.session = session;
-    this.dialect = session.dialect();
-    this.label = label;
-  }
-
-  /** The result's columns, found without a table to select from. */
-  public SourceTable describe(String sql, List<Column> staged) {
+  /** Finds the result's columns. It works before any table has been created. */
+  SourceTable describe(String sql, List<Column> staged) {
     String noRows = staged.stream().map(this::typedNull).collect(joining(", ", "SELECT ", ""));
     try {
       return ResultColumn.shape(TSqlQueries.describeResult(session, over(noRows, sql).select("*")));
@@ -57,33 +44,30 @@ public final class Transformer {
   }
 
   private String typedNull(Column column) {
-    List<String> typeAndCollation = Splitter.on(COLLATE).splitToList(column.declaration());
-    return "CAST(NULL AS "
-        + typeAndCollation.get(0)
-        + ")"
-        + (typeAndCollation.size() > 1 ? COLLATE + typeAndCollation.get(1) : "")
-        + " AS "
-        + dialect.quote(column.name());
+    List<String> parts = Splitter.on(COLLATE).splitToList(column.declaration());
+    String collation = parts.size() > 1 ? COLLATE + parts.get(1) : "";
+    return "CAST(NULL AS %s)%s AS %s"
+        .formatted(parts.get(0), collation, session.dialect().quote(column.name()));
   }
 
   /**
-   * Fills a work table, which is there and empty, from the table that a proof is about. The result
-   * goes by way of a table of its own, since a pool takes a WITH clause in CTAS and not in INSERT.
+   * Runs the transform over the verified rows, and fills the empty work table. The result goes
+   * through a scratch table, because Synapse allows a WITH clause in CTAS but not in INSERT.
    *
-   * @param scratch a name for that table, which the caller drops
-   * @param tableOptions what the warehouse needs between that name and AS
+   * @param scratch the name of the scratch table, which the caller drops
+   * @param tableOptions the options of CREATE TABLE that come before AS
    * @return how many rows the work table has
    */
-  public long run(
+  long run(
       TablePlan plan,
       VerificationResult staged,
       TableName scratch,
       String tableOptions,
       TableName work) {
+    Dialect dialect = session.dialect();
     Transform transform = requireNonNull(plan.transform());
     List<Column> planned = transform.result().sourceColumns();
-    // A table that it joins may have been altered, and the insert would round or cut without a
-    // word.
+    // A joined table may have been altered, and the INSERT would round or truncate silently.
     if (!describe(transform.sql(), plan.targetColumns()).columns().equals(planned)) {
       throw new MigrationException(
           Reason.TargetChanged,
@@ -115,9 +99,8 @@ public final class Transformer {
           ? e
           : new MigrationException(
               e.reason(),
-              "the transform failed, and nothing was published. "
-                  + e.failure().message()
-                  + " Mend it or the rows, and retry.");
+              "the transform failed, and nothing was published. %s Fix it or the rows, and retry."
+                  .formatted(e.failure().message()));
     }
     return session.number("SELECT " + dialect.countAll() + " FROM " + dialect.quote(work) + label);
   }
@@ -131,7 +114,7 @@ public final class Transformer {
         "WITH " + STAGED + " AS (" + stagedRows + ")" + ownTables, query.body() + " transformed");
   }
 
-  /** Otherwise rows that nothing verified would be published as the copy. */
+  /** A transform that ignored the verified rows would publish rows that nothing has verified. */
   private static void requireStaged(SqlText text) {
     if (text.tokens().stream()
         .noneMatch(token -> token.isName() && token.text().equalsIgnoreCase(STAGED))) {

@@ -8,9 +8,7 @@ import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.ArrayList;
 import java.util.List;
 
-/**
- * What a warehouse cannot change in place, it does by a swap: a new table takes the old one's name.
- */
+/** Where ALTER TABLE cannot make a change, a warehouse swaps in a new table under the old name. */
 public abstract class WarehouseAlterer extends TSqlAlterer {
   protected WarehouseAlterer(Session session) {
     super(session);
@@ -32,7 +30,7 @@ public abstract class WarehouseAlterer extends TSqlAlterer {
     return problems;
   }
 
-  /** What belongs to the table itself, and would go with it. */
+  /** Lists what belongs to the old table, and would be dropped with it. */
   protected List<String> lostBySwap(int table) {
     List<String> lost = new ArrayList<>();
     if (session.number(
@@ -43,7 +41,7 @@ public abstract class WarehouseAlterer extends TSqlAlterer {
     if (catalog.flagged("objects", table, "principal_id")) {
       lost.add("its own owner");
     }
-    // One that is turned off counts too, since somebody means to turn it on again.
+    // A disabled policy counts too, because somebody may plan to enable it again.
     if (session.number("SELECT OBJECT_ID('sys.security_predicates')") != 0
         && session.number(
                 "SELECT COUNT(*) FROM sys.security_predicates WHERE target_object_id = ?", table)

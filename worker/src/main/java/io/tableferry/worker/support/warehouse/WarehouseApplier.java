@@ -1,7 +1,6 @@
 package io.tableferry.worker.support.warehouse;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Iterables;
 import io.tableferry.contract.Migration;
@@ -14,6 +13,7 @@ import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.cdc.TableChanges;
 import io.tableferry.worker.spi.cdc.TableFailure;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.ledger.SyncTable;
 import io.tableferry.worker.support.jdbc.write.ChangeRows;
 import io.tableferry.worker.support.jdbc.write.SqlApplier;
@@ -23,45 +23,39 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A pool or a Fabric warehouse as a sync writes it. See docs/internals/cdc.md#synapse-and-fabric.
- */
+/** Applies changes to Synapse or Fabric. See docs/internals/cdc.md#synapse-and-fabric. */
 final class WarehouseApplier extends SqlApplier {
   private static final int ENTRIES_PER_STATEMENT = 100;
 
   private final WarehouseTarget target;
   private final ApplierDialect engine;
-  private final String ledgerSchema;
+
   private final WorkTables tables;
   private final StageLoader loader;
 
-  /** This writer's tables that may still be there. */
+  /** The staging tables that this writer has created and not yet dropped. */
   private final List<TableName> made = new ArrayList<>();
 
   private boolean uploaded;
-  private @Nullable Term term;
+  private @Nullable Claim current;
   private long batch;
 
   /**
-   * One claim. All that it makes has its writer in its name, so it can reach nothing of another's.
+   * One claim of the sync. Its tables and files are named after the writer, so claims never mix.
    */
-  private record Term(String writer, String syncId) {}
+  private record Claim(String writer, String syncId) {}
 
   WarehouseApplier(WarehouseTarget target, ApplierDialect engine, Migration migration) {
     super(target, migration);
     this.target = target;
     this.engine = engine;
-    this.ledgerSchema = migration.spec().target().ledgerSchema();
-    this.tables =
-        new WorkTables(
-            session,
-            target.catalog,
-            ledgerSchema,
-            ledgerSchema,
-            TableCopy.WORK_TABLE_PREFIX + "sync_" + syncKey + "_");
+    String schema = target.ledgerSchema();
+    String prefix = TableCopy.WORK_TABLE_PREFIX + "sync_" + syncKey + "_";
+    this.tables = new WorkTables(session, target.catalog, schema, schema, prefix);
     this.loader = new StageLoader(session, target, engine);
   }
 
@@ -89,33 +83,29 @@ final class WarehouseApplier extends SqlApplier {
   public void claim(long startedAt) {
     syncTable.createIfMissing();
     target.fence(tag(startedAt));
-    // Listed first, so that a claimer who is frozen afterwards removes nothing of its successor's.
-    Remains remains = remains();
-    Term claimed =
-        new Term(SyncTable.randomId(), syncTable.id().orElseThrow(syncTable::superseded));
+    // List before claiming, so that a worker that freezes here cannot drop its successor's tables.
+    Leftovers left = listLeftovers();
+    Claim claimed =
+        new Claim(SyncTable.randomId(), syncTable.id().orElseThrow(syncTable::superseded));
     engine.transact(List.of(syncTable.claiming(claimed.writer(), startedAt)));
     if (syncTable.lastBatchOf(claimed.writer()).isEmpty()) {
       throw syncTable.superseded();
     }
-    term = claimed;
+    current = claimed;
     batch = 0;
-    remove(remains);
+    remove(left);
   }
 
   @Override
   public void commit(List<TableChanges> changes, Map<String, String> entries) {
-    Term own = requireNonNull(term, "the sync was not claimed");
+    Claim own = requireNonNull(current, "the sync was not claimed");
 
     batch++;
     try {
       sweep(own);
-      if (!changes.isEmpty()) {
-        engine.problems().stream()
-            .findFirst()
-            .ifPresent(
-                problem -> {
-                  throw new MigrationException(Reason.TargetIncompatible, problem);
-                });
+      List<String> problems = changes.isEmpty() ? List.of() : engine.problems();
+      if (!problems.isEmpty()) {
+        throw new MigrationException(Reason.TargetIncompatible, problems.get(0));
       }
       List<StageScript> staged = new ArrayList<>();
       for (TableChanges table : changes) {
@@ -124,34 +114,31 @@ final class WarehouseApplier extends SqlApplier {
       }
       apply(own, staged, entries);
     } catch (MigrationException | TableFailure e) {
-      // A successor ends this session and drops its tables, which shows as any error.
+      // A successor ends this session and drops its tables, which can cause any kind of error.
       throw isSuperseded(own) ? syncTable.superseded() : e;
     } finally {
       try {
         sweep(own);
       } catch (MigrationException e) {
-        // That says nothing of this batch. The next one tries again first, and reports it.
+        // A failed cleanup does not affect this batch. The next batch retries and reports it.
       }
     }
   }
 
-  private boolean isSuperseded(Term own) {
-    session.close(); // it may be broken, or in the middle of a load
+  private boolean isSuperseded(Claim own) {
+    session.close(); // The session may be broken, or in the middle of a load.
     try {
       return syncTable.lastBatchOf(own.writer()).isEmpty();
     } catch (MigrationException e) {
-      return false; // the first error says more
+      return false; // The caller's original error is more useful than this one.
     }
   }
 
-  private StageScript stage(Term own, TableChanges changes, String name) {
+  private StageScript stage(Claim own, TableChanges changes, String name) {
     List<Column> copied = copiedColumns(changes, requireFit(changes));
+    TableName table = new TableName(target.ledgerSchema(), tables.prefix() + name);
     ChangeStagingTable stage =
-        new ChangeStagingTable(
-            changes,
-            new TableName(ledgerSchema, tables.prefix() + name),
-            copied,
-            ChangeRows.columns(changes, copied, target));
+        new ChangeStagingTable(changes, table, copied, ChangeRows.columns(changes, copied, target));
     List<Integer> kept = List.of();
     if (stage.hasRows()) {
       ChangeRows loaded =
@@ -171,14 +158,14 @@ final class WarehouseApplier extends SqlApplier {
     return new StageScript(dialect, engine, target.label(), stage, kept);
   }
 
-  private void apply(Term own, List<StageScript> staged, Map<String, String> entries) {
+  private void apply(Claim own, List<StageScript> staged, Map<String, String> entries) {
     TransactionScript script = script(own, staged);
     store(script, entries);
     Optional<MigrationException> refusal = send(script);
     if (refusal.isPresent()) {
       throw blame(own, staged, refusal.get());
     }
-    // The record decides, and not the driver's word that all went well.
+    // Trust the batch number in the table, and not the driver's report of success.
     if (syncTable.lastBatchOf(own.writer()).orElseThrow(syncTable::superseded) != batch) {
       throw new MigrationException(
           Reason.ServerBusy,
@@ -186,29 +173,26 @@ final class WarehouseApplier extends SqlApplier {
     }
   }
 
-  /** A script has no parameters, and a pool takes only one row in VALUES. */
+  /** Uses literals and UNION ALL: a script has no parameters, and Synapse's VALUES has one row. */
   private void store(TransactionScript script, Map<String, String> entries) {
     String table = syncTable.quoted();
-    for (List<Map.Entry<String, String>> some :
-        Iterables.partition(entries.entrySet(), ENTRIES_PER_STATEMENT)) {
-      script.add(
-          some.stream()
-              .map(entry -> "N" + Literals.string(entry.getKey()))
-              .collect(joining(", ", "DELETE FROM " + table + " WHERE entry_name IN (", ")")));
-      script.add(
-          some.stream()
-              .map(
-                  entry ->
-                      "SELECT CAST(N%s AS nvarchar(32)), CAST(N%s AS nvarchar(max))"
-                          .formatted(
-                              Literals.string(entry.getKey()), Literals.string(entry.getValue())))
-              .collect(
-                  joining(
-                      " UNION ALL ", "INSERT INTO " + table + " (entry_name, entry_text) ", "")));
+    for (List<String> names : Iterables.partition(entries.keySet(), ENTRIES_PER_STATEMENT)) {
+      StringJoiner delete =
+          new StringJoiner(", ", "DELETE FROM " + table + " WHERE entry_name IN (", ")");
+      StringJoiner rows = new StringJoiner(" UNION ALL ");
+      for (String name : names) {
+        delete.add("N" + Dialect.string(name));
+        rows.add(
+            "SELECT CAST(N%s AS nvarchar(32)), CAST(N%s AS nvarchar(max))"
+                .formatted(
+                    Dialect.string(name), Dialect.string(requireNonNull(entries.get(name)))));
+      }
+      script.add(delete.toString());
+      script.add("INSERT INTO " + table + " (entry_name, entry_text) " + rows);
     }
   }
 
-  private TransactionScript script(Term own, List<StageScript> staged) {
+  private TransactionScript script(Claim own, List<StageScript> staged) {
     TransactionScript script = new TransactionScript();
     // A claim that overlaps the batch waits for this update, or conflicts with it.
     script.add(
@@ -222,7 +206,7 @@ final class WarehouseApplier extends SqlApplier {
     return script;
   }
 
-  /** Returns a permanent refusal by the server. Throws a failed check or a transient error. */
+  /** Returns the server's error if it is permanent. Throws a failed check or a transient error. */
   private Optional<MigrationException> send(TransactionScript script) {
     try {
       engine.transact(script.statements());
@@ -236,8 +220,8 @@ final class WarehouseApplier extends SqlApplier {
     }
   }
 
-  /** An error does not say which statement of a request it ended, so each table is tried alone. */
-  private RuntimeException blame(Term own, List<StageScript> staged, MigrationException refusal) {
+  /** Finds the table at fault by trying each alone, as the error does not name the statement. */
+  private RuntimeException blame(Claim own, List<StageScript> staged, MigrationException refusal) {
     if (staged.size() == 1) {
       return new TableFailure(staged.get(0).changes(), refusal.failure());
     }
@@ -247,16 +231,16 @@ final class WarehouseApplier extends SqlApplier {
       try {
         return new TableFailure(table.changes(), send(trial).orElseThrow().failure());
       } catch (TrialPassed e) {
-        // Not this one.
+        // This table is not the cause.
       }
     }
     return refusal;
   }
 
-  /** Ends a transaction that is only tried. */
+  /** Raised by the last check of a trial, so that the trial always rolls back. */
   private static final class TrialPassed extends RuntimeException {}
 
-  private void sweep(Term own) {
+  private void sweep(Claim own) {
     while (!made.isEmpty()) {
       tables.drop(made.get(0));
       made.remove(0);
@@ -276,20 +260,20 @@ final class WarehouseApplier extends SqlApplier {
 
   @Override
   public void discard() {
-    Remains remains = remains();
-    if (term != null && syncTable.lastBatchOf(term.writer()).isEmpty()) {
-      sweep(term); // the rest is a successor's
+    Leftovers left = listLeftovers();
+    if (current != null && syncTable.lastBatchOf(current.writer()).isEmpty()) {
+      sweep(current); // All other tables and files belong to a successor.
     } else {
       target.fence(new SessionTag(syncKey, 0, SessionTag.Role.Discard, 0, 0));
-      remove(remains);
+      remove(left);
     }
   }
 
-  /** What this sync's writers have, at one moment. */
-  private record Remains(List<TableName> tables, List<String> files) {}
+  /** The staging tables and files of all writers of this sync, as listed at one time. */
+  private record Leftovers(List<TableName> tables, List<String> files) {}
 
-  private Remains remains() {
-    return new Remains(tables.all(), stagedFiles());
+  private Leftovers listLeftovers() {
+    return new Leftovers(tables.all(), stagedFiles());
   }
 
   private List<String> stagedFiles() {
@@ -298,12 +282,12 @@ final class WarehouseApplier extends SqlApplier {
         : List.of();
   }
 
-  private void remove(Remains remains) {
-    for (TableName table : remains.tables()) {
+  private void remove(Leftovers left) {
+    for (TableName table : left.tables()) {
       engine.endLoadsOf(table);
       tables.drop(table);
     }
-    remains.files().forEach(file -> target.store().delete(file));
+    left.files().forEach(file -> target.store().delete(file));
     made.clear();
     uploaded = false;
   }

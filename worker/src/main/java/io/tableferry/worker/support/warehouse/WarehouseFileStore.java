@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Partitions as files in the staging container, from which the publisher loads a work table. */
+/** Stores partitions as files in the staging container. The publisher loads them later. */
 public class WarehouseFileStore extends StagedFileStore {
   protected final WarehouseTarget target;
 
@@ -42,7 +42,7 @@ public class WarehouseFileStore extends StagedFileStore {
     if (copy.plan().warehouseLoad().inPlace()) {
       Batch batch = new Batch(fields.size());
       while (rows.read(batch)) {
-        // The rows are read only for their checksum, so the claim names no files.
+        // The warehouse loads the source's files itself. Rows are read only for their checksum.
       }
     }
     return files().stage(partition, fields, rows, receipt);

@@ -41,7 +41,7 @@ public abstract class WarehousePublisher implements Publisher {
   /** Throws if the publish did not commit, although {@link #send} reported no error. */
   protected void confirm(List<Verified> tables) {}
 
-  /** Runs after a refused publish has been taken back. It may throw a clearer error. */
+  /** Runs after a failed publish has been recovered. It may throw a clearer error. */
   protected abstract void explain(Verified table, MigrationException refusal);
 
   /** Publishes the tables with one call of {@link #send}. */
@@ -58,7 +58,7 @@ public abstract class WarehousePublisher implements Publisher {
       // After a transient failure the step starts again, and recovers then.
       if (!e.reason().isTransient()) {
         if (tables.stream().anyMatch(table -> !target.exists(table.proof().workTable()))) {
-          throw Ledger.lostRace(); // a successor has fenced this attempt
+          throw Ledger.lostRace(); // A successor has fenced this attempt.
         }
         verified.forEach(this::recover);
         tables.forEach(table -> explain(table, e));
@@ -92,7 +92,7 @@ public abstract class WarehousePublisher implements Publisher {
     protected final WorkTables tables;
     protected final WorkTables.Attempt names;
 
-    /** Gets the copy's rows. It is the work table, unless a transform fills that. */
+    /** The table that gets the copied rows: the work table, unless a transform fills that. */
     protected final TableName loaded;
 
     protected Load(TableCopy copy, LiveTableCheck check) {
@@ -110,7 +110,7 @@ public abstract class WarehousePublisher implements Publisher {
     /** Creates the empty work table for the result of a transform. */
     protected abstract void createWorkTable();
 
-    /** What CREATE TABLE AS needs before AS. */
+    /** The options of CREATE TABLE AS SELECT that come before AS. */
     protected abstract String scratchOptions();
 
     /** The tables to drop after a failure, besides the landing table. */
@@ -118,7 +118,7 @@ public abstract class WarehousePublisher implements Publisher {
 
     @Override
     public final TableName gather() {
-      check.recheckLiveTable(); // early too, as the load may take hours
+      check.recheckLiveTable(); // Check before the load too, because it may take hours.
       fill();
       return loaded;
     }

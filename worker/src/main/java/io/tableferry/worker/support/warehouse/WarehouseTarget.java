@@ -50,7 +50,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A target whose partitions are staged as files, and loaded by whoever publishes. See
+ * Synapse or Fabric. Partitions are staged as files, and the publish step loads them. See
  * docs/internals/publish-protocols.md#staged-copy.
  */
 public abstract class WarehouseTarget extends JdbcTarget implements TransformDescriber {
@@ -58,7 +58,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   protected final CodePages codePages = new CodePages(session);
   protected final WriteMode mode;
 
-  /** Whether some tables may be published by Upsert, whatever the mode. */
+  /** Whether any table is incremental, and so may be published by Upsert whatever the mode. */
   protected final boolean incremental;
 
   private final Migration migration;
@@ -84,7 +84,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   /** How each of these columns travels in a staged file. */
   protected abstract List<LandingColumn> landings(List<Column> columns);
 
-  /** What COPY INTO is given to read a storage connection's files. */
+  /** The credential with which COPY INTO reads a storage connection's files. */
   protected abstract WarehouseCredential credential(BlobAccess storage);
 
   protected abstract InPlaceFiles.Reader fileReader();
@@ -146,14 +146,14 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
         landings(copy.plan().targetColumns()));
   }
 
-  /** The columns of the table that is to take the live one's place, the user's own among them. */
+  /** The columns of the table that replaces the live one, including columns that users added. */
   public final List<Column> columnsAfterSwap(TablePlan plan) {
     return alterationOf(plan)
         .orElseThrow()
         .appliedTo(describe(plan.target()).orElseThrow(Ledger::lostRace).columns());
   }
 
-  /** Throws if the swap would lose anything that the live table has been given since planning. */
+  /** Throws if the swap would lose anything that was added to the live table since planning. */
   public final void requireSwappable(TablePlan plan, VerificationResult proof) {
     Alteration alteration = alterationOf(plan).orElseThrow();
     Set<String> made =
@@ -193,14 +193,16 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
     return new StagedFiles(store(), copy.plan().nonce());
   }
 
-  /** Ends each statement that takes one, so that people and successors can find it. */
+  /**
+   * The OPTION (LABEL = …) clause by which DBAs and later workers find this worker's statements.
+   */
   public final String label() {
     return label;
   }
 
   @Override
   protected void tag(Session tagged, SessionTag newTag) {
-    label = " OPTION (LABEL = " + Literals.string(newTag.toString()) + ")";
+    label = " OPTION (LABEL = " + Dialect.string(newTag.toString()) + ")";
   }
 
   protected abstract ApplierDialect replicaEngine(Migration synced);
@@ -218,7 +220,8 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
   private void checkStaging(boolean mayWrite) {
     if (hasStaging()) {
       StagedFiles.probe(store(), mayWrite);
-      credential(store().access()); // it may not be ours to give
+      credential(
+          store().access()); // This throws if the credential cannot be passed to the warehouse.
     }
   }
 
@@ -249,7 +252,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
 
   @Override
   public boolean hasRows(TableName table) {
-    return !session.strings("SELECT TOP (1) 1 FROM " + dialect.quote(table) + label).isEmpty();
+    return session.exists("SELECT TOP (1) 1 FROM " + dialect.quote(table) + label);
   }
 
   @Override
@@ -266,7 +269,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
     createSchemaIfMissing(copy.workTable(ledgerSchema).schema());
   }
 
-  /** Drops the tables of all attempts at a finished copy. */
+  /** Drops the work tables of all attempts to publish a finished copy. */
   public final void dropWorkTables(TableCopy copy) {
     WorkTables tables = workTables(copy);
     List<TableName> left = tables.all();
@@ -283,7 +286,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
     fence(SessionTag.of(copy, SessionTag.Role.Discard, 0, 0));
   }
 
-  /** Planners and copiers wait for no lock of another session, so they end no session. */
+  /** Plan and copy steps never wait for another session's lock, so they end no sessions. */
   @Override
   public void fence(SessionTag tag) {
     if (tag.role() != SessionTag.Role.Plan && tag.role() != SessionTag.Role.Copy) {
@@ -295,7 +298,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
     try {
       endSessions.run();
     } catch (MigrationException e) {
-      // The session has ended, or this user may not see or end it. Safety does not depend on that.
+      // The session has ended, or this user may not end it. Correctness does not depend on this.
       if (e.reason().isTransient()) {
         throw e;
       }

@@ -10,26 +10,22 @@ import java.util.Optional;
 import java.util.UUID;
 
 /**
- * The tables that the attempts at publishing one copy have made. No name is ever used twice, so a
- * frozen attempt can reach no table but its own.
+ * The tables that the attempts to publish one copy have created. No name is ever used twice, so a
+ * frozen worker can only change the tables of its own attempt.
+ *
+ * @param prefix starts the names of all objects that any attempt creates
  */
-public final class WorkTables {
-  private final Session session;
-  private final TSqlCatalog catalog;
-  private final String ledgerSchema;
-  private final String workSchema;
-  private final String prefix;
+public record WorkTables(
+    Session session, TSqlCatalog catalog, String ledgerSchema, String workSchema, String prefix) {
 
-  /**
-   * The names of one attempt. The landing table is no user's business, so it is beside the ledger.
-   */
+  /** The table names of one attempt. The landing table is in the ledger's schema, out of sight. */
   public record Attempt(TableName landing, TableName work) {
-    /** Holds the verified rows, if a transform makes the work table's. */
+    /** The table for the verified rows, if a transform fills the work table. */
     public TableName staged() {
       return helper("staged");
     }
 
-    /** Any further table of this attempt, also beside the ledger. */
+    /** Names another table of this attempt, in the ledger's schema. */
     public TableName helper(String role) {
       return new TableName(landing.schema(), work.name() + "_" + role);
     }
@@ -44,21 +40,6 @@ public final class WorkTables {
         copy.workTable(ledgerSchema).name() + "_" + copy.plan().nonce().substring(0, 8) + "_");
   }
 
-  /** Those of the two schemas whose names start with a prefix. */
-  WorkTables(
-      Session session, TSqlCatalog catalog, String ledgerSchema, String workSchema, String prefix) {
-    this.session = session;
-    this.catalog = catalog;
-    this.ledgerSchema = ledgerSchema;
-    this.workSchema = workSchema;
-    this.prefix = prefix;
-  }
-
-  /** Starts the name of everything that any attempt makes. */
-  public String prefix() {
-    return prefix;
-  }
-
   public Attempt newAttempt() {
     String name = prefix + UUID.randomUUID().toString().replace("-", "");
     return new Attempt(
@@ -67,8 +48,7 @@ public final class WorkTables {
 
   public List<TableName> all() {
     return session.query(
-        "SELECT s.name, o.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id"
-            + " WHERE o.type = 'U' AND s.name IN (?, ?) AND LEFT(o.name, "
+        "SELECT s.name, o.name FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id WHERE o.type = 'U' AND s.name IN (?, ?) AND LEFT(o.name, "
             + prefix.length()
             + ") = ?",
         row -> new TableName(row.getString(1), row.getString(2)),
@@ -83,10 +63,10 @@ public final class WorkTables {
   }
 
   /**
-   * Takes a work table out of its attempt's reach. The rename is sent without looking first: unlike
-   * a look, it waits for a statement that is running.
+   * Renames a work table, so that its attempt can no longer use it. The rename is sent without
+   * checking first, because only the rename waits for a running statement.
    *
-   * @return where the table is now; empty if it is gone
+   * @return the table's new name; empty if it is gone
    */
   public Optional<TableName> fence(TableName work) {
     TableName fenced = new TableName(work.schema(), work.name() + "_fenced");
@@ -94,10 +74,7 @@ public final class WorkTables {
     return catalog.find(fenced).map(found -> fenced);
   }
 
-  /**
-   * Where a swap puts the table that this work table replaces, until all attempts' tables are
-   * dropped.
-   */
+  /** The name that a swap gives to the replaced live table, until the cleanup drops it. */
   public static TableName aside(TableName work) {
     return new TableName(work.schema(), work.name() + "_aside");
   }
@@ -113,7 +90,7 @@ public final class WorkTables {
         + session.dialect().quote(newName);
   }
 
-  /** A pool has no DROP TABLE IF EXISTS. */
+  /** Ignores a missing table, because Synapse has no DROP TABLE IF EXISTS. */
   public void drop(TableName table) {
     unlessGone(table, () -> session.execute("DROP TABLE " + session.dialect().quote(table)));
   }

@@ -3,9 +3,9 @@ package io.tableferry.worker.support.jdbc.ledger;
 import io.tableferry.worker.support.jdbc.Session;
 import org.jspecify.annotations.Nullable;
 
-/** How an engine makes a conditional statement on the ledger atomic. */
+/** How an engine runs a conditional statement on the ledger atomically. */
 public interface LedgerDialect {
-  /** For engines whose row locks and enforced keys make each statement atomic as it is. */
+  /** For engines in which row locks and enforced keys make a single statement atomic. */
   LedgerDialect DIRECT =
       new LedgerDialect() {
         @Override
@@ -28,8 +28,8 @@ public interface LedgerDialect {
   long change(Session session, String lock, String sql, @Nullable Object... parameters);
 
   /**
-   * Whether other statements can commit together with a change of the ledger. In a warehouse they
-   * cannot: no transaction there may wait for its client, which could be frozen.
+   * Whether other statements can share a transaction with a change of the ledger. A warehouse sends
+   * each transaction as one request, so that a frozen worker cannot keep one open.
    */
   default boolean sharesTransactions() {
     return false;

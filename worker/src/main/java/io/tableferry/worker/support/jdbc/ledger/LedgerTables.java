@@ -7,7 +7,7 @@ import io.tableferry.worker.rows.ColumnType.Kind;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The ledger's tables, in format 1. */
+/** Creates the ledger's tables, in format 1. See docs/internals/ledger.md. */
 record LedgerTables(LedgerDdl tables, String schema) {
 
   void createIfMissing(LedgerDialect dialect) {
@@ -63,7 +63,7 @@ record LedgerTables(LedgerDdl tables, String schema) {
         text("attempt_id", 36),
         json("description", false));
     create("finishes", 2, text("plan_id", 32), number("place_no"), number("unit_no"));
-    // Last, since its row says that the rest is there.
+    // This table comes last, because its row means that all other tables exist.
     create("ledger", 1, number("format_version"));
   }
 

@@ -26,9 +26,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The ledger as tables, in SQL that every target takes. It does not rely on keys being enforced.
- */
+/** The ledger as tables, in SQL that all targets accept. It does not rely on enforced keys. */
 public final class SqlLedger implements Ledger {
 
   private static final String COPY_COLUMNS =
@@ -97,20 +95,15 @@ public final class SqlLedger implements Ledger {
             return false;
           }
           for (TableCopy earlier : decidedOn) {
-            // A publish does not take the ledger's lock, and may have got in since the history was
-            // read.
+            // A publish does not take the ledger's lock, so one may have committed just now.
             if (earlier.unfinished() && !tryAbandon(earlier, superseded)) {
               return false;
             }
           }
-          // Its own conditions serve a ledger that is locked for one change at a time.
+          // The INSERT repeats the checks, because a warehouse locks for one statement at a time.
           return change(
-                  "INSERT INTO "
-                      + table("copies")
-                      + " (table_key, epoch, copy_state, owner_name, run_id, copy_id, table_plan) SELECT ?, ?, ?, ?, ?, ?, ?"
-                      + " FROM (SELECT COUNT(*) AS total, COUNT(CASE WHEN copy_state IN ('Copying', 'Verified') OR epoch >= ? THEN 1 END) AS unfinished FROM "
-                      + table("copies")
-                      + " WHERE table_key = ?) earlier WHERE total = ? AND unfinished = 0",
+                  "INSERT INTO %1$s (table_key, epoch, copy_state, owner_name, run_id, copy_id, table_plan) SELECT ?, ?, ?, ?, ?, ?, ? FROM (SELECT COUNT(*) AS total, COUNT(CASE WHEN copy_state IN ('Copying', 'Verified') OR epoch >= ? THEN 1 END) AS unfinished FROM %1$s WHERE table_key = ?) earlier WHERE total = ? AND unfinished = 0"
+                      .formatted(table("copies")),
                   copy.tableKey(),
                   copy.epoch(),
                   copy.state().name(),
@@ -147,7 +140,8 @@ public final class SqlLedger implements Ledger {
       if (e.reason() != Reason.TargetFull || reload(copy).state() != TableCopy.State.Copying) {
         throw e;
       }
-      // A copy that has lost its work table cannot be published, and the next plan starts anew.
+      // The target is full, so drop the work table to make room. The copy cannot be published
+      // without it, and the next plan starts a new one.
       TableName work = copy.workTable(schema);
       if (tables.exists(work)) {
         session.execute("DROP TABLE " + session.dialect().quote(work));
@@ -156,7 +150,7 @@ public final class SqlLedger implements Ledger {
     }
   }
 
-  /** Otherwise a retry would resume with the same rows, even after the source was fixed. */
+  /** Abandons a copy with bad rows, so that a retry reads the fixed source and does not resume. */
   public void abandonIfRowsAreAtFault(TableCopy copy, MigrationException failure) {
     if (failure.reason() == Reason.ValueDoesNotFit) {
       abandon(copy, failure.failure());
@@ -189,7 +183,7 @@ public final class SqlLedger implements Ledger {
     }
   }
 
-  /** The tables that have rows for each copy. {@code copies} is last, as it leads to the others. */
+  /** The tables with rows for each copy. {@code copies} is last, so a cleanup can be repeated. */
   private List<String> tablesByCopy() {
     return dialect.recordsPublishes()
         ? List.of("publishes", "receipts", "rejects", "copies")
@@ -198,11 +192,9 @@ public final class SqlLedger implements Ledger {
 
   void deleteAll(String name, String column, List<String> values) {
     for (List<String> some : Lists.partition(values, 200)) {
+      String marks = String.join(", ", Collections.nCopies(some.size(), "?"));
       change(
-          "DELETE FROM %s WHERE %s IN (%s)"
-              .formatted(
-                  table(name), column, String.join(", ", Collections.nCopies(some.size(), "?"))),
-          some.toArray());
+          "DELETE FROM %s WHERE %s IN (%s)".formatted(table(name), column, marks), some.toArray());
     }
   }
 
@@ -219,12 +211,8 @@ public final class SqlLedger implements Ledger {
   @Override
   public void addRejects(TableCopy copy, List<Reject> rejects) {
     String sql =
-        "INSERT INTO "
-            + table("rejects")
-            + " (table_key, epoch, reject_no, target_table, column_name, reason, row_values) SELECT ?, ?, ?, ?, ?, ?, ?"
-            + " FROM (SELECT COUNT(*) AS total FROM "
-            + table("rejects")
-            + " WHERE table_key = ? AND epoch = ? AND reject_no = ?) earlier WHERE total = 0";
+        "INSERT INTO %1$s (table_key, epoch, reject_no, target_table, column_name, reason, row_values) SELECT ?, ?, ?, ?, ?, ?, ? FROM (SELECT COUNT(*) AS total FROM %1$s WHERE table_key = ? AND epoch = ? AND reject_no = ?) earlier WHERE total = 0"
+            .formatted(table("rejects"));
     locked(
         () -> {
           for (int index = 0; index < rejects.size(); index++) {
@@ -257,36 +245,23 @@ public final class SqlLedger implements Ledger {
       String column,
       @Nullable Object value) {
     String sql =
-        "UPDATE "
-            + table("copies")
-            + " SET copy_state = ?, "
-            + column
-            + " = ? WHERE table_key = ? AND epoch = ? AND copy_state = ?";
+        "UPDATE %s SET copy_state = ?, %s = ? WHERE table_key = ? AND epoch = ? AND copy_state = ?"
+            .formatted(table("copies"), column);
     String json = value == null ? null : LedgerJson.write(value);
-    // A copy can be Verified more than once, each time by another attempt.
-    long changed =
-        from == TableCopy.State.Verified
-            ? change(
-                sql + " AND proof = ?",
-                to.name(),
-                json,
-                copy.tableKey(),
-                copy.epoch(),
-                from.name(),
-                LedgerJson.write(requireNonNull(copy.proof())))
-            : change(sql, to.name(), json, copy.tableKey(), copy.epoch(), from.name());
-    return changed == 1;
+    if (from != TableCopy.State.Verified) {
+      return change(sql, to.name(), json, copy.tableKey(), copy.epoch(), from.name()) == 1;
+    }
+    // Several attempts may have marked a copy Verified. The proof identifies the attempt.
+    String proof = LedgerJson.write(requireNonNull(copy.proof()));
+    sql += " AND proof = ?";
+    return change(sql, to.name(), json, copy.tableKey(), copy.epoch(), from.name(), proof) == 1;
   }
 
-  /**
-   * Throws unless the copy is Published or Abandoned. Unlike a read, this sees nothing uncommitted.
-   */
+  /** Throws unless the copy is Published or Abandoned. It uses UPDATE to avoid a dirty read. */
   public void requireFinished(TableCopy copy) {
     String sql =
-        "UPDATE "
-            + table("copies")
-            + " SET epoch = epoch WHERE table_key = ? AND epoch = ? AND copy_state IN ('Published', 'Abandoned')";
-    if (change(sql, copy.tableKey(), copy.epoch()) != 1) {
+        "UPDATE %s SET epoch = epoch WHERE table_key = ? AND epoch = ? AND copy_state IN ('Published', 'Abandoned')";
+    if (change(sql.formatted(table("copies")), copy.tableKey(), copy.epoch()) != 1) {
       throw Ledger.lostRace();
     }
   }

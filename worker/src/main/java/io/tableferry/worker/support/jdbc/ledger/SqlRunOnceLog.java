@@ -19,10 +19,7 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
   private static final String DONE = "Done";
   private static final String ONE = " WHERE scope_id = ? AND chore_id = ?";
 
-  /**
-   * How PostgreSQL, by SQLSTATE, and SQL Server, by number, say that a statement takes no open
-   * transaction.
-   */
+  /** The SQLSTATEs (PostgreSQL) and numbers (SQL Server) for "cannot run in a transaction". */
   private static final Set<String> NOT_IN_A_TRANSACTION = Set.of("25001", "2D000", "226", "574");
 
   /** A failover or a pause can cut off the reply to a statement that has committed. */
@@ -31,22 +28,22 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
 
   private final Session session;
   private final SqlLedger ledger;
-  private final String chores;
+  private final String table;
 
-  /** Tells this worker's rows from those of another. */
+  /** Identifies the rows that this worker wrote. */
   private final String attempt = UUID.randomUUID().toString();
 
   SqlRunOnceLog(Session session, SqlLedger ledger) {
     this.session = session;
     this.ledger = ledger;
-    this.chores = ledger.table("chores");
+    this.table = ledger.table("chores");
   }
 
   @Override
   public Set<String> done(String scope) {
     return Set.copyOf(
         session.strings(
-            "SELECT chore_id FROM " + chores + " WHERE scope_id = ? AND chore_state = ?",
+            "SELECT chore_id FROM " + table + " WHERE scope_id = ? AND chore_state = ?",
             scope,
             DONE));
   }
@@ -61,26 +58,27 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
     if (isDone(entry)) {
       return;
     }
-    try {
-      session.inTransaction(
-          () -> {
-            start(entry, STARTED);
-            work.run();
-            return finish(entry);
-          });
-    } catch (MigrationException e) {
-      // Another worker may have won, or our own commit gone through unanswered.
-      if (!isDone(entry)) {
-        throw e;
-      }
-    }
+    runOrFindDone(
+        entry,
+        () ->
+            session.runInTransaction(
+                () -> {
+                  start(entry, STARTED);
+                  work.run();
+                  finish(entry);
+                }));
   }
 
   @Override
   public void record(Entry entry) {
+    runOrFindDone(entry, () -> start(entry, DONE));
+  }
+
+  private void runOrFindDone(Entry entry, Runnable work) {
     try {
-      start(entry, DONE);
+      work.run();
     } catch (MigrationException e) {
+      // Another worker may have done it first, or the reply to our own commit was lost.
       if (!isDone(entry)) {
         throw e;
       }
@@ -92,18 +90,16 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
     if (isDone(entry)) {
       return;
     }
-    try {
-      if (!ledger.sharesTransactions()
-          || !session.lockWaits().attempt(Map.of(), () -> runWithRecord(entry, sql, fence))) {
-        fence.run();
-        runApart(entry, sql);
-      }
-    } catch (MigrationException e) {
-      if (!isDone(entry)) {
-        throw e;
-      }
-    }
-    session.close(); // with whatever the statement has set
+    runOrFindDone(
+        entry,
+        () -> {
+          if (!ledger.sharesTransactions()
+              || !session.lockWaits().attempt(Map.of(), () -> runWithRecord(entry, sql, fence))) {
+            fence.run();
+            runOutsideTransaction(entry, sql);
+          }
+        });
+    session.close(); // This discards any session settings that the statement changed.
     if (!isDone(entry)) {
       throw new MigrationException(
           Reason.StatementFailed,
@@ -111,7 +107,7 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
     }
   }
 
-  /** False, with nothing changed, if the server runs this statement in no transaction. */
+  /** Returns false, and changes nothing, if the statement cannot run inside a transaction. */
   private boolean runWithRecord(Entry entry, String sql, Runnable fence) {
     try {
       return session.inTransaction(
@@ -119,11 +115,12 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
             start(entry, STARTED);
             session.lockWaits().limitWaits();
             send(sql);
-            fence.run(); // while the statement holds its locks
-            return finish(entry);
+            fence.run(); // Check now, while the statement still holds its locks.
+            finish(entry);
+            return true;
           });
     } catch (Refused refused) {
-      // The row is still there if the statement committed before it failed.
+      // If the entry's row still exists, the user's SQL ran a COMMIT before it failed.
       if (refused.wantsNoTransaction() && state(entry).isEmpty()) {
         return false;
       }
@@ -131,7 +128,7 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
     }
   }
 
-  private void runApart(Entry entry, String sql) {
+  private void runOutsideTransaction(Entry entry, String sql) {
     start(entry, STARTED);
     try {
       send(sql);
@@ -142,16 +139,13 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
     finish(entry);
   }
 
-  /** Lets a retry run the statement again, if the server has said that it failed. */
+  /** Deletes the entry so that a retry runs the SQL again, unless its outcome is unknown. */
   private MigrationException release(Entry entry, Refused refused) {
     MigrationException failure = session.translate(refused.error);
     session.close();
     if (!OUTCOME_UNKNOWN.contains(failure.reason())) {
       ledger.change(
-          "DELETE FROM " + chores + ONE + " AND attempt_id = ?",
-          entry.scope(),
-          entry.id(),
-          attempt);
+          "DELETE FROM " + table + ONE + " AND attempt_id = ?", entry.scope(), entry.id(), attempt);
     }
     return failure;
   }
@@ -177,7 +171,7 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
         });
   }
 
-  /** An error of the user's statement, and not of its record. */
+  /** An error from the user's SQL, as opposed to an error from writing the ledger. */
   private static final class Refused extends RuntimeException {
     private final SQLException error;
 
@@ -192,10 +186,8 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
   }
 
   private Optional<String> state(Entry entry) {
-    return session
-        .strings("SELECT chore_state FROM " + chores + ONE, entry.scope(), entry.id())
-        .stream()
-        .findFirst();
+    String sql = "SELECT chore_state FROM " + table + ONE;
+    return session.first(sql, row -> row.getString(1), entry.scope(), entry.id());
   }
 
   private boolean isDone(Entry entry) {
@@ -205,9 +197,8 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
           " WHERE scope_id = '%s' AND chore_id = '%s'".formatted(entry.scope(), entry.id());
       throw new MigrationException(
           Reason.ServerBusy,
-          ("it was started outside a transaction and is not known to have ended, so it is not run again. If no worker is still running it, look whether it took effect."
-                  + " If so, run: UPDATE %1$s SET chore_state = 'Done'%2$s; if not: DELETE FROM %1$s%2$s; then retry.")
-              .formatted(chores, row));
+          "it was started outside a transaction and is not known to have ended, so it is not run again. If no worker is still running it, check whether it took effect. If so, run: UPDATE %1$s SET chore_state = 'Done'%2$s; if not: DELETE FROM %1$s%2$s; then retry."
+              .formatted(table, row));
     }
     return state.isPresent();
   }
@@ -215,13 +206,8 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
   private void start(Entry entry, String state) {
     long added =
         ledger.change(
-            "INSERT INTO "
-                + chores
-                + " (scope_id, chore_id, chore_state, attempt_id, description) SELECT ?, ?, ?, ?, ?"
-                + " FROM (SELECT COUNT(*) AS total FROM "
-                + chores
-                + ONE
-                + ") earlier WHERE total = 0",
+            "INSERT INTO %1$s (scope_id, chore_id, chore_state, attempt_id, description) SELECT ?, ?, ?, ?, ? FROM (SELECT COUNT(*) AS total FROM %1$s%2$s) earlier WHERE total = 0"
+                .formatted(table, ONE),
             entry.scope(),
             entry.id(),
             state,
@@ -234,41 +220,32 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
     }
   }
 
-  private boolean finish(Entry entry) {
-    ledger.change(
-        "UPDATE " + chores + " SET chore_state = ?" + ONE + " AND attempt_id = ?",
-        DONE,
-        entry.scope(),
-        entry.id(),
-        attempt);
-    return true;
+  private void finish(Entry entry) {
+    String sql = "UPDATE " + table + " SET chore_state = ?" + ONE + " AND attempt_id = ?";
+    ledger.change(sql, DONE, entry.scope(), entry.id(), attempt);
   }
 
   @Override
   public boolean finishesLast(Step step) {
     String finishes = ledger.table("finishes");
-    String place = "SELECT place_no FROM " + finishes + " WHERE plan_id = ? AND unit_no = ?";
-    while (session.strings(place, step.planId(), step.unit()).isEmpty()) {
+    String rank = "SELECT place_no FROM " + finishes + " WHERE plan_id = ? AND unit_no = ?";
+    while (!session.exists(rank, step.planId(), step.unit())) {
       try {
         ledger.change(
-            "INSERT INTO "
-                + finishes
-                + " (plan_id, place_no, unit_no) SELECT ?, total, ?"
-                + " FROM (SELECT COUNT(*) AS total, COUNT(CASE WHEN unit_no = ? THEN 1 END) AS ours FROM "
-                + finishes
-                + " WHERE plan_id = ?) earlier WHERE ours = 0",
+            "INSERT INTO %1$s (plan_id, place_no, unit_no) SELECT ?, total, ? FROM (SELECT COUNT(*) AS total, COUNT(CASE WHEN unit_no = ? THEN 1 END) AS ours FROM %1$s WHERE plan_id = ?) earlier WHERE ours = 0"
+                .formatted(finishes),
             step.planId(),
             step.unit(),
             step.unit(),
             step.planId());
       } catch (MigrationException e) {
-        // A broken primary key means that another unit took the place.
+        // A duplicate key means that another unit took this rank, so try the next one.
         if (e.reason() != Reason.ValueDoesNotFit) {
           throw e;
         }
       }
     }
-    return session.number(place, step.planId(), step.unit())
+    return session.number(rank, step.planId(), step.unit())
         == session.number(
             "SELECT MAX(unit_no) FROM " + ledger.table("units") + " WHERE plan_id = ?",
             step.planId());

@@ -10,28 +10,23 @@ import io.tableferry.worker.model.UnitPacker;
 import io.tableferry.worker.spi.StoredUnit;
 import io.tableferry.worker.spi.UnitStore;
 import io.tableferry.worker.support.jdbc.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Units as rows of the ledger. */
-final class SqlUnitStore implements UnitStore {
-  /** In place of a unit's number, marks the copies whose foreign keys a plan is to add. */
+/** Stores units as rows of the ledger's table {@code units}. */
+record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
+  /** The unit number of the row that lists the copies that still need foreign keys. */
   private static final int OWING_KEYS = -1;
 
-  /** Shares are rows under another ID than their plan's, numbered by unit and then by task. */
-  private static final int SHARES_PER_UNIT = 1000;
+  /** Partial checksums are stored under a second plan ID, numbered by unit and then by task. */
+  private static final int TASKS_PER_UNIT = 1000;
 
-  private final Session session;
-  private final SqlLedger ledger;
-
-  SqlUnitStore(Session session, SqlLedger ledger) {
-    this.session = session;
-    this.ledger = ledger;
-  }
+  private static final String ONE = " WHERE plan_id = ? AND unit_no = ?";
 
   @Override
   public String store(List<UnitPacker.Pack> units, List<TableCopy> owingKeys) {
@@ -43,40 +38,20 @@ final class SqlUnitStore implements UnitStore {
       members.put(OWING_KEYS, LedgerJson.write(StoredUnit.of(new UnitPacker.Pack(owingKeys, 0))));
     }
     String planId = LedgerKeys.hash(List.copyOf(members.values()));
+    String select = "SELECT unit_no FROM " + units() + " WHERE plan_id = ?";
     return ledger.locked(
         () -> {
-          // A unit that is stored twice is the same both times.
-          Set<Integer> stored =
-              Set.copyOf(
-                  session.query(
-                      "SELECT unit_no FROM " + ledger.table("units") + " WHERE plan_id = ?",
-                      row -> row.getInt(1),
-                      planId));
-          members.forEach(
-              (unit, json) -> {
-                if (!stored.contains(unit)) {
-                  session.execute(
-                      "INSERT INTO "
-                          + ledger.table("units")
-                          + " (plan_id, unit_no, members) VALUES (?, ?, ?)",
-                      planId,
-                      unit,
-                      json);
-                }
-              });
+          // The plan ID is a hash of the units, so a unit that is already stored is identical.
+          session.query(select, row -> row.getInt(1), planId).forEach(members::remove);
+          members.forEach((unit, json) -> session.execute(insert(), planId, unit, json));
           return planId;
         });
   }
 
   private Optional<StoredUnit> storedUnit(String planId, int unit) {
-    return session
-        .strings(
-            "SELECT members FROM " + ledger.table("units") + " WHERE plan_id = ? AND unit_no = ?",
-            planId,
-            unit)
-        .stream()
-        .findFirst()
-        .map(json -> LedgerJson.read(json, StoredUnit.class));
+    String sql = "SELECT members FROM " + units() + ONE;
+    return session.first(
+        sql, row -> LedgerJson.read(row.getString(1), StoredUnit.class), planId, unit);
   }
 
   @Override
@@ -103,29 +78,22 @@ final class SqlUnitStore implements UnitStore {
 
   @Override
   public SnapshotLease hold(Step step) {
+    String sql = "SELECT hold_state FROM " + units() + ONE + " AND hold_state IS NOT NULL";
     return session
-        .query(
-            "SELECT hold_state FROM "
-                + ledger.table("units")
-                + " WHERE plan_id = ? AND unit_no = ? AND hold_state IS NOT NULL",
-            row -> LedgerJson.read(row.getString(1), SnapshotLease.class),
-            step.planId(),
-            step.unit())
-        .stream()
-        .findFirst()
+        .first(sql, SqlUnitStore::lease, step.planId(), step.unit())
         .orElse(SnapshotLease.NONE);
   }
 
   @Override
   public boolean anyHold(String planId) {
-    return session
-        .strings(
-            "SELECT hold_state FROM "
-                + ledger.table("units")
-                + " WHERE plan_id = ? AND hold_state IS NOT NULL",
-            planId)
-        .stream()
-        .anyMatch(json -> !LedgerJson.read(json, SnapshotLease.class).equals(SnapshotLease.NONE));
+    String sql =
+        "SELECT hold_state FROM " + units() + " WHERE plan_id = ? AND hold_state IS NOT NULL";
+    return !session.query(sql, SqlUnitStore::lease, planId).stream()
+        .allMatch(SnapshotLease.NONE::equals);
+  }
+
+  private static SnapshotLease lease(ResultSet row) throws SQLException {
+    return LedgerJson.read(row.getString(1), SnapshotLease.class);
   }
 
   @Override
@@ -145,21 +113,13 @@ final class SqlUnitStore implements UnitStore {
 
   @Override
   public void setShares(Step step, int index, List<PartialChecksum> shares) {
-    String id = sharesId(step.planId());
-    int number = step.unit() * SHARES_PER_UNIT + index;
+    String id = checksumsId(step.planId());
+    int number = step.unit() * TASKS_PER_UNIT + index;
+    String json = LedgerJson.write(new PartialChecksum.OfTask(shares));
     ledger.locked(
         () -> {
-          ledger.change(
-              "DELETE FROM " + ledger.table("units") + " WHERE plan_id = ? AND unit_no = ?",
-              id,
-              number);
-          return ledger.change(
-              "INSERT INTO "
-                  + ledger.table("units")
-                  + " (plan_id, unit_no, members) VALUES (?, ?, ?)",
-              id,
-              number,
-              LedgerJson.write(new PartialChecksum.OfTask(shares)));
+          ledger.change("DELETE FROM " + units() + ONE, id, number);
+          return ledger.change(insert(), id, number, json);
         });
   }
 
@@ -167,15 +127,16 @@ final class SqlUnitStore implements UnitStore {
   public List<PartialChecksum> shares(Step step) {
     // A warehouse enforces no keys, so a task that ran twice at once may have two rows.
     Map<Integer, String> byTask = new TreeMap<>();
+    int first = step.unit() * TASKS_PER_UNIT;
     session
         .query(
             "SELECT unit_no, members FROM "
-                + ledger.table("units")
+                + units()
                 + " WHERE plan_id = ? AND unit_no >= ? AND unit_no < ?",
             row -> Map.entry(row.getInt(1), row.getString(2)),
-            sharesId(step.planId()),
-            step.unit() * SHARES_PER_UNIT,
-            (step.unit() + 1) * SHARES_PER_UNIT)
+            checksumsId(step.planId()),
+            first,
+            first + TASKS_PER_UNIT)
         .forEach(task -> byTask.put(task.getKey(), task.getValue()));
     return byTask.values().stream()
         .flatMap(json -> LedgerJson.read(json, PartialChecksum.OfTask.class).shares().stream())
@@ -184,19 +145,19 @@ final class SqlUnitStore implements UnitStore {
 
   @Override
   public void forgetShares(String planId) {
-    String rows = " FROM " + ledger.table("units") + " WHERE plan_id = ?";
-    if (session.number("SELECT COUNT(*)" + rows, sharesId(planId)) > 0) {
-      ledger.change("DELETE" + rows, sharesId(planId));
+    String rows = " FROM " + units() + " WHERE plan_id = ?";
+    if (session.number("SELECT COUNT(*)" + rows, checksumsId(planId)) > 0) {
+      ledger.change("DELETE" + rows, checksumsId(planId));
     }
   }
 
-  /** Removes the plans that these copies of one table were part of. */
+  /** Deletes the plans that contain any of these copies, which are all of one table. */
   void forgetPlansOf(List<TableCopy> copies) {
     List<String> refs = copies.stream().map(StoredUnit.CopyRef::of).map(LedgerJson::write).toList();
     List<String> plans =
         session
             .query(
-                "SELECT plan_id, members FROM " + ledger.table("units") + " WHERE members LIKE ?",
+                "SELECT plan_id, members FROM " + units() + " WHERE members LIKE ?",
                 row -> Map.entry(row.getString(1), row.getString(2)),
                 "%" + copies.get(0).tableKey() + "%")
             .stream()
@@ -208,16 +169,22 @@ final class SqlUnitStore implements UnitStore {
     ledger.deleteAll(
         "units",
         "plan_id",
-        plans.stream().flatMap(plan -> Stream.of(sharesId(plan), plan)).toList());
+        plans.stream().flatMap(plan -> Stream.of(checksumsId(plan), plan)).toList());
   }
 
-  private static String sharesId(String planId) {
+  private static String checksumsId(String planId) {
     return LedgerKeys.hash(List.of("shares", planId));
   }
 
   private String holdUpdate() {
-    return "UPDATE "
-        + ledger.table("units")
-        + " SET hold_state = ? WHERE plan_id = ? AND unit_no = ?";
+    return "UPDATE " + units() + " SET hold_state = ?" + ONE;
+  }
+
+  private String insert() {
+    return "INSERT INTO " + units() + " (plan_id, unit_no, members) VALUES (?, ?, ?)";
+  }
+
+  private String units() {
+    return ledger.table("units");
   }
 }

@@ -25,12 +25,12 @@ import java.util.stream.Collectors;
  * table, one migration's long batch would block all others.
  */
 public final class SyncTable {
-  /** Finds the head row. Not by its name: in tables of earlier releases that is NULL. */
+  /** Selects the head row by sync_id, because its name is NULL in tables of earlier releases. */
   public static final String HEAD = " WHERE sync_id IS NOT NULL";
 
   private static final String HEAD_NAME = "(writer)";
 
-  /** Three parameters for each entry stay within SQL Server's limit of 2,100. */
+  /** Each entry takes three parameters, and SQL Server allows 2,100 in a statement. */
   private static final int ENTRIES_PER_STATEMENT = 400;
 
   private final Session session;
@@ -58,8 +58,9 @@ public final class SyncTable {
   }
 
   /**
-   * A warehouse enforces no key, so two workers there may each add a head row. Every statement
-   * allows for that. PostgreSQL needs the key to update a table that is in a publication.
+   * Creates the table and its head row. A warehouse enforces no key, so two workers may each add a
+   * head row, and every statement allows for that. PostgreSQL needs the key to update a table that
+   * is in a publication.
    */
   public void createIfMissing() {
     tables.createIfMissing(
@@ -92,23 +93,19 @@ public final class SyncTable {
     return HexFormat.of().toHexDigits(UUID.randomUUID().getLeastSignificantBits());
   }
 
-  /** Tells this sync from those of other warehouses, which may share its staging container. */
+  /** A random ID that separates this sync's files from others' in a shared staging container. */
   public Optional<String> id() {
-    return exists()
-        ? session.strings("SELECT sync_id FROM " + quoted + HEAD + " ORDER BY sync_id").stream()
-            .findFirst()
-        : Optional.empty();
+    String sql = "SELECT sync_id FROM " + quoted + HEAD + " ORDER BY sync_id";
+    return exists() ? session.first(sql, row -> row.getString(1)) : Optional.empty();
   }
 
   public Map<String, String> entries() {
-    return !exists()
-        ? Map.of()
-        : session
-            .query(
-                "SELECT entry_name, entry_text FROM " + quoted + " WHERE sync_id IS NULL",
-                row -> Map.entry(row.getString(1), row.getString(2)))
-            .stream()
-            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    if (!exists()) {
+      return Map.of();
+    }
+    String sql = "SELECT entry_name, entry_text FROM " + quoted + " WHERE sync_id IS NULL";
+    return session.query(sql, row -> Map.entry(row.getString(1), row.getString(2))).stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   /** The statement that claims the sync. It does nothing if the current writer started later. */
@@ -117,12 +114,14 @@ public final class SyncTable {
         .formatted(quoted, writer, startedAt, HEAD);
   }
 
-  /** A statement with no effect, except that no batch's transaction can overlap it. */
+  /** A harmless UPDATE of the head row, which waits for or conflicts with any running batch. */
   public String interrupting() {
     return "UPDATE %s SET entry_text = '%s'%s".formatted(quoted, randomId(), HEAD);
   }
 
-  /** Throws unless this is the writer. No other can claim the sync until the transaction ends. */
+  /**
+   * Throws unless this is the current writer. It blocks other claims until the transaction ends.
+   */
   public void fence(String writer) {
     String sql = "UPDATE %s SET started_at = started_at WHERE entry_name = ? AND writer_id = ?";
     if (session.execute(sql.formatted(quoted), HEAD_NAME, writer) != 1) {
@@ -145,7 +144,7 @@ public final class SyncTable {
     }
   }
 
-  /** The number of a warehouse writer's last committed batch; empty if it is not the writer. */
+  /** The number of a warehouse writer's last committed batch. Empty if it has been superseded. */
   public Optional<Long> lastBatchOf(String writer) {
     List<Optional<Long>> heads =
         session.query(
@@ -159,11 +158,11 @@ public final class SyncTable {
         : heads.get(0);
   }
 
-  /** What a writer reports on finding that another has claimed the sync. */
+  /** The error for a writer that finds that another worker has claimed the sync. */
   public MigrationException superseded() {
     return new MigrationException(
         Reason.Superseded,
-        "a worker that started later has taken over the sync of migration %s. Run it in one place only. If none is running, compare the workers' clocks, and retry."
+        "a worker that started later has claimed the sync of migration %s. Run it in one place only. If none is running, compare the workers' clocks, and retry."
             .formatted(owner));
   }
 }

@@ -17,9 +17,9 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One pass over a table's changes, which notes what the statements that apply them must find. */
+/** Reads a table's changes once, and counts them so that the applied result can be checked. */
 public final class ChangeRows implements RowReader {
-  /** The staged column that says what to do. */
+  /** The staging column that says whether a row is written or deleted. */
   public static final String ACTION = TableCopy.WORK_TABLE_PREFIX + "action";
 
   private static final byte DELETE = (byte) TableChanges.DELETE.charAt(0);
@@ -33,7 +33,7 @@ public final class ChangeRows implements RowReader {
   private long deletes;
   private long weight;
 
-  /** The staged columns are those of {@link #columns}. */
+  /** {@code staged} is the result of {@link #columns}. */
   public ChangeRows(TableChanges changes, List<Column> staged) {
     this.changes = changes;
     this.staged = staged;
@@ -42,19 +42,19 @@ public final class ChangeRows implements RowReader {
     this.rows = changes.rows().get();
   }
 
-  /** The staged column with one part of the key under which the live table has kept values. */
-  public static String oldKey(int place) {
-    return TableCopy.WORK_TABLE_PREFIX + "key" + place;
+  /** The staging column for one part of the old key, which finds a row's unchanged values. */
+  public static String oldKey(int position) {
+    return TableCopy.WORK_TABLE_PREFIX + "key" + position;
   }
 
   /**
-   * The columns of a table that can stage these changes, given the copied ones as they are live.
+   * The columns of the staging table: the copied columns, the action, and the old key if needed.
    */
   public static List<Column> columns(TableChanges changes, List<Column> copied, LedgerDdl tables) {
     return columns(copied, changes.keeps() ? changes.key() : List.of(), tables);
   }
 
-  /** The old key is the places of its columns, or empty if no row keeps values. */
+  /** {@code oldKey} has the key columns' positions, or is empty if no row keeps old values. */
   static List<Column> columns(List<Column> copied, List<Integer> oldKey, LedgerDdl tables) {
     List<Column> staged = new ArrayList<>();
     for (Column column : copied) {
@@ -63,8 +63,8 @@ public final class ChangeRows implements RowReader {
     staged.add(
         tables.ledgerColumn(
             ACTION, ColumnType.sized(ColumnType.Kind.VARCHAR, copied.size() + 1), true));
-    for (int place = 0; place < oldKey.size(); place++) {
-      staged.add(staged.get(oldKey.get(place)).renamed(oldKey(place)));
+    for (int position = 0; position < oldKey.size(); position++) {
+      staged.add(staged.get(oldKey.get(position)).renamed(oldKey(position)));
     }
     return staged;
   }
@@ -85,11 +85,11 @@ public final class ChangeRows implements RowReader {
         kept[column] += keeps(actions, row, column) ? 1 : 0;
       }
       for (int column : changes.key()) {
-        // No delete would ever find such a row.
+        // A later DELETE could never find a row whose key is NULL.
         if (batch.column(column).isNull(row) && !keeps(actions, row, column)) {
           throw new MigrationException(
               Reason.ValueDoesNotFit,
-              "key column %s is NULL in a changed row, which cannot be told from others. Mend the row, and reload the table."
+              "key column %s is NULL in a changed row, so the row cannot be identified. Fix the row, and reload the table."
                   .formatted(staged.get(column).name()));
         }
       }
@@ -111,12 +111,12 @@ public final class ChangeRows implements RowReader {
     return writes;
   }
 
-  /** How many keys are only to be deleted. */
+  /** How many rows are only to be deleted. */
   public long deletes() {
     return deletes;
   }
 
-  /** How many rows take this column's value from the live table. */
+  /** How many rows keep the live table's value in this column, as the source did not send it. */
   public long keptIn(int column) {
     return kept[column];
   }
@@ -141,7 +141,7 @@ public final class ChangeRows implements RowReader {
     if (!found.checksum().equals(digest.checksum())) {
       throw new MigrationException(
           Reason.VerificationFailed,
-          "changed rows read back from the target differently than they were sent, so they were not applied. Look for a column whose type rewrites its values, give it another, and reload the table.");
+          "changed rows read back from the target differently than they were sent, so they were not applied. Look for a column whose type rewrites its values, give it another type, and reload the table.");
     }
   }
 
@@ -153,7 +153,7 @@ public final class ChangeRows implements RowReader {
   public void close() {
     if (rows != null) {
       rows.close();
-      rows = null; // its buffers would last until all tables are committed
+      rows = null; // Free its buffers now, not after all tables have committed.
     }
   }
 }

@@ -1,7 +1,6 @@
 package io.tableferry.worker.support.jdbc.write;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Migration;
@@ -19,17 +18,17 @@ import io.tableferry.worker.spi.cdc.TableChanges;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.ledger.SyncTable;
 import java.sql.Connection;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies changes to a {@link DirectTarget}. All rows are staged and verified first, so that the
- * transaction which locks the live tables never waits for one. See
+ * Applies changes to a {@link DirectTarget}. All rows are first loaded into temporary tables
+ * (stages) and verified, so that the live tables are locked only briefly. See
  * docs/internals/cdc.md#applying-a-batch.
  */
 public abstract class DirectApplier extends SqlApplier {
@@ -38,21 +37,22 @@ public abstract class DirectApplier extends SqlApplier {
   private final DirectTarget target;
   private final LiveWriter writer;
   private final LegacySyncRows legacy;
+  private final String action = dialect.quote(ChangeRows.ACTION);
   private final String writerId = SyncTable.randomId();
   private final Map<String, Inspected> inspected = new HashMap<>();
   private @Nullable SessionTag tag;
   private @Nullable Connection connection;
   private TempTables stages = new TempTables(this);
 
-  /** A table that was found fit, and what its definition was just before. */
+  /** A table that passed {@link #requireFit}, and its definition just before that check. */
   private record Inspected(
       long epoch, List<String> definition, LiveTable live, List<Column> copied) {}
 
-  /** A table's rows, ready to be applied. */
+  /** A table's changes, loaded into a stage and ready to be applied. */
   private record Staged(
       TableChanges changes, Inspected table, TempTables.Stage stage, ChangeRows rows) {}
 
-  /** A table is no longer as it was inspected. */
+  /** Thrown when a table's definition has changed since it was inspected. */
   private static final class Altered extends RuntimeException {}
 
   protected DirectApplier(DirectTarget target, Migration migration, LiveWriter writer) {
@@ -69,26 +69,21 @@ public abstract class DirectApplier extends SqlApplier {
 
   protected abstract RowReader read(String stage, List<Column> columns);
 
-  /** In one query, texts that change whenever {@link #requireFit} might come to another end. */
+  /** A fingerprint of all that {@link #requireFit} checks, read in one query. */
   protected abstract List<String> definition(TableName table);
 
-  /**
-   * Until the transaction ends, keeps the table's definition as it is, and its readers from seeing
-   * a part of the changes.
-   */
+  /** Locks the table against DDL, and against reads that would see only part of the batch. */
   protected abstract void lock(TableName table, LiveTable live);
 
-  /**
-   * Deletes the rows of the live table, called l, that meet any of so many staged ones, called w.
-   */
+  /** A DELETE of the live rows (alias l) that match a staged row (alias w). */
   protected abstract String delete(String live, String stage, long stagedRows, String condition);
 
-  /** Sets a column of the staged rows, called w, to that of the live rows, called l. */
+  /** An UPDATE that copies a column from the live rows (alias l) to the staged rows (alias w). */
   protected abstract String fill(String live, String stage, String column, String condition);
 
   @Override
   public Map<String, String> entries() {
-    // In this order, so that entries which another worker moves meanwhile are not missed.
+    // Read the old table first, so that entries that another worker is moving are not missed.
     Map<String, String> unmoved = legacy.entries();
     Map<String, String> entries = syncTable.entries();
     return entries.isEmpty() ? unmoved : entries;
@@ -104,19 +99,18 @@ public abstract class DirectApplier extends SqlApplier {
       throw syncTable.superseded();
     }
     if (!legacy.entries().isEmpty()) {
-      session.inTransaction(this::moveLegacyEntries);
+      session.runInTransaction(this::moveLegacyEntries);
     }
   }
 
-  private boolean moveLegacyEntries() {
+  private void moveLegacyEntries() {
     writer.begin();
     syncTable.fence(writerId);
     syncTable.store(entries());
     legacy.deleteEntries();
-    return true;
   }
 
-  /** A new connection has no tag and no stages, and the server may not have missed the old one. */
+  /** After a reconnect: ends the old session, tags the new one, and forgets the lost stages. */
   private void attach() {
     Connection current = session.call(open -> open);
     if (!current.equals(connection)) {
@@ -135,12 +129,12 @@ public abstract class DirectApplier extends SqlApplier {
     }
   }
 
-  /** False, with nothing changed, if the tables must be inspected again. */
+  /** Returns false, and changes nothing, if a table was altered and must be inspected again. */
   private boolean tryCommit(List<TableChanges> tables, Map<String, String> newEntries) {
     try {
       attach();
       stages.trim(tables.size());
-      // In one order, so that two migrations or a publish wait for each other and do not deadlock.
+      // All writers lock tables in the same order, so they wait for each other and do not deadlock.
       List<Staged> staged =
           tables.stream()
               .sorted(Comparator.comparing(changes -> changes.copy().tableKey()))
@@ -152,7 +146,7 @@ public abstract class DirectApplier extends SqlApplier {
           .lockWaits()
           .attempt(written, () -> session.inTransaction(() -> apply(staged, newEntries)));
     } catch (RuntimeException e) {
-      session.close(); // and with it the staged rows
+      session.close(); // This also drops the temporary tables.
       if (e instanceof Altered) {
         inspected.clear();
         return false;
@@ -165,7 +159,7 @@ public abstract class DirectApplier extends SqlApplier {
     writer.begin();
     syncTable.fence(writerId);
     if (!staged.isEmpty()) {
-      session.lockWaits().lock(Map.of()); // each table is locked as its turn comes
+      session.lockWaits().lock(Map.of()); // Locks nothing yet: apply locks each table in turn.
     }
     staged.forEach(table -> about(table.changes(), () -> apply(table)));
     syncTable.store(newEntries);
@@ -206,36 +200,25 @@ public abstract class DirectApplier extends SqlApplier {
       throw new Altered();
     }
     requireLatest(changes);
+    String live = staged.table().live().ownRows(dialect.quote(changes.table()));
     for (int column = 0; column < copied.size(); column++) {
       if (rows.keptIn(column) > 0) {
-        keep(staged, column);
+        keep(staged, live, column);
       }
     }
-    String live = staged.table().live().ownRows(dialect.quote(changes.table()));
     String stage = staged.stage().quoted;
+    String sameKey = sameKey(staged, part -> copied.get(changes.key().get(part)).name());
+    long stagedRows = rows.writes() + rows.deletes();
     session.execute(
-        changes.truncated()
-            ? "DELETE FROM " + live
-            : delete(
-                live,
-                stage,
-                rows.writes() + rows.deletes(),
-                sameKey(staged, place -> copied.get(changes.key().get(place)).name())));
+        changes.truncated() ? "DELETE FROM " + live : delete(live, stage, stagedRows, sameKey));
+    MergeSpec replace = new MergeSpec(WriteMode.Replace, List.of(), List.of());
     long inserted =
         writer.insert(
             changes.table(),
             new LiveTableWrite(
-                changes.table(),
-                new MergeSpec(WriteMode.Replace, List.of(), List.of()),
-                copied,
-                staged.table().live(),
-                true),
+                changes.table(), replace, copied, staged.table().live(), true, false),
             "SELECT %s FROM %s WHERE %s <> '%s'"
-                .formatted(
-                    dialect.columnList(copied),
-                    stage,
-                    dialect.quote(ChangeRows.ACTION),
-                    TableChanges.DELETE));
+                .formatted(dialect.columnList(copied), stage, action, TableChanges.DELETE));
     if (inserted != rows.writes()) {
       throw new MigrationException(
           Reason.TargetIncompatible,
@@ -246,21 +229,14 @@ public abstract class DirectApplier extends SqlApplier {
     return true;
   }
 
-  /** Fetches the values of a column that the source has not sent, before their rows are deleted. */
-  private void keep(Staged staged, int column) {
+  /** Copies values that the source did not send from the live rows, before those are deleted. */
+  private void keep(Staged staged, String live, int column) {
     String name = staged.table().copied().get(column).name();
-    long missing =
-        staged.rows().keptIn(column)
-            - session.execute(
-                fill(
-                    staged.table().live().ownRows(dialect.quote(staged.changes().table())),
-                    staged.stage().quoted,
-                    dialect.quote(name),
-                    "%s AND SUBSTRING(w.%s, %d, 1) = '1'"
-                        .formatted(
-                            sameKey(staged, ChangeRows::oldKey),
-                            dialect.quote(ChangeRows.ACTION),
-                            column + 2)));
+    String condition =
+        "%s AND SUBSTRING(w.%s, %d, 1) = '1'"
+            .formatted(sameKey(staged, ChangeRows::oldKey), action, column + 2);
+    String update = fill(live, staged.stage().quoted, dialect.quote(name), condition);
+    long missing = staged.rows().keptIn(column) - session.execute(update);
     if (missing != 0) {
       throw new MigrationException(
           Reason.TargetChanged,
@@ -270,21 +246,16 @@ public abstract class DirectApplier extends SqlApplier {
   }
 
   private String sameKey(Staged staged, IntFunction<String> stagedName) {
-    List<Integer> key = staged.changes().key();
-    return IntStream.range(0, key.size())
-        .mapToObj(
-            place -> {
-              Column column = staged.table().copied().get(key.get(place));
-              return sameKey(
-                  writer,
-                  column,
-                  "l." + dialect.quote(column.name()),
-                  "w." + dialect.quote(stagedName.apply(place)));
-            })
-        .collect(joining(" AND "));
+    List<String> conditions = new ArrayList<>();
+    for (int position : staged.changes().key()) {
+      Column column = staged.table().copied().get(position);
+      String right = "w." + dialect.quote(stagedName.apply(conditions.size()));
+      conditions.add(writer.sameValue(column, "l." + dialect.quote(column.name()), right));
+    }
+    return String.join(" AND ", conditions);
   }
 
-  /** Stages go with their connection. */
+  /** Temporary tables disappear with their connection, so nothing is left. */
   @Override
   public List<String> leftovers() {
     return List.of();

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
-import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableCopy.State;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.spi.LiveTable;
@@ -35,29 +35,29 @@ final class DirectPublish {
   private final LockWaits waits;
   private final List<Verified> tables;
 
-  /** Those of them that are already there, by canonical name. */
+  /** The tables of this publish that already exist in the target, by canonical name. */
   private final Map<TableName, Verified> liveTables = new LinkedHashMap<>();
 
-  /** Whose rows the running statement is about. */
+  /** The tables whose rows are blamed if the running statement fails. */
   private List<Verified> suspects = List.of();
 
-  /** What the last try failed at, if that was a table's rows or a foreign key. */
+  /** The write or the foreign key at which the last attempt failed, if any. */
   private @Nullable LiveTableWrite failedWrite;
 
   private LiveTable.@Nullable ForeignKey brokenKey;
 
   private final KeyRemovals removals;
 
-  /** The tables whose rows hand unique values to each other, by canonical name. */
+  /** Tables whose rows swap unique values, and so are updated by DELETE and INSERT. */
   private final Set<TableName> reinserted = new HashSet<>();
 
-  DirectPublish(DirectTarget target, Session session, LiveWriter writer, List<Verified> tables) {
+  DirectPublish(DirectTarget target, LiveWriter writer, List<Verified> tables) {
     this.target = target;
-    this.session = session;
+    this.session = target.session;
     this.writer = writer;
     this.waits = session.lockWaits();
     this.tables = tables;
-    removals = new KeyRemovals(target, session, writer, tables);
+    removals = new KeyRemovals(target, writer, tables);
   }
 
   void run() {
@@ -77,7 +77,7 @@ final class DirectPublish {
                 : rowsAtFault && brokenKey != null && removals.addForeignKey(brokenKey);
         if (!tryAgain) {
           throw giveUp(
-              duplicates == null || duplicates.merging().mirrorsSource() ? e : withWayOut(e));
+              duplicates == null || duplicates.merging().mirrorsSource() ? e : withAdvice(e));
         }
       }
     }
@@ -88,18 +88,10 @@ final class DirectPublish {
     brokenKey = null;
     session.forgetError();
     Map<TableName, Mode> locks = locks();
-    waits.attempt(
-        locks,
-        () ->
-            session.inTransaction(
-                () -> {
-                  writer.begin();
-                  publish(locks);
-                  return true;
-                }));
+    waits.attempt(locks, () -> session.runInTransaction(() -> publish(locks)));
   }
 
-  /** Returns whether the next try will do anything else. */
+  /** Looks for a way around a duplicate key. Returns true if another attempt may succeed. */
   private boolean avoidDuplicates(LiveTableWrite write) {
     Verified table = requireNonNull(liveTables.get(write.table()));
     return removals.addUniqueKeys(table, write)
@@ -108,7 +100,7 @@ final class DirectPublish {
             && reinserted.add(write.table()));
   }
 
-  private static MigrationException withWayOut(MigrationException duplicateKey) {
+  private static MigrationException withAdvice(MigrationException duplicateKey) {
     return new MigrationException(
         duplicateKey.reason(),
         duplicateKey.getMessage()
@@ -120,7 +112,7 @@ final class DirectPublish {
     return suspects.isEmpty() ? e : e.about(suspects.get(0).copy().plan().target());
   }
 
-  /** Each in its strongest mode: to ask for more later is to invite a deadlock. */
+  /** Takes each table's strongest lock at once, because upgrading a lock later can deadlock. */
   private Map<TableName, Mode> locks() {
     Map<TableName, Mode> locks = new LinkedHashMap<>();
     for (Verified table : tables) {
@@ -136,7 +128,7 @@ final class DirectPublish {
     List<TablePlan> intoLiveTables =
         tables.stream().map(table -> table.copy().plan()).filter(TablePlan::intoLiveTable).toList();
     if (!intoLiveTables.isEmpty()) {
-      // Looking at a table can wait for a lock too.
+      // Reading a table's definition can wait for a lock too.
       List<LiveTableWrite> writes =
           waits.attempt(locks, () -> intoLiveTables.stream().map(this::write).toList());
       Stream.concat(
@@ -150,27 +142,26 @@ final class DirectPublish {
   }
 
   private void publish(Map<TableName, Mode> locks) {
-    // In one order for all publishers, so that two of them wait for each other and do not deadlock.
+    writer.begin();
+    // All publishers update the ledger in the same order, so that they cannot deadlock.
     for (Verified table :
         tables.stream().sorted(Comparator.comparing(each -> each.copy().tableKey())).toList()) {
-      target
-          .ledger()
-          .move(table.copy(), TableCopy.State.Copying, TableCopy.State.Published, table.proof());
+      target.ledger.move(table.copy(), State.Copying, State.Published, table.proof());
     }
     waits.lock(locks);
     removals.execute();
     List<LiveTableWrite> writes = new ArrayList<>();
     for (Verified table : tables) {
       suspects = List.of(table);
-      takeHold(table).ifPresent(writes::add);
+      renameOrDescribe(table).ifPresent(writes::add);
     }
     suspects = List.of();
 
     List<LiveTableWrite.HeldKey> keys = LiveTableWrite.heldKeys(writes);
     List<LiveTable.Pause> triggers =
         writes.stream().flatMap(write -> write.heldTriggers().stream()).toList();
-    keys.forEach(held -> session.execute(held.key().pause().holdOff()));
-    triggers.forEach(trigger -> session.execute(trigger.holdOff()));
+    keys.forEach(held -> session.execute(held.key().pause().disable()));
+    triggers.forEach(trigger -> session.execute(trigger.disable()));
     for (LiveTableWrite write : writes) {
       Verified table = suspect(write.table());
       TablePlan plan = table.copy().plan();
@@ -183,8 +174,8 @@ final class DirectPublish {
     triggers.forEach(trigger -> trigger.restore().forEach(session::execute));
   }
 
-  /** Renames a new table into place, or reads what a live one is like now that it is locked. */
-  private Optional<LiveTableWrite> takeHold(Verified table) {
+  /** Gives a new table its final name, or describes an existing table now that it is locked. */
+  private Optional<LiveTableWrite> renameOrDescribe(Verified table) {
     TablePlan plan = table.copy().plan();
     table.check().recheckLiveTable();
     if (!plan.intoLiveTable()) {
@@ -197,22 +188,22 @@ final class DirectPublish {
   }
 
   private LiveTableWrite write(TablePlan plan) {
-    LiveTable live =
-        target
-            .describe(plan.target())
-            .orElseThrow(
-                () ->
-                    new MigrationException(
-                            Reason.TargetChanged,
-                            "the target table was dropped after planning. Retry to plan again.")
-                        .about(plan.target()));
+    LiveTable live = target.describe(plan.target()).orElse(null);
+    if (live == null) {
+      throw new MigrationException(
+              Reason.TargetChanged,
+              "the target table was dropped after planning. Retry to plan again.")
+          .about(plan.target());
+    }
     LiveTableWrite write =
         LiveTableWrite.of(
             target, plan.target(), requireNonNull(plan.merging()), plan.mapping(), live);
     return reinserted.contains(write.table()) ? write.reinserting() : write;
   }
 
-  /** A view may have come since planning, and not every server would object. */
+  /**
+   * Checks again, as a view may have been added since planning and some servers allow the ALTER.
+   */
   private List<String> alterations(TablePlan plan) {
     JdbcTarget.alterationOf(plan)
         .ifPresent(alteration -> target.requireAlterable(plan, alteration));
@@ -239,7 +230,7 @@ final class DirectPublish {
           ? e
           : new MigrationException(
               e.reason(),
-              "rows of %s would find no parent in %s, which %s forbids, so both were left as they were. Migrate both whole, or mend the rows. If the source has deleted them, delete them from the target too, or drop the key."
+              "rows of %s would find no parent in %s, which %s forbids, so both were left as they were. Migrate both whole, or fix the rows. If the source has deleted them, delete them from the target too, or drop the key."
                   .formatted(key.child(), key.parent(), key.pause().what()));
     }
   }

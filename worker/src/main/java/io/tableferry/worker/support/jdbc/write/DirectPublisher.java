@@ -56,10 +56,10 @@ record DirectPublisher(DirectTarget target, LiveWriter writer) implements Publis
 
   @Override
   public void publish(List<Verified> tables) {
-    new DirectPublish(target, target.session, writer, tables).run();
+    new DirectPublish(target, writer, tables).run();
   }
 
-  /** A copy goes from Copying straight to Published here, so none is ever Verified. */
+  /** A direct publish commits with its ledger record, so there is never anything to recover. */
   @Override
   public void recover(TableCopy copy) {}
 }

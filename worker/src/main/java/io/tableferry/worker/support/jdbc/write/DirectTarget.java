@@ -18,8 +18,8 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * The protocol of a target whose transactions cover DDL and whose keys are enforced: a partition
- * commits with its receipt, and a publish with its record.
+ * A target with transactional DDL and enforced keys: PostgreSQL or SQL Server. A partition commits
+ * together with its receipt, and a publish together with its ledger record.
  */
 public abstract class DirectTarget extends JdbcTarget {
 
@@ -58,7 +58,7 @@ public abstract class DirectTarget extends JdbcTarget {
     return statements;
   }
 
-  /** The columns of a direct copy's work table, as CREATE TABLE is to have them. */
+  /** The work table's columns as CREATE TABLE declares them, with identity clauses. */
   protected final List<Column> workColumns(TablePlan plan) {
     CreateSpec creation = requireNonNullElse(plan.creation(), CreateSpec.BARE);
     return plan.targetColumns().stream().map(column -> keyDdl().defined(column, creation)).toList();

@@ -1,7 +1,5 @@
 package io.tableferry.worker.support.jdbc.write;
 
-import static java.util.stream.Collectors.joining;
-
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.Alteration;
@@ -25,7 +23,7 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** What every SQL target does alike, whether it is loaded directly or through staged files. */
+/** The base of all SQL targets, whether they are loaded directly or through staged files. */
 public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner, LedgerDdl {
   protected final Session session;
   protected final Dialect dialect;
@@ -82,16 +80,14 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
   public void fence(SessionTag newTag) {
     tag = newTag;
     tag(session, newTag);
-    taggedSessions()
-        .forEach(
-            (id, other) -> {
-              if (newTag.supersedes(other)) {
-                endSession(id, other);
-              }
-            });
+    for (Map.Entry<String, String> other : taggedSessions().entrySet()) {
+      if (newTag.supersedes(other.getValue())) {
+        endSession(other.getKey(), other.getValue());
+      }
+    }
   }
 
-  /** A further session with this one's tag, for the caller to close. */
+  /** Opens another session with the same tag. The caller closes it. */
   protected final Session taggedSibling() {
     Session sibling = session.sibling();
     if (tag != null) {
@@ -105,7 +101,7 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
     return session.number("SELECT " + dialect.countAll() + " FROM " + ownRows(table));
   }
 
-  /** What a query names to read a table's rows, without those of tables that inherit from it. */
+  /** The table's name for a FROM clause that excludes the rows of inheriting tables. */
   protected String ownRows(TableName table) {
     return dialect.quote(table);
   }
@@ -153,21 +149,17 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
     }
   }
 
-  /** All that makes a plan's table, written with its final name. */
+  /** The DDL that creates a plan's table and its keys, written with the table's final name. */
   protected abstract List<String> statementsToCreate(TablePlan plan);
 
   protected String createTable(TableName table, List<Column> columns, List<String> primaryKey) {
     List<String> parts = new ArrayList<>();
     for (Column column : columns) {
-      parts.add(
-          dialect.quote(column.name())
-              + " "
-              + column.declaration()
-              + (column.nullable() ? " NULL" : " NOT NULL"));
+      String nullity = column.nullable() ? " NULL" : " NOT NULL";
+      parts.add(dialect.quote(column.name()) + " " + column.declaration() + nullity);
     }
     if (!primaryKey.isEmpty()) {
-      parts.add(
-          "PRIMARY KEY (" + primaryKey.stream().map(dialect::quote).collect(joining(", ")) + ")");
+      parts.add("PRIMARY KEY (" + dialect.join(primaryKey, "%s", ", ") + ")");
     }
     return "CREATE TABLE " + dialect.quote(table) + " (" + String.join(", ", parts) + ")";
   }

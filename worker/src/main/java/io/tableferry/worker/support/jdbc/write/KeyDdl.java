@@ -19,12 +19,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
-/**
- * The statements that make keys, indexes and counters. A run and its preview both take them from
- * here.
- */
+/** Builds the DDL for keys, indexes and identities. A run and a dry run both use it. */
 public abstract class KeyDdl implements KeyBuilder {
   protected final Session session;
   protected final Dialect dialect;
@@ -34,25 +30,25 @@ public abstract class KeyDdl implements KeyBuilder {
     this.dialect = session.dialect();
   }
 
-  /** The columns are all of the table's. */
+  /** {@code columns} are all columns of the table, not only those of the index. */
   protected abstract String createIndex(TableName table, Index index, List<Column> columns);
 
-  /** What follows the type of a counted column in CREATE TABLE. */
+  /** The clause that follows an identity column's type in CREATE TABLE. */
   protected abstract String counterClause(IdentityColumn counter);
 
-  /** What makes the counter of a table that has its rows. */
+  /** The statements that set up an identity after the table has been loaded. */
   protected abstract List<String> createCounter(
       TableName table, IdentityColumn counter, Column column);
 
   protected abstract boolean hasForeignKey(TableName table, String name);
 
-  /** Why rows that met a key in the source may break it here. */
+  /** Sentences that explain why rows that are unique in the source can violate a key here. */
   protected abstract String whyKeysBreak();
 
-  /** How a user adds a foreign key without checking the rows; completes "add it yourself …". */
+  /** The SQL option that adds a foreign key without checking existing rows. */
   protected abstract String unchecked();
 
-  /** A column as CREATE TABLE is to have it. */
+  /** Adds the identity clause, if any, to a column's declaration. */
   final Column defined(Column column, CreateSpec creation) {
     String clause =
         creation.counters().stream()
@@ -63,35 +59,26 @@ public abstract class KeyDdl implements KeyBuilder {
         column.name(), column.type(), column.nullable(), column.declaration() + clause);
   }
 
-  /** All that follows the rows, for a table of this name. */
+  /** All DDL that runs after the rows are loaded: indexes, identities and foreign keys. */
   final List<String> statements(TableName table, CreateSpec creation, List<Column> columns) {
     List<String> statements = new ArrayList<>();
     creation.indexes().forEach(index -> statements.add(createIndex(table, index, columns)));
-    creation
-        .counters()
-        .forEach(
-            counter ->
-                statements.addAll(
-                    createCounter(table, counter, column(columns, counter.column()))));
+    for (IdentityColumn counter : creation.counters()) {
+      statements.addAll(createCounter(table, counter, column(columns, counter.column())));
+    }
     creation.foreignKeys().forEach(key -> statements.add(createForeignKey(table, key)));
     return statements;
   }
 
-  /** Runs those of the {@link #statements} that concern the table alone. */
+  /** Creates the indexes and identities. Foreign keys are added later, after the publish. */
   final void build(TableName table, CreateSpec creation, List<Column> columns) {
     for (Index index : creation.indexes()) {
-      String subject =
-          "%s %s (%s)"
-              .formatted(
-                  index.unique() ? "key" : "index",
-                  index.name(),
-                  String.join(", ", index.columns()));
+      String subject = (index.unique() ? "key " : "index ") + named(index.name(), index.columns());
       execute(
           createIndex(table, index, columns),
           subject,
-          () ->
-              "the copied rows break it, so the table was not published. %s Mend the rows in the source, tell them apart with an expression, or create the table beforehand without this key; then retry."
-                  .formatted(whyKeysBreak()));
+          "the copied rows break it, so the table was not published. %s Fix the rows in the source, make them differ with an expression, or create the table beforehand without this key; then retry."
+              .formatted(whyKeysBreak()));
     }
     for (IdentityColumn counter : creation.counters()) {
       createCounter(table, counter, column(columns, counter.column())).forEach(session::execute);
@@ -116,7 +103,7 @@ public abstract class KeyDdl implements KeyBuilder {
         : Map.of(table, mode, key.parent(), mode);
   }
 
-  /** The tables are published, so an application may be using them. */
+  /** Runs DDL with limited lock waits, because applications may be using the published tables. */
   protected final void withLocks(
       Map<TableName, Mode> locks, Consumer<Runnable> inTransaction, Runnable work) {
     LockWaits waits = session.lockWaits();
@@ -134,22 +121,18 @@ public abstract class KeyDdl implements KeyBuilder {
   protected final void checkRows(String ddl, ForeignKey key) {
     execute(
         ddl,
-        "foreign key %s (%s)".formatted(key.name(), String.join(", ", key.columns())),
-        () ->
-            ("some rows have no parent in %s. Both tables are published, without this key. Its parents may have been rejected, or changed between the reads of the two tables."
-                    + " Mend the rows in the target, or replace both by a migration of just these two, or add it yourself under this name %s; then retry.")
-                .formatted(key.parent(), unchecked()));
+        "foreign key " + named(key.name(), key.columns()),
+        "some rows have no parent in %s. Both tables are published, without this key. Its parents may have been rejected, or changed between the reads of the two tables. Fix the rows in the target, or replace both by a migration of just these two, or add it yourself under this name %s; then retry."
+            .formatted(key.parent(), unchecked()));
   }
 
-  /** The server's own words for a broken key may quote a row. */
-  private void execute(String ddl, String subject, Supplier<String> ifBroken) {
+  /** Replaces the server's message for a violated key, because that may quote row values. */
+  private void execute(String ddl, String subject, String ifBroken) {
     try {
       session.execute(ddl);
     } catch (MigrationException e) {
-      throw (e.reason() == Reason.ValueDoesNotFit
-              ? new MigrationException(e.reason(), ifBroken.get())
-              : e)
-          .about(subject);
+      boolean broken = e.reason() == Reason.ValueDoesNotFit;
+      throw (broken ? new MigrationException(e.reason(), ifBroken) : e).about(subject);
     }
   }
 
@@ -168,6 +151,10 @@ public abstract class KeyDdl implements KeyBuilder {
           case Deferrable -> " DEFERRABLE";
           case Deferred -> " DEFERRABLE INITIALLY DEFERRED";
         };
+  }
+
+  private static String named(String name, List<String> columns) {
+    return name + " (" + String.join(", ", columns) + ")";
   }
 
   private static String action(String event, ForeignKey.Action action) {

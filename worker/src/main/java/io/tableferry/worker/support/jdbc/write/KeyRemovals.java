@@ -1,7 +1,6 @@
 package io.tableferry.worker.support.jdbc.write;
 
-import static java.util.stream.Collectors.joining;
-
+import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
@@ -11,7 +10,7 @@ import io.tableferry.worker.spi.LiveTableWrite;
 import io.tableferry.worker.spi.Publisher.Verified;
 import io.tableferry.worker.spi.RunOnceLog.Entry;
 import io.tableferry.worker.support.jdbc.Dialect;
-import io.tableferry.worker.support.jdbc.Session;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -20,23 +19,23 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The keys that a publish removes, because rows that the source has deleted would break them in
- * every later run. Only keys of a {@link CreatedTable} are removed, and only after they have failed
- * a publish. The removal commits with the next try, or not at all.
+ * Drops keys during a publish, when rows that the source has deleted would violate them in every
+ * later run. Only keys of a {@link CreatedTable} are dropped, and only after they have made a
+ * publish fail. The drop commits with the next attempt to publish, or not at all.
  */
 final class KeyRemovals {
   private final DirectTarget target;
-  private final Session session;
+
   private final Dialect dialect;
   private final LiveWriter writer;
   private final List<Verified> tables;
   private final Map<Entry, List<String>> statements = new LinkedHashMap<>();
   private final Set<TableName> altered = new LinkedHashSet<>();
 
-  KeyRemovals(DirectTarget target, Session session, LiveWriter writer, List<Verified> tables) {
+  KeyRemovals(DirectTarget target, LiveWriter writer, List<Verified> tables) {
     this.target = target;
-    this.session = session;
-    this.dialect = session.dialect();
+
+    this.dialect = target.dialect;
     this.writer = writer;
     this.tables = tables;
   }
@@ -45,16 +44,16 @@ final class KeyRemovals {
     return altered;
   }
 
-  /** In the publish's transaction. */
+  /** Drops the keys. Call it in the publish's transaction. */
   void execute() {
     statements.forEach(
-        (chore, ddl) -> {
-          ddl.forEach(session::execute);
-          target.ledger().runOnceLog().record(chore);
+        (entry, ddl) -> {
+          ddl.forEach(target.session::execute);
+          target.ledger().runOnceLog().record(entry);
         });
   }
 
-  /** Returns false if the key is not ours to remove, or is being removed already. */
+  /** Schedules the drop. False if Tableferry did not create the key, or it is scheduled already. */
   boolean addForeignKey(LiveTable.ForeignKey key) {
     Optional<Map.Entry<Entry, List<String>>> removal = removalOf(key);
     if (removal.isEmpty()) {
@@ -65,22 +64,21 @@ final class KeyRemovals {
   }
 
   private Optional<Map.Entry<Entry, List<String>>> removalOf(LiveTable.ForeignKey key) {
-    return tables.stream()
-        .filter(table -> target.canonical(table.copy().plan().target()).equals(key.child()))
-        .flatMap(table -> CreatedTable.of(target, table.copy()).stream())
-        .flatMap(
-            created ->
-                created.foreignKeys().stream()
-                    .filter(own -> key.pause().what().equals("foreign key " + own.name()))
-                    .map(
-                        own ->
-                            Map.entry(
-                                created.givingUp(own.name()),
-                                List.of(dropConstraint(key.child(), own.name())))))
-        .findFirst();
+    for (Verified table : tables) {
+      if (target.canonical(table.copy().plan().target()).equals(key.child())) {
+        Optional<CreatedTable> created = CreatedTable.of(target, table.copy());
+        for (ForeignKey own : created.map(CreatedTable::foreignKeys).orElse(List.of())) {
+          if (key.pause().what().equals("foreign key " + own.name())) {
+            List<String> drop = List.of(dropConstraint(key.child(), own.name()));
+            return Optional.of(Map.entry(created.orElseThrow().removalOf(own.name()), drop));
+          }
+        }
+      }
+    }
+    return Optional.empty();
   }
 
-  /** Makes plain indexes of the unique keys that the rows would break. False if there is none. */
+  /** Schedules plain indexes in place of violated unique keys. False if there is no such key. */
   boolean addUniqueKeys(Verified table, LiveTableWrite write) {
     CreatedTable created = CreatedTable.of(target, table.copy()).orElse(null);
     boolean nothingElseStopsRepeatedRows =
@@ -103,42 +101,37 @@ final class KeyRemovals {
           && keptRowsCollide(key, write, table.proof().workTable())) {
         references.forEach(this::addForeignKey);
         altered.add(write.table());
-        statements.putIfAbsent(created.givingUp(key.name()), withoutUniqueness(key, write));
+        statements.putIfAbsent(created.removalOf(key.name()), withoutUniqueness(key, write));
       }
     }
     return statements.size() > before;
   }
 
-  /** Whether a new or updated row has the key's value of a row that the publish leaves alone. */
+  /** Whether a new or updated row has the same key value as a row that stays in the table. */
   private boolean keptRowsCollide(Index key, LiveTableWrite write, TableName work) {
-    List<Column> columns =
-        write.columns().stream().filter(column -> key.columns().contains(column.name())).toList();
-    if (columns.size() < key.columns().size()) {
+    List<String> sameValue = new ArrayList<>();
+    for (Column column : write.columns()) {
+      if (key.columns().contains(column.name())) {
+        String equal =
+            column.nullable() && !key.nullsDistinct()
+                ? "(l.%1$s = w.%1$s OR (l.%1$s IS NULL AND w.%1$s IS NULL))"
+                : "l.%1$s = w.%1$s";
+        sameValue.add(equal.formatted(dialect.quote(column.name())));
+      }
+    }
+    if (sameValue.size() < key.columns().size()) {
       return false;
     }
-    String sameValue =
-        columns.stream()
-            .map(
-                column ->
-                    (column.nullable() && !key.nullsDistinct()
-                            ? "(l.%1$s = w.%1$s OR (l.%1$s IS NULL AND w.%1$s IS NULL))"
-                            : "l.%1$s = w.%1$s")
-                        .formatted(dialect.quote(column.name())))
-            .collect(joining(" AND "));
     String query =
-        "SELECT %s FROM %s w JOIN %s l ON %s"
-            .formatted(
-                dialect.countAll(), dialect.quote(work), dialect.quote(write.table()), sameValue);
+        "SELECT %s FROM %s w JOIN %s l ON "
+                .formatted(dialect.countAll(), dialect.quote(work), dialect.quote(write.table()))
+            + String.join(" AND ", sameValue);
     if (!write.merging().keys().isEmpty()) {
+      String sameKey = dialect.join(write.merging().keys(), "u.%1$s = l.%1$s", " AND ");
       query +=
-          " WHERE NOT EXISTS (SELECT 1 FROM %s u WHERE %s)"
-              .formatted(
-                  dialect.quote(work),
-                  write.merging().keys().stream()
-                      .map(name -> "u.%1$s = l.%1$s".formatted(dialect.quote(name)))
-                      .collect(joining(" AND ")));
+          " WHERE NOT EXISTS (SELECT 1 FROM %s u WHERE %s)".formatted(dialect.quote(work), sameKey);
     }
-    return session.number(query) > 0;
+    return target.session.number(query) > 0;
   }
 
   private List<String> withoutUniqueness(Index key, LiveTableWrite write) {
@@ -152,7 +145,7 @@ final class KeyRemovals {
         target.keyDdl().createIndex(write.table(), plain, write.columns()));
   }
 
-  /** A user may have dropped it. */
+  /** Uses IF EXISTS, because a user may have dropped the constraint already. */
   private String dropConstraint(TableName table, String name) {
     return "ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s"
         .formatted(dialect.quote(table), dialect.quote(name));

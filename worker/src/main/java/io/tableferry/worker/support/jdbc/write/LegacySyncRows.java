@@ -3,7 +3,6 @@ package io.tableferry.worker.support.jdbc.write;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.TableName;
 import java.util.Map;
-import java.util.stream.Collectors;
 
 /**
  * One migration's rows in the shared table {@code syncs}, where earlier releases kept sync state in
@@ -11,35 +10,26 @@ import java.util.stream.Collectors;
  */
 record LegacySyncRows(JdbcTarget target, String owner) {
   private static final String WRITER = "(the worker that may write this sync)";
+  private static final String ENTRIES = " WHERE owner_name = ? AND entry_name <> ?";
 
-  /** No worker starts later than this, so no earlier release can claim the sync again. */
+  /** A start time later than any worker's, so that no earlier release can claim the sync again. */
   private static final long NEVER = Long.MAX_VALUE;
 
   Map<String, String> entries() {
-    return !target.exists(name())
-        ? Map.of()
-        : target
-            .session
-            .query(
-                "SELECT entry_name, entry_value FROM %s WHERE owner_name = ? AND entry_name <> ?"
-                    .formatted(table()),
-                row -> Map.entry(row.getString(1), row.getString(2)),
-                owner,
-                WRITER)
-            .stream()
-            .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    String sql = "SELECT entry_name, entry_value FROM " + table() + ENTRIES;
+    return target.exists(name()) ? target.session.pairs(sql, owner, WRITER) : Map.of();
   }
 
   /**
-   * Fences all workers of earlier releases for good. It waits for a batch that one of them has
-   * open, so the entries are final afterwards. False if their writer started later than this one.
+   * Fences all workers of earlier releases permanently. It waits for their open batch, so the
+   * entries are final afterwards. Returns false if their writer started later than this worker.
    */
   boolean fence(long startedAt) {
     if (!target.exists(name())) {
       return true;
     }
     if (!hasWriter()) {
-      // A frozen worker may be about to make its first claim.
+      // Add the row, because a frozen worker may be about to make its first claim.
       try {
         target.session.execute(
             "INSERT INTO %s (owner_name, entry_name, entry_value, started_at) VALUES (?, ?, '', 0)"
@@ -52,29 +42,20 @@ record LegacySyncRows(JdbcTarget target, String owner) {
         }
       }
     }
-    return target.session.execute(
-            "UPDATE %s SET entry_value = 'moved', started_at = ? WHERE owner_name = ? AND entry_name = ? AND (started_at <= ? OR started_at = ?)"
-                .formatted(table()),
-            NEVER,
-            owner,
-            WRITER,
-            startedAt,
-            NEVER)
-        == 1;
+    String sql =
+        "UPDATE %s SET entry_value = 'moved', started_at = ? WHERE owner_name = ? AND entry_name = ? AND (started_at <= ? OR started_at = ?)"
+            .formatted(table());
+    return target.session.execute(sql, NEVER, owner, WRITER, startedAt, NEVER) == 1;
   }
 
-  /** The writer's row stays, as it is the fence. */
+  /** Keeps the writer's row, because that row fences the workers of earlier releases. */
   void deleteEntries() {
-    target.session.execute(
-        "DELETE FROM " + table() + " WHERE owner_name = ? AND entry_name <> ?", owner, WRITER);
+    target.session.execute("DELETE FROM " + table() + ENTRIES, owner, WRITER);
   }
 
   private boolean hasWriter() {
-    return target.session.number(
-            "SELECT COUNT(*) FROM " + table() + " WHERE owner_name = ? AND entry_name = ?",
-            owner,
-            WRITER)
-        > 0;
+    String sql = "SELECT COUNT(*) FROM " + table() + " WHERE owner_name = ? AND entry_name = ?";
+    return target.session.number(sql, owner, WRITER) > 0;
   }
 
   private TableName name() {

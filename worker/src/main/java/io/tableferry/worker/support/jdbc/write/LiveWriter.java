@@ -20,10 +20,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/**
- * The statements that put a work table's rows into a live table, and the checks that an Upsert
- * needs.
- */
+/** Writes a work table's rows into a live table, and checks that an Upsert is safe. */
 public abstract class LiveWriter {
   protected final Session session;
   protected final Dialect dialect;
@@ -33,18 +30,18 @@ public abstract class LiveWriter {
     this.dialect = session.dialect();
   }
 
-  /** What ends a query or a statement that is not run here, such as a warehouse's label. */
+  /** Text to append to each statement, such as a warehouse's OPTION (LABEL = …). */
   protected String ending() {
     return "";
   }
 
-  /** The first thing in a publish's transaction. */
+  /** Prepares the session at the start of a transaction that writes live tables. */
   protected void begin() {}
 
   /** Inserts the rows of a query, identity values included, and returns how many. */
   protected abstract long insert(TableName into, LiveTableWrite write, String query);
 
-  /** An UPDATE of the live table, called l, from its join with the work table, called w. */
+  /** An UPDATE of the live table (alias l) from a join with the work table (alias w). */
   protected abstract String update(
       String live, String assignments, TableName work, String joinCondition);
 
@@ -54,8 +51,8 @@ public abstract class LiveWriter {
   protected abstract String dropIndex(TableName table, String name);
 
   /**
-   * Does what {@link #update} does, by deleting all of its rows and then inserting them. Empty for
-   * an engine that checks unique keys at the end of a statement, where rows can swap values anyway.
+   * Like {@link #update}, but deletes the rows and inserts them again, so that rows can swap unique
+   * values. Empty if the engine checks unique keys only at the end of a statement.
    */
   protected Optional<String> reinsert(
       TableName live, LiveTableWrite write, TableName work, String joinCondition) {
@@ -68,51 +65,49 @@ public abstract class LiveWriter {
         : reinsert(write.table(), write, work, sameKey(write));
   }
 
-  /**
-   * An expression that tells apart values of a column which = takes for the same; empty if there
-   * are none such.
-   */
+  /** An expression for comparing the column exactly. Empty if = is exact already. */
   public abstract Optional<String> exactly(Column column, String reference);
 
-  /** Needs no lock, and so comes before the transaction. */
+  /** A condition for exact equality. Its plain = lets the server use an index or a hash join. */
+  public final String sameValue(Column column, String left, String right) {
+    return left
+        + " = "
+        + right
+        + compareExactly(column, left, "=", right).map(exact -> " AND " + exact).orElse("");
+  }
+
+  /**
+   * Throws if an Upsert's keys are NULL, duplicated or altered. It runs before any lock is taken.
+   */
   public final void requireUsableKeys(TablePlan plan, VerificationResult proof) {
     List<String> keys = requireNonNull(plan.merging()).keys();
     if (keys.isEmpty()) {
       return;
     }
-    String named = "the key (" + String.join(", ", keys) + ")";
+    String named = String.join(", ", keys);
     for (ColumnMapping.Pair pair : plan.mapping().columns()) {
       if (plan.transform() == null
           && keys.contains(pair.target().name())
           && proof.losses().touched(pair.source().name())) {
         throw refusal(
-            "values of %s were rounded or cut, and might match the wrong rows. Widen column %s, or choose other keys",
+            "values of the key (%s) were rounded or cut, and might match the wrong rows. Widen column %s, or choose other keys",
             named, pair.target().name());
       }
     }
     String work = dialect.quote(proof.workTable());
-    long unkeyed =
-        count(
-            work
-                + " WHERE "
-                + keys.stream()
-                    .map(key -> dialect.quote(key) + " IS NULL")
-                    .collect(joining(" OR ")));
+    long unkeyed = count(work + " WHERE " + dialect.join(keys, "%s IS NULL", " OR "));
     if (unkeyed > 0) {
       throw refusal(
-          "%s is NULL in %d of the source's rows. Leave them out with where, or choose other keys",
+          "the key (%s) is NULL in %d of the source's rows. Leave them out with where, or choose other keys",
           named, unkeyed);
     }
     long shared =
         count(
             "(SELECT 1 AS one FROM %s GROUP BY %s HAVING %s > 1) d"
-                .formatted(
-                    work,
-                    keys.stream().map(dialect::quote).collect(joining(", ")),
-                    dialect.countAll()));
+                .formatted(work, dialect.join(keys, "%s", ", "), dialect.countAll()));
     if (shared > 0) {
       throw refusal(
-          "several of the source's rows share a value of %s, as the target compares it (%d such values). Mend the rows or the column's collation, or choose other keys",
+          "several of the source's rows share a value of the key (%s), as the target compares it (%d such values). Fix the rows or the column's collation, or choose other keys",
           named, shared);
     }
   }
@@ -120,7 +115,7 @@ public abstract class LiveWriter {
   /**
    * Writes the rows in the open transaction, which holds the table's lock.
    *
-   * @param alterations statements that change its columns, once the rows that are to go have gone
+   * @param alterations ALTER statements, which run after the old rows are deleted
    */
   final void write(
       TableName live, LiveTableWrite write, VerificationResult proof, List<String> alterations) {
@@ -153,7 +148,7 @@ public abstract class LiveWriter {
     }
   }
 
-  /** For an engine that cannot look at what {@link #statements} did before it commits them. */
+  /** Throws if an Upsert's key matches several rows. Call it before {@link #statements}. */
   public final void requireSingleMatches(TableName live, LiveTableWrite write, TableName work) {
     if (write.merging().mode() == WriteMode.Upsert) {
       requireTrueMatches(live, write, work);
@@ -165,8 +160,8 @@ public abstract class LiveWriter {
   }
 
   /**
-   * An Append or Upsert that does nothing unless the condition holds. Writers were not locked out
-   * of the checks, so keys must match exactly.
+   * The statements of an Append or Upsert, which do nothing unless the condition holds. They
+   * compare keys exactly, because other writers may have added rows since the checks.
    */
   public final List<String> statements(
       TableName live, LiveTableWrite write, TableName work, String condition) {
@@ -195,9 +190,7 @@ public abstract class LiveWriter {
             insert);
   }
 
-  /**
-   * Rows that match by key must be the same row, and one that an update can make like the source's.
-   */
+  /** Throws if matched rows differ in their exact key, or in a column that cannot be updated. */
   private void requireTrueMatches(TableName live, LiveTableWrite write, TableName work) {
     String matchesWhere = matches(live, write, work) + " WHERE ";
     for (Column key : keys(write)) {
@@ -205,7 +198,7 @@ public abstract class LiveWriter {
           compareExactly(key, "<>").map(differs -> count(matchesWhere + differs)).orElse(0L);
       if (lookalikes > 0) {
         throw refusal(
-            "in key column %s, %d of the source's rows match a row of the target that differs in letter case, accents, padding or offset. Mend the rows or the column's collation",
+            "in key column %s, %d of the source's rows match a row of the target that differs in letter case, accents, padding or offset. Fix the rows or the column's collation",
             key.name(), lookalikes);
       }
     }
@@ -232,8 +225,13 @@ public abstract class LiveWriter {
 
   private Optional<String> compareExactly(Column column, String operator) {
     String name = dialect.quote(column.name());
-    return exactly(column, "l." + name)
-        .map(there -> there + " " + operator + " " + exactly(column, "w." + name).orElseThrow());
+    return compareExactly(column, "l." + name, operator, "w." + name);
+  }
+
+  private Optional<String> compareExactly(
+      Column column, String left, String operator, String right) {
+    return exactly(column, left)
+        .map(exact -> exact + " " + operator + " " + exactly(column, right).orElseThrow());
   }
 
   private String sameKey(LiveTableWrite write) {
@@ -267,7 +265,7 @@ public abstract class LiveWriter {
   private static MigrationException sharedKeys() {
     return new MigrationException(
         Reason.TargetIncompatible,
-        "nothing was upserted: the target table has rows that share a key of the source's. Mend them, or choose other keys.");
+        "nothing was upserted: the target table has rows that share a key of the source's. Fix them, or choose other keys.");
   }
 
   private long count(String from) {

@@ -10,6 +10,7 @@ import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.LiveTable.Change;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.spi.cdc.TableChanges;
@@ -18,23 +19,27 @@ import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.ledger.SyncTable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * What every SQL target asks of a table before it applies changes. See
+ * The checks that every SQL target makes before a sync writes a table. See
  * docs/reference/sync.md#target-tables.
  */
 public abstract class SqlApplier implements ChangeApplier {
+  private static final List<Change> SYNC_STATEMENTS = List.of(Change.INSERT, Change.DELETE);
+
   protected final Session session;
   protected final Dialect dialect;
 
   /** The migration, as namespace/name. */
   protected final String owner;
 
-  /** Stands for the migration in names and tags. */
+  /** A hash of the owner, used in table names and session tags. */
   protected final String syncKey;
 
   protected final SyncTable syncTable;
@@ -50,7 +55,7 @@ public abstract class SqlApplier implements ChangeApplier {
     this.syncTable = new SyncTable(session, target, target.ledgerSchema, owner);
   }
 
-  /** For {@link Target#fence}. */
+  /** The tag of this sync's session, for {@link Target#fence}. */
   protected final SessionTag tag(long startedAt) {
     return new SessionTag(syncKey, 0, SessionTag.Role.Sync, 0, startedAt);
   }
@@ -62,30 +67,28 @@ public abstract class SqlApplier implements ChangeApplier {
 
   private List<String> problems(TableName table, List<Column> copied, LiveTable live) {
     List<String> problems = new ArrayList<>(live.problems());
-    Stream.of(LiveTable.Change.INSERT, LiveTable.Change.DELETE)
-        .filter(live.rules().denied()::contains)
-        .forEach(
-            change ->
-                problems.add(
-                    "the target table does not give this user the "
-                        + change
-                        + " privilege. Grant it."));
+    for (Change change : SYNC_STATEMENTS) {
+      if (live.rules().denied().contains(change)) {
+        problems.add(
+            "the target table does not give this user the %s privilege. Grant it."
+                .formatted(change));
+      }
+    }
     List<String> names = copied.stream().map(Column::name).toList();
-    names.forEach(
-        name ->
-            Optional.ofNullable(live.rules().columnProblems().get(name)).ifPresent(problems::add));
-    Stream.concat(live.columns().stream().map(Column::name), live.unwritable().keySet().stream())
-        .filter(name -> !names.contains(name) && !live.generated().contains(name))
-        .forEach(
-            name ->
-                problems.add(
-                    "the target table has column %s, which is not copied and would lose its value whenever a row changes. Copy it, or run: ALTER TABLE %s DROP COLUMN %s."
-                        .formatted(name, dialect.quote(table), dialect.quote(name))));
+    names.stream()
+        .map(live.rules().columnProblems()::get)
+        .filter(Objects::nonNull)
+        .forEach(problems::add);
+    for (String name : live.unwritten(names)) {
+      problems.add(
+          "the target table has column %s, which is not copied and would lose its value whenever a row changes. Copy it, or run: ALTER TABLE %s DROP COLUMN %s."
+              .formatted(name, dialect.quote(table), dialect.quote(name)));
+    }
     problems.addAll(problemsWithReading(table, names));
     for (LiveTable.Pause effect : sideEffects(table, live)) {
       problems.add(
           "the target table has %s, which would act on the sync's deletes and inserts. Run: %s; and after cut-over: %s."
-              .formatted(effect.what(), effect.holdOff(), String.join("; ", effect.restore())));
+              .formatted(effect.what(), effect.disable(), String.join("; ", effect.restore())));
     }
     return problems;
   }
@@ -98,30 +101,27 @@ public abstract class SqlApplier implements ChangeApplier {
 
   protected abstract StageLimits stageLimits();
 
-  /** The table, with its problems to a sync. */
+  /** Describes the table, including any problems that affect only a sync. */
   protected Optional<LiveTable> describe(TableName table) {
     return target.describe(table);
   }
 
-  /** Why this user would not get these columns' true values, when it keeps or compares them. */
+  /** Reasons why this user cannot read these columns' true values, such as a mask. */
   protected List<String> problemsWithReading(TableName table, List<String> columns) {
     return List.of();
   }
 
-  /** The triggers, rules and foreign keys that a batch would set off. */
+  /** The triggers, rules and foreign keys that would act on a batch's deletes and inserts. */
   protected List<LiveTable.Pause> sideEffects(TableName table, LiveTable live) {
     return Stream.concat(
             live.rules().triggers().stream()
-                .filter(
-                    trigger ->
-                        trigger.firesOn().contains(LiveTable.Change.INSERT)
-                            || trigger.firesOn().contains(LiveTable.Change.DELETE))
+                .filter(trigger -> !Collections.disjoint(trigger.firesOn(), SYNC_STATEMENTS))
                 .map(LiveTable.Trigger::pause),
             live.rules().foreignKeys().stream().map(LiveTable.ForeignKey::pause))
         .toList();
   }
 
-  /** The table as it is now. Throws unless it is the one that was published, and has no problem. */
+  /** Describes the table. Throws if it was replaced since its load, or cannot be synced. */
   protected final LiveTable requireFit(TableChanges changes) {
     String published = requireNonNull(changes.copy().proof()).tableId();
     LiveTable live =
@@ -142,29 +142,28 @@ public abstract class SqlApplier implements ChangeApplier {
     return live;
   }
 
-  /** The changes' columns as the catalog has them, with their collations. */
+  /** Finds the changes' columns in the live table. Throws if a type has changed. */
   protected static List<Column> copiedColumns(TableChanges changes, LiveTable live) {
-    return changes.columns().stream()
-        .map(
-            planned ->
-                live.columns().stream()
-                    .filter(column -> column.name().equals(planned.name()))
-                    // The catalog spells the type of a created column in its own way.
-                    .filter(
-                        column ->
-                            column.type().equals(planned.type())
-                                || column.declaration().equals(planned.declaration()))
-                    .findFirst()
-                    .orElseThrow(
-                        () ->
-                            new MigrationException(
-                                Reason.TargetChanged,
-                                "column %s of the target table is no longer %s. Give the table a new reload value."
-                                    .formatted(planned.name(), planned.declaration()))))
-        .toList();
+    return changes.columns().stream().map(planned -> find(planned, live)).toList();
   }
 
-  /** Follows SELECT: the copies that were published over this one. */
+  private static Column find(Column planned, LiveTable live) {
+    for (Column column : live.columns()) {
+      // The catalog may spell a type differently from the plan.
+      boolean sameType =
+          column.type().equals(planned.type())
+              || column.declaration().equals(planned.declaration());
+      if (sameType && column.name().equals(planned.name())) {
+        return column;
+      }
+    }
+    throw new MigrationException(
+        Reason.TargetChanged,
+        "column %s of the target table is no longer %s. Give the table a new reload value."
+            .formatted(planned.name(), planned.declaration()));
+  }
+
+  /** FROM and WHERE clauses that find the copies published after this one. */
   protected final String laterCopies(TableCopy copy) {
     return "FROM %s WHERE table_key = '%s' AND epoch > %d AND copy_state = 'Published'"
         .formatted(target.ledger.table("copies"), copy.tableKey(), copy.epoch());
@@ -178,18 +177,7 @@ public abstract class SqlApplier implements ChangeApplier {
     }
   }
 
-  /** A condition that can use the column's index, and holds only for the very same value. */
-  protected static String sameKey(LiveWriter writer, Column column, String left, String right) {
-    return left
-        + " = "
-        + right
-        + writer
-            .exactly(column, left)
-            .map(exact -> " AND " + exact + " = " + writer.exactly(column, right).orElseThrow())
-            .orElse("");
-  }
-
-  /** Blames the table for whatever trying again would not mend. */
+  /** Runs the work, and reports a permanent error as a failure of this one table. */
   protected static <R> R about(TableChanges changes, Supplier<R> work) {
     try {
       return work.get();

@@ -1,9 +1,6 @@
 package io.tableferry.worker.support.jdbc.write;
 
-import static java.util.stream.Collectors.joining;
-
 import io.tableferry.worker.model.TableName;
-import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.TargetInventory;
@@ -17,9 +14,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
-/** The part of an inventory that every SQL target answers alike. */
+/** The part of {@link TargetInventory} that is the same for every SQL target. */
 public abstract class SqlInventory implements TargetInventory {
   protected final Session session;
   protected final Dialect dialect;
@@ -31,7 +27,7 @@ public abstract class SqlInventory implements TargetInventory {
    * An engine's catalog queries. Each returns one column.
    *
    * @param tables takes a schema's name as its parameter
-   * @param ledgerSchemas the schemas that have a ledger's table of copies, which this user may read
+   * @param ledgerSchemas lists the schemas with a ledger that this user may read
    * @param firstRow returns at most one row; %s is the text after FROM
    */
   public record Queries(String schemas, String tables, String ledgerSchemas, String firstRow) {}
@@ -44,8 +40,8 @@ public abstract class SqlInventory implements TargetInventory {
   }
 
   /**
-   * The columns that have a default or an identity. If the default is a constant, each has a
-   * condition that is true of a value other than that.
+   * The columns that have a default or an identity. A column with a constant default maps to a SQL
+   * condition that finds the rows with any other value.
    */
   protected abstract Map<String, Optional<String>> defaults(TableName table);
 
@@ -73,11 +69,7 @@ public abstract class SqlInventory implements TargetInventory {
 
   @Override
   public List<FilledColumn> filledColumns(TableName table, LiveTable live, Set<String> written) {
-    List<String> unwritten =
-        Stream.concat(
-                live.columns().stream().map(Column::name), live.unwritable().keySet().stream())
-            .filter(name -> !written.contains(name) && !live.generated().contains(name))
-            .toList();
+    List<String> unwritten = live.unwritten(written);
     if (unwritten.isEmpty()) {
       return List.of();
     }
@@ -86,33 +78,24 @@ public abstract class SqlInventory implements TargetInventory {
     for (String name : unwritten) {
       Optional<String> differs = defaults.getOrDefault(name, Optional.empty());
       String from = live.ownRows(dialect.quote(table)) + " WHERE " + differs.orElse(hasValue(name));
-      if (!session.strings(queries.firstRow().formatted(from)).isEmpty()) {
-        filled.add(
-            new FilledColumn(
-                name,
-                differs.isPresent()
-                    ? Refill.CONSTANT
-                    : defaults.containsKey(name) ? Refill.GENERATED : Refill.NULL));
+      if (session.exists(queries.firstRow().formatted(from))) {
+        Refill otherwise = defaults.containsKey(name) ? Refill.GENERATED : Refill.NULL;
+        filled.add(new FilledColumn(name, differs.isPresent() ? Refill.CONSTANT : otherwise));
       }
     }
     return filled;
   }
 
-  /** PostgreSQL's IS NOT NULL is false of a composite value with one NULL field. */
+  /** Avoids IS NOT NULL, which in PostgreSQL is false for a composite with one NULL field. */
   private String hasValue(String column) {
     return "NOT (" + dialect.quote(column) + " IS NULL)";
   }
 
   @Override
   public long rowsMissingFrom(TableName other, TableName table, List<String> key) {
+    String sameKey = dialect.join(key, "t.%1$s = o.%1$s", " AND ");
     return session.number(
         "SELECT %s FROM %s t WHERE NOT EXISTS (SELECT 1 FROM %s o WHERE %s)"
-            .formatted(
-                dialect.countAll(),
-                target.ownRows(table),
-                target.ownRows(other),
-                key.stream()
-                    .map(column -> "t.%1$s = o.%1$s".formatted(dialect.quote(column)))
-                    .collect(joining(" AND "))));
+            .formatted(dialect.countAll(), target.ownRows(table), target.ownRows(other), sameKey));
   }
 }

@@ -6,14 +6,14 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * How wide a table of the target can be. Changes pass through a table that is a little wider than
- * the one that was loaded, so it can break a limit that the load did not.
+ * The target's limits on a table's width. A sync's staging table has a few more columns than the
+ * live table, so it can exceed a limit that the first load did not.
  */
 public record StageLimits(int maxColumns, int maxRowBytes, RowSize rowSize) {
 
-  /** The least that a row takes in which every column has a value. */
+  /** Computes the minimum size of a row in which no column is NULL. */
   public interface RowSize {
-    /** A nullable row has room to mark its NULLs besides. */
+    /** If {@code nullable} is true, the size includes the bytes that mark NULLs. */
     int bytes(List<Column> columns, boolean nullable);
   }
 
@@ -31,7 +31,8 @@ public record StageLimits(int maxColumns, int maxRowBytes, RowSize rowSize) {
               staged.size(),
               maxColumns));
     }
-    // An old key is NULL in most rows. A table whose full rows never fit must be a sparse one.
+    // The old key is NULL in most rows. If even the live table's full rows are too large, its real
+    // rows must be mostly NULL, and so it is not refused.
     int bytes = rowSize.bytes(staged, staged.size() > copied.size() + 1);
     if (bytes > maxRowBytes && rowSize.bytes(copied, false) <= maxRowBytes) {
       return Optional.of(

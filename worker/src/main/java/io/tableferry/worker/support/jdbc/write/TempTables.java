@@ -11,25 +11,25 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The temporary tables of one connection, through which changes pass. No other session can read
- * them, and they go with it. They are used again, since making one writes to the catalog.
+ * The temporary tables in which one connection stages changes. They are reused from batch to batch,
+ * because creating a table writes to the catalog.
  */
 final class TempTables {
-  /** Of those that a batch does not need. */
+  /** How many tables are kept besides those that the current batch needs. */
   private static final int MAX_KEPT = 200;
 
   private static final long MAX_DEAD_BYTES = 1 << 20;
 
-  /** What a row takes beyond its values. */
+  /** The storage overhead of one row. */
   private static final int ROW_BYTES = 32;
 
-  private final DirectApplier replica;
+  private final DirectApplier applier;
   private final Map<Purpose, Stage> stages = new LinkedHashMap<>(16, 0.75f, true);
   private int made;
 
   private record Purpose(String tableKey, List<Column> columns) {}
 
-  /** One table, which is empty between batches. */
+  /** One temporary table. It is empty between batches. */
   final class Stage {
     final String name;
     final String quoted;
@@ -37,10 +37,12 @@ final class TempTables {
 
     private Stage(String name) {
       this.name = name;
-      this.quoted = replica.quoteStage(name);
+      this.quoted = applier.quoteStage(name);
     }
 
-    /** A DELETE leaves dead rows that nothing vacuums, and a TRUNCATE one in the catalog. */
+    /**
+     * Mostly DELETE, as TRUNCATE bloats the catalog. TRUNCATE removes the dead rows now and then.
+     */
     String emptying(ChangeRows rows) {
       deadBytes += rows.weight() + ROW_BYTES * (rows.writes() + rows.deletes());
       if (deadBytes < MAX_DEAD_BYTES) {
@@ -51,8 +53,8 @@ final class TempTables {
     }
   }
 
-  TempTables(DirectApplier replica) {
-    this.replica = replica;
+  TempTables(DirectApplier applier) {
+    this.applier = applier;
   }
 
   Stage of(TableChanges changes, List<Column> columns) {
@@ -60,25 +62,24 @@ final class TempTables {
         new Purpose(changes.copy().tableKey(), columns),
         unused -> {
           Stage stage = new Stage(TableCopy.WORK_TABLE_PREFIX + "changes_" + made++);
-          replica.session.execute(
+          applier.session.execute(
               columns.stream()
-                  .map(
-                      column ->
-                          replica.dialect.quote(column.name())
-                              + " "
-                              + column.declaration()
-                              + " NULL")
+                  .map(this::definition)
                   .collect(joining(", ", "CREATE TABLE " + stage.quoted + " (", ")")));
           return stage;
         });
   }
 
-  /** Drops those that were used longest ago, before a batch of so many tables. */
+  private String definition(Column column) {
+    return applier.dialect.quote(column.name()) + " " + column.declaration() + " NULL";
+  }
+
+  /** Drops the least recently used tables, before a batch that writes this many tables. */
   void trim(int tables) {
     for (Iterator<Stage> oldest = stages.values().iterator();
         stages.size() > MAX_KEPT + tables;
         oldest.remove()) {
-      replica.session.execute("DROP TABLE " + oldest.next().quoted);
+      applier.session.execute("DROP TABLE " + oldest.next().quoted);
     }
   }
 }

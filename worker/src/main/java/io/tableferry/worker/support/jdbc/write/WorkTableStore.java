@@ -1,5 +1,6 @@
 package io.tableferry.worker.support.jdbc.write;
 
+import com.google.common.collect.ImmutableSortedMap;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.model.Receipt;
@@ -8,13 +9,14 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.PartitionStore;
+import io.tableferry.worker.support.jdbc.Session;
+import java.sql.ResultSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 
-/** Partitions in one work table. Each commits in one transaction with its row of receipts. */
+/** Loads partitions into one work table. Each commits in one transaction with its receipt. */
 record WorkTableStore(DirectTarget target, TableCopy copy) implements PartitionStore {
 
   @Override
@@ -39,17 +41,12 @@ record WorkTableStore(DirectTarget target, TableCopy copy) implements PartitionS
   }
 
   private Map<Integer, Receipt> read(String condition, Object... parameters) {
-    return target
-        .session
-        .query(
-            "SELECT partition_no, receipt FROM "
-                + target.ledger.table("receipts")
-                + " WHERE table_key = ? AND epoch = ?"
-                + condition,
-            row -> Map.entry(row.getInt(1), LedgerJson.read(row.getString(2), Receipt.class)),
-            parameters)
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    String sql =
+        "SELECT partition_no, receipt FROM %s WHERE table_key = ? AND epoch = ?%s"
+            .formatted(target.ledger.table("receipts"), condition);
+    Session.Call<ResultSet, Map.Entry<Integer, Receipt>> entry =
+        row -> Map.entry(row.getInt(1), LedgerJson.read(row.getString(2), Receipt.class));
+    return ImmutableSortedMap.copyOf(target.session.query(sql, entry, parameters));
   }
 
   @Override
@@ -68,15 +65,12 @@ record WorkTableStore(DirectTarget target, TableCopy copy) implements PartitionS
     }
   }
 
-  /** Fails if the partition has a receipt, or the copy is no longer Copying. */
+  /** Throws if the partition already has a receipt, or the copy is no longer Copying. */
   private void addReceipt(int partition, Receipt receipt) {
     long added =
         target.session.execute(
-            "INSERT INTO "
-                + target.ledger.table("receipts")
-                + " (table_key, epoch, partition_no, receipt, row_count, digest) SELECT table_key, epoch, ?, ?, ?, ? FROM "
-                + target.ledger.table("copies")
-                + " WHERE table_key = ? AND epoch = ? AND copy_state = ?",
+            "INSERT INTO %s (table_key, epoch, partition_no, receipt, row_count, digest) SELECT table_key, epoch, ?, ?, ?, ? FROM %s WHERE table_key = ? AND epoch = ? AND copy_state = ?"
+                .formatted(target.ledger.table("receipts"), target.ledger.table("copies")),
             partition,
             LedgerJson.write(receipt),
             receipt.checksum().rows(),
