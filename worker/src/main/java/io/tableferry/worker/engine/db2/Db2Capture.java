@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * hour shows whether changes may have been pruned.
  */
 public final class Db2Capture extends TableCapture {
-  static final Lsns LSNS = new Lsns(16);
+  private static final int LSN_BYTES = 16;
+  static final Lsns LSNS = new Lsns(LSN_BYTES);
 
   private static final ChangeTable.Syntax SYNTAX =
       new ChangeTable.Syntax(
@@ -42,6 +43,8 @@ public final class Db2Capture extends TableCapture {
           column -> "?");
   private static final String NOT_SET_UP =
       "the database has no control tables of SQL Replication's Capture program, which needs a licence for IBM InfoSphere Data Replication. Create them in schema ASNCDC and start the program, as docs/engines/db2.md says.";
+  private static final String SHORT_LSNS =
+      "the Capture program writes 10-byte LSNs, which a sync cannot read. Set COMPATIBILITY in IBMSNAP_CAPPARMS to '1001' or higher, as IBM's migration guide describes, and restart the program. Then reload any table that was in sync.";
   private static final Duration MIN_RETENTION = Duration.ofDays(1);
   private static final Duration DEFAULT_RETENTION = Duration.ofDays(7);
 
@@ -72,8 +75,10 @@ public final class Db2Capture extends TableCapture {
 
   /**
    * How far the Capture program has read. At the end of the log, it sets the time to the present.
+   *
+   * @param shortLsn true with COMPATIBILITY 0801. No change row would lie between our bounds then.
    */
-  private record Progress(String lsn, LocalDateTime time) {}
+  private record Progress(String lsn, boolean shortLsn, LocalDateTime time) {}
 
   public Db2Capture(Session session) {
     super(session);
@@ -113,7 +118,11 @@ public final class Db2Capture extends TableCapture {
     if (!problems.isEmpty()) {
       return problems;
     }
-    if (progress()
+    Optional<Progress> latest = progress();
+    if (latest.filter(Progress::shortLsn).isPresent()) {
+      problems.add(SHORT_LSNS);
+    }
+    if (latest
         .filter(progress -> progress.time().plus(MAX_CAPTURE_DELAY).isAfter(serverNow()))
         .isEmpty()) {
       problems.add(
@@ -154,6 +163,9 @@ public final class Db2Capture extends TableCapture {
                     new MigrationException(
                         Reason.NotCaptured,
                         "the Capture program has never run. Start it with asncap."));
+    if (progress.shortLsn()) {
+      throw new MigrationException(Reason.NotCaptured, SHORT_LSNS);
+    }
     Instant asked = Instant.now();
     return new Head(
         new LogPosition(progress.lsn() + "@" + progress.time().truncatedTo(ChronoUnit.HOURS)),
@@ -165,7 +177,11 @@ public final class Db2Capture extends TableCapture {
         "SELECT SYNCHPOINT, CAST(SYNCHTIME AS VARCHAR(32)) FROM "
             + prerequisites().control("REGISTER")
             + " WHERE GLOBAL_RECORD = 'Y' AND SYNCHPOINT IS NOT NULL AND SYNCHTIME IS NOT NULL",
-        row -> new Progress(LSNS.of(row.getBytes(1)), Db2Values.localTime(row.getString(2))));
+        row -> {
+          byte[] lsn = row.getBytes(1);
+          return new Progress(
+              LSNS.of(lsn), lsn.length < LSN_BYTES, Db2Values.localTime(row.getString(2)));
+        });
   }
 
   private LocalDateTime serverNow() {

@@ -39,7 +39,11 @@ final class ChangeTableCursor {
   private String upTo = "";
   private long pageBytes;
 
-  /** The largest row of the last page, to choose the next row limit. It starts as a guess. */
+  /**
+   * The size of the largest recent row, to choose the next row limit. It starts as a guess, and at
+   * most halves with each page. The driver reads a result to its end even if the page is full, so a
+   * limit that jumped up after one small row would fetch the large rows behind it again and again.
+   */
   private long largestRow = 64 << 10;
 
   /** The first row of the range that is not read yet; null if there is none. */
@@ -184,7 +188,7 @@ final class ChangeTableCursor {
       ResultSetReader.readRow(rows, signField + 1, getters, values);
       RowImage image = RowImage.of(values, getters.size());
       long bytes = image.heapBytes();
-      largestRow = page.isEmpty() ? bytes : Math.max(largestRow, bytes);
+      largestRow = Math.max(bytes, page.isEmpty() ? largestRow / 2 : largestRow);
       pageBytes += bytes;
       if (pageBytes > maxBytes && !required) {
         return key;

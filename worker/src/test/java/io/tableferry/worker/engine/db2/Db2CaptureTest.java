@@ -172,6 +172,15 @@ class Db2CaptureTest {
         .contains("DATA CAPTURE CHANGES;", "SET CHG_UPD_TO_DEL_INS = 'Y'", "lacks column EXTRA");
   }
 
+  /** Db2 compares LSNs from their first byte, so our 16-byte bounds would match no such row. */
+  @Test
+  void aCaptureProgramThatWritesTenByteLsnsIsRefused() {
+    database.execute(
+        "UPDATE ASNCDC.IBMSNAP_REGISTER SET SYNCHPOINT = X'00000001000000000080' WHERE GLOBAL_RECORD = 'Y'");
+    assertThat(capture.problems()).singleElement().asString().contains("COMPATIBILITY");
+    assertThatThrownBy(capture::head).hasMessageContaining("COMPATIBILITY");
+  }
+
   @Test
   void aBacklogIsReadInPagesAndMergedInCommitOrder() {
     CapturedTable many = table("MANY", "id int PRIMARY KEY");
