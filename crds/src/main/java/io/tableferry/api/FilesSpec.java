@@ -73,7 +73,12 @@ public record FilesSpec(
   public enum Format {
     Parquet,
     Delimited,
-    Orc
+    Orc;
+
+    /** Whether each file states its own row count, as in a footer. */
+    public boolean hasRowCount() {
+      return this != Delimited;
+    }
   }
 
   /** What to do with a row of empty fields: it may be all NULLs, or a spreadsheet's blank line. */

@@ -101,7 +101,7 @@ final class ConsistencyCheck {
    * For files, a second listing replaces the second read, because each read named a file's version.
    */
   private PointInTime byVersions(FileList files) {
-    if (files.counted() && files.size().rows() != rowsRead) {
+    if (files.format().hasRowCount() && files.size().rows() != rowsRead) {
       throw context.abandon(
           copy,
           Reason.VerificationFailed,

@@ -50,11 +50,6 @@ public record FileList(
         entries.stream().mapToLong(Entry::bytes).sum());
   }
 
-  /** Whether each file says how many rows it has. */
-  public boolean counted() {
-    return format != FilesSpec.Format.Delimited;
-  }
-
   /** Splits the files' pieces into at most {@code count} partitions of about equal size. */
   public Partitions cut(int count) {
     List<Long> weights =

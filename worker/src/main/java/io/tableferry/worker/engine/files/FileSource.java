@@ -108,7 +108,7 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
   @Override
   public long count(RowSelection rows) {
     FileList files = files(rows);
-    Preconditions.checkState(files.counted(), "text is counted only by reading it");
+    Preconditions.checkState(files.format().hasRowCount(), "text is counted only by reading it");
     return files.parts(rows.range()).stream().mapToLong(part -> part.file().rows()).sum();
   }
 
