@@ -44,7 +44,7 @@ final class CopyOutReader implements RowReader {
             .collect(joining(", "));
     String sql = "COPY (SELECT " + list + " FROM " + from + ") TO STDOUT (FORMAT binary)";
     copy =
-        session.callPatiently(
+        session.callLongRunning(
             sql, connection -> connection.unwrap(PGConnection.class).getCopyAPI().copyOut(sql));
   }
 

@@ -143,7 +143,7 @@ public final class PostgresWatchdog implements AutoCloseable {
         loggedIn = true;
         // Under a role that the URL has set, the loop could not terminate the login's sessions.
         session.execute("SET ROLE NONE; SELECT pg_advisory_unlock_all()");
-        session.callPatiently(loopSql, this::runLoop);
+        session.callLongRunning(loopSql, this::runLoop);
       } catch (MigrationException e) {
         session.close();
         if (!e.reason().isTransient()) {

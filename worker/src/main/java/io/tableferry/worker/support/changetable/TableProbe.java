@@ -98,7 +98,7 @@ final class TableProbe implements KeyProbe {
   public List<Integer> balances(List<String> wanted, LogPosition after, LogPosition upTo) {
     String sql =
         "SELECT " + syntax.lsn() + ", " + syntax.sign() + ", " + selected + changes(matches);
-    return session.callPatiently(
+    return session.callLongRunning(
         connection -> {
           try (PreparedStatement statement = connection.prepareStatement(sql);
               ResultSet rows = execute(statement, range(after, upTo, parameters(wanted)))) {

@@ -109,13 +109,13 @@ public final class Session implements AutoCloseable {
   }
 
   /** Runs work under the statement timeout, which allows the server hours to answer. */
-  public <R> R callPatiently(Call<Connection, R> work) {
+  public <R> R callLongRunning(Call<Connection, R> work) {
     return call(open -> idleTimeout.withStatementTimeout(open, work));
   }
 
   /** Like the method above, for work that sends this SQL itself. Errors may then quote from it. */
-  public <R> R callPatiently(String sql, Call<Connection, R> work) {
-    return callPatiently(
+  public <R> R callLongRunning(String sql, Call<Connection, R> work) {
+    return callLongRunning(
         open -> {
           latestStatement = sql;
           return work.apply(open);
@@ -129,7 +129,7 @@ public final class Session implements AutoCloseable {
 
   /** Runs several statements as one request, and returns the row counts that they report. */
   public List<Long> executeAll(String sql, @Nullable Object... parameters) {
-    return callPatiently(statement(sql, parameters, Session::updateCounts));
+    return callLongRunning(statement(sql, parameters, Session::updateCounts));
   }
 
   private static List<Long> updateCounts(Statement statement) throws SQLException {
@@ -318,7 +318,7 @@ public final class Session implements AutoCloseable {
    * catalog. Any other statement may work on a whole table.
    */
   private <R> R send(@Nullable Object[] parameters, Call<Connection, R> statement) {
-    return parameters.length == 0 ? callPatiently(statement) : call(statement);
+    return parameters.length == 0 ? callLongRunning(statement) : call(statement);
   }
 
   // SQL without parameters is sent unchanged, because a user's SQL may use ? or { as operators.

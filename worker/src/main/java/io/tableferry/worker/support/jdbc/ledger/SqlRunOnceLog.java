@@ -152,7 +152,7 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
 
   /** Reads every result, since an error may come after the first. */
   private void send(String sql) {
-    session.callPatiently(
+    session.callLongRunning(
         sql,
         connection -> {
           try (Statement statement = connection.createStatement()) {

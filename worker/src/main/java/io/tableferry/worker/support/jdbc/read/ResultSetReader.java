@@ -43,7 +43,7 @@ public final class ResultSetReader implements RowReader {
     Statement opened = session.call(Connection::createStatement);
     statement = opened;
     result =
-        session.callPatiently(
+        session.callLongRunning(
             open -> {
               opened.setEscapeProcessing(false);
               opened.setFetchSize(FETCH_ROWS);
