@@ -29,15 +29,14 @@ final class SideEffects {
     for (int index = 0; index < text.tokens().size(); index++) {
       if (text.at(index - 2, "U &") && text.tokens().get(index).kind() == SqlText.Kind.NAME) {
         throw text.invalid(
-            "spells a name with U& escapes, which could hide a function. Spell it out");
+            "%s spells a name with U& escapes, which could hide a function. Spell it out.");
       }
     }
     List<String> called = calledNames(text);
     for (String function : called) {
       if (RUNS_TEXT.matcher(function).matches()) {
         throw text.invalid(
-            "calls %s, which runs SQL that cannot be checked. Put it in a view"
-                .formatted(function));
+            "%s calls %s, which runs SQL that cannot be checked. Put it in a view.", function);
       }
     }
     if (called.isEmpty()) {
@@ -52,8 +51,8 @@ final class SideEffects {
             (Object) called.toArray(String[]::new))) {
       if (!HARMLESS.matcher(function).matches()) {
         throw text.invalid(
-            "calls %s, which could change something, and the source is only read. Remove it"
-                .formatted(function));
+            "%s calls %s, which could change something, and the source is only read. Remove it.",
+            function);
       }
     }
   }

@@ -6,17 +6,18 @@ import java.util.Set;
 /**
  * What {@link UserSql} must know about an engine's SQL.
  *
- * @param refused for each forbidden phrase in upper case, the message that refuses it
+ * @param refused by phrase in upper case, the format of the message that refuses it. Its arguments
+ *     are the subject and the phrase, as in "where has NOLOCK".
  */
 public record SqlSyntax(Set<Feature> features, Map<String, String> refused) {
   public static final String WRITES =
-      "has %s, which could change something, and the source is only read. Remove it";
+      "%s has %s, which could change something, and the source is only read. Remove it.";
   public static final String UNSOUND =
-      "has %s, which could copy rows that are not committed, or miss some that are. Remove it";
+      "%s has %s, which could copy rows that are not committed, or miss some that are. Remove it.";
   public static final String LOCKS =
-      "has %s, which would lock out other users of the source. Remove it";
+      "%s has %s, which would lock out other users of the source. Remove it.";
   public static final String NOT_NESTED =
-      "has %s, which cannot be part of a subquery, which this becomes. Remove it";
+      "%s has %s, which cannot be part of a subquery, which this becomes. Remove it.";
 
   /** Syntax that only some engines have. */
   public enum Feature {

@@ -3,6 +3,7 @@ package io.tableferry.worker.support.jdbc;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
+import com.google.common.collect.Lists;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import java.util.ArrayList;
@@ -71,13 +72,13 @@ public final class SqlText {
     postgres = syntax.has(SqlSyntax.Feature.POSTGRES_TOKENS);
     blanked = source.toCharArray();
     if (source.indexOf('\0') >= 0) {
-      throw invalid("has the character U+0000. Remove it");
+      throw invalid("%s has the character U+0000. Remove it.");
     }
     for (int at = 0; at < source.length(); ) {
       at = scan(at);
     }
     if (depth > 0) {
-      throw invalid("has a parenthesis that is never closed. Close it");
+      throw invalid("%s has a parenthesis that is never closed. Close it.");
     }
   }
 
@@ -105,8 +106,10 @@ public final class SqlText {
     return new String(blanked, start, tokens.get(end - 1).end() - start);
   }
 
-  public MigrationException invalid(String complaint) {
-    return new MigrationException(Reason.InvalidSpec, subject + " " + complaint + ".");
+  /** The first %s of the format is the subject, such as "where". */
+  public MigrationException invalid(String format, Object... details) {
+    return new MigrationException(
+        Reason.InvalidSpec, format.formatted(Lists.asList(subject, details).toArray()));
   }
 
   /** Reads the token, comment or space that starts at this position, and returns where it ends. */
@@ -122,7 +125,7 @@ public final class SqlText {
     } else if (c == '\'') {
       if (afterEscapeString) {
         // After a line break, PostgreSQL would continue the E'' string, with its backslash escapes.
-        throw invalid("has a string right after an E'' string. Join them with ||");
+        throw invalid("%s has a string right after an E'' string. Join them with ||.");
       }
       return add(Kind.LITERAL, "", at, afterQuoted(at + 1, '\'', false));
     }
@@ -139,7 +142,7 @@ public final class SqlText {
       String tag = source.substring(at, endOf(DOLLAR_TAG, at));
       int close = source.indexOf(tag, at + tag.length());
       if (close < 0) {
-        throw invalid("has a dollar quote that is never closed. Close it");
+        throw invalid("%s has a dollar quote that is never closed. Close it.");
       }
       return add(Kind.LITERAL, "", at, close + tag.length());
     }
@@ -157,12 +160,12 @@ public final class SqlText {
       // Servers and their versions differ on where the number ends in text such as 1from.
       if (endOf(word, end) > end || source.startsWith("$", end)) {
         throw invalid(
-            "has a number that runs into a word. Put a space between them, or quote the name");
+            "%s has a number that runs into a word. Put a space between them, or quote the name.");
       }
       return add(Kind.LITERAL, "", at, end);
     }
     if (c == ')' && --depth < 0) {
-      throw invalid("closes a parenthesis that it did not open. Remove that");
+      throw invalid("%s closes a parenthesis that it did not open. Remove that.");
     }
     end = add(Kind.SYMBOL, String.valueOf(c), at, at + 1);
     depth += c == '(' ? 1 : 0;
@@ -183,7 +186,7 @@ public final class SqlText {
       }
       at += doubled || (backslashEscapes && c == '\\') ? 2 : 1;
     }
-    throw invalid("has a quote that is never closed. Close it with " + close);
+    throw invalid("%s has a quote that is never closed. Close it with %s.", close);
   }
 
   private int afterBlockComment(int from) {
@@ -196,7 +199,7 @@ public final class SqlText {
         return at;
       }
     }
-    throw invalid("has a comment that is never closed. Close it with */");
+    throw invalid("%s has a comment that is never closed. Close it with */.");
   }
 
   private int blank(int start, int end) {

@@ -30,7 +30,7 @@ public final class UserSql {
   public String condition(String sql) {
     Checked condition = check("where", sql);
     if (condition.text().at(condition.first(), "WHERE")) {
-      throw condition.text().invalid("starts with the word WHERE. Give only the condition");
+      throw condition.text().invalid("%s starts with the word WHERE. Give only the condition.");
     }
     return condition.enclosed();
   }
@@ -80,16 +80,16 @@ public final class UserSql {
       end--;
     }
     if (first == end) {
-      throw text.invalid("holds no SQL. Fill it in, or leave it out");
+      throw text.invalid("%s holds no SQL. Fill it in, or leave it out.");
     } else if (IntStream.range(first, end).anyMatch(index -> text.at(index, ";"))) {
       throw text.invalid(
-          "goes on after a semicolon, and cannot hold a second statement. Remove that");
+          "%s goes on after a semicolon, and cannot hold a second statement. Remove that.");
     }
     new TreeMap<>(syntax.refused())
         .forEach(
             (phrase, message) -> {
               if (text.contains(phrase)) {
-                throw text.invalid(message.formatted(phrase.replace(" (", "")));
+                throw text.invalid(message, phrase.replace(" (", ""));
               }
             });
     engineCheck.accept(text);
@@ -106,7 +106,7 @@ public final class UserSql {
         return;
       }
     }
-    throw text.invalid("must be one SELECT, since it may only read. Rewrite it as one");
+    throw text.invalid("%s must be one SELECT, since it may only read. Rewrite it as one.");
   }
 
   /**
@@ -124,7 +124,8 @@ public final class UserSql {
       boolean named = at < text.tokens().size() && text.tokens().get(at).isName();
       at = text.at(at + 1, "(") ? afterParentheses(text, at + 1) : at + 1;
       if (!named || !text.at(at, "AS (")) {
-        throw text.invalid("has a WITH clause that is not a list of name AS (SELECT …). Fix it");
+        throw text.invalid(
+            "%s has a WITH clause that is not a list of name AS (SELECT …). Fix it.");
       }
       requireSelect(text, at + 1);
       at = afterParentheses(text, at + 1);

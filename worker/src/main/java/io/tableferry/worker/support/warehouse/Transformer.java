@@ -118,7 +118,7 @@ record Transformer(Session session, String label) {
   private static void requireStaged(SqlText text) {
     if (text.tokens().stream()
         .noneMatch(token -> token.isName() && token.text().equalsIgnoreCase(STAGED))) {
-      throw text.invalid("does not read the copied rows. Select FROM staged");
+      throw text.invalid("%s does not read the copied rows. Select FROM staged.");
     }
   }
 }
