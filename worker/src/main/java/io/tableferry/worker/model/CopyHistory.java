@@ -39,7 +39,7 @@ record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
     } else if (isDue(latest)) {
       return wasScheduleRemoved()
           ? new RerunDecision.NewRunIdNeeded(
-              "was published by a schedule that has since been removed, so others may have written to it",
+              "the table was published by a schedule that has since been removed, so others may have written to it.",
               false)
           : new Again(latest);
     }
@@ -55,13 +55,16 @@ record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
     }
     String why;
     if (sameDefinition) {
-      why = "was published in mode " + used + ", which leaves other rows than " + mode + " does";
+      why =
+          "the table was published in mode %s, which gives other rows than %s."
+              .formatted(used, mode);
     } else if (!isOwn(latest)) {
-      why = "has since been published by migration " + latest.owner();
+      why = "the table has since been published by migration " + latest.owner() + ".";
     } else if (!sameRun) {
-      why = "has since been published with runId \"" + latest.runId() + "\"";
+      why = "the table has since been published with runId \"%s\".".formatted(latest.runId());
     } else {
-      why = "was published with another source address, table, condition, range or columns";
+      why =
+          "the table was published with another source address, table, condition, range or columns.";
     }
     return new RerunDecision.NewRunIdNeeded(why, syncs);
   }

@@ -7,6 +7,7 @@ import io.tableferry.worker.model.IncrementSpec;
 import io.tableferry.worker.model.IncrementSpec.Baseline;
 import io.tableferry.worker.model.KeyAxis;
 import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.Partitions;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.TransactionRange;
 import io.tableferry.worker.model.WatermarkBucket;
@@ -39,9 +40,10 @@ final class BackdatedRows {
   private final @Nullable Column key;
 
   /**
-   * What a copy must read so as to miss none of them.
+   * The result of a check.
    *
-   * @param baseline for the next check; null if that has nothing to look for
+   * @param window the rows that a copy must read to include all backdated rows
+   * @param baseline what the next check compares with; null if it has nothing to look for
    */
   record Result(boolean found, WatermarkWindow window, @Nullable Baseline baseline) {}
 
@@ -52,7 +54,7 @@ final class BackdatedRows {
     key = integerKey(table, side).orElse(null);
   }
 
-  /** Not one that is omitted or masked, since the ledger gets some of its values. */
+  /** Returns an integer key column that is not omitted or masked: the ledger stores its values. */
   private static Optional<Column> integerKey(TableSearch.Wanted table, SourceSelection side) {
     List<Column> columns = side.ownShape().columns();
     List<String> names = columns.stream().map(Column::name).toList();
@@ -66,14 +68,16 @@ final class BackdatedRows {
   }
 
   /**
-   * @param published the plan whose watermark the copy goes on from; null if there is none
-   * @param start where that watermark lets the copy start
-   * @param nextStart the same for the copy after it
+   * Looks for backdated rows, and records a baseline for the next check.
+   *
+   * @param published the plan whose watermark this copy continues from; null if there is none
+   * @param start the value at which this copy starts, by that watermark
+   * @param nextStart the value at which the next copy will start
    */
   Result check(
       @Nullable TablePlan published, @Nullable BigDecimal start, @Nullable BigDecimal nextStart) {
     if (rising.axis() == null) {
-      return new Result(false, from(start), null); // only the server writes a row version
+      return new Result(false, from(start), null); // a row version cannot be backdated
     }
     Baseline earlier = null;
     if (published != null && start != null) {
@@ -100,11 +104,11 @@ final class BackdatedRows {
     }
     TransactionRange writers = new TransactionRange(since, open.to());
     if (!writers.usable()) {
-      return new Result(true, from(null), next); // as after a restore of the source
+      return new Result(true, from(null), next); // the source may have been restored
     }
     WatermarkWindow onlyBackdated =
         new WatermarkWindow(rising.column(), start, start, true, writers);
-    // Without any, the copy keeps to a condition that an index can serve.
+    // With no backdated rows, leave out the transaction filter, which cannot use an index.
     return context.source().count(rising.rows().within(onlyBackdated)) == 0
         ? new Result(false, from(start), next)
         : new Result(true, new WatermarkWindow(rising.column(), start, null, false, writers), next);
@@ -130,38 +134,40 @@ final class BackdatedRows {
     }
     List<WatermarkBucket> now = rising.source().buckets(rising.rows(), rising.column(), ends, key);
     Baseline next = new Baseline(null, keyName, merged(now));
-    for (int place = 0; place < before.size(); place++) {
-      if (now.get(place).gainedRowsSince(before.get(place))) {
+    for (int bucket = 0; bucket < before.size(); bucket++) {
+      if (now.get(bucket).gainedRowsSince(before.get(bucket))) {
         return new Result(
-            true, from(place == 0 || start == null ? null : start.min(ends.get(place - 1))), next);
+            true,
+            from(bucket == 0 || start == null ? null : start.min(ends.get(bucket - 1))),
+            next);
       }
     }
     return new Result(false, from(start), next);
   }
 
-  /** Whole numbers between the column's least value and the end. */
+  /** Returns integer bucket limits, evenly spaced from the column's minimum up to {@code end}. */
   private List<BigDecimal> evenEnds(BigDecimal end) {
-    return context
-        .source()
-        .statistics()
-        .keySampler()
-        .flatMap(keys -> keys.span(rising.rows(), rising.column()))
-        .stream()
-        .flatMap(
-            span ->
-                IntStream.range(1, FIRST_BUCKETS)
-                    .mapToObj(
-                        step ->
-                            end.subtract(span.lower())
-                                .multiply(BigDecimal.valueOf(step))
-                                .add(span.lower().multiply(BigDecimal.valueOf(FIRST_BUCKETS)))
-                                .divide(BigDecimal.valueOf(FIRST_BUCKETS), 0, RoundingMode.FLOOR)))
+    Partitions.Bounds span =
+        context
+            .source()
+            .statistics()
+            .keySampler()
+            .flatMap(keys -> keys.span(rising.rows(), rising.column()))
+            .orElse(null);
+    if (span == null) {
+      return List.of();
+    }
+    BigDecimal count = BigDecimal.valueOf(FIRST_BUCKETS);
+    return IntStream.range(1, FIRST_BUCKETS)
+        .mapToObj(step -> end.subtract(span.lower()).multiply(BigDecimal.valueOf(step)))
+        .map(
+            offset -> offset.add(span.lower().multiply(count)).divide(count, 0, RoundingMode.FLOOR))
         .filter(cut -> cut.compareTo(end) < 0 && requireNonNull(rising.axis()).holds(cut))
         .distinct()
         .toList();
   }
 
-  /** Each run adds a bucket, so the two neighbours with the fewest rows become one. */
+  /** Keeps the number of buckets bounded, by merging the two neighbours with the fewest rows. */
   private static List<WatermarkBucket> merged(List<WatermarkBucket> buckets) {
     if (buckets.size() <= MAX_BUCKETS) {
       return buckets;
@@ -177,15 +183,15 @@ final class BackdatedRows {
   }
 
   /**
-   * For a watermark that an earlier release stored with no baseline. It answers only where the
-   * target must have each row with its value unchanged.
+   * Compares row counts, for a watermark that an earlier release stored without a baseline. Returns
+   * false unless the target must have every source row, with the watermark column unchanged.
    */
   private boolean targetHasFewerRowsBelow(BigDecimal start, TablePlan published) {
     String name = rising.column().name();
     ColumnMapping.Pair pair = published.mapping().of(name).orElse(null);
     KeyAxis axis = requireNonNull(rising.axis());
     if (pair == null
-        || rising.appends() // its old rows may have been archived
+        || rising.appends() // the target's old rows may have been archived
         || !pair.allowed().isEmpty()
         || published.mapping().maxRejectedRows() > 0
         || published.reading().relation().expressions().containsKey(name)
@@ -201,7 +207,7 @@ final class BackdatedRows {
       try (RowReader rows = slice.get()) {
         while (rows.read(batch)) {
           for (int row = 0; row < batch.size(); row++) {
-            // A value with no position may be below, as -infinity is.
+            // A value that is not a number, such as -infinity, may be below the end, so count it.
             if (axis.position(pair.target().type(), batch.column(0), row)
                 .map(value -> value.compareTo(end) < 0)
                 .orElse(true)) {

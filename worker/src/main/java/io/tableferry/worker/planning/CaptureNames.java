@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Names a migration's capture. The first part comes from the migration's name, so that its slot can
- * be found in the source whatever else was edited. The second part comes from the target, so that
- * two migrations of one name never share a slot.
+ * Names a migration's change capture, such as its PostgreSQL replication slot. The prefix is a hash
+ * of the migration's name, so that the slot can be found after any edit of the spec. The rest
+ * depends on the target, so that two migrations with the same name never share a slot.
  */
 public final class CaptureNames {
   /** The key of the ledger entry that holds the name. */
@@ -18,28 +18,28 @@ public final class CaptureNames {
 
   private CaptureNames() {}
 
-  /** The capture that a sync's entries in the ledger name, or else the name for a new one. */
+  /** Returns the capture name that is stored in the ledger, or else a new name. */
   public static String current(Map<String, String> entries, Migration migration) {
     String recorded = entries.getOrDefault(ENTRY, "");
     return recorded.isEmpty() ? first(migration) : recorded;
   }
 
-  /** For a new capture. The ledger then keeps the name, even if the target's URL is edited. */
+  /** Returns the name for a new capture. Once stored, it survives edits of the target's URL. */
   public static String first(Migration migration) {
     return prefix(migration.qualifiedName()) + targetPart(migration);
   }
 
-  /** Whether it was made for this migration and target. Older captures have no first part. */
+  /** Whether the capture belongs to this migration and target. Older names have no prefix. */
   public static boolean matchesTarget(String capture, Migration migration) {
     return capture.equals(first(migration)) || capture.equals(targetPart(migration));
   }
 
-  /** Whether it was made for a migration of this name, into any target. */
+  /** Whether the capture belongs to a migration with this name, whatever its target. */
   public static boolean matchesName(String capture, Migration migration) {
     return capture.startsWith(prefix(migration.qualifiedName()));
   }
 
-  /** Whether it has no first part, so that nothing tells whose it is. */
+  /** Whether the name is in the older format, which has no prefix to identify the migration. */
   public static boolean isOlder(String capture) {
     return capture.length() == TARGET_DIGITS;
   }

@@ -1,41 +1,37 @@
 package io.tableferry.worker.planning;
 
-import com.google.common.collect.HashMultimap;
-import com.google.common.collect.SetMultimap;
+import com.google.common.graph.GraphBuilder;
+import com.google.common.graph.Graphs;
+import com.google.common.graph.MutableGraph;
 import io.tableferry.worker.model.TableName;
-import java.util.ArrayDeque;
+import io.tableferry.worker.spi.TargetCatalog;
 import java.util.Collections;
-import java.util.Deque;
-import java.util.HashSet;
 import java.util.Set;
 
 /** Keeps cascading foreign keys free of cycles, and of a second path between any two tables. */
 final class CascadePaths {
-  private final SetMultimap<TableName, TableName> children = HashMultimap.create();
-  private final SetMultimap<TableName, TableName> parents = HashMultimap.create();
+  private final TargetCatalog catalog;
+  private final MutableGraph<TableName> cascades =
+      GraphBuilder.directed().allowsSelfLoops(true).build();
 
-  /** The names are canonical. */
+  CascadePaths(TargetCatalog catalog) {
+    this.catalog = catalog;
+  }
+
   void add(TableName parent, TableName child) {
-    children.put(parent, child);
-    parents.put(child, parent);
+    cascades.putEdge(node(parent), node(child));
   }
 
-  /**
-   * Whether nothing that a change of the child reaches can be reached already from the parent or
-   * above it.
-   */
+  /** False if the parent or an ancestor already cascades to a table that the child cascades to. */
   boolean allows(TableName parent, TableName child) {
-    return Collections.disjoint(
-        reach(children, reach(parents, Set.of(parent))), reach(children, Set.of(child)));
+    Set<TableName> below = Graphs.reachableNodes(cascades, node(child));
+    return Graphs.reachableNodes(Graphs.transpose(cascades), node(parent)).stream()
+        .allMatch(above -> Collections.disjoint(Graphs.reachableNodes(cascades, above), below));
   }
 
-  private static Set<TableName> reach(
-      SetMultimap<TableName, TableName> steps, Set<TableName> start) {
-    Set<TableName> reached = new HashSet<>(start);
-    Deque<TableName> open = new ArrayDeque<>(start);
-    while (!open.isEmpty()) {
-      steps.get(open.pop()).stream().filter(reached::add).forEach(open::push);
-    }
-    return reached;
+  private TableName node(TableName table) {
+    TableName name = catalog.canonical(table);
+    cascades.addNode(name);
+    return name;
   }
 }

@@ -15,14 +15,13 @@ import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.TargetInventory.FilledColumn;
 import io.tableferry.worker.spi.TargetInventory.Refill;
-import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Finds the values that replacing a table's rows would lose, since their column is not copied. */
+/** Finds target columns that are not copied, and so would lose their values in a Replace. */
 public final class ClearedColumns {
   private final StepContext context;
   private final PlanFindings findings;
@@ -37,7 +36,7 @@ public final class ClearedColumns {
     this.live = live;
   }
 
-  /** The previous copy is this migration's own publish, if that is copied over. */
+  /** Checks at planning. {@code previous} is this migration's publish that will be overwritten. */
   void plan(
       SourceSelection side,
       ColumnMapping mapping,
@@ -56,46 +55,48 @@ public final class ClearedColumns {
     check(mapping, dropped, copiedBefore);
   }
 
-  /** At the publish, since a column may have been added or filled after planning. */
+  /** Checks again at the publish, since a column may have been added or filled after planning. */
   public void recheck(TablePlan plan) {
     Alteration alteration = requireNonNull(plan.merging()).alteration();
     check(plan.published(), alteration == null ? List.of() : alteration.dropped(), List.of());
   }
 
   /**
-   * Adds a problem for each filled column, or a note where the loss is allowed or meant.
+   * Adds a problem for each column that would lose values, or a note if that is allowed or
+   * intended.
    *
-   * @param givenUp columns that Recreate drops, as the source has
-   * @param copiedBefore columns whose values came from a source, whatever their default
+   * @param dropped columns that Recreate drops, because the source has dropped them
+   * @param copiedBefore columns that an earlier copy filled from the source
    */
-  private void check(ColumnMapping mapping, List<Column> givenUp, List<Column> copiedBefore) {
+  private void check(ColumnMapping mapping, List<Column> dropped, List<Column> copiedBefore) {
     Set<String> accountedFor =
-        Stream.of(mapping.targetColumns(), givenUp)
-            .flatMap(Collection::stream)
+        Stream.concat(mapping.targetColumns().stream(), dropped.stream())
             .map(Column::name)
             .collect(Collectors.toSet());
     boolean allowed = context.migration().spec().target().allows(TargetLoss.ClearedColumns);
     for (FilledColumn column :
         context.target().catalog().inventory().filledColumns(table, live, accountedFor)) {
-      String fate =
+      String effect =
           switch (column.refill()) {
-            case NULL -> "be cleared in every row";
-            case CONSTANT -> "be set to its default in every row";
-            case GENERATED -> "get new values from its default or identity in every row";
+            case NULL ->
+                "column %s is not copied, so replacing the rows sets it to NULL in every row.";
+            case CONSTANT ->
+                "column %s is not copied, so replacing the rows sets it to its default in every row.";
+            case GENERATED ->
+                "column %s is not copied, so replacing the rows gives it new values from its default or identity.";
           };
-      // Such as a surrogate key or the time of the load, which each load is meant to set.
-      boolean meant =
+      // Each load is expected to set a column such as a surrogate key or a load time.
+      boolean intended =
           column.refill() == Refill.GENERATED
               && copiedBefore.stream().noneMatch(copied -> copied.name().equals(column.name()));
-      if (allowed || meant) {
-        findings.note(
-            table, "column %s is not copied, and will %s.".formatted(column.name(), fate));
+      if (allowed || intended) {
+        findings.note(table, effect.formatted(column.name()));
       } else {
-        findings.addMendable(
+        findings.addFixableByPreSql(
             Reason.TargetIncompatible,
             table,
-            "column %s has values in the target and is not copied, so it would %s. Copy it too, or give its values up with target.allow: [ClearedColumns]."
-                .formatted(column.name(), fate));
+            effect.formatted(column.name())
+                + " It has values in the target. Copy it too, or accept their loss with target.allow: [ClearedColumns].");
       }
     }
   }

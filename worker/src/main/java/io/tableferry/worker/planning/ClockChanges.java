@@ -10,23 +10,23 @@ import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** When clocks go back, timestamps with no zone come a second time. */
+/** Finds the local times that occur twice when daylight saving time ends. */
 final class ClockChanges {
-  /** For clocks that are not quite right. */
+  /** Allows for server clocks that are slightly wrong. */
   private static final Duration MARGIN = Duration.ofMinutes(15);
 
-  /** No zone goes back by more. */
+  /** No time zone sets its clocks back by more than this. */
   private static final Duration LONGEST = Duration.ofHours(3);
 
   private ClockChanges() {}
 
   /**
-   * The earliest time of day, as seconds, in a repeated hour that some zone is now passing, for the
-   * first time or the second. Every zone counts, since nothing tells which one a column is in.
+   * If some time zone is now in its repeated hour (the first or the second time), returns the local
+   * start of that hour in epoch seconds. All zones are checked, since a column's zone is unknown.
    */
   static Optional<BigDecimal> earliestRepeated(Instant now) {
     return ZoneId.getAvailableZoneIds().stream()
-        // Java's own, with rules that no place has kept.
+        // Java's legacy SystemV zones have rules that no country follows.
         .filter(zone -> !zone.startsWith("SystemV/"))
         .flatMap(
             zone ->

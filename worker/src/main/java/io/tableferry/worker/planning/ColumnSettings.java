@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What a spec says about the columns of one table, with its names resolved. */
+/** The spec's settings for the columns of one table, matched to the columns' real names. */
 public final class ColumnSettings {
   private final Map<String, ColumnSpec> byColumn = new LinkedHashMap<>();
   private final List<TypeRule> rules;
@@ -22,10 +22,10 @@ public final class ColumnSettings {
   private final List<ColumnSpec> used = new ArrayList<>();
 
   /**
-   * The names are all of the table's own columns. Throws if an entry is not for exactly one of
-   * them.
+   * Matches the entries to {@code names}, the table's columns. Throws if one is unknown or
+   * ambiguous.
    *
-   * @param ofWildcards what the wildcards that match the table omit or mask
+   * @param ofWildcards the omit and mask entries of all wildcards that match the table
    */
   ColumnSettings(
       TableSelector selector,
@@ -43,7 +43,7 @@ public final class ColumnSettings {
                 ? "columns: %s is not a column of the table. Check its spelling, or give it an expression."
                 : "columns: %s is not a column of the table. Check its spelling.");
       }
-      // A wildcard masks a column where it is, and does not add it to every other table.
+      // A wildcard's expression masks the column where it exists, and is not added to other tables.
       boolean applies = !spellings.isEmpty() || !selector.hasWildcard();
       if (applies
           && byColumn.put(spellings.isEmpty() ? spec.name() : spellings.get(0), spec) != null) {
@@ -54,7 +54,7 @@ public final class ColumnSettings {
     Map<String, List<ColumnSpec>> inherited = new LinkedHashMap<>();
     List<ColumnSpec> hiding = new ArrayList<>(ofWildcards);
     if (selector.hasWildcard()) {
-      // Its masks count as any other wildcard's, so that an omission wins over them.
+      // Treat this wildcard's masks like those of other wildcards, so that an omit overrides them.
       byColumn.values().stream().filter(HiddenColumns::hides).forEach(hiding::add);
       byColumn.values().removeIf(HiddenColumns::hides);
     }
@@ -78,7 +78,9 @@ public final class ColumnSettings {
     return spellings;
   }
 
-  /** The table's own entry for the column wins, but a new name or type does not lift a mask. */
+  /**
+   * Applies wildcard entries. The table's own entry wins, but a new name or type keeps the mask.
+   */
   private void inherit(String column, List<ColumnSpec> ofWildcards) {
     ColumnSpec own = byColumn.get(column);
     Optional<ColumnSpec> omission = ofWildcards.stream().filter(ColumnSpec::omit).findFirst();
@@ -104,17 +106,17 @@ public final class ColumnSettings {
     return masks.get(0);
   }
 
-  /** The spec's entries that found a column here, also those that another entry overrides. */
+  /** Returns the entries that matched a column, including those that another entry overrides. */
   List<ColumnSpec> used() {
     return used;
   }
 
-  /** The table's own columns that are omitted or masked. */
+  /** Returns the table's columns that are omitted or masked. */
   List<String> hidden() {
     return names.stream().filter(this::hides).toList();
   }
 
-  /** The entries that apply, by the column's own spelling. */
+  /** Returns the entries that apply, by column name as the source spells it. */
   Map<String, ColumnSpec> entries() {
     return byColumn;
   }
@@ -131,7 +133,7 @@ public final class ColumnSettings {
     return own(column).map(ColumnSpec::omit).orElse(false);
   }
 
-  /** Whether the column's own values are to stay in the source. */
+  /** Whether the column is omitted or masked, so that its values must not leave the source. */
   boolean hides(String column) {
     return own(column).filter(HiddenColumns::hides).isPresent();
   }

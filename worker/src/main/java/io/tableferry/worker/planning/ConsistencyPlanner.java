@@ -12,64 +12,67 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Snapshots;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
-/** Foresees what writes to the source will do to a copy, and what a copy will do to its writers. */
+/** Checks how writes to the source will affect a copy, and how the copy will affect the writers. */
 final class ConsistencyPlanner {
-  private static final Duration WATCH = Duration.ofMillis(500);
+  private static final Duration WRITE_SAMPLE_TIME = Duration.ofMillis(500);
 
   private final StepContext context;
   private final PlanFindings findings;
   private final Snapshots snapshots;
+  private final String connection;
 
   ConsistencyPlanner(StepContext context, PlanFindings findings) {
     this.context = context;
     this.findings = findings;
     snapshots = context.source().snapshots();
+    connection = "connection " + context.migration().source().name();
   }
 
   List<Planner.Pending> acrossTables(List<Planner.Pending> tables) {
-    if (!tables.isEmpty()) {
-      noteLag();
+    if (tables.isEmpty()) {
+      return tables;
     }
-    if (tables.isEmpty() || context.migration().spec().consistency() == Consistency.Frozen) {
+    noteLag();
+    if (context.migration().spec().consistency() == Consistency.Frozen) {
       return tables;
     }
     noteBlockedWriters(tables);
     noteSnapshots(tables);
     Map<String, Long> writes = new HashMap<>();
     for (Planner.Pending table : tables) {
-      if (needsQuiet(table.plan())) {
+      if (needsNoWrites(table.plan())) {
         snapshots.writes(rows(table)).ifPresent(count -> writes.put(table.tableKey(), count));
       }
     }
     if (!writes.isEmpty()) {
-      Uninterruptibles.sleepUninterruptibly(WATCH);
+      Uninterruptibles.sleepUninterruptibly(WRITE_SAMPLE_TIME);
     }
-    return tables.stream()
-        .map(
-            table -> {
-              Long before = writes.get(table.tableKey());
-              return before == null || snapshots.writes(rows(table)).orElse(before) == before
-                  ? table
-                  : beingWritten(table);
-            })
-        .toList();
+    List<Planner.Pending> planned = new ArrayList<>();
+    for (Planner.Pending table : tables) {
+      Long before = writes.get(table.tableKey());
+      boolean unchanged = before == null || snapshots.writes(rows(table)).orElse(before) == before;
+      planned.add(unchanged ? table : beingWritten(table));
+    }
+    return planned;
   }
 
   private void noteLag() {
     SourceTime time = snapshots.now();
     if (time.lag() != null) {
       findings.note(
-          "connection " + context.migration().source().name(),
-          "is %s. What its primary has committed after %s may be missing."
+          connection,
+          "the source is %s. What its primary has committed after %s may be missing."
               .formatted(time.lag().describe(), time.at()));
     }
   }
 
-  private boolean needsQuiet(TablePlan plan) {
+  private boolean needsNoWrites(TablePlan plan) {
     RowSelection rows = plan.reading().allRows();
     return context.consistencyOf(plan) == Consistency.Snapshot
         && !snapshots.shares(rows)
@@ -78,13 +81,12 @@ final class ConsistencyPlanner {
 
   private Planner.Pending beingWritten(Planner.Pending table) {
     if (!snapshots.isolates(rows(table))) {
+      String ways =
+          snapshots.waysToSnapshots().stream().map(way -> "or " + way + ", ").collect(joining());
       String message =
-          "is being written, and the source has no snapshot to read it in. Stop the writes, "
-              + snapshots.waysToSnapshots().stream()
-                  .map(way -> "or " + way + ", ")
-                  .collect(joining())
-              + "or accept rows of different moments with consistency: PerPartition.";
-      // The writes may be to other rows than those that are asked for.
+          "the table is being written, and the source has no snapshot to read it in. Stop the writes, %sor accept rows from different points in time with consistency: PerPartition."
+              .formatted(ways);
+      // With a row filter, the writes may not touch the selected rows, so this is only a note.
       if (rows(table).whole()) {
         findings.add(Reason.SourceChanging, table.plan().source(), message);
       } else {
@@ -94,40 +96,36 @@ final class ConsistencyPlanner {
     }
     findings.note(
         table.plan().source(),
-        "is being written, and partitions cannot share a snapshot on this source, so it is read as one partition, in one snapshot transaction.");
+        "the table is being written, and partitions cannot share a snapshot on this source, so it is read as one partition, in one snapshot transaction.");
     return table.with(table.plan().whole());
   }
 
   private void noteSnapshots(List<Planner.Pending> tables) {
-    String connection = "connection " + context.migration().source().name();
+
     if (context.migration().source().allowsDatabaseSnapshots()
         && Demand.hasRoomToHold(context.migration())
         && tables.stream().anyMatch(this::readsSharedSnapshot)) {
       findings.note(
           connection,
           "the run creates one database snapshot, as databaseSnapshots allows, and drops it when the rows are copied. Until then it takes disk space beside the data files, and slows writes.");
-    } else if (tables.stream().anyMatch(table -> needsQuiet(table.plan()))) {
+    } else if (tables.stream().anyMatch(table -> needsNoWrites(table.plan()))) {
       List<String> ways = snapshots.waysToSnapshots();
       if (!ways.isEmpty()) {
         findings.note(
             connection,
-            "has no snapshot to read in, so tables are read twice, and one that changes meanwhile is not published. To avoid that, "
-                + String.join(", or ", ways)
-                + ".");
+            "the source has no snapshot to read in, so tables are read twice, and one that changes meanwhile is not published. To avoid that, %s."
+                .formatted(String.join(", or ", ways)));
       }
     }
   }
 
   private void noteBlockedWriters(List<Planner.Pending> tables) {
-    snapshots
-        .statementToUnblockWriters()
-        .filter(statement -> !tables.stream().allMatch(this::readsSharedSnapshot))
-        .ifPresent(
-            statement ->
-                findings.note(
-                    "connection " + context.migration().source().name(),
-                    "reads take locks that writers must wait for. To avoid that, run: "
-                        + statement));
+    Optional<String> fix = snapshots.statementToUnblockWriters();
+    if (fix.isPresent() && !tables.stream().allMatch(this::readsSharedSnapshot)) {
+      findings.note(
+          connection,
+          "reads take locks that writers must wait for. To avoid that, run: " + fix.get());
+    }
   }
 
   private boolean readsSharedSnapshot(Planner.Pending table) {

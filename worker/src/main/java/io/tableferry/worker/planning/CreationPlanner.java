@@ -6,6 +6,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.CreateSpec;
+import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
@@ -15,6 +16,8 @@ import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.SourceDefinitions.Definition;
 import io.tableferry.worker.spi.SourceDefinitions.Omission;
+import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.spi.TargetPlanner;
 import io.tableferry.worker.spi.TargetPlanner.Storage;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,36 +29,33 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * Designs the tables that are missing from the target, and finds what forbids them. It changes
- * nothing.
- */
+/** Designs the tables that the target lacks, and checks that they can be created. It only reads. */
 final class CreationPlanner {
   private final StepContext context;
+  private final TableCreator creator;
   private final PlanFindings findings;
   private final Map<TableName, Original> originals = new HashMap<>();
 
   private record Original(
-      SourceSelection side, Definition definition, List<SequenceReader.Use> counters) {}
+      SourceSelection side, Definition definition, List<SequenceReader.Use> sequences) {}
 
   CreationPlanner(StepContext context, PlanFindings findings) {
     this.context = context;
+    this.creator = context.target().creator();
     this.findings = findings;
   }
 
-  /** The table is bare until {@link #acrossTables} has seen the others. */
+  /** Checks one new table. Its keys and indexes are added later, by {@link #acrossTables}. */
   CreateSpec plan(TableSearch.Wanted table, SourceSelection side, ColumnMapping mapping) {
     if (!context.migration().spec().target().createMissing()) {
-      findings.addMendable(
+      findings.addFixableByPreSql(
           Reason.TableNotFound,
           table.target(),
-          "the target has no such table, and target.createMissing is false. Create it, or allow that.");
+          "the target has no such table, and target.createMissing is false. Create the table, or set target.createMissing to true.");
     }
-    context
-        .target()
-        .planner()
-        .problemsWithCreating(table.target(), mapping.targetColumns())
-        .forEach(problem -> findings.refuseTarget(table.target(), problem));
+    TargetPlanner planner = context.target().planner();
+    findings.refuseTarget(
+        table.target(), planner.problemsWithCreating(table.target(), mapping.targetColumns()));
     SourceDefinitions definitions = context.source().catalog().definitions().orElse(null);
     originals.put(
         table.target(),
@@ -81,39 +81,34 @@ final class CreationPlanner {
         drafts.put(
             table.plan().target(),
             new TableDefinitionBuilder(
-                table, original.side(), original.definition(), original.counters()));
+                table, original.side(), original.definition(), original.sequences()));
       }
     }
     drafts.values().forEach(this::shapeKeyColumns);
-    Optional<SequencePlanner> counters = SequencePlanner.of(context, findings);
-    counters.ifPresent(planner -> checkCounters(planner, tables, published));
-    context
-        .target()
-        .creator()
-        .keys()
-        .ifPresentOrElse(
-            keys ->
-                planKeys(
-                    keys,
-                    List.copyOf(drafts.values()),
-                    tables.stream().map(Planner.Pending::plan).toList(),
-                    published.stream().map(TableCopy::plan).toList(),
-                    counters.map(SequencePlanner::newSequences).orElse(Set.of())),
-            () -> drafts.values().forEach(this::omitKeys));
-    counters.ifPresent(planner -> drafts.values().forEach(draft -> checkCounters(planner, draft)));
+    Optional<SequencePlanner> sequences = SequencePlanner.of(context, findings);
+    sequences.ifPresent(planner -> checkSequences(planner, tables, published));
+    Optional<KeyBuilder> keys = creator.keys();
+    if (keys.isPresent()) {
+      Set<TableName> reserved = sequences.map(SequencePlanner::newSequences).orElse(Set.of());
+      planKeys(keys.get(), List.copyOf(drafts.values()), tables, published, reserved);
+    } else {
+      drafts.values().forEach(this::omitKeys);
+    }
+    sequences.ifPresent(
+        planner -> drafts.values().forEach(draft -> checkSequences(planner, draft)));
     drafts.forEach((table, draft) -> draft.note().ifPresent(note -> findings.note(table, note)));
     return tables.stream()
         .map(
-            table ->
-                Optional.ofNullable(drafts.get(table.plan().target()))
-                    .map(TableDefinitionBuilder::finished)
-                    .orElse(table))
+            table -> {
+              TableDefinitionBuilder draft = drafts.get(table.plan().target());
+              return draft == null ? table : draft.finished();
+            })
         .toList();
   }
 
   /**
-   * The columns of foreign keys too, even of those that are left out, so that they can be joined
-   * with their parents.
+   * Gives key columns types that the target can index. Foreign-key columns get them too, even if
+   * the foreign key is not created, so that they can be joined with their parent tables.
    */
   private void shapeKeyColumns(TableDefinitionBuilder draft) {
     Set<String> unique =
@@ -127,32 +122,28 @@ final class CreationPlanner {
         .distinct()
         .filter(draft::keeps)
         .forEach(
-            column ->
-                draft.retype(
-                    column,
-                    context
-                        .target()
-                        .creator()
-                        .keyColumn(
-                            draft.pair(column),
-                            unique.contains(column) && draft.mayRetype(column))));
+            column -> {
+              boolean mayNarrow = unique.contains(column) && draft.mayRetype(column);
+              draft.retype(column, creator.keyColumn(draft.pair(column), mayNarrow));
+            });
   }
 
   private void planKeys(
       KeyBuilder keys,
       List<TableDefinitionBuilder> drafts,
-      List<TablePlan> pending,
-      List<TablePlan> published,
+      List<Planner.Pending> tables,
+      List<TableCopy> copies,
       Set<TableName> sequences) {
+    List<TablePlan> pending = tables.stream().map(Planner.Pending::plan).toList();
+    List<TablePlan> published = copies.stream().map(TableCopy::plan).toList();
     ObjectNames names = new ObjectNames(context.target(), keys);
     sequences.forEach(names::reserve);
     pending.forEach(plan -> names.reserve(plan.target()));
     if (keys.sharesSchemaNames(KeyBuilder.Named.Reference)) {
-      published.forEach(
-          plan ->
-              plan.foreignKeys()
-                  .forEach(
-                      key -> names.reserve(new TableName(plan.target().schema(), key.name()))));
+      for (TablePlan plan : published) {
+        String schema = plan.target().schema();
+        plan.foreignKeys().forEach(key -> names.reserve(new TableName(schema, key.name())));
+      }
     }
     ForeignKeyPlanner foreignKeys =
         new ForeignKeyPlanner(context, keys, findings, names, drafts, pending, published);
@@ -168,7 +159,7 @@ final class CreationPlanner {
     }
   }
 
-  private void checkCounters(
+  private void checkSequences(
       SequencePlanner planner, List<Planner.Pending> tables, List<TableCopy> published) {
     if (!tables.isEmpty()) {
       planner.checkSchemas();
@@ -178,13 +169,13 @@ final class CreationPlanner {
     }
   }
 
-  private static void checkCounters(SequencePlanner planner, TableDefinitionBuilder draft) {
+  private static void checkSequences(SequencePlanner planner, TableDefinitionBuilder draft) {
     List<String> withDefaults =
-        planner.checkNewTable(draft.finished().plan(), draft.sourceCounters).stream()
+        planner.checkNewTable(draft.finished().plan(), draft.sourceSequences).stream()
             .filter(match -> !match.newDefault().isEmpty())
             .map(match -> requireNonNull(match.column()))
             .toList();
-    for (SequenceReader.Use use : draft.sourceCounters) {
+    for (SequenceReader.Use use : draft.sourceSequences) {
       if (draft.copies(use.column())
           && withDefaults.contains(draft.pair(use.column()).target().name())) {
         draft.carry(Omission.DEFAULTS, use.column());
@@ -198,12 +189,11 @@ final class CreationPlanner {
         context.target().planner().profile().storage() == Storage.IMMUTABLE
             ? "keys, which files cannot have"
             : "keys, which the target would trust unchecked";
-    draft
-        .definition
-        .indexes()
-        .forEach(index -> draft.omit(index.unique() ? keys : "indexes", index.name()));
+    for (Index index : draft.definition.indexes()) {
+      draft.omit(index.unique() ? keys : "indexes", index.name());
+    }
     draft.definition.foreignKeys().forEach(key -> draft.omit("foreign keys", key.name()));
-    for (SequenceReader.Use use : draft.sourceCounters) {
+    for (SequenceReader.Use use : draft.sourceSequences) {
       draft.carry(Omission.DEFAULTS, use.column());
       draft.omit("identities", use.column());
     }
@@ -222,19 +212,16 @@ final class CreationPlanner {
         purposes.putIfAbsent(table.plan().target().schema(), "tables");
       }
     }
-    purposes.forEach(
-        (schema, purpose) -> {
-          List<String> missing = context.target().creator().missingRights(schema);
-          if (!missing.isEmpty()) {
-            findings.add(
-                Reason.PermissionDenied,
-                "schema " + schema,
-                "to create %s there, the target's user needs %s. Grant that to %s."
-                    .formatted(
-                        purpose,
-                        String.join(" and ", missing),
-                        context.migration().target().describeLogin()));
-          }
-        });
+    String login = context.migration().target().describeLogin();
+    for (String schema : purposes.keySet()) {
+      List<String> missing = creator.missingRights(schema);
+      if (!missing.isEmpty()) {
+        findings.add(
+            Reason.PermissionDenied,
+            "schema " + schema,
+            "to create %s there, the target's user needs %s. Grant that to %s."
+                .formatted(purposes.get(schema), String.join(" and ", missing), login));
+      }
+    }
   }
 }

@@ -1,7 +1,6 @@
 package io.tableferry.worker.planning;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import io.tableferry.api.ColumnSpec;
 import io.tableferry.api.FilesSpec;
@@ -19,6 +18,8 @@ import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.FileTables;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.TargetPlanner;
+import io.tableferry.worker.spi.TargetTypes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,9 +27,8 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Works out the relation of a table that is read from files. */
+/** Finds the files, columns and column types of a table that is read from files. */
 final class FileTablePlanner {
-  private static final int NAMES_SHOWN = 5;
 
   private final StepContext context;
   private final TableSearch.Wanted table;
@@ -46,39 +46,26 @@ final class FileTablePlanner {
     List<Column> liveColumns = live.map(LiveTable::columns).orElse(List.of());
     List<String> named = selector.columns().stream().map(ColumnSpec::name).toList();
     List<String> existing = liveColumns.stream().map(Column::name).toList();
+    FileTables source = context.source().fileTables().orElseThrow();
     FileList files =
-        context
-            .source()
-            .fileTables()
-            .orElseThrow()
-            .list(
-                spec,
-                Stream.concat(named.stream(), existing.stream()).distinct().toList(),
-                positions(spec, named, existing),
-                note -> findings.note(table.source(), note));
+        source.list(
+            spec,
+            Stream.concat(named.stream(), existing.stream()).distinct().toList(),
+            positions(spec, named, existing),
+            note -> findings.note(table.source(), note));
+    List<String> names = new ArrayList<>(files.columns().stream().map(Column::name).toList());
+    names.addAll(files.unsupported().keySet());
     ColumnSettings settings =
-        new ColumnSettings(
-            selector,
-            List.of(),
-            context.migration().spec().typeRules(),
-            Stream.concat(
-                    files.columns().stream().map(Column::name),
-                    files.unsupported().keySet().stream())
-                .toList());
-    SourceRelation relation =
-        new SourceRelation(
-            table.source(),
-            null,
-            Map.of(),
-            files.withColumns(typed(files, settings, live.isPresent(), liveColumns)),
-            false);
+        new ColumnSettings(selector, List.of(), context.migration().spec().typeRules(), names);
+    FileList typed = files.withColumns(typed(files, settings, live.isPresent(), liveColumns));
+    SourceRelation relation = new SourceRelation(table.source(), null, Map.of(), typed, false);
     SourceTable shape = context.source().catalog().describe(relation);
     return new SourceSelection(relation, shape, shape, settings);
   }
 
   /**
-   * Without a header, the fields are the spec's columns if those cover the live table, or else the
-   * table's.
+   * Names the fields of a text file that has no header. The spec's columns are used if there is no
+   * target table, or if one of them is omitted or renamed. Otherwise the target's columns are.
    */
   private List<String> positions(FilesSpec spec, List<String> named, List<String> existing) {
     if (!Boolean.FALSE.equals(spec.header())) {
@@ -113,14 +100,14 @@ final class FileTablePlanner {
     if (!given.isEmpty()) {
       throw new MigrationException(
           Reason.InvalidSpec,
-          "files run no SQL, and are partitioned by file. Remove %s."
+          "a source of files cannot run SQL, and is partitioned by file. Remove %s."
               .formatted(String.join(" and ", given.keySet())));
     }
   }
 
   /**
-   * Text is parsed as what its target column holds. Whether a value fits there is judged later, as
-   * for any source.
+   * Gives each text field the type of its target column, widened. Whether a value fits the column
+   * is checked later, as for any source.
    */
   private List<Column> typed(
       FileList files, ColumnSettings settings, boolean exists, List<Column> live) {
@@ -134,13 +121,13 @@ final class FileTablePlanner {
       List<String> spellings =
           NameMatcher.spellings(
               settings.targetName(column), live.stream().map(Column::name).toList());
+      TargetTypes types = context.target().types();
       Optional<Column> target =
           exists
               ? live.stream().filter(each -> spellings.contains(each.name())).findFirst()
               : settings
                   .targetType(column)
-                  .flatMap(
-                      type -> context.target().types().columnDeclared(column.name(), type, true));
+                  .flatMap(type -> types.columnDeclared(column.name(), type, true));
       if (!exists
           && !files.folderColumns().contains(column.name())
           && !settings.omits(column.name())
@@ -148,24 +135,17 @@ final class FileTablePlanner {
         untyped.add(column.name());
       }
       typed.add(
-          target
-              .map(
-                  found ->
-                      new Column(column.name(), widened(found.type()), true, column.declaration()))
-              .orElse(column));
+          target.isEmpty()
+              ? column
+              : new Column(
+                  column.name(), widened(target.get().type()), true, column.declaration()));
     }
     if (!untyped.isEmpty()) {
-      // Until something is known to be in it, the first line may be a row.
-      String which =
-          selector.columns().isEmpty()
-              ? "its columns"
-              : untyped.stream()
-                  .limit(NAMES_SHOWN)
-                  .collect(
-                      joining(", ", "", untyped.size() > NAMES_SHOWN ? " and the others" : ""));
+      // Until the spec names a column, the header may really be a data row, so do not show it.
+      String which = selector.columns().isEmpty() ? "its columns" : PlanFindings.listed(untyped);
       throw new MigrationException(
           Reason.InvalidSpec,
-          "text has no types, and none is guessed. Create the target table first, or under columns give %s a targetType."
+          "a text file has no column types, and Tableferry does not guess them. Create the target table first, or under columns give %s a targetType."
               .formatted(which));
     }
     return typed;
@@ -180,7 +160,7 @@ final class FileTablePlanner {
     };
   }
 
-  /** Files that no worker can read have no other way into a target than a load in place. */
+  /** Throws if neither the worker nor the target itself can read the table's files. */
   static void requireLoadable(StepContext context, SourceSelection side, ColumnMapping mapping) {
     FileList files = side.relation().files();
     if (files == null) {
@@ -188,10 +168,9 @@ final class FileTablePlanner {
     }
     FileTables source = context.source().fileTables().orElseThrow();
     if (!source.canRead(files)) {
+      TargetPlanner target = context.target().planner();
       Optional<String> problem =
-          context
-              .target()
-              .planner()
+          target
               .inPlaceLoader()
               .map(loader -> loader.problem(files, mapping))
               .orElse(Optional.of("the target is " + context.migration().target().type()));

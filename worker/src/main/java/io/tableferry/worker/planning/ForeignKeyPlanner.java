@@ -8,6 +8,7 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.ForeignKey.Action;
+import io.tableferry.worker.model.IdentityColumn;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TableName;
@@ -19,7 +20,7 @@ import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.spi.SourceDefinitions;
-import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.spi.SourceDefinitions.Match;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -29,12 +30,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Follows the foreign keys of created tables to the copies of their parents. It changes nothing.
- */
+/** Plans the foreign keys of new tables, to refer to the copies of their parents. It only reads. */
 final class ForeignKeyPlanner {
   private final StepContext context;
-  private final Target target;
+
   private final KeyBuilder keys;
   private final PlanFindings findings;
   private final ObjectNames names;
@@ -44,7 +43,7 @@ final class ForeignKeyPlanner {
   private final List<TablePlan> published;
   private @Nullable CascadePaths paths;
 
-  /** A key in the source's names, whose columns and parent are all copied. */
+  /** A source foreign key whose columns and parent table are all copied. */
   private record Link(ForeignKey key, TablePlan parent) {}
 
   ForeignKeyPlanner(
@@ -56,7 +55,7 @@ final class ForeignKeyPlanner {
       List<TablePlan> pending,
       List<TablePlan> published) {
     this.context = context;
-    this.target = context.target();
+
     this.keys = keys;
     this.findings = findings;
     this.names = names;
@@ -87,11 +86,8 @@ final class ForeignKeyPlanner {
     if (rows.where() != null || rows.range() != null) {
       child.omit("foreign keys to tables of which only some rows are copied", key.name());
     } else if (!key.columns().stream().allMatch(child::keeps)
-        || key.parentColumns().stream()
-            .anyMatch(
-                column ->
-                    parent.mapping().of(column).isEmpty()
-                        || rows.relation().expressions().containsKey(column))) {
+        || key.parentColumns().stream().anyMatch(column -> parent.mapping().of(column).isEmpty())
+        || key.parentColumns().stream().anyMatch(rows.relation().expressions()::containsKey)) {
       child.omit("foreign keys on columns that are omitted or have an expression", key.name());
     } else {
       links.put(child.target(), new Link(key, parent));
@@ -99,17 +95,16 @@ final class ForeignKeyPlanner {
   }
 
   /**
-   * Gives columns their parents' types where the engine needs that. Every value that has a parent
-   * fits.
+   * Gives foreign-key columns the types of their parent columns, where the target requires that. No
+   * value is lost, since every value also exists in the parent column.
    */
   void alignTypes(TableDefinitionBuilder child) {
-    links
-        .get(child.target())
-        .forEach(
-            link -> link.key().columns().forEach(column -> align(child, column, new HashSet<>())));
+    for (Link link : links.get(child.target())) {
+      link.key().columns().forEach(column -> align(child, column, new HashSet<>()));
+    }
   }
 
-  /** The parent's column comes first, as it may point at a third. */
+  /** Aligns the parent column first, since it may itself refer to a third table. */
   private void align(TableDefinitionBuilder child, String column, Set<List<Object>> visited) {
     Link link =
         links.get(child.target()).stream()
@@ -139,7 +134,7 @@ final class ForeignKeyPlanner {
     return parent != null ? parent.pair(column) : link.parent().mapping().of(column).orElseThrow();
   }
 
-  /** Once every draft has its indexes. */
+  /** Adds a table's foreign keys. The indexes of all new tables must be planned first. */
   void plan(TableDefinitionBuilder child) {
     links.get(child.target()).forEach(link -> plan(child, link));
   }
@@ -162,7 +157,7 @@ final class ForeignKeyPlanner {
       return;
     }
     if (IntStream.range(0, own.size())
-        .anyMatch(place -> !keys.canJoin(own.get(place).target(), theirs.get(place).target()))) {
+        .anyMatch(at -> !keys.canJoin(own.get(at).target(), theirs.get(at).target()))) {
       child.omit("foreign keys between columns of different types", key.name());
       return;
     }
@@ -210,68 +205,61 @@ final class ForeignKeyPlanner {
         : draft.indexes.stream().filter(keys::canBeReferenced).map(Index::columns).toList();
   }
 
-  /** Defaults are not carried over, so SET DEFAULT would set something else. */
+  /**
+   * Returns the action, or None if the columns cannot take it. SET DEFAULT is never kept, since
+   * defaults are not carried over.
+   */
   private Action possible(
       TableDefinitionBuilder child,
       Action action,
       List<ColumnMapping.Pair> columns,
       boolean onUpdate) {
-    boolean counted =
-        columns.stream()
-            .anyMatch(
-                pair ->
-                    child.counters.stream()
-                        .anyMatch(counter -> counter.column().equals(pair.target().name())));
+    List<String> identities = child.identities.stream().map(IdentityColumn::column).toList();
+    boolean isIdentity =
+        columns.stream().anyMatch(pair -> identities.contains(pair.target().name()));
     boolean possible =
         switch (action) {
           case None -> true;
-          case Cascade -> !(onUpdate && counted);
+          case Cascade -> !(onUpdate && isIdentity);
           case SetNull -> columns.stream().allMatch(pair -> pair.target().nullable());
           case SetDefault -> false;
         };
     return possible ? action : Action.None;
   }
 
-  /** False if the engine would refuse it. What a source of the same engine has, it takes. */
+  /** Returns false if the target would refuse the cascade. It accepts all from its own engine. */
   private boolean addCascade(TableName parent, TableName child) {
     if (keys.cascadeLimit().isEmpty() || context.migration().withinOneEngine()) {
       return true;
     }
-    CascadePaths known = paths == null ? existingCascades() : paths;
-    paths = known;
-    boolean allowed =
-        known.allows(target.catalog().canonical(parent), target.catalog().canonical(child));
+    if (paths == null) {
+      paths = existingCascades();
+    }
+    boolean allowed = paths.allows(parent, child);
     if (allowed) {
-      known.add(target.catalog().canonical(parent), target.catalog().canonical(child));
+      paths.add(parent, child);
     }
     return allowed;
   }
 
   private CascadePaths existingCascades() {
-    CascadePaths known = new CascadePaths();
+    CascadePaths known = new CascadePaths(context.target().catalog());
     keys.cascadeLimit()
         .orElseThrow()
         .existing()
-        .forEach(
-            cascade ->
-                known.add(
-                    target.catalog().canonical(cascade.parent()),
-                    target.catalog().canonical(cascade.child())));
+        .forEach(key -> known.add(key.parent(), key.child()));
     for (TablePlan plan : published) {
       plan.foreignKeys().stream()
           .filter(ForeignKey::cascades)
-          .forEach(
-              key ->
-                  known.add(
-                      target.catalog().canonical(key.parent()),
-                      target.catalog().canonical(plan.target())));
+          .forEach(key -> known.add(key.parent(), plan.target()));
     }
     return known;
   }
 
   /**
-   * Where both engines ignore trailing spaces, the target's keys also get the source's collation,
-   * so they match what the source's match. In every other pair the target may be stricter.
+   * Refuses a foreign key whose text values match their parents only under the source's collation.
+   * If both engines ignore trailing spaces, the target's keys also get the source's collation, so
+   * the check is skipped. For every other pair of engines, the target may compare more strictly.
    */
   private void refuseLooseMatches(
       TableDefinitionBuilder child,
@@ -279,31 +267,21 @@ final class ForeignKeyPlanner {
       List<ColumnMapping.Pair> own,
       List<ColumnMapping.Pair> theirs) {
     boolean sourcePads = Engines.of(context.migration().source()).ignoresTrailingSpaces();
-    List<SourceDefinitions.Match> texts =
+    List<Match> texts =
         IntStream.range(0, own.size())
-            .mapToObj(
-                place ->
-                    new SourceDefinitions.Match(
-                        own.get(place).source(), theirs.get(place).source()))
+            .mapToObj(at -> new Match(own.get(at).source(), theirs.get(at).source()))
             .filter(match -> match.child().type().family() == ColumnType.Family.TEXT)
             .filter(match -> !sourcePads || match.child().type().plain())
             .toList();
     boolean stricter =
         !sourcePads || !Engines.of(context.migration().target()).ignoresTrailingSpaces();
     TableName source = child.table.plan().source();
-    if (stricter
-        && !texts.isEmpty()
-        && context
-            .source()
-            .catalog()
-            .definitions()
-            .orElseThrow()
-            .matchesLoosely(source, key, texts)) {
+    SourceDefinitions definitions = context.source().catalog().definitions().orElseThrow();
+    if (stricter && !texts.isEmpty() && definitions.matchesLoosely(source, key, texts)) {
       findings.add(
           Reason.ValueDoesNotFit,
           source,
-          ("foreign key %s would not hold in the target: some values of %s match %s only because the source ignores letter case, accents or trailing spaces."
-                  + " Spell them as their parents do; or, to go without the key, give the column an expression or create the table beforehand.")
+          "foreign key %s would not hold in the target: some values of %s match %s only because the source ignores letter case, accents or trailing spaces. Spell them as their parents do; or, to go without the key, give the column an expression or create the table beforehand."
               .formatted(
                   key.name(),
                   texts.stream().map(match -> match.child().name()).collect(joining(", ")),

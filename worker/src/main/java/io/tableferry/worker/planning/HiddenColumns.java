@@ -12,18 +12,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** Finds the ways by which a column that the spec omits or masks could be copied all the same. */
+/**
+ * Keeps the values of hidden columns out of the target. A column is hidden if the spec omits it, or
+ * masks it with an expression.
+ */
 final class HiddenColumns {
   private HiddenColumns() {}
 
-  /** Any expression may be a mask. */
+  /** Whether the entry hides its column. Every expression counts, since it may be a mask. */
   static boolean hides(ColumnSpec entry) {
     return entry.omit() || entry.expression() != null;
   }
 
-  /**
-   * The entries that omit or mask, of all wildcards that match a table's, view's or query's name.
-   */
+  /** Returns the entries that hide columns, from all wildcards that match the table's name. */
   static List<ColumnSpec> ofWildcards(
       List<TableSelector> selectors, TableName table, Source source) {
     return selectors.stream()
@@ -45,42 +46,42 @@ final class HiddenColumns {
       return false;
     }
     if (NameMatcher.matching(wildcard.name(), wildcard.exclude(), names).isEmpty()) {
-      // An exclusion in another letter case counts only if it matches no table as it is spelt.
+      // An exclusion ignores letter case only if no table matches it exactly, so list all tables.
       source.catalog().entries(table.schema()).forEach(entry -> names.add(entry.name()));
     }
     return NameMatcher.matching(wildcard.name(), wildcard.exclude(), names).contains(table.name());
   }
 
-  /** An earlier release kept a wildcard from named tables, so the spec may not have changed. */
+  /**
+   * Refuses a table that was published with a column that is now hidden. The spec may be unchanged:
+   * an earlier release did not apply a wildcard's entries to tables that were also listed by name.
+   */
   static void refuseIfPublished(TablePlan published, SourceSelection side, PlanFindings findings) {
-    side.settings().hidden().stream()
-        .filter(name -> published.mapping().of(name).isPresent())
-        .filter(name -> !published.reading().relation().expressions().containsKey(name))
-        .forEach(
-            name ->
-                findings.add(
-                    Reason.NewRunIdNeeded,
-                    published.target(),
-                    "was published with the values of column %1$s, which the spec omits or masks. To remove them, copy again with target.mode: Replace and target.allow: [ClearedColumns]. To keep them, list the column as {name: %1$s} in the table's own entry."
-                        .formatted(name)));
+    for (String name : side.settings().hidden()) {
+      if (published.mapping().of(name).isPresent()
+          && !published.reading().relation().expressions().containsKey(name)) {
+        findings.add(
+            Reason.NewRunIdNeeded,
+            published.target(),
+            "the table was published with the values of column %1$s, which the spec omits or masks. To remove them, copy again with target.mode: Replace and target.allow: [ClearedColumns]. To keep them, list the column as {name: %1$s} in the table's own entry."
+                .formatted(name));
+      }
+    }
   }
 
   /**
-   * The first hidden column that a formula uses. A formula that the user may not see is empty, and
-   * may use any.
+   * Returns the first hidden column that a computed column's formula uses. The formula is empty if
+   * the user may not see it, and is then assumed to use every column.
    */
   static Optional<String> usedBy(String formula, List<String> hidden) {
     // Catalogs double the closing quote within a name.
-    String text = formula.replace("\"\"", "\"").replace("]]", "]");
+    String text = formula + " " + formula.replace("\"\"", "\"").replace("]]", "]");
     return hidden.stream()
-        .filter(
-            name ->
-                formula.isEmpty()
-                    || Pattern.compile(
-                            "(?<!\\w|::)" + Pattern.quote(name) + "(?![\\w(])",
-                            Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CHARACTER_CLASS)
-                        .matcher(formula + " " + text)
-                        .find())
+        .filter(name -> formula.isEmpty() || asIdentifier(name).matcher(text).find())
         .findFirst();
+  }
+
+  private static Pattern asIdentifier(String name) {
+    return Pattern.compile("(?iU)(?<!\\w|::)" + Pattern.quote(name) + "(?![\\w(])");
   }
 }

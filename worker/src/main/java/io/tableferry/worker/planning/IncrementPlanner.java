@@ -12,9 +12,11 @@ import io.tableferry.worker.model.IncrementSpec.Mark;
 import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.WatermarkWindow;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.Target;
 import io.tableferry.worker.spi.Watermarks;
 import java.math.BigDecimal;
@@ -36,23 +38,25 @@ public final class IncrementPlanner {
   private static final int MAX_PENDING_MARKS = 4;
 
   private final StepContext context;
+  private final Target target;
   private final PlanFindings findings;
   private final WriteMode mode;
 
-  /** A transaction that has outlasted one table's wait is not waited for by every other. */
+  /** False once a wait has timed out, so that one long transaction does not delay every table. */
   private boolean waits = true;
 
   IncrementPlanner(StepContext context, PlanFindings findings) {
     this.context = context;
+    this.target = context.target();
     this.findings = findings;
     mode = context.migration().spec().target().mode();
   }
 
   /**
-   * Empty unless the table is incremental.
+   * Plans the next increment; empty if the table is not incremental.
    *
-   * @param all the rows that the table is to hold
-   * @param previous this migration's own publish, if it is copied over
+   * @param all the rows that the target table should hold
+   * @param previous this migration's publish that the copy is written over, if any
    */
   Optional<IncrementSpec> plan(
       TableSearch.Wanted table,
@@ -64,18 +68,23 @@ public final class IncrementPlanner {
     if (spec == null) {
       if (mode == WriteMode.Append
           && previous.filter(this::isIncrementOfThisRun).isPresent()
-          && context.target().catalog().hasRows(table.target())) {
-        copyAll(table, "incremental was removed");
+          && target.catalog().hasRows(table.target())) {
+        copyAll(table, "all rows must be copied again, since incremental was removed.");
       }
       if (mode == WriteMode.Append && context.migration().scheduledAt() != null) {
         findings.note(
             table.target(),
-            "gets all the selected rows again at each scheduled time. For only the new ones, set incremental.column.");
+            "the table gets all the selected rows again at each scheduled time. For only the new ones, set incremental.column.");
       }
       return Optional.empty();
     }
     WatermarkColumn rising = WatermarkColumn.of(context, table, side, all, spec);
-    rising.advice(side.ownShape()).forEach(advice -> findings.note(table.source(), advice));
+    if (rising.lacksIndex(side.ownShape())) {
+      findings.note(
+          table.source(),
+          "no index starts with %s, so each run scans the table several times."
+              .formatted(rising.column().name()));
+    }
 
     Optional<TableCopy> sameRun =
         previous.filter(copy -> copy.runId().equals(context.migration().spec().runId()));
@@ -88,27 +97,28 @@ public final class IncrementPlanner {
                 increment ->
                     increment.mode() == mode
                         && increment.window().column().equals(rising.column()));
-    boolean filled = sameRun.isPresent() && context.target().catalog().hasRows(table.target());
-    if (mode == WriteMode.Append && previous.isEmpty() && wasRebuilt(table)) {
-      copyAll(table, "the target table was dropped and made again");
+    boolean filled = sameRun.isPresent() && target.catalog().hasRows(table.target());
+    if (mode == WriteMode.Append && previous.isEmpty() && wasRebuilt(table.target())) {
+      copyAll(
+          table,
+          "all rows must be copied again, since the target table was dropped and made again.");
     } else if (filled && earlier.isEmpty()) {
-      copyAll(table, "its definition, columns or mode have changed");
+      copyAll(
+          table,
+          "all rows must be copied again, since the table's definition, columns or mode have changed.");
     } else if (earlier.isPresent() && rising.hasRowsBehind(earlier.get())) {
       if (filled) {
-        copyAll(table, rowsBehind(rising));
+        copyAll(table, rowsBehind(rising) + " All rows must be copied again.");
       }
       earlier = Optional.empty();
     }
     TablePlan published = filled && earlier.isPresent() ? sameRun.orElseThrow().plan() : null;
     IncrementSpec increment = advance(table, side, rising, earlier, published);
-    boolean seesEveryUpdate =
-        increment.baseline() != null && increment.baseline().transaction() != null;
-    findings.note(
-        table.source(),
-        "is incremental by %s. Deletes are not carried%s."
-            .formatted(
-                rising.column().name(),
-                seesEveryUpdate ? "" : ", nor are updates that do not raise it"));
+    String note =
+        increment.baseline() != null && increment.baseline().transaction() != null
+            ? "the table is incremental by %s. Deletes are not carried over."
+            : "the table is incremental by %s. Deletes are not carried over, nor are updates that do not raise that column.";
+    findings.note(table.source(), note.formatted(rising.column().name()));
     return Optional.of(increment);
   }
 
@@ -131,7 +141,7 @@ public final class IncrementPlanner {
                 .found());
   }
 
-  /** The mode in which a copy is published, given the one for a copy of all rows. */
+  /** Returns the write mode: Upsert if old rows are skipped and must stay, else {@code whole}. */
   static WriteMode mode(Optional<IncrementSpec> increment, WriteMode whole) {
     return increment.filter(each -> each.ownsTable() && each.window().skipsOldRows()).isPresent()
         ? WriteMode.Upsert
@@ -139,13 +149,13 @@ public final class IncrementPlanner {
   }
 
   /**
-   * Any change is worth a copy of all rows, but an Append can have none, so there it must matter.
+   * Whether the source's columns are unchanged. After a change, all rows are copied again. An
+   * Append cannot do that, so for an Append only changes to copied columns count.
    */
   private boolean hasSameColumns(TablePlan published, SourceSelection side) {
     return published.reading().shape().equals(side.shape().hash())
         || (mode == WriteMode.Append
-            && context
-                .target()
+            && target
                 .catalog()
                 .describe(published.target())
                 .filter(live -> SchemaDrift.of(published, side, live).isEmpty())
@@ -159,31 +169,30 @@ public final class IncrementPlanner {
         && copy.runId().equals(context.migration().spec().runId());
   }
 
-  /** As by a restore from a dump, which leaves it some or all of the rows that were appended. */
-  private boolean wasRebuilt(TableSearch.Wanted table) {
-    Target target = context.target();
-    return target.ledger().exists()
-        && target
-            .ledger()
-            .history(LedgerKeys.ofTable(target.catalog().canonical(table.target())))
-            .stream()
+  /**
+   * Whether the target table was re-created, as by a restore, and may hold rows already appended.
+   */
+  private boolean wasRebuilt(TableName table) {
+
+    Ledger ledger = target.ledger();
+    return ledger.exists()
+        && ledger.history(LedgerKeys.ofTable(target.catalog().canonical(table))).stream()
             .anyMatch(this::isIncrementOfThisRun)
-        && target.catalog().exists(table.target())
-        && target.catalog().hasRows(table.target());
+        && target.catalog().exists(table)
+        && target.catalog().hasRows(table);
   }
 
-  private void copyAll(TableSearch.Wanted table, String why) {
+  private void copyAll(TableSearch.Wanted table, String message) {
     if (mode == WriteMode.Append) {
       throw new MigrationException(
           Reason.NewRunIdNeeded,
-          "all rows must be copied again, since "
-              + why
-              + ", and an Append would double them. Empty the target table, or set target.mode to Upsert.");
+          message
+              + " An Append would double them. Empty the target table, or set target.mode to Upsert.");
     }
-    findings.note(table.source(), "all rows are copied again, since " + why + ".");
+    findings.note(table.source(), message);
   }
 
-  /** The published plan is null if all rows are to be copied. */
+  /** Computes the new watermark and window. {@code published} is null if all rows are copied. */
   private IncrementSpec advance(
       TableSearch.Wanted table,
       SourceSelection side,
@@ -193,13 +202,12 @@ public final class IncrementPlanner {
     BigDecimal old = earlier.map(IncrementSpec::watermark).orElse(null);
     Watermarks source = rising.source();
     List<Mark> marks = new ArrayList<>();
-    // The top before the transactions: one that begins after it writes no lower value.
+    // Read the top value before listing open transactions: later ones write no lower value.
     Optional<Mark> newest =
         rising.top().map(top -> new Mark(top, awaitEnd(source, rising.lateWriters())));
-    earlier
-        .map(IncrementSpec::pending)
-        .orElse(List.of())
-        .forEach(mark -> marks.add(new Mark(mark.at(), source.stillOpen(mark.transactions()))));
+    for (Mark mark : earlier.map(IncrementSpec::pending).orElse(List.of())) {
+      marks.add(new Mark(mark.at(), source.stillOpen(mark.transactions())));
+    }
     newest.ifPresent(marks::add);
 
     BigDecimal watermark =
@@ -208,23 +216,17 @@ public final class IncrementPlanner {
                 marks.stream().filter(mark -> mark.transactions().isEmpty()).map(Mark::at))
             .max(Comparator.naturalOrder())
             .orElse(null);
-    List<Mark> pending =
-        new ArrayList<>(
-            marks.stream()
-                .filter(mark -> watermark == null || mark.at().compareTo(watermark) > 0)
-                .toList());
-    if (pending.size() > MAX_PENDING_MARKS) {
-      pending.remove(pending.size() - 2);
+    marks.removeIf(mark -> watermark != null && mark.at().compareTo(watermark) <= 0);
+    if (marks.size() > MAX_PENDING_MARKS) {
+      marks.remove(marks.size() - 2);
     }
-    if (!pending.isEmpty()) {
+    if (!marks.isEmpty()) {
       findings.note(
           table.source(),
-          "transactions that are open in the source hold its watermark back, so "
-              + (mode == WriteMode.Append
-                  ? "the newest rows wait for a later run."
-                  : "the next run reads "
-                      + (watermark == null ? "all" : "the newest")
-                      + " rows again."));
+          mode == WriteMode.Append
+              ? "transactions that are open in the source hold its watermark back, so the newest rows wait for a later run."
+              : "transactions that are open in the source hold its watermark back, so the next run reads %s rows again."
+                  .formatted(watermark == null ? "all" : "the newest"));
     }
 
     BackdatedRows.Result backdated =
@@ -233,9 +235,9 @@ public final class IncrementPlanner {
                 published, published == null ? null : rising.start(old), rising.start(watermark));
     WatermarkWindow window = backdated.window();
     if (backdated.found() && (mode == WriteMode.Append || !window.skipsOldRows())) {
-      copyAll(table, rowsBehind(rising));
+      copyAll(table, rowsBehind(rising) + " All rows must be copied again.");
     } else if (backdated.found()) {
-      findings.note(table.source(), rowsBehind(rising) + ". They are copied too.");
+      findings.note(table.source(), rowsBehind(rising) + " They are copied too.");
     }
     if (mode == WriteMode.Append) {
       // An Append stops at the watermark, so that no two copies share a row.
@@ -243,16 +245,18 @@ public final class IncrementPlanner {
     }
     Floor floor = rising.floor(watermark, earlier.map(IncrementSpec::floor).orElse(null));
     return new IncrementSpec(
-        window, mode, watermark, List.copyOf(pending), floor, backdated.baseline());
+        window, mode, watermark, List.copyOf(marks), floor, backdated.baseline());
   }
 
   private static String rowsBehind(WatermarkColumn rising) {
-    return "rows have arrived behind the watermark, so "
-        + rising.column().name()
-        + " does not only rise";
+    return "rows have arrived behind the watermark, so %s does not only rise."
+        .formatted(rising.column().name());
   }
 
-  /** Most transactions are short, and a watermark that need not wait saves reading rows twice. */
+  /**
+   * Waits briefly for transactions to end, and returns those still open. Most are short, and each
+   * one that stays open holds the watermark back, so that rows are read twice.
+   */
   private List<String> awaitEnd(Watermarks source, List<String> transactions) {
     Stopwatch waited = Stopwatch.createStarted();
     List<String> open = transactions;

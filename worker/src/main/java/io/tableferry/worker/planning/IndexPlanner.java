@@ -10,6 +10,7 @@ import io.tableferry.worker.model.Index;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.spi.KeyBuilder;
+import io.tableferry.worker.spi.KeyBuilder.Named;
 import io.tableferry.worker.spi.Sequence;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.spi.SourceDefinitions.Omission;
@@ -20,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Follows a table's keys, indexes and counters to its columns in the target. */
+/** Plans a new table's keys, indexes and identity columns from those of its source. */
 final class IndexPlanner {
   static final String DISCONTINUED = "identities that the target's column cannot continue";
 
@@ -35,11 +36,11 @@ final class IndexPlanner {
   }
 
   void plan(TableDefinitionBuilder draft) {
-    // Making the clustered index later would rebuild the others.
+    // The clustered index comes first, since creating it later would rebuild the others.
     draft.definition.indexes().stream()
         .sorted(Comparator.comparing(index -> !index.clustered()))
         .forEach(index -> plan(draft, index));
-    draft.sourceCounters.stream()
+    draft.sourceSequences.stream()
         .filter(SequenceReader.Use::identity)
         .forEach(use -> plan(draft, use));
   }
@@ -51,13 +52,10 @@ final class IndexPlanner {
     }
     // PostgreSQL lets an index name a column twice.
     Map<String, Index.Part> parts = new LinkedHashMap<>();
-    index
-        .parts()
-        .forEach(
-            part ->
-                parts.putIfAbsent(
-                    part.column(),
-                    new Index.Part(draft.pair(part.column()).target().name(), part.descending())));
+    for (Index.Part part : index.parts()) {
+      String name = draft.pair(part.column()).target().name();
+      parts.putIfAbsent(part.column(), new Index.Part(name, part.descending()));
+    }
     List<ColumnMapping.Pair> pairs = parts.keySet().stream().map(draft::pair).toList();
     boolean nullable = pairs.stream().anyMatch(pair -> pair.target().nullable());
     boolean madeNull = pairs.stream().anyMatch(pair -> pair.allowed().contains(Loss.ToNull));
@@ -103,17 +101,11 @@ final class IndexPlanner {
           index.name());
     }
     String name = index.name().isEmpty() ? draft.target().name() + "_pkey" : index.name();
-    draft.indexes.add(
-        fitted
-            .get()
-            .named(
-                names.give(
-                    draft,
-                    fitted.get().constraint() ? KeyBuilder.Named.Key : KeyBuilder.Named.PlainIndex,
-                    name)));
+    Named what = fitted.get().constraint() ? Named.Key : Named.PlainIndex;
+    draft.indexes.add(fitted.get().named(names.give(draft, what, name)));
   }
 
-  /** A column that cannot have an identity may still get its source's sequence as a default. */
+  /** Plans an identity. A column that cannot have one may still get a sequence as its default. */
   private void plan(TableDefinitionBuilder draft, SequenceReader.Use use) {
     if (!draft.copies(use.column())) {
       return;
@@ -124,43 +116,31 @@ final class IndexPlanner {
     if (!draft.keeps(use.column())
         || sequence.step() == 0
         || !holds(column.type(), next)
-        || !keys.canCount(column, draft.counters.size())) {
+        || !keys.canCount(column, draft.identities.size())) {
       draft.omit(DISCONTINUED, use.column());
       return;
     }
+    String wanted =
+        sequence.nameless()
+            ? draft.target().name() + "_" + column.name() + "_seq"
+            : sequence.name().name();
     String name =
-        !keys.sharesSchemaNames(KeyBuilder.Named.Sequence)
-            ? ""
-            : names.give(
-                draft,
-                KeyBuilder.Named.Sequence,
-                sequence.nameless()
-                    ? draft.target().name() + "_" + column.name() + "_seq"
-                    : sequence.name().name());
-    draft.counters.add(
-        new IdentityColumn(
-            name,
-            column.name(),
-            next,
-            sequence.step(),
-            use.kind() == SequenceReader.Kind.IdentityAlways));
+        keys.sharesSchemaNames(Named.Sequence) ? names.give(draft, Named.Sequence, wanted) : "";
+    boolean always = use.kind() == SequenceReader.Kind.IdentityAlways;
+    draft.identities.add(new IdentityColumn(name, column.name(), next, sequence.step(), always));
     draft.carry(Omission.DEFAULTS, use.column());
   }
 
   private static boolean holds(ColumnType type, BigInteger value) {
-    ColumnType.Kind kind = type.kind();
-    if (value.bitLength() >= Long.SIZE) {
-      return false;
-    } else if (kind == ColumnType.Kind.DECIMAL) {
-      return type.scale() == 0
-          && (!type.bounded() || value.abs().toString().length() <= type.length());
-    } else if (kind == ColumnType.Kind.TINYINT) {
-      return Range.closed(0L, 255L).contains(value.longValue());
-    }
-    int bits =
-        kind == ColumnType.Kind.SMALLINT
-            ? Short.SIZE
-            : kind == ColumnType.Kind.INTEGER ? Integer.SIZE : Long.SIZE;
-    return type.family() == ColumnType.Family.INTEGER && value.bitLength() < bits;
+    return value.bitLength() < Long.SIZE
+        && switch (type.kind()) {
+          case DECIMAL ->
+              type.scale() == 0
+                  && (!type.bounded() || value.abs().toString().length() <= type.length());
+          case TINYINT -> Range.closed(0L, 255L).contains(value.longValue());
+          case SMALLINT -> value.bitLength() < Short.SIZE;
+          case INTEGER -> value.bitLength() < Integer.SIZE;
+          default -> type.family() == ColumnType.Family.INTEGER;
+        };
   }
 }

@@ -1,7 +1,5 @@
 package io.tableferry.worker.planning;
 
-import static java.util.stream.Collectors.joining;
-
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.NameMatcher;
@@ -9,14 +7,16 @@ import io.tableferry.worker.model.SourceRelation;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.SourceCatalog;
 import io.tableferry.worker.spi.SourceDefinitions.Descendant;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Decides whether a table is copied with the rows of the tables that inherit from it. */
 final class Inheritance {
-  private static final int NAMES_SHOWN = 6;
 
   private final StepContext context;
   private final TableSearch.Wanted table;
@@ -29,30 +29,21 @@ final class Inheritance {
   }
 
   /**
-   * True if it has descendants, and the spec or the target treats them as tables of their own.
-   * Otherwise it is read as SELECT shows it.
+   * True if the table has descendants that the spec or the target treats as separate tables.
+   * Otherwise it is read with its descendants' rows, as a plain SELECT returns them.
    */
   boolean readsOnlyItsOwnRows() {
+    SourceCatalog catalog = context.source().catalog();
     List<Descendant> descendants =
-        context
-            .source()
-            .catalog()
-            .definitions()
-            .map(known -> known.descendants(table.source()))
-            .orElse(List.of());
+        catalog.definitions().map(it -> it.descendants(table.source())).orElse(List.of());
     if (descendants.isEmpty()) {
       return false;
     }
-    Set<TableName> inSpec =
-        descendants.stream()
-            .filter(this::isInSpec)
-            .map(Descendant::name)
-            .collect(Collectors.toSet());
-    if (inSpec.isEmpty() && !isInheritedInTarget()) {
+    if (descendants.stream().noneMatch(this::isInSpec) && !isInheritedInTarget()) {
       reportMerged(descendants);
       return false;
     }
-    // Those below a table that is copied are reported with that table.
+    // The descendants of a copied descendant are reported when that table is planned.
     Set<TableName> copied =
         descendants.stream()
             .filter(this::isCopied)
@@ -78,7 +69,7 @@ final class Inheritance {
     if (context.migration().spec().sync() == null) {
       findings.note(
           table.source(),
-          "is copied with the rows of %s, which inherit from it. Add those tables to copy each into a table of its own."
+          "the table is copied with the rows of %s, which inherit from it. Add those tables to copy each into a table of its own."
               .formatted(listed(descendants)));
     } else {
       findings.add(
@@ -90,8 +81,8 @@ final class Inheritance {
   }
 
   /**
-   * Whether a publish read the table with the rows that are now left to its descendants. The plan
-   * does not say if there were any. A sync refuses to read them.
+   * Whether the published copy included inherited rows, while the table is now read without them.
+   * The plan does not record whether such rows existed. A sync never reads inherited rows.
    */
   static boolean wasMerged(TablePlan published, SourceRelation now) {
     SourceRelation then = published.reading().relation();
@@ -103,15 +94,11 @@ final class Inheritance {
   }
 
   private boolean isInheritedInTarget() {
-    return context
-        .target()
-        .catalog()
-        .describe(table.target())
-        .filter(live -> live.rules().inherited())
-        .isPresent();
+    Optional<LiveTable> live = context.target().catalog().describe(table.target());
+    return live.isPresent() && live.get().rules().inherited();
   }
 
-  /** An exclusion counts too: the user has said what is to become of the table. */
+  /** Whether the spec mentions the descendant. An exclusion counts as a mention. */
   private boolean isInSpec(Descendant descendant) {
     return context.migration().spec().tables().stream()
         .anyMatch(selector -> matches(selector, List.of(), descendant));
@@ -132,9 +119,7 @@ final class Inheritance {
   }
 
   private static String listed(List<Descendant> descendants) {
-    List<String> names =
-        descendants.stream().map(each -> each.name().toString()).distinct().toList();
-    return names.stream().limit(NAMES_SHOWN).collect(joining(", "))
-        + (names.size() > NAMES_SHOWN ? " and " + (names.size() - NAMES_SHOWN) + " more" : "");
+    return PlanFindings.listed(
+        descendants.stream().map(each -> each.name().toString()).distinct().toList());
   }
 }

@@ -21,21 +21,20 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Decides how rows get into tables that are already there, and finds what forbids it. It changes
- * nothing.
+ * Plans how rows are published into existing tables, and checks that they can be. It only reads.
  */
 public final class MergePlanner {
-  /** A work table with its TOAST table and indexes, about. */
+  /** An estimate: the work table, its TOAST table and its indexes. */
   private static final int LOCKS_PER_WORK_TABLE = 3;
 
-  /** The key as it goes and as it comes, its four triggers, and the other table. */
-  private static final int LOCKS_PER_HELD_KEY = 7;
+  /** Locks on the dropped and the re-created key, its four triggers, and the other table. */
+  private static final int LOCKS_PER_DISABLED_KEY = 7;
 
   private final Target target;
   private final TargetSpec spec;
 
   private final PlanFindings findings;
-  private final Optional<SequencePlanner> counters;
+  private final Optional<SequencePlanner> sequences;
   private final Map<TableName, LiveTableWrite> unchecked = new LinkedHashMap<>();
 
   public MergePlanner(StepContext context, PlanFindings findings) {
@@ -43,35 +42,32 @@ public final class MergePlanner {
     this.spec = context.migration().spec().target();
 
     this.findings = findings;
-    this.counters = SequencePlanner.of(context, findings);
+    this.sequences = SequencePlanner.of(context, findings);
   }
 
-  /** Empty if the table is to be created. */
+  /** Plans the write into an existing table; empty if the table will be created. */
   public Optional<MergeSpec> plan(
       TableSearch.Wanted table,
       SourceTable shape,
       Optional<LiveTable> live,
       ColumnMapping mapping,
       WriteMode mode) {
-    // For a new table too, or only the second run would hear that there is no key.
+    // Choose the key for a new table too, or a missing key would only fail the second run.
     boolean upserts =
         mode == WriteMode.Upsert
             || (mode != WriteMode.Append && table.selector().incremental() != null);
     List<String> keys =
         upserts ? new UpsertKeys(findings, table, mapping).choose(shape, live) : List.of();
-    Optional<MergeSpec> merging =
-        live.map(
-            found ->
-                plan(
-                    table.target(),
-                    found,
-                    mapping,
-                    mode,
-                    mode == WriteMode.Upsert ? keys : List.of()));
-    if (live.filter(found -> found.problems().isEmpty()).isPresent()) {
-      counters.ifPresent(planner -> planner.checkLiveTable(table, mapping));
+    if (live.isEmpty()) {
+      return Optional.empty();
     }
-    return merging;
+    MergeSpec merging =
+        plan(
+            table.target(), live.get(), mapping, mode, mode == WriteMode.Upsert ? keys : List.of());
+    if (live.get().problems().isEmpty()) {
+      sequences.ifPresent(planner -> planner.checkLiveTable(table, mapping));
+    }
+    return Optional.of(merging);
   }
 
   private MergeSpec plan(
@@ -91,34 +87,29 @@ public final class MergePlanner {
     if (live.problems().isEmpty()) {
       LiveTableWrite write = LiveTableWrite.of(target, table, merging, mapping, live);
       unchecked.put(table, write);
-      write.changes().stream()
-          .filter(live.rules().denied()::contains)
-          .forEach(
-              change ->
-                  findings.refuseTarget(
-                      table,
-                      "the target table does not give this user the "
-                          + change
-                          + " privilege. Grant it."));
+      for (LiveTable.Change change : write.changes()) {
+        if (live.rules().denied().contains(change)) {
+          findings.refuseTarget(
+              table,
+              "this user lacks the %s privilege on the target table. Grant it.".formatted(change));
+        }
+      }
       write.columns().stream()
           .flatMap(column -> Stream.ofNullable(live.rules().columnProblems().get(column.name())))
           .forEach(problem -> findings.refuseTarget(table, problem));
-      write
-          .heldTriggers()
-          .forEach(
-              trigger -> {
-                requireRight(table, trigger);
-                findings.note(table, trigger.what() + " will not fire for the copied rows.");
-              });
+      for (LiveTable.Pause trigger : write.heldTriggers()) {
+        requireRight(table, trigger);
+        findings.note(table, trigger.what() + " will not fire for the copied rows.");
+      }
     }
     return merging;
   }
 
-  /** What must hold at planning, and again at the publish. */
+  /** Checks that the table can be written. This runs at planning, and again at the publish. */
   public void check(TableName table, LiveTable live, WriteMode mode) {
-    live.problems().forEach(problem -> findings.refuseTarget(table, problem));
+    findings.refuseTarget(table, live.problems());
     if (live.problems().isEmpty() && mode == WriteMode.Create && target.catalog().hasRows(table)) {
-      findings.addMendable(
+      findings.addFixableByPreSql(
           Reason.TargetNotEmpty,
           table,
           "the target table already has rows. Set target.mode to Replace, Append or Upsert, or choose another name.");
@@ -128,25 +119,22 @@ public final class MergePlanner {
   /** Checks the transactions in which the tables will be published. */
   List<Planner.Pending> acrossTables(List<Planner.Pending> tables) {
     long lockBudget = target.planner().lockBudget();
-    for (ForeignKeyGroup<Planner.Pending> tie :
+    for (ForeignKeyGroup<Planner.Pending> group :
         ForeignKeyGroup.of(
             tables, Planner.Pending::tableKey, Planner.Pending::plan, spec.publish())) {
-      List<TableName> names = tie.tables().stream().map(table -> table.plan().target()).toList();
+      List<TableName> names = group.tables().stream().map(table -> table.plan().target()).toList();
       if (names.size() > 1 && spec.publish() != PublishMode.Together) {
         findings.note(
             names.get(0),
-            "foreign keys tie it to "
-                + (names.size() == 2 ? names.get(1) : (names.size() - 1) + " other tables")
-                + "; none is published until all are verified.");
+            "foreign keys link the table to %s, so none of them is published until all are verified."
+                .formatted(
+                    names.size() == 2 ? names.get(1) : (names.size() - 1) + " other tables"));
       }
-      tie.transactions()
-          .forEach(
-              transaction ->
-                  check(
-                      transaction.stream().map(table -> table.plan().target()).toList(),
-                      lockBudget));
+      for (List<Planner.Pending> transaction : group.transactions()) {
+        check(transaction.stream().map(table -> table.plan().target()).toList(), lockBudget);
+      }
     }
-    // These have other problems, and a user should hear of all at once.
+    // The remaining tables have other problems. Check them too, to report everything at once.
     List.copyOf(unchecked.keySet()).forEach(table -> check(List.of(table), lockBudget));
     return tables;
   }
@@ -159,12 +147,12 @@ public final class MergePlanner {
       requireRight(held.write().table(), held.key().pause());
       findings.note(
           held.write().table(),
-          "the publish holds off %s, and then checks it against every row. Readers of %s and %s wait meanwhile."
+          "the publish disables %s, and then checks it against every row. Readers of %s and %s wait meanwhile."
               .formatted(held.key().pause().what(), held.key().child(), held.key().parent()));
     }
     long locks =
         (long) LOCKS_PER_WORK_TABLE * transaction.size()
-            + (long) LOCKS_PER_HELD_KEY * heldKeys.size()
+            + (long) LOCKS_PER_DISABLED_KEY * heldKeys.size()
             + live.stream().mapToLong(write -> write.live().rules().locks()).sum();
     if (locks > lockBudget) {
       findings.refuseTarget(
@@ -181,13 +169,11 @@ public final class MergePlanner {
   }
 
   private void requireRight(TableName table, LiveTable.Pause pause) {
-    pause
-        .missingRight()
-        .ifPresent(
-            right ->
-                findings.refuseTarget(
-                    table,
-                    "the target table cannot be written unless %s is held off meanwhile, which takes %s. Give this user that."
-                        .formatted(pause.what(), right)));
+    if (pause.missingRight().isPresent()) {
+      findings.refuseTarget(
+          table,
+          "the target table cannot be written unless %s is disabled during the publish, which needs %s. Grant that to this user."
+              .formatted(pause.what(), pause.missingRight().get()));
+    }
   }
 }

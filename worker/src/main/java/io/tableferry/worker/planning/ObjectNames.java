@@ -14,8 +14,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Names keys, indexes and sequences as the source does, where the target allows it. A later plan
- * arrives at the same names, so that it can resume a copy.
+ * Gives keys, indexes and sequences their source names, where the target allows it. The names are
+ * deterministic, so that a later plan gets the same ones and can resume the copy.
  */
 final class ObjectNames {
   private final Target target;
@@ -29,12 +29,12 @@ final class ObjectNames {
     this.keys = keys;
   }
 
-  /** Keeps a name that the target does not have yet, but will. */
+  /** Reserves a name that the target does not have yet, but will. */
   void reserve(TableName name) {
     givenInSchemas.add(target.catalog().canonical(name));
   }
 
-  /** The wanted name, or its start with a hash after it. */
+  /** Returns the wanted name if it is free and valid, or else its start followed by a hash. */
   String give(TableDefinitionBuilder draft, KeyBuilder.Named what, String wanted) {
     String name = wanted;
     for (int attempt = 0; !claim(draft, what, name); attempt++) {
@@ -59,7 +59,7 @@ final class ObjectNames {
       return false;
     }
     if (keys.sharesSchemaNames(what)) {
-      // The table's own work table has them already, if its publisher died.
+      // If an earlier publish died, the table's own work table holds the name. That is no conflict.
       String owner =
           ownersBySchema.computeIfAbsent(draft.target().schema(), this::owners).get(full.name());
       if ((owner != null && !owner.startsWith(TableCopy.WORK_TABLE_PREFIX + draft.table.tableKey()))

@@ -4,17 +4,18 @@ import com.google.common.base.Suppliers;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.RerunDecision;
+import io.tableferry.worker.model.RunLog;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** What the target's ledgers in other schemas know of a table. Mostly there are none. */
+/** Reads a table's history from ledgers in the target's other schemas. Usually there are none. */
 public final class OtherLedgers {
   private final Migration migration;
   private final Supplier<Map<String, Ledger>> ledgers;
@@ -31,10 +32,10 @@ public final class OtherLedgers {
   }
 
   /**
-   * An edit or a revert of ledgerSchema must not make a published table look new.
+   * Stops an edit or a revert of ledgerSchema from making a published table look new.
    *
-   * @param own the table's history in the ledger that is in use
-   * @return empty unless this migration last published the table under another ledger, and has no
+   * @param own the table's history in the current ledger
+   * @return a refusal, if this migration last published the table under another ledger and has no
    *     new runId
    */
   Optional<RerunDecision> objection(
@@ -45,33 +46,27 @@ public final class OtherLedgers {
       if (lastPublish(history).filter(there -> there.compareTo(here) >= 0).isEmpty()) {
         continue;
       }
-      RerunDecision standing =
-          RerunDecision.of(
-              history,
-              other.getValue().runOnceLog().runLog(migration.qualifiedName()),
-              true,
-              migration,
-              asked);
+      RunLog runs = other.getValue().runOnceLog().runLog(migration.qualifiedName());
+      RerunDecision decision = RerunDecision.of(history, runs, true, migration, asked);
       boolean isNewRun =
-          standing instanceof RerunDecision.Open
-              || (standing instanceof RerunDecision.Again again
+          decision instanceof RerunDecision.Open
+              || (decision instanceof RerunDecision.Again again
                   && !again.previous().runId().equals(migration.spec().runId()));
       if (!isNewRun) {
         return Optional.of(
             new RerunDecision.NewRunIdNeeded(
-                "was published with target.ledgerSchema " + other.getKey(), false));
+                "the table was published with target.ledgerSchema " + other.getKey() + ".", false));
       }
     }
     return Optional.empty();
   }
 
-  /** An ISO instant in whole seconds, which sorts as text. */
+  /** Returns the time of this migration's last publish, as ISO text, which sorts by time. */
   private Optional<String> lastPublish(List<TableCopy> history) {
     return history.stream()
         .filter(TableCopy::published)
         .filter(copy -> copy.owner().equals(migration.qualifiedName()))
-        .map(TableCopy::proof)
-        .filter(Objects::nonNull)
+        .flatMap(copy -> Stream.ofNullable(copy.proof()))
         .map(proof -> proof.verifiedAt())
         .max(Comparator.naturalOrder());
   }
@@ -83,7 +78,7 @@ public final class OtherLedgers {
       if (e.reason().isTransient()) {
         throw e;
       }
-      return List.of(); // it is not this user's to read, or a later release wrote it
+      return List.of(); // this user may not read the ledger, or a later release wrote it
     }
   }
 }

@@ -21,8 +21,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * What mode Create must prove before it writes over this migration's own publish: that no row is
- * lost which someone else has written. See docs/reference/modes.md#create-over-its-own-rows.
+ * Checks that mode Create, when it overwrites this migration's own publish, loses no row that
+ * someone else has written. See docs/reference/modes.md#create-over-its-own-rows.
  */
 public final class OwnRows {
   private final Target target;
@@ -37,7 +37,7 @@ public final class OwnRows {
     this.table = previous.plan().target();
   }
 
-  /** What planning can tell of a Replace without reading the rows. */
+  /** Makes the checks that are possible at planning, without reading the rows' values. */
   void checkEarly(PlanFindings findings, LiveTable live) {
     if (!target.catalog().hasRows(table)) {
       return;
@@ -51,11 +51,11 @@ public final class OwnRows {
       if (e.reason() != Reason.TargetNotEmpty) {
         throw e;
       }
-      findings.addMendable(e.reason(), table, e.failure().message());
+      findings.addFixableByPreSql(e.reason(), table, e.failure().message());
     }
   }
 
-  /** Returns how many rows the table has. It may have fewer than the last run left. */
+  /** Throws if the table has more rows than the last run left in it. Returns the row count. */
   public long requireNoMoreRows() {
     long rows = target.catalog().count(table);
     requireAtMost(rowsLeft().orElse(rows), rows);
@@ -65,11 +65,12 @@ public final class OwnRows {
   public static void requireAtMost(long left, long rows) {
     if (rows > left) {
       throw refusal(
-          "has %d rows, of which this migration has put only %d there".formatted(rows, left));
+          "the target table has %d rows, of which this migration has put only %d there."
+              .formatted(rows, left));
     }
   }
 
-  /** Before the work table's rows replace the table's. To be called with writers locked out. */
+  /** Throws if replacing the rows could lose someone else's. The caller must lock out writers. */
   public void requireReplaceable(LiveTable live, TablePlan next, TableName workTable) {
     if (requireNoMoreRows() == 0) {
       return;
@@ -78,7 +79,7 @@ public final class OwnRows {
     Optional<List<Column>> columns = columnsIn(live);
     if (left.isPresent() && columns.isPresent()) {
       if (!ReadBack.inOneSession(target, table, columns.get()).equals(left.get())) {
-        throw refusal("has been changed since this migration published it");
+        throw refusal("the target table has been changed since this migration published it.");
       }
       return;
     }
@@ -89,12 +90,12 @@ public final class OwnRows {
     long missing = target.catalog().inventory().rowsMissingFrom(workTable, table, key);
     if (missing > 0) {
       throw refusal(
-          "has rows that the source lacks (%d), which were deleted there or written here by someone else"
+          "the target table has rows that the source lacks (%d). They were deleted from the source, or written to the target by someone else."
               .formatted(missing));
     }
   }
 
-  /** The target's columns that tell one row from another; empty if none are known. */
+  /** Returns the target columns that identify a row; empty if no key is known. */
   private List<String> key(LiveTable live) {
     TablePlan plan = previous.plan();
     CdcSpec following = plan.following();
@@ -117,7 +118,7 @@ public final class OwnRows {
     return families.size() == 2 && families.get(0) == families.get(1);
   }
 
-  /** Unknown after a sync's changes. */
+  /** Returns how many rows the last run left in the table; unknown once a sync has changed it. */
   private Optional<Long> rowsLeft() {
     if (previous.plan().following() != null) {
       return Optional.empty();
@@ -127,7 +128,7 @@ public final class OwnRows {
         : Optional.ofNullable(proof.tableRows());
   }
 
-  /** Known only if one copy wrote all of the table's rows, as it read them. */
+  /** Returns the checksum of the published table, known only if one copy wrote all rows as read. */
   private Optional<Checksum> checksumLeft() {
     TablePlan plan = previous.plan();
     return plan.mirrorsSource() && plan.following() == null && plan.transform() == null
@@ -135,7 +136,7 @@ public final class OwnRows {
         : Optional.empty();
   }
 
-  /** Earlier releases kept no checksum in the proof of a table that was only counted. */
+  /** Sums the partitions' checksums. Earlier releases stored no table total with verify: Count. */
   private Optional<Checksum> sumOfReceipts() {
     return target.partitions(previous).receipts().values().stream()
         .map(Receipt::checksum)
@@ -143,7 +144,7 @@ public final class OwnRows {
         .filter(sum -> sum.hasDigest() && sum.rows() == proof.checksum().rows());
   }
 
-  /** The columns that were published, with the types that they have now. */
+  /** Returns the published columns with their current types; empty if one was dropped. */
   private Optional<List<Column>> columnsIn(LiveTable live) {
     List<Column> published = previous.plan().targetColumns();
     if (!live.keepsColumns()) {
@@ -158,14 +159,14 @@ public final class OwnRows {
   }
 
   private static MigrationException unprovable() {
-    return refusal("cannot be shown to hold only the rows that this migration put there");
+    return refusal(
+        "the target table cannot be shown to hold only the rows that this migration put there.");
   }
 
   private static MigrationException refusal(String finding) {
     return new MigrationException(
         Reason.TargetNotEmpty,
-        "the target table "
-            + finding
-            + ", and mode Create gives up no such row. To make the table equal to the source, set target.mode: Replace.");
+        finding
+            + " Mode Create does not delete rows that someone else may have written. To make the table equal to the source, set target.mode: Replace.");
   }
 }

@@ -8,6 +8,7 @@ import io.tableferry.worker.model.Partitions;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SizeEstimate;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.KeySampler;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.StorageLayout;
@@ -16,16 +17,16 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Looks for the cheapest way to cut one relation into even partitions. */
+/** Looks for the cheapest way to split one table, view or query into partitions of even size. */
 final class PartitionSearch {
-  /** How many partitions are worth a scan of the whole table each. */
-  private static final int FEW = 4;
+  /** The most partitions to make when each one has to scan the whole table. */
+  private static final int MAX_FULL_SCANS = 4;
 
   private static final int MAX_KEYS_TRIED = 3;
   private static final int MAX_KEY_COLUMNS = 16;
   private static final int MAX_SCAN_COLUMNS = 6;
 
-  /** Below it scans cost nothing, and values outlast a rewrite where addresses do not. */
+  /** Smaller tables are split by value: scans are cheap, and values survive a table rewrite. */
   private static final long MIN_PHYSICAL_ROWS = 10_000;
 
   private static final double EVEN_OWN_PARTS = 1.5;
@@ -42,7 +43,7 @@ final class PartitionSearch {
   private final int maxUnpruned;
   private KeySample.Cut best = UNCUT;
 
-  /** The usable columns are those that it may choose unasked. */
+  /** {@code usable} lists the columns that may be chosen when the spec names none. */
   PartitionSearch(
       Source source,
       RowSelection rows,
@@ -69,19 +70,19 @@ final class PartitionSearch {
     this.maxUnpruned = workers > layout.maxReaders() ? layout.maxReaders() : count;
   }
 
-  /** On the user's column, and where its values repeat too much, on what follows it in a key. */
+  /** Splits on the column that the spec names, and on further key columns if its values repeat. */
   Partitions on(Column column) {
     Optional<List<String>> index =
         layout.seekKeys().stream().filter(key -> key.indexOf(column.name()) == 0).findFirst();
     List<Column> rest = index.map(key -> usable(key.subList(1, key.size()))).orElse(List.of());
     sample(
         withTieBreakers(Stream.concat(Stream.of(column), rest.stream()).toList()),
-        index.isPresent() ? count : few(),
+        index.isPresent() ? count : fullScans(),
         null);
     return best.partitions();
   }
 
-  /** Stops at the first way that is even. Each costs the source a sample. */
+  /** Tries each method until one gives even partitions. Each try costs the source a sample. */
   Partitions anywhere(boolean mayBePhysical) {
     ownParts();
     layout.seekKeys().stream()
@@ -95,14 +96,14 @@ final class PartitionSearch {
         && (size.rows() >= MIN_PHYSICAL_ROWS || usable.isEmpty())) {
       sample(List.of(addresses.column()), count, addresses.files());
     }
-    if (best.largestShare() > EVEN_OWN_PARTS / few()) {
-      sample(scanKey(), few(), null);
+    if (best.largestShare() > EVEN_OWN_PARTS / fullScans()) {
+      sample(scanKey(), fullScans(), null);
     }
     return best.partitions();
   }
 
-  private int few() {
-    return countIsGiven ? count : Math.min(count, FEW);
+  private int fullScans() {
+    return countIsGiven ? count : Math.min(count, MAX_FULL_SCANS);
   }
 
   private void ownParts() {
@@ -115,12 +116,12 @@ final class PartitionSearch {
     int runs = (int) Math.min(count, Math.round((double) total / Math.max(1, largest)));
     if (parts instanceof StorageLayout.KeyedParts keyed) {
       List<Column> key = usable(keyed.key());
-      // With few partitions, several ranges would scan the same one.
+      // If the table has few native partitions, several ranges would scan the same one.
       if (key.size() == keyed.key().size() && isEnough(runs)) {
         keepIfBetter(key, runs, null);
       }
     } else if (parts instanceof StorageLayout.NumberedParts numbered && rows.whole()) {
-      // Only for the whole table are their sizes known.
+      // The sizes of native partitions are known only when all rows are selected.
       EvenSplit split = EvenSplit.of(parts.weights(), Math.max(1, runs));
       int made = split.starts().size() + 1;
       if (made > 1 && split.largestShare() * made <= EVEN_OWN_PARTS) {
@@ -137,7 +138,7 @@ final class PartitionSearch {
     return partitions > 1 && (countIsGiven ? partitions == count : 2 * partitions >= count);
   }
 
-  /** For a key whose every range may open all of the table's own partitions. */
+  /** Tries a key whose ranges may each lock all native partitions, so their number is limited. */
   private void sample(List<Column> key, int partitions, @Nullable String storage) {
     keepIfBetter(key, Math.min(partitions, maxUnpruned), storage);
   }
@@ -146,24 +147,18 @@ final class PartitionSearch {
     if (best.even() || key.isEmpty() || partitions < 2) {
       return;
     }
-    KeySample.Cut cut =
-        source
-            .statistics()
-            .keySampler()
-            .orElseThrow()
-            .sample(rows, key, size, partitions)
-            .cut(storage);
+    KeySampler sampler = source.statistics().keySampler().orElseThrow();
+    KeySample.Cut cut = sampler.sample(rows, key, size, partitions).cut(storage);
     if (cut.largestShare() < best.largestShare() && canRead(cut.partitions())) {
       best = cut;
     }
   }
 
-  /** A type may sort, and yet have no operator to compare by, as a domain over an enum has not. */
+  /** Tests a range query. Some types sort but cannot be compared, such as a domain over an enum. */
   private boolean canRead(Partitions partitions) {
     try {
-      source
-          .catalog()
-          .check(new RowSelection(rows.relation(), rows.where(), partitions.range(0)), List.of());
+      RowSelection first = new RowSelection(rows.relation(), rows.where(), partitions.range(0));
+      source.catalog().check(first, List.of());
       return true;
     } catch (MigrationException e) {
       if (e.reason() != Reason.StatementFailed) {
@@ -173,7 +168,7 @@ final class PartitionSearch {
     }
   }
 
-  /** As many of a key's first columns as are usable. */
+  /** Returns the key's leading columns, up to the first that is not usable. */
   private List<Column> usable(List<String> key) {
     return key.stream()
         .map(name -> usable.stream().filter(column -> column.name().equals(name)).findFirst())
@@ -190,8 +185,8 @@ final class PartitionSearch {
   }
 
   /**
-   * With no index any columns will do. A key's seldom change, and values of no set size may be
-   * huge.
+   * Chooses columns to split on when no index helps. A unique key is best, since its values seldom
+   * change. Large types are avoided, since their values would become the bounds.
    */
   private List<Column> scanKey() {
     List<Column> key = usable(uniqueKey);

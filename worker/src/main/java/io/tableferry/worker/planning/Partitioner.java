@@ -27,7 +27,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses a table's partitions: what the spec gives, and the rest from the source. */
+/** Chooses a table's partitions from the spec's settings and the source's statistics. */
 public final class Partitioner {
   private final Source source;
   private final SourceSelection side;
@@ -35,17 +35,17 @@ public final class Partitioner {
   private final @Nullable IncrementSpec increment;
   private final RowSelection rows;
   private final Partitioning asked;
-  private final List<String> namedKey;
+
   private final @Nullable Column column;
   private final @Nullable BigDecimal lower;
   private final @Nullable BigDecimal upper;
 
-  /** Checks the spec against the table, and sends the source nothing yet. */
+  /** Checks the spec's partitioning against the table's columns. It runs no query. */
   public Partitioner(Source source, TableSearch.Wanted wanted, SourceSelection side) {
     this(source, wanted, side, null);
   }
 
-  /** Of only the rows of an increment, if there is one. */
+  /** Returns a partitioner for only the rows of the increment, if there is one. */
   Partitioner of(Optional<IncrementSpec> rowsToRead) {
     return new Partitioner(source, wanted, side, rowsToRead.orElse(null));
   }
@@ -66,15 +66,15 @@ public final class Partitioner {
             null,
             increment == null ? null : increment.window());
     asked = requireNonNullElse(wanted.selector().partitioning(), Partitioning.AUTOMATIC);
-    namedKey = wanted.selector().keys();
+
     Column named = asked.column() == null ? null : named(source, side.ownShape(), asked.column());
-    // Bounds that are not given would be values of that column, kept in the target's ledger.
+    // Computed bounds would put a hidden column's values into the target's ledger.
     boolean bounded = asked.lowerBound() != null && asked.upperBound() != null;
     column = named != null && (bounded || !side.settings().hides(named.name())) ? named : null;
     lower = bound(column, "lowerBound", asked.lowerBound());
     upper = bound(column, "upperBound", asked.upperBound());
     if (lower != null && upper != null && lower.compareTo(upper) > 0) {
-      throw invalid("lowerBound is above upperBound. Swap them.");
+      throw invalid("partitioning.lowerBound is above upperBound. Swap them.");
     }
   }
 
@@ -86,7 +86,7 @@ public final class Partitioner {
         : rows;
   }
 
-  /** Throws if the rows may not be read, or the spec's SQL is wrong. */
+  /** Estimates the size. Throws if the user may not read the rows, or the spec's SQL is wrong. */
   public SizeEstimate size() {
     List<Column> copied = side.columnsToRead();
     source.catalog().check(allRows(), copied);
@@ -113,22 +113,23 @@ public final class Partitioner {
     if (column == null && asked.column() != null) {
       findings.note(
           rows.table(),
-          "is not cut by %s, which is omitted or has an expression, since the target's ledger would keep some of its values. To cut by it, give lowerBound and upperBound."
+          "the table is not partitioned by %s, which is omitted or has an expression, since the target's ledger would keep some of its values. To partition by it, give lowerBound and upperBound."
               .formatted(asked.column()));
     }
     FileList files = rows.relation().files();
     if (files != null) {
       return files.cut(count);
     }
-    // Any other column could move a row to a partition that is read later, and it would be there
-    // twice.
+    // With no snapshot, split only by key: an update of another column could move a row to a
+    // partition that is read later, and the row would be copied twice.
     List<String> onlyKey =
-        Replay.repairs(spec, source, rows) ? SyncPlanner.key(side.ownShape(), namedKey) : null;
+        Replay.repairs(spec, source, rows)
+            ? SyncPlanner.key(side.ownShape(), wanted.selector().keys())
+            : null;
     if (onlyKey != null && column != null && !onlyKey.contains(column.name())) {
       throw invalid(
-          "column must be part of the key, since a sync reads this table with no snapshot. Name one of "
-              + onlyKey
-              + ", or leave it out.");
+          "partitioning.column must be part of the key, since a sync reads this table with no snapshot. Name one of %s, or leave it out."
+              .formatted(onlyKey));
     } else if (lower != null && upper != null) {
       return cut(givenBounds(), count);
     } else if (count == 1) {
@@ -140,7 +141,7 @@ public final class Partitioner {
     if (!layout.repeatable() && column == null && asked.count() == null) {
       findings.note(
           rows.table(),
-          "is read in one piece, since it may not give the same rows each time. If it does, set partitioning.column.");
+          "the table is read as one partition, since it may not give the same rows each time. If it does, set partitioning.column.");
       return Partitions.wholeTable();
     }
     boolean fewLocks = layout.maxReaders() < Math.min(count, spec.parallelism());
@@ -151,13 +152,11 @@ public final class Partitioner {
             size,
             onlyKey == null ? layout : layout.byValuesOnly(),
             side.ownShape(),
-            usable().stream()
-                .filter(each -> onlyKey == null || onlyKey.contains(each.name()))
-                .toList(),
+            usable(onlyKey),
             count,
             asked.count() != null,
             spec.parallelism());
-    // Where writes are accepted, every updated row could be copied twice or not at all.
+    // No physical ranges with PerPartition: an update moves a row, so it could be lost or doubled.
     Partitions found =
         column == null
             ? search.anywhere(spec.consistency() != Consistency.PerPartition)
@@ -165,27 +164,27 @@ public final class Partitioner {
     if (fewLocks && found.count() <= Math.max(1, layout.maxReaders())) {
       findings.note(
           rows.table(),
-          "is read in fewer pieces than it could be, since each read locks all its partitions and their indexes. For more, raise the source's max_locks_per_transaction.");
+          "the table is read in fewer partitions than it could be, since each read locks all its native partitions and their indexes. For more, raise the source's max_locks_per_transaction.");
     } else if (found.count() == 1 && size.rows() > 1) {
       findings.note(
           rows.table(),
-          "is read in one piece, since no column to cut it by has values that differ.");
+          "the table is read as one partition, since no column that could split it has values that differ.");
     }
     return found;
   }
 
   /**
-   * Bounds are kept in the target's ledger, so none may come from a column that is to stay behind.
+   * Returns the columns to split on. Hidden columns are left out, since the ledger stores bounds.
    */
-  private List<Column> usable() {
-    return side.ownShape().columns().stream()
+  private List<Column> usable(@Nullable List<String> onlyKey) {
+    SourceTable shape = side.ownShape();
+    return shape.columns().stream()
+        .filter(each -> onlyKey == null || onlyKey.contains(each.name()))
         .filter(each -> canOrder(source, each))
         .filter(each -> !side.settings().hides(each.name()))
-        // A computed column may go by the clock, and a row version changes with every update.
+        // A computed column may depend on the time, and a row version changes with every update.
         .filter(
-            each ->
-                !side.ownShape().generated().contains(each.name())
-                    || side.ownShape().primaryKey().contains(each.name()))
+            it -> !shape.generated().contains(it.name()) || shape.primaryKey().contains(it.name()))
         .toList();
   }
 
@@ -194,18 +193,17 @@ public final class Partitioner {
   }
 
   private Partitions fromOneBound(int count) {
-    return source
-        .statistics()
-        .keySampler()
-        .flatMap(keys -> keys.span(rows, requireNonNull(column)))
-        .map(
-            span ->
-                cut(
-                    new Partitions.Bounds(
-                        requireNonNullElse(lower, span.lower()),
-                        requireNonNullElse(upper, span.upper())),
-                    count))
-        .orElse(Partitions.wholeTable());
+    Partitions.Bounds span =
+        source
+            .statistics()
+            .keySampler()
+            .flatMap(keys -> keys.span(rows, requireNonNull(column)))
+            .orElse(null);
+    if (span == null) {
+      return Partitions.wholeTable();
+    }
+    BigDecimal from = requireNonNullElse(lower, span.lower());
+    return cut(new Partitions.Bounds(from, requireNonNullElse(upper, span.upper())), count);
   }
 
   private Partitions.Bounds givenBounds() {
@@ -217,16 +215,15 @@ public final class Partitioner {
   }
 
   private static Column named(Source source, SourceTable table, String name) {
-    Column column =
-        NameMatcher.column(name, table.columns())
-            .orElseThrow(
-                () ->
-                    invalid(
-                        "column %s is not one of the table's own columns, of a type that is copied. Check its spelling."
-                            .formatted(name)));
+    Column column = NameMatcher.column(name, table.columns()).orElse(null);
+    if (column == null) {
+      throw invalid(
+          "partitioning.column %s is not one of the table's own columns, of a type that is copied. Check its spelling."
+              .formatted(name));
+    }
     if (!canOrder(source, column)) {
       throw invalid(
-          "column %s is %s, which cannot be cut into ranges. Name another, or leave it out."
+          "partitioning.column %s is %s, which cannot be split into ranges. Name another, or leave it out."
               .formatted(name, column.declaration()));
     }
     return column;
@@ -237,22 +234,21 @@ public final class Partitioner {
     if (column == null || text == null) {
       return null;
     }
-    KeyAxis axis =
-        KeyAxis.of(column.type())
-            .orElseThrow(
-                () ->
-                    invalid(
-                        "%s needs a numeric, date or timestamp column, and %s is %s. Leave the bounds out."
-                            .formatted(field, column.name(), column.declaration())));
+    KeyAxis axis = KeyAxis.of(column.type()).orElse(null);
+    if (axis == null) {
+      throw invalid(
+          "partitioning.%s needs a numeric, date or timestamp column, and %s is %s. Leave the bounds out."
+              .formatted(field, column.name(), column.declaration()));
+    }
     return axis.parse(text)
         .orElseThrow(
             () ->
                 invalid(
-                    "%s does not suit column %s (%s). Write it like %s."
+                    "partitioning.%s does not suit column %s (%s). Write it like %s."
                         .formatted(field, column.name(), column.declaration(), axis.example())));
   }
 
   private static MigrationException invalid(String message) {
-    return new MigrationException(Reason.InvalidSpec, "partitioning." + message);
+    return new MigrationException(Reason.InvalidSpec, message);
   }
 }

@@ -7,6 +7,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableName;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,23 +17,21 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/**
- * Gathers what stands in a plan's way, so that a user hears of it all at once, and what is only
- * worth knowing.
- */
+/** Collects the problems that stop a plan, so that the user sees all at once, and its notes. */
 public final class PlanFindings {
   private static final int SHOWN = 8;
+  private static final int NAMES_SHOWN = 6;
 
   private final List<Failure> problems = new ArrayList<>();
   private final Map<Failure, TableName> tables = new HashMap<>();
-  private final Set<Failure> mendable = new LinkedHashSet<>();
+  private final Set<Failure> fixableByPreSql = new LinkedHashSet<>();
   private final Set<String> notes = new LinkedHashSet<>();
 
   public void add(Reason reason, Object subject, String message) {
     add(subject, new Failure(reason, subject + ": " + message));
   }
 
-  /** Keeps a failure that concerns one table; one that concerns them all is thrown again. */
+  /** Records a permanent failure as a problem. A transient one is thrown again, to be retried. */
   public void add(Object subject, MigrationException failure) {
     if (failure.reason().isTransient()) {
       throw failure;
@@ -47,7 +46,7 @@ public final class PlanFindings {
     }
   }
 
-  /** The source or target table that a problem is about; empty if it is about no one table. */
+  /** Returns the source or target table that a problem is about, if it is about one table. */
   public Optional<TableName> tableOf(Failure problem) {
     return Optional.ofNullable(tables.get(problem));
   }
@@ -56,23 +55,34 @@ public final class PlanFindings {
     add(Reason.TargetIncompatible, table, problem);
   }
 
-  /** Something that does not stop the migration, such as what it will not carry over. */
+  void refuseTarget(TableName table, List<String> messages) {
+    messages.forEach(message -> refuseTarget(table, message));
+  }
+
+  /** Joins names for a message, and shortens a long list. */
+  static String listed(Collection<String> names) {
+    String shown = names.stream().limit(NAMES_SHOWN).collect(joining(", "));
+    return names.size() > NAMES_SHOWN
+        ? shown + " and " + (names.size() - NAMES_SHOWN) + " more"
+        : shown;
+  }
+
+  /** Adds information that does not stop the migration, such as what is not carried over. */
   public void note(Object subject, String message) {
     notes.add(subject + ": " + message);
   }
 
-  /**
-   * A problem with a target table's rows or columns, or its absence, which preSql is there to mend.
-   */
-  void addMendable(Reason reason, TableName table, String message) {
+  /** Adds a problem that preSql might fix: a missing target table, or its rows or columns. */
+  void addFixableByPreSql(Reason reason, TableName table, String message) {
     add(reason, table, message);
-    mendable.add(problems.get(problems.size() - 1));
+    fixableByPreSql.add(problems.get(problems.size() - 1));
   }
 
-  /** Turns those problems into notes, which start with the proviso. */
-  public void excuseMendable(String proviso) {
-    mendable.forEach(problem -> notes.add(proviso + problem.message()));
-    problems.removeAll(mendable);
+  /** Turns the problems that preSql might fix into notes, since preSql has not run yet. */
+  public void deferToPreSql() {
+    fixableByPreSql.forEach(
+        problem -> notes.add("unless target.preSql changes it, " + problem.message()));
+    problems.removeAll(fixableByPreSql);
   }
 
   public List<Failure> problems() {
@@ -83,7 +93,7 @@ public final class PlanFindings {
     return List.copyOf(notes);
   }
 
-  /** The reasons of the problems that were found after so many. */
+  /** Returns the reasons of the problems that were added after the first {@code count}. */
   Stream<Reason> since(int count) {
     return problems.stream().skip(count).map(Failure::reason);
   }

@@ -34,10 +34,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 
-/**
- * The half of planning that only reads: what is published already, what is to be copied, and how.
- */
+/** Works out which tables are already published, which must be copied, and how. It only reads. */
 public final class Planner {
   private final StepContext context;
   private final Migration migration;
@@ -60,7 +59,7 @@ public final class Planner {
   /**
    * A table to copy.
    *
-   * @param history the table's copies, on which this was decided
+   * @param history the table's earlier copies, as the ledger had them when this plan was made
    */
   public record Pending(String tableKey, String identity, TablePlan plan, List<TableCopy> history) {
 
@@ -70,11 +69,11 @@ public final class Planner {
   }
 
   /**
-   * A table with a problem is neither published nor pending.
+   * The outcome of planning. A table with a problem is neither published nor pending.
    *
-   * @param interrupted copies whose publish has begun and not ended. Until they are recovered,
-   *     nobody knows whose rows their tables hold.
-   * @param awaitsPreSql whether preSql is to run, and the tables to be planned again
+   * @param interrupted copies whose publish began and did not end. Until they are recovered, it is
+   *     unknown whether their tables hold the old rows or the new ones.
+   * @param awaitsPreSql whether preSql must run, after which the tables are planned again
    */
   public record Result(
       List<TableCopy> published,
@@ -109,7 +108,9 @@ public final class Planner {
     return of(context, Map.of());
   }
 
-  /** The errors, by table key, are reported among the problems of their tables. */
+  /**
+   * Plans, and reports each error of an earlier recovery (by table key) as that table's problem.
+   */
   public static Result of(StepContext context, Map<String, MigrationException> recoveryErrors) {
     return new Planner(context, recoveryErrors).run();
   }
@@ -134,20 +135,19 @@ public final class Planner {
     }
     List<TableSelector> selectors = new ArrayList<>(migration.spec().tables());
     if (findings.count() == 0) {
-      refuseIdleSettings(selectors);
+      refuseUnusedSettings(selectors);
     } else if (migration.spec().sync() != null) {
-      // A sync loads tables despite the problems of others. A named table reports its own settings.
+      // A sync loads tables even if others have problems, so its wildcards are still checked. A
+      // table that is listed by name reports its own unused settings.
       tables.stream()
           .map(TableSearch.Wanted::selector)
           .filter(selector -> !selector.hasWildcard())
           .forEach(selectors::remove);
-      refuseIdleSettings(selectors);
+      refuseUnusedSettings(selectors);
     }
     if (!pending.isEmpty()) {
-      target
-          .planner()
-          .warnings()
-          .forEach(remark -> findings.note("connection " + migration.target().name(), remark));
+      String connection = "connection " + migration.target().name();
+      target.planner().warnings().forEach(warning -> findings.note(connection, warning));
     }
     List<Pending> planned =
         creations.acrossTables(
@@ -183,38 +183,38 @@ public final class Planner {
         history.stream().filter(copy -> copy.state() == TableCopy.State.Verified).toList())) {
       throw new MigrationException(
           Reason.TargetChanged,
-          "its publish is under way or was cut short. Run the migration to finish it.");
+          "its publish is under way or was interrupted. Run the migration to finish it.");
     } else if (!interrupted.isEmpty() && !migration.spec().onlyTries()) {
       return; // all tables are planned again after the recovery
     }
     Optional<LiveTable> found = target.catalog().describe(table.target());
     RerunDecision.Asked asked =
         new RerunDecision.Asked(definition, table.selector().reload(), side.shape().hash());
-    RerunDecision standing = RerunDecision.of(history, runs, found.isPresent(), migration, asked);
-    if (standing.copies()
+    RerunDecision decision = RerunDecision.of(history, runs, found.isPresent(), migration, asked);
+    if (decision.copies()
         && found.filter(live -> live.problems().isEmpty()).isPresent()
         && target.catalog().hasRows(table.target())) {
-      standing = otherLedgers.objection(tableKey, history, asked).orElse(standing);
+      decision = otherLedgers.objection(tableKey, history, asked).orElse(decision);
     }
     Optional<TablePlan> latest =
         TableCopy.lastPublished(history).filter(copy -> found.isPresent()).map(TableCopy::plan);
     boolean holdsInheritedRows =
         latest.filter(plan -> Inheritance.wasMerged(plan, side.relation())).isPresent()
             && target.catalog().hasRows(table.target());
-    if (holdsInheritedRows && !standing.copies()) {
+    if (holdsInheritedRows && !decision.copies()) {
       refuseInheritedRows(table);
       return;
     }
-    if (standing instanceof RerunDecision.NewRunIdNeeded) {
+    if (decision instanceof RerunDecision.NewRunIdNeeded) {
       latest.ifPresent(plan -> HiddenColumns.refuseIfPublished(plan, side, findings));
     }
-    if (!isOpen(table, standing)
+    if (!shouldCopy(table, decision)
         || clashes.refuseReadingTargets(table, wholeTable.allRows(), side.columnsToRead())) {
       return;
     }
-    // A table that was dropped and made again holds rows that are not ours.
+    // If the table was dropped and re-created, its rows are not this migration's.
     Optional<TableCopy> previous =
-        standing instanceof RerunDecision.Again again
+        decision instanceof RerunDecision.Again again
                 && !isReplaced(table.target(), again.previous())
             ? Optional.of(again.previous())
             : Optional.empty();
@@ -246,14 +246,10 @@ public final class Planner {
             ? null
             : new TransformPlanner(context, findings, table).plan(sql, mapping, live);
     ColumnMapping published = transform == null ? mapping : transform.result();
+    WriteMode mode = IncrementPlanner.mode(increment, mode(previous));
     MergeSpec merging =
         merges
-            .plan(
-                table,
-                side.shape(),
-                live,
-                published,
-                IncrementPlanner.mode(increment, mode(previous)))
+            .plan(table, side.shape(), live, published, mode)
             .map(planned -> planned.altering(alteration))
             .orElse(null);
     if (merging != null
@@ -270,12 +266,12 @@ public final class Planner {
     }
     CreateSpec creation = live.isPresent() ? null : creations.plan(table, side, published);
     SizeEstimate size = partitioner.size();
-    // A table that preSql has only to empty is planned as if it had, so that nothing else goes
-    // unnoticed until then.
+    // If preSql is due, it may empty the table. Plan on as if it had, so that other problems are
+    // found now.
     if (findings
         .since(earlierProblems)
         .anyMatch(reason -> !preSqlDue || reason != Reason.TargetNotEmpty)) {
-      // Rows that a second run of this migration has just published are no problem.
+      // The rows may come from a concurrent run of this migration, so plan again.
       if (target.ledger().exists() && !target.ledger().history(tableKey).equals(history)) {
         throw Ledger.lostRace().about(table.target());
       }
@@ -294,14 +290,12 @@ public final class Planner {
                   draft.occurrence =
                       scheduledAt == null ? null : new ScheduledRun(scheduledAt, definition);
                 });
-    TablePlan completed =
-        target
-            .planner()
-            .complete(plan, table.selector(), note -> findings.note(table.target(), note));
+    Consumer<String> notes = note -> findings.note(table.target(), note);
+    TablePlan completed = target.planner().complete(plan, table.selector(), notes);
     pending.add(new Pending(tableKey, LedgerKeys.at(definition, scheduledAt), completed, history));
   }
 
-  /** Create replaces this migration's own publish, as far as {@link OwnRows} allows. */
+  /** Returns the write mode. Create becomes Replace over its own publish; see {@link OwnRows}. */
   private WriteMode mode(Optional<TableCopy> previous) {
     WriteMode mode = migration.spec().target().mode();
     return mode == WriteMode.Create
@@ -314,80 +308,72 @@ public final class Planner {
     findings.add(
         Reason.TargetNotEmpty,
         table.target(),
-        "was published with the rows of any tables that inherited from its source. Those tables now go by themselves, so their rows could be in the target twice. To copy it again with only its own rows, set target.mode: Replace, and "
-            + askFor(false));
+        "the table was published with the rows of any tables that inherited from its source. Those tables are now copied separately, so their rows could be in the target twice. To copy it again with only its own rows, set target.mode: Replace, and set spec.runId (or --run-id) to a value never used before.");
   }
 
-  private boolean isOpen(TableSearch.Wanted table, RerunDecision standing) {
-    if (standing instanceof RerunDecision.AlreadyPublished done) {
+  private boolean shouldCopy(TableSearch.Wanted table, RerunDecision decision) {
+    if (decision instanceof RerunDecision.AlreadyPublished done) {
       confirm(done.copy(), table);
-    } else if (standing instanceof RerunDecision.ChangeAwaitsSchedule waiting) {
+    } else if (decision instanceof RerunDecision.ChangeAwaitsSchedule waiting) {
       findings.note(
           table.target(),
-          "is published under its earlier definition. The change takes effect at the next scheduled time.");
+          "the table is published under its earlier definition. The change takes effect at the next scheduled time.");
       confirm(waiting.copy(), table);
-    } else if (standing instanceof RerunDecision.NewRunIdNeeded blocked) {
-      boolean appends = migration.spec().target().mode() == WriteMode.Append;
+    } else if (decision instanceof RerunDecision.NewRunIdNeeded blocked) {
+      String advice =
+          migration.spec().target().mode() == WriteMode.Append
+              ? " To append all rows again, to every table of this migration, set %s to a value never used before."
+              : " To copy over it, set %s to a value never used before.";
       findings.add(
           Reason.NewRunIdNeeded,
           table.target(),
-          blocked.why()
-              + (appends
-                  ? ". To append all rows again, to every table of this migration, "
-                  : ". To copy over it, ")
-              + askFor(blocked.reloadWillDo()));
+          blocked.why() + advice.formatted(rerunField(blocked.reloadWillDo())));
     }
-    return standing.copies();
+    return decision.copies();
   }
 
   /**
-   * A table that has lost its rows is neither a success to report, nor ours to fill again unasked.
+   * Counts a table as published, unless it was emptied or re-created since. In that case it is not
+   * a success, and is not copied again until the user asks.
    */
   private void confirm(TableCopy copy, TableSearch.Wanted table) {
     boolean syncs = migration.spec().sync() != null;
     boolean replaced = isReplaced(table.target(), copy);
-    // Under sync, changes may have emptied it.
+    // A sync may have emptied the table legitimately, by applying deletes.
     boolean hadRows =
         requireNonNull(copy.proof()).publishedRows() > 0 || copy.plan().reading().skipsOldRows();
     if (replaced || (!syncs && hadRows && !target.catalog().hasRows(table.target()))) {
       findings.add(
           Reason.NewRunIdNeeded,
           table.target(),
-          "was published, and has been "
-              + (replaced ? "dropped and made again" : "emptied")
-              + " since. To copy it again, "
-              + askFor(syncs));
+          "the table was published, and has been %s since. To copy it again, set %s to a value never used before."
+              .formatted(replaced ? "dropped and made again" : "emptied", rerunField(syncs)));
       return;
     }
     published.add(copy);
   }
 
   private boolean isReplaced(TableName table, TableCopy publish) {
-    return !target
-        .catalog()
-        .idOf(table)
-        .equals(Optional.of(requireNonNull(publish.proof()).tableId()));
+    String id = requireNonNull(publish.proof()).tableId();
+    return !target.catalog().idOf(table).equals(Optional.of(id));
   }
 
-  private static String askFor(boolean reload) {
-    return "set "
-        + (reload ? "its tables[].reload" : "spec.runId (or --run-id)")
-        + " to a value never used before.";
+  private static String rerunField(boolean reload) {
+    return reload ? "its tables[].reload" : "spec.runId (or --run-id)";
   }
 
-  /** A misspelt name would otherwise let through a column that was meant to stay behind. */
-  private void refuseIdleSettings(List<TableSelector> selectors) {
+  /** Refuses column entries that match nothing: a misspelt omit would let the column be copied. */
+  private void refuseUnusedSettings(List<TableSelector> selectors) {
     for (TableSelector selector : selectors) {
-      selector.columns().stream()
-          .filter(column -> !usedSettings.contains(column))
-          .forEach(
-              column ->
-                  findings.add(
-                      Reason.InvalidSpec,
-                      selector.schema() + "." + selector.name(),
-                      "columns: no matching table has a column "
-                          + column.name()
-                          + ". Check its spelling."));
+      for (ColumnSpec column : selector.columns()) {
+        if (!usedSettings.contains(column)) {
+          findings.add(
+              Reason.InvalidSpec,
+              selector.schema() + "." + selector.name(),
+              "columns: no matching table has a column %s. Check its spelling."
+                  .formatted(column.name()));
+        }
+      }
     }
   }
 }

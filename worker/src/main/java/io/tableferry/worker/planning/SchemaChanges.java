@@ -18,9 +18,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * What becomes of a published table whose source has changed its columns. It goes by the live table
- * as it is now, so whatever a user or an interrupted publish has mended is not asked for again. It
- * changes nothing.
+ * Decides how to alter a published table after its source's columns have changed. It compares with
+ * the live table, so changes that a user or an interrupted publish has already made are skipped. It
+ * only reads.
  */
 public final class SchemaChanges {
   private final StepContext context;
@@ -46,23 +46,20 @@ public final class SchemaChanges {
     alterer = context.target().alterer();
   }
 
-  /**
-   * What has changed, and the statements that make the target match; empty if nothing that is
-   * copied has.
-   */
+  /** Describes the changes, with the SQL that applies them; empty if no copied column changed. */
   public Optional<String> describe() {
-    return drift.isEmpty() ? Optional.empty() : Optional.of(drift.describe() + mending(needed()));
+    return drift.isEmpty() ? Optional.empty() : Optional.of(drift.describe() + manualFix(needed()));
   }
 
   /**
-   * What the publish is to alter, or empty if the table stalls.
+   * Returns what the publish must alter, or empty if the table stalls.
    *
-   * @param mode in which a copy of all rows would be published
-   * @param sameRun whether the publish was under this runId; a new one takes the table as it is
+   * @param mode the mode in which a copy of all rows would be published
+   * @param sameRun whether the last publish had this runId; a new runId accepts the table as it is
    */
   Optional<Alteration> plan(WriteMode mode, boolean sameRun, PlanFindings findings) {
     SchemaChange policy = context.migration().spec().target().schemaChange();
-    // A transform's result is matched with the table, and not the source's columns.
+    // With a transform, the target must match the transform's result, not the source's columns.
     if (side.shape().hash().equals(published.reading().shape())
         || table.selector().transform() != null
         || published.transform() != null
@@ -76,10 +73,10 @@ public final class SchemaChanges {
             : Stream.concat(objection(policy, mode, needed).stream(), problems(needed).stream())
                 .toList();
     if (!objections.isEmpty()) {
-      findings.addMendable(
+      findings.addFixableByPreSql(
           Reason.SchemaChanged,
           table.target(),
-          drift.describe() + " " + String.join(" ", objections) + mending(needed));
+          drift.describe() + " " + String.join(" ", objections) + manualFix(needed));
       return Optional.empty();
     }
     if (!drift.isEmpty()) {
@@ -95,9 +92,10 @@ public final class SchemaChanges {
           "The files of one table must have the same columns. Set target.mode to Replace, or choose another targetName.");
     } else if (policy == SchemaChange.Stall) {
       return Optional.of(
-          "Set target.onSchemaChange to "
-              + (rebuilds ? "Recreate" : "AddColumns")
-              + (needed.added().isEmpty() ? "." : ", or omit what is new under columns."));
+          (needed.added().isEmpty()
+                  ? "Set target.onSchemaChange to %s."
+                  : "Set target.onSchemaChange to %s, or omit what is new under columns.")
+              .formatted(rebuilds ? "Recreate" : "AddColumns"));
     } else if (rebuilds && policy == SchemaChange.AddColumns) {
       return Optional.of(
           "AddColumns drops no column, and changes a type only to widen it where the target can. Set target.onSchemaChange to Recreate.");
@@ -114,20 +112,17 @@ public final class SchemaChanges {
     if (alterer.isEmpty()) {
       return List.of();
     }
-    // Under a free name, so that only the columns are judged.
+    // Check under an unused table name, so that only problems with the columns are reported.
     TableName scratch = new TableName(table.target().schema(), "t" + side.shape().hash());
-    return Stream.concat(
-            alterer.get().problems(table.target(), needed).stream(),
-            context
-                .target()
-                .planner()
-                .problemsWithCreating(scratch, needed.appliedTo(live.columns()))
-                .stream())
+    List<String> problems = new ArrayList<>(alterer.get().problems(table.target(), needed));
+    problems.addAll(
+        context.target().planner().problemsWithCreating(scratch, needed.appliedTo(live.columns())));
+    return problems.stream()
         .map(problem -> Character.toUpperCase(problem.charAt(0)) + problem.substring(1))
         .toList();
   }
 
-  private String mending(Alteration needed) {
+  private String manualFix(Alteration needed) {
     List<String> statements =
         alterer.map(target -> target.statements(table.target(), needed)).orElse(List.of());
     return statements.isEmpty()
@@ -135,7 +130,7 @@ public final class SchemaChanges {
         : " To make the target match by hand: " + String.join("; ", statements) + ";";
   }
 
-  /** What the table lacks of the columns that it would get if it were created now. */
+  /** Returns how the live table differs from the table that would be created now. */
   private Alteration needed() {
     PlanFindings problems = new PlanFindings();
     ColumnMapping created =
@@ -152,18 +147,16 @@ public final class SchemaChanges {
           .ifPresent(wanted -> added.add(nullable(wanted, true)));
     }
     List<String> fed = created.targetColumns().stream().map(Column::name).toList();
-    Alteration wanted =
-        new Alteration(
-            added,
-            drift.dropped().stream()
-                .flatMap(pair -> liveColumn(pair).stream())
-                .filter(column -> NameMatcher.spellings(column.name(), fed).isEmpty())
-                .toList(),
-            published.mapping().columns().stream()
-                .flatMap(
-                    was ->
-                        created.of(was.source().name()).flatMap(now -> retyped(was, now)).stream())
-                .toList());
+    List<Column> dropped =
+        drift.dropped().stream()
+            .flatMap(pair -> liveColumn(pair).stream())
+            .filter(column -> NameMatcher.spellings(column.name(), fed).isEmpty())
+            .toList();
+    List<Alteration.Retyped> retyped = new ArrayList<>();
+    for (ColumnMapping.Pair was : published.mapping().columns()) {
+      created.of(was.source().name()).flatMap(now -> retyped(was, now)).ifPresent(retyped::add);
+    }
+    Alteration wanted = new Alteration(added, dropped, retyped);
     return wanted.equals(Alteration.NONE)
         ? wanted
         : alterer.map(target -> target.arranged(table.target(), wanted)).orElse(wanted);
@@ -175,12 +168,12 @@ public final class SchemaChanges {
       return Optional.empty();
     }
     boolean loosens = now.source().nullable() && !was.source().nullable() && !from.nullable();
-    // The user's own table may have had room to spare, which is not to be taken away.
+    // If the target column is already wider than the new type, do not narrow it.
     boolean hasRoom =
         live.keepsColumns()
             && TableAlterer.isWider(was.source().type(), now.source().type())
             && TableAlterer.isWider(now.target().type(), from.type());
-    // A type that is not the one published is the user's answer to the change.
+    // If the target's type differs from the published one, the user has altered it, so keep it.
     boolean changes =
         drift.retyped().stream().anyMatch(change -> change.was().equals(was))
             && from.type().equals(was.target().type())
@@ -200,7 +193,9 @@ public final class SchemaChanges {
         : Optional.empty();
   }
 
-  /** Files that are replaced whole have the columns that were last published. */
+  /**
+   * Returns the target's columns. For files that are replaced whole, these are the published ones.
+   */
   private List<Column> columns() {
     return live.keepsColumns() ? live.columns() : published.targetColumns();
   }
@@ -212,11 +207,9 @@ public final class SchemaChanges {
   }
 
   private boolean isThere(String name) {
-    return !NameMatcher.spellings(
-            name,
-            Stream.concat(columns().stream().map(Column::name), live.unwritable().keySet().stream())
-                .toList())
-        .isEmpty();
+    List<String> names = new ArrayList<>(live.unwritable().keySet());
+    columns().forEach(column -> names.add(column.name()));
+    return !NameMatcher.spellings(name, names).isEmpty();
   }
 
   private static Column nullable(Column column, boolean nullable) {

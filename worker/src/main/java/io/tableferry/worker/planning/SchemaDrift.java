@@ -3,6 +3,7 @@ package io.tableferry.worker.planning;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.NameMatcher;
 import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.SourceTable;
 import java.util.ArrayList;
@@ -11,21 +12,20 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * How the columns that a source table has now differ from those that a publish copied. Omitted
- * columns, their order and whether they allow NULL do not count.
+ * How a source table's columns differ from those that the last publish copied. Omitted columns,
+ * column order and nullability are ignored.
  *
- * @param added declarations by name
+ * @param added the declared type of each new column, by name
  */
 record SchemaDrift(
     Map<String, String> added, List<ColumnMapping.Pair> dropped, List<Retyped> retyped) {
-  static final SchemaDrift NONE = new SchemaDrift(Map.of(), List.of(), List.of());
 
   record Retyped(ColumnMapping.Pair was, String declaration) {}
 
   static SchemaDrift of(TablePlan published, SourceSelection side, LiveTable live) {
     SourceTable shape = side.shape();
     if (shape.hash().equals(published.reading().shape())) {
-      return NONE;
+      return new SchemaDrift(Map.of(), List.of(), List.of());
     }
     Map<String, String> now = new LinkedHashMap<>();
     shape.columns().forEach(column -> now.put(column.name(), column.declaration()));
@@ -37,7 +37,7 @@ record SchemaDrift(
       String name = pair.source().name();
       String declaration = now.remove(name);
       if (declaration == null) {
-        // An expression that the spec has lost is no change of the source.
+        // A column that came from an expression in the spec was not dropped by the source.
         if (!published.reading().relation().expressions().containsKey(name)) {
           dropped.add(pair);
         }
@@ -51,13 +51,13 @@ record SchemaDrift(
         retyped.add(new Retyped(pair, declaration));
       }
     }
-    List<String> madeByTarget = List.copyOf(live.generated());
+
     now.keySet()
         .removeIf(
             name ->
                 side.settings().omits(name)
                     || (shape.generated().contains(name)
-                        && !NameMatcher.spellings(name, madeByTarget).isEmpty()));
+                        && !NameMatcher.spellings(name, live.generated()).isEmpty()));
     return new SchemaDrift(now, dropped, retyped);
   }
 
@@ -69,14 +69,11 @@ record SchemaDrift(
     List<String> changes = new ArrayList<>();
     added.forEach((name, declaration) -> changes.add(name + " (" + declaration + ") was added"));
     dropped.forEach(pair -> changes.add(pair.source().name() + " was dropped"));
-    retyped.forEach(
-        change ->
-            changes.add(
-                "%s went from %s to %s"
-                    .formatted(
-                        change.was().source().name(),
-                        change.was().source().declaration(),
-                        change.declaration())));
+    for (Retyped change : retyped) {
+      Column was = change.was().source();
+      changes.add(
+          "%s went from %s to %s".formatted(was.name(), was.declaration(), change.declaration()));
+    }
     return "the source's columns have changed: " + String.join(", ", changes) + ".";
   }
 }

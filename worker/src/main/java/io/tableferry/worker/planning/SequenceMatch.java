@@ -10,14 +10,14 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A counter of the target, and what it must pass.
+ * A sequence or identity of the target, and the values that it must be advanced past.
  *
- * @param missing whether the target has yet to get it
- * @param source the source's counter, if there is one
- * @param column the target's column that it numbers, if any
- * @param byValues whether it must pass that column's values too
- * @param newDefault the expression that the column is to get as its default; empty for none
- * @param newOwner whether the column is to own it
+ * @param missing whether the sequence must still be created in the target
+ * @param source the matching sequence or identity of the source, if any
+ * @param column the target column that takes its values, if any
+ * @param byValues whether it must also be advanced past that column's values
+ * @param newDefault the parts of the column's new default expression; empty for none
+ * @param newOwner whether the column must become the sequence's owner
  */
 public record SequenceMatch(
     Sequence target,
@@ -36,7 +36,7 @@ public record SequenceMatch(
     return new SequenceMatch(source.continuedAs(name), true, source, null, false, List.of(), false);
   }
 
-  /** The identity comes with its table, so there is only the source's counter to check. */
+  /** Matches an identity that is created with its table, so only the source needs checking. */
   static SequenceMatch withNewIdentity(TableName table, Sequence source) {
     return of(new Sequence(table, true, true, source.next(), source.step(), source.range(), null))
         .following(source);
@@ -55,7 +55,9 @@ public record SequenceMatch(
         target, missing, source, column, byValues, expression, owner && !target.owned());
   }
 
-  /** Empty if it is not known, or if the two count in opposite directions. */
+  /**
+   * Returns the source's next value; empty if unknown, or if one ascends and the other descends.
+   */
   public Optional<BigInteger> sourceNext() {
     return source == null || source.ascending() != target.ascending()
         ? Optional.empty()
@@ -67,7 +69,7 @@ public record SequenceMatch(
     return source != null && source.next() == null && source.missingGrant() == null;
   }
 
-  /** Why the target's counter might be left behind. */
+  /** Returns the problem that would stop the target's sequence from being advanced, if any. */
   public Optional<Failure> problem() {
     if (source != null && source.next() == null && source.missingGrant() != null) {
       return Optional.of(
@@ -94,7 +96,7 @@ public record SequenceMatch(
       return Optional.of(
           new Failure(
               Reason.TargetIncompatible,
-              "%s of the target ends at %s, and %s of the source is beyond that. Give the target's a wider type or limit with ALTER SEQUENCE."
+              "%s of the target ends at %s, and %s of the source is beyond that. Give the target's sequence a wider type or limit with ALTER SEQUENCE."
                   .formatted(target, target.end(), source)));
     }
     return Optional.empty();

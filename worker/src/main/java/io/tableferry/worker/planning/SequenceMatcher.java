@@ -29,9 +29,9 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the target's counters that must pass the source's, from both catalogs as they are now.
- * Planning checks the matches, and a publish or a cut-over finds them anew and acts. Nothing is
- * stored. See docs/internals/publish-protocols.md#identities-and-sequences.
+ * Matches the target's sequences and identities to the source's, which they must be advanced past.
+ * Planning checks the matches. A publish or a cut-over reads both catalogs again and applies them,
+ * so nothing is stored. See docs/internals/publish-protocols.md#identities-and-sequences.
  */
 public final class SequenceMatcher {
   private static final Set<Family> NUMBERS = Set.of(Family.INTEGER, Family.DECIMAL, Family.FLOAT);
@@ -51,13 +51,13 @@ public final class SequenceMatcher {
     this.targetNames = new TargetNames(context, new PlanFindings());
   }
 
-  /** A query has no counters, whatever it is called. */
+  /** Returns a source table's sequences. A query has none, even if it is named after a table. */
   List<Use> inSource(TableName table, @Nullable String query) {
     return query == null && source != null ? source.of(table) : List.of();
   }
 
   /**
-   * The matches of a table's copied columns.
+   * Returns the matches for a table's copied columns.
    *
    * @param table the target table, or the work table that becomes it
    */
@@ -80,7 +80,9 @@ public final class SequenceMatcher {
     return matches;
   }
 
-  /** The target's counters are those that the table has got so far. */
+  /**
+   * Returns the matches for a new table. {@code inTarget} lists the sequences that it has so far.
+   */
   List<SequenceMatch> ofNewTable(TablePlan plan, List<Use> inSource, List<Use> inTarget) {
     CreateSpec creation = requireNonNullElse(plan.creation(), CreateSpec.BARE);
     List<SequenceMatch> matches = new ArrayList<>();
@@ -105,25 +107,27 @@ public final class SequenceMatcher {
     return uses.stream().filter(use -> use.column().equals(column)).toList();
   }
 
-  /** The column is the link, whatever the two counters are called. */
+  /** Matches sequences through the column that uses them, even if their names differ. */
   private static List<SequenceMatch> ofUse(Use use, List<Use> inSource, ColumnMapping.Pair pair) {
     Sequence sequence = use.sequence();
     List<Use> namesakes =
         inSource.stream().filter(other -> sameName(other.sequence(), sequence)).toList();
     List<Use> from = namesakes.isEmpty() ? inSource : namesakes;
-    // The values of an expression or of a cycle do not show where the counter stood.
+    // Values from an expression, or from a cycling sequence, do not show the sequence's position.
     boolean byValues =
         NUMBERS.contains(pair.target().type().family())
             && (from.isEmpty() || (use.kind() != Kind.Expression && !sequence.range().cycles()));
     SequenceMatch match = SequenceMatch.of(sequence).numbering(use.column(), byValues);
     if (from.isEmpty()) {
-      // The server itself moves an identity that is no sequence past the values that it is given.
+      // SQL Server itself advances an identity past the values that are inserted.
       return byValues && !sequence.nameless() ? List.of(match) : List.of();
     }
     return from.stream().map(other -> match.following(other.sequence())).toList();
   }
 
-  /** The target's application may draw from a sequence that is no column's default there. */
+  /**
+   * Matches a target sequence by name alone: an application may use it without a column default.
+   */
   private Optional<SequenceMatch> namesakeBeside(Sequence original, List<Use> inTarget) {
     if (original.nameless()
         || inTarget.stream().anyMatch(use -> sameName(original, use.sequence()))) {
@@ -134,7 +138,7 @@ public final class SequenceMatcher {
         .map(found -> SequenceMatch.of(found).following(original));
   }
 
-  /** A sequence that cannot become an identity, since it is shared, say, stays a sequence. */
+  /** Matches a sequence that cannot become an identity, such as one that several tables share. */
   private Optional<SequenceMatch> forNewColumn(Use use, ColumnMapping.Pair pair) {
     Family family = pair.target().type().family();
     boolean carried =
@@ -157,9 +161,9 @@ public final class SequenceMatcher {
   }
 
   /**
-   * The matches of the sequences that belong to no column, in the schemas that the spec names.
+   * Returns the matches for sequences that no column owns, in the schemas that the spec names.
    *
-   * @param notes takes a subject, and what is worth knowing about it
+   * @param notes receives the subject and the text of each note for the user
    */
   public List<SequenceMatch> ofSchemas(BiConsumer<Object, String> notes) {
     Map<String, List<TableSelector>> bySchema = new LinkedHashMap<>();
@@ -246,7 +250,7 @@ public final class SequenceMatcher {
     if (neverReadable || !keys.allowsName(name.name())) {
       return Optional.empty();
     }
-    // Another worker may have just made the sequence.
+    // Another worker may have just created the sequence.
     return context.target().catalog().exists(name)
         ? namesake(original).map(found -> SequenceMatch.of(found).following(original))
         : Optional.of(SequenceMatch.withNewSequence(name, original));

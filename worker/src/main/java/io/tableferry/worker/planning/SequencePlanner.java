@@ -14,22 +14,21 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** Finds, before any row is copied, what would keep a counter of the target behind the source's. */
+/**
+ * Checks, before any row is copied, that the target's sequences can be advanced past the source's.
+ */
 final class SequencePlanner {
   private final SequenceMatcher matcher;
   private final PlanFindings findings;
   private final Set<TableName> newSequences = new LinkedHashSet<>();
 
-  /** One statement often mends many sequences, so it is asked for once. */
+  /** One GRANT often covers many sequences, so each is reported only once. */
   private final Set<String> reported = new HashSet<>();
 
-  /** Empty for a target that has no counters to move. */
+  /** Returns empty if the target has no sequences or identities to advance. */
   static Optional<SequencePlanner> of(StepContext context, PlanFindings findings) {
-    return context
-        .target()
-        .creator()
-        .sequences()
-        .map(own -> new SequencePlanner(context, own, findings));
+    Optional<TargetSequences> sequences = context.target().creator().sequences();
+    return sequences.map(target -> new SequencePlanner(context, target, findings));
   }
 
   private SequencePlanner(StepContext context, TargetSequences target, PlanFindings findings) {
@@ -37,33 +36,31 @@ final class SequencePlanner {
     this.findings = findings;
   }
 
-  /** The sequences that the checked tables and schemas will bring to the target. */
+  /** Returns the sequences that will be created for the tables and schemas checked so far. */
   Set<TableName> newSequences() {
     return newSequences;
   }
 
   void checkLiveTable(TableSearch.Wanted table, ColumnMapping mapping) {
-    matcher
-        .ofLiveTable(
-            mapping, matcher.inSource(table.source(), table.selector().query()), table.target())
-        .forEach(match -> check(table.target(), match));
+    List<SequenceReader.Use> inSource = matcher.inSource(table.source(), table.selector().query());
+    matcher.ofLiveTable(mapping, inSource, table.target()).forEach(it -> check(table.target(), it));
   }
 
-  /** Returns the matches, so that the table's note can leave out the defaults that it gets. */
+  /**
+   * Checks a new table's sequences. The matches tell the caller which defaults are carried over.
+   */
   List<SequenceMatch> checkNewTable(TablePlan plan, List<SequenceReader.Use> inSource) {
     List<SequenceMatch> matches = matcher.ofNewTable(plan, inSource, List.of());
     matches.forEach(match -> check(plan.target(), match));
     return matches;
   }
 
-  /** A table that is in sync goes on. Its counters are not needed before the cut-over. */
+  /** Only warns about a table that is already syncing: its sequences matter at the cut-over. */
   void warnOfCutOver(TablePlan plan) {
     matcher.ofTable(plan, plan.target()).stream()
         .flatMap(match -> match.problem().stream())
-        .forEach(
-            problem ->
-                findings.note(
-                    plan.target(), "the cut-over will stall, since " + problem.message()));
+        .map(problem -> "the cut-over will stall, since " + problem.message())
+        .forEach(note -> findings.note(plan.target(), note));
   }
 
   void checkSchemas() {
@@ -87,11 +84,12 @@ final class SequencePlanner {
     } else if (match.sourceUnknown()) {
       findings.note(
           subject,
-          "the source's catalog does not show where %s stands. Set the target's yourself before others draw from it."
+          "the source's catalog does not show the next value of %s. Set the target's next value yourself, before applications use it."
               .formatted(match.source()));
     }
     if (match.missing() && newSequences.add(match.target().name())) {
-      findings.note(match.target(), "is created, and goes on from the source's.");
+      findings.note(
+          match.target(), "the sequence is created, and continues from the source's next value.");
     }
   }
 }

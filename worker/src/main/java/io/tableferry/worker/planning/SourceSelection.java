@@ -14,8 +14,8 @@ import java.util.stream.Stream;
 /**
  * One table as the source has it, and as the spec wants it read.
  *
- * @param ownShape without the spec's expressions
- * @param shape with them
+ * @param ownShape the table's columns and indexes, without the spec's expressions
+ * @param shape the same, with the spec's expressions applied
  */
 public record SourceSelection(
     SourceRelation relation, SourceTable ownShape, SourceTable shape, ColumnSettings settings) {

@@ -29,10 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/**
- * Finds each table's key, and what would keep it from being held in sync after its load. It changes
- * nothing.
- */
+/** Finds each table's key, and checks that it can be synced after its first load. It only reads. */
 public final class SyncPlanner {
   private final StepContext context;
   private final PlanFindings findings;
@@ -52,19 +49,15 @@ public final class SyncPlanner {
     ChangeApplier applier = context.target().changeApplier(context.migration()).orElseThrow();
     String captureName = CaptureNames.current(applier.entries(), context.migration());
     String source = "connection " + context.migration().source().name();
+    String targetName = "connection " + context.migration().target().name();
     applier
         .problems()
-        .forEach(
-            problem ->
-                findings.add(
-                    Reason.TargetIncompatible,
-                    "connection " + context.migration().target().name(),
-                    problem));
+        .forEach(problem -> findings.add(Reason.TargetIncompatible, targetName, problem));
     TargetSpec target = context.migration().spec().target();
     if (target.mode() == WriteMode.Create && target.schemaChange() != SchemaChange.Stall) {
       findings.note(
           "target.onSchemaChange",
-          "loads a changed table again. In mode Create, that stops if the source has deleted one of its rows meanwhile. To let it go on, set target.mode: Replace.");
+          "this setting loads a changed table again. In mode Create, that stops if the source has deleted one of its rows meanwhile. To let it go on, set target.mode: Replace.");
     }
     try (ChangeCapture capture = context.source().capture(captureName).orElseThrow()) {
       List<String> problems = capture.problems();
@@ -75,13 +68,8 @@ public final class SyncPlanner {
       List<Planner.Pending> planned = new ArrayList<>();
       for (Planner.Pending table : pending) {
         try {
-          planned.add(
-              table.with(
-                  followed(
-                      table.plan(),
-                      requireNonNull(selectors.get(table.plan().target())),
-                      capture,
-                      applier)));
+          TableSelector selector = requireNonNull(selectors.get(table.plan().target()));
+          planned.add(table.with(withCdc(table.plan(), selector, capture, applier)));
         } catch (MigrationException e) {
           findings.add(table.plan().source(), e);
         }
@@ -90,8 +78,8 @@ public final class SyncPlanner {
     }
   }
 
-  private TablePlan followed(
-      TablePlan plan, TableSelector selector, ChangeCapture capture, ChangeApplier replica) {
+  private TablePlan withCdc(
+      TablePlan plan, TableSelector selector, ChangeCapture capture, ChangeApplier applier) {
     List<String> key =
         key(context.source().catalog().describe(plan.reading().relation()), selector.keys());
     int earlierProblems = findings.count();
@@ -100,26 +88,23 @@ public final class SyncPlanner {
       CapturedTable captured =
           new CapturedTable(plan.source(), plan.mapping().sourceColumns(), key);
       List<String> names = captured.columns().stream().map(Column::name).toList();
-      replica
-          .problemsWithStaging(
-              plan.targetColumns(),
-              capture.silentChanges().filter(it -> it.omitsUnchangedValues(captured)).isPresent()
-                  ? key.stream().map(names::indexOf).toList()
-                  : List.of())
-          .forEach(problem -> findings.refuseTarget(plan.target(), problem));
+      List<Integer> keyIndexes =
+          capture.silentChanges().filter(it -> it.omitsUnchangedValues(captured)).isPresent()
+              ? key.stream().map(names::indexOf).toList()
+              : List.of();
+      findings.refuseTarget(
+          plan.target(), applier.problemsWithStaging(plan.targetColumns(), keyIndexes));
       capture
           .problems(captured)
           .forEach(problem -> findings.add(Reason.NotCaptured, plan.source(), problem));
     }
     if (plan.intoLiveTable()) {
-      // A column that the publish drops is not left behind.
+      // A column that the publish drops needs no values from the sync.
       List<Column> accountedFor = new ArrayList<>(plan.targetColumns());
       Optional.ofNullable(plan.merging())
           .map(MergeSpec::alteration)
           .ifPresent(alteration -> accountedFor.addAll(alteration.dropped()));
-      replica
-          .problems(plan.target(), accountedFor)
-          .forEach(problem -> findings.refuseTarget(plan.target(), problem));
+      findings.refuseTarget(plan.target(), applier.problems(plan.target(), accountedFor));
     } else if (!plan.foreignKeys().isEmpty()) {
       findings.note(plan.target(), "its foreign keys are added at the cut-over.");
     }
@@ -128,8 +113,8 @@ public final class SyncPlanner {
   }
 
   /**
-   * Only a key that the source enforces will do: a change to one of two rows with a key would
-   * replace both.
+   * Returns the key by which changes are applied. The source must enforce it: if two rows had the
+   * same key, a change to one would overwrite both.
    */
   static List<String> key(SourceTable shape, List<String> named) {
     List<String> notNull =
@@ -149,13 +134,13 @@ public final class SyncPlanner {
                 named.isEmpty()
                     ? new MigrationException(
                         Reason.NotCaptured,
-                        "has no key by which to apply its changes. Give it one, by ALTER TABLE … ADD PRIMARY KEY (…) or a unique index on NOT NULL columns, or exclude it.")
+                        "the table has no key by which to apply its changes. Give it one, by ALTER TABLE … ADD PRIMARY KEY (…) or a unique index on NOT NULL columns, or exclude it.")
                     : new MigrationException(
                         Reason.InvalidSpec,
                         "keys: under sync these must be the columns of a primary key, or of a unique index and NOT NULL. Add such an index, or remove keys."));
   }
 
-  /** Keys that differ in the source must differ in the target. */
+  /** Checks that key columns are copied without loss, so that distinct keys stay distinct. */
   public static void checkKey(
       PlanFindings findings, TableName table, ColumnMapping mapping, List<String> key) {
     for (String column : key) {
@@ -164,16 +149,14 @@ public final class SyncPlanner {
         findings.add(
             Reason.InvalidSpec,
             table,
-            "column "
-                + column
-                + " is part of the key, so a sync must copy it. Stop omitting it, or name another key under keys.");
+            "column %s is part of the key, so a sync must copy it. Stop omitting it, or name another key under keys."
+                .formatted(column));
       } else if (!pair.allowed().isEmpty()) {
         findings.add(
             Reason.InvalidSpec,
             table,
-            "column "
-                + column
-                + " is part of the key, so under sync no loss can be allowed for it. Remove its allow, or narrow the typeRule that gives it one.");
+            "column %s is part of the key, so under sync no loss can be allowed for it. Remove its allow, or narrow the typeRule that gives it one."
+                .formatted(column));
       }
     }
   }

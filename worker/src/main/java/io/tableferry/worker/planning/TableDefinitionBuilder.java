@@ -22,19 +22,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/**
- * A table that is to be created, while its design is worked out. Columns go by their names in the
- * source.
- */
+/** Collects the design of a table that will be created. Columns are named as in the source. */
 final class TableDefinitionBuilder {
-  private static final int NAMES_SHOWN = 6;
 
   final Planner.Pending table;
   final Definition definition;
-  final List<SequenceReader.Use> sourceCounters;
+  final List<SequenceReader.Use> sourceSequences;
   final List<Index> indexes = new ArrayList<>();
   final List<ForeignKey> foreignKeys = new ArrayList<>();
-  final List<IdentityColumn> counters = new ArrayList<>();
+  final List<IdentityColumn> identities = new ArrayList<>();
 
   private final SourceSelection side;
   private final Map<String, ColumnMapping.Pair> columns = new LinkedHashMap<>();
@@ -44,8 +40,8 @@ final class TableDefinitionBuilder {
       Planner.Pending table,
       SourceSelection side,
       Definition definition,
-      List<SequenceReader.Use> sourceCounters) {
-    this.sourceCounters = sourceCounters;
+      List<SequenceReader.Use> sourceSequences) {
+    this.sourceSequences = sourceSequences;
     this.table = table;
     this.side = side;
     this.definition = definition;
@@ -63,7 +59,7 @@ final class TableDefinitionBuilder {
     return table.plan().target();
   }
 
-  /** Whether a column arrives with the source's own values, which its keys were made for. */
+  /** Whether a column is copied with the source's own values, so that its keys still hold. */
   boolean keeps(String column) {
     return columns.containsKey(column) && !side.relation().expressions().containsKey(column);
   }
@@ -76,7 +72,7 @@ final class TableDefinitionBuilder {
     return requireNonNull(columns.get(column));
   }
 
-  /** A type that the user chose stands. Nor may another one bring an allowed loss about. */
+  /** False if the user chose the column's type, or allowed a loss that another type could cause. */
   boolean mayRetype(String column) {
     ColumnMapping.Pair pair = pair(column);
     return pair.allowed().isEmpty() && side.settings().targetType(pair.source()).isEmpty();
@@ -91,25 +87,21 @@ final class TableDefinitionBuilder {
           "the full length of key columns",
           column + " (now " + like.declaration().replaceFirst(" COLLATE .*", "") + ")");
     }
-    columns.put(
-        column,
-        new ColumnMapping.Pair(
-            pair.source(),
-            new Column(old.name(), like.type(), old.nullable(), like.declaration()),
-            pair.allowed()));
+    Column retyped = new Column(old.name(), like.type(), old.nullable(), like.declaration());
+    columns.put(column, new ColumnMapping.Pair(pair.source(), retyped, pair.allowed()));
   }
 
   void omit(String kind, String name) {
     omissions.computeIfAbsent(kind, first -> new LinkedHashSet<>()).add(name);
   }
 
-  /** Takes back an omission. */
+  /** Cancels an earlier {@link #omit}. */
   void carry(String kind, String name) {
     omissions.computeIfPresent(
         kind, (same, names) -> names.remove(name) && names.isEmpty() ? null : names);
   }
 
-  /** All that is not carried over, on one line. */
+  /** Returns a one-line note that lists everything that is not carried over. */
   Optional<String> note() {
     return omissions.isEmpty()
         ? Optional.empty()
@@ -120,24 +112,20 @@ final class TableDefinitionBuilder {
   }
 
   private static String listed(Set<String> names) {
-    String more =
-        names.size() > NAMES_SHOWN ? " and " + (names.size() - NAMES_SHOWN) + " more" : "";
-    return names.contains("")
-        ? ""
-        : names.stream().limit(NAMES_SHOWN).collect(joining(", ", " [", more + "]"));
+    return names.contains("") ? "" : " [" + PlanFindings.listed(names) + "]";
   }
 
   Planner.Pending finished() {
     TablePlan plan = table.plan();
+    ColumnMapping mapping =
+        new ColumnMapping(List.copyOf(columns.values()), plan.mapping().maxRejectedRows());
+    CreateSpec creation =
+        new CreateSpec(List.copyOf(indexes), List.copyOf(foreignKeys), List.copyOf(identities));
     return table.with(
         plan.with(
             draft -> {
-              draft.mapping =
-                  new ColumnMapping(
-                      List.copyOf(columns.values()), plan.mapping().maxRejectedRows());
-              draft.creation =
-                  new CreateSpec(
-                      List.copyOf(indexes), List.copyOf(foreignKeys), List.copyOf(counters));
+              draft.mapping = mapping;
+              draft.creation = creation;
             }));
   }
 }

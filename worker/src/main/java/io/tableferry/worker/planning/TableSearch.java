@@ -47,7 +47,7 @@ public final class TableSearch {
 
   public List<Wanted> find() {
     List<Wanted> tables = inSource();
-    // Also the source's other tables, which another migration may copy.
+    // Include the source's unselected tables: another migration may copy them to their own names.
     Set<TableName> inSource = new HashSet<>();
     entriesBySchema.forEach(
         (schema, entries) ->
@@ -61,18 +61,15 @@ public final class TableSearch {
     List<Wanted> found = new ArrayList<>();
     for (TableSelector selector : spec.tables()) {
       for (TableName table : find(selector)) {
-        TableName target =
-            new TableName(
-                targetNames.plainly(table).schema(),
-                requireNonNullElse(selector.targetName(), table.name()));
+        String name = requireNonNullElse(selector.targetName(), table.name());
+        TableName target = new TableName(targetNames.wantedSchema(table.schema()), name);
         found.add(new Wanted(table, target, selector));
       }
       if (found.size() > MAX_TABLES) {
         throw new MigrationException(
             Reason.InvalidSpec,
-            "The spec matches more than "
-                + MAX_TABLES
-                + " tables. Split it into several migrations.");
+            "The spec matches more than %d tables. Split it into several migrations."
+                .formatted(MAX_TABLES));
       }
     }
     Set<TableName> named =
@@ -80,30 +77,28 @@ public final class TableSearch {
             .filter(table -> !table.selector().hasWildcard())
             .map(Wanted::source)
             .collect(Collectors.toSet());
-    // Two wildcards that ask the same of one table are no clash.
+    // If two wildcards select a table with the same settings, it is copied once.
     Set<List<Object>> asked = new HashSet<>();
     return found.stream()
         .filter(table -> !table.selector().hasWildcard() || !named.contains(table.source()))
-        .filter(
-            table ->
-                asked.add(
-                    Arrays.asList(
-                        table.source(),
-                        table.target(),
-                        table.selector().query(),
-                        table.selector().files(),
-                        table.selector().where(),
-                        columnsAsked(table.selector()),
-                        table.selector().keys(),
-                        table.selector().partitioning())))
+        .filter(table -> asked.add(request(table)))
         .toList();
   }
 
-  /** What one wildcard omits or masks holds for every other that matches the table too. */
-  private static List<ColumnSpec> columnsAsked(TableSelector selector) {
-    return selector.columns().stream()
-        .filter(column -> !selector.hasWildcard() || !HiddenColumns.hides(column))
-        .toList();
+  /** Returns the settings to compare. A wildcard's hidden columns apply to all, so are left out. */
+  private static List<Object> request(Wanted table) {
+    TableSelector of = table.selector();
+    List<ColumnSpec> columns =
+        of.columns().stream().filter(it -> !of.hasWildcard() || !HiddenColumns.hides(it)).toList();
+    return Arrays.asList(
+        table.source(),
+        table.target(),
+        of.query(),
+        of.files(),
+        of.where(),
+        columns,
+        of.keys(),
+        of.partitioning());
   }
 
   private List<TableName> find(TableSelector selector) {
@@ -119,19 +114,15 @@ public final class TableSearch {
     List<SourceCatalog.Entry> entries =
         entriesBySchema.computeIfAbsent(schema, source.catalog()::entries);
     if (!selector.hasWildcard()) {
-      return one(
-              "table",
-              selector.name(),
-              entries.stream().map(SourceCatalog.Entry::name).toList(),
-              subject)
+      List<String> names = entries.stream().map(SourceCatalog.Entry::name).toList();
+      return one("table", selector.name(), names, subject).stream()
           .map(name -> new TableName(schema, name))
-          .stream()
           .toList();
     }
     List<String> tables =
         entries.stream()
             .filter(SourceCatalog.Entry::matchesWildcards)
-            // Its rows come with the table that it is a partition of, if the pattern takes that.
+            // Skip a partition if the pattern matches its parent table, whose copy has its rows.
             .filter(
                 entry -> NameMatcher.matching(selector.name(), List.of(), entry.partOf()).isEmpty())
             .map(SourceCatalog.Entry::name)
@@ -142,7 +133,7 @@ public final class TableSearch {
       findings.add(
           Reason.TableNotFound,
           subject,
-          "matches no table in the source. Check the pattern, its exclusions, and the user's grants.");
+          "the pattern matches no table in the source. Check the pattern, its exclusions, and the user's grants.");
     }
     return matched.stream().map(name -> new TableName(schema, name)).toList();
   }

@@ -16,13 +16,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** Refuses a target table that is also something else: a source, another's target, the ledger. */
+/** Refuses a target table that is also a source, is written twice, or is in the ledger's schema. */
 final class TargetClashes {
   private final StepContext context;
   private final Target target;
   private final PlanFindings findings;
 
-  /** The source of each target table, by its canonical name. */
+  /** The table that is copied into each target table, by the target's canonical name. */
   private final Map<TableName, Wanted> writers = new HashMap<>();
 
   private final Supplier<Optional<Lineage>> lineage;
@@ -42,7 +42,7 @@ final class TargetClashes {
       findings.add(
           Reason.InvalidSpec,
           "target.ledgerSchema",
-          "the target's server keeps the name %s for itself. Choose another, or remove the field."
+          "the target's server reserves the name %s. Choose another, or remove the field."
               .formatted(ledgerSchema));
     }
     String ofLedger = target.catalog().canonical(new TableName(ledgerSchema, "")).schema();
@@ -59,12 +59,12 @@ final class TargetClashes {
         findings.add(
             Reason.InvalidSpec,
             table.target(),
-            "would land in the ledger's schema. Choose another target.schema, or exclude it.");
+            "the table would be in the ledger's schema. Choose another target.schema, or exclude it.");
       }
     }
   }
 
-  /** Returns whether the rows that are to be copied come from any target of this migration. */
+  /** Refuses a table that reads from a target of this migration, and returns whether it did so. */
   boolean refuseReadingTargets(Wanted table, RowSelection rows, List<Column> columns) {
     Set<TableName> behind =
         lineage.get().map(known -> known.targetTablesBehind(rows, columns)).orElse(Set.of());
@@ -74,7 +74,7 @@ final class TargetClashes {
         findings.add(
             Reason.InvalidSpec,
             written.target(),
-            "is itself a source of this migration: %s reads its rows, directly or through a view, a function or a replica. Choose another target.connection, target.schema or targetName."
+            "the target table is itself a source of this migration: %s reads its rows, directly or through a view, a function or a replica. Choose another target.connection, target.schema or targetName."
                 .formatted(table.source()));
         return true;
       }

@@ -21,8 +21,8 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Finds the target's schema and table for each name, as for a column: as it is spelt, and failing
- * that in any letter case. Otherwise a table would be created beside the one that was meant.
+ * Finds the target's schema and table for each name: by exact spelling first, and then ignoring
+ * letter case. Otherwise a second table would be created beside the one that the user meant.
  */
 final class TargetNames {
   private final Target target;
@@ -39,23 +39,20 @@ final class TargetNames {
     this.findings = findings;
   }
 
-  /** Where a source's table would go if the target were empty. */
-  TableName plainly(TableName source) {
-    return new TableName(plainly(source.schema()), source.name());
-  }
-
-  private String plainly(String sourceSchema) {
+  String wantedSchema(String sourceSchema) {
     return requireNonNullElse(spec.schema(), inventory.schemaFor(sourceSchema));
   }
 
-  /** Where the tables of a source's schema go, as the target spells it. */
+  /** Returns the target schema for a source schema, in the target's spelling. */
   String schemaOf(String sourceSchema) {
-    String wanted = plainly(sourceSchema);
+    String wanted = wantedSchema(sourceSchema);
     List<String> schemas = schemasSpelt(wanted);
     return schemas.size() == 1 ? schemas.get(0) : wanted;
   }
 
-  /** Leaves out the tables whose names are refused. */
+  /**
+   * Returns the tables with their targets' spelling, and leaves out those whose name is refused.
+   */
   List<Wanted> resolve(List<Wanted> tables, Set<TableName> inSource) {
     Set<TableName> asked = tables.stream().map(Wanted::target).collect(Collectors.toSet());
     List<Wanted> resolved = new ArrayList<>();
@@ -72,13 +69,15 @@ final class TargetNames {
     return resolved;
   }
 
-  /** A name that the source has in that very spelling is left to that table. */
+  /**
+   * Resolves one name. A match in another letter case is skipped if it is another table's target.
+   */
   private Optional<TableName> resolve(TableName wanted, Predicate<TableName> belongsToAnother) {
     if (inventory.reserves(wanted.schema()) && !target.catalog().exists(wanted)) {
       findings.add(
           Reason.InvalidSpec,
           wanted,
-          "the target's server keeps the name %s for itself. Set target.schema to another."
+          "the target's server reserves the name %s. Set target.schema to another."
               .formatted(wanted.schema()));
       return Optional.empty();
     }
@@ -93,12 +92,10 @@ final class TargetNames {
         && belongsToAnother.test(new TableName(schema, wanted.name()))) {
       return Optional.of(wanted);
     }
+    Set<String> tables =
+        tablesBySchema.computeIfAbsent(schema, name -> new HashSet<>(inventory.tables(name)));
     List<String> names =
-        NameMatcher.spellings(
-                wanted.name(),
-                tablesBySchema.computeIfAbsent(
-                    schema, name -> new HashSet<>(inventory.tables(name))))
-            .stream()
+        NameMatcher.spellings(wanted.name(), tables).stream()
             .filter(
                 name ->
                     name.equals(wanted.name())
@@ -112,7 +109,7 @@ final class TargetNames {
     if (found.equals(wanted) || target.catalog().exists(wanted)) {
       return Optional.of(wanted);
     }
-    findings.note(wanted, "goes to " + found + ", as the target spells it.");
+    findings.note(wanted, "the table goes to %s, as the target spells it.".formatted(found));
     return Optional.of(found);
   }
 

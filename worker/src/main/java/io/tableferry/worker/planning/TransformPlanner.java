@@ -10,11 +10,12 @@ import io.tableferry.worker.rows.ColumnType.Family;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.SourceTable;
+import io.tableferry.worker.spi.TargetTypes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Finds the columns that a table's transform gives, and where in the target they go. */
+/** Finds the result columns of a table's transform, and maps them to the target's columns. */
 final class TransformPlanner {
   private final StepContext context;
   private final PlanFindings findings;
@@ -32,13 +33,10 @@ final class TransformPlanner {
     result.unsupported().forEach(this::refuseType);
     List<ColumnMapping.Pair> pairs = new ArrayList<>();
     int earlierProblems = findings.count();
+    TargetTypes types = context.target().types();
     for (Column column : result.columns()) {
       // A query can give types that no table can have, such as nvarchar on Fabric.
-      if (context
-          .target()
-          .types()
-          .columnDeclared(column.name(), column.declaration(), true)
-          .isEmpty()) {
+      if (types.columnDeclared(column.name(), column.declaration(), true).isEmpty()) {
         refuseType(column.name(), column.declaration());
         continue;
       }
@@ -48,13 +46,11 @@ final class TransformPlanner {
     }
     ColumnMapping mapping = new ColumnMapping(pairs, 0);
     if (live.isPresent() && findings.count() == earlierProblems) {
-      ColumnPlanner.unfilled(live.get(), mapping)
-          .forEach(
-              name ->
-                  refuse(
-                      "the target table needs a value for column "
-                          + name
-                          + ". Select one in the transform, give it a default, or allow NULL."));
+      for (String name : ColumnPlanner.unfilled(live.get(), mapping)) {
+        refuse(
+            "the target table needs a value for column %s. Select one in the transform, give it a default, or allow NULL."
+                .formatted(name));
+      }
     }
     findings.note(
         table.target(),
@@ -66,9 +62,8 @@ final class TransformPlanner {
     Optional<Column> found = NameMatcher.column(result.name(), live.columns());
     if (found.isEmpty()) {
       refuse(
-          "the target table has no column "
-              + result.name()
-              + " that can be written. Add it, or change the transform.");
+          "the target table has no column %s that can be written. Add it, or change the transform."
+              .formatted(result.name()));
     } else if (!holdsEveryValue(found.get(), result)) {
       refuse(
           "the target table has %s as %s, which might round, cut or pad the transform's %s. Cast it to that type in the transform."
@@ -77,7 +72,10 @@ final class TransformPlanner {
     return found;
   }
 
-  /** The warehouse converts these values itself, and would not say if it changed one. */
+  /**
+   * Whether the types convert without loss. The warehouse converts silently, so nothing else
+   * checks.
+   */
   private static boolean holdsEveryValue(Column target, Column result) {
     ColumnType to = target.type();
     ColumnType from = result.type();
@@ -96,7 +94,7 @@ final class TransformPlanner {
     return sameType && longEnough && !pads && to.scale() >= from.scale();
   }
 
-  /** The collation stays, since it says which characters a varchar has. */
+  /** Removes length and precision. The collation stays, since it limits a varchar's characters. */
   private static String withoutSizes(Column column) {
     return column.declaration().replaceFirst("\\(.*?\\)", "").replaceFirst("^numeric", "decimal");
   }
@@ -105,11 +103,11 @@ final class TransformPlanner {
     findings.add(
         Reason.UnsupportedType,
         table.source(),
-        "the transform gives column %s as %s, which no table here can have. Cast it."
+        "the transform gives column %s as %s, which no table in the target can have. Cast it."
             .formatted(column, type));
   }
 
   private void refuse(String problem) {
-    findings.addMendable(Reason.TargetIncompatible, table.target(), problem);
+    findings.addFixableByPreSql(Reason.TargetIncompatible, table.target(), problem);
   }
 }

@@ -18,9 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/**
- * Tells beforehand what a table's types will cost: which change, and which values would stop it.
- */
+/** Adds notes on a table's types: which ones change, and which values would stop the copy. */
 final class TypeNotes {
   private final Target target;
   private final TypeTable sourceTypes;
@@ -36,7 +34,7 @@ final class TypeNotes {
     this.sameEngine = context.migration().withinOneEngine();
   }
 
-  /** Columns of which the same is to be said share a note. */
+  /** Adds a table's notes. Columns with the same note are listed together. */
   void add(TableName table, ColumnMapping mapping) {
     Map<String, List<String>> columnsByNote = new LinkedHashMap<>();
     for (ColumnMapping.Pair pair : mapping.columns()) {
@@ -56,7 +54,7 @@ final class TypeNotes {
         ofColumn.accept(
             "the target rewrites a document that is not in its own form already, which fails the checksum. Give the column a text type there, or cast it with an expression.");
       }
-      foresee(pair, type, ofColumn);
+      tryExtremes(pair, type, ofColumn);
     }
     columnsByNote.forEach(
         (note, columns) ->
@@ -71,7 +69,7 @@ final class TypeNotes {
   private static Optional<String> change(ColumnMapping.Pair pair, Optional<TypeMapping> type) {
     ColumnType from = pair.source().type();
     boolean lostItsType = !from.plain() && pair.target().type().plain();
-    // An oid that stays an oid still points at nothing.
+    // Integers always get their warning: a copied oid refers to nothing in the target.
     boolean warned = lostItsType || from.family() == ColumnType.Family.INTEGER;
     return type.map(TypeMapping::warning)
         .filter(warning -> warned && !warning.isEmpty())
@@ -82,11 +80,11 @@ final class TypeNotes {
                     : Optional.empty());
   }
 
-  /** What only odd values would meet is said once for the type, not for each of its columns. */
-  private void foresee(
+  /** Tries the type's extreme values. Rare ones get one note per type, not one per column. */
+  private void tryExtremes(
       ColumnMapping.Pair pair, Optional<TypeMapping> type, Consumer<String> ofColumn) {
     List<Extreme> extremes = new ArrayList<>(type.map(TypeMapping::extremes).orElse(List.of()));
-    // A file's text has no type whose extremes could be tried.
+    // A text field of a file has no source type, so it has no extreme values to try.
     boolean parsed = fromFiles && pair.source().declaration().equals(FileList.TEXT);
     if (!parsed && !pair.source().type().equals(pair.target().type())) {
       extremes.addAll(Extreme.impliedBy(pair.source().type()));

@@ -24,9 +24,7 @@ final class UpsertKeys {
     this.mapping = mapping;
   }
 
-  /**
-   * Their names in the target: of the named keys, or else of a primary key that is copied whole.
-   */
+  /** Returns target column names: the spec's keys, or else a primary key that is fully copied. */
   List<String> choose(SourceTable shape, Optional<LiveTable> live) {
     if (!table.selector().keys().isEmpty()) {
       return named();
@@ -68,11 +66,8 @@ final class UpsertKeys {
       if (column.type().kind() == ColumnType.Kind.JSON
           || column.type().kind() == ColumnType.Kind.XML) {
         refuse(
-            "keys: column "
-                + key
-                + " is "
-                + column.declaration()
-                + " in the target, which cannot be a key. Choose another.");
+            "keys: column %s is %s in the target, which cannot be a key. Choose another."
+                .formatted(key, column.declaration()));
       }
       keys.add(column.name());
     }

@@ -2,7 +2,6 @@ package io.tableferry.worker.planning;
 
 import com.google.common.base.Suppliers;
 import io.tableferry.api.TargetSpec;
-import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LedgerKeys;
@@ -21,17 +20,16 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/**
- * The spec's preSql and postSql, each statement of which runs once for a migration, runId and
- * scheduled time.
- */
+/** Runs the spec's preSql and postSql. Each statement runs once per runId and scheduled time. */
 public final class UserScripts {
-  /** The chore that says that all of postSql has run, whatever becomes of its text. */
-  private static final String POST_SQL_OVER = "postSql";
+  /** The run-once entry that marks postSql as finished, even if its text is edited later. */
+  private static final String POST_SQL_DONE = "postSql";
 
   private final StepContext context;
   private final TargetSpec spec;
   private final Ledger ledger;
+  private final String owner;
+  private final String runId;
   private final Supplier<Optional<Instant>> occurrence = Suppliers.memoize(this::findOccurrence);
 
   private record Statement(RunOnceLog.Entry logEntry, String position, String sql) {}
@@ -40,51 +38,52 @@ public final class UserScripts {
     this.context = context;
     this.spec = context.migration().spec().target();
     this.ledger = context.target().ledger();
+    this.owner = context.migration().qualifiedName();
+    this.runId = context.migration().spec().runId();
   }
 
-  /** What the ledger files a run's statements under. */
+  /** Returns the key under which the ledger records the statements of one run. */
   public static String scope(String owner, String runId, Optional<Instant> occurrence) {
     return LedgerKeys.at(
         LedgerKeys.hash(List.of(owner, runId)), occurrence.map(Instant::toString).orElse(null));
   }
 
   private String scope() {
-    return scope(
-        context.migration().qualifiedName(), context.migration().spec().runId(), occurrence.get());
+    return scope(owner, runId, occurrence.get());
   }
 
   /**
-   * A run for an earlier time, or for none, finds the publishes of the latest, and its statements.
+   * Returns the latest scheduled time among this run and its runId's publishes. A run for an
+   * earlier time, or for none, then sees the statements of the latest run as done.
    */
   private Optional<Instant> findOccurrence() {
-    Migration migration = context.migration();
-    List<TableCopy> copies =
-        ledger.exists() ? ledger.copiesOf(migration.qualifiedName()) : List.of();
+
+    List<TableCopy> copies = ledger.exists() ? ledger.copiesOf(owner) : List.of();
     return Stream.concat(
-            Stream.ofNullable(migration.scheduledAt()).map(Instant::parse),
+            Stream.ofNullable(context.migration().scheduledAt()).map(Instant::parse),
             copies.stream()
-                .filter(copy -> copy.published() && copy.runId().equals(migration.spec().runId()))
+                .filter(copy -> copy.published() && copy.runId().equals(runId))
                 .flatMap(copy -> copy.scheduledAt().stream()))
         .max(Comparator.naturalOrder());
   }
 
-  /** Whether some of preSql has yet to run. It changes nothing. */
+  /** Whether any preSql statement has not run yet. */
   public boolean hasPreSqlDue() {
     return !spec.preSql().isEmpty()
         && (!ledger.exists() || !due("preSql", spec.preSql()).isEmpty());
   }
 
   /**
-   * Weighs a survey that began with preSql due, and returns whether to run it. It may create or
-   * empty tables, so what was found wrong with them does not count yet; and for that very reason it
-   * never follows a publish.
+   * Decides whether to run preSql, after a plan that found it due. It may create or empty target
+   * tables, so problems with those tables become notes. For the same reason, it never runs once a
+   * table is published.
    */
   public boolean admitsPreSql(PlanFindings findings, boolean anyPublished, boolean anyPending) {
     if (!anyPublished) {
       findings.note(
           "target.preSql",
-          "runs before any row is copied. The tables are then planned again, as it leaves them.");
-      findings.excuseMendable("unless target.preSql changes it, ");
+          "the script runs before any row is copied. The tables are then planned again, as it leaves them.");
+      findings.deferToPreSql();
       return true;
     } else if (!hasPreSqlDue()) {
       throw Ledger.lostRace();
@@ -92,18 +91,18 @@ public final class UserScripts {
       findings.add(
           Reason.NewRunIdNeeded,
           "target.preSql",
-          "has statements that have not run, but tables are already published under this runId. Take those statements out, or set spec.runId (or --run-id) to a value never used before.");
+          "the script has statements that have not run, but tables are already published under this runId. Take those statements out, or set spec.runId (or --run-id) to a value never used before.");
     } else {
       findings.note(
           "target.preSql",
-          "has changed since the tables were published. It runs again with a new runId.");
+          "the script has changed since the tables were published. It runs again with a new runId.");
     }
     return false;
   }
 
   /**
-   * The count is from before the survey: a planner that was frozen since must not empty what a
-   * later runId has published.
+   * Runs the due statements. The caller counts {@link #copiesOfOtherRuns} before planning, so that
+   * a worker that was frozen since then cannot empty a table that a later runId has published.
    */
   public void runPreSql(long copiesOfOtherRuns) {
     ledger.createIfMissing();
@@ -126,13 +125,11 @@ public final class UserScripts {
   public long copiesOfOtherRuns() {
     return spec.preSql().isEmpty() || !ledger.exists()
         ? 0
-        : ledger.copiesOf(context.migration().qualifiedName()).stream()
-            .filter(copy -> !copy.runId().equals(context.migration().spec().runId()))
-            .count();
+        : ledger.copiesOf(owner).stream().filter(copy -> !copy.runId().equals(runId)).count();
   }
 
   public boolean hasPostSqlDue() {
-    return !spec.postSql().isEmpty() && !ledger.runOnceLog().done(scope()).contains(POST_SQL_OVER);
+    return !spec.postSql().isEmpty() && !ledger.runOnceLog().done(scope()).contains(POST_SQL_DONE);
   }
 
   public void runPostSql() {
@@ -140,21 +137,21 @@ public final class UserScripts {
       return;
     }
     List<Statement> due = due("postSql", spec.postSql());
-    if (!ledger.runOnceLog().done(scope()).contains(POST_SQL_OVER)) {
+    if (!ledger.runOnceLog().done(scope()).contains(POST_SQL_DONE)) {
       due.forEach(entry -> run(entry, () -> {}));
-      ledger
-          .runOnceLog()
-          .record(new RunOnceLog.Entry(scope(), POST_SQL_OVER, describe("all of target.postSql")));
+      String description = describe("all of target.postSql");
+      ledger.runOnceLog().record(new RunOnceLog.Entry(scope(), POST_SQL_DONE, description));
     } else if (!due("postSql", spec.postSql()).isEmpty()) {
       context
           .listener()
-          .note("target.postSql: has changed since it ran. It runs again with a new runId.");
+          .note(
+              "target.postSql: the script has changed since it ran. It runs again with a new runId.");
     }
   }
 
   /**
-   * A statement is known by its text, so that mending or inserting one does not repeat its
-   * neighbours.
+   * Returns the statements that have not run. Each is identified by its text, so that fixing or
+   * inserting one does not repeat the others.
    */
   private List<Statement> due(String field, List<String> statements) {
     Set<String> done = ledger.runOnceLog().done(scope());
@@ -174,9 +171,7 @@ public final class UserScripts {
   }
 
   private String describe(String position) {
-    return "%s of %s, runId \"%s\""
-        .formatted(
-            position, context.migration().qualifiedName(), context.migration().spec().runId());
+    return "%s of %s, runId \"%s\"".formatted(position, owner, runId);
   }
 
   private void run(Statement entry, Runnable fence) {
@@ -187,7 +182,7 @@ public final class UserScripts {
       String next =
           e.reason().isTransient() || e.reason() == Reason.Superseded
               ? ""
-              : " Mend it or its cause, and retry; the statements before it do not run again.";
+              : " Fix the statement or its cause, and retry; the statements before it do not run again.";
       throw new MigrationException(e.reason(), entry.position() + ": " + e.getMessage() + next);
     }
     context.listener().note("Ran " + entry.position());

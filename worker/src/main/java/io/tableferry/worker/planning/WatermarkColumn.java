@@ -24,10 +24,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's incremental column, found fit for its purpose.
+ * A table's incremental column, after the checks that it can serve as a watermark.
  *
- * @param axis null for a row version
- * @param watchesWriters whether the source shows the transactions that may commit old values
+ * @param axis how the column's values map to numbers; null for a row version
+ * @param watchesWriters whether the source shows the open transactions that may commit old values
  */
 record WatermarkColumn(
     Watermarks source,
@@ -39,39 +39,36 @@ record WatermarkColumn(
     boolean appends) {
   private static final BigDecimal SECONDS_PER_DAY = BigDecimal.valueOf(86_400);
 
-  /** Throws if the spec asks for what cannot work. */
+  /** Finds the column that the spec names. Throws if rows could be skipped or doubled with it. */
   static WatermarkColumn of(
       StepContext context,
       TableSearch.Wanted table,
       SourceSelection side,
       RowSelection rows,
       Incremental spec) {
-    Watermarks source =
-        context
-            .source()
-            .watermarks()
-            .orElseThrow(
-                () ->
-                    invalid(
-                        "files have no column to follow. Remove incremental, and pick the new files by files.path."));
-    if (context.target().planner().profile().storage() == Storage.IMMUTABLE) {
+    Watermarks source = context.source().watermarks().orElse(null);
+    if (source == null) {
+      throw invalid(
+          "files have no column to follow. Remove incremental, and pick the new files by files.path.");
+    } else if (context.target().planner().profile().storage() == Storage.IMMUTABLE) {
       throw invalid(
           "rows in a target of files cannot be updated. Remove incremental, or copy into a database.");
     } else if (table.selector().transform() != null) {
       throw invalid("a transform would see only the changed rows. Remove one of the two.");
     }
-    Column column = named(side, spec.column());
+    Column column = NameMatcher.column(spec.column(), side.ownShape().columns()).orElse(null);
+    if (column == null) {
+      throw invalid(
+          "column %s is not one of the table's own columns, of a type that is copied. Check its spelling."
+              .formatted(spec.column()));
+    }
     boolean rowVersion = source.leastActiveRowVersion(rows, column).isPresent();
-    KeyAxis axis =
-        rowVersion
-            ? null
-            : KeyAxis.of(column.type())
-                .filter(any -> column.type().family() != ColumnType.Family.FLOAT)
-                .orElseThrow(
-                    () ->
-                        invalid(
-                            "column %s is %s. Name a timestamp, date, integer or decimal column, or the rowversion of a table on a primary server."
-                                .formatted(column.name(), column.declaration())));
+    KeyAxis axis = rowVersion ? null : KeyAxis.of(column.type()).orElse(null);
+    if (!rowVersion && (axis == null || column.type().family() == ColumnType.Family.FLOAT)) {
+      throw invalid(
+          "column %s is %s. Name a timestamp, date, integer or decimal column, or the rowversion of a table on a primary server."
+              .formatted(column.name(), column.declaration()));
+    }
     Optional<String> unknown =
         rowVersion ? Optional.empty() : source.whyWritersAreUnknown(rows, column);
     boolean appends = context.migration().spec().target().mode() == WriteMode.Append;
@@ -81,9 +78,8 @@ record WatermarkColumn(
             || column.nullable()
             || !(rowVersion || isUniqueNumber(side.ownShape(), column)))) {
       throw invalid(
-          "an Append would double or skip rows that tie, have no value or commit late"
-              + unknown.map(why -> ", and " + why).orElse("")
-              + ". Set target.mode to Upsert. Append takes only a rowversion, or a unique NOT NULL integer of a PostgreSQL table, and no lookback.");
+          "an Append would double or skip rows that share a value, have no value or commit late%s. Set target.mode to Upsert. Append takes only a rowversion, or a unique NOT NULL integer of a PostgreSQL table, and no lookback."
+              .formatted(unknown.map(why -> ", and " + why).orElse("")));
     } else if (unknown.isPresent() && spec.lookback() == null) {
       throw invalid(
           "a row that commits late could be skipped, since %s. Set incremental.lookback to more than %s."
@@ -104,21 +100,16 @@ record WatermarkColumn(
         appends);
   }
 
-  /** What makes each run cost more than it need. */
-  List<String> advice(SourceTable shape) {
-    return shape.indexes().isEmpty()
-            || shape.indexes().stream()
-                .anyMatch(index -> index.columns().get(0).equals(column.name()))
-        ? List.of()
-        : List.of(
-            "no index starts with "
-                + column.name()
-                + ", so each run scans the table several times.");
+  /** Whether the table has indexes, but none that starts with this column. */
+  boolean lacksIndex(SourceTable shape) {
+    return !shape.indexes().isEmpty()
+        && shape.indexes().stream()
+            .noneMatch(index -> index.columns().get(0).equals(column.name()));
   }
 
   /**
-   * The least value that a transaction which begins now can write. Values from the future do not
-   * count, or all rows until then would be skipped.
+   * Returns the lowest value that a transaction starting now can write. Values in the future are
+   * ignored, or all rows written before that time would be skipped.
    */
   Optional<BigDecimal> top() {
     if (axis == null) {
@@ -130,21 +121,20 @@ record WatermarkColumn(
       ceiling = ClockChanges.earliestRepeated(source.now()).map(ceiling::min).orElse(ceiling);
     }
     if (greatest.isPresent() && greatest.get().compareTo(ceiling) < 0) {
-      // Only an Append's column is known to have no ties.
+      // Only an Append's column is known to be unique, so only there is the next value higher.
       return appends ? greatest.map(BigDecimal.ONE::add) : greatest;
     } else if (appends && greatest.isPresent()) {
       throw invalid(
-          "column "
-              + column.name()
-              + " has values beyond its sequence, which an Append would never reach. Move the sequence past them, or set target.mode to Upsert.");
+          "column %s has values beyond its sequence, which an Append would never reach. Move the sequence past them, or set target.mode to Upsert."
+              .formatted(column.name()));
     }
     return appends ? greatest : greatestBelow(ceiling);
   }
 
   /**
-   * The transactions that may yet commit a value below the top. A reader may have fixed its now(),
-   * but has drawn no number. It only costs an upsert some rows, while it would keep an Append
-   * waiting.
+   * Returns the open transactions that may still commit a value below {@link #top}. One that has
+   * only read may already have fixed its now(), but has taken no sequence value. An Append on a
+   * sequence ignores such readers, since it would have to wait; an Upsert only rereads some rows.
    */
   List<String> lateWriters() {
     if (!watchesWriters) {
@@ -155,7 +145,10 @@ record WatermarkColumn(
         : source.openTransactions();
   }
 
-  /** Where a copy starts; null for the very beginning. */
+  /**
+   * Returns the value at which a copy starts: the watermark minus the lookback. Null means all
+   * rows.
+   */
   @Nullable BigDecimal start(@Nullable BigDecimal watermark) {
     if (watermark == null) {
       return null;
@@ -165,20 +158,26 @@ record WatermarkColumn(
     return isValue ? start : null;
   }
 
-  /** A row version needs none, since only the server writes it. */
+  /**
+   * Records the greatest value below the next copy's start, so that {@link #hasRowsBehind} can
+   * detect later rows there. A row version needs no such check, since only the server writes it.
+   */
   @Nullable Floor floor(@Nullable BigDecimal watermark, @Nullable Floor earlier) {
     BigDecimal start = start(watermark);
     if (axis == null || start == null) {
       return null;
     }
-    // Below an Append's last row, since it is that row which may be out of line.
+    // For an Append, check below its last row, since that row may be a stray high value.
     BigDecimal at = appends ? start.subtract(BigDecimal.ONE) : start;
     return earlier != null && earlier.at().compareTo(at) == 0
         ? earlier
         : new Floor(at, greatestBelow(at).orElse(null));
   }
 
-  /** As after a stray high value, a clock that was set back, or a restore of the source. */
+  /**
+   * Whether new rows get values below the watermark, as after a stray high value, a clock that was
+   * set back, or a restore of the source.
+   */
   boolean hasRowsBehind(IncrementSpec earlier) {
     BigDecimal watermark = earlier.watermark();
     if (axis == null) {
@@ -200,16 +199,6 @@ record WatermarkColumn(
 
   private Optional<BigDecimal> greatestBelow(BigDecimal end) {
     return source.greatest(rows.within(WatermarkWindow.below(column, end)), column);
-  }
-
-  private static Column named(SourceSelection side, String name) {
-    return NameMatcher.column(name, side.ownShape().columns())
-        .orElseThrow(
-            () ->
-                invalid(
-                    "column "
-                        + name
-                        + " is not one of the table's own columns, of a type that is copied. Check its spelling."));
   }
 
   private static boolean isUniqueNumber(SourceTable shape, Column column) {

@@ -131,7 +131,7 @@ public abstract class ColumnContract extends RouteTest {
             "name: t, columns: [{name: a, targetType: 'int, x int'}, {name: b, targetType: 'int NOT NULL'},"
                 + " {name: c, targetType: 'int(3)'}, {name: d, targetType: 'decimal(0)'},"
                 + " {name: e, targetType: 'varchar(9) COLLATE nowhere'}, {name: f, targetType: 'varchar(9)) --'}]")
-        .assertFailed(Reason.InvalidSpec, "6 problems", "no type that Tableferry can write");
+        .assertFailed(Reason.InvalidSpec, "6 problems", "not a type that Tableferry can write");
 
     assertThat(it.targetTables()).isEmpty();
   }

@@ -61,7 +61,7 @@ public abstract class ScriptContract extends ProxiedTest {
     script("preSql", "DELETE FROM $.u");
     script("postSql", trace(91));
     assertThat(it.run(both).assertSucceeded().out())
-        .contains("preSql: has changed", "postSql: has changed");
+        .contains("preSql: the script has changed", "postSql: the script has changed");
     assertThat(it.targetRows("trace")).containsExactlyInAnyOrder("70", "70", "6", "80", "90");
     assertThat(it.targetRows("u")).hasSize(3);
 

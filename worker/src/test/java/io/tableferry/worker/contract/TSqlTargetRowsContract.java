@@ -27,6 +27,6 @@ public abstract class TSqlTargetRowsContract extends TargetRowsContract {
     runIntoTheSourcesSchema("public", "name: " + name).assertSucceeded();
     assertThat(it.targetQuery("SELECT id FROM dbo." + name)).containsExactly("1");
     runIntoTheSourcesSchema("guest", "name: " + name)
-        .assertFailed(Reason.InvalidSpec, "keeps the name guest", "target.schema");
+        .assertFailed(Reason.InvalidSpec, "reserves the name guest", "target.schema");
   }
 }

@@ -86,7 +86,7 @@ class IncrementalTest {
       statement.execute("INSERT INTO " + it.inSource("job") + " VALUES (1)");
       late.commit();
     }
-    assertThat(copies(3, JOB)).doesNotContain("all rows are copied again");
+    assertThat(copies(3, JOB)).doesNotContain("rows must be copied again");
     copies(1, JOB);
     assertThat(ids()).containsExactly("0", "1", "2");
   }
@@ -135,7 +135,7 @@ class IncrementalTest {
         copies(2, JOB);
         statement.execute("COMMIT PREPARED 'late'");
       }
-      assertThat(copies(3, JOB)).doesNotContain("all rows are copied again");
+      assertThat(copies(3, JOB)).doesNotContain("rows must be copied again");
     }
   }
 

@@ -178,7 +178,7 @@ class DelimitedTextTest {
     assertThat(it.targetRows("us")).containsExactly("2024-01-02 15:04:00|<null>");
     files
         .run("name: untyped, files: {path: all.csv}")
-        .assertFailed(Reason.InvalidSpec, "none is guessed");
+        .assertFailed(Reason.InvalidSpec, "does not guess them");
     it.spec.put("typeRules", "[{sourceType: text, targetType: 'varchar(20)'}]");
     files.run("name: untyped, files: {path: us.csv}").assertSucceeded();
     assertThat(it.targetRows("untyped")).containsExactly("1/2/2024 3:04 pm|");

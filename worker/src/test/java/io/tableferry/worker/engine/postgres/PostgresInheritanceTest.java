@@ -96,7 +96,7 @@ class PostgresInheritanceTest {
   @Test
   void aTableWhoseDescendantsTheSpecDoesNotMentionKeepsTheirRows() {
     assertThat(it.run("name: truck", "name: 'v*'").assertSucceeded().out())
-        .contains("truck: is copied with the rows of " + it.sourceSchema + ".tanker")
+        .contains("truck: the table is copied with the rows of " + it.sourceSchema + ".tanker")
         .doesNotContain("not copied");
     assertThat(own("vehicle")).containsExactly("1|10");
     assertThat(own("truck")).containsExactly("1|40", "2|20", "3|30");

@@ -170,8 +170,8 @@ class PostgresModeTest extends ModeContract {
               "INSERT privilege",
               "DELETE privilege",
               "t_n_seq",
-              "trigger meddle is held off",
-              "foreign key needs_t is held off",
+              "trigger meddle is disabled",
+              "foreign key needs_t is disabled",
               "ownership of " + schema + ".outside");
 
       it.targetOptions = ", publish: Together";

@@ -63,7 +63,7 @@ class PostgresPartitionTest extends PartitionContract {
     assertEven("most", "physical ranges", 2, 237_500);
     assertEven("plain", "ranges of n", 2, 250_000);
     assertEven("numbered", "whole", 1, 250_000);
-    assertThat(outcome.out()).contains("numbered: is read in one piece");
+    assertThat(outcome.out()).contains("numbered: the table is read as one partition");
   }
 
   @Test

@@ -50,9 +50,9 @@ class PostgresSchemaChangeTest extends SchemaChangeContract {
     source().insert(it.inSource("t"), List.of("3, 'c', 9"));
     runNow(incremental).assertSucceeded();
     alterSource("DROP old, ADD extra int DEFAULT 5");
-    assertThat(runNow(incremental).assertSucceeded().out()).contains("all rows are copied again");
+    assertThat(runNow(incremental).assertSucceeded().out()).contains("rows must be copied again");
     assertThat(runNow(incremental).assertSucceeded().out())
-        .doesNotContain("all rows are copied again");
+        .doesNotContain("rows must be copied again");
     assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1|a|5", "2|b|5", "3|c|5");
 
     it.mode = "Append";

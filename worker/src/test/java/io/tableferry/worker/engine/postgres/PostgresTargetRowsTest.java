@@ -149,7 +149,7 @@ class PostgresTargetRowsTest extends TargetRowsContract {
 
     // The first run has read b as empty.
     it.source.insert(it.inSource("b"), List.of("2"));
-    assertThat(it.run(ALL).assertSucceeded().out()).contains(".a: the source gives no rows");
+    assertThat(it.run(ALL).assertSucceeded().out()).contains(".a: the source table has no rows");
     assertThat(it.targetRows("a")).isEmpty();
     assertThat(it.targetRows("b")).containsExactly("2");
   }
@@ -297,7 +297,7 @@ class PostgresTargetRowsTest extends TargetRowsContract {
     Files.writeString(manifest, Files.readString(manifest).replace(it.targetSchema, "pg_mine"));
 
     Outcome.ofCli("run", "-f", manifest.toString())
-        .assertFailed(Reason.InvalidSpec, "keeps the name pg_mine", "target.schema");
+        .assertFailed(Reason.InvalidSpec, "reserves the name pg_mine", "target.schema");
   }
 
   private void syncUntilPublished(String table) throws InterruptedException {

@@ -37,7 +37,7 @@ class SqlServerCreationTest extends CreationContract {
     assertThat(it.run(ALL).assertSucceeded().out())
         .contains(
             "too large for the target's [by_body]",
-            ".a_two_seq: is created",
+            ".a_two_seq: the sequence is created",
             "second path [k2]",
             "no key to point at in the target [k3]");
     assertThat(tables.indexes("a"))

@@ -108,7 +108,7 @@ class SqlServerModeTest extends ModeContract {
         .contains(
             "DELETE privilege",
             "identity column n",
-            "trigger meddle is held off",
+            "trigger meddle is disabled",
             "ALTER on " + schema + ".outside")
         .doesNotContain("INSERT privilege");
   }
