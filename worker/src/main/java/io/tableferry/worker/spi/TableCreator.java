@@ -11,17 +11,23 @@ public interface TableCreator {
    * The privileges that this user lacks to create tables in a schema, such as "CREATE on schema x".
    * The schema need not exist yet.
    */
-  List<String> missingRights(String schema);
+  default List<String> missingRights(String schema) {
+    return List.of();
+  }
 
   /**
    * Adapts a key column, so that values that differ in the source also differ in the target.
    *
    * @param mayNarrow whether to shorten a type that is too long for an index
    */
-  Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow);
+  default Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
+    return column.target();
+  }
 
   /** Empty if the target enforces no keys. Its tables are then created without keys. */
-  Optional<KeyBuilder> keys();
+  default Optional<KeyBuilder> keys() {
+    return Optional.empty();
+  }
 
   /** Empty if the target has no sequences, and no identity columns that a copy writes. */
   default Optional<TargetSequences> sequences() {

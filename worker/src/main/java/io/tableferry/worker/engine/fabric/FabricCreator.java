@@ -2,23 +2,14 @@ package io.tableferry.worker.engine.fabric;
 
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.rows.Column;
-import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.support.tsql.KeyColumns;
-import java.util.List;
-import java.util.Optional;
 
 /**
  * Chooses the key columns' collation in a new Fabric table. The table gets no keys, since Fabric
  * enforces none. Permissions are not checked, since most come from workspace roles.
  */
 record FabricCreator(boolean warehouseIgnoresCase) implements TableCreator {
-  /** Rights come mostly from workspace roles, so a missing one shows only when it is used. */
-  @Override
-  public List<String> missingRights(String schema) {
-    return List.of();
-  }
-
   /** Keys that differ in the source must differ in joins and GROUP BY here too. */
   @Override
   public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
@@ -27,11 +18,5 @@ record FabricCreator(boolean warehouseIgnoresCase) implements TableCreator {
     return warehouseIgnoresCase && !sourceIgnoresCase
         ? FabricTypes.collated(column.target(), FabricTypes.EXACT)
         : column.target();
-  }
-
-  /** A warehouse enforces none. */
-  @Override
-  public Optional<KeyBuilder> keys() {
-    return Optional.empty();
   }
 }

@@ -195,9 +195,10 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
     return plan;
   }
 
+  /** Files have no keys, and a store reveals a missing permission only when it is used. */
   @Override
   public TableCreator creator() {
-    return new LakeCreator();
+    return new TableCreator() {};
   }
 
   @Override
