@@ -169,7 +169,7 @@ public final class PlanStep {
     List<TableCopy> all = Stream.concat(tables.published().stream(), copies.stream()).toList();
     String planId = target.ledger().units().store(packs, new PostLoad(context).owingKeys(all));
     // An earlier run may have had the same plan, and its partial checksums may be days old.
-    target.ledger().units().forgetShares(planId);
+    target.ledger().units().deleteChecksums(planId);
     return RunPlan.of(planId, units, published);
   }
 }

@@ -68,7 +68,7 @@ public final class HoldStep {
     do {
       try {
         if (!hold(pauses)) {
-          ledger.units().setHold(step, SnapshotLease.NONE);
+          ledger.units().setLease(step, SnapshotLease.NONE);
           return true;
         }
         failures = 0;
@@ -88,7 +88,7 @@ public final class HoldStep {
    * Makes sure that the ledger offers a live snapshot. Returns false if none is needed or possible.
    */
   private boolean hold(Backoff pauses) {
-    SnapshotLease current = ledger.units().hold(step);
+    SnapshotLease current = ledger.units().lease(step);
     if (current.equals(SnapshotLease.NONE) || allCopied()) {
       return false;
     }
@@ -132,7 +132,7 @@ public final class HoldStep {
     }
     // Another holder's snapshot stays in the ledger until a copy worker finds that it is gone.
     if (current.snapshot() == null || (fresh && !held.snapshot().equals(current.snapshot()))) {
-      ledger.units().swapHold(step, current, SnapshotLease.offered(held.snapshot()));
+      ledger.units().swapLease(step, current, SnapshotLease.offered(held.snapshot()));
     }
     return true;
   }

@@ -70,7 +70,7 @@ public final class PublishStep {
 
   public Tally run() {
     rereads.resume();
-    List<PartialChecksum> shares = target.ledger().units().shares(step);
+    List<PartialChecksum> shares = target.ledger().units().checksums(step);
     List<ForeignKeyGroup<TableCopy>> groups = groups();
     for (int index = 0; index < groups.size(); index++) {
       Outcome outcome = verify(groups.get(index), shares);
@@ -196,7 +196,7 @@ public final class PublishStep {
     target.partitions(copy).discard();
     context.listener().note(describe(copy, proof));
     CreatedTable.of(target, copy)
-        .flatMap(CreatedTable::givenUp)
+        .flatMap(CreatedTable::removedKeysNote)
         .ifPresent(keys -> context.listener().note(copy.plan().target() + ": " + keys + "."));
     return StepContext.tally(copy, proof);
   }

@@ -44,7 +44,7 @@ public final class RunSnapshot {
     if (usesSnapshot && (mayRunAlone(step) || !failure.reason().isTransient())) {
       drop(step);
       // Under a sync the other units go on, and they must not keep a snapshot for this failed one.
-      attempt(context -> context.target().ledger().units().setHold(step, SnapshotLease.NONE));
+      attempt(context -> context.target().ledger().units().setLease(step, SnapshotLease.NONE));
     }
   }
 

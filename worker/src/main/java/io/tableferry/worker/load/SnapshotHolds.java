@@ -84,8 +84,8 @@ public final class SnapshotHolds {
       return unit;
     }
     boolean held = !sharedRows(pack).isEmpty();
-    if (held || !ledger.units().hold(hold).equals(SnapshotLease.NONE)) {
-      ledger.units().setHold(hold, held ? SnapshotLease.AWAITED : SnapshotLease.NONE);
+    if (held || !ledger.units().lease(hold).equals(SnapshotLease.NONE)) {
+      ledger.units().setLease(hold, held ? SnapshotLease.AWAITED : SnapshotLease.NONE);
     }
     return held ? unit.withHold() : unit;
   }
@@ -94,7 +94,7 @@ public final class SnapshotHolds {
   Optional<Snapshots.Open> join(Step step, RowSelection rows) {
     Backoff pauses = new Backoff(context.listener());
     for (int failedJoins = 0; ; ) {
-      SnapshotLease hold = ledger.units().hold(step);
+      SnapshotLease hold = ledger.units().lease(step);
       SharedSnapshot snapshot = hold.snapshot();
       if (hold.equals(SnapshotLease.NONE)) {
         return Optional.empty();
@@ -104,11 +104,11 @@ public final class SnapshotHolds {
             .listener()
             .note(
                 "No snapshot could be joined, so the copy goes on without one, and is proved by a second read.");
-        ledger.units().swapHold(step, hold, SnapshotLease.NONE);
+        ledger.units().swapLease(step, hold, SnapshotLease.NONE);
         return Optional.empty();
       } else if (snapshot != null) {
         if (hold.state() == SnapshotLease.State.Offered) {
-          ledger.units().swapHold(step, hold, hold.joined());
+          ledger.units().swapLease(step, hold, hold.joined());
         }
         Optional<Snapshots.Open> joined =
             snapshots.sharing().flatMap(sharing -> sharing.join(snapshot, rows));
@@ -116,7 +116,7 @@ public final class SnapshotHolds {
           return joined;
         }
         failedJoins++;
-        ledger.units().swapHold(step, hold.joined(), SnapshotLease.AWAITED);
+        ledger.units().swapLease(step, hold.joined(), SnapshotLease.AWAITED);
       } else if (!pauses.pause()) {
         throw Shutdown.stopped();
       }
@@ -140,8 +140,8 @@ public final class SnapshotHolds {
   /** Records that the step's unit is copied. The plan's last unit drops the snapshot. */
   void leave(Step step) {
     if (snapshots.stored().filter(stored -> !stored.named(prefix(step)).isEmpty()).isPresent()) {
-      ledger.units().setHold(step, SnapshotLease.NONE);
-      if (!ledger.units().anyHold(step.planId())) {
+      ledger.units().setLease(step, SnapshotLease.NONE);
+      if (!ledger.units().anyLease(step.planId())) {
         drop(step);
       }
     }

@@ -30,7 +30,7 @@ final class SnapshotSelector implements AutoCloseable {
     this.step = step;
     this.mayBeHeld =
         SnapshotHolds.suits(context, unit)
-            && !context.target().ledger().units().hold(step).equals(SnapshotLease.NONE);
+            && !context.target().ledger().units().lease(step).equals(SnapshotLease.NONE);
     this.ownTables = ownTables;
   }
 

@@ -91,7 +91,7 @@ public final class VerifyStep {
         }
       }
     }
-    target.ledger().units().setShares(step, index, shares);
+    target.ledger().units().setChecksums(step, index, shares);
     return Tally.NONE;
   }
 

@@ -319,7 +319,7 @@ public final class ReportBuilder {
         scope.add("rows were rejected since its last full copy, and may still be missing");
       }
     }
-    CreatedTable.of(target, copy).flatMap(CreatedTable::givenUp).ifPresent(scope::add);
+    CreatedTable.of(target, copy).flatMap(CreatedTable::removedKeysNote).ifPresent(scope::add);
     if (plan.merging() != null && !plan.merging().mirrorsSource()) {
       scope.add("by " + plan.merging().mode() + ", beside the table's other rows");
     }

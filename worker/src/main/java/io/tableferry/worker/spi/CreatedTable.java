@@ -59,7 +59,7 @@ public record CreatedTable(TableCopy creator, Set<String> doneEntries) {
   }
 
   /** A note for the user that lists the removed keys. Empty if none was removed. */
-  public Optional<String> givenUp() {
+  public Optional<String> removedKeysNote() {
     List<String> names =
         Stream.concat(
                 creation().indexes().stream().map(Index::name),

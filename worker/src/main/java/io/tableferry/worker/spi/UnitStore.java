@@ -25,21 +25,21 @@ public interface UnitStore {
   UnitPacker.Pack unit(Step step);
 
   /** The lease on the snapshot of a step's unit. */
-  SnapshotLease hold(Step step);
+  SnapshotLease lease(Step step);
 
   /** Whether any unit of a plan has a shared snapshot, or is waiting for one. */
-  boolean anyHold(String planId);
+  boolean anyLease(String planId);
 
-  void setHold(Step step, SnapshotLease hold);
+  void setLease(Step step, SnapshotLease lease);
 
   /** Replaces the lease only if it still equals {@code from}. */
-  void swapHold(Step step, SnapshotLease from, SnapshotLease to);
+  void swapLease(Step step, SnapshotLease from, SnapshotLease to);
 
   /** Stores the checksums of one verify task. If the task runs twice, either result is kept. */
-  void setShares(Step step, int index, List<PartialChecksum> shares);
+  void setChecksums(Step step, int index, List<PartialChecksum> checksums);
 
   /** The checksums of all verify tasks of this step's unit. */
-  List<PartialChecksum> shares(Step step);
+  List<PartialChecksum> checksums(Step step);
 
-  void forgetShares(String planId);
+  void deleteChecksums(String planId);
 }

@@ -39,7 +39,7 @@ public final class FabricTarget extends WarehouseTarget {
   }
 
   @Override
-  protected ApplierDialect replicaEngine(Migration synced) {
+  protected ApplierDialect applierDialect(Migration synced) {
     return new FabricApplier(session, this);
   }
 

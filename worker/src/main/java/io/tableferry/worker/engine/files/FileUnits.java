@@ -68,28 +68,29 @@ final class FileUnits implements UnitStore {
   }
 
   @Override
-  public SnapshotLease hold(Step step) {
+  public SnapshotLease lease(Step step) {
     return latest(leases(step).read());
   }
 
   @Override
-  public boolean anyHold(String planId) {
+  public boolean anyLease(String planId) {
     int units =
         store
             .find(planFile(planId))
             .map(file -> LedgerJson.read(store.text(file), StoredPlan.class).units().size())
             .orElse(0);
     return IntStream.range(0, units)
-        .anyMatch(unit -> !hold(new Step(Step.Kind.Hold, planId, unit)).equals(SnapshotLease.NONE));
+        .anyMatch(
+            unit -> !lease(new Step(Step.Kind.Hold, planId, unit)).equals(SnapshotLease.NONE));
   }
 
   @Override
-  public void setHold(Step step, SnapshotLease hold) {
+  public void setLease(Step step, SnapshotLease hold) {
     change(step, any -> true, hold);
   }
 
   @Override
-  public void swapHold(Step step, SnapshotLease from, SnapshotLease to) {
+  public void swapLease(Step step, SnapshotLease from, SnapshotLease to) {
     change(step, from::equals, to);
   }
 
@@ -112,14 +113,14 @@ final class FileUnits implements UnitStore {
   }
 
   @Override
-  public void setShares(Step step, int index, List<PartialChecksum> shares) {
+  public void setChecksums(Step step, int index, List<PartialChecksum> shares) {
     store.createIfAbsent(
         sharesFolder(step.planId()) + step.unit() + "/" + index + "/record.json",
         LedgerJson.write(new PartialChecksum.OfTask(shares)).getBytes(UTF_8));
   }
 
   @Override
-  public List<PartialChecksum> shares(Step step) {
+  public List<PartialChecksum> checksums(Step step) {
     return store.list(sharesFolder(step.planId()) + step.unit() + "/").stream()
         .flatMap(
             file ->
@@ -128,7 +129,7 @@ final class FileUnits implements UnitStore {
   }
 
   @Override
-  public void forgetShares(String planId) {
+  public void deleteChecksums(String planId) {
     store.deleteAll(sharesFolder(planId));
   }
 

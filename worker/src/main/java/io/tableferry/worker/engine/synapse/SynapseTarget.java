@@ -61,7 +61,7 @@ public final class SynapseTarget extends WarehouseTarget {
   }
 
   @Override
-  protected ApplierDialect replicaEngine(Migration synced) {
+  protected ApplierDialect applierDialect(Migration synced) {
     return new SynapseApplier(session, catalog, synced);
   }
 

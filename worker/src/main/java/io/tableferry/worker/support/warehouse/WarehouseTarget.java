@@ -205,11 +205,11 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
     label = " OPTION (LABEL = " + Dialect.string(newTag.toString()) + ")";
   }
 
-  protected abstract ApplierDialect replicaEngine(Migration synced);
+  protected abstract ApplierDialect applierDialect(Migration synced);
 
   @Override
   public Optional<ChangeApplier> changeApplier(Migration synced) {
-    return Optional.of(new WarehouseApplier(this, replicaEngine(synced), synced));
+    return Optional.of(new WarehouseApplier(this, applierDialect(synced), synced));
   }
 
   @Override

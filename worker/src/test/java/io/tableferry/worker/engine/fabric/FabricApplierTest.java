@@ -68,7 +68,7 @@ class FabricApplierTest extends WarehouseApplierContract {
     CompletableFuture<Throwable> published;
     try (Connection user = it.target.database().connect();
         Statement statement = user.createStatement()) {
-      statement.execute("BEGIN TRAN; DELETE FROM " + it.inTarget("u"));
+      statement.execute("BEGIN TRANSACTION; DELETE FROM " + it.inTarget("u"));
       applied = inBackground(() -> replica.commit(batch, Map.of()));
       await()
           .atMost(Duration.ofMinutes(2))

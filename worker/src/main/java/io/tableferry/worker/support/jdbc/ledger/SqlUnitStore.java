@@ -77,7 +77,7 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
   }
 
   @Override
-  public SnapshotLease hold(Step step) {
+  public SnapshotLease lease(Step step) {
     String sql = "SELECT hold_state FROM " + units() + ONE + " AND hold_state IS NOT NULL";
     return session
         .first(sql, SqlUnitStore::lease, step.planId(), step.unit())
@@ -85,7 +85,7 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
   }
 
   @Override
-  public boolean anyHold(String planId) {
+  public boolean anyLease(String planId) {
     String sql =
         "SELECT hold_state FROM " + units() + " WHERE plan_id = ? AND hold_state IS NOT NULL";
     return !session.query(sql, SqlUnitStore::lease, planId).stream()
@@ -97,14 +97,14 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
   }
 
   @Override
-  public void setHold(Step step, SnapshotLease hold) {
-    ledger.change(holdUpdate(), LedgerJson.write(hold), step.planId(), step.unit());
+  public void setLease(Step step, SnapshotLease lease) {
+    ledger.change(leaseUpdate(), LedgerJson.write(lease), step.planId(), step.unit());
   }
 
   @Override
-  public void swapHold(Step step, SnapshotLease from, SnapshotLease to) {
+  public void swapLease(Step step, SnapshotLease from, SnapshotLease to) {
     ledger.change(
-        holdUpdate() + " AND hold_state = ?",
+        leaseUpdate() + " AND hold_state = ?",
         LedgerJson.write(to),
         step.planId(),
         step.unit(),
@@ -112,10 +112,10 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
   }
 
   @Override
-  public void setShares(Step step, int index, List<PartialChecksum> shares) {
+  public void setChecksums(Step step, int index, List<PartialChecksum> checksums) {
     String id = checksumsId(step.planId());
     int number = step.unit() * TASKS_PER_UNIT + index;
-    String json = LedgerJson.write(new PartialChecksum.OfTask(shares));
+    String json = LedgerJson.write(new PartialChecksum.OfTask(checksums));
     ledger.locked(
         () -> {
           ledger.change("DELETE FROM " + units() + ONE, id, number);
@@ -124,7 +124,7 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
   }
 
   @Override
-  public List<PartialChecksum> shares(Step step) {
+  public List<PartialChecksum> checksums(Step step) {
     // A warehouse enforces no keys, so a task that ran twice at once may have two rows.
     Map<Integer, String> byTask = new TreeMap<>();
     int first = step.unit() * TASKS_PER_UNIT;
@@ -144,7 +144,7 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
   }
 
   @Override
-  public void forgetShares(String planId) {
+  public void deleteChecksums(String planId) {
     String rows = " FROM " + units() + " WHERE plan_id = ?";
     if (session.number("SELECT COUNT(*)" + rows, checksumsId(planId)) > 0) {
       ledger.change("DELETE" + rows, checksumsId(planId));
@@ -176,7 +176,7 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
     return LedgerKeys.hash(List.of("shares", planId));
   }
 
-  private String holdUpdate() {
+  private String leaseUpdate() {
     return "UPDATE " + units() + " SET hold_state = ?" + ONE;
   }
 
