@@ -78,11 +78,11 @@ record WatermarkColumn(
             || column.nullable()
             || !(rowVersion || isUniqueNumber(side.ownShape(), column)))) {
       throw invalid(
-          "an Append would double or skip rows that share a value, have no value or commit late%s. Set target.mode to Upsert. Append takes only a rowversion, or a unique NOT NULL integer of a PostgreSQL table, and no lookback."
-              .formatted(unknown.map(why -> ", and " + why).orElse("")));
+          "an Append would double or skip rows that share a value, have no value or commit late.%s Set target.mode to Upsert. Append takes only a rowversion, or a unique NOT NULL integer of a PostgreSQL table, and no lookback."
+              .formatted(unknown.map(why -> " " + why).orElse("")));
     } else if (unknown.isPresent() && spec.lookback() == null) {
       throw invalid(
-          "a row that commits late could be skipped, since %s. Set incremental.lookback to more than %s."
+          "a row that commits late could be skipped. %s Set incremental.lookback to more than %s."
               .formatted(
                   unknown.get(),
                   countsTime(axis)

@@ -125,27 +125,27 @@ final class PostgresWatermarks extends SqlWatermarks {
   @Override
   public Optional<String> whyWritersAreUnknown(RowSelection rows, Column column) {
     if (session.number("SELECT pg_is_in_recovery()::int") == 1) {
-      return Optional.of("a standby does not show the transactions of its primary");
+      return Optional.of("A standby does not show the transactions of its primary.");
     } else if (rows.relation().query() != null
         || !snapshots.isolates(rows)
         || !findsRow(rows, "SELECT 1 FROM pg_class WHERE relkind IN ('r', 'p') AND oid = (%s)")) {
       return Optional.of(
-          "the rows of a view, a query or a foreign table may appear long after they were written");
+          "The rows of a view, a query or a foreign table may appear long after they were written.");
     } else if (findsRow(
         rows,
         """
         SELECT 1 FROM pg_subscription_rel s, (%s) t WHERE s.srrelid = t.oid
         OR s.srrelid IN (SELECT relid FROM pg_partition_tree(t.oid) UNION SELECT relid FROM pg_partition_ancestors(t.oid))""")) {
       return Optional.of(
-          "a subscription writes it, and the transactions of its publisher do not show");
+          "A subscription writes the table, and the transactions of its publisher do not show.");
     }
     return sequence(rows, column)
         .filter(sequence -> sequence.cache() > 1 || sequence.step() > 1)
         .map(
             sequence ->
                 sequence.cache() > 1
-                    ? "its sequence has a CACHE, so sessions keep old values for later"
-                    : "its sequence has an INCREMENT above 1, as for clients that keep the values between for later");
+                    ? "The column's sequence has a CACHE, so sessions keep old values for later."
+                    : "The column's sequence has an INCREMENT above 1, as for clients that keep the values between for later.");
   }
 
   @Override

@@ -137,7 +137,7 @@ public class SqlWatermarks implements Watermarks {
 
   @Override
   public Optional<String> whyWritersAreUnknown(RowSelection rows, Column column) {
-    return Optional.of("the source does not tell which transactions may still write it");
+    return Optional.of("The source does not tell which transactions may still write the table.");
   }
 
   @Override
