@@ -130,7 +130,7 @@ class ReleasedStateTest {
   }
 
   private static long legacyEntries() {
-    return target.number("SELECT count(*) FROM tableferry.syncs WHERE entry_name NOT LIKE '(%'");
+    return target.number("SELECT count(*) FROM tableferry.syncs WHERE entry_value <> 'moved'");
   }
 
   private static Outcome cli(String command, String migration, String... options)

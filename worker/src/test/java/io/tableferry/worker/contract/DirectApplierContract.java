@@ -151,7 +151,10 @@ public abstract class DirectApplierContract extends ApplierContract {
       replica().claim(8);
       assertThat(replica().entries()).isEqualTo(Map.of("t", "new", "u", "last batch"));
       assertThat(it.targetQuery("SELECT entry_value FROM " + syncs))
-          .containsExactlyInAnyOrder("moved", "token", "other");
+          .containsExactlyInAnyOrder("moved", "moved", "token", "other");
+      assertThat(
+              it.targetQuery("SELECT owner_name FROM " + syncs + " WHERE entry_name = 'capture'"))
+          .containsExactly("default/test");
       assertThat(old.executeUpdate(oldClaim.formatted("test"))).isZero();
       assertThat(old.executeUpdate(oldFence.formatted("other"))).isOne();
 
@@ -161,6 +164,24 @@ public abstract class DirectApplierContract extends ApplierContract {
           .isInstanceOf(SQLException.class);
       assertThat(old.executeUpdate(oldClaim.formatted("unclaimed"))).isZero();
     }
+  }
+
+  /** An earlier release drops a slot, without a claim, if {@code syncs} has no capture entry. */
+  @Test
+  protected void anEarlierReleaseCanNeitherClaimNorOverlookASyncThatThisOneStarted() {
+    it.sourceTable("t", "id int PRIMARY KEY, n int", "1, 10");
+    publish("t");
+    replica().claim(1);
+    replica().claim(2);
+    assertThat(replica().entries()).isEmpty();
+
+    String names =
+        "SELECT entry_name FROM "
+            + createSharedSyncsTable()
+            + " WHERE owner_name = 'default/test' AND ";
+    assertThat(it.targetQuery(names + "started_at = " + Long.MAX_VALUE))
+        .contains("(the worker that may write this sync)");
+    assertThat(it.targetQuery(names + "entry_value <> ''")).contains("capture");
   }
 
   private String createSharedSyncsTable() {

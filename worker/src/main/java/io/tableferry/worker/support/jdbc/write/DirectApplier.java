@@ -98,7 +98,7 @@ public abstract class DirectApplier extends SqlApplier {
     if (!legacy.fence(startedAt) || session.execute(syncTable.claiming(writerId, startedAt)) != 1) {
       throw syncTable.superseded();
     }
-    if (!legacy.entries().isEmpty()) {
+    if (!legacy.isMoved()) {
       session.runInTransaction(this::moveLegacyEntries);
     }
   }
@@ -107,7 +107,7 @@ public abstract class DirectApplier extends SqlApplier {
     writer.begin();
     syncTable.fence(writerId);
     syncTable.store(entries());
-    legacy.deleteEntries();
+    legacy.markMoved();
   }
 
   /** After a reconnect: ends the old session, tags the new one, and forgets the lost stages. */

@@ -2,22 +2,37 @@ package io.tableferry.worker.support.jdbc.write;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.rows.ColumnType.Kind;
+import java.util.List;
 import java.util.Map;
 
 /**
  * One migration's rows in the shared table {@code syncs}, where earlier releases kept sync state in
  * PostgreSQL and SQL Server. The first claim by this release moves them to a {@link SyncTable}.
+ *
+ * <p>Every sync leaves two rows here, also a new one in a new ledger. Without them, an earlier
+ * release would drop the sync's replication slot as unknown, or apply old changes again.
  */
 record LegacySyncRows(JdbcTarget target, String owner) {
   private static final String WRITER = "(the worker that may write this sync)";
   private static final String ENTRIES = " WHERE owner_name = ? AND entry_name <> ?";
 
+  /** The value of the two rows that stay. */
+  private static final String MOVED = "moved";
+
   /** A start time later than any worker's, so that no earlier release can claim the sync again. */
   private static final long NEVER = Long.MAX_VALUE;
 
   Map<String, String> entries() {
-    String sql = "SELECT entry_name, entry_value FROM " + table() + ENTRIES;
-    return target.exists(name()) ? target.session.pairs(sql, owner, WRITER) : Map.of();
+    String sql =
+        "SELECT entry_name, entry_value FROM " + table() + ENTRIES + " AND entry_value <> ?";
+    return target.exists(name()) ? target.session.pairs(sql, owner, WRITER, MOVED) : Map.of();
+  }
+
+  boolean isMoved() {
+    String sql = "SELECT COUNT(*) FROM " + table() + ENTRIES + " AND entry_value = ?";
+    return target.session.number(sql, owner, WRITER, MOVED) > 0;
   }
 
   /**
@@ -25,17 +40,18 @@ record LegacySyncRows(JdbcTarget target, String owner) {
    * entries are final afterwards. Returns false if their writer started later than this worker.
    */
   boolean fence(long startedAt) {
-    if (!target.exists(name())) {
-      return true;
-    }
+    target.createIfMissing(
+        name(),
+        List.of(
+            target.ledgerColumn("owner_name", ColumnType.sized(Kind.VARCHAR, 400), false),
+            target.ledgerColumn("entry_name", ColumnType.sized(Kind.VARCHAR, 40), false),
+            target.ledgerColumn("entry_value", ColumnType.of(Kind.VARCHAR), false),
+            target.ledgerColumn("started_at", ColumnType.of(Kind.BIGINT), false)),
+        List.of("owner_name", "entry_name"));
     if (!hasWriter()) {
       // Add the row, because a frozen worker may be about to make its first claim.
       try {
-        target.session.execute(
-            "INSERT INTO %s (owner_name, entry_name, entry_value, started_at) VALUES (?, ?, '', 0)"
-                .formatted(table()),
-            owner,
-            WRITER);
+        insert(WRITER, "");
       } catch (MigrationException e) {
         if (e.reason().isTransient() || !hasWriter()) {
           throw e;
@@ -43,14 +59,24 @@ record LegacySyncRows(JdbcTarget target, String owner) {
       }
     }
     String sql =
-        "UPDATE %s SET entry_value = 'moved', started_at = ? WHERE owner_name = ? AND entry_name = ? AND (started_at <= ? OR started_at = ?)"
-            .formatted(table());
+        "UPDATE %s SET entry_value = '%s', started_at = ? WHERE owner_name = ? AND entry_name = ? AND (started_at <= ? OR started_at = ?)"
+            .formatted(table(), MOVED);
     return target.session.execute(sql, NEVER, owner, WRITER, startedAt, NEVER) == 1;
   }
 
-  /** Keeps the writer's row, because that row fences the workers of earlier releases. */
-  void deleteEntries() {
+  /**
+   * Deletes the entries. The writer's row stays as the fence. A capture entry is added, because an
+   * earlier release that finds none drops the slot before it tries to claim the sync.
+   */
+  void markMoved() {
     target.session.execute("DELETE FROM " + table() + ENTRIES, owner, WRITER);
+    insert("capture", MOVED);
+  }
+
+  private void insert(String entry, String value) {
+    String sql =
+        "INSERT INTO %s (owner_name, entry_name, entry_value, started_at) VALUES (?, ?, ?, 0)";
+    target.session.execute(sql.formatted(table()), owner, entry, value);
   }
 
   private boolean hasWriter() {
