@@ -116,7 +116,7 @@ final class IndexPlanner {
     if (!draft.keeps(use.column())
         || sequence.step() == 0
         || !holds(column.type(), next)
-        || !keys.canCount(column, draft.identities.size())) {
+        || !keys.canBeIdentity(column, draft.identities.size())) {
       draft.omit(DISCONTINUED, use.column());
       return;
     }

@@ -97,7 +97,7 @@ public final class MergePlanner {
       write.columns().stream()
           .flatMap(column -> Stream.ofNullable(live.rules().columnProblems().get(column.name())))
           .forEach(problem -> findings.refuseTarget(table, problem));
-      for (LiveTable.Pause trigger : write.heldTriggers()) {
+      for (LiveTable.Pause trigger : write.triggersToDisable()) {
         requireRight(table, trigger);
         findings.note(table, trigger.what() + " will not fire for the copied rows.");
       }
@@ -142,7 +142,7 @@ public final class MergePlanner {
   private void check(List<TableName> transaction, long lockBudget) {
     List<LiveTableWrite> live =
         transaction.stream().flatMap(table -> Stream.ofNullable(unchecked.remove(table))).toList();
-    List<LiveTableWrite.HeldKey> heldKeys = LiveTableWrite.heldKeys(live);
+    List<LiveTableWrite.HeldKey> heldKeys = LiveTableWrite.keysToDisable(live);
     for (LiveTableWrite.HeldKey held : heldKeys) {
       requireRight(held.write().table(), held.key().pause());
       findings.note(

@@ -47,7 +47,7 @@ public interface KeyBuilder {
   record Cascade(TableName parent, TableName child) {}
 
   /** Whether a column can be an identity, in a table that has {@code earlier} identities. */
-  boolean canCount(Column column, int earlier);
+  boolean canBeIdentity(Column column, int earlier);
 
   /** The kinds of named objects that a created table can have. */
   enum Named {

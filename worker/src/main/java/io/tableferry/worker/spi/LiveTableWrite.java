@@ -80,13 +80,13 @@ public record LiveTableWrite(
   public boolean hasRights() {
     return Collections.disjoint(changes(), live.rules().denied())
         && Stream.concat(
-                heldTriggers().stream(),
-                heldKeys(List.of(this)).stream().map(held -> held.key().pause()))
+                triggersToDisable().stream(),
+                keysToDisable(List.of(this)).stream().map(held -> held.key().pause()))
             .allMatch(pause -> pause.missingRight().isEmpty());
   }
 
   /** The triggers that the write would fire, and that must therefore be disabled. */
-  public List<Pause> heldTriggers() {
+  public List<Pause> triggersToDisable() {
     return live.rules().triggers().stream()
         .filter(trigger -> !Collections.disjoint(trigger.firesOn(), changes()))
         .map(LiveTable.Trigger::pause)
@@ -98,7 +98,7 @@ public record LiveTableWrite(
    * cascade or be violated midway, and untrusted keys that are validated afterwards. The server
    * enforces all other keys as the rows are inserted.
    */
-  public static List<HeldKey> heldKeys(List<LiveTableWrite> transaction) {
+  public static List<HeldKey> keysToDisable(List<LiveTableWrite> transaction) {
     Set<TableName> unwritten =
         transaction.stream()
             .map(LiveTableWrite::table)

@@ -195,22 +195,22 @@ final class PostgresKeys extends KeyDdl {
   }
 
   @Override
-  protected String unchecked() {
+  protected String noCheckOption() {
     return "as NOT VALID";
   }
 
   @Override
-  public boolean canCount(Column column, int earlier) {
+  public boolean canBeIdentity(Column column, int earlier) {
     return true;
   }
 
   @Override
-  protected String counterClause(IdentityColumn identity) {
+  protected String identityClause(IdentityColumn identity) {
     return "";
   }
 
   @Override
-  protected List<String> createCounter(TableName table, IdentityColumn identity, Column column) {
+  protected List<String> createIdentity(TableName table, IdentityColumn identity, Column column) {
     String sequence = dialect.quote(new TableName(table.schema(), identity.name()));
     String name = dialect.quote(column.name());
     boolean ascending = identity.step() > 0;

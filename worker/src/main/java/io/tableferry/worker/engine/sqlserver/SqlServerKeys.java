@@ -150,12 +150,12 @@ final class SqlServerKeys extends KeyDdl {
   }
 
   @Override
-  protected String unchecked() {
+  protected String noCheckOption() {
     return "WITH NOCHECK";
   }
 
   @Override
-  public boolean canCount(Column column, int earlier) {
+  public boolean canBeIdentity(Column column, int earlier) {
     return earlier == 0 && !column.nullable() && !TSqlTypes.typeName(column).contains("money");
   }
 
@@ -164,12 +164,12 @@ final class SqlServerKeys extends KeyDdl {
    * source's next value, and loading greater values advances it.
    */
   @Override
-  protected String counterClause(IdentityColumn counter) {
+  protected String identityClause(IdentityColumn counter) {
     return " IDENTITY(" + counter.next() + ", " + counter.step() + ")";
   }
 
   @Override
-  protected List<String> createCounter(TableName table, IdentityColumn counter, Column column) {
+  protected List<String> createIdentity(TableName table, IdentityColumn counter, Column column) {
     return List.of();
   }
 

@@ -132,8 +132,8 @@ final class DirectPublish {
       List<LiveTableWrite> writes =
           waits.attempt(locks, () -> intoLiveTables.stream().map(this::write).toList());
       Stream.concat(
-              LiveTableWrite.heldKeys(writes).stream().map(held -> held.key().pause()),
-              writes.stream().flatMap(write -> write.heldTriggers().stream()))
+              LiveTableWrite.keysToDisable(writes).stream().map(held -> held.key().pause()),
+              writes.stream().flatMap(write -> write.triggersToDisable().stream()))
           .flatMap(pause -> pause.closedToReaders().stream())
           .forEach(table -> locks.put(table, Mode.ACCESS_EXCLUSIVE));
     }
@@ -157,9 +157,9 @@ final class DirectPublish {
     }
     suspects = List.of();
 
-    List<LiveTableWrite.HeldKey> keys = LiveTableWrite.heldKeys(writes);
+    List<LiveTableWrite.HeldKey> keys = LiveTableWrite.keysToDisable(writes);
     List<LiveTable.Pause> triggers =
-        writes.stream().flatMap(write -> write.heldTriggers().stream()).toList();
+        writes.stream().flatMap(write -> write.triggersToDisable().stream()).toList();
     keys.forEach(held -> session.execute(held.key().pause().disable()));
     triggers.forEach(trigger -> session.execute(trigger.disable()));
     for (LiveTableWrite write : writes) {

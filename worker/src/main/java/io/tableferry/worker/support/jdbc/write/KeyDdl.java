@@ -34,10 +34,10 @@ public abstract class KeyDdl implements KeyBuilder {
   protected abstract String createIndex(TableName table, Index index, List<Column> columns);
 
   /** The clause that follows an identity column's type in CREATE TABLE. */
-  protected abstract String counterClause(IdentityColumn counter);
+  protected abstract String identityClause(IdentityColumn counter);
 
   /** The statements that set up an identity after the table has been loaded. */
-  protected abstract List<String> createCounter(
+  protected abstract List<String> createIdentity(
       TableName table, IdentityColumn counter, Column column);
 
   protected abstract boolean hasForeignKey(TableName table, String name);
@@ -46,14 +46,14 @@ public abstract class KeyDdl implements KeyBuilder {
   protected abstract String whyKeysBreak();
 
   /** The SQL option that adds a foreign key without checking existing rows. */
-  protected abstract String unchecked();
+  protected abstract String noCheckOption();
 
   /** Adds the identity clause, if any, to a column's declaration. */
   final Column defined(Column column, CreateSpec creation) {
     String clause =
         creation.counters().stream()
             .filter(counter -> counter.column().equals(column.name()))
-            .map(this::counterClause)
+            .map(this::identityClause)
             .collect(joining());
     return new Column(
         column.name(), column.type(), column.nullable(), column.declaration() + clause);
@@ -64,7 +64,7 @@ public abstract class KeyDdl implements KeyBuilder {
     List<String> statements = new ArrayList<>();
     creation.indexes().forEach(index -> statements.add(createIndex(table, index, columns)));
     for (IdentityColumn counter : creation.counters()) {
-      statements.addAll(createCounter(table, counter, column(columns, counter.column())));
+      statements.addAll(createIdentity(table, counter, column(columns, counter.column())));
     }
     creation.foreignKeys().forEach(key -> statements.add(createForeignKey(table, key)));
     return statements;
@@ -81,7 +81,7 @@ public abstract class KeyDdl implements KeyBuilder {
               .formatted(whyKeysBreak()));
     }
     for (IdentityColumn counter : creation.counters()) {
-      createCounter(table, counter, column(columns, counter.column())).forEach(session::execute);
+      createIdentity(table, counter, column(columns, counter.column())).forEach(session::execute);
     }
   }
 
@@ -123,7 +123,7 @@ public abstract class KeyDdl implements KeyBuilder {
         ddl,
         "foreign key " + named(key.name(), key.columns()),
         "some rows have no parent in %s. Both tables are published, without this key. Its parents may have been rejected, or changed between the reads of the two tables. Fix the rows in the target, or replace both by a migration of just these two, or add it yourself under this name %s; then retry."
-            .formatted(key.parent(), unchecked()));
+            .formatted(key.parent(), noCheckOption()));
   }
 
   /** Replaces the server's message for a violated key, because that may quote row values. */
