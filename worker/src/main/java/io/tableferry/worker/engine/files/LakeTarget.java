@@ -149,7 +149,7 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
         && history(table).stream().anyMatch(copy -> copy.state() == TableCopy.State.Verified)) {
       throw new MigrationException(
           Reason.ServerBusy,
-          "its publish is under way or was cut short. Run the migration to finish it.");
+          "its publish is under way or was interrupted. Run the migration to finish it.");
     }
     WriteMode mode = migration.spec().target().mode();
     // On a schedule, Create may replace the table, so it must reject foreign files as Replace does.

@@ -256,7 +256,7 @@ class LakeFaultTest {
     }
     lake.route = lake.url;
     assertThat(seen()).isEmpty();
-    assertThat(lake.cli("plan", T).out()).contains("cut short");
+    assertThat(lake.cli("plan", T).out()).contains("was interrupted");
     lake.run(T).assertSucceeded();
     assertThat(lake.rows("t")).containsExactly("1|0", "1|1", "9|0", "9|1");
     lake.assertNothingLeft();
