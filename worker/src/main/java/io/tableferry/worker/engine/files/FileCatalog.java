@@ -221,7 +221,7 @@ final class FileCatalog implements FileTables {
   }
 
   private Header parquet(StoredFile file) {
-    ParquetFile parquet = ParquetFile.open(store.inputFile(file), file.name());
+    ParquetFile parquet = ParquetFile.open(file.input(store), file.name());
     long bytes = parquet.rowGroups().stream().mapToLong(group -> group.getTotalByteSize()).sum();
     return new Header(
         entry(file, parquet.rowCount(), bytes, Math.max(1, parquet.rowGroups().size())),

@@ -152,7 +152,7 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
     StoredFile file = stored(part.file());
     return switch (files.format()) {
       case Parquet -> {
-        ParquetFile parquet = ParquetFile.open(store.get().inputFile(file), file.name());
+        ParquetFile parquet = ParquetFile.open(file.input(store.get()), file.name());
         List<String> own = parquet.columns().stream().map(Column::name).toList();
         List<String> names =
             columns.stream()

@@ -61,7 +61,7 @@ final class FileUnits implements UnitStore {
             .find(planFile(step.planId()))
             .filter(found -> ledger.exists())
             .orElseThrow(() -> LedgerErrors.planLost(store.url(folder)));
-    return LedgerJson.read(store.text(file), StoredPlan.class)
+    return LedgerJson.read(file.text(store), StoredPlan.class)
         .units()
         .get(step.unit())
         .load(ledger, ledger::copy);
@@ -77,7 +77,7 @@ final class FileUnits implements UnitStore {
     int units =
         store
             .find(planFile(planId))
-            .map(file -> LedgerJson.read(store.text(file), StoredPlan.class).units().size())
+            .map(file -> LedgerJson.read(file.text(store), StoredPlan.class).units().size())
             .orElse(0);
     return IntStream.range(0, units)
         .anyMatch(
@@ -124,7 +124,7 @@ final class FileUnits implements UnitStore {
     return store.list(sharesFolder(step.planId()) + step.unit() + "/").stream()
         .flatMap(
             file ->
-                LedgerJson.read(store.text(file), PartialChecksum.OfTask.class).shares().stream())
+                LedgerJson.read(file.text(store), PartialChecksum.OfTask.class).shares().stream())
         .toList();
   }
 

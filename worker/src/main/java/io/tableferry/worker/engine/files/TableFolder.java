@@ -46,7 +46,7 @@ record TableFolder(FileStore store, String folder, List<StoredFile> files) {
   }
 
   static ParquetFile open(FileStore store, StoredFile file) {
-    return ParquetFile.open(store.inputFile(file), file.name());
+    return ParquetFile.open(file.input(store), file.name());
   }
 
   /** A file that is not Parquet is assumed to hold rows. */

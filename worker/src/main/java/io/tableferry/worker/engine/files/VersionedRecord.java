@@ -84,7 +84,7 @@ final class VersionedRecord<T> {
   }
 
   private Entry entry(StoredFile file) {
-    return LedgerJson.read(store.text(file), Entry.class);
+    return LedgerJson.read(file.text(store), Entry.class);
   }
 
   private String name(int index) {

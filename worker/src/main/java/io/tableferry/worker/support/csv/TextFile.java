@@ -118,7 +118,7 @@ public final class TextFile implements AutoCloseable {
   public static TextFile open(
       FileStore store, StoredFile file, TextOptions options, List<String> expected) {
     try {
-      return new TextFile(store.read(file), file, options, expected);
+      return new TextFile(file.stream(store), file, options, expected);
     } catch (IOException e) {
       throw damaged(file);
     }
@@ -128,7 +128,7 @@ public final class TextFile implements AutoCloseable {
   public static TextFile peek(
       FileStore store, StoredFile file, TextOptions options, List<String> expected) {
     try {
-      return new TextFile(store.inputFile(file).newStream(), file, options, expected);
+      return new TextFile(file.input(store).newStream(), file, options, expected);
     } catch (IOException e) {
       throw damaged(file);
     }

@@ -29,7 +29,7 @@ record JsonMarkers(FileStore store) implements FileStore.Markers {
     Map<String, Map<String, String>> markers = new LinkedHashMap<>();
     for (StoredFile file : store.list(prefix)) {
       String name = file.name().substring(0, file.name().lastIndexOf('/'));
-      markers.put(name, LedgerJson.read(store.text(file), Content.class).fields());
+      markers.put(name, LedgerJson.read(file.text(store), Content.class).fields());
     }
     return markers;
   }

@@ -226,7 +226,7 @@ public final class StagedFiles {
     }
     String name = receiptName(claim.partition(), claim.attempt());
     StoredFile file = store.find(name).orElseThrow(Ledger::lostRace);
-    return LedgerJson.read(store.text(file), Receipt.class);
+    return LedgerJson.read(file.text(store), Receipt.class);
   }
 
   private String receiptName(int partition, String attempt) {

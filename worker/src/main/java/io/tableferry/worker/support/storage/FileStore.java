@@ -1,16 +1,13 @@
 package io.tableferry.worker.support.storage;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType.Trait;
 import io.tableferry.worker.spi.Secrets;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.parquet.io.InputFile;
 
 /**
  * The files under an AzureBlob or Directory connection's URL. Names are relative to that URL, and
@@ -39,22 +36,6 @@ public interface FileStore {
 
   /** Fills the buffer from a position. Fails with SourceChanged if the file has a new version. */
   void read(StoredFile file, long position, ByteBuffer into);
-
-  /** Streams one version of a file. The stream keeps no file or connection open. */
-  default InputStream read(StoredFile file) {
-    return new RangedStream(this, file, RangedStream.WHOLE_FILE_BUFFER);
-  }
-
-  /** The whole content of a small UTF-8 file. */
-  default String text(StoredFile file) {
-    ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(file.size()));
-    read(file, 0, bytes);
-    return UTF_8.decode(bytes.flip()).toString();
-  }
-
-  default InputFile inputFile(StoredFile file) {
-    return new RangedStream.Input(this, file);
-  }
 
   /** Starts writing a file. No other writer may use the same name. */
   Upload upload(String name);

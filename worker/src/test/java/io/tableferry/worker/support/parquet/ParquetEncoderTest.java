@@ -69,7 +69,7 @@ class ParquetEncoderTest {
     // Spark skips the pages that a column index calls empty, and DuckDB never looks.
     byte[] bytes = Files.readAllBytes(folder.resolve("t.parquet"));
     for (BlockMetaData group :
-        ParquetFile.open(store.inputFile(store.list("t").get(0)), "t").rowGroups()) {
+        ParquetFile.open(store.list("t").get(0).input(store), "t").rowGroups()) {
       for (ColumnChunkMetaData chunk : group.getColumns()) {
         IndexReference index = chunk.getColumnIndexReference();
         if (index != null) {

@@ -57,11 +57,11 @@ class FileStoreTest {
     store.createIfAbsent("once/x", "one".getBytes(UTF_8));
     store.createIfAbsent("once/x", "two".getBytes(UTF_8));
     assertThat(store.moveIfAbsent(first.name(), "once/x")).isTrue();
-    assertThat(store.list("once/")).map(store::text).containsExactly("one");
+    assertThat(store.list("once/")).map(file -> file.text(store)).containsExactly("one");
     assertThat(store.moveIfAbsent(first.name(), "b/c")).isTrue();
     store.deleteAll("a/");
     assertThat(store.moveIfAbsent(first.name(), "b/d")).isFalse();
-    assertThat(store.list("")).map(store::text).containsExactly("new", "one");
+    assertThat(store.list("")).map(file -> file.text(store)).containsExactly("new", "one");
 
     for (String name : List.of("../x", "/x", "a/../../x", "a\\x")) {
       assertThatThrownBy(() -> store.find(name)).hasMessageContaining("not a path below");
