@@ -90,7 +90,7 @@ final class PublishScript {
                   .formatted(
                       live, key.columns().stream().map(dialect::quote).collect(joining(", "))),
               FabricDialect.DUPLICATE_KEY,
-              "rows of %s would share a value of its key %s, which the warehouse trusts without checking, so it was left as it was. Mend the rows, or drop the key"
+              "rows of %s would share a value of its key %s, which the warehouse trusts without checking, so it was left as it was. Fix the rows, or drop the key"
                   .formatted(plan.target(), key.name())));
     }
     return statements;

@@ -1,6 +1,5 @@
 package io.tableferry.worker.support.storage;
 
-
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType.Trait;
 import io.tableferry.worker.spi.Secrets;

@@ -49,7 +49,7 @@ class LakeTargetRowsTest {
     String own = lake.files("s/t/").get(0);
     lake.put(
         "s/t/added.parquet",
-        lake.store().read(lake.store().find(own).orElseThrow()).readAllBytes());
+        lake.store().find(own).orElseThrow().stream(lake.store()).readAllBytes());
 
     Outcome.ofCli("run", "--now", "-f", lake.manifest(T).toString())
         .assertFailed(Reason.TargetNotEmpty, "target.mode: Replace");

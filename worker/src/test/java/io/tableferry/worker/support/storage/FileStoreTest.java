@@ -50,9 +50,9 @@ class FileStoreTest {
     StoredFile first = write(store, "a/100% #1", large);
     store.upload("a/unfinished").write(large);
     assertThat(store.list("a")).containsExactly(first);
-    assertThat(store.read(first).readAllBytes()).isEqualTo(large);
+    assertThat(first.stream(store).readAllBytes()).isEqualTo(large);
     write(store, first.name(), "new".getBytes(UTF_8));
-    assertThatThrownBy(() -> store.read(first).read()).hasMessageContaining("changed or deleted");
+    assertThatThrownBy(() -> first.stream(store).read()).hasMessageContaining("changed or deleted");
 
     store.createIfAbsent("once/x", "one".getBytes(UTF_8));
     store.createIfAbsent("once/x", "two".getBytes(UTF_8));
