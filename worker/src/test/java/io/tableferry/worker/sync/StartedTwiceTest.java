@@ -32,7 +32,9 @@ class StartedTwiceTest extends OwnSourceTest {
         RunningCli other = new RunningCli(manifest)) {
       await().atMost(Duration.ofMinutes(1)).until(() -> one.ended() || other.ended());
       RunningCli winner = one.ended() ? other : one;
-      (one.ended() ? one : other).outcome().assertFailed(Reason.Superseded, "taken");
+      // The message depends on the step in which the loser finds out.
+      assertThat((one.ended() ? one : other).outcome().assertFailed(Reason.Superseded).err())
+          .containsAnyOf("has claimed the sync", "Another run of this migration");
       from.database().execute("INSERT INTO " + it.inSource("b") + " VALUES (2)");
       winner.untilOutput("2 tables flowing");
       winner.until(() -> assertThat(it.targetRows("b")).containsExactlyInAnyOrder("1", "2"));
