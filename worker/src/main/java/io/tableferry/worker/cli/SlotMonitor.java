@@ -137,7 +137,7 @@ final class SlotMonitor {
     return name == null || overLimit != null
         ? List.of()
         : List.of(
-            "Replication slot %s may stay on connection %s, and its size could not be read. To end its sync for good, run in the source: SELECT pg_drop_replication_slot('%1$s'); DROP PUBLICATION IF EXISTS %1$s;"
+            "Replication slot %s may stay on connection %s, and its size could not be read. Keep it if you will resume or cut over. To give up its sync, run in the source: SELECT pg_drop_replication_slot('%1$s'); DROP PUBLICATION IF EXISTS %1$s;"
                 .formatted(name, migration.source().name()));
   }
 

@@ -41,7 +41,7 @@ final class UpsertKeys {
             .toList();
     if (sourceKey.isEmpty() || sourceKey.size() < shape.primaryKey().size()) {
       refuse(
-          "Upsert needs a key, and neither side has a primary key whose columns are all copied. Name the columns under keys.");
+          "Upsert needs a key, and neither side has a primary key whose columns are all copied. Name the columns under keys, or copy the table whole: without incremental, in another mode.");
     }
     return sourceKey;
   }

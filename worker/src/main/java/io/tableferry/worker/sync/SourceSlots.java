@@ -102,7 +102,7 @@ public final class SourceSlots {
   }
 
   public static String sizeAndRemedy(ReplicationSlot slot) {
-    return "The slot keeps %s of log now. To end its sync for good, run in the source: %s"
+    return "The slot keeps %s of log now. Keep it if you will resume or cut over. To give up its sync, run in the source: %s"
         .formatted(ByteSizes.describe(slot.retainedBytes()), slot.dropStatements());
   }
 
