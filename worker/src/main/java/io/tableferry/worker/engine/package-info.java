@@ -1,4 +1,4 @@
-/** The list of engines. Each has a package below this one, and none imports another. */
+/** Each engine has a package below this one, and imports no other engine. */
 @NullMarked
 package io.tableferry.worker.engine;
 

@@ -71,7 +71,7 @@ record AsnRegistration(
         row.getString(12) + " " + row.getString(13) + " " + row.getString(14));
   }
 
-  /** Reads a schema and a table name from two columns. Db2 pads a schema's name to eight bytes. */
+  /** Reads a schema and a table name from two columns, without the spaces that Db2 pads with. */
   static TableName name(ResultSet row, int field) throws SQLException {
     return new TableName(
         row.getString(field).stripTrailing(), row.getString(field + 1).stripTrailing());

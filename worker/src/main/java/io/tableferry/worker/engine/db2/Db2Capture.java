@@ -48,12 +48,10 @@ public final class Db2Capture extends TableCapture {
   private static final Duration MIN_RETENTION = Duration.ofDays(1);
   private static final Duration DEFAULT_RETENTION = Duration.ofDays(7);
 
-  /** The server's clock is local time, which daylight saving time moves by this much. */
+  /** Daylight saving time moves the server's clock by this much, so retention needs this margin. */
   private static final Duration CLOCK_CHANGE = Duration.ofHours(1);
 
-  /**
-   * How long the LOAD history is cached. Each query makes the server read its whole history file.
-   */
+  /** How long the LOAD history is cached, since each query of it reads the whole history file. */
   private static final Duration LOADS_CACHED_FOR = Duration.ofSeconds(30);
 
   /** In a stored offset, it separates the table's version from the time of its last LOAD. */
@@ -76,7 +74,7 @@ public final class Db2Capture extends TableCapture {
   /**
    * How far the Capture program has read. At the end of the log, it sets the time to the present.
    *
-   * @param shortLsn true with COMPATIBILITY 0801. No change row would lie between our bounds then.
+   * @param shortLsn true with COMPATIBILITY 0801. A sync would find no changes, so it is refused.
    */
   private record Progress(String lsn, boolean shortLsn, LocalDateTime time) {}
 

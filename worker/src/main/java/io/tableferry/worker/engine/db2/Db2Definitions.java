@@ -131,7 +131,7 @@ final class Db2Definitions extends JdbcDefinitions {
         });
   }
 
-  /** JDBC treats a name as a pattern, so a result may have rows of other tables too. */
+  /** Whether a metadata row is about this table. JDBC may return tables with similar names too. */
   private static boolean isOf(TableName table, ResultSet row) throws SQLException {
     return table.equals(new TableName(row.getString("TABLE_SCHEM"), row.getString("TABLE_NAME")));
   }

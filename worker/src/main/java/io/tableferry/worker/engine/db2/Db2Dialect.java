@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class Db2Dialect implements Dialect {
   static final int INVALID_BYTES_FOR_CODE_PAGE = -4220;
 
-  /** The SQLCODEs of RAISE_ERROR, SIGNAL and external routines, which can raise any text. */
+  /** SQLCODEs of RAISE_ERROR, SIGNAL and external routines. Their text may quote a row: hide it. */
   private static final Set<Integer> RAISED = Set.of(438, 443, 4302);
 
   /**

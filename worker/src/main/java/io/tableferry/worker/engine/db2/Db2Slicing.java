@@ -83,9 +83,7 @@ record Db2Slicing(Session session) implements Slicing {
     return new StorageLayout(true, keys, null, null);
   }
 
-  /**
-   * GRAPHIC columns are excluded: outside a Unicode database, a literal cannot hold every value.
-   */
+  /** Never splits by a GRAPHIC column: outside Unicode databases, literals lack some characters. */
   @Override
   public boolean canOrder(Column column) {
     return column.type().plain()

@@ -23,8 +23,8 @@ final class Db2Snapshots implements Snapshots {
 
   @Override
   public SourceTime now() {
-    // The form CURRENT_TIMEZONE, with an underscore, is not documented for z/OS. In a RESTRICTIVE
-    // database, the user may not read SYSDUMMY1, and the worker's clock is used.
+    // CURRENT TIMEZONE has a space, since z/OS does not document the form with an underscore. If
+    // the user may not read SYSDUMMY1 (a RESTRICTIVE database), the worker's clock is used.
     Instant clock =
         ifAllowed(
                 "SELECT CURRENT_TIMESTAMP - CURRENT TIMEZONE FROM SYSIBM.SYSDUMMY1",

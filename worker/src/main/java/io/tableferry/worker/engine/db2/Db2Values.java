@@ -35,7 +35,7 @@ public final class Db2Values {
 
   private Db2Values() {}
 
-  /** The select-list expression and the reader for a column that has this name in a statement. */
+  /** How to select and read a column. {@code sqlName} is the column's name as written in SQL. */
   public static SelectedColumn selected(ColumnType type, String sqlName) {
     return new SelectedColumn(Db2Types.expression(type, sqlName), getter(type));
   }

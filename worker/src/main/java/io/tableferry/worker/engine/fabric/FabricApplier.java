@@ -85,7 +85,7 @@ final class FabricApplier implements ApplierDialect {
     return refusal;
   }
 
-  /** Fabric has no bulk load, so there is no such session to end. */
+  /** Does nothing: Fabric loads only from files, so no bulk-load session can block a DROP TABLE. */
   @Override
   public void endLoadsOf(TableName table) {}
 }

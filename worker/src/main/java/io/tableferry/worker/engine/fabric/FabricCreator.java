@@ -10,7 +10,7 @@ import io.tableferry.worker.support.tsql.KeyColumns;
  * enforces none. Permissions are not checked, since most come from workspace roles.
  */
 record FabricCreator(boolean warehouseIgnoresCase) implements TableCreator {
-  /** Keys that differ in the source must differ in joins and GROUP BY here too. */
+  /** Uses a binary collation where needed, so that keys that differ in the source stay distinct. */
   @Override
   public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
     boolean sourceIgnoresCase =

@@ -68,7 +68,7 @@ final class FabricLiveTable {
         new LiveTable.Rules(primaryKey, Set.of(), masked, Set.of(), List.of(), List.of(), 0));
   }
 
-  /** A sync does not treat an identity as generated, since a changed row would get a new value. */
+  /** For a sync, an identity is not left to Fabric to fill: each update would change its value. */
   LiveTable describeForSync() {
     LiveTable live = describe();
     return new LiveTable(

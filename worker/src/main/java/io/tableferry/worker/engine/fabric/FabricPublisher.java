@@ -105,9 +105,9 @@ final class FabricPublisher extends WarehousePublisher {
   }
 
   /**
-   * Interrupts any sync that writes the table. In Fabric, inserts never conflict, so a batch that
-   * began before the copy was Verified could add rows that the publish does not delete. After this
-   * call, such a batch has either committed, or will restart and see the copy.
+   * Interrupts any sync that writes the table. In Fabric, inserts never conflict, so a running
+   * batch could add rows that the publish does not delete. After this call, that batch has either
+   * committed, or will restart and see that the copy is Verified.
    */
   @Override
   protected void beforeSending(TableCopy copy) {

@@ -29,9 +29,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/**
- * A Fabric Warehouse as a staged target. See docs/internals/publish-protocols.md#fabric-publish.
- */
+/** A Fabric Warehouse as a target. See docs/internals/publish-protocols.md#fabric-publish. */
 public final class FabricTarget extends WarehouseTarget {
 
   public FabricTarget(Migration migration, Secrets secrets) {

@@ -152,7 +152,7 @@ public final class FabricTypes implements TargetTypes {
             }));
   }
 
-  /** Synapse's landing columns, with varchar in place of nvarchar, which Fabric lacks. */
+  /** The same {@link LandingColumn}s as for Synapse, but with varchar: Fabric has no nvarchar. */
   static List<LandingColumn> landings(List<Column> columns) {
     List<LandingColumn> landings = new ArrayList<>();
     for (LandingColumn pool : LandingColumn.of(columns)) {

@@ -37,8 +37,8 @@ final class PublishScript {
   }
 
   /**
-   * Locks the work table. A successor then waits for this transaction, and does not drop the table
-   * and undo hours of work.
+   * Locks the work table. A later worker then waits for this transaction, instead of dropping the
+   * table and undoing hours of work.
    */
   String lockWorkTable() {
     return "DELETE FROM " + dialect.quote(proof.workTable()) + " WHERE 1 = 0" + label;
@@ -96,9 +96,7 @@ final class PublishScript {
     return statements;
   }
 
-  /**
-   * Renames or drops the work table. Only one transaction can, so the publish happens only once.
-   */
+  /** Renames or drops the work table. Only one transaction can do that, so only one publishes. */
   List<String> consumeWorkTable() {
     TableName work = proof.workTable();
     if (!plan.renamesWorkTable()) {

@@ -31,10 +31,10 @@ final class Transactions {
         public long change(
             Session session, String lock, String sql, @Nullable Object... parameters) {
           return retryingConflicts(() -> send(session, List.of(lock, sql), parameters))
-              .get(1); // count 0 belongs to the lock statement
+              .get(1); // the first row count is that of the lock statement
         }
 
-        /** A publish records itself by an INSERT, which never conflicts, however long it runs. */
+        /** A publish uses the ledger table {@code publishes}, since an INSERT never conflicts. */
         @Override
         public boolean recordsPublishes() {
           return true;
@@ -55,7 +55,7 @@ final class Transactions {
               + "; COMMIT; END TRY BEGIN CATCH IF @@TRANCOUNT > 0 ROLLBACK; THROW; END CATCH",
           parameters);
     } catch (MigrationException e) {
-      // CATCH misses name resolution errors, which can leave the transaction open.
+      // CATCH misses name resolution errors, so close the session to end any open transaction.
       session.close();
       throw e;
     }

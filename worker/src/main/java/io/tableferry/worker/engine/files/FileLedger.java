@@ -32,8 +32,8 @@ import org.jspecify.annotations.Nullable;
 final class FileLedger implements Ledger {
 
   /**
-   * How often staged files are deleted to free space for a ledger record on a full disk. Once may
-   * not be enough, since running workers may fill the space again.
+   * How many times a copy's files are deleted to make room for a ledger record on a full disk. Once
+   * may not be enough, since running workers may fill the space again.
    */
   private static final int MAX_DELETIONS = 3;
 
@@ -161,8 +161,7 @@ final class FileLedger implements Ledger {
             || reload(copy).state() != State.Copying) {
           throw e;
         }
-        // Deleting is safe: a copy without its files must stage them again before it can be
-        // published.
+        // Deleting is safe: the copy cannot be published until it has written its files again.
         stagedFiles(copy.plan().nonce()).delete();
       }
     }
@@ -191,7 +190,7 @@ final class FileLedger implements Ledger {
     return folder + "rejects/" + FolderNames.of(copy.plan().target()) + copy.epoch() + "/";
   }
 
-  /** Earlier records are skipped but not deleted, or a frozen writer could reuse their numbers. */
+  /** Earlier records are skipped, not deleted: a frozen worker could reuse a deleted number. */
   @Override
   public void forget(List<TableCopy> copies, List<String> runOnceScopes) {
     copies.forEach(copy -> store.deleteAll(rejectsOf(copy)));
@@ -269,7 +268,7 @@ final class FileLedger implements Ledger {
         failure);
   }
 
-  /** The staged files of the copy whose plan has this nonce. They are in the ledger's folder. */
+  /** A copy's unpublished files, in the ledger's folder. The nonce is the ID of the copy's plan. */
   StagedFiles stagedFiles(String nonce) {
     return StagedFiles.toKeep(store, folder + "staged/" + nonce);
   }

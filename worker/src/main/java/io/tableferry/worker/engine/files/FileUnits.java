@@ -43,7 +43,7 @@ final class FileUnits implements UnitStore {
     return planId;
   }
 
-  /** Files have no foreign keys. */
+  /** Always false: files have no foreign keys to add after the publish. */
   @Override
   public boolean owesKeys(String planId) {
     return false;

@@ -35,9 +35,7 @@ final class FolderNames {
     return safe(schema) + "/";
   }
 
-  /**
-   * The ledger's folder, with a final slash. No schema's folder starts with _, as this one does.
-   */
+  /** The ledger's folder, with a final slash. It starts with _, which no schema's folder does. */
   static String ofLedger(String ledgerSchema) {
     return "_" + safe(ledgerSchema) + "/";
   }

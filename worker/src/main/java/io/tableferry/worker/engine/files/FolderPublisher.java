@@ -43,7 +43,7 @@ final class FolderPublisher {
     return file.name().contains("/!" + MARKER) || file.name().contains("/~" + MARKER);
   }
 
-  /** Plans the swap, and stages its marker files under unique names. Does not touch the table. */
+  /** Plans the swap, and writes its marker files beside the copy's. Does not touch the table. */
   FolderSwap prepare(
       TableCopy copy, String staging, List<StoredFile> rows, List<StoredFile> present) {
     TablePlan plan = copy.plan();
@@ -131,7 +131,7 @@ final class FolderPublisher {
     swap.markers().forEach(marker -> store.delete(marker.to()));
   }
 
-  /** A staged file is missing: another worker has already finished, or someone has deleted it. */
+  /** Gives up a swap whose file is missing: another worker has finished, or someone deleted it. */
   private void abandon(TableCopy copy, FolderSwap swap) {
     boolean oldFilesIntact = swap.old().stream().allMatch(this::exists);
     String message =

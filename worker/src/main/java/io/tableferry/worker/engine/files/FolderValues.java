@@ -39,7 +39,7 @@ final class FolderValues implements RowReader {
     for (int index = 0; index < columns.size(); index++) {
       Column column = columns.get(index);
       List<String> spellings = NameMatcher.spellings(column.name(), values.keySet());
-      // Planning has checked that only a file without rows can lack such a folder.
+      // The folder may be missing only for a file without rows. Planning has checked that.
       if (files.folderColumns().contains(column.name()) && !spellings.isEmpty()) {
         String value = requireNonNull(values.get(spellings.get(0)));
         setters.put(
@@ -51,7 +51,7 @@ final class FolderValues implements RowReader {
     }
   }
 
-  /** The values by column name, from the folders below the fixed part of the path. */
+  /** The values in a file's folder names, by column. Skips folders that the path spells out. */
   static Map<String, String> of(String path, String file) {
     List<String> parts = Splitter.on('/').splitToList(new PathPattern(path).below(file));
     Map<String, String> values = new LinkedHashMap<>();

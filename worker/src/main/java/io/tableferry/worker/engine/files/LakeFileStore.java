@@ -47,7 +47,7 @@ final class LakeFileStore extends StagedFileStore {
     return files().stage(partition, LakeTypes.fields(copy.plan().targetColumns()), rows, receipt);
   }
 
-  /** A table name under which {@link LakeTarget} reads the claimed files. */
+  /** A name under which {@link LakeTarget} reads the finished partitions' files as one table. */
   @Override
   public Optional<TableName> loadedTable() {
     return Optional.of(

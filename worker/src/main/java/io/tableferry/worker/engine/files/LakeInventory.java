@@ -18,7 +18,7 @@ import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 /** Lists the tables and ledgers that a file target already holds. */
 record LakeInventory(FileStore store, String ledgerFolder) implements TargetInventory {
 
-  /** Tries only three spellings: to list the top folders, a store would have to list every file. */
+  /** Tries the name as given, in lower and in upper case. Listing all schemas lists every file. */
   @Override
   public List<String> schemasLike(String name) {
     return Stream.of(name, name.toLowerCase(Locale.ROOT), name.toUpperCase(Locale.ROOT))

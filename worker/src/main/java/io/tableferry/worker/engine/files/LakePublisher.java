@@ -14,8 +14,8 @@ import io.tableferry.worker.support.storage.StoredFile;
 import java.util.List;
 
 /**
- * Publishes staged files. The ledger records the whole swap before any file moves, so a publish is
- * always rolled forward, by {@link FolderPublisher}.
+ * Publishes a copy's files. The ledger records all steps before any file moves, so {@link
+ * FolderPublisher} can always complete an interrupted publish.
  */
 final class LakePublisher implements Publisher {
   private final LakeTarget target;
@@ -78,8 +78,8 @@ final class LakePublisher implements Publisher {
       check.recheckLiveTable();
       StagedFiles staged = target.partitions(verified).files();
       List<StoredFile> rows = staged.claimedFiles();
-      // Count the claims after the listing. They can only be deleted now, so if all are here, the
-      // listing was complete.
+      // Count the receipts after listing the files. No receipt can be added any more, so if all are
+      // still here, the listing was complete.
       if (staged.receipts().size() != verified.plan().partitions().count()) {
         throw Ledger.lostRace();
       }

@@ -90,7 +90,7 @@ final class LakeRules {
     return new StoredFile(name.substring(name.lastIndexOf('/') + 1), size, version);
   }
 
-  /** Replaces the fixed folders at the start of a pattern with their canonical location. */
+  /** Resolves the folders before a pattern's first wildcard, so that two paths can be compared. */
   private static String located(FileStore store, String written) {
     String path = written.replaceAll("/{2,}", "/");
     int wildcard = path.indexOf('*');

@@ -120,8 +120,8 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
   }
 
   /**
-   * A folder has no object ID. It keeps the ID from this migration's last publish for as long as it
-   * still has all the files of that publish.
+   * A folder has no object ID, so this returns the ID that this migration's last publish recorded.
+   * Empty if any file of that publish is gone or has another size.
    */
   @Override
   public Optional<String> idOf(TableName table) {
@@ -152,7 +152,7 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
           "its publish is under way or was interrupted. Run the migration to finish it.");
     }
     WriteMode mode = migration.spec().target().mode();
-    // On a schedule, Create may replace the table, so it must reject foreign files as Replace does.
+    // On a schedule, Create may replace the table, so it must refuse non-Parquet files too.
     boolean mayReplace = mode == WriteMode.Create && migration.scheduledAt() != null;
     return folder.files().isEmpty()
         ? Optional.empty()
@@ -185,7 +185,7 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
           migration, FileStore.open(migration.source(), secrets), store, plan);
     }
     if (plan.intoLiveTable()) {
-      // An existing table may get new columns, so their names need the same check.
+      // An existing table may get new columns, so check their names as for a new table.
       List<String> problems = problemsWithCreating(plan.target(), plan.targetColumns());
       if (!problems.isEmpty()) {
         throw new MigrationException(Reason.TargetIncompatible, problems.get(0));
@@ -195,7 +195,7 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
     return plan;
   }
 
-  /** Files have no keys, and a store reveals a missing permission only when it is used. */
+  /** Checks nothing: files have no keys, and a missing permission shows only when it is needed. */
   @Override
   public TableCreator creator() {
     return new TableCreator() {};
@@ -240,7 +240,7 @@ public final class LakeTarget implements Target, TargetCatalog, TargetPlanner {
   @Override
   public void close() {}
 
-  /** Whether the name is a work table's. A copy's claimed files serve as its work table. */
+  /** Whether the name is a work table's. Here that means the files of a copy's partitions. */
   private boolean isWork(TableName table) {
     return table.schema().equals(ledgerSchema)
         && table.name().startsWith(TableCopy.WORK_TABLE_PREFIX);

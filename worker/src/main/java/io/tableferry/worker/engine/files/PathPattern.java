@@ -21,7 +21,7 @@ final class PathPattern {
   private static final int MAX_FILES = 20_000;
   private static final String ANY_FOLDERS = "**";
 
-  /** Matches the log of a table format, such as Delta, whose data files also hold deleted rows. */
+  /** Matches the log of Delta and similar tables, which are refused: files keep deleted rows. */
   private static final Pattern TABLE_LOG =
       Pattern.compile(
           "(|.*/)(?:_delta_log/|_spark_metadata/|\\.hoodie/|metadata/[^/]*\\.metadata\\.json$)");
@@ -74,7 +74,7 @@ final class PathPattern {
     }
   }
 
-  /** Unzipping a file often leaves the .gz file next to it, with the same rows. */
+  /** Refuses x together with x.gz. Unzipping often leaves both, and they have the same rows. */
   private static void refuseGzipDuplicates(List<StoredFile> files) {
     Set<String> names = files.stream().map(StoredFile::name).collect(Collectors.toSet());
     for (StoredFile file : files) {

@@ -35,7 +35,7 @@ final class VersionedRecord<T> {
   /** The latest changes in order, and the total number of changes. */
   record Tail<T>(List<T> changes, int seen) {}
 
-  /** A stored record. {@code writer} is a random ID, by which a writer learns whether it won. */
+  /** A stored record. {@code writer} is a random ID that shows which writer created the file. */
   private record Entry(String writer, JsonNode change) {}
 
   VersionedRecord(FileStore store, String folder, Class<T> type) {

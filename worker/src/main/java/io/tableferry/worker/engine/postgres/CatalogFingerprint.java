@@ -99,7 +99,7 @@ record CatalogFingerprint(
             partitions);
   }
 
-  /** This fingerprint, with the new partitions whose rows all come through the stream. */
+  /** This fingerprint, with each new partition for which CDC is known to send every row. */
   CatalogFingerprint withPartitionsOf(
       CatalogTable table, Function<CatalogTable.Heap, OptionalLong> emptySince) {
     return partitions == null

@@ -245,7 +245,7 @@ record CatalogTable(List<Node> tree, List<Attribute> attributes) {
     return tree.get(0).partitioned();
   }
 
-  /** Whether the publication sends the changes of all the table's heaps. */
+  /** Whether the publication sends all the table's changes, including those of every partition. */
   boolean published() {
     return heaps().stream().allMatch(Heap::published);
   }

@@ -68,8 +68,8 @@ final class CopyOutReader implements RowReader {
       while (!ended && !batch.full()) {
         byte[] message = waiting == null ? nextMessage() : waiting;
         ended = message == null;
-        // A large row waits for the next batch. The driver holds each row until it reads the next,
-        // so a batch that starts with the row can use the driver's array without copying it.
+        // A large row is put first in the next batch, which can then use the driver's array without
+        // a copy. The driver keeps that array in memory anyway, until it reads the next row.
         waiting =
             message != null && message.length > ColumnVector.LARGE_BYTES && batch.size() > 0
                 ? message

@@ -82,8 +82,8 @@ record KeylessTables(Session session) {
   }
 
   /**
-   * The last resort: a publication that sends no updates or deletes blocks none, and changing its
-   * options needs no table lock. It stalls the sync, but the application matters more.
+   * The last resort: makes the publication stop sending updates and deletes, which needs no table
+   * lock. The application can then update its rows again, but the sync stalls.
    */
   private List<String> stopUpdatesIfMaintained(PostgresPublication publication) {
     for (Member member : find()) {
@@ -100,8 +100,8 @@ record KeylessTables(Session session) {
   }
 
   /**
-   * Leaves out a table that DDL has locked: its writers wait anyway, and the DDL may be adding the
-   * new key.
+   * Finds the keyless tables. Skips one that DDL has locked: its writers wait anyway, and the DDL
+   * may be adding the new key.
    */
   private List<Member> find() {
     return session.query(

@@ -7,8 +7,8 @@ import java.util.HexFormat;
  * Converts between LSNs and positions. There are two kinds of position:
  *
  * <ul>
- *   <li>A transaction's is the LSN at which its commit record starts, which is the same each time
- *       that the WAL is decoded. WAL records are aligned, so it is even.
+ *   <li>A transaction's position is the LSN at which its commit record starts, which is the same
+ *       each time that the WAL is decoded. WAL records are aligned, so it is even.
  *   <li>A marker is a logical message that Tableferry writes to the WAL. Its position is the LSN of
  *       the message's last byte, so it is odd.
  * </ul>

@@ -30,9 +30,9 @@ record OpenTransactions(Session session, Duration timeout) {
       WHERE l.locktype = 'transactionid' AND l.mode = 'ExclusiveLock' AND l.granted AND l.transactionid::text = ANY (?::text[])
       ORDER BY age(l.transactionid) DESC LIMIT 1""";
 
-  // Writers are found by table lock, which a statement takes before it has a transaction ID. A
-  // prepared transaction has no process. Another role's xact_start is hidden without
-  // pg_read_all_stats.
+  // Lists the transactions that write the tables. They are found by their table locks, which come
+  // before a transaction ID. A prepared transaction has no process ID. The age of another role's
+  // transaction is NULL without pg_read_all_stats.
   private static final String OPEN_WRITES =
       """
       WITH locks AS MATERIALIZED (SELECT * FROM pg_locks WHERE granted),

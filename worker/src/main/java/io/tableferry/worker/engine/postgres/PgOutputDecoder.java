@@ -27,10 +27,10 @@ final class PgOutputDecoder {
   private final PartitionAncestry ancestry;
   private final List<TableDecoder> tables;
 
-  /** A heap has several decoders if both a partition and its parent table are captured. */
+  /** Decoders by relation OID. A partition has several if both it and its parent are captured. */
   private final SetMultimap<Long, TableDecoder> tablesByHeap = LinkedHashMultimap.create();
 
-  /** From each heap's latest Relation message. The list is empty if the heap is not captured. */
+  /** By relation OID, from its latest Relation message. The list is empty if it is not captured. */
   private final Map<Long, List<TableDecoder.Layout>> layoutsByHeap = new HashMap<>();
 
   private final Set<TableDecoder> changedInTransaction = new LinkedHashSet<>();
@@ -62,7 +62,7 @@ final class PgOutputDecoder {
     return message.get(message.position()) != 'R' || ancestry.catchUpTo(transactionId);
   }
 
-  /** The rows that it gives out are valid until {@link #releaseRows}, which must come next. */
+  /** Decodes one message. Use its rows, and then call {@link #releaseRows} before the next one. */
   void decode(ByteBuffer message, Consumer<Change> out) {
     byte type = message.get();
     switch (type) {
@@ -124,7 +124,7 @@ final class PgOutputDecoder {
     startChecked = true;
   }
 
-  /** The server sends a Relation message before a heap's first change, and again after DDL. */
+  /** The server sends this before the first change of a table or partition, and again after DDL. */
   private void relation(RelationMessage relation) {
     long heap = relation.oid();
     Set<Long> roots = ancestry.rootsOf(heap);
@@ -176,7 +176,7 @@ final class PgOutputDecoder {
     }
   }
 
-  /** Empty if the change is not wanted: its heap is not captured, or it is before the start. */
+  /** Empty if the change is not wanted: its table is not captured, or it precedes the start LSN. */
   private List<TableDecoder.Layout> layoutsOf(int heap) {
     List<TableDecoder.Layout> layouts = layoutsByHeap.get(Integer.toUnsignedLong(heap));
     if (layouts == null || commitLsn == NO_TRANSACTION) {

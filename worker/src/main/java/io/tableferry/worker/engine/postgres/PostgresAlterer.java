@@ -13,9 +13,9 @@ import java.util.List;
 record PostgresAlterer(Session session) implements TableAlterer {
   /**
    * Lists the objects that block dropping a column or changing its type. The table's own
-   * constraints do not: they are dropped with the column. Foreign keys do not block a new type: the
-   * server checks them again. Generated columns do, because before PostgreSQL 15 they would be
-   * dropped silently.
+   * constraints are left out: they are dropped with the column. Foreign keys do not block a new
+   * type: the server checks them again. Generated columns are listed, because before PostgreSQL 15
+   * they would be dropped silently.
    */
   private static final String DEPENDENTS =
       """

@@ -84,7 +84,7 @@ final class PostgresApplier extends DirectApplier {
     return session.strings(DEFINITION, dialect.quote(table));
   }
 
-  /** If an accepted table has triggers, rules or foreign keys, the replica role disables them. */
+  /** Locks the table. If it has triggers, rules or foreign keys, the replica role disables them. */
   @Override
   protected void lock(TableName table, LiveTable live) {
     String lock = "LOCK TABLE " + live.ownRows(dialect.quote(table)) + " IN ROW EXCLUSIVE MODE";

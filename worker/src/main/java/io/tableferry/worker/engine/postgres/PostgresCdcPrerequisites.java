@@ -133,15 +133,15 @@ record PostgresCdcPrerequisites(Session session, PostgresPublication publication
                 .formatted(heap.name(), name));
       } else if (!Collections.disjoint(heap.identity(), generated)
           && PostgresCatalog.version(session) >= 180000) {
-        // PostgreSQL 18 would refuse to update the table once it is published.
+        // PostgreSQL 18 would refuse to update the table once it is in the publication.
         problems.add(
             "the replica identity of %s has a generated column. Run ALTER TABLE %s REPLICA IDENTITY DEFAULT; or name an index without one."
                 .formatted(heap.name(), name));
       }
     }
     blockedWriters(table).ifPresent(problems::add);
-    // Suggested only when there is no other problem: publishing a table that has no replica
-    // identity would make its updates fail.
+    // Suggested only when there is no other problem: in a publication, a table without a replica
+    // identity cannot be updated.
     if (problems.isEmpty() && !table.published()) {
       Optional<PostgresPublication.State> state = publication.state();
       if (!state.map(PostgresPublication.State::owned).orElse(true)
@@ -157,8 +157,8 @@ record PostgresCdcPrerequisites(Session session, PostgresPublication publication
   }
 
   /**
-   * {@link KeylessTables} cannot remove a keyless table from a publication that another role owns,
-   * so that role must be asked to.
+   * Asks the publication's owner to remove a keyless table, if the owner is another role. {@link
+   * KeylessTables} cannot remove it then.
    */
   private Optional<String> blockedWriters(CatalogTable table) {
     if (table.heaps().stream().noneMatch(heap -> heap.published() && heap.identity().isEmpty())
@@ -176,7 +176,7 @@ record PostgresCdcPrerequisites(Session session, PostgresPublication publication
             .formatted(publication.removeSql(members)));
   }
 
-  /** For each unique index within the key, whether it is valid and not deferrable. */
+  /** For each unique index that has only key columns, whether it is valid and not deferrable. */
   private List<Boolean> uniqueIndexesOnKey(CapturedTable wanted) {
     return session.query(
         """

@@ -47,15 +47,15 @@ record PostgresCdcSetup(
     if (tables.isEmpty()) {
       return Map.of();
     }
-    // The publication must exist first, because pgoutput fails on WAL from before it.
+    // Create the slot after the publication: pgoutput fails on WAL older than the publication.
     ensureSlot();
-    // What a transaction wrote before its table was published is never sent, so such transactions
-    // must end before the marker. Any partition that they create must be in the fingerprint.
+    // What a transaction wrote before its table joined the publication is never sent. So wait for
+    // the writers to end, and only then read the catalog, since they may have created partitions.
     transactions.awaitWritersOf(CatalogTable.relations(publication.read(names)));
     Map<TableName, CatalogTable> catalog = publication.read(names);
     transactions.awaitWritersOf(CatalogTable.relations(catalog));
     LogPosition marker = slot.writeMarker();
-    // A commit can be in the WAL before the marker, and not yet be visible to the first load.
+    // Wait again: a commit before the marker in the WAL may not yet be visible to the first copy.
     transactions.awaitWritersOf(CatalogTable.relations(publication.read(names)));
 
     Map<TableName, StartOffset> offsets = new LinkedHashMap<>();
@@ -77,7 +77,7 @@ record PostgresCdcSetup(
     return offsets;
   }
 
-  /** Drops only an invalidated slot. One that is still being created belongs to another run. */
+  /** Creates the slot, or replaces an invalidated one. Leaves one that another run is creating. */
   private void ensureSlot() {
     if (slot.state().filter(PostgresSlot.State::lost).isPresent()) {
       slot.drop();
@@ -85,7 +85,7 @@ record PostgresCdcSetup(
     if (slot.state().filter(state -> state.confirmed() > 0).isPresent()) {
       return;
     }
-    transactions.awaitAllWriters(); // the server would wait too, but not say for whom
+    transactions.awaitAllWriters(); // as slot creation would, but our error names the blocker
     try {
       slot.create();
     } catch (MigrationException e) {
@@ -119,8 +119,8 @@ record PostgresCdcSetup(
       heaps.addAll(ours && table.root().owned() ? table.publishable() : table.heaps());
     }
     publication.addSql(heaps).forEach(session::execute);
-    // Checked again under this transaction's locks, because publishing a table that has no replica
-    // identity would make its updates fail.
+    // Checked again under this transaction's locks: in a publication, a table without a replica
+    // identity cannot be updated.
     Map<TableName, CatalogTable> catalog = publication.read(names);
     for (CapturedTable table : tables) {
       List<String> problems = prerequisites.of(table, catalog.get(table.table()));

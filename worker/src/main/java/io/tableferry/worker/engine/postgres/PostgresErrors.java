@@ -22,25 +22,28 @@ import org.postgresql.util.ServerErrorMessage;
  * server's source code raised the error. The server sends that file's name with every error.
  */
 final class PostgresErrors {
-  /** SQLSTATEs about the connection, the transaction, locks and the server's resources. */
+  /** SQLSTATEs about connections, transactions, locks and resources. Their messages are shown. */
   private static final Pattern ABOUT_THE_SERVER =
       Pattern.compile("(08|25|28|2B|40|53|57)...|55P03|55006");
 
-  /** SQLSTATE classes about names and syntax. Such a name may have come from a row's value. */
+  /**
+   * SQLSTATE classes about names and syntax. A name in the message may be a row's value, so the
+   * message is shown only if {@link #isFreeOfRowValues} rules that out.
+   */
   private static final Set<String> CLASSES_ABOUT_NAMES =
       Set.of("0A", "3D", "3F", "42", "54", "55", "58");
 
-  /** Source files of procedural languages and of links to other servers. They relay any text. */
+  /** The server's C files for procedural languages and remote servers. We hide their messages. */
   private static final Pattern RELAYS =
       Pattern.compile("(pl(_|py|perl|tcl|v8|java)\\w*|dblink|connection)\\.cc?");
 
-  /** Source files for privileges and storage. Their messages name only objects that exist. */
+  /** The server's C files for privileges and storage. Their messages quote no row, and are safe. */
   private static final Pattern NAMES_OBJECTS =
       Pattern.compile("(aclchk|rls|md|hio|indextuple|nbt\\w+|execReplication|execUtils)\\.c");
 
   /**
-   * Source files for DDL, the parser and replication. Unless a function called them, they have seen
-   * only our own statement, and no rows.
+   * The server's C files for DDL, the parser and replication. Their messages are shown unless a
+   * function called them, since they have then seen only our own statement.
    */
   private static final Pattern SEES_NO_ROWS =
       Pattern.compile(

@@ -34,8 +34,8 @@ record PostgresGaps(Session session, PostgresSlot slot, PostgresPublication publ
     Optional<PostgresPublication.State> state = publication.state();
     Map<TableName, CatalogTable> catalog = publication.read(offsets.keySet());
     Map<TableName, String> gaps = new LinkedHashMap<>();
-    // A table's own gap is reported first. Once that has stalled the table, the slot advances past
-    // the table's offset, which is then only a consequence.
+    // Prefer a gap in the table's catalog to a gap in the WAL. The first stalls the table, and the
+    // slot then moves past the table's offset, so the second is only a consequence.
     offsets.forEach(
         (table, offset) -> {
           Optional<String> own =
@@ -55,7 +55,7 @@ record PostgresGaps(Session session, PostgresSlot slot, PostgresPublication publ
         .anyMatch(Set.of(Family.TEXT, Family.BYTES, Family.DECIMAL)::contains);
   }
 
-  /** The catalog alone cannot show that a new label was renamed, so the stream's are compared. */
+  /** Compares the streamed enum labels with the catalog, which alone cannot show every rename. */
   @Override
   public String confirm(
       TableName table,
@@ -89,8 +89,8 @@ record PostgresGaps(Session session, PostgresSlot slot, PostgresPublication publ
   }
 
   /**
-   * The end of the WAL, if the heap is empty now. Always absent before PostgreSQL 15, whose WAL
-   * sender may go on treating an attached table as unpublished.
+   * The end of the WAL, if the partition is empty now. Always absent before PostgreSQL 15, whose
+   * WAL sender may go on ignoring a table after it is attached.
    */
   private OptionalLong emptySince(CatalogTable.Heap heap) {
     long end = session.number("SELECT pg_current_wal_insert_lsn() - '0/0'");

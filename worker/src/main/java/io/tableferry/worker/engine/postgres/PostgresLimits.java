@@ -10,7 +10,7 @@ import java.util.UUID;
 public final class PostgresLimits {
   private static final long MAX_OID = 0xFFFF_FFFFL;
 
-  /** The first second that a timestamp cannot hold. A date or a rounded timestamp can reach it. */
+  /** The first second after PostgreSQL's timestamp range. A date, or rounding up, can reach it. */
   private static final long END_OF_TIMESTAMPS = LocalDate.of(294_277, 1, 1).toEpochDay() * 86_400;
 
   private static final ValueRule IN_TIMESTAMP_RANGE =

@@ -140,7 +140,7 @@ final class PostgresLineage implements Lineage {
     Set<Map.Entry<String, String>> during =
         Session.ifAvailable(() -> source.inTransaction(read)).orElse(null);
     if (during == null) {
-      return List.of(); // only the owner of a view on the foreign table may read it
+      return List.of(); // this user may read the foreign table only through a view
     }
     during.removeAll(before);
     during.removeAll(foreignLocks());

@@ -23,8 +23,8 @@ final class PostgresLiveWriter extends LiveWriter {
   /**
    * Constraints are checked immediately, because a table with pending checks cannot be altered.
    *
-   * <p>The timeout makes the server end a publisher that has frozen. A session is tagged with only
-   * one of its tables, so a worker that waits for another of them could not find and end it.
+   * <p>The timeout makes the server end the session of a frozen worker. Other workers cannot always
+   * fence that session, because its application_name identifies only one of the tables it locks.
    */
   @Override
   protected void begin() {

@@ -26,7 +26,7 @@ final class PostgresLockWaits extends LockWaits {
   private static final String DEADLOCK_MILLIS =
       "(extract(epoch FROM current_setting('deadlock_timeout')::interval) * 1000)::int";
 
-  /** A healthy worker sends its next statement at once, so the server may end one that idles. */
+  /** Makes the server end a frozen worker's session. A healthy worker never idles this long. */
   private static final String END_IF_FROZEN =
       "SET LOCAL idle_in_transaction_session_timeout = '2s'";
 

@@ -9,9 +9,7 @@ final class PostgresPlans {
   private static final Pattern NODE = Pattern.compile("\"Node Type\": \"([^\"]*)\"");
   private static final Pattern CALL = Pattern.compile("([\\p{L}\\p{N}_$]++)\\(");
 
-  /**
-   * Matches a read of the clock, or a call of a quoted name, whose volatility we do not look up.
-   */
+  /** Matches a read of the clock, or a call of a quoted name. Either counts as not repeatable. */
   private static final Pattern CLOCK_OR_ODD_CALL =
       Pattern.compile(
           "\\b(CURRENT_(DATE|TIME)|LOCALTIME|now\\(|(statement|transaction)_timestamp\\()|\"\\(\\w");

@@ -73,7 +73,7 @@ record PostgresPublication(Session session, String name) {
     return alter("DROP", members.stream()).collect(joining());
   }
 
-  /** The statements that publish all rows and columns of these heaps. */
+  /** The statements that add these tables to the publication, with all their rows and columns. */
   List<String> addSql(List<CatalogTable.Heap> heaps) {
     return Stream.concat(
             alter(

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param advances whether this user must be able to advance the sequences, as in a target
  */
 record PostgresSequences(Session session, boolean advances) implements TargetSequences {
-  /** Each sequence that a statement reads takes an entry in the server's lock table. */
+  /** How many sequences one statement reads. Each takes an entry in the server's lock table. */
   private static final int READ_AT_ONCE = 50;
 
   /** The first key of our advisory locks on sequences. The second is the sequence's OID. */
@@ -208,7 +208,7 @@ record PostgresSequences(Session session, boolean advances) implements TargetSeq
           "SELECT last_value::numeric + CASE WHEN is_called THEN %s ELSE 0 END FROM %s"
               .formatted(step, session.dialect().quote(name));
     } else if (selects || uses) {
-      // This gives NULL until the first nextval(), and also after a RESTART WITH.
+      // This gives NULL (next value unknown) until the first nextval(), also after a RESTART WITH.
       position = "SELECT pg_sequence_last_value(%s)::numeric + %s".formatted(row.getLong(3), step);
     }
     Sequence.Range range = new Sequence.Range(integer(row, 5), integer(row, 6), row.getBoolean(7));

@@ -93,7 +93,7 @@ record PostgresSlicing(Session session, boolean only)
   /** A read that takes fewer locks than this cannot strain any server's lock table. */
   private static final int FEW_LOCKS = 100;
 
-  /** Two more sessions lock the table: one holds the snapshot, and one counts all rows. */
+  /** Besides the readers, two sessions lock the table: the snapshot holder and the row count. */
   private static final int OTHER_READS = 2;
 
   /**
@@ -262,8 +262,8 @@ record PostgresSlicing(Session session, boolean only)
   }
 
   /**
-   * Serves stored plans that select partitions by number. Joining their constraints with OR would
-   * prune, but the server's planner needs gigabytes of memory for a few hundred partitions.
+   * Selects table partitions by number, for stored plans that do so. It compares tableoid: with OR
+   * over their constraints, planning a few hundred partitions needs gigabytes of memory.
    */
   @Override
   public String condition(TableName table, Slice.Parts parts) {
@@ -287,9 +287,7 @@ record PostgresSlicing(Session session, boolean only)
     return "random() * 1000000 < " + perMillion;
   }
 
-  /**
-   * Keys are sampled as text. The server reads its own text back exactly, even BC years and enums.
-   */
+  /** Partition bounds are read as text. The server parses its own text exactly, even BC years. */
   @Override
   public Optional<Column> textColumn() {
     return Optional.of(TEXT);

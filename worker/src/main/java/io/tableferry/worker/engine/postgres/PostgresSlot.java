@@ -7,7 +7,7 @@ import io.tableferry.worker.support.jdbc.Session;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** A migration's replication slot, for which the server keeps WAL until it is acknowledged. */
+/** A migration's replication slot. The server keeps WAL for it until the sync acknowledges it. */
 final class PostgresSlot {
   private static final int TRIES = 5;
 
@@ -81,7 +81,7 @@ final class PostgresSlot {
     };
   }
 
-  /** The server first waits for every open transaction that has written, in any database. */
+  /** Creates the slot. This waits for every open transaction that has written, in any database. */
   void create() {
     session.execute("SELECT pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
   }
@@ -151,7 +151,7 @@ final class PostgresSlot {
             name);
         return;
       } catch (MigrationException e) {
-        // A running worker may have connected again in between.
+        // Retry if the slot is busy: a running worker may have connected since endStream().
         if (e.reason() != Reason.ServerBusy || tries == TRIES) {
           throw e;
         }

@@ -195,10 +195,7 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
 
   private record Exported(Session session, SharedSnapshot snapshot) implements Held {
 
-    /**
-     * False once DDL waits for our locks. The application and our own readers would queue behind
-     * it.
-     */
+    /** False once DDL waits for our locks, since everyone else would queue behind that DDL. */
     @Override
     public boolean worthKeeping() {
       try {
@@ -222,8 +219,8 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
 
   private Open transaction(@Nullable SharedSnapshot toJoin) {
     SourceTime takenAt = toJoin == null ? now() : toJoin.time();
-    // A frozen reader's snapshot would hold back vacuum, so the server must end it. In the middle
-    // of a COPY the session is not idle, and only tcp_user_timeout notices that it reads nothing.
+    // A frozen reader's snapshot would block vacuum, so the server must end its session. During a
+    // COPY the session is not idle, and only tcp_user_timeout notices that it reads nothing.
     session.execute(
         "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL idle_in_transaction_session_timeout = '30min'; SET LOCAL tcp_user_timeout = '30min'");
     return new SessionSnapshot(

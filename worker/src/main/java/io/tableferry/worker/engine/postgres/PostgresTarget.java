@@ -196,9 +196,7 @@ public final class PostgresTarget extends DirectTarget {
     session.execute("ALTER TABLE " + dialect.quote(table) + " RENAME TO " + dialect.quote(newName));
   }
 
-  /**
-   * All sessions share this budget. If we use it up, others have only the server's spare memory.
-   */
+  /** The size of the server's lock table. If we fill it, other sessions may fail to get locks. */
   @Override
   public long lockBudget() {
     return PostgresCatalog.lockBudget(session);

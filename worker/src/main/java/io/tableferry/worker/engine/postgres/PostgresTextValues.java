@@ -27,7 +27,7 @@ final class PostgresTextValues {
   static void set(ColumnType type, byte[] in, int start, int end, ColumnVector into) {
     switch (type.kind()) {
       case BOOLEAN -> into.setLong(in[start] == 't' ? 1 : 0);
-      // The digits of the lowest bigint overflow to that same number, and so does its negation.
+      // The lowest bigint overflows twice, when parsed and when negated, and so comes out right.
       case TINYINT, SMALLINT, INTEGER, BIGINT ->
           into.setLong(in[start] == '-' ? -number(in, start + 1, end) : number(in, start, end));
       case REAL -> into.setDouble(Float.parseFloat(text(in, start, end)));

@@ -39,9 +39,7 @@ public record PostgresTypes(IntSupplier moneyScale) implements TargetTypes {
 
   private static final String NAMES_AN_OBJECT = "The name; the target need not have that object.";
 
-  /**
-   * Each entry's first name is the one that format_type prints. Its names include pg_type.typname.
-   */
+  /** Each entry lists first the name that format_type prints, and also has its pg_type.typname. */
   public static final TypeTable TABLE =
       new TypeTable(
           mapped("boolean, bool", Kind.BOOLEAN),

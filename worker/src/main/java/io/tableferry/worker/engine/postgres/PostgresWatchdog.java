@@ -141,7 +141,7 @@ public final class PostgresWatchdog implements AutoCloseable {
       try {
         connection = session.call(open -> open);
         loggedIn = true;
-        // Under a role that the URL has set, the loop could not terminate the login's sessions.
+        // Leave any role that the URL has set: it could not terminate the login's sessions.
         session.execute("SET ROLE NONE; SELECT pg_advisory_unlock_all()");
         session.callLongRunning(loopSql, this::runLoop);
       } catch (MigrationException e) {

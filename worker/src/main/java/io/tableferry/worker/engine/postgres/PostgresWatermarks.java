@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * miss a transaction that has not written yet, although its now() is already fixed.
  */
 final class PostgresWatermarks extends SqlWatermarks {
-  /** Uses log_timezone as the server's time zone, because the session's own has been overridden. */
+  /** Takes the server's time zone from log_timezone, because our sessions set TimeZone to UTC. */
   private static final String LOCAL_TIME =
       "SELECT now() AT TIME ZONE current_setting('log_timezone')";
 

@@ -68,10 +68,10 @@ record PublishedPartitions(long membership, long lastOid, Map<Long, Joined> join
   }
 
   /**
-   * Starts to track each new partition whose rows all come through the stream: it was created as a
+   * Starts to track each new partition for which CDC sends every row: it was created as a
    * partition, or is empty now.
    *
-   * @param emptySince an LSN after which the heap was seen to be empty, if it is empty
+   * @param emptySince an LSN after which the partition was seen to be empty, if it is empty
    */
   PublishedPartitions with(CatalogTable table, Function<Heap, OptionalLong> emptySince) {
     Map<Long, Node> nodes = table.tree().stream().collect(toMap(Node::oid, node -> node));
@@ -131,8 +131,8 @@ record PublishedPartitions(long membership, long lastOid, Map<Long, Joined> join
               "partition %s was given a row filter or a column list in the publication."
                   .formatted(partition));
         } else if (known.rewritten(node.heap())) {
-          // The server refuses SET UNLOGGED only for tables that a publication lists, and the
-          // publication does not list this partition.
+          // The rewrite may have been SET UNLOGGED. The server allows that here, because the
+          // publication lists only the parent table.
           return Optional.of(
               "partition %s was rewritten, which can change rows without logging them."
                   .formatted(partition));

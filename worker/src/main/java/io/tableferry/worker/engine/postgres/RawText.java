@@ -18,7 +18,7 @@ import java.util.Optional;
  * such value, and name neither the column nor the row.
  */
 final class RawText {
-  /** Maps those encodings to Java's charsets. SQL_ASCII stores any bytes; we read them as UTF-8. */
+  /** Java's charsets for encodings that can store invalid bytes. SQL_ASCII is read as UTF-8. */
   static final Map<String, String> CHARSETS =
       Map.ofEntries(
           entry("SQL_ASCII", "UTF-8"),
@@ -47,7 +47,7 @@ final class RawText {
     this.decoder = Charset.forName(charset).newDecoder();
   }
 
-  /** Returns empty for any other encoding. The server then converts the text itself. */
+  /** Empty for an encoding outside {@link #CHARSETS}. The server then converts the text itself. */
   static Optional<RawText> of(String serverEncoding) {
     return Optional.ofNullable(CHARSETS.get(serverEncoding))
         .filter(Charset::isSupported)

@@ -45,10 +45,11 @@ final class ReplicationDialect extends PostgresDialect {
   public Failure diagnose(SQLException error, @Nullable String statement) {
     Failure failure = super.diagnose(error, statement);
     if (failure.reason() == Reason.TargetFull) {
-      return new Failure(Reason.StatementFailed, failure.message()); // this server is the source
+      return new Failure(
+          Reason.StatementFailed, failure.message()); // the source is full, not the target
     }
-    // 55006: another worker holds the slot. 42704: the slot or the publication has just been
-    // dropped, which the retry reports as a gap.
+    // Retry these. 55006: another worker is using the replication slot. 42704: the slot or the
+    // publication was just dropped, and the next attempt will report the lost changes as a gap.
     return Set.of("55006", "42704").contains(String.valueOf(error.getSQLState()))
         ? new Failure(Reason.ServerBusy, failure.message())
         : failure;

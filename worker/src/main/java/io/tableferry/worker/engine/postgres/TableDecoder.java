@@ -19,13 +19,13 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the changes of one captured table from the rows that pgoutput sends for its heaps. */
+/** Turns the rows that pgoutput sends for one captured table, or its partitions, into changes. */
 final class TableDecoder {
   private final CapturedTable table;
   private final long root;
   private final boolean partitioned;
 
-  /** The heaps that the table had when the stream opened, and new partitions written since. */
+  /** The OIDs of the table, or else of its leaf partitions, including new ones written since. */
   private final Set<Long> heaps = new HashSet<>();
 
   private final Set<Long> writtenPartitions = new HashSet<>();
@@ -41,10 +41,10 @@ final class TableDecoder {
   private final Batch after;
 
   /**
-   * How the rows of one heap map to the captured columns. Partitions can order their columns
+   * How the rows of one relation map to the captured columns. Partitions can order their columns
    * differently, and DDL can change the order.
    *
-   * @param width how many columns the heap's rows have
+   * @param width how many columns the relation's rows have
    * @param indexes for each captured column, its index in those rows
    * @param problem why the rows cannot be used, or null if they can
    */
@@ -201,7 +201,7 @@ final class TableDecoder {
     return used;
   }
 
-  /** Empties the batches for the next row, and frees large buffers: there may be many tables. */
+  /** Empties the row buffers, and frees large ones, since a sync may have many tables. */
   void release() {
     before.release();
     after.release();

@@ -55,8 +55,8 @@ final class TupleData {
   }
 
   /**
-   * Takes unchanged values from the old row of the same message, which has them for the columns of
-   * the replica identity. A NULL in the old row stands for any other column, so it is not taken.
+   * Fills in the values that an update left unchanged, from the old row of the same message. The
+   * old row has NULL for columns outside the replica identity, so a NULL is never taken.
    */
   void fillUnchangedFrom(TupleData old) {
     for (int column = 0; column < width; column++) {

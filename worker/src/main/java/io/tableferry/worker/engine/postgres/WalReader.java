@@ -28,7 +28,7 @@ final class WalReader implements AutoCloseable {
    */
   private static final Duration STATUS_INTERVAL = Duration.ofSeconds(1);
 
-  /** A sync writes markers more often than this, so a longer silence is worth a check. */
+  /** After this long without a message, check that the stream is alive. Markers come more often. */
   private static final Duration MAX_SILENCE = Duration.ofSeconds(5);
 
   private final Session session;
@@ -46,7 +46,7 @@ final class WalReader implements AutoCloseable {
   /**
    * @param session speaks the replication protocol; the reader closes it
    */
-  @SuppressWarnings("FutureReturnValueIgnored") // the next read reports a failure
+  @SuppressWarnings("FutureReturnValueIgnored") // poll() reports a failure of the status thread
   WalReader(Session session, PostgresSlot slot, long startLsn) {
     this.session = session;
     this.slot = slot;
@@ -54,8 +54,8 @@ final class WalReader implements AutoCloseable {
       connection = session.call(open -> open);
       senderPid = (int) session.number("SELECT pg_backend_pid()");
       stream = session.call(open -> start(open, slot.name(), startLsn));
-      // If the slot is past the start position, the server silently starts at the slot. Only now,
-      // while this connection holds the slot, can nobody advance it after the check.
+      // If the slot is past the start position, the server silently skips the changes between.
+      // Check that now: while this connection uses the slot, nobody else can advance it.
       slot.requireChangesAfter(LogPositions.of(startLsn));
       acknowledged = slot.state().orElseThrow().confirmed();
     } catch (RuntimeException e) {
@@ -90,7 +90,7 @@ final class WalReader implements AutoCloseable {
             .withSlotOption("publication_names", name)
             .withSlotOption("messages", true)
             .start();
-    // The driver has cut the timeout to its status interval. That would fail a slow message.
+    // Restore the timeout. The driver has shortened it, and a slow message would exceed it.
     connection.setNetworkTimeout(Runnable::run, networkTimeout);
     return stream;
   }
@@ -138,14 +138,14 @@ final class WalReader implements AutoCloseable {
     if (status.isShutdown()) {
       return;
     }
-    status.execute(this::sendStatus); // on that thread, because the write may hang
+    status.execute(this::sendStatus); // on the status thread, because the write may hang
     MoreExecutors.shutdownAndAwaitTermination(status, STATUS_INTERVAL);
     try {
-      // The stream's own close would first read the current transaction to its end.
+      // Abort, because closing the stream would first read the current transaction to its end.
       connection.abort(Runnable::run);
       slot.finishStream(senderPid, acknowledged);
     } catch (SQLException | MigrationException expected) {
-      // The source only keeps more WAL than it must, until the next stream acknowledges.
+      // Harmless: the source keeps some extra WAL until the next stream acknowledges it.
     } finally {
       session.close();
     }

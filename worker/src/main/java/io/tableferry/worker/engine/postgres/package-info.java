@@ -1,4 +1,4 @@
-/** PostgreSQL as source and as direct target, by binary COPY in both directions. */
+/** PostgreSQL as a source and as a target. Rows are read and loaded with COPY. */
 @NullMarked
 package io.tableferry.worker.engine.postgres;
 

@@ -59,7 +59,7 @@ record CaptureInstance(
         row.getBoolean(9));
   }
 
-  /** Stored in offsets. It changes if the instance is dropped and created with the same name. */
+  /** The ID that a sync stores. It changes if the instance is recreated with the same name. */
   String identity() {
     return id + " " + created;
   }

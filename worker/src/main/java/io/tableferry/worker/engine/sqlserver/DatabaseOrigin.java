@@ -39,7 +39,7 @@ record DatabaseOrigin(Map<String, String> fields) {
     return get("name");
   }
 
-  /** Whether this is the other database, or a snapshot or replica of it. A restored copy is not. */
+  /** Whether this is the other database, or its snapshot or replica. A restored backup is not. */
   boolean mirrors(DatabaseOrigin other) {
     boolean sameServer = shares("server_name", other);
     boolean sameDatabase = sameServer && shares("name", other);

@@ -37,11 +37,11 @@ final class EmptyScans {
   }
 
   /**
-   * Returns server times up to which everything is captured. The row has no start time for its
-   * latest scan, but that scan started after the previous scan ended. The previous scan in turn
-   * ended after the last query that did not show it yet.
+   * Returns server times up to which everything is captured. The server does not show when the
+   * latest scan started, so a lower bound is used: the end of the previous scan. That end was after
+   * our last query that did not show the previous scan yet.
    *
-   * @param asked the time on the server's clock just before the run was read
+   * @param asked the time on the server's clock just before {@code latest} was read
    */
   List<LocalDateTime> timesReached(Optional<Run> latest, LocalDateTime asked) {
     List<LocalDateTime> times = new ArrayList<>();

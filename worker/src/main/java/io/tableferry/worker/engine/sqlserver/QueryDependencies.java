@@ -30,7 +30,7 @@ final class QueryDependencies {
   /** The IDs of the tables that the user's SQL names directly. */
   final Set<Integer> namedTables = new HashSet<>();
 
-  /** The IDs of those tables, and of the tables that are read through views and functions. */
+  /** The IDs of {@link #namedTables}, and of the tables read through views and functions. */
   final Set<Integer> tables = new HashSet<>();
 
   /** Every name in the spec's expressions, in upper case. */
@@ -87,9 +87,7 @@ final class QueryDependencies {
     return leavesDatabase;
   }
 
-  /**
-   * Follows each name in the SQL, which defines {@code module}, or is the user's if that is null.
-   */
+  /** Looks up each name in the SQL. {@code module} is its view or function; null for user SQL. */
   private void follow(String sql, @Nullable Named module) {
     List<SqlText.Token> tokens = tokens(sql);
     for (int index = 0; index < tokens.size(); index++) {

@@ -78,7 +78,7 @@ final class SqlServerApplier extends DirectApplier {
             .toList();
   }
 
-  /** Dynamic data masking applies even when a statement copies a value between two tables. */
+  /** Refuses masked columns: masking applies even when SQL copies a value between two tables. */
   @Override
   protected List<String> problemsWithReading(TableName table, List<String> columns) {
     return catalog.find(table).stream()

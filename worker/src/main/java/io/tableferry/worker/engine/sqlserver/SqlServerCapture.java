@@ -35,8 +35,8 @@ public final class SqlServerCapture extends TableCapture {
       new ChangeTable.Syntax(
           LSNS,
           "[__$start_lsn]",
-          // The server's cdc.fn_cdc_get_all_changes functions lack __$command_id. Without it, the
-          // deletes and inserts of a deferred update come in the wrong order.
+          // We read the change table itself, since cdc.fn_cdc_get_all_changes lacks __$command_id.
+          // Without it, the deletes and inserts of a deferred update come in the wrong order.
           List.of("[__$command_id]", "[__$seqval]", "[__$operation]"),
           "CASE WHEN [__$operation] IN (2, 4) THEN 1 WHEN [__$operation] IN (1, 3) THEN -1 ELSE 0 END",
           "SELECT TOP %2$d %1$s",
@@ -46,11 +46,11 @@ public final class SqlServerCapture extends TableCapture {
   private static final Pattern CHANGES_ROWS =
       Pattern.compile("\\b(ALTER\\s+COLUMN|SWITCH|TRUNCATE)\\b", Pattern.CASE_INSENSITIVE);
 
-  // On an idle database, the capture job adds an entry with tran_id 0x00 every few minutes.
+  // The latest LSN, with no time for the dummy entries (tran_id 0x00) of an idle database.
   private static final String LAST_ENTRY =
       "SELECT TOP 1 start_lsn, CASE WHEN tran_id <> 0x00 THEN tran_end_time END FROM cdc.lsn_time_mapping WHERE start_lsn >= ? ORDER BY start_lsn DESC";
 
-  // This does not find a distributed transaction that has lost its session.
+  // Lists the sessions writing a table. Misses a distributed transaction without a session.
   private static final String WRITERS =
       """
       SELECT DISTINCT s.session_id, s.login_name, s.program_name, DATEDIFF(second, t.transaction_begin_time, GETDATE())
@@ -213,7 +213,7 @@ public final class SqlServerCapture extends TableCapture {
         : Optional.empty();
   }
 
-  /** It sets LOCK_TIMEOUT, because the NOWAIT hint has no effect together with TABLOCK. */
+  /** Uses LOCK_TIMEOUT 0, because the NOWAIT hint has no effect together with TABLOCK. */
   @Override
   protected Writers writers(TableName table) {
     String name = session.dialect().quote(table);

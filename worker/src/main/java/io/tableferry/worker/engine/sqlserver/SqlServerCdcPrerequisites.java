@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class SqlServerCdcPrerequisites {
   private static final int AZURE_SQL_DATABASE = 5;
 
-  /** Types whose unchanged values may be missing from an update, and their replacements. */
+  /** Types that are refused, since an update may lack their values, and their replacements. */
   private static final Map<String, String> REPLACEMENTS =
       Map.of("text", "varchar(max)", "ntext", "nvarchar(max)", "image", "varbinary(max)");
 
@@ -165,7 +165,7 @@ final class SqlServerCdcPrerequisites {
     return problems;
   }
 
-  /** The oldest usable instance, so that a second one added by someone else changes nothing. */
+  /** The oldest usable capture instance, so that adding a second one does not affect the sync. */
   Optional<CaptureInstance> usableInstance(CapturedTable table) {
     return CaptureInstance.of(session, table.table()).stream()
         .filter(
@@ -294,7 +294,7 @@ final class SqlServerCdcPrerequisites {
         .formatted(arguments(table));
   }
 
-  /** The statements that add a new instance. A table can have two, so the oldest may have to go. */
+  /** Statements that add a capture instance. If the table has two, they first drop the older. */
   private String replacement(CapturedTable table, List<CaptureInstance> instances) {
     String makeRoom =
         instances.size() < 2

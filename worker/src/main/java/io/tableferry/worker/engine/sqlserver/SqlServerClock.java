@@ -64,7 +64,7 @@ record SqlServerClock(Session session, Instant now, ZoneOffset zone, boolean wri
   }
 
   private Optional<SourceTime> ofSecondary(String view) {
-    // The view needs a permission that this user may lack.
+    // Empty if this user lacks the permission to read the replica's state.
     return Session.ifAvailable(
             () ->
                 session.first(

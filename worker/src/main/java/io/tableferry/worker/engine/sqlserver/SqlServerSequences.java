@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads and advances SQL Server's identities and sequences.
  *
- * <p>If one is still at its first value, the catalog does not always show whether that value was
- * used. To avoid duplicates, we assume that it was used on a source, and unused on a target.
+ * <p>At the first value, the catalog does not always show whether that value was used. To avoid
+ * duplicates, we assume that it was used on a source, and unused on a target.
  */
 final class SqlServerSequences implements TargetSequences {
   private static final String IDENTITY =
@@ -122,8 +122,8 @@ final class SqlServerSequences implements TargetSequences {
   }
 
   /**
-   * The start of the statement that lets this user reseed, up to the user's name; null if it is not
-   * needed. DBCC CHECKIDENT requires a role or ownership, not a permission.
+   * A statement that lets a user reseed, without the user's name at its end; null if this user
+   * already may. DBCC CHECKIDENT requires a role or ownership, not a permission.
    */
   private @Nullable String grantToReseed(TableName table) {
     return session.number(
@@ -238,7 +238,7 @@ final class SqlServerSequences implements TargetSequences {
         ALTER SEQUENCE %1$s RESTART WITH %4$s"""
             .formatted(name, TSqlDialect.unicode(name), before, restart, sequence.step()));
     if (sequence.precedes(restart, next)) {
-      // The source has used the last value of the range, so use it up here too.
+      // The source has used the last value of the range, so use it up in the target too.
       session.strings("SELECT NEXT VALUE FOR " + name);
     }
   }

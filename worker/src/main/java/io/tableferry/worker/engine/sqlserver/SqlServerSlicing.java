@@ -155,7 +155,7 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
     return "TABLESAMPLE SYSTEM (" + percent + " PERCENT) REPEATABLE (1)";
   }
 
-  /** The column is included because the server might otherwise evaluate this once for all rows. */
+  /** Picks random rows. Without the column, the server might evaluate this once for all rows. */
   @Override
   public String rowSample(long perMillion, String column) {
     return "ABS(CHECKSUM(NEWID(), " + column + ") % 1000000) < " + perMillion;
@@ -167,8 +167,8 @@ final class SqlServerSlicing implements Slicing, Slicing.ByStorage {
     return switch (column.type().family()) {
       case BOOLEAN -> text.equals("true") ? "1" : "0";
       case BYTES -> "0x" + text;
-      // Compared with nvarchar, a varchar column is converted. Its index is then not used, and it
-      // may sort differently.
+      // Cast to varchar for a varchar column. Otherwise the server converts the column to nvarchar,
+      // ignores its index, and may sort it differently.
       case TEXT ->
           TSqlTypes.codePageCollation(column)
               .map(collation -> "CAST(N" + quoted + " COLLATE " + collation + " AS varchar(8000))")

@@ -29,7 +29,7 @@ import java.util.stream.Stream;
  */
 final class SqlServerSnapshots
     implements Snapshots, Snapshots.Transactions, Snapshots.Sharing, Snapshots.Stored {
-  /** Standard, Enterprise and Express. Azure SQL Database and Managed Instance lack the feature. */
+  /** EngineEdition of Standard, Enterprise and Express. Azure SQL has no database snapshots. */
   private static final Set<Long> EDITIONS_WITH_DATABASE_SNAPSHOTS = Set.of(2L, 3L, 4L);
 
   /** Table hints that make a query read outside the transaction's snapshot. */
@@ -91,8 +91,8 @@ final class SqlServerSnapshots
   }
 
   /**
-   * Whether any view or function in the database has such a hint. All are checked, because one may
-   * use another. A definition that is hidden from this user counts as having one.
+   * Whether any view or function in the database has a {@link #HINT}. All are checked, because one
+   * may use another. SQL text that is hidden from this user counts as having a hint.
    */
   private boolean readModulesHaveHints() {
     return session
@@ -179,7 +179,7 @@ final class SqlServerSnapshots
     };
   }
 
-  /** The creation time tells this snapshot from a later one with the same name. */
+  /** Finds a database snapshot. Its creation time tells it from a later one with the same name. */
   private Optional<SharedSnapshot> find(String name) {
     SqlServerClock clock = SqlServerClock.read(session);
     return session.first(
@@ -278,7 +278,7 @@ final class SqlServerSnapshots
   public OptionalLong writes(RowSelection rows) {
     String query =
         "SELECT SUM(user_updates) FROM sys.dm_db_index_usage_stats WHERE database_id = DB_ID() AND object_id = ?";
-    // The view needs a permission that this user may lack.
+    // Empty if this user lacks the permission for sys.dm_db_index_usage_stats.
     return tableId(rows)
         .flatMap(id -> Session.ifAvailable(() -> session.number(query, id)))
         .map(OptionalLong::of)

@@ -36,10 +36,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** SQL Server or Azure SQL as a direct target. */
+/** SQL Server or Azure SQL as a target. Rows are loaded by bulk copy, without staging. */
 public final class SqlServerTarget extends DirectTarget {
 
-  /** Shorter than the lock timeout, so that the retry after a timeout can kill the blocker. */
+  /** When a frozen worker's session is killed. Below the lock timeout, so that a retry kills it. */
   private static final Duration STALLED_AFTER = Duration.ofSeconds(45);
 
   private final TSqlCatalog catalog = new TSqlCatalog(session);

@@ -17,7 +17,7 @@ final class SqlServerWatermarks extends SqlWatermarks {
     super(source, "SELECT GETDATE()");
   }
 
-  /** Empty for a view, which may read another database, and on a replica, which has no writers. */
+  /** Empty for a view, which may read another database, and on a replica, which sees no writers. */
   @Override
   public Optional<BigDecimal> leastActiveRowVersion(RowSelection rows, Column column) {
     boolean known =

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 /** Finds and kills Tableferry's sessions in one database by the tag in their CONTEXT_INFO. */
 final class TaggedSessions {
   /**
-   * Appended to the tag during a bulk load, which must not count as stalled: it may wait long for
-   * the source, and it locks no ledger row.
+   * Appended to the tag during a bulk load, so that {@link #endStalled} does not kill the session.
+   * A load may wait long for the source, and it locks no ledger row.
    */
   static final String LOADING = " loading";
 
@@ -29,7 +29,7 @@ final class TaggedSessions {
       JOIN sys.dm_exec_sessions me ON me.database_id = s.database_id AND me.login_name = s.login_name
       WHERE me.session_id = @@SPID AND s.session_id <> @@SPID AND s.program_name = 'tableferry'""";
 
-  /** Errors of KILL: no permission, not a user process, or the session has already ended. */
+  /** Errors of KILL that are ignored: no permission, not a user process, or already ended. */
   private static final Set<Integer> CANNOT_END = Set.of(6101, 6102, 6106, 6107);
 
   private TaggedSessions() {}

@@ -1,7 +1,4 @@
-/**
- * SQL Server and Azure SQL, as a source and as a direct target. The public parts also serve
- * warehouses that speak T-SQL.
- */
+/** SQL Server and Azure SQL, as a source and as a target. */
 @NullMarked
 package io.tableferry.worker.engine.sqlserver;
 

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * row says which table is valid. See docs/internals/publish-protocols.md.
  */
 final class BulkTables implements PartitionStore {
-  /** A full columnstore row group. Unless rows are large, it is far below any transaction limit. */
+  /** Rows in a full columnstore row group. A bulk load commits after at most this many rows. */
   private static final int ROW_GROUP_ROWS = 1_048_576;
 
   private static final long MAX_BATCH_BYTES = 4_000_000_000L;
@@ -82,7 +82,7 @@ final class BulkTables implements PartitionStore {
   public Receipt load(int partition, RowReader rows, Supplier<Receipt> receipt) {
     TableName table = tables.newAttempt().helper("rows" + partition);
     Claim own = new Claim(partition, table, send(table, rows, receipt));
-    // An error here may come after the claim was committed, so the table is not dropped on error.
+    // If this throws, the receipt may still have been committed, so the table is not dropped.
     if (record(own)) {
       return own.receipt();
     }
@@ -90,7 +90,7 @@ final class BulkTables implements PartitionStore {
     return receipt(partition).orElseThrow(Ledger::lostRace);
   }
 
-  /** Returns false if the partition is already claimed, or the copy is no longer Copying. */
+  /** Records the receipt. False if the partition has one, or the copy is no longer Copying. */
   private boolean record(Claim claim) {
     return ledger.change(
             ("INSERT INTO %1$s (table_key, epoch, partition_no, row_count, digest, receipt) SELECT table_key, epoch, ?, ?, ?, ? FROM %2$s c"
@@ -145,7 +145,7 @@ final class BulkTables implements PartitionStore {
     }
   }
 
-  /** The claim of one partition or, for null, all claims in partition order. */
+  /** The ledger's record of one partition or, for null, of all partitions in order. */
   private List<Claim> claims(@Nullable Integer partition) {
     return session.query(
         "SELECT receipt FROM "

@@ -58,7 +58,7 @@ final class ExternalObjects {
         Kind.SOURCE,
         "WITH (TYPE = HADOOP, LOCATION = %s, CREDENTIAL = %s)"
             .formatted(Dialect.string(credential.dataSourceLocation()), own(Kind.CREDENTIAL)));
-    // Not delimited text: there PolyBase ends a row at any newline, and reads '' as NULL.
+    // Parquet, because in delimited text PolyBase ends a row at any newline, and reads '' as NULL.
     create(
         Kind.FORMAT,
         "WITH (FORMAT_TYPE = PARQUET, DATA_COMPRESSION = 'org.apache.hadoop.io.compress.SnappyCodec')");

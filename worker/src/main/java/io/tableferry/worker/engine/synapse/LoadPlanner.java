@@ -33,7 +33,7 @@ final class LoadPlanner {
 
   private static final long SMALL_BYTES = 16 << 20;
 
-  /** With this average row size, some rows probably exceed the {@link RowSizeLimit}. */
+  /** From this average row size on, BulkInsert is used: some rows may be too large for a file. */
   private static final long LARGE_ROW_BYTES = 100_000;
 
   private static final long LARGE_REPLICATED_TABLE_BYTES = 2_000_000_000;

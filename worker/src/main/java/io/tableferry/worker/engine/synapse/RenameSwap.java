@@ -15,9 +15,9 @@ import io.tableferry.worker.support.warehouse.WorkTables;
 import java.util.Optional;
 
 /**
- * Replaces a live table with a verified work table by two renames. Only one table can take the
- * attempt's "aside" name: if the live table takes it first, the swap happens; if the work table
- * does, it never will. See docs/internals/publish-protocols.md#swap-in-a-pool.
+ * Replaces a live table with a verified work table by two renames. The first gives the live table
+ * the name {@link WorkTables#aside}. A recovery prevents the swap by giving that name to the work
+ * table first. See docs/internals/publish-protocols.md#swap-in-a-pool.
  */
 final class RenameSwap {
   private final Session session;
@@ -42,8 +42,8 @@ final class RenameSwap {
 
   /**
    * Sends both renames in one request, so that a frozen worker cannot leave readers without a
-   * table. The first rename checks that the work table still exists. That fences a late request,
-   * even when the aside name is free again.
+   * table. The first rename runs only if the work table still exists, so a request that arrives
+   * after a recovery does nothing.
    */
   void send() {
     session.executeAll(
@@ -78,7 +78,7 @@ final class RenameSwap {
       return true;
     }
     if (target.catalog().exists(live)) {
-      // This read waits for a first rename that is queued for its lock, and that will fail.
+      // Read only to wait: an earlier worker's rename may be queued for its lock, and will fail.
       target.catalog().hasRows(live);
     }
     return false;

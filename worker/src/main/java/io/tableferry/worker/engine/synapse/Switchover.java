@@ -27,7 +27,7 @@ final class Switchover {
   private final VerificationResult proof;
   private final TableName live;
 
-  /** The copy must be in the state Verified. Its proof names the attempt's work table. */
+  /** The copy must be in the state Verified: its verification result names the work table. */
   Switchover(SynapseTarget target, TableCopy verified) {
     this.session = target.session();
     this.target = target;

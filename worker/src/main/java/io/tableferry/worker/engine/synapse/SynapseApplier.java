@@ -139,9 +139,7 @@ final class SynapseApplier implements ApplierDialect {
     }
   }
 
-  /**
-   * Adds a hint to any failed statement, since "transaction too large" has no documented number.
-   */
+  /** Mentions the transaction size limit in any failure, since its error number is undocumented. */
   @Override
   public MigrationException explain(MigrationException refusal) {
     if (refusal.reason() != Reason.StatementFailed) {

@@ -14,8 +14,8 @@ import java.util.Optional;
  */
 final class SynapseCreator implements TableCreator {
   /**
-   * Keys that differ in the source must differ in joins and GROUP BY here too. A pool's default
-   * collation ignores only letter case, so it suits a case-insensitive source column.
+   * Uses a binary collation, so that keys that differ in the source stay distinct. If the source
+   * column ignores letter case, the pool's default is kept, since it ignores only that.
    */
   @Override
   public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {

@@ -40,7 +40,7 @@ final class SynapseLiveTable {
     this.attributes = catalog.attributes(table.id());
   }
 
-  /** An incremental table is checked twice: a full copy uses SWITCH, and an increment an Upsert. */
+  /** An incremental table must allow both: SWITCH for a full copy, and Upsert for an increment. */
   LiveTable describe(WriteMode mode, boolean incremental) {
     if (mode == WriteMode.Append || mode == WriteMode.Upsert) {
       return describe(keys -> problemsWithInserting(mode));
@@ -55,7 +55,7 @@ final class SynapseLiveTable {
         });
   }
 
-  /** A sync uses no SWITCH, and {@link SynapseApplier} checks for dirty reads once per pool. */
+  /** Skips two checks: a sync uses no SWITCH, and {@link SynapseApplier} checks for dirty reads. */
   LiveTable describeForSync() {
     return describe(keys -> List.of());
   }

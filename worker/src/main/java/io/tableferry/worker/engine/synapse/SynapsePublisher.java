@@ -93,8 +93,7 @@ final class SynapsePublisher extends WarehousePublisher {
         .map(table -> table.copy().plan())
         .filter(plan -> (plan.intoLiveTable() || plan.swaps()) && !SynapseMerge.publishes(plan))
         .forEach(plan -> switched.put(plan.target(), LockWaits.Mode.ACCESS_EXCLUSIVE));
-    // The last check may be hours old if other tables loaded since, or if this call waited for a
-    // lock.
+    // Check the live tables again if time has passed: other tables were loaded, or this is a retry.
     boolean checkAgain = tables.size() > 1 || !triedToPublish.add(tables.get(0).copy().tableKey());
     session.lockWaits().attempt(switched, () -> publishInTurn(tables, checkAgain));
   }
@@ -114,7 +113,7 @@ final class SynapsePublisher extends WarehousePublisher {
           publishTogether(List.of(table));
         }
       } catch (MigrationException e) {
-        // If another worker has published this copy, the check may have failed on the copy's own
+        // If another worker has published this copy, our check may have failed on the published
         // rows.
         boolean published = ledger.reload(table.copy()).state() == TableCopy.State.Published;
         throw (published ? Ledger.lostRace() : e).about(table.copy().plan().target());

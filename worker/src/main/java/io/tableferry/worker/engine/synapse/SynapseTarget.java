@@ -52,7 +52,7 @@ public final class SynapseTarget extends WarehouseTarget {
       Session session, String lock, String sql, @Nullable Object... parameters) {
     return session
         .executeAll("BEGIN TRANSACTION; " + lock + "; " + sql + "; COMMIT", parameters)
-        .get(1); // count 0 belongs to the lock statement
+        .get(1); // the first row count is that of the lock statement
   }
 
   @Override

@@ -32,7 +32,7 @@ record TableShape(
     return column.declaration().contains("(max)");
   }
 
-  /** The CREATE TABLE statement for a landing table, which is a heap. */
+  /** CREATE TABLE for the heap that takes the rows first, before SQL converts their types. */
   static String createLanding(String quotedTable, List<LandingColumn> landings) {
     return "CREATE TABLE %s (%s) %s"
         .formatted(

@@ -29,7 +29,7 @@ final class WorkTableLoader {
 
   private static final int MAX_UNION_TABLES = 64;
 
-  /** Safety factor for the transaction size: text doubles as UTF-16, and sizes are estimates. */
+  /** A factor on the estimated bytes: text doubles as UTF-16, and an estimate can be too low. */
   private static final int HEADROOM = 4;
 
   private final Session session;
@@ -120,8 +120,8 @@ final class WorkTableLoader {
   }
 
   /**
-   * Has the storage service copy the claimed files into a subfolder. An external table reads a
-   * whole folder, and the staging folder also holds the files of failed attempts.
+   * Has the storage service copy the given files into a subfolder. An external table reads a whole
+   * folder, and the staging folder also holds the files of failed attempts.
    *
    * @param name the subfolder's name; all callers that use one name must pass the same files
    * @return the subfolder's path within the connection
@@ -152,7 +152,7 @@ final class WorkTableLoader {
         && types.equals(Lists.transform(landings, LandingColumn::type));
   }
 
-  /** Splits the parts into rounds. Each round is one transaction, within the pool's size limit. */
+  /** Splits files or tables into groups that each fit the pool's transaction size limit. */
   private <T> List<List<T>> rounds(List<T> parts, int maxParts) {
     long count = 1;
     if (parts.size() > 1) {
