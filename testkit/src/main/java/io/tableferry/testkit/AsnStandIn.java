@@ -1,19 +1,19 @@
 package io.tableferry.testkit;
 
 /**
- * Plays Db2's Capture program in {@link Db2StandIn}. The control tables, catalog views and change
- * tables are real tables in H2. The test dictates the change rows, so this proves nothing about
- * what Db2 writes there.
+ * Simulates Db2's Capture program in {@link Db2StandIn}. The control tables, catalog views and
+ * change tables are real tables in H2. The test supplies the change rows, so this proves nothing
+ * about what a real Db2 writes there.
  */
 public final class AsnStandIn {
   private static final String LSN = "VARBINARY(16)";
 
   private final Database database = Db2StandIn.database();
   private final String schema;
-  private long lsn = 0x7f; // so that a signed comparison of bytes would show
+  private long lsn = 0x7f; // near 0x80, to catch a signed comparison of bytes
   private int intent;
 
-  /** It replaces any earlier one. The tables are in this schema. */
+  /** Replaces the tables of any earlier instance. The source tables are in {@code schema}. */
   public AsnStandIn(String schema) {
     this.schema = schema;
     drop();
@@ -46,7 +46,7 @@ public final class AsnStandIn {
         "DROP SCHEMA IF EXISTS SYSIBMADM CASCADE");
   }
 
-  /** What ASNCDC.ADDTABLE and a CAPSTART signal leave. */
+  /** Registers a table for CDC, as ASNCDC.ADDTABLE and a CAPSTART signal do. */
   public synchronized void register(String table) {
     database.execute(
         "CREATE TABLE %s AS SELECT CAST(NULL AS %s) IBMSNAP_COMMITSEQ, CAST(NULL AS %2$s) IBMSNAP_INTENTSEQ, 'I' IBMSNAP_OPERATION, t.* FROM %s t WHERE 1 = 0"
@@ -60,14 +60,21 @@ public final class AsnStandIn {
     tick();
   }
 
-  /** Adds rows to the open transaction: I or D, and a VALUES list or a query. */
+  /**
+   * Adds change rows to the open transaction.
+   *
+   * @param operation I for an insert, or D for a delete
+   * @param rows a VALUES list or a query
+   */
   public synchronized void log(String table, String operation, String rows) {
     database.execute(
         "INSERT INTO %s SELECT %s, CAST(CAST(%d AS BIGINT) AS BINARY(8)) || CAST(ROWNUM() AS BINARY(8)), '%s', r.* FROM (%s) r"
             .formatted(changeTable(table), literal(lsn + 1), ++intent, operation, rows));
   }
 
-  /** Adds that many transactions, of which number n inserts one row with n in its only column. */
+  /**
+   * Adds committed transactions. Transaction n inserts one row, whose only column has the value n.
+   */
   public synchronized void logBacklog(String table, int transactions) {
     database.execute(
         "INSERT INTO %s SELECT X'%016x' || CAST(X + %d AS BINARY(8)), %s, 'I', X FROM SYSTEM_RANGE(1, %d)"
@@ -76,14 +83,16 @@ public final class AsnStandIn {
     tick();
   }
 
-  /** Commits the open transaction, if any, and says that the log is read up to now. */
+  /** Commits the open transaction, if any, and records that Capture has read the log up to now. */
   public synchronized void tick() {
     database.execute(
         "UPDATE ASNCDC.IBMSNAP_REGISTER SET SYNCHPOINT = %s, SYNCHTIME = LOCALTIMESTAMP WHERE GLOBAL_RECORD = 'Y'"
             .formatted(literal(++lsn)));
   }
 
-  /** What a cold start and a new signal leave. */
+  /**
+   * Deletes the table's change rows and moves its start position, as a cold start of Capture does.
+   */
   public synchronized void coldStart(String table) {
     database.execute(
         "UPDATE ASNCDC.IBMSNAP_REGISTER SET CD_OLD_SYNCHPOINT = %s WHERE SOURCE_TABLE = '%s'"

@@ -78,8 +78,8 @@ public final class Azurite implements AutoCloseable {
   }
 
   /**
-   * Another, over HTTPS, that also takes Entra tokens. It checks their audience and expiry, but no
-   * signature or role.
+   * A second shared server, over HTTPS, that also accepts Entra tokens. It checks their audience
+   * and expiry, but not their signature or roles.
    */
   public static Azurite secure() {
     return SECURE.get();
@@ -90,7 +90,7 @@ public final class Azurite implements AutoCloseable {
     return start(List.of(IN_MEMORY));
   }
 
-  /** Keeps its blobs in this folder, so that it can be restarted. */
+  /** Starts a server that keeps its blobs in the folder, so that they survive a restart. */
   public static Azurite startIn(Path folder) throws IOException {
     return start(List.of("--location=" + Files.createDirectories(folder).toAbsolutePath()));
   }
@@ -126,15 +126,15 @@ public final class Azurite implements AutoCloseable {
   }
 
   /**
-   * Stops the server and starts another on its port. It is asked to stop, and not killed: it saves
-   * only every few seconds, and would forget writes that it had acknowledged, which Azure does not.
+   * Stops the server and starts another on the same port. The server is not killed, because Azurite
+   * saves only every few seconds. A kill would lose acknowledged writes, which Azure never does.
    */
   public void restart() throws IOException {
     if (!process.isAlive()) {
       throw new IllegalStateException("Azurite was not running");
     }
     process.toHandle().destroy();
-    // Its word that it has closed can come while a periodic save is still being written.
+    // Wait for the exit: Azurite can report that it has closed while it is still saving.
     if (process.onExit().orTimeout(2, TimeUnit.MINUTES).join().exitValue() != 0) {
       throw new IOException("Azurite failed as it saved");
     }
@@ -209,7 +209,10 @@ public final class Azurite implements AutoCloseable {
     return url;
   }
 
-  /** An account SAS that lasts a day. Permissions are letters of {@code rwdlc}, in that order. */
+  /**
+   * An account SAS that is valid for a day. Permissions are letters of {@code rwdlc}, in that
+   * order.
+   */
   public String sasToken(String permissions) {
     String expiry =
         Instant.now().plus(Duration.ofDays(1)).truncatedTo(ChronoUnit.SECONDS).toString();

@@ -12,26 +12,26 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Plays SQL Server's capture and cleanup jobs in a database of the TDS stand-in. The CDC tables are
- * real tables with the documented columns, so every query of them is parsed and resolved. The test
- * dictates the change rows, so this proves nothing about what a real server writes there.
+ * Simulates SQL Server's capture and cleanup jobs in a database of the TDS stand-in. The CDC tables
+ * are real tables with the documented columns, so a wrong query of them fails. The test supplies
+ * the change rows, so this proves nothing about what a real server writes there.
  */
 public final class CdcStandIn {
   private final Database database;
 
-  /** For the views of schema sys, which T-SQL cannot write. */
+  /** The PostgreSQL database behind the stand-in. T-SQL cannot write the views of schema sys. */
   private final Database storage;
 
   private final String schema;
   private final Map<String, Instance> instances = new LinkedHashMap<>();
-  private long lsn = 0x7f; // so that a signed comparison of bytes would show
+  private long lsn = 0x7f; // near 0x80, to catch a signed comparison of bytes
   private int command;
   private OffsetDateTime now =
       OffsetDateTime.parse("2001-02-03T04:05:06Z"); // far from any worker's clock
 
   private record Instance(String name, String table, long id, List<String> columns) {}
 
-  /** Does what sp_cdc_enable_db does. The captured tables are in this schema. */
+  /** Does what sp_cdc_enable_db does. The source tables are in {@code schema}. */
   public CdcStandIn(Database database, String schema) {
     this.database = database;
     this.schema = schema;
@@ -153,7 +153,7 @@ public final class CdcStandIn {
     storage.execute("UPDATE local_clock SET ticks = " + Temporals.ticks(now));
   }
 
-  /** The capture job scans the log once more, and finds nothing. */
+  /** Records one more log scan by the capture job, which found no changes. */
   public synchronized void scan() {
     storage.execute(
         "UPDATE sys.dm_cdc_log_scan_sessions SET end_time = ticks, empty_scan_count = empty_scan_count + 1 FROM local_clock");

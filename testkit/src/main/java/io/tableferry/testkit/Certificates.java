@@ -16,7 +16,7 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
 /**
- * A key made for this JVM, and a certificate that is its own authority. It names 127.0.0.1 and
+ * A key made for this JVM, and a self-signed certificate. The certificate names 127.0.0.1 and
  * {@link #HOST} but not localhost, so a test can reach a server by a wrong name.
  */
 public record Certificates(
@@ -25,7 +25,7 @@ public record Certificates(
     Path keyFile,
     SSLContext serverContext,
     SSLContext clientContext) {
-  /** Only a test's own hosts file resolves it. */
+  /** A host name that resolves only if a test supplies its own hosts file. */
   public static final String HOST = "server.test";
 
   private static final String PASSWORD = "local-4711";
@@ -101,7 +101,9 @@ public record Certificates(
             label, Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(bytes), label);
   }
 
-  /** PostgreSQL refuses a key that others may read. */
+  /**
+   * Only the owner may read the file, because PostgreSQL refuses a key file that others can read.
+   */
   private static Path write(Path file, String text) throws IOException {
     file.toFile().deleteOnExit();
     return Files.setPosixFilePermissions(

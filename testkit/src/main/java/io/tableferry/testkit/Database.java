@@ -38,7 +38,7 @@ public record Database(
     }
     Properties login = new Properties();
     login.setProperty(
-        "trustServerCertificate", "true"); // the stand-in's; a token always goes by TLS
+        "trustServerCertificate", "true"); // the stand-in's is self-signed; tokens need TLS
     login.setProperty(
         "accessToken", AccessTokens.issue(username, AccessTokens.SQL, Duration.ofHours(1)));
     return DriverManager.getConnection(url, login);
@@ -52,19 +52,19 @@ public record Database(
     return new Database(type, url, otherUsername, otherPassword, entra, tenant);
   }
 
-  /** As an application of the shared issuer. */
+  /** Logs in as an application of {@link Issuer#shared}. */
   public Database asServicePrincipal(String clientId) {
     return new Database(type, url, clientId, Issuer.CLIENT_SECRET, true, "");
   }
 
-  /** With its login as a service principal of a real tenant. */
+  /** Uses the username and password as a service principal of a real Entra tenant. */
   public Database inTenant(String realTenant) {
     return new Database(type, url, username, password, true, realTenant);
   }
 
   /**
-   * What a connection needs besides its type, url and secretName: flow YAML, each field after a
-   * comma.
+   * The connection's fields besides type, url and secretName, as inline YAML. A comma precedes each
+   * field.
    */
   public String authFields() {
     if (!tenant.isEmpty()) {

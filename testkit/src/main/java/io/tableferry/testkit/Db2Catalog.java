@@ -43,7 +43,7 @@ final class Db2Catalog {
                 text -> "BASE TABLE".equals(text) ? "TABLE" : text));
   }
 
-  /** The same object, except for the results of one method. */
+  /** Wraps an object, and changes the results of the method with the given name. */
   private static <T> T changing(Class<T> type, T h2, String name, UnaryOperator<Object> change) {
     return Reflection.newProxy(
         type,

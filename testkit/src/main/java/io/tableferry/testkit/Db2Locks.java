@@ -9,7 +9,7 @@ import java.sql.Statement;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Gives H2 the two statements by which Db2 asks for a table's shared lock without waiting. */
+/** Adds to H2 the two Db2 statements that ask for a table's shared lock without waiting. */
 final class Db2Locks {
   private static final String NOT_WAIT = "SET CURRENT LOCK TIMEOUT NOT WAIT";
   private static final Pattern LOCK = Pattern.compile("LOCK TABLE (.+) IN SHARE MODE");

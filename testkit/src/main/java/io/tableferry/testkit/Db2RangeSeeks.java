@@ -14,8 +14,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Refuses a query whose plan in H2 scans a change table of {@link AsnStandIn}. Those tables hold
- * days of changes in production and a few rows in tests, so no test would otherwise notice.
+ * Refuses a query that H2 would answer by scanning a whole change table of {@link AsnStandIn}.
+ * Change tables are large in production but small in tests, so no test would otherwise notice the
+ * scan.
  */
 final class Db2RangeSeeks {
   private static final Set<String> TAKE_SQL = Set.of("prepareStatement", "execute", "executeQuery");

@@ -32,7 +32,8 @@ public final class Db2StandIn implements Driver {
   }
 
   /**
-   * DriverManager asks drivers in the order of their registration, and IBM's would take the URL.
+   * Registers this driver before IBM's. DriverManager asks drivers in order, and IBM's would accept
+   * the URL.
    */
   private static Database register() {
     try {
@@ -51,8 +52,8 @@ public final class Db2StandIn implements Driver {
       throw new IllegalStateException(e);
     }
     Database database = new Database("Db2", URL, "db2inst1", "db2-local-4711");
-    // H2's first login sets the password. Its times are in this JVM's zone. It reads CURRENT
-    // TIMEZONE as this constant with an alias.
+    // The first login sets H2's password. H2's times are in this JVM's zone. H2 parses Db2's
+    // CURRENT TIMEZONE as the constant CURRENT with the alias TIMEZONE.
     database.execute(
         "CREATE CONSTANT \"CURRENT\" VALUE INTERVAL '%s' SECOND"
             .formatted(OffsetDateTime.now(ZoneId.systemDefault()).getOffset().getTotalSeconds()));

@@ -27,9 +27,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A TCP proxy on loopback that holds one connection still at a chosen moment, so that a test can
- * kill or outrun the process behind it. It knows no protocol: a request is what a client sends
- * between two replies, and a statement is found by its text, in UTF-8 or UTF-16.
+ * A TCP proxy on loopback that pauses one connection at a chosen moment. A test can then kill the
+ * client, or let another worker overtake it.
+ *
+ * <p>The proxy knows no protocol. A request is what a client sends between two replies, and a
+ * statement is found by its text, in UTF-8 or UTF-16.
  */
 public final class FaultProxy implements AutoCloseable {
   private static final Pattern LOOPBACK = Pattern.compile("(?:127\\.0\\.0\\.1|localhost):(\\d+)");
@@ -44,33 +46,38 @@ public final class FaultProxy implements AutoCloseable {
   private volatile Tap tap = passage -> {};
   private volatile boolean refusing;
 
-  /** Sees all that passes, on its connection's thread, which stands still until it returns. */
+  /**
+   * Sees all traffic. It runs on the connection's thread, so the traffic waits until it returns.
+   */
   public interface Tap {
     void see(Passage passage) throws InterruptedException;
   }
 
   /** One client's connection to the server. */
   public interface Line {
-    /** Whether neither end is known to have gone. */
+    /**
+     * False once the proxy has seen the client or the server disconnect, or has cut the connection.
+     */
     boolean open();
 
     void cut();
   }
 
-  /** Part of a request or of a reply, on its way; each character is one byte. */
+  /** Part of a request or of a reply, before it is forwarded. Each character is one byte. */
   public record Passage(Line line, boolean request, String bytes) {
     public boolean mentions(String text) {
       return occurrences(text, bytes) > 0;
     }
   }
 
-  /** Stands before the server of a JDBC or HTTP URL, which must be on loopback. */
+  /** A proxy for the server of a JDBC or HTTP URL. The server must be on loopback. */
   public FaultProxy(String serverUrl) {
     this(serverUrl, false);
   }
 
   /**
-   * The driver encrypts whatever logs in by token, so the proxy then ends TLS for the TDS stand-in.
+   * The SQL Server driver encrypts every connection that logs in with a token. The proxy then
+   * terminates TLS, so that it can read the statements.
    */
   public FaultProxy(Database server) {
     this(server.url(), server.entra() && server.url().startsWith("jdbc:sqlserver:"));
@@ -103,19 +110,25 @@ public final class FaultProxy implements AutoCloseable {
         });
   }
 
-  /** The server's URL by way of this proxy. */
+  /** The URL that reaches the server through this proxy. */
   public String url() {
     return url;
   }
 
   /**
-   * Holds a request before the server gets it: the first with this text, or one so many after it.
+   * Pauses a request before the server gets it.
+   *
+   * @param requestsLater 0 for the first request that contains the text, 1 for the next request on
+   *     the same connection, and so on
    */
   public Hold holdRequest(String text, int requestsLater) {
     return add(new Hold(text, requestsLater, -1));
   }
 
-  /** Lets such a request through, and holds its reply once so many bytes of it have passed. */
+  /**
+   * Chooses a request as {@link #holdRequest} does, and forwards it. Pauses its reply once {@code
+   * afterBytes} bytes have reached the client.
+   */
   public Hold holdReply(String text, int requestsLater, int afterBytes) {
     return add(new Hold(text, requestsLater, afterBytes));
   }
@@ -129,12 +142,12 @@ public final class FaultProxy implements AutoCloseable {
     tap = newTap;
   }
 
-  /** How many connections there have been. */
+  /** How many connections have been opened, including those that are closed by now. */
   public int connections() {
     return links.size();
   }
 
-  /** Cuts every connection, and each new one until the result is run. */
+  /** Cuts every connection, and each new one until the returned Runnable is run. */
   public Runnable refuse() {
     refusing = true;
     links.forEach(Link::cut);
@@ -153,7 +166,7 @@ public final class FaultProxy implements AutoCloseable {
     return hold;
   }
 
-  /** One moment at which one connection stops. */
+  /** A pause of one connection at one chosen moment. */
   public static final class Hold {
     private final String text;
     private final int requestsLater;
@@ -171,7 +184,7 @@ public final class FaultProxy implements AutoCloseable {
       this.replyBytes = replyBytes;
     }
 
-    /** Later requests with this text pass, and do not count towards the one that is held. */
+    /** Requests that contain {@code otherText} do not count towards {@code requestsLater}. */
     public synchronized Hold notCounting(String otherText) {
       uncounted = otherText;
       return this;
@@ -181,7 +194,7 @@ public final class FaultProxy implements AutoCloseable {
       return reached.getCount() == 0;
     }
 
-    /** Fails if the moment does not come: a fault that never landed proves nothing. */
+    /** Waits for the pause. Fails if it never comes, because the test would then prove nothing. */
     public void awaitReached() throws InterruptedException {
       if (!reached.await(5, TimeUnit.MINUTES)) {
         throw new AssertionError("No connection came to " + text);
@@ -192,7 +205,7 @@ public final class FaultProxy implements AutoCloseable {
       released.countDown();
     }
 
-    /** Closes the held connection, and drops what was held. */
+    /** Closes the paused connection, and drops the bytes that were waiting. */
     public synchronized void cut() {
       requireNonNull(link).cut();
       release();
@@ -308,7 +321,7 @@ public final class FaultProxy implements AutoCloseable {
     public void cut() {
       try (client;
           server) {
-        // Both are closed on the way out.
+        // try-with-resources closes both sockets.
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -333,7 +346,7 @@ public final class FaultProxy implements AutoCloseable {
               try {
                 pump.run();
               } catch (IOException | InterruptedException e) {
-                // One end has gone, which is how every connection ends here.
+                // The client or the server disconnected, which is the normal end of a connection.
               }
             },
             "fault-proxy");

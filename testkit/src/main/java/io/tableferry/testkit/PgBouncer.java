@@ -14,8 +14,8 @@ import java.time.Instant;
 import java.util.Optional;
 
 /**
- * A real PgBouncer on loopback, in front of one database. It has one server connection, so whatever
- * a client leaves on it, the next client meets.
+ * A real PgBouncer on loopback, in front of one database. It has one server connection, so the next
+ * client sees any session state that a client leaves.
  */
 public final class PgBouncer implements AutoCloseable {
   private static final String PROGRAM =
@@ -24,7 +24,7 @@ public final class PgBouncer implements AutoCloseable {
   private final Process process;
   private final Database pooled;
 
-  /** Installs it under .tools if it is not there. Returns why that failed, if it did. */
+  /** Installs PgBouncer under .tools if it is missing. Returns the error output if that fails. */
   public static Optional<String> install() throws IOException {
     Process version = new ProcessBuilder(PROGRAM, "--version").redirectErrorStream(true).start();
     String output = new String(version.getInputStream().readAllBytes(), UTF_8);

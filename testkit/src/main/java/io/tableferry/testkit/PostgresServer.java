@@ -19,7 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** A real PostgreSQL on loopback that asks every login but its own superuser for a password. */
+/** A real PostgreSQL on loopback. Every login except the superuser needs a password. */
 public final class PostgresServer implements AutoCloseable {
   private static final String OWNER = "ferry";
   private static final String PASSWORD = "pg-local-4711";
@@ -55,7 +55,7 @@ public final class PostgresServer implements AutoCloseable {
             tls.keyFile().toString()));
   }
 
-  /** With settings that take a restart to change. */
+  /** Starts a server with settings that cannot be changed while it runs. */
   public static PostgresServer start(Map<String, String> settings) {
     try {
       EmbeddedPostgres.Builder builder = builder();
@@ -68,7 +68,7 @@ public final class PostgresServer implements AutoCloseable {
     }
   }
 
-  /** On an existing data directory, with the logins that it has. */
+  /** Starts a server on an existing data directory, and leaves its logins as they are. */
   public static PostgresServer startOn(Path data, int port) throws IOException {
     return new PostgresServer(
         builder().setDataDirectory(data).setCleanDataDirectory(false).setPort(port).start());
@@ -122,7 +122,7 @@ public final class PostgresServer implements AutoCloseable {
         """);
     admin.execute(
         "SELECT pg_reload_conf()",
-        // Few rounds, since tests log in thousands of times.
+        // Few iterations, since tests log in thousands of times.
         "SET scram_iterations = 16",
         "CREATE ROLE " + OWNER + " LOGIN REPLICATION PASSWORD '" + PASSWORD + "'");
   }
@@ -143,13 +143,12 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   /**
-   * Sends SIGKILL to one of the server's processes, upon which it ends all the others and recovers
-   * from its log. Returns once it has. Commits survive only if it was started with
-   * synchronous_commit on.
+   * Sends SIGKILL to one server process, and waits until PostgreSQL has recovered from the crash.
+   * Commits survive only if the server was started with synchronous_commit on.
    */
   public void crash() {
     Database admin = superuser("postgres");
-    // Only recovery from a crash empties an unlogged table, so that is the proof of one.
+    // Only crash recovery empties an unlogged table, so an empty table proves the crash.
     admin.execute(
         "CREATE UNLOGGED TABLE IF NOT EXISTS uncrashed (n int)",
         "INSERT INTO uncrashed VALUES (1)");

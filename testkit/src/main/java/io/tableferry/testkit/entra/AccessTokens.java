@@ -47,7 +47,7 @@ public final class AccessTokens {
             + encode(claims.toString().getBytes(UTF_8)));
   }
 
-  /** Whose token it is, if it is genuine, meant for this audience and not expired. */
+  /** The token's client ID. Empty if the token is forged, expired or meant for another audience. */
   public static Optional<String> bearer(String token, String audience) {
     List<String> parts = Splitter.on('.').splitToList(token);
     if (parts.size() != 3 || !token.equals(signed(parts.get(0) + "." + parts.get(1)))) {

@@ -31,8 +31,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * On loopback: Entra's client credentials grant over HTTPS, and a machine's identity endpoint as
- * App Service has it.
+ * A stand-in for Entra on loopback. It serves the client credentials grant over HTTPS, and a
+ * managed identity endpoint like that of App Service.
  */
 public final class Issuer implements AutoCloseable {
   public static final String TENANT = "7ab1efe7-0000-4000-8000-000000000001";
@@ -48,7 +48,10 @@ public final class Issuer implements AutoCloseable {
   private static final Supplier<Issuer> SHARED =
       Suppliers.memoize(() -> start(Duration.ofHours(1)));
 
-  /** A token that was handed out, and what was shown for it: secret, assertion or machine. */
+  /**
+   * A token that was issued. {@code proof} is how the client logged in: secret, assertion or
+   * machine.
+   */
   public record Grant(String proof, String audience, String token) {}
 
   private final HttpsServer authority;
@@ -97,13 +100,18 @@ public final class Issuer implements AutoCloseable {
     return "https://127.0.0.1:" + authority.getAddress().getPort();
   }
 
-  /** A connection's fields, in flow YAML, that make it log in here. Its Secret needs ca.crt. */
+  /**
+   * The inline YAML fields that make a connection log in at this issuer. The connection's Secret
+   * needs ca.crt.
+   */
   public String servicePrincipal(String clientId) {
     return "auth: ServicePrincipal, tenantId: %s, clientId: %s, authorityHost: '%s'"
         .formatted(TENANT, clientId, authorityHost());
   }
 
-  /** The environment of a pod that has a workload identity, on a machine that has a managed one. */
+  /**
+   * The environment variables of a pod that has both a workload identity and a managed identity.
+   */
   public Map<String, String> environment(Path folder) throws IOException {
     String endpoint = "http://127.0.0.1:" + machine.getAddress().getPort();
     return Map.of(
@@ -119,7 +127,7 @@ public final class Issuer implements AutoCloseable {
         endpoint + "/token",
         "IDENTITY_HEADER",
         IDENTITY_HEADER,
-        // Replaces the metadata address, should the library ever fall back on it.
+        // Keeps the Azure library away from the real metadata address, should it fall back on it.
         "AZURE_POD_IDENTITY_AUTHORITY_HOST",
         endpoint);
   }
@@ -135,7 +143,7 @@ public final class Issuer implements AutoCloseable {
     return List.copyOf(grants);
   }
 
-  /** Tells of each token before its owner has it. */
+  /** The listener is called for each new token, before the client receives it. */
   public void onGrant(Consumer<Grant> listener) {
     this.listener = listener;
   }
@@ -212,7 +220,9 @@ public final class Issuer implements AutoCloseable {
     return grant.token();
   }
 
-  /** The error quotes the request, as nothing says that Entra's never does. */
+  /**
+   * The error quotes the request, secret included, because Entra does not promise to leave it out.
+   */
   private static void refuse(HttpExchange exchange, int code, Map<String, String> form)
       throws IOException {
     answer(

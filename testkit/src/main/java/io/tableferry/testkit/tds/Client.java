@@ -28,11 +28,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * One connection. A thread of its own reads the socket, so that an attention or a hang-up stops a
- * statement that waits for a lock.
+ * One client's connection. A separate thread reads the socket, so that a cancel request (a TDS
+ * attention) or a disconnect can stop a statement that waits for a lock.
  */
 final class Client {
-  /** Who has logged in, and to what. */
+  /** The account that has logged in, and its database. */
   record Admission(Account account, HostedDatabase database) {}
 
   private final Socket socket;
@@ -40,7 +40,8 @@ final class Client {
   private final Function<Login, Admission> authenticate;
   private final BlockingQueue<Packet> packets = new ArrayBlockingQueue<>(256);
 
-  // The two threads meet at an attention, so that it cannot stop the request after it.
+  // The two threads wait for each other at a cancel request, so that it cannot stop the next
+  // request.
   private final Semaphore stopped = new Semaphore(0);
   private final Semaphore resumed = new Semaphore(0);
 
@@ -81,7 +82,7 @@ final class Client {
     }
   }
 
-  /** A statement can start just after one try, so it takes several. */
+  /** Interrupts repeatedly, because a statement can start just after one interrupt. */
   private void interruptUntilStopped() {
     Session session = current;
     while (!finished
@@ -172,7 +173,7 @@ final class Client {
     request.bytes((int) request.unsigned(4) - 4);
   }
 
-  /** A request that the client stopped or withdrew ends with no message. */
+  /** A request that the client cancelled (error 3621) ends with no error message. */
   private static void fail(Response out, SqlError error) throws IOException {
     if (error.number() != 3621) {
       out.error(error);

@@ -90,7 +90,7 @@ final class Procedures {
     }
   }
 
-  /** The driver also lets go of handles by a batch. Returns whether this batch is one. */
+  /** Frees the handles in a batch of sp_unprepare calls. Returns false for any other batch. */
   boolean unprepares(String batch) {
     Matcher call = Pattern.compile("\\G\\s*EXEC sp_unprepare (\\d+);").matcher(batch);
     boolean found = false;

@@ -25,7 +25,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 
-/** The TDS stand-in: a server on loopback for the real mssql-jdbc to talk to. */
+/**
+ * The TDS stand-in: a server on loopback that speaks SQL Server's protocol to the real mssql-jdbc.
+ */
 public final class TdsServer implements AutoCloseable {
   private static final String OWNER = "ferry";
   private static final String PASSWORD = "tds-local-4711";
@@ -70,7 +72,7 @@ public final class TdsServer implements AutoCloseable {
     }
   }
 
-  /** A new, empty database that answers as Azure SQL, reached as its owner. */
+  /** A new, empty database that behaves as Azure SQL, with its owner's login. */
   public Database newDatabase() {
     return newDatabase(new AzureSql());
   }
@@ -97,7 +99,10 @@ public final class TdsServer implements AutoCloseable {
     return "jdbc:sqlserver://127.0.0.1:" + port() + ";databaseName=" + database + ";encrypt=false";
   }
 
-  /** The database as a new user, who may read and has these permissions, such as UNMASK. */
+  /**
+   * The database with a new user's login. The user may read, and has the given permissions, such as
+   * UNMASK.
+   */
   public Database newReader(Database database, String... permissions) {
     String user =
         database.entra()
@@ -107,13 +112,15 @@ public final class TdsServer implements AutoCloseable {
     return database.withLogin(user, database.password());
   }
 
-  /** Until the result is run, logins fail with this error, as while Azure moves a database. */
+  /**
+   * Logins fail with this error until the returned Runnable is run, as when Azure moves a database.
+   */
   public Runnable failLogins(Database database, int error) {
     outages.put(database.url(), new SqlError(error, "The database is not currently available."));
     return () -> outages.remove(database.url());
   }
 
-  /** The PostgreSQL database behind one of this server's, for what T-SQL cannot set up. */
+  /** The PostgreSQL database that stores a stand-in database, for setup that T-SQL cannot do. */
   public Database storageOf(Database database) {
     return databases.values().stream()
         .filter(hosted -> url(hosted.name()).equals(database.url()))
@@ -127,7 +134,7 @@ public final class TdsServer implements AutoCloseable {
   }
 
   private void accept() {
-    // Session IDs up to 50 are the server's own, and all fit a smallint.
+    // SQL Server reserves session IDs up to 50, and every ID must fit a smallint.
     for (int count = 0; ; count++) {
       Client client;
       try {
@@ -156,7 +163,7 @@ public final class TdsServer implements AutoCloseable {
     HostedDatabase database = databases.get(login.database());
     SqlError outage = outages.get(url(login.database()));
     if (token != null && account == null) {
-      // The error quotes the token, as nothing says that a real server's never does.
+      // The error quotes the token, because a real server does not promise to leave it out.
       throw new SqlError(
           18456, "Login failed for user '<token-identified principal>'. Token: " + token);
     } else if (account == null

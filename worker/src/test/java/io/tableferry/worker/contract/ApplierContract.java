@@ -40,7 +40,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** What every SQL target does with batches of changes, to tables that a real copy has published. */
+/** How every SQL target must apply a sync's batches. A real copy publishes the tables first. */
 @Tag("slow")
 public abstract class ApplierContract extends RouteTest {
   private final List<Target> opened = new ArrayList<>();
@@ -97,7 +97,7 @@ public abstract class ApplierContract extends RouteTest {
         .containsExactlyInAnyOrder("2|21|<null>", "3|30|three", "4|40|four", "5|50|it's ü");
     assertThat(it.targetRows("u")).containsExactlyInAnyOrder("1|y|2", "2|y|3");
 
-    // Two rows swap their keys, and one moves away from a key that is deleted.
+    // Rows 3 and 4 swap their keys. Row 5 gets the key 6, and key 5 is deleted.
     replica.commit(
         List.of(
             changes(
@@ -167,7 +167,10 @@ public abstract class ApplierContract extends RouteTest {
     assertThat(later.entries()).isEqualTo(Map.of("t", "later"));
   }
 
-  /** Its first try may only find that its session was ended. */
+  /**
+   * Asserts that the applier is fenced. Its first commit may fail only because its session was
+   * ended.
+   */
   protected void assertOusted(ChangeApplier replica, TableChanges changes) {
     Supplier<Reason> commit =
         () ->
@@ -184,7 +187,7 @@ public abstract class ApplierContract extends RouteTest {
         .assertSucceeded();
   }
 
-  /** On a connection of its own, for the scenario as it stands. */
+  /** A new applier with its own connection, for the scenario's current settings. */
   protected ChangeApplier replica() {
     return openTarget().changeApplier(migration).orElseThrow();
   }
@@ -218,7 +221,7 @@ public abstract class ApplierContract extends RouteTest {
     return target;
   }
 
-  /** The table's latest. */
+  /** The table's latest copy in the ledger. */
   protected TableCopy copy(String table) {
     try (Target target = openTarget()) {
       List<TableCopy> history =
@@ -236,7 +239,7 @@ public abstract class ApplierContract extends RouteTest {
     return replica.problems(plan.target(), plan.targetColumns());
   }
 
-  /** Of a batch that must leave the entries as they were. */
+  /** Commits a batch that must fail and store no sync entry. Returns the failure. */
   protected TableFailure failure(ChangeApplier replica, TableChanges... tables) {
     TableFailure failure =
         catchThrowableOfType(
@@ -246,7 +249,7 @@ public abstract class ApplierContract extends RouteTest {
     return failure;
   }
 
-  /** By the first column. */
+  /** Changes whose key is the first column. */
   protected TableChanges changes(String table, String... rows) {
     return changes(table, List.of(0), false, rows);
   }

@@ -48,11 +48,14 @@ final class ClassArchive {
         create();
       }
     }
-    // Java ignores an archive that does not fit, and would say so on standard output.
+    // Logging is off, because Java would report an unusable archive on standard output.
     return List.of("-XX:SharedArchiveFile=" + ARCHIVE, "-Xlog:disable", "-cp", classPath());
   }
 
-  /** A copy into Fabric loads the most: both drivers, TLS, Entra, Blob storage and Parquet. */
+  /**
+   * Records the classes of a copy into Fabric, which loads the most: both drivers, TLS, Entra, Blob
+   * storage and Parquet.
+   */
   private static void create() throws IOException {
     for (String jar : LIBRARIES) {
       copyIfSigned(jar);
@@ -61,7 +64,7 @@ final class ClassArchive {
     training.sourceTable("t", "n int PRIMARY KEY, s text(5)", "1, 'a'", "2, 'b'");
     Path manifest = training.manifest("name: t, partitioning: {count: 2}");
     Path loaded = HOME.resolve("loaded.txt");
-    // Its outcome is not checked: a fault of the product should fail the test that is about it.
+    // The outcome is not checked: a bug in the product should fail its own test, not this setup.
     CliProcess.command(
             List.of("-XX:DumpLoadedClassList=" + loaded, "-cp", classPath()),
             "run",
@@ -91,7 +94,9 @@ final class ClassArchive {
     Files.move(unfinished, ARCHIVE);
   }
 
-  /** Java archives no class from a signed jar, and Microsoft signs its jars. */
+  /**
+   * Makes an unsigned copy. Java archives no class from a signed jar, and Microsoft signs its jars.
+   */
   private static void copyIfSigned(String jar) throws IOException {
     List<String> signatures = new ArrayList<>();
     try (ZipFile zip = new ZipFile(jar)) {

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** What {@code tableferry clean} must remove from every target, and what it must spare. */
+/** What {@code tableferry clean} must remove from every target, and what it must keep. */
 @Tag("slow")
 public abstract class CleanContract extends RouteTest {
   private static final String HALVES =
@@ -23,12 +23,12 @@ public abstract class CleanContract extends RouteTest {
     return Postgres.SERVER;
   }
 
-  /** The work tables and staged files, as seen from outside. */
+  /** The work tables and staged files, listed without Tableferry's help. */
   protected List<String> work() {
     return it.workTables();
   }
 
-  /** With a spec that lists none of the tables that were copied. */
+  /** Runs {@code tableferry clean} with a spec that lists none of the copied tables. */
   protected Outcome clean(String... options) {
     return Outcome.ofCli(
         Stream.concat(

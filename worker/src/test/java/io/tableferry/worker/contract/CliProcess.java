@@ -36,7 +36,7 @@ public final class CliProcess implements AutoCloseable {
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
             "-XX:TieredStopAtLevel=1",
             "-XX:+UseSerialGC",
-            "-Dsun.misc.unsafe.memory.access=allow"); // as the launcher has it
+            "-Dsun.misc.unsafe.memory.access=allow"); // as the launcher script does
     builder.command().addAll(javaOptions);
     builder.command().add(TestMain.class.getName());
     builder.command().addAll(List.of(arguments));
@@ -52,12 +52,12 @@ public final class CliProcess implements AutoCloseable {
     }
   }
 
-  /** SIGKILL, of a process that must still be running. */
+  /** Sends SIGKILL. The process must still be running. */
   public void kill() throws InterruptedException {
     assertThat(process.destroyForcibly().waitFor()).as("exit code after SIGKILL").isEqualTo(137);
   }
 
-  /** SIGTERM, of a process that must still be running. */
+  /** Sends SIGTERM. The process must still be running. */
   public void terminate() throws InterruptedException {
     process.destroy();
     assertThat(process.waitFor()).as("exit code after SIGTERM").isEqualTo(143);

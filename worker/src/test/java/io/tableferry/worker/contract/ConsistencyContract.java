@@ -15,7 +15,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** What every source must show of a table that is written while it is copied. */
+/** What every source must guarantee for a table that is written while it is copied. */
 @Tag("slow")
 public abstract class ConsistencyContract extends RouteTest {
   protected static final String TABLE =
@@ -24,7 +24,7 @@ public abstract class ConsistencyContract extends RouteTest {
 
   protected FaultProxy targetProxy;
 
-  /** The best that the source can do for a table that is being written. */
+  /** The best way that the source has to read one moment of a table that is being written. */
   protected enum Means {
     SharedSnapshot,
     SnapshotTransaction,

@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Shows what a created table has by what it does, which reads the same on every engine. */
+/** Checks a created table's keys by running statements against it, which works on every engine. */
 public record CreatedTables(Scenario it) {
   /** In the statements, {@code $} stands for the schema. */
   public void inSource(String... statements) {
@@ -23,7 +23,7 @@ public record CreatedTables(Scenario it) {
     it.target.database().execute(Stream.of(statements).map(this::inTarget).toArray(String[]::new));
   }
 
-  /** Each must break a constraint. */
+  /** Asserts that each statement violates a constraint in the target. */
   public void refuse(String... statements) {
     for (String sql : statements) {
       assertThatThrownBy(() -> accept(sql), sql)

@@ -11,7 +11,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** What a created table gets, on every target that enforces keys. */
+/**
+ * The keys, indexes and identities of a table that Tableferry creates, on every target that
+ * enforces keys.
+ */
 @Tag("slow")
 public abstract class CreationContract extends ProxiedTest {
   protected static final String ALL = "name: '*'";
@@ -76,7 +79,7 @@ public abstract class CreationContract extends ProxiedTest {
         "INSERT INTO $.acct (code) VALUES (NULL)");
     assertThat(tables.query("SELECT num FROM $.acct"))
         .containsExactlyInAnyOrder("4", "5", "900", "901");
-    // SQL Server skips its seed once rows have been inserted.
+    // Once rows have been inserted, SQL Server continues after the seed value, not at it.
     assertThat(tables.query("SELECT id FROM $.ahead WHERE s = 0")).singleElement().isIn("51", "52");
     assertThat(tables.query("SELECT id FROM $.down WHERE s = 0")).containsExactly("-73");
     assertThat(tables.query("SELECT id FROM $.unused")).containsExactly("300");

@@ -32,16 +32,19 @@ import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The same for targets that enforce keys, and whose transactions wait for their client. */
+/**
+ * More applier tests, for targets that enforce keys and where a paused client's transaction keeps
+ * its locks.
+ */
 public abstract class DirectApplierContract extends ApplierContract {
   protected abstract String identity();
 
-  /** A column's type and what makes it twice n. */
+  /** The definition of a computed column whose value is 2 * n. */
   protected abstract String twiceN();
 
   protected abstract String caseBlindText();
 
-  /** Gives table t one named meddle, which writes to table audit. */
+  /** Adds a trigger named meddle to table t. The trigger writes to table audit. */
   protected abstract void addTrigger();
 
   /** In the statements, $ stands for the target's schema. */
@@ -124,7 +127,8 @@ public abstract class DirectApplierContract extends ApplierContract {
     try (FaultProxy proxy = new FaultProxy(target().database());
         Connection connection = target().database().connect();
         Statement old = connection.createStatement()) {
-      // An old worker is in the middle of a batch, and the first new one dies while it moves.
+      // A worker of the old release is in a batch. The first new worker dies while it moves the
+      // entries.
       connection.setAutoCommit(false);
       assertThat(old.executeUpdate(oldFence.formatted("test"))).isOne();
       it.targetLogin = target().database().withUrl(proxy.url());
@@ -330,7 +334,7 @@ public abstract class DirectApplierContract extends ApplierContract {
     ChangeApplier replica = replica();
     replica.claim(1);
 
-    // Row 2 is sent whole, and row 3 keeps all that row 1 has.
+    // Row 2 is sent with all values. Row 3 is row 1 with a new key, and keeps its other values.
     replica.commit(
         List.of(
             new TableChanges(

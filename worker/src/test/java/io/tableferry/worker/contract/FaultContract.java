@@ -25,15 +25,17 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * What every target must survive. A proxy holds a connection at the chosen moment, and the test
- * kills the process behind it, lets a second one overtake it, or changes a table under it.
+ * The faults that every target must survive. A proxy pauses a connection at a chosen moment. The
+ * test then kills the worker, lets a second worker overtake it, or changes a table.
  */
 public abstract class FaultContract extends RouteTest {
   protected static final String TABLE =
       "name: t, partitioning: {column: n, count: 3, lowerBound: 1, upperBound: 9000}";
   protected static final List<String> OLD_ROWS = List.of("-1|old");
 
-  /** Each row is there twice, which no retry may mend or repeat. */
+  /**
+   * Each row is in the source twice. After any retry, the target must also have it exactly twice.
+   */
   protected static final List<String> ROWS =
       IntStream.range(0, 18_000)
           .mapToObj(row -> (1 + row / 2) + "|" + "x".repeat(100))
@@ -50,17 +52,17 @@ public abstract class FaultContract extends RouteTest {
     return Postgres.SERVER;
   }
 
-  /** Holds the first partition just before it would become final. */
+  /** Pauses the worker just before it commits the first partition. */
   protected Hold beforeAPartitionCommits() {
     return targetProxy.holdRequest(STORE_RECEIPT, 1);
   }
 
-  /** Lets the first partition become final, and keeps that from the worker. */
+  /** Lets the first partition commit, but keeps the reply from the worker. */
   protected Hold afterAPartitionCommits() {
     return targetProxy.holdReply(STORE_RECEIPT, 1, 0);
   }
 
-  /** Part of the first statement that a publisher sends once it has verified. */
+  /** Part of the first statement that the publish step sends after verification. */
   protected String publishStatement() {
     return SET_COPY_STATE;
   }
@@ -72,8 +74,8 @@ public abstract class FaultContract extends RouteTest {
     it.sourceLogin = it.sourceLogin.withUrl(sourceProxy.url());
     it.targetLogin = it.targetLogin.withUrl(targetProxy.url());
     it.spec.put("parallelism", "1");
-    // Nothing writes, so each partition is read once and the count comes last. ConsistencyContract
-    // has the kills under Snapshot.
+    // Frozen reads each partition once, and counts the source last. ConsistencyContract tests kills
+    // under Snapshot.
     it.spec.put("consistency", "Frozen");
     it.sourceTable("t", "n int, s text(100)");
     source()
@@ -274,7 +276,7 @@ public abstract class FaultContract extends RouteTest {
     assertThat(it.targetRows("t")).isEqualTo(OLD_ROWS);
   }
 
-  /** Runs the migration, and makes a change when all is loaded and nothing yet verified. */
+  /** Runs the migration, and makes a change after the copy and before verification. */
   protected Outcome runChanging(Runnable change) throws Exception {
     Hold verifying = sourceProxy.holdRequest(COUNT_SOURCE, 0);
     CompletableFuture<Outcome> run = runInBackground();
@@ -293,7 +295,7 @@ public abstract class FaultContract extends RouteTest {
     return CompletableFuture.supplyAsync(run, task -> new Thread(task).start());
   }
 
-  /** The held connection stays open, as that of a worker on a lost node does. */
+  /** Kills the worker at the pause. Its connection stays open, as it does when a node is lost. */
   protected void killAt(Hold moment) throws Exception {
     try (CliProcess process = it.start(TABLE)) {
       moment.awaitReached();

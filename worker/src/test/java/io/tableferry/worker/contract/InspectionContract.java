@@ -14,7 +14,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Plans, rehearsals and later comparisons, on every target. None of them publishes anything. */
+/**
+ * The commands plan and verify, and rehearsals with sampleRows, on every target. None of them
+ * publishes anything.
+ */
 @Tag("slow")
 public abstract class InspectionContract extends RouteTest {
 

@@ -20,7 +20,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What a direct target must do with tables that are already there, fed from PostgreSQL. */
+/**
+ * What each mode must do with existing tables, in a target without staging. The source is
+ * PostgreSQL.
+ */
 @Tag("slow")
 public abstract class ModeContract extends RouteTest {
   private static final String ALL = "name: '*'";
@@ -31,26 +34,26 @@ public abstract class ModeContract extends RouteTest {
   }
 
   /**
-   * Gives a table with the column n triggers that rewrite its rows, and write to the table audit.
+   * Adds triggers to a table that has a column n. They change its rows, and write to table audit.
    */
   protected abstract void addMeddlingTriggers(String table);
 
   /** The target schema's triggers and foreign keys, each with its state. */
   protected abstract List<String> triggersAndKeys();
 
-  /** How many of its foreign keys are off, or not trusted. */
+  /** How many foreign keys in the target schema are disabled or not trusted. */
   protected abstract long untrustedKeys();
 
   /** Adds a key named loose from c.p to p.id, which is enforced but not trusted. */
   protected abstract void addUntrustedKey();
 
-  /** An int column whose values the server gives out. */
+  /** The definition of an int identity column. */
   protected abstract String identity();
 
-  /** Text that compares without regard to letter case. */
+  /** A text type with a case-insensitive collation. */
   protected abstract String caseBlindText();
 
-  /** Each statement has $ for the target schema. */
+  /** In the statements, $ stands for the target schema. */
   protected void onTarget(String... statements) {
     target()
         .database()
@@ -259,7 +262,7 @@ public abstract class ModeContract extends RouteTest {
     assertThat(it.targetRows("outside")).containsExactly("10");
   }
 
-  /** A cycle of a and b, and c, which refers to b and to itself. */
+  /** Creates a foreign-key group: a and b refer to each other, and c refers to b and to itself. */
   private void tiedTables() {
     it.sourceTable("a", "id int, b int", "1, 2");
     it.sourceTable("b", "id int, a int", "2, 1");
@@ -354,7 +357,8 @@ public abstract class ModeContract extends RouteTest {
     it.mode = "Replace";
 
     try (FaultProxy proxy = proxyBeforeTarget()) {
-      // The keys are off, a and b are written, and the connection outlives its worker.
+      // Here the foreign keys are disabled and a and b are written. The connection outlives its
+      // worker.
       Hold midway = proxy.holdReply("DELETE FROM " + it.inTarget("c"), 0, 0);
       try (CliProcess process = it.start(ALL)) {
         midway.awaitReached();
@@ -364,8 +368,8 @@ public abstract class ModeContract extends RouteTest {
       assertThat(tiedRows()).containsExactly("9|<null>", "9|9", "9|9|9");
       assertThat(triggersAndKeys()).isEqualTo(before);
 
-      // This one stays frozen with all its locks, until a successor that has planned already ends
-      // it.
+      // The first worker stays paused with its locks, until a successor that has already planned
+      // fences it.
       Hold planned = proxy.holdRequest(READ_MEMBERS, 0);
       CompletableFuture<Outcome> successor = inBackground(ALL);
       planned.awaitReached();
@@ -382,7 +386,10 @@ public abstract class ModeContract extends RouteTest {
     assertThat(triggersAndKeys()).isEqualTo(before);
   }
 
-  /** After the insert, and after the commit, whose success the worker then does not know of. */
+  /**
+   * Loses each reply from the insert to the commit. After the last, the worker does not know that
+   * it has committed.
+   */
   @ParameterizedTest
   @CsvSource({"Append, 1|0 1|10 2|20", "Upsert, 1|10 2|20"})
   protected void aLostReplyNeitherLosesNorRepeatsRows(String mode, String rows) throws Exception {

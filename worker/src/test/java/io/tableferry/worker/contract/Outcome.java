@@ -36,12 +36,15 @@ public record Outcome(int exitCode, String out, String err) {
     return this;
   }
 
-  /** Standard error without its last lines, which warn of replication slots that stay. */
+  /** Standard error without the final warnings about replication slots that remain. */
   private String errors() {
     return err.replaceFirst("(?m)(^warning: \\S+: Replication slot .*\\R)+\\z", "");
   }
 
-  /** One line, with the reason and these words, and nothing of Java. */
+  /**
+   * Asserts that the error is one line, with the reason and these words, and names no Java
+   * exception.
+   */
   @CanIgnoreReturnValue
   public Outcome assertFailed(Reason reason, String... words) {
     assertThat(errors())
@@ -54,7 +57,9 @@ public record Outcome(int exitCode, String out, String err) {
     return this;
   }
 
-  /** A JSON report whose last table is published, with a timing of every partition. */
+  /**
+   * Asserts that the JSON report's last table is published, and has a timing for every partition.
+   */
   public void assertReports(long rows, int partitions) throws IOException {
     JsonNode tables = new ObjectMapper().readTree(assertSucceeded().out()).at("/0/tables");
     JsonNode table = tables.get(tables.size() - 1);

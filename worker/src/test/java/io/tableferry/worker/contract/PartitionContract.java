@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** How every source's tables are cut, as the ledger's plans and receipts show it. */
+/** How every source's tables are split into partitions, as the ledger's plans and receipts show. */
 @Tag("slow")
 public abstract class PartitionContract extends RouteTest {
 
@@ -26,7 +26,7 @@ public abstract class PartitionContract extends RouteTest {
     return Postgres.SERVER;
   }
 
-  /** Names in backticks are quoted. */
+  /** Replaces each name in backticks with the name quoted for the source. */
   protected String sql(String text) {
     return Pattern.compile("`(\\w+)`")
         .matcher(text)
@@ -43,7 +43,7 @@ public abstract class PartitionContract extends RouteTest {
     return LedgerJson.read(ofCopy(table, "table_plan", "").get(0), TablePlan.class).reading();
   }
 
-  /** The rows that each partition turned out to have. */
+  /** How many rows each partition had, from the receipts. */
   protected List<Long> sizes(String table) {
     return ofCopy(
             table, "row_count", "JOIN " + it.ledgerSchema + ".receipts USING (table_key, epoch)")
@@ -152,8 +152,8 @@ public abstract class PartitionContract extends RouteTest {
   }
 
   /**
-   * Copies a table of each type in as many partitions as it has values. A case is "type | value;
-   * value".
+   * Copies one table for each case, and asserts that each value gets its own partition. A case is
+   * "type | value; value".
    */
   protected void assertEachValueCanBeABound(String... cases) {
     List<Integer> counts = new ArrayList<>();

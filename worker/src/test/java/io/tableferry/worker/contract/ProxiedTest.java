@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
-/** Copies from PostgreSQL, with a proxy before the target that can hold any of its statements. */
+/** Copies from PostgreSQL. A proxy in front of the target can pause any statement. */
 public abstract class ProxiedTest extends RouteTest {
   protected FaultProxy proxy;
 
@@ -28,7 +28,7 @@ public abstract class ProxiedTest extends RouteTest {
     proxy.close();
   }
 
-  /** The held connection stays open, as that of a worker on a lost node does. */
+  /** Kills the worker at the pause. Its connection stays open, as it does when a node is lost. */
   protected void killAt(Hold moment, String... tables) throws Exception {
     try (CliProcess process = it.start(tables)) {
       moment.awaitReached();

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 @Tag("slow")
 public abstract class QueryContract extends RouteTest {
 
-  /** Text that must not run, and words of the message that refuses it. */
+  /** SQL that must not run, and words that the error message must contain. */
   public record Refusal(String field, String sql, List<String> words) {
     public Refusal(String field, String sql, String... words) {
       this(field, sql, List.of(words));
@@ -25,7 +25,7 @@ public abstract class QueryContract extends RouteTest {
     return Postgres.SERVER;
   }
 
-  /** Names in backticks are quoted, and $T is the table. */
+  /** Quotes each name in backticks for the source, and replaces $T with the source table t. */
   protected String sql(String text) {
     return Pattern.compile("`(\\w+)`")
         .matcher(text)
@@ -54,7 +54,9 @@ public abstract class QueryContract extends RouteTest {
         "t", sql("`n` int NOT NULL PRIMARY KEY, `s` text(9)"), "1, 'a;b?'", "2, '--)'", "3, NULL");
   }
 
-  /** The table must be as {@link #smallTable} made it afterwards. */
+  /**
+   * Asserts that each SQL text is refused, and that the table of {@link #smallTable} is unchanged.
+   */
   protected void assertRefused(Refusal... refusals) {
     for (Refusal refusal : refusals) {
       it.run(entry("x", refusal.field(), refusal.sql()))

@@ -18,7 +18,9 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Seeded values of each source's types, from all of a type's range, with its oddest ones. */
+/**
+ * Repeatable random values for each source type, from the type's whole range, and its edge cases.
+ */
 final class RandomValues {
   private static final int PER_TYPE = 12;
   private static final List<String> LATIN =
@@ -150,7 +152,9 @@ final class RandomValues {
     return Value.of((random.nextBoolean() ? value : value.negate()).toPlainString());
   }
 
-  /** A decimal(38,18) is what such numbers get in SQL Server. */
+  /**
+   * SQL Server stores such a column as decimal(38,18), so a value that does not fit is marked odd.
+   */
   private Value anyDecimal(int precision) {
     Value value = decimal(precision, random.nextInt(40) - 10);
     BigDecimal number = new BigDecimal(value.text()).stripTrailingZeros();
@@ -195,7 +199,9 @@ final class RandomValues {
     return LocalDate.of(1, 1, 2).plusDays(random.nextInt(3_652_056));
   }
 
-  /** PostgreSQL keeps six digits. */
+  /**
+   * A time with more than six fractional digits is marked odd, because PostgreSQL keeps only six.
+   */
   private Value time(String date, int maxDigits) {
     String fraction = digits(random.nextBoolean() ? maxDigits : random.nextInt(maxDigits + 1));
     String time =

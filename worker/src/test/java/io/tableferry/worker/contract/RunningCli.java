@@ -57,7 +57,7 @@ public final class RunningCli implements AutoCloseable {
     return exitCode.isDone();
   }
 
-  /** Waits for it to end by itself. */
+  /** Waits for the command to end by itself. */
   public Outcome outcome() {
     return new Outcome(exitCode.orTimeout(3, TimeUnit.MINUTES).join(), out(), err.toString(UTF_8));
   }

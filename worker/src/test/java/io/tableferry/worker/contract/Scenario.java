@@ -43,16 +43,16 @@ public final class Scenario {
   public String name = "test";
   public String mode = "Create";
 
-  /** Further fields of spec.target, each after a comma. */
+  /** More fields of spec.target, as inline YAML. A comma precedes each field. */
   public String targetOptions = "";
 
-  /** Further fields of the source's connection, each after a comma. */
+  /** More fields of the source's connection, as inline YAML. A comma precedes each field. */
   public String sourceOptions = "";
 
-  /** Further fields of the staging connection, each after a comma. */
+  /** More fields of the staging connection, as inline YAML. A comma precedes each field. */
   public String stagingOptions = "";
 
-  /** Further lines of the spec, by field. */
+  /** More fields of the spec: YAML values by field name. */
   public final Map<String, String> spec = new LinkedHashMap<>();
 
   private final Path folder;
@@ -89,7 +89,9 @@ public final class Scenario {
     sourceTable(table, columns, List.of(rows));
   }
 
-  /** Makes a table in a target schema that no migration has created. */
+  /**
+   * Creates a table in the target. On first use it creates the schema, which must not exist yet.
+   */
   public void targetTable(String table, String columns, String... rows) {
     if (!hasTargetSchema) {
       target.createSchema(targetSchema);
@@ -118,7 +120,7 @@ public final class Scenario {
     return target.tables(targetSchema);
   }
 
-  /** Work tables, wherever they are, with their quoted names. */
+  /** The quoted names of the work tables in the target schema and the ledger schema. */
   public List<String> workTables() {
     return Stream.of(targetSchema, ledgerSchema)
         .flatMap(
@@ -130,13 +132,17 @@ public final class Scenario {
   }
 
   /**
-   * Runs the CLI in this JVM. Each table is the fields of an entry in flow YAML, less the schema.
+   * Runs the CLI in this JVM. Each argument is one entry of spec.tables as inline YAML, without the
+   * schema.
    */
   public Outcome run(String... tables) {
     return Outcome.ofCli("run", "-f", manifest(tables).toString());
   }
 
-  /** The source as a worker has it, for what is too slow or too fine to show by whole runs. */
+  /**
+   * Opens the source as a worker does, for tests in which a whole run is too slow or shows too
+   * little.
+   */
   public Source openSource() {
     ConnectionSpec connection =
         ConnectionSpecs.withSecret(

@@ -14,7 +14,9 @@ import org.junit.jupiter.api.Test;
 public abstract class SchemaChangeContract extends ProxiedTest {
   protected static final String TABLE = "name: t";
 
-  /** A statement after whose reply the new column is there, or is in an open transaction. */
+  /**
+   * Part of the statement that adds the new column. The statement may be in an open transaction.
+   */
   private static final String ALTERS = " ADD ";
 
   @BeforeEach
@@ -41,7 +43,7 @@ public abstract class SchemaChangeContract extends ProxiedTest {
 
     target().database().execute(error.strip().split("by hand: ", -1)[1].split("; ?"));
     if (dropsInPlace() && !createsKeys()) {
-      // With a column gone and no key, nothing shows whose rows the table has.
+      // With a column dropped and no key, nothing proves that this migration published the rows.
       runNow().assertFailed(Reason.TargetNotEmpty, "target.mode: Replace");
       it.mode = "Replace";
     }

@@ -71,7 +71,7 @@ public abstract class ScriptContract extends ProxiedTest {
     assertThat(it.targetRows("u")).hasSize(3);
   }
 
-  /** For targets whose statements commit with their record. */
+  /** For targets where a statement and its ledger record commit in one transaction. */
   public abstract static class Transactional extends ScriptContract {
     @Test
     protected void aStatementAndItsRecordSurviveAKillTogether() throws Exception {

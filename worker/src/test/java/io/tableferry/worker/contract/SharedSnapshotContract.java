@@ -7,12 +7,12 @@ import static org.awaitility.Awaitility.await;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
-/** What a source whose partitions share a snapshot must survive besides. */
+/** More consistency tests, for sources whose partitions share one snapshot. */
 public abstract class SharedSnapshotContract extends ConsistencyContract {
-  /** How many snapshots of ours the source has open. */
+  /** How many of Tableferry's snapshots are open in the source. */
   protected abstract long heldSnapshots();
 
-  /** Takes the snapshot away, as its holder's death may. */
+  /** Ends the snapshot, as can happen when the snapshot holder dies. */
   protected abstract void loseSnapshot();
 
   @Override
@@ -73,7 +73,7 @@ public abstract class SharedSnapshotContract extends ConsistencyContract {
     try (Transfers transfers = transfers()) {
       killAt(afterAPartitionCommits());
       transfers.awaitMore();
-      // The only work table that is yet to be made is that of the next epoch.
+      // The next CREATE TABLE creates the work table of the next epoch.
       killAt(targetProxy.holdReply("CREATE TABLE", 0, 0));
 
       assertPublishedWithTheTotal(it.run(TABLE), "t");

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * What every source must do. Column names are quoted, since engines fold unquoted ones differently.
  */
 public abstract class SourceContract extends RouteTest {
-  /** What a source of tables need not have. */
+  /** Features that a source may lack. */
   protected enum Capability {
     CHANGE_CAPTURE,
     WATERMARKS,

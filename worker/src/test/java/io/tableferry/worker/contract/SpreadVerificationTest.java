@@ -18,7 +18,10 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** With more than four workers, a verify step shares out what the publisher would read alone. */
+/**
+ * With more than four workers, a verify step splits the reading back among them. Otherwise the
+ * publish step reads everything.
+ */
 @Tag("slow")
 class SpreadVerificationTest {
   private static final String TABLE =
@@ -87,7 +90,7 @@ class SpreadVerificationTest {
       Hold readBack = proxy.holdRequest("COPY (SELECT \"n\"", 0);
       CompletableFuture<Outcome> run = start(it);
       readBack.awaitReached();
-      // The first partition's worker is held, and has yet to read it again.
+      // The first partition's worker is paused before its second read of the source.
       it.source
           .database()
           .execute("UPDATE " + it.inSource("t") + " SET \"v\" = 2 WHERE \"n\" = -299");

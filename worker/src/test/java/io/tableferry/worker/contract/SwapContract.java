@@ -8,9 +8,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
-/** Recreate on a warehouse, where a new table takes the place of one that cannot be altered. */
+/**
+ * {@code onSchemaChange: Recreate} on a warehouse, where a new table replaces one that cannot be
+ * altered.
+ */
 public abstract class SwapContract extends SchemaChangeContract {
-  /** Is in the request that swaps, and in no earlier one. */
+  /** Text that is in the request that swaps the tables, and in no earlier request. */
   protected abstract String swapStatement();
 
   @Test
@@ -44,7 +47,7 @@ public abstract class SwapContract extends SchemaChangeContract {
     assertThat(it.targetRows("t")).containsExactly("1|a|7");
     killNowAt(proxy.holdReply(swapStatement(), 0, 0));
     target().insert(it.inTarget("t"), List.of("2, 'b', 'since'"));
-    // This one finds the swap done, records it, and dies before the old table is dropped.
+    // This run finds the swap done, records it, and is killed before it drops the old table.
     killAt(proxy.holdRequest("DROP TABLE [" + it.targetSchema + "]." + oldTable(), 0), TABLE);
 
     it.run(TABLE).assertSucceeded();
@@ -72,7 +75,7 @@ public abstract class SwapContract extends SchemaChangeContract {
     alterSource("ALTER old TYPE varchar(9) USING 'v1'");
   }
 
-  /** The table is written $. */
+  /** In the statement, $ stands for the target table t. */
   protected void onTarget(String statement) {
     target().database().execute(statement.replace("$", it.inTarget("t")));
   }
@@ -93,7 +96,9 @@ public abstract class SwapContract extends SchemaChangeContract {
         .orElseThrow();
   }
 
-  /** Runs, with the statement coming while the new table is loaded. */
+  /**
+   * Runs the migration, and runs the statement in the target while the new table is being loaded.
+   */
   private Outcome meanwhile(String statement) throws Exception {
     Hold loading = proxy.holdRequest("INSERT INTO [" + it.targetSchema + "].[_tableferry_", 0);
     CompletableFuture<Outcome> run = nowInBackground();

@@ -29,13 +29,16 @@ public abstract class SyncContract extends RouteTest {
     return Postgres.SERVER;
   }
 
-  /** Other tests read this source too, and would take this sync's slot for a namesake's. */
+  /**
+   * Other tests share this source. A unique name keeps them from mistaking this sync's replication
+   * slot for theirs.
+   */
   @BeforeEach
   void aNameOfItsOwn() {
     it.name = "sync-" + UUID.randomUUID();
   }
 
-  /** How often the worker is killed. */
+  /** How many times the worker is killed. */
   protected int kills() {
     return 3;
   }
@@ -49,7 +52,10 @@ public abstract class SyncContract extends RouteTest {
                 .toArray(String[]::new));
   }
 
-  /** Compares the two sides by what the columns, which may be any SQL that both know, read as. */
+  /**
+   * Asserts that the source and the target give the same rows for a select list that both
+   * understand.
+   */
   protected void assertSame(String table, String columns) {
     assertThat(target().database().query("SELECT " + columns + " FROM " + it.inTarget(table)))
         .containsExactlyInAnyOrderElementsOf(
@@ -98,14 +104,14 @@ public abstract class SyncContract extends RouteTest {
         FaultProxy proxy = new FaultProxy(it.targetLogin)) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
       for (int kill = 0; kill < kills(); kill++) {
-        // Its held connection stays open, as that of a worker on a lost node does.
+        // The paused connection stays open after the kill, as it does when a node is lost.
         FaultProxy.Hold moment = kill == 0 ? proxy.holdRequest(SET_COPY_STATE, 0) : null;
         int seen = states.size();
         try (CliProcess worker = it.start(tables)) {
           if (moment == null) {
             worker.awaitOutput("2 tables flowing");
             if (kill % 3 != 0) {
-              // A slow worker says that before its first batch, and might never commit one.
+              // A slow worker prints that before its first batch, so wait until a batch commits.
               await().atMost(Duration.ofMinutes(2)).until(() -> states.size() > seen);
             }
             String applying = "INSERT INTO " + it.inTarget("a");

@@ -6,7 +6,7 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.engine.postgres.Postgres;
 import org.junit.jupiter.api.Test;
 
-/** Adds the names of schemas that SQL Server and the warehouses keep for themselves. */
+/** Adds a test of the schema names that SQL Server, Synapse and Fabric reserve. */
 public abstract class TSqlTargetRowsContract extends TargetRowsContract {
 
   @Override

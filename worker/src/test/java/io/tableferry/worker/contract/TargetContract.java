@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What every target must do, fed from PostgreSQL. */
+/** What every target must do. The source is PostgreSQL. */
 public abstract class TargetContract extends RouteTest {
 
   @Override

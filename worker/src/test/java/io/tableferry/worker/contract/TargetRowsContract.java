@@ -10,7 +10,7 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** What every SQL target keeps unless the spec gives it up. */
+/** Existing data that every SQL target must keep, unless the spec allows its loss. */
 @Tag("slow")
 public abstract class TargetRowsContract extends RouteTest {
   protected static final String T = "name: t";

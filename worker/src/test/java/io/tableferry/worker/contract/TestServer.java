@@ -33,7 +33,7 @@ public interface TestServer {
     return '"' + identifier.replace("\"", "\"\"") + '"';
   }
 
-  /** The type of Unicode text of up to so many characters. */
+  /** The type for Unicode text of up to {@code length} characters. */
   default String textType(int length) {
     return "varchar(" + length + ")";
   }
@@ -53,7 +53,7 @@ public interface TestServer {
     database().execute("CREATE SCHEMA " + quote(schema));
   }
 
-  /** The name is quoted already. */
+  /** The table's name must already be quoted. */
   default void createTable(String table, String columns) {
     database().execute("CREATE TABLE " + table + " (" + columns + ")");
   }
@@ -75,7 +75,7 @@ public interface TestServer {
   /** The names of a schema's tables, from the catalog. */
   List<String> tables(String schema);
 
-  /** For a target that loads through Blob storage. */
+  /** Empty unless the target loads through Blob storage. */
   default Optional<Staging> staging() {
     return Optional.empty();
   }

@@ -7,8 +7,8 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A steady mix of transactions on a PostgreSQL source, until closed. Each keeps the sum of v over
- * the tables a and b, which have the columns n, v and note.
+ * Runs a steady mix of transactions on a PostgreSQL source, until closed. Tables a and b have the
+ * columns n, v and note. No transaction changes the sum of v over both tables.
  */
 final class Traffic implements AutoCloseable {
   private final CompletableFuture<Void> writer;

@@ -12,13 +12,16 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Moves money between accounts that lie far apart, one transaction after another, until closed. */
+/**
+ * Moves money between accounts in different partitions, one transaction after another, until
+ * closed.
+ */
 public final class Transfers implements AutoCloseable {
   private final AtomicLong done = new AtomicLong();
   private final CompletableFuture<Void> writer;
   private volatile boolean closed;
 
-  /** The table has accounts n from 1 on, and their balances in v. */
+  /** The table has account numbers from 1 in column n, and balances in column v. */
   public Transfers(Database database, String table, int accounts) {
     writer =
         CompletableFuture.runAsync(
@@ -26,7 +29,10 @@ public final class Transfers implements AutoCloseable {
     awaitMore();
   }
 
-  /** Money only ever moves up, so no two mixed states can cancel out. */
+  /**
+   * Money moves only from low to high account numbers, so the errors of an inconsistent copy cannot
+   * cancel out.
+   */
   private void write(Database database, String table, int accounts) {
     Random random = new Random(3);
     String update = "UPDATE %s SET v = v + %d WHERE n = %d";

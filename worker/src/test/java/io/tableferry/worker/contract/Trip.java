@@ -15,17 +15,17 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Sends values of many types through one migration, each in a row of its own, and judges what
- * arrived by the target server's own text. It shares no code with the worker.
+ * Copies values of many types in one migration, each in its own row. It checks each value as the
+ * target server prints it, and shares no code with the worker.
  */
 final class Trip {
   private Trip() {}
 
   /**
-   * A value.
+   * A test value.
    *
    * @param literal the source's SQL for it
-   * @param odd whether some target lacks it
+   * @param odd whether some target cannot store it exactly
    */
   record Value(String literal, String text, boolean odd) {
     static Value of(Object text) {
@@ -39,7 +39,7 @@ final class Trip {
 
   record Typed(String declaration, Shown shown, List<Value> values) {}
 
-  /** How to ask a server for a value, and to make texts equal that mean the same one. */
+  /** How to select a value as text, and how to normalize that text for comparison. */
   enum Shown {
     TRUTH("%s::int", "%s", text -> text),
     WHOLE("%s::int8", "%s", text -> text),
@@ -64,7 +64,7 @@ final class Trip {
     private final String postgres;
     private final String sqlServer;
 
-    @SuppressWarnings("ImmutableEnumChecker") // none of them has state
+    @SuppressWarnings("ImmutableEnumChecker") // the functions have no state
     private final UnaryOperator<String> canonical;
 
     Shown(String postgres, String sqlServer, UnaryOperator<String> canonical) {
@@ -78,7 +78,7 @@ final class Trip {
     }
   }
 
-  /** Fails unless each value arrived exactly or was rejected. Returns the rejected ones. */
+  /** Fails unless each value arrived exactly or was rejected. Returns the rejected values. */
   static List<Value> refusedOf(Scenario it, List<Typed> types) {
     fillSource(it, types);
     it.spec.put("maxRejectedRows", "1000");

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** On every route into a target, a value arrives exactly or is refused. */
+/** From every source into a target, a value arrives exactly or is refused. */
 @Tag("slow")
 public abstract class TypeContract {
   private static final long SEED = Long.getLong("tableferry.seed", 1);
@@ -155,7 +155,10 @@ public abstract class TypeContract {
     }
   }
 
-  /** Berlin skips the first time and repeats the second; Apia skipped the day of the third. */
+  /**
+   * Berlin's clocks skip the first of the times, and repeat the second. Apia skipped the day of the
+   * third.
+   */
   @ParameterizedTest
   @ValueSource(strings = {"Europe/Berlin", "Pacific/Apia"})
   protected void theWorkersTimeZoneChangesNothing(String zone) throws Exception {

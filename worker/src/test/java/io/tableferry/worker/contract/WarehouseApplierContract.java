@@ -31,7 +31,7 @@ import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** What a pool and a Fabric warehouse do with batches, beyond what every SQL target does. */
+/** More applier tests, for Synapse and Fabric. */
 public abstract class WarehouseApplierContract extends ApplierContract {
 
   private FaultProxy proxy;
@@ -43,7 +43,7 @@ public abstract class WarehouseApplierContract extends ApplierContract {
     }
   }
 
-  /** It stands before the target from now on. */
+  /** Puts a proxy in front of the target, for all later connections. */
   protected FaultProxy proxied() {
     assumeTrue(
         it.targetLogin.url().contains("127.0.0.1"), "the proxy cannot read encrypted traffic");

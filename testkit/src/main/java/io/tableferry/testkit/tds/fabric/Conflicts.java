@@ -16,13 +16,16 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Snapshot isolation with conflicts by table: of two transactions that overlap and both update or
- * delete rows of one table, whichever rows, only the first to commit does.
+ * Fabric's snapshot isolation, which detects conflicts per table. If two overlapping transactions
+ * update or delete any rows of one table, only the first commit succeeds.
  */
 final class Conflicts {
   private static final int ROW_CONFLICT = 3960;
 
-  /** The tables that each session's transaction has rewritten, by ID. */
+  /**
+   * For each session, the tables in which its transaction has updated or deleted rows, by object
+   * ID.
+   */
   private final Map<Session, Map<Integer, String>> rewritten = new MapMaker().weakKeys().makeMap();
 
   private final Multiset<String> toLose = ConcurrentHashMultiset.create();
@@ -33,7 +36,7 @@ final class Conflicts {
     rewritten.put(session, new TreeMap<>());
   }
 
-  /** For UPDATE, DELETE and TRUNCATE. */
+  /** Wraps the handler of UPDATE, DELETE or TRUNCATE, and records which table it changed. */
   Handler rewriting(Handler handler) {
     return (tokens, session) -> {
       Table table = session.catalog().table(subject(tokens));
@@ -43,7 +46,7 @@ final class Conflicts {
       } catch (SqlError e) {
         throw e.number() == ROW_CONFLICT ? conflict(24706, table.name()) : e;
       }
-      // Nothing says that a statement which changes no row conflicts, so no client may count on it.
+      // Fabric does not promise a conflict if no row changes, so no client may rely on one.
       if (rows != 0) {
         requireNonNull(rewritten.get(session)).put(table.id(), table.name());
       }
@@ -68,7 +71,9 @@ final class Conflicts {
     return name;
   }
 
-  /** Each table has a row that all of its rewriters write, so PostgreSQL finds the overlap. */
+  /**
+   * Writes one marker row for each changed table, so that PostgreSQL detects overlapping writers.
+   */
   void commit(Session session) {
     rewritten
         .getOrDefault(session, Map.of())

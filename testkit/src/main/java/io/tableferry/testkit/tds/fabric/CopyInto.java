@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 
 /** COPY INTO of Parquet files that are listed by name, fetched with the statement's credential. */
 final class CopyInto {
-  /** The stand-in dials nothing but an emulator on loopback. */
+  /** The stand-in connects only to a storage emulator on loopback. */
   private static final Pattern FILE = Pattern.compile("http://127\\.0\\.0\\.1:\\d+/[-\\w./=%]+");
 
   private static final HttpClient HTTP =
@@ -69,7 +69,7 @@ final class CopyInto {
     return token.replaceFirst("^\\?", "");
   }
 
-  /** The error quotes the token, as nothing says that a real warehouse's never does. */
+  /** The error quotes the token, because a real warehouse does not promise to leave it out. */
   private static byte[] fetch(String url, String token) {
     if (!FILE.matcher(url).matches()) {
       throw SqlError.unknown("wildcards, or storage that is not on loopback");

@@ -21,8 +21,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * A Fabric Warehouse with the default collation. Unlike a real one, it makes the second writer of a
- * row wait for the first before it fails, and takes a column's name in any letter case.
+ * A Fabric Warehouse with the default collation. It differs from a real one in two ways. The second
+ * writer of a row waits for the first before it fails, and column names match in any letter case.
  */
 public final class Fabric implements Personality {
   private static final List<String> UNSUPPORTED =
@@ -52,7 +52,7 @@ public final class Fabric implements Personality {
     return TableRules.EXACT;
   }
 
-  /** The common catalog is made again, with a collation for names that tells letter case apart. */
+  /** Creates the common catalog again, with a case-sensitive collation for names. */
   @Override
   public String catalogScript() {
     return "CREATE TEMP TABLE own AS SELECT name COLLATE \"C\" FROM sys.databases; DROP SCHEMA sys, public CASCADE; CREATE SCHEMA public;"
@@ -125,7 +125,8 @@ public final class Fabric implements Personality {
   }
 
   /**
-   * The next commits that update or delete rows of this table lose to a rival, as if to compaction.
+   * Makes the next commits that update or delete rows of the table fail with a conflict, as
+   * Fabric's background compaction can.
    */
   public void loseCommits(String table, int times) {
     conflicts.lose(table, times);

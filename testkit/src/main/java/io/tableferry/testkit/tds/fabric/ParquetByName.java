@@ -25,13 +25,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a Parquet file with DuckDB. A column that no field is named for exactly gets NULL, without
- * a word.
+ * Reads a Parquet file with DuckDB. A column silently gets NULL if no field has exactly its name.
  */
 final class ParquetByName {
   private static final int MAX_VALUE_BYTES = 16_000_000;
 
-  /** The columns that each of DuckDB's types loads into. */
+  /** The column types that each of DuckDB's types can be loaded into. */
   private static final Map<String, Set<Kind>> LOADS_INTO =
       Map.ofEntries(
           Map.entry("TINYINT", Set.of(Kind.SMALLINT)),
@@ -89,7 +88,9 @@ final class ParquetByName {
     }
   }
 
-  /** For each column, the number of its field, or 0. */
+  /**
+   * For each column, the position of its field in the file, from 1. It is 0 if there is no field.
+   */
   private static int[] fields(ResultSetMetaData file, List<Column> columns) throws SQLException {
     List<String> names = columns.stream().map(Column::name).toList();
     int[] fields = new int[names.size()];
@@ -100,7 +101,7 @@ final class ParquetByName {
       }
       String type = file.getColumnTypeName(field).replaceFirst("\\(.*", "");
       if (column != field - 1) {
-        // Microsoft's page also describes mapping by position.
+        // Microsoft documents mapping both by name and by position, so the result is unknown.
         throw SqlError.unknown("where a field goes whose name and position disagree");
       } else if (!LOADS_INTO
           .getOrDefault(type, Set.of())

@@ -21,7 +21,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The tables that a warehouse takes. */
+/** CREATE TABLE and ALTER TABLE, with the restrictions of a Fabric Warehouse. */
 final class TableRules {
   static final Collation EXACT = Collation.named("Latin1_General_100_BIN2_UTF8");
   private static final Collation IGNORING_CASE =
@@ -131,7 +131,7 @@ final class TableRules {
     return Handler.NO_COUNT;
   }
 
-  /** A key is only entered in the catalog. */
+  /** Records a key in the catalog. The key is not enforced. */
   private static long addKey(Tokens tokens, Session session, ObjectName name, Table table) {
     String key = tokens.name();
     boolean primary = tokens.expect("PRIMARY KEY", "UNIQUE").equals("PRIMARY KEY");

@@ -13,9 +13,14 @@ import io.tableferry.testkit.tds.values.SqlError;
 import java.io.IOException;
 import java.util.Map;
 
-/** A pool's ALTER TABLE: SWITCH of whole tables, keys that are not enforced, and new columns. */
+/**
+ * ALTER TABLE in Synapse: SWITCH of whole tables, keys that are not enforced, and column changes.
+ */
 final class AlterTable {
-  /** What two tables must have in common for a switch, by the error for a difference. */
+  /**
+   * Queries whose results must be equal for both tables of a SWITCH, by the error number for a
+   * difference.
+   */
   private static final Map<Integer, String> DEFINITION =
       Map.of(
           4944,

@@ -27,8 +27,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A container as a pool reads it, with one token. The stand-in dials nothing but an emulator on
- * loopback.
+ * A Blob container that Synapse reads with one SAS token. The stand-in connects only to a storage
+ * emulator on loopback.
  */
 record Blobs(String container, String token) {
   private static final Pattern CONTAINER =
@@ -61,8 +61,7 @@ record Blobs(String container, String token) {
   }
 
   /**
-   * The URLs of the files in a folder and below it, but for those whose names start with _ or a
-   * dot.
+   * The URLs of the files in a folder and below it. Names that start with _ or a dot are skipped.
    */
   List<String> list(String folder) {
     String listing =
@@ -108,9 +107,8 @@ record Blobs(String container, String token) {
   }
 
   /**
-   * The error quotes the token, as nothing says that a real pool's never does. It waits for an
-   * emulator that a test is restarting, since the link between a pool and its storage is Azure's to
-   * keep up.
+   * Retries while the emulator is down, because a test may be restarting it. The error quotes the
+   * token, because a real Synapse does not promise to leave it out.
    */
   private static byte[] fetch(String url) {
     String outcome = "no answer";

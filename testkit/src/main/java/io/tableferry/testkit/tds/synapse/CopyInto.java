@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 final class CopyInto {
   private CopyInto() {}
 
-  /** The identity gives the token with which the pool itself may read. */
+  /** {@code identity} supplies the token that stands for the SQL pool's managed identity. */
   static long run(Tokens tokens, Session session, Supplier<String> identity) throws IOException {
     Table table = session.catalog().writableTable(tokens.objectName());
     tokens.expect("FROM");
@@ -36,8 +36,8 @@ final class CopyInto {
   }
 
   /**
-   * For both formats, a SAS goes with the blob endpoint and the pool's identity with dfs. An
-   * emulator is both.
+   * A SAS needs the blob endpoint, and the managed identity needs the dfs endpoint. An emulator's
+   * URL counts as both.
    */
   private static String token(Tokens tokens, String url, Supplier<String> ownIdentity) {
     String identity = tokens.accept(", CREDENTIAL = ( IDENTITY =") ? tokens.string() : "";

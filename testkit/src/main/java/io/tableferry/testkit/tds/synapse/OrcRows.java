@@ -32,7 +32,7 @@ import org.apache.orc.RecordReader;
 import org.apache.orc.TypeDescription;
 import org.jspecify.annotations.Nullable;
 
-/** Reads an ORC file with Apache's library, each type into the columns of its own kind. */
+/** Reads an ORC file with Apache's library. A field loads only into a column of a matching type. */
 final class OrcRows {
   private static final Set<CompressionKind> CODECS =
       Set.of(CompressionKind.NONE, CompressionKind.ZLIB, CompressionKind.SNAPPY);

@@ -23,11 +23,14 @@ import java.util.Properties;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a Parquet file with DuckDB, by the pool's documented mapping of types. */
+/** Reads a Parquet file with DuckDB, and maps its types as Synapse documents. */
 final class ParquetRows {
   private static final int MAX_ROW_BYTES = 1_000_000;
 
-  /** The columns that each of DuckDB's types loads into. Anything else is a ClassCastException. */
+  /**
+   * The column types that each of DuckDB's types can be loaded into. Synapse reports any other pair
+   * as a ClassCastException.
+   */
   private static final Map<String, Set<Kind>> LOADS_INTO =
       Map.ofEntries(
           Map.entry("BOOLEAN", Set.of(Kind.BIT)),

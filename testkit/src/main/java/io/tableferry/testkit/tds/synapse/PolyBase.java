@@ -27,8 +27,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * External tables of Parquet files, and the objects that they rest on. It reads with the pool's own
- * identity.
+ * External tables of Parquet files, with their credentials, data sources and file formats. Files
+ * are read with the SQL pool's managed identity.
  */
 final class PolyBase {
   private static final int MAX_DECLARED_BYTES = 1_000_000;
@@ -137,7 +137,7 @@ final class PolyBase {
     return requireNonNull(Statements.COMMON.get("DROP TABLE")).run(tokens, session);
   }
 
-  /** The catalog's foreign keys refuse to drop what is in use. */
+  /** Foreign keys in the catalog make the drop fail if the object is in use. */
   private static Handler drop(String view) {
     return (tokens, session) -> {
       if (session
@@ -165,10 +165,7 @@ final class PolyBase {
     }
   }
 
-  /**
-   * If a statement is about to read an external table, gives that the rows which its folder has
-   * now.
-   */
+  /** If the name is an external table's, reloads that table from the files now in its folder. */
   static void read(ObjectName name, Session session, Supplier<String> identity) throws IOException {
     Optional<String> found =
         session

@@ -51,13 +51,13 @@ public final class Synapse implements Personality {
     this(false);
   }
 
-  /** The option only shows in the catalog. */
+  /** {@code readCommittedSnapshot} shows in the catalog, but changes no behaviour. */
   public Synapse(boolean readCommittedSnapshot) {
     this(readCommittedSnapshot, () -> Azurite.shared().sasToken("rl"));
   }
 
   /**
-   * The identity gives a SAS that stands for what the pool's managed identity may do in storage.
+   * {@code identity} supplies a SAS with the storage permissions of the pool's managed identity.
    */
   public Synapse(boolean readCommittedSnapshot, Supplier<String> identity) {
     this.readCommittedSnapshot = readCommittedSnapshot;
@@ -69,7 +69,7 @@ public final class Synapse implements Personality {
     return "DW500c";
   }
 
-  /** Rights on a schema are not modelled, so CREATE TABLE stands for them. */
+  /** The stand-in has no permissions on schemas, so it asks for CREATE TABLE in their place. */
   @Override
   public String permissionFor(String statement) {
     return statement.equals("COPY INTO")
@@ -149,8 +149,8 @@ public final class Synapse implements Personality {
   }
 
   /**
-   * For a statement that may end in a label, which other sessions see while it runs, and may read
-   * external tables.
+   * Wraps a handler. Shows the statement's OPTION (LABEL) to other sessions, and loads the external
+   * tables that the statement reads.
    */
   private Handler labelled(Handler handler) {
     return (tokens, session) -> {
@@ -206,7 +206,7 @@ public final class Synapse implements Personality {
     return CreateAs.orPlain(tokens, session);
   }
 
-  /** A pool converts nothing in a bulk load. */
+  /** Synapse converts no types in a bulk load, so each type sent must be the column's type. */
   private static long insertBulk(Tokens tokens, Session session) throws IOException {
     int start = tokens.position();
     Table table = session.catalog().table(tokens.objectName());
@@ -267,7 +267,7 @@ public final class Synapse implements Personality {
     return Handler.NO_COUNT;
   }
 
-  /** Then THROW, or RENAME OBJECT. */
+  /** IF EXISTS (query), followed by THROW or RENAME OBJECT. */
   private long ifExists(Tokens tokens, Session session) {
     int start = tokens.position();
     Query condition = tokens.inParentheses(() -> Query.parse(tokens, session));
@@ -315,7 +315,7 @@ public final class Synapse implements Personality {
     return Handler.NO_COUNT;
   }
 
-  /** Only entered in the catalog, as an indexed view of its first table. */
+  /** Only records the view in the catalog, as an indexed view of the first table that it reads. */
   private static long createMaterializedView(Tokens tokens, Session session) {
     int id = session.catalog().add(tokens.objectName(), "V", 0);
     while (!tokens.accept("FROM")) {

@@ -8,7 +8,7 @@ import io.tableferry.testkit.tds.tsql.Tokens;
 import io.tableferry.testkit.tds.values.SqlError;
 import io.tableferry.testkit.tds.values.SqlType;
 
-/** The WITH clause of a pool's CREATE TABLE, and the tables that a pool refuses. */
+/** Reads the WITH clause of CREATE TABLE, and refuses the tables that Synapse refuses. */
 final class TableOptions {
   private static final int HEAP = 0;
   private static final int CLUSTERED = 1;
@@ -74,8 +74,8 @@ final class TableOptions {
   }
 
   /**
-   * Reads a list of columns; the insert takes table, column, place in the list, and whether it
-   * descends.
+   * Reads a list of columns, and runs the insert for each. Its format arguments are the table ID,
+   * the column ID, the position in the list, and 1 for DESC or else 0.
    */
   private void columns(String insert) {
     tokens.expect("(");

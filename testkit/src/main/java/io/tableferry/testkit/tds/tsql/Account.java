@@ -2,7 +2,9 @@ package io.tableferry.testkit.tds.tsql;
 
 import java.util.Set;
 
-/** A user's permissions on a database. All may read; anything else takes CONTROL. */
+/**
+ * A user's permissions on a database. Every user may read, and CONTROL includes every permission.
+ */
 public record Account(Set<String> permissions) {
   public static final String CONTROL = "CONTROL";
 

@@ -18,11 +18,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 
-/** A session's connection to PostgreSQL, whose errors it gives SQL Server's numbers. */
+/** A session's connection to PostgreSQL. It translates errors to SQL Server's error numbers. */
 public final class Backend implements AutoCloseable {
   private static final int FETCH_ROWS = 2000;
 
-  /** Takes the rows of a query. */
+  /** Receives the rows of a query. */
   public interface Rows {
     void accept(ResultSet rows) throws SQLException, IOException;
   }
@@ -31,7 +31,7 @@ public final class Backend implements AutoCloseable {
   private final Connection connection;
   private boolean interruptible;
 
-  /** Whether the connection may serve another session. A cancel request could reach it late. */
+  /** False after a cancel request, which could arrive late and stop another session's statement. */
   private boolean reusable = true;
 
   private boolean closed;
@@ -49,7 +49,7 @@ public final class Backend implements AutoCloseable {
     return ((PGConnection) connection).getBackendPID();
   }
 
-  /** Runs PostgreSQL's SQL, and returns the rows that it changed. */
+  /** Runs SQL in PostgreSQL's dialect, and returns how many rows it changed. */
   public long execute(String sql) {
     try (Statement statement = statement()) {
       statement.execute(sql);
@@ -70,7 +70,10 @@ public final class Backend implements AutoCloseable {
     }
   }
 
-  /** A query of the catalog, whose plan PostgreSQL keeps. Parameters are numbers or names. */
+  /**
+   * Runs a catalog query as a prepared statement, so that PostgreSQL keeps its plan. Parameters are
+   * numbers or names.
+   */
   void lookUp(String sql, Rows consumer, Object... parameters) {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       for (int index = 0; index < parameters.length; index++) {
@@ -86,7 +89,7 @@ public final class Backend implements AutoCloseable {
     }
   }
 
-  /** The first column of the first row of such a query. */
+  /** The first column of the first row of a {@link #lookUp} query. */
   Optional<String> lookUpFirst(String sql, Object... parameters) {
     List<@Nullable String> found = new ArrayList<>();
     lookUp(sql, rows -> found.add(rows.next() ? rows.getString(1) : null), parameters);
@@ -131,7 +134,7 @@ public final class Backend implements AutoCloseable {
     }
   }
 
-  /** Off while a statement is cleaned up after or committed, which must not be cut short. */
+  /** Off during the commit or rollback after a statement, which must not be cancelled. */
   synchronized void interruptible(boolean on) {
     interruptible = on;
   }
@@ -165,7 +168,7 @@ public final class Backend implements AutoCloseable {
     }
   }
 
-  /** Like the real server's, the errors about keys quote the row's values. */
+  /** A duplicate key error quotes the row's values, as it does on a real SQL Server. */
   private static SqlError translate(SQLException e) {
     String message = String.valueOf(e.getMessage());
     return switch (String.valueOf(e.getSQLState())) {

@@ -27,14 +27,15 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /**
- * Names and types, kept in the tables of catalog.sql so that they change with the transaction. A
- * table's rows are in {@code t<object ID>}, in the columns {@code c1}, {@code c2} and so on.
+ * The names and types of a database's objects. They are kept in the tables of catalog.sql, so that
+ * DDL is transactional. A table's rows are in {@code t<object ID>}, in the columns {@code c1},
+ * {@code c2} and so on.
  */
 public final class Catalog {
   private final Session session;
   private final Backend backend;
 
-  /** Stands for tempdb, as this session sees it. */
+  /** The schema of this session's temporary tables. It stands for tempdb. */
   private final String temporarySchema = "#" + UUID.randomUUID();
 
   private boolean hasTemporarySchema;
@@ -96,7 +97,7 @@ public final class Catalog {
                         + "\" either does not exist or you do not have permission to use it."));
   }
 
-  /** The ID of an object of a type such as {@code U}; an empty type stands for any. */
+  /** The ID of an object of a type such as {@code U}. An empty type matches any object. */
   public Optional<Integer> objectId(ObjectName name, String type) {
     if (name.schema().equals("sys")) {
       return backend
@@ -115,7 +116,7 @@ public final class Catalog {
         .map(Integer::valueOf);
   }
 
-  /** Enters an object, which belongs to the parent if that is not 0, and returns its ID. */
+  /** Adds an object to the catalog, and returns its ID. {@code parent} is 0 if it has no parent. */
   public int add(ObjectName name, String type, int parent) {
     if (name.isTemporary() && schemaId(temporarySchema).isEmpty()) {
       backend.execute("INSERT INTO sys.schemas VALUES (" + literal(temporarySchema) + ")");
@@ -133,7 +134,7 @@ public final class Catalog {
     return name.isTemporary() ? temporarySchema : name.schema();
   }
 
-  /** As the session ends. */
+  /** Called when the session ends. */
   void dropTemporaryTables() {
     if (!hasTemporarySchema) {
       return;
@@ -209,7 +210,7 @@ public final class Catalog {
     Optional<String> view =
         backend.lookUpFirst("SELECT definition FROM sys.sql_modules WHERE object_id = ?", id);
     if (view.isPresent()) {
-      // Views bind by name each time, so one whose table was renamed is stranded.
+      // A view finds its tables by name at each use, so renaming a table breaks the view.
       String sql = Query.parse(new Tokens(view.get()), session).derived(name.name()).stored();
       return new Table(id, name.name(), columns(id), sql, false);
     }

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * ALTER TABLE's DROP COLUMN and ALTER COLUMN. Plain views are left to break, as they are by the
- * real server.
+ * ALTER TABLE's DROP COLUMN and ALTER COLUMN. As on a real server, a view that uses the column does
+ * not prevent the change.
  */
 final class ColumnChanges {
   private ColumnChanges() {}
@@ -43,8 +43,7 @@ final class ColumnChanges {
       throw SqlError.unknown("how to alter a generated column");
     }
     requireUnused(session, table, old);
-    // Refuses types that cannot be converted. Some of the others have no SQL, and need none without
-    // rows.
+    // Some conversions have no SQL in PostgreSQL, so they work only on an empty table.
     Expr conversion = Expr.of(old.stored(), old.type()).assignTo(type);
     String converted =
         session.backend().first("SELECT 1 FROM " + table.stored() + " LIMIT 1").isEmpty()

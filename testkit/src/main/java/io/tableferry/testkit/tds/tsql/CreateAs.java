@@ -5,11 +5,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
-/** A warehouse's CREATE TABLE AS SELECT, whose columns are as its query makes them. */
+/** A warehouse's CREATE TABLE AS SELECT. The query decides the columns' names and types. */
 public final class CreateAs {
   private CreateAs() {}
 
-  /** Either form of CREATE TABLE. The personality reads the options, and the caller any label. */
+  /**
+   * Runs CREATE TABLE, with or without AS SELECT. The {@link Personality} reads the table options,
+   * and the caller reads any OPTION (LABEL).
+   */
   public static long orPlain(Tokens tokens, Session session) {
     int start = tokens.position();
     ObjectName name = tokens.objectName();

@@ -85,7 +85,7 @@ final class DataStatements {
     return Handler.NO_COUNT;
   }
 
-  /** Of one table, or as UPDATE alias SET … FROM table alias JOIN table alias ON …. */
+  /** UPDATE of one table, or UPDATE alias SET … FROM table alias JOIN table alias ON …. */
   static long update(Tokens tokens, Session session) {
     int start = tokens.position();
     while (!tokens.accept("SET")) {
@@ -165,7 +165,7 @@ final class DataStatements {
     return String.join(", ", changes);
   }
 
-  /** Of one table, or as DELETE alias FROM table alias JOIN table alias ON …. */
+  /** DELETE from one table, or DELETE alias FROM table alias JOIN table alias ON …. */
   static long delete(Tokens tokens, Session session) {
     if (tokens.peek(1).is("FROM")) {
       return deleteJoined(tokens, session);

@@ -2,18 +2,21 @@ package io.tableferry.testkit.tds.tsql;
 
 import io.tableferry.testkit.tds.values.SqlError;
 
-/** The forms of ALTER TABLE that turn a trigger or a foreign key off and on. */
+/** The forms of ALTER TABLE that disable or enable a trigger or a foreign key. */
 final class Enforcement {
   private Enforcement() {}
 
-  /** Enters a foreign key, given as PostgreSQL defines it. */
+  /** Adds a foreign key, and stores its PostgreSQL definition so that it can be enabled again. */
   static void addForeignKey(Backend backend, int table, int key, String definition) {
     backend.execute(
         "ALTER TABLE t%1$d ADD CONSTRAINT f%2$d %3$s; INSERT INTO foreign_key_definitions VALUES (%2$d, %4$s)"
             .formatted(table, key, definition, Catalog.literal(definition)));
   }
 
-  /** Runs such an action, if one comes next. Like the real ones, it keeps even readers out. */
+  /**
+   * Runs the clause that disables or enables a trigger or foreign key, if one comes next. As on a
+   * real server, its lock blocks even readers.
+   */
   static boolean accept(Tokens tokens, Backend backend, int table) {
     String action =
         tokens.acceptAny(

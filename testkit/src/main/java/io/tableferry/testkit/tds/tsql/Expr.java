@@ -14,9 +14,9 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An expression. A constant is known at once, and anything else is PostgreSQL's to compute. What
- * only Java can do, such as writing a date as text, is done to each row of the result, and so is
- * allowed only in the outermost select list.
+ * An expression. Java knows a constant's value, and PostgreSQL computes the others. Some steps,
+ * such as writing a date as text, exist only in Java. They run on each row of the result, so they
+ * are allowed only in the outermost select list.
  */
 public final class Expr {
   private final SqlType type;
@@ -25,7 +25,7 @@ public final class Expr {
   private final SqlType fetched;
   private final @Nullable UnaryOperator<Object> finish;
 
-  /** Stands for NULL in a value that Java finishes. */
+  /** The ISNULL fallback of a value that Java computes. */
   private @Nullable Object whenNull;
 
   private Set<String> lowerBounds = Set.of();
@@ -97,7 +97,7 @@ public final class Expr {
     return String.valueOf(cast(SqlType.LONG_TEXT, Conversions.NO_STYLE).value());
   }
 
-  /** PostgreSQL's SQL for it. */
+  /** The expression in PostgreSQL's SQL. */
   public String sql() {
     if (finish != null) {
       throw SqlError.unknown("this conversion or function outside the outermost select list");
@@ -116,7 +116,7 @@ public final class Expr {
     return fetchSql();
   }
 
-  /** What to select so that {@link #read} can finish the value. */
+  /** The SQL to select. {@link #read} then applies any steps that only Java can do. */
   String fetchSql() {
     return sql != null ? sql : Storage.literal(value, type);
   }
@@ -126,7 +126,7 @@ public final class Expr {
     return read == null ? whenNull : finish == null ? read : finish.apply(read);
   }
 
-  /** What to compare and sort by. Trailing spaces do not count, and nor does an offset. */
+  /** The SQL to compare and sort by. It ignores trailing spaces and time zone offsets. */
   String key() {
     if (type.kind().isUnordered()) {
       throw new SqlError(
@@ -137,7 +137,7 @@ public final class Expr {
         : type.kind() == Kind.DATETIMEOFFSET ? "trunc(" + sql() + ")" : sql();
   }
 
-  /** Applies a function of Java's to every value but NULL. */
+  /** Applies a Java function to every value except NULL. */
   public Expr map(SqlType to, UnaryOperator<Object> function) {
     if (whenNull != null) {
       throw SqlError.unknown("a conversion of this ISNULL");
@@ -175,12 +175,12 @@ public final class Expr {
     return widen(to).orElseGet(() -> map(to, each -> Conversions.cast(each, type, to, style)));
   }
 
-  /** As it goes into a column of this type. */
+  /** Converts the value as an INSERT into a column of this type would. */
   public Expr assignTo(SqlType to) {
     return widen(to).orElseGet(() -> map(to, each -> Conversions.assign(each, type, to)));
   }
 
-  /** The conversions for which PostgreSQL's rounding and range are SQL Server's. */
+  /** Converts in SQL. Empty unless PostgreSQL's rounding and range are the same as SQL Server's. */
   private Optional<Expr> widen(SqlType to) {
     if (type.equals(to)) {
       return Optional.of(this);

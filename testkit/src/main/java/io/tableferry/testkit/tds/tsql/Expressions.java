@@ -179,7 +179,7 @@ public final class Expressions {
     return switch (token.type()) {
       case VARIABLE -> session.variable(text);
       case UNICODE_STRING -> Expr.constant(text, sized(Kind.NVARCHAR, text.length()));
-      // Without N, a literal is in the database's code page.
+      // Without the prefix N, a literal is in the database's code page.
       case STRING ->
           Expr.constant(
               Collation.DEFAULT.decode(Collation.DEFAULT.encode(text)),
@@ -305,7 +305,7 @@ public final class Expressions {
         + ")";
   }
 
-  /** NULL is the lowest value. */
+  /** Reads ASC or DESC. NULL sorts as the lowest value, as on SQL Server. */
   String direction() {
     return "DESC".equals(tokens.acceptAny("ASC", "DESC")) ? " DESC NULLS LAST" : " NULLS FIRST";
   }

@@ -5,7 +5,7 @@ import io.tableferry.testkit.tds.values.SqlError;
 import io.tableferry.testkit.tds.values.SqlType;
 import java.util.List;
 
-/** The foreign keys that SQL Server refuses and PostgreSQL would take. */
+/** Refuses the foreign keys that SQL Server refuses but PostgreSQL would accept. */
 final class ForeignKeyRules {
   private ForeignKeyRules() {}
 
@@ -30,7 +30,7 @@ final class ForeignKeyRules {
     }
   }
 
-  /** To be called once the new key is in the catalog. */
+  /** Refuses cycles and multiple cascade paths. The new key must already be in the catalog. */
   static void requireSinglePaths(Backend backend) {
     for (String event : List.of("delete", "update")) {
       String query =
@@ -46,7 +46,7 @@ final class ForeignKeyRules {
     }
   }
 
-  /** ALTER TABLE … DROP CONSTRAINT, from after those words. */
+  /** Runs ALTER TABLE … DROP CONSTRAINT. The caller has already read those words. */
   static long drop(Tokens tokens, Backend backend, int table) {
     boolean ifExists = tokens.accept("IF EXISTS");
     String name = tokens.name();

@@ -78,8 +78,8 @@ final class Functions {
       case "USER_NAME/0" ->
           Expr.constant(session.account().may(Account.CONTROL) ? "dbo" : "reader", SqlType.NAME);
       case "HAS_PERMS_BY_NAME/3" -> {
-        // Accounts have rights on the whole database only, which cover all that is in it.
-        // Schema cdc is the exception: being able to read other tables is not enough.
+        // An account's permissions cover the whole database, except schema cdc, which needs its
+        // own.
         String on =
             arguments.get(0).isConstant() && arguments.get(0).text().equals("cdc")
                 ? " ON SCHEMA::cdc"
@@ -93,7 +93,7 @@ final class Functions {
       case "OBJECT_ID/1", "OBJECT_ID/2" ->
           number(
               objectName(arguments.get(0))
-                  .filter(object -> !object.isTemporary()) // those are in tempdb
+                  .filter(object -> !object.isTemporary()) // they are in tempdb
                   .flatMap(
                       object ->
                           session
@@ -134,7 +134,7 @@ final class Functions {
         SqlType.of(Kind.BINARY, 10, 0));
   }
 
-  /** Text that is no name, or too long a one, names nothing. */
+  /** Empty if the text is not a valid name, or is too long. */
   private static Optional<ObjectName> objectName(Expr text) {
     try {
       return Optional.of(ObjectName.parse(text.text()));

@@ -2,11 +2,14 @@ package io.tableferry.testkit.tds.tsql;
 
 import java.util.Map;
 
-/** SELECT on a table, for public. It is only entered in the catalog, since all may read. */
+/**
+ * GRANT and REVOKE of SELECT on a table, for public. They only change the catalog, since every user
+ * may read.
+ */
 public final class Grants {
   private Grants() {}
 
-  /** The table is the one behind sys.database_permissions. */
+  /** {@code table} is the catalog table that stores the rows of sys.database_permissions. */
   public static Map<String, Handler> handlers(String table) {
     return Map.of(
         "GRANT SELECT ON",

@@ -3,7 +3,8 @@ package io.tableferry.testkit.tds.tsql;
 import io.tableferry.testkit.tds.values.SqlType;
 
 /**
- * The counter of a table's identity column, which is the sequence {@code t<object ID>_identity}.
+ * A table's identity column. Its values come from PostgreSQL's sequence {@code t<object
+ * ID>_identity}.
  */
 final class Identities {
   private Identities() {}
@@ -22,7 +23,7 @@ final class Identities {
         SqlType.BIGINT);
   }
 
-  /** DBCC CHECKIDENT with RESEED, after which a table that has had no rows starts at that value. */
+  /** DBCC CHECKIDENT with RESEED. A table that never had rows starts at the given value itself. */
   static long reseed(Tokens tokens, Session session) {
     tokens.expect("(");
     int id = session.catalog().table(ObjectName.parse(tokens.string())).id();

@@ -13,7 +13,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
  * session changes settings only within a transaction, so a rollback resets its connection.
  */
 public final class IdleConnections {
-  /** Over all databases, since many tests make one of their own. */
+  /** The limit for all databases together, since many tests create their own database. */
   private static final int MAX_IDLE = 16;
 
   private record Idle(Database postgres, Connection connection) {}

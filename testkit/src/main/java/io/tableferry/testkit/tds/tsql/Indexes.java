@@ -8,11 +8,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Makes indexes, those of primary and unique keys too. It does not limit a key's size. */
+/** Creates indexes, including those of primary and unique keys. It does not limit a key's size. */
 final class Indexes {
   private Indexes() {}
 
-  /** What an index is for. */
   enum Purpose {
     PRIMARY_KEY,
     UNIQUE_KEY,
@@ -20,7 +19,7 @@ final class Indexes {
     PLAIN
   }
 
-  /** One column of an index's order. */
+  /** One key column of an index. */
   record Part(String column, boolean descending) {}
 
   /**
@@ -42,7 +41,7 @@ final class Indexes {
         () -> new Part(tokens.name(), "DESC".equals(tokens.acceptAny("ASC", "DESC"))));
   }
 
-  /** CREATE INDEX, from after those words. */
+  /** Runs CREATE INDEX. The caller has already read those words. */
   static long create(Tokens tokens, Session session, boolean unique, @Nullable String layout) {
     String name = tokens.name();
     tokens.expect("ON");
@@ -62,7 +61,7 @@ final class Indexes {
     return Handler.NO_COUNT;
   }
 
-  /** DROP INDEX, from after those words. */
+  /** Runs DROP INDEX. The caller has already read those words. */
   static long drop(Tokens tokens, Session session) {
     tokens.expect("IF EXISTS");
     String name = tokens.name();
@@ -159,7 +158,7 @@ final class Indexes {
                     addColumn.formatted(
                         table.id(), number, table.column(column).stored().substring(1), 0, 0, 1)));
     try {
-      // Backend tells error 2601 from 2627 by the index's name.
+      // Backend chooses between errors 2601 and 2627 by the prefix of the index's name.
       backend.execute(
           "CREATE %s INDEX %s_%d_%d ON t%d (%s) NULLS NOT DISTINCT%s"
               .formatted(

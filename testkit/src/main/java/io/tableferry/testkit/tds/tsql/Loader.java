@@ -23,7 +23,7 @@ public final class Loader {
   private final StringBuilder chunk = new StringBuilder();
   private long rows;
 
-  /** Unless it keeps them, NULLs become their column's default. */
+  /** Unless {@code keepNulls} is set, a NULL becomes its column's default. */
   public Loader(Session session, Table table, List<Column> columns, boolean keepNulls) {
     this.session = session;
     this.table = table;
@@ -38,7 +38,7 @@ public final class Loader {
     }
   }
 
-  /** Takes values of the classes that {@link Kind.Family} names, with the types they come as. */
+  /** Adds one row. Each value has the Java class that {@link Kind.Family} names for its type. */
   public void add(@Nullable Object[] values, List<SqlType> types) {
     for (int i = 0; i < values.length; i++) {
       Object value = values[i];
@@ -62,7 +62,10 @@ public final class Loader {
     }
   }
 
-  /** Adds the rows of a query, and finishes. PostgreSQL does it alone where it can convert them. */
+  /**
+   * Adds the rows of a query, and calls {@link #finish}. The rows pass through Java only if
+   * PostgreSQL cannot convert them.
+   */
   public long addAll(Query query) {
     List<Column> given = query.columns();
     if (given.size() != columns.size()) {
@@ -111,7 +114,7 @@ public final class Loader {
     }
   }
 
-  /** Returns how many rows were added. An identity moves past the values that were given. */
+  /** Returns how many rows were added. Advances an identity past the inserted values. */
   public long finish() {
     flush();
     for (Column column : columns) {

@@ -6,9 +6,9 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * Schemas, views, and renaming and dropping. Triggers, functions and security policies are only
- * entered in the catalog, where a client can find them; while they are enabled, their tables refuse
- * writes.
+ * Creates, renames and drops schemas, views and other objects. Triggers, functions and security
+ * policies are only recorded in the catalog, and never run. A table with an enabled trigger or a
+ * policy therefore refuses writes.
  */
 public final class ObjectStatements {
   /** The roles and users that every database has. No new schema can take their names. */
@@ -41,7 +41,7 @@ public final class ObjectStatements {
     int start = tokens.position();
     Table result = Query.parse(tokens, session).derived("");
     session.catalog().addColumns(id, result.columns());
-    // Each table that it reads is in its translation, as t and the object ID.
+    // The view's translated SQL names each table that it reads as t<object ID>.
     session
         .backend()
         .execute(
@@ -120,7 +120,7 @@ public final class ObjectStatements {
     return Handler.NO_COUNT;
   }
 
-  /** The new name is taken as it is, brackets and all. */
+  /** The new name is used literally, including any brackets. */
   public static void rename(Session session, ObjectName name, String newName) {
     change(session, name, "name = " + Catalog.literal(newName));
   }
@@ -137,7 +137,7 @@ public final class ObjectStatements {
         .catalog()
         .objectId(name, "U")
         .ifPresent(id -> session.backend().execute("LOCK TABLE t" + id));
-    // Looked up again, since it may have changed during the wait for the lock.
+    // Looked up again, since the name may have changed during the wait for the lock.
     int id =
         session
             .catalog()

@@ -9,14 +9,15 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * SQL Server Enterprise with a new database's settings: database snapshots, and no snapshot
- * isolation. Unlike the real one's, its readers take no locks, and each statement sees one state.
+ * isolation. Unlike on a real server, readers take no locks, and each statement sees one moment of
+ * the data.
  */
 public final class OnPremises implements Personality {
   private static final String FILE = "/var/opt/mssql/data/it's.mdf";
 
   private final Map<String, Snapshot> snapshots = new ConcurrentHashMap<>();
 
-  /** A transaction that stays open, and the name under which PostgreSQL shares what it sees. */
+  /** A database snapshot: an open PostgreSQL transaction, and the ID of its exported snapshot. */
   private record Snapshot(Backend keeper, String exported) {}
 
   @Override
@@ -77,7 +78,7 @@ public final class OnPremises implements Personality {
 
   @Override
   public void tableCreated(Table table, Tokens options, Session session) {
-    // It refuses nothing that the others take.
+    // SQL Server accepts every table that the common code accepts.
   }
 
   private synchronized long create(Tokens tokens, Session session) {
@@ -93,7 +94,7 @@ public final class OnPremises implements Personality {
       throw new SqlError(1801, "Database '" + name + "' already exists.");
     }
     Backend keeper = new Backend(session.database().postgres());
-    // The list of databases is the server's, so the snapshot shows itself too.
+    // Commit this row first, so that sys.databases lists the snapshot inside the snapshot too.
     keeper.execute(
         "INSERT INTO sys.databases (name, source_database_id, create_date) VALUES ("
             + Catalog.literal(name)

@@ -10,11 +10,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 
-/** Comparison and arithmetic, with the implicit conversions that precedence calls for. */
+/** Comparison and arithmetic, with implicit conversions by SQL Server's data type precedence. */
 final class Operators {
   private Operators() {}
 
-  /** The type to which all of these convert. */
+  /** The type to which all the operands are converted. */
   static SqlType common(List<Expr> operands) {
     List<SqlType> types = operands.stream().filter(each -> !each.isNull()).map(Expr::type).toList();
     SqlType top =
@@ -51,7 +51,7 @@ final class Operators {
     if (!operand.isConstant() && operand.type().kind().isUnordered()) {
       return operand.key();
     }
-    // Numbers of all kinds compare as they are, and so do ticks.
+    // Numbers compare without conversion. So do dates and times, which are stored as ticks.
     boolean asItIs =
         family.isNumber()
             ? type.family().isNumber() && type.kind() != Kind.REAL

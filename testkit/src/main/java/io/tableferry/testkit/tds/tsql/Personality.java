@@ -4,14 +4,17 @@ import io.tableferry.testkit.tds.values.Collation;
 import io.tableferry.testkit.tds.values.SqlError;
 import java.util.Map;
 
-/** What makes one product that speaks TDS differ from the others. A database has one. */
+/**
+ * How one product that speaks TDS, such as Synapse, differs from the others. Each database has one
+ * personality.
+ */
 public interface Personality {
   /** The connection type that an IntegrationRuntime gives such a database. */
   String connectionType();
 
   int engineEdition();
 
-  /** What a result's text is described as having, unless it names a collation. */
+  /** The collation that a result reports for text with no explicit collation. */
   default Collation collation() {
     return Collation.DEFAULT;
   }
@@ -21,44 +24,47 @@ public interface Personality {
     return "";
   }
 
-  /** Handlers by their first words, such as {@code COPY INTO}. They replace common ones. */
+  /**
+   * Handlers by their statement's first words, such as {@code COPY INTO}. They override those in
+   * {@link Statements#COMMON}.
+   */
   default Map<String, Handler> handlers() {
     return Map.of();
   }
 
   /**
-   * Throws if this product refuses the statement here and now, as in a transaction.
+   * Throws if this product refuses the statement in the session's state, such as in a transaction.
    *
-   * @param statement the words that chose its handler
+   * @param statement the keywords that chose its handler
    */
   default void admit(String statement, Session session) {}
 
   /**
-   * Has the last word on CREATE TABLE: reads the options after the closing parenthesis, and throws
-   * if this product refuses the table.
+   * The last step of CREATE TABLE. Reads the options after the closing parenthesis, and throws if
+   * this product refuses the table.
    */
   void tableCreated(Table table, Tokens options, Session session);
 
-  /** Whether the stand-in knows this product's tables whose names start with #. */
+  /** Whether the stand-in supports temporary tables (names that start with #) for this product. */
   default boolean hasTemporaryTables() {
     return false;
   }
 
-  /** Told of each statement that fails. */
+  /** Called for each statement that fails. */
   default void failed(SqlError error, Session session) {}
 
-  /** Told before the first statement of each transaction, explicit or not. */
+  /** Called before the first statement of each transaction, explicit or not. */
   default void transactionBegins(Session session) {}
 
-  /** Told before each commit, explicit or not. If it throws, the transaction is rolled back. */
+  /** Called before each commit, explicit or not. If it throws, the transaction is rolled back. */
   default void committing(Session session) {}
 
-  /** The permission that a statement takes, unless it only reads. */
+  /** The permission that a statement needs. Not called for statements that only read. */
   default String permissionFor(String statement) {
     return Account.CONTROL;
   }
 
-  /** The database's size as Azure names it. */
+  /** The database's performance level in Azure, such as DW500c. */
   default String serviceObjective() {
     throw SqlError.unknown("this database property");
   }

@@ -22,7 +22,10 @@ final class Queries {
     return session.send(query);
   }
 
-  /** Only a whole statement can start with WITH. None here may be recursive. */
+  /**
+   * Parses what follows WITH. Only a whole statement can start with WITH, and recursion is not
+   * supported.
+   */
   static Query afterWith(Tokens tokens, Session session) {
     Scope scope = new Scope();
     do {
@@ -52,12 +55,12 @@ final class Queries {
     }
   }
 
-  /** Some of the columns of sp_describe_first_result_set. */
+  /** Runs sp_describe_first_result_set. The result has only some of the real columns. */
   static long describe(Tokens tokens, Session session) throws IOException {
     Tokens batch = new Tokens(new Expressions(tokens, session, new Scope()).value().text());
     Query query = batch.accept("WITH") ? afterWith(batch, session) : Query.parse(batch, session);
     batch.expectStatementEnd();
-    // PostgreSQL finds what is misplaced, such as an aggregate in a condition.
+    // EXPLAIN makes PostgreSQL report errors such as an aggregate in a condition.
     session.backend().first("EXPLAIN " + query.sql());
     List<Query.Output> outputs = new ArrayList<>();
     for (String name : List.of("name", "system_type_name", "user_type_name", "collation_name")) {

@@ -8,20 +8,21 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A SELECT, turned into PostgreSQL's.
+ * A SELECT, translated to PostgreSQL's SQL.
  *
- * @param sql gives the columns {@code c1}, {@code c2} and so on, which {@link #read} finishes
+ * @param sql returns the columns {@code c1}, {@code c2} and so on. {@link #read} then applies any
+ *     steps that only Java can do
  */
 public record Query(String sql, List<Output> outputs) {
   /** A column of the result; the name may be empty. */
   public record Output(String name, Expr value, Set<Column.Trait> traits) {}
 
-  /** Takes each row of a result. */
+  /** Receives each row of a result. */
   public interface RowConsumer {
     void accept(@Nullable Object[] row) throws IOException;
   }
 
-  /** Reads a query from its word SELECT on. */
+  /** Parses a query. The next token must be SELECT. */
   public static Query parse(Tokens tokens, Session session) {
     return parse(tokens, session, null);
   }

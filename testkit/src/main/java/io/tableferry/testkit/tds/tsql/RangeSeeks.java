@@ -4,8 +4,8 @@ import io.tableferry.testkit.tds.values.SqlError;
 import java.util.Set;
 
 /**
- * Refuses a query that a real server would answer by scanning a CDC table. Those tables hold days
- * of changes in production and a few rows in tests, so no test would otherwise notice.
+ * Refuses a query that a real server would answer by scanning a whole CDC table. CDC tables are
+ * large in production but small in tests, so no test would otherwise notice the scan.
  */
 final class RangeSeeks {
   private RangeSeeks() {}

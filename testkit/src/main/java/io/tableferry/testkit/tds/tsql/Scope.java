@@ -34,7 +34,9 @@ public final class Scope {
     this.depth = outer == null ? 0 : outer.depth + 1;
   }
 
-  /** For a check or a computed column, where PostgreSQL takes no alias. */
+  /**
+   * The scope of a check, an index filter or a computed column, where PostgreSQL allows no alias.
+   */
   static Scope within(Table table) {
     Scope scope = new Scope();
     scope.sources.add(new Source(table.name(), "", table));
@@ -48,7 +50,7 @@ public final class Scope {
     return source.stored();
   }
 
-  /** Enters a table of a WITH clause. */
+  /** Adds a table that a WITH clause defines. */
   void define(Table table) {
     defined.put(table.name(), table);
   }

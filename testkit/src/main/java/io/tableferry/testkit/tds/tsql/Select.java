@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one query. */
+/** Parses one SELECT, and translates it to PostgreSQL's SQL. */
 final class Select {
   private final Tokens tokens;
   private final Session session;
@@ -38,7 +38,7 @@ final class Select {
                     ? tokens.inParentheses(expressions::value).sql()
                     : tokens.integer());
 
-    // The select list comes first, but needs the names that FROM brings.
+    // Parse FROM first, because the select list needs its table names.
     int list = tokens.position();
     while (!tokens.atStatementEnd() && !tokens.at("FROM") && !tokens.at(")")) {
       tokens.skip();
@@ -83,7 +83,7 @@ final class Select {
     if (!types.equals(right.derived("").columns().stream().map(Column::type).toList())) {
       throw SqlError.unknown(operator + " of columns whose types differ");
     }
-    // A constant of the left side says nothing of the right side's rows.
+    // A column that is constant on the left side can have other values on the right side.
     List<Output> outputs =
         left.outputs().stream()
             .map(
@@ -216,7 +216,10 @@ final class Select {
         + ")";
   }
 
-  /** Reads table hints. It takes the table lock that they ask for, and returns the row lock. */
+  /**
+   * Reads table hints. Takes any table lock that they ask for, and returns PostgreSQL's clause for
+   * any row lock.
+   */
   static String lock(Tokens tokens, Session session, Table table) {
     if (!tokens.accept("WITH")) {
       return "";

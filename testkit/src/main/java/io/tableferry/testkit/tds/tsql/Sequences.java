@@ -8,7 +8,7 @@ import io.tableferry.testkit.tds.values.SqlType;
 final class Sequences {
   private Sequences() {}
 
-  /** Unlike PostgreSQL's, it spans its whole type unless told otherwise, and starts at one end. */
+  /** Unlike in PostgreSQL, the default range is the whole type, including negative numbers. */
   static long create(Tokens tokens, Session session) {
     int id = session.catalog().add(tokens.objectName(), "SO", 0);
     Kind type = tokens.accept("AS") ? TypeNames.parse(tokens).kind() : Kind.BIGINT;
@@ -58,7 +58,7 @@ final class Sequences {
     return Handler.NO_COUNT;
   }
 
-  /** What follows NEXT VALUE FOR. */
+  /** Parses what follows NEXT VALUE FOR. */
   static Expr nextValue(Tokens tokens, Session session) {
     return Expr.of("nextval('" + stored(tokens, session) + "')", SqlType.BIGINT);
   }

@@ -25,7 +25,10 @@ import org.jspecify.annotations.Nullable;
  * undo only their own statement.
  */
 public final class Session implements AutoCloseable {
-  /** How DONE names a statement; the driver takes a count only from one that it knows. */
+  /**
+   * The command codes of the DONE token. The driver ignores a row count whose code it does not
+   * know.
+   */
   private static final Map<String, Integer> COMMANDS =
       Map.of(
           "SELECT",
@@ -52,13 +55,13 @@ public final class Session implements AutoCloseable {
   private final Catalog catalog;
   private final Settings settings = new Settings();
 
-  /** In reverse order, so that the longer of two phrases with one beginning is tried first. */
+  /** In reverse order, so that a longer phrase such as INSERT BULK is tried before INSERT. */
   private final Map<String, Handler> handlers = new TreeMap<>(Comparator.<String>reverseOrder());
 
   private Map<String, Expr> variables = Map.of();
   private int transactions;
 
-  // Other sessions read these two.
+  // Other sessions read {@code open} and {@code idleSince}.
   private volatile boolean open;
   private volatile @Nullable OffsetDateTime idleSince;
 
@@ -116,7 +119,7 @@ public final class Session implements AutoCloseable {
     return inUse == null ? database.name() : inUse;
   }
 
-  /** Answers to another database's name from now on. */
+  /** Switches to another database, as USE does. */
   void use(String name) {
     inUse = name;
   }
@@ -146,7 +149,7 @@ public final class Session implements AutoCloseable {
     return value;
   }
 
-  /** The constant that an expression with no columns comes to. */
+  /** Evaluates an expression that has no columns, and returns it as a constant. */
   public Expr evaluate(Expr value) {
     if (value.isConstant()) {
       return value;
@@ -224,7 +227,10 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  /** Knows only an IF without ELSE, whose one statement ends with a semicolon or the batch. */
+  /**
+   * Supports only an IF without ELSE. Its one statement must end at a semicolon or at the batch's
+   * end.
+   */
   private void skipStatementUnlessTrue(Tokens tokens) throws IOException {
     Handler test =
         (own, session) -> {
@@ -238,7 +244,7 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  /** Knows only a CATCH block that ends in THROW. */
+  /** Supports only a CATCH block that ends in THROW. */
   private void tryAndRethrow(Tokens tokens, int done) throws IOException {
     String body = tokens.textUpTo("END TRY BEGIN CATCH");
     String rescue = tokens.textUpTo("; THROW ; END CATCH");
@@ -326,7 +332,7 @@ public final class Session implements AutoCloseable {
     if (!inTransaction()) {
       personality().transactionBegins(this);
     }
-    // PostgreSQL's 0 is no timeout, and SQL Server's is no wait.
+    // A lock timeout of 0 means "wait forever" in PostgreSQL, but "do not wait" in SQL Server.
     int timeout = settings.lockTimeoutMillis == 0 ? 1 : Math.max(0, settings.lockTimeoutMillis);
     backend.execute("SET LOCAL lock_timeout = " + timeout + "; SAVEPOINT statement");
     long rows;

@@ -8,7 +8,7 @@ final class Settings {
   boolean snapshot;
   int lockTimeoutMillis = -1;
 
-  /** The ID of the table that takes values for its identity, or 0. */
+  /** The ID of the table for which IDENTITY_INSERT is ON, or 0. */
   int identityInsert;
 
   /** Other sessions read it. */

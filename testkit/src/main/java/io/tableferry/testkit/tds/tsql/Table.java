@@ -8,11 +8,12 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Something to select from.
+ * A table, view or derived table that a query can select from.
  *
  * @param id the object ID, or 0 for catalog views and derived tables
- * @param stored what stands for it in PostgreSQL's FROM: {@code t<id>}, or a subquery
- * @param writable false for views, and where a write would need what the stand-in only records
+ * @param stored its SQL in PostgreSQL's FROM: {@code t<id>}, or a subquery
+ * @param writable false for views, and for tables with triggers, row security or system versioning,
+ *     which the stand-in does not run
  */
 public record Table(int id, String name, List<Column> columns, String stored, boolean writable) {
 

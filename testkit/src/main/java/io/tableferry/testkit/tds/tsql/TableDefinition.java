@@ -31,7 +31,7 @@ public final class TableDefinition {
   private final int id;
   private final List<Column> columns;
 
-  /** What has to wait until every column exists, since it may name later ones. */
+  /** Constraints and computed columns. They are added last, since they may name later columns. */
   private final List<Runnable> later = new ArrayList<>();
 
   private TableDefinition(
@@ -191,7 +191,7 @@ public final class TableDefinition {
     return before + "; ALTER TABLE t" + id + " ADD " + stored(added) + fallback + after;
   }
 
-  /** Enters a column's default in the catalog, and returns PostgreSQL's SQL for it. */
+  /** Records a column's default in the catalog, and returns PostgreSQL's SQL for it. */
   private String readDefault(int column, SqlType type) {
     int start = tokens.position();
     String sql = new Expressions(tokens, session, new Scope()).value().assignTo(type).sql();
@@ -201,7 +201,7 @@ public final class TableDefinition {
     return sql;
   }
 
-  /** What follows ADD DEFAULT. */
+  /** Parses and runs what follows ADD DEFAULT. */
   private void addDefault() {
     int start = tokens.position();
     new Expressions(tokens, session, new Scope()).value();
@@ -365,7 +365,7 @@ public final class TableDefinition {
         });
   }
 
-  /** The catalog's number for what a key does on an event. */
+  /** The code in sys.foreign_keys for a key's ON DELETE or ON UPDATE action. */
   private static int action(String actions, String event) {
     return actions.contains(event + " CASCADE") ? 1 : actions.contains(event + " SET NULL") ? 2 : 0;
   }

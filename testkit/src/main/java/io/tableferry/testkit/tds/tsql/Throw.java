@@ -3,13 +3,13 @@ package io.tableferry.testkit.tds.tsql;
 import io.tableferry.testkit.tds.values.SqlError;
 import java.util.function.IntPredicate;
 
-/** The one form of control flow that the warehouses' stand-ins know. */
+/** IF EXISTS … THROW, for the Synapse and Fabric stand-ins. */
 public final class Throw {
   private static final int FIRST_OWN_NUMBER = 50_000;
 
   private Throw() {}
 
-  /** What follows IF EXISTS: (query) THROW number, message, state. */
+  /** Parses and runs what follows IF EXISTS: (query) THROW number, message, state. */
   public static long ifExists(Tokens tokens, Session session, IntPredicate allowed) {
     Query query = tokens.inParentheses(() -> Query.parse(tokens, session));
     tokens.expect("THROW");

@@ -25,7 +25,7 @@ public final class Tokens {
     END
   }
 
-  /** A string or a quoted name has lost its quotes. */
+  /** The text of a string or a quoted name is without its quotes. */
   public record Token(Type type, String text) {
     public boolean is(String word) {
       return type != Type.QUOTED
@@ -238,7 +238,7 @@ public final class Tokens {
     }
   }
 
-  /** The source text before the next such phrase. It moves past both. */
+  /** Returns the source text up to the phrase, and moves past the phrase. */
   public String textUpTo(String phrase) {
     int start = position;
     while (!at(phrase)) {

@@ -12,7 +12,7 @@ import java.util.Map;
 public final class TypeNames {
   private TypeNames() {}
 
-  /** Reads a type in which a length left out is 1, as in DDL. */
+  /** Reads a type. A missing length means 1, as in DDL. */
   public static SqlType parse(Tokens tokens) {
     return parse(tokens, 1);
   }

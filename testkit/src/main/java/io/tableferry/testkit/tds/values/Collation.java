@@ -4,14 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.charset.Charset;
 
-/** A collation: its code page, and whether it tells upper case from lower. */
+/** A collation: its code page, and whether it is case-sensitive. */
 public record Collation(String name, int codePage) {
   public static final Collation DEFAULT = named("SQL_Latin1_General_CP1_CI_AS");
 
   private static final Charset LATIN = Charset.forName("windows-1252");
   private static final Charset JAPANESE = Charset.forName("windows-31j");
 
-  /** Bytes that Windows maps to the control character of the same number, and Java to nothing. */
+  /**
+   * Windows decodes these bytes as the control characters of the same number. Java cannot decode
+   * them.
+   */
   private static final String UNASSIGNED = "\u0081\u008d\u008f\u0090\u009d";
 
   public static boolean exists(String name) {

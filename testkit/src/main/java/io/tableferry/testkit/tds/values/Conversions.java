@@ -19,7 +19,7 @@ public final class Conversions {
 
   private Conversions() {}
 
-  /** As a value goes into a column: one that is too long is refused. */
+  /** Converts as an INSERT does, which refuses a value that is too long. */
   public static Object assign(Object value, SqlType from, SqlType to) {
     boolean textAndBytes =
         (from.family() == Family.TEXT && to.family() == Family.BYTES)

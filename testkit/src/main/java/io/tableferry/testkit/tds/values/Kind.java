@@ -40,10 +40,10 @@ public enum Kind {
   HIERARCHYID(128, Family.OPAQUE, "bytea"),
   GEOMETRY(129, Family.OPAQUE, "bytea"),
   GEOGRAPHY(130, Family.OPAQUE, "bytea"),
-  /** What a predicate gives. T-SQL has no such type, so nothing can select or store one. */
+  /** The type of a condition. T-SQL has no boolean type, so it cannot be selected or stored. */
   CONDITION(0, Family.OPAQUE, "boolean");
 
-  /** Kinds whose values are of one Java class. */
+  /** A group of kinds whose values have the same Java class. */
   public enum Family {
     /** {@code Long}. */
     WHOLE,

@@ -8,9 +8,9 @@ import java.nio.ByteOrder;
 import java.util.List;
 
 /**
- * The little that the stand-in knows of the types with a structure of their own. A spatial value is
- * its bytes, of which only the header is checked, a vector its bytes on the wire, and a hierarchyid
- * the letters of its path.
+ * Minimal support for types with an internal structure. A spatial value is stored as its bytes, and
+ * only its header is checked. A vector is stored in its wire format, and a hierarchyid as the text
+ * of its path.
  */
 final class OpaqueValues {
   private OpaqueValues() {}
@@ -42,7 +42,10 @@ final class OpaqueValues {
     throw SqlError.unknown("this conversion to a " + to.kind().sqlName());
   }
 
-  /** The server drops white space and more, so only text that it would keep is known here. */
+  /**
+   * A real server rewrites JSON, such as its white space. Only text that it would not change is
+   * accepted.
+   */
   static String json(String text) {
     String structure = text.replaceAll("\"[^\"\\\\]*\"", "");
     if (!structure.matches("[\\[{]([\\[\\]{}:,0-9]|true|false|null)*[]}]")) {

@@ -13,7 +13,7 @@ public final class SqlError extends RuntimeException {
     this.number = number;
   }
 
-  /** Refuses something that a real server may well accept. */
+  /** The error for something that the stand-in does not support, although a real server may. */
   public static SqlError unknown(String what) {
     return new SqlError(102, "The TDS stand-in does not know " + what + ".");
   }
@@ -22,7 +22,7 @@ public final class SqlError extends RuntimeException {
     return number;
   }
 
-  /** Failed conversions, deadlocks and snapshot conflicts undo more than their own statement. */
+  /** Failed conversions, deadlocks and snapshot conflicts roll back the whole transaction. */
   public boolean endsTransaction() {
     return Set.of(241, 245, 1205, 3960, 8114, 8169, 24556, 24706).contains(number);
   }

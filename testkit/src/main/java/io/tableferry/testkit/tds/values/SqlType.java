@@ -35,7 +35,7 @@ public record SqlType(Kind kind, int size, int scale, Collation collation) {
     };
   }
 
-  /** Its size is its bytes: a header, and a float for each dimension. */
+  /** A vector's size is in bytes: a header, and a float for each dimension. */
   public static SqlType vector(int dimensions) {
     return of(Kind.VECTOR, 8 + 4 * dimensions, 0);
   }
@@ -53,7 +53,10 @@ public record SqlType(Kind kind, int size, int scale, Collation collation) {
     return size != MAX && kind.isUnicode() ? 2 * size : size;
   }
 
-  /** Text as the server holds it. Lone surrogates pass, which they do not through a charset. */
+  /**
+   * Encodes text as the server stores it. Unpaired surrogates are kept; a Charset would replace
+   * them.
+   */
   public byte[] encode(String text) {
     if (kind == Kind.JSON) {
       return text.getBytes(UTF_8);

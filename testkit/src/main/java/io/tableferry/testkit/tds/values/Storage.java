@@ -11,9 +11,11 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How PostgreSQL holds each value, so that it is exact and sorts as on SQL Server. A date or time
- * is its ticks; a datetimeoffset has its offset after the decimal point. A uniqueidentifier has its
- * bytes in the order of their weight. What PostgreSQL's text cannot hold moves to private use.
+ * How PostgreSQL stores each value, so that it is exact and sorts as on SQL Server.
+ *
+ * <p>A date or time is stored as ticks, and a datetimeoffset has its offset after the decimal
+ * point. A uniqueidentifier has its bytes in the order that SQL Server compares them. NUL and
+ * surrogates, which PostgreSQL's text cannot hold, are mapped to Unicode's private use area.
  */
 public final class Storage {
   private static final int SURROGATES = 0x10F000;
@@ -122,7 +124,7 @@ public final class Storage {
     return true;
   }
 
-  /** Every surrogate moves, paired or not, so that PostgreSQL's characters are UTF-16 units. */
+  /** Maps every surrogate, paired or not, so that each PostgreSQL character is one UTF-16 unit. */
   private static String escape(String text) {
     if (isPlain(text)) {
       return text;

@@ -30,7 +30,7 @@ public final class Temporals {
 
   private Temporals() {}
 
-  /** The ticks in the last digit of a fraction of so many digits. */
+  /** The smallest step, in ticks, of a time with {@code scale} digits after the decimal point. */
   public static long unit(int scale) {
     return LongMath.pow(10, 7 - scale);
   }
@@ -125,11 +125,11 @@ public final class Temporals {
     return digits == null ? absent : Integer.parseInt(digits);
   }
 
-  /** Style 121, and no style for the newer types, give the same text; 120 has no fraction. */
+  /** Style 121 is also the default for the newer types. Style 120 has no fraction of a second. */
   static String format(OffsetDateTime value, SqlType type, int style) {
     boolean old = type.kind() == Kind.DATETIME || type.kind() == Kind.SMALLDATETIME;
     if (style == 126 && old) {
-      // ISO 8601, without a fraction of zero.
+      // ISO 8601, which leaves out a fraction that is zero.
       return format(value, type, 121).replace(' ', 'T').replace(".000", "");
     } else if (style != 120 && style != 121 && (old || style != Conversions.NO_STYLE)) {
       throw SqlError.unknown("this style of " + type.kind().sqlName() + " as text; use 121");

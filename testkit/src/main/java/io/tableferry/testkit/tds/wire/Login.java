@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
-/** What a LOGIN7 message says. */
+/** The fields of a LOGIN7 message. */
 public record Login(
     String user,
     String password,
@@ -32,7 +32,7 @@ public record Login(
         token(message));
   }
 
-  /** The Entra token among the feature extensions, after its options and length. */
+  /** The Entra token in the message's feature extensions, or null if there is none. */
   private static @Nullable String token(ByteBuffer message) {
     if ((message.get(27) & 0x10) == 0) {
       return null;

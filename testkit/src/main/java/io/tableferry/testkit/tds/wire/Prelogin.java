@@ -11,8 +11,8 @@ import java.nio.ByteBuffer;
 import javax.net.ssl.SSLSocket;
 
 /**
- * The first exchange. A client that asks for TLS gets it; others go without, so that a proxy can
- * read them.
+ * The first exchange of a connection. TLS is used only if the client asks for it, so that a proxy
+ * can read the other connections.
  */
 public final class Prelogin {
   private static final int ENCRYPTION = 1;
@@ -20,7 +20,7 @@ public final class Prelogin {
 
   private Prelogin() {}
 
-  /** The socket on which the conversation goes on. */
+  /** Returns the socket to use from now on, which is a TLS socket if the client asked for one. */
   public static Socket negotiate(Socket socket, int sessionId) throws IOException {
     ByteBuffer options = Packet.read(new DataInputStream(socket.getInputStream())).body();
     boolean encrypt = false;
@@ -45,7 +45,7 @@ public final class Prelogin {
     return secure;
   }
 
-  /** Before TDS 8, the handshake's records travel in PRELOGIN packets, and later ones bare. */
+  /** Before TDS 8, TLS handshake records are wrapped in PRELOGIN packets. Later records are not. */
   private static final class Carrier extends Socket {
     private final Socket socket;
     private final ByteArrayOutputStream unsent = new ByteArrayOutputStream();

@@ -98,7 +98,7 @@ public final class Request {
     return rest.toByteArray();
   }
 
-  /** The client listens only when it has sent everything. */
+  /** Skips the rest of the message. The client reads no reply until it has sent everything. */
   public void drain() throws EOFException {
     while (!packet.isLast()) {
       packet = take(packets);

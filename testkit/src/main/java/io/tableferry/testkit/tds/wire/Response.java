@@ -32,7 +32,10 @@ public final class Response {
   private int used = HEADER;
   private int sent;
 
-  /** Held back until it is known whether more follows, which the token has to say. */
+  /**
+   * The last DONE token. It must say whether more follows, so it is not written until that is
+   * known.
+   */
   private @Nullable Done pending;
 
   public Response(OutputStream out, int sessionId) {
@@ -49,7 +52,9 @@ public final class Response {
     end();
   }
 
-  /** A server with the types json and vector says so, as the driver asks by default. */
+  /**
+   * {@code newTypes} announces the types json and vector, which the driver asks about by default.
+   */
   public void loginAnswer(String database, Login login, boolean newTypes) throws IOException {
     int packetSize = login.packetSize();
     environment(1, database);
@@ -116,7 +121,7 @@ public final class Response {
     token(0x79).number(0, 4);
   }
 
-  /** The output parameter by which sp_prepexec names a statement. */
+  /** Writes the output parameter in which sp_prepexec returns the statement's handle. */
   public void returnHandle(long handle) throws IOException {
     WireType type = WireType.of(SqlType.INT);
     token(0xAC).number(0, 2).name("").u8(1);

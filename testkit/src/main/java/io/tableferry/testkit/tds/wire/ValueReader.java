@@ -14,7 +14,7 @@ import java.time.OffsetDateTime;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a parameter's value, or a column's in a bulk load. */
+/** Reads the value of a parameter, or of a column in a bulk load. */
 public final class ValueReader {
   private ValueReader() {}
 

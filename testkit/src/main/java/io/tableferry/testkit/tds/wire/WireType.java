@@ -10,9 +10,9 @@ import java.util.Arrays;
 import java.util.HexFormat;
 
 /**
- * A type as TYPE_INFO gives it.
+ * A type as the protocol's TYPE_INFO describes it.
  *
- * @param fixedLength the bytes of a value that comes with no length before it, or 0
+ * @param fixedLength the size in bytes of a value that is sent without a length prefix, or 0
  */
 public record WireType(SqlType type, int fixedLength) {
 
@@ -97,7 +97,7 @@ public record WireType(SqlType type, int fixedLength) {
             });
   }
 
-  /** The bytes of a value that is neither text nor binary. */
+  /** The size in bytes of a value that is neither text nor binary. */
   int length() {
     return switch (type.kind()) {
       case BIT, TINYINT -> 1;
@@ -134,13 +134,13 @@ public record WireType(SqlType type, int fixedLength) {
       case BINARY, VARBINARY, CHAR, VARCHAR, NCHAR, NVARCHAR ->
           out.u8(kind.id).number(type.maxBytes(), 2).bytes(collation);
       case TIMESTAMP -> out.u8(Kind.BINARY.id).number(8, 2);
-      // These three end with the name of their table, here of one empty part.
+      // These three types end with their table's name, which is sent empty.
       case TEXT, NTEXT, IMAGE ->
           out.u8(kind.id).number(Integer.MAX_VALUE - 1, 4).bytes(collation).u8(1).number(0, 2);
       case XML -> out.u8(kind.id).u8(0);
       case JSON -> out.u8(kind.id);
       case VECTOR -> out.u8(0xF5).number(type.size(), 2).u8(0);
-      // Its largest size, then its database, schema, name and assembly.
+      // The type's maximum size, then its database, schema, name and assembly.
       case HIERARCHYID, GEOMETRY, GEOGRAPHY ->
           out.u8(0xF0)
               .number(kind == Kind.HIERARCHYID ? 892 : 0xFFFF, 2)
