@@ -27,7 +27,7 @@ public record ConnectionType(
   private static final String LIST = "META-INF/tableferry/engines";
   private static final List<ConnectionType> ALL = readLists();
 
-  /** What an engine can do, as the operator and spec validation must know without connecting. */
+  /** What an engine can do. The operator and spec validation need this without connecting. */
   public enum Trait {
     /** The engine can be a source. */
     Source,

@@ -50,7 +50,7 @@ public final class Demand {
 
   /**
    * Whether an extra connection must watch the source. PostgreSQL refuses updates and deletes on a
-   * synced table that has lost its key, so such a table must be taken out of the sync at once.
+   * synced table that has lost its key. The watcher takes that table out of the sync at once.
    */
   public static boolean guardsSource(Migration migration) {
     return migration.spec().sync() != null
@@ -73,8 +73,8 @@ public final class Demand {
   }
 
   /**
-   * How many threads read a work table back. A single thread uses the Publish task's connection;
-   * several threads each open their own. Together they take at most half of the target's
+   * How many threads read a work table back to verify it. One thread uses the Publish task's
+   * connection; several each open their own. Together they take at most half of the target's
    * maxConnections, so that the task can start while other tasks still run.
    */
   public static int readBackThreads(Migration migration) {

@@ -5,7 +5,7 @@ public final class PodContract {
   /** The file that holds the {@link Migration} as JSON. */
   public static final String MIGRATION_FILE = "TABLEFERRY_MIGRATION_FILE";
 
-  /** The hash of that file, so that an edit of its ConfigMap cannot send a password elsewhere. */
+  /** The hash of the migration file, so that editing it cannot send a password elsewhere. */
   public static final String MIGRATION_SHA256 = "TABLEFERRY_MIGRATION_SHA256";
 
   /** The {@link Step} as JSON. */

@@ -15,7 +15,7 @@ public record UnitReport(
 
   public static final UnitReport NONE = new UnitReport(null, null);
 
-  /** Leaves room for spec.parallelism to be raised. A task knows only the initial value. */
+  /** The fewest keys in {@code copying}. Spare keys are used if spec.parallelism is raised. */
   private static final int MIN_SLOTS = 32;
 
   /** The progress of one Copy task. */

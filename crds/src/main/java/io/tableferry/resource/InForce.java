@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import org.jspecify.annotations.Nullable;
 
-/** The settings that may change during a run, and its suspended time. Fixed once it ends. */
+/** A run's current parallelism, timeout and time spent suspended. Fixed once the run ends. */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record InForce(
     @JsonPropertyDescription("The migration's spec.parallelism.") int parallelism,

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.annotation.JsonPropertyDescription;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The times of a migration that repeats, as ISO instants. */
+/** The last and next scheduled times of a migration that repeats, as ISO instants. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record ScheduleStatus(
     @JsonPropertyDescription("The scheduled time of the latest run.")

@@ -42,8 +42,8 @@ final class Applier {
   private static final Logger LOG = LoggerFactory.getLogger(Applier.class);
 
   /**
-   * HTTP codes for a quota, an admission policy, a bad value or too large an object. These are
-   * shown in the status, since only the user can fix them.
+   * HTTP codes for a quota, an admission policy, a bad value or too large an object. These refusals
+   * are shown in the status, since only the user can fix them.
    */
   private static final Set<Integer> REFUSALS = Set.of(400, 403, 413, 422);
 

@@ -17,8 +17,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Finds a migration's Jobs or runs without a list request, which can make the API server read every
- * such object in the namespace.
+ * Finds a migration's children: its Jobs or its runs. It sends no list request, which can make the
+ * API server read all Jobs or runs in the namespace.
  *
  * <p>The informer cache says which children exist. Only the operator creates them, so the cache can
  * miss only those that the operator wrote recently. These are fetched by name. A restarted operator

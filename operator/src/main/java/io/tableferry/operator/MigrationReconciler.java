@@ -50,8 +50,8 @@ public final class MigrationReconciler implements Reconciler<TableMigration> {
   private static final Duration AFTER_REFUSAL = Duration.ofSeconds(30);
 
   /**
-   * How often to poll while a Job is unfinished. Such a Job can block the deletion of its
-   * namespace, and no watch reports that deletion.
+   * How often to poll while a Job is unfinished. An unfinished Job can block the deletion of its
+   * namespace, and no watch tells us of that deletion.
    */
   private static final Duration WHILE_UNFINISHED = Duration.ofSeconds(30);
 

@@ -74,7 +74,7 @@ final class PodAdmitter {
     return InformerEventSourceConfiguration.from(kind, IntegrationRuntime.class)
         .withName(name)
         .withLabelSelector(labels)
-        // A paged list is never served from the API server's cache, which may be out of date.
+        // List in pages, so that the API server does not answer from its own stale cache.
         .withInformerListLimit(Observer.PAGE)
         .withSecondaryToPrimaryMapper(
             (R child) ->

@@ -40,17 +40,14 @@ import org.jspecify.annotations.Nullable;
 @GradualRetry(maxAttempts = -1, maxInterval = 10_000)
 public final class RuntimeReconciler implements Reconciler<IntegrationRuntime> {
   /**
-   * How often to poll while pods are gated. No pod event follows when a migration's parallelism is
-   * raised, or when a pod has waited too long for its holder or copier.
+   * How often to poll while pods wait for admission. No pod event follows when parallelism is
+   * raised, or when {@code Admission.PARTNER_TIMEOUT} passes.
    */
   static final Duration WHILE_GATED = Duration.ofSeconds(3);
 
   private static final Duration AFTER_REFUSAL = Duration.ofSeconds(10);
 
-  /**
-   * The least time between two status writes that change only the counts, which change with every
-   * pod.
-   */
+  /** The least time between two status writes that change only the capacity in use. */
   private static final Duration BETWEEN_COUNTS = Duration.ofSeconds(2);
 
   private static final String PROBES = Names.STEP + "=probe";

@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Remembers which pods of one runtime we have ungated, or tried to, while the cache still shows
- * them as gated. A restarted operator lists the pods anew, so it needs none of this.
+ * Remembers which pods of one runtime we have admitted, or tried to, while the cache still shows
+ * their scheduling gate. A restarted operator lists the pods anew, so it needs none of this.
  */
 final class UngatedPods {
   /** How long a pod is skipped after the API server has refused to remove its gate. */

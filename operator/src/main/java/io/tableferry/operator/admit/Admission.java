@@ -35,8 +35,8 @@ import java.util.stream.Stream;
  */
 public final class Admission {
   /**
-   * How long a holder waits for its copier's pod, or a copier for its holder's, before it starts
-   * alone. A full quota can keep the other pod from being created.
+   * How long a snapshot holder waits for its copier's pod, or a copier for its holder's, before it
+   * starts alone. A full quota can keep the other pod from being created.
    */
   static final Duration PARTNER_TIMEOUT = Duration.ofMinutes(1);
 
@@ -144,7 +144,7 @@ public final class Admission {
     }
   }
 
-  /** The name of a limit that continuous syncs use so much of that the request can never fit. */
+  /** The name of a limit under which continuous syncs never leave room for this request. */
   private Optional<String> crowdedOut(Request request) {
     Map<String, ResourceRequest> keepers = new HashMap<>(staying);
     if (request.last().is(Role.Syncer)) {
@@ -179,8 +179,7 @@ public final class Admission {
    */
   private Optional<String> lack(Request request) {
     Amounts need = request.need();
-    // The request exceeds a limit that was lowered. Its run will soon be replaced, so it blocks no
-    // other pod.
+    // A request above a lowered limit blocks no other pod: its run will soon be replaced.
     List<String> never = need.beyond(queue.limits(), Amounts.NONE);
     Optional<String> behind =
         Stream.concat(never.stream(), need.byName().keySet().stream().filter(blocked::contains))
@@ -222,7 +221,7 @@ public final class Admission {
     String unit = resources.unit();
     boolean overdue = !claim.since().plus(PARTNER_TIMEOUT).isAfter(queue.now());
     if (claim.is(Role.Holder)) {
-      // Copiers whose holder was lost are waiting for this new holder.
+      // If copiers already run, their snapshot holder was lost and they wait for this one.
       boolean awaited = unitsCopying.contains(unit);
       boolean alone =
           overdue

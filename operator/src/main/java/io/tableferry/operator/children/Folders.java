@@ -67,8 +67,7 @@ public final class Folders {
           connection,
           "Connection %s (Directory) cannot be mounted at the path of %s, which workers need for themselves. Give it a url such as file:///data.");
     }
-    // Workers compare paths to tell the target's files from the source's, so one volume must have
-    // one path.
+    // One volume must have one path: workers tell target files from source files by path.
     if (mounts.entrySet().stream()
         .anyMatch(
             mount -> mount.getValue().claim().equals(claim) && !mount.getKey().equals(path))) {

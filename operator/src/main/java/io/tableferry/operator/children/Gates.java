@@ -8,8 +8,8 @@ import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import java.util.Optional;
 
 /**
- * Every pod is created behind a scheduling gate, which the operator lifts to admit it. A Job's own
- * parallelism could not do this, since lowering it kills running pods.
+ * Every pod is created with a scheduling gate, which keeps it from starting until the operator
+ * admits it. A Job's own parallelism cannot do this, since lowering it kills running pods.
  */
 public final class Gates {
   /**

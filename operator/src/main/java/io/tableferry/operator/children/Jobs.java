@@ -255,10 +255,7 @@ public final class Jobs {
         .build();
   }
 
-  /**
-   * A clean-up or a slot check needs no tables, and the whole spec might not fit in an environment
-   * variable.
-   */
+  /** Drops the tables from the spec, so that it fits in an environment variable. */
   private static String withoutTables(Migration migration) {
     ObjectNode json = Json.read(Json.write(migration), ObjectNode.class).orElseThrow();
     json.withObject("/spec").remove(List.of("typeRules")).putArray("tables");

@@ -30,7 +30,7 @@ public final class Names {
   public static final String RUN = "tableferry.io/run";
   public static final String STEP = "tableferry.io/step";
 
-  /** Leaves room in a 63-character host name for the attempt, step, hashes and index. */
+  /** Characters of the migration's name in a Job's name. A pod's host name must fit in 63. */
   private static final int PREFIX_LENGTH = 24;
 
   private Names() {}

@@ -34,14 +34,14 @@ public record ResourceRequest(
   public enum Role {
     Worker,
     Holder,
-    /** A copier that reads in a holder's snapshot. */
+    /** A pod that copies rows from a snapshot holder's snapshot. */
     HeldCopier,
     /**
      * A continuous sync or a cut-over, which may never end. It does not count against
      * spec.parallelism.
      */
     Syncer,
-    /** One batch of a sync. It does not count against spec.parallelism either, but it ends. */
+    /** One batch of a sync. It ends by itself, and does not count against spec.parallelism. */
     Batch,
     Cleaner,
     /** A test of a connection. It counts against maxConnections, but not against maxWorkers. */

@@ -107,7 +107,7 @@ final class WorkerPod {
     if (connections.stream().anyMatch(each -> each.credential() == Auth.WorkloadIdentity)) {
       labels.put("azure.workload.identity/use", "true");
     }
-    // A kubelet would replace $(NAME) in a value, and reads $$ as $.
+    // Double each $, or the kubelet would replace $(NAME) in a value.
     container.withEnv(
         variables.entrySet().stream()
             .map(each -> new EnvVar(each.getKey(), each.getValue().replace("$", "$$"), null))

@@ -120,8 +120,8 @@ final class Deletion {
   }
 
   /**
-   * The connections to clean up with: the newest run's, unless a URL was edited and the slot is
-   * still at the old one. After a foreground deletion there are no runs, and the spec is used.
+   * The connections for the clean-up: normally the newest run's. If a URL was edited and the slot
+   * is at the old URL, those of the last planned run. If no run is left, those of the spec.
    */
   private Optional<MigrationRunSpec> whereToClean() {
     SyncRoute route = Routes.inUse(seen);

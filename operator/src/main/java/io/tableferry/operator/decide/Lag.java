@@ -17,9 +17,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a sync's target is behind its source. While the worker keeps reporting, this is the
- * worker's own measurement, so the time between reports adds nothing. Otherwise it grows with the
- * clock.
+ * How far a sync's target is behind its source. While the worker keeps reporting, the lag is as the
+ * worker last measured it. Once the worker is silent, the lag grows with the clock.
  */
 final class Lag {
   /** A worker counts as silent after this time, in which it has missed two reports. */

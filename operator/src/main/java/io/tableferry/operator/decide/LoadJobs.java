@@ -78,8 +78,8 @@ final class LoadJobs {
   }
 
   /**
-   * Whether this is a holder whose unit is already copied. Its failure then does no harm, and the
-   * publish step removes its snapshot.
+   * Whether the step is a snapshot holder whose unit is already copied. Its failure then does no
+   * harm, and the publish step removes its snapshot.
    */
   private boolean outlivesItsCopy(Step step) {
     Job copy = jobByStep.get(new Step(Step.Kind.Copy, step.planId(), step.unit()));

@@ -180,7 +180,7 @@ public final class MigrationDecider {
       return betweenRuns(RunDecider.SUSPENDED, before.lastHandledRetry());
     }
     if (stopping) {
-      // The retry annotation counts as handled only once its run exists.
+      // Keep the old lastHandledRetry: a retry counts as handled only once its run exists.
       return betweenRuns(
           new PhaseAndReason(
               Phase.Waiting, "StoppingRun", "Waiting for the workers of the previous run to stop"),
@@ -261,8 +261,8 @@ public final class MigrationDecider {
   }
 
   /**
-   * Whether a run can go on under the runtime as it is now. It can after a change of maxWorkers,
-   * unless no holder fits any more.
+   * Whether a run can go on under the runtime as it is now. A change of maxWorkers is allowed,
+   * unless it leaves no room for a snapshot holder.
    */
   private static boolean sameRuntime(MigrationRunSpec frozen, MigrationRunSpec wanted) {
     return frozen.migration().connections().equals(wanted.migration().connections())
@@ -272,8 +272,7 @@ public final class MigrationDecider {
 
   private TableMigrationStatus follow(MigrationRun run) {
     RunDecider.Outcome outcome = new RunDecider(run, seen, jobs).decide(slot.failureOf(run));
-    // Write the run's status before stopping its Jobs, since only they know why the run has
-    // stalled.
+    // Write the run's status first: stopping its Jobs deletes the cause of the stall.
     write(run, outcome);
     actions.addAll(outcome.actions());
     return new TableMigrationStatus(

@@ -33,10 +33,7 @@ public record Observed(
     boolean namespaceEnding,
     Instant now) {
 
-  /**
-   * Leaves out the Jobs and pods of slot checks. No run waits for those, and they are not stopped
-   * with a run.
-   */
+  /** Leaves out the Jobs and pods of slot checks, so that no run waits for them or stops them. */
   Observed withoutSlotChecks() {
     return new Observed(
         migration,

@@ -13,9 +13,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a migration's status remembers of earlier specs, so that a revert to one of them does not
- * copy over published tables. The runs cannot serve for this: they are pruned, and a suspended or
- * blocked migration has none.
+ * What a migration's status remembers of earlier specs, so that reverting to one does not copy over
+ * published tables. The runs cannot tell this: old ones are deleted, and some specs get none.
  *
  * @param runIds the values of spec.runId, oldest first
  */

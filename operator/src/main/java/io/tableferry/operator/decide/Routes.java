@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class Routes {
   private Routes() {}
 
-  /** The latest run that has a real plan. That plan either set up a sync or dropped its slot. */
+  /** The latest planned run, except dry runs and rehearsals. It set up or removed the sync. */
   static Optional<MigrationRun> lastPlanned(Observed seen) {
     return seen.newestRunsFirst().stream()
         .filter(run -> run.getStatus().plan() != null)

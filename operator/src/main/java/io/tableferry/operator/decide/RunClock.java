@@ -14,7 +14,7 @@ import java.util.Optional;
 final class RunClock {
   private RunClock() {}
 
-  /** What the run's status should record, given the migration's spec as it is now. */
+  /** The parallelism, timeout and suspended time that the run's status should record now. */
   static InForce inForce(MigrationRun run, TableMigrationSpec live, Instant now) {
     InForce before = recorded(run);
     Phase phase = run.getStatus().phase();

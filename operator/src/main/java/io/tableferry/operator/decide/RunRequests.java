@@ -29,8 +29,7 @@ final class RunRequests {
     TableMigration migration = seen.migration();
     request = requestOn(migration);
     ScheduleStatus before = migration.getStatus().schedule();
-    // A value that was set when the migration or its schedule was created is served by the first
-    // run.
+    // The first run serves a run-now value that was set before the schedule began.
     Stream<String> known =
         before == null || predates(request, migration)
             ? Stream.ofNullable(request)
@@ -66,8 +65,8 @@ final class RunRequests {
   }
 
   /**
-   * Whether the value is a time before the migration was created. This recognises old values after
-   * a re-creation, which loses the list of handled ones.
+   * Whether the run-now value is a time before the migration was created. A recreated migration has
+   * lost its list of handled values, and must not run again for an old one.
    */
   private static boolean predates(@Nullable String request, TableMigration migration) {
     try {

@@ -130,8 +130,7 @@ public final class RuntimeDecider {
   }
 
   private void test(ConnectionSpec connection) {
-    // A probe's name is a hash of all that it tests, so after an edit the old result no longer
-    // matches.
+    // A probe Job's name hashes what it tests, so a result from before an edit is ignored.
     Optional<ProbeResult> last =
         runtime.getStatus().probes().stream()
             .filter(

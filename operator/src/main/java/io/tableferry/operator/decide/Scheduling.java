@@ -23,12 +23,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses the scheduled time that a migration's run should be for. A later time than the latest
- * run's starts a new run, and is never chosen while that run is unfinished. A migration that does
- * not repeat has no such time.
+ * Chooses the scheduled time for a migration's run. Choosing a later time starts a new run, so the
+ * time does not advance while a run is unfinished. It is empty unless the migration repeats.
  */
 final class Scheduling {
-  /** Timers do not notice when the clock is changed, so no wait is longer than this. */
+  /** The longest wait for a scheduled time. A timer would not notice a change of the clock. */
   private static final Duration LONGEST_SLEEP = Duration.ofHours(1);
 
   private final Observed seen;

@@ -39,7 +39,7 @@ final class SlotChecks {
   /** The longer wait after a refused login, so that a wrong password does not lock the account. */
   private static final Duration AFTER_REFUSED_LOGIN = Duration.ofMinutes(5);
 
-  /** One WAL segment. A smaller change is not worth a write of the status. */
+  /** One WAL segment, in bytes. A smaller change of the slot's size is rarely worth a write. */
   private static final long SMALL_CHANGE = 16 << 20;
 
   private final Observed seen;
@@ -140,7 +140,7 @@ final class SlotChecks {
         .orElse(otherwise);
   }
 
-  /** A run without sync that succeeds has dropped the slot, as a cut-over has. */
+  /** A migration that has succeeded has no slot: a cut-over or a run without sync drops it. */
   private static boolean mayHaveSlot(TableMigrationStatus status) {
     return status.sync() != null && status.phase() != Phase.Succeeded;
   }

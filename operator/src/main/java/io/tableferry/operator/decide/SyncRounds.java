@@ -26,9 +26,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Jobs of a run's Sync step. Each Job is one round with one pod: one batch, or a continuous
- * sync until that pod ends. The operator starts the next round itself, because a Job's own retries
- * would count failures over weeks, and wait longer after each, even after evictions.
+ * The Jobs of a run's Sync step. Each Job is one round: one pod that applies a batch, or syncs
+ * until it ends. The operator starts the next round itself. A Job's own retries would add up
+ * failures and evictions over weeks, and wait longer after each.
  */
 final class SyncRounds {
   /** How many ended Jobs are kept, so that their logs can be read. */
@@ -53,8 +53,8 @@ final class SyncRounds {
   }
 
   /**
-   * Whether an unfinished run must be replaced by one that plans again: after a retry, or because
-   * the sync asked for a new plan.
+   * Whether an unfinished run must be replaced by a new run, which plans again. This happens if the
+   * user retries a stalled table, or if the sync found changed source tables.
    */
   static boolean callsForNewRun(MigrationRun run, Observed seen) {
     MigrationRunStatus status = run.getStatus();
@@ -91,7 +91,7 @@ final class SyncRounds {
         && !job.isMarkedForDeletion();
   }
 
-  /** What the cut-over compared, once its pod has gone. */
+  /** The totals that the cut-over compared. Empty until the cut-over's Job has ended. */
   Optional<Tally> finished() {
     return endState() == SyncReport.State.Finished
         ? Optional.ofNullable(lastRound).map(SyncRound::compared)

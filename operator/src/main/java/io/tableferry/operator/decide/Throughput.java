@@ -6,9 +6,8 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The recent rate of copying. It is measured between samples that are kept in the status, so it
- * survives an operator restart. The jump when a resumed run reports its old partitions affects only
- * one sample.
+ * The recent rate of copying. Its samples are kept in the status, so it survives an operator
+ * restart. A resumed run reports its old rows at once, which makes only one sample too high.
  */
 public record Throughput(@Nullable Long rowsPerSecond, Progress.@Nullable Sample sample) {
   public static final Duration WINDOW = Duration.ofSeconds(10);

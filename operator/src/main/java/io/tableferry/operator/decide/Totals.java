@@ -22,8 +22,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Adds up a run's progress. A published unit counts as its publish step reported it. Any other unit
- * counts as its finished Job indexes, plus the latest reports of those that are still copying.
+ * Adds up a run's progress. A published unit counts as its publish step reported it. For any other
+ * unit, the rows of its finished copy pods are added to the latest reports of running ones.
  */
 final class Totals {
   private final MigrationRunStatus status;

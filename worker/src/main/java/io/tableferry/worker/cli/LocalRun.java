@@ -229,7 +229,7 @@ final class LocalRun {
     started.keySet().removeIf(step -> RunLifecycle.isOfAny(step, fresh));
   }
 
-  /** A copy stops at its next batch. A thread stuck in a statement ends with the process. */
+  /** Interrupts these steps and waits a while. A thread stuck in SQL ends with the process. */
   private void stop(Predicate<Step> which) throws InterruptedException {
     long until = System.nanoTime() + STOP_TIMEOUT.toNanos();
     for (Thread thread : interrupt(which)) {
@@ -323,7 +323,7 @@ final class LocalRun {
 
   /**
    * Whether a task of the step fits within each connection's maxConnections. A Hold task starts
-   * before its Copy tasks, and only if one of them fits too, so that it cannot block them.
+   * only if a Copy task fits beside it. Otherwise it would wait forever for the copy.
    */
   private boolean admits(Step step) {
     if (step.kind() == Step.Kind.Copy

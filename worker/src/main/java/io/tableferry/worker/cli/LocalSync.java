@@ -19,14 +19,14 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Runs the rounds of a plan's Sync step, one after another, as the operator would. */
+/** Runs a plan's Sync step again and again, as the operator would. Each start is a round. */
 final class LocalSync {
   private final Migration migration;
   private final RunPlan plan;
   private final Function<Task, Report> step;
   private final Consumer<String> notes;
 
-  /** Checked in addition to the thread's interrupt, which closing a stream can clear. */
+  /** Whether to stop. An interrupt is not enough, because closing a stream can clear it. */
   private final BooleanSupplier dismissed;
 
   /** A permit ends the pause between two rounds early. */

@@ -19,7 +19,7 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 final class YamlFile {
   private static final int MAX_FILE_BYTES = 16 << 20;
 
-  /** Parsing time is quadratic in the length of a word, and the parser checks its limit late. */
+  /** Refused before parsing, because the parser takes quadratic time on one very long word. */
   private static final int MAX_LINE_BYTES = 1536 << 10;
 
   private static final int MAX_DEPTH = 50;
@@ -39,7 +39,7 @@ final class YamlFile {
           "the file is too large for a manifest: more than 16 MiB. Check that it is the right file, or split it.");
     }
     requireShortLines(bytes);
-    // Count the values before merge keys are applied: an alias merged into itself never ends.
+    // Count the values before merge keys are applied, which loops forever on a recursive alias.
     YamlFile file = new YamlFile();
     compose(bytes, false).forEach(document -> file.count(document, 0));
     return compose(bytes, true);

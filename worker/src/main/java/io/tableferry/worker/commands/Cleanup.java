@@ -74,8 +74,7 @@ public final class Cleanup {
   private final Options options;
   private final StepRunner runner;
 
-  // These sets are kept across retries, since a retry no longer finds what an earlier try has
-  // removed.
+  // The results are kept across retries, since a retry cannot find what was already removed.
   private final Set<String> abandoned = new LinkedHashSet<>();
   private final Set<Leftover> removed = new LinkedHashSet<>();
   private final Set<Leftover> kept = new LinkedHashSet<>();
@@ -140,8 +139,8 @@ public final class Cleanup {
   }
 
   /**
-   * Reports slots with this migration's name but another target, if none matched. The user has
-   * probably edited the target.
+   * If no slot has this migration's name and target, reports those that have only its name. The
+   * user has probably edited the target.
    */
   private void reportSameNameSlots(Migration migration) {
     if (migration.spec().sync() != null && !foundCapture) {
@@ -170,8 +169,7 @@ public final class Cleanup {
 
   private void cleanTarget(StepContext context) {
     cleanCopies(context);
-    // Try again: on a full disk, an earlier copy's ledger write may fit now that later copies are
-    // dropped.
+    // The target was full. Try again, since dropping later copies may have freed enough space.
     if (problems.removeIf(problem -> problem.reason() == Reason.TargetFull)) {
       cleanCopies(context);
     }
@@ -241,8 +239,8 @@ public final class Cleanup {
   }
 
   /**
-   * Drops unused database snapshots. They are listed before the ledger is read: a snapshot is made
-   * after its copies, so a newer run's snapshot is never taken for unused.
+   * Drops the source's unused database snapshots. They are listed before the ledger is read. A run
+   * records its copies before it creates its snapshot, so a new snapshot never looks unused.
    */
   private void cleanSource(StepContext context) {
     Snapshots snapshots = context.source().snapshots();

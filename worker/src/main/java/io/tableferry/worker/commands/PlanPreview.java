@@ -60,7 +60,7 @@ public record PlanPreview(
   public record ColumnPair(
       String source, String sourceType, String target, String targetType, List<Loss> allow) {}
 
-  /** Throws {@link MigrationException} if a database cannot be asked at all. */
+  /** Builds the preview. Throws {@link MigrationException} if a database cannot be queried. */
   public static PlanPreview of(Migration migration, Secrets secrets, StepListener listener) {
     StepRunner runner = new StepRunner(migration.asDryRun(), secrets, listener);
     return runner.run(
@@ -69,8 +69,7 @@ public record PlanPreview(
 
   static PlanPreview of(StepContext context, Planner.Result planned, StepRunner runner) {
     List<TablePlan> plans = planned.pending().stream().map(Planner.Pending::plan).toList();
-    // While an existing table is published, its rows are in both the work table and the table
-    // itself.
+    // Count an existing table twice: during its publish, the work table also has the rows.
     long neededBytes =
         plans.stream()
             .mapToLong(plan -> plan.reading().estimatedBytes() * (plan.intoLiveTable() ? 2 : 1))

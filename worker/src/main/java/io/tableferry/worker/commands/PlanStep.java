@@ -130,7 +130,7 @@ public final class PlanStep {
       total = total.plus(StepContext.tally(copy, proof));
       target.partitions(copy).discard();
       starter.abandonSuccessors(copy);
-      if (!syncs) { // a synced table has changed since its first load
+      if (!syncs) { // no note for a synced table, which has changed since its first load
         context.listener().note(PublishStep.describe(copy, proof) + ", on " + proof.verifiedAt());
       }
     }
@@ -149,7 +149,7 @@ public final class PlanStep {
     return tables.pending().stream().map(table -> starter.start(table, earlier -> true)).toList();
   }
 
-  /** With nothing to copy, no publish step will add the foreign keys or run postSql. */
+  /** With nothing to copy there is no publish step, so add foreign keys and run postSql here. */
   private RunPlan finish(Planner.Result tables, Tally published) {
     if (tables.findings().count() == 0) {
       PostLoad postLoad = new PostLoad(context);
@@ -168,7 +168,7 @@ public final class PlanStep {
     }
     List<TableCopy> all = Stream.concat(tables.published().stream(), copies.stream()).toList();
     String planId = target.ledger().units().store(packs, new PostLoad(context).owingKeys(all));
-    // An earlier run may have had the same plan, and its partial checksums may be days old.
+    // Delete partial checksums: an earlier run with the same plan may have left old ones.
     target.ledger().units().deleteChecksums(planId);
     return RunPlan.of(planId, units, published);
   }

@@ -37,7 +37,7 @@ import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Compares the source with the target tables as they are now. It only reads, with no ledger. */
+/** Compares the source with the live tables as they are now. Only reads, and needs no ledger. */
 public final class LiveComparison {
   private static final int MAX_UNFIT_ROWS = 10_000;
 
@@ -89,7 +89,7 @@ public final class LiveComparison {
     return new LiveComparison(migration, attempts, Integer.MAX_VALUE, Integer.MAX_VALUE).run();
   }
 
-  /** Compares within the Sync step's {@link Demand}, which leaves it two source connections. */
+  /** Compares with only the connections that {@link Demand} allows the Sync step. */
   public static Result atCutOver(Migration migration, StepRunner attempts) {
     int threads = Demand.readBackThreads(migration);
     return new LiveComparison(migration, attempts, 2, threads == 1 ? 1 : threads + 1).run();
@@ -237,7 +237,7 @@ public final class LiveComparison {
   private <R> long readBoth(
       Subject subject, BiFunction<RowReader, Boolean, R> read, BiConsumer<R, Boolean> collect) {
     TablePlan plan = subject.plan();
-    // Each slice of the target needs a connection, besides the one that computes the slices.
+    // Each parallel read of the target needs a connection, and one more splits the table.
     int parallelism = Math.max(1, Math.min(migration.spec().parallelism(), targetConnections - 1));
     boolean oneLimit =
         targetConnections != Integer.MAX_VALUE && migration.source().equals(migration.target());

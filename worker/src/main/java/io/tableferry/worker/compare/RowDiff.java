@@ -16,7 +16,7 @@ import java.util.stream.LongStream;
 
 /** The second pass of a comparison: pairs the rows of the differing buckets by their keys. */
 final class RowDiff {
-  /** Limits memory use. Above it, only some of the differing buckets are examined. */
+  /** Limits the column hashes in memory. Above it, only some differing buckets are examined. */
   private static final int MAX_VALUES = 4_000_000;
 
   private static final int MAX_ROWS = 300_000;
@@ -47,7 +47,7 @@ final class RowDiff {
     }
   }
 
-  /** The rows of one reader. They are added only if it reads to its end, so a retry counts once. */
+  /** One reader's rows. They are added only after a complete read, so a retry adds none twice. */
   static final class Seen {
     private final Map<Long, Entry> entries = new HashMap<>();
   }
@@ -105,8 +105,8 @@ final class RowDiff {
 
   Difference difference() {
     Collection<Entry> entries = all.entries.values();
-    // A key that the target has too often is worse than an extra row, since all of its rows may be
-    // wrong. Without a key, the whole row serves as the key.
+    // Count duplicate target rows apart from extra rows: all rows of such a key may be wrong. In a
+    // table without a key, the whole row serves as the key.
     Predicate<Entry> doubled = entry -> entry.inSource > 0 && entry.inTarget > entry.inSource;
     List<Entry> changed =
         entries.stream()

@@ -106,7 +106,7 @@ public final class PodMain {
     begin(migration, "CheckSlot");
     Report report = enforce(migration, Long.parseLong(pod.text(PodContract.MAX_RETAINED_BYTES)));
     if (report.slot() != null) {
-      // Check once for a synced table that lost its key: the sync may have no worker to do so.
+      // Check once for a synced table that lost its key, as no sync worker may be running.
       new CaptureGuard(migration, pod, log::warn).close();
     }
     return report;

@@ -32,10 +32,10 @@ import org.jspecify.annotations.Nullable;
  * sends it and it may be lost. A plan or a publish must arrive, or the task fails and runs again.
  */
 final class Reporter implements StepListener, AutoCloseable {
-  /** An outage notice expires this long after the next attempt. It exceeds the login timeout. */
+  /** An outage notice expires this long after the next attempt. A login times out sooner. */
   private static final Duration OUTAGE_EXPIRY = Duration.ofSeconds(45);
 
-  /** A rate-limited batch may take 10 s more, so progress still changes twice a minute. */
+  /** Keeps progress moving twice a minute, even if a rate limit delays the rows by 10 s. */
   private static final int LONGEST_INTERVAL_SECONDS = 15;
 
   private final Task task;

@@ -20,10 +20,10 @@ public record Bottleneck(
     long busyMillis,
     double megabitsPerSecond,
     @Nullable Integer linkMegabits) {
-  /** A link counts as full at this fraction: headers are not counted, and sizes are estimates. */
+  /** A link counts as full at this fraction of its speed, since we do not count packet headers. */
   private static final double FULL_LINK = 0.7;
 
-  /** Source and Target include the network on their side, unless the link is known to be full. */
+  /** Source and Target include the network to that server. Network means that the link is full. */
   public enum Cause {
     Source,
     Network,

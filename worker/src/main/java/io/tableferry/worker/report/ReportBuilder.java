@@ -275,7 +275,7 @@ public final class ReportBuilder {
         proof.transformedRows());
   }
 
-  /** How the copy differs from the whole table. It quotes no SQL, which may hold row values. */
+  /** How the copy differs from the whole table. SQL is not quoted, as it may contain row values. */
   private List<String> scope(
       TableCopy copy, List<String> leftOut, @Nullable VerificationResult proof) {
     TablePlan plan = copy.plan();

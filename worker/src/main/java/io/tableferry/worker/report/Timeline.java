@@ -138,7 +138,7 @@ final class Timeline {
     return bars.size() < limit.total().partitions();
   }
 
-  /** Draws columns when partitions were merged. Merged bars would suggest too few workers. */
+  /** Draws a column chart, for too many partitions. Merged bars would suggest too few workers. */
   private Html columns() {
     double width = (double) WIDTH / COLUMNS;
     List<String> kinds = List.of("source", "worker", "target");

@@ -27,7 +27,7 @@ final class BatchApplier {
   private final boolean allPlanned;
   private SyncProgress progress;
 
-  /** The progress also has the offsets of the waiting tables. Those are kept unchanged. */
+  /** Offsets of {@link SyncedTables#waiting} tables in {@code progress} are kept unchanged. */
   BatchApplier(
       StepContext context, SyncLedger ledger, List<SyncedTable> tables, SyncProgress progress) {
     this.context = context;
@@ -43,9 +43,9 @@ final class BatchApplier {
   }
 
   /**
-   * Applies the buffered changes, which must be complete up to the position.
+   * Applies the buffered changes, which must be complete up to {@code reached}.
    *
-   * @param currentAsOf the source time of the position; null if it is before the head of the log
+   * @param currentAsOf the source's time at that position; null if the log has later changes
    */
   void apply(LogPosition reached, @Nullable Instant currentAsOf) {
     List<SyncedTable> changed =
@@ -63,7 +63,7 @@ final class BatchApplier {
     }
   }
 
-  /** With transactionConsistency, one stalled table that was published stops all tables. */
+  /** Throws if a published table has stalled and the spec asks for transactionConsistency. */
   void requireNoneHeldBack() {
     for (SyncedTable table : tables) {
       Failure problem = table.problem;

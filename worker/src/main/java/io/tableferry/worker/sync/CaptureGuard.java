@@ -12,8 +12,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 
 /**
- * Keeps CDC from making the application's writes fail, until it is closed. It has its own thread
- * and source connection and does not use the target, so no load, batch or outage delays it.
+ * Keeps CDC from making the application's writes to the source fail. The guard has its own thread
+ * and source connection, so no load, batch or target outage delays it.
  */
 public final class CaptureGuard implements AutoCloseable {
   private static final Duration PAUSE = Duration.ofMillis(500);
@@ -43,7 +43,7 @@ public final class CaptureGuard implements AutoCloseable {
         } while (!closesWithin(PAUSE));
         slots.unblockWriters().forEach(notes);
       } catch (MigrationException e) {
-        // The steps get the same error, and report it.
+        // Not reported here: the run's steps get the same source error, and report it.
         pause = e.reason().isTransient() ? PAUSE_AFTER_FAILURE : PAUSE_AFTER_REFUSAL;
       }
     } while (!closesWithin(pause));

@@ -23,7 +23,7 @@ final class ChangeBuffer implements AutoCloseable {
 
   private final ChangeStream stream;
 
-  /** Two target tables can have the same source table. */
+  /** The synced tables of each source table. One source table can feed several targets. */
   private final Map<TableName, List<SyncedTable>> bySource;
 
   private final Set<SyncedTable> inTransaction = new HashSet<>();
@@ -77,7 +77,7 @@ final class ChangeBuffer implements AutoCloseable {
     }
   }
 
-  /** Drops a transaction that a table already has. Only its commit tells its position. */
+  /** Ends a transaction, and drops its changes for each table that has already applied it. */
   private void end(LogPosition position) {
     for (SyncedTable table : inTransaction) {
       if (!table.offset.position().isBefore(position)) {
@@ -117,7 +117,7 @@ final class ChangeBuffer implements AutoCloseable {
     return Optional.ofNullable(betweenTransactions ? reached : null);
   }
 
-  /** Whether the buffered changes, spilled ones included, are this many times the memory limit. */
+  /** Whether the changes in memory and on disk reach {@code times * MAX_BYTES_IN_MEMORY}. */
   boolean holds(double times) {
     return bytes >= times * MAX_BYTES_IN_MEMORY;
   }

@@ -39,7 +39,7 @@ public final class CutOver {
   private final SyncLedger ledger;
   private final SyncLoop loop;
 
-  /** Grows whenever a write invalidates a comparison, because each reads all rows of both sides. */
+  /** How long the source must have no writes before a comparison. Grows if a write spoils one. */
   private Duration quietNeeded;
 
   private Instant quietSince = Instant.now();

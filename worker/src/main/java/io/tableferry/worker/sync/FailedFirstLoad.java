@@ -50,7 +50,7 @@ public final class FailedFirstLoad {
       return false;
     }
     Ledger copies = context.target().ledger();
-    // Check before the claim, which would fence a Sync step that applies to published tables.
+    // Check before claiming the sync: that would fence a worker that syncs published tables.
     if (found.syncedTables().all().anyMatch(member -> needsSlot(member, copies))) {
       return false;
     }

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Tracks rows whose key changed while their table was being copied, and whose large values the
- * source has not sent since. The copy may have such a row under any of the keys that it has had.
- * Exactly one of those keys is in the copy, unless another row has also used one of them.
+ * source has not sent since. The target has those values, but under any one of the row's past keys.
+ * If another row has also used one of the keys, the right target row cannot be found.
  */
 final class MovedRows {
   static final Failure UNRESOLVED =

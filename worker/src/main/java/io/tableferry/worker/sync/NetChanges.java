@@ -46,7 +46,7 @@ final class NetChanges {
       return;
     }
     BitSet unchanged = change.unchanged();
-    // A key column can also be a large value that the source sent only in the old row.
+    // If a key column is a large, unchanged value, the source sends it only in the old row.
     IntFunction<ColumnVector> sent =
         column -> (before != null && unchanged.get(column) ? before : after).column(column);
     String key = shape.packKey(sent);
@@ -65,7 +65,7 @@ final class NetChanges {
     keeps |= net.origin() != null;
   }
 
-  /** Fills in values that the source did not send from an earlier change of the same row. */
+  /** Takes the values that the source did not send from an earlier change of the same row. */
   private NetChange completed(Change.Row change, IntFunction<ColumnVector> sent, String oldKey) {
     BitSet unsent = (BitSet) change.unchanged().clone();
     if (change.before() != null) {
@@ -109,7 +109,7 @@ final class NetChanges {
     keeps = false;
   }
 
-  /** Records an unusable change. It is ignored if its transaction was already applied. */
+  /** Records why a change cannot be applied. Ignored if its transaction was already applied. */
   void add(Failure why) {
     broken = requireNonNullElse(broken, why);
   }
@@ -126,7 +126,7 @@ final class NetChanges {
     partitions.putIfAbsent(written.id(), written);
   }
 
-  /** The first event of each partition that was written, by partition ID. */
+  /** The first event of each source database partition that was written, by partition ID. */
   Map<Long, Change.Partition> partitions() {
     return partitions;
   }
@@ -143,7 +143,7 @@ final class NetChanges {
     return truncated;
   }
 
-  /** Whether any row may have to keep values that only the target has. */
+  /** Whether the source left out values of any row, so the target must keep its own. */
   boolean keeps() {
     return keeps;
   }

@@ -16,7 +16,7 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One table's {@link NetChange}s by packed key, in memory and in sorted runs on disk. */
+/** One table's {@link NetChange}s by packed key, in memory and in sorted chunks on disk. */
 final class NetMap {
   /** About how many bytes a map entry, two arrays, a string and a record take. */
   private static final int OVERHEAD = 160;
@@ -45,7 +45,7 @@ final class NetMap {
     return weight;
   }
 
-  /** The number of keys. A key that is in several runs is counted several times. */
+  /** The number of keys. A key that was spilled several times is counted several times. */
   long size() {
     return recent.size() + spilled;
   }

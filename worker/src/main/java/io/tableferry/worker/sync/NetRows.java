@@ -66,7 +66,7 @@ final class NetRows implements RowReader {
     converter = new Converter(conversions, context.target().types().rowLimit(copy.plan()), 0);
   }
 
-  /** {@code onFailure} gets a conversion failure before the target's driver can wrap it. */
+  /** {@code onFailure} gets a conversion failure directly, as the target's driver may hide it. */
   static TableChanges of(
       StepContext context,
       TableCopy copy,
@@ -167,7 +167,7 @@ final class NetRows implements RowReader {
     return found;
   }
 
-  /** Allows NULL, which stands for deleted or kept values. The live table enforces NOT NULL. */
+  /** Allows NULL for the values that a change leaves out. The live table enforces NOT NULL. */
   private static List<Conversion> conversions(StepContext context, List<ColumnMapping.Pair> pairs) {
     List<Conversion> conversions = new ArrayList<>();
     for (ColumnMapping.Pair pair : pairs) {

@@ -61,7 +61,10 @@ public final class OrphanedSlots {
     return result;
   }
 
-  /** A slot is recorded before it is created, so the ledger is read after the slots were listed. */
+  /**
+   * Refuses an edit of the source or target that would leave a slot behind. The slots were listed
+   * before this reads the ledger, so a newly created slot never looks unrecorded.
+   */
   public void checkConnections() {
     Optional<SyncLedger> ledger = SyncLedger.ifCapturing(context);
     if (ledger.isPresent()) {
@@ -91,7 +94,7 @@ public final class OrphanedSlots {
     }
   }
 
-  /** A warning if the sync's slot was created at another URL, and is not among these slots. */
+  /** A warning if the sync's slot was created at another URL, and is not in {@code slots}. */
   public static Optional<String> slotOnOtherSource(
       SyncLedger ledger, Migration migration, List<ReplicationSlot> slots) {
     return ledger
@@ -109,7 +112,7 @@ public final class OrphanedSlots {
     return migration.source().url().replaceFirst("\\?.*", "");
   }
 
-  /** A slot has no record if, for example, the target database was dropped and created again. */
+  /** Drops a slot that the ledger does not know, as when the target database was recreated. */
   private void dropUnrecorded(ReplicationSlot slot) {
     if (slot.active()) {
       throw new MigrationException(

@@ -87,7 +87,7 @@ final class SourceInspector {
     findings.throwIfAny();
   }
 
-  /** Stalls a streaming table if its changes can no longer be applied safely. */
+  /** Stalls a synced table if its changes can no longer be applied safely. */
   void check(SyncedTable table) {
     table.sinceCheck.reset().start();
     table.stallOnFailure(
@@ -99,8 +99,8 @@ final class SourceInspector {
   }
 
   /**
-   * Returns why these changes must not be applied, if there is a reason. Otherwise adds their enum
-   * labels and partitions to the table's offset, which is committed with the changes.
+   * Returns why the changes must not be applied, if there is a reason. Otherwise records their enum
+   * labels and source partitions in the table's offset, which is committed with the changes.
    */
   Optional<Failure> confirm(SyncedTable table, NetChanges changes) {
     if (!table.confirmed.containsAll(changes.labels())

@@ -92,8 +92,8 @@ public final class SourceSlots {
   }
 
   /**
-   * Whether the slot is idle, and has this migration's name but another target. The target may have
-   * been edited, or another migration may have the same name, so such a slot is never dropped.
+   * Whether the slot is idle, and has this migration's name but another target. It is never
+   * dropped, because it may belong to another migration with the same name.
    */
   public static boolean isIdleNamesake(ReplicationSlot slot, Migration migration) {
     return !slot.active()

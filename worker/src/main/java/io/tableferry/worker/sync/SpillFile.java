@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A temporary file for the changes that do not fit in memory. It is created on first use. */
 final class SpillFile implements AutoCloseable {
-  /** A merge holds one page of every run in memory, so larger rows are stored separately. */
+  /** Larger rows are stored separately, because a merge keeps a page of each spill in memory. */
   private static final int MAX_ROW_IN_RUN = 16 << 10;
 
   private static final int MAX_UNWRITTEN_BYTES = 8 << 20;
@@ -116,7 +116,7 @@ final class SpillFile implements AutoCloseable {
     return store;
   }
 
-  /** Discards all runs. The object can be used again afterwards. */
+  /** Discards all spilled changes. The object can be used again afterwards. */
   @Override
   public void close() {
     if (store != null) {

@@ -80,7 +80,7 @@ public final class SyncLedger {
     return of(context).filter(SyncLedger::captures);
   }
 
-  /** Fences all writers whose tasks began earlier, and then reads the entries. */
+  /** Makes this task the sync's only writer: fences older tasks, and then reads the entries. */
   public static SyncLedger claim(StepContext context) {
     ChangeApplier applier = context.target().changeApplier(context.migration()).orElseThrow();
     applier.claim(context.startedAt());
@@ -152,7 +152,7 @@ public final class SyncLedger {
         .findFirst();
   }
 
-  /** Null undoes a cut-over. That is safe only while the source still keeps its changes. */
+  /** Records a cut-over; null undoes it, which is safe only while the source keeps its log. */
   void setCutover(@Nullable CutoverRecord cutover) {
     Stream<CutoverRecord> others =
         cutovers().filter(other -> !other.runId().equals(migration.spec().runId()));

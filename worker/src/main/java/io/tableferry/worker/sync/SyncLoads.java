@@ -25,7 +25,7 @@ record SyncLoads(List<Planner.Pending> ready, List<Failure> problems) {
 
   static SyncLoads of(Planner.Result result) {
     ListMultimap<TableName, Failure> byTable = ArrayListMultimap.create();
-    // Problems of no one table, such as a connection's, or a misspelt name of a column to omit.
+    // Problems that are not about one table, such as a connection's, or a misspelt column name.
     List<Failure> general = new ArrayList<>();
     for (Failure problem : result.findings().problems()) {
       TableName table = result.findings().tableOf(problem).orElse(null);

@@ -54,7 +54,10 @@ final class SyncLoop implements AutoCloseable {
   /** How often tables are checked, and an idle sync stores its offsets. Longer for a warehouse. */
   private final Duration checkInterval;
 
-  /** A multiple of the buffer's memory limit. A batch of this size ends at the next commit. */
+  /**
+   * A factor of {@link ChangeBuffer}'s memory limit, not bytes. Once that much has been read, the
+   * batch ends at the next source commit.
+   */
   private final double batchSize;
 
   private final Stopwatch sinceReport = Stopwatch.createStarted();
@@ -248,7 +251,7 @@ final class SyncLoop implements AutoCloseable {
           .flatMap(changes -> changes.broken().or(() -> inspector.confirm(table, changes)))
           .ifPresent(
               why -> {
-                // The check may find a more exact cause, or that a new plan would fix it.
+                // Check the table first: that may find a more exact cause, or ask for a new plan.
                 inspector.check(table);
                 table.stall(why);
               });
@@ -264,7 +267,7 @@ final class SyncLoop implements AutoCloseable {
                 table -> table.pending().isPresent() || (table.streams() && !table.flows()))) {
       batches.apply(reached, asOf);
       sinceCommit.reset().start();
-      // A fenced worker never acknowledges, because the commit above fails.
+      // Let the source free its log. A fenced worker never gets here: its commit above fails.
       Stream.concat(
               tables.stream().filter(SyncedTable::holdsLog).map(table -> table.offset),
               waiting.stream().filter(TableOffset::holdsLog))
@@ -289,7 +292,7 @@ final class SyncLoop implements AutoCloseable {
         .noneMatch(table -> table.publishedBy != null && table.problem == null && !table.flows());
   }
 
-  /** Whether every table has been checked for an uncaptured TRUNCATE. */
+  /** Whether every table has been checked for a TRUNCATE that CDC missed. */
   boolean hasCheckedForTruncates() {
     return detectors.allJudged();
   }
@@ -340,7 +343,7 @@ final class SyncLoop implements AutoCloseable {
         loading.isEmpty() ? awaitedWrites : "the load of " + String.join(", ", loading));
   }
 
-  /** A stall can go unnoticed for one check interval, so the reported time is moved back. */
+  /** Moves the reported time back if a table is not in sync, since stalls are noticed late. */
   private @Nullable String provenCurrentAsOf() {
     return currentAsOf == null || allFlow()
         ? currentAsOf

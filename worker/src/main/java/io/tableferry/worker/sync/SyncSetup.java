@@ -34,7 +34,7 @@ import java.util.stream.Stream;
 public final class SyncSetup {
   private SyncSetup() {}
 
-  /** A failed plan keeps an earlier sync's slot, because the user may yet undo the edit. */
+  /** If planning without sync fails, warns that the source still keeps an earlier sync's log. */
   public static void warnOfAny(StepContext context, PlanFindings findings) {
     if (findings.count() > 0 && SyncLedger.ifCapturing(context).isPresent()) {
       findings.add(
@@ -45,8 +45,8 @@ public final class SyncSetup {
   }
 
   /**
-   * Whether planning continues without the tables that have problems. A sync that has not started
-   * yet reports all problems, and changes nothing.
+   * Whether planning continues without the tables that have problems. It does so only for a sync
+   * that has already started. A new sync reports all problems, and changes nothing.
    */
   public static boolean goesOnWithProblems(StepContext context, Planner.Result result) {
     return !result.published().isEmpty()
@@ -56,7 +56,7 @@ public final class SyncSetup {
                 .isPresent());
   }
 
-  /** A Sync step that was still running may have cut over since this plan step began. */
+  /** Claims the sync. Throws if a running Sync step has cut over since this plan step began. */
   private static SyncLedger claimUnlessCutOver(StepContext context) {
     SyncLedger ledger = SyncLedger.claim(context);
     if (ledger.cutover().isPresent()) {

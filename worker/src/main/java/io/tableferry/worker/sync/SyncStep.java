@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * the step is stopped. The same object is used for all attempts of a task.
  */
 public final class SyncStep {
-  /** Caused by a duplicate task or by clock skew. If no worker continues, a later task will. */
+  /** A duplicate task or clock skew can cause this. It is transient, so the sync starts again. */
   public static final Failure TAKEN_OVER =
       new Failure(Reason.WorkerLost, "Another worker has taken the sync over.");
 
@@ -42,7 +42,7 @@ public final class SyncStep {
 
   public Report run(StepContext context) {
     context.requireNotStopped();
-    // Also check before the claim, because the claim would fence a newer run.
+    // Check before claiming the sync too, or an old run's worker would fence a newer run.
     requireOwnPlan(context, SyncLedger.of(context).orElseThrow());
     try {
       SyncLedger ledger = SyncLedger.claim(context);

@@ -25,7 +25,7 @@ final class SyncedTable {
 
   TableCopy copy;
 
-  /** Null until the table is published and the head of the log is later than the publish. */
+  /** Null until the table is published and CDC has passed the time of the publish. */
   @Nullable RowShape shape;
 
   /** When this worker first saw that the copy is published. */
@@ -38,10 +38,10 @@ final class SyncedTable {
   @Nullable Failure problem;
   final Stopwatch sinceCheck = Stopwatch.createStarted();
 
-  /** The enum labels that are recorded in the offset, so that a rename would be detected. */
+  /** The enum labels that are recorded in the offset, so that renaming one is detected. */
   final Set<Change.Label> confirmed = new HashSet<>();
 
-  /** The partitions that are recorded in the offset, so that their removal would be detected. */
+  /** The source partitions that are recorded in the offset, so that removing one is detected. */
   final Set<Long> confirmedPartitions = new HashSet<>();
 
   private @Nullable NetChanges pending;

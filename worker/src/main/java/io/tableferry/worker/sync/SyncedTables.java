@@ -41,7 +41,7 @@ public record SyncedTables(
       return new Member(copy.tableKey(), copy.epoch(), copy.plan().source());
     }
 
-    /** The current state of that copy, or of the reread that has replaced it. */
+    /** The current state of this table's copy, or of a later copy that has replaced it. */
     public TableCopy copyIn(Ledger ledger) {
       return ledger.history(tableKey).stream()
           .filter(copy -> copy.epoch() == epoch)

@@ -22,7 +22,7 @@ record TableOffset(
     @Nullable String stalledSince,
     @Nullable String capture) {
 
-  /** The source keeps its log for a stalled table this long. After that, it needs a reload. */
+  /** How long the source keeps its log for a stalled table. Later, the table needs a reload. */
   private static final Duration HOLD = Duration.ofHours(6);
 
   boolean holdsLog() {
@@ -37,7 +37,7 @@ record TableOffset(
     return new TableOffset(epoch, position, caughtUp, stalledSince, renewed);
   }
 
-  /** The offset after a batch. A table counts as stalled until a batch reaches the log's head. */
+  /** The offset after a batch. A stall is cleared only when a batch reaches the log's end. */
   TableOffset after(LogPosition reached, boolean atHead) {
     return new TableOffset(
         epoch,

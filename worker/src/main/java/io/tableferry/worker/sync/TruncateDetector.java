@@ -22,12 +22,12 @@ import org.jspecify.annotations.Nullable;
  * Detects that all rows of a table have appeared or disappeared without captured changes, as with
  * Db2's TRUNCATE or SQL Server's SWITCH.
  *
- * <p>It tracks a few sentinel keys. The changes must never insert a key that exists, or delete one
- * that does not, and a lookup in the table must agree with the changes. CDC lags, so an unexpected
- * result or a new sentinel key is judged only when CDC has passed the time of the lookup.
+ * <p>It tracks the keys of a few source rows, called sentinel keys. The changes must never insert a
+ * key that exists, or delete one that does not. A lookup in the source table must agree with the
+ * changes. CDC lags, so that comparison waits until CDC has passed the time of the lookup.
  */
 final class TruncateDetector {
-  /** Commit times are rounded, and are not strictly in log order. */
+  /** Added to a lookup's time, because commit times are rounded and not strictly in log order. */
   private static final Duration MARGIN = Duration.ofSeconds(1);
 
   private final KeyProbe probe;
@@ -48,7 +48,7 @@ final class TruncateDetector {
     return known;
   }
 
-  /** Whether a lookup is waiting to be judged. */
+  /** Whether a lookup still has to be compared with the captured changes. */
   boolean waits() {
     return waiting != null;
   }
@@ -57,7 +57,7 @@ final class TruncateDetector {
     return waiting != null && !head.asOf().isBefore(waiting.by());
   }
 
-  /** Judges the waiting lookup if CDC has passed it. If none is waiting, makes a new lookup. */
+  /** Checks the last lookup once CDC has passed its time. If none is waiting, makes a new one. */
   void advance(ChangeCapture.Head head) {
     if (known.lost()) {
       return;
@@ -114,7 +114,7 @@ final class TruncateDetector {
                       .filter(balance -> balance != 0)
                       .forEach(balance -> present.put(key, balance > 0)));
     }
-    // CDC cleanup moves its low watermark before it deletes, so no gap now means none before.
+    // Check for a gap last: the source's CDC cleanup shows the gap before it deletes changes.
     known =
         probe.keeps(after)
             ? new SentinelKeys(

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class TruncateDetectors {
   private static final Duration LOOKUP_TIME_PER_BATCH = Duration.ofMillis(200);
 
-  /** Rarely is enough: older sentinel keys work too, while the source has the changes since. */
+  /** Storing rarely is enough: old sentinel keys work while the source has the later changes. */
   private static final Duration STORE_EVERY = Duration.ofMinutes(1);
 
   private static final Duration ASK_EVERY = Duration.ofMillis(500);
@@ -50,7 +50,7 @@ final class TruncateDetectors {
     final TruncateDetector detector;
     final Stopwatch sinceLookup = Stopwatch.createUnstarted();
 
-    /** Whether a lookup of this table has had a verdict during this step. */
+    /** Whether a lookup of this table has been compared with its changes during this step. */
     boolean judged;
 
     Monitored(SyncedTable table, TruncateDetector detector) {
@@ -140,7 +140,7 @@ final class TruncateDetectors {
     lost.forEach(each -> each.table.stall(LOST));
   }
 
-  /** Whether every streaming table has a verdict. A Batch sync waits, or it might never get one. */
+  /** Whether every synced table was checked. A Batch sync waits for this, or would never check. */
   boolean allJudged() {
     return monitored.values().stream()
         .flatMap(Optional::stream)
