@@ -108,7 +108,7 @@ public final class BlobAccess {
     return container;
   }
 
-  /** The SAS token in the connection's Secret, if the connection uses one. */
+  /** The shared access signature (SAS) in the connection's Secret, if the connection uses one. */
   public Optional<String> givenToken() {
     return givenToken;
   }

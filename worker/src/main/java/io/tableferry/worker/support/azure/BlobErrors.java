@@ -16,8 +16,8 @@ import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLHandshakeException;
 
 /**
- * Writes messages for Blob storage's errors from their codes alone, because their own texts quote
- * URLs and signatures.
+ * Writes messages for Blob storage's errors from their codes alone, because Azure's own messages
+ * quote URLs and signatures.
  */
 public final class BlobErrors {
   private BlobErrors() {}

@@ -79,7 +79,7 @@ public final class Entra {
 
   private TokenCredential build(Identity identity) {
     HttpClient http = Https.trusting(identity.ca(), Duration.ofMinutes(1));
-    // Instance discovery is off: it would ask the public cloud about the user's own authority.
+    // Instance discovery is off: it would ask Azure's public cloud about a private authorityHost.
     return switch (connection.credential()) {
       case ServicePrincipal ->
           new ClientSecretCredentialBuilder()
@@ -134,7 +134,7 @@ public final class Entra {
             });
   }
 
-  /** The spec's value, or else the variable that the workload identity webhook set in the pod. */
+  /** Returns {@code given}, or else the pod's environment variable from workload identity. */
   private String injected(@Nullable String given, String variable) {
     String value = given == null ? System.getenv(variable) : given;
     if (value == null || value.isEmpty()) {
@@ -155,8 +155,8 @@ public final class Entra {
   }
 
   /**
-   * A token for a database login. The server never chooses the audience, because it could then get
-   * a token for any other service.
+   * A token for a database login. We choose the audience (the service that accepts the token). If
+   * the server chose it, the server could get a token for any other service.
    */
   public String databaseToken(String service) {
     String host = String.valueOf(URI.create(authority()).getHost());

@@ -17,8 +17,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Writes messages for Entra ID's errors from their codes alone, because their own texts may quote
- * the credential that was sent.
+ * Writes messages for Entra ID's errors from their codes alone, because Entra's own messages may
+ * quote the credential that was sent.
  */
 final class EntraErrors {
   private static final Pattern CODE = Pattern.compile("AADSTS(\\d+)");

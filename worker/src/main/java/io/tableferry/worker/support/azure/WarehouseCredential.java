@@ -11,9 +11,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The credential with which a warehouse reads a storage connection's files, and the endpoint for
- * it. It has the fewest permissions that the statement accepts, and is never an account key or a
- * client secret. Make a new one for each statement, because a SAS expires.
+ * The credential and the URL with which a warehouse reads files in Blob storage. The credential has
+ * the fewest permissions possible, and is never an account key or a client secret. Make a new one
+ * for each statement, because a shared access signature (SAS) expires.
  */
 public record WarehouseCredential(
     BlobAddress address, String identity, Optional<String> sas, String containerUrl) {
@@ -25,7 +25,7 @@ public record WarehouseCredential(
 
   private static final Pattern SIGNATURE = Pattern.compile("(?:^|&)sig=([^&]+)");
 
-  /** For Parquet, a pool accepts a SAS only at the blob endpoint, and its identity only at dfs. */
+  /** For Parquet, Synapse accepts a SAS only in a blob URL, and its identity only in a dfs URL. */
   public static WarehouseCredential forSynapseCopy(BlobAccess storage) {
     BlobAddress address = readable(storage);
     return asksForIdentity(storage)
@@ -34,7 +34,7 @@ public record WarehouseCredential(
         : signed(storage);
   }
 
-  /** PolyBase accepts no SAS, and would store an account key in the database. */
+  /** Uses the warehouse's identity: PolyBase accepts no SAS, and would store an account key. */
   public static WarehouseCredential forPolyBase(BlobAccess storage) {
     BlobAddress address = readable(storage);
     return new WarehouseCredential(
@@ -99,8 +99,8 @@ public record WarehouseCredential(
   }
 
   /**
-   * Removes the SAS from a server's error. A SAS that was made here is in no Secret, so the usual
-   * redaction does not know it.
+   * Removes the SAS from a server's error. The usual redaction hides only the values of Secrets, so
+   * it would miss a SAS that Tableferry generated.
    */
   public String redact(String message) {
     String cleaned = message.replaceAll("(?i)sig=[^&\\s']*", "sig=***");

@@ -62,8 +62,8 @@ public record ChangeTable(
   }
 
   /**
-   * Moves a position forward to where this change table starts. A new change table starts later
-   * than the capture process has read.
+   * Returns the position, or this change table's start if that is later. A new change table can
+   * start ahead of the server's capture process.
    */
   LogPosition notBeforeStart(LogPosition position) {
     return Lsns.withLsn(position, Lsns.later(retainedAfter, Lsns.lsnOf(position)));

@@ -40,9 +40,9 @@ final class ChangeTableCursor {
   private long pageBytes;
 
   /**
-   * The size of the largest recent row, to choose the next row limit. It starts as a guess, and at
-   * most halves with each page. The driver reads a result to its end even if the page is full, so a
-   * limit that jumped up after one small row would fetch the large rows behind it again and again.
+   * The bytes of the largest recent row, which decide how many rows the next query asks for. The
+   * value at most halves with each page. If it fell at once after one small row, the query would
+   * fetch many large rows that do not fit in the page, and the next query would fetch them again.
    */
   private long largestRow = 64 << 10;
 
@@ -102,9 +102,9 @@ final class ChangeTableCursor {
   }
 
   /**
-   * Reads the next page, which has at least one row. The rest of the current transaction has a
-   * query of its own: one condition for both parts could only seek to the start of the transaction,
-   * and would read a large transaction again for each page.
+   * Reads the next page, which has at least one row. One query reads the rest of the current
+   * transaction, and a second reads later transactions. A single query could only seek to the start
+   * of the transaction, and would read a large transaction again for each page.
    */
   void readPage(long maxBytes) {
     IndexKey first = requireNonNull(unread);
@@ -154,7 +154,7 @@ final class ChangeTableCursor {
       List<? extends @Nullable Object> parameters,
       @Nullable IndexKey first,
       long maxBytes) {
-    // Only powers of two, so that the server caches few plans.
+    // The row limit is a power of two, so that the server caches only a few query plans.
     long limit =
         Long.highestOneBit(Longs.constrainToRange(maxBytes / largestRow, 2, MAX_PAGE_ROWS));
     String sql = syntax.limit().formatted(selectList + from + " ORDER BY " + indexColumns, limit);

@@ -11,9 +11,9 @@ public final class Freshness {
   private Instant asOf = Instant.EPOCH;
 
   /**
-   * Server times are compared only with each other, so the two clocks need not agree. They are
-   * local times, which repeat when daylight saving time ends. So a time counts only when it is
-   * first seen, and not if it is in the server's future.
+   * Returns the worker's time up to which changes are captured. The two clocks need not agree:
+   * server times are compared only with each other. Local times repeat when daylight saving time
+   * ends, so a time counts only when first seen, and never if it is in the server's future.
    *
    * @param reached times on the server's clock up to which the capture process has read
    * @param asked the time on the worker's clock just before {@code serverNow} was read

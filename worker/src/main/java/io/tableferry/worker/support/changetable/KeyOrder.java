@@ -15,12 +15,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The server checks uniqueness only at the end of a statement, so it may log {@code SET id = id
  * + 1} as: delete 1, insert 2, delete 2, insert 3. Applied in that order, row 2 would be lost. So
- * an insert that directly follows the delete of another key is held until the commit. A later
- * delete of an equal row cancels the held insert. Any other delete of that key is for the row that
- * had the key before.
+ * an insert that directly follows the delete of another key is delayed until the commit. A later
+ * delete of an equal row cancels the delayed insert. Any other delete of that key is for the row
+ * that had the key before.
  */
 final class KeyOrder {
-  /** For more key changes than this, reloading the table is faster than a spill to disk. */
+  /** The memory for delayed inserts. Beyond it, reloading the table is faster than using disk. */
   private static final long MAX_HELD_BYTES = Runtime.getRuntime().maxMemory() / 8;
 
   private static final String SAME_KEY =
@@ -43,7 +43,7 @@ final class KeyOrder {
   KeyOrder(CapturedTable table, Output output) {
     List<Column> columns = table.columns();
     this.key = ChangeTable.keyColumns(table);
-    // SQL Server leaves large values out of the old row of an update.
+    // Large columns are not compared: SQL Server leaves them out of the old row of an update.
     this.comparable =
         IntStream.range(0, columns.size())
             .filter(index -> !columns.get(index).type().isLarge())

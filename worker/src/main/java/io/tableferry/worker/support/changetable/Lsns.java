@@ -18,7 +18,7 @@ public final class Lsns {
     this.bytes = bytes;
   }
 
-  /** Gives the zero LSN for NULL. */
+  /** The LSN as hex text. NULL becomes the zero LSN. */
   public String of(byte @Nullable [] lsn) {
     return padded(lsn == null ? "" : HexFormat.of().formatHex(lsn));
   }

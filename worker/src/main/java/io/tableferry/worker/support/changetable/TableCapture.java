@@ -37,7 +37,7 @@ public abstract class TableCapture implements ChangeCapture {
   /** A DDL statement that makes a table's later changes unusable, and the LSN of its commit. */
   public record Ddl(String lsn, Change.Broken broken) {}
 
-  /** Judges offsets by one reading of the CDC catalog. */
+  /** Finds gaps, using CDC catalog data that was read once for all tables. */
   protected interface GapFinder {
     /** Says why some of the table's changes after the offset are missing, if any are. */
     Optional<String> find(TableName table, StartOffset offset);
@@ -107,7 +107,7 @@ public abstract class TableCapture implements ChangeCapture {
     return gaps;
   }
 
-  /** The gap that a restore of the source leaves: an offset beyond the end of the log. */
+  /** Reports a gap if the LSN is beyond the end of the log, as after a restore of the source. */
   protected static Optional<String> gapAfterRestore(String lsn, String endOfLog) {
     return Lsns.isAfter(lsn, endOfLog)
         ? Optional.of(
@@ -116,8 +116,8 @@ public abstract class TableCapture implements ChangeCapture {
   }
 
   /**
-   * The stream checks again the offsets that {@link #gaps} was last given, so that it notices a
-   * cleanup that runs between the two calls.
+   * The new stream rechecks the offsets from the last call of {@link #gaps}, because the server's
+   * cleanup may have deleted changes since that call.
    */
   @Override
   public final ChangeStream open(List<CapturedTable> tables, LogPosition after) {
@@ -133,8 +133,8 @@ public abstract class TableCapture implements ChangeCapture {
   }
 
   /**
-   * Until its transaction ends, a writer holds a lock that conflicts with a shared table lock. The
-   * test has its own connection, because it changes the lock timeout.
+   * Finds writers by trying a shared lock on each table, which fails while a writer's transaction
+   * is open. This needs a second connection, because it changes the lock timeout.
    */
   @Override
   public final List<OpenTransaction> openTransactions(List<TableName> tables) {

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * here.
  */
 final class TableProbe implements KeyProbe {
-  /** A writer may lock a row for hours, and the sync of all tables waits during a lookup. */
+  /** Short, because a writer may lock a row for hours, and all tables wait during a lookup. */
   private static final int LOOKUP_TIMEOUT_SECONDS = 2;
 
   /** The SQLSTATEs of a cancelled query and of a deadlock victim. */
@@ -71,8 +71,8 @@ final class TableProbe implements KeyProbe {
   }
 
   /**
-   * Sorts by the first key column only, since the index may have the others in any direction. A key
-   * is returned only if a lookup by its text finds the row again.
+   * Finds the source table's first and last key. It sorts only by the first key column, since the
+   * others may have any direction in the index. A key that a lookup cannot find is left out.
    */
   @Override
   public Optional<Set<List<String>>> ends() {

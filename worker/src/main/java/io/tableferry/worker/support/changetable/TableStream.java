@@ -28,14 +28,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Merges the change tables into one stream of whole transactions, in commit order.
  *
- * <p>It works in ranges, each from the last commit up to the position that the capture process has
- * reached. The server's cleanup may delete rows at any time, but it records its new low watermark
- * first. So a commit is sent only after a check, made after its rows were read, has found no gap.
+ * <p>It reads in ranges, each from the last commit up to where the capture process has read. The
+ * server's cleanup may delete change rows at any time, but first records up to which LSN. So the
+ * stream checks for a gap after it has read a transaction's rows, and only then sends the commit.
  */
 final class TableStream implements ChangeStream {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(250);
 
-  /** For the pages of all tables together. The row that is being sent may be larger. */
+  /** The memory limit for the pages of all tables together. A single row may exceed it. */
   private static final long READ_AHEAD_BYTES = 8 << 20;
 
   private final TableCapture capture;
@@ -54,7 +54,7 @@ final class TableStream implements ChangeStream {
 
   private final Map<TableName, KeyOrder> inTransaction = new LinkedHashMap<>();
 
-  /** Lazy, since a commit can release many held rows, and a batch is larger than its row. */
+  /** Each change is built only when taken, because a Batch needs more memory than a RowImage. */
   private final Deque<Supplier<Change>> ready = new ArrayDeque<>();
 
   private LogPosition committed;
@@ -76,7 +76,7 @@ final class TableStream implements ChangeStream {
     committed = after;
     rangeEnd = after;
     unchecked.addAll(starts.keySet());
-    commit(after); // The caller waits for a commit even if the source has none after this one.
+    commit(after); // The caller waits for a commit, even if the source stays idle.
   }
 
   @Override
@@ -117,7 +117,7 @@ final class TableStream implements ChangeStream {
     rangeEnd = head;
   }
 
-  /** Takes the next row or DDL statement of the range, or commits when its transaction has none. */
+  /** Takes the next row or DDL statement, or sends a commit if the transaction has no more. */
   private void advance() {
     String rowLsn = merging.isEmpty() ? null : merging.element().nextLsn();
     boolean ddlIsNext =
@@ -223,7 +223,7 @@ final class TableStream implements ChangeStream {
     ready.add(() -> new Change.Broken(table, new Failure(Reason.NotCaptured, message)));
   }
 
-  /** The server's cleanup goes by age, and needs no acknowledgement. */
+  /** Does nothing: the server's cleanup deletes changes by age, even if they are unread. */
   @Override
   public void acknowledge(LogPosition position) {}
 

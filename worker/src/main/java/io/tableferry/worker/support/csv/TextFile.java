@@ -282,7 +282,7 @@ public final class TextFile implements AutoCloseable {
     return new MigrationException(Reason.UnreadableFile, "%s: %s.".formatted(file.name(), cause));
   }
 
-  /** The message for an IOException, which must come from gzip: a FileStore throws none. */
+  /** Blames gzip for any IOException, because a FileStore never throws that exception. */
   private static MigrationException damaged(StoredFile file) {
     return new MigrationException(
         Reason.UnreadableFile,

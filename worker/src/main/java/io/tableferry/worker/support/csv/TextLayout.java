@@ -104,7 +104,7 @@ public record TextLayout(
     for (String above : lines.subList(start, best.line())) {
       List<String> fields = split(above, options.parser(best.delimiter()));
       long filled = fields.stream().filter(field -> !field.isBlank()).count();
-      // The header or this line may end in an extra delimiter.
+      // "At least as wide", because the header or this line may end in an extra delimiter.
       boolean asWide = fields.size() >= width(best.fields());
       if ((asWide
           && filled >= Math.min(2, best.fields().size())

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 
 /** The spec's settings for delimited text, validated and with defaults filled in. */
 public final class TextOptions {
-  /** This also limits how much is read into one field after a quote that is never closed. */
+  /** The longest field. It also limits how much is read after a quote that is never closed. */
   static final int MAX_FIELD_CHARS = Math.min(64_000_000, Batch.MAX_ROW_BYTES / 8);
 
   final FilesSpec spec;

@@ -96,8 +96,8 @@ public final class TextRows implements RowReader {
   }
 
   /**
-   * Whether an extra field may come from a number: an unquoted 2,5 followed by an empty last field
-   * looks like a row that ends in a delimiter.
+   * Whether an extra field may be half of a number. An unquoted 2,5 splits in two, and if the row's
+   * last field is empty, the row only seems to end in an extra delimiter.
    */
   private boolean maySplitNumber(List<String> fields) {
     String delimiter = file.layout().delimiter();

@@ -27,8 +27,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Parses a field strictly as its column's type. A field that does not parse exactly is marked in
- * the vector, and the spec's allowed losses decide later what happens to it.
+ * Parses a field strictly as its column's type. A field that does not parse exactly is marked as
+ * unparsed or altered. The spec's allowed losses decide later what happens to it.
  */
 public final class TextValues {
   /** A longer number, date or UUID would be slow to parse, and would fit no column. */
@@ -97,8 +97,8 @@ public final class TextValues {
       return;
     }
     BigDecimal number = options.numbers.parse(field);
-    // pandas writes the integer 1 as 1.0, but in much of Europe 1.000 means a thousand, so three
-    // decimals are ambiguous.
+    // Accept 1.0, which pandas writes for the integer 1. Without a decimalSeparator, refuse three
+    // decimals: 1.000 is a thousand in much of Europe.
     if (number == null || (number.scale() == 3 && options.spec.decimalSeparator() == null)) {
       into.setUnparsed(
           field,
@@ -200,7 +200,7 @@ public final class TextValues {
       return;
     }
     LocalTime clock = parsed.query(TemporalQueries.localTime());
-    // A pattern such as HH:mm:SS gives time fields but no time, which would be taken for midnight.
+    // Refuse an incomplete time, as from the pattern HH:mm:SS. It would otherwise become midnight.
     if (clock == null && TIME_FIELDS.stream().anyMatch(parsed::isSupported)) {
       into.setUnparsed(
           field,

@@ -27,12 +27,12 @@ public interface Dialect {
    */
   Failure diagnose(SQLException error, @Nullable String statement);
 
-  /** The first label of the host in the audience of Entra tokens. Empty without Entra login. */
+  /** The service that Entra tokens are for, such as "database". Empty without Entra login. */
   default Optional<String> entraService() {
     return Optional.empty();
   }
 
-  /** Creates the helper that {@link Session#lockWaits} caches. Other code calls that method. */
+  /** Called only by {@link Session#lockWaits}, which caches the result for all other code. */
   default LockWaits lockWaits(Session session) {
     return new LockWaits(session);
   }

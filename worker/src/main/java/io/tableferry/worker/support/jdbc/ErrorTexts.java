@@ -12,7 +12,7 @@ public final class ErrorTexts {
   private static final Pattern QUOTED = Pattern.compile("([\"'])(.*?)\\1", Pattern.DOTALL);
   private static final Pattern LETTER = Pattern.compile("\\p{L}");
 
-  /** The cause of an error, by its SQLSTATE or by the first two characters of that. */
+  /** The cause of an error, by its SQLSTATE or by the SQLSTATE's first two characters. */
   private static final Map<String, String> CAUSES =
       Map.ofEntries(
           entry("21", "A subquery or a join gave several rows where one is allowed."),
@@ -56,8 +56,8 @@ public final class ErrorTexts {
   }
 
   /**
-   * Whether the message quotes names, and all of them occur in the statement. Any other name may
-   * have come from a row, through a cast or dynamic SQL.
+   * Whether the message quotes names, and all of them occur in the statement. Otherwise it must not
+   * be shown: a cast or dynamic SQL may have made a name from a row's value.
    */
   public static boolean quotesOnlyFrom(String message, String statement) {
     List<String> names =

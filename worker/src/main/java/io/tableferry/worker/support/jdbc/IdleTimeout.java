@@ -17,8 +17,8 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 final class IdleTimeout {
   /**
-   * Timeouts that were doubled after a stall. A healthy server can be silent for long, as when a
-   * filter matches few rows, so each retry in this process waits longer.
+   * Idle timeouts that expired and were then doubled. A healthy server can be silent for long, as
+   * when a filter matches few rows, so each retry in this process waits longer.
    */
   private static final Map<ConnectionSpec, Duration> RAISED = new ConcurrentHashMap<>();
 
@@ -42,7 +42,7 @@ final class IdleTimeout {
     limit(connection, stall);
   }
 
-  /** Runs the work with the statement timeout, which is far longer than the stall timeout. */
+  /** Runs the work under timeouts.statementSeconds, in place of the far shorter stallSeconds. */
   <R> R withStatementTimeout(Connection connection, Session.Call<Connection, R> work)
       throws SQLException {
     limit(connection, spec.statementTimeout());
@@ -62,7 +62,7 @@ final class IdleTimeout {
     }
   }
 
-  /** Returns a message if one of these timeouts caused the error. After a stall, doubles it. */
+  /** Returns a message if a timeout caused the error. If it was stallSeconds, doubles it. */
   Optional<String> explain(SQLException error) {
     if (setByUrl || !isTimeout(error)) {
       return Optional.empty();

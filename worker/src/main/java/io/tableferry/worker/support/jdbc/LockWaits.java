@@ -28,10 +28,10 @@ import org.jspecify.annotations.Nullable;
  * waits.attempt(locks, () -> session.inTransaction(() -> { waits.lock(locks); ... }));
  * </pre>
  *
- * <p>This class itself serves the engines that cannot limit a wait.
+ * <p>Engines that cannot limit a lock wait use this class without a subclass.
  */
 public class LockWaits {
-  /** A transaction of this age is not expected to end before our lock timeout. */
+  /** If a transaction of this age holds a lock that we need, we do not queue behind it. */
   private static final Duration LONG_RUNNING = Duration.ofSeconds(5);
 
   private static final int MOST_NAMED = 3;
@@ -71,8 +71,8 @@ public class LockWaits {
   }
 
   /**
-   * Takes the locks in the open transaction. Until that ends, other lock waits are short too, and a
-   * server that can do so rolls it back if this worker freezes.
+   * Takes the locks in the open transaction, and sets a short lock timeout for the rest of it.
+   * Where possible, the server also rolls the transaction back if this worker freezes.
    */
   public void lock(Map<TableName, Mode> locks) {}
 

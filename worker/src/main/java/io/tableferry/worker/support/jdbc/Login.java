@@ -47,7 +47,7 @@ public record Login(Optional<String> user, String secret, boolean isToken, Optio
     return ca.isPresent() || !hosts.stream().allMatch(Hosts::isLoopback);
   }
 
-  /** The message that refuses a URL option with which the driver finds its own credential. */
+  /** The error message for a URL option that would make the driver find its own credential. */
   public static String foreignCredential(String option) {
     return "its url sets "
         + option

@@ -88,7 +88,7 @@ public final class Session implements AutoCloseable {
     return spec;
   }
 
-  /** Runs work under the stall timeout, so the server must answer quickly or keep sending data. */
+  /** Runs work that fails if the server is silent for longer than timeouts.stallSeconds. */
   public <R> R call(Call<Connection, R> work) {
     latestStatement = null;
     try {
@@ -108,12 +108,12 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  /** Runs work under the statement timeout, which allows the server hours to answer. */
+  /** Runs work under timeouts.statementSeconds, which allows the server hours to answer. */
   public <R> R callLongRunning(Call<Connection, R> work) {
     return call(open -> idleTimeout.withStatementTimeout(open, work));
   }
 
-  /** Like the method above, for work that sends this SQL itself. Errors may then quote from it. */
+  /** Runs long work that sends {@code sql}. Error messages may then quote names from that SQL. */
   public <R> R callLongRunning(String sql, Call<Connection, R> work) {
     return callLongRunning(
         open -> {
@@ -314,8 +314,8 @@ public final class Session implements AutoCloseable {
   }
 
   /**
-   * Statements with parameters get the short stall timeout: they touch only the ledger or the
-   * catalog. Any other statement may work on a whole table.
+   * Chooses the timeout. Statements with parameters touch only the ledger or the catalog, so they
+   * get the short one. Any other statement may work on a whole table, and gets the long one.
    */
   private <R> R send(@Nullable Object[] parameters, Call<Connection, R> statement) {
     return parameters.length == 0 ? callLongRunning(statement) : call(statement);

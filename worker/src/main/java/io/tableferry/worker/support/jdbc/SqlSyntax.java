@@ -6,8 +6,8 @@ import java.util.Set;
 /**
  * What {@link UserSql} must know about an engine's SQL.
  *
- * @param refused by phrase in upper case, the format of the message that refuses it. Its arguments
- *     are the subject and the phrase, as in "where has NOLOCK".
+ * @param refused maps each forbidden phrase, in upper case, to the format of its error message. The
+ *     format takes the spec's field and the phrase, as in "where has NOLOCK".
  */
 public record SqlSyntax(Set<Feature> features, Map<String, String> refused) {
   public static final String WRITES =

@@ -106,7 +106,7 @@ public final class SqlText {
     return new String(blanked, start, tokens.get(end - 1).end() - start);
   }
 
-  /** The first %s of the format is the subject, such as "where". */
+  /** Makes an error. The format's first %s is the spec's field with the SQL, such as "where". */
   public MigrationException invalid(String format, Object... details) {
     return new MigrationException(
         Reason.InvalidSpec, format.formatted(Lists.asList(subject, details).toArray()));
@@ -157,7 +157,7 @@ public final class SqlText {
     }
     end = endOf(NUMBER, at);
     if (end > at) {
-      // Servers and their versions differ on where the number ends in text such as 1from.
+      // Refuse text such as 1from, because servers differ on where its number ends.
       if (endOf(word, end) > end || source.startsWith("$", end)) {
         throw invalid(
             "%s has a number that runs into a word. Put a space between them, or quote the name.");

@@ -7,9 +7,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Checks all SQL from a spec before it becomes part of a statement. The result is wrapped in
- * parentheses that it cannot close, so it cannot add a second statement, even in T-SQL, which needs
- * no semicolon.
+ * Checks all SQL from a spec, and wraps it in parentheses that it cannot close. So the SQL cannot
+ * add a second statement, even in T-SQL, which needs no semicolon.
  */
 public final class UserSql {
   private final SqlSyntax syntax;
@@ -43,7 +42,7 @@ public final class UserSql {
     return "the expression of column " + column;
   }
 
-  /** Checks a query. The subject is the field that holds it, for error messages. */
+  /** Checks a query. {@code subject} names the spec's field in error messages. */
   public Subquery query(String subject, String sql) {
     Checked query = check(subject, sql);
     SqlText text = query.text();

@@ -229,7 +229,7 @@ record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder
     long seconds =
         (julianDay - JULIAN_DAY_OF_1970) * SECONDS_PER_DAY
             + Math.floorDiv(nanosOfDay, NANOS_PER_SECOND);
-    // For dates in the far future, Spark's arithmetic overflows and writes a negative day.
+    // A negative day is unreadable: Spark's arithmetic overflows for dates in the far future.
     if (julianDay < 0 || seconds < calendar.firstInt96Second()) {
       into.setUnreadable();
     } else {

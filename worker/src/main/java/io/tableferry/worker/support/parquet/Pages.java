@@ -45,7 +45,7 @@ final class Pages {
       byte[] bytes,
       int length) {}
 
-  /** Reuses the buffer of the same column's earlier chunk, if there is one. */
+  /** Reuses the memory of {@code earlier}, which read the same column in the previous row group. */
   Pages(InputStream bytes, ColumnChunkMetaData chunk, String file, @Nullable Pages earlier) {
     this.plain = earlier == null ? new byte[0] : earlier.plain;
     this.bytes = bytes;

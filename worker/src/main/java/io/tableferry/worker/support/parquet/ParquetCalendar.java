@@ -8,8 +8,8 @@ import java.util.Map;
 /**
  * The earliest date and timestamps that can be trusted in a file. Spark 2, and later versions under
  * {@code LEGACY} rebasing, use the Julian calendar before 1582, and other zone offsets before 1900.
- * The file alone does not show what such values mean, so they count as unreadable, as they do in
- * Spark by default.
+ * The file does not show what an earlier value means, so the value counts as unreadable, as it does
+ * in Spark by default.
  */
 record ParquetCalendar(long firstDay, long firstSecond, long firstInt96Second) {
   private static final long FIRST_SURE_DAY = LocalDate.of(1582, 10, 15).toEpochDay();

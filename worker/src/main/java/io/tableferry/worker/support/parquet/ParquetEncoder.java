@@ -19,19 +19,19 @@ import org.apache.parquet.schema.Type;
 public final class ParquetEncoder {
   private static final long ROW_GROUP_BYTES = PlainValues.HUGE_BYTES;
 
-  /** A file's footer grows with each row group, and stays in memory until the file ends. */
+  /** Limited because a file's footer stays in memory, and grows with each row group. */
   private static final int ROW_GROUPS_PER_FILE = 64;
 
   private static final int MAX_STATISTIC_BYTES = 256;
 
-  /** To compute a checksum, the library would copy each page, however large its values are. */
+  /** Off, because the library would copy each page in memory to compute its checksum. */
   private static final boolean PAGE_CHECKSUMS = false;
 
   /** Who will read the files. */
   public enum Purpose {
-    /** A warehouse loads them once and in full, so statistics would be of no use. */
+    /** A warehouse loads the files once and in full, so they get no column statistics. */
     Load,
-    /** They stay as a table for Spark, DuckDB and similar tools. */
+    /** The files stay as a table for Spark, DuckDB and similar tools. */
     Keep
   }
 
@@ -100,7 +100,7 @@ public final class ParquetEncoder {
     }
     file.endBlock();
     if (full) {
-      readOn(); // only now, because a chunk may refer to the batch's bytes
+      readOn(); // not earlier: the column chunks may point into the old batch's memory
     }
   }
 

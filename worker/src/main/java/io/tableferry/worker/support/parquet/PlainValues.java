@@ -9,8 +9,8 @@ import java.util.List;
 /** A reusable buffer of values in Parquet's plain encoding. */
 public final class PlainValues {
   /**
-   * A value of this size is not copied. It fills its row group, so the group is written while the
-   * batch still holds the value.
+   * A value of this size or more is referenced, not copied. That is safe because it fills its row
+   * group, which is then written before the next batch overwrites the value.
    */
   static final int HUGE_BYTES = 16 << 20;
 

@@ -125,7 +125,7 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
                     .findFirst());
   }
 
-  /** Dates need a checksum: it is not documented which calendar the warehouse uses before 1582. */
+  /** Dates must be verified by checksum: the warehouse's calendar before 1582 is unknown. */
   private static boolean dated(Column column) {
     return column.type().family() == Family.DATE || column.type().family() == Family.TIMESTAMP;
   }
@@ -173,7 +173,7 @@ public record InPlaceFiles(BlobStore store, Format format, List<Column> landing)
     };
   }
 
-  /** The SQL type from Microsoft's Parquet type mapping. Null if that lacks or limits the type. */
+  /** The SQL type that Microsoft documents for a Parquet type. Null if none holds it exactly. */
   private static @Nullable String landingType(ColumnMapping.Pair pair, Reader reader) {
     ColumnType type = pair.source().type();
     ColumnType target = pair.target().type();

@@ -9,7 +9,7 @@ import io.tableferry.worker.support.storage.StoredFile;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Markers for a store whose files have no metadata. Each is a folder that holds one JSON file. */
+/** Where files have no metadata, stores each small record (marker) as a JSON file in a folder. */
 record JsonMarkers(FileStore store) implements FileStore.Markers {
   private record Content(Map<String, String> fields) {}
 

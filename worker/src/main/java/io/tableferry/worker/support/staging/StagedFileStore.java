@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Stores partitions as Parquet files. A partition's claim says which attempt's files are valid. */
+/** Stores partitions as Parquet files. {@link StagedFiles} records which files are valid. */
 public abstract class StagedFileStore implements PartitionStore {
   protected final TableCopy copy;
   private final Ledger ledger;

@@ -34,8 +34,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One copy's staging folder. It holds the files of every attempt, and for each finished partition a
- * claim that says which attempt's files are valid. See
+ * One copy's staging folder, with the files of every attempt. Each finished partition also has a
+ * claim: a small record that says which attempt's files are valid. See
  * docs/internals/publish-protocols.md#staged-copy.
  */
 public final class StagedFiles {
@@ -45,7 +45,7 @@ public final class StagedFiles {
   private final String folder;
 
   /**
-   * The commit record of a partition, stored as a marker's fields.
+   * The record that one attempt has finished a partition. Only the first one is stored.
    *
    * @param detailed whether the receipt has more than a checksum, read point and timing, and is
    *     therefore stored in a file of its own
@@ -162,7 +162,7 @@ public final class StagedFiles {
     return claims(number(partition)).map(this::receiptOf).findFirst();
   }
 
-  /** The files of the claimed attempts, in partition order. */
+  /** The files of the attempt that finished each partition first, in partition order. */
   public List<StoredFile> claimedFiles() {
     List<String> claimed = claimedNames().toList();
     Map<String, StoredFile> present = present();
@@ -175,7 +175,7 @@ public final class StagedFiles {
     return claimed.stream().map(name -> requireNonNull(present.get(name))).toList();
   }
 
-  /** Whether every claimed file is still there. */
+  /** Whether all files of the finished partitions still exist. */
   public boolean intact() {
     List<String> claimed = claimedNames().toList();
     return present().keySet().containsAll(claimed);
@@ -186,8 +186,8 @@ public final class StagedFiles {
   }
 
   /**
-   * Writes a partition's files and claims it. Returns the receipt of the attempt that claimed it
-   * first, which may be another one.
+   * Writes a partition's files, and records it as finished. If another attempt finished first,
+   * deletes the new files and returns the other attempt's receipt.
    */
   public Receipt stage(
       int partition, List<ParquetField> fields, RowReader rows, Supplier<Receipt> receipt) {

@@ -201,10 +201,10 @@ public final class BlobStore implements FileStore, FileStore.Markers {
     };
   }
 
-  /** Uses a server-side copy, which may continue after the response. The source blob stays. */
+  /** Copies the blob on the server and waits until that ends. The old blob is not deleted. */
   @Override
   public boolean moveIfAbsent(String from, String to) {
-    // Within one account, the request's credential also covers the source, unless it is a SAS.
+    // A SAS must be repeated in the URL to copy from. Other credentials cover the whole account.
     String source = blob(from).getBlobUrl() + givenToken.map(token -> "?" + token).orElse("");
     BlobBeginCopyOptions options =
         new BlobBeginCopyOptions(source)
@@ -218,7 +218,7 @@ public final class BlobStore implements FileStore, FileStore.Markers {
     }
     CopyStatusType status = copy.map(BlobProperties::getCopyStatus).orElse(CopyStatusType.SUCCESS);
     if (status != CopyStatusType.SUCCESS) {
-      // A failed copy leaves an empty blob, which would stop the next attempt from starting.
+      // Delete the empty blob that a failed blob copy leaves, or it would block the next attempt.
       BlobRequestConditions same =
           new BlobRequestConditions().setIfMatch(copy.orElseThrow().getETag());
       run(() -> blob(to).deleteIfExistsWithResponse(null, same, null, Context.NONE));

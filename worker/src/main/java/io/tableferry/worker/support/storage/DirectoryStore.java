@@ -134,8 +134,8 @@ final class DirectoryStore implements FileStore, FileStore.FolderRenamer {
         () -> {
           try {
             BasicFileAttributes file = Files.readAttributes(path(name), BasicFileAttributes.class);
-            // The version is the time, not the inode, which differs between two mounts of one
-            // share.
+            // The version is the modification time. An inode can differ between two NFS or SMB
+            // mounts.
             return file.isRegularFile()
                 ? Optional.of(new StoredFile(name, file.size(), file.lastModifiedTime().toString()))
                 : Optional.empty();
@@ -179,7 +179,8 @@ final class DirectoryStore implements FileStore, FileStore.FolderRenamer {
     return new Upload() {
       @Override
       protected void append(byte[] bytes) {
-        // Sync each block now, while rows are still being read, to avoid one long sync at the end.
+        // Flush each block to disk now, while rows are still being read, to avoid a long final
+        // wait.
         run(name, () -> syncFile(Files.write(temporary, bytes, APPEND)));
       }
 

@@ -63,7 +63,7 @@ public interface FileStore {
     /** Whether a folder could be renamed to this name without replacing anything. */
     boolean canRenameFolderTo(String folder);
 
-    /** Does nothing if the source is gone, or if the destination is not empty. */
+    /** Does nothing if the folder {@code from} is gone, or if {@code to} is not empty. */
     void renameFolder(String from, String to);
   }
 

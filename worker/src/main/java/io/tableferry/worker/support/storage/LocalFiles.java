@@ -33,7 +33,7 @@ final class LocalFiles {
     return entries;
   }
 
-  /** Tolerates other workers that delete or write there. A writer deletes its own files later. */
+  /** Leaves a folder in which another worker still writes. That worker deletes its own files. */
   static boolean deleteTree(Path entry) throws IOException {
     if (Files.isDirectory(entry, NOFOLLOW_LINKS)) {
       for (Path child : children(entry)) {
@@ -71,7 +71,7 @@ final class LocalFiles {
     try (FileChannel channel = FileChannel.open(folder)) {
       channel.force(true);
     } catch (IOException expected) {
-      // Some network file systems refuse this. Their servers store a rename before they answer.
+      // Some network file systems refuse this, but need none: they store a rename before answering.
     }
   }
 

@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 import org.apache.parquet.io.InputFile;
 import org.apache.parquet.io.SeekableInputStream;
 
-/** Reads a file by range requests, so that a slow reader has no connection to time out. */
+/** Reads a file by one request per byte range, so no open connection can time out in between. */
 final class RangedStream extends SeekableInputStream {
   static final int WHOLE_FILE_BUFFER = 4 << 20;
 

@@ -21,7 +21,7 @@ import org.apache.parquet.io.PositionOutputStream;
 public abstract class Upload extends PositionOutputStream {
   private static final int BLOCK_BYTES = 4 << 20;
 
-  /** About one row group, so that one group is sent while the next is read. */
+  /** Together about one Parquet row group, so that one group is sent while the next is read. */
   private static final int MAX_BLOCKS_WAITING = 4;
 
   private static final ExecutorService SENDERS =

@@ -126,7 +126,7 @@ public record PrivateCa(List<Certificate> certificates) {
     }
   }
 
-  /** Also trusts the public authorities, because a connection calls its server and Entra ID. */
+  /** Trusts these and the public authorities, because the same client also calls Entra ID. */
   public SSLContext httpsContext() {
     return withDefaults().exclusiveContext();
   }

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class BulkRows implements ISQLServerBulkData {
   private static final int GUID_LENGTH = 36;
 
-  /** A longer value belongs to a (max) column, for which the driver accepts a stream. */
+  /** A longer value is sent as a stream. The driver allows that for (max) columns. */
   private static final int MAX_COPIED_BYTES = 1 << 16;
 
   /** How a column is declared to the driver, which casts each value to that type's class. */
@@ -75,9 +75,9 @@ public final class BulkRows implements ISQLServerBulkData {
   }
 
   /**
-   * Bulk loads all rows into a warehouse's landing table, committing each batch. Dates and times
-   * are sent as text, because a Synapse pool converts no types in a bulk load, and the driver
-   * shifts some of these values.
+   * Bulk loads all rows into a warehouse's intermediate (landing) table, committing every {@code
+   * batchRows} rows. Dates and times are sent as text, because Synapse converts no types in a bulk
+   * load, and the driver shifts some of these values.
    */
   public static void loadLanding(
       Connection connection,

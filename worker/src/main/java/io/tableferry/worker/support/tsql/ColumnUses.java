@@ -8,7 +8,7 @@ import java.util.Set;
 
 /**
  * Finds the indexes, constraints and other objects that depend on a table's columns. The server
- * refuses to drop such a column, and limits how it can be altered.
+ * refuses to drop a column that one of them uses, and limits how it can be altered.
  */
 public final class ColumnUses {
   private static final Set<String> VARYING = Set.of("varchar", "nvarchar", "varbinary");

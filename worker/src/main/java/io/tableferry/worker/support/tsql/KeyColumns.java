@@ -27,8 +27,9 @@ public final class KeyColumns {
   }
 
   /**
-   * Gives an nchar or nvarchar column without a collation the given one, or else {@link #EXACT}.
-   * Other text columns are left alone, because a new collation would change their code page.
+   * Gives an nchar or nvarchar column that has no collation {@code collation}, or else {@link
+   * #EXACT}. Other text columns are left alone, because a new collation would change their code
+   * page.
    */
   public static Column collated(Column column, Optional<String> collation) {
     boolean open =

@@ -14,13 +14,13 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * Reads a table without an index in parallel. A heap cannot be read by key range, so each slice
- * scans the whole table and keeps the rows whose integer column has one remainder. This is still
- * faster than one reader: concurrent scans share page reads, and skipping a row costs the server
- * far less than sending it.
+ * Reads a table without an index in parallel. Each reader scans the whole table, and keeps the rows
+ * whose integer column, divided by the number of readers, leaves that reader's remainder. This is
+ * still faster than one reader: concurrent scans share page reads, and skipping a row costs the
+ * server far less than sending it.
  */
 public final class ScanSlices {
-  /** Limited because each slice scans the whole table. */
+  /** The most parallel readers. It is limited because each reader scans the whole table. */
   private static final int MAX_SLICES = 16;
 
   /** Keys are first taken modulo a prime, so that keys such as 10, 20, 30 still spread evenly. */

@@ -72,7 +72,7 @@ public class TSqlAlterer implements TableAlterer {
         .toList();
   }
 
-  /** After a column is dropped or changed, a view may fail or show values under the wrong name. */
+  /** Refuses if views use the table: after a column is dropped or changed, they may be wrong. */
   private List<String> viewsAtRisk(TableName table, Alteration alteration) {
     if (alteration.rebuilt().isEmpty()) {
       return List.of();

@@ -73,7 +73,7 @@ public final class TSqlCatalog {
     this.session = session;
   }
 
-  /** The table or view that a selection reads. Empty for a query. */
+  /** The table or view that these rows come from. Empty for a query. */
   public Optional<Found> find(RowSelection rows) {
     return rows.relation().query() == null ? find(rows.table()) : Optional.empty();
   }

@@ -26,7 +26,7 @@ public class TSqlDialect implements Dialect {
   private static final int DEDICATED_POOL = 6;
   private static final int SERVERLESS_OR_FABRIC = 11;
 
-  /** These override the URL, because correctness or bounded memory depends on them. */
+  /** Driver settings that override the URL, because correct results or low memory use need them. */
   private static final Map<String, String> PROPERTIES =
       Map.of(
           "applicationName", "tableferry",

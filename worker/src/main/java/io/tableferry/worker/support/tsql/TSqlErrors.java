@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Classifies errors by their number. Many server messages quote row values (2627, 245, 2628, …),
- * and so do some of the driver's. Only messages that are known not to are shown to the user.
+ * Classifies errors by their number. Many messages of the server (2627, 245, 2628, …) and some of
+ * the driver quote row values. So a message is shown only if it is known to have none.
  */
 public final class TSqlErrors {
   /** The SQLSTATE that we give to a driver error about the URL, which cannot quote a row. */
@@ -67,7 +67,7 @@ public final class TSqlErrors {
               2714, 2715, 3701, 3726, 3906, 3952, 4104, 4121, 4145, 4922, 5074, 8117, 8649, 15248,
               15335, 40551, 40552));
 
-  /** Compile errors, whose message quotes a piece of the statement. */
+  /** Compile errors. Their message quotes SQL, so it is hidden if that SQL may hold row values. */
   private static final Set<Integer> QUOTING_SQL =
       Set.of(
           102, 103, 105, 107, 137, 195, 207, 208, 209, 243, 1088, 2705, 2714, 2715, 2760, 3701,
@@ -86,7 +86,7 @@ public final class TSqlErrors {
 
   private static final int FIRST_WAREHOUSE_ERROR = 100_000;
 
-  /** Maps an error number to the SQLSTATE with the same cause, for {@link ErrorTexts#withheld}. */
+  /** The SQLSTATE with the same cause, to explain an error whose own message cannot be shown. */
   private static final Map<Integer, String> CAUSES =
       Map.ofEntries(
           entry(220, "22003"),

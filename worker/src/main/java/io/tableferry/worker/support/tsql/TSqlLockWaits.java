@@ -23,10 +23,10 @@ final class TSqlLockWaits extends LockWaits {
   /** The errors for a deadlock victim and for a lock timeout. */
   private static final Set<Integer> LOCK_FAILURES = Set.of(1205, 1222);
 
-  /** A request takes at most 2,100 parameters. */
+  /** Tables are looked up in groups, because a request takes at most 2,100 parameters. */
   private static final int TABLES_PER_QUERY = 1000;
 
-  /** The sessions that hold a lock on the tables. This includes Sch-S, which blocks only DDL. */
+  /** The sessions with any lock on the tables, even one that blocks only DDL (Sch-S). */
   private static final String BLOCKERS =
       """
       SELECT DISTINCT l.request_owner_id, (SELECT name FROM sys.objects WHERE object_id = l.resource_associated_entity_id),

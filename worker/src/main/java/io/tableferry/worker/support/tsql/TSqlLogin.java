@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * the server's certificate by default.
  */
 public final class TSqlLogin {
-  /** Twice the driver's default, and within SQL Server's limit for an encrypted connection. */
+  /** Twice the driver's default packet size, and within the limit for an encrypted connection. */
   private static final String PACKET_BYTES = "16000";
 
   private TSqlLogin() {}
@@ -42,8 +42,8 @@ public final class TSqlLogin {
   }
 
   /**
-   * Refuses URL options that make the driver find a credential by itself. Its Entra logins try a
-   * chain of credentials, and send them to an authority that the server chooses.
+   * Refuses URL options that make the driver find a credential by itself. The driver's Entra logins
+   * try several credentials, and send them to an authority that the server chooses.
    */
   private static void refuseOtherCredentials(Map<String, String> given, Login login)
       throws SQLException {

@@ -88,8 +88,8 @@ public final class TSqlReader {
 
   /** The expression has %1$s in place of the column's name. */
   private static SelectedColumn reading(Column column, CodePages codePages) {
-    // These types are cast because they have special wire formats. A server that gets one wrong in
-    // both directions, as Babelfish does, would store a wrong value and still pass the checksum.
+    // Money and datetime are cast, to avoid their special network formats. If a server gets a
+    // format wrong in both directions, as Babelfish does, a wrong value would pass the checksum.
     String plain =
         switch (TSqlTypes.typeName(column)) {
           case "smallmoney", "money" -> "CAST(%s AS decimal(19,4))";

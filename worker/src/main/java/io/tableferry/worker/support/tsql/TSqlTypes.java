@@ -35,7 +35,7 @@ public final class TSqlTypes implements TargetTypes {
 
   static final String COLLATE = " COLLATE ";
 
-  /** The scale for a decimal without a precision. It leaves room for any 64-bit integer. */
+  /** The scale for a source decimal without a precision. It leaves 20 digits before the point. */
   private static final int OPEN_SCALE = 18;
 
   public static final TypeTable TABLE =

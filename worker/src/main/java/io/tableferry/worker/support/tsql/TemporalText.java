@@ -18,9 +18,9 @@ import java.util.Locale;
  * Formats a column's dates or times as text for a bulk load. By default the server parses the text,
  * which is exact.
  *
- * <p>If the URL sets {@code sendTemporalDataTypesAsStringForBulkCopy=false}, the driver parses it
- * with the JVM's time zone and the Julian calendar, and we refuse values that this would shift. The
- * option is allowed because Babelfish stores wrong values when it parses the text.
+ * <p>If the URL sets {@code sendTemporalDataTypesAsStringForBulkCopy=false}, the driver parses the
+ * text with the JVM's time zone and the Julian calendar. We refuse values that the driver would
+ * shift. The option is allowed because Babelfish stores wrong values when it parses the text.
  */
 public final class TemporalText {
   static final int MAX_LENGTH = 40;

@@ -36,7 +36,7 @@ public interface ApplierDialect {
   /**
    * Fills an empty table that has the {@link LandingColumn}s of these columns.
    *
-   * @param throughFiles one way to do that: it writes the rows to files and runs COPY INTO
+   * @param throughFiles loads rows through files and COPY INTO; the engine may use it or not
    */
   void load(
       TablePlan plan,
@@ -51,6 +51,6 @@ public interface ApplierDialect {
   /** Adds advice to an error whose text from the warehouse does not explain the cause. */
   MigrationException explain(MigrationException refusal);
 
-  /** Ends bulk loads into the table, if this user may. They have no label, and block a DROP. */
+  /** Ends bulk loads into the table, which would block a DROP. Fencing by label misses them. */
   void endLoadsOf(TableName table);
 }

@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
  */
 record ChangeStagingTable(
     TableChanges changes, TableName table, List<Column> copied, List<Column> sent) {
-  /** The name of the column at this position. Fabric needs it to match the landing column's. */
+  /** The column's name at this position. Fabric needs the same name in the files and the table. */
   static String name(int position) {
     return "c" + (position + 1);
   }

@@ -12,8 +12,8 @@ import java.util.stream.IntStream;
 
 /**
  * How a column gets into a warehouse. It is written as a Parquet field that COPY INTO is documented
- * to read exactly, and loaded into a landing table. Times, dates and UUIDs go as text, and SQL
- * converts them afterwards.
+ * to read exactly, and loaded into an intermediate (landing) table. Times, dates and UUIDs go as
+ * text, and SQL converts them afterwards.
  *
  * @param type the column's type in the landing table
  * @param expression converts the landing table's value to the target column's
@@ -63,7 +63,7 @@ public record LandingColumn(ParquetField field, String type, String expression) 
     };
   }
 
-  /** For a column of the source's own files. Only the field's name is used. */
+  /** For a column that is loaded straight from the source's files. The field is never written. */
   static LandingColumn asItIs(String quotedName, String type) {
     return new LandingColumn(ParquetField.binary(quotedName), type, quotedName);
   }

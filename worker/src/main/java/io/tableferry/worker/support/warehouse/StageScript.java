@@ -37,7 +37,7 @@ final class StageScript {
   private final String action;
 
   /**
-   * @param label the OPTION clause that tags each statement
+   * @param label the OPTION clause that identifies this worker's statements
    * @param kept the positions of the columns in which some row keeps the live table's value
    */
   StageScript(
@@ -86,7 +86,7 @@ final class StageScript {
     requireLatestCopy(script);
   }
 
-  /** Keys are unique in the source, but a type conversion may have made two of them equal. */
+  /** Rolls back if a type conversion has made two different source keys equal. */
   private void requireSingleKeys(TransactionScript script) {
     String key = changes.key().stream().map(this::exactValue).collect(joining(", "));
     stopIf(
@@ -97,7 +97,7 @@ final class StageScript {
         "two changed rows have the same key in the target's types, so none was applied. Give the key's columns types that hold their values exactly, and reload the table.");
   }
 
-  /** For datetimeoffset, the exact expression is only the offset, so the value is needed too. */
+  /** The SQL to group a key column exactly. A datetimeoffset needs its offset and its value. */
   private String exactValue(int position) {
     Column column = stage.copied().get(position);
     String exact = writer.exactly(column, at(position)).orElse(at(position));
@@ -163,8 +163,8 @@ final class StageScript {
   }
 
   /**
-   * Checks after the writes that no later copy replaced the table. A copy becomes Verified before
-   * its publish, so a copy that is not Verified yet will overwrite this batch anyway.
+   * Rolls back if a later copy may have replaced the table. A copy becomes Verified before its
+   * publish. So a copy that is not Verified yet publishes after these writes, and overwrites them.
    */
   private void requireLatestCopy(TransactionScript script) {
     TableCopy copy = changes.copy();
@@ -191,7 +191,7 @@ final class StageScript {
     return action + " <> '" + TableChanges.DELETE + "'";
   }
 
-  /** Matches live and staged rows by key, which is staged at {@code positionOfPart}. */
+  /** Joins live and staged rows by key. The function gives each key column's staged position. */
   private String sameKey(String liveAlias, Function<Integer, Integer> positionOfPart) {
     List<String> conditions = new ArrayList<>();
     for (int part = 0; part < changes.key().size(); part++) {

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  * the commit, so the script has its own checks, and rolls back when one fails.
  */
 public final class TransactionScript {
-  /** The error number that a failed check raises. Dialects must keep this error's text. */
+  /** The error number of a failed check. Its message must be kept, because it names the check. */
   public static final int CHECK_FAILED = 57003;
 
   private static final Pattern CHECK = Pattern.compile("check (\\d+) of a batch failed");

@@ -67,7 +67,7 @@ record Transformer(Session session, String label) {
     Dialect dialect = session.dialect();
     Transform transform = requireNonNull(plan.transform());
     List<Column> planned = transform.result().sourceColumns();
-    // A joined table may have been altered, and the INSERT would round or truncate silently.
+    // Check the types again: if a joined table was altered, the INSERT could truncate silently.
     if (!describe(transform.sql(), plan.targetColumns()).columns().equals(planned)) {
       throw new MigrationException(
           Reason.TargetChanged,
@@ -114,7 +114,7 @@ record Transformer(Session session, String label) {
         "WITH " + STAGED + " AS (" + stagedRows + ")" + ownTables, query.body() + " transformed");
   }
 
-  /** A transform that ignored the verified rows would publish rows that nothing has verified. */
+  /** Refuses a transform that does not read {@code staged}: it would publish unverified rows. */
   private static void requireStaged(SqlText text) {
     if (text.tokens().stream()
         .noneMatch(token -> token.isName() && token.text().equalsIgnoreCase(STAGED))) {

@@ -8,7 +8,7 @@ import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Where ALTER TABLE cannot make a change, a warehouse swaps in a new table under the old name. */
+/** Alters a warehouse table. If ALTER TABLE cannot do it, a new table replaces the old (a swap). */
 public abstract class WarehouseAlterer extends TSqlAlterer {
   protected WarehouseAlterer(Session session) {
     super(session);

@@ -44,9 +44,7 @@ final class WarehouseApplier extends SqlApplier {
   private @Nullable Claim current;
   private long batch;
 
-  /**
-   * One claim of the sync. Its tables and files are named after the writer, so claims never mix.
-   */
+  /** One worker's turn to write the sync. Its tables and files are named after {@code writer}. */
   private record Claim(String writer, String syncId) {}
 
   WarehouseApplier(WarehouseTarget target, ApplierDialect engine, Migration migration) {
@@ -83,7 +81,7 @@ final class WarehouseApplier extends SqlApplier {
   public void claim(long startedAt) {
     syncTable.createIfMissing();
     target.fence(tag(startedAt));
-    // List before claiming, so that a worker that freezes here cannot drop its successor's tables.
+    // List first: if this worker froze and listed later, it would drop a later worker's tables.
     Leftovers left = listLeftovers();
     Claim claimed =
         new Claim(SyncTable.randomId(), syncTable.id().orElseThrow(syncTable::superseded));
@@ -114,7 +112,7 @@ final class WarehouseApplier extends SqlApplier {
       }
       apply(own, staged, entries);
     } catch (MigrationException | TableFailure e) {
-      // A successor ends this session and drops its tables, which can cause any kind of error.
+      // A later worker ends this session and drops its tables, which can cause any kind of error.
       throw isSuperseded(own) ? syncTable.superseded() : e;
     } finally {
       try {
@@ -173,7 +171,7 @@ final class WarehouseApplier extends SqlApplier {
     }
   }
 
-  /** Uses literals and UNION ALL: a script has no parameters, and Synapse's VALUES has one row. */
+  /** Stores the sync's entries. A script has no parameters, and Synapse's VALUES takes one row. */
   private void store(TransactionScript script, Map<String, String> entries) {
     String table = syncTable.quoted();
     for (List<String> names : Iterables.partition(entries.keySet(), ENTRIES_PER_STATEMENT)) {
@@ -194,7 +192,7 @@ final class WarehouseApplier extends SqlApplier {
 
   private TransactionScript script(Claim own, List<StageScript> staged) {
     TransactionScript script = new TransactionScript();
-    // A claim that overlaps the batch waits for this update, or conflicts with it.
+    // A worker that tries to replace this one waits for this update, or conflicts with it.
     script.add(
         "UPDATE %s SET batch_no = %d WHERE writer_id = '%s'"
             .formatted(syncTable.quoted(), batch, own.writer()));
@@ -206,7 +204,7 @@ final class WarehouseApplier extends SqlApplier {
     return script;
   }
 
-  /** Returns the server's error if it is permanent. Throws a failed check or a transient error. */
+  /** Returns a permanent error from the server. A failed check or a transient error is thrown. */
   private Optional<MigrationException> send(TransactionScript script) {
     try {
       engine.transact(script.statements());
@@ -220,7 +218,7 @@ final class WarehouseApplier extends SqlApplier {
     }
   }
 
-  /** Finds the table at fault by trying each alone, as the error does not name the statement. */
+  /** The error names no table, so this finds it by trying each table alone and rolling back. */
   private RuntimeException blame(Claim own, List<StageScript> staged, MigrationException refusal) {
     if (staged.size() == 1) {
       return new TableFailure(staged.get(0).changes(), refusal.failure());
@@ -237,7 +235,7 @@ final class WarehouseApplier extends SqlApplier {
     return refusal;
   }
 
-  /** Raised by the last check of a trial, so that the trial always rolls back. */
+  /** Means that a table's statements worked in {@link #blame}. Raising it rolls them back. */
   private static final class TrialPassed extends RuntimeException {}
 
   private void sweep(Claim own) {
@@ -262,7 +260,7 @@ final class WarehouseApplier extends SqlApplier {
   public void discard() {
     Leftovers left = listLeftovers();
     if (current != null && syncTable.lastBatchOf(current.writer()).isEmpty()) {
-      sweep(current); // All other tables and files belong to a successor.
+      sweep(current); // All other tables and files belong to a later worker.
     } else {
       target.fence(new SessionTag(syncKey, 0, SessionTag.Role.Discard, 0, 0));
       remove(left);

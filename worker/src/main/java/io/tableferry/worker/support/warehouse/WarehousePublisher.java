@@ -17,9 +17,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The publish protocol of a warehouse, which cannot commit a publish with the copy's state. The
- * copy is marked Verified, the publish is sent once, and the copy is marked Published. A successor
- * that finds a Verified copy fences its work table, and then finds out whether the publish ran.
+ * Publishes in a warehouse, where the publish and the ledger's update cannot commit together. The
+ * copy is marked Verified, the publish is sent once, and the copy is marked Published. A later
+ * worker that finds a Verified copy fences its work table, and finds out whether the publish ran.
  */
 public abstract class WarehousePublisher implements Publisher {
   protected final Session session;
@@ -55,10 +55,10 @@ public abstract class WarehousePublisher implements Publisher {
       }
       send(tables);
     } catch (MigrationException e) {
-      // After a transient failure the step starts again, and recovers then.
+      // Recover only after a permanent error. After a transient one, the step's retry recovers.
       if (!e.reason().isTransient()) {
         if (tables.stream().anyMatch(table -> !target.exists(table.proof().workTable()))) {
-          throw Ledger.lostRace(); // A successor has fenced this attempt.
+          throw Ledger.lostRace(); // A later worker has fenced this attempt.
         }
         verified.forEach(this::recover);
         tables.forEach(table -> explain(table, e));
@@ -92,7 +92,7 @@ public abstract class WarehousePublisher implements Publisher {
     protected final WorkTables tables;
     protected final WorkTables.Attempt names;
 
-    /** The table that gets the copied rows: the work table, unless a transform fills that. */
+    /** The table for the copied rows. It is the work table, unless the spec has a transform. */
     protected final TableName loaded;
 
     protected Load(TableCopy copy, LiveTableCheck check) {
@@ -113,7 +113,7 @@ public abstract class WarehousePublisher implements Publisher {
     /** The options of CREATE TABLE AS SELECT that come before AS. */
     protected abstract String scratchOptions();
 
-    /** The tables to drop after a failure, besides the landing table. */
+    /** The tables to drop after a failure. The caller drops {@code names.landing()} itself. */
     protected abstract Stream<TableName> toDrop(boolean keepLoaded);
 
     @Override

@@ -81,7 +81,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
         migration.spec().tables().stream().anyMatch(table -> table.incremental() != null);
   }
 
-  /** How each of these columns travels in a staged file. */
+  /** The Parquet field and SQL type through which each of these columns is loaded. */
   protected abstract List<LandingColumn> landings(List<Column> columns);
 
   /** The credential with which COPY INTO reads a storage connection's files. */
@@ -153,7 +153,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
         .appliedTo(describe(plan.target()).orElseThrow(Ledger::lostRace).columns());
   }
 
-  /** Throws if the swap would lose anything that was added to the live table since planning. */
+  /** Throws if replacing the live table would lose anything that was added to it since planning. */
   public final void requireSwappable(TablePlan plan, VerificationResult proof) {
     Alteration alteration = alterationOf(plan).orElseThrow();
     Set<String> made =
@@ -281,7 +281,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
 
   /** Ends the sessions that still work on a copy. Throws unless the copy is finished. */
   public final void fenceFinished(TableCopy copy) {
-    // The caller may have read a state that was then rolled back.
+    // Check the state again: the caller may have read an uncommitted one that was rolled back.
     ledger.requireFinished(copy);
     fence(SessionTag.of(copy, SessionTag.Role.Discard, 0, 0));
   }
@@ -298,7 +298,7 @@ public abstract class WarehouseTarget extends JdbcTarget implements TransformDes
     try {
       endSessions.run();
     } catch (MigrationException e) {
-      // The session has ended, or this user may not end it. Correctness does not depend on this.
+      // The session has ended, or this user may not end it. Ending it only frees its locks sooner.
       if (e.reason().isTransient()) {
         throw e;
       }

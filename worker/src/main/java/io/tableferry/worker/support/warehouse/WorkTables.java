@@ -18,7 +18,7 @@ import java.util.UUID;
 public record WorkTables(
     Session session, TSqlCatalog catalog, String ledgerSchema, String workSchema, String prefix) {
 
-  /** The table names of one attempt. The landing table is in the ledger's schema, out of sight. */
+  /** The table names of one attempt. Rows are loaded into {@code landing} first, then converted. */
   public record Attempt(TableName landing, TableName work) {
     /** The table for the verified rows, if a transform fills the work table. */
     public TableName staged() {
@@ -74,7 +74,7 @@ public record WorkTables(
     return catalog.find(fenced).map(found -> fenced);
   }
 
-  /** The name that a swap gives to the replaced live table, until the cleanup drops it. */
+  /** The name that a replaced live table has until the cleanup drops it. */
   public static TableName aside(TableName work) {
     return new TableName(work.schema(), work.name() + "_aside");
   }

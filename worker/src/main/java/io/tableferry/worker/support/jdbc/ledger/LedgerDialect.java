@@ -35,7 +35,7 @@ public interface LedgerDialect {
     return false;
   }
 
-  /** Whether the ledger has the table {@code publishes}, in which a publish records itself. */
+  /** Whether the ledger has the table {@code publishes}, which shows that a publish committed. */
   default boolean recordsPublishes() {
     return false;
   }

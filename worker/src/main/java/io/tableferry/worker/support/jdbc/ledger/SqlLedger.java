@@ -157,7 +157,7 @@ public final class SqlLedger implements Ledger {
     }
   }
 
-  /** Records how the publish of a Verified copy ended. If it did not run, it can be tried again. */
+  /** Moves a Verified copy to Published, or back to Copying so that the publish can be retried. */
   public void recordOutcome(TableCopy verified, boolean published) {
     move(
         verified,
@@ -183,7 +183,7 @@ public final class SqlLedger implements Ledger {
     }
   }
 
-  /** The tables with rows for each copy. {@code copies} is last, so a cleanup can be repeated. */
+  /** The tables with rows per copy. {@code copies} is last, so a failed cleanup can resume. */
   private List<String> tablesByCopy() {
     return dialect.recordsPublishes()
         ? List.of("publishes", "receipts", "rejects", "copies")
@@ -251,7 +251,7 @@ public final class SqlLedger implements Ledger {
     if (from != TableCopy.State.Verified) {
       return change(sql, to.name(), json, copy.tableKey(), copy.epoch(), from.name()) == 1;
     }
-    // Several attempts may have marked a copy Verified. The proof identifies the attempt.
+    // Several attempts may have marked a copy Verified. The column proof tells them apart.
     String proof = LedgerJson.write(requireNonNull(copy.proof()));
     sql += " AND proof = ?";
     return change(sql, to.name(), json, copy.tableKey(), copy.epoch(), from.name(), proof) == 1;

@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 
-/** Run-once entries as rows of the ledger's table {@code chores}. */
+/** Records work that must run only once, as rows of the ledger's table {@code chores}. */
 final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
   private static final String STARTED = "Started";
   private static final String DONE = "Done";
@@ -22,7 +22,7 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
   /** The SQLSTATEs (PostgreSQL) and numbers (SQL Server) for "cannot run in a transaction". */
   private static final Set<String> NOT_IN_A_TRANSACTION = Set.of("25001", "2D000", "226", "574");
 
-  /** A failover or a pause can cut off the reply to a statement that has committed. */
+  /** After these errors the statement may have committed, with only its reply lost. */
   private static final Set<Reason> OUTCOME_UNKNOWN =
       Set.of(Reason.ConnectionFailed, Reason.ServerUnavailable, Reason.ServerPaused);
 
@@ -115,12 +115,12 @@ final class SqlRunOnceLog implements RunOnceLog, RunOnceLog.SqlRunner {
             start(entry, STARTED);
             session.lockWaits().limitWaits();
             send(sql);
-            fence.run(); // Check now, while the statement still holds its locks.
+            fence.run(); // Throws if this worker was replaced, before the statement commits.
             finish(entry);
             return true;
           });
     } catch (Refused refused) {
-      // If the entry's row still exists, the user's SQL ran a COMMIT before it failed.
+      // Run it without a transaction, unless the entry's row exists: then a part has committed.
       if (refused.wantsNoTransaction() && state(entry).isEmpty()) {
         return false;
       }

@@ -23,7 +23,7 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
   /** The unit number of the row that lists the copies that still need foreign keys. */
   private static final int OWING_KEYS = -1;
 
-  /** Partial checksums are stored under a second plan ID, numbered by unit and then by task. */
+  /** Partial checksums are stored under a second plan ID, with unit_no = unit * 1000 + task. */
   private static final int TASKS_PER_UNIT = 1000;
 
   private static final String ONE = " WHERE plan_id = ? AND unit_no = ?";
@@ -125,7 +125,7 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
 
   @Override
   public List<PartialChecksum> checksums(Step step) {
-    // A warehouse enforces no keys, so a task that ran twice at once may have two rows.
+    // Keep one row per task. A warehouse enforces no keys, so a repeated task may have two.
     Map<Integer, String> byTask = new TreeMap<>();
     int first = step.unit() * TASKS_PER_UNIT;
     session

@@ -20,9 +20,9 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 
 /**
- * One sync's entries, and a head row that says which worker may write them. Each sync has its own
- * table, because a Synapse pool locks by table and Fabric detects conflicts by table. In a shared
- * table, one migration's long batch would block all others.
+ * The table with one sync's state: named entries, and a head row that names the only worker that
+ * may write (the writer). Each sync has its own table, because Synapse locks by table and Fabric
+ * detects conflicts by table. In a shared table, one migration's long batch would block all others.
  */
 public final class SyncTable {
   /** Selects the head row by sync_id, because its name is NULL in tables of earlier releases. */
@@ -58,9 +58,9 @@ public final class SyncTable {
   }
 
   /**
-   * Creates the table and its head row. A warehouse enforces no key, so two workers may each add a
-   * head row, and every statement allows for that. PostgreSQL needs the key to update a table that
-   * is in a publication.
+   * Creates the table and its head row. A warehouse enforces no keys, so two workers may each add a
+   * head row; all statements tolerate that. The table has a primary key because PostgreSQL needs
+   * one to update a table that is in a publication.
    */
   public void createIfMissing() {
     tables.createIfMissing(
@@ -108,7 +108,7 @@ public final class SyncTable {
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  /** The statement that claims the sync. It does nothing if the current writer started later. */
+  /** The UPDATE that makes this worker the writer, unless the current writer started later. */
   public String claiming(String writer, long startedAt) {
     return "UPDATE %1$s SET writer_id = '%2$s', started_at = %3$d, batch_no = 0%4$s AND started_at <= %3$d"
         .formatted(quoted, writer, startedAt, HEAD);
@@ -119,9 +119,7 @@ public final class SyncTable {
     return "UPDATE %s SET entry_text = '%s'%s".formatted(quoted, randomId(), HEAD);
   }
 
-  /**
-   * Throws unless this is the current writer. It blocks other claims until the transaction ends.
-   */
+  /** Throws unless {@code writer} may still write. No worker can replace it until the commit. */
   public void fence(String writer) {
     String sql = "UPDATE %s SET started_at = started_at WHERE entry_name = ? AND writer_id = ?";
     if (session.execute(sql.formatted(quoted), HEAD_NAME, writer) != 1) {
@@ -144,7 +142,7 @@ public final class SyncTable {
     }
   }
 
-  /** The number of a warehouse writer's last committed batch. Empty if it has been superseded. */
+  /** The number of the writer's last batch in a warehouse. Empty if another worker replaced it. */
   public Optional<Long> lastBatchOf(String writer) {
     List<Optional<Long>> heads =
         session.query(
@@ -158,7 +156,7 @@ public final class SyncTable {
         : heads.get(0);
   }
 
-  /** The error for a writer that finds that another worker has claimed the sync. */
+  /** The error for a worker that finds that another worker now runs the sync. */
   public MigrationException superseded() {
     return new MigrationException(
         Reason.Superseded,

@@ -55,7 +55,7 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
 
   protected abstract Slicing slicing();
 
-  /** The slicing for one relation, which an engine may choose by how that relation is stored. */
+  /** How to sample and split one table or query. That may depend on how the table is stored. */
   protected Slicing slicing(SourceRelation relation) {
     return slicing();
   }
@@ -124,8 +124,8 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
 
   @Override
   public RowReader read(RowSelection rows, List<Column> columns) {
-    // Checked before the read to fail early, and again after it, because the table could be
-    // rewritten until the read takes its lock.
+    // Fail if the table was rewritten since planning. This is checked again after the read, because
+    // a rewrite can still happen until the read takes its lock.
     requireSameStorage(rows);
     FromClause from = computed(rows.relation(), columns, from(rows));
     RowReader reader = Throttle.of(session.spec(), select(columns, from));
@@ -247,12 +247,12 @@ public abstract class JdbcSource implements Source, SourceCatalog, SourceStatist
     session.close();
   }
 
-  /** The selection's complete query, to which a row limit can be appended. */
+  /** The complete query for these rows. A row limit can be appended to it. */
   protected final String selectAll(RowSelection rows, List<Column> columns) {
     return computed(rows.relation(), columns, from(rows)).select(dialect.columnList(columns));
   }
 
-  /** The selection's table or query, with its WHERE clause. */
+  /** The table or query that these rows come from, with the WHERE clause that selects them. */
   protected final FromClause from(RowSelection rows) {
     return from(rows, "", List.of());
   }

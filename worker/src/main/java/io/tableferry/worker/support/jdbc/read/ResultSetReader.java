@@ -23,8 +23,8 @@ public final class ResultSetReader implements RowReader {
   private boolean ended;
 
   /**
-   * Moves one value, which may be NULL, from the current row into a vector. It throws {@link
-   * IllegalArgumentException} for a value that a vector cannot hold exactly.
+   * Copies one value, which may be NULL, from the current row into a batch's column. It throws
+   * {@link IllegalArgumentException} for a value that the batch cannot store exactly.
    */
   public interface Getter {
     void get(ResultSet row, int column, ColumnVector into) throws SQLException;

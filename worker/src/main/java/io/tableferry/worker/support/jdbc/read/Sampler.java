@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Estimates a selection's size and the distribution of its keys by sampling. */
+/** Reads a sample of the source rows to estimate their size, and how their keys are distributed. */
 final class Sampler {
   private static final long TRUSTED_COUNT = 3000;
   private static final double GROWTH = 30;
@@ -110,8 +110,8 @@ final class Sampler {
 
   KeySample sample(List<Column> key, SizeEstimate size, int partitions) {
     double wanted = Math.max(MIN_ROWS, ROWS_PER_PARTITION * partitions);
-    // Count rather than trust the optimizer: a guess that is far too low would make the source sort
-    // all rows.
+    // Count the rows, because an optimizer's estimate that is far too low would make the source
+    // sort all of them.
     double fraction = wanted / Math.max(1, guess().isPresent() ? count(rows) : size.rows());
     double selected =
         table.bytes() > 0

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a slice's key range as a WHERE condition that can use an index seek. */
+/** Writes a range of source rows as a WHERE condition that can use an index seek. */
 record SliceConditions(Dialect dialect, Slicing slicing) {
 
   String of(TableName table, Slice slice) {

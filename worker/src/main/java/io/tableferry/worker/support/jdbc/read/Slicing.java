@@ -28,7 +28,7 @@ public interface Slicing {
 
   Statistics statistics(TableName table);
 
-  /** The optimizer's guess at a view or a query, if that can be had without running it. */
+  /** The optimizer's size estimate for a view or a query, if available without running it. */
   default Optional<SizeEstimate> guess(FromClause rows) {
     return Optional.empty();
   }
@@ -52,15 +52,18 @@ public interface Slicing {
   /** A condition that picks rows at random. {@code column} may be any sortable column. */
   String rowSample(long perMillion, String column);
 
-  /** Present if sampled keys must be cast to text on the server, with the type to cast them to. */
+  /** The text type to which the source must cast key values when sampling; empty for no cast. */
   default Optional<Column> textColumn() {
     return Optional.empty();
   }
 
-  /** The literal for a sampled key. It must compare like the column's values, and use its index. */
+  /**
+   * The SQL literal for a key value that was read from the source to split the table. It must
+   * compare like the column's own values, and let the server use the column's index.
+   */
   String literal(Column column, String text);
 
-  /** The literal for a range bound, which may be outside what the column's own type can hold. */
+  /** The SQL literal for a partition's bound, which may not fit in the column's type. */
   String literal(Column column, KeyAxis axis, String text);
 
   /** Present if {@link #layout} may report a table's own partitions or its rows' addresses. */
@@ -70,10 +73,10 @@ public interface Slicing {
 
   /** Selects rows by where they are stored. */
   interface ByStorage {
-    /** The condition for some of the partitions that {@link Slicing#layout} has reported. */
+    /** The WHERE condition for some of the database's own partitions of the table. */
     String condition(TableName table, Slice.Parts parts);
 
-    /** False if the table was rewritten or repartitioned, so that the slice is no longer valid. */
+    /** False if the table was rewritten or repartitioned, so that the range now has other rows. */
     boolean holds(TableName table, Slice slice);
   }
 

@@ -27,10 +27,7 @@ import org.jspecify.annotations.Nullable;
 public class SqlWatermarks implements Watermarks {
   private static final BigDecimal SECONDS_PER_DAY = BigDecimal.valueOf(86_400);
 
-  /**
-   * The ceiling for numeric watermarks. It excludes NaN, infinity, and numbers too long for a
-   * literal.
-   */
+  /** A numeric watermark stays below this, which excludes NaN, infinity and overlong literals. */
   private static final BigDecimal LARGE_NUMBER = BigDecimal.TEN.pow(24);
 
   protected final Session session;

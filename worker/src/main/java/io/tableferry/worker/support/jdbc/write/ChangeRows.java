@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a table's changes once, and counts them so that the applied result can be checked. */
 public final class ChangeRows implements RowReader {
-  /** The staging column that says whether a row is written or deleted. */
+  /** The staging table's column that says whether a row is written or deleted. */
   public static final String ACTION = TableCopy.WORK_TABLE_PREFIX + "action";
 
   private static final byte DELETE = (byte) TableChanges.DELETE.charAt(0);
@@ -42,7 +42,7 @@ public final class ChangeRows implements RowReader {
     this.rows = changes.rows().get();
   }
 
-  /** The staging column for one part of the old key, which finds a row's unchanged values. */
+  /** Names a column for the row's key before the update, by which unsent values are looked up. */
   public static String oldKey(int position) {
     return TableCopy.WORK_TABLE_PREFIX + "key" + position;
   }
@@ -54,7 +54,7 @@ public final class ChangeRows implements RowReader {
     return columns(copied, changes.keeps() ? changes.key() : List.of(), tables);
   }
 
-  /** {@code oldKey} has the key columns' positions, or is empty if no row keeps old values. */
+  /** {@code oldKey} has the key columns' positions, or is empty if the source sent all values. */
   static List<Column> columns(List<Column> copied, List<Integer> oldKey, LedgerDdl tables) {
     List<Column> staged = new ArrayList<>();
     for (Column column : copied) {

@@ -27,7 +27,7 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies changes to a {@link DirectTarget}. All rows are first loaded into temporary tables
+ * Applies changes to PostgreSQL or SQL Server. All rows are first loaded into temporary tables
  * (stages) and verified, so that the live tables are locked only briefly. See
  * docs/internals/cdc.md#applying-a-batch.
  */
@@ -44,15 +44,15 @@ public abstract class DirectApplier extends SqlApplier {
   private @Nullable Connection connection;
   private TempTables stages = new TempTables(this);
 
-  /** A table that passed {@link #requireFit}, and its definition just before that check. */
+  /** A live table that passed {@link #requireFit}, and a fingerprint of its DDL before then. */
   private record Inspected(
       long epoch, List<String> definition, LiveTable live, List<Column> copied) {}
 
-  /** A table's changes, loaded into a stage and ready to be applied. */
+  /** A table's changes, loaded into a temporary table and ready to be applied. */
   private record Staged(
       TableChanges changes, Inspected table, TempTables.Stage stage, ChangeRows rows) {}
 
-  /** Thrown when a table's definition has changed since it was inspected. */
+  /** Thrown when a live table was altered after {@link #requireFit} checked it. */
   private static final class Altered extends RuntimeException {}
 
   protected DirectApplier(DirectTarget target, Migration migration, LiveWriter writer) {
@@ -83,7 +83,7 @@ public abstract class DirectApplier extends SqlApplier {
 
   @Override
   public Map<String, String> entries() {
-    // Read the old table first, so that entries that another worker is moving are not missed.
+    // Read the table of earlier releases first, or entries that are being moved could be missed.
     Map<String, String> unmoved = legacy.entries();
     Map<String, String> entries = syncTable.entries();
     return entries.isEmpty() ? unmoved : entries;
@@ -110,7 +110,7 @@ public abstract class DirectApplier extends SqlApplier {
     legacy.markMoved();
   }
 
-  /** After a reconnect: ends the old session, tags the new one, and forgets the lost stages. */
+  /** After a reconnect, ends the old session and forgets its temporary tables, which are gone. */
   private void attach() {
     Connection current = session.call(open -> open);
     if (!current.equals(connection)) {

@@ -38,7 +38,7 @@ final class DirectPublish {
   /** The tables of this publish that already exist in the target, by canonical name. */
   private final Map<TableName, Verified> liveTables = new LinkedHashMap<>();
 
-  /** The tables whose rows are blamed if the running statement fails. */
+  /** If the running statement fails, the error is reported for these tables. */
   private List<Verified> suspects = List.of();
 
   /** The write or the foreign key at which the last attempt failed, if any. */
@@ -91,7 +91,7 @@ final class DirectPublish {
     waits.attempt(locks, () -> session.runInTransaction(() -> publish(locks)));
   }
 
-  /** Looks for a way around a duplicate key. Returns true if another attempt may succeed. */
+  /** After a duplicate key, plans a key drop or DELETE and INSERT. True if a retry may now work. */
   private boolean avoidDuplicates(LiveTableWrite write) {
     Verified table = requireNonNull(liveTables.get(write.table()));
     return removals.addUniqueKeys(table, write)
@@ -128,7 +128,7 @@ final class DirectPublish {
     List<TablePlan> intoLiveTables =
         tables.stream().map(table -> table.copy().plan()).filter(TablePlan::intoLiveTable).toList();
     if (!intoLiveTables.isEmpty()) {
-      // Reading a table's definition can wait for a lock too.
+      // Limit the lock wait here too, because even reading a table's catalog entry can block.
       List<LiveTableWrite> writes =
           waits.attempt(locks, () -> intoLiveTables.stream().map(this::write).toList());
       Stream.concat(
@@ -201,9 +201,7 @@ final class DirectPublish {
     return reinserted.contains(write.table()) ? write.reinserting() : write;
   }
 
-  /**
-   * Checks again, as a view may have been added since planning and some servers allow the ALTER.
-   */
+  /** The ALTER statements. They are rechecked, as they may break a view added since planning. */
   private List<String> alterations(TablePlan plan) {
     JdbcTarget.alterationOf(plan)
         .ifPresent(alteration -> target.requireAlterable(plan, alteration));

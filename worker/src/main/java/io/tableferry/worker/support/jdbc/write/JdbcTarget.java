@@ -57,10 +57,10 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
 
   protected abstract void tag(Session tagged, SessionTag newTag);
 
-  /** The tags of this database's other sessions, by session ID. */
+  /** The {@link SessionTag}s that identify workers' other sessions in the target, by session ID. */
   protected abstract Map<String, String> taggedSessions();
 
-  /** Ends a session, if it still has the tag and this login may end it. */
+  /** Ends a session, if it still has this {@link SessionTag} and this login may end it. */
   protected abstract void endSession(String id, String itsTag);
 
   @Override
@@ -87,7 +87,7 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
     }
   }
 
-  /** Opens another session with the same tag. The caller closes it. */
+  /** Opens another session with this worker's {@link SessionTag}. The caller closes it. */
   protected final Session taggedSibling() {
     Session sibling = session.sibling();
     if (tag != null) {

@@ -42,7 +42,7 @@ public abstract class KeyDdl implements KeyBuilder {
 
   protected abstract boolean hasForeignKey(TableName table, String name);
 
-  /** Sentences that explain why rows that are unique in the source can violate a key here. */
+  /** For an error message: why rows that are unique in the source can collide in the target. */
   protected abstract String whyKeysBreak();
 
   /** The SQL option that adds a foreign key without checking existing rows. */

@@ -19,9 +19,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Drops keys during a publish, when rows that the source has deleted would violate them in every
- * later run. Only keys of a {@link CreatedTable} are dropped, and only after they have made a
- * publish fail. The drop commits with the next attempt to publish, or not at all.
+ * Drops target keys that would fail every later run, because the target keeps rows that the source
+ * has deleted. It drops only keys that Tableferry created, and only after they have made a publish
+ * fail. The drop commits with the next attempt to publish, or not at all.
  */
 final class KeyRemovals {
   private final DirectTarget target;

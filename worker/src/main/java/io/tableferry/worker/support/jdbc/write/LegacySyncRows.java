@@ -9,19 +9,19 @@ import java.util.Map;
 
 /**
  * One migration's rows in the shared table {@code syncs}, where earlier releases kept sync state in
- * PostgreSQL and SQL Server. The first claim by this release moves them to a {@link SyncTable}.
+ * PostgreSQL and SQL Server. This release moves them to a {@link SyncTable} when the sync starts.
  *
- * <p>Every sync leaves two rows here, also a new one in a new ledger. Without them, an earlier
- * release would drop the sync's replication slot as unknown, or apply old changes again.
+ * <p>Every sync, even a new one, leaves two rows in {@code syncs}. Without them, an earlier release
+ * would drop the sync's replication slot as unknown, or apply old changes again.
  */
 record LegacySyncRows(JdbcTarget target, String owner) {
   private static final String WRITER = "(the worker that may write this sync)";
   private static final String ENTRIES = " WHERE owner_name = ? AND entry_name <> ?";
 
-  /** The value of the two rows that stay. */
+  /** The entry_value of the two rows that stay in {@code syncs}. */
   private static final String MOVED = "moved";
 
-  /** A start time later than any worker's, so that no earlier release can claim the sync again. */
+  /** A start time later than any worker's, so that no earlier release can run the sync again. */
   private static final long NEVER = Long.MAX_VALUE;
 
   Map<String, String> entries() {
@@ -37,7 +37,7 @@ record LegacySyncRows(JdbcTarget target, String owner) {
 
   /**
    * Fences all workers of earlier releases permanently. It waits for their open batch, so the
-   * entries are final afterwards. Returns false if their writer started later than this worker.
+   * entries are final afterwards. Returns false if one of them started later than this worker.
    */
   boolean fence(long startedAt) {
     target.createIfMissing(
@@ -49,7 +49,7 @@ record LegacySyncRows(JdbcTarget target, String owner) {
             target.ledgerColumn("started_at", ColumnType.of(Kind.BIGINT), false)),
         List.of("owner_name", "entry_name"));
     if (!hasWriter()) {
-      // Add the row, because a frozen worker may be about to make its first claim.
+      // Add the row now, or a frozen worker of an earlier release could wake and start the sync.
       try {
         insert(WRITER, "");
       } catch (MigrationException e) {
@@ -65,8 +65,8 @@ record LegacySyncRows(JdbcTarget target, String owner) {
   }
 
   /**
-   * Deletes the entries. The writer's row stays as the fence. A capture entry is added, because an
-   * earlier release that finds none drops the slot before it tries to claim the sync.
+   * Deletes the entries, but keeps the row that fences earlier releases. It adds an entry named
+   * capture: without one, an earlier release would drop the slot before it notices the fence.
    */
   void markMoved() {
     target.session.execute("DELETE FROM " + table() + ENTRIES, owner, WRITER);

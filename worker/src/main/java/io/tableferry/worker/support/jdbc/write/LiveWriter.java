@@ -68,7 +68,7 @@ public abstract class LiveWriter {
   /** An expression for comparing the column exactly. Empty if = is exact already. */
   public abstract Optional<String> exactly(Column column, String reference);
 
-  /** A condition for exact equality. Its plain = lets the server use an index or a hash join. */
+  /** A condition for exact equality. It includes a plain =, so that the server can use an index. */
   public final String sameValue(Column column, String left, String right) {
     return left
         + " = "

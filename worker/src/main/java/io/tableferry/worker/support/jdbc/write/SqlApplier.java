@@ -39,7 +39,7 @@ public abstract class SqlApplier implements ChangeApplier {
   /** The migration, as namespace/name. */
   protected final String owner;
 
-  /** A hash of the owner, used in table names and session tags. */
+  /** A hash of the migration's name, which identifies this sync's tables and sessions. */
   protected final String syncKey;
 
   protected final SyncTable syncTable;
@@ -55,7 +55,7 @@ public abstract class SqlApplier implements ChangeApplier {
     this.syncTable = new SyncTable(session, target, target.ledgerSchema, owner);
   }
 
-  /** The tag of this sync's session, for {@link Target#fence}. */
+  /** Identifies this sync's session, so a later worker can end it with {@link Target#fence}. */
   protected final SessionTag tag(long startedAt) {
     return new SessionTag(syncKey, 0, SessionTag.Role.Sync, 0, startedAt);
   }

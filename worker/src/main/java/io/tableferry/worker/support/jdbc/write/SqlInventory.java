@@ -40,8 +40,8 @@ public abstract class SqlInventory implements TargetInventory {
   }
 
   /**
-   * The columns that have a default or an identity. A column with a constant default maps to a SQL
-   * condition that finds the rows with any other value.
+   * The columns that have a default or an identity. For a constant default, the map's value is a
+   * SQL condition that finds the rows in which the column differs from its default.
    */
   protected abstract Map<String, Optional<String>> defaults(TableName table);
 

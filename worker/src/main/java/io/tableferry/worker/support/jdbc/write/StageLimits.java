@@ -31,8 +31,8 @@ public record StageLimits(int maxColumns, int maxRowBytes, RowSize rowSize) {
               staged.size(),
               maxColumns));
     }
-    // The old key is NULL in most rows. If even the live table's full rows are too large, its real
-    // rows must be mostly NULL, and so it is not refused.
+    // The extra columns for the old key are NULL in most rows. A table is not refused if a row
+    // without NULLs would not fit the live table either: its real rows must be mostly NULL.
     int bytes = rowSize.bytes(staged, staged.size() > copied.size() + 1);
     if (bytes > maxRowBytes && rowSize.bytes(copied, false) <= maxRowBytes) {
       return Optional.of(

@@ -40,9 +40,7 @@ final class TempTables {
       this.quoted = applier.quoteStage(name);
     }
 
-    /**
-     * Mostly DELETE, as TRUNCATE bloats the catalog. TRUNCATE removes the dead rows now and then.
-     */
+    /** Empties the table by DELETE. TRUNCATE bloats the catalog, so it runs once per MB of rows. */
     String emptying(ChangeRows rows) {
       deadBytes += rows.weight() + ROW_BYTES * (rows.writes() + rows.deletes());
       if (deadBytes < MAX_DEAD_BYTES) {
