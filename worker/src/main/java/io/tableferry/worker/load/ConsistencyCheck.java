@@ -46,9 +46,7 @@ final class ConsistencyCheck {
     rowsRead = receipts.stream().mapToLong(Receipt::rowsRead).sum();
   }
 
-  /**
-   * Empty if the copied rows match no single state of the source, so that it must be read again.
-   */
+  /** The source time that the rows show. Empty if there is none, so the copy must be repeated. */
   Optional<PointInTime> establish(List<PartialChecksum> shares) {
     FileList files = allRows.relation().files();
     if (files != null) {
@@ -79,8 +77,8 @@ final class ConsistencyCheck {
   }
 
   /**
-   * Reads these partitions again, if the check needs it. Returns those before the first changed
-   * one.
+   * Reads these partitions from the source again, if the check needs it. Stops at the first changed
+   * partition, and returns those before it.
    */
   List<Integer> unchangedAmong(List<Integer> partitions, Map<Integer, Receipt> receipts) {
     if (!mayReadAgainInParts(context, copy) || countedSnapshot().isPresent()) {
@@ -97,9 +95,7 @@ final class ConsistencyCheck {
         .toList();
   }
 
-  /**
-   * For files, a second listing replaces the second read, because each read named a file's version.
-   */
+  /** Files need no second read. Listing them again shows whether any has a new version. */
   private PointInTime byVersions(FileList files) {
     if (files.format().hasRowCount() && files.size().rows() != rowsRead) {
       throw context.abandon(
@@ -136,9 +132,7 @@ final class ConsistencyCheck {
     return asRead(Guarantee.Frozen, 0);
   }
 
-  /**
-   * The read point that holds the source's row count, if all partitions were read in its snapshot.
-   */
+  /** The first partition's read, with the table's row count, if all reads used its snapshot. */
   private Optional<ReadPoint> countedSnapshot() {
     return readPoints.stream()
         .filter(moment -> moment.rowsInSnapshot() != null)
@@ -152,8 +146,7 @@ final class ConsistencyCheck {
   private Optional<PointInTime> byOneSnapshot(ReadPoint counted) {
     long inSnapshot = requireNonNull(counted.rowsInSnapshot());
     if (inSnapshot != rowsRead && readPoints.size() > 1) {
-      // A filter that uses the clock can pick other rows in each partition. One whole read avoids
-      // that.
+      // A filter on the clock can select other rows for each partition, so copy the table as one.
       return Optional.empty();
     } else if (inSnapshot != rowsRead) {
       throw context.abandon(

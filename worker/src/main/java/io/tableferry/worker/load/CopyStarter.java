@@ -42,7 +42,7 @@ public final class CopyStarter {
   private TableCopy prepare(Planner.Pending table, TableCopy copy) {
     target.partitions(copy).prepare();
     for (TableCopy earlier : table.history()) {
-      // The last publisher may have died before it cleaned up.
+      // The last publish may have died before it dropped its work table.
       boolean mayHaveWork = !earlier.published() || earlier.epoch() == copy.epoch() - 1;
       if (earlier.epoch() < copy.epoch() && mayHaveWork) {
         context.discard(earlier);

@@ -14,7 +14,7 @@ import io.tableferry.worker.spi.Target;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Copies the partitions of a unit that belong to one Job index. */
+/** Copies one worker's part of a unit's partitions. The Job index says which part. */
 public final class CopyStep {
   private final StepContext context;
   private final Target target;

@@ -42,7 +42,7 @@ final class EmptySource {
       return true;
     }
     if (!context.migration().spec().target().allows(TargetLoss.EmptySource)) {
-      // A source that was being refilled must not be taken for a table that is really empty.
+      // The source table may have been empty only while someone reloaded it, so look again.
       if (!plan.readsAgain() && plan.following() == null && hasRows(plan)) {
         if (context.source().snapshots().isolates(plan.reading().allRows())) {
           return false;

@@ -13,8 +13,8 @@ import io.tableferry.worker.spi.Target;
 import java.util.Set;
 
 /**
- * Frees space when a step has filled the target's disk. The finished partitions are lost, but
- * otherwise the target's application could not write either.
+ * Drops the work tables when a step has filled the target's disk. The finished partitions are lost,
+ * but the target's applications can write again.
  */
 public final class FullTarget {
   private static final Set<Step.Kind> WRITE_ROWS =
@@ -23,8 +23,8 @@ public final class FullTarget {
   private FullTarget() {}
 
   /**
-   * Frees space after a TargetFull failure, and adds that to its message. Other failures are
-   * returned unchanged.
+   * After a TargetFull failure, frees space and says so in the message. Returns other failures
+   * unchanged.
    */
   public static Failure freeSpace(Step step, Failure failure, StepRunner runner) {
     if (failure.reason() != Reason.TargetFull) {

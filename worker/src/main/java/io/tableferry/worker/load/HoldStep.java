@@ -84,9 +84,7 @@ public final class HoldStep {
     return false;
   }
 
-  /**
-   * Makes sure that the ledger offers a live snapshot. Returns false if none is needed or possible.
-   */
+  /** Makes sure that the ledger offers an open snapshot. False if none is needed or possible. */
   private boolean hold(Backoff pauses) {
     SnapshotLease current = ledger.units().lease(step);
     if (current.equals(SnapshotLease.NONE) || allCopied()) {

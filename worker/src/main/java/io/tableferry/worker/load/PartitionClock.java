@@ -71,8 +71,8 @@ final class PartitionClock {
   }
 
   /**
-   * The milliseconds spent waiting for a server. Conversion waits for none, so its ratio of wall
-   * time to CPU time shows how short of CPU this pod is. That share is not blamed on the servers.
+   * The milliseconds spent waiting for a server, without the time spent waiting for a CPU. The wait
+   * for a CPU is estimated from the conversion of rows, which uses no server.
    */
   private long waited(Account account) {
     double slowdown =

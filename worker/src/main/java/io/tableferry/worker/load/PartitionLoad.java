@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class PartitionLoad {
   private PartitionLoad() {}
 
-  /** Copies the partition. {@code snapshot} is the one that the source is in, if any. */
+  /** Copies the partition. {@code snapshot} is the source session's open snapshot, if any. */
   static Receipt run(
       StepContext context,
       TableCopy copy,

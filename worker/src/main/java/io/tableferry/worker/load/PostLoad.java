@@ -32,9 +32,10 @@ public final class PostLoad {
     this.ledger = target.ledger();
   }
 
-  /** Of these tables, the copies that created them and still have foreign keys to add. */
+  /** The copies that created these tables, if they still have foreign keys to add. */
   public List<TableCopy> owingKeys(List<TableCopy> copies) {
-    // A sync applies changes as deletes and inserts, which foreign keys would refuse or cascade.
+    // A synced table gets its foreign keys at the cut-over. Before that, they would refuse or
+    // cascade the sync's deletes and inserts.
     return context.migration().spec().sync() == null ? creatorsOwingKeys(copies) : List.of();
   }
 
@@ -51,8 +52,8 @@ public final class PostLoad {
   }
 
   /**
-   * The copy that created the table. It may be an earlier one: a foreign key that failed is still
-   * owed after the rows were replaced.
+   * The copy that created the table. It may be an earlier copy, whose foreign key failed and must
+   * still be added.
    */
   private Optional<TableCopy> creatorOf(TableCopy copy) {
     if (!copy.plan().intoLiveTable()) {
@@ -65,7 +66,7 @@ public final class PostLoad {
             .reduce((older, newer) -> newer);
   }
 
-  /** Called at the end of every publish step. The plan's last step to get here does the work. */
+  /** Called after every publish step. Only the plan's last one adds keys and runs postSql. */
   void afterPublishing(Step step) {
     boolean hasWork =
         !context.migration().spec().target().postSql().isEmpty()

@@ -80,8 +80,7 @@ public final class PublishStep {
         outcome = verify(groups.get(index), shares);
       }
       List<Publisher.Verified> verified = ((Ready) outcome).tables();
-      // Advance free-standing sequences before the first row is visible, and again after the last
-      // is read.
+      // Advance sequences that no column owns, before the first publish and before the last.
       if (!verified.isEmpty() && (index == 0 || index == groups.size() - 1)) {
         sequences.moveUnownedSequences();
       }
@@ -91,7 +90,7 @@ public final class PublishStep {
     return done;
   }
 
-  /** The unit's current copies. A reread replaces copies, but keeps the groups and their order. */
+  /** The unit's current copies. Copying a table again keeps the groups and their order. */
   private List<ForeignKeyGroup<TableCopy>> groups() {
     return ForeignKeyGroup.of(
         target.ledger().units().unit(step).copies(), context.migration().spec().publishMode());
@@ -99,8 +98,7 @@ public final class PublishStep {
 
   private Outcome verify(ForeignKeyGroup<TableCopy> group, List<PartialChecksum> shares) {
     if (group.tables().size() > 1) {
-      // Fence every table: a frozen publisher is tagged with one table, but may hold the locks of
-      // all.
+      // Fence every table: an earlier worker's session names one table, but may lock them all.
       group.tables().stream().filter(TableCopy::unfinished).forEach(this::fence);
     }
     List<Publisher.Verified> verified = new ArrayList<>();
@@ -236,7 +234,7 @@ public final class PublishStep {
         + proof.pointInTime().describe();
   }
 
-  /** Drops repeated notes. After a reread, the tables of a group are verified twice. */
+  /** Drops repeated notes. If a table is copied again, its group is verified twice. */
   private static StepListener withoutRepeats(StepListener listener) {
     Set<String> said = new HashSet<>();
     return new StepListener() {

@@ -120,7 +120,7 @@ public final class Rehearsal {
     }
   }
 
-  /** Builds no keys or indexes, since they say little about a sample. */
+  /** Verifies the sample. It builds no keys or indexes: a few rows would hardly test them. */
   private void verify(TableCopy copy, Receipt receipt) {
     Publisher.Attempt attempt = target.publisher().attempt(copy, () -> {});
     try {

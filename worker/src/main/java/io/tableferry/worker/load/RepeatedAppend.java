@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Recognises by their checksum rows that an earlier publish has already appended to the table. */
+/** Uses checksums to find out whether an earlier publish has already appended the same rows. */
 final class RepeatedAppend {
   private RepeatedAppend() {}
 
@@ -26,8 +26,7 @@ final class RepeatedAppend {
   static Optional<TableCopy> find(
       Target target, TableCopy append, Checksum rows, List<TableCopy> history) {
     List<TableCopy> same = new ArrayList<>();
-    // Sum by migration too: a first incremental load repeats all the increments of another
-    // migration.
+    // Sum by migration too: one full load may repeat all the increments of another migration.
     Map<String, Checksum> sums = new HashMap<>();
     for (TableCopy earlier : stillInTable(history)) {
       Checksum theirs = proofOf(earlier).checksumRead().orElse(Checksum.EMPTY);

@@ -39,7 +39,7 @@ final class Rereads {
     holds = new SnapshotHolds(context);
   }
 
-  /** Finishes the rereads that a killed publisher had begun. */
+  /** Finishes the repeated copies that an earlier publish step began before it was killed. */
   void resume() {
     List<TableCopy> copies = target.ledger().units().unit(step).copies();
     if (copies.stream().anyMatch(TableCopy::unfinished)) {
@@ -95,7 +95,7 @@ final class Rereads {
   private TableCopy replace(TableCopy changed) {
     List<TableCopy> history = target.ledger().history(changed.tableKey());
     TableCopy again = changed.reread();
-    // If another publisher was faster, the next attempt goes on from its copy.
+    // If another worker has replaced the copy first, the retry continues with its new copy.
     if (!history.get(history.size() - 1).equals(changed)
         || !target.ledger().begin(again, history)) {
       throw Ledger.lostRace();
@@ -111,7 +111,7 @@ final class Rereads {
         + "or accept rows of different moments with consistency: PerPartition; then retry.";
   }
 
-  @SuppressWarnings("try") // the delay only has to be open
+  @SuppressWarnings("try") // the resource only has to be open
   private void load(List<TableCopy> rereads) {
     List<TableCopy> unloaded =
         rereads.stream()

@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 
 /** Keeps a scheduled migration's ledger small, by deleting old copies that are no longer needed. */
 public final class Retention {
-  /** A table keeps this many recent copies. Older ones are deleted once there are as many again. */
+  /** A table keeps this many recent copies. Older ones are deleted in groups of at least this. */
   static final int RECENT = 10;
 
   private final StepContext context;
@@ -28,7 +28,10 @@ public final class Retention {
     owner = context.migration().qualifiedName();
   }
 
-  /** Call this before planning, whose decisions hold only while the history does not change. */
+  /**
+   * Deletes old copies. Call it before planning, since a later change of the ledger would make the
+   * plan invalid.
+   */
   public void prune() {
     String scheduledAt = context.migration().scheduledAt();
     if (scheduledAt == null || !ledger.exists()) {

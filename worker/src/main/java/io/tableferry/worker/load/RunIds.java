@@ -48,8 +48,8 @@ public final class RunIds {
         }
       }
     } catch (MigrationException e) {
-      // Planning reports a permanent failure later, with all other problems, and no copy begins
-      // before this is recorded.
+      // Ignore a permanent failure: planning reports it later, and no copy begins until the runId
+      // is recorded.
       if (e.reason().isTransient()) {
         throw e;
       }

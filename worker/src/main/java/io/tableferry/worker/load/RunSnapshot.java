@@ -14,8 +14,8 @@ import io.tableferry.worker.spi.Secrets;
 import java.util.function.Consumer;
 
 /**
- * Drops the database snapshot of a run that ends early. One snapshot serves all units, so it also
- * exists while no hold step runs. See docs/internals/publish-protocols.md#the-snapshot-holder.
+ * Drops the database snapshot of a run that ends early. One snapshot serves all units, so it can
+ * outlive a snapshot holder. See docs/internals/publish-protocols.md#the-snapshot-holder.
  */
 public final class RunSnapshot {
   private final Migration migration;
@@ -38,12 +38,12 @@ public final class RunSnapshot {
     return mayExist() && mayRunAlone(step) ? Shutdown.hook(() -> drop(step)) : () -> {};
   }
 
-  /** Drops the snapshot after a task has failed, unless the unit's hold step will do so. */
+  /** Drops the snapshot after a task has failed, unless the snapshot holder will do so. */
   public void afterFailure(Step step, Failure failure) {
     boolean usesSnapshot = step.kind() != Step.Kind.Plan && step.kind() != Step.Kind.Sync;
     if (usesSnapshot && (mayRunAlone(step) || !failure.reason().isTransient())) {
       drop(step);
-      // Under a sync the other units go on, and they must not keep a snapshot for this failed one.
+      // In a sync the other units continue. They must not keep a snapshot for the failed unit.
       attempt(context -> context.target().ledger().units().setLease(step, SnapshotLease.NONE));
     }
   }
@@ -52,7 +52,7 @@ public final class RunSnapshot {
     attempt(context -> new SnapshotHolds(context).drop(step));
   }
 
-  /** Whether the step can run while no hold step does. A copy step never does. */
+  /** Whether the step can run while no snapshot holder does. A copy step never does. */
   private static boolean mayRunAlone(Step step) {
     return step.kind() == Step.Kind.Verify || step.kind() == Step.Kind.Publish;
   }

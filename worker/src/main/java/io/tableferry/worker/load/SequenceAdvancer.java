@@ -57,8 +57,8 @@ public final class SequenceAdvancer {
   }
 
   /**
-   * Makes columns own their new sequences. Not earlier: dropping a work table would drop a sequence
-   * that it owns.
+   * Makes columns own their new sequences. Before the publish, dropping the work table would drop
+   * those sequences too.
    */
   void afterPublishing(TablePlan plan) {
     for (SequenceMatch match : awaitingOwners.getOrDefault(plan.target(), List.of())) {

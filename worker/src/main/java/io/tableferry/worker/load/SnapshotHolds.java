@@ -27,11 +27,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Decides which units get a hold step, and lets other steps join or drop its snapshot. See
+ * Decides which units get a snapshot holder, and lets other steps join or drop its snapshot. See
  * docs/internals/publish-protocols.md#the-snapshot-holder.
  */
 public final class SnapshotHolds {
-  /** How long to wait for the other pod: long enough for it to be scheduled on a new node. */
+  /** How long a copy worker waits for the snapshot holder, which may need a new node. */
   static final Duration MAX_WAIT = Duration.ofMinutes(5);
 
   private static final int MAX_FAILED_JOINS = 3;
@@ -47,8 +47,8 @@ public final class SnapshotHolds {
   }
 
   /**
-   * Whether several tasks need one snapshot, for a table's partitions or for a foreign-key group. A
-   * database snapshot costs the same for any number of tables, so it is used for all.
+   * Whether a unit needs a snapshot holder: several workers read one table or foreign-key group. If
+   * database snapshots are allowed, every unit gets one, since more tables cost no more.
    */
   static boolean suits(StepContext context, UnitPacker.Pack unit) {
     return Demand.hasRoomToHold(context.migration())
@@ -72,7 +72,7 @@ public final class SnapshotHolds {
         .toList();
   }
 
-  /** Gives a hold step to each unit of the plan that can use one. */
+  /** Gives a snapshot holder to each unit of the plan that can use one. */
   public RunPlan announce(RunPlan plan) {
     return plan.withUnits(
         plan.units().stream().map(unit -> announce(plan.hold(unit), unit)).toList());

@@ -34,7 +34,7 @@ final class SnapshotSelector implements AutoCloseable {
     this.ownTables = ownTables;
   }
 
-  /** Runs a read of one partition, and tells it which snapshot the source is in. */
+  /** Reads one partition. {@code reading} gets the source's open snapshot, or null. */
   Receipt read(TableCopy copy, int partition, Function<Snapshots.@Nullable Open, Receipt> reading) {
     Consistency consistency = context.consistencyOf(copy.plan());
     RowSelection rows = copy.plan().reading().allRows();
@@ -42,8 +42,8 @@ final class SnapshotSelector implements AutoCloseable {
       return reading.apply(commonFrom(copy));
     }
     close();
-    // Lock only the table partitions that the range covers. The reader of partition 0 also counts
-    // the whole table, so it locks all.
+    // Lock only the source table's own partitions that the range covers. The reader of the first
+    // range also counts the whole table, so it locks them all.
     RowSelection toLock = partition == 0 ? rows : copy.plan().reading().partition(partition);
     try {
       if (consistency == Consistency.Snapshot && mayBeHeld && snapshots.shares(rows)) {

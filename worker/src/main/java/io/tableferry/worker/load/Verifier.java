@@ -60,7 +60,7 @@ final class Verifier implements Publisher.LiveTableCheck {
   /** Set once the rows are verified, if they go into a live table. */
   private @Nullable LiveRowGuard guard;
 
-  /** {@code shares} are the results of the whole unit's verify step, if it had one. */
+  /** {@code shares} are the partial checksums from the unit's verify step, if it had one. */
   Verifier(
       StepContext context,
       TableCopy copy,
@@ -196,8 +196,8 @@ final class Verifier implements Publisher.LiveTableCheck {
   }
 
   /**
-   * The work table's checksum. The verify step's sums are used if they match and the count agrees.
-   * Otherwise the table is read here, and only that read can fail it.
+   * The work table's checksum. If the verify step's checksums and the row count match {@code
+   * expected}, they are used. Otherwise this reads the whole table, and that read decides.
    */
   private Checksum readBack(TableName workTable, Checksum expected) {
     boolean proved =

@@ -26,12 +26,11 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Does one Job index's part of the reading that verification needs, so that it is spread over
- * workers. It decides nothing: the publish step adds up the parts, and reads the table itself if
- * they do not match the receipts.
+ * Reads one worker's part of a unit's rows, and stores their checksums. It decides nothing: the
+ * publish step adds up the parts, and reads the table itself if they do not match the receipts.
  */
 public final class VerifyStep {
-  /** Session tags start here, above those of partitions. A publisher fences both kinds. */
+  /** Verify sessions are numbered from here, so that their tags differ from copy sessions'. */
   private static final int FIRST_TAG = Partitioning.MAX_COUNT;
 
   private static final int MAX_VERIFIERS = 64;

@@ -36,7 +36,7 @@ public record Alteration(
     return new Alteration(added, dropped, retyped, tableId);
   }
 
-  /** The columns whose values are lost. That is allowed only if all rows are replaced. */
+  /** The columns whose values are lost, which only mode Replace allows. */
   public List<Column> rebuilt() {
     return Stream.concat(
             dropped.stream(),
@@ -74,7 +74,7 @@ public record Alteration(
     return columns;
   }
 
-  /** The catalog also shows a collation that the planned declaration left to the server. */
+  /** Compares two columns. It ignores a collation that the server added to the planned one. */
   private static boolean isMadeAs(Column existing, Column planned) {
     return existing.name().equals(planned.name())
         && existing.nullable() == planned.nullable()

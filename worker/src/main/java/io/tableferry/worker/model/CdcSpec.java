@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key the source columns that identify a row
  * @param reload the table's reload setting when the copy began; empty if there was none
- * @param from the offset from before any row was read; null until the source is prepared
- * @param witnesses the sentinel keys from before that offset, if the source needs any
+ * @param from the source's log offset before any row was read; null until CDC has started
+ * @param witnesses the {@link SentinelKeys} chosen before that offset, if the source needs any
  */
 public record CdcSpec(
     List<String> key,

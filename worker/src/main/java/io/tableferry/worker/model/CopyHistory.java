@@ -44,7 +44,7 @@ record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
           : new Again(latest);
     }
     WriteMode mode = migration.spec().target().mode();
-    // On an empty table all modes give the same rows, so such a publish fits any mode.
+    // All modes give the same rows in an empty table, so a publish into one fits any mode.
     WriteMode used = latest.keepsRowsBy().orElse(mode);
     if (sameDefinition && used == mode) {
       return new RerunDecision.AlreadyPublished(latest);
@@ -105,7 +105,7 @@ record CopyHistory(List<TableCopy> copies, RunLog runs, Migration migration) {
                 .allMatch(now::isAfter));
   }
 
-  /** A runId that never published counts too, so a revert to it cannot overwrite a later run. */
+  /** Whether the runId is an old one. It is old even if it never published a table. */
   private boolean runIdWasUsed(TableCopy latest) {
     return copies.stream()
         .filter(this::isOwn)

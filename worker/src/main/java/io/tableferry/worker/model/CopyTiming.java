@@ -25,7 +25,7 @@ public record CopyTiming(
   /** Keeps a {@link VerificationResult} under 10 kB, however many partitions the table has. */
   public static final int MAX_IN_PROOF = 64;
 
-  /** A longer time without any copying counts as a pause, such as between two runs. */
+  /** In milliseconds. A longer time without copying is a pause, such as between two runs. */
   public static final long MAX_IDLE = 60_000;
 
   public CopyTiming plus(CopyTiming other) {

@@ -12,7 +12,10 @@ public record CreateSpec(
     List<Index> indexes, List<ForeignKey> foreignKeys, List<IdentityColumn> counters) {
   public static final CreateSpec BARE = new CreateSpec(List.of(), List.of(), List.of());
 
-  /** Whether a table begun with this spec fits the other. Next identity values may differ. */
+  /**
+   * Whether a copy begun with this spec can resume with the other. The next values of identity
+   * columns may differ.
+   */
   public boolean serves(@Nullable CreateSpec other) {
     return other != null
         && indexes.equals(other.indexes)

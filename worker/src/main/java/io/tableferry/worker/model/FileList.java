@@ -28,7 +28,7 @@ public record FileList(
     List<String> folderColumns,
     Map<String, String> unsupported,
     boolean alike) {
-  /** Declares a column of a text file. Its values are parsed as the target column's type. */
+  /** The declared type of a text file's column, which is parsed as the target column's type. */
   public static final String TEXT = "text";
 
   /**
@@ -50,7 +50,10 @@ public record FileList(
         entries.stream().mapToLong(Entry::bytes).sum());
   }
 
-  /** Splits the files' pieces into at most {@code count} partitions of about equal size. */
+  /**
+   * Groups the files, or their row groups, into at most {@code count} partitions of about equal
+   * size.
+   */
   public Partitions cut(int count) {
     List<Long> weights =
         entries.stream()
@@ -61,7 +64,7 @@ public record FileList(
     return new Partitions.ByFile(EvenSplit.of(weights, count).starts());
   }
 
-  /** A range of one file's pieces. {@code to} is excluded. */
+  /** A range of one file's row groups, or the whole file. {@code to} is excluded. */
   public record Part(Entry file, int from, int to) {}
 
   /** The file parts in one slice from {@link #cut}. A null slice means all files. */
@@ -81,7 +84,7 @@ public record FileList(
     return found;
   }
 
-  /** The file settings that decide which rows are read. They are part of a copy's identity. */
+  /** The file settings that decide which rows are read, for {@link LedgerKeys#ofCopy}. */
   Map<String, String> definition() {
     Map<String, String> fields = new TreeMap<>();
     new ObjectMapper()

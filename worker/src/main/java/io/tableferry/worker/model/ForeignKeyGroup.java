@@ -70,7 +70,7 @@ public record ForeignKeyGroup<T>(List<List<T>> transactions) {
               }
             });
 
-    // A created table gets its foreign keys later, so they affect the grouping but not the order.
+    // A new table gets its foreign keys after the publish, so they do not affect the order.
     MutableGraph<String> related = Graphs.copyOf(parentToChild);
     Map<TableName, String> keyByName = new HashMap<>();
     byKey.forEach((key, table) -> keyByName.put(planOf.apply(table).target(), key));

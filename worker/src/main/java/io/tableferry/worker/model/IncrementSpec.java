@@ -25,7 +25,7 @@ public record IncrementSpec(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Baseline baseline) {
 
   /**
-   * The source's state before this copy read it: either a transaction ID, or buckets.
+   * The source's state before this copy read it: a transaction ID, or row counts by range.
    *
    * @param transaction this copy sees the writes of all transactions with a lower ID
    * @param key the column whose values are summed in the buckets; empty if there is none
@@ -34,10 +34,13 @@ public record IncrementSpec(
   public record Baseline(
       @Nullable Long transaction, @Nullable String key, @Nullable List<WatermarkBucket> buckets) {}
 
-  /** The column's maximum at one time, and the open transactions that may commit rows below it. */
+  /**
+   * A future watermark: the column's maximum at one time. It takes effect when the listed
+   * transactions have ended, since they may still commit lower values.
+   */
   public record Mark(BigDecimal at, List<String> transactions) {}
 
-  /** Where the next copy starts. If {@code greatestBelow} rises, backdated rows have arrived. */
+  /** Where the next copy starts. If {@code greatestBelow} rises, rows were added below it. */
   public record Floor(BigDecimal at, @Nullable BigDecimal greatestBelow) {}
 
   /** Whether all rows of the target table came from this source. */
@@ -45,7 +48,7 @@ public record IncrementSpec(
     return mode == WriteMode.Create || mode == WriteMode.Replace;
   }
 
-  /** Whether rows read with this spec are valid for the other. The watermarks may differ. */
+  /** Whether a copy begun with this spec can resume with the other. Watermarks may differ. */
   boolean serves(IncrementSpec other) {
     BigDecimal from = window.from();
     BigDecimal otherFrom = other.window.from();

@@ -61,7 +61,7 @@ public enum KeyAxis {
         });
   }
 
-  /** The position of a bound from the spec. Empty unless it has the form of {@link #example}. */
+  /** A spec's partition bound as a number. Empty unless it has the form of {@link #example}. */
   public Optional<BigDecimal> parse(String bound) {
     String text = bound.strip();
     try {
@@ -93,7 +93,7 @@ public enum KeyAxis {
     };
   }
 
-  /** A value's position, rounded down to fit a SQL literal. Empty for NULL and NaN. */
+  /** A value as a number, rounded down to fit a SQL literal. Empty for NULL and NaN. */
   public Optional<BigDecimal> position(ColumnType type, ColumnVector values, int row) {
     if (values.isNull(row)) {
       return Optional.empty();

@@ -4,7 +4,7 @@ import io.tableferry.worker.rows.Column;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
-/** A range of positions on a {@link KeyAxis}. {@code from} is included; a null end is open. */
+/** A range of a column's values, as numbers. {@code from} is included; a null end is open. */
 public record KeyRange(
     Column column,
     @Nullable BigDecimal from,

@@ -7,14 +7,17 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses partition boundaries from sampled keys, which the source has sorted. Only the source
- * knows its collation, so this class compares keys only for equal text.
+ * Chooses partition boundaries from the keys of a sample of rows. The source sorts the sample,
+ * because only it knows its collation. This class only tests keys for equal text.
  */
 public final class KeySample {
   /** Stands for a value that could not be read as text. */
   public static final String UNREADABLE = "\ufffd";
 
-  /** The largest partition may be 1.5 times the average. The rest is room for sampling error. */
+  /**
+   * A factor: the largest partition's size in the sample, divided by the average. It is low enough
+   * that the real factor stays below 1.5.
+   */
   private static final double EVEN = 1.2;
 
   private static final int MAX_BOUND_LENGTH = 1000;
@@ -40,7 +43,7 @@ public final class KeySample {
     this.capacity = Math.max(4096, 32 * count);
   }
 
-  /** Keeps only every n-th of the sorted keys, so that memory does not grow with the sample. */
+  /** Adds one row's key. Only every n-th key is kept, so that memory use stays limited. */
   public void add(List<@Nullable String> values) {
     if (seen++ % step != 0) {
       return;
@@ -60,7 +63,7 @@ public final class KeySample {
   }
 
   /**
-   * Uses the fewest key columns that give even partitions, or else those that give the most even.
+   * Splits on the fewest key columns that give even partitions, or else as evenly as possible.
    *
    * @param storage see {@link Partitions.Sampled}
    */
@@ -104,7 +107,7 @@ public final class KeySample {
     return values.subList(0, end);
   }
 
-  /** A boundary whose text was altered could be out of order, and partitions would overlap. */
+  /** Whether a key can be a boundary. If its text was altered, partitions could overlap. */
   private static boolean canBound(List<@Nullable String> values) {
     for (String value : values) {
       if (value != null && (value.length() > MAX_BOUND_LENGTH || UNRELIABLE.matchesAnyOf(value))) {

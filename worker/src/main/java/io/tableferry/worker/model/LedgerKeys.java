@@ -28,8 +28,8 @@ public final class LedgerKeys {
   }
 
   /**
-   * A copy's identity: a hash of the migration and of all settings that define the data. Tuning
-   * settings are left out. For a scheduled run, {@link #at} adds the time.
+   * A copy's identity: a hash of the migration's name, its runId, and the settings that choose the
+   * data. {@link #at} adds a scheduled time. Without one, the hash is called the definition.
    */
   public static String ofCopy(
       Migration migration,
@@ -50,7 +50,7 @@ public final class LedgerKeys {
     fields.put("where", requireNonNullElse(rows.where(), "").strip());
     fields.put("query", requireNonNullElse(rows.relation().query(), "").strip());
     fields.put("transform", requireNonNullElse(transform, "").strip());
-    // Allowed losses are left out: allowing one for a stalled table must not affect published ones.
+    // Leave out allowed losses, or allowing one would make published tables look changed.
     columns.forEach(
         (name, column) -> {
           fields.put("omit " + name, column.omit() ? "true" : "");

@@ -29,7 +29,10 @@ public record LoadSpec(
     return new LoadSpec(method, why, required, otherDistribution, otherIndex, inPlace);
   }
 
-  /** A started copy keeps its method if the size estimate changes: its partitions depend on it. */
+  /**
+   * Whether a copy begun with this spec can resume with the other. It keeps the method that was
+   * chosen automatically, because its partitions depend on that method.
+   */
   boolean serves(@Nullable LoadSpec other) {
     return other != null
         && (method == other.method || (!required && !other.required))

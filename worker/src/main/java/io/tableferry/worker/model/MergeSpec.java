@@ -41,7 +41,7 @@ public record MergeSpec(
     return mode == WriteMode.Create || mode == WriteMode.Replace;
   }
 
-  /** The line that describes this in a printed plan. */
+  /** The line in a printed plan that says how the rows are published. */
   public String describe() {
     String action =
         switch (mode) {

@@ -31,8 +31,8 @@ public final class NameMatcher {
   }
 
   /**
-   * The names that match the pattern and no exclusion. Case is ignored, except that an exclusion
-   * with exact matches removes only those: in doubt, a table is copied.
+   * The names that match the pattern and no exclusion, ignoring letter case. But if an exclusion
+   * matches some names in exact case, it removes only those names.
    */
   public static List<String> matching(
       String pattern, List<String> exclusions, Collection<String> known) {

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The result of one verify task for one copy.
  *
- * @param readBack the checksum of the task's slices of the work table
+ * @param readBack the checksum of the work table's rows that this task read
  * @param unchanged the partitions that the task read from the source again, and found unchanged
  * @param at when the task began, which was after the last partition had been copied
  */

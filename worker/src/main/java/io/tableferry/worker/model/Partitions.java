@@ -12,8 +12,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Splits a relation into slices, so that each row is in exactly one. The cuts are the ascending
- * boundaries between slices. They may be values from rows, so no message may show them.
+ * Splits a source table so that each row is in exactly one partition. The cuts are the boundaries,
+ * in ascending order. They may be values from rows, so no message may show them.
  */
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME, property = "method")
 @JsonSubTypes({
@@ -49,7 +49,7 @@ public sealed interface Partitions {
     return wholeTable();
   }
 
-  /** Whether slices go by row address, so that any update may move a row to another slice. */
+  /** Whether the split is by row address, so that an update may move a row between ranges. */
   default boolean physical() {
     return false;
   }
@@ -150,7 +150,9 @@ public sealed interface Partitions {
     }
   }
 
-  /** Groups of the source table's own partitions. {@code storage} is the scheme of its slices. */
+  /**
+   * Groups of the source table's own partitions. {@code storage} changes if they are renumbered.
+   */
   record Own(List<Integer> cuts, String storage) implements Partitions {
     @Override
     public Slice range(int partition) {
@@ -166,7 +168,7 @@ public sealed interface Partitions {
     }
   }
 
-  /** Groups of the pieces of a {@link FileList}. */
+  /** Groups of the files, or row groups, in a {@link FileList}. */
   record ByFile(List<Integer> cuts) implements Partitions {
     @Override
     public Slice range(int partition) {

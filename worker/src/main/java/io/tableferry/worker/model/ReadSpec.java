@@ -42,7 +42,7 @@ public record ReadSpec(
     return new SizeEstimate(estimatedRows, estimatedBytes);
   }
 
-  /** Whether both specs have the same source columns, incremental window and files. */
+  /** Whether a copy can resume with the other spec: same columns, increment and files. */
   boolean serves(ReadSpec other) {
     return shape.equals(other.shape)
         && (increment == null

@@ -17,19 +17,19 @@ public sealed interface RerunDecision {
    */
   record NewRunIdNeeded(String why, boolean reloadWillDo) implements RerunDecision {}
 
-  /** No earlier publish is in the way, so the table is copied. */
+  /** No earlier publish forbids the copy, so the table is copied. */
   record Open() implements RerunDecision {}
 
   /** The table is copied again, over this migration's own publish. */
   record Again(TableCopy previous) implements RerunDecision {}
 
-  /** This scheduled run has published an older definition. The next run uses the new one. */
+  /** The spec changed after the table was published. It applies at the next scheduled time. */
   record ChangeAwaitsSchedule(TableCopy copy) implements RerunDecision {}
 
   /**
    * What the spec and the source say about a table now.
    *
-   * @param definition the copy's identity without the scheduled time
+   * @param definition the hash of the table's settings, from {@link LedgerKeys#ofCopy}
    * @param shape the hash of the source's columns
    */
   record Asked(String definition, @Nullable String reload, String shape) {}

@@ -2,7 +2,7 @@ package io.tableferry.worker.model;
 
 import org.jspecify.annotations.Nullable;
 
-/** Some rows of a relation. The condition and the range cannot refer to computed columns. */
+/** Some rows of a source. The condition and the range cannot use the spec's expressions. */
 public record RowSelection(
     SourceRelation relation,
     @Nullable String where,

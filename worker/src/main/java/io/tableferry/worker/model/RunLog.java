@@ -7,8 +7,8 @@ import java.util.stream.IntStream;
 
 /**
  * The order in which a ledger has seen one migration's runIds, even those whose planning failed. A
- * runId is logged when it is first seen. It is logged again if, after another runId, it starts a
- * copy or reports a publish. Entries that are added at the same time may have the same position.
+ * runId is logged when it is first seen, and again if it is used after another runId. Entries that
+ * are added at the same time may have the same position.
  */
 public record RunLog(List<Entry> entries) {
   public static final RunLog EMPTY = new RunLog(List.of());
@@ -41,7 +41,7 @@ public record RunLog(List<Entry> entries) {
             .toList());
   }
 
-  /** Every migration starts with the empty runId, so that one is known without an entry. */
+  /** Whether the runId was seen. Every migration starts with "", so that needs no entry. */
   public boolean knows(String runId) {
     return runId.isEmpty() || positionsOf(runId).findAny().isPresent();
   }

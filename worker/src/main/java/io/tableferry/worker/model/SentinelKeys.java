@@ -4,9 +4,8 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 
 /**
- * A few keys of a source table, each with whether it should exist according to the captured
- * changes. They reveal an uncaptured TRUNCATE. They are row values, so only a ledger may store
- * them.
+ * A few keys of a source table that are watched, to detect a TRUNCATE that CDC missed. Each says
+ * whether its row should exist. They are row values, so only a ledger may store them.
  *
  * @param position the changes up to this position are taken into account
  * @param rows the row that has been in the table longest comes first

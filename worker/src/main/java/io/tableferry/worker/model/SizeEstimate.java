@@ -13,7 +13,7 @@ public record SizeEstimate(long rows, long bytes) {
     return Math.max(rows, bytes / BYTES_PER_ROW);
   }
 
-  /** Enough partitions for all workers, each large enough for a pod and small enough to retry. */
+  /** A partition count that uses all workers, with partitions that are cheap to retry. */
   public int partitions(int parallelism) {
     long rounds = (work() + USUAL_WORK * parallelism - 1) / (USUAL_WORK * parallelism);
     long count = Math.min(rounds * parallelism, Math.min(work() / MIN_WORK, rows));

@@ -4,7 +4,7 @@ import io.tableferry.worker.rows.Column;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A range of a relation's rows. A null or empty end is open, and the upper end is excluded. */
+/** A range of a source's rows. A null or empty end is open, and the upper end is excluded. */
 public sealed interface Slice permits KeyRange, Slice.Values, Slice.Parts {
 
   /**
@@ -21,7 +21,7 @@ public sealed interface Slice permits KeyRange, Slice.Values, Slice.Parts {
       implements Slice {}
 
   /**
-   * A range of a table's own partitions, or of the pieces of its files, counted from 0.
+   * A range of a source table's own partitions, or of files and row groups, counted from 0.
    *
    * @param scheme identifies the partitioning for which the numbers are valid
    */

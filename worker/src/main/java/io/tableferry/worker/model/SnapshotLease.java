@@ -2,7 +2,7 @@ package io.tableferry.worker.model;
 
 import org.jspecify.annotations.Nullable;
 
-/** The ledger entry by which the task that holds a unit's snapshot offers it to the copy tasks. */
+/** The ledger entry by which a snapshot holder offers its snapshot to a unit's copy workers. */
 public record SnapshotLease(State state, @Nullable SharedSnapshot snapshot) {
   public static final SnapshotLease NONE = new SnapshotLease(State.None, null);
   public static final SnapshotLease AWAITED = new SnapshotLease(State.Awaited, null);

@@ -30,7 +30,7 @@ public record TableCopy(
   /** Wildcards in a spec never match a table whose name starts with this. */
   public static final String WORK_TABLE_PREFIX = "_tableferry_";
 
-  /** Verified is used only by targets that cannot publish and record it in one transaction. */
+  /** Verified is used only if the target cannot publish and update the ledger atomically. */
   public enum State {
     Copying,
     Verified,
@@ -47,7 +47,7 @@ public record TableCopy(
     return new TableCopy(tableKey, epoch, State.Verified, owner, runId, identity, plan, by, null);
   }
 
-  /** The copy's identity without the scheduled time. */
+  /** The hash of the table's settings, from {@link LedgerKeys#ofCopy}. */
   public String definition() {
     return plan.occurrence() == null ? identity : plan.occurrence().definition();
   }
@@ -56,7 +56,7 @@ public record TableCopy(
     return Optional.ofNullable(plan.occurrence()).map(occurrence -> Instant.parse(occurrence.at()));
   }
 
-  /** The write mode, if it keeps existing rows that may not have come from this migration. */
+  /** The mode, if it is an Append or Upsert into a table that may have other writers' rows. */
   public Optional<WriteMode> keepsRowsBy() {
     IncrementSpec increment = plan.reading().increment();
     if (increment != null && increment.ownsTable()) {
@@ -67,7 +67,7 @@ public record TableCopy(
         .map(MergeSpec::mode);
   }
 
-  /** The key under which the ledger stores this copy's run-once entries. */
+  /** The key under which the ledger records this copy's one-time work, such as adding keys. */
   public String runOnceScope() {
     return tableKey + "_" + epoch;
   }
@@ -100,9 +100,9 @@ public record TableCopy(
   }
 
   /**
-   * A work table that will be renamed is created in the target schema, to get that schema's default
-   * grants. Any other is created in the ledger's schema, because those grants may be wider than the
-   * live table's.
+   * A work table that becomes the live table is in the target schema, to get its default grants.
+   * Other work tables are in the ledger's schema, since the default grants could show their rows to
+   * users who may not read the live table.
    */
   public TableName workTable(String ledgerSchema) {
     return new TableName(

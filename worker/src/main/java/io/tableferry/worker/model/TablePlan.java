@@ -118,12 +118,12 @@ public record TablePlan(
     return id.rereads() > 0;
   }
 
-  /** Part of the names of this copy's staged files and work tables. */
+  /** A unique text that is part of the names of this copy's staged files and work tables. */
   public String nonce() {
     return id.text();
   }
 
-  /** Only for a warehouse target, which sets {@code loading} during planning. */
+  /** How a warehouse loads the table. It throws for any other kind of target. */
   public LoadSpec warehouseLoad() {
     return requireNonNull(loading);
   }
@@ -169,7 +169,7 @@ public record TablePlan(
     return merging == null || merging.swaps();
   }
 
-  /** Whether partitions copied with this plan are valid for the other. Partitioning may differ. */
+  /** Whether a copy begun with this plan can resume with the other. Partitions may differ. */
   public boolean serves(TablePlan other) {
     return reading.serves(other.reading)
         && mapping.equals(other.mapping)

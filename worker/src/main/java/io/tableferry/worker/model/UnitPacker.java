@@ -21,7 +21,7 @@ public final class UnitPacker {
   /**
    * The copies of one unit. Its partitions are numbered in the order of the copies.
    *
-   * @param indexes how many tasks share the partitions
+   * @param indexes how many copy tasks the partitions are divided among
    */
   public record Pack(List<TableCopy> copies, int indexes) {
     /** Every partition of the unit, in the order in which its tasks take them. */

@@ -28,8 +28,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds rows that were written below an incremental table's watermark, with one aggregate query.
- * See docs/reference/incremental.md#backdated-rows.
+ * Finds backdated rows: rows written to the source with a value below the watermark, which an
+ * increment would miss. See docs/reference/incremental.md#backdated-rows.
  */
 final class BackdatedRows {
   private static final int FIRST_BUCKETS = 16;
@@ -54,7 +54,10 @@ final class BackdatedRows {
     key = integerKey(table, side).orElse(null);
   }
 
-  /** Returns an integer key column that is not omitted or masked: the ledger stores its values. */
+  /**
+   * Returns an integer key column. The ledger stores its values, so it is never an omitted or
+   * masked column.
+   */
   private static Optional<Column> integerKey(TableSearch.Wanted table, SourceSelection side) {
     List<Column> columns = side.ownShape().columns();
     List<String> names = columns.stream().map(Column::name).toList();
@@ -87,7 +90,8 @@ final class BackdatedRows {
         return new Result(true, from(null), check(null, null, nextStart).baseline());
       }
     }
-    // A transaction ID does not tell an insert from an update, which an Append must not copy.
+    // A row's transaction ID does not tell an insert from an update. An Append must not copy
+    // updates, so it compares counts.
     Optional<TransactionRange> open =
         rising.appends() ? Optional.empty() : rising.source().unfinishedWriters(rising.rows());
     return open.isPresent()
@@ -183,8 +187,8 @@ final class BackdatedRows {
   }
 
   /**
-   * Compares row counts, for a watermark that an earlier release stored without a baseline. Returns
-   * false unless the target must have every source row, with the watermark column unchanged.
+   * Compares row counts, for a watermark of an earlier release that stored no baseline. Returns
+   * false if the target may rightly lack rows, or hold other values in the watermark column.
    */
   private boolean targetHasFewerRowsBelow(BigDecimal start, TablePlan published) {
     String name = rising.column().name();

@@ -22,7 +22,7 @@ final class CascadePaths {
     cascades.putEdge(node(parent), node(child));
   }
 
-  /** False if the parent or an ancestor already cascades to a table that the child cascades to. */
+  /** Whether a cascade from parent to child would add no cycle and no second path. */
   boolean allows(TableName parent, TableName child) {
     Set<TableName> below = Graphs.reachableNodes(cascades, node(child));
     return Graphs.reachableNodes(Graphs.transpose(cascades), node(parent)).stream()

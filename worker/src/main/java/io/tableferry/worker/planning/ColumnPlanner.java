@@ -194,8 +194,8 @@ public final class ColumnPlanner {
   }
 
   /**
-   * Refuses a computed column that would reveal an omitted or masked column. A query's columns are
-   * assumed to be those of the table that it is named after.
+   * Refuses a computed column that would reveal an omitted or masked column. For a query, it uses
+   * the formulas of the source table that has the same name as the spec's entry.
    */
   private void refuseRevealingFormulas(ColumnMapping mapping) {
     List<String> hidden = settings.hidden();

@@ -79,7 +79,8 @@ public final class ColumnSettings {
   }
 
   /**
-   * Applies wildcard entries. The table's own entry wins, but a new name or type keeps the mask.
+   * Applies wildcard entries. The table's own entry wins, but if it only renames or converts the
+   * column, the wildcard's mask stays.
    */
   private void inherit(String column, List<ColumnSpec> ofWildcards) {
     ColumnSpec own = byColumn.get(column);

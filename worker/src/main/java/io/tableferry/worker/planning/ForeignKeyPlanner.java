@@ -227,7 +227,7 @@ final class ForeignKeyPlanner {
     return possible ? action : Action.None;
   }
 
-  /** Returns false if the target would refuse the cascade. It accepts all from its own engine. */
+  /** Returns false if the target would refuse the cascade. Within one engine, all are valid. */
   private boolean addCascade(TableName parent, TableName child) {
     if (keys.cascadeLimit().isEmpty() || context.migration().withinOneEngine()) {
       return true;
@@ -257,9 +257,9 @@ final class ForeignKeyPlanner {
   }
 
   /**
-   * Refuses a foreign key whose text values match their parents only under the source's collation.
-   * If both engines ignore trailing spaces, the target's keys also get the source's collation, so
-   * the check is skipped. For every other pair of engines, the target may compare more strictly.
+   * Refuses a foreign key whose text values match their parents only under the source's collation,
+   * since the target may compare more strictly. The check is skipped if both engines ignore
+   * trailing spaces: the target's keys then get the source's collation.
    */
   private void refuseLooseMatches(
       TableDefinitionBuilder child,

@@ -74,7 +74,7 @@ final class HiddenColumns {
    * the user may not see it, and is then assumed to use every column.
    */
   static Optional<String> usedBy(String formula, List<String> hidden) {
-    // Catalogs double the closing quote within a name.
+    // In a formula, a quote or bracket inside a name is doubled, so search both forms.
     String text = formula + " " + formula.replace("\"\"", "\"").replace("]]", "]");
     return hidden.stream()
         .filter(name -> formula.isEmpty() || asIdentifier(name).matcher(text).find())

@@ -192,7 +192,7 @@ public final class IncrementPlanner {
     findings.note(table.source(), message);
   }
 
-  /** Computes the new watermark and window. {@code published} is null if all rows are copied. */
+  /** Computes the new watermark and the rows to read. A null {@code published} reads all rows. */
   private IncrementSpec advance(
       TableSearch.Wanted table,
       SourceSelection side,
@@ -202,7 +202,7 @@ public final class IncrementPlanner {
     BigDecimal old = earlier.map(IncrementSpec::watermark).orElse(null);
     Watermarks source = rising.source();
     List<Mark> marks = new ArrayList<>();
-    // Read the top value before listing open transactions: later ones write no lower value.
+    // Read the maximum before listing open transactions: later ones write no lower value.
     Optional<Mark> newest =
         rising.top().map(top -> new Mark(top, awaitEnd(source, rising.lateWriters())));
     for (Mark mark : earlier.map(IncrementSpec::pending).orElse(List.of())) {
@@ -240,7 +240,7 @@ public final class IncrementPlanner {
       findings.note(table.source(), rowsBehind(rising) + " They are copied too.");
     }
     if (mode == WriteMode.Append) {
-      // An Append stops at the watermark, so that no two copies share a row.
+      // An Append stops at the watermark, so that no row is appended twice.
       window = new WatermarkWindow(rising.column(), window.from(), watermark, true, null);
     }
     Floor floor = rising.floor(watermark, earlier.map(IncrementSpec::floor).orElse(null));
@@ -254,8 +254,8 @@ public final class IncrementPlanner {
   }
 
   /**
-   * Waits briefly for transactions to end, and returns those still open. Most are short, and each
-   * one that stays open holds the watermark back, so that rows are read twice.
+   * Waits briefly for source transactions to end, and returns those still open. An open transaction
+   * keeps the watermark from advancing, so the next run reads some rows again.
    */
   private List<String> awaitEnd(Watermarks source, List<String> transactions) {
     Stopwatch waited = Stopwatch.createStarted();

@@ -29,8 +29,8 @@ final class Inheritance {
   }
 
   /**
-   * True if the table has descendants that the spec or the target treats as separate tables.
-   * Otherwise it is read with its descendants' rows, as a plain SELECT returns them.
+   * True if the spec or the target treats the inheriting tables as separate tables. Otherwise this
+   * table is read with their rows, as a plain SELECT does.
    */
   boolean readsOnlyItsOwnRows() {
     SourceCatalog catalog = context.source().catalog();

@@ -27,7 +27,7 @@ public final class MergePlanner {
   /** An estimate: the work table, its TOAST table and its indexes. */
   private static final int LOCKS_PER_WORK_TABLE = 3;
 
-  /** Locks on the dropped and the re-created key, its four triggers, and the other table. */
+  /** Disabling a foreign key locks the old and new key, four triggers and the other table. */
   private static final int LOCKS_PER_DISABLED_KEY = 7;
 
   private final Target target;

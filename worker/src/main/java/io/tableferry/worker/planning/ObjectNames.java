@@ -59,7 +59,7 @@ final class ObjectNames {
       return false;
     }
     if (keys.sharesSchemaNames(what)) {
-      // If an earlier publish died, the table's own work table holds the name. That is no conflict.
+      // After a failed publish, the table's own work table may have the name. It can be reused.
       String owner =
           ownersBySchema.computeIfAbsent(draft.target().schema(), this::owners).get(full.name());
       if ((owner != null && !owner.startsWith(TableCopy.WORK_TABLE_PREFIX + draft.table.tableKey()))

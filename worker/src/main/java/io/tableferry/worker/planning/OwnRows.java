@@ -70,7 +70,7 @@ public final class OwnRows {
     }
   }
 
-  /** Throws if replacing the rows could lose someone else's. The caller must lock out writers. */
+  /** Throws if a Replace could delete rows that others wrote. The caller must block writers. */
   public void requireReplaceable(LiveTable live, TablePlan next, TableName workTable) {
     if (requireNoMoreRows() == 0) {
       return;
@@ -128,7 +128,7 @@ public final class OwnRows {
         : Optional.ofNullable(proof.tableRows());
   }
 
-  /** Returns the checksum of the published table, known only if one copy wrote all rows as read. */
+  /** The published table's checksum. Known only if one copy wrote all rows, untransformed. */
   private Optional<Checksum> checksumLeft() {
     TablePlan plan = previous.plan();
     return plan.mirrorsSource() && plan.following() == null && plan.transform() == null

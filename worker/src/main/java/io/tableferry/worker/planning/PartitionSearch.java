@@ -26,7 +26,7 @@ final class PartitionSearch {
   private static final int MAX_KEY_COLUMNS = 16;
   private static final int MAX_SCAN_COLUMNS = 6;
 
-  /** Smaller tables are split by value: scans are cheap, and values survive a table rewrite. */
+  /** Smaller tables are split by value, not by row address, which a table rewrite changes. */
   private static final long MIN_PHYSICAL_ROWS = 10_000;
 
   private static final double EVEN_OWN_PARTS = 1.5;
@@ -82,7 +82,7 @@ final class PartitionSearch {
     return best.partitions();
   }
 
-  /** Tries each method until one gives even partitions. Each try costs the source a sample. */
+  /** Tries each method until one gives even partitions. Each try samples the source's rows. */
   Partitions anywhere(boolean mayBePhysical) {
     ownParts();
     layout.seekKeys().stream()
@@ -116,7 +116,7 @@ final class PartitionSearch {
     int runs = (int) Math.min(count, Math.round((double) total / Math.max(1, largest)));
     if (parts instanceof StorageLayout.KeyedParts keyed) {
       List<Column> key = usable(keyed.key());
-      // If the table has few native partitions, several ranges would scan the same one.
+      // Skip this if the table has few partitions: several ranges would scan the same one.
       if (key.size() == keyed.key().size() && isEnough(runs)) {
         keepIfBetter(key, runs, null);
       }
@@ -138,7 +138,10 @@ final class PartitionSearch {
     return partitions > 1 && (countIsGiven ? partitions == count : 2 * partitions >= count);
   }
 
-  /** Tries a key whose ranges may each lock all native partitions, so their number is limited. */
+  /**
+   * Tries to split on a key. Each read may lock all of the source table's own partitions, so the
+   * number of ranges is limited.
+   */
   private void sample(List<Column> key, int partitions, @Nullable String storage) {
     keepIfBetter(key, Math.min(partitions, maxUnpruned), storage);
   }

@@ -68,7 +68,8 @@ public final class Partitioner {
     asked = requireNonNullElse(wanted.selector().partitioning(), Partitioning.AUTOMATIC);
 
     Column named = asked.column() == null ? null : named(source, side.ownShape(), asked.column());
-    // Computed bounds would put a hidden column's values into the target's ledger.
+    // Ignore an omitted or masked column unless the spec gives both bounds. Computed bounds would
+    // put its values into the ledger.
     boolean bounded = asked.lowerBound() != null && asked.upperBound() != null;
     column = named != null && (bounded || !side.settings().hides(named.name())) ? named : null;
     lower = bound(column, "lowerBound", asked.lowerBound());
@@ -156,7 +157,7 @@ public final class Partitioner {
             count,
             asked.count() != null,
             spec.parallelism());
-    // No physical ranges with PerPartition: an update moves a row, so it could be lost or doubled.
+    // PerPartition never splits by row address: an updated row could be lost or doubled.
     Partitions found =
         column == null
             ? search.anywhere(spec.consistency() != Consistency.PerPartition)
@@ -173,16 +174,14 @@ public final class Partitioner {
     return found;
   }
 
-  /**
-   * Returns the columns to split on. Hidden columns are left out, since the ledger stores bounds.
-   */
+  /** The columns to split on. The ledger stores bounds, so none is omitted or masked. */
   private List<Column> usable(@Nullable List<String> onlyKey) {
     SourceTable shape = side.ownShape();
     return shape.columns().stream()
         .filter(each -> onlyKey == null || onlyKey.contains(each.name()))
         .filter(each -> canOrder(source, each))
         .filter(each -> !side.settings().hides(each.name()))
-        // A computed column may depend on the time, and a row version changes with every update.
+        // Skip computed columns and row versions: a changed value moves a row between ranges.
         .filter(
             it -> !shape.generated().contains(it.name()) || shape.primaryKey().contains(it.name()))
         .toList();

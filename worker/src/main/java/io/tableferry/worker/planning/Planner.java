@@ -271,7 +271,8 @@ public final class Planner {
     if (findings
         .since(earlierProblems)
         .anyMatch(reason -> !preSqlDue || reason != Reason.TargetNotEmpty)) {
-      // The rows may come from a concurrent run of this migration, so plan again.
+      // Another run of this migration may have just published the table. If the ledger has changed,
+      // plan again.
       if (target.ledger().exists() && !target.ledger().history(tableKey).equals(history)) {
         throw Ledger.lostRace().about(table.target());
       }
@@ -295,7 +296,7 @@ public final class Planner {
     pending.add(new Pending(tableKey, LedgerKeys.at(definition, scheduledAt), completed, history));
   }
 
-  /** Returns the write mode. Create becomes Replace over its own publish; see {@link OwnRows}. */
+  /** The write mode. Create becomes Replace if this migration published the table before. */
   private WriteMode mode(Optional<TableCopy> previous) {
     WriteMode mode = migration.spec().target().mode();
     return mode == WriteMode.Create
@@ -333,8 +334,8 @@ public final class Planner {
   }
 
   /**
-   * Counts a table as published, unless it was emptied or re-created since. In that case it is not
-   * a success, and is not copied again until the user asks.
+   * Counts a table as published. If it was emptied or re-created since, adds a problem instead: the
+   * table is not copied again until the user asks.
    */
   private void confirm(TableCopy copy, TableSearch.Wanted table) {
     boolean syncs = migration.spec().sync() != null;

@@ -193,9 +193,7 @@ public final class SchemaChanges {
         : Optional.empty();
   }
 
-  /**
-   * Returns the target's columns. For files that are replaced whole, these are the published ones.
-   */
+  /** The live table's columns. For files that a publish replaces, the last published columns. */
   private List<Column> columns() {
     return live.keepsColumns() ? live.columns() : published.targetColumns();
   }

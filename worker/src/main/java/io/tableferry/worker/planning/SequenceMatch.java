@@ -64,7 +64,7 @@ public record SequenceMatch(
         : source.nextInCycle();
   }
 
-  /** Whether the source's position cannot be read, and no grant is known to help. */
+  /** Whether the source's next value cannot be read, and no grant is known to help. */
   boolean sourceUnknown() {
     return source != null && source.next() == null && source.missingGrant() == null;
   }

@@ -29,9 +29,9 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Matches the target's sequences and identities to the source's, which they must be advanced past.
- * Planning checks the matches. A publish or a cut-over reads both catalogs again and applies them,
- * so nothing is stored. See docs/internals/publish-protocols.md#identities-and-sequences.
+ * Pairs the target's sequences and identities with the source's, so that they can be advanced.
+ * Planning only checks the pairs. A publish or a cut-over finds them again, so nothing is stored.
+ * See docs/internals/publish-protocols.md#identities-and-sequences.
  */
 public final class SequenceMatcher {
   private static final Set<Family> NUMBERS = Set.of(Family.INTEGER, Family.DECIMAL, Family.FLOAT);
@@ -113,7 +113,7 @@ public final class SequenceMatcher {
     List<Use> namesakes =
         inSource.stream().filter(other -> sameName(other.sequence(), sequence)).toList();
     List<Use> from = namesakes.isEmpty() ? inSource : namesakes;
-    // Values from an expression, or from a cycling sequence, do not show the sequence's position.
+    // Values from an expression or a cycling sequence do not show the sequence's next value.
     boolean byValues =
         NUMBERS.contains(pair.target().type().family())
             && (from.isEmpty() || (use.kind() != Kind.Expression && !sequence.range().cycles()));

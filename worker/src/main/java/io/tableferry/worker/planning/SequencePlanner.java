@@ -22,7 +22,7 @@ final class SequencePlanner {
   private final PlanFindings findings;
   private final Set<TableName> newSequences = new LinkedHashSet<>();
 
-  /** One GRANT often covers many sequences, so each is reported only once. */
+  /** The problems and GRANTs reported so far. One GRANT often covers many sequences. */
   private final Set<String> reported = new HashSet<>();
 
   /** Returns empty if the target has no sequences or identities to advance. */
@@ -55,7 +55,7 @@ final class SequencePlanner {
     return matches;
   }
 
-  /** Only warns about a table that is already syncing: its sequences matter at the cut-over. */
+  /** Warns of a synced table's sequence problems. They stop only the cut-over, not the sync. */
   void warnOfCutOver(TablePlan plan) {
     matcher.ofTable(plan, plan.target()).stream()
         .flatMap(match -> match.problem().stream())

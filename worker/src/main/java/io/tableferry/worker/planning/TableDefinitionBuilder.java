@@ -59,7 +59,7 @@ final class TableDefinitionBuilder {
     return table.plan().target();
   }
 
-  /** Whether a column is copied with the source's own values, so that its keys still hold. */
+  /** Whether a column is copied without an expression, so that its keys stay valid. */
   boolean keeps(String column) {
     return columns.containsKey(column) && !side.relation().expressions().containsKey(column);
   }

@@ -47,7 +47,7 @@ public final class TableSearch {
 
   public List<Wanted> find() {
     List<Wanted> tables = inSource();
-    // Include the source's unselected tables: another migration may copy them to their own names.
+    // Include unselected source tables: another migration may use their names in the target.
     Set<TableName> inSource = new HashSet<>();
     entriesBySchema.forEach(
         (schema, entries) ->
@@ -85,7 +85,7 @@ public final class TableSearch {
         .toList();
   }
 
-  /** Returns the settings to compare. A wildcard's hidden columns apply to all, so are left out. */
+  /** The settings that make two entries differ. A wildcard's omits and masks do not count. */
   private static List<Object> request(Wanted table) {
     TableSelector of = table.selector();
     List<ColumnSpec> columns =

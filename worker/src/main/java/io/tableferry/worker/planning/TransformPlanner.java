@@ -72,10 +72,7 @@ final class TransformPlanner {
     return found;
   }
 
-  /**
-   * Whether the types convert without loss. The warehouse converts silently, so nothing else
-   * checks.
-   */
+  /** Whether the target column holds every value. The warehouse would cut a value silently. */
   private static boolean holdsEveryValue(Column target, Column result) {
     ColumnType to = target.type();
     ColumnType from = result.type();

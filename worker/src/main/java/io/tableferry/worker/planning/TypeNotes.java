@@ -69,7 +69,7 @@ final class TypeNotes {
   private static Optional<String> change(ColumnMapping.Pair pair, Optional<TypeMapping> type) {
     ColumnType from = pair.source().type();
     boolean lostItsType = !from.plain() && pair.target().type().plain();
-    // Integers always get their warning: a copied oid refers to nothing in the target.
+    // Warn of an integer type even if it is kept: a copied oid refers to nothing in the target.
     boolean warned = lostItsType || from.family() == ColumnType.Family.INTEGER;
     return type.map(TypeMapping::warning)
         .filter(warning -> warned && !warning.isEmpty())

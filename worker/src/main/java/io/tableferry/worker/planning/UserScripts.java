@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 
 /** Runs the spec's preSql and postSql. Each statement runs once per runId and scheduled time. */
 public final class UserScripts {
-  /** The run-once entry that marks postSql as finished, even if its text is edited later. */
+  /** The ledger entry that marks postSql as finished, even if its text is edited later. */
   private static final String POST_SQL_DONE = "postSql";
 
   private final StepContext context;
@@ -42,7 +42,7 @@ public final class UserScripts {
     this.runId = context.migration().spec().runId();
   }
 
-  /** Returns the key under which the ledger records the statements of one run. */
+  /** The ledger's key for the scripts of one runId. {@code occurrence} is the scheduled time. */
   public static String scope(String owner, String runId, Optional<Instant> occurrence) {
     return LedgerKeys.at(
         LedgerKeys.hash(List.of(owner, runId)), occurrence.map(Instant::toString).orElse(null));
@@ -53,8 +53,8 @@ public final class UserScripts {
   }
 
   /**
-   * Returns the latest scheduled time among this run and its runId's publishes. A run for an
-   * earlier time, or for none, then sees the statements of the latest run as done.
+   * The latest scheduled time of this run and of its runId's publishes. Scripts are recorded under
+   * that time, so that a run for an earlier time, or for none, does not repeat them.
    */
   private Optional<Instant> findOccurrence() {
 
@@ -74,9 +74,8 @@ public final class UserScripts {
   }
 
   /**
-   * Decides whether to run preSql, after a plan that found it due. It may create or empty target
-   * tables, so problems with those tables become notes. For the same reason, it never runs once a
-   * table is published.
+   * Decides whether preSql may run now. It may create or empty target tables, so it never runs once
+   * a table is published. If it will run, problems that it might fix become notes.
    */
   public boolean admitsPreSql(PlanFindings findings, boolean anyPublished, boolean anyPending) {
     if (!anyPublished) {
@@ -101,8 +100,8 @@ public final class UserScripts {
   }
 
   /**
-   * Runs the due statements. The caller counts {@link #copiesOfOtherRuns} before planning, so that
-   * a worker that was frozen since then cannot empty a table that a later runId has published.
+   * Runs the statements that have not run. Pass {@link #copiesOfOtherRuns} as it was before
+   * planning. If it has changed, this throws, so that a late worker cannot empty a newer table.
    */
   public void runPreSql(long copiesOfOtherRuns) {
     ledger.createIfMissing();

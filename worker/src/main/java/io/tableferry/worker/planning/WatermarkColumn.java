@@ -121,7 +121,7 @@ record WatermarkColumn(
       ceiling = ClockChanges.earliestRepeated(source.now()).map(ceiling::min).orElse(ceiling);
     }
     if (greatest.isPresent() && greatest.get().compareTo(ceiling) < 0) {
-      // Only an Append's column is known to be unique, so only there is the next value higher.
+      // An Append's column is unique, so its next value is higher. Other columns may repeat one.
       return appends ? greatest.map(BigDecimal.ONE::add) : greatest;
     } else if (appends && greatest.isPresent()) {
       throw invalid(
@@ -132,9 +132,9 @@ record WatermarkColumn(
   }
 
   /**
-   * Returns the open transactions that may still commit a value below {@link #top}. One that has
-   * only read may already have fixed its now(), but has taken no sequence value. An Append on a
-   * sequence ignores such readers, since it would have to wait; an Upsert only rereads some rows.
+   * The open transactions that may still commit a value below {@link #top}. One that has only read
+   * counts too, since its now() is already fixed. An Append on a sequence ignores readers: they
+   * have taken no sequence value, and would only delay new rows.
    */
   List<String> lateWriters() {
     if (!watchesWriters) {
@@ -160,14 +160,14 @@ record WatermarkColumn(
 
   /**
    * Records the greatest value below the next copy's start, so that {@link #hasRowsBehind} can
-   * detect later rows there. A row version needs no such check, since only the server writes it.
+   * detect rows added below it. A row version needs no check, since only the server writes it.
    */
   @Nullable Floor floor(@Nullable BigDecimal watermark, @Nullable Floor earlier) {
     BigDecimal start = start(watermark);
     if (axis == null || start == null) {
       return null;
     }
-    // For an Append, check below its last row, since that row may be a stray high value.
+    // For an Append, check below its last row, whose value may be too high by mistake.
     BigDecimal at = appends ? start.subtract(BigDecimal.ONE) : start;
     return earlier != null && earlier.at().compareTo(at) == 0
         ? earlier
@@ -175,8 +175,8 @@ record WatermarkColumn(
   }
 
   /**
-   * Whether new rows get values below the watermark, as after a stray high value, a clock that was
-   * set back, or a restore of the source.
+   * Whether new rows get values below the watermark. Causes are one value that was far too high, a
+   * clock that was set back, or a restore of the source.
    */
   boolean hasRowsBehind(IncrementSpec earlier) {
     BigDecimal watermark = earlier.watermark();

@@ -8,8 +8,8 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * A group of rows, stored column by column, in buffers that are reused for the next rows. A reader
- * sets each column's value and then calls {@link #endRow}.
+ * Rows in memory, stored column by column; not the batch of a sync. Its arrays are reused for the
+ * next rows. A reader sets each column's value and then calls {@link #endRow}.
  */
 public final class Batch {
   /**

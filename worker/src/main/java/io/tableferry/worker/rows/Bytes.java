@@ -5,8 +5,8 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
 /**
- * Reads and writes numbers in byte arrays: little-endian, unless the method's name says "Big". The
- * row path avoids ByteBuffer, whose bookkeeping costs more than the reads themselves.
+ * Reads and writes numbers in byte arrays: little-endian, unless the method's name says "Big". Code
+ * that runs for every row uses this class, because ByteBuffer is slower.
  */
 public final class Bytes {
   private static final VarHandle SHORT =

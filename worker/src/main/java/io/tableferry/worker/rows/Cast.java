@@ -30,13 +30,13 @@ interface Cast {
   /** The cast between two types. Empty if no value of the first has a meaning in the second. */
   static Optional<Cast> between(ColumnType from, ColumnType to) {
     Family source = from.family();
-    // A target type that only travels as text, such as an interval, would parse text from any other
-    // type, and might round or rewrite it.
+    // Refuse a target type that is only written as text, such as an interval. The target would
+    // parse the text of another type, and might round or rewrite it.
     if (to.family() == Family.TEXT && !to.plain() && !to.ownName().equals(from.ownName())) {
       return Optional.empty();
     }
     if (source == to.family()) {
-      // JSON and XML columns parse, and may rewrite, what they are given.
+      // JSON and XML columns may rewrite their input, so they accept only their own type.
       boolean parsed = to.kind() == Kind.JSON || to.kind() == Kind.XML;
       return parsed && from.kind() != to.kind()
           ? Optional.empty()

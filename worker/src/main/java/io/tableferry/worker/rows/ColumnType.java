@@ -61,8 +61,8 @@ public record ColumnType(Kind kind, int length, int scale, LengthUnit unit, Stri
   }
 
   /**
-   * What a text's length counts. An emoji is one code point, but two UTF-16 units. A limit in bytes
-   * is also a limit in UTF-16 units.
+   * What a text's length counts. An emoji is one code point, but two UTF-16 units. A length in
+   * bytes is given as UTF-16 units, since a text has no more units than bytes.
    */
   public enum LengthUnit {
     CODE_POINTS,

@@ -37,7 +37,7 @@ public final class ColumnVector {
   /** How many decimal digits a long always holds. */
   public static final int MAX_LONG_DIGITS = 18;
 
-  /** A buffer larger than this is freed after each batch. */
+  /** A byte array larger than this is freed after each batch. */
   public static final int LARGE_BYTES = 2 * Batch.MAX_BYTES;
 
   private final Batch batch;
@@ -74,7 +74,7 @@ public final class ColumnVector {
     unreadable.set(batch.size());
   }
 
-  /** Marks the time that was just set as the source's time rounded down to a nanosecond. */
+  /** Marks the time value that was just set as cut: the source's value was more precise. */
   public void markCut() {
     cut.set(batch.size());
     anyCut = true;
@@ -198,7 +198,7 @@ public final class ColumnVector {
     return anyCut && cut.get(row);
   }
 
-  /** Whether these rows hold exactly the source's values: none is unreadable or marked as cut. */
+  /** Whether these rows hold exactly the source's values: none is unreadable or rounded. */
   boolean isExact(int from, int to) {
     return noneSet(unreadable, from, to) && noneSet(cut, from, to);
   }
@@ -253,8 +253,8 @@ public final class ColumnVector {
   }
 
   /**
-   * The start of a text, with at least this many characters if the text is that long. A character
-   * after those may be cut in half.
+   * The start of a text, with at least {@code characters} characters if the text is that long. Any
+   * further character may be incomplete.
    */
   public String textStart(int row, int characters) {
     return new String(bytes, starts[row], (int) Math.min(length(row), 4L * characters), UTF_8);
@@ -346,7 +346,7 @@ public final class ColumnVector {
   }
 
   void clear() {
-    // Reset the offsets: a converter may reuse a vector for a type whose setters write none.
+    // Reset {@code starts}: the vector may next hold numbers, whose setters do not write it.
     Arrays.fill(starts, 0, Math.min(batch.size() + 2, starts.length), 0);
     unreadable.clear();
     cut.clear();

@@ -42,7 +42,7 @@ public final class Conversion {
    */
   public record Refused(String badValue, Set<Loss> wouldHelp) implements Outcome {
     /**
-     * A sentence that lists the user's choices. Files take no expression.
+     * A sentence that lists the user's choices. For a source of files, it offers no expression.
      *
      * @param lastChoice what to do with maxRejectedRows, such as "set maxRejectedRows"
      */
@@ -73,7 +73,7 @@ public final class Conversion {
     return Cast.between(from, to).isPresent();
   }
 
-  /** Why the target would refuse this extreme value of the source's type; empty if it would not. */
+  /** Why the target would refuse an extreme value of the source's type; empty if it fits. */
   public Optional<Refused> refusal(Extreme extreme) {
     Batch sample = Batch.ofOneRow(1);
     extreme.set(source.type(), sample.column(0));
@@ -159,8 +159,7 @@ public final class Conversion {
       }
       losses.add(loss);
     } else if (values.isCut(row)) {
-      // Rounding to a coarser precision gives the same result for the cut value as for the
-      // source's.
+      // The reader has dropped digits below a nanosecond. That does not affect later rounding.
       boolean rounds = target.type().family() == source.type().family();
       Set<Loss> helpful = rounds ? Set.of(Loss.Round, Loss.Truncate) : Set.of(Loss.Truncate);
       Optional<Loss> loss = firstAllowed(helpful);

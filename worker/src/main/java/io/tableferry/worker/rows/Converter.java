@@ -54,7 +54,7 @@ public final class Converter {
         batch.endRow();
       }
     }
-    // These buffers may hold a large value, which must be freed before the next one is read.
+    // Free the old values now, so that two large rows are never in memory together.
     original.clear();
     conversions.forEach(Conversion::forgetResult);
   }

@@ -49,7 +49,7 @@ public final class Digest {
     }
   }
 
-  /** Both sides of a comparison pass the target's columns, which say whether padding counts. */
+  /** Pass the target's columns for source rows too: they decide if trailing spaces count. */
   public Digest(List<Column> targetColumns) {
     forms = targetColumns.stream().map(column -> Form.of(column.type())).toArray(Form[]::new);
     allColumns = IntStream.range(0, forms.length).toArray();

@@ -43,7 +43,7 @@ public enum Extreme {
               type.bounded()
                   ? new BigDecimal(new BigInteger("1".repeat(type.length())), type.scale())
                   : new BigDecimal(new BigInteger("1".repeat(2 * MANY_DIGITS)), MANY_DIGITS));
-      // The last digit is 7, which every type can hold. SQL Server's datetime has only 0, 3 and 7.
+      // Use 7 as the last digit: SQL Server's datetime can end only in 0, 3 or 7.
       case FINEST_FRACTION -> {
         into.setTime(0, 7 * IntMath.pow(10, Math.max(0, 9 - type.scale())), 0);
         if (type.scale() > 9) {

@@ -169,7 +169,7 @@ public record ValueRule(String badValue, Test test, Map<Loss, Change> repairs) {
         "a value that has more than " + digits + " fractional digits of a second");
   }
 
-  /** A time or timestamp must be a multiple of the tick, which must divide a minute evenly. */
+  /** A time or timestamp must be a multiple of {@code tickNanos}, a divisor of a minute. */
   public static ValueRule multipleOf(long tickNanos, String badValue) {
     return new ValueRule(
         badValue,

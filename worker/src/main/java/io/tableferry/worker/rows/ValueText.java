@@ -19,7 +19,7 @@ public final class ValueText {
     return switch (type.family()) {
       case BOOLEAN -> Boolean.toString(values.longAt(row) != 0);
       case INTEGER -> Long.toString(values.longAt(row));
-      // Java 17's toString does not always give the shortest digits, unlike later Java versions.
+      // Use Jackson, since Java 17's toString does not always give the shortest digits.
       case FLOAT ->
           type.kind() == ColumnType.Kind.REAL
               ? NumberOutput.toString((float) values.doubleAt(row), true)

@@ -18,7 +18,8 @@ public final class LockRetries {
   private static final Duration TICK = Duration.ofMillis(100);
 
   /**
-   * The pause is this many times as long as the try, during which the application may have waited.
+   * A factor: the pause is at least this many times as long as the failed try, which may have kept
+   * the application waiting.
    */
   private static final int PAUSE_PER_TRY = 3;
 

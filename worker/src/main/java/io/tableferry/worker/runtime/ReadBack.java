@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 /** Reads a table back from the target, and computes its checksum. */
 public final class ReadBack {
 
-  /** Fewer rows are not worth another connection. */
+  /** The fewest rows for which another connection is opened. */
   private static final long MIN_SLICE_ROWS = 100_000;
 
   private ReadBack() {}
@@ -59,7 +59,7 @@ public final class ReadBack {
                             context.target().catalog().largestRow(table, plan.targetColumns()))));
   }
 
-  /** Reads only the slices of worker number {@code turn}, out of {@code turns} workers. */
+  /** The checksum of the part that worker number {@code turn} reads, of {@code turns} workers. */
   public static Checksum share(
       StepContext context, TablePlan plan, TableName workTable, int turn, int turns) {
     List<Supplier<RowReader>> slices =

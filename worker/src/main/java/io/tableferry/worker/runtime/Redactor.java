@@ -6,10 +6,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
-/**
- * Remembers the secrets that it hands out, so that they can be removed from servers' error
- * messages.
- */
+/** Remembers the secrets that were read, to remove them from servers' error messages. */
 public final class Redactor implements Secrets {
   /**
    * Matches Entra tokens and SAS signatures. They are made while a step runs, so no Secret holds

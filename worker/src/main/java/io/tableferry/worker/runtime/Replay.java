@@ -4,16 +4,11 @@ import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.spi.Source;
 
-/**
- * A sync's first load may hold rows from different times, since replaying the captured changes
- * corrects them.
- */
+/** A sync's first load may hold rows from different times, since the sync corrects them. */
 public final class Replay {
   private Replay() {}
 
-  /**
-   * Whether this load relies on that replay. It must if the source has no snapshot transactions.
-   */
+  /** Whether the load relies on the sync to correct it, as when the source has no snapshots. */
   public static boolean repairs(TableMigrationSpec spec, Source source, RowSelection rows) {
     return spec.sync() != null
         && switch (spec.consistency()) {

@@ -20,13 +20,13 @@ public final class RetryBudget {
    * one try may take hours.
    */
   enum Wait {
-    /** A deadlock, a lost race, or a server that has never answered. */
+    /** A deadlock, a conflict with another worker, or a server that has never answered. */
     BRIEF(3, Duration.ofSeconds(6)),
     /** A server is unavailable. Microsoft asks for a first pause of 5 s, growing to a minute. */
     OUTAGE(2, Duration.ofMinutes(10)),
     /** A lock is held. An application's transaction may stay open overnight. */
     LOCK(2, Duration.ofHours(24)),
-    /** A server is paused. The limit is long enough for a pool that runs for an hour each day. */
+    /** A server is paused. The limit is long enough for a Synapse pool that runs once a day. */
     PAUSE(2, Duration.ofHours(24));
 
     private static final Duration LONGEST_PAUSE = Duration.ofMinutes(1);
@@ -74,8 +74,8 @@ public final class RetryBudget {
   }
 
   /**
-   * Renews the budget when a partition or table is finished. Rows in flight do not count, since
-   * every try may lose them at the same place.
+   * Renews the budget when a partition or table is finished. Rows of an unfinished partition do not
+   * count, since every retry may fail at the same row.
    */
   synchronized void progress(Tally soFar) {
     int finished = soFar.tables() + soFar.partitions();

@@ -9,10 +9,7 @@ import io.tableferry.worker.rows.Digest;
 import io.tableferry.worker.rows.RowReader;
 import java.util.function.LongConsumer;
 
-/**
- * Reads source rows, converts them for the target, and computes their checksum before any encoder
- * sees them.
- */
+/** Reads source rows, converts them to the target's types, and computes their checksum. */
 public final class SourceRows implements RowReader {
   private final RowReader source;
   private final Converter converter;

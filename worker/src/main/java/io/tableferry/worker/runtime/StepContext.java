@@ -43,8 +43,7 @@ public record StepContext(
         && Replay.repairs(migration.spec(), source, plan.reading().allRows())) {
       return Consistency.PerPartition;
     }
-    // An update moves a row between physical ranges, so without a snapshot it could be lost or
-    // doubled.
+    // An update can change a row's address, so partitions by address always need a snapshot.
     return plan.readsAgain() || (asked == Consistency.PerPartition && plan.partitions().physical())
         ? Consistency.Snapshot
         : asked;
@@ -100,9 +99,8 @@ public record StepContext(
   }
 
   /**
-   * Works on a copy that other workers may publish or abandon meanwhile. That shows here as some
-   * error, such as a missing work table, so after an error the ledger is asked what became of the
-   * copy.
+   * Runs work on a copy that another worker may publish or abandon meanwhile. The work then fails,
+   * for example on a missing work table, so after an error the copy's state is read again.
    *
    * @return empty if another worker has published the copy
    */
@@ -140,10 +138,7 @@ public record StepContext(
         proof.pointInTime());
   }
 
-  /**
-   * Ends the session of a frozen worker that is running this migration's scripts, or adding its
-   * keys.
-   */
+  /** Ends the session of an earlier worker that still runs preSql or postSql, or adds keys. */
   public void fenceRunOnceWork() {
     String key = LedgerKeys.hash(List.of(migration.qualifiedName())).substring(0, 16);
     target.fence(new SessionTag(key, 0, SessionTag.Role.Plan, 0, startedAt));

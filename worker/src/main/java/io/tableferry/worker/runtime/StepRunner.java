@@ -50,8 +50,8 @@ public final class StepRunner {
   }
 
   /**
-   * Runs work whose servers may never have answered, so a wrong address fails soon. Throws only
-   * {@link MigrationException}.
+   * Runs work before any server has answered, so a failed connection is retried only briefly.
+   * Throws only {@link MigrationException}.
    */
   public <R> R run(Function<StepContext, R> work) {
     return run(new RetryBudget(false), work);
@@ -74,10 +74,7 @@ public final class StepRunner {
     return Shutdown.begun() || listener.noLongerNeeded();
   }
 
-  /**
-   * The tries at one piece of work. It is also their listener, since progress renews the retry
-   * budget.
-   */
+  /** Counts the retries of one piece of work. Its progress renews the retry budget. */
   private final class Tries implements StepListener {
     private final RetryBudget budget;
     private RetryBudget.@Nullable Pause pause;

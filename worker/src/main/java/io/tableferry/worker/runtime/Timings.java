@@ -4,8 +4,7 @@ import io.tableferry.contract.RunLifecycle;
 import java.time.Duration;
 
 /**
- * The waits of a run that last seconds. They are passed down from the entry point, so that tests
- * can give shorter ones. Users cannot set them.
+ * The intervals at which a run waits or checks. Tests give shorter ones; users cannot set them.
  *
  * @param betweenPlans the least time from one plan of a sync to the next
  * @param tableCheck how often a sync checks its tables' definitions, and that none was truncated

@@ -37,7 +37,7 @@ public final class Watchdogs implements AutoCloseable {
             .toList();
   }
 
-  /** A pod watches only connections without a limit, as it has no spare connection otherwise. */
+  /** A watchdog needs its own session, so a pod starts none where maxConnections is set. */
   public static Watchdogs ofPod(Task task, Secrets secrets, Consumer<String> notes) {
     Migration migration = task.migration();
     Step.Kind kind = task.step().kind();
@@ -53,7 +53,7 @@ public final class Watchdogs implements AutoCloseable {
     return connections.stream().filter(connection -> connection.maxConnections() == null);
   }
 
-  /** The command reserves one of the source's maxConnections, if the work fits without it. */
+  /** The command gives a watchdog one of the source's maxConnections, if one can be spared. */
   public static Watchdogs ofCommand(Migration migration, Secrets secrets, Consumer<String> notes) {
     Stream<ConnectionSpec> unlimited = unlimited(migration.connections());
     return withOneConnectionLess(migration)

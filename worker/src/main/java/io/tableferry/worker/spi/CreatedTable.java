@@ -16,11 +16,10 @@ import java.util.stream.Stream;
 
 /**
  * A target table that this migration created earlier, and now adds rows to. It keeps rows that the
- * source has deleted, so the source's keys may no longer hold in it. See
- * docs/reference/incremental.md#keys.
+ * source has deleted, which may violate the source's keys. See docs/reference/incremental.md#keys.
  *
  * @param creator the copy that created the table
- * @param doneEntries the IDs of that copy's run-once entries, which record the removed keys
+ * @param doneEntries the IDs of that copy's {@link RunOnceLog} entries, which record removed keys
  */
 public record CreatedTable(TableCopy creator, Set<String> doneEntries) {
 

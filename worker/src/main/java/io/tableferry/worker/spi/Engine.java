@@ -12,12 +12,12 @@ import java.util.function.Consumer;
  * ConnectionType}.
  */
 public interface Engine {
-  /** The reading side. Present if the engine's {@link ConnectionType} has the trait Source. */
+  /** The reading side. Present if {@link ConnectionType} says that it can be a source. */
   default Optional<Source> source(ConnectionSpec connection, Secrets secrets) {
     return Optional.empty();
   }
 
-  /** The writing side. Present if the engine's {@link ConnectionType} has the trait Target. */
+  /** The writing side. Present if {@link ConnectionType} says that it can be a target. */
   default Optional<Target> target(Migration migration, Secrets secrets) {
     return Optional.empty();
   }

@@ -13,7 +13,7 @@ public interface KeySampler {
   /** Whether a column can be part of the key that is given to {@link #sample}. */
   boolean canOrder(Column column);
 
-  /** Samples enough key values for this many partitions. Only the sample is sorted. */
+  /** Reads the keys of a sample of rows, enough for this many partitions, in sorted order. */
   KeySample sample(RowSelection rows, List<Column> key, SizeEstimate size, int partitions);
 
   /** A column's MIN and MAX. Empty if it has no values, or they have no SQL literal. */

@@ -39,7 +39,7 @@ public interface Ledger {
 
   /**
    * Changes a copy's state, in the open transaction if there is one. Throws unless the stored state
-   * is {@code from}. If that is Verified, the stored proof must also equal the given copy's.
+   * is {@code from}. From Verified, it also throws if the stored verification result differs.
    */
   void move(
       TableCopy copy, TableCopy.State from, TableCopy.State to, @Nullable VerificationResult proof);
@@ -51,8 +51,8 @@ public interface Ledger {
   void addRejects(TableCopy copy, List<Reject> rejects);
 
   /**
-   * Deletes finished copies of one table with all their records, and the run-once entries of the
-   * given scopes. It is safe to repeat after an interruption.
+   * Deletes finished copies of one table with all their records, and the {@link RunOnceLog} entries
+   * of the given scopes. It is safe to repeat after an interruption.
    */
   void forget(List<TableCopy> copies, List<String> runOnceScopes);
 

@@ -9,8 +9,8 @@ import java.util.Set;
 /** Finds the target tables that a source reads, so that no table is copied onto itself. */
 public interface Lineage {
   /**
-   * The target tables whose rows the selection reads, directly or through a view, a function, a
-   * replica or the like. The names are spelled as in the target.
+   * The target tables that the source reads for these rows, directly or through a view, a function
+   * or a replica. The names are spelled as in the target.
    */
   Set<TableName> targetTablesBehind(RowSelection rows, List<Column> columns);
 }

@@ -94,8 +94,8 @@ public record LiveTableWrite(
   }
 
   /**
-   * The foreign keys to disable while these tables are written in this order: keys that would
-   * cascade or be violated midway, and untrusted keys that are validated afterwards. The server
+   * The foreign keys to disable while the tables are written in the given order. They are the keys
+   * that would cascade or fail midway, and keys that the server has not validated yet. The server
    * enforces all other keys as the rows are inserted.
    */
   public static List<HeldKey> keysToDisable(List<LiveTableWrite> transaction) {

@@ -38,7 +38,7 @@ public interface Publisher {
   /** A copy that is ready to be published. */
   record Verified(TableCopy copy, VerificationResult proof, LiveTableCheck check) {}
 
-  /** A check that the engine must call itself, because it has to run under the engine's locks. */
+  /** A check of the live table. The engine calls it, since it must run under the table lock. */
   interface LiveTableCheck {
     /** Throws if the live table is no longer as planned. Call it as late as possible. */
     void recheckLiveTable();

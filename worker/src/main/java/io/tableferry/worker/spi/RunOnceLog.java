@@ -8,7 +8,7 @@ import java.util.Set;
 /** The ledger's record of work that must happen only once. */
 public interface RunOnceLog {
   /**
-   * One piece of such work. The scope and the ID are at most 32 characters each.
+   * One piece of work that runs only once. The scope and the ID are at most 32 characters each.
    *
    * @param scope groups the entries of one copy, plan or migration
    * @param description for a person who reads the ledger
@@ -52,8 +52,8 @@ public interface RunOnceLog {
     void runOnce(Entry entry, String sql, Runnable fence);
 
     /**
-     * Records that a publish step has published its tables. Returns true for the last unit of the
-     * plan to finish, each time that unit asks. That unit adds the foreign keys and runs postSql.
+     * Records that a unit's tables are published. Returns true if it is the plan's last unit to
+     * finish, also on a retry. The last unit adds the foreign keys and runs postSql.
      */
     boolean finishesLast(Step step);
   }

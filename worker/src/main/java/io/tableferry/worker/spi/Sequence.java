@@ -56,7 +56,7 @@ public record Sequence(
     return ascending() ? range.max() : range.min();
   }
 
-  /** Like {@link #next}, but a cycling sequence that is used up returns its first number. */
+  /** Like {@link #next}, but a cycling sequence past its end returns its first number. */
   public Optional<BigInteger> nextInCycle() {
     BigInteger start = ascending() ? range.min() : range.max();
     return Optional.ofNullable(next)

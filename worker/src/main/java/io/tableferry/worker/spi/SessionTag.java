@@ -33,7 +33,10 @@ public record SessionTag(String tableKey, long epoch, Role role, int partition, 
     return new SessionTag(copy.tableKey(), copy.epoch(), role, partition, startedAt);
   }
 
-  /** Whether this session should end a session that has the other tag, which may be any text. */
+  /**
+   * Whether this session should end a session that has the other tag. False if that text is not a
+   * Tableferry tag.
+   */
   public boolean supersedes(String otherTag) {
     Matcher other = FORMAT.matcher(otherTag);
     if (!other.matches()
@@ -43,7 +46,7 @@ public record SessionTag(String tableKey, long epoch, Role role, int partition, 
     }
     Role otherRole = Role.valueOf(other.group(3));
     if (role == Role.Sync) {
-      // A sync has only one session, so another with the same start time is from a failed try.
+      // A sync has one session, so another with the same start time is left from before a retry.
       return otherRole == role && Long.parseLong(other.group(5)) <= startedAt;
     } else if (otherRole == role) {
       return Integer.parseInt(other.group(4)) == partition

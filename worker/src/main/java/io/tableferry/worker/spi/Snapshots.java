@@ -68,7 +68,7 @@ public interface Snapshots {
     void drop(String prefix);
   }
 
-  /** A statistic that changes when the table is written. It is only a hint, not a proof. */
+  /** A counter that changes when the source table is written. It may miss some writes. */
   default OptionalLong writes(RowSelection rows) {
     return OptionalLong.empty();
   }

@@ -14,7 +14,7 @@ public interface Source extends AutoCloseable {
 
   SourceStatistics statistics();
 
-  /** Host, port and database, as configured. A different address means a different copy. */
+  /** Host, port and database, as configured. If it changes, earlier copies no longer match. */
   String address();
 
   long count(RowSelection rows);

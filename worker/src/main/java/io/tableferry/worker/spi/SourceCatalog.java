@@ -26,7 +26,7 @@ public interface SourceCatalog {
    * A table or view in a schema.
    *
    * @param matchesWildcards whether a name pattern in the spec selects it; false for a view
-   * @param partOf the partitioned tables of this schema of which it is a partition
+   * @param partOf if it is a partition: its parent tables in this schema
    */
   record Entry(String name, boolean matchesWildcards, List<String> partOf) {}
 

@@ -28,7 +28,7 @@ public interface SourceDefinitions {
    */
   record Descendant(TableName name, boolean matchesWildcards, List<TableName> path) {}
 
-  /** Like {@link #of}, for a table copied with its descendants, which its keys do not cover. */
+  /** Like {@link #of}, for a table copied with inheriting tables. Its keys do not cover them. */
   default Definition withDescendants(TableName table) {
     return of(table);
   }

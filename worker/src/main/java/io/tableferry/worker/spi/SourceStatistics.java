@@ -13,7 +13,7 @@ public interface SourceStatistics {
   /** Estimates the size from statistics or a sample. Without either, it counts the rows. */
   SizeEstimate estimate(RowSelection rows, List<Column> columns);
 
-  /** How the relation is stored. {@code shape} omits the columns that the spec computes. */
+  /** How the table or view is stored. {@code shape} is without the spec's expressions. */
   StorageLayout layout(SourceRelation relation, SourceTable shape);
 
   /** Present if the source can read a range of a column's values. */
@@ -21,7 +21,7 @@ public interface SourceStatistics {
     return Optional.empty();
   }
 
-  /** False if the selection is a physical range of a table that was rewritten or repartitioned. */
+  /** False if a partition's range is invalid, since the table was rewritten or repartitioned. */
   default boolean hasStorageOf(RowSelection rows) {
     return true;
   }

@@ -18,9 +18,7 @@ public record StoredUnit(List<CopyRef> copies, int indexes) {
     return new StoredUnit(unit.copies().stream().map(CopyRef::of).toList(), unit.indexes());
   }
 
-  /**
-   * Reads the unit's copies from the ledger. For a table that was reread, it takes the new copy.
-   */
+  /** Reads the unit's copies from the ledger. If a table was copied again, takes the new copy. */
   public UnitPacker.Pack load(Ledger ledger, BiFunction<String, Long, TableCopy> byKey) {
     return new UnitPacker.Pack(
         copies.stream()

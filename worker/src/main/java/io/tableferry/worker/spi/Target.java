@@ -31,7 +31,7 @@ public interface Target extends AutoCloseable {
     return Optional.empty();
   }
 
-  /** Tags this target's sessions, and ends the sessions of the workers that the tag supersedes. */
+  /** Tags this target's sessions, and ends those of earlier workers on the same work. */
   void fence(SessionTag tag);
 
   /** Applies a sync's changes on this target's connection. Empty if sync is unsupported. */

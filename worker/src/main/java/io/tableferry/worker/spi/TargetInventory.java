@@ -26,7 +26,7 @@ public interface TargetInventory {
   /** The ledgers in other schemas that this user may read, by their ledgerSchema value. */
   Map<String, Ledger> otherLedgers();
 
-  /** A column that the copy does not write, and whose current values a reload would lose. */
+  /** A target column that is not copied, and whose values would be lost in a Replace. */
   record FilledColumn(String name, Refill refill) {}
 
   /** The value that a column gets when an INSERT omits it. */
@@ -37,7 +37,10 @@ public interface TargetInventory {
     GENERATED
   }
 
-  /** Finds such columns among those not in {@code written}. It may read the whole table. */
+  /**
+   * The columns outside {@code written} whose values a Replace would lose. It may read the whole
+   * table.
+   */
   List<FilledColumn> filledColumns(TableName table, LiveTable live, Set<String> written);
 
   /** Counts the rows of {@code table} whose key is not in {@code other}. */

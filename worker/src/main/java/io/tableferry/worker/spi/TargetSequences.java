@@ -10,7 +10,10 @@ public interface TargetSequences extends SequenceReader {
   /** A schema's sequences that have one of these names, in any letter case. */
   List<Sequence> named(String schema, List<String> names);
 
-  /** The column's value that the sequence would reach last. Empty if it would reach none. */
+  /**
+   * The column's greatest value within the sequence's range, or the least if the sequence descends.
+   * Empty if no value is in the range.
+   */
   Optional<BigInteger> furthest(TableName table, String column, Sequence sequence);
 
   /** Creates the sequence, and its schema if that is missing. */

@@ -40,14 +40,14 @@ public final class Throttle implements RowReader {
             nanos -> Uninterruptibles.sleepUninterruptibly(nanos, TimeUnit.NANOSECONDS));
   }
 
-  /** The first batch waits too, or many small tables would escape the limit. */
+  /** Waits after the first batch too, or many small tables together would exceed the limit. */
   @Override
   public boolean read(Batch batch) {
     if (!source.read(batch)) {
       return false;
     }
     long now = clock.getAsLong();
-    // A reader that was idle gets no credit for that time.
+    // A reader that was idle may not read faster afterwards.
     long wait = Math.max(0, lastHandedOver + (long) (batch.size() * nanosPerRow) - now);
     sleep.accept(wait);
     lastHandedOver = now + wait;

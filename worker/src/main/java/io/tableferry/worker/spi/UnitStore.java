@@ -16,15 +16,15 @@ public interface UnitStore {
   /** Stores a plan's units, and the copies that still need foreign keys. Returns the plan's ID. */
   String store(List<UnitPacker.Pack> units, List<TableCopy> owingKeys);
 
-  /** Whether {@link #owingKeys} is not empty. It does not wait for a running publish. */
+  /** Whether some tables still need their foreign keys. It does not wait for a publish. */
   boolean owesKeys(String planId);
 
   List<TableCopy> owingKeys(String planId);
 
-  /** The copies of a step's unit. For a table that was reread, it has the new copy. */
+  /** The copies of a step's unit. If a table changed and was copied again, it has the new copy. */
   UnitPacker.Pack unit(Step step);
 
-  /** The lease on the snapshot of a step's unit. */
+  /** The state of the snapshot that the snapshot holder offers to a step's unit. */
   SnapshotLease lease(Step step);
 
   /** Whether any unit of a plan has a shared snapshot, or is waiting for one. */

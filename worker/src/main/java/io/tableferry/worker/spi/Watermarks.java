@@ -18,7 +18,9 @@ public interface Watermarks {
   /** The column's MAX, never rounded up. Empty if there is none, or it has no SQL literal. */
   Optional<BigDecimal> greatest(RowSelection rows, Column column);
 
-  /** The lowest value that no row should have yet, judged by the clock or the sequence. */
+  /**
+   * The lowest value that no row should have yet, by the source's clock or the column's sequence.
+   */
   BigDecimal ceiling(RowSelection rows, Column column);
 
   /** The current time, by the source's clock if it has one. */

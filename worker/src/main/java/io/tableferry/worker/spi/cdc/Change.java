@@ -36,15 +36,15 @@ public sealed interface Change {
   }
 
   /**
-   * An enum label in a row. The source can rename a label without an event, so it must pass {@link
-   * SilentChanges#confirm} before the row is applied.
+   * An enum label in a row. A label can be renamed without an event, so {@link
+   * SilentChanges#confirm} must check it before the row is applied.
    */
   record Label(String column, String text) {}
 
   /**
-   * Says that the transaction has written rows to one partition of the table. The source can drop
-   * or detach a partition without an event, so it must pass {@link SilentChanges#confirm} before
-   * the rows are applied.
+   * Says that the transaction has written to one partition of the source table. A partition can be
+   * dropped or detached without an event, so {@link SilentChanges#confirm} must check it before the
+   * rows are applied.
    */
   record Partition(TableName table, long id, LogPosition commit) implements Change {}
 
@@ -58,9 +58,8 @@ public sealed interface Change {
   record Commit(LogPosition position) implements Change {}
 
   /**
-   * Stands for a change of this table that cannot be delivered exactly, and comes in that change's
-   * transaction. The reason is SchemaChanged if the change lacks a captured column, or has it with
-   * another type.
+   * Replaces a change that cannot be delivered exactly, in the same transaction. The reason is
+   * SchemaChanged if a captured column is missing from the change, or has another type.
    */
   record Broken(TableName table, Failure why) implements Change {}
 }

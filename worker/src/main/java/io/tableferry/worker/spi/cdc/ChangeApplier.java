@@ -27,7 +27,7 @@ public interface ChangeApplier {
   /** One message for each prerequisite of a sync that the target as a whole does not meet. */
   List<String> problems();
 
-  /** The committed entries by name; empty before the first sync. It works without a ledger. */
+  /** The sync's state as stored in the ledger, by name. Empty if there is no state or ledger. */
   Map<String, String> entries();
 
   /**
@@ -50,7 +50,7 @@ public interface ChangeApplier {
    */
   void commit(List<TableChanges> tables, Map<String, String> entries);
 
-  /** One message for each foreign key of these tables that the sync disabled and rows violate. */
+  /** One message for each foreign key that the sync disabled, and that rows now violate. */
   default List<String> brokenKeys(List<TableName> tables) {
     return List.of();
   }
@@ -58,6 +58,6 @@ public interface ChangeApplier {
   /** Lists what {@link #discard} would remove, for example "table s.t". */
   List<String> leftovers();
 
-  /** Removes the staging tables and files, but keeps the entries. It is safe to repeat. */
+  /** Removes staging tables and files, but keeps the sync's state. It is safe to repeat. */
   void discard();
 }

@@ -53,16 +53,15 @@ public interface ChangeCapture extends AutoCloseable {
   Head head();
 
   /**
-   * Every transaction that committed before the time is at or before the position.
+   * All transactions that committed before {@code asOf} are at or before {@code position}.
    *
    * @param asOf on this worker's clock. It is in the past if the source's own CDC process lags.
    */
   record Head(LogPosition position, Instant asOf) {}
 
   /**
-   * Some of the transactions that are still writing these tables. If it is empty, every write that
-   * began before this call was rolled back, or is before any {@link #head} whose time is later than
-   * this call.
+   * Some of the transactions that are still writing these tables. An empty list means that all
+   * earlier writes have ended. A {@link #head} with a later time then covers the committed ones.
    */
   List<OpenTransaction> openTransactions(List<TableName> tables);
 
@@ -73,14 +72,14 @@ public interface ChangeCapture extends AutoCloseable {
   ChangeStream open(List<CapturedTable> tables, LogPosition after);
 
   /**
-   * Present if the table's rows can be removed without the stream or {@link #gaps} showing it. The
-   * table must have no {@link #problems}.
+   * Present if rows can vanish without a change event or a gap, as by TRUNCATE. The table must have
+   * no {@link #problems}.
    */
   default Optional<KeyProbe> probe(CapturedTable table) {
     return Optional.empty();
   }
 
-  /** Present if the stream can have unchanged columns, enum labels or partition events. */
+  /** Present if the stream may omit unchanged values, or miss DDL on enums or partitions. */
   default Optional<SilentChanges> silentChanges() {
     return Optional.empty();
   }

@@ -17,8 +17,7 @@ public interface ChangeStream extends AutoCloseable {
 
   /**
    * Lets the source discard its changes up to the position, which may be far behind what was read.
-   * Nothing else lets it discard any. The source has been told by the time that {@link #close}
-   * returns.
+   * Only this method allows that. The source is told at the latest when {@link #close} returns.
    */
   void acknowledge(LogPosition position);
 

@@ -26,8 +26,8 @@ public interface KeyProbe {
   Optional<Set<List<String>>> ends();
 
   /**
-   * For each transaction in the range that changed the key's row, in commit order: how often it
-   * inserted the key, minus how often it deleted it.
+   * One number for each transaction in the log range that changed the key's row, in commit order:
+   * its inserts of the key, minus its deletes.
    */
   List<Integer> balances(List<String> key, LogPosition after, LogPosition upTo);
 

@@ -5,7 +5,7 @@ import io.tableferry.worker.model.TableName;
 import java.util.Collection;
 import java.util.Set;
 
-/** For a source whose stream is silent about some values, and about DDL that changes rows. */
+/** For a source whose CDC omits unchanged values, and does not report DDL that changes rows. */
 public interface SilentChanges {
   /** Whether an update of the table can have {@link Change.Row#unchanged} columns. */
   boolean omitsUnchangedValues(CapturedTable table);
