@@ -7,7 +7,7 @@ import io.tableferry.contract.PointInTime;
 import io.tableferry.contract.Tally;
 import org.jspecify.annotations.Nullable;
 
-/** What was verified. It is the evidence for the condition Ready=True. */
+/** What was verified. A finished migration's status says Ready only with this evidence. */
 public record Proof(
     @JsonPropertyDescription("Tables verified and published.") int tables,
     @JsonPropertyDescription("The rows of those tables.") long rows,

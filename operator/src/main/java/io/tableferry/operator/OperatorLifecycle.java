@@ -22,8 +22,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs the reconcilers while this replica leads. A standby watches nothing, so that a new leader
- * starts from fresh caches, just as after a restart.
+ * Starts the operator's work once this pod is elected leader. The other operator pods watch
+ * nothing, so a new leader starts with fresh caches, as after a restart.
  */
 @Singleton
 @Readiness

@@ -130,7 +130,8 @@ public final class RuntimeDecider {
   }
 
   private void test(ConnectionSpec connection) {
-    // A probe Job's name hashes what it tests, so a result from before an edit is ignored.
+    // The Job's name contains a hash of the tested settings, so results from before an edit are
+    // ignored.
     Optional<ProbeResult> last =
         runtime.getStatus().probes().stream()
             .filter(

@@ -65,7 +65,7 @@ class MigrationDeciderTest {
   }
 
   @Test
-  void aLastingFailureIsNeverSaidToBeRetried() {
+  void aPermanentFailureIsNeverSaidToBeRetried() {
     scene.podEnded(COPY, 1, Report.failed(new Failure(Reason.ValueDoesNotFit, "hr.big: too long")));
 
     assertThat(scene.settle().message()).doesNotContain("Retrying");

@@ -52,9 +52,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds a migration's {@link SignOff} report, and changes nothing. The ledger does not know of
- * tables that were never planned, or of changes to the spec. So the migration is planned again as a
- * dry run, and a table counts as published only if that plan agrees.
+ * Builds the report that {@code tableferry report} writes, and changes nothing. The ledger does not
+ * know of tables that were never planned, or of edits to the spec. So this also plans a dry run,
+ * and counts a table as published only if that run would not copy it.
  */
 public final class ReportBuilder {
   private final StepContext context;

@@ -92,7 +92,9 @@ public record StepContext(
     target.fence(SessionTag.of(copy, role, partition, startedAt));
   }
 
-  /** Ends the sessions that still work on a finished copy, and removes its rows. */
+  /**
+   * Ends the sessions of a published or abandoned copy, and drops its work table or staged files.
+   */
   public void discard(TableCopy copy) {
     fence(copy, SessionTag.Role.Discard, 0);
     target.partitions(copy).discard();

@@ -126,7 +126,7 @@ final class NetChanges {
     partitions.putIfAbsent(written.id(), written);
   }
 
-  /** The first event of each source database partition that was written, by partition ID. */
+  /** The source table's own partitions that had changes, with the position of the first, by ID. */
   Map<Long, Change.Partition> partitions() {
     return partitions;
   }

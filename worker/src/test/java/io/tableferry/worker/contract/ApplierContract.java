@@ -151,7 +151,7 @@ public abstract class ApplierContract extends RouteTest {
     ChangeApplier later = replica();
     later.claim(2);
 
-    assertOusted(earlier, stale);
+    assertFenced(earlier, stale);
     assertThat(catchThrowableOfType(MigrationException.class, () -> replica().claim(1)).reason())
         .isEqualTo(Reason.Superseded);
     assertThat(it.targetRows("t")).containsExactly("1|11");
@@ -171,7 +171,7 @@ public abstract class ApplierContract extends RouteTest {
    * Asserts that the applier is fenced. Its first commit may fail only because its session was
    * ended.
    */
-  protected void assertOusted(ChangeApplier replica, TableChanges changes) {
+  protected void assertFenced(ChangeApplier replica, TableChanges changes) {
     Supplier<Reason> commit =
         () ->
             catchThrowableOfType(

@@ -131,7 +131,7 @@ public abstract class CreationContract extends ProxiedTest {
   }
 
   @Test
-  protected void keysThatALossMakesEqualStopTheTableUntilTheSourceIsMended() {
+  protected void keysThatALossMakesEqualStopTheTableUntilTheSourceIsFixed() {
     it.sourceTable("t", "k numeric(4, 2) CONSTRAINT the_key PRIMARY KEY", "71.01", "71.02");
     String table = "name: t, columns: [{name: k, targetType: 'decimal(4,1)', allow: [Round]}]";
 

@@ -78,7 +78,7 @@ public abstract class DirectApplierContract extends ApplierContract {
       successor.commit(List.of(changes("t", "1|11|W")), Map.of("t", "successor"));
       midway.release();
       assertThatThrownBy(commit::get).hasCauseInstanceOf(MigrationException.class);
-      assertOusted(zombie, frozen);
+      assertFenced(zombie, frozen);
       assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1|11", "2|20");
       assertThat(successor.entries()).isEqualTo(Map.of("t", "successor"));
 

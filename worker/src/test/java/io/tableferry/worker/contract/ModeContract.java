@@ -200,7 +200,7 @@ public abstract class ModeContract extends RouteTest {
   }
 
   @Test
-  protected void triggersAreHeldOffInEveryModeAndPutBack() {
+  protected void triggersAreDisabledInEveryModeAndPutBack() {
     it.sourceTable("t", "id int, n int", "1, 10");
     it.targetTable("t", "id int, n int");
     it.targetTable("audit", "n int");
@@ -263,7 +263,7 @@ public abstract class ModeContract extends RouteTest {
   }
 
   /** Creates a foreign-key group: a and b refer to each other, and c refers to b and to itself. */
-  private void tiedTables() {
+  private void tablesWithForeignKeys() {
     it.sourceTable("a", "id int, b int", "1, 2");
     it.sourceTable("b", "id int, a int", "2, 1");
     it.sourceTable("c", "id int, b int, boss int", "3, 2, 4", "4, 2, 3");
@@ -286,8 +286,8 @@ public abstract class ModeContract extends RouteTest {
   }
 
   @Test
-  protected void tiedTablesArePublishedInEveryMode() {
-    tiedTables();
+  protected void aForeignKeyGroupIsPublishedInEveryMode() {
+    tablesWithForeignKeys();
     List<String> before = triggersAndKeys();
 
     it.run(ALL, "name: c, partitioning: {column: id, count: 2}").assertSucceeded();
@@ -348,7 +348,7 @@ public abstract class ModeContract extends RouteTest {
 
   @Test
   protected void killedInTheMiddleOfATiedPublish() throws Exception {
-    tiedTables();
+    tablesWithForeignKeys();
     onTarget(
         "INSERT INTO $.a VALUES (9, NULL)",
         "INSERT INTO $.b VALUES (9, 9)",

@@ -27,7 +27,7 @@ public abstract class SchemaChangeContract extends ProxiedTest {
   }
 
   @Test
-  protected void stallSaysHowToMendAndGoesOnOnceThatIsDone() {
+  protected void stallNamesTheFixAndGoesOnOnceThatIsDone() {
     alterSource("ADD secret int, ALTER old SET NOT NULL");
     runNow("name: t, columns: [{name: secret, omit: true}]").assertSucceeded();
 

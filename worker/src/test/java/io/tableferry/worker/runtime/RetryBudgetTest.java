@@ -67,7 +67,7 @@ class RetryBudgetTest {
   }
 
   @Test
-  void aLastingFailureIsNotTriedAgain() {
+  void aPermanentFailureIsNotTriedAgain() {
     assertThat(new RetryBudget(true).after(Reason.AuthenticationFailed, Timings.DEFAULT)).isEmpty();
   }
 }

@@ -114,7 +114,7 @@ class SyncLifeTest extends OwnSourceTest {
   }
 
   @Test
-  void aValueThatDoesNotFitStallsItsTableUntilTheTargetIsMended() throws Exception {
+  void aValueThatDoesNotFitStallsItsTableUntilTheTargetIsFixed() throws Exception {
     it.targetTable("a", "id int PRIMARY KEY, v varchar(3)");
     try (RunningCli sync = start("name: '*'")) {
       sync.untilOutput("2 tables flowing");
@@ -213,7 +213,7 @@ class SyncLifeTest extends OwnSourceTest {
   }
 
   @Test
-  void aForeignKeyThatWasHeldOffAndIsBrokenStopsTheCutOver() throws Exception {
+  void aForeignKeyThatWasDisabledAndIsBrokenStopsTheCutOver() throws Exception {
     assumeTrue(System.getenv("TABLEFERRY_TEST_POSTGRESQL_URL") == null, "needs a superuser");
     it.targetTable("a", "id int PRIMARY KEY, v text");
     it.targetTable("child", "a int CONSTRAINT needs_a REFERENCES " + it.inTarget("a"));

@@ -34,7 +34,7 @@ record Blobs(String container, String token) {
   private static final Pattern CONTAINER =
       Pattern.compile("https?://127\\.0\\.0\\.1:\\d+/\\w+/[-\\w]+");
   private static final Pattern NAME = Pattern.compile("<Name>(.*?)</Name>");
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -112,7 +112,7 @@ record Blobs(String container, String token) {
    */
   private static byte[] fetch(String url) {
     String outcome = "no answer";
-    for (Instant deadline = Instant.now().plus(PATIENCE); Instant.now().isBefore(deadline); ) {
+    for (Instant deadline = Instant.now().plus(TIMEOUT); Instant.now().isBefore(deadline); ) {
       try {
         HttpResponse<byte[]> response =
             (url.startsWith("https:") ? HTTPS.get() : HTTP)

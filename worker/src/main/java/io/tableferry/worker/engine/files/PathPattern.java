@@ -142,7 +142,7 @@ final class PathPattern {
     return !(hidden && segment.startsWith("*")) && NameMatcher.matchesAsSpelt(segment, name);
   }
 
-  /** The part of a matching file's name that comes after the fixed folders of the path. */
+  /** A matching file's name, without the pattern's leading folders that have no wildcard. */
   String below(String name) {
     return name.substring(
         name.startsWith(prefix + "/") ? prefix.length() + 1 : prefix.lastIndexOf('/') + 1);

@@ -22,8 +22,9 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One column of the row group in hand, which becomes one page. It takes a batch's values at a time
- * and makes no object for any; the library's own column writers take several times as long.
+ * Writes one column of the current row group as one page, with no object for any value.
+ * parquet-java's column writers take 2.6 to 2.8 times the CPU time, for files that are 10% smaller.
+ * See docs/internals/benchmarks.md#parquet.
  */
 final class ColumnChunk {
   private static final int MAX_BOUND_BYTES = 256;

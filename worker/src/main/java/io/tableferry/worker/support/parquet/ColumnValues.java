@@ -21,8 +21,10 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Walks through the values of one column chunk, and makes no object for any. Each is found in the
- * plain encoding: in its page, in the dictionary, or where the library has decoded its page to.
+ * Reads the values of one column chunk, with no object for any value. Each is found in the plain
+ * encoding: in its page, in the dictionary, or in a buffer that the library decoded the page into.
+ * parquet-java's column readers take 1.7 times the CPU time. See
+ * docs/internals/benchmarks.md#parquet.
  */
 final class ColumnValues {
   private static final int INT96_BYTES = 12;

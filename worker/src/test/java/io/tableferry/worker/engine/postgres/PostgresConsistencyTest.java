@@ -104,7 +104,7 @@ class PostgresConsistencyTest extends SharedSnapshotContract {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void tiedTablesShowOneMoment(boolean snapshotLost) throws Exception {
+  void aForeignKeyGroupShowsOneMoment(boolean snapshotLost) throws Exception {
     it.sourceTable("child", "n int", "1");
     it.targetTable("t", "n int PRIMARY KEY, v int");
     it.targetTable("child", "n int REFERENCES " + it.inTarget("t"));

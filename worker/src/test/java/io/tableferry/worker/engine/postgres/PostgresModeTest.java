@@ -100,7 +100,7 @@ class PostgresModeTest extends ModeContract {
   }
 
   @Test
-  void aSchemaOf400TiedTablesLoadsTableByTableAndResumes() throws Exception {
+  void aForeignKeyGroupOf400TablesLoadsTableByTableAndResumes() throws Exception {
     it.targetTable("t0", "id int PRIMARY KEY, parent int");
     it.sourceTable("t0", "id int, parent int", "0, 1");
     // A chain, whose order is not that of its names, with a cycle at its start.

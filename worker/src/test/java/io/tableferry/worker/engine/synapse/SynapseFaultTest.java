@@ -189,7 +189,7 @@ class SynapseFaultTest extends FaultContract {
 
   @Tag("slow")
   @Test
-  void killedWhileSettlingAndAgainWhileCleaningUp() throws Exception {
+  void killedWhileRecoveringAndAgainWhileCleaningUp() throws Exception {
     List<String> rows = arrange("replace");
     killAt(targetProxy.holdReply(SYNAPSE_SWITCH, 0, 0));
     userWrites();
@@ -255,7 +255,7 @@ class SynapseFaultTest extends FaultContract {
 
   @Tag("slow")
   @Test
-  void aFrozenSettlerCannotUndoALaterAttempt() throws Exception {
+  void aFrozenRecoveryCannotUndoALaterAttempt() throws Exception {
     List<String> rows = arrange("replace");
     killAt(targetProxy.holdReply(publishStatement(), 0, 0));
     Hold settler = targetProxy.holdRequest(REPLACE_PROOF, 0);

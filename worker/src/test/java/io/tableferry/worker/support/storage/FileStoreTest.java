@@ -83,7 +83,7 @@ class FileStoreTest {
   }
 
   @Test
-  void whatNoWaitingMendsIsNotTriedAgain() {
+  void aPermanentFailureIsNotTriedAgain() {
     FileStore store = open(ConnectionType.valueOf("Directory"));
     write(store, "file", new byte[1]);
     for (String name : List.of("file/below", "n".repeat(300))) {
