@@ -21,6 +21,7 @@ import io.tableferry.worker.commands.Steps;
 import io.tableferry.worker.load.RunSnapshot;
 import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.runtime.Watchdogs;
+import io.tableferry.worker.spi.ConnectionPool;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.sync.CaptureGuard;
 import java.time.Duration;
@@ -44,6 +45,9 @@ import org.jspecify.annotations.Nullable;
 final class LocalRun {
   static final Duration STOP_TIMEOUT = Duration.ofSeconds(15);
 
+  /** One step follows another at once, so a connection that is idle for longer is not needed. */
+  private static final Duration IDLE_LIMIT = Duration.ofSeconds(2);
+
   private static final Failure TIMED_OUT =
       new Failure(
           Reason.TimedOut,
@@ -54,6 +58,7 @@ final class LocalRun {
   private final ProgressDisplay display;
   private final Timings timings;
   private final Consumer<RunPlan> onPlan;
+  private final ConnectionPool pool = new ConnectionPool(IDLE_LIMIT);
   private final BlockingQueue<Ended> ended = new LinkedBlockingQueue<>();
   private final Map<Step, Started> started = new LinkedHashMap<>();
   private final Map<Step, Integer> launched = new HashMap<>();
@@ -128,6 +133,7 @@ final class LocalRun {
         run.stop(step -> true);
         throw e;
       } finally {
+        run.pool.close();
         Task task = new Task(run.migration, Step.PLAN, 0);
         new RunSnapshot(run.migration, run.secrets, run.display.listenerFor(task, () -> false))
             .drop();
@@ -345,7 +351,7 @@ final class LocalRun {
 
   private Report perform(Task task, Step knownAs) {
     return Steps.run(
-        task, secrets, timings, display.listenerFor(task, () -> dismissed.contains(knownAs)));
+        task, secrets, timings, display.listenerFor(task, () -> dismissed.contains(knownAs)), pool);
   }
 
   private void launch(Step step, Supplier<Report> work) {

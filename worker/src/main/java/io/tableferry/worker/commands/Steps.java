@@ -15,6 +15,7 @@ import io.tableferry.worker.runtime.Shutdown;
 import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.runtime.Timings;
+import io.tableferry.worker.spi.ConnectionPool;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.sync.FailedFirstLoad;
 import io.tableferry.worker.sync.SyncStep;
@@ -24,12 +25,18 @@ public final class Steps {
   private Steps() {}
 
   /** Never throws: any failure is in the report. */
-  @SuppressWarnings("try") // the resource only has to be open
   public static Report run(Task task, Secrets secrets, Timings timings, StepListener listener) {
+    return run(task, secrets, timings, listener, ConnectionPool.NONE);
+  }
+
+  /** The same, for a process that runs several tasks. They share the pool. */
+  @SuppressWarnings("try") // the resource only has to be open
+  public static Report run(
+      Task task, Secrets secrets, Timings timings, StepListener listener, ConnectionPool pool) {
     RunSnapshot snapshot = new RunSnapshot(task.migration(), secrets, listener);
     Report report;
     try (Shutdown.Hook hook = snapshot.dropOnShutdown(task.step())) {
-      report = perform(task, new StepRunner(task.migration(), secrets, timings, listener));
+      report = perform(task, new StepRunner(task.migration(), secrets, timings, listener, pool));
     } catch (MigrationException stopped) {
       report = Report.failed(stopped.failure());
     }

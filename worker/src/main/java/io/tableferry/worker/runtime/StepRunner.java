@@ -12,19 +12,22 @@ import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Tally;
+import io.tableferry.worker.spi.ConnectionPool;
+import io.tableferry.worker.spi.Diagnostics;
 import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.Target;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs work on a migration's databases. It opens new connections for each try, retries transient
- * failures, and removes secrets from all messages.
+ * Runs work on a migration's databases. It retries transient failures on new connections, and
+ * removes secrets from all messages.
  */
 public final class StepRunner {
   /** Randomises the pauses, so that a run's workers do not all reconnect at once. */
@@ -36,6 +39,7 @@ public final class StepRunner {
   private final Redactor secrets;
   private final Timings timings;
   private final StepListener listener;
+  private final ConnectionPool pool;
   private final long startedAt = System.currentTimeMillis();
 
   public StepRunner(Migration migration, Secrets secrets, StepListener listener) {
@@ -43,6 +47,16 @@ public final class StepRunner {
   }
 
   public StepRunner(Migration migration, Secrets secrets, Timings timings, StepListener listener) {
+    this(migration, secrets, timings, listener, ConnectionPool.NONE);
+  }
+
+  public StepRunner(
+      Migration migration,
+      Secrets secrets,
+      Timings timings,
+      StepListener listener,
+      ConnectionPool pool) {
+    this.pool = pool;
     this.timings = timings;
     this.migration = migration;
     this.secrets = new Redactor(secrets);
@@ -85,8 +99,9 @@ public final class StepRunner {
 
     <R> R next(Function<StepContext, R> work) {
       try {
-        return attempt(work, this);
+        return attempt(work, this, pool.lease(/* retry= */ pause != null));
       } catch (MigrationException e) {
+        pool.clear(); // the server may have failed over, or have too many connections
         pause = stopping() ? null : budget.after(e.reason(), timings).orElse(null);
         if (pause != null) {
           announce(e.failure(), pause);
@@ -182,16 +197,33 @@ public final class StepRunner {
     return Ascii.truncate(line, MAX_MESSAGE_LENGTH, "...");
   }
 
-  private <R> R attempt(Function<StepContext, R> work, StepListener listening) {
+  private <R> R attempt(
+      Function<StepContext, R> work, StepListener listening, ConnectionPool.Lease lease) {
+    Secrets leased = new Leased(secrets, lease);
     return guarded(
         secrets,
         () -> {
-          try (Source source = Engines.source(migration, secrets);
-              Target target = Engines.target(migration, secrets)) {
-            return work.apply(
-                new StepContext(migration, source, target, timings, listening, startedAt));
+          try (Source source = Engines.source(migration, leased);
+              Target target = Engines.target(migration, leased)) {
+            R result =
+                work.apply(
+                    new StepContext(migration, source, target, timings, listening, startedAt));
+            lease.succeed();
+            return result;
           }
         });
+  }
+
+  private record Leased(Secrets secrets, ConnectionPool.Lease lease) implements Secrets {
+    @Override
+    public Optional<String> value(String secretName, String key) {
+      return secrets.value(secretName, key);
+    }
+
+    @Override
+    public Diagnostics diagnostics() {
+      return secrets.diagnostics();
+    }
   }
 
   /** Turns any error of the work into a {@link MigrationException} that is safe to show. */

@@ -18,6 +18,11 @@ public interface Secrets {
     return Diagnostics.OFF;
   }
 
+  /** The step's access to the open connections that earlier steps made with these Secrets. */
+  default ConnectionPool.Lease lease() {
+    return ConnectionPool.NONE.lease(false);
+  }
+
   /** Reads a key of the connection's Secret, without the line break that {@code echo} adds. */
   default Optional<String> find(ConnectionSpec connection, String key) {
     return Optional.ofNullable(connection.secretName())

@@ -7,10 +7,12 @@ import io.tableferry.worker.model.KeyAxis;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.Login;
+import io.tableferry.worker.support.jdbc.Reuse;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.WatchedSockets;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Properties;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 
 /** Connects to PostgreSQL, writes its SQL literals, and classifies its errors. */
-public class PostgresDialect implements Dialect {
+public class PostgresDialect implements Dialect, Reuse {
   private final boolean readOnly;
 
   public PostgresDialect(boolean readOnly) {
@@ -49,6 +51,20 @@ public class PostgresDialect implements Dialect {
       throw e;
     }
     return connection;
+  }
+
+  /** DISCARD ALL fails in a transaction, so it also shows that none is open. */
+  @Override
+  public boolean reset(Connection connection) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute("DISCARD ALL");
+    }
+    return true;
+  }
+
+  @Override
+  public void resume(Connection connection) throws SQLException {
+    PostgresSettings.restore(connection, readOnly);
   }
 
   @Override

@@ -65,6 +65,19 @@ final class PostgresSettings {
    */
   private static final String NOTICE_LOST_CLIENT = ", ('client_connection_check_interval', '2s')";
 
+  private static final String SET_IF_OURS =
+      """
+      WITH known AS MATERIALIZED (SELECT name, source FROM pg_settings)
+      SELECT set_config(name, value, false) FROM (VALUES %%s) wanted (name, value) JOIN known USING (name)
+      WHERE (SELECT count(name) FROM known WHERE source = 'client' AND name IN ('%s')) = %d"""
+          .formatted(String.join("', '", AT_STARTUP.keySet()), AT_STARTUP.size());
+
+  /** Before the fix of CVE-2024-10978, DISCARD ALL also left the role that the login starts in. */
+  private static final String SET_AGAIN =
+      """
+      SELECT set_config(name, value, false) FROM (VALUES ('role', NULL), %s) wanted (name, value)
+      WHERE current_setting(name, true) IS NOT NULL""";
+
   private static final String INVALID_PARAMETER_VALUE = "22023";
 
   /** Matches the errors with which PgBouncer and RDS Proxy refuse settings in a startup packet. */
@@ -91,27 +104,31 @@ final class PostgresSettings {
 
   /** Checks that no pooler shares the server process, and only then applies the other settings. */
   static void complete(Connection connection, boolean readOnly) throws SQLException {
+    apply(connection, readOnly, SET_IF_OURS);
+  }
+
+  /** Applies the settings again after DISCARD ALL, which keeps only those of the startup packet. */
+  static void restore(Connection connection, boolean readOnly) throws SQLException {
+    apply(connection, readOnly, SET_AGAIN);
+  }
+
+  private static void apply(Connection connection, boolean readOnly, String template)
+      throws SQLException {
     // Read-only is not set at startup, where it would make the driver take a primary for a standby.
     String rest = AFTER_STARTUP + (readOnly ? ", ('default_transaction_read_only', 'on')" : "");
     try {
-      setIfOurs(connection, rest + NOTICE_LOST_CLIENT);
+      set(connection, template.formatted(rest + NOTICE_LOST_CLIENT));
     } catch (SQLException e) {
       // A server on Windows has client_connection_check_interval, but refuses any value above 0.
       if (!INVALID_PARAMETER_VALUE.equals(e.getSQLState())) {
         throw e;
       }
-      setIfOurs(connection, rest);
+      set(connection, template.formatted(rest));
     }
     PostgresWatchdog.mark(connection);
   }
 
-  private static void setIfOurs(Connection connection, String namesAndValues) throws SQLException {
-    String sql =
-        """
-        WITH known AS MATERIALIZED (SELECT name, source FROM pg_settings)
-        SELECT set_config(name, value, false) FROM (VALUES %s) wanted (name, value) JOIN known USING (name)
-        WHERE (SELECT count(name) FROM known WHERE source = 'client' AND name IN ('%s')) = %d"""
-            .formatted(namesAndValues, String.join("', '", AT_STARTUP.keySet()), AT_STARTUP.size());
+  private static void set(Connection connection, String sql) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       if (Session.all(statement.executeQuery(sql), row -> true).isEmpty()) {
         throw behindPooler();

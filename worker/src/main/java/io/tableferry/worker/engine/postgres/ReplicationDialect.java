@@ -41,6 +41,12 @@ final class ReplicationDialect extends PostgresDialect {
     return connection;
   }
 
+  /** A replication session may hold a slot, which only its end releases. */
+  @Override
+  public boolean reset(Connection connection) {
+    return false;
+  }
+
   @Override
   public Failure diagnose(SQLException error, @Nullable String statement) {
     Failure failure = super.diagnose(error, statement);

@@ -34,6 +34,7 @@ public final class Session implements AutoCloseable {
   private final ConnectionSpec spec;
   private final Secrets secrets;
   private final Dialect dialect;
+  private final Connector connector;
   private @Nullable Connection connection;
   private @Nullable Login login;
   private IdleTimeout idleTimeout;
@@ -55,6 +56,7 @@ public final class Session implements AutoCloseable {
     this.secrets = secrets;
     this.dialect = dialect;
     this.idleTimeout = new IdleTimeout(spec);
+    this.connector = new Connector(this, secrets.lease());
   }
 
   /** A second session to the same database. */
@@ -102,9 +104,7 @@ public final class Session implements AutoCloseable {
         }
         login = Login.of(spec, secrets, dialect);
         idleTimeout = new IdleTimeout(spec);
-        Call<Login, Connection> connect =
-            as -> dialect.connect(spec.url(), as, idleTimeout.stall());
-        connection = timed("login", connect).apply(login);
+        connection = connector.open(login, idleTimeout.stall());
         idleTimeout.watch(connection);
       }
       return work.apply(connection);
@@ -343,17 +343,13 @@ public final class Session implements AutoCloseable {
     Connection open = connection;
     connection = null;
     if (open != null) {
-      try {
-        // Db2 refuses to close a connection that is in a transaction.
-        if (open.getAutoCommit()) {
-          open.close();
-        } else {
-          open.abort(Runnable::run);
-        }
-      } catch (SQLException e) {
-        // The connection was already broken, and the server rolls back its transaction.
-      }
+      connector.close(open);
     }
+  }
+
+  /** Call this before the session gets state that {@link Reuse#reset} may not remove. */
+  public void preventReuse() {
+    connector.preventReuse();
   }
 
   /**

@@ -7,6 +7,7 @@ import io.tableferry.worker.model.KeyAxis;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.Login;
+import io.tableferry.worker.support.jdbc.Reuse;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.WatchedSockets;
 import io.tableferry.worker.support.tls.TlsErrors;
@@ -22,7 +23,7 @@ import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Connects through mssql-jdbc, writes T-SQL names and literals, and classifies server errors. */
-public class TSqlDialect implements Dialect {
+public class TSqlDialect implements Dialect, Reuse {
   static final String USUAL_LOCK_TIMEOUT = "SET LOCK_TIMEOUT 60000";
 
   private static final int DEDICATED_POOL = 6;
@@ -57,14 +58,35 @@ public class TSqlDialect implements Dialect {
   @Override
   public Connection connect(String url, Login login, Duration stall) throws SQLException {
     Connection connection = open(url, login, stall);
-    try (Statement statement = connection.createStatement()) {
-      requireEdition(statement);
-      setUp(statement);
+    try {
+      resume(connection);
     } catch (SQLException e) {
       connection.close();
       throw e;
     }
     return connection;
+  }
+
+  /**
+   * T-SQL has no statement that resets a session. A step undoes its own settings, or closes the
+   * connection, as it does after a user's script. So only the tag is left, and a warehouse has its
+   * tags on statements.
+   */
+  @Override
+  public boolean reset(Connection connection) throws SQLException {
+    String untag = edition() == Edition.SQL_SERVER ? "SET CONTEXT_INFO 0x00; " : "";
+    try (Statement statement = connection.createStatement()) {
+      return Session.all(statement.executeQuery(untag + "SELECT @@TRANCOUNT"), row -> row.getInt(1))
+          .contains(0);
+    }
+  }
+
+  @Override
+  public void resume(Connection connection) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      requireEdition(statement);
+      setUp(statement);
+    }
   }
 
   /** The kinds of server that speak T-SQL. */
@@ -105,9 +127,8 @@ public class TSqlDialect implements Dialect {
 
   /** Sets the session options that we rely on, whatever the server's defaults are. */
   protected void setUp(Statement statement) throws SQLException {
-    statement.execute("SET NOCOUNT OFF"); // the ledger relies on row counts
-    statement.execute("SET XACT_ABORT ON");
-    statement.execute(USUAL_LOCK_TIMEOUT);
+    // The ledger relies on row counts.
+    statement.execute("SET NOCOUNT OFF; SET XACT_ABORT ON; " + USUAL_LOCK_TIMEOUT);
   }
 
   /** Synapse and Fabric have neither a lock timeout nor a deadlock priority. */

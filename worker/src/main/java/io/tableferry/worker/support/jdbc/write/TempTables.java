@@ -58,6 +58,7 @@ final class TempTables {
         new Purpose(changes.copy().tableKey(), columns),
         unused -> {
           Stage stage = new Stage(TableCopy.WORK_TABLE_PREFIX + "changes_" + made++);
+          applier.session.preventReuse();
           applier.session.execute(
               columns.stream()
                   .map(this::definition)
