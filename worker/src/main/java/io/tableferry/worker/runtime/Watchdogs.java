@@ -2,15 +2,19 @@ package io.tableferry.worker.runtime;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tableferry.api.Auth;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Demand;
 import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.Task;
 import io.tableferry.worker.spi.Engines;
 import io.tableferry.worker.spi.Secrets;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -27,14 +31,30 @@ public final class Watchdogs implements AutoCloseable {
       Secrets secrets,
       Consumer<String> notes) {
     this.migration = migration;
+    Set<Object> covered = new HashSet<>();
     this.stops =
         watched
-            .distinct()
+            .filter(connection -> covered.add(scopeOf(connection, secrets)))
             .flatMap(
                 connection ->
                     Engines.of(connection).watchdog().stream()
                         .map(watchdog -> watchdog.start(connection, secrets, notes)))
             .toList();
+  }
+
+  /**
+   * Equal for connections that one watchdog serves: it sees all sessions of its login in its
+   * database. But without maxConnections it may give up its own session.
+   */
+  private static Object scopeOf(ConnectionSpec connection, Secrets secrets) {
+    if (connection.credential() != Auth.Secret || connection.maxConnections() != null) {
+      return connection;
+    }
+    try {
+      return List.of(connection.url(), secrets.find(connection, "username"));
+    } catch (MigrationException unreadable) {
+      return connection; // the step reports this error
+    }
   }
 
   /** A watchdog needs its own session, so a pod starts none where maxConnections is set. */

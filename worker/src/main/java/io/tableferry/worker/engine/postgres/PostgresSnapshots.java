@@ -1,5 +1,8 @@
 package io.tableferry.worker.engine.postgres;
 
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.collect.Lists;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.RowSelection;
@@ -28,6 +31,8 @@ import org.postgresql.core.TransactionState;
 final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snapshots.Sharing {
   private static final int TRIES = 3;
   private static final int FEW_TABLES = 100;
+
+  private static final int TABLES_PER_REQUEST = 50;
 
   /** An estimate: one lock for the table, and three for its indexes. */
   private static final int LOCKS_PER_TABLE = 4;
@@ -246,7 +251,10 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
           "one snapshot of %d tables would take more locks than the source can spare. Raise its max_locks_per_transaction, stop writes to it, or split the migration."
               .formatted(rows.size()));
     }
-    rows.forEach(each -> session.strings(query.apply(each) + " LIMIT 0"));
+    for (List<RowSelection> some : Lists.partition(rows, TABLES_PER_REQUEST)) {
+      session.execute(
+          some.stream().map(each -> query.apply(each) + " LIMIT 0").collect(joining("; ")));
+    }
   }
 
   private static boolean closedUnless(Open open, BooleanSupplier usable) {

@@ -58,28 +58,31 @@ public final class PostgresWatchdog implements AutoCloseable {
    * finish. Each round commits, so that no snapshot holds back vacuum. Some servers do not notice a
    * dead client, so the loop also ends when none of our sessions is left. If maxConnections is not
    * set and the login reaches its connection limit, the loop ends to free its connection for the
-   * copy.
+   * copy. The costly queries are inside IFs, so that the server plans them only when needed.
    */
   private static final String LOOP =
       """
       DO $$ -- Tableferry's watchdog: ends Tableferry's own reads when DDL waits for them
-      DECLARE reader record; earlier int[] := '{}'; latest int[];
+      DECLARE reader record; earlier int[] := '{}'; latest int[]; most int;
       BEGIN
         LOOP
           FOR round IN 1..40 LOOP
             latest := '{}';
-            FOR reader IN %s LOOP
-              IF reader.pid <> ALL (earlier) THEN
-                latest := latest || reader.pid;
-              ELSIF pg_terminate_backend(reader.pid) THEN
-                RAISE INFO 'pid %% waited for a lock on %%', reader.waiter, reader.relation;
-              END IF;
-            END LOOP;
+            IF EXISTS (SELECT FROM pg_locks WHERE NOT granted) THEN
+              FOR reader IN %s LOOP
+                IF reader.pid <> ALL (earlier) THEN
+                  latest := latest || reader.pid;
+                ELSIF pg_terminate_backend(reader.pid) THEN
+                  RAISE INFO 'pid %% waited for a lock on %%', reader.waiter, reader.relation;
+                END IF;
+              END LOOP;
+            END IF;
             earlier := latest;
-            IF %b AND (SELECT NOT rolsuper AND rolconnlimit BETWEEN 1 AND (SELECT count(pid) FROM pg_stat_activity WHERE usename = rolname)
-              FROM pg_roles WHERE rolname = session_user)
-            THEN
-              RAISE too_many_connections;
+            SELECT rolconnlimit INTO most FROM pg_roles WHERE %b AND rolname = session_user AND NOT rolsuper;
+            IF most > 0 THEN
+              IF most <= (SELECT count(pid) FROM pg_stat_activity WHERE usename = session_user) THEN
+                RAISE too_many_connections;
+              END IF;
             END IF;
             COMMIT;
             BEGIN

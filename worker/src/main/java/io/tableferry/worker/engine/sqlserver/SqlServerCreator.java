@@ -9,13 +9,16 @@ import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.tsql.KeyColumns;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Provides the permission checks, keys and sequences for creating tables on SQL Server. */
 final class SqlServerCreator implements TableCreator {
   private final Session session;
   private final TSqlCatalog catalog;
+  private final Map<String, Boolean> permitted = new HashMap<>();
 
   SqlServerCreator(Session session, TSqlCatalog catalog) {
     this.session = session;
@@ -27,14 +30,14 @@ final class SqlServerCreator implements TableCreator {
     List<String> missing = new ArrayList<>();
     // Creating needs no VIEW DEFINITION, but every later run describes the created table.
     for (String permission : List.of("CREATE TABLE", "VIEW DEFINITION")) {
-      if (!catalog.may(permission)) {
+      if (!may(permission)) {
         missing.add(permission + " on database " + catalog.database());
       }
     }
     if (!catalog.schemaExists(schema)) {
-      if (!catalog.may("CREATE SCHEMA")) {
+      if (!may("CREATE SCHEMA")) {
         missing.add("CREATE SCHEMA on database " + catalog.database());
-      } else if (!catalog.may("CONTROL") && isOnlyInEntraGroup()) {
+      } else if (!may("CONTROL") && isOnlyInEntraGroup()) {
         missing.add(
             "ALTER on schema %s, which the database's owner must create first (%s), since a member of an Entra group cannot"
                 .formatted(schema, createForDbo(schema)));
@@ -57,11 +60,15 @@ final class SqlServerCreator implements TableCreator {
 
   @Override
   public Optional<String> warning(String schema) {
-    return catalog.schemaExists(schema) || catalog.may("CONTROL")
+    return catalog.schemaExists(schema) || may("CONTROL")
         ? Optional.empty()
         : Optional.of(
             "the target's user will own this schema. That user then cannot be dropped, and users of dbo's views and procedures need their own grants on its tables. To avoid that, have the database's owner run this first: "
                 + createForDbo(schema));
+  }
+
+  private boolean may(String permission) {
+    return permitted.computeIfAbsent(permission, catalog::may);
   }
 
   private String createForDbo(String schema) {
@@ -70,7 +77,7 @@ final class SqlServerCreator implements TableCreator {
 
   private boolean mayAlter(String schema) {
     String name = session.dialect().quote(schema);
-    return catalog.may("CONTROL")
+    return may("CONTROL")
         || session.number("SELECT HAS_PERMS_BY_NAME(?, ?, ?)", name, "SCHEMA", "ALTER") == 1;
   }
 

@@ -16,7 +16,9 @@ import io.tableferry.worker.support.jdbc.read.SessionSnapshot;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
@@ -42,6 +44,7 @@ final class SqlServerSnapshots
   private final Supplier<Versioning> versioning = Suppliers.memoize(this::readVersioning);
   private final Supplier<Boolean> isReplica = Suppliers.memoize(() -> now().lag() != null);
   private final Supplier<Boolean> modulesHaveHints = Suppliers.memoize(this::readModulesHaveHints);
+  private final Map<RowSelection, Boolean> isolated = new HashMap<>();
 
   private record Versioning(boolean transactions, boolean statements) {}
 
@@ -90,12 +93,16 @@ final class SqlServerSnapshots
         .contains(true);
   }
 
-  private Optional<Integer> tableId(RowSelection rows) {
-    return catalog.find(rows).filter(found -> found.type().equals("U")).map(TSqlCatalog.Found::id);
+  private static Optional<Integer> tableId(Optional<TSqlCatalog.Found> object) {
+    return object.filter(found -> found.type().equals("U")).map(TSqlCatalog.Found::id);
   }
 
   @Override
   public boolean canIsolate(RowSelection rows) {
+    return isolated.computeIfAbsent(rows, this::staysInSnapshot);
+  }
+
+  private boolean staysInSnapshot(RowSelection rows) {
     String usersSql =
         rows.relation().query() + " " + rows.where() + " " + rows.relation().expressions().values();
     if (!versioning.get().transactions() || HINT.matcher(usersSql).find()) {
@@ -104,12 +111,12 @@ final class SqlServerSnapshots
     QueryDependencies used = new QueryDependencies(session, rows);
     return !used.leavesDatabase()
         && !(used.usesModules() && modulesHaveHints.get())
-        && !hasAny(rows, used, "tables", "is_memory_optimized");
+        && !hasAny(used, "tables", "is_memory_optimized");
   }
 
   /** Whether any table that the selection reads has this flag set in the catalog view. */
-  private boolean hasAny(RowSelection rows, QueryDependencies used, String view, String flag) {
-    return Stream.concat(tableId(rows).stream(), used.tables.stream())
+  private boolean hasAny(QueryDependencies used, String view, String flag) {
+    return Stream.concat(tableId(used.own).stream(), used.tables.stream())
         .anyMatch(id -> catalog.flagged(view, id, flag));
   }
 
@@ -136,13 +143,13 @@ final class SqlServerSnapshots
         || !prerequisites.supported()
         || !prerequisites.missingGrants().isEmpty()
         || isReplica.get()
-        || tableId(rows).isEmpty()) {
+        || tableId(catalog.find(rows)).isEmpty()) {
       return false;
     }
     QueryDependencies used = new QueryDependencies(session, rows);
     return !used.leavesDatabase()
-        && !hasAny(rows, used, "tables", "is_memory_optimized")
-        && !hasAny(rows, used, "columns", "is_filestream");
+        && !hasAny(used, "tables", "is_memory_optimized")
+        && !hasAny(used, "columns", "is_filestream");
   }
 
   @Override
@@ -286,7 +293,8 @@ final class SqlServerSnapshots
     String query =
         "SELECT %s FROM sys.dm_db_index_usage_stats WHERE database_id = DB_ID() AND object_id = ?"
             .formatted(figure);
-    return tableId(rows).flatMap(id -> Session.ifAvailable(() -> session.number(query, id)));
+    return tableId(catalog.find(rows))
+        .flatMap(id -> Session.ifAvailable(() -> session.number(query, id)));
   }
 
   @Override

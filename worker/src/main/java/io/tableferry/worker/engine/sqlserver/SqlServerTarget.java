@@ -95,7 +95,7 @@ public final class SqlServerTarget extends DirectTarget {
 
   @Override
   public Optional<String> idOf(TableName table) {
-    return catalog.find(table).map(found -> String.valueOf(found.id()));
+    return catalog.idOf(table);
   }
 
   @Override

@@ -99,6 +99,11 @@ public final class TSqlCatalog {
         .filter(found -> found.id() != 0);
   }
 
+  public Optional<String> idOf(TableName table) {
+    long id = session.number("SELECT OBJECT_ID(?)", session.dialect().quote(table));
+    return id == 0 ? Optional.empty() : Optional.of(String.valueOf(id));
+  }
+
   /** Whether a flag column of a catalog view is set for an object. False if it does not exist. */
   public boolean flagged(String view, int objectId, String flag) {
     return session

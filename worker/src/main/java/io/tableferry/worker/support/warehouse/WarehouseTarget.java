@@ -261,7 +261,7 @@ public abstract class WarehouseTarget extends JdbcTarget
 
   @Override
   public Optional<String> idOf(TableName table) {
-    return catalog.find(table).map(found -> String.valueOf(found.id()));
+    return catalog.idOf(table);
   }
 
   @Override

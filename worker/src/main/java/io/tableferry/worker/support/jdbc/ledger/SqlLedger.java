@@ -10,17 +10,23 @@ import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.UnitPacker;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LedgerErrors;
 import io.tableferry.worker.spi.RunOnceLog;
+import io.tableferry.worker.spi.StoredUnit;
+import io.tableferry.worker.spi.StoredUnit.CopyRef;
 import io.tableferry.worker.spi.UnitStore;
 import io.tableferry.worker.support.jdbc.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -32,10 +38,15 @@ public final class SqlLedger implements Ledger {
   private static final String COPY_COLUMNS =
       "table_key, epoch, copy_state, owner_name, run_id, copy_id, table_plan, proof, failure";
 
+  private static final int COPIES_PER_QUERY = 50;
+
   private final Session session;
   private final LedgerDdl tables;
   private final String schema;
   private final LedgerDialect dialect;
+
+  /** Each attempt at a step checks the ledger and its format once. No step drops a ledger. */
+  private boolean seen;
 
   public SqlLedger(Session session, LedgerDdl tables, String schema, LedgerDialect dialect) {
     this.session = session;
@@ -46,13 +57,14 @@ public final class SqlLedger implements Ledger {
 
   @Override
   public boolean exists() {
-    if (!tables.exists(new TableName(schema, "ledger"))) {
-      return false;
+    if (seen || !tables.exists(new TableName(schema, "ledger"))) {
+      return seen;
     }
     List<Integer> versions =
         session.query("SELECT format_version FROM " + table("ledger"), row -> row.getInt(1));
     LedgerErrors.requireKnownFormat("schema " + schema, versions);
-    return !versions.isEmpty();
+    seen = !versions.isEmpty();
+    return seen;
   }
 
   @Override
@@ -64,6 +76,7 @@ public final class SqlLedger implements Ledger {
     try {
       session.execute(
           "INSERT INTO " + table("ledger") + " (format_version) VALUES (" + FORMAT_VERSION + ")");
+      seen = true;
     } catch (MigrationException e) {
       if (!exists()) {
         throw e;
@@ -83,7 +96,9 @@ public final class SqlLedger implements Ledger {
 
   @Override
   public TableCopy reload(TableCopy copy) {
-    return copy(copy.tableKey(), copy.epoch());
+    return copies("table_key = ? AND epoch = ?", copy.tableKey(), copy.epoch()).stream()
+        .findFirst()
+        .orElseThrow(this::lost);
   }
 
   @Override
@@ -297,10 +312,20 @@ public final class SqlLedger implements Ledger {
     return "UPDATE " + table("ledger") + " SET format_version = format_version";
   }
 
-  TableCopy copy(String tableKey, long epoch) {
-    return copies("table_key = ? AND epoch = ?", tableKey, epoch).stream()
-        .findFirst()
-        .orElseThrow(this::lost);
+  /** Reads a unit's copies, many in each query. */
+  UnitPacker.Pack load(StoredUnit unit) {
+    Map<CopyRef, TableCopy> found = new HashMap<>();
+    for (List<CopyRef> some : Lists.partition(unit.copies(), COPIES_PER_QUERY)) {
+      String condition =
+          String.join(" OR ", Collections.nCopies(some.size(), "(table_key = ? AND epoch = ?)"));
+      Object[] keys =
+          some.stream().flatMap(ref -> Stream.<Object>of(ref.tableKey(), ref.epoch())).toArray();
+      copies(condition, keys).forEach(copy -> found.put(CopyRef.of(copy), copy));
+    }
+    return unit.load(
+        this,
+        (key, epoch) ->
+            Optional.ofNullable(found.get(new CopyRef(key, epoch))).orElseThrow(this::lost));
   }
 
   private List<TableCopy> copies(String condition, Object... parameters) {

@@ -61,9 +61,7 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
 
   @Override
   public List<TableCopy> owingKeys(String planId) {
-    return storedUnit(planId, OWING_KEYS)
-        .map(unit -> unit.load(ledger, ledger::copy).copies())
-        .orElse(List.of());
+    return storedUnit(planId, OWING_KEYS).map(unit -> ledger.load(unit).copies()).orElse(List.of());
   }
 
   @Override
@@ -71,9 +69,7 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
     if (!ledger.exists()) {
       throw ledger.lost();
     }
-    return storedUnit(step.planId(), step.unit())
-        .orElseThrow(ledger::lost)
-        .load(ledger, ledger::copy);
+    return ledger.load(storedUnit(step.planId(), step.unit()).orElseThrow(ledger::lost));
   }
 
   @Override

@@ -17,9 +17,11 @@ import io.tableferry.worker.support.jdbc.ledger.LedgerDdl;
 import io.tableferry.worker.support.jdbc.ledger.LedgerDialect;
 import io.tableferry.worker.support.jdbc.ledger.SqlLedger;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +32,7 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
   protected final Dialect dialect;
   protected final SqlLedger ledger;
   protected final String ledgerSchema;
+  private final Set<String> knownSchemas = new HashSet<>();
   private @Nullable SessionTag tag;
 
   protected JdbcTarget(Session session, String ledgerSchema, LedgerDialect ledgerDialect) {
@@ -113,7 +116,10 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
   }
 
   final void createIfMissing(TableName table, String ddl) {
-    createSchemaIfMissing(table.schema());
+    if (!knownSchemas.contains(table.schema())) {
+      createSchemaIfMissing(table.schema());
+      knownSchemas.add(table.schema());
+    }
     createUnless(() -> exists(table), () -> ddl);
   }
 
