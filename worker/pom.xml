@@ -210,6 +210,14 @@
             forks keep two cores busy.
           -->
           <forkCount>${worker.forks}</forkCount>
+          <!--
+            With C1 only, the code cache defaults to 48 MB. A fork fills that, and then compiles
+            the same methods again and again. Only Linux knows the option for huge pages.
+          -->
+          <argLine>
+            -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms384m -Xmn128m -XX:ReservedCodeCacheSize=240m
+            -XX:MetaspaceSize=256m -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages
+          </argLine>
           <!-- The longest classes, of sync and Synapse, start first. -->
           <runOrder>reversealphabetical</runOrder>
         </configuration>

@@ -120,7 +120,10 @@ public final class TdsServer implements AutoCloseable {
     return () -> outages.remove(database.url());
   }
 
-  /** The PostgreSQL database that stores a stand-in database, for setup that T-SQL cannot do. */
+  /**
+   * The PostgreSQL database that stores a stand-in database, for setup that T-SQL cannot do. Do not
+   * change names or column types there, since the stand-in caches those.
+   */
   public Database storageOf(Database database) {
     return databases.values().stream()
         .filter(hosted -> url(hosted.name()).equals(database.url()))

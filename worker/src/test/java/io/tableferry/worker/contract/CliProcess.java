@@ -25,12 +25,12 @@ public final class CliProcess implements AutoCloseable {
       throws IOException {
     List<String> options = new ArrayList<>(ClassArchive.javaOptions());
     options.addAll(javaOptions);
-    ProcessBuilder builder = command(options, arguments);
+    ProcessBuilder builder = command(options, TestMain.class, arguments);
     builder.environment().putAll(environment);
     process = builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
   }
 
-  static ProcessBuilder command(List<String> javaOptions, String... arguments) {
+  static ProcessBuilder command(List<String> javaOptions, Class<?> main, String... arguments) {
     ProcessBuilder builder =
         new ProcessBuilder(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -38,11 +38,12 @@ public final class CliProcess implements AutoCloseable {
             "-XX:CompileThresholdScaling=4", // it ends before most compiled code would be used
             "-XX:+UnlockDiagnosticVMOptions",
             "-XX:-BytecodeVerificationRemote",
+            "-XX:ArchiveRelocationMode=0", // a relocated archive must be patched at each start
             "-XX:-UsePerfData",
             "-XX:+UseSerialGC",
             "-Dsun.misc.unsafe.memory.access=allow"); // as the launcher script does
     builder.command().addAll(javaOptions);
-    builder.command().add(TestMain.class.getName());
+    builder.command().add(main.getName());
     builder.command().addAll(List.of(arguments));
     return builder;
   }

@@ -33,19 +33,15 @@ public abstract class FaultContract extends RouteTest {
       "name: t, partitioning: {column: n, count: 3, lowerBound: 1, upperBound: 9000}";
   protected static final List<String> OLD_ROWS = List.of("-1|old");
 
-  /**
-   * Each row is in the source twice. After any retry, the target must also have it exactly twice.
-   */
-  protected static final List<String> ROWS =
-      IntStream.range(0, 18_000)
-          .mapToObj(row -> (1 + row / 2) + "|" + "x".repeat(100))
-          .sorted()
-          .toList();
-
   private static final String SECOND_PARTITION = "\"n\" >= 3001";
 
   protected FaultProxy sourceProxy;
   protected FaultProxy targetProxy;
+
+  /**
+   * Each row is in the source twice. After any retry, the target must also have it exactly twice.
+   */
+  private List<String> rows;
 
   @Override
   protected TestServer source() {
@@ -78,12 +74,28 @@ public abstract class FaultContract extends RouteTest {
     // under Snapshot.
     it.spec.put("consistency", "Frozen");
     it.sourceTable("t", "n int, s text(100)");
+    fillSource(10);
+  }
+
+  /** Makes each partition so large that a reply can be paused in the middle of its rows. */
+  protected void useLargePartitions() {
+    fillSource(3000);
+  }
+
+  /** Gives each of the three partitions this many values of n. */
+  private void fillSource(int values) {
     source()
         .database()
         .execute(
-            "INSERT INTO "
-                + it.inSource("t")
-                + " SELECT 1 + i / 2, repeat('x', 100) FROM generate_series(0, 17999) i");
+            "DELETE FROM " + it.inSource("t"),
+            "INSERT INTO %s SELECT 1 + i / 2, repeat('x', 100) FROM generate_series(0, 17999) i WHERE i / 2 %% 3000 < %d"
+                .formatted(it.inSource("t"), values));
+    rows =
+        IntStream.range(0, 18_000)
+            .filter(row -> row / 2 % 3000 < values)
+            .mapToObj(row -> (1 + row / 2) + "|" + "x".repeat(100))
+            .sorted()
+            .toList();
   }
 
   @AfterEach
@@ -95,6 +107,7 @@ public abstract class FaultContract extends RouteTest {
   @Tag("slow")
   @Test
   protected void killedInMidPartition() throws Exception {
+    useLargePartitions();
     killAt(sourceProxy.holdReply(SECOND_PARTITION, 0, 400_000));
     assertThat(it.targetTables()).doesNotContain("t");
 
@@ -144,6 +157,7 @@ public abstract class FaultContract extends RouteTest {
 
   @Test
   protected void twoWorkersCopyOnePartitionAndTheOlderWins() throws Exception {
+    useLargePartitions();
     Hold older = sourceProxy.holdReply(POSTGRES_READ, 0, 400_000);
     CompletableFuture<Outcome> first = runInBackground();
     older.awaitReached();
@@ -175,7 +189,7 @@ public abstract class FaultContract extends RouteTest {
     frozen.release();
     first.get().assertSucceeded();
 
-    assertThat(it.targetRows("t")).hasSize(ROWS.size() + 1).contains("0|since");
+    assertThat(it.targetRows("t")).hasSize(rows.size() + 1).contains("0|since");
   }
 
   @Tag("slow")
@@ -199,7 +213,7 @@ public abstract class FaultContract extends RouteTest {
   protected void theReplyToAnyStatementOfAPublishMayBeLost() throws Exception {
     source().database().execute("DELETE FROM " + it.inSource("t") + " WHERE n > 1");
     it.mode = "Replace";
-    List<String> newRows = ROWS.stream().filter(row -> row.startsWith("1|")).toList();
+    List<String> newRows = rows.stream().filter(row -> row.startsWith("1|")).toList();
     int request = 0;
     for (boolean landed = true; landed; request++) {
       String table = "t" + request;
@@ -249,7 +263,7 @@ public abstract class FaultContract extends RouteTest {
   @Test
   protected void aRowAddedToTheSourceMeanwhileStopsThePublish() throws Exception {
     runChanging(() -> source().insert(it.inSource("t"), List.of("2, 'late'")))
-        .assertFailed(Reason.SourceChanged, "18000 rows were copied", "18001");
+        .assertFailed(Reason.SourceChanged, "60 rows were copied", "now has 61");
 
     assertThat(it.targetTables()).doesNotContain("t");
   }
@@ -309,7 +323,7 @@ public abstract class FaultContract extends RouteTest {
   }
 
   protected void assertPublished() {
-    assertThat(it.targetRows("t").stream().sorted().toList().equals(ROWS))
+    assertThat(it.targetRows("t").stream().sorted().toList().equals(rows))
         .as("the target has exactly the source's rows")
         .isTrue();
     assertThat(it.workTables()).isEmpty();

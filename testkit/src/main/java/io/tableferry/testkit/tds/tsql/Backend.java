@@ -29,21 +29,28 @@ public final class Backend implements AutoCloseable {
 
   private final Database postgres;
   private final Connection connection;
+  private final CatalogCache cache;
   private boolean interruptible;
 
   /** False after a cancel request, which could arrive late and stop another session's statement. */
   private boolean reusable = true;
 
   private boolean closed;
+  private boolean hasSavepoint;
   private int lockTimeoutMillis = -1;
 
   public Backend(Database postgres) {
     this.postgres = postgres;
+    this.cache = new CatalogCache(postgres);
     try {
       connection = IdleConnections.take(postgres);
     } catch (SQLException e) {
       throw translate(e);
     }
+  }
+
+  CatalogCache cache() {
+    return cache;
   }
 
   int pid() {
@@ -59,8 +66,19 @@ public final class Backend implements AutoCloseable {
     }
   }
 
+  /** Sets the savepoint {@code statement}. The same round trip releases the previous one. */
+  void startSavepoint(int lockTimeoutMillis) {
+    execute(
+        (hasSavepoint ? "RELEASE statement; " : "")
+            + "SET LOCAL lock_timeout = "
+            + lockTimeoutMillis
+            + "; SAVEPOINT statement");
+    hasSavepoint = true;
+  }
+
   /** Runs SQL in PostgreSQL's dialect, and returns how many rows it changed. */
   public long execute(String sql) {
+    cache.see(sql);
     try (Statement statement = statement()) {
       statement.execute(sql);
       return statement.getLargeUpdateCount();
@@ -70,6 +88,7 @@ public final class Backend implements AutoCloseable {
   }
 
   public void stream(String sql, Rows consumer) {
+    cache.see(sql);
     try (Statement statement = statement()) {
       statement.setFetchSize(FETCH_ROWS);
       consumer.accept(statement.executeQuery(sql));
@@ -133,6 +152,11 @@ public final class Backend implements AutoCloseable {
   }
 
   void end(boolean commit) {
+    hasSavepoint = false;
+    cache.end(() -> endTransaction(commit));
+  }
+
+  private void endTransaction(boolean commit) {
     try {
       if (commit) {
         connection.commit();

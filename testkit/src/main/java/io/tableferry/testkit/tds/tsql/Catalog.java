@@ -105,9 +105,15 @@ public final class Catalog {
   }
 
   public Optional<Integer> schemaId(String name) {
+    return id("SELECT schema_id FROM sys.schemas WHERE name = ?", name);
+  }
+
+  private Optional<Integer> id(String sql, Object... parameters) {
     return backend
-        .lookUpFirst("SELECT schema_id FROM sys.schemas WHERE name = ?", name)
-        .map(Integer::valueOf);
+        .cache()
+        .get(
+            List.of(sql, List.of(parameters)),
+            () -> backend.lookUpFirst(sql, parameters).map(Integer::valueOf));
   }
 
   public int requireSchema(String name) {
@@ -131,13 +137,11 @@ public final class Catalog {
                   + "))::oid::int4)")
           .map(Integer::valueOf);
     }
-    return backend
-        .lookUpFirst(
-            "SELECT object_id FROM sys.objects o JOIN sys.schemas s USING (schema_id) WHERE s.name = ? AND o.name = ? AND ? IN ('', type)",
-            schemaOf(name),
-            name.name(),
-            type)
-        .map(Integer::valueOf);
+    return id(
+        "SELECT object_id FROM sys.objects o JOIN sys.schemas s USING (schema_id) WHERE s.name = ? AND o.name = ? AND ? IN ('', type)",
+        schemaOf(name),
+        name.name(),
+        type);
   }
 
   /** Adds an object to the catalog, and returns its ID. {@code parent} is 0 if it has no parent. */
@@ -230,25 +234,15 @@ public final class Catalog {
     return table;
   }
 
-  /** One query reads all that a statement needs, since the tests look up tables very often. */
   private Optional<Table> user(ObjectName name) {
-    record Found(int id, @Nullable String view, boolean plain) {}
-    List<Found> found = new ArrayList<>();
-    List<Column> columns = new ArrayList<>();
-    backend.lookUp(
-        TABLE_AND_COLUMNS,
-        row -> {
-          while (row.next()) {
-            found.add(
-                new Found(row.getInt("object_id"), row.getString("view"), row.getBoolean("plain")));
-            columns.add(column(row));
-          }
-        },
-        schemaOf(name),
-        name.name());
+    List<Found> found =
+        backend
+            .cache()
+            .get(List.of(TABLE_AND_COLUMNS, schemaOf(name), name.name()), () -> readColumns(name));
     if (found.isEmpty()) {
       return Optional.empty();
     }
+    List<Column> columns = found.stream().map(Found::column).toList();
     int id = found.get(0).id();
     String view = found.get(0).view();
     if (view != null) {
@@ -258,6 +252,28 @@ public final class Catalog {
     }
     return Optional.of(
         new Table(id, name.name(), columns, "t" + id, found.stream().allMatch(Found::plain)));
+  }
+
+  private record Found(int id, @Nullable String view, boolean plain, Column column) {}
+
+  /** One query reads all that a statement needs, since the tests look up tables very often. */
+  private List<Found> readColumns(ObjectName name) {
+    List<Found> found = new ArrayList<>();
+    backend.lookUp(
+        TABLE_AND_COLUMNS,
+        row -> {
+          while (row.next()) {
+            found.add(
+                new Found(
+                    row.getInt("object_id"),
+                    row.getString("view"),
+                    row.getBoolean("plain"),
+                    column(row)));
+          }
+        },
+        schemaOf(name),
+        name.name());
+    return found;
   }
 
   private static Column column(ResultSet row) throws SQLException {

@@ -1,7 +1,11 @@
 package io.tableferry.testkit.tds.tsql;
 
+import static java.util.stream.Collectors.joining;
+
 import io.tableferry.testkit.tds.values.SqlError;
+import io.tableferry.testkit.tds.values.SqlType;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -32,6 +36,14 @@ public record Query(String sql, List<Output> outputs) {
   }
 
   public void read(Session session, RowConsumer consumer) {
+    if (isRowOfIntegers()) {
+      try {
+        consumer.accept(outputs.stream().map(output -> output.value().value()).toArray());
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      return;
+    }
     session.backend().stream(
         sql,
         rows -> {
@@ -44,6 +56,20 @@ public record Query(String sql, List<Output> outputs) {
             consumer.accept(row);
           }
         });
+  }
+
+  /** True for a query such as SELECT OBJECT_ID('t'), whose answer is known once it is parsed. */
+  private boolean isRowOfIntegers() {
+    return outputs.stream()
+            .map(Output::value)
+            .allMatch(value -> value.isConstant() && value.type().equals(SqlType.INT))
+        && sql.equals("SELECT " + selectList(outputs));
+  }
+
+  static String selectList(List<Output> outputs) {
+    return IntStream.range(0, outputs.size())
+        .mapToObj(i -> outputs.get(i).value().fetchSql() + " AS c" + (i + 1))
+        .collect(joining(", "));
   }
 
   /** The result as a table to select from. */

@@ -55,9 +55,10 @@ final class Select {
     Expr where = tokens.accept("WHERE") ? expressions.or() : null;
     RangeSeeks.require(scope, where == null ? Set.of() : where.lowerBounds());
     String sql =
-        IntStream.range(0, outputs.size())
-                .mapToObj(i -> outputs.get(i).value().fetchSql() + " AS c" + (i + 1))
-                .collect(joining(", ", "SELECT " + distinct, from))
+        "SELECT "
+            + distinct
+            + Query.selectList(outputs)
+            + from
             + (where == null ? "" : " WHERE " + where.conditionSql())
             + (tokens.accept("GROUP BY")
                 ? " GROUP BY " + String.join(", ", tokens.list(() -> expressions.value().sql()))

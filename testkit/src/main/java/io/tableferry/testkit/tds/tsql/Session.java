@@ -332,9 +332,10 @@ public final class Session implements AutoCloseable {
     // A lock timeout of 0 means "wait forever" in PostgreSQL, but "do not wait" in SQL Server.
     int timeout = settings.lockTimeoutMillis == 0 ? 1 : Math.max(0, settings.lockTimeoutMillis);
     if (inTransaction()) {
-      backend.execute("SET LOCAL lock_timeout = " + timeout + "; SAVEPOINT statement");
+      backend.startSavepoint(timeout);
     } else {
       backend.setLockTimeout(timeout);
+      backend.cache().open();
       personality().transactionBegins(this);
     }
     long rows;
@@ -344,14 +345,12 @@ public final class Session implements AutoCloseable {
       if (!inTransaction() || settings.abortOnError || e.endsTransaction()) {
         end(false);
       } else {
-        backend.execute("ROLLBACK TO statement; RELEASE statement");
+        backend.execute("ROLLBACK TO statement");
       }
       personality().failed(e, this);
       throw e;
     }
-    if (inTransaction()) {
-      backend.execute("RELEASE statement");
-    } else {
+    if (!inTransaction()) {
       end(true);
     }
     return rows;

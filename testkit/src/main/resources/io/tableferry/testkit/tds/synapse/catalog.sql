@@ -91,3 +91,7 @@ ALTER TABLE sys.schemas ADD IF NOT EXISTS principal_id int4;
 ALTER TABLE sys.schemas ALTER principal_id
   SET DEFAULT CASE WHEN current_setting('tds.given', true) <> '' THEN 5 ELSE 1 END;
 ALTER TABLE sys.objects ADD IF NOT EXISTS principal_id int4;
+
+CREATE INDEX ON sys.pdw_table_distribution_properties (object_id);
+CREATE INDEX ON sys.pdw_column_distribution_properties (object_id);
+CREATE INDEX ON sys.partitions (object_id);

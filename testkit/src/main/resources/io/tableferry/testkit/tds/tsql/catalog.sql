@@ -237,3 +237,11 @@ CREATE FUNCTION sys.local_time() RETURNS int8 LANGUAGE sql AS $$
 -- For COLLATIONPROPERTY of a column. It must agree with Collation.named.
 CREATE FUNCTION sys.code_page(name text) RETURNS int4 STRICT LANGUAGE sql AS $$
   SELECT CASE WHEN name LIKE '%\_UTF8' THEN 65001 WHEN name LIKE 'J%' THEN 932 ELSE 1252 END $$;
+
+-- Hundreds of tests share a database. Without these indexes, each lookup and each DROP TABLE would
+-- read the rows of all their tables. T-SQL compares names as bpchar.
+CREATE INDEX ON sys.schemas ((name::bpchar COLLATE sys.ci));
+CREATE INDEX ON sys.objects (parent_object_id);
+CREATE INDEX ON sys.objects (object_id) WHERE type = 'SP';
+CREATE INDEX ON sys.index_columns (object_id);
+CREATE INDEX ON sys.default_constraints (parent_object_id);

@@ -7,7 +7,9 @@ import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.contract.SourceContract;
 import io.tableferry.worker.contract.TestServer;
+import io.tableferry.worker.contract.TypeColumn;
 import io.tableferry.worker.engine.postgres.Postgres;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,42 +27,43 @@ class SqlServerSourceTest extends SourceContract {
     return Postgres.SERVER;
   }
 
-  @ParameterizedTest(name = "{0} {1}")
-  @CsvSource(
-      delimiter = '|',
-      quoteCharacter = '~',
-      textBlock =
-          """
-      bit               | 1                                      | true
-      tinyint           | 255                                    | 255
-      bigint            | -9223372036854775808                   | -9223372036854775808
-      decimal(38,38)    | -.00000000000000000000000000000000000001 | -0.00000000000000000000000000000000000001
-      money             | -922337203685477.5807                  | -922337203685477.5807
-      smallmoney        | 214748.3647                            | 214748.3647
-      real              | 0.1                                    | 0.1
-      float             | 1.7976931348623157e308                 | 1.7976931348623157e+308
-      varchar(4)        | '€é'                                   | €é
-      varchar(4)        | CHAR(129)                              | ~\u0081~
-      varchar(7) COLLATE Latin1_General_100_CI_AS_SC_UTF8 | N'語🙂' | 語🙂
-      varchar(4) COLLATE Japanese_CI_AS | N'東京'                | 東京
-      nvarchar(4)       | NCHAR(65279) + NCHAR(65533)            | \ufeff\ufffd
-      text              | '€'                                    | €
-      ntext             | N'🙂'                                  | 🙂
-      xml               | N'<a b="1">語</a>'                     | <a b="1">語</a>
-      image             | 0x00FF                                 | \\x00ff
-      uniqueidentifier  | '00112233-4455-6677-8899-AABBCCDDEEFF' | 00112233-4455-6677-8899-aabbccddeeff
-      date              | '0001-01-01'                           | 0001-01-01
-      date              | '1582-10-09'                           | 1582-10-09
-      time              | '23:59:59.999999'                      | 23:59:59.999999
-      smalldatetime     | '2079-06-06T23:59:00'                  | 2079-06-06 23:59:00
-      datetime          | '2022-02-28T23:59:59.997'              | 2022-02-28 23:59:59.997
-      datetime2         | '1215-06-15 09:00:00.000001'           | 1215-06-15 09:00:00.000001
-      """)
-  void arrivesAs(String type, String literal, String text) {
-    it.sourceTable("t", "v " + type, literal, "NULL");
-    it.run("name: t").assertSucceeded();
-    assertThat(it.targetQuery("SELECT v::text FROM " + it.inTarget("t")))
-        .containsExactlyInAnyOrder(text, "<null>");
+  @Test
+  void arrivesAs() {
+    List<TypeColumn> columns =
+        TypeColumn.create(
+            it,
+            "t",
+            """
+            bit               | 1                                      | true
+            tinyint           | 255                                    | 255
+            bigint            | -9223372036854775808                   | -9223372036854775808
+            decimal(38,38)    | -.00000000000000000000000000000000000001 | -0.00000000000000000000000000000000000001
+            money             | -922337203685477.5807                  | -922337203685477.5807
+            smallmoney        | 214748.3647                            | 214748.3647
+            real              | 0.1                                    | 0.1
+            float             | 1.7976931348623157e308                 | 1.7976931348623157e+308
+            varchar(4)        | '€é'                                   | €é
+            varchar(4)        | CHAR(129)                              | \u0081
+            varchar(7) COLLATE Latin1_General_100_CI_AS_SC_UTF8 | N'語🙂' | 語🙂
+            varchar(4) COLLATE Japanese_CI_AS | N'東京'                | 東京
+            nvarchar(4)       | NCHAR(65279) + NCHAR(65533)            | \ufeff\ufffd
+            text              | '€'                                    | €
+            ntext             | N'🙂'                                  | 🙂
+            xml               | N'<a b="1">語</a>'                     | <a b="1">語</a>
+            image             | 0x00FF                                 | \\x00ff
+            uniqueidentifier  | '00112233-4455-6677-8899-AABBCCDDEEFF' | 00112233-4455-6677-8899-aabbccddeeff
+            date              | '0001-01-01'                           | 0001-01-01
+            date              | '1582-10-09'                           | 1582-10-09
+            time              | '23:59:59.999999'                      | 23:59:59.999999
+            smalldatetime     | '2079-06-06T23:59:00'                  | 2079-06-06 23:59:00
+            datetime          | '2022-02-28T23:59:59.997'              | 2022-02-28 23:59:59.997
+            datetime2         | '1215-06-15 09:00:00.000001'           | 1215-06-15 09:00:00.000001
+            """,
+            1);
+    it.run("name: '*'").assertSucceeded();
+    for (TypeColumn column : columns) {
+      column.assertOnlyValue(it, "v::text", column.fields().get(2));
+    }
   }
 
   @ParameterizedTest(name = "{0} {1}")

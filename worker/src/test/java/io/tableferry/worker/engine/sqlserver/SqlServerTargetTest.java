@@ -1,11 +1,16 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.mapping;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.TargetContract;
 import io.tableferry.worker.contract.TestServer;
+import io.tableferry.worker.contract.TypeColumn;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,45 +31,67 @@ class SqlServerTargetTest extends TargetContract {
     };
   }
 
-  /** Without a type to go into, the table is created. The server itself compares. */
-  @ParameterizedTest(name = "{0} {1} {2}")
-  @CsvSource(
-      delimiter = '|',
-      quoteCharacter = '~',
-      textBlock =
-          """
-      boolean       | true                          |               | 1
-      numeric       | 1e19 + 1e-18                  |               | 10000000000000000000.000000000000000001
-      numeric(5,-2) | 1234500                       |               | 1234500
-      numeric(2,5)  | 0.00012                       |               | 0.00012
-      float8        | -1.7976931348623157e308       |               | -1.7976931348623157e308
-      character(2)  | '🙂🙂'                        |               | N'🙂🙂'
-      varchar(2001) | '語'                          |               | N'語'
-      json          | '{"b": 1,  "a": 2}'           |               | N'{"b": 1,  "a": 2}'
-      xml           | '<a  b="1"></a>'              |               | N'<a  b="1"></a>'
-      bytea         | '\\x00ff'                     |               | 0x00FF
-      uuid          | 'f0000000-0000-0000-0000-000000000001' |      | 'F0000000-0000-0000-0000-000000000001'
-      date          | '1582-10-09'                  |               | '1582-10-09'
-      time          | '10:11:12.05'                 |               | '10:11:12.05'
-      timestamp     | '1215-06-15 09:00:00.000001'  |               | '1215-06-15 09:00:00.000001'
-      timestamptz   | '2023-10-29 02:30+01'         |               | '2023-10-29 01:30:00 +00:00'
-      int           | 255                           | tinyint       | 255
-      numeric       | -214748.3648                  | smallmoney    | -214748.3648
-      text          | '€é'                          | varchar(2)    | '€é'
-      text          | '🙂'                          | varchar(max) COLLATE Latin1_General_100_CI_AS_SC_UTF8 | N'🙂'
-      timestamp     | '2022-02-28 23:59:59.997'     | datetime      | '2022-02-28T23:59:59.997'
-      timestamp     | '2079-06-06 23:59'            | smalldatetime | '2079-06-06T23:59:00'
-      """)
-  void arrivesEqualTo(String from, String value, String into, String literal) {
-    it.sourceTable("t", "v " + from, value, "NULL");
-    if (into != null) {
-      it.targetTable("t", "v " + into);
+  @Test
+  void valuesArriveEqualInACreatedTable() {
+    assertArriveEqual(
+        TypeColumn.create(
+            it,
+            "t",
+            """
+            boolean       | true                          | 1
+            numeric       | 1e19 + 1e-18                  | 10000000000000000000.000000000000000001
+            numeric(5,-2) | 1234500                       | 1234500
+            numeric(2,5)  | 0.00012                       | 0.00012
+            float8        | -1.7976931348623157e308       | -1.7976931348623157e308
+            character(2)  | '🙂🙂'                          | N'🙂🙂'
+            varchar(2001) | '語'                           | N'語'
+            json          | '{"b": 1,  "a": 2}'           | N'{"b": 1,  "a": 2}'
+            xml           | '<a  b="1"></a>'              | N'<a  b="1"></a>'
+            bytea         | '\\x00ff'                     | 0x00FF
+            uuid          | 'f0000000-0000-0000-0000-000000000001' | 'F0000000-0000-0000-0000-000000000001'
+            date          | '1582-10-09'                  | '1582-10-09'
+            time          | '10:11:12.05'                 | '10:11:12.05'
+            timestamp     | '1215-06-15 09:00:00.000001'  | '1215-06-15 09:00:00.000001'
+            timestamptz   | '2023-10-29 02:30+01'         | '2023-10-29 01:30:00 +00:00'
+            """,
+            1));
+  }
+
+  /** The last field is the type of the target's column. */
+  @Test
+  void valuesArriveEqualInAnExistingTable() {
+    List<TypeColumn> columns =
+        TypeColumn.create(
+            it,
+            "t",
+            """
+            int       | 255                       | 255                       | tinyint
+            numeric   | -214748.3648              | -214748.3648              | smallmoney
+            text      | '€é'                      | '€é'                      | varchar(2)
+            text      | '🙂'                       | N'🙂'                      | varchar(max) COLLATE Latin1_General_100_CI_AS_SC_UTF8
+            timestamp | '2022-02-28 23:59:59.997' | '2022-02-28T23:59:59.997' | datetime
+            timestamp | '2079-06-06 23:59'        | '2079-06-06T23:59:00'     | smalldatetime
+            """,
+            1);
+    columns.stream()
+        .collect(
+            groupingBy(
+                TypeColumn::table,
+                mapping(column -> column.name() + " " + column.fields().get(3), joining(", "))))
+        .forEach(it::targetTable);
+    assertArriveEqual(columns);
+  }
+
+  /** The server itself compares each value with the literal in the third field. */
+  private void assertArriveEqual(List<TypeColumn> columns) {
+    it.run("name: '*'").assertSucceeded();
+    for (TypeColumn column : columns) {
+      String query = column.in("SELECT COUNT(*), COUNT(v) FROM %s WHERE v IS NULL OR v = %s");
+      assertThat(
+              it.targetQuery(query.formatted(it.inTarget(column.table()), column.fields().get(2))))
+          .as("%s", column.fields())
+          .containsExactly(column.sourceRows(it) + "|1");
     }
-    it.run("name: t").assertSucceeded();
-    assertThat(
-            it.targetQuery(
-                "SELECT COUNT(*) FROM " + it.inTarget("t") + " WHERE v IS NULL OR v = " + literal))
-        .containsExactly("2");
   }
 
   @ParameterizedTest(name = "{0} {1} into {2}")

@@ -281,6 +281,7 @@ class SynapseFaultTest extends FaultContract {
   @Tag("slow")
   @Test
   void aSessionThatTheUserMayNotEndIsNamedInTheLog() throws Exception {
+    useLargePartitions();
     it.targetLogin =
         TdsServer.shared()
             .newReader(
@@ -304,6 +305,7 @@ class SynapseFaultTest extends FaultContract {
   @Tag("slow")
   @Test
   void aPublisherThatFrozeWhileReadingItsWorkTableIsEnded() throws Exception {
+    useLargePartitions();
     // More rows than the sockets between them hold, so that the statement keeps running.
     source()
         .database()
