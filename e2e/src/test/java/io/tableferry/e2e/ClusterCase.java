@@ -2,6 +2,7 @@ package io.tableferry.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.PostgresServer;
 import java.util.List;
@@ -32,8 +33,16 @@ abstract class ClusterCase {
     assertThat(in.query(rows)).isNotEmpty().isEqualTo(source.query(rows));
   }
 
+  static String message(JsonNode status) {
+    return status.at("/conditions/0/message").asText();
+  }
+
   List<String> targetTables() {
-    return target.column(
+    return tablesOf(target);
+  }
+
+  static List<String> tablesOf(Database database) {
+    return database.column(
         "SELECT schemaname || '.' || tablename FROM pg_tables WHERE tableowner = current_user");
   }
 }

@@ -22,8 +22,11 @@ class EditTest extends ClusterCase {
   void aFinishedMigrationSurvivesRuntimeEditsNewTablesAndBeingAppliedAgain() {
     String replace = "{connection: target, mode: Replace}";
     namespace.apply(runtime.all());
+    assertThatADryRunIsNotReadyAndChangesNothing(replace);
     namespace.migrate(replace, PEOPLE);
     JsonNode finished = namespace.awaitReason("Succeeded");
+    assertPeopleArrived(target);
+    int runs = namespace.runs().size();
     assertThat(namespace.row())
         .startsWith("erp Succeeded 1/1 1/1 300 Published 1 table, 300 rows, verified by Checksum");
     target.execute("INSERT INTO hr.people VALUES (999, 'written since')");
@@ -33,7 +36,7 @@ class EditTest extends ClusterCase {
     namespace.retry("1");
     namespace.awaitStatus(status -> status.has("lastHandledRetry"));
     assertThat(namespace.status().path("conditions")).isEqualTo(finished.path("conditions"));
-    assertThat(namespace.runs()).hasSize(1);
+    assertThat(namespace.runs()).hasSize(runs);
     namespace.apply(runtime.with("target", target).runtime());
 
     source.execute("CREATE TABLE hr.teams AS SELECT 1 AS id");
@@ -89,9 +92,16 @@ class EditTest extends ClusterCase {
   }
 
   @Test
-  void aDryRunIsNotReadyAndChangesNothingUntilItIsTurnedOff() {
-    namespace.apply(runtime.all());
-    namespace.migrate("{connection: target}", PEOPLE + ", dryRun: true");
+  void aMigrationThatIsMadeAgainAtOnceIsNotOverlooked() {
+    for (int round = 0; round < 8; round++) {
+      namespace.migrate("{connection: target}", PEOPLE);
+      namespace.awaitReason("RuntimeNotFound");
+      namespace.resources("TableMigration").withName(Namespace.MIGRATION).delete();
+    }
+  }
+
+  private void assertThatADryRunIsNotReadyAndChangesNothing(String into) {
+    namespace.migrate(into, PEOPLE + ", dryRun: true");
 
     String run = namespace.awaitReason("Tried").path("run").asText();
 
@@ -103,19 +113,6 @@ class EditTest extends ClusterCase {
                 .orThrow())
         .contains("CREATE TABLE");
     assertThat(targetTables()).isEmpty();
-
-    namespace.migrate("{connection: target}", PEOPLE);
-    namespace.awaitReason("Succeeded");
-    assertPeopleArrived(target);
-  }
-
-  @Test
-  void aMigrationThatIsMadeAgainAtOnceIsNotOverlooked() {
-    for (int round = 0; round < 8; round++) {
-      namespace.migrate("{connection: target}", PEOPLE);
-      namespace.awaitReason("RuntimeNotFound");
-      namespace.resources("TableMigration").withName(Namespace.MIGRATION).delete();
-    }
   }
 
   private void deleteMigration() {

@@ -10,54 +10,33 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.List;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** What goes wrong, as it shows in kubectl get, and how a user recovers. */
+@Order(1)
 class FailureTest extends ClusterCase {
 
+  /** One migration meets every failure in turn, so that only two of its runs copy. */
   @Test
-  void aWrongPasswordStallsAtOnceAndTheRetryAnnotationResumes() {
+  void eachFailureIsShownAndItsFixTakesEffect() throws IOException {
+    target.execute(
+        "CREATE SCHEMA hr",
+        "CREATE TABLE hr.people (id int, name varchar(40))",
+        "INSERT INTO hr.people VALUES (7, 'kept')");
     namespace.runNoProbes();
-    namespace.apply(
-        runtime.with("target", target.withLogin(target.username(), "not-the-password")).all());
-    namespace.migrate(PEOPLE);
-    namespace.awaitReason("AuthenticationFailed");
 
-    assertThat(namespace.row()).startsWith("erp Stalled ").contains("target", "password");
-    assertThat(namespace.pods()).hasSize(1);
-    assertThat(targetTables()).isEmpty();
+    anUnreachableHostIsShownWhileItIsRetried();
+    aWrongPasswordStallsAtOnceAndTheRetryAnnotationResumes();
+    anUnknownTableStallsAndItsCauseOutlivesThePod();
+    aTargetWithRowsStallsUnderCreate();
+    aChangedValueInTheWorkTableIsNeverPublished();
 
-    namespace.apply(runtime.with("target", target).secrets());
-    namespace.retry("1");
-    namespace.awaitAttempt(2);
-    assertThat(namespace.awaitReason("Succeeded").path("lastHandledRetry").asText()).isEqualTo("1");
-    assertPeopleArrived(target);
-    assertThat(namespace.events())
-        .anyMatch(
-            event ->
-                event.getType().equals("Warning")
-                    && event.getReason().equals("AuthenticationFailed"));
+    assertThat(targetTables()).containsExactly("hr.people");
+    assertThat(target.column("SELECT name FROM hr.people")).containsExactly("kept");
   }
 
-  @Test
-  void anUnknownTableStallsAndItsCauseOutlivesThePod() {
-    namespace.runNoProbes();
-    namespace.apply(runtime.all());
-    namespace.migrate("tables: [{schema: hr, name: people}, {schema: hr, name: peple}]");
-    JsonNode stalled = namespace.awaitReason("TableNotFound");
-
-    namespace.client.resourceList(namespace.jobs()).delete();
-    namespace.eventually(namespace::pods, List::isEmpty);
-
-    assertThat(namespace.row()).startsWith("erp Stalled ").contains("hr.peple");
-    assertThat(namespace.status()).isEqualTo(stalled);
-    assertThat(namespace.jobs()).isEmpty();
-    assertThat(targetTables()).isEmpty();
-  }
-
-  @Test
-  void anUnreachableHostIsShownWhileItIsRetriedAndFixingTheRuntimeTakesEffect() throws IOException {
-    namespace.runNoProbes();
+  private void anUnreachableHostIsShownWhileItIsRetried() throws IOException {
     // Bound but not listening, so the port refuses connections and no one else can take it.
     try (Socket closed = new Socket()) {
       closed.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
@@ -67,50 +46,63 @@ class FailureTest extends ClusterCase {
                   "source",
                   source.withUrl("jdbc:postgresql://127.0.0.1:" + closed.getLocalPort() + "/erp"))
               .all());
-      namespace.migrate(PEOPLE);
+      namespace.migrate("tables: [{schema: hr, name: people}, {schema: hr, name: peple}]");
 
       JsonNode status = namespace.awaitReason("ConnectionFailed");
       assertThat(status.path("phase").asText()).isEqualTo("Planning");
       assertThat(namespace.row()).startsWith("erp Planning Retrying: ").contains("source");
-      assertThat(targetTables()).isEmpty();
     }
-    namespace.apply(runtime.with("source", source).runtime());
-    namespace.awaitReason("Succeeded");
-    assertPeopleArrived(target);
   }
 
-  @Test
-  void aTargetWithRowsStallsUnderCreateAndAnEditOfTheRuntimeTriesAgain() {
-    target.execute(
-        "CREATE SCHEMA hr",
-        "CREATE TABLE hr.people (id int, name varchar(40))",
-        "INSERT INTO hr.people VALUES (7, 'kept')");
-    namespace.runNoProbes();
-    namespace.apply(runtime.all());
+  private void aWrongPasswordStallsAtOnceAndTheRetryAnnotationResumes() {
+    // The new URL takes effect without a retry, and reaches the server.
+    namespace.apply(
+        runtime.with("source", source.withLogin(source.username(), "not-the-password")).all());
+    String run = namespace.awaitReason("AuthenticationFailed").path("run").asText();
+
+    assertThat(namespace.row()).startsWith("erp Stalled ").contains("source", "password");
+    assertThat(namespace.pods())
+        .filteredOn(pod -> run.equals(pod.getMetadata().getLabels().get("tableferry.io/run")))
+        .hasSize(1);
+
+    namespace.apply(runtime.with("source", source).secrets());
+    namespace.retry("1");
+    namespace.awaitAttempt(3);
+  }
+
+  private void anUnknownTableStallsAndItsCauseOutlivesThePod() {
+    JsonNode stalled = namespace.awaitReason("TableNotFound");
+    assertThat(stalled.path("lastHandledRetry").asText()).isEqualTo("1");
+
+    namespace.client.resourceList(namespace.jobs()).delete();
+    namespace.eventually(namespace::pods, List::isEmpty);
+
+    assertThat(namespace.row()).startsWith("erp Stalled ").contains("hr.peple");
+    assertThat(namespace.status()).isEqualTo(stalled);
+    assertThat(namespace.jobs()).isEmpty();
+    assertThat(namespace.events())
+        .anyMatch(
+            event ->
+                event.getType().equals("Warning")
+                    && event.getReason().equals("AuthenticationFailed"));
+  }
+
+  private void aTargetWithRowsStallsUnderCreate() {
     namespace.migrate(PEOPLE);
     namespace.awaitReason("TargetNotEmpty");
 
     assertThat(namespace.row()).startsWith("erp Stalled ").contains("hr.people", "Replace");
-    assertThat(targetTables()).containsExactly("hr.people");
-
-    Database other = PostgresServer.shared().newDatabase();
-    namespace.apply(runtime.with("target", other).runtime());
-    namespace.awaitAttempt(2);
-    namespace.awaitReason("Succeeded");
-    assertPeopleArrived(other);
-    assertThat(target.column("SELECT name FROM hr.people")).containsExactly("kept");
   }
 
-  @Test
-  void aChangedValueInTheWorkTableIsNeverPublished() {
+  private void aChangedValueInTheWorkTableIsNeverPublished() {
+    Database empty = PostgresServer.shared().newDatabase();
     Runnable release = namespace.holdBack("publish");
-    namespace.runNoProbes();
-    namespace.apply(runtime.all());
-    namespace.migrate(PEOPLE);
+    namespace.apply(runtime.with("target", empty).runtime()); // this edit alone ends the stall
+    namespace.awaitAttempt(5);
     namespace.awaitReason("Publishing");
-    List<String> work = targetTables().stream().filter(table -> table.startsWith("hr.")).toList();
+    List<String> work = tablesOf(empty).stream().filter(table -> table.startsWith("hr.")).toList();
     assertThat(work).hasSize(1).doesNotContain("hr.people");
-    target.execute("UPDATE " + work.get(0) + " SET name = 'person 71' WHERE id = 17");
+    empty.execute("UPDATE " + work.get(0) + " SET name = 'person 71' WHERE id = 17");
     release.run();
 
     namespace.awaitReason("VerificationFailed");
@@ -118,11 +110,11 @@ class FailureTest extends ClusterCase {
         .startsWith("erp Stalled 0/1 ")
         .contains("hr.people")
         .doesNotContain("person");
-    assertThat(targetTables()).doesNotContain("hr.people");
+    assertThat(tablesOf(empty)).doesNotContain("hr.people");
 
     namespace.retry("again");
-    namespace.awaitAttempt(2);
+    namespace.awaitAttempt(6);
     namespace.awaitReason("Succeeded");
-    assertPeopleArrived(target);
+    assertPeopleArrived(empty);
   }
 }

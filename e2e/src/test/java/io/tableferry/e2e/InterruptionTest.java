@@ -137,7 +137,7 @@ class InterruptionTest extends ClusterCase {
         .as("three partitions, and the one cut short")
         .isEqualTo(4);
 
-    migrate(3);
+    namespace.migrate(PEOPLE);
     namespace.awaitReason("Succeeded");
     assertPeopleArrived(target);
   }

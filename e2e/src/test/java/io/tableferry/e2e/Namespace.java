@@ -106,14 +106,14 @@ final class Namespace implements BeforeEachCallback, AfterEachCallback {
 
   @Override
   public void afterEach(ExtensionContext context) throws IOException {
-    checkAndDelete();
+    checkAndStop();
   }
 
-  void checkAndDelete() throws IOException {
+  void checkAndStop() throws IOException {
     watches.forEach(SharedIndexInformer::close);
+    List<GenericKubernetesResource> migrations = resources("TableMigration").list().getItems();
     try {
-      assertThat(history.size())
-          .isGreaterThanOrEqualTo(resources("TableMigration").list().getItems().size());
+      assertThat(history.size()).isGreaterThanOrEqualTo(migrations.size());
       history.forEach(StatusRules::check);
       history.forEach(ArgoHealth::checkMigration);
       runtimeHistory.forEach(ArgoHealth::checkRuntime);
@@ -141,9 +141,18 @@ final class Namespace implements BeforeEachCallback, AfterEachCallback {
                 });
       }
     } finally {
-      resources("TableMigration").delete();
+      migrations.stream()
+          .filter(migration -> !startsNoMorePods(json(migration)))
+          .forEach(migration -> resources("TableMigration").resource(migration).delete());
       resources("IntegrationRuntime").delete();
     }
+  }
+
+  /** Such a migration is left, since collecting its pods is a fifth of the API server's work. */
+  private static boolean startsNoMorePods(JsonNode migration) {
+    String phase = migration.at("/status/phase").asText();
+    return phase.equals("Succeeded")
+        || (!migration.path("spec").has("sync") && List.of("Stalled", "Tried").contains(phase));
   }
 
   void apply(String manifests) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.testkit.cluster.Command;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -11,7 +12,8 @@ import org.junit.jupiter.api.Test;
 class PluginTest extends ClusterCase {
   @Test
   void aMigrationIsWatchedRetriedSuspendedAndResumed() {
-    assertThat(plugin("status").output()).contains("there is no TableMigration erp");
+    assertThat(run(List.of("kubectl", "tableferry"), "status").output())
+        .contains("there is no TableMigration erp");
 
     source.execute("ALTER TABLE hr.people RENAME TO away");
     namespace.runNoProbes();
@@ -45,7 +47,12 @@ class PluginTest extends ClusterCase {
     assertPeopleArrived(target);
   }
 
+  /** Starts the plugin's program itself, since kubectl takes seconds to start under emulation. */
   private Command plugin(String... arguments) {
+    return run(List.of("kubectl-tableferry"), arguments);
+  }
+
+  private Command run(List<String> program, String... arguments) {
     Path kubectl = namespace.sandbox.cluster().kubectlProgram();
     // The cluster's own kubectl puts flags first, where a plugin takes none.
     String path =
@@ -61,9 +68,8 @@ class PluginTest extends ClusterCase {
                     "env",
                     "PATH=" + path,
                     "KUBECONFIG=" + kubectl.resolveSibling("absent"),
-                    "KUBECACHEDIR=" + kubectl.resolveSibling("kubectl-cache"),
-                    "kubectl",
-                    "tableferry"),
+                    "KUBECACHEDIR=" + kubectl.resolveSibling("kubectl-cache")),
+                program.stream(),
                 Stream.of(arguments),
                 Stream.of(
                     Namespace.MIGRATION,

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -55,19 +56,17 @@ final class SharedSandbox {
     Namespace namespace = new Namespace(sandbox);
     namespace.create();
     namespace.runNoProbes();
-    String options =
-        "{apiVersion: v1, kind: Secret, metadata: {name: java}, stringData: {JAVA_TOOL_OPTIONS: '%s'}}";
-    namespace.apply("---\n" + options.formatted("-XX:ArchiveClassesAtExit=" + unfinished));
+    Map<String, String> archiving =
+        Map.of("name", "TABLEFERRY_JAVA_OPTS", "value", "-XX:ArchiveClassesAtExit=" + unfinished);
     namespace.apply(
         new RuntimeManifest()
             .with("source", source)
             .with("target", PostgresServer.shared().newDatabase())
-            .withWorker(Map.of("envSecretName", "java"))
+            .withWorker(Map.of("env", List.of(archiving)))
             .all());
     namespace.migrate("sampleRows: 1, tables: [{schema: public, name: t}]");
     namespace.awaitReason("Tried");
     Files.move(unfinished, archive);
-    namespace.apply("---\n" + options.formatted("-Darchived=true")); // for the pod that cleans up
-    namespace.checkAndDelete();
+    namespace.checkAndStop();
   }
 }

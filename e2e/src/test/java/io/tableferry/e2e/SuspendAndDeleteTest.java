@@ -10,9 +10,11 @@ import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** Taking a run's workers away, for a while or for good. */
+@Order(1)
 class SuspendAndDeleteTest extends ClusterCase {
   /** Only the read of a partition selects this column from a range. */
   private static final String READ = "\"name\" FROM \"hr\".\"people\" WHERE (";
@@ -33,7 +35,8 @@ class SuspendAndDeleteTest extends ClusterCase {
   }
 
   @Test
-  void suspendingAnEvictionAndANewParallelismCostNoRetryAndNoFinishedPartition() throws Exception {
+  void suspendingAnEvictionALostNodeAndANewParallelismCostNoRetryAndNoFinishedPartition()
+      throws Exception {
     namespace.runNoProbes();
     Hold first = proxy.holdRequest(READ, 0);
     namespace.apply(runtime.all());
@@ -51,9 +54,19 @@ class SuspendAndDeleteTest extends ClusterCase {
     assertThat(namespace.row()).startsWith("erp Suspended 0/1 2/3");
     first.cut();
 
+    Hold onLostNode = proxy.holdRequest(READ, 0);
+    namespace.migrate(SPEC + "parallelism: 1"); // so that a lost pod must give up its capacity
+    onLostNode.awaitReached();
     Hold again = proxy.holdRequest(READ, 0);
-    namespace.migrate(SPEC + "parallelism: 2");
+    Pod lost = runningCopier();
+    namespace.sandbox.kubelet().lose(lost);
+    // Kubernetes deletes a lost node's pods. The short grace period shortens the operator's wait.
+    namespace.client.resource(lost).withGracePeriod(1).delete();
+    namespace.awaitStatus(status -> message(status).contains("1 worker evicted"));
     again.awaitReached();
+    namespace.eventually(() -> namespace.client.resource(lost).get() == null, gone -> gone);
+    onLostNode.cut();
+
     worker = namespace.sandbox.kubelet().process(runningCopier()).orElseThrow();
     assertThat(namespace.client.pods().resource(runningCopier()).evict()).isTrue();
     namespace.eventually(worker::isAlive, alive -> !alive);
@@ -63,31 +76,10 @@ class SuspendAndDeleteTest extends ClusterCase {
 
     namespace.awaitReason("Succeeded");
     assertPeopleArrived(target);
-    assertThat(proxy.timesSent(READ)).as("three partitions, and two cut short").isEqualTo(5);
+    assertThat(proxy.timesSent(READ)).as("three partitions, and three cut short").isEqualTo(6);
     assertThat(namespace.runs()).hasSize(1);
     assertThat(namespace.jobs()).allMatch(job -> job.getStatus().getFailed() == null);
     assertThat(namespace.reasons()).doesNotContain("WorkerLost");
-  }
-
-  @Test
-  void aLostNodesPodIsReplacedAndGivesUpItsCapacity() throws Exception {
-    namespace.runNoProbes();
-    Hold reading = proxy.holdRequest(READ, 0);
-    namespace.apply(runtime.all());
-    namespace.migrate(SPEC.replace("count: 3", "count: 2") + "parallelism: 1");
-    reading.awaitReached();
-    Pod lost = runningCopier();
-    namespace.sandbox.kubelet().lose(lost);
-
-    // Kubernetes deletes a lost node's pods. The short grace period shortens the operator's wait.
-    namespace.client.resource(lost).withGracePeriod(1).delete();
-
-    namespace.awaitStatus(
-        status -> status.at("/conditions/0/message").asText().contains("1 worker evicted"));
-    namespace.awaitReason("Succeeded");
-    assertPeopleArrived(target);
-    assertThat(namespace.client.resource(lost).get()).isNull();
-    assertThat(namespace.jobs()).allMatch(job -> job.getStatus().getFailed() == null);
   }
 
   @Test
