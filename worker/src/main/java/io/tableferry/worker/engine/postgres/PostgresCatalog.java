@@ -15,19 +15,23 @@ final class PostgresCatalog {
 
   /**
    * Finds a relation's OID by schema and name. The parameters are text, because a cast to the type
-   * name would truncate them to 63 bytes.
+   * name would truncate them to 63 bytes. With a join in place of the subquery, the server may scan
+   * a catalog.
    */
   static final String RELATION =
       """
-      SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-      WHERE n.nspname = ?::text AND c.relname = ?::text""";
+      SELECT c.oid FROM pg_class c
+      WHERE c.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = ?::text) AND c.relname = ?::text""";
 
+  // OFFSET 0 makes the server look up each type, and not scan pg_type, which has two rows per
+  // table.
   private static final String COLUMNS =
       """
       WITH RECURSIVE attributes AS (%s), layers AS (
         SELECT attnum, atttypid AS typid, atttypmod AS typmod FROM attributes
         UNION ALL
-        SELECT l.attnum, t.typbasetype, t.typtypmod FROM layers l JOIN pg_type t ON t.oid = l.typid AND t.typtype = 'd')
+        SELECT l.attnum, t.typbasetype, t.typtypmod FROM layers l,
+          LATERAL (SELECT * FROM pg_type WHERE oid = l.typid AND typtype = 'd' OFFSET 0) t)
       SELECT a.attname, a.attnotnull, a.attgenerated <> '', a.atthasdef OR a.attidentity <> '',
         format_type(a.atttypid, a.atttypmod),
         CASE WHEN t.typtype = 'e' THEN 'anyenum' WHEN t.typname = 'citext' THEN 'text'
@@ -35,7 +39,7 @@ final class PostgresCatalog {
         CASE WHEN t.oid = 'money'::regtype THEN scale(0::money::numeric) ELSE l.typmod END,
         format_type(l.typid, l.typmod)
       FROM layers l
-      JOIN pg_type t ON t.oid = l.typid AND t.typtype <> 'd'
+      CROSS JOIN LATERAL (SELECT * FROM pg_type WHERE oid = l.typid AND typtype <> 'd' OFFSET 0) t
       JOIN attributes a ON a.attnum = l.attnum
       ORDER BY l.attnum""";
 

@@ -29,7 +29,11 @@ import java.util.stream.Collectors;
  * needs a superuser, and would leave foreign keys unchecked.
  */
 record PostgresLiveTable(Session session, TableName table) {
-  /** Selects the table and its partitions, which can have triggers and keys of their own. */
+  /**
+   * Selects the table and its partitions, which can have triggers and keys of their own. The server
+   * expects a thousand rows of it, so for IN (TABLE tree) it scans a catalog. For an array, it does
+   * not.
+   */
   static final String TREE =
       """
       WITH root AS (SELECT ?::oid AS oid),
@@ -46,8 +50,8 @@ record PostgresLiveTable(Session session, TableName table) {
           WHERE conrelid = root.oid AND contype = 'p' ORDER BY ordinal),
         ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = root.oid AND attidentity = 'a'),
         ARRAY(SELECT p FROM unnest(ARRAY['INSERT', 'UPDATE', 'DELETE']) p WHERE NOT has_table_privilege(root.oid, p)),
-        (SELECT sum(CASE WHEN reltoastrelid = 0 THEN 1 ELSE 3 END) FROM pg_class WHERE oid IN (TABLE tree))
-          + (SELECT count(*) FROM pg_index WHERE indrelid IN (TABLE tree)),
+        (SELECT sum(CASE WHEN reltoastrelid = 0 THEN 1 ELSE 3 END) FROM pg_class WHERE oid = ANY (ARRAY(TABLE tree)))
+          + (SELECT count(*) FROM pg_index WHERE indrelid = ANY (ARRAY(TABLE tree))),
         EXISTS (SELECT FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid WHERE inhparent = root.oid AND NOT c.relispartition)
       FROM root""";
 
@@ -62,7 +66,7 @@ record PostgresLiveTable(Session session, TableName table) {
         FROM pg_trigger WHERE NOT tgisinternal OR tgconstraint = 0
         UNION ALL SELECT 'rule', rulename, ev_class, ev_enabled, ev_type = '3', ev_type = '2', ev_type = '4' FROM pg_rewrite) t
       JOIN pg_class c ON c.oid = relid JOIN pg_namespace n ON n.oid = relnamespace
-      WHERE relid IN (TABLE tree) AND enabled <> 'D' ORDER BY 3, 2""";
+      WHERE relid = ANY (ARRAY(TABLE tree)) AND enabled <> 'D' ORDER BY 3, 2""";
 
   // Lists the foreign keys from and to the table, its partitions and its ancestors. A partition's
   // copy of a key is skipped, because it is dropped and added together with the key itself.
