@@ -3,9 +3,13 @@ package io.tableferry.testkit.tds.values;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.charset.Charset;
+import java.util.regex.Pattern;
 
 /** A collation: its code page, and whether it is case-sensitive. */
 public record Collation(String name, int codePage) {
+  private static final Pattern NAME =
+      Pattern.compile("(?i)(SQL_Latin1_General_CP1|Latin1_General|Japanese)_\\w+");
+
   public static final Collation DEFAULT = named("SQL_Latin1_General_CP1_CI_AS");
 
   private static final Charset LATIN = Charset.forName("windows-1252");
@@ -18,7 +22,7 @@ public record Collation(String name, int codePage) {
   private static final String UNASSIGNED = "\u0081\u008d\u008f\u0090\u009d";
 
   public static boolean exists(String name) {
-    return name.matches("(?i)(SQL_Latin1_General_CP1|Latin1_General|Japanese)_\\w+");
+    return NAME.matcher(name).matches();
   }
 
   public static Collation named(String name) {

@@ -9,7 +9,8 @@ public final class SqlError extends RuntimeException {
   private final int number;
 
   public SqlError(int number, String message) {
-    super(message);
+    // No stack trace: only the number and the message reach the client, and errors are frequent.
+    super(message, null, true, false);
     this.number = number;
   }
 

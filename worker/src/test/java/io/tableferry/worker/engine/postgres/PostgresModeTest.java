@@ -39,11 +39,12 @@ class PostgresModeTest extends ModeContract {
   protected List<String> triggersAndKeys() {
     return it.targetQuery(
         """
-        SELECT relname, name, state FROM pg_class c JOIN (
+        WITH r AS MATERIALIZED (
           SELECT tgrelid AS relid, tgname AS name, tgenabled::text AS state FROM pg_trigger WHERE NOT tgisinternal
           UNION ALL SELECT ev_class, rulename, ev_enabled::text FROM pg_rewrite
           UNION ALL SELECT conrelid, conname, concat(pg_get_constraintdef(oid), obj_description(oid, 'pg_constraint'))
-          FROM pg_constraint WHERE contype = 'f' AND conparentid = 0 AND connamespace = '%1$s'::regnamespace) r ON relid = c.oid
+          FROM pg_constraint WHERE contype = 'f' AND conparentid = 0 AND connamespace = '%1$s'::regnamespace)
+        SELECT relname, name, state FROM pg_class c JOIN r ON relid = c.oid
         WHERE relnamespace = '%1$s'::regnamespace ORDER BY 1, 2"""
             .formatted(it.targetSchema));
   }
