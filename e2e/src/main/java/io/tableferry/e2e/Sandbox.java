@@ -32,15 +32,16 @@ public final class Sandbox implements AutoCloseable {
   public static final String WORKER_IMAGE = REGISTRY + "/tableferry-worker:" + TAG;
 
   private final Path folder;
+  private final TestImage workerImage;
   private final Closer running;
   private final Cluster cluster;
   private final TestKubelet kubelet;
   private volatile OperatorProcess operator;
   private int rollouts;
 
-  private Sandbox(Path folder, Map<String, String> workerEnvironment, Closer running)
-      throws IOException {
+  private Sandbox(Path folder, TestImage workerImage, Closer running) throws IOException {
     this.folder = folder;
+    this.workerImage = workerImage;
     this.running = running;
     cluster = Cluster.start(ROOT, folder.resolve("cluster"));
     running.register(cluster::close);
@@ -48,11 +49,7 @@ public final class Sandbox implements AutoCloseable {
     restrict("default");
     // The cluster has the CRDs already, as it would if a user had applied them by hand.
     installChart("--take-ownership", "--force-conflicts");
-    kubelet =
-        new TestKubelet(
-            cluster,
-            folder.resolve("pods"),
-            Map.of(WORKER_IMAGE, new TestImage(DIST.resolve("bin"), workerEnvironment)));
+    kubelet = new TestKubelet(cluster, folder.resolve("pods"), Map.of(WORKER_IMAGE, workerImage));
     running.register(kubelet::close);
     operator = newOperator("operator-0");
     operator.start();
@@ -60,14 +57,14 @@ public final class Sandbox implements AutoCloseable {
 
   /** The folder receives the cluster's state, the operator's log, and each pod's files and log. */
   public static Sandbox start(Path folder) throws IOException {
-    return start(folder, Map.of());
+    return start(folder, new TestImage(DIST.resolve("bin"), Map.of()));
   }
 
-  /** Starts a sandbox whose workers have these additional environment variables. */
-  static Sandbox start(Path folder, Map<String, String> workerEnvironment) throws IOException {
+  /** Starts a sandbox whose workers run from this image. */
+  static Sandbox start(Path folder, TestImage workerImage) throws IOException {
     Closer running = Closer.create();
     try {
-      return new Sandbox(Files.createDirectories(folder), workerEnvironment, running);
+      return new Sandbox(Files.createDirectories(folder), workerImage, running);
     } catch (IOException | RuntimeException e) {
       running.close();
       throw e;
@@ -76,6 +73,10 @@ public final class Sandbox implements AutoCloseable {
 
   public Cluster cluster() {
     return cluster;
+  }
+
+  TestImage workerImage() {
+    return workerImage;
   }
 
   public TestKubelet kubelet() {

@@ -60,19 +60,20 @@ class ClusterSyncTest extends ClusterCase {
     namespace.awaitAttempt(2);
     // The first batch does not wait for the load, and the second follows its publish.
     namespace.eventually(
-        () -> namespace.pods("sync"),
+        namespace::cachedPods,
         pods ->
             pods.stream()
                 .anyMatch(
                     pod ->
-                        pod.getMetadata().getName().startsWith("erp-2-")
+                        Namespace.isStep(pod, "sync")
+                            && pod.getMetadata().getName().startsWith("erp-2-")
                             && pod.getStatus().getPhase().equals("Succeeded")));
     letCopy.run();
     assertThat(namespace.awaitReason("Syncing").at("/conditions/0/message").asText())
         .isEqualTo("2 tables in sync");
     assertThat(target.column("SELECT id FROM hr.teams ORDER BY id")).containsExactly("1", "2");
     namespace.eventually(
-        namespace::pods,
+        namespace::cachedPods,
         pods ->
             pods.stream()
                 .map(pod -> pod.getStatus().getPhase())

@@ -365,6 +365,13 @@ final class Namespace implements BeforeEachCallback, AfterEachCallback {
     return pods().stream().filter(pod -> isStep(pod, step)).toList();
   }
 
+  /** Like {@link #pods()}, for polling. It may lag behind the API server. */
+  List<Pod> cachedPods() {
+    return sandbox.kubelet().pods(name).stream()
+        .filter(pod -> pod.getMetadata().getLabels().containsKey(OF_A_MIGRATION))
+        .toList();
+  }
+
   List<Event> events() {
     return client.v1().events().inNamespace(name).list().getItems();
   }
@@ -398,7 +405,7 @@ final class Namespace implements BeforeEachCallback, AfterEachCallback {
         .inNamespace(name);
   }
 
-  private static boolean isStep(Pod pod, String step) {
+  static boolean isStep(Pod pod, String step) {
     return step.equals(pod.getMetadata().getLabels().get("tableferry.io/step"));
   }
 

@@ -56,7 +56,7 @@ class PluginTest extends ClusterCase {
     Path kubectl = namespace.sandbox.cluster().kubectlProgram();
     // The cluster's own kubectl puts flags first, where a plugin takes none.
     String path =
-        Sandbox.DIST.resolve("bin")
+        namespace.sandbox.workerImage().programs()
             + ":"
             + Sandbox.ROOT.resolve(".tools/control-plane/bin")
             + ":"
@@ -67,6 +67,9 @@ class PluginTest extends ClusterCase {
                 Stream.of(
                     "env",
                     "PATH=" + path,
+                    "TABLEFERRY_JAVA_OPTS=-XX:TieredStopAtLevel=1",
+                    "GOGC=400",
+                    "GODEBUG=asyncpreemptoff=1",
                     "KUBECONFIG=" + kubectl.resolveSibling("absent"),
                     "KUBECACHEDIR=" + kubectl.resolveSibling("kubectl-cache")),
                 program.stream(),

@@ -58,7 +58,9 @@ class ScheduleTest extends ClusterCase {
     awaitSuccessFor(Instant.parse(running.at("/schedule/lastScheduledAt").asText()));
     assertThat(target.column("SELECT n FROM hr.visits")).hasSize(3);
 
-    namespace.kubectl("", "delete", "tm", Namespace.MIGRATION).orThrow();
+    namespace.resources("TableMigration").withName(Namespace.MIGRATION).delete();
+    namespace.eventually(
+        () -> namespace.resources("TableMigration").list().getItems(), List::isEmpty);
     namespace.apply(
         manifest.replace(
             "metadata: {", "metadata: {annotations: {tableferry.io/run-now: '" + request + "'}, "));

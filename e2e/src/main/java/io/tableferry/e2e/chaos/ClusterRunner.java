@@ -32,6 +32,11 @@ public final class ClusterRunner implements Runner {
   @Override
   public Run start(String name, String manifests) throws IOException {
     sandbox.createNamespace(name);
+    // No fault is aimed at a probe, and each costs seconds of CPU time.
+    var unused =
+        sandbox
+            .kubelet()
+            .holdBack(pod -> pod.getMetadata().getNamespace().equals(name) && isProbe(pod));
     client.resourceList(manifests).inNamespace(name).fieldManager("chaos").serverSideApply();
     return new Applied(name);
   }
@@ -39,6 +44,10 @@ public final class ClusterRunner implements Runner {
   @Override
   public Optional<OperatorProcess> leader() {
     return Optional.of(sandbox.operator());
+  }
+
+  private static boolean isProbe(Pod pod) {
+    return "probe".equals(pod.getMetadata().getLabels().get("tableferry.io/step"));
   }
 
   private Resource<GenericKubernetesResource> resource(String kind, String namespace, String name) {
@@ -104,19 +113,15 @@ public final class ClusterRunner implements Runner {
     @Override
     public void close() {
       duplicates.forEach(Process::destroyForcibly);
+      if (!status().path("phase").asText().equals("Succeeded")) {
+        migration.delete();
+      }
       watched.close();
-      migration.delete();
       resource("IntegrationRuntime", namespace, "default").delete();
     }
 
     private Stream<Pod> pods() {
-      return client
-          .pods()
-          .inNamespace(namespace)
-          .withoutLabel("tableferry.io/step", "probe")
-          .list()
-          .getItems()
-          .stream();
+      return sandbox.kubelet().pods(namespace).stream().filter(pod -> !isProbe(pod));
     }
 
     private JsonNode status() {

@@ -72,6 +72,13 @@ public final class TestKubelet implements AutoCloseable {
     lost.add(pod.getMetadata().getUid());
   }
 
+  /** A namespace's pods as last seen. Polling this costs the API server nothing. */
+  public List<Pod> pods(String namespace) {
+    return pods.getStore().list().stream()
+        .filter(pod -> pod.getMetadata().getNamespace().equals(namespace))
+        .toList();
+  }
+
   /** The pod's process, while it runs. */
   public Optional<ProcessHandle> process(Pod pod) {
     return Optional.ofNullable(processes.get(pod.getMetadata().getUid()))

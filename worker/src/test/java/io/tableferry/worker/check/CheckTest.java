@@ -6,17 +6,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import com.google.common.collect.Streams;
-import io.tableferry.testkit.Azurite;
 import io.tableferry.testkit.PostgresServer;
-import io.tableferry.testkit.tds.TdsServer;
-import io.tableferry.testkit.tds.synapse.FaultySynapse;
 import io.tableferry.worker.contract.CliProcess;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.contract.TestServer;
 import io.tableferry.worker.engine.db2.Db2;
 import io.tableferry.worker.engine.fabric.Warehouse;
-import io.tableferry.worker.engine.files.FileScenario;
 import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.engine.sqlserver.SqlServer;
 import io.tableferry.worker.engine.synapse.Pool;
@@ -27,21 +23,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-/** {@code tableferry check} on each kind of source and target. */
-@Tag("slow")
-class CheckTest {
-  private static final String COLUMNS = "id int NOT NULL PRIMARY KEY, name text(20), born date";
-  private static final String ROW = "1, 'Wilhelmina', '1980-01-02'";
-
-  @TempDir Path folder;
-
+/** {@code tableferry check} on each kind of source and target. Synapse has a class of its own. */
+class CheckTest extends CheckCase {
   @Test
   void postgresPassesLeavesTheUsersTablesAloneAndRemovesWhatAKilledCheckLeft() throws IOException {
     Postgres target = new Postgres(PostgresServer.shared().newDatabase("checked"));
@@ -99,29 +85,6 @@ class CheckTest {
   }
 
   @Test
-  void filesIntoSynapsePassByEveryMethod() throws IOException {
-    FileScenario files = new FileScenario(Pool.readyForEverything(), folder);
-    files.put("people.csv", "id,name\n1,Wilhelmina\n");
-
-    Outcome outcome =
-        files
-            .cli(
-                "check",
-                "name: people, files: {path: people.csv}, columns: [{name: id, targetType: int}, {name: name, targetType: nvarchar(20)}]")
-            .assertSucceeded();
-
-    assertThat(names(outcome, "skipped"))
-        .containsExactly(
-            "source.definitions",
-            "source.sequences",
-            "source.incremental",
-            "source.cdc",
-            "keys",
-            "keys.Replace");
-    assertNothingLeft(files.it);
-  }
-
-  @Test
   void aFolderPassesAsTargetWithTheCommandOfTheManualsJob() throws IOException {
     Scenario it = new Scenario(Postgres.SERVER, Postgres.SERVER, folder);
     it.sourceTable("people", COLUMNS, ROW);
@@ -158,36 +121,6 @@ class CheckTest {
   }
 
   @Test
-  void aPoolThatMisbehavesInThreeWaysFailsJustThoseAndTheReportNamesNothingOfTheUsers()
-      throws IOException {
-    Scenario it = new Scenario(Postgres.SERVER, Pool.standIn(), folder);
-    it.targetLogin = TdsServer.shared().newDatabase("payroll", FaultySynapse.create());
-    it.targetOptions = ", method: CopyInto";
-    it.sourceTable("people", COLUMNS, ROW);
-
-    Outcome outcome = checkAsJson(it, "name: people");
-
-    JsonNode report = new ObjectMapper().readTree(outcome.out()).get(0);
-    assertThat(outcome.exitCode()).isEqualTo(3);
-    assertThat(failures(report))
-        .as(outcome.out())
-        .containsExactly("values.CopyInto", "synapse.lock-names", "synapse.throw-rolls-back");
-    assertThat(outcome.out()).contains("the target changed an empty text in nvarchar(");
-    assertThat(report.get("versions").fieldNames())
-        .toIterable()
-        .contains(
-            "tableferry",
-            "java",
-            "source.server",
-            "source.driver",
-            "target.server",
-            "target.driver");
-    assertAnonymous(it, outcome, "payroll");
-    assertThat(it.targetLogin.column("SELECT name FROM sys.schemas")).containsOnly("dbo", "sys");
-    assertThat(Azurite.shared().blobs(it.staging.url())).isEmpty();
-  }
-
-  @Test
   void theReportOfFailuresNamesNoTableRowHostOrSecret() throws IOException {
     Scenario it = new Scenario(Postgres.SERVER, Pool.standIn(), folder);
     it.sourceTable("people", COLUMNS, ROW);
@@ -217,45 +150,5 @@ class CheckTest {
           .doesNotContain("fabric.labels", "fail", "passed");
     }
     assertNothingLeft(it);
-  }
-
-  private static Outcome check(Scenario it, String table) {
-    return Outcome.ofCli("check", "-f", it.manifest(table).toString());
-  }
-
-  private static Outcome checkAsJson(Scenario it, String table) {
-    return Outcome.ofCli("check", "-o", "json", "-f", it.manifest(table).toString());
-  }
-
-  private static List<String> names(Outcome outcome, String result) {
-    return Pattern.compile("(?m)^" + result + " +([^:\\s]+)")
-        .matcher(outcome.out())
-        .results()
-        .map((MatchResult line) -> line.group(1))
-        .toList();
-  }
-
-  private static List<String> failures(JsonNode report) {
-    return report.findParents("outcome").stream()
-        .filter(check -> check.get("outcome").asText().equals("fail"))
-        .map(check -> check.get("name").asText())
-        .toList();
-  }
-
-  private static void assertAnonymous(Scenario it, Outcome outcome, String more) {
-    assertThat(outcome.out() + outcome.err())
-        .doesNotContain(it.sourceSchema, it.targetSchema, it.ledgerSchema, "people", "Wilhelmina")
-        .doesNotContain("127.0.0.1", "localhost", "devstoreaccount", more)
-        .doesNotContain(it.sourceLogin.password(), it.targetLogin.password())
-        .doesNotContain(it.staging.secret().values());
-  }
-
-  private static void assertNothingLeft(Scenario it) {
-    assertThat(it.targetLogin.column("SELECT name FROM sys.schemas"))
-        .noneMatch(name -> name.startsWith(ScratchSchema.PREFIX))
-        .doesNotContain(it.targetSchema, it.ledgerSchema);
-    if (it.staging != null) {
-      assertThat(Azurite.shared().blobs(it.staging.url())).isEmpty();
-    }
   }
 }
