@@ -55,9 +55,8 @@ public final class PlanStep {
     if (cutOver.isPresent()) {
       return cutOver.get();
     }
-    SnapshotHolds holds = new SnapshotHolds(context);
     runIds.noteArrival(); // first, since a source error may fail the plan
-    holds.dropAll(); // a killed run's snapshot may be days old
+    new SnapshotHolds(context).dropAll(); // a killed run's snapshot may be days old
 
     Planner.Result tables;
     do {
@@ -78,7 +77,7 @@ public final class PlanStep {
     Tally published = reportPublished(tables.published());
     List<TableCopy> copies = startCopies(tables);
     RunPlan plan = copies.isEmpty() ? finish(tables, published) : pack(tables, copies, published);
-    return holds.announce(syncs ? SyncSetup.withSync(context, plan) : plan);
+    return syncs ? SyncSetup.withSync(context, plan) : plan;
   }
 
   /** The planner only reads, so it runs again after interrupted publishes have been recovered. */
@@ -174,6 +173,6 @@ public final class PlanStep {
     String planId = target.ledger().units().store(packs, new PostLoad(context).owingKeys(all));
     // Delete partial checksums: an earlier run with the same plan may have left old ones.
     target.ledger().units().deleteChecksums(planId);
-    return RunPlan.of(planId, units, published);
+    return new SnapshotHolds(context).announce(RunPlan.of(planId, units, published), packs);
   }
 }

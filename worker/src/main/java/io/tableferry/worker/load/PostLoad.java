@@ -45,6 +45,9 @@ public final class PostLoad {
   }
 
   private List<TableCopy> creatorsOwingKeys(List<TableCopy> copies) {
+    if (!buildsKeys()) {
+      return List.of();
+    }
     return copies.stream()
         .flatMap(copy -> creatorOf(copy).stream())
         .filter(copy -> !owed(copy).isEmpty())
@@ -70,7 +73,7 @@ public final class PostLoad {
   void afterPublishing(Step step) {
     boolean hasWork =
         !context.migration().spec().target().postSql().isEmpty()
-            || ledger.units().owesKeys(step.planId());
+            || (buildsKeys() && ledger.units().owesKeys(step.planId()));
     if (hasWork && ledger.runOnceLog().sql().orElseThrow().finishesLast(step)) {
       finish(ledger.units().owingKeys(step.planId()));
     }
@@ -108,6 +111,10 @@ public final class PostLoad {
                 ? Stream.of("target.postSql has not run to its end.")
                 : Stream.empty())
         .toList();
+  }
+
+  private boolean buildsKeys() {
+    return target.creator().keys().isPresent();
   }
 
   private List<ForeignKey> owed(TableCopy copy) {

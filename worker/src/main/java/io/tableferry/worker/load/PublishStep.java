@@ -69,14 +69,15 @@ public final class PublishStep {
   }
 
   public Tally run() {
-    rereads.resume();
+    List<TableCopy> copies = copies();
+    rereads.resume(copies);
     List<PartialChecksum> shares = target.ledger().units().checksums(step);
-    List<ForeignKeyGroup<TableCopy>> groups = groups();
+    List<ForeignKeyGroup<TableCopy>> groups = groups(copies);
     for (int index = 0; index < groups.size(); index++) {
       Outcome outcome = verify(groups.get(index), shares);
       while (outcome instanceof SourceChanged changed) {
         rereads.readAgain(changed.copy());
-        groups = groups();
+        groups = groups(copies());
         outcome = verify(groups.get(index), shares);
       }
       List<Publisher.Verified> verified = ((Ready) outcome).tables();
@@ -91,9 +92,12 @@ public final class PublishStep {
   }
 
   /** The unit's current copies. Copying a table again keeps the groups and their order. */
-  private List<ForeignKeyGroup<TableCopy>> groups() {
-    return ForeignKeyGroup.of(
-        target.ledger().units().unit(step).copies(), context.migration().spec().publishMode());
+  private List<TableCopy> copies() {
+    return target.ledger().units().unit(step).copies();
+  }
+
+  private List<ForeignKeyGroup<TableCopy>> groups(List<TableCopy> copies) {
+    return ForeignKeyGroup.of(copies, context.migration().spec().publishMode());
   }
 
   private Outcome verify(ForeignKeyGroup<TableCopy> group, List<PartialChecksum> shares) {

@@ -40,8 +40,7 @@ final class Rereads {
   }
 
   /** Finishes the repeated copies that an earlier publish step began before it was killed. */
-  void resume() {
-    List<TableCopy> copies = target.ledger().units().unit(step).copies();
+  void resume(List<TableCopy> copies) {
     if (copies.stream().anyMatch(TableCopy::unfinished)) {
       holds.leave(step); // drop the snapshot, in case its holder or an earlier publisher has died
     }

@@ -39,13 +39,12 @@ public final class RunIds {
     try {
       if (!seen.isEmpty()) {
         ledger.createIfMissing();
-        enterUnknown();
+      } else if (hasSchedule || !ledger.exists()) {
+        return;
       }
-      if (!hasSchedule && ledger.exists()) {
-        RunLog log = ledger.runOnceLog().runLog(owner);
-        if (log.has(RunLog.scheduleBegun(runId))) {
-          enter(log, RunLog.scheduleEnded(runId));
-        }
+      RunLog log = enterUnknown();
+      if (!hasSchedule && log.has(RunLog.scheduleBegun(runId))) {
+        enter(log, RunLog.scheduleEnded(runId));
       }
     } catch (MigrationException e) {
       // Ignore a permanent failure: planning reports it later, and no copy begins until the runId
@@ -61,8 +60,7 @@ public final class RunIds {
    * begins or resumes, and before a publish is reported.
    */
   public void noteInForce() {
-    enterUnknown();
-    RunLog log = ledger.runOnceLog().runLog(owner);
+    RunLog log = enterUnknown();
     if (!log.endsWith(runId)) {
       ledger.runOnceLog().logRun(owner, runId, log.next(runId));
     }
@@ -77,7 +75,8 @@ public final class RunIds {
     }
   }
 
-  private void enterUnknown() {
+  /** Records the runIds that the log lacks, and returns the log as it is then. */
+  private RunLog enterUnknown() {
     RunLog log = ledger.runOnceLog().runLog(owner);
     for (int index = 0; index < seen.size(); index++) {
       String id = seen.get(index);
@@ -88,5 +87,6 @@ public final class RunIds {
         log = ledger.runOnceLog().runLog(owner);
       }
     }
+    return log;
   }
 }

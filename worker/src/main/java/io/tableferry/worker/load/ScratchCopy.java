@@ -17,6 +17,7 @@ import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 
@@ -58,7 +59,7 @@ public final class ScratchCopy {
       try (SourceRows rows = new SourceRows(context, plan, source.get(), read -> {})) {
         receipt = target.partitions(copy).load(0, rows, rows::receipt);
       }
-      Publisher.Attempt attempt = target.publisher().attempt(copy, () -> {});
+      Publisher.Attempt attempt = target.publisher().attempt(copy, Optional::empty);
       try {
         return inspect.apply(attempt.gather(), receipt);
       } catch (MigrationException e) {

@@ -1,5 +1,6 @@
 package io.tableferry.worker.load;
 
+import com.google.common.collect.Streams;
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import io.tableferry.api.Consistency;
@@ -73,16 +74,17 @@ public final class SnapshotHolds {
   }
 
   /** Gives a snapshot holder to each unit of the plan that can use one. */
-  public RunPlan announce(RunPlan plan) {
+  public RunPlan announce(RunPlan plan, List<UnitPacker.Pack> packs) {
     return plan.withUnits(
-        plan.units().stream().map(unit -> announce(plan.hold(unit), unit)).toList());
+        Streams.zip(
+                plan.units().stream(),
+                packs.stream(),
+                (unit, pack) -> suits(context, pack) ? announce(plan.hold(unit), unit) : unit)
+            .toList());
   }
 
   private Unit announce(Step hold, Unit unit) {
-    UnitPacker.Pack pack = ledger.units().unit(hold);
-    if (!suits(context, pack)) {
-      return unit;
-    }
+    UnitPacker.Pack pack = ledger.units().unit(hold); // another worker may have published it
     boolean held = !sharedRows(pack).isEmpty();
     if (held || !ledger.units().lease(hold).equals(SnapshotLease.NONE)) {
       ledger.units().setLease(hold, held ? SnapshotLease.AWAITED : SnapshotLease.NONE);

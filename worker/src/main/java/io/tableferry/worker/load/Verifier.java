@@ -157,7 +157,7 @@ final class Verifier implements Publisher.LiveTableCheck {
   }
 
   @Override
-  public void recheckLiveTable() {
+  public Optional<LiveTable> recheckLiveTable() {
     Optional<LiveTable> live = target.catalog().describe(plan.target());
     boolean asPlanned = live.isPresent() == plan.intoLiveTable();
     if (asPlanned && live.isPresent()) {
@@ -179,6 +179,7 @@ final class Verifier implements Publisher.LiveTableCheck {
     if (guard != null) {
       guard.recheck(live.orElseThrow());
     }
+    return live;
   }
 
   /**

@@ -184,7 +184,6 @@ public final class SequenceMatcher {
 
   private List<SequenceMatch> ofSchema(
       String schema, List<TableSelector> selectors, BiConsumer<Object, String> notes) {
-    String targetSchema = targetNames.schemaOf(schema);
     List<Sequence> originals;
     try {
       originals =
@@ -192,7 +191,7 @@ public final class SequenceMatcher {
               ? List.of()
               : source.unownedIn(schema).stream().filter(each -> each.step() != 0).toList();
     } catch (MigrationException e) {
-      if (e.reason().isTransient() || !target.unownedIn(targetSchema).isEmpty()) {
+      if (e.reason().isTransient() || !target.unownedIn(targetNames.schemaOf(schema)).isEmpty()) {
         throw e.about("schema " + schema);
       }
       notes.accept("schema " + schema, "its sequences are not created: " + e.failure().message());
@@ -201,6 +200,7 @@ public final class SequenceMatcher {
     if (originals.isEmpty()) {
       return List.of();
     }
+    String targetSchema = targetNames.schemaOf(schema);
     List<String> names = originals.stream().map(each -> each.name().name()).toList();
     List<Sequence> there = target.named(targetSchema, names);
     List<String> wanted =

@@ -1,10 +1,12 @@
 package io.tableferry.worker.spi;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.VerificationResult;
 import java.util.List;
+import java.util.Optional;
 
 /** Makes verified copies visible to readers. See docs/internals/publish-protocols.md. */
 public interface Publisher {
@@ -40,7 +42,12 @@ public interface Publisher {
 
   /** A check of the live table. The engine calls it, since it must run under the table lock. */
   interface LiveTableCheck {
-    /** Throws if the live table is no longer as planned. Call it as late as possible. */
-    void recheckLiveTable();
+    /**
+     * Throws if the live table is no longer as planned. Call it as late as possible.
+     *
+     * @return the table as it is now; empty if the plan creates it
+     */
+    @CanIgnoreReturnValue
+    Optional<LiveTable> recheckLiveTable();
   }
 }

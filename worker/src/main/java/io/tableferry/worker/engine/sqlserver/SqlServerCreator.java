@@ -60,7 +60,7 @@ final class SqlServerCreator implements TableCreator {
 
   @Override
   public Optional<String> warning(String schema) {
-    return catalog.schemaExists(schema) || may("CONTROL")
+    return may("CONTROL") || catalog.schemaExists(schema)
         ? Optional.empty()
         : Optional.of(
             "the target's user will own this schema. That user then cannot be dropped, and users of dbo's views and procedures need their own grants on its tables. To avoid that, have the database's owner run this first: "

@@ -96,7 +96,8 @@ final class SqlServerLiveTable {
       problems.add(
           "the target table is a view or some other object, not a table. Choose another name with targetName.");
     }
-    if (!lacking(table, "SELECT").isEmpty()) {
+    Set<String> lacking = lacking(table, "SELECT", "INSERT", "UPDATE", "DELETE", "ALTER");
+    if (lacking.contains("SELECT")) {
       problems.add("the target table does not give this user the SELECT privilege. Grant it.");
     }
     if (catalog.hasRowSecurity(id)) {
@@ -117,11 +118,10 @@ final class SqlServerLiveTable {
         TSqlCatalog.generated(attributes),
         required,
         problems,
-        rules(attributes));
+        rules(attributes, lacking));
   }
 
-  private LiveTable.Rules rules(List<TSqlCatalog.Attribute> attributes) {
-    Set<String> lacking = lacking(table, "INSERT", "UPDATE", "DELETE", "ALTER");
+  private LiveTable.Rules rules(List<TSqlCatalog.Attribute> attributes, Set<String> lacking) {
     Set<String> identities =
         attributes.stream()
             .filter(TSqlCatalog.Attribute::identity)

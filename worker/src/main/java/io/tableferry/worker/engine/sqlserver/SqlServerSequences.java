@@ -83,10 +83,9 @@ final class SqlServerSequences implements TargetSequences {
   @Override
   public List<Use> of(TableName table) {
     String name = dialect.quote(table);
-    String grant = onTarget ? grantToReseed(table) : null;
-    List<Use> uses =
-        new ArrayList<>(
-            session.query(IDENTITY, row -> identity(table, row, grant), name, name, name, name));
+    List<Use> identities = identities(table, null);
+    String grant = onTarget && !identities.isEmpty() ? grantToReseed(table) : null;
+    List<Use> uses = new ArrayList<>(grant == null ? identities : identities(table, grant));
     for (Map.Entry<String, String> column : session.pairs(DEFAULTS, name).entrySet()) {
       Matcher call = CALL.matcher(column.getValue());
       boolean plain = call.replaceFirst("").matches("[()\\s]*");
@@ -98,6 +97,11 @@ final class SqlServerSequences implements TargetSequences {
       }
     }
     return uses;
+  }
+
+  private List<Use> identities(TableName table, @Nullable String grant) {
+    String name = dialect.quote(table);
+    return session.query(IDENTITY, row -> identity(table, row, grant), name, name, name, name);
   }
 
   private Use identity(TableName table, ResultSet row, @Nullable String grant) throws SQLException {

@@ -32,12 +32,20 @@ final class SynapseLiveTable {
   private final TSqlCatalog.Found table;
   private final List<Attribute> attributes;
 
+  /** The distribution policy. It is empty for a view or an external table. */
+  private final String policy;
+
   SynapseLiveTable(Session session, TSqlCatalog catalog, TSqlCatalog.Found table) {
     this.session = session;
     this.dialect = session.dialect();
     this.catalog = catalog;
     this.table = table;
     this.attributes = catalog.attributes(table.id());
+    this.policy =
+        String.join(
+            "",
+            strings(
+                "SELECT distribution_policy_desc FROM sys.pdw_table_distribution_properties WHERE object_id = ?"));
   }
 
   /** An incremental table must allow both: SWITCH for a full copy, and Upsert for an increment. */
@@ -76,6 +84,9 @@ final class SynapseLiveTable {
   }
 
   private Set<String> distributionColumns() {
+    if (!policy.equals("HASH")) {
+      return Set.of();
+    }
     return Set.copyOf(
         strings(
             """
@@ -85,7 +96,7 @@ final class SynapseLiveTable {
   }
 
   private List<String> problems(UnaryOperator<List<String>> further) {
-    if (!table.type().equals("U") || policy().isEmpty()) {
+    if (!table.type().equals("U") || policy.isEmpty()) {
       return List.of(
           "the target table is a view, an external table or some other object. Choose another name with targetName.");
     }
@@ -193,6 +204,9 @@ final class SynapseLiveTable {
   }
 
   private Map<String, String> defaults() {
+    if (attributes.stream().noneMatch(Attribute::hasDefault)) {
+      return Map.of();
+    }
     return session
         .query(
             """
@@ -205,15 +219,7 @@ final class SynapseLiveTable {
         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  private String policy() {
-    return String.join(
-        "",
-        strings(
-            "SELECT distribution_policy_desc FROM sys.pdw_table_distribution_properties WHERE object_id = ?"));
-  }
-
   private String distribution() {
-    String policy = policy();
     return policy.equals("HASH")
         ? "HASH " + columnList("pdw_column_distribution_properties", "distribution_ordinal", "0")
         : policy;

@@ -150,7 +150,7 @@ public final class StagedFiles {
         throw e;
       }
     } finally {
-      store.deleteAll(name);
+      store.delete(name);
     }
   }
 

@@ -198,6 +198,11 @@ public final class BlobStore implements FileStore, FileStore.Markers {
       protected void finish() {
         run(() -> blob(name).commitBlockList(blocks, true));
       }
+
+      @Override
+      protected void storeWhole(byte[] bytes) {
+        run(() -> blob(name).upload(BinaryData.fromBytes(bytes), true));
+      }
     };
   }
 

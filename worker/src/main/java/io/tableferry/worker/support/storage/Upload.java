@@ -40,7 +40,17 @@ public abstract class Upload extends PositionOutputStream {
 
   protected abstract void finish();
 
+  /** Stores a whole file that is smaller than one block. */
+  protected void storeWhole(byte[] bytes) {
+    append(bytes);
+    finish();
+  }
+
   public final void commit() {
+    if (position > 0 && position < BLOCK_BYTES) {
+      storeWhole(block.toByteArray());
+      return;
+    }
     send();
     awaitAllBut(0);
     finish();

@@ -51,6 +51,7 @@ public final class TSqlCatalog {
 
   private final Session session;
   private @Nullable UnaryOperator<String> fold;
+  private boolean serverHasRowSecurity;
 
   /**
    * A table, a view or any other object in a schema.
@@ -73,6 +74,7 @@ public final class TSqlCatalog {
       Optional<String> unwritable,
       boolean generated,
       boolean required,
+      boolean hasDefault,
       boolean identity,
       boolean masked,
       boolean versioned) {}
@@ -181,7 +183,8 @@ public final class TSqlCatalog {
           "the target table cannot take column %s, which was made with ANSI_PADDING OFF there, and trims values.";
     }
     boolean identity = flags.contains("is_identity");
-    boolean required = !nullable && !generated && !identity && !flags.contains("default_object_id");
+    boolean hasDefault = flags.contains("default_object_id");
+    boolean required = !nullable && !generated && !identity && !hasDefault;
     return new Attribute(
         name,
         declared,
@@ -189,6 +192,7 @@ public final class TSqlCatalog {
         Optional.ofNullable(unwritable).map(message -> message.formatted(name, declared)),
         generated,
         required,
+        hasDefault,
         identity,
         flags.contains("is_masked"),
         flags.contains("generated_always_type"));
@@ -211,7 +215,9 @@ public final class TSqlCatalog {
 
   /** Whether an enabled security policy filters or blocks the table's rows, even for its owner. */
   public boolean hasRowSecurity(int objectId) {
-    return session.number("SELECT OBJECT_ID('sys.security_predicates')") != 0
+    serverHasRowSecurity =
+        serverHasRowSecurity || session.number("SELECT OBJECT_ID('sys.security_predicates')") != 0;
+    return serverHasRowSecurity
         && session.number(
                 """
                 SELECT COUNT(*) FROM sys.security_predicates p
@@ -281,8 +287,14 @@ public final class TSqlCatalog {
     if (fold == null) {
       // Every database has the schema dbo, so looking up its variants shows whether the catalog's
       // collation ignores case and accents.
-      boolean ignoresCase = schemaExists("DBO");
-      boolean ignoresAccents = schemaExists("dbó");
+      List<Boolean> found =
+          session.one(
+              "SELECT SCHEMA_ID(?), SCHEMA_ID(?)",
+              row -> List.of(row.getInt(1) != 0, row.getInt(2) != 0),
+              "DBO",
+              "dbó");
+      boolean ignoresCase = found.get(0);
+      boolean ignoresAccents = found.get(1);
       fold =
           text -> {
             String plain =

@@ -27,6 +27,11 @@ public class TSqlLiveWriter extends LiveWriter {
     return label.get();
   }
 
+  @Override
+  protected boolean disablingNeedsEarlyLocks() {
+    return false;
+  }
+
   /** Blocks writes and DDL on the table until the transaction ends. */
   public void lockAgainstWriters(TableName table) {
     session.strings(TSqlLockWaits.lockingStatement(session, table));

@@ -129,8 +129,7 @@ final class DirectPublish {
         tables.stream().map(table -> table.copy().plan()).filter(TablePlan::intoLiveTable).toList();
     if (!intoLiveTables.isEmpty()) {
       // Limit the lock wait here too, because even reading a table's catalog entry can block.
-      List<LiveTableWrite> writes =
-          waits.attempt(locks, () -> intoLiveTables.stream().map(this::write).toList());
+      List<LiveTableWrite> writes = waits.attempt(locks, () -> writesToLockFor(intoLiveTables));
       Stream.concat(
               LiveTableWrite.keysToDisable(writes).stream().map(held -> held.key().pause()),
               writes.stream().flatMap(write -> write.triggersToDisable().stream()))
@@ -177,24 +176,37 @@ final class DirectPublish {
   /** Gives a new table its final name, or describes an existing table now that it is locked. */
   private Optional<LiveTableWrite> renameOrDescribe(Verified table) {
     TablePlan plan = table.copy().plan();
-    table.check().recheckLiveTable();
+    Optional<LiveTable> live = table.check().recheckLiveTable();
     if (!plan.intoLiveTable()) {
       target.rename(table.proof().workTable(), plan.target().name());
       return Optional.empty();
     }
-    LiveTableWrite write = write(plan);
+    LiveTableWrite write = write(plan, live.orElseThrow());
     liveTables.put(write.table(), table);
     return Optional.of(write);
   }
 
-  private LiveTableWrite write(TablePlan plan) {
-    LiveTable live = target.describe(plan.target()).orElse(null);
-    if (live == null) {
-      throw new MigrationException(
-              Reason.TargetChanged,
-              "the target table was dropped after planning. Retry to plan again.")
-          .about(plan.target());
+  /** The writes whose triggers and foreign keys may need stronger locks. */
+  private List<LiveTableWrite> writesToLockFor(List<TablePlan> plans) {
+    List<LiveTableWrite> writes = new ArrayList<>();
+    for (TablePlan plan : plans) {
+      if (writer.disablingNeedsEarlyLocks()) {
+        writes.add(write(plan, target.describe(plan.target()).orElseThrow(() -> dropped(plan))));
+      } else if (!target.exists(plan.target())) {
+        throw dropped(plan);
+      }
     }
+    return writes;
+  }
+
+  private static MigrationException dropped(TablePlan plan) {
+    return new MigrationException(
+            Reason.TargetChanged,
+            "the target table was dropped after planning. Retry to plan again.")
+        .about(plan.target());
+  }
+
+  private LiveTableWrite write(TablePlan plan, LiveTable live) {
     LiveTableWrite write =
         LiveTableWrite.of(
             target, plan.target(), requireNonNull(plan.merging()), plan.mapping(), live);

@@ -12,6 +12,7 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.LiveTableWrite;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
@@ -37,6 +38,11 @@ public abstract class LiveWriter {
 
   /** Prepares the session at the start of a transaction that writes live tables. */
   protected void begin() {}
+
+  /** Whether a {@link LiveTable.Pause} can name tables that the publish must lock at its start. */
+  protected boolean disablingNeedsEarlyLocks() {
+    return true;
+  }
 
   /** Inserts the rows of a query, identity values included, and returns how many. */
   protected abstract long insert(TableName into, LiveTableWrite write, String query);
