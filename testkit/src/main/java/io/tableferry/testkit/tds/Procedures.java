@@ -25,6 +25,7 @@ final class Procedures {
   private static final int PREPARE_AND_EXECUTE = 13;
   private static final int UNPREPARE = 15;
   private static final int NEXT_CALL = 0xFF;
+  private static final Pattern UNPREPARE_CALL = Pattern.compile("\\G\\s*EXEC sp_unprepare (\\d+);");
 
   private record Prepared(String declarations, String sql) {}
 
@@ -92,7 +93,7 @@ final class Procedures {
 
   /** Frees the handles in a batch of sp_unprepare calls. Returns false for any other batch. */
   boolean unprepares(String batch) {
-    Matcher call = Pattern.compile("\\G\\s*EXEC sp_unprepare (\\d+);").matcher(batch);
+    Matcher call = UNPREPARE_CALL.matcher(batch);
     boolean found = false;
     while (call.find()) {
       prepared.remove(Long.valueOf(call.group(1)));

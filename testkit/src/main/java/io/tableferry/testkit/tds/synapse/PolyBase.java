@@ -158,8 +158,8 @@ final class PolyBase {
     int id = session.catalog().objectId(tokens.objectName(), "U").orElse(0);
     tokens.moveTo(start);
     if (session
-        .backend()
-        .first("SELECT 1 FROM sys.external_tables WHERE object_id = " + id)
+        .catalog()
+        .first("SELECT 1 FROM sys.external_tables WHERE object_id = ?", id)
         .isPresent()) {
       throw Synapse.unsupported("this statement on an external table");
     }
@@ -169,8 +169,8 @@ final class PolyBase {
   static void read(ObjectName name, Session session, Supplier<String> identity) throws IOException {
     Optional<String> found =
         session
-            .backend()
-            .lookUpFirst(
+            .catalog()
+            .first(
                 "SELECT s.location || ' ' || t.location FROM sys.external_tables t JOIN sys.external_data_sources s ON s.name = t.data_source WHERE t.name = ?",
                 name.name());
     if (found.isPresent()) {

@@ -12,11 +12,14 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
 
 /** A session's connection to PostgreSQL. It translates errors to SQL Server's error numbers. */
 public final class Backend implements AutoCloseable {
@@ -60,7 +63,11 @@ public final class Backend implements AutoCloseable {
   /** Sets the timeout for later transactions. No transaction may be open. */
   void setLockTimeout(int millis) {
     if (millis != lockTimeoutMillis) {
-      execute("SET lock_timeout = " + millis);
+      try (PreparedStatement set = connection.prepareStatement("SET lock_timeout = " + millis)) {
+        runAlone(set);
+      } catch (SQLException e) {
+        throw translate(e);
+      }
       end(true);
       lockTimeoutMillis = millis;
     }
@@ -74,6 +81,7 @@ public final class Backend implements AutoCloseable {
             + lockTimeoutMillis
             + "; SAVEPOINT statement");
     hasSavepoint = true;
+    cache.openInTransaction();
   }
 
   /** Runs SQL in PostgreSQL's dialect, and returns how many rows it changed. */
@@ -99,18 +107,35 @@ public final class Backend implements AutoCloseable {
     }
   }
 
+  /** Like {@link #stream}, but a query that reads only the catalog reuses its plan. */
+  void query(String sql, Rows consumer) {
+    CatalogQuery query = CatalogQuery.of(sql);
+    if (query == null) {
+      stream(sql, consumer);
+    } else {
+      prepared(query.sql(), query.values(), consumer);
+    }
+  }
+
   /**
    * Runs a catalog query as a prepared statement, so that PostgreSQL keeps its plan. Parameters are
    * numbers or names.
    */
   void lookUp(String sql, Rows consumer, Object... parameters) {
+    List<String> values = new ArrayList<>();
+    for (Object value : parameters) {
+      values.add(value instanceof String ? Storage.text(value, SqlType.NAME) : value.toString());
+    }
+    prepared(sql, values, consumer);
+  }
+
+  private void prepared(String sql, List<String> values, Rows consumer) {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      for (int index = 0; index < parameters.length; index++) {
-        Object value = parameters[index];
-        statement.setObject(
-            index + 1, value instanceof String ? Storage.text(value, SqlType.NAME) : value);
+      for (int index = 0; index < values.size(); index++) {
+        statement.setObject(index + 1, values.get(index), Types.OTHER);
       }
-      consumer.accept(statement.executeQuery());
+      runAlone(statement);
+      consumer.accept(statement.getResultSet());
     } catch (SQLException e) {
       throw translate(e);
     } catch (IOException e) {
@@ -118,8 +143,21 @@ public final class Backend implements AutoCloseable {
     }
   }
 
+  /** Begins no transaction if none is open, which saves the round trip for its commit. */
+  private void runAlone(PreparedStatement statement) throws SQLException {
+    boolean idle = ((BaseConnection) connection).getTransactionState() == TransactionState.IDLE;
+    connection.setAutoCommit(idle);
+    try {
+      statement.execute();
+    } finally {
+      if (!connection.isClosed()) {
+        connection.setAutoCommit(false);
+      }
+    }
+  }
+
   /** The first column of the first row of a {@link #lookUp} query. */
-  public Optional<String> lookUpFirst(String sql, Object... parameters) {
+  Optional<String> lookUpFirst(String sql, Object... parameters) {
     List<@Nullable String> found = new ArrayList<>();
     lookUp(sql, rows -> found.add(rows.next() ? rows.getString(1) : null), parameters);
     return Optional.ofNullable(found.get(0));

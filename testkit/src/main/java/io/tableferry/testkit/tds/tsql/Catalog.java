@@ -1,7 +1,9 @@
 package io.tableferry.testkit.tds.tsql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import com.google.common.io.Resources;
 import io.tableferry.testkit.Database;
@@ -37,14 +39,16 @@ import org.jspecify.annotations.Nullable;
 public final class Catalog {
   private static final String TABLE_AND_COLUMNS =
       """
-      SELECT c.*, (SELECT upper(name) FROM sys.types WHERE user_type_id = c.user_type_id) AS kind,
-        (SELECT definition FROM sys.sql_modules WHERE object_id = c.object_id) AS view,
-        generated_always_type = 0
-          AND NOT EXISTS (SELECT FROM sys.triggers WHERE parent_id = c.object_id AND is_disabled = 0)
-          AND NOT EXISTS (SELECT FROM sys.security_predicates WHERE target_object_id = c.object_id) AS plain
-      FROM sys.columns c
-      WHERE object_id = (SELECT object_id FROM sys.objects
+      WITH o AS MATERIALIZED (
+        SELECT object_id, (SELECT definition FROM sys.sql_modules WHERE object_id = o.object_id) AS view,
+          NOT EXISTS (SELECT FROM sys.triggers WHERE parent_id = o.object_id AND is_disabled = 0)
+            AND NOT EXISTS (SELECT FROM sys.security_predicates WHERE target_object_id = o.object_id) AS plain
+        FROM sys.objects o
         WHERE schema_id = (SELECT schema_id FROM sys.schemas WHERE name = ?) AND name = ?)
+      SELECT object_id, name, column_id, user_type_id, max_length, precision, scale, collation_name,
+        is_nullable, is_identity, is_computed, default_object_id, (SELECT view FROM o) AS view,
+        generated_always_type = 0 AND (SELECT plain FROM o) AS plain
+      FROM sys.columns WHERE object_id = (SELECT object_id FROM o)
       ORDER BY column_id""";
 
   private static final Map<String, Trait> TRAIT_FLAGS =
@@ -52,6 +56,11 @@ public final class Catalog {
           "is_identity", Trait.IDENTITY,
           "is_computed", Trait.COMPUTED,
           "default_object_id", Trait.DEFAULT);
+
+  private static final Map<Integer, Kind> KINDS =
+      Arrays.stream(Kind.values())
+          .filter(kind -> kind != Kind.CONDITION)
+          .collect(toMap(kind -> kind.id, kind -> kind));
 
   /** The system views of each database by name. Their columns never change. */
   private static final Map<Database, Map<String, Table>> SYSTEM_VIEWS = new ConcurrentHashMap<>();
@@ -109,11 +118,14 @@ public final class Catalog {
   }
 
   private Optional<Integer> id(String sql, Object... parameters) {
+    return first(sql, parameters).map(Integer::valueOf);
+  }
+
+  /** The first value of a query that reads only tables whose changes {@link CatalogCache} sees. */
+  public Optional<String> first(String sql, Object... parameters) {
     return backend
         .cache()
-        .get(
-            List.of(sql, List.of(parameters)),
-            () -> backend.lookUpFirst(sql, parameters).map(Integer::valueOf));
+        .get(List.of(sql, List.of(parameters)), () -> backend.lookUpFirst(sql, parameters));
   }
 
   public int requireSchema(String name) {
@@ -291,7 +303,7 @@ public final class Catalog {
   }
 
   private static SqlType type(ResultSet row) throws SQLException {
-    Kind kind = Kind.valueOf(row.getString("kind"));
+    Kind kind = requireNonNull(KINDS.get(row.getInt("user_type_id")));
     int bytes = row.getInt("max_length");
     int size =
         kind.isUnordered() && kind != Kind.VECTOR

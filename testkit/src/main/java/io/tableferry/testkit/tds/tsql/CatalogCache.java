@@ -11,14 +11,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * One session's access to the names and columns that the sessions of its database have looked up.
  * Most statements look up a table, and few change one. Every commit of such a change empties the
- * cache. A session does not use the cache in a transaction, or after a change of its own.
+ * cache. A session does not use the cache in a transaction that keeps one snapshot, or after a
+ * change of its own.
  */
 final class CatalogCache {
   /** Matches PostgreSQL's SQL that changes a table from which {@link Catalog} fills the cache. */
   private static final Pattern CHANGE =
       Pattern.compile(
           "(?:INSERT INTO|UPDATE|DELETE FROM) (?:disabled_triggers"
-              + "|sys\\.(?:schemas|objects|columns|types|sql_modules|security_predicates))\\b");
+              + "|sys\\.(?:schemas|objects|columns|types|sql_modules|security_predicates"
+              + "|external_tables|external_data_sources))\\b");
 
   private static final Map<Database, Shared> DATABASES = new ConcurrentHashMap<>();
 
@@ -28,6 +30,7 @@ final class CatalogCache {
   private @Nullable Map<List<Object>, Object> entries;
 
   private boolean changed;
+  private boolean keepsSnapshot;
 
   CatalogCache(Database postgres) {
     shared = DATABASES.computeIfAbsent(postgres, database -> new Shared());
@@ -38,8 +41,14 @@ final class CatalogCache {
     entries = shared.current();
   }
 
+  /** Does the same in a transaction, if each of its statements sees the latest commits. */
+  void openInTransaction() {
+    entries = keepsSnapshot ? null : shared.current();
+  }
+
   /** Sees each statement before it goes to PostgreSQL. */
   void see(String sql) {
+    keepsSnapshot = keepsSnapshot || sql.startsWith("SET TRANSACTION");
     changed = changed || (!sql.startsWith("SELECT ") && CHANGE.matcher(sql).find());
   }
 
@@ -62,6 +71,7 @@ final class CatalogCache {
   /** Runs the commit or rollback. Meanwhile no session uses entries that it may outdate. */
   void end(Runnable commitOrRollback) {
     entries = null;
+    keepsSnapshot = false;
     if (!changed) {
       commitOrRollback.run();
       return;

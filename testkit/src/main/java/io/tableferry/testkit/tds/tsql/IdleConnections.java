@@ -16,6 +16,11 @@ public final class IdleConnections {
   /** The limit for all databases together, since many tests create their own database. */
   private static final int MAX_IDLE = 16;
 
+  /** A prepared statement is planned once, and its results are text, as those of the others are. */
+  private static final String OPTIONS =
+      "?prepareThreshold=1&binaryTransfer=false"
+          + "&options=-c%20jit=off%20-c%20plan_cache_mode=force_generic_plan";
+
   private record Idle(Database postgres, Connection connection) {}
 
   private static final Deque<Idle> NEWEST_FIRST = new ConcurrentLinkedDeque<>();
@@ -31,7 +36,7 @@ public final class IdleConnections {
         idle.connection().close();
       }
     }
-    Connection connection = postgres.withUrl(postgres.url() + "?options=-c%20jit=off").connect();
+    Connection connection = postgres.withUrl(postgres.url() + OPTIONS).connect();
     connection.setAutoCommit(false);
     return connection;
   }

@@ -16,6 +16,9 @@ final class Operators {
 
   /** The type to which all the operands are converted. */
   static SqlType common(List<Expr> operands) {
+    if (operands.size() == 2 && operands.get(0).type().equals(operands.get(1).type())) {
+      return operands.get(0).type();
+    }
     List<SqlType> types = operands.stream().filter(each -> !each.isNull()).map(Expr::type).toList();
     SqlType top =
         types.stream().max(Comparator.comparing(SqlType::kind)).orElse(operands.get(0).type());

@@ -44,18 +44,20 @@ public record Query(String sql, List<Output> outputs) {
       }
       return;
     }
-    session.backend().stream(
-        sql,
-        rows -> {
-          while (rows.next()) {
-            session.stopIfInterrupted();
-            @Nullable Object[] row = new Object[outputs.size()];
-            for (int i = 0; i < row.length; i++) {
-              row[i] = outputs.get(i).value().read(rows, i + 1);
-            }
-            consumer.accept(row);
-          }
-        });
+    session
+        .backend()
+        .query(
+            sql,
+            rows -> {
+              while (rows.next()) {
+                session.stopIfInterrupted();
+                @Nullable Object[] row = new Object[outputs.size()];
+                for (int i = 0; i < row.length; i++) {
+                  row[i] = outputs.get(i).value().read(rows, i + 1);
+                }
+                consumer.accept(row);
+              }
+            });
   }
 
   /** True for a query such as SELECT OBJECT_ID('t'), whose answer is known once it is parsed. */

@@ -65,11 +65,12 @@ public final class Scope {
   }
 
   Expr column(@Nullable String alias, String name) {
-    List<Expr> found =
-        sources.stream()
-            .filter(source -> alias == null || source.alias().equalsIgnoreCase(alias))
-            .flatMap(source -> source.table().find(name).map(source::column).stream())
-            .toList();
+    List<Expr> found = new ArrayList<>();
+    for (Source source : sources) {
+      if (alias == null || source.alias().equalsIgnoreCase(alias)) {
+        source.table().find(name).ifPresent(column -> found.add(source.column(column)));
+      }
+    }
     if (found.size() > 1) {
       throw new SqlError(209, "Ambiguous column name '" + name + "'.");
     } else if (found.isEmpty() && outer == null) {

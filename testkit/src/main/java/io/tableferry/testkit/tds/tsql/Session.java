@@ -13,11 +13,11 @@ import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,8 +55,10 @@ public final class Session implements AutoCloseable {
   private final Catalog catalog;
   private final Settings settings = new Settings();
 
+  private final Map<String, Handler> handlers = new HashMap<>(Statements.COMMON);
+
   /** In reverse order, so that a longer phrase such as INSERT BULK is tried before INSERT. */
-  private final Map<String, Handler> handlers = new TreeMap<>(Comparator.<String>reverseOrder());
+  private final String[] phrases;
 
   private Map<String, Expr> variables = Map.of();
   private int transactions;
@@ -77,8 +79,8 @@ public final class Session implements AutoCloseable {
     this.out = out;
     this.backend = new Backend(database.postgres());
     this.catalog = new Catalog(this, backend);
-    handlers.putAll(Statements.COMMON);
     handlers.putAll(database.personality().handlers());
+    phrases = handlers.keySet().stream().sorted(Comparator.reverseOrder()).toArray(String[]::new);
   }
 
   public int id() {
@@ -211,12 +213,7 @@ public final class Session implements AutoCloseable {
       } else if (tokens.accept("BEGIN TRY")) {
         tryAndRethrow(tokens, done);
       } else if (!controlsTransaction(tokens)) {
-        String words =
-            handlers.keySet().stream()
-                .filter(tokens::at)
-                .findFirst()
-                .orElseThrow(tokens::unexpected);
-        tokens.expect(words);
+        String words = tokens.expect(phrases);
         long rows = statement(words, requireNonNull(handlers.get(words)), tokens);
         if (rows != Handler.NO_COUNT) {
           out.done(done, Response.COUNTED, COMMANDS.getOrDefault(words, INSERT_COMMAND), rows);

@@ -3,7 +3,6 @@ package io.tableferry.testkit.tds.tsql;
 import static java.util.stream.Collectors.joining;
 
 import io.tableferry.testkit.tds.values.SqlError;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -18,10 +17,16 @@ import java.util.Optional;
 public record Table(int id, String name, List<Column> columns, String stored, boolean writable) {
 
   public Optional<Column> find(String column) {
-    // A case-sensitive database may have both spellings.
-    return columns.stream()
-        .filter(each -> each.name().equalsIgnoreCase(column))
-        .min(Comparator.comparing(each -> !each.name().equals(column)));
+    Column otherCase = null;
+    for (Column each : columns) {
+      // A case-sensitive database may have both spellings.
+      if (each.name().equals(column)) {
+        return Optional.of(each);
+      } else if (otherCase == null && each.name().equalsIgnoreCase(column)) {
+        otherCase = each;
+      }
+    }
+    return Optional.ofNullable(otherCase);
   }
 
   public Column column(String column) {

@@ -28,10 +28,11 @@ public final class Tokens {
   /** The text of a string or a quoted name is without its quotes. */
   public record Token(Type type, String text) {
     public boolean is(String word) {
-      return type != Type.QUOTED
-          && type != Type.STRING
-          && type != Type.UNICODE_STRING
-          && text.equalsIgnoreCase(word);
+      return !isQuoted() && text.equalsIgnoreCase(word);
+    }
+
+    private boolean isQuoted() {
+      return type == Type.QUOTED || type == Type.STRING || type == Type.UNICODE_STRING;
     }
 
     public String upper() {
@@ -45,6 +46,12 @@ public final class Tokens {
               + "|(?<NUMBER>(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][+-]?\\d+)?)|(?<VARIABLE>@[@\\w]+)"
               + "|(?<WORD>[\\p{L}_#][\\p{L}\\w#$@]*)|(?<SYMBOL><>|<=|>=|!=|::|[-+*/%=<>(),.;])",
           Pattern.DOTALL);
+  private static final int QUOTE_GROUP = 2;
+
+  /** The types of the groups that follow the quote's. */
+  private static final List<Type> GROUP_TYPES =
+      List.of(Type.BINARY, Type.NUMBER, Type.VARIABLE, Type.WORD, Type.SYMBOL);
+
   private static final Set<String> STARTS =
       words(
           "ALTER BEGIN COMMIT CREATE DBCC DELETE DROP EXEC EXECUTE GRANT IF INSERT KILL ROLLBACK SELECT SET TRUNCATE UPDATE");
@@ -64,21 +71,53 @@ public final class Tokens {
     this.source = source;
     Matcher match = TOKEN.matcher(source);
     for (int at = 0; at < source.length(); ) {
-      if (!match.region(at, source.length()).lookingAt()) {
-        throw new SqlError(102, "Incorrect syntax near '" + source.charAt(at) + "'.");
-      }
-      if (match.group("space") == null) {
-        offsets.add(at);
-      }
-      at = match.group("quote") != null ? quoted(match.group(), match.end()) : match.end();
-      for (Type type : List.of(Type.BINARY, Type.NUMBER, Type.VARIABLE, Type.WORD, Type.SYMBOL)) {
-        if (match.group(type.name()) != null) {
-          tokens.add(new Token(type, match.group()));
-        }
+      char first = source.charAt(at);
+      if (first == ' ' || first == '\n') {
+        at++;
+      } else {
+        at = read(at, match);
       }
     }
     offsets.add(source.length());
     tokens.add(new Token(Type.END, ""));
+  }
+
+  /** Reads one token, and returns its end. The most common ones skip the pattern, which is slow. */
+  private int read(int at, Matcher match) {
+    char first = source.charAt(at);
+    if (first == '[' || first == '\'') {
+      offsets.add(at);
+      return quoted(String.valueOf(first), at + 1);
+    } else if ("(),=;".indexOf(first) >= 0) {
+      return add(Type.SYMBOL, at, at + 1);
+    } else if (Character.isLetter(first) && !source.startsWith("N'", at)) {
+      int end = at + 1;
+      while (end < source.length() && continuesWord(source.codePointAt(end))) {
+        end += Character.charCount(source.codePointAt(end));
+      }
+      return add(Type.WORD, at, end);
+    } else if (!match.region(at, source.length()).lookingAt()) {
+      throw new SqlError(102, "Incorrect syntax near '" + first + "'.");
+    } else if (match.start(QUOTE_GROUP) >= 0) {
+      offsets.add(at);
+      return quoted(match.group(), match.end());
+    }
+    for (int i = 0; i < GROUP_TYPES.size(); i++) {
+      if (match.start(QUOTE_GROUP + 1 + i) >= 0) {
+        return add(GROUP_TYPES.get(i), at, match.end());
+      }
+    }
+    return match.end(); // a space or a comment
+  }
+
+  private static boolean continuesWord(int c) {
+    return Character.isLetter(c) || (c >= '0' && c <= '9') || "_#$@".indexOf(c) >= 0;
+  }
+
+  private int add(Type type, int start, int end) {
+    offsets.add(start);
+    tokens.add(new Token(type, source.substring(start, end)));
+    return end;
   }
 
   private static Set<String> words(String words) {
@@ -138,23 +177,31 @@ public final class Tokens {
 
   /** Whether these words or symbols, with spaces between them, come next. */
   public boolean at(String phrase) {
-    for (int ahead = 0, start = 0; start <= phrase.length(); ahead++) {
-      int space = phrase.indexOf(' ', start);
-      int end = space < 0 ? phrase.length() : space;
+    return lengthOf(phrase) > 0;
+  }
+
+  /** How many tokens the phrase has, or 0 if it does not come next. */
+  private int lengthOf(String phrase) {
+    int ahead = 0;
+    for (int start = 0; start <= phrase.length(); ahead++) {
       Token token = peek(ahead);
-      if (token.text().length() != end - start || !token.is(phrase.substring(start, end))) {
-        return false;
+      int end = start + token.text().length();
+      if (end > phrase.length()
+          || (end < phrase.length() && phrase.charAt(end) != ' ')
+          || !phrase.regionMatches(true, start, token.text(), 0, end - start)
+          || token.isQuoted()) {
+        return 0;
       }
       start = end + 1;
     }
-    return true;
+    return ahead;
   }
 
   /** Moves past the phrase, if it comes next. */
   public boolean accept(String phrase) {
-    boolean found = at(phrase);
-    position += found ? Splitter.on(' ').splitToList(phrase).size() : 0;
-    return found;
+    int length = lengthOf(phrase);
+    position += length;
+    return length > 0;
   }
 
   /** Moves past the first of the phrases that comes next, and returns it. */
