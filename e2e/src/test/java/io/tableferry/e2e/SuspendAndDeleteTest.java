@@ -8,6 +8,7 @@ import io.tableferry.testkit.FaultProxy;
 import io.tableferry.testkit.FaultProxy.Hold;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Order;
@@ -150,9 +151,15 @@ class SuspendAndDeleteTest extends ClusterCase {
   }
 
   private Pod runningCopier() {
-    return namespace.pods("copy").stream()
-        .filter(pod -> namespace.sandbox.kubelet().process(pod).isPresent())
-        .findFirst()
+    return namespace
+        .eventually(
+            () ->
+                namespace.cachedPods().stream()
+                    .filter(pod -> Namespace.isStep(pod, "copy"))
+                    .filter(pod -> pod.getStatus().getPhase().equals("Running"))
+                    .filter(pod -> namespace.sandbox.kubelet().process(pod).isPresent())
+                    .findFirst(),
+            Optional::isPresent)
         .orElseThrow();
   }
 }

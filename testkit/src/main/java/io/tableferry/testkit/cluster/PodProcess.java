@@ -35,6 +35,12 @@ final class PodProcess {
   static final String LOG = "log";
   private static final Duration MOUNT_RETRY = Duration.ofSeconds(1);
 
+  /**
+   * A pod that ends sooner is never reported as running, as with a busy kubelet. Each report makes
+   * the Job controller and the operator write too.
+   */
+  private static final Duration RUNNING_REPORT_DELAY = Duration.ofSeconds(6);
+
   private final Cluster cluster;
   private final Path folder;
   private final Map<String, TestImage> images;
@@ -42,6 +48,7 @@ final class PodProcess {
   private volatile @Nullable Process process;
   private String reported = "";
   private Instant nextMount = Instant.MIN;
+  private Instant reportRunningAt = Instant.MAX;
   private @Nullable Instant killAt;
   private boolean ended;
   private boolean removed;
@@ -93,7 +100,7 @@ final class PodProcess {
           files.terminationMessage());
     } else if (pod.isMarkedForDeletion()) {
       terminate(pod, running);
-    } else {
+    } else if (Instant.now().isAfter(reportRunningAt)) {
       report(pod, "Running", true, Map.of("running", Map.of()));
     }
   }
@@ -128,6 +135,7 @@ final class PodProcess {
     }
     try {
       process = command(container, image, files).start();
+      reportRunningAt = Instant.now().plus(RUNNING_REPORT_DELAY);
     } catch (IOException e) {
       end(pod, 128, "StartError", String.valueOf(e.getMessage()));
     }
