@@ -255,8 +255,12 @@ public final class Azurite implements AutoCloseable {
             .header("x-ms-blob-type", "BlockBlob")
             .method(method, HttpRequest.BodyPublishers.ofByteArray(body))
             .build();
+    // Azurite closes a connection after five idle seconds, perhaps just as we use it again.
     HttpResponse<String> response =
-        http.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join();
+        http.sendAsync(request, HttpResponse.BodyHandlers.ofString())
+            .exceptionallyCompose(
+                closed -> http.sendAsync(request, HttpResponse.BodyHandlers.ofString()))
+            .join();
     if (response.statusCode() >= 300) {
       throw new IllegalStateException(
           "Azurite refused " + method + " " + urlBeforeToken + ": " + response.body());
