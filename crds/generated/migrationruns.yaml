@@ -498,7 +498,9 @@ spec:
                             files:
                               description: "If the source is a folder or a container,\
                                 \ the files that hold the rows. Then schema and name\
-                                \ only give the table its name."
+                                \ only give the table its name. If name is a pattern,\
+                                \ each file becomes a table with the name of that\
+                                \ file."
                               properties:
                                 dateFormat:
                                   description: "The format of dates in a text file,\
@@ -753,9 +755,8 @@ spec:
                           - message: "targetName needs an entry that names one table,\
                               \ not a wildcard"
                             rule: "!has(self.targetName) || !self.name.contains('*')"
-                          - message: "files and transform need a plain name, not a\
-                              \ wildcard"
-                            rule: "(!has(self.files) && !has(self.transform)) || !self.name.contains('*')"
+                          - message: "transform needs a plain name, not a wildcard"
+                            rule: "!has(self.transform) || !self.name.contains('*')"
                           - message: "query needs a plain name, not a wildcard"
                             rule: "!has(self.query) || !self.name.contains('*')"
                           - message: "exclude needs a name with a * in it"

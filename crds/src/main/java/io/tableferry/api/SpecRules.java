@@ -12,8 +12,7 @@ public final class SpecRules {
   static final String TARGET_NAME_NEEDS_ONE_TABLE =
       "targetName needs an entry that names one table, not a wildcard";
   static final String QUERY_NEEDS_ONE_NAME = "query needs a plain name, not a wildcard";
-  static final String FILES_AND_TRANSFORM_NEED_ONE_NAME =
-      "files and transform need a plain name, not a wildcard";
+  static final String TRANSFORM_NEEDS_ONE_NAME = "transform needs a plain name, not a wildcard";
   static final String OMIT_STANDS_ALONE = "a column that is omitted can have no other settings";
   static final String DRY_RUN_OR_SAMPLE = "choose dryRun or sampleRows, not both";
   static final String SCHEDULE_OR_SYNC = "choose schedule or sync, not both";
@@ -67,9 +66,7 @@ public final class SpecRules {
               || column.equals(new ColumnSpec(column.name(), null, true, null, null, List.of())));
     } else if (part instanceof TableSelector table) {
       holds.put(QUERY_NEEDS_ONE_NAME, table.query() == null || !table.hasWildcard());
-      holds.put(
-          FILES_AND_TRANSFORM_NEED_ONE_NAME,
-          (table.files() == null && table.transform() == null) || !table.hasWildcard());
+      holds.put(TRANSFORM_NEEDS_ONE_NAME, table.transform() == null || !table.hasWildcard());
       holds.put(TARGET_NAME_NEEDS_ONE_TABLE, table.targetName() == null || !table.hasWildcard());
       holds.put(EXCLUDE_NEEDS_WILDCARD, table.exclude().isEmpty() || table.hasWildcard());
     } else if (part instanceof Partitioning cut) {

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
     value = "!has(self.targetName) || !self.name.contains('*')",
     message = SpecRules.TARGET_NAME_NEEDS_ONE_TABLE)
 @ValidationRule(
-    value = "(!has(self.files) && !has(self.transform)) || !self.name.contains('*')",
-    message = SpecRules.FILES_AND_TRANSFORM_NEED_ONE_NAME)
+    value = "!has(self.transform) || !self.name.contains('*')",
+    message = SpecRules.TRANSFORM_NEEDS_ONE_NAME)
 @ValidationRule(
     value = "!has(self.query) || !self.name.contains('*')",
     message = SpecRules.QUERY_NEEDS_ONE_NAME)
@@ -56,7 +56,7 @@ public record TableSelector(
             "How the table is split into partitions that are copied in parallel. Settings that you leave out are chosen automatically.")
         @Nullable Partitioning partitioning,
     @JsonPropertyDescription(
-            "If the source is a folder or a container, the files that hold the rows. Then schema and name only give the table its name.")
+            "If the source is a folder or a container, the files that hold the rows. Then schema and name only give the table its name. If name is a pattern, each file becomes a table with the name of that file.")
         @Nullable FilesSpec files,
     @JsonPropertyDescription(
             "For Synapse, how a table that is created is distributed. Default: RoundRobin.")

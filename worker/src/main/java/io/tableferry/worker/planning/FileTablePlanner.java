@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.tableferry.api.ColumnSpec;
 import io.tableferry.api.FilesSpec;
 import io.tableferry.api.Partitioning;
+import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Finds the files, columns and column types of a table that is read from files. */
@@ -47,16 +49,32 @@ final class FileTablePlanner {
     List<String> named = selector.columns().stream().map(ColumnSpec::name).toList();
     List<String> existing = liveColumns.stream().map(Column::name).toList();
     FileTables source = context.source().fileTables().orElseThrow();
-    FileList files =
-        source.list(
-            spec,
-            Stream.concat(named.stream(), existing.stream()).distinct().toList(),
-            positions(spec, named, existing),
-            note -> findings.note(table.source(), note));
+    Function<List<String>, FileList> listing =
+        expected ->
+            source.list(
+                spec,
+                expected,
+                positions(spec, named, existing),
+                note -> findings.note(table.source(), note));
+    FileList files;
+    try {
+      files = listing.apply(Stream.concat(named.stream(), existing.stream()).distinct().toList());
+    } catch (MigrationException e) {
+      if (!selector.hasWildcard() || named.isEmpty()) {
+        throw e;
+      }
+      // The columns of a wildcard may all belong to other files, so this header need not name one.
+      files = listing.apply(existing);
+    }
     List<String> names = new ArrayList<>(files.columns().stream().map(Column::name).toList());
     names.addAll(files.unsupported().keySet());
+    TableMigrationSpec migration = context.migration().spec();
     ColumnSettings settings =
-        new ColumnSettings(selector, List.of(), context.migration().spec().typeRules(), names);
+        new ColumnSettings(
+            selector,
+            HiddenColumns.ofWildcards(migration.tables(), table.source(), context.source()),
+            migration.typeRules(),
+            names);
     FileList typed = files.withColumns(typed(files, settings, live.isPresent(), liveColumns));
     SourceRelation relation = new SourceRelation(table.source(), null, Map.of(), typed, false);
     SourceTable shape = context.source().catalog().describe(relation);
@@ -142,7 +160,10 @@ final class FileTablePlanner {
     }
     if (!untyped.isEmpty()) {
       // Until the spec names a column, the header may really be a data row, so do not show it.
-      String which = selector.columns().isEmpty() ? "its columns" : PlanFindings.listed(untyped);
+      String which =
+          selector.columns().isEmpty() || selector.hasWildcard()
+              ? "its columns"
+              : PlanFindings.listed(untyped);
       throw new MigrationException(
           Reason.InvalidSpec,
           "a text file has no column types, and Tableferry does not guess them. Create the target table first, or under columns give %s a targetType."

@@ -61,10 +61,13 @@ public final class TableSearch {
   public List<Wanted> inSource() {
     List<Wanted> found = new ArrayList<>();
     for (TableSelector selector : spec.tables()) {
-      for (TableName table : find(selector)) {
+      boolean ofEachFile = selector.hasWildcard() && selector.files() != null;
+      Map<TableName, TableSelector> narrowed =
+          ofEachFile ? FileWildcard.tables(source, spec, selector, findings) : Map.of();
+      for (TableName table : ofEachFile ? narrowed.keySet() : find(selector)) {
         String name = requireNonNullElse(selector.targetName(), table.name());
         TableName target = new TableName(targetNames.wantedSchema(table.schema()), name);
-        found.add(new Wanted(table, target, selector));
+        found.add(new Wanted(table, target, narrowed.getOrDefault(table, selector)));
       }
       if (found.size() > MAX_TABLES) {
         throw new MigrationException(

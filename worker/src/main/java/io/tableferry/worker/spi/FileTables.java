@@ -4,6 +4,7 @@ import io.tableferry.api.FilesSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.FileList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -17,6 +18,9 @@ public interface FileTables {
    */
   FileList list(
       FilesSpec spec, List<String> expected, List<String> positions, Consumer<String> notes);
+
+  /** The paths of the matching files, by the table name that each file's own name gives. */
+  Map<String, List<String>> byTableName(FilesSpec spec);
 
   /** False if a worker can only count the rows of these files, and the target must read them. */
   boolean canRead(FileList files);

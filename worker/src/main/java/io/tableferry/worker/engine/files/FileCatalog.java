@@ -44,6 +44,11 @@ final class FileCatalog implements FileTables {
           Format.Orc, Pattern.compile("(?i)\\.orc$"),
           Format.Delimited, Pattern.compile("(?i)\\.(csv|tsv|tab|psv|txt)(\\.gz)?$"));
 
+  /** A file's last extension, with the name of a codec before or after it. */
+  private static final Pattern ENDING =
+      Pattern.compile(
+          "(?i)(?<=.)(\\.(snappy|gz|gzip|zstd|zlib|lz4|lz4raw|br|brotli))?\\.[^.]+(\\.gz)?$");
+
   private final FileStore store;
 
   /** What a file's header or footer says. An empty text file has no columns. */
@@ -69,6 +74,18 @@ final class FileCatalog implements FileTables {
         Reason.InvalidSpec,
         "ORC is loaded only by a Synapse pool that reads it from Blob storage, under verify: Count; but %s. Change that, or convert the files to Parquet."
             .formatted(inPlaceProblem));
+  }
+
+  @Override
+  public Map<String, List<String>> byTableName(FilesSpec spec) {
+    Map<String, List<String>> paths = new TreeMap<>();
+    for (StoredFile file : new PathPattern(spec.path()).find(store)) {
+      String name = file.name().substring(file.name().lastIndexOf('/') + 1);
+      paths
+          .computeIfAbsent(ENDING.matcher(name).replaceFirst(""), unused -> new ArrayList<>())
+          .add(file.name());
+    }
+    return paths;
   }
 
   @Override

@@ -63,6 +63,26 @@ class FileSourceTest {
   }
 
   @Test
+  void aWildcardMakesATableOfEachFile() throws Exception {
+    files.putParquet("d/a.snappy.parquet", "SELECT 1 AS id, 'x' AS secret", "");
+    files.put("d/more/b.v2.csv", "code,name\n2,two\n");
+    files.put("d/c.csv", "id,secret\n3,x\n");
+    files.put("d/more/c.tsv", "id\n4\n");
+    files.put("d/notes.md", "not a table");
+    it.spec.put("typeRules", "[{sourceType: text, targetType: text}]");
+    String each =
+        "name: '*', exclude: [notes], files: {path: d}, columns: [{name: secret, omit: true}]";
+
+    files.run(each).assertFailed(Reason.InvalidSpec, "d/c.csv and d/more/c.tsv would both");
+    files.run("name: 'x*', files: {path: d}").assertFailed(Reason.TableNotFound, "no file at d");
+    files.run(each, "name: c, files: {path: d/c.csv}").assertSucceeded();
+
+    assertThat(it.targetRows("a")).containsExactly("1");
+    assertThat(it.targetRows("b.v2")).containsExactly("2|two");
+    assertThat(it.targetRows("c")).containsExactly("3");
+  }
+
+  @Test
   void columnsInTheNamesOfFoldersAreLoaded() throws Exception {
     files.putParquet("p/year=2024/city=A%2FB+C/0.parquet", "SELECT 1 AS id", "");
     files.putParquet("p/year=__HIVE_DEFAULT_PARTITION__/city=100%/0.parquet", "SELECT 2 AS id", "");
