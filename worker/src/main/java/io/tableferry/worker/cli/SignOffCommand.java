@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Report;
+import io.tableferry.worker.compare.LiveComparison;
 import io.tableferry.worker.model.ReadPoint;
 import io.tableferry.worker.report.Page;
 import io.tableferry.worker.report.ReportBuilder;
 import io.tableferry.worker.report.SignOff;
+import io.tableferry.worker.runtime.Watchdogs;
 import io.tableferry.worker.spi.Secrets;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -62,6 +64,12 @@ final class SignOffCommand extends ManifestCommand {
           "The speed of the slowest link between source and target in Mbit/s, so that the report can say whether the network was the limit.")
   private @Nullable Integer linkMegabits;
 
+  @Option(
+      names = "--verify",
+      description =
+          "Also compares source and target as they are now, which reads both in full. It needs no ledger, so it can sign off another tool's copy.")
+  private boolean verify;
+
   SignOffCommand(PrintStream out, PrintStream err) {
     super(out, err);
   }
@@ -85,9 +93,10 @@ final class SignOffCommand extends ManifestCommand {
     List<SignOff> reports = new ArrayList<>();
     for (Migration migration : migrations) {
       try {
+        Secrets its = secrets.apply(migration);
+        LiveComparison.Result comparison = verify ? compare(migration, its) : null;
         reports.add(
-            ReportBuilder.of(
-                migration, linkMegabits, secrets.apply(migration), waitPrinter(migration)));
+            ReportBuilder.of(migration, comparison, linkMegabits, its, waitPrinter(migration)));
       } catch (MigrationException e) {
         return fail(migration, e.failure());
       }
@@ -111,5 +120,13 @@ final class SignOffCommand extends ManifestCommand {
       return Report.EXIT_PERMANENT_FAILURE;
     }
     return reports.stream().allMatch(SignOff::complete) ? 0 : EXIT_INCOMPLETE;
+  }
+
+  private LiveComparison.Result compare(Migration migration, Secrets secrets) {
+    try (Watchdogs watchdogs =
+        Watchdogs.ofCommand(
+            migration, secrets, note -> err.println(migration.name() + ": " + note))) {
+      return LiveComparison.of(watchdogs.migration(), secrets, waitPrinter(migration));
+    }
   }
 }

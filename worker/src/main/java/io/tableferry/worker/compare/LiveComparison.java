@@ -1,5 +1,6 @@
 package io.tableferry.worker.compare;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.Verify;
 import io.tableferry.api.WriteMode;
@@ -10,6 +11,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.planning.ColumnPlanner;
@@ -17,7 +19,9 @@ import io.tableferry.worker.planning.Partitioner;
 import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.planning.SourceSelection;
 import io.tableferry.worker.planning.TableSearch;
+import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.rows.Losses;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.runtime.Parallel;
 import io.tableferry.worker.runtime.ReadBack;
@@ -54,6 +58,8 @@ public final class LiveComparison {
    *
    * @param unfitRows source rows that the target could not store; sourceRows does not include them
    * @param difference null if the rows are the same
+   * @param plan what was read, and how it was converted
+   * @param read the checksum and the losses of the source's rows
    */
   public record Table(
       String source,
@@ -63,7 +69,18 @@ public final class LiveComparison {
       long sourceRows,
       long targetRows,
       long unfitRows,
-      @Nullable Difference difference) {}
+      @Nullable Difference difference,
+      @JsonIgnore TablePlan plan,
+      @JsonIgnore Figures read) {}
+
+  /** The checksum of a table's source rows, after their allowed losses. A cut-over stores it. */
+  public record Figures(Checksum checksum, Losses losses) {
+    private static final Figures NONE = new Figures(Checksum.EMPTY, Losses.NONE);
+
+    private Figures plus(Figures other) {
+      return new Figures(checksum.plus(other.checksum), losses.plus(other.losses));
+    }
+  }
 
   /** The result for a migration. The problems are about tables that could not be compared. */
   public record Result(
@@ -199,11 +216,12 @@ public final class LiveComparison {
     HashLayout layout = subject.layout();
     BucketSums source = new BucketSums(layout);
     BucketSums target = new BucketSums(layout);
-    long unfit =
+    Figures read =
         readBoth(
             subject,
             (rows, isSource) -> BucketSums.of(layout, rows),
             (part, isSource) -> (isSource ? source : target).add(part));
+    long unfit = read.losses().rejectedRows();
     RowDiff diff = new RowDiff(layout, source, target);
     Difference difference = null;
     if (diff.any()) {
@@ -230,11 +248,13 @@ public final class LiveComparison {
         source.rows(),
         target.rows(),
         unfit,
-        difference);
+        difference,
+        subject.plan(),
+        read);
   }
 
-  /** Reads target and source in parallel. Returns how many source rows do not fit the target. */
-  private <R> long readBoth(
+  /** Reads target and source in parallel. Returns the figures of the source. */
+  private <R> Figures readBoth(
       Subject subject, BiFunction<RowReader, Boolean, R> read, BiConsumer<R, Boolean> collect) {
     TablePlan plan = subject.plan();
     // Each parallel read of the target needs a connection, and one more splits the table.
@@ -242,25 +262,25 @@ public final class LiveComparison {
     boolean oneLimit =
         targetConnections != Integer.MAX_VALUE && migration.source().equals(migration.target());
     int readers = oneLimit ? 1 : Math.min(migration.spec().parallelism() + 1, sourceConnections);
-    List<Supplier<Long>> reads = new ArrayList<>();
+    List<Supplier<Figures>> reads = new ArrayList<>();
     reads.add(
         () -> {
           attempts
               .run(context -> readTarget(context, plan, parallelism, read))
               .forEach(part -> collect.accept(part, false));
-          return 0L;
+          return Figures.NONE;
         });
     for (int partition = 0; partition < plan.partitions().count(); partition++) {
       int number = partition;
       reads.add(
           () -> {
-            Map.Entry<R, Long> part =
+            Map.Entry<R, Figures> part =
                 attempts.run(context -> readSource(context, plan, number, read));
             collect.accept(part.getKey(), true);
             return part.getValue();
           });
     }
-    return Parallel.all(readers, reads).stream().mapToLong(Long::longValue).sum();
+    return Parallel.all(readers, reads).stream().reduce(Figures.NONE, Figures::plus);
   }
 
   private static <R> List<R> readTarget(
@@ -283,10 +303,12 @@ public final class LiveComparison {
     return Parallel.all(threads, reads);
   }
 
-  private static <R> Map.Entry<R, Long> readSource(
+  private static <R> Map.Entry<R, Figures> readSource(
       StepContext context, TablePlan plan, int partition, BiFunction<RowReader, Boolean, R> read) {
     try (SourceRows rows = SourceRows.read(context, plan, plan.reading().partition(partition))) {
-      return Map.entry(read.apply(rows, true), rows.receipt().losses().rejectedRows());
+      R result = read.apply(rows, true);
+      Receipt receipt = rows.receipt();
+      return Map.entry(result, new Figures(receipt.checksum(), receipt.losses()));
     }
   }
 }

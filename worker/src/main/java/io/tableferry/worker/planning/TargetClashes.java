@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 /** Refuses a target table that is also a source, is written twice, or is in the ledger's schema. */
-final class TargetClashes {
+public final class TargetClashes {
   private final StepContext context;
   private final Target target;
   private final PlanFindings findings;
@@ -27,7 +27,7 @@ final class TargetClashes {
 
   private final Supplier<Optional<Lineage>> lineage;
 
-  TargetClashes(StepContext context, PlanFindings findings) {
+  public TargetClashes(StepContext context, PlanFindings findings) {
     this.context = context;
     this.target = context.target();
     this.findings = findings;
@@ -36,7 +36,7 @@ final class TargetClashes {
             () -> context.source().catalog().lineage(context.target().catalog().inventory()));
   }
 
-  void refuseAmong(List<Wanted> tables) {
+  public void refuseAmong(List<Wanted> tables) {
     String ledgerSchema = context.migration().spec().target().ledgerSchema();
     if (target.catalog().inventory().reserves(ledgerSchema) && !target.ledger().exists()) {
       findings.add(
@@ -65,7 +65,7 @@ final class TargetClashes {
   }
 
   /** Refuses a table that reads from a target of this migration, and returns whether it did so. */
-  boolean refuseReadingTargets(Wanted table, RowSelection rows, List<Column> columns) {
+  public boolean refuseReadingTargets(Wanted table, RowSelection rows, List<Column> columns) {
     Set<TableName> behind =
         lineage.get().map(known -> known.targetTablesBehind(rows, columns)).orElse(Set.of());
     for (TableName name : behind) {

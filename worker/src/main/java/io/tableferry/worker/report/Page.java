@@ -9,6 +9,7 @@ import com.google.common.io.Resources;
 import io.tableferry.api.Verify;
 import io.tableferry.contract.Guarantee;
 import io.tableferry.contract.PointInTime;
+import io.tableferry.worker.report.SignOff.Basis;
 import io.tableferry.worker.report.SignOff.Evidence;
 import io.tableferry.worker.report.SignOff.State;
 import io.tableferry.worker.report.SignOff.Table;
@@ -59,7 +60,7 @@ public final class Page {
         <section class="closing"><h2>What this proves</h2>
         <p>A table is published only if its rows in the target match those read from the source. A <b>digest</b> is the
         sum of a 128-bit hash of every row, after allowed losses; it was the same on both sides.
-        Writes to the source after a table&rsquo;s &ldquo;as of&rdquo; may be missing. This page is read from the ledger and does not compare the rows again; <code>tableferry verify</code> does. Times are in UTC.</p>
+        Writes to the source after a table&rsquo;s &ldquo;as of&rdquo; may be missing. %s Times are in UTC.</p>
         <dl class="terms">%s</dl>
         <div class="sign"><span>Accepted by</span><span>Date</span><span>Signature</span></div></section>
         </article>
@@ -73,17 +74,38 @@ public final class Page {
         release,
         !report.complete() ? "bad" : caveats().isEmpty() ? "good" : "qualified",
         report.summary(),
-        verdict(),
+        Html.of("%s%s", verdict(), otherCopies()),
         figures(),
         unpublished(),
         published(),
         report.limit() == null
             ? Html.NONE
             : new Timeline(report.tables(), report.limit()).section(),
+        origin(),
         Html.all(
             Stream.of(Guarantee.values())
                 .filter(guarantee -> tablesWith(guarantee) > 0)
                 .map(used -> Html.of("<dt>%s</dt><dd>%s</dd>", used, meaning(used)))));
+  }
+
+  private Html origin() {
+    return report.provedBy(Basis.Comparison)
+                + report.provedBy(Basis.ComparisonOnly)
+                + report.count(State.Differs)
+            > 0
+        ? Html.of("Source and target were read in full and compared for this page.")
+        : Html.of(
+            "The figures are read from the ledger, and show no later change of the target; <code>tableferry report --verify</code> compares the rows again.");
+  }
+
+  /** Says of a copy that something else has made, that only its rows are proved. */
+  private Html otherCopies() {
+    long tables = report.provedBy(Basis.ComparisonOnly);
+    return tables == 0
+        ? Html.NONE
+        : Html.of(
+            "<p>%s not copied by this migration. Only the rows were compared: keys, indexes, defaults and sequences were not checked.</p>",
+            Numbers.count(tables, "table") + (tables == 1 ? " was" : " were"));
   }
 
   private static Html place(String label, SignOff.Place place) {
@@ -158,12 +180,13 @@ public final class Page {
         : Html.of(
             """
         <dl class="figures">
-        <div><dt>Tables published</dt><dd>%,d <span>of %,d</span></dd></div>
+        <div><dt>Tables %s</dt><dd>%,d <span>of %,d</span></dd></div>
         <div><dt>Rows verified</dt><dd>%,d</dd></div>
         <div><dt>Rows rejected</dt><dd>%,d</dd></div>
         <div><dt>Values altered</dt><dd>%,d</dd></div>
         <div><dt>Weakest guarantee</dt><dd>%s<small>as of %s%s</small></dd></div></dl>
         """,
+            onlyOwnCopies() ? "published" : "equal",
             report.count(State.Published),
             report.wanted(),
             report.sum(Evidence::rows),
@@ -172,6 +195,11 @@ public final class Page {
             consistency.guarantee(),
             time(consistency.asOf()),
             consistency.until().equals(consistency.asOf()) ? "" : " or later");
+  }
+
+  /** Whether "published" is the right word for all tables that count. */
+  private boolean onlyOwnCopies() {
+    return report.provedBy(Basis.ComparisonOnly) + report.count(State.Differs) == 0;
   }
 
   private Html unpublished() {
@@ -185,9 +213,11 @@ public final class Page {
         <thead><tr><th>Table</th><th>State</th><th>Why</th></tr></thead>
         <tbody>%s</tbody></table></div></section>
         """,
-            report.count(State.Unconfirmed) + report.count(State.NotInSpec) == 0
-                ? "Not published"
-                : "Not published, or not confirmed",
+            !onlyOwnCopies()
+                ? "Different, or not confirmed"
+                : report.count(State.Unconfirmed) + report.count(State.NotInSpec) == 0
+                    ? "Not published"
+                    : "Not published, or not confirmed",
             Html.all(tables.stream().map(Page::unpublishedRow)));
   }
 
@@ -209,7 +239,8 @@ public final class Page {
     return proof == null
         ? Html.NONE
         : Html.of(
-            "<small>The ledger has a publish of %s (%,d rejected, %s altered), verified by %s on %s; %s as of %s. <code>%s</code></small>",
+            "<small>The ledger has a %s of %s (%,d rejected, %s altered), verified by %s on %s; %s as of %s. <code>%s</code></small>",
+            proof.basis() == Basis.CutOver ? "cut-over" : "publish",
             Numbers.count(proof.rows(), "row"),
             proof.rejectedRows(),
             Numbers.count(proof.alteredValues(), "value"),
@@ -225,10 +256,11 @@ public final class Page {
         ? Html.NONE
         : Html.of(
             """
-        <section><h2>Published</h2><div class="scroll"><table class="proved">
+        <section><h2>%s</h2><div class="scroll"><table class="proved">
         <thead><tr><th>Table</th><th class="n">Rows</th><th>Digest, verified at</th><th>Guarantee, as of</th><th>Losses</th><th>Time went to</th></tr></thead>
         <tbody>%s</tbody></table></div></section>
         """,
+            onlyOwnCopies() ? "Published" : "Equal to the source",
             Html.all(
                 report.tables().stream()
                     .filter(table -> table.state() == State.Published)
@@ -244,7 +276,11 @@ public final class Page {
         Html.all(
             table.scope().stream().map(line -> Html.of("<small class=\"note\">%s</small>", line))),
         proof.rows(),
-        Numbers.count(proof.partitions(), "partition"),
+        switch (proof.basis()) {
+          case Publish -> Numbers.count(proof.partitions(), "partition");
+          case CutOver -> "at the cut-over";
+          case Comparison, ComparisonOnly -> "compared now";
+        },
         proof.digest() == null
             ? Html.of("<b class=\"note\">Rows only counted</b>")
             : Html.of("<code>%s</code>", proof.digest()),
@@ -297,7 +333,7 @@ public final class Page {
       case Snapshot ->
           "The rows are those of one snapshot of the source. Different tables may show different moments.";
       case Unchanged ->
-          "A second read, begun after the first had ended, found the same rows or files.";
+          "A second read, begun after the first had ended, found the same rows or files. In a comparison, the second read found the rows that the target has.";
       case Frozen ->
           "You declared that nothing wrote to the source, and its count agreed. A changed value would have gone unnoticed.";
       case PerPartition ->

@@ -4,20 +4,21 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import io.tableferry.api.Verify;
 import io.tableferry.contract.Failure;
+import io.tableferry.contract.Guarantee;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.PointInTime;
+import io.tableferry.worker.compare.LiveComparison;
 import io.tableferry.worker.load.PostLoad;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.CopyTiming;
 import io.tableferry.worker.model.IncrementSpec;
-import io.tableferry.worker.model.KeyRange;
 import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.ReadPoint;
 import io.tableferry.worker.model.Receipt;
-import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.planning.IncrementPlanner;
@@ -25,6 +26,8 @@ import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.planning.SourceSelection;
 import io.tableferry.worker.planning.TableSearch;
+import io.tableferry.worker.planning.TargetClashes;
+import io.tableferry.worker.report.SignOff.Basis;
 import io.tableferry.worker.report.SignOff.State;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.runtime.Numbers;
@@ -45,16 +48,16 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Builds the report that {@code tableferry report} writes, and changes nothing. The ledger does not
  * know of tables that were never planned, or of edits to the spec. So this also plans a dry run,
- * and counts a table as published only if that run would not copy it.
+ * and counts a table as published only if that run would not copy it. With a fresh comparison, a
+ * table must also be equal to the source; that alone proves a table that was never copied here.
  */
 public final class ReportBuilder {
   private final StepContext context;
@@ -65,13 +68,20 @@ public final class ReportBuilder {
   private final Map<String, TableSearch.Wanted> wanted = new HashMap<>();
   private final Map<String, List<Failure>> problemsBySubject = new LinkedHashMap<>();
   private final Map<String, List<String>> columnsLeftOut = new HashMap<>();
+  private final Map<TableName, List<String>> comparedLeftOut = new HashMap<>();
   private final Set<String> withRejects = new HashSet<>();
   private final Set<String> explained = new HashSet<>();
   private final List<String> outstanding = new ArrayList<>();
+  private final List<Failure> uncompared = new ArrayList<>();
   private boolean replanned;
   private @Nullable CutoverRecord cutOver;
 
-  private ReportBuilder(StepContext context, StepRunner attempts) {
+  private final LiveComparison.@Nullable Result comparison;
+  private final Map<TableName, LiveComparison.Table> compared = new HashMap<>();
+
+  private ReportBuilder(
+      StepContext context, StepRunner attempts, LiveComparison.@Nullable Result comparison) {
+    this.comparison = comparison;
     this.context = context;
     this.attempts = attempts;
     this.target = context.target();
@@ -79,10 +89,15 @@ public final class ReportBuilder {
 
   /** Builds the report. This fails if the ledger cannot be read, but works without the source. */
   public static SignOff of(
-      Migration migration, @Nullable Integer linkMegabits, Secrets secrets, StepListener listener) {
+      Migration migration,
+      LiveComparison.@Nullable Result comparison,
+      @Nullable Integer linkMegabits,
+      Secrets secrets,
+      StepListener listener) {
     // Leave out the scheduled time, so that the latest publishes count even if a new run is due.
     StepRunner attempts = new StepRunner(migration.asUnscheduledDryRun(), secrets, listener);
-    return attempts.run(context -> new ReportBuilder(context, attempts).run(linkMegabits));
+    return attempts.run(
+        context -> new ReportBuilder(context, attempts, comparison).run(linkMegabits));
   }
 
   private SignOff run(@Nullable Integer linkMegabits) {
@@ -90,10 +105,12 @@ public final class ReportBuilder {
     if (target.ledger().exists()) {
       target.ledger().copiesOf(migration.qualifiedName()).forEach(this::recordCopy);
     }
-    cutOver = SyncLedger.of(context).flatMap(SyncLedger::cutover).orElse(null);
+    Optional<SyncLedger> sync = SyncLedger.of(context);
+    cutOver = sync.flatMap(SyncLedger::cutover).orElse(null);
     if (cutOver == null ? migration.spec().sync() != null : !cutOver.tidied()) {
       outstanding.add(
-          "The sync has not been cut over, so the source may have changes that the target lacks.");
+          "The sync has not been cut over, so the source may have changes that the target lacks."
+              + sync.flatMap(SyncLedger::describeProgress).map(" "::concat).orElse(""));
     }
     try {
       replan();
@@ -121,7 +138,11 @@ public final class ReportBuilder {
         SignOff.Place.of(migration.source()),
         SignOff.Place.of(migration.target()),
         tables,
-        problemsBySubject.values().stream().flatMap(List::stream).map(attempts::safe).toList(),
+        Stream.concat(
+                problemsBySubject.values().stream().flatMap(List::stream), uncompared.stream())
+            .map(attempts::safe)
+            .distinct()
+            .toList(),
         outstanding,
         Bottleneck.of(
                 tables.stream().flatMap(table -> table.timeline().stream()).toList(), linkMegabits)
@@ -142,8 +163,17 @@ public final class ReportBuilder {
   }
 
   private void replan() {
-    for (TableSearch.Wanted table : new TableSearch(context, new PlanFindings()).find()) {
+    List<TableSearch.Wanted> asked = new TableSearch(context, new PlanFindings()).find();
+    for (TableSearch.Wanted table : asked) {
       wanted.put(LedgerKeys.ofTable(target.catalog().canonical(table.target())), table);
+    }
+    if (comparison != null) {
+      acceptComparison(comparison, asked);
+      if (latest.isEmpty()) {
+        // Another tool made the copy. A plan would only say why a run could not write over it.
+        replanned = true;
+        return;
+      }
     }
     Planner.Result planned = Planner.of(context);
     for (Failure problem : planned.findings().problems()) {
@@ -169,6 +199,26 @@ public final class ReportBuilder {
     replanned = true;
   }
 
+  /** A table that is its own source equals itself, so such a comparison is left out. */
+  private void acceptComparison(LiveComparison.Result result, List<TableSearch.Wanted> asked) {
+    uncompared.addAll(result.problems());
+    Map<TableName, LiveComparison.Table> byName = new HashMap<>();
+    result.tables().forEach(table -> byName.put(table.plan().target(), table));
+    PlanFindings findings = new PlanFindings();
+    TargetClashes clashes = new TargetClashes(context, findings);
+    clashes.refuseAmong(asked);
+    for (TableSearch.Wanted table : asked) {
+      LiveComparison.Table found = byName.get(table.target());
+      if (found != null
+          && !clashes.refuseReadingTargets(
+              table, found.plan().reading().allRows(), found.plan().mapping().sourceColumns())) {
+        comparedLeftOut.put(table.target(), leftOut(table, found.plan().mapping()));
+        compared.put(table.target(), found);
+      }
+    }
+    uncompared.addAll(findings.problems());
+  }
+
   /** The columns that were not copied, including any that the source has gained since. */
   private List<String> leftOut(TableSearch.Wanted table, ColumnMapping mapping) {
     SourceTable shape = SourceSelection.of(context, table, new PlanFindings()).ownShape();
@@ -178,7 +228,54 @@ public final class ReportBuilder {
         .toList();
   }
 
+  /** What the ledger says of a table, corrected by the fresh comparison if there is one. */
   private SignOff.Table table(String key) {
+    SignOff.Table recorded = recorded(key);
+    TableSearch.Wanted asked = wanted.get(key);
+    if (comparison == null || asked == null) {
+      return recorded;
+    }
+    boolean published = recorded.state() == State.Published;
+    LiveComparison.Table found = compared.get(asked.target());
+    if (found == null) {
+      return published
+          ? recorded.in(State.Unconfirmed, "It could not be compared with the source now.")
+          : recorded;
+    } else if (!published && recorded.state() != State.NotStarted) {
+      // Equal rows do not make up for a copy that is unfinished, or that the spec has outdated.
+      return recorded.in(
+          recorded.state(),
+          recorded.why()
+              + " "
+              + (found.equal() ? "Its rows equal the source's now." : Proofs.difference(found)));
+    } else if (!found.equal()) {
+      return recorded.in(State.Differs, Proofs.difference(found));
+    }
+    List<String> scope =
+        Proofs.selection(found.plan(), requireNonNull(comparedLeftOut.get(asked.target())));
+    if (found.targetRows() > found.sourceRows()) {
+      scope.add(
+          "beside %s that only the target has"
+              .formatted(Numbers.count(found.targetRows() - found.sourceRows(), "row")));
+    }
+    if (published) {
+      removedKeys(requireNonNull(confirmed.get(key))).ifPresent(scope::add);
+    }
+    return new SignOff.Table(
+        recorded.source(),
+        recorded.target(),
+        State.Published,
+        null,
+        scope,
+        Proofs.ofComparison(
+            found.plan(),
+            found.read(),
+            comparison.sourceTime().with(Guarantee.Unchanged),
+            published ? Basis.Comparison : Basis.ComparisonOnly),
+        recorded.timeline());
+  }
+
+  private SignOff.Table recorded(String key) {
     TableSearch.Wanted asked = wanted.get(key);
     TableCopy copy = confirmed.getOrDefault(key, latest.get(key));
     if (copy == null) {
@@ -207,7 +304,7 @@ public final class ReportBuilder {
         state == State.Unfinished ? target.partitions(copy).receipts().values() : List.of();
     String why =
         switch (state) {
-          case Published, NotStarted -> null;
+          case Published, NotStarted, Differs -> null;
           case NotInSpec ->
               "The spec no longer matches it in the source. Its last copy is " + copy.state() + ".";
           case Unconfirmed ->
@@ -230,13 +327,22 @@ public final class ReportBuilder {
           case Abandoned ->
               Stream.ofNullable(copy.failure()).map(this::describe).collect(joining());
         };
+    SignOff.Evidence evidence = proof == null ? null : Proofs.ofPublish(plan, proof);
+    if (state == State.Published && cutOver != null) {
+      PointInTime moment = requireNonNull(cutOver.compared().pointInTime());
+      evidence =
+          cutOver
+              .figuresOf(requireNonNull(asked).target())
+              .map(figures -> Proofs.ofComparison(plan, figures, moment, Basis.CutOver))
+              .orElse(evidence);
+    }
     return new SignOff.Table(
         plan.source().toString(),
         plan.target().toString(),
         state,
         why == null ? null : why(why, plan.source().toString(), plan.target().toString()),
-        scope(copy, columnsLeftOut.getOrDefault(key, List.of()), proof),
-        proof == null ? null : evidence(plan, proof),
+        scope(copy, columnsLeftOut.getOrDefault(key, List.of()), evidence),
+        evidence,
         proof == null ? CopyTiming.of(receipts) : requireNonNullElse(proof.timeline(), List.of()));
   }
 
@@ -256,54 +362,24 @@ public final class ReportBuilder {
     return attempts.safe(failure).describe();
   }
 
-  private static SignOff.Evidence evidence(TablePlan plan, VerificationResult proof) {
-    Map<String, Long> losses = new TreeMap<>();
-    for (var pair : plan.mapping().columns()) {
-      pair.allowed().forEach(loss -> losses.put(loss + " in " + pair.source().name(), 0L));
-    }
-    losses.putAll(proof.losses().byColumn());
-    return new SignOff.Evidence(
-        proof.checksum().rows(),
-        plan.partitions().count(),
-        proof.verify(),
-        proof.verify() == Verify.Checksum ? proof.checksum().digest() : null,
-        proof.verifiedAt(),
-        proof.pointInTime(),
-        losses,
-        proof.losses().alteredValues(),
-        proof.losses().rejectedRows(),
-        proof.transformedRows());
+  private Optional<String> removedKeys(TableCopy copy) {
+    return CreatedTable.of(target, copy).flatMap(CreatedTable::removedKeysNote);
   }
 
-  /** How the copy differs from the whole table. SQL is not quoted, as it may contain row values. */
+  /** How the copy differs from the whole table. */
   private List<String> scope(
-      TableCopy copy, List<String> leftOut, @Nullable VerificationResult proof) {
+      TableCopy copy, List<String> leftOut, SignOff.@Nullable Evidence proof) {
     TablePlan plan = copy.plan();
-    List<String> scope = new ArrayList<>();
-    RowSelection rows = plan.reading().allRows();
-    if (rows.relation().query() != null) {
-      scope.add("the result of a query");
-    }
-    if (rows.where() != null) {
-      scope.add("only rows that meet its where");
-    }
-    if (rows.range() instanceof KeyRange range) {
-      scope.add("only a range of " + range.column().name());
-    }
-    if (plan.following() != null) {
+    List<String> scope = Proofs.selection(plan, leftOut);
+    if (plan.following() != null && (proof == null || proof.basis() != Basis.CutOver)) {
       scope.add(
           "these figures are of its first load"
-              + (cutOver == null
+              + (cutOver == null || cutOver.figures() != null
                   ? ""
                   : "; at the cut-over, on "
                       + requireNonNull(cutOver.compared().pointInTime()).asOf()
                       + ", all of its rows equalled the source's"));
     }
-    if (!leftOut.isEmpty()) {
-      scope.add("columns not copied: " + String.join(", ", leftOut));
-    }
-    new TreeSet<>(rows.relation().expressions().keySet())
-        .forEach(column -> scope.add(column + " is computed"));
     IncrementSpec increment = plan.reading().increment();
     if (increment != null) {
       scope.add(
@@ -319,12 +395,12 @@ public final class ReportBuilder {
         scope.add("rows were rejected since its last full copy, and may still be missing");
       }
     }
-    CreatedTable.of(target, copy).flatMap(CreatedTable::removedKeysNote).ifPresent(scope::add);
+    removedKeys(copy).ifPresent(scope::add);
     if (plan.merging() != null && !plan.merging().mirrorsSource()) {
       scope.add("by " + plan.merging().mode() + ", beside the table's other rows");
     }
     if (proof != null && proof.transformedRows() != null) {
-      String published = Numbers.count(proof.publishedRows(), "row");
+      String published = Numbers.count(proof.transformedRows(), "row");
       scope.add("transformed into %s after it was verified".formatted(published));
     }
     return scope;

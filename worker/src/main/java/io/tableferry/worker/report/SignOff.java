@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the target's ledger proves about a migration. This is also the JSON report.
+ * What the target's ledger, or a fresh comparison, proves about a migration. This is also the JSON
+ * report.
  *
  * @param problems the problems that are not about a single table
  * @param outstanding work that must follow the last publish, and has not been done
@@ -57,6 +58,8 @@ public record SignOff(
 
   /** A table's state, in display order: the states that need attention come first. */
   public enum State {
+    /** The report compared the table with the source, and found a difference. */
+    Differs,
     Abandoned,
     NotStarted,
     Unfinished,
@@ -81,10 +84,26 @@ public record SignOff(
       @Nullable String why,
       List<String> scope,
       @Nullable Evidence proof,
-      List<CopyTiming> timeline) {}
+      List<CopyTiming> timeline) {
+
+    Table in(State other, String reason) {
+      return new Table(source, target, other, reason, scope, proof, timeline);
+    }
+  }
+
+  /** The comparison that a table's figures come from. */
+  public enum Basis {
+    /** The verification before the table was published. */
+    Publish,
+    CutOver,
+    /** The report's own comparison, of a table that this migration has published. */
+    Comparison,
+    /** The report's own comparison, of a table that this migration has not copied. */
+    ComparisonOnly
+  }
 
   /**
-   * What was compared before a publish.
+   * What was compared, and found equal.
    *
    * @param digest null if the rows were only counted
    * @param transformedRows how many rows a transform produced from the verified rows
@@ -101,7 +120,8 @@ public record SignOff(
       Map<String, Long> allowedLosses,
       long alteredValues,
       long rejectedRows,
-      @Nullable Long transformedRows) {}
+      @Nullable Long transformedRows,
+      Basis basis) {}
 
   /** Whether every table of the spec is published, with no problem and no outstanding work. */
   @JsonProperty
@@ -130,21 +150,35 @@ public record SignOff(
     long unconfirmed = count(State.Unconfirmed);
     if (complete()) {
       return (published == 1 ? "The table is" : "All " + Numbers.count(published, "table") + " are")
-          + " verified and published";
+          + (provedBy(Basis.ComparisonOnly) > 0
+              ? " equal to the source"
+              : provedBy(Basis.CutOver) == published
+                  ? " verified and cut over"
+                  : " verified and published");
     }
+    long differing = count(State.Differs);
     return "Not complete: "
         + (wanted() == 0
             ? "no table is published"
             : Numbers.number(published)
                 + " of "
                 + Numbers.count(wanted(), "table")
-                + (unconfirmed == 0 ? " published" : " confirmed as published"))
+                + (provedBy(Basis.ComparisonOnly) + differing > 0
+                    ? " confirmed as equal to the source"
+                    : unconfirmed == 0 ? " published" : " confirmed as published"))
+        + (differing == 0
+            ? ""
+            : "; " + Numbers.number(differing) + (differing == 1 ? " differs" : " differ"))
         + (problems.isEmpty() ? "" : "; " + Numbers.count(problems.size(), "problem"))
         + (outstanding.isEmpty() ? "" : "; work is outstanding");
   }
 
   long count(State state) {
     return tables.stream().filter(table -> table.state() == state).count();
+  }
+
+  long provedBy(Basis basis) {
+    return proofs().filter(proof -> proof.basis() == basis).count();
   }
 
   long wanted() {

@@ -88,14 +88,15 @@ public final class CutOver {
       brokenKeys = ledger.applier().brokenKeys(targets);
     } else if (isStillQuiet()) {
       loop.checkAll();
-      return loop.allFlow() && !loop.needsPlan() && record(verified(compared));
+      return loop.allFlow() && !loop.needsPlan() && record(compared);
     }
     return false;
   }
 
   /** Recording may be slow, so the source is checked again afterwards, before CDC is stopped. */
-  private boolean record(Tally verified) {
-    ledger.setCutover(CutoverRecord.of(context.migration().spec(), verified));
+  private boolean record(LiveComparison.Result result) {
+    ledger.setCutover(
+        CutoverRecord.of(context.migration().spec(), verified(result), result.tables()));
     boolean stillQuiet = false;
     try {
       stillQuiet = isStillQuiet();
@@ -165,8 +166,8 @@ public final class CutOver {
         0,
         0,
         result.tables().stream().mapToLong(LiveComparison.Table::sourceRows).sum(),
-        0,
-        0,
+        result.tables().stream().mapToLong(LiveComparison.Table::unfitRows).sum(),
+        result.tables().stream().mapToLong(table -> table.read().losses().alteredValues()).sum(),
         context.source().snapshots().now().with(Guarantee.Unchanged));
   }
 

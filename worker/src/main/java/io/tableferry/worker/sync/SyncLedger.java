@@ -9,6 +9,7 @@ import io.tableferry.contract.SyncReport;
 import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.model.LogPosition;
 import io.tableferry.worker.planning.CaptureNames;
+import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.Target;
@@ -187,6 +188,16 @@ public final class SyncLedger {
 
   void setSentinelKeys(List<TruncateDetectors.StoredKeys> sentinelKeys) {
     put(SENTINEL_KEYS, sentinelKeys);
+  }
+
+  /** A sentence on how far the sync has come, or empty if it has applied no batch. */
+  public Optional<String> describeProgress() {
+    SyncProgress progress = progress();
+    return Optional.ofNullable(progress.currentAsOf())
+        .map(
+            asOf ->
+                "It has applied %s, and last recorded that it was current as of %s."
+                    .formatted(Numbers.count(progress.changes(), "change"), asOf));
   }
 
   SyncProgress progress() {

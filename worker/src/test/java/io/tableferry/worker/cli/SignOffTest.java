@@ -124,6 +124,42 @@ class SignOffTest extends RouteTest {
         .doesNotContain("no longer valid");
   }
 
+  @Test
+  void aFreshComparisonSignsOffAnotherToolsCopyAndNothingElse() {
+    it.sourceTable("a", "id int PRIMARY KEY, s text(9)", "1, 'x'", "7654321, 'private'");
+    it.targetTable("a", "id int PRIMARY KEY, s text(9)");
+    it.target.insert(it.inTarget("a"), List.of("1, 'x'", "7654321, 'other'"));
+    Outcome differs = report(ALL, "--verify", "--to", "-");
+    assertThat(differs.exitCode()).isEqualTo(4);
+    assertThat(differs.out())
+        .contains("verdict bad", "1 differs", "1 row changed; columns that differ: s")
+        .doesNotContain("7654321", "private");
+    assertThat(report(ALL + ", where: id = 1", "--verify", "--to", "-").out())
+        .contains("verdict bad", "1 row only in the target");
+
+    target().database().execute("UPDATE " + it.inTarget("a") + " SET s = 'private' WHERE id > 1");
+    assertThat(report(ALL, "--verify", "--to", "-").assertSucceeded().out())
+        .contains("verdict good", "is equal to the source", "1 table was not copied by this");
+    assertThat(report(ALL + ", columns: [{name: s, omit: true}]", "--verify", "--to", "-").out())
+        .contains("verdict qualified", "columns not copied: s");
+    it.sourceTable("b", "n int", "1");
+    assertThat(report(ALL, "--verify", "--to", "-").out())
+        .contains("verdict bad", "the target has no such table");
+    assertThat(target().tables(it.ledgerSchema)).isEmpty();
+  }
+
+  @Test
+  void aTableThatIsItsOwnSourceIsNotSignedOff() throws IOException {
+    it.sourceTable("a", "n int", "1");
+    it.targetLogin = it.sourceLogin;
+    Path manifest = it.manifest(ALL);
+    Files.writeString(
+        manifest, Files.readString(manifest).replace(it.targetSchema, it.sourceSchema));
+
+    assertThat(Outcome.ofCli("report", "--verify", "--to", "-", "-f", manifest.toString()).out())
+        .contains("verdict bad", "is itself a source");
+  }
+
   private Outcome report(String table, String... options) {
     return Outcome.ofCli(
         Stream.concat(Stream.of("report", "-f", it.manifest(table).toString()), Stream.of(options))

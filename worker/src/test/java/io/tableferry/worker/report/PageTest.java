@@ -68,7 +68,8 @@ class PageTest {
             Map.of(),
             0,
             0,
-            null);
+            null,
+            SignOff.Basis.Publish);
     List<SignOff.Table> tables =
         IntStream.range(0, 20_000)
             .mapToObj(

@@ -320,7 +320,7 @@ class SyncLifeTest extends OwnSourceTest {
       untilSame(sync, "a", "child");
     }
 
-    assertThat(report().out()).contains("has not been cut over");
+    assertThat(report().out()).contains("has not been cut over", "It has applied");
     target().database().execute("UPDATE " + it.inTarget("b") + " SET v = 'meddled'");
     it.spec.put("sync", "{mode: Continuous, finish: true}");
     it.run("name: '*'").assertFailed(Reason.VerificationFailed, it.targetSchema + ".b", "reload");
@@ -336,7 +336,10 @@ class SyncLifeTest extends OwnSourceTest {
     assertThat(
             it.targetQuery("INSERT INTO " + it.inTarget("child") + " (a) VALUES (1) RETURNING id"))
         .containsExactly("4");
-    assertThat(report().assertSucceeded().out()).contains("at the cut-over");
+    report().assertSucceeded();
+    assertThat(Outcome.ofCli("report", "--to", "-", "-f", it.manifest("name: '*'") + "").out())
+        .contains("verdict good", "verified and cut over", "Rows verified</dt><dd>5<")
+        .doesNotContain("first load");
     assertThatThrownBy(
             () ->
                 target()
