@@ -490,7 +490,7 @@ spec:
                               type: "object"
                             exclude:
                               description: "Names or patterns that the wildcard leaves\
-                                \ out."
+                                \ out. If schema is a pattern, they may also be schema.table."
                               items:
                                 type: "string"
                               maxItems: 1000
@@ -724,13 +724,20 @@ spec:
                               minLength: 1
                               type: "string"
                             schema:
-                              description: "The source schema."
+                              description: "The source schema, or a pattern in which\
+                                \ * matches any text. Patterns skip system schemas."
                               maxLength: 128
                               minLength: 1
                               type: "string"
                             targetName:
                               description: "The table's name in the target. Default:\
-                                \ its name in the source."
+                                \ its name in the source, as target.names spells it."
+                              maxLength: 128
+                              minLength: 1
+                              type: "string"
+                            targetSchema:
+                              description: "The target schema of this entry's tables.\
+                                \ It overrides target.schema."
                               maxLength: 128
                               minLength: 1
                               type: "string"
@@ -761,7 +768,11 @@ spec:
                             rule: "!has(self.query) || !self.name.contains('*')"
                           - message: "exclude needs a name with a * in it"
                             rule: "!has(self.exclude) || size(self.exclude) == 0 ||\
-                              \ self.name.contains('*')"
+                              \ self.name.contains('*') || self.schema.contains('*')"
+                          - message: "query, files and transform need a plain schema,\
+                              \ not a wildcard"
+                            rule: "(!has(self.query) && !has(self.files) && !has(self.transform))\
+                              \ || !self.schema.contains('*')"
                         maxItems: 5000
                         minItems: 1
                         type: "array"
@@ -819,6 +830,17 @@ spec:
                             - "Create"
                             - "Replace"
                             - "Upsert"
+                            type: "string"
+                          names:
+                            description: "How the names of schemas, tables, columns,\
+                              \ keys, indexes and sequences are spelt in the target:\
+                              \ Keep (the default), Lower (orderdate) or SnakeCase\
+                              \ (order_date). Target names that the spec gives stay\
+                              \ as typed."
+                            enum:
+                            - "Keep"
+                            - "Lower"
+                            - "SnakeCase"
                             type: "string"
                           onSchemaChange:
                             description: "What a schedule or a sync does when a source\

@@ -13,6 +13,8 @@ public final class SpecRules {
       "targetName needs an entry that names one table, not a wildcard";
   static final String QUERY_NEEDS_ONE_NAME = "query needs a plain name, not a wildcard";
   static final String TRANSFORM_NEEDS_ONE_NAME = "transform needs a plain name, not a wildcard";
+  static final String ONE_SCHEMA_NEEDED =
+      "query, files and transform need a plain schema, not a wildcard";
   static final String OMIT_STANDS_ALONE = "a column that is omitted can have no other settings";
   static final String DRY_RUN_OR_SAMPLE = "choose dryRun or sampleRows, not both";
   static final String SCHEDULE_OR_SYNC = "choose schedule or sync, not both";
@@ -65,9 +67,14 @@ public final class SpecRules {
           !column.omit()
               || column.equals(new ColumnSpec(column.name(), null, true, null, null, List.of())));
     } else if (part instanceof TableSelector table) {
-      holds.put(QUERY_NEEDS_ONE_NAME, table.query() == null || !table.hasWildcard());
-      holds.put(TRANSFORM_NEEDS_ONE_NAME, table.transform() == null || !table.hasWildcard());
-      holds.put(TARGET_NAME_NEEDS_ONE_TABLE, table.targetName() == null || !table.hasWildcard());
+      boolean plainName = !table.name().contains("*");
+      holds.put(
+          ONE_SCHEMA_NEEDED,
+          (table.query() == null && table.files() == null && table.transform() == null)
+              || !table.hasSchemaWildcard());
+      holds.put(QUERY_NEEDS_ONE_NAME, table.query() == null || plainName);
+      holds.put(TRANSFORM_NEEDS_ONE_NAME, table.transform() == null || plainName);
+      holds.put(TARGET_NAME_NEEDS_ONE_TABLE, table.targetName() == null || plainName);
       holds.put(EXCLUDE_NEEDS_WILDCARD, table.exclude().isEmpty() || table.hasWildcard());
     } else if (part instanceof Partitioning cut) {
       boolean lower = cut.lowerBound() != null;

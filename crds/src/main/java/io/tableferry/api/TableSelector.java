@@ -22,25 +22,40 @@ import org.jspecify.annotations.Nullable;
     value = "!has(self.query) || !self.name.contains('*')",
     message = SpecRules.QUERY_NEEDS_ONE_NAME)
 @ValidationRule(
-    value = "!has(self.exclude) || size(self.exclude) == 0 || self.name.contains('*')",
+    value =
+        "!has(self.exclude) || size(self.exclude) == 0 || self.name.contains('*') || self.schema.contains('*')",
     message = SpecRules.EXCLUDE_NEEDS_WILDCARD)
+@ValidationRule(
+    value =
+        "(!has(self.query) && !has(self.files) && !has(self.transform)) || !self.schema.contains('*')",
+    message = SpecRules.ONE_SCHEMA_NEEDED)
 public record TableSelector(
-    @JsonPropertyDescription("The source schema.") @Required @Size(min = 1, max = 128)
+    @JsonPropertyDescription(
+            "The source schema, or a pattern in which * matches any text. Patterns skip system schemas.")
+        @Required
+        @Size(min = 1, max = 128)
         String schema,
     @JsonPropertyDescription(
             "A table or view, or a pattern in which * matches any text. Patterns match tables only.")
         @Required
         @Size(min = 1, max = 128)
         String name,
-    @JsonPropertyDescription("Names or patterns that the wildcard leaves out.") @Size(max = 1000)
+    @JsonPropertyDescription(
+            "Names or patterns that the wildcard leaves out. If schema is a pattern, they may also be schema.table.")
+        @Size(max = 1000)
         List<String> exclude,
     @JsonPropertyDescription(
             "A SELECT in the source's SQL, whose result is copied in place of a table. Then schema and name only give the result its name.")
         @Size(min = 1, max = 65536)
         @Nullable String query,
-    @JsonPropertyDescription("The table's name in the target. Default: its name in the source.")
+    @JsonPropertyDescription(
+            "The table's name in the target. Default: its name in the source, as target.names spells it.")
         @Size(min = 1, max = 128)
         @Nullable String targetName,
+    @JsonPropertyDescription(
+            "The target schema of this entry's tables. It overrides target.schema.")
+        @Size(min = 1, max = 128)
+        @Nullable String targetSchema,
     @JsonPropertyDescription("A condition in the source's SQL. Only rows that meet it are copied.")
         @Size(min = 1, max = 16384)
         @Nullable String where,
@@ -82,6 +97,10 @@ public record TableSelector(
   }
 
   public boolean hasWildcard() {
-    return name.contains("*");
+    return name.contains("*") || hasSchemaWildcard();
+  }
+
+  public boolean hasSchemaWildcard() {
+    return schema.contains("*");
   }
 }

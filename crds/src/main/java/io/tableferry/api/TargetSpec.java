@@ -49,7 +49,10 @@ public record TargetSpec(
     @JsonPropertyDescription(
             "Losses of the target's own data that would otherwise stop the run. EmptySource lets a source with no rows empty the target's tables. ClearedColumns lets Replace clear the values of a column that the source does not have.")
         @Size(max = 2)
-        @Nullable List<TargetLoss> allow) {
+        @Nullable List<TargetLoss> allow,
+    @JsonPropertyDescription(
+            "How the names of schemas, tables, columns, keys, indexes and sequences are spelt in the target: Keep (the default), Lower (orderdate) or SnakeCase (order_date). Target names that the spec gives stay as typed.")
+        @Nullable Names names) {
 
   public TargetSpec {
     mode = requireNonNullElse(mode, WriteMode.Create);
@@ -62,6 +65,10 @@ public record TargetSpec(
 
   public boolean allows(TargetLoss loss) {
     return allow != null && allow.contains(loss);
+  }
+
+  public Names naming() {
+    return requireNonNullElse(names, Names.Keep);
   }
 
   public LoadMethod loadMethod() {

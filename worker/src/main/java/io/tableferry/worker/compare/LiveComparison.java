@@ -204,8 +204,8 @@ public final class LiveComparison {
       if (spellings.size() != 1) {
         throw new MigrationException(
             Reason.InvalidSpec,
-            "keys: %s is not one of the columns that are copied. Check its spelling."
-                .formatted(name));
+            "keys: %s is not one of the columns that are copied. Check its spelling.%s"
+                .formatted(name, NameMatcher.suggestion(name, copied)));
       }
       key.add(copied.indexOf(spellings.get(0)));
     }

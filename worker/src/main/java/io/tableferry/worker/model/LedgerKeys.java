@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import io.tableferry.api.ColumnSpec;
+import io.tableferry.api.Names;
 import io.tableferry.contract.Migration;
 import java.util.List;
 import java.util.Map;
@@ -50,6 +51,8 @@ public final class LedgerKeys {
     fields.put("where", requireNonNullElse(rows.where(), "").strip());
     fields.put("query", requireNonNullElse(rows.relation().query(), "").strip());
     fields.put("transform", requireNonNullElse(transform, "").strip());
+    Names names = migration.spec().target().naming();
+    fields.put("names", names == Names.Keep ? "" : names.name());
     // Leave out allowed losses, or allowing one would make published tables look changed.
     columns.forEach(
         (name, column) -> {

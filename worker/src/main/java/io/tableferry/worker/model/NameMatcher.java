@@ -4,11 +4,15 @@ import com.google.common.base.Splitter;
 import io.tableferry.worker.rows.Column;
 import java.text.Normalizer;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.ToIntFunction;
 import java.util.regex.Pattern;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Matches a name or pattern from the spec against the names in a catalog. */
 public final class NameMatcher {
@@ -22,6 +26,26 @@ public final class NameMatcher {
             .filter(name -> composed(name).equalsIgnoreCase(composed(wanted)))
             .sorted()
             .toList();
+  }
+
+  /** A sentence that suggests the nearest name, after a space. Empty if no name is near. */
+  public static String suggestion(String wanted, Collection<String> known) {
+    String typed = letters(wanted);
+    LevenshteinDistance near = new LevenshteinDistance(Math.min(3, (typed.length() + 1) / 3));
+    ToIntFunction<String> distance = name -> near.apply(typed, letters(name));
+    return known.stream()
+        .filter(name -> distance.applyAsInt(name) >= 0)
+        .min(Comparator.comparingInt(distance).thenComparing(Comparator.naturalOrder()))
+        .map(name -> " Did you mean " + name + "?")
+        .orElse("");
+  }
+
+  public static String columnSuggestion(String wanted, List<Column> columns) {
+    return suggestion(wanted, columns.stream().map(Column::name).toList());
+  }
+
+  private static String letters(String name) {
+    return composed(name).toLowerCase(Locale.ROOT).replaceAll("[ _-]", "");
   }
 
   /** The column with this name. Empty if no column matches, or several do. */

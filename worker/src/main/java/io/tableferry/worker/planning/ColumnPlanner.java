@@ -141,8 +141,8 @@ public final class ColumnPlanner {
     if (names.size() != 1) {
       refuse(
           names.isEmpty()
-              ? "the target table has no column %s. Add it, or under columns omit it or give it a targetName."
-                  .formatted(wanted)
+              ? "the target table has no column %s. Add it, or under columns omit it or give it a targetName.%s"
+                  .formatted(wanted, NameMatcher.columnSuggestion(wanted, live.columns()))
               : "the target table has no column %s, but %s. Choose one with targetName."
                   .formatted(wanted, String.join(" and ", names)));
       return Optional.empty();

@@ -2,6 +2,8 @@ package io.tableferry.worker.planning;
 
 import io.tableferry.api.ColumnSpec;
 import io.tableferry.api.Loss;
+import io.tableferry.api.Names;
+import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.api.TableSelector;
 import io.tableferry.api.TypeRule;
 import io.tableferry.contract.MigrationException;
@@ -18,6 +20,7 @@ import java.util.Optional;
 public final class ColumnSettings {
   private final Map<String, ColumnSpec> byColumn = new LinkedHashMap<>();
   private final List<TypeRule> rules;
+  private final Names naming;
   private final List<String> names;
   private final List<ColumnSpec> used = new ArrayList<>();
 
@@ -30,18 +33,21 @@ public final class ColumnSettings {
   ColumnSettings(
       TableSelector selector,
       List<ColumnSpec> ofWildcards,
-      List<TypeRule> rules,
+      TableMigrationSpec migration,
       List<String> names) {
-    this.rules = rules;
+    this.rules = migration.typeRules();
+    this.naming = migration.target().naming();
     this.names = names;
     for (ColumnSpec spec : selector.columns()) {
       List<String> spellings = spellings(spec);
       if (spellings.isEmpty() && spec.expression() == null && !selector.hasWildcard()) {
-        throw invalid(
-            spec,
-            selector.files() == null
-                ? "columns: %s is not a column of the table. Check its spelling, or give it an expression."
-                : "columns: %s is not a column of the table. Check its spelling.");
+        throw new MigrationException(
+            Reason.InvalidSpec,
+            "columns: %s is not a column of the table. Check its spelling%s.%s"
+                .formatted(
+                    spec.name(),
+                    selector.files() == null ? ", or give it an expression" : "",
+                    NameMatcher.suggestion(spec.name(), names)));
       }
       // A wildcard's expression masks the column where it exists, and is not added to other tables.
       boolean applies = !spellings.isEmpty() || !selector.hasWildcard();
@@ -144,7 +150,11 @@ public final class ColumnSettings {
   }
 
   String targetName(Column column) {
-    return own(column.name()).map(ColumnSpec::targetName).orElse(column.name());
+    return targetName(column.name());
+  }
+
+  String targetName(String column) {
+    return own(column).map(ColumnSpec::targetName).orElseGet(() -> naming.of(column));
   }
 
   Optional<String> ownTargetType(Column column) {

@@ -136,7 +136,8 @@ final class CreationPlanner {
       Set<TableName> sequences) {
     List<TablePlan> pending = tables.stream().map(Planner.Pending::plan).toList();
     List<TablePlan> published = copies.stream().map(TableCopy::plan).toList();
-    ObjectNames names = new ObjectNames(context.target(), keys);
+    ObjectNames names =
+        new ObjectNames(context.target(), keys, context.migration().spec().target().naming());
     sequences.forEach(names::reserve);
     pending.forEach(plan -> names.reserve(plan.target()));
     if (keys.sharesSchemaNames(KeyBuilder.Named.Reference)) {

@@ -73,7 +73,7 @@ final class FileTablePlanner {
         new ColumnSettings(
             selector,
             HiddenColumns.ofWildcards(migration.tables(), table.source(), context.source()),
-            migration.typeRules(),
+            migration,
             names);
     FileList typed = files.withColumns(typed(files, settings, live.isPresent(), liveColumns));
     SourceRelation relation = new SourceRelation(table.source(), null, Map.of(), typed, false);

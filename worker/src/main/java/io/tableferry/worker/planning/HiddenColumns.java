@@ -39,17 +39,17 @@ final class HiddenColumns {
 
   private static boolean matches(TableSelector wildcard, TableName table, Source source) {
     List<String> names = new ArrayList<>(List.of(table.name()));
-    if (NameMatcher.spellings(wildcard.schema(), List.of(table.schema())).isEmpty()
+    List<String> exclusions = TablePatterns.exclusions(wildcard, table.schema());
+    if (!TablePatterns.matchesSchema(wildcard, table.schema())
         || NameMatcher.matching(wildcard.name(), List.of(), names).isEmpty()
-        || wildcard.exclude().stream()
-            .anyMatch(each -> NameMatcher.matchesAsSpelt(each, table.name()))) {
+        || exclusions.stream().anyMatch(each -> NameMatcher.matchesAsSpelt(each, table.name()))) {
       return false;
     }
-    if (NameMatcher.matching(wildcard.name(), wildcard.exclude(), names).isEmpty()) {
+    if (NameMatcher.matching(wildcard.name(), exclusions, names).isEmpty()) {
       // An exclusion ignores letter case only if no table matches it exactly, so list all tables.
       source.catalog().entries(table.schema()).forEach(entry -> names.add(entry.name()));
     }
-    return NameMatcher.matching(wildcard.name(), wildcard.exclude(), names).contains(table.name());
+    return NameMatcher.matching(wildcard.name(), exclusions, names).contains(table.name());
   }
 
   /**

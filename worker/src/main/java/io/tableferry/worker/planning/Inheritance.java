@@ -106,15 +106,20 @@ final class Inheritance {
 
   private boolean isCopied(Descendant descendant) {
     return context.migration().spec().tables().stream()
-        .anyMatch(selector -> matches(selector, selector.exclude(), descendant));
+        .anyMatch(
+            selector ->
+                matches(
+                    selector,
+                    TablePatterns.exclusions(selector, descendant.name().schema()),
+                    descendant));
   }
 
-  private static boolean matches(
-      TableSelector selector, List<String> exclusions, Descendant descendant) {
+  private boolean matches(TableSelector selector, List<String> exclusions, Descendant descendant) {
     TableName name = descendant.name();
     return selector.query() == null
         && (descendant.matchesWildcards() || !selector.hasWildcard())
-        && !NameMatcher.spellings(selector.schema(), List.of(name.schema())).isEmpty()
+        && !TablePatterns.schemas(selector, List.of(name.schema()), context.source().catalog())
+            .isEmpty()
         && !NameMatcher.matching(selector.name(), exclusions, List.of(name.name())).isEmpty();
   }
 

@@ -2,6 +2,7 @@ package io.tableferry.worker.planning;
 
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
+import io.tableferry.api.Names;
 import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
@@ -20,11 +21,13 @@ import java.util.Set;
 final class ObjectNames {
   private final Target target;
   private final KeyBuilder keys;
+  private final Names naming;
   private final Map<String, Map<String, String>> ownersBySchema = new HashMap<>();
   private final Set<TableName> givenInSchemas = new HashSet<>();
   private final SetMultimap<TableName, TableName> givenInTables = HashMultimap.create();
 
-  ObjectNames(Target target, KeyBuilder keys) {
+  ObjectNames(Target target, KeyBuilder keys, Names naming) {
+    this.naming = naming;
     this.target = target;
     this.keys = keys;
   }
@@ -34,8 +37,12 @@ final class ObjectNames {
     givenInSchemas.add(target.catalog().canonical(name));
   }
 
-  /** Returns the wanted name if it is free and valid, or else its start followed by a hash. */
-  String give(TableDefinitionBuilder draft, KeyBuilder.Named what, String wanted) {
+  /**
+   * Returns the name under target.names if it is free and valid, or else its start followed by a
+   * hash.
+   */
+  String give(TableDefinitionBuilder draft, KeyBuilder.Named what, String inSource) {
+    String wanted = naming.of(inSource);
     String name = wanted;
     for (int attempt = 0; !claim(draft, what, name); attempt++) {
       String suffix =

@@ -217,8 +217,8 @@ public final class Partitioner {
     Column column = NameMatcher.column(name, table.columns()).orElse(null);
     if (column == null) {
       throw invalid(
-          "partitioning.column %s is not one of the table's own columns, of a type that is copied. Check its spelling."
-              .formatted(name));
+          "partitioning.column %s is not one of the table's own columns, of a type that is copied. Check its spelling.%s"
+              .formatted(name, NameMatcher.columnSuggestion(name, table.columns())));
     }
     if (!canOrder(source, column)) {
       throw invalid(

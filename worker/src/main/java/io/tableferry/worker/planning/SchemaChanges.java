@@ -139,7 +139,7 @@ public final class SchemaChanges {
     List<Column> added = new ArrayList<>();
     for (String name : drift.added().keySet()) {
       Optional<Column> column = created.of(name).map(ColumnMapping.Pair::target);
-      if (column.isEmpty() && !isThere(name)) {
+      if (column.isEmpty() && !isThere(side.settings().targetName(name))) {
         problems.throwIfAny();
       }
       column

@@ -57,7 +57,9 @@ record SchemaDrift(
             name ->
                 side.settings().omits(name)
                     || (shape.generated().contains(name)
-                        && !NameMatcher.spellings(name, live.generated()).isEmpty()));
+                        && !NameMatcher.spellings(
+                                side.settings().targetName(name), live.generated())
+                            .isEmpty()));
     return new SchemaDrift(now, dropped, retyped);
   }
 

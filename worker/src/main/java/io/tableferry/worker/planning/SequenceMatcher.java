@@ -108,7 +108,7 @@ public final class SequenceMatcher {
   }
 
   /** Matches sequences through the column that uses them, even if their names differ. */
-  private static List<SequenceMatch> ofUse(Use use, List<Use> inSource, ColumnMapping.Pair pair) {
+  private List<SequenceMatch> ofUse(Use use, List<Use> inSource, ColumnMapping.Pair pair) {
     Sequence sequence = use.sequence();
     List<Use> namesakes =
         inSource.stream().filter(other -> sameName(other.sequence(), sequence)).toList();
@@ -173,7 +173,7 @@ public final class SequenceMatcher {
             .toList();
     List<String> schemas = selectors.isEmpty() ? List.of() : context.source().catalog().schemas();
     for (TableSelector selector : selectors) {
-      NameMatcher.spellings(selector.schema(), schemas)
+      TablePatterns.schemas(selector, schemas, context.source().catalog())
           .forEach(
               name -> bySchema.computeIfAbsent(name, first -> new ArrayList<>()).add(selector));
     }
@@ -202,11 +202,15 @@ public final class SequenceMatcher {
     }
     String targetSchema = targetNames.schemaOf(schema);
     List<String> names = originals.stream().map(each -> each.name().name()).toList();
-    List<Sequence> there = target.named(targetSchema, names);
+    List<Sequence> there =
+        target.named(targetSchema, originals.stream().map(this::targetName).toList());
     List<String> wanted =
         selectors.stream()
             .filter(TableSelector::hasWildcard)
-            .flatMap(each -> NameMatcher.matching(each.name(), each.exclude(), names).stream())
+            .flatMap(
+                each ->
+                    NameMatcher.matching(each.name(), TablePatterns.exclusions(each, schema), names)
+                        .stream())
             .toList();
 
     List<SequenceMatch> matches = new ArrayList<>();
@@ -244,7 +248,7 @@ public final class SequenceMatcher {
 
   private Optional<SequenceMatch> toCreate(Sequence original) {
     TableName name =
-        new TableName(targetNames.schemaOf(original.name().schema()), original.name().name());
+        new TableName(targetNames.schemaOf(original.name().schema()), targetName(original));
     KeyBuilder keys = context.target().creator().keys().orElseThrow();
     boolean neverReadable = original.next() == null && original.missingGrant() == null;
     if (neverReadable || !keys.allowsName(name.name())) {
@@ -260,19 +264,23 @@ public final class SequenceMatcher {
     return spelt(
         original,
         target.named(
-            targetNames.schemaOf(original.name().schema()), List.of(original.name().name())));
+            targetNames.schemaOf(original.name().schema()), List.of(targetName(original))));
   }
 
-  private static Optional<Sequence> spelt(Sequence original, List<Sequence> candidates) {
+  private Optional<Sequence> spelt(Sequence original, List<Sequence> candidates) {
     return candidates.stream()
-        .filter(each -> each.name().name().equals(original.name().name()))
+        .filter(each -> each.name().name().equals(targetName(original)))
         .findFirst()
-        .or(() -> candidates.stream().filter(each -> sameName(each, original)).findFirst());
+        .or(() -> candidates.stream().filter(each -> sameName(original, each)).findFirst());
   }
 
-  private static boolean sameName(Sequence one, Sequence other) {
-    return !one.nameless()
-        && !other.nameless()
-        && one.name().name().equalsIgnoreCase(other.name().name());
+  private boolean sameName(Sequence original, Sequence inTarget) {
+    return !original.nameless()
+        && !inTarget.nameless()
+        && targetName(original).equalsIgnoreCase(inTarget.name().name());
+  }
+
+  private String targetName(Sequence original) {
+    return spec.target().naming().of(original.name().name());
   }
 }

@@ -2,15 +2,18 @@ package io.tableferry.worker.planning;
 
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.spi.TargetSequences;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -21,6 +24,9 @@ final class SequencePlanner {
   private final SequenceMatcher matcher;
   private final PlanFindings findings;
   private final Set<TableName> newSequences = new LinkedHashSet<>();
+
+  /** The source's name of each new sequence. */
+  private final Map<TableName, String> originals = new HashMap<>();
 
   /** The problems and GRANTs reported so far. One GRANT often covers many sequences. */
   private final Set<String> reported = new HashSet<>();
@@ -71,6 +77,17 @@ final class SequencePlanner {
     }
   }
 
+  private void refuseSharedName(TableName target, String original) {
+    String other = originals.putIfAbsent(target, original);
+    if (other != null && !other.equals(original) && reported.add(target + " " + original)) {
+      findings.add(
+          Reason.InvalidSpec,
+          target,
+          "target.names gives this name to both sequences %s and %s. Rename or exclude one, or change target.names."
+              .formatted(other, original));
+    }
+  }
+
   private void check(TableName subject, SequenceMatch match) {
     Failure problem = match.problem().orElse(null);
     if (problem != null) {
@@ -86,6 +103,9 @@ final class SequencePlanner {
           subject,
           "the source's catalog does not show the next value of %s. Set the target's next value yourself, before applications use it."
               .formatted(match.source()));
+    }
+    if (match.missing() && match.source() != null) {
+      refuseSharedName(match.target().name(), match.source().name().name());
     }
     if (match.missing() && newSequences.add(match.target().name())) {
       findings.note(

@@ -42,7 +42,7 @@ public record SourceSelection(
         new ColumnSettings(
             table.selector(),
             HiddenColumns.ofWildcards(spec.tables(), table.source(), source),
-            spec.typeRules(),
+            spec,
             names);
     boolean only = query == null && new Inheritance(context, table, findings).readsOnlyItsOwnRows();
     SourceRelation relation =

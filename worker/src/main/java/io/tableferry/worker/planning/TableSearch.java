@@ -1,14 +1,11 @@
 package io.tableferry.worker.planning;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.tableferry.api.ColumnSpec;
 import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.NameMatcher;
-import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Source;
@@ -60,13 +57,12 @@ public final class TableSearch {
   /** Like {@link #find}, but without asking the target how it spells their names. */
   public List<Wanted> inSource() {
     List<Wanted> found = new ArrayList<>();
+    FileWildcard files = new FileWildcard(source, spec, findings);
     for (TableSelector selector : spec.tables()) {
       boolean ofEachFile = selector.hasWildcard() && selector.files() != null;
-      Map<TableName, TableSelector> narrowed =
-          ofEachFile ? FileWildcard.tables(source, spec, selector, findings) : Map.of();
+      Map<TableName, TableSelector> narrowed = ofEachFile ? files.tables(selector) : Map.of();
       for (TableName table : ofEachFile ? narrowed.keySet() : find(selector)) {
-        String name = requireNonNullElse(selector.targetName(), table.name());
-        TableName target = new TableName(targetNames.wantedSchema(table.schema()), name);
+        TableName target = targetNames.wanted(table, selector);
         found.add(new Wanted(table, target, narrowed.getOrDefault(table, selector)));
       }
       if (found.size() > MAX_TABLES) {
@@ -76,15 +72,21 @@ public final class TableSearch {
                 .formatted(MAX_TABLES));
       }
     }
-    Set<TableName> named =
+    Map<TableName, Integer> highest =
         found.stream()
-            .filter(table -> !table.selector().hasWildcard())
-            .map(Wanted::source)
-            .collect(Collectors.toSet());
+            .collect(
+                Collectors.toMap(
+                    Wanted::source,
+                    table -> TablePatterns.precedence(table.selector()),
+                    Math::max));
     // If two wildcards select a table with the same settings, it is copied once.
     Set<List<Object>> asked = new HashSet<>();
     return found.stream()
-        .filter(table -> !table.selector().hasWildcard() || !named.contains(table.source()))
+        .filter(
+            table ->
+                TablePatterns.precedence(table.selector())
+                    == highest.getOrDefault(table.source(), 0))
+        .map(table -> new Wanted(table.source(), table.target(), files.completed(table.selector())))
         .filter(table -> asked.add(request(table)))
         .toList();
   }
@@ -110,36 +112,56 @@ public final class TableSearch {
       return List.of(new TableName(selector.schema(), selector.name()));
     }
     String subject = selector.schema() + "." + selector.name();
+    if (selector.hasSchemaWildcard()) {
+      return requireAny(inEachSchema(selector, subject), subject);
+    }
     Optional<String> found = one("schema", selector.schema(), schemas, subject);
     if (found.isEmpty()) {
       return List.of();
     }
     String schema = found.get();
-    List<SourceCatalog.Entry> entries =
-        entriesBySchema.computeIfAbsent(schema, source.catalog()::entries);
     if (!selector.hasWildcard()) {
-      List<String> names = entries.stream().map(SourceCatalog.Entry::name).toList();
+      List<String> names = entries(schema).stream().map(SourceCatalog.Entry::name).toList();
       return one("table", selector.name(), names, subject).stream()
           .map(name -> new TableName(schema, name))
           .toList();
     }
-    List<String> tables =
-        entries.stream()
-            .filter(SourceCatalog.Entry::matchesWildcards)
-            // Skip a partition if the pattern matches its parent table, whose copy has its rows.
-            .filter(
-                entry -> NameMatcher.matching(selector.name(), List.of(), entry.partOf()).isEmpty())
-            .map(SourceCatalog.Entry::name)
-            .filter(name -> !name.startsWith(TableCopy.WORK_TABLE_PREFIX))
-            .toList();
-    List<String> matched = NameMatcher.matching(selector.name(), selector.exclude(), tables);
+    return requireAny(TablePatterns.tables(selector, schema, entries(schema)), subject);
+  }
+
+  private List<TableName> inEachSchema(TableSelector selector, String subject) {
+    List<TableName> tables = new ArrayList<>();
+    List<String> skipped = new ArrayList<>();
+    for (String schema : NameMatcher.matching(selector.schema(), List.of(), schemas)) {
+      List<TableName> matched =
+          TablePatterns.tables(selector, schema, TablePatterns.withoutLedger(entries(schema)));
+      if (!TablePatterns.isSystem(schema, source.catalog())) {
+        tables.addAll(matched);
+      } else if (!matched.isEmpty()) {
+        skipped.add(schema);
+      }
+    }
+    if (!skipped.isEmpty()) {
+      findings.note(
+          subject,
+          "these system schemas are not copied: %s. To copy one, give it its own entry."
+              .formatted(PlanFindings.listed(skipped)));
+    }
+    return tables;
+  }
+
+  private List<SourceCatalog.Entry> entries(String schema) {
+    return entriesBySchema.computeIfAbsent(schema, source.catalog()::entries);
+  }
+
+  private List<TableName> requireAny(List<TableName> matched, String subject) {
     if (matched.isEmpty()) {
       findings.add(
           Reason.TableNotFound,
           subject,
           "the pattern matches no table in the source. Check the pattern, its exclusions, and the user's grants.");
     }
-    return matched.stream().map(name -> new TableName(schema, name)).toList();
+    return matched;
   }
 
   private Optional<String> one(String noun, String wanted, List<String> known, String subject) {
@@ -148,7 +170,10 @@ public final class TableSearch {
       findings.add(
           Reason.TableNotFound,
           subject,
-          "the source has no such " + noun + ". Check its spelling, and that the user may see it.");
+          "the source has no such "
+              + noun
+              + ". Check its spelling, and that the user may see it."
+              + NameMatcher.suggestion(wanted, known));
     } else if (spellings.size() > 1) {
       findings.add(
           Reason.InvalidSpec,

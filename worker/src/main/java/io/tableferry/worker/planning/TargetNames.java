@@ -2,6 +2,7 @@ package io.tableferry.worker.planning;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.tableferry.api.TableSelector;
 import io.tableferry.api.TargetSpec;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.NameMatcher;
@@ -11,6 +12,7 @@ import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Target;
 import io.tableferry.worker.spi.TargetInventory;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -28,6 +30,7 @@ final class TargetNames {
   private final Target target;
   private final TargetInventory inventory;
   private final TargetSpec spec;
+  private final List<TableSelector> selectors;
   private final PlanFindings findings;
   private final Map<String, List<String>> schemasByName = new HashMap<>();
   private final Map<String, Set<String>> tablesBySchema = new HashMap<>();
@@ -36,16 +39,34 @@ final class TargetNames {
     this.target = context.target();
     this.inventory = target.catalog().inventory();
     this.spec = context.migration().spec().target();
+    this.selectors = context.migration().spec().tables();
     this.findings = findings;
   }
 
-  String wantedSchema(String sourceSchema) {
-    return requireNonNullElse(spec.schema(), inventory.schemaFor(sourceSchema));
+  /** Returns a source table's name in the target, before the target is asked how it spells it. */
+  TableName wanted(TableName source, TableSelector selector) {
+    return new TableName(
+        requireNonNullElse(selector.targetSchema(), defaultSchema(source.schema())),
+        requireNonNullElse(selector.targetName(), spec.naming().of(source.name())));
   }
 
-  /** Returns the target schema for a source schema, in the target's spelling. */
+  private String defaultSchema(String sourceSchema) {
+    return requireNonNullElse(spec.schema(), inventory.schemaFor(spec.naming().of(sourceSchema)));
+  }
+
+  /**
+   * Returns the target schema for a source schema's sequences, in the target's spelling. Tables may
+   * share a sequence, so one entry decides: the schema's wildcard, or else its first table.
+   */
   String schemaOf(String sourceSchema) {
-    String wanted = wantedSchema(sourceSchema);
+    String wanted =
+        selectors.stream()
+            .filter(each -> each.query() == null && TablePatterns.matchesSchema(each, sourceSchema))
+            .min(
+                Comparator.comparing((TableSelector each) -> !each.name().equals("*"))
+                    .thenComparing(TableSelector::hasSchemaWildcard))
+            .map(TableSelector::targetSchema)
+            .orElseGet(() -> defaultSchema(sourceSchema));
     List<String> schemas = schemasSpelt(wanted);
     return schemas.size() == 1 ? schemas.get(0) : wanted;
   }
@@ -54,6 +75,7 @@ final class TargetNames {
    * Returns the tables with their targets' spelling, and leaves out those whose name is refused.
    */
   List<Wanted> resolve(List<Wanted> tables, Set<TableName> inSource) {
+    refuseMergedSchemas(tables);
     Set<TableName> asked = tables.stream().map(Wanted::target).collect(Collectors.toSet());
     List<Wanted> resolved = new ArrayList<>();
     for (Wanted table : tables) {
@@ -67,6 +89,26 @@ final class TargetNames {
           .ifPresent(name -> resolved.add(new Wanted(table.source(), name, table.selector())));
     }
     return resolved;
+  }
+
+  /** Refuses two schemas that become one only because of target.names. */
+  private void refuseMergedSchemas(List<Wanted> tables) {
+    Map<String, String> sources = new HashMap<>();
+    tables.stream()
+        .filter(table -> spec.schema() == null && table.selector().targetSchema() == null)
+        .map(table -> table.source().schema())
+        .distinct()
+        .forEach(
+            schema -> {
+              String other = sources.putIfAbsent(spec.naming().of(schema), schema);
+              if (other != null) {
+                findings.add(
+                    Reason.InvalidSpec,
+                    "schema " + spec.naming().of(schema),
+                    "target.names gives this name to both %s and %s. Give one a targetSchema."
+                        .formatted(other, schema));
+              }
+            });
   }
 
   /**

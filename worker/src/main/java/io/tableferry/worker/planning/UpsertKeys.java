@@ -54,7 +54,10 @@ final class UpsertKeys {
       if (names.size() != 1) {
         refuse(
             names.isEmpty()
-                ? "keys: no column " + key + " is copied. Give its name in the source."
+                ? "keys: no column "
+                    + key
+                    + " is copied. Give its name in the source."
+                    + NameMatcher.suggestion(key, copied)
                 : "keys: "
                     + key
                     + " could be "

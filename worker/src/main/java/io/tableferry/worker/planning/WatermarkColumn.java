@@ -58,9 +58,15 @@ record WatermarkColumn(
     }
     Column column = NameMatcher.column(spec.column(), side.ownShape().columns()).orElse(null);
     if (column == null) {
+      String nearest = NameMatcher.columnSuggestion(spec.column(), side.ownShape().columns());
       throw invalid(
-          "column %s is not one of the table's own columns, of a type that is copied. Check its spelling."
-              .formatted(spec.column()));
+          "column %s is not one of the table's own columns, of a type that is copied. Check its spelling.%s"
+              .formatted(
+                  spec.column(),
+                  table.selector().hasWildcard()
+                      ? " Or give the table an entry of its own, with another column or without incremental."
+                          + nearest
+                      : nearest));
     }
     boolean rowVersion = source.leastActiveRowVersion(rows, column).isPresent();
     KeyAxis axis = rowVersion ? null : KeyAxis.of(column.type()).orElse(null);

@@ -2,6 +2,7 @@ package io.tableferry.worker.spi;
 
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SourceRelation;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +20,11 @@ public interface SourceCatalog {
 
   List<String> schemas();
 
+  /** Whether the server or its CDC keeps its own tables in this schema. Wildcards skip it. */
+  default boolean isSystemSchema(String schema) {
+    return false;
+  }
+
   /** A schema's tables and views. */
   List<Entry> entries(String schema);
 
@@ -26,9 +32,9 @@ public interface SourceCatalog {
    * A table or view in a schema.
    *
    * @param matchesWildcards whether a name pattern in the spec selects it; false for a view
-   * @param partOf if it is a partition: its parent tables in this schema
+   * @param partOf if it is a partition: its parent tables
    */
-  record Entry(String name, boolean matchesWildcards, List<String> partOf) {}
+  record Entry(String name, boolean matchesWildcards, List<TableName> partOf) {}
 
   SourceTable describe(SourceRelation relation);
 

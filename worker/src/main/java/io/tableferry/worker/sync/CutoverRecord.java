@@ -3,6 +3,7 @@ package io.tableferry.worker.sync;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import io.tableferry.api.Names;
 import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Tally;
@@ -62,6 +63,13 @@ public record CutoverRecord(
               String.join(",", table.exclude()),
               requireNonNullElse(table.targetName(), ""),
               requireNonNullElse(table.reload(), "")));
+      // Fields that are not set add nothing, so that the records of earlier releases still match.
+      if (table.targetSchema() != null) {
+        parts.add("targetSchema " + table.targetSchema());
+      }
+    }
+    if (spec.target().naming() != Names.Keep) {
+      parts.add("names " + spec.target().naming());
     }
     return LedgerKeys.hash(parts);
   }

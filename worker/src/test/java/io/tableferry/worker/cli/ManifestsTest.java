@@ -84,6 +84,7 @@ class ManifestsTest {
                 null,
                 null,
                 null,
+                null,
                 new Partitioning("day", null, "2024-01-01", "2024-12-31", true),
                 null,
                 null,

@@ -32,7 +32,7 @@ class LedgerKeysTest {
             null,
             new ConnectionRef("db"),
             null,
-            new TargetSpec("db", null, mode, null, null, null, null, null, null, null, null),
+            new TargetSpec("db", null, mode, null, null, null, null, null, null, null, null, null),
             List.of(),
             null,
             null,

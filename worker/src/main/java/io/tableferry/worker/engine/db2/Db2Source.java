@@ -103,6 +103,14 @@ public final class Db2Source extends JdbcSource {
     return metadata(session, DatabaseMetaData::getSchemas, row -> row.getString("TABLE_SCHEM"));
   }
 
+  /** Not every name that starts with SYS: on z/OS, SYSADM often owns an application's tables. */
+  @Override
+  public boolean isSystemSchema(String schema) {
+    return schema
+        .strip()
+        .matches("SYS(IBM.*|CAT|STAT|FUN|PROC|PUBLIC|TOOLS|ACCEL)|NULLID|SQLJ|DB2GSE|ASN|ASNCDC");
+  }
+
   @Override
   public List<Entry> entries(String schema) {
     // z/OS keeps LOBs and XML in tables of their own, which no SELECT can read.

@@ -3,6 +3,7 @@ package io.tableferry.worker.engine.postgres;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.Lists;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.worker.model.SourceRelation;
 import io.tableferry.worker.model.TableName;
@@ -127,16 +128,29 @@ public final class PostgresSource extends JdbcSource {
         "SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema'");
   }
 
+  /** The schemas of TimescaleDB and pglogical. PostgreSQL's own are not listed at all. */
+  @Override
+  public boolean isSystemSchema(String schema) {
+    return schema.matches("_?timescaledb_.*|pglogical");
+  }
+
   @Override
   public List<Entry> entries(String schema) {
     return session.query(
         """
         SELECT c.relname, c.relkind IN ('r', 'p'), ARRAY(
-          SELECT above.relname::text FROM pg_partition_ancestors(c.oid) a JOIN pg_class above ON above.oid = a.relid
-          WHERE above.oid <> c.oid AND above.relnamespace = c.relnamespace)
+          SELECT unnest(ARRAY[s.nspname::text, above.relname::text]) FROM pg_partition_ancestors(c.oid) a
+          JOIN pg_class above ON above.oid = a.relid JOIN pg_namespace s ON s.oid = above.relnamespace
+          WHERE above.oid <> c.oid)
         FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
         WHERE n.nspname = ? AND c.relkind IN ('r', 'p', 'v', 'm', 'f')""",
-        row -> new Entry(row.getString(1), row.getBoolean(2), PostgresCatalog.texts(row, 3)),
+        row ->
+            new Entry(
+                row.getString(1),
+                row.getBoolean(2),
+                Lists.partition(PostgresCatalog.texts(row, 3), 2).stream()
+                    .map(name -> new TableName(name.get(0), name.get(1)))
+                    .toList()),
         schema);
   }
 

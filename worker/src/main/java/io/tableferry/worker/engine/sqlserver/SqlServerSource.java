@@ -97,6 +97,11 @@ public final class SqlServerSource extends JdbcSource {
   }
 
   @Override
+  public boolean isSystemSchema(String schema) {
+    return schema.equals("cdc");
+  }
+
+  @Override
   public List<Entry> entries(String schema) {
     return session.query(
         """
