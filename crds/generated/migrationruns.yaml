@@ -536,6 +536,15 @@ spec:
                                   maxLength: 40
                                   minLength: 1
                                   type: "string"
+                                escape:
+                                  description: "Backslash reads a text file as the\
+                                    \ text format of PostgreSQL's COPY. None reads\
+                                    \ a backslash as plain text. Default: a field\
+                                    \ that looks escaped fails the table."
+                                  enum:
+                                  - "Backslash"
+                                  - "None"
+                                  type: "string"
                                 format:
                                   description: "Parquet, Delimited or Orc. Default:\
                                     \ by the files' extension."
@@ -568,16 +577,24 @@ spec:
                                   minLength: 1
                                   type: "string"
                                 quote:
-                                  description: "The quote character of a text file.\
-                                    \ Default: the double quote."
+                                  description: "The quote character of a text file,\
+                                    \ or an empty text if the file is never quoted.\
+                                    \ Default: the double quote; none with rowTerminator\
+                                    \ or escape: Backslash."
                                   maxLength: 1
-                                  minLength: 1
                                   type: "string"
                                 quotedNulls:
                                   description: "If true, nullText also means NULL\
                                     \ when it is in quotes. Set this for files that\
                                     \ quote every field."
                                   type: "boolean"
+                                rowTerminator:
+                                  description: "The text that ends each row of a text\
+                                    \ file that is never quoted, as bcp writes it.\
+                                    \ Default: any line break."
+                                  maxLength: 10
+                                  minLength: 1
+                                  type: "string"
                                 skipLines:
                                   description: "How many lines to skip at the top\
                                     \ of each text file."
@@ -597,6 +614,21 @@ spec:
                                   maxLength: 64
                                   minLength: 1
                                   type: "string"
+                                totalRows:
+                                  description: "Whether to keep or skip the totals\
+                                    \ at the end of a text file, and its subtotals.\
+                                    \ Default: such a row fails the table."
+                                  enum:
+                                  - "Keep"
+                                  - "Skip"
+                                  type: "string"
+                                twoDigitYearsFrom:
+                                  description: "The first of the 100 years that yy\
+                                    \ means in dateFormat and timestampFormat. With\
+                                    \ 1950, 50 is 1950 and 49 is 2049."
+                                  maximum: 9900.0
+                                  minimum: 1.0
+                                  type: "integer"
                               required:
                               - "path"
                               type: "object"

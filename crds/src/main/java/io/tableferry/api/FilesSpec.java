@@ -25,8 +25,9 @@ public record FilesSpec(
             "The field separator of a text file. Default: the comma, semicolon, tab or vertical bar that is found in its header.")
         @Size(min = 1, max = 8)
         @Nullable String delimiter,
-    @JsonPropertyDescription("The quote character of a text file. Default: the double quote.")
-        @Size(min = 1, max = 1)
+    @JsonPropertyDescription(
+            "The quote character of a text file, or an empty text if the file is never quoted. Default: the double quote; none with rowTerminator or escape: Backslash.")
+        @Size(max = 1)
         @Nullable String quote,
     @JsonPropertyDescription(
             "If false, a text file has no header line, and its fields are the target table's columns in order.")
@@ -62,12 +63,28 @@ public record FilesSpec(
         @Nullable String decimalSeparator,
     @JsonPropertyDescription("The thousands separator of numbers in a text file. Default: none.")
         @Size(min = 1, max = 1)
-        @Nullable String thousandsSeparator) {
+        @Nullable String thousandsSeparator,
+    @JsonPropertyDescription(
+            "The text that ends each row of a text file that is never quoted, as bcp writes it. Default: any line break.")
+        @Size(min = 1, max = 10)
+        @Nullable String rowTerminator,
+    @JsonPropertyDescription(
+            "Backslash reads a text file as the text format of PostgreSQL's COPY. None reads a backslash as plain text. Default: a field that looks escaped fails the table.")
+        @Nullable Escape escape,
+    @JsonPropertyDescription(
+            "Whether to keep or skip the totals at the end of a text file, and its subtotals. Default: such a row fails the table.")
+        @Nullable TotalRows totalRows,
+    @JsonPropertyDescription(
+            "The first of the 100 years that yy means in dateFormat and timestampFormat. With 1950, 50 is 1950 and 49 is 2049.")
+        @Min(1)
+        @Max(9900)
+        @Nullable Integer twoDigitYearsFrom) {
 
   /** The files at this path, with default settings. */
   public static FilesSpec at(String path) {
     return new FilesSpec(
-        path, null, null, null, null, null, null, null, null, null, null, null, null, null, null);
+        path, null, null, null, null, null, null, null, null, null, null, null, null, null, null,
+        null, null, null, null);
   }
 
   public enum Format {
@@ -79,6 +96,18 @@ public record FilesSpec(
     public boolean hasRowCount() {
       return this != Delimited;
     }
+  }
+
+  /** What a backslash means in a text file. */
+  public enum Escape {
+    Backslash,
+    None
+  }
+
+  /** What to do with a row that has a label such as Total, and then only numbers. */
+  public enum TotalRows {
+    Keep,
+    Skip
   }
 
   /** What to do with a row of empty fields: it may be all NULLs, or a spreadsheet's blank line. */

@@ -137,7 +137,7 @@ final class FileCatalog implements FileTables {
     // No known column name confirms that these first lines are headers. They may be data rows, so
     // no message may quote them.
     boolean unconfirmedHeaders = format == Format.Delimited && text.header() && expected.isEmpty();
-    List<Column> columns = withFolders(spec, first);
+    List<Column> columns = withFolders(spec, first, expected);
     List<String> folderColumns =
         columns.stream().skip(first.columns().size()).map(Column::name).toList();
     Map<String, String> unsupported = new TreeMap<>();
@@ -147,7 +147,7 @@ final class FileCatalog implements FileTables {
             "%s may have no header (see files.header), since its first line differs from that of %s."
                 .formatted(header.name(), first.name()));
       }
-      columns = merge(columns, withFolders(spec, header), first, header);
+      columns = merge(columns, withFolders(spec, header, expected), first, header);
       unsupported.putAll(header.unsupported());
       if (header.columns().size() != first.columns().size()) {
         throw differs(
@@ -165,11 +165,11 @@ final class FileCatalog implements FileTables {
         withColumns.stream().allMatch(header -> declarations(header).equals(declarations(first))));
   }
 
-  private static List<Column> withFolders(FilesSpec spec, Header header) {
+  private static List<Column> withFolders(FilesSpec spec, Header header, List<String> expected) {
     List<String> own = header.columns().stream().map(Column::name).toList();
     return Stream.concat(
             header.columns().stream(),
-            FolderValues.of(spec.path(), header.name()).keySet().stream()
+            FolderValues.columns(spec.path(), header.name(), expected).stream()
                 .filter(name -> NameMatcher.spellings(name, own).isEmpty())
                 .map(FileCatalog::untyped))
         .toList();

@@ -17,8 +17,10 @@ import java.net.URLDecoder;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Adds to a file's rows the columns that Spark and Hive keep in the names of its folders, such as
@@ -33,7 +35,7 @@ final class FolderValues implements RowReader {
   /** {@code rows} supplies the leading columns. The columns from folder names come after them. */
   FolderValues(RowReader rows, FileList files, String file, List<Column> columns) {
     this.rows = rows;
-    Map<String, String> values = of(files.spec().path(), file);
+    Map<String, String> values = of(file);
     // Values in folder names always have the default format, whatever the files' settings are.
     TextValues parser = new TextValues(new TextOptions(FilesSpec.at(files.spec().path())));
     for (int index = 0; index < columns.size(); index++) {
@@ -51,9 +53,23 @@ final class FolderValues implements RowReader {
     }
   }
 
-  /** The values in a file's folder names, by column. Skips folders that the path spells out. */
-  static Map<String, String> of(String path, String file) {
-    List<String> parts = Splitter.on('/').splitToList(new PathPattern(path).below(file));
+  /**
+   * The columns in a file's folder names. A folder that the path spells out counts only if its
+   * column is expected, since a table may hold just that one partition.
+   */
+  static List<String> columns(String path, String file, List<String> expected) {
+    Set<String> below = of(new PathPattern(path).below(file)).keySet();
+    return Stream.concat(
+            of(file).keySet().stream()
+                .filter(
+                    name ->
+                        !below.contains(name) && !NameMatcher.spellings(name, expected).isEmpty()),
+            below.stream())
+        .toList();
+  }
+
+  private static Map<String, String> of(String file) {
+    List<String> parts = Splitter.on('/').splitToList(file);
     Map<String, String> values = new LinkedHashMap<>();
     for (String folder : parts.subList(0, parts.size() - 1)) {
       int equals = folder.indexOf('=');

@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.IOUtils;
@@ -41,7 +42,10 @@ public final class TextFile implements AutoCloseable {
    * Replaces bytes that cannot be decoded, so that the error can name their line later. It is half
    * a surrogate pair, which no valid text contains.
    */
-  private static final String BAD_BYTES = "\uDC00";
+  static final String BAD_BYTES = "\uDC00";
+
+  /** A NUL next to a letter or digit, as in UTF-16. A NUL alone is bcp's empty string. */
+  private static final Pattern WIDE_TEXT = Pattern.compile("\\p{Alnum}\\x00");
 
   private static final int TOP_CHARS = 1 << 17;
   private static final int USUAL_GZIP_RATIO = 4;
@@ -53,6 +57,8 @@ public final class TextFile implements AutoCloseable {
   private final int linesBefore;
   private final Iterator<Fields> records;
   private final SizeEstimate estimate;
+  private final boolean mayBeEscaped;
+  private final boolean guessesQuotes;
 
   /** The fields of the current record. The next record overwrites them. */
   static final class Fields extends CsvCallbackHandler<Fields> {
@@ -61,10 +67,12 @@ public final class TextFile implements AutoCloseable {
     final List<String> values = new ArrayList<>();
     final BitSet quoted = new BitSet();
     private final boolean spaced;
+    private final TextOptions options;
     private long line = 1;
     private long chars;
 
-    Fields(boolean spaced) {
+    Fields(boolean spaced, TextOptions options) {
+      this.options = options;
       this.spaced = spaced;
     }
 
@@ -85,7 +93,22 @@ public final class TextFile implements AutoCloseable {
       quoted.set(values.size(), inQuotes);
       int space =
           spaced && !inQuotes && !values.isEmpty() && length > 0 && buffer[from] == ' ' ? 1 : 0;
-      values.add(new String(buffer, from + space, length - space));
+      String field = new String(buffer, from + space, length - space);
+      values.add(options.translated ? restored(field) : field);
+    }
+
+    /** Marks a value as quoted if it only looks like NULL once it is restored. */
+    private String restored(String field) {
+      if (options.escapes && field.equals(options.nullText)) {
+        return field;
+      }
+      // bcp writes an empty string as one NUL, and NULL as nothing.
+      boolean empty = !options.escapes && field.equals("\0");
+      String value = empty ? "" : EscapedText.unescape(field);
+      if (empty || (options.escapes && value.equals(options.nullText))) {
+        quoted.set(values.size());
+      }
+      return value;
     }
 
     @Override
@@ -142,7 +165,7 @@ public final class TextFile implements AutoCloseable {
     byte[] magic = bytes.readNBytes(2);
     bytes.reset();
     boolean gzip = GzipCompressorInputStream.matches(magic, magic.length);
-    text =
+    BufferedReader decoded =
         decode(
             gzip
                 ? GzipCompressorInputStream.builder()
@@ -151,6 +174,8 @@ public final class TextFile implements AutoCloseable {
                     .get()
                 : bytes,
             options.charset);
+    text = options.translated ? new BufferedReader(new EscapedText(decoded, options)) : decoded;
+    guessesQuotes = options.spec.quote() == null && !options.translated;
     int skipped = requireNonNullElse(options.spec.skipLines(), 0);
     skipLines(skipped);
 
@@ -158,25 +183,33 @@ public final class TextFile implements AutoCloseable {
     text.mark(TOP_CHARS + 1);
     int length = IOUtils.read(text, top);
     text.reset();
-    List<String> lines = new String(top, 0, length).lines().toList();
-    if (!lines.isEmpty() && lines.get(0).indexOf(0) >= 0) {
+    String start = new String(top, 0, length);
+    mayBeEscaped = !options.translated && EscapedText.mayBeEscaped(start);
+    List<String> lines = start.lines().toList();
+    if (!lines.isEmpty()
+        && (options.spec.rowTerminator() == null
+            ? lines.get(0).indexOf(0) >= 0
+            : WIDE_TEXT.matcher(lines.get(0)).find())) {
       throw failure(
           "it is not text, or is UTF-16 without a byte-order mark. Check files.format, or set files.encoding: UTF-16LE");
+    }
+    if (options.spec.rowTerminator() != null
+        && lines.size() == 1
+        && !start.endsWith("\n")
+        && start.contains("\\012")
+        && (length < TOP_CHARS || options.header())) {
+      throw failure(
+          "it has line breaks, but no row ends in files.rowTerminator. Check that setting: on Windows, a line ends in \\r\\n");
     }
     if (length == TOP_CHARS && lines.size() == 1 && options.header()) {
       throw failure(
           "its header is longer than %d characters. If it has none, set files.header: false"
               .formatted(TOP_CHARS));
     }
-    layout =
-        TextLayout.of(
-            lines.stream().limit(TextLayout.LINES_SEARCHED).toList(),
-            options,
-            expected,
-            this::failure);
+    layout = TextLayout.of(new TopLines(start, options), options, expected, this::failure);
     skipLines(layout.linesBefore());
     linesBefore = skipped + layout.linesBefore();
-    record = new Fields(layout.spaced());
+    record = new Fields(layout.spaced(), options);
     records =
         options
             .parser(layout.delimiter())
@@ -241,6 +274,16 @@ public final class TextFile implements AutoCloseable {
     return estimate;
   }
 
+  /** Whether PostgreSQL's COPY could have written the start of the file. */
+  boolean mayBeEscaped() {
+    return mayBeEscaped;
+  }
+
+  /** Whether quotes are read as quotes only by default. */
+  boolean guessesQuotes() {
+    return guessesQuotes;
+  }
+
   String name() {
     return file.name();
   }
@@ -265,17 +308,21 @@ public final class TextFile implements AutoCloseable {
       String said = String.valueOf(cause.getMessage());
       throw failureHere(
           said.startsWith("Unclosed")
-              ? "a quote opens a field and is never closed. Close it, or double it if it is part of the text"
+              ? "a quote opens a field and is never closed. Close it, or double it if it is part of the text. If the file is never quoted, set files.quote: ''"
               : said.contains("closing quote")
-                  ? "a quoted field goes on after its closing quote. Double each quote within a field, and close each that opens one"
+                  ? "a quoted field goes on after its closing quote. Double each quote within a field, and close each that opens one. If the file is never quoted, set files.quote: ''"
                   : "the row is longer than %d characters or %d fields. Look for a quote that is never closed"
                       .formatted(TextOptions.MAX_FIELD_CHARS, Fields.MAX_FIELDS));
     }
   }
 
   MigrationException failureHere(String cause) {
+    return failureAt(line(), cause);
+  }
+
+  MigrationException failureAt(long line, String cause) {
     return new MigrationException(
-        Reason.UnreadableFile, "%s, line %d: %s.".formatted(file.name(), line(), cause));
+        Reason.UnreadableFile, "%s, line %d: %s.".formatted(file.name(), line, cause));
   }
 
   private MigrationException failure(String cause) {

@@ -2,7 +2,6 @@ package io.tableferry.worker.support.csv;
 
 import static java.util.Objects.requireNonNullElse;
 
-import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.NameMatcher;
@@ -41,22 +40,23 @@ public record TextLayout(
   private static final List<String> USUAL_DELIMITERS = List.of(",", ";", "\t", "|");
   private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=(.)\"?[,;\\t]*");
   private static final Pattern NOISE = Pattern.compile("[\\h\\v_\\-\\uFEFF]");
-
+  private static final Pattern WRAP = Pattern.compile(" ?[\\r\\n]\\s*");
   private static final Pattern FIGURE = Pattern.compile("[-+ ]*\\d[-+\\d.,:/ ]*");
 
-  private record Candidate(int line, String delimiter, List<String> fields, long known) {}
+  private record Candidate(int line, int end, String delimiter, List<String> fields, long known) {}
 
   /**
    * Finds the header: the first line among those that name the most expected columns.
    *
-   * @param lines the file's first lines, after those that the spec skips
+   * @param top the file's first lines, after those that the spec skips
    * @param expected the known column names; for a file without a header, all of them in order
    */
   static TextLayout of(
-      List<String> lines,
+      TopLines top,
       TextOptions options,
       List<String> expected,
       Function<String, MigrationException> failure) {
+    List<String> lines = top.lines();
     Matcher hint = EXCEL_HINT.matcher(lines.isEmpty() ? "" : lines.get(0));
     int start = hint.matches() ? 1 : 0;
     String given =
@@ -69,7 +69,12 @@ public record TextLayout(
             : USUAL_DELIMITERS.stream().filter(usual -> usual.indexOf(options.quote) < 0).toList();
     if (!options.header()) {
       return new TextLayout(
-          requireNonNullElse(given, delimiters.get(0)), false, expected, List.of(), start, false);
+          requireNonNullElse(given, options.escapes ? "\t" : delimiters.get(0)),
+          false,
+          expected,
+          List.of(),
+          start,
+          false);
     }
     Set<String> keys = expected.stream().map(TextLayout::key).collect(Collectors.toSet());
     Candidate best = null;
@@ -77,14 +82,15 @@ public record TextLayout(
         line < lines.size() && (best == null || best.known() < keys.size());
         line++) {
       for (String delimiter : lines.get(line).isBlank() ? List.<String>of() : delimiters) {
-        List<String> fields = split(lines.get(line), options.parser(delimiter));
+        TopLines.Row row = top.row(line, options.parser(delimiter));
+        List<String> fields = row.fields();
         long known = known(fields, keys);
         if (best == null
             || known > best.known()
             || (line == best.line()
                 && known == best.known()
                 && fields.size() > best.fields().size())) {
-          best = new Candidate(line, delimiter, fields, known);
+          best = new Candidate(line, row.end(), delimiter, fields, known);
         }
       }
     }
@@ -100,22 +106,33 @@ public record TextLayout(
       throw failure.apply(
           "its first line has a number or a date, so it may be a row. If it is the header, name one of its columns under columns; if there is none, set files.header: false");
     }
+    if (keys.isEmpty()) {
+      refuseTitle(
+          top,
+          best,
+          best.fields().size() == 1 ? delimiters : List.of(best.delimiter()),
+          options,
+          failure);
+    }
     boolean titled = false;
-    for (String above : lines.subList(start, best.line())) {
-      List<String> fields = split(above, options.parser(best.delimiter()));
+    for (int line = start; line < best.line(); ) {
+      int above = line;
+      TopLines.Row row = top.row(above, options.parser(best.delimiter()));
+      line = row.end() <= best.line() ? row.end() : above + 1;
+      List<String> fields = row.fields();
       long filled = fields.stream().filter(field -> !field.isBlank()).count();
       // "At least as wide", because the header or this line may end in an extra delimiter.
       boolean asWide = fields.size() >= width(best.fields());
       if ((asWide
           && filled >= Math.min(2, best.fields().size())
           && (filled <= best.fields().size())
-          && !above.isBlank())) {
+          && !lines.get(above).isBlank())) {
         throw failure.apply(
             "a line above its header looks like a row. If it is none, set files.skipLines to %d"
                 .formatted(best.line() + requireNonNullElse(options.spec.skipLines(), 0)));
       }
       if (delimiters.stream()
-          .anyMatch(each -> known(split(above, options.parser(each)), keys) > 1)) {
+          .anyMatch(each -> known(top.row(above, options.parser(each)).fields(), keys) > 1)) {
         throw failure.apply(
             "it has two headers with different columns, as when files are joined. Load them apart; if the lines above the second are no rows, set files.skipLines to %d"
                 .formatted(best.line() + requireNonNullElse(options.spec.skipLines(), 0)));
@@ -127,36 +144,79 @@ public record TextLayout(
             && best.fields().size() > 1
             && !best.fields().get(0).startsWith(" ")
             && best.fields().stream().skip(1).allMatch(field -> field.startsWith(" "));
+    CsvReader.CsvReaderBuilder parser =
+        options.parser(best.delimiter()).trimWhitespacesAroundQuotes(spaced);
+    TopLines.Row header = top.row(best.line(), parser);
     List<String> heading =
-        spaced
-            ? split(
-                    lines.get(best.line()),
-                    options.parser(best.delimiter()).trimWhitespacesAroundQuotes(true))
-                .stream()
-                .map(String::strip)
-                .toList()
-            : best.fields();
+        spaced ? header.fields().stream().map(String::strip).toList() : header.fields();
+    int width = width(heading);
+    if (width < heading.size()) {
+      // A blank at the end of the header is a column if it has values, or if it is expected.
+      for (TopLines.Row row : top.rows(best.line(), parser, Integer.MAX_VALUE)) {
+        width =
+            row.fields().size() == heading.size() ? Math.max(width, width(row.fields())) : width;
+      }
+      for (int column = width + 1; column <= heading.size(); column++) {
+        width = keys.contains("column" + column) ? column : width;
+      }
+    }
     return new TextLayout(
         best.delimiter(),
         spaced,
-        names(heading, expected, failure),
+        names(heading.subList(0, width), expected, failure),
         heading,
-        best.line() + 1,
+        header.end(),
         titled);
+  }
+
+  /** Stops if no known name confirms the first line, and a wider table starts below it. */
+  private static void refuseTitle(
+      TopLines top,
+      Candidate first,
+      List<String> delimiters,
+      TextOptions options,
+      Function<String, MigrationException> failure) {
+    int width = width(first.fields());
+    for (String delimiter : delimiters) {
+      List<TopLines.Row> table =
+          top.rows(first.line(), options.parser(delimiter), LINES_SEARCHED).stream()
+              .dropWhile(row -> row.line() < first.end() || width(row.fields()) <= width)
+              .filter(row -> !row.fields().stream().allMatch(String::isBlank))
+              .toList();
+      if (table.isEmpty()) {
+        continue;
+      }
+      TopLines.Row header = table.get(0);
+      long alike =
+          table.stream().filter(row -> row.fields().size() == header.fields().size()).count();
+      if (2 * alike > table.size()
+          && (alike > 1 || header.line() == first.end())
+          && (width == 1 || header.fields().stream().noneMatch(FIGURE.asMatchPredicate()))) {
+        int skipped = requireNonNullElse(options.spec.skipLines(), 0);
+        throw failure.apply(
+            "line %d may be a title, since line %d has more fields. If it is, set files.skipLines to %d; if it is the header, name one of its columns under columns"
+                .formatted(
+                    skipped + first.line() + 1,
+                    skipped + header.line() + 1,
+                    skipped + header.line()));
+      }
+    }
   }
 
   private static List<String> names(
       List<String> heading, List<String> expected, Function<String, MigrationException> failure) {
-    int width = width(heading);
-    if (width > MAX_COLUMNS) {
+    if (heading.size() > MAX_COLUMNS) {
       throw failure.apply(
           "it has more than %d columns. Check files.delimiter".formatted(MAX_COLUMNS));
     }
     Map<String, List<String>> byKey =
         expected.stream().collect(Collectors.groupingBy(TextLayout::key));
     Set<String> names = new LinkedHashSet<>();
-    for (String field : heading.subList(0, width)) {
-      String written = field.isBlank() ? "column" + (names.size() + 1) : field.strip();
+    for (String field : heading) {
+      String written =
+          field.isBlank()
+              ? "column" + (names.size() + 1)
+              : WRAP.matcher(field.strip()).replaceAll(" ");
       List<String> alike = byKey.getOrDefault(key(written), List.of(written));
       List<String> spellings = NameMatcher.spellings(written, alike);
       // If no spelling matches, accept a name that differs in spaces or underscores, provided that
@@ -185,7 +245,7 @@ public record TextLayout(
   }
 
   /** The number of header fields, not counting blank ones at the end. */
-  private static int width(List<String> heading) {
+  static int width(List<String> heading) {
     int width = heading.size();
     while (width > 1 && heading.get(width - 1).isBlank()) {
       width--;
@@ -216,14 +276,5 @@ public record TextLayout(
         .matcher(Normalizer.normalize(name, Normalizer.Form.NFC))
         .replaceAll("")
         .toLowerCase(Locale.ROOT);
-  }
-
-  /** Splits a line into fields. Returns none if the line is malformed. */
-  private static List<String> split(String line, CsvReader.CsvReaderBuilder parser) {
-    try {
-      return parser.ofSingleCsvRecord(line + "\n").getFields();
-    } catch (CsvParseException e) {
-      return List.of();
-    }
   }
 }

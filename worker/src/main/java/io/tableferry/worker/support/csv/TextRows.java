@@ -1,7 +1,5 @@
 package io.tableferry.worker.support.csv;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.tableferry.api.FilesSpec;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
@@ -15,6 +13,7 @@ public final class TextRows implements RowReader {
   private final TextFile file;
   private final TextOptions options;
   private final TextValues values;
+  private final Ambiguities ambiguities;
   private final List<Column> columns;
   private final int[] positions;
   private final int width;
@@ -34,7 +33,8 @@ public final class TextRows implements RowReader {
     width = names.size();
     originPrefix = file.name() + ", line";
     positions = columns.stream().mapToInt(column -> names.indexOf(column.name())).toArray();
-    nullText = requireNonNullElse(options.spec.nullText(), "");
+    nullText = options.nullText;
+    ambiguities = new Ambiguities(file, options);
     quotedNulls = Boolean.TRUE.equals(options.spec.quotedNulls());
   }
 
@@ -44,6 +44,7 @@ public final class TextRows implements RowReader {
     while (!batch.full()) {
       TextFile.Fields record = file.next();
       if (record == null) {
+        ambiguities.refuseTotals();
         break;
       }
       if (isRow(record)) {
@@ -68,7 +69,8 @@ public final class TextRows implements RowReader {
           || options.spec.emptyRows() == FilesSpec.EmptyRows.Skip) {
         return false;
       }
-      if (options.spec.emptyRows() == null) {
+      // A database, unlike a spreadsheet, writes no unused lines.
+      if (options.spec.emptyRows() == null && !options.translated) {
         throw file.failureHere(
             "every field is empty. Set files.emptyRows to Skip if such lines are unused, or to Keep if they are rows of NULLs");
       }
@@ -76,6 +78,14 @@ public final class TextRows implements RowReader {
     if (width == 0) {
       throw file.failureHere(
           "its first %d lines are blank. Set files.skipLines".formatted(TextLayout.LINES_SEARCHED));
+    }
+    if (ambiguities.skipsAsTotals(fields)) {
+      return false;
+    }
+    if (fields.size() == file.layout().heading().size() && !blankFrom(width, fields)) {
+      throw file.failureHere(
+          "it has a value in a column that has no name in the header. Name the column there, or list it under columns as column%d"
+              .formatted(TextLayout.width(fields)));
     }
     if (fieldsPerRow == 0) {
       fieldsPerRow =
@@ -85,13 +95,14 @@ public final class TextRows implements RowReader {
     }
     if (fields.size() != fieldsPerRow || !blankFrom(width, fields)) {
       throw file.failureHere(
-          "the number of fields is %d, where %d are expected. Check files.delimiter, quote each field that holds it or a line break, and remove totals and notes"
+          "the number of fields is %d, where %d are expected. Check files.delimiter, quote each field that holds it or a line break, and remove totals and notes; to skip a title, set files.skipLines"
               .formatted(fields.size(), fields.size() == fieldsPerRow ? width : fieldsPerRow));
     }
     if (file.layout().repeatedBy(fields)) {
       throw file.failureHere(
           "it repeats the header, as when files are joined. Remove it, or load the files as they were; if it is a row, set files.header: false and skipLines");
     }
+    ambiguities.checkFields(record);
     return true;
   }
 

@@ -258,6 +258,20 @@ class DelimitedTextTest {
     assertThat(it.targetRows("t")).containsExactly("1|2.00|<null>|<null>");
   }
 
+  @Test
+  void aFolderInThePathAndAShortYearFillTheirColumns() throws IOException {
+    it.targetTable("t", "id int, day date, born date");
+    files.put("d/region=eu/day=2025-03-04/0.csv", "id,born\n1,3/4/17\n2,12/31/50\n");
+
+    files
+        .run(
+            "name: t, files: {path: d/region=eu/day=2025-03-04, dateFormat: M/d/yy, twoDigitYearsFrom: 1950}")
+        .assertSucceeded();
+
+    assertThat(it.targetRows("t"))
+        .containsExactlyInAnyOrder("1|2025-03-04|2017-03-04", "2|2025-03-04|1950-12-31");
+  }
+
   private static String typed(String... columns) {
     return Stream.of(columns)
         .map(column -> "{name: '" + column.replaceFirst(" ", "', targetType: '") + "'}")

@@ -198,7 +198,7 @@ class FileSourceTest {
     refused("{path: B}", Reason.TableNotFound, "matches no file");
     refused("{path: '../*'}", Reason.InvalidSpec, "not a path below");
     refused("{path: b, delimiter: ';'}", Reason.InvalidSpec, "settings for delimited text");
-    refused("{path: b, dateFormat: dd/MM/yy}", Reason.InvalidSpec, "four digits");
+    refused("{path: b, dateFormat: dd/MM/yy}", Reason.InvalidSpec, "twoDigitYearsFrom");
     refused(
         "{path: b}, where: id > 0, partitioning: {column: id}, columns: [{name: id, expression: '1'}]",
         Reason.InvalidSpec,
