@@ -6,9 +6,9 @@ import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Task;
 import io.tableferry.contract.Unit;
+import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.StepListener;
 import java.io.PrintStream;
-import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import me.tongfei.progressbar.ConsoleProgressBarConsumer;
@@ -31,6 +31,11 @@ final class ProgressDisplay implements AutoCloseable {
   private long estimatedRows;
   private int partitions;
   private long rows;
+
+  /** The rows that this process has read. Those of an earlier run would overstate the rate. */
+  private long rowsRead;
+
+  private long copyingSince = System.nanoTime();
   private long lastLine = System.nanoTime();
 
   ProgressDisplay(String name, PrintStream out, boolean terminal) {
@@ -48,6 +53,9 @@ final class ProgressDisplay implements AutoCloseable {
     close();
     partitions = 0;
     rows = 0;
+    rowsRead = 0;
+    copyingSince = System.nanoTime();
+    lastLine = copyingSince;
     if (plan.units().isEmpty()) {
       if (!plan.sync()) {
         note(
@@ -120,6 +128,7 @@ final class ProgressDisplay implements AutoCloseable {
   private synchronized void advance(int morePartitions, long moreRows) {
     partitions += morePartitions;
     rows += moreRows;
+    rowsRead += morePartitions == 0 ? Math.max(0, moreRows) : 0;
     boolean copied = partitions == allPartitions;
     if (bar != null) {
       bar.maxHint(copied ? rows : Math.max(rows, estimatedRows))
@@ -127,10 +136,29 @@ final class ProgressDisplay implements AutoCloseable {
           .setExtraMessage(copied ? "verifying" : "");
     } else if (System.nanoTime() - lastLine > NANOS_BETWEEN_LINES) {
       lastLine = System.nanoTime();
-      note(
-          String.format(
-              Locale.ROOT, "%,d rows, %d of %d partitions", rows, partitions, allPartitions));
+      double rate = rowsRead / ((lastLine - copyingSince) / 1e9);
+      note(line(rows, estimatedRows, partitions, allPartitions, rate));
     }
+  }
+
+  /** The total is the source's estimate. Once the rows exceed it, the time left is unknown. */
+  static String line(
+      long rows, long estimatedRows, int partitions, int allPartitions, double rowsPerSecond) {
+    boolean knowsTotal = rows < estimatedRows && partitions < allPartitions;
+    return Numbers.number(rows)
+        + (knowsTotal
+            ? " of about %s rows (%d%%)"
+                .formatted(Numbers.number(estimatedRows), rows * 100 / estimatedRows)
+            : " rows")
+        + ", %d of %d partitions, %s rows/s"
+            .formatted(partitions, allPartitions, Numbers.number(Math.round(rowsPerSecond)))
+        + (partitions == allPartitions
+            ? "; verifying"
+            : knowsTotal && rowsPerSecond > 0
+                ? ", about "
+                    + Numbers.roughTime((estimatedRows - rows) / rowsPerSecond)
+                    + " left to copy"
+                : "");
   }
 
   /** Removes the progress bar. Notes can still be printed afterwards. */

@@ -4,6 +4,7 @@ import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.Trial;
 import io.tableferry.worker.load.Rehearsal;
 import io.tableferry.worker.planning.Planner;
+import io.tableferry.worker.report.Estimate;
 import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepRunner;
@@ -26,7 +27,12 @@ final class TrialStep {
     } else {
       planned.findings().throwIfAny();
       lines = new ArrayList<>(planned.findings().notes());
-      lines.addAll(new Rehearsal(context, sampleRows, planned.findings()).run(planned.pending()));
+      List<Rehearsal.Sample> samples =
+          new Rehearsal(context, sampleRows, planned.findings()).run(planned.pending());
+      samples.forEach(sample -> lines.add(sample.line()));
+      if (samples.size() == planned.pending().size()) {
+        lines.addAll(Estimate.lines(samples, Estimate.workers(context.migration())));
+      }
       summary =
           "Rehearsed %s with up to %s each%s; nothing was published"
               .formatted(

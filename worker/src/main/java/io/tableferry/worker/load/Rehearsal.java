@@ -1,5 +1,6 @@
 package io.tableferry.worker.load;
 
+import com.google.common.base.Stopwatch;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.LedgerKeys;
@@ -24,6 +25,25 @@ public final class Rehearsal {
   private final int sampleRows;
   private final PlanFindings findings;
 
+  /**
+   * A table that passed, and how long its rows took.
+   *
+   * @param plan the plan of a real run
+   * @param whole whether the sample was all of the table
+   * @param readBackMillis the time to verify the sample
+   * @param totalMillis includes the work that is done once for a table, whatever its size
+   */
+  public record Sample(
+      TablePlan plan, Receipt receipt, boolean whole, long readBackMillis, long totalMillis) {
+    public String line() {
+      return "Rehearsed %s: %s verified%s"
+          .formatted(
+              plan.target(),
+              Numbers.count(receipt.checksum().rows(), "row"),
+              PublishStep.describe(receipt.losses()));
+    }
+  }
+
   public Rehearsal(StepContext context, int sampleRows, PlanFindings findings) {
     this.context = context;
     this.target = context.target();
@@ -31,28 +51,23 @@ public final class Rehearsal {
     this.findings = findings;
   }
 
-  /** Returns a line for each table that passed. Failures are added to the findings. */
-  public List<String> run(List<Planner.Pending> tables) {
+  /** Returns the tables that passed. Failures are added to the findings. */
+  public List<Sample> run(List<Planner.Pending> tables) {
     target.ledger().createIfMissing();
-    List<String> lines = new ArrayList<>();
+    List<Sample> samples = new ArrayList<>();
     for (Planner.Pending table : tables) {
       try {
-        Receipt receipt = rehearse(table);
-        lines.add(
-            "Rehearsed %s: %s verified%s"
-                .formatted(
-                    table.plan().target(),
-                    Numbers.count(receipt.checksum().rows(), "row"),
-                    PublishStep.describe(receipt.losses())));
+        samples.add(rehearse(table));
       } catch (MigrationException e) {
         findings.add(table.plan().source(), e);
       }
     }
-    return lines;
+    return samples;
   }
 
   /** It builds no keys or indexes: a few rows would hardly test them. */
-  private Receipt rehearse(Planner.Pending table) {
+  private Sample rehearse(Planner.Pending table) {
+    Stopwatch total = Stopwatch.createStarted();
     TablePlan real = table.plan();
     // A new table's schema may not exist yet, and a rehearsal must not leave one behind.
     TableName name =
@@ -68,12 +83,18 @@ public final class Rehearsal {
         () ->
             first(context.source().read(plan.reading().allRows(), plan.mapping().sourceColumns())),
         (workTable, receipt) -> {
+          Stopwatch readBack = Stopwatch.createStarted();
           if (!ReadBack.whole(context, plan, workTable, sampleRows).equals(receipt.checksum())) {
             throw new MigrationException(
                 Reason.VerificationFailed,
                 "the rows in the target differ from those read from the source. A real run would not publish them.");
           }
-          return receipt;
+          return new Sample(
+              real,
+              receipt,
+              receipt.rowsRead() < sampleRows,
+              readBack.elapsed().toMillis(),
+              total.elapsed().toMillis());
         });
   }
 

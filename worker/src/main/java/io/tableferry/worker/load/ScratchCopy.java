@@ -56,8 +56,13 @@ public final class ScratchCopy {
     try {
       target.partitions(copy).prepare();
       Receipt receipt;
-      try (SourceRows rows = new SourceRows(context, plan, source.get(), read -> {})) {
-        receipt = target.partitions(copy).load(0, rows, rows::receipt);
+      PartitionClock clock = PartitionClock.start();
+      try (SourceRows rows =
+          new SourceRows(context, plan, clock.reading(source.get()), read -> {})) {
+        receipt =
+            target
+                .partitions(copy)
+                .load(0, clock.loading(rows), () -> rows.receipt().timed(clock.timing()));
       }
       Publisher.Attempt attempt = target.publisher().attempt(copy, Optional::empty);
       try {
