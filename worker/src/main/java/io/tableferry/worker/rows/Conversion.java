@@ -60,12 +60,22 @@ public final class Conversion {
     this.source = source;
     this.target = target;
     this.allowed = allowed;
-    cast = Cast.between(source.type(), target.type()).orElseThrow();
+    cast =
+        writesAsJsonb(source, target)
+            ? new JsonbText()
+            : Cast.between(source.type(), target.type()).orElseThrow();
     rules = new ArrayList<>(limits);
     if (target.type().kind() == ColumnType.Kind.CHAR
         && source.type().kind() != ColumnType.Kind.CHAR) {
       rules.add(ValueRule.noTrailingSpace());
     }
+  }
+
+  /** Whether JSON from a text file or a Parquet file is rewritten in the form that jsonb keeps. */
+  public static boolean writesAsJsonb(Column source, Column target) {
+    return target.declaration().equals("jsonb")
+        && source.type().kind() == ColumnType.Kind.JSON
+        && Set.of("text", "JSON").contains(source.declaration());
   }
 
   /** Whether a column of the first type can be copied into one of the second, if its values fit. */
@@ -88,7 +98,9 @@ public final class Conversion {
 
   /** Whether the values can go to the target as they are, which is the usual case. */
   boolean passes(ColumnVector values, int from, int to) {
-    if (source.type().family() != target.type().family() || !values.isExact(from, to)) {
+    if (source.type().family() != target.type().family()
+        || cast instanceof JsonbText
+        || !values.isExact(from, to)) {
       return false;
     }
     if (!target.nullable()) {

@@ -272,6 +272,33 @@ class DelimitedTextTest {
         .containsExactlyInAnyOrder("1|2025-03-04|2017-03-04", "2|2025-03-04|1950-12-31");
   }
 
+  @Test
+  void jsonIsLoadedIntoJsonbAndVerified() throws IOException {
+    it.targetTable("t", "id int, doc jsonb");
+    files.put(
+        "t.psv",
+        """
+        id|doc
+        1|{"a":1}
+        2| { "é":[1.50,1e2,-0,1.5E-3,0e2,{}], "zz":null,"b":"\\u00e9\\/\\u001f\\n\\ud83d\\ude42", "":true}
+        3|
+        4|{"a":1,"a":2}
+        5|{"a":
+        6|1 2
+        """);
+    String table = "name: t, files: {path: t.psv}";
+
+    files.run(table).assertFailed(Reason.ValueDoesNotFit, "line 5", "repeated key");
+    it.spec.put("maxRejectedRows", "3");
+    files.run(table).assertSucceeded();
+
+    assertThat(it.targetRows("t"))
+        .containsExactlyInAnyOrder(
+            "1|{\"a\": 1}",
+            "2|{\"\": true, \"b\": \"é/\\u001f\\n🙂\", \"zz\": null, \"é\": [1.50, 100, 0, 0.0015, 0, {}]}",
+            "3|<null>");
+  }
+
   private static String typed(String... columns) {
     return Stream.of(columns)
         .map(column -> "{name: '" + column.replaceFirst(" ", "', targetType: '") + "'}")
