@@ -9,6 +9,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,8 @@ public final class Db2StandIn implements Driver {
   private static final String LUW = "SQL11050";
   private static final String H2_URL =
       "jdbc:h2:mem:db2;MODE=DB2;NON_KEYWORDS=VALUE;DEFAULT_NULL_ORDERING=HIGH;DB_CLOSE_DELAY=-1";
+  private static final String OWN_URL = URL + "_OWN";
+  private static final AtomicInteger OWN_DATABASES = new AtomicInteger();
   private static final Database DATABASE = register();
 
   private final Driver h2 = new org.h2.Driver();
@@ -31,6 +34,11 @@ public final class Db2StandIn implements Driver {
 
   public static Database database() {
     return DATABASE;
+  }
+
+  /** A database that no other test has, for a test that reads all schemas. */
+  public static Database newDatabase() {
+    return create(OWN_URL + OWN_DATABASES.incrementAndGet());
   }
 
   /**
@@ -61,7 +69,11 @@ public final class Db2StandIn implements Driver {
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
-    Database database = new Database("Db2", URL, "db2inst1", "db2-local-4711");
+    return create(URL);
+  }
+
+  private static Database create(String url) {
+    Database database = new Database("Db2", url, "db2inst1", "db2-local-4711");
     // The first login sets H2's password. H2's times are in this JVM's zone. H2 parses Db2's
     // CURRENT TIMEZONE as the constant CURRENT with the alias TIMEZONE.
     database.execute(
@@ -76,8 +88,10 @@ public final class Db2StandIn implements Driver {
     if (!acceptsURL(url)) {
       return null;
     }
-    Connection connection = h2.connect(H2_URL, login);
-    return url.equals(URL)
+    boolean own = url.startsWith(OWN_URL);
+    String name = own ? url.substring(URL.length()) : "";
+    Connection connection = h2.connect(H2_URL.replace("mem:db2", "mem:db2" + name), login);
+    return own || url.equals(URL)
         ? Db2Locks.addTo(Db2RangeSeeks.addTo(Db2Catalog.addTo(connection, LUW)))
         : Db2BadValues.addTo(Db2Catalog.addTo(connection, url.substring(URL.length())));
   }

@@ -1,5 +1,7 @@
 package io.tableferry.worker.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tableferry.api.Schedule;
 import io.tableferry.contract.CronSchedule;
@@ -17,12 +19,15 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
 
 /** A command that reads manifest files and acts on each TableMigration in them. */
 abstract class ManifestCommand implements Callable<Integer> {
@@ -66,6 +71,8 @@ abstract class ManifestCommand implements Callable<Integer> {
           "Prints each database error in full, even if it quotes a row. Standard error must be a terminal.")
   private boolean showServerMessages;
 
+  @ParentCommand private Cli cli = new Cli(System.getenv());
+
   ManifestCommand(PrintStream out, PrintStream err) {
     this.out = out;
     this.err = err;
@@ -79,6 +86,7 @@ abstract class ManifestCommand implements Callable<Integer> {
   public final Integer call() throws InterruptedException {
     Manifests manifests;
     List<Migration> migrations;
+    Map<String, Secrets> secrets = new HashMap<>();
     try {
       if (runId != null && runId.length() > MAX_RUN_ID_LENGTH) {
         throw new MigrationException(
@@ -94,16 +102,25 @@ abstract class ManifestCommand implements Callable<Integer> {
       manifests = Manifests.read(files, namespace);
       migrations =
           manifests.migrations(runId).stream().map(ManifestCommand::atLatestOccurrence).toList();
+      for (Migration migration : migrations) {
+        secrets.put(
+            migration.qualifiedName(),
+            cli.logins.complete(
+                migration, manifests.secrets(migration.namespace()), /* hasFiles= */ true));
+      }
     } catch (MigrationException e) {
       e.failure().message().lines().forEach(line -> err.println("error: " + line));
       return EXIT_BAD_INPUT;
     }
-    return perform(migrations, migration -> secrets(manifests, migration));
+    return perform(
+        migrations,
+        migration ->
+            redacted(manifests, migration, requireNonNull(secrets.get(migration.qualifiedName()))));
   }
 
-  private Secrets secrets(Manifests manifests, Migration migration) {
+  private Secrets redacted(Manifests manifests, Migration migration, Secrets secrets) {
     return new Redactor(
-        manifests.secrets(migration.namespace()),
+        secrets,
         debug || manifests.asksForDebug(migration) ? printer("debug", migration) : null,
         showServerMessages ? printer("server", migration) : null);
   }
@@ -126,11 +143,18 @@ abstract class ManifestCommand implements Callable<Integer> {
   /** Prints the failure, and returns the exit code for it. */
   protected final int fail(Migration migration, Failure failure) {
     err.println("error: " + migration.name() + ": " + failure.describe());
+    if (failure.reason() == Reason.AuthenticationFailed) {
+      cli.logins.origins().forEach(err::println);
+    }
     return Report.failed(failure).exitCode();
   }
 
   /** Prints each wait for a server to standard error, so that standard output stays parseable. */
   protected final StepListener waitPrinter(Migration migration) {
+    return waitPrinter(migration, err);
+  }
+
+  static StepListener waitPrinter(Migration migration, PrintStream err) {
     return new StepListener() {
       @Override
       public void progress(Tally soFar) {}

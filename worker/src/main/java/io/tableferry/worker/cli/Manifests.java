@@ -13,8 +13,10 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.spi.Secrets;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -60,17 +62,34 @@ final class Manifests {
   static Manifests read(List<Path> paths, String defaultNamespace) {
     Manifests manifests = new Manifests(defaultNamespace);
     paths.stream().distinct().forEach(manifests::readPath);
-    if (!manifests.errors.isEmpty()) {
+    return manifests.checked();
+  }
+
+  /** Reads manifests that are not in a file yet. */
+  static Manifests of(String name, String text) {
+    Manifests manifests = new Manifests("default");
+    try {
+      manifests.readDocuments(name, new ByteArrayInputStream(text.getBytes(UTF_8)));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return manifests.checked();
+  }
+
+  private Manifests checked() {
+    if (!errors.isEmpty()) {
       throw invalid(
-          manifests.errors.stream()
+          errors.stream()
               .limit(MAX_ERRORS)
               .map(error -> Ascii.truncate(error, MAX_ERROR_LENGTH, "..."))
               .collect(joining("\n")));
     }
-    return manifests;
+    return this;
   }
 
-  /** The migrations in file order. Fails if a migration's runtime or Secrets are missing. */
+  /**
+   * The migrations in file order. Fails without a runtime, or a Secret that is more than a login.
+   */
   List<Migration> migrations(@Nullable String runId) {
     if (migrations.isEmpty()) {
       throw invalid("The files hold no TableMigration. Add the file that has it with -f.");
@@ -87,6 +106,7 @@ final class Manifests {
                   runId == null ? spec : spec.withRunId(runId),
                   runtime);
           migration.connections().stream()
+              .filter(connection -> !Logins.appliesTo(connection))
               .flatMap(connection -> Stream.ofNullable(connection.secretName()))
               .forEach(secret -> require(secrets, "Secret", secret, key));
           resolved.add(migration);

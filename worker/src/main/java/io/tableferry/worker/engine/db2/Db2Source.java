@@ -108,7 +108,8 @@ public final class Db2Source extends JdbcSource {
   public boolean isSystemSchema(String schema) {
     return schema
         .strip()
-        .matches("SYS(IBM.*|CAT|STAT|FUN|PROC|PUBLIC|TOOLS|ACCEL)|NULLID|SQLJ|DB2GSE|ASN|ASNCDC");
+        .matches(
+            "SYS(IBM.*|CAT|STAT|FUN|PROC|PUBLIC|TOOLS|ACCEL)|QSYS2?|INFORMATION_SCHEMA|NULLID|SQLJ|DB2GSE|ASN|ASNCDC");
   }
 
   @Override

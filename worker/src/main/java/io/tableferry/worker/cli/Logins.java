@@ -1,0 +1,134 @@
+package io.tableferry.worker.cli;
+
+import io.tableferry.api.Auth;
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.api.ConnectionType.Trait;
+import io.tableferry.contract.Migration;
+import io.tableferry.worker.spi.Secrets;
+import java.io.Console;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Finds the logins that no Secret gives: in the environment, or else by asking the user. */
+final class Logins {
+  private static final List<String> KEYS = List.of("username", "password");
+
+  private final Map<String, String> environment;
+  private final Prompt prompt;
+
+  /** The answers so far, by URL, Secret and key, so that no question is asked twice. */
+  private final Map<List<String>, Optional<String>> answers = new HashMap<>();
+
+  private final Set<String> origins = new LinkedHashSet<>();
+
+  /** Asks the user a question. The answer is empty if there is nobody to ask. */
+  interface Prompt {
+    Optional<String> ask(String question, boolean hidden);
+  }
+
+  Logins(Map<String, String> environment, Prompt prompt) {
+    this.environment = environment;
+    this.prompt = prompt;
+  }
+
+  static Optional<String> askOnTerminal(String question, boolean hidden) {
+    Console console = System.console();
+    if (console == null) {
+      return Optional.empty();
+    }
+    return hidden
+        ? Optional.ofNullable(console.readPassword("%s", question)).map(String::new)
+        : Optional.ofNullable(console.readLine("%s", question));
+  }
+
+  /** Whether the connection logs in with a username and a password. */
+  static boolean appliesTo(ConnectionSpec connection) {
+    return connection.credential() == Auth.Secret && !connection.type().has(Trait.Files);
+  }
+
+  /**
+   * Returns the given Secrets, with the missing usernames and passwords added.
+   *
+   * @param hasFiles whether the command reads manifests, where the user could add a Secret
+   */
+  Secrets complete(Migration migration, Secrets given, boolean hasFiles) {
+    Map<List<String>, String> added = new HashMap<>();
+    for (ConnectionSpec connection : migration.connections()) {
+      String secret = connection.secretName();
+      if (secret == null || !appliesTo(connection)) {
+        continue;
+      }
+      for (String key : KEYS) {
+        if (given.value(secret, key).isPresent() || added.containsKey(List.of(secret, key))) {
+          continue;
+        }
+        Optional<String> value =
+            fromEnvironment(migration, secret, key).or(() -> ask(connection, secret, key));
+        if (value.isPresent()) {
+          added.put(List.of(secret, key), value.get());
+          origins.add(
+              "The files give no login for connection %s, so it came from %s and _PASSWORD, or from the prompt."
+                  .formatted(connection.name(), variable(connection, "username")));
+        } else if (!hasFiles) {
+          throw Manifests.invalid(
+              "Connection %s has no %s. Set %s, or run the command on a terminal, where it asks."
+                  .formatted(connection.name(), key, variable(connection, key)));
+        } else if (KEYS.stream().allMatch(other -> given.value(secret, other).isEmpty())) {
+          throw Manifests.invalid(
+              "TableMigration %s needs Secret %s in namespace %s, or another login for connection %s. Set %s and %s, or run the command on a terminal, or add the Secret's file with -f."
+                  .formatted(
+                      migration.name(),
+                      secret,
+                      migration.namespace(),
+                      connection.name(),
+                      variable(connection, "username"),
+                      variable(connection, "password")));
+        }
+      }
+    }
+    return (name, key) ->
+        given.value(name, key).or(() -> Optional.ofNullable(added.get(List.of(name, key))));
+  }
+
+  /** Says where logins came from, since a message about a refused login names only the Secret. */
+  List<String> origins() {
+    return List.copyOf(origins);
+  }
+
+  /** Connections that name the same Secret have the same login, so any of them may give it. */
+  private Optional<String> fromEnvironment(Migration migration, String secret, String key) {
+    List<String> variables =
+        migration.connections().stream()
+            .filter(connection -> secret.equals(connection.secretName()))
+            .map(connection -> variable(connection, key))
+            .filter(environment::containsKey)
+            .toList();
+    Set<String> values = variables.stream().map(environment::get).collect(Collectors.toSet());
+    if (values.size() > 1) {
+      throw Manifests.invalid(
+          "%s differ, but their connections both name Secret %s. Give each connection its own secretName."
+              .formatted(String.join(" and ", variables), secret));
+    }
+    return values.stream().findFirst();
+  }
+
+  private Optional<String> ask(ConnectionSpec connection, String secret, String key) {
+    boolean hidden = key.equals("password");
+    String question =
+        "%s for connection %s (%s): "
+            .formatted(hidden ? "Password" : "Username", connection.name(), connection.url());
+    return answers.computeIfAbsent(
+        List.of(connection.url(), secret, key), unused -> prompt.ask(question, hidden));
+  }
+
+  private static String variable(ConnectionSpec connection, String key) {
+    return ("TABLEFERRY_" + connection.name().replace('-', '_') + "_" + key)
+        .toUpperCase(Locale.ROOT);
+  }
+}
