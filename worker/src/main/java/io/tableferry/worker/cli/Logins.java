@@ -37,6 +37,9 @@ final class Logins {
     this.prompt = prompt;
   }
 
+  // Java 22 to 24 give a Console without a terminal too, and isTerminal() is not in Java 17. There
+  // the answer is read from standard input, and is empty at its end.
+  @SuppressWarnings("SystemConsoleNull")
   static Optional<String> askOnTerminal(String question, boolean hidden) {
     Console console = System.console();
     if (console == null) {
