@@ -55,7 +55,9 @@ public final class Cli {
             new VerifyCommand(out, err),
             new SignOffCommand(out, err),
             new CleanCommand(out, err),
-            new StatusCommand(out, err),
+            LocalStatusCommand.isAskedFor(arguments)
+                ? new LocalStatusCommand(out, err)
+                : new StatusCommand(out, err),
             new LogsCommand(out, err),
             new RetryCommand(out, err),
             new RunNowCommand(out, err),

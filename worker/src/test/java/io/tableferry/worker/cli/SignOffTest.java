@@ -160,6 +160,24 @@ class SignOffTest extends RouteTest {
         .contains("verdict bad", "is itself a source");
   }
 
+  @Test
+  void statusReadsTheLedgerAndOnlyAFreshComparisonSeesALaterChange() {
+    it.sourceTable("a", "n int", "1");
+    String manifest = it.manifest(ALL).toString();
+    Outcome before = Outcome.ofCli("status", "-f", manifest);
+    assertThat(before.exitCode()).isEqualTo(4);
+    assertThat(before.out()).contains(".a: NotStarted", "0 of 1 table published");
+
+    it.run(ALL).assertSucceeded();
+    assertThat(report(ALL, "--verify", "--to", "-").assertSucceeded().out())
+        .contains("verdict good", "compared now");
+    target().database().execute("UPDATE " + it.inTarget("a") + " SET n = 2");
+    assertThat(Outcome.ofCli("status", "-f", manifest).assertSucceeded().out())
+        .contains(".a: Published. 1 row as of");
+    assertThat(report(ALL, "--verify", "--to", "-").out())
+        .contains("verdict bad", "Differs", "The ledger has a publish of 1 row");
+  }
+
   private Outcome report(String table, String... options) {
     return Outcome.ofCli(
         Stream.concat(Stream.of("report", "-f", it.manifest(table).toString()), Stream.of(options))

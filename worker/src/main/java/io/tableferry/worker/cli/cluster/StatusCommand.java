@@ -8,7 +8,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "status",
     description =
-        "Shows the progress of a migration in a cluster, with a bar for each table or group of small tables.",
+        "Shows the progress of a migration in a cluster, with a bar for each table or group of small tables. With -f FILE in place of NAME, it needs no cluster: see status -f FILE --help.",
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {
       "0:shown; with --watch, every table is verified and published",
