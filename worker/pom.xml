@@ -113,6 +113,12 @@
       </exclusions>
     </dependency>
     <dependency>
+      <!-- Google's Brotli decoder, in plain Java. -->
+      <groupId>org.brotli</groupId>
+      <artifactId>dec</artifactId>
+      <version>0.1.2</version>
+    </dependency>
+    <dependency>
       <groupId>de.siegmar</groupId>
       <artifactId>fastcsv</artifactId>
       <version>4.3.1</version>

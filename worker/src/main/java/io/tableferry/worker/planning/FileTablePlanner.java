@@ -132,10 +132,6 @@ final class FileTablePlanner {
     List<Column> typed = new ArrayList<>();
     List<String> untyped = new ArrayList<>();
     for (Column column : files.columns()) {
-      if (!column.declaration().equals(FileList.TEXT)) {
-        typed.add(column);
-        continue;
-      }
       List<String> spellings =
           NameMatcher.spellings(
               settings.targetName(column), live.stream().map(Column::name).toList());
@@ -146,6 +142,11 @@ final class FileTablePlanner {
               : settings
                   .targetType(column)
                   .flatMap(type -> types.columnDeclared(column.name(), type, true));
+      if (!column.declaration().equals(FileList.TEXT)) {
+        FileTables source = context.source().fileTables().orElseThrow();
+        typed.add(target.map(each -> source.adapted(files, column, each)).orElse(column));
+        continue;
+      }
       if (!exists
           && !files.folderColumns().contains(column.name())
           && !settings.omits(column.name())

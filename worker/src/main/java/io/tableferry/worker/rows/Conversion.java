@@ -75,7 +75,7 @@ public final class Conversion {
   public static boolean writesAsJsonb(Column source, Column target) {
     return target.declaration().equals("jsonb")
         && source.type().kind() == ColumnType.Kind.JSON
-        && Set.of("text", "JSON").contains(source.declaration());
+        && source.declaration().matches("text|JSON|nested .*");
   }
 
   /** Whether a column of the first type can be copied into one of the second, if its values fit. */

@@ -3,6 +3,7 @@ package io.tableferry.worker.spi;
 import io.tableferry.api.FilesSpec;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.FileList;
+import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,6 +22,12 @@ public interface FileTables {
 
   /** The paths of the matching files, by the table name that each file's own name gives. */
   Map<String, List<String>> byTableName(FilesSpec spec);
+
+  /**
+   * How to read a column that has its own type for this target column. A list may become an array,
+   * and a column that holds only NULL may have any type.
+   */
+  Column adapted(FileList files, Column column, Column target);
 
   /** False if a worker can only count the rows of these files, and the target must read them. */
   boolean canRead(FileList files);

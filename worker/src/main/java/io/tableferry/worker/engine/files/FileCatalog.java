@@ -21,10 +21,13 @@ import io.tableferry.worker.support.staging.OrcFooter;
 import io.tableferry.worker.support.storage.FileStore;
 import io.tableferry.worker.support.storage.StoredFile;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -35,7 +38,7 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Lists a table's files, reads their columns, and checks that all files have the same columns. */
+/** Lists a table's files, reads their columns, and checks that the files can be one table. */
 final class FileCatalog implements FileTables {
   private static final int THREADS = 8;
   private static final Map<Format, Pattern> EXTENSIONS =
@@ -53,9 +56,18 @@ final class FileCatalog implements FileTables {
 
   /** What a file's header or footer says. An empty text file has no columns. */
   private record Header(
-      FileList.Entry entry, List<Column> columns, Map<String, String> unsupported, boolean titled) {
+      FileList.Entry entry,
+      List<Column> columns,
+      Map<String, String> unsupported,
+      boolean titled,
+      Set<String> allNull) {
     String name() {
       return entry.name();
+    }
+
+    boolean holdsOnlyNull(String column) {
+      return allNull.containsAll(
+          NameMatcher.spellings(column, columns.stream().map(Column::name).toList()));
     }
   }
 
@@ -133,6 +145,11 @@ final class FileCatalog implements FileTables {
           files.get(0).name()
               + " is empty, without even a header. Check that it was written in full.");
     }
+    List<String> declared = declarations(withColumns.get(0));
+    boolean alike = withColumns.stream().map(FileCatalog::declarations).allMatch(declared::equals);
+    if (format == Format.Parquet) {
+      withColumns = withCommonColumns(spec, withColumns, expected, notes);
+    }
     Header first = withColumns.get(0);
     // No known column name confirms that these first lines are headers. They may be data rows, so
     // no message may quote them.
@@ -150,9 +167,7 @@ final class FileCatalog implements FileTables {
       columns = merge(columns, withFolders(spec, header, expected), first, header);
       unsupported.putAll(header.unsupported());
       if (header.columns().size() != first.columns().size()) {
-        throw differs(
-            "%s and %s have the same column, one in a folder name and the other in the file."
-                .formatted(header.name(), first.name()));
+        throw inFolderAndFile(header, first);
       }
     }
     return new FileList(
@@ -162,7 +177,48 @@ final class FileCatalog implements FileTables {
         columns,
         folderColumns,
         unsupported,
-        withColumns.stream().allMatch(header -> declarations(header).equals(declarations(first))));
+        alike);
+  }
+
+  private static List<Header> withCommonColumns(
+      FilesSpec spec, List<Header> headers, List<String> expected, Consumer<String> notes) {
+    List<Column> common =
+        ParquetColumns.of(
+            headers.stream()
+                .map(each -> new ParquetColumns.OfFile(each.name(), each.columns(), each.allNull()))
+                .toList(),
+            notes);
+    Header fullest =
+        Collections.max(headers, Comparator.comparingInt(each -> each.columns().size()));
+    List<Header> widened = new ArrayList<>();
+    for (Header own : headers) {
+      Header wide = new Header(own.entry(), common, own.unsupported(), false, own.allNull());
+      if (withFolders(spec, own, expected).size() - own.columns().size()
+          != withFolders(spec, wide, expected).size() - common.size()) {
+        throw inFolderAndFile(own, fullest);
+      }
+      widened.add(wide);
+    }
+    return widened;
+  }
+
+  private static MigrationException inFolderAndFile(Header one, Header other) {
+    return differs(
+        "%s and %s have the same column, one in a folder name and the other in the file."
+            .formatted(one.name(), other.name()));
+  }
+
+  @Override
+  public Column adapted(FileList files, Column column, Column target) {
+    return files.format() == Format.Parquet
+        ? ParquetColumns.adapted(
+            column,
+            target,
+            () ->
+                inParallel(files.entries().stream().map(FileSource::stored).toList(), this::parquet)
+                    .stream()
+                    .allMatch(header -> header.holdsOnlyNull(column.name())))
+        : column;
   }
 
   private static List<Column> withFolders(FilesSpec spec, Header header, List<String> expected) {
@@ -188,7 +244,7 @@ final class FileCatalog implements FileTables {
 
   private static List<String> declarations(Header header) {
     return header.columns().stream()
-        .map(column -> column.name() + " " + column.declaration())
+        .map(column -> column.name() + " " + column.declaration() + " " + column.type())
         .toList();
   }
 
@@ -230,7 +286,7 @@ final class FileCatalog implements FileTables {
     return merged;
   }
 
-  private static MigrationException differs(String sentence) {
+  static MigrationException differs(String sentence) {
     return new MigrationException(
         Reason.UnreadableFile,
         sentence
@@ -240,17 +296,25 @@ final class FileCatalog implements FileTables {
   private Header parquet(StoredFile file) {
     ParquetFile parquet = ParquetFile.open(file.input(store), file.name());
     long bytes = parquet.rowGroups().stream().mapToLong(group -> group.getTotalByteSize()).sum();
+    List<Column> columns = parquet.withNested();
+    Map<String, String> unsupported = new TreeMap<>(parquet.unsupported());
+    columns.forEach(column -> unsupported.remove(column.name()));
     return new Header(
         entry(file, parquet.rowCount(), bytes, Math.max(1, parquet.rowGroups().size())),
-        parquet.columns(),
-        parquet.unsupported(),
-        false);
+        columns,
+        unsupported,
+        false,
+        parquet.allNull());
   }
 
   private Header orc(StoredFile file) {
     OrcFooter footer = OrcFooter.of(store, file);
     return new Header(
-        entry(file, footer.rows(), file.size(), 1), footer.columns(), footer.unsupported(), false);
+        entry(file, footer.rows(), file.size(), 1),
+        footer.columns(),
+        footer.unsupported(),
+        false,
+        Set.of());
   }
 
   private Header text(StoredFile file, TextOptions options, List<String> names) {
@@ -258,7 +322,11 @@ final class FileCatalog implements FileTables {
       SizeEstimate size = text.estimate();
       List<Column> columns = text.layout().names().stream().map(FileCatalog::untyped).toList();
       return new Header(
-          entry(file, size.rows(), size.bytes(), 1), columns, Map.of(), text.layout().titled());
+          entry(file, size.rows(), size.bytes(), 1),
+          columns,
+          Map.of(),
+          text.layout().titled(),
+          Set.of());
     }
   }
 

@@ -153,12 +153,17 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
     return switch (files.format()) {
       case Parquet -> {
         ParquetFile parquet = ParquetFile.open(file.input(store.get()), file.name());
-        List<String> own = parquet.columns().stream().map(Column::name).toList();
-        List<String> names =
+        List<String> own = parquet.withNested().stream().map(Column::name).toList();
+        List<Column> asSpelt =
             columns.stream()
-                .map(column -> NameMatcher.spellings(column.name(), own).get(0))
+                .map(
+                    column ->
+                        column.renamed(
+                            NameMatcher.spellings(column.name(), own).stream()
+                                .findFirst()
+                                .orElse(column.name())))
                 .toList();
-        yield parquet.read(names, part.from(), Math.min(part.to(), parquet.rowGroups().size()));
+        yield parquet.readAs(asSpelt, part.from(), Math.min(part.to(), parquet.rowGroups().size()));
       }
       case Delimited -> {
         TextOptions options = new TextOptions(files.spec());

@@ -8,8 +8,10 @@ import io.airlift.compress.zstd.ZstdDecompressor;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.zip.GZIPInputStream;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.brotli.dec.BrotliInputStream;
 
 /** Decompresses pages without native libraries. */
 final class Codecs {
@@ -23,15 +25,29 @@ final class Codecs {
     return switch (codec) {
       case UNCOMPRESSED -> drain(stream, plain, length);
       case GZIP -> drain(new GZIPInputStream(stream, 1 << 16), plain, length);
-      case LZ4 -> drain(new Lz4HadoopStreams().createInputStream(stream), plain, length);
+      case BROTLI -> drain(new BrotliInputStream(stream), plain, length);
+      case LZ4 ->
+          hadoopFramed(packed, from, length)
+              ? drain(new Lz4HadoopStreams().createInputStream(stream), plain, length)
+              : block(new Lz4Decompressor(), packed, from, plain, length);
       case LZ4_RAW -> block(new Lz4Decompressor(), packed, from, plain, length);
       case SNAPPY -> block(new SnappyDecompressor(), packed, from, plain, length);
       case ZSTD -> block(new ZstdDecompressor(), packed, from, plain, length);
-      case BROTLI, LZO ->
+      case LZO ->
           throw ParquetFile.unreadable(
-              file,
-              "it is compressed with %s, not with Snappy, gzip, Zstandard or LZ4".formatted(codec));
+              file, "it is compressed with LZO, not with Snappy, gzip, Zstandard, LZ4 or Brotli");
     };
+  }
+
+  /**
+   * Writers disagree on whether the codec LZ4 has Hadoop's frames, which start with two sizes. A
+   * bare block starts with a count of literals, which read as a size is at least 256 MB.
+   */
+  private static boolean hadoopFramed(byte[] packed, int from, int length) {
+    ByteBuffer sizes = ByteBuffer.wrap(packed, from, packed.length - from);
+    return sizes.remaining() >= 2 * Integer.BYTES
+        && Integer.toUnsignedLong(sizes.getInt()) <= length
+        && Integer.toUnsignedLong(sizes.getInt()) <= sizes.remaining();
   }
 
   private static int block(Decompressor codec, byte[] packed, int from, byte[] plain, int length) {

@@ -37,7 +37,7 @@ record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder
 
   /** Decodes one value, which is not NULL. */
   interface Decoder {
-    void take(ColumnValues from, ColumnVector into);
+    void take(PlainValue from, ColumnVector into);
   }
 
   private record Typed(ColumnType type, Decoder decoder) {
@@ -48,11 +48,12 @@ record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder
 
   /** Empty for a nested column, and for a type that Tableferry cannot copy. */
   static Optional<ColumnDecoder> of(Type field, ParquetCalendar calendar) {
-    if (nested(field)) {
-      return Optional.empty();
-    }
-    PrimitiveType type = field.asPrimitiveType();
-    boolean nullable = field.isRepetition(Type.Repetition.OPTIONAL);
+    return nested(field) ? Optional.empty() : ofValues(field.asPrimitiveType(), calendar);
+  }
+
+  /** Decodes the values of a field, even if it is repeated or part of a nested column. */
+  static Optional<ColumnDecoder> ofValues(PrimitiveType type, ParquetCalendar calendar) {
+    boolean nullable = type.isRepetition(Type.Repetition.OPTIONAL);
     return Optional.ofNullable(
             type.getLogicalTypeAnnotation() == null
                 ? physical(type, calendar)
@@ -60,22 +61,26 @@ record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder
         .map(
             typed ->
                 new ColumnDecoder(
-                    new Column(field.getName(), typed.type(), nullable, declaration(field)),
-                    new ColumnDescriptor(new String[] {field.getName()}, type, 0, nullable ? 1 : 0),
+                    new Column(type.getName(), typed.type(), nullable, valueDeclaration(type)),
+                    new ColumnDescriptor(new String[] {type.getName()}, type, 0, nullable ? 1 : 0),
                     typed.decoder()));
   }
 
   static String declaration(Type field) {
     LogicalTypeAnnotation logical = field.getLogicalTypeAnnotation();
     if (nested(field)) {
-      return "nested " + (logical != null ? logical : field.isPrimitive() ? "LIST" : "STRUCT");
+      boolean repeated = field.isRepetition(Type.Repetition.REPEATED);
+      return ParquetFile.NESTED + (repeated ? "LIST" : logical != null ? logical : "STRUCT");
     }
-    return logical == null
-        ? field.asPrimitiveType().getPrimitiveTypeName().name()
-        : logical.toString();
+    return valueDeclaration(field.asPrimitiveType());
   }
 
-  private static boolean nested(Type field) {
+  private static String valueDeclaration(PrimitiveType type) {
+    LogicalTypeAnnotation logical = type.getLogicalTypeAnnotation();
+    return logical == null ? type.getPrimitiveTypeName().name() : logical.toString();
+  }
+
+  static boolean nested(Type field) {
     return !field.isPrimitive() || field.isRepetition(Type.Repetition.REPEATED);
   }
 
@@ -223,7 +228,7 @@ record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder
     };
   }
 
-  private static void int96(ColumnValues from, ColumnVector into, ParquetCalendar calendar) {
+  private static void int96(PlainValue from, ColumnVector into, ParquetCalendar calendar) {
     long nanosOfDay = from.asLong();
     int julianDay = Bytes.getInt(from.bytes(), from.start() + Long.BYTES);
     long seconds =
@@ -237,11 +242,11 @@ record ColumnDecoder(Column column, ColumnDescriptor descriptor, Decoder decoder
     }
   }
 
-  private static void bytes(ColumnValues from, ColumnVector into) {
+  private static void bytes(PlainValue from, ColumnVector into) {
     into.setBytes(from.bytes(), from.start(), from.length());
   }
 
-  private static void text(ColumnValues from, ColumnVector into) {
+  private static void text(PlainValue from, ColumnVector into) {
     if (Bytes.isAscii(from.bytes(), from.start(), from.length())
         || Utf8.isWellFormed(from.bytes(), from.start(), from.length())) {
       bytes(from, into);

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * parquet-java's column readers take 1.7 times the CPU time. See
  * docs/internals/benchmarks.md#parquet.
  */
-final class ColumnValues {
+final class ColumnValues implements PlainValue {
   private static final int INT96_BYTES = 12;
 
   private final ColumnDescriptor column;
@@ -68,10 +68,6 @@ final class ColumnValues {
         };
   }
 
-  Pages pages() {
-    return pages;
-  }
-
   private PrimitiveTypeName type() {
     return column.getPrimitiveType().getPrimitiveTypeName();
   }
@@ -95,25 +91,19 @@ final class ColumnValues {
     next = Objects.checkFromIndexSize(start, length, end) + length;
   }
 
-  /** The array that holds the current value, from {@link #start} on. */
-  byte[] bytes() {
+  @Override
+  public byte[] bytes() {
     return bytes;
   }
 
-  int start() {
+  @Override
+  public int start() {
     return start;
   }
 
-  int length() {
+  @Override
+  public int length() {
     return next - start;
-  }
-
-  int asInt() {
-    return Bytes.getInt(bytes, start);
-  }
-
-  long asLong() {
-    return Bytes.getLong(bytes, start);
   }
 
   private void nextPage() throws IOException {
@@ -215,7 +205,7 @@ final class ColumnValues {
     return plain.toByteArray();
   }
 
-  private static ByteBufferInputStream stream(byte[] bytes, int from, int to) {
+  static ByteBufferInputStream stream(byte[] bytes, int from, int to) {
     return ByteBufferInputStream.wrap(ByteBuffer.wrap(bytes, from, to - from));
   }
 }

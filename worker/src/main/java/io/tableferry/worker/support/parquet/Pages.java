@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Pages {
   private static final int MAX_KEPT_BYTES = 8 << 20;
+  private static final byte[] NONE = {};
 
   private final InputStream bytes;
   private final ColumnChunkMetaData chunk;
@@ -31,9 +32,10 @@ final class Pages {
   /**
    * An uncompressed page. The next page overwrites its bytes.
    *
-   * @param count the number of rows, or of dictionary entries
+   * @param count the number of values and NULLs, or of dictionary entries
    * @param levels the definition levels of a version 2 page; null if they are at the start of the
    *     bytes
+   * @param repetitions the repetition levels of a version 2 page
    */
   @SuppressWarnings("ArrayRecordComponent") // never compared
   record Page(
@@ -41,7 +43,9 @@ final class Pages {
       int count,
       Encoding encoding,
       Encoding levelEncoding,
+      Encoding repetitionEncoding,
       byte @Nullable [] levels,
+      byte[] repetitions,
       byte[] bytes,
       int length) {}
 
@@ -68,7 +72,9 @@ final class Pages {
             header.getDictionary_page_header().getNum_values(),
             Encoding.PLAIN,
             Encoding.RLE,
+            Encoding.RLE,
             null,
+            NONE,
             unpack(body, 0, header),
             length);
       } else if (header.isSetData_page_header()
@@ -79,7 +85,9 @@ final class Pages {
             page.getNum_values(),
             encoding(page.getEncoding()),
             encoding(page.getDefinition_level_encoding()),
+            encoding(page.getRepetition_level_encoding()),
             null,
+            NONE,
             unpack(body, 0, header),
             length);
       } else if (header.isSetData_page_header_v2()
@@ -92,7 +100,9 @@ final class Pages {
             page.getNum_values(),
             encoding(page.getEncoding()),
             Encoding.RLE,
+            Encoding.RLE,
             Arrays.copyOfRange(body, repetitions, levels),
+            Arrays.copyOf(body, repetitions),
             page.isIs_compressed()
                 ? unpack(body, levels, header)
                 : Arrays.copyOfRange(body, levels, body.length),

@@ -36,14 +36,14 @@ class FileSourceTest {
     files.inBlobStorage();
     files.putParquet(
         "trips/2024/big.parquet",
-        "SELECT i AS id, 'n' || i AS name, [i] AS list FROM range(10000) t(i)",
+        "SELECT i AS id, 'n' || i AS name, MAP {[i]: 1} AS list FROM range(10000) t(i)",
         ", ROW_GROUP_SIZE 2048");
     files.putParquet("trips/other.parquet", "SELECT 'last' AS NAME, 10000::BIGINT AS ID", "");
     files.putParquet("trips/none.parquet", "SELECT 1::BIGINT AS id, 'x' AS name WHERE false", "");
     files.put("trips/notes.md", "not a table");
     String table = "name: t, files: {path: 'trips/**/*.parquet'}, partitioning: {count: 4}";
 
-    files.run(table).assertFailed(Reason.UnsupportedType, "column list", "nested LIST");
+    files.run(table).assertFailed(Reason.UnsupportedType, "column list", "nested MAP");
     files
         .run(table + ", columns: [{name: list, omit: true}, {name: id, targetType: 'numeric(4)'}]")
         .assertFailed(Reason.ValueDoesNotFit, "trips/other.parquet, row 1: column id");
@@ -173,9 +173,9 @@ class FileSourceTest {
   @Test
   void whatCannotWorkIsRefusedByName() throws Exception {
     files.putParquet("a/1.parquet", "SELECT 1 AS id, 2 AS fee", "");
-    files.putParquet("a/2.parquet", "SELECT 1 AS id, 2.5::DOUBLE AS fee", "");
+    files.putParquet("a/2.parquet", "SELECT 1 AS id, 'x' AS fee", "");
     files.putParquet("a/3.parquet", "SELECT 1 AS id", "");
-    files.putParquet("b/1.parquet", "SELECT 1 AS id", "");
+    files.putParquet("b/1.parquet", "SELECT 1 AS id, 2 AS tip", "");
 
     files.putParquet("delta/day=1/1.parquet", "SELECT 1 AS id", "");
     files.put("delta/_delta_log/0.json", "{}");
@@ -187,8 +187,8 @@ class FileSourceTest {
     files.put("stream/_spark_metadata/0", "v1");
 
     refused(
-        "{path: a}", Reason.UnreadableFile, "a/2.parquet has column fee as DOUBLE", "a/1.parquet");
-    refused("{path: '*/1.parquet'}", Reason.UnreadableFile, "b/1.parquet lacks column fee");
+        "{path: a}", Reason.UnreadableFile, "a/2.parquet has column fee as STRING", "a/1.parquet");
+    refused("{path: '*/1.parquet'}", Reason.UnreadableFile, "b/1.parquet has a column tip");
 
     refused("{path: 'delta/day=1/*.parquet'}", Reason.InvalidSpec, "Delta");
     refused("{path: stream}", Reason.InvalidSpec, "Spark streaming");

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.io.LocalInputFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -55,7 +56,7 @@ class ParquetFileTest {
   @TempDir Path scratch;
 
   @ParameterizedTest
-  @CsvSource({"uncompressed,V1", "snappy,V1", "gzip,V2", "zstd,V2", "lz4_raw,V1"})
+  @CsvSource({"uncompressed,V1", "snappy,V1", "gzip,V2", "zstd,V2", "lz4_raw,V1", "brotli,V1"})
   void readsEveryTypeAndCodec(String codec, String version) throws Exception {
     String values =
         Stream.of(TYPES)
@@ -81,6 +82,36 @@ class ParquetFileTest {
                             + row
                             + (row % 3 > 0 ? "|" + expected : "|null".repeat(TYPES.length)))
                 .toList());
+  }
+
+  @Test
+  void readsNestedValuesAcrossRowGroups() throws Exception {
+    String query =
+        "SELECT CASE WHEN i % 2 = 0 THEN [{'a': [i, NULL]}, NULL, {'a': []}, {'a': NULL}] END AS v, MAP {'k': i} AS m, MAP {[1]: 2} AS odd FROM range(3000) t(i)";
+    ParquetFile file =
+        open(FileScenario.parquet(scratch, query, ", ROW_GROUP_SIZE 2048, PARQUET_VERSION V2"));
+
+    assertThat(rows(file))
+        .isEqualTo(
+            IntStream.range(0, 3000)
+                .mapToObj(
+                    row ->
+                        (row % 2 == 0
+                                ? "[{\"a\":[" + row + ",null]},null,{\"a\":[]},{\"a\":null}]"
+                                : "null")
+                            + "|{\"k\":%d}".formatted(row))
+                .toList());
+  }
+
+  @Test
+  void readsLz4WithAndWithoutHadoopFrames() throws Exception {
+    byte[] bare = {0x30, 'a', 'b', 'c'};
+    byte[] framed = {0, 0, 0, 3, 0, 0, 0, 4, 0x30, 'a', 'b', 'c'};
+    for (byte[] page : List.of(bare, framed)) {
+      byte[] plain = new byte[3];
+      assertThat(Codecs.unpack(CompressionCodecName.LZ4, page, 0, plain, 3, "f")).isEqualTo(3);
+      assertThat(plain).containsExactly('a', 'b', 'c');
+    }
   }
 
   @Test
@@ -127,10 +158,10 @@ class ParquetFileTest {
   }
 
   private static List<String> rows(ParquetFile file) {
-    List<Column> columns = file.columns();
+    List<Column> columns = file.withNested();
     List<String> rows = new ArrayList<>();
     Batch batch = new Batch(columns.size());
-    try (RowReader reader = file.read(columns.stream().map(Column::name).toList())) {
+    try (RowReader reader = file.readAs(columns, 0, file.rowGroups().size())) {
       while (reader.read(batch)) {
         IntStream.range(0, batch.size())
             .forEach(
