@@ -6,7 +6,9 @@ import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.worker.model.LoadSpec;
 import io.tableferry.worker.model.MergeSpec;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.planning.LeftBehind;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.StepContext;
@@ -16,6 +18,8 @@ import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.sync.OrphanedSlots;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * What a run would do, found without changing anything.
@@ -23,6 +27,7 @@ import java.util.List;
  * @param alreadyPublished target tables that would be left as they are
  * @param unplanned how many tables have a problem, or can be planned only after preSql
  * @param neededBytes about how much space the target needs at most
+ * @param leftBehind what the source has, and the target does not get
  * @param problems all that prevents the run; a table with a problem is not in {@code tables}
  */
 public record PlanPreview(
@@ -34,6 +39,7 @@ public record PlanPreview(
     long neededBytes,
     List<String> preSql,
     List<String> postSql,
+    List<LeftBehind> leftBehind,
     List<String> notes,
     List<Failure> problems) {
 
@@ -75,6 +81,12 @@ public record PlanPreview(
             .mapToLong(plan -> plan.reading().estimatedBytes() * (plan.intoLiveTable() ? 2 : 1))
             .sum();
     TargetSpec target = context.migration().spec().target();
+    List<LeftBehind> leftBehind = LeftBehind.all(context, planned);
+    // A run shows these as notes. Here they have their own section.
+    Set<String> listed =
+        leftBehind.stream()
+            .map(each -> each.of() + ": " + Omission.note(each.objects()))
+            .collect(Collectors.toSet());
     return new PlanPreview(
         context.migration().name(),
         plans.stream().map(plan -> table(context, plan)).toList(),
@@ -84,7 +96,11 @@ public record PlanPreview(
         neededBytes,
         target.preSql().stream().map(runner::safe).toList(),
         target.postSql().stream().map(runner::safe).toList(),
-        planned.findings().notes().stream().map(runner::safe).toList(),
+        leftBehind,
+        planned.findings().notes().stream()
+            .filter(note -> !listed.contains(note))
+            .map(runner::safe)
+            .toList(),
         planned.findings().problems().stream().map(runner::safe).toList());
   }
 
@@ -167,6 +183,15 @@ public record PlanPreview(
     }
     section(lines, "After the last table is published:", postSql);
     section(lines, "Published already, and left as they are:", alreadyPublished);
+    List<String> objects = new ArrayList<>();
+    for (LeftBehind each : leftBehind) {
+      objects.add(each.of());
+      Omission.byKind(each.objects()).forEach(kind -> objects.add("  " + kind));
+    }
+    section(
+        lines,
+        "Left behind (" + Numbers.count(LeftBehind.count(leftBehind), "object") + "):",
+        objects);
     section(lines, "Notes:", notes);
     section(lines, "Problems:", problems.stream().map(Failure::describe).toList());
     return lines;

@@ -200,7 +200,24 @@ public final class PublishStep {
     CreatedTable.of(target, copy)
         .flatMap(CreatedTable::removedKeysNote)
         .ifPresent(keys -> context.listener().note(copy.plan().target() + ": " + keys + "."));
+    // An increment changes few rows of a table that may be large, and it may run every minute.
+    if (!copy.plan().reading().skipsOldRows()) {
+      refreshStatistics(copy);
+    }
     return StepContext.tally(copy, proof);
+  }
+
+  /** The table is published already, so a failure here must not fail the run. */
+  private void refreshStatistics(TableCopy copy) {
+    try {
+      target.publisher().refreshStatistics(copy.plan());
+    } catch (MigrationException e) {
+      context
+          .listener()
+          .note(
+              "%s: its statistics were not updated, so queries may be slow until you update them. %s"
+                  .formatted(copy.plan().target(), e.getMessage()));
+    }
   }
 
   private void fence(TableCopy copy) {

@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * @param loading set if the target is a warehouse
  * @param following set if the migration has a sync
  * @param occurrence set if the migration has a schedule
+ * @param leftBehind what the table did not get when this copy or an earlier one created it; null if
+ *     there is nothing
  */
 public record TablePlan(
     ReadSpec reading,
@@ -34,7 +36,8 @@ public record TablePlan(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable LoadSpec loading,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Transform transform,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable CdcSpec following,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ScheduledRun occurrence) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable ScheduledRun occurrence,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<Omission> leftBehind) {
 
   /**
    * Identifies one copy among those of all ledgers. The ledger stores it as one string.
@@ -66,7 +69,8 @@ public record TablePlan(
   public static TablePlan of(
       ReadSpec reading, ColumnMapping mapping, TableName target, Verify verify) {
     Id id = new Id(UUID.randomUUID().toString(), 0);
-    return new TablePlan(reading, mapping, target, null, null, verify, id, null, null, null, null);
+    return new TablePlan(
+        reading, mapping, target, null, null, verify, id, null, null, null, null, null);
   }
 
   public TablePlan with(Consumer<Builder> changes) {
@@ -83,7 +87,8 @@ public record TablePlan(
         builder.loading,
         builder.transform,
         builder.following,
-        builder.occurrence);
+        builder.occurrence,
+        builder.leftBehind);
   }
 
   /** The parts of a plan that planning fills in or changes. */
@@ -97,6 +102,7 @@ public record TablePlan(
     public @Nullable Transform transform = transform();
     public @Nullable CdcSpec following = following();
     public @Nullable ScheduledRun occurrence = occurrence();
+    public @Nullable List<Omission> leftBehind = leftBehind();
     private Id id = id();
   }
 

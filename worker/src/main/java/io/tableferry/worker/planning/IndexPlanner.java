@@ -8,13 +8,13 @@ import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.Compression;
 import io.tableferry.worker.model.IdentityColumn;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.spi.KeyBuilder.Named;
 import io.tableferry.worker.spi.Sequence;
 import io.tableferry.worker.spi.SequenceReader;
-import io.tableferry.worker.spi.SourceDefinitions.Omission;
 import java.math.BigInteger;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -53,7 +53,7 @@ final class IndexPlanner {
 
   private void plan(TableDefinitionBuilder draft, Index index) {
     if (!index.columns().stream().allMatch(draft::copies)) {
-      draft.omit("keys and indexes on omitted columns", index.name());
+      draft.omit(index, "on omitted columns");
       return;
     }
     // PostgreSQL lets an index name a column twice.
@@ -93,7 +93,7 @@ final class IndexPlanner {
     Optional<Index> fitted =
         keys.fit(wanted, pairs.stream().map(ColumnMapping.Pair::target).toList(), proven);
     if (fitted.isEmpty()) {
-      draft.omit("keys and indexes on types too large for the target's", index.name());
+      draft.omit(index, "on types too large for the target's");
       return;
     }
     if (fitted.get().included().size() < wanted.included().size()) {

@@ -14,6 +14,7 @@ import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.IncrementSpec;
 import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.MergeSpec;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.ReadSpec;
 import io.tableferry.worker.model.RerunDecision;
 import io.tableferry.worker.model.RunLog;
@@ -35,6 +36,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Works out which tables are already published, which must be copied, and how. It only reads. */
 public final class Planner {
@@ -289,12 +291,21 @@ public final class Planner {
                   draft.merging = merging;
                   draft.creation = creation;
                   draft.transform = transform;
+                  draft.leftBehind = found.isEmpty() ? null : leftBehindBy(history);
                   draft.occurrence =
                       scheduledAt == null ? null : new ScheduledRun(scheduledAt, definition);
                 });
     Consumer<String> notes = note -> findings.note(table.target(), note);
     TablePlan completed = target.planner().complete(plan, table.selector(), notes);
     pending.add(new Pending(tableKey, LedgerKeys.at(definition, scheduledAt), completed, history));
+  }
+
+  /** What an existing table did not get when an earlier copy created it. */
+  private @Nullable List<Omission> leftBehindBy(List<TableCopy> history) {
+    return TableCopy.lastPublished(history)
+        .filter(copy -> copy.plan().leftBehind() != null && !isReplaced(copy.plan().target(), copy))
+        .map(copy -> copy.plan().leftBehind())
+        .orElse(null);
   }
 
   /** The write mode. Create becomes Replace if this migration published the table before. */

@@ -1,7 +1,6 @@
 package io.tableferry.worker.planning;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.ImmutableMap;
 import io.tableferry.worker.model.ColumnMapping;
@@ -10,12 +9,12 @@ import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.IdentityColumn;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.spi.SourceDefinitions.Definition;
-import io.tableferry.worker.spi.SourceDefinitions.Omission;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -39,7 +38,7 @@ final class TableDefinitionBuilder {
 
   private final SourceSelection side;
   private final Map<String, ColumnMapping.Pair> columns = new LinkedHashMap<>();
-  private final Map<String, Set<String>> omissions = new LinkedHashMap<>();
+  private final Set<Omission> omissions = new LinkedHashSet<>();
 
   TableDefinitionBuilder(
       Planner.Pending table,
@@ -51,9 +50,7 @@ final class TableDefinitionBuilder {
     this.side = side;
     this.definition = definition;
     table.plan().mapping().columns().forEach(pair -> columns.put(pair.source().name(), pair));
-    for (Omission omission : definition.rest()) {
-      omit(omission.kind(), omission.name());
-    }
+    omissions.addAll(definition.rest());
     side.ownShape().generated().stream()
         .filter(this::keeps)
         .sorted()
@@ -97,27 +94,24 @@ final class TableDefinitionBuilder {
   }
 
   void omit(String kind, String name) {
-    omissions.computeIfAbsent(kind, first -> new LinkedHashSet<>()).add(name);
+    omissions.add(new Omission(kind, name));
+  }
+
+  /** Omits a key or an index. A unique one gets its own kind, since duplicates become possible. */
+  void omit(Index index, String why) {
+    omit((index.unique() ? "unique keys and indexes " : "indexes ") + why, index.name());
   }
 
   /** Cancels an earlier {@link #omit}. */
   void carry(String kind, String name) {
-    omissions.computeIfPresent(
-        kind, (same, names) -> names.remove(name) && names.isEmpty() ? null : names);
+    omissions.remove(new Omission(kind, name));
   }
 
   /** Returns a one-line note that lists everything that is not carried over. */
   Optional<String> note() {
     return omissions.isEmpty()
         ? Optional.empty()
-        : Optional.of(
-            omissions.entrySet().stream()
-                .map(kind -> kind.getKey() + listed(kind.getValue()))
-                .collect(joining("; ", "not carried over: ", ".")));
-  }
-
-  private static String listed(Set<String> names) {
-    return names.contains("") ? "" : " [" + PlanFindings.listed(names) + "]";
+        : Optional.of(Omission.note(List.copyOf(omissions)));
   }
 
   Planner.Pending finished() {
@@ -137,6 +131,7 @@ final class TableDefinitionBuilder {
             draft -> {
               draft.mapping = mapping;
               draft.creation = creation;
+              draft.leftBehind = omissions.isEmpty() ? null : List.copyOf(omissions);
             }));
   }
 }

@@ -73,11 +73,11 @@ public final class Page {
         time(report.madeAt()),
         release,
         !report.complete() ? "bad" : caveats().isEmpty() ? "good" : "qualified",
-        report.summary(),
-        Html.of("%s%s", verdict(), otherCopies()),
+        report.verdict(),
+        Html.of("%s%s%s", verdict(), otherCopies(), LeftBehindSection.banner(report)),
         figures(),
         unpublished(),
-        published(),
+        Html.of("%s%s", published(), LeftBehindSection.of(report.leftBehind())),
         report.limit() == null
             ? Html.NONE
             : new Timeline(report.tables(), report.limit()).section(),

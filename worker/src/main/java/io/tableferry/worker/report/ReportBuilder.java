@@ -22,6 +22,7 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.planning.IncrementPlanner;
+import io.tableferry.worker.planning.LeftBehind;
 import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.planning.SourceSelection;
@@ -73,6 +74,7 @@ public final class ReportBuilder {
   private final Set<String> explained = new HashSet<>();
   private final List<String> outstanding = new ArrayList<>();
   private final List<Failure> uncompared = new ArrayList<>();
+  private @Nullable List<LeftBehind> leftBehind;
   private boolean replanned;
   private @Nullable CutoverRecord cutOver;
 
@@ -144,6 +146,10 @@ public final class ReportBuilder {
             .distinct()
             .toList(),
         outstanding,
+        leftBehind != null
+            ? leftBehind
+            : LeftBehind.ofTables(
+                latest.values().stream().filter(TableCopy::published).map(TableCopy::plan)),
         Bottleneck.of(
                 tables.stream().flatMap(table -> table.timeline().stream()).toList(), linkMegabits)
             .orElse(null));
@@ -196,6 +202,7 @@ public final class ReportBuilder {
         }
       }
     }
+    leftBehind = LeftBehind.all(context, planned);
     replanned = true;
   }
 

@@ -10,6 +10,7 @@ import io.tableferry.api.Verify;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.PointInTime;
 import io.tableferry.worker.model.CopyTiming;
+import io.tableferry.worker.planning.LeftBehind;
 import io.tableferry.worker.runtime.Numbers;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param problems the problems that are not about a single table
  * @param outstanding work that must follow the last publish, and has not been done
+ * @param leftBehind what the source has, and the target did not get. It does not affect {@link
+ *     #complete}.
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record SignOff(
@@ -38,6 +41,7 @@ public record SignOff(
     List<Table> tables,
     List<Failure> problems,
     List<String> outstanding,
+    List<LeftBehind> leftBehind,
     @Nullable Bottleneck limit) {
 
   /** A connection's name, type and address. The URL's options and user name are left out. */
@@ -134,6 +138,16 @@ public record SignOff(
 
   @JsonProperty
   public String summary() {
+    return verdict() + (leftBehind.isEmpty() ? "" : "; " + objectsLeftBehind() + " left behind");
+  }
+
+  String objectsLeftBehind() {
+    long count = LeftBehind.count(leftBehind);
+    return Numbers.count(count, "object") + (count == 1 ? " was" : " were");
+  }
+
+  /** What is proved about the rows. */
+  String verdict() {
     PointInTime all = consistency().orElse(null);
     return all == null || all.lag() == null
         ? counts()

@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +20,12 @@ public interface Publisher {
    * engine can, and otherwise publishes table by table. The list has parents before children.
    */
   void publish(List<Verified> tables);
+
+  /**
+   * Updates the query optimizer's statistics of a published table, unless the server does that
+   * itself before its next query.
+   */
+  default void refreshStatistics(TablePlan plan) {}
 
   /** After a crash, finds out whether a Verified copy was published, and updates the ledger. */
   void recover(TableCopy copy);

@@ -3,6 +3,7 @@ package io.tableferry.worker.spi;
 import io.tableferry.worker.model.Compression;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
@@ -36,6 +37,11 @@ public interface SourceDefinitions {
 
   SequenceReader sequences();
 
+  /** The views, routines, types and other objects of these schemas that belong to no table. */
+  default List<SchemaObject> schemaObjects(List<String> schemas) {
+    return List.of();
+  }
+
   /**
    * Whether some row matches its parent only because the source ignores a difference in text, such
    * as letter case or trailing spaces. It may read both tables.
@@ -63,16 +69,5 @@ public interface SourceDefinitions {
     public Definition(List<Index> indexes, List<ForeignKey> foreignKeys, List<Omission> rest) {
       this(indexes, foreignKeys, rest, Compression.NONE);
     }
-  }
-
-  /**
-   * A source object that is not created in the target.
-   *
-   * @param kind in the plural, such as "triggers"
-   * @param name empty if the kind alone describes it
-   */
-  record Omission(String kind, String name) {
-    /** The kind for column defaults. The name is then the column's name. */
-    public static final String DEFAULTS = "defaults";
   }
 }

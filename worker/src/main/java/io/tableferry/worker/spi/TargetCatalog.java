@@ -22,6 +22,11 @@ public interface TargetCatalog {
 
   Optional<LiveTable> describe(TableName table);
 
+  /** Like {@link SourceDefinitions#schemaObjects}. Empty if the engine does not list them. */
+  default List<SchemaObject> schemaObjects(List<String> schemas) {
+    return List.of();
+  }
+
   boolean hasRows(TableName table);
 
   long count(TableName table);

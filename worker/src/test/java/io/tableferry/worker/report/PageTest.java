@@ -92,7 +92,8 @@ class PageTest {
         Page.of(
             List.of(
                 new SignOff(
-                    "erp", "default", "", at, place, place, tables, List.of(), List.of(), limit)),
+                    "erp", "default", "", at, place, place, tables, List.of(), List.of(), List.of(),
+                    limit)),
             "test");
 
     assertThat(page.contains("All 20,000 tables are verified and published")).isTrue();

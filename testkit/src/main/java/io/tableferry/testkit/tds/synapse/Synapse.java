@@ -118,6 +118,7 @@ public final class Synapse implements Personality {
     handlers.put("SET", Synapse::set);
     handlers.put("IF EXISTS", this::ifExists);
     handlers.put("CREATE STATISTICS", Synapse::createStatistics);
+    handlers.put("UPDATE STATISTICS", Synapse::updateStatistics);
     handlers.putAll(Grants.handlers("sys.object_permissions"));
     handlers.put("KILL", Synapse::kill);
     handlers.put("EXEC SYS . SP_SET_SESSION_CONTEXT", Synapse::setContext);
@@ -267,6 +268,11 @@ public final class Synapse implements Personality {
         .execute(
             "INSERT INTO sys.stats_columns (object_id, column_id) VALUES (%d, %s)"
                 .formatted(table.id(), column));
+    return Handler.NO_COUNT;
+  }
+
+  private static long updateStatistics(Tokens tokens, Session session) {
+    session.catalog().table(tokens.objectName());
     return Handler.NO_COUNT;
   }
 

@@ -49,7 +49,10 @@ CREATE TABLE sys.sql_expression_dependencies (
   referenced_id int4);
 
 CREATE TABLE sys.types (name text COLLATE sys.ci, system_type_id int4, user_type_id int4,
-  is_user_defined int2 DEFAULT 0);
+  is_user_defined int2 DEFAULT 0, schema_id int4 DEFAULT 4);
+
+-- Always empty: there is no sp_addextendedproperty.
+CREATE TABLE sys.extended_properties (class int4, major_id int4, minor_id int4, name text COLLATE sys.ci);
 
 CREATE TABLE sys.databases (name text COLLATE sys.ci, create_date text DEFAULT now(),
   source_database_id int4, snapshot_isolation_state int4 DEFAULT 1,
@@ -107,7 +110,8 @@ CREATE TABLE sys.index_columns (
   column_id int4,
   key_ordinal int4,
   is_descending_key int2 DEFAULT 0,
-  is_included_column int2 DEFAULT 0);
+  is_included_column int2 DEFAULT 0,
+  partition_ordinal int4 DEFAULT 0);
 
 CREATE FUNCTION sys.sequence_state(name text, OUT last_value int8, OUT is_called bool) LANGUAGE plpgsql AS $$
   BEGIN EXECUTE 'SELECT last_value, is_called FROM ' || name INTO last_value, is_called; END $$;

@@ -7,7 +7,9 @@ import static java.util.stream.Collectors.toMap;
 import com.google.common.base.Strings;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.read.JdbcDefinitions;
@@ -48,7 +50,8 @@ final class Db2Definitions extends JdbcDefinitions {
                   "SELECT TRIGGER_NAME FROM QSYS2.SYSTRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ?",
                   "SELECT CONSTRAINT_NAME FROM QSYS2.SYSCST WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND (ENABLED = 'NO' OR CHECK_PENDING = 'YES')"));
 
-  private record Field(String name, boolean identity, boolean generated, boolean hasDefault) {}
+  private record Field(
+      String name, boolean identity, boolean generated, boolean hasDefault, boolean commented) {}
 
   Db2Definitions(Session session) {
     super(session);
@@ -77,6 +80,16 @@ final class Db2Definitions extends JdbcDefinitions {
     fields.stream()
         .filter(Field::hasDefault)
         .forEach(field -> omissions.add(new Omission(DEFAULTS, field.name())));
+    fields.stream()
+        .filter(Field::commented)
+        .forEach(field -> omissions.add(new Omission(COLUMN_COMMENTS, field.name())));
+    Db2Objects.Traits traits = Db2Objects.traits(session, table);
+    if (traits.commented()) {
+      omissions.add(new Omission(TABLE_COMMENT, ""));
+    }
+    if (traits.partitioned()) {
+      omissions.add(new Omission(PARTITIONING, ""));
+    }
     names(table, Platform::checks, omissions)
         .forEach(name -> omissions.add(new Omission("checks", name)));
     names(table, Platform::triggers, omissions)
@@ -99,7 +112,8 @@ final class Db2Definitions extends JdbcDefinitions {
     List<Index> indexes = new ArrayList<>();
     for (Index index : indexes(table)) {
       if (!columns.containsAll(index.columns())) {
-        omissions.add(new Omission(SPECIAL_INDEXES, index.name()));
+        omissions.add(
+            new Omission(index.unique() ? SPECIAL_UNIQUE_INDEXES : SPECIAL_INDEXES, index.name()));
       } else if (!unenforced.contains(index.name())) {
         indexes.add(index);
       }
@@ -108,6 +122,16 @@ final class Db2Definitions extends JdbcDefinitions {
         indexes,
         foreignKeys(table).stream().filter(key -> !unenforced.contains(key.name())).toList(),
         omissions);
+  }
+
+  @Override
+  public List<SchemaObject> schemaObjects(List<String> schemas) {
+    // Db2 pads short schema names in its catalog.
+    return schemaObjects(Db2Objects.query(Db2Platform.of(session)), schemas).stream()
+        .map(
+            each ->
+                new SchemaObject(each.schema().stripTrailing(), each.kind().strip(), each.name()))
+        .toList();
   }
 
   @Override
@@ -127,7 +151,12 @@ final class Db2Definitions extends JdbcDefinitions {
               !identity
                   && !generated
                   && !requireNonNullElse(row.getString("COLUMN_DEF"), "NULL").equals("NULL");
-          return new Field(row.getString("COLUMN_NAME"), identity, generated, hasDefault);
+          return new Field(
+              row.getString("COLUMN_NAME"),
+              identity,
+              generated,
+              hasDefault,
+              !Strings.isNullOrEmpty(row.getString("REMARKS")));
         });
   }
 

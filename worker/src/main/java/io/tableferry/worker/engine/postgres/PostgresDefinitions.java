@@ -2,8 +2,11 @@ package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SequenceReader;
+import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.read.JdbcDefinitions;
 import java.sql.ResultSet;
@@ -81,15 +84,62 @@ final class PostgresDefinitions extends JdbcDefinitions {
         WHEN contype = 'f' AND NOT convalidated THEN '%s'
         WHEN contype = 'f' AND to_jsonb(f) ->> 'confdelsetcols' IS NOT NULL THEN 'foreign keys that set only some columns'
         WHEN contype = 'f' AND confmatchtype = 'f' THEN 'MATCH FULL of foreign keys' END AS kind) k WHERE kind IS NOT NULL
-      UNION ALL SELECT CASE WHEN i.indisunique AND t.merged THEN 'keys that do not cover the rows of inheriting tables' ELSE '%s' END, x.relname
+      UNION ALL SELECT CASE WHEN i.indisunique AND t.merged THEN 'keys that do not cover the rows of inheriting tables'
+          WHEN i.indisexclusion THEN 'exclusion constraints' WHEN i.indisunique THEN '%s' ELSE '%s' END, x.relname
         FROM t JOIN pg_index i ON i.indrelid = t.oid JOIN pg_class x ON x.oid = i.indexrelid WHERE NOT %s
       UNION ALL SELECT 'triggers', tgname FROM t JOIN pg_trigger ON tgrelid = t.oid WHERE NOT tgisinternal
       UNION ALL SELECT 'rules', rulename FROM t JOIN pg_rewrite ON ev_class = t.oid WHERE rulename <> '_RETURN'
       UNION ALL SELECT 'row security policies', polname FROM t JOIN pg_policy ON polrelid = t.oid
       UNION ALL SELECT 'partitioning', '' FROM t WHERE relkind = 'p'
       UNION ALL SELECT 'inheritance', '' FROM t JOIN pg_inherits ON inhrelid = t.oid WHERE NOT relispartition
+      UNION ALL SELECT 'row security', '' FROM t WHERE relrowsecurity
+      UNION ALL SELECT 'storage parameters', split_part(setting, '=', 1) FROM t, unnest(reloptions) setting
+      UNION ALL SELECT 'replica identity', '' FROM t WHERE relreplident IN ('f', 'i')
+      UNION ALL SELECT 'extended statistics', stxname FROM t JOIN pg_statistic_ext ON stxrelid = t.oid
+      UNION ALL SELECT CASE coalesce(e.typtype, y.typtype) WHEN 'e' THEN 'enums' WHEN 'd' THEN 'domains' ELSE 'user-defined types' END || ' of columns',
+          attname || ' (' || format_type(atttypid, NULL) || ')'
+        FROM t JOIN pg_attribute ON attrelid = t.oid AND attnum > 0 JOIN pg_type y ON y.oid = atttypid
+        LEFT JOIN pg_type e ON e.typarray = y.oid AND e.oid = y.typelem WHERE y.typnamespace <> 'pg_catalog'::regnamespace
+      UNION ALL SELECT CASE WHEN objsubid = 0 THEN %s ELSE '%s' END, coalesce(attname, '')
+        FROM t JOIN pg_description ON objoid = t.oid AND classoid = 'pg_class'::regclass
+        LEFT JOIN pg_attribute ON attrelid = t.oid AND attnum = objsubid
+      UNION ALL SELECT 'comments on indexes', x.relname FROM t JOIN pg_index i ON i.indrelid = t.oid JOIN pg_class x ON x.oid = i.indexrelid
+        JOIN pg_description ON objoid = x.oid AND classoid = 'pg_class'::regclass
+      UNION ALL SELECT 'comments on constraints', conname FROM t JOIN pg_constraint f ON conrelid = t.oid
+        JOIN pg_description ON objoid = f.oid AND classoid = 'pg_constraint'::regclass
+      UNION ALL SELECT 'grants on columns', attname FROM t JOIN pg_attribute ON attrelid = t.oid WHERE attacl <> '{}' AND NOT attisdropped
       UNION ALL SELECT 'grants', '' FROM t WHERE EXISTS (SELECT FROM aclexplode(relacl) WHERE grantee <> relowner)"""
-              .formatted(DEFAULTS, UNVALIDATED, SPECIAL_INDEXES, ORDINARY_INDEX);
+              .formatted(
+                  DEFAULTS,
+                  UNVALIDATED,
+                  SPECIAL_UNIQUE_INDEXES,
+                  SPECIAL_INDEXES,
+                  ORDINARY_INDEX,
+                  Dialect.string(TABLE_COMMENT),
+                  COLUMN_COMMENTS);
+
+  /**
+   * Leaves out what comes with another object: the members of an extension, a range's functions,
+   * the types of arrays and of tables' rows, and the sequences that columns own.
+   */
+  private static final String SCHEMA_OBJECTS =
+      """
+      SELECT nspname::text AS in_schema, kind, name FROM (
+        SELECT tableoid, oid, relnamespace, CASE relkind WHEN 'v' THEN 'views' WHEN 'm' THEN 'materialized views'
+            WHEN 'S' THEN 'sequences' ELSE 'foreign tables' END, relname::text
+          FROM pg_class WHERE relkind IN ('v', 'm', 'S', 'f') AND NOT relispartition
+        UNION ALL SELECT tableoid, oid, pronamespace, CASE prokind WHEN 'p' THEN 'procedures' WHEN 'a' THEN 'aggregates' ELSE 'functions' END,
+          proname || '(' || oidvectortypes(proargtypes) || ')' FROM pg_proc
+        UNION ALL SELECT tableoid, oid, typnamespace, CASE typtype WHEN 'e' THEN 'enums' WHEN 'd' THEN 'domains' ELSE 'types' END, typname FROM pg_type
+        UNION ALL SELECT tableoid, oid, oprnamespace, 'operators', oprname FROM pg_operator
+        UNION ALL SELECT tableoid, oid, opcnamespace, 'operator classes', opcname FROM pg_opclass
+        UNION ALL SELECT tableoid, oid, collnamespace, 'collations', collname FROM pg_collation
+        UNION ALL SELECT tableoid, oid, cfgnamespace, 'text search configurations', cfgname FROM pg_ts_config
+        UNION ALL SELECT tableoid, oid, dictnamespace, 'text search dictionaries', dictname FROM pg_ts_dict
+        UNION ALL SELECT tableoid, oid, extnamespace, 'extensions', extname FROM pg_extension) o (catalog, id, namespace, kind, name)
+      JOIN pg_namespace n ON n.oid = namespace
+      WHERE NOT EXISTS (SELECT FROM pg_depend WHERE classid = catalog AND objid = id
+        AND (deptype IN ('e', 'i') OR (deptype = 'a' AND kind = 'sequences')))""";
 
   PostgresDefinitions(Session session) {
     super(session);
@@ -154,6 +204,11 @@ final class PostgresDefinitions extends JdbcDefinitions {
     List<ForeignKey> foreignKeys =
         session.query(FOREIGN_KEYS, PostgresDefinitions::foreignKey, parameters);
     return new Definition(joinIndexes(indexes), joinForeignKeys(foreignKeys), omissions);
+  }
+
+  @Override
+  public List<SchemaObject> schemaObjects(List<String> schemas) {
+    return schemaObjects(SCHEMA_OBJECTS, schemas);
   }
 
   @Override

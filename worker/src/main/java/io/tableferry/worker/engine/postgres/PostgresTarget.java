@@ -11,6 +11,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
@@ -111,6 +112,11 @@ public final class PostgresTarget extends DirectTarget {
   }
 
   @Override
+  public List<SchemaObject> schemaObjects(List<String> schemas) {
+    return new PostgresDefinitions(session).schemaObjects(schemas);
+  }
+
+  @Override
   public TableCreator creator() {
     return new PostgresCreator(session);
   }
@@ -194,6 +200,15 @@ public final class PostgresTarget extends DirectTarget {
   @Override
   protected void rename(TableName table, String newName) {
     session.execute("ALTER TABLE " + dialect.quote(table) + " RENAME TO " + dialect.quote(newName));
+  }
+
+  /**
+   * Autovacuum would come a minute or more later, and never to a partitioned table. If the table is
+   * locked, or the login does not own it, the server skips it with a warning.
+   */
+  @Override
+  protected void refreshStatistics(TableName table) {
+    session.execute("ANALYZE (SKIP_LOCKED) " + dialect.quote(table));
   }
 
   /** The size of the server's lock table. If we fill it, other sessions may fail to get locks. */

@@ -3,7 +3,9 @@ package io.tableferry.worker.engine.sqlserver;
 import io.tableferry.worker.model.Compression;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.read.JdbcDefinitions;
@@ -14,6 +16,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,12 +56,57 @@ final class SqlServerDefinitions extends JdbcDefinitions {
       SELECT 0, name FROM sys.columns WHERE object_id = %1$s AND default_object_id <> 0
       UNION ALL SELECT 1, name FROM sys.objects WHERE parent_object_id = %1$s AND type = 'C'
       UNION ALL SELECT 2, name FROM sys.objects WHERE parent_object_id = %1$s AND type IN ('TR', 'TA')
-      UNION ALL SELECT 3, i.name FROM sys.indexes i WHERE i.object_id = %1$s AND i.index_id > 0 AND NOT (%2$s)
+      UNION ALL SELECT CASE WHEN i.is_unique = 1 THEN 6 ELSE 3 END, i.name FROM sys.indexes i WHERE i.object_id = %1$s AND i.index_id > 0 AND NOT (%2$s)
       UNION ALL SELECT 4, name FROM sys.foreign_keys WHERE parent_object_id = %1$s AND (is_disabled = 1 OR is_not_trusted = 1)
-      UNION ALL SELECT 5, o.name FROM sys.objects o JOIN sys.database_permissions p ON p.class = 1 AND p.major_id = o.object_id WHERE o.object_id = %1$s""";
+      UNION ALL SELECT 5, o.name FROM sys.objects o JOIN sys.database_permissions p ON p.class = 1 AND p.major_id = o.object_id WHERE o.object_id = %1$s
+      UNION ALL SELECT 7, o.name FROM sys.objects o JOIN sys.index_columns k ON k.object_id = o.object_id
+        WHERE o.object_id = %1$s AND k.index_id < 2 AND k.partition_ordinal > 0
+      UNION ALL SELECT 8, c.name FROM sys.columns c JOIN sys.types y ON y.user_type_id = c.user_type_id WHERE c.object_id = %1$s AND y.is_user_defined = 1
+      UNION ALL SELECT CASE WHEN name = 'MS_Description' THEN 9 ELSE 10 END, name FROM sys.extended_properties WHERE class = 1 AND major_id = %1$s AND minor_id = 0
+      UNION ALL SELECT CASE WHEN e.name = 'MS_Description' THEN 11 ELSE 12 END, c.name FROM sys.extended_properties e
+        JOIN sys.columns c ON c.object_id = e.major_id AND c.column_id = e.minor_id WHERE e.class = 1 AND e.major_id = %1$s""";
 
   private static final List<String> KINDS =
-      List.of(DEFAULTS, "checks", "triggers", SPECIAL_INDEXES, UNVALIDATED, "grants");
+      List.of(
+          DEFAULTS,
+          "checks",
+          "triggers",
+          SPECIAL_INDEXES,
+          UNVALIDATED,
+          "grants",
+          SPECIAL_UNIQUE_INDEXES,
+          PARTITIONING,
+          "user-defined types of columns",
+          TABLE_COMMENT,
+          "extended properties",
+          COLUMN_COMMENTS,
+          "extended properties of columns");
+
+  private static final Set<String> NAMELESS = Set.of("grants", PARTITIONING, TABLE_COMMENT);
+
+  private static final List<String> SCHEMA_KINDS =
+      List.of(
+          "views",
+          "procedures",
+          "aggregates",
+          "synonyms",
+          SchemaObject.SEQUENCES,
+          "row security policies",
+          "rules",
+          "functions",
+          "types");
+
+  /**
+   * Each kind is an index into {@link #SCHEMA_KINDS}. The catalog shows only the objects on which
+   * the login has a permission.
+   */
+  private static final String SCHEMA_OBJECTS =
+      """
+      SELECT s.name AS in_schema, CASE WHEN o.type = 'V' THEN 0 WHEN o.type IN ('P', 'PC') THEN 1 WHEN o.type = 'AF' THEN 2
+        WHEN o.type = 'SN' THEN 3 WHEN o.type = 'SO' THEN 4 WHEN o.type = 'SP' THEN 5 WHEN o.type = 'R' THEN 6 ELSE 7 END AS kind, o.name AS name
+      FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id
+      WHERE o.is_ms_shipped = 0 AND o.type IN ('V', 'P', 'PC', 'AF', 'SN', 'SO', 'SP', 'R', 'FN', 'IF', 'TF', 'FS', 'FT')
+      UNION ALL SELECT s.name, 8, y.name FROM sys.types y JOIN sys.schemas s ON s.schema_id = y.schema_id WHERE y.is_user_defined = 1""";
 
   /** A created table has no partitions, so it gets the setting that most of the rows have. */
   private static final String COMPRESSION =
@@ -158,13 +206,23 @@ final class SqlServerDefinitions extends JdbcDefinitions {
   }
 
   @Override
+  public List<SchemaObject> schemaObjects(List<String> schemas) {
+    return schemaObjects(SCHEMA_OBJECTS, schemas).stream()
+        .map(
+            each ->
+                new SchemaObject(
+                    each.schema(), SCHEMA_KINDS.get(Integer.parseInt(each.kind())), each.name()))
+        .toList();
+  }
+
+  @Override
   public SequenceReader sequences() {
     return new SqlServerSequences(session, catalog, /* onTarget= */ false);
   }
 
   private static Omission omission(ResultSet row) throws SQLException {
     String kind = KINDS.get(row.getInt(1));
-    return new Omission(kind, kind.equals("grants") ? "" : row.getString(2));
+    return new Omission(kind, NAMELESS.contains(kind) ? "" : row.getString(2));
   }
 
   /** Appending a dot makes trailing spaces count in the comparison. */

@@ -10,6 +10,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.SpaceLimit;
@@ -155,6 +156,11 @@ public final class SqlServerTarget extends DirectTarget {
   @Override
   public Optional<SpaceLimit> spaceLimit() {
     return SqlServerSpace.of(session);
+  }
+
+  @Override
+  public List<SchemaObject> schemaObjects(List<String> schemas) {
+    return new SqlServerDefinitions(session, catalog).schemaObjects(schemas);
   }
 
   @Override

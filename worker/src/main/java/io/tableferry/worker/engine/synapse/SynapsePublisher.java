@@ -6,6 +6,7 @@ import io.tableferry.api.LoadMethod;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.support.jdbc.LockWaits;
@@ -169,6 +170,17 @@ final class SynapsePublisher extends WarehousePublisher {
       table.check().recheckLiveTable();
     } catch (MigrationException e) {
       throw ledger.reload(table.copy()).state() == TableCopy.State.Verified ? Ledger.lostRace() : e;
+    }
+  }
+
+  /**
+   * A pool creates missing statistics at a table's first query, but never updates them. So only a
+   * table that existed before needs this.
+   */
+  @Override
+  public void refreshStatistics(TablePlan plan) {
+    if (!plan.renamesWorkTable()) {
+      session.execute("UPDATE STATISTICS " + session.dialect().quote(plan.target()));
     }
   }
 

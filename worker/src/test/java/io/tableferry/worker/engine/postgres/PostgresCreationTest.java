@@ -55,6 +55,20 @@ class PostgresCreationTest extends CreationContract {
   }
 
   @Test
+  void statisticsAreFreshAfterATableIsCreatedOrReplaced() {
+    String rows = "SELECT reltuples::int FROM pg_class WHERE oid = '$.t'::regclass";
+    it.sourceTable("t", "n int", "1", "2");
+    it.run("name: t").assertSucceeded();
+    assertThat(tables.query(rows)).containsExactly("2");
+
+    tables.inSource("INSERT INTO $.t VALUES (3)");
+    it.mode = "Replace";
+    it.spec.put("runId", "second");
+    it.run("name: t").assertSucceeded();
+    assertThat(tables.query(rows)).containsExactly("3");
+  }
+
+  @Test
   void missingRightsAreFoundAtPlanning() {
     it.sourceTable("t", "n int");
     String name = "db_" + it.targetSchema;

@@ -27,6 +27,18 @@ class SynapseCreationTest extends ScriptContract {
   }
 
   @Test
+  void onlyAnExistingTableNeedsItsStatisticsUpdated() {
+    it.sourceTable("k", "n int", "1");
+    it.run("name: k").assertSucceeded();
+    assertThat(proxy.timesSent("UPDATE STATISTICS")).isZero();
+
+    it.mode = "Replace";
+    it.spec.put("runId", "second");
+    assertThat(it.run("name: k").assertSucceeded().out()).doesNotContain("statistics were not");
+    assertThat(proxy.timesSent("UPDATE STATISTICS")).isOne();
+  }
+
+  @Test
   void aStatementWhoseEndIsUnknownWaitsForTheUsersWord() throws Exception {
     script("preSql", trace(71), trace(72));
     killAt(proxy.holdReply("VALUES (71)", 0, 0), TABLE);

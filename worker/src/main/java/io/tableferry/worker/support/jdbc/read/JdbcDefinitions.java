@@ -2,14 +2,18 @@ package io.tableferry.worker.support.jdbc.read;
 
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Lists;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
+import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,12 +25,38 @@ import java.util.stream.Stream;
 public abstract class JdbcDefinitions implements SourceDefinitions {
   protected static final String DEFAULTS = Omission.DEFAULTS;
   protected static final String SPECIAL_INDEXES = "filtered, expression or special indexes";
+  protected static final String SPECIAL_UNIQUE_INDEXES = "unique " + SPECIAL_INDEXES;
+  protected static final String TABLE_COMMENT = "the table's comment";
+  protected static final String COLUMN_COMMENTS = "comments on columns";
+  protected static final String PARTITIONING = "partitioning";
   protected static final String UNVALIDATED = "foreign keys that the source has not validated";
 
   protected final Session session;
 
   protected JdbcDefinitions(Session session) {
     this.session = session;
+  }
+
+  /**
+   * Runs a catalog query for some schemas. Servers limit a statement's parameters, so a very long
+   * list is split.
+   *
+   * @param all a query with the columns in_schema, kind and name
+   */
+  protected final List<SchemaObject> schemaObjects(String all, List<String> schemas) {
+    return Lists.partition(schemas, 500).stream()
+        .flatMap(
+            some ->
+                session
+                    .query(
+                        "SELECT in_schema, kind, name FROM (%s) objects WHERE in_schema IN (%s)"
+                            .formatted(
+                                all, String.join(", ", Collections.nCopies(some.size(), "?"))),
+                        row ->
+                            new SchemaObject(row.getString(1), row.getString(2), row.getString(3)),
+                        some.toArray())
+                    .stream())
+        .toList();
   }
 
   /** Wraps a text expression so that comparisons respect case, accents and trailing spaces. */

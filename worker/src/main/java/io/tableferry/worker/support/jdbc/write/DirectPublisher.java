@@ -80,6 +80,11 @@ record DirectPublisher(DirectTarget target, LiveWriter writer) implements Publis
     target.stopIfLogFills(new DirectPublish(target, writer, tables)::run);
   }
 
+  @Override
+  public void refreshStatistics(TablePlan plan) {
+    target.refreshStatistics(plan.target());
+  }
+
   /** A direct publish commits with its ledger record, so there is never anything to recover. */
   @Override
   public void recover(TableCopy copy) {}

@@ -92,4 +92,7 @@ public abstract class DirectTarget extends JdbcTarget {
         plan.targetColumns().stream().map(column -> ddl.defined(column, creation)).toList();
     return createTable(table, columns, List.of()) + ddl.tableOptions(creation);
   }
+
+  /** See {@link Publisher#refreshStatistics}. */
+  protected void refreshStatistics(TableName table) {}
 }

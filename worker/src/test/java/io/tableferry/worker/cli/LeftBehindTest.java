@@ -1,0 +1,115 @@
+package io.tableferry.worker.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tableferry.worker.contract.CreatedTables;
+import io.tableferry.worker.contract.Outcome;
+import io.tableferry.worker.contract.Scenario;
+import io.tableferry.worker.engine.db2.Db2;
+import io.tableferry.worker.engine.postgres.Postgres;
+import io.tableferry.worker.engine.sqlserver.SqlServer;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The plan and the report name what the source has, and the target does not get. */
+@Tag("slow")
+class LeftBehindTest {
+  private static final String ALL = "name: '*'";
+
+  @TempDir Path folder;
+
+  @Test
+  void postgresObjectsAreListedBeforeAndAfterTheRunUntilTheTargetHasThem() {
+    Scenario it = new Scenario(Postgres.SERVER, Postgres.SERVER, folder);
+    CreatedTables tables = new CreatedTables(it);
+    tables.inSource(
+        "CREATE TYPE $.mood AS ENUM ('ok')",
+        "CREATE DOMAIN $.year AS int CHECK (VALUE > 1900)",
+        "CREATE TYPE $.span AS RANGE (SUBTYPE = float8)",
+        "CREATE SEQUENCE $.tickets",
+        "CREATE TABLE $.t (id serial, m $.mood, y $.year, a int DEFAULT 1, b int DEFAULT 1, c int DEFAULT 1,"
+            + " d int DEFAULT 1, e int DEFAULT 1, f int DEFAULT 1, g int DEFAULT 1)",
+        "INSERT INTO $.t (m) VALUES ('ok')",
+        "CREATE UNIQUE INDEX one ON $.t (a) WHERE b > 0",
+        "COMMENT ON TABLE $.t IS 'private'",
+        "COMMENT ON COLUMN $.t.a IS 'private'",
+        "CREATE VIEW $.\"<v>\" AS SELECT 1 AS n",
+        "CREATE FUNCTION $.twice(int) RETURNS int LANGUAGE sql AS 'SELECT 2'");
+    String[] listed = {
+      "defaults [a, b, c, d, e, f, g]",
+      "unique filtered, expression or special indexes [one]",
+      "enums of columns [m (",
+      "domains of columns [y (",
+      "comments on columns [a]",
+      "enums [mood]",
+      "domains [year]",
+      "types [span]",
+      "functions [twice(integer)]"
+    };
+
+    assertThat(plan(it, ALL))
+        .contains(listed)
+        .contains("Left behind (17 objects):", "views [<v>]", "the table's comment")
+        .doesNotContain("sequences [", "not carried over", "private");
+    assertThat(plan(it, "name: t")).contains("sequences [tickets]");
+
+    it.run(ALL).assertSucceeded();
+    it.mode = "Replace";
+    it.spec.put("runId", "second");
+    it.run(ALL).assertSucceeded();
+    assertThat(page(it))
+        .contains(listed)
+        .contains("verdict good", "17 objects were left behind", "views [&lt;v&gt;]");
+
+    tables.accept("CREATE VIEW $.\"<v>\" AS SELECT 1 AS n");
+    assertThat(plan(it, ALL)).contains(listed).contains("(16 objects)").doesNotContain("views");
+  }
+
+  @Test
+  void sqlServerObjectsAreListed() {
+    Scenario it = new Scenario(SqlServer.SERVER, SqlServer.SERVER, folder);
+    new CreatedTables(it)
+        .inSource(
+            "CREATE TABLE $.t (n int)",
+            "CREATE UNIQUE INDEX one ON $.t (n) WHERE n IS NOT NULL",
+            "CREATE VIEW $.v AS SELECT n FROM $.t",
+            "CREATE VIEW $.copied AS SELECT n FROM $.t");
+
+    assertThat(plan(it, ALL, "name: copied"))
+        .contains(
+            "(2 objects)", "unique filtered, expression or special indexes [one]", "views [v]");
+  }
+
+  @Test
+  void db2ObjectsAreListed() {
+    Scenario it = new Scenario(Db2.SERVER, Postgres.SERVER, folder);
+    new CreatedTables(it)
+        .inSource(
+            "CREATE TABLE $.\"t\" (\"n\" int)",
+            "COMMENT ON COLUMN $.\"t\".\"n\" IS 'a number'",
+            "INSERT INTO SYSCAT.TABLES (TABSCHEMA, TABNAME, TYPE, REMARKS) VALUES ('%1$s', 't', 'T', 'a table'), ('%1$s', 'V', 'V', NULL)"
+                .formatted(it.sourceSchema),
+            "INSERT INTO SYSCAT.ROUTINES VALUES ('%1$s', 'P', 'P', 'Q'), ('%1$s', 'CAST', 'F', 'S')"
+                .formatted(it.sourceSchema));
+
+    assertThat(plan(it, ALL))
+        .contains(
+            "(4 objects)",
+            "comments on columns [n]",
+            "the table's comment",
+            "procedures [P]",
+            "views [V]");
+  }
+
+  private static String plan(Scenario it, String... tables) {
+    return Outcome.ofCli("plan", "-f", it.manifest(tables).toString()).assertSucceeded().out();
+  }
+
+  private static String page(Scenario it) {
+    return Outcome.ofCli("report", "--to", "-", "-f", it.manifest(ALL).toString())
+        .assertSucceeded()
+        .out();
+  }
+}
