@@ -75,11 +75,8 @@ final class ParquetColumns {
   static Column adapted(Column column, Column target, BooleanSupplier holdsOnlyNull) {
     ColumnType to = target.type();
     if (ParquetFile.isNested(column)) {
-      if (to.ownName().endsWith("[]") && column.declaration().endsWith("LIST")) {
-        return new Column(column.name(), to, column.nullable(), column.declaration());
-      }
-      return target.declaration().equals(ParquetFile.JSONB)
-          ? new Column(column.name(), column.type(), column.nullable(), ParquetFile.JSONB)
+      return to.ownName().endsWith("[]") && column.declaration().endsWith("LIST")
+          ? new Column(column.name(), to, column.nullable(), column.declaration())
           : column;
     }
     return !Conversion.possible(column.type(), to) && holdsOnlyNull.getAsBoolean()

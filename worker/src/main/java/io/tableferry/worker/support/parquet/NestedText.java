@@ -1,38 +1,24 @@
 package io.tableferry.worker.support.parquet;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.json.JsonWriteFeature;
-import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnType.Family;
-import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes a nested value as JSON or as a PostgreSQL array. For jsonb and arrays, the text is the one
- * that the server gives back, since the checksum compares the two.
+ * Writes a nested value as JSON or as a PostgreSQL array. For an array, the text is the one that
+ * the server gives back, since the checksum compares the two.
  */
 final class NestedText {
-  private static final JsonMapper JSON =
-      JsonMapper.builder().disable(JsonWriteFeature.WRITE_HEX_UPPER_CASE).build();
-  private static final Comparator<String> JSONB_KEYS =
-      Comparator.comparing(
-          key -> key.getBytes(UTF_8),
-          Comparator.<byte[]>comparingInt(bytes -> bytes.length)
-              .thenComparing(Arrays::compareUnsigned));
   private static final Pattern NEEDS_QUOTES = Pattern.compile("[{},\"\\\\\\s]|\\A(?i:null)?\\z");
   private static final Pattern BEYOND_ARRAYS = Pattern.compile("^([+-]\\d|0000)|\\.\\d{7}");
 
@@ -54,43 +40,27 @@ final class NestedText {
 
   private NestedText() {}
 
-  static String json(@Nullable Object value, boolean jsonb) {
-    String gap = jsonb ? " " : "";
+  static String json(@Nullable Object value) {
     if (value instanceof List<?> list) {
-      return list.stream().map(each -> json(each, jsonb)).collect(joining("," + gap, "[", "]"));
+      return list.stream().map(NestedText::json).collect(joining(",", "[", "]"));
     }
     if (value instanceof Map<?, ?> map) {
-      Stream<String> keys = map.keySet().stream().map(String.class::cast);
-      return (jsonb ? keys.sorted(JSONB_KEYS) : keys)
-          .map(key -> quoted(key, jsonb) + ":" + gap + json(map.get(key), jsonb))
-          .collect(joining("," + gap, "{", "}"));
+      return map.entrySet().stream()
+          .map(entry -> quoted(String.valueOf(entry.getKey())) + ":" + json(entry.getValue()))
+          .collect(joining(",", "{", "}"));
     }
     if (!(value instanceof Leaf leaf)) {
       return "null";
     }
     return switch (leaf.type().family()) {
       case BOOLEAN, INTEGER, DECIMAL -> leaf.text();
-      case FLOAT -> {
-        if (jsonb && leaf.text().equals("-0.0")) {
-          throw new Inexact("a nested negative zero");
-        }
-        yield !leaf.finite()
-            ? quoted(leaf.text(), jsonb)
-            : jsonb ? new BigDecimal(leaf.text()).toPlainString() : leaf.text();
-      }
-      default -> quoted(leaf.text(), jsonb);
+      case FLOAT -> leaf.finite() ? leaf.text() : quoted(leaf.text());
+      default -> quoted(leaf.text());
     };
   }
 
-  private static String quoted(String text, boolean jsonb) {
-    if (jsonb && text.indexOf(0) >= 0) {
-      throw new Inexact("a nested text with a NUL character");
-    }
-    try {
-      return JSON.writeValueAsString(text);
-    } catch (JsonProcessingException e) {
-      throw new UncheckedIOException(e);
-    }
+  private static String quoted(String text) {
+    return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
   }
 
   /**

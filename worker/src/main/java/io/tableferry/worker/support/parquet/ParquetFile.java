@@ -40,9 +40,6 @@ public final class ParquetFile {
   /** The declaration of a column that holds only NULL. */
   public static final String NO_TYPE = "UNKNOWN";
 
-  /** The declaration that asks {@link #readAs} for JSON in the form that PostgreSQL stores. */
-  public static final String JSONB = "jsonb";
-
   static final String NESTED = "nested ";
   private static final String MAGIC = "PAR1";
   private static final int TAIL_BYTES = 8;
@@ -242,10 +239,9 @@ public final class ParquetFile {
                   nested.element().map(Column::declaration).orElse("maps or structs"),
                   array));
     }
-    boolean jsonb = wanted.declaration().equals(JSONB);
     return ParquetRows.nested(
         nested,
-        array.isEmpty() ? value -> NestedText.json(value, jsonb) : NestedText::array,
+        array.isEmpty() ? NestedText::json : NestedText::array,
         footer.getFileMetaData().getCreatedBy());
   }
 

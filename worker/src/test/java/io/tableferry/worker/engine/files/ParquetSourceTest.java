@@ -88,7 +88,7 @@ class ParquetSourceTest {
                 "SELECT j::text, jb -> 'b' ->> '2' = 'é\"' || chr(27), grid::text, words::text, f::text, times[1] = '2024-01-01 00:00:00.5Z', bytes[1] = '\\xff', flags::text FROM %s WHERE j IS NOT NULL"
                     .formatted(it.inTarget("t"))))
         .containsExactly(
-            "{\"zz\":[1.0E20,1.0E-7,\"NaN\"],\"b\":{\"2\":\"é\\\"\\u001b\",\"1\":null},\"a\":1.50}|t|{{1,NULL},{3,4}}|{\"\",\"null\",NULL,\"a b\",\"q\\\"\\\\\",é}|{1,1e+15,-1.5e-05,0.001}|t|t|{t}");
+            "{\"zz\":[1.0E20,1.0E-7,\"NaN\"],\"b\":{\"2\":\"é\\\"\\u001B\",\"1\":null},\"a\":1.50}|t|{{1,NULL},{3,4}}|{\"\",\"null\",NULL,\"a b\",\"q\\\"\\\\\",é}|{1,1e+15,-1.5e-05,0.001}|t|t|{t}");
     assertThat(it.targetRows("t")).contains("<null>|<null>|{}|{}|<null>|<null>|<null>|{NULL}");
     files
         .run("name: a, files: {path: ragged.parquet}, columns: [{name: v, targetType: 'int[]'}]")
