@@ -105,7 +105,7 @@ public final class Page {
         ? Html.NONE
         : Html.of(
             "<p>%s not copied by this migration. Only the rows were compared: keys, indexes, defaults and sequences were not checked.</p>",
-            Numbers.count(tables, "table") + (tables == 1 ? " was" : " were"));
+            Numbers.count(tables, "equal table") + (tables == 1 ? " was" : " were"));
   }
 
   private static Html place(String label, SignOff.Place place) {

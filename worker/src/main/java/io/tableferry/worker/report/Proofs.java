@@ -4,6 +4,7 @@ import io.tableferry.api.Verify;
 import io.tableferry.contract.PointInTime;
 import io.tableferry.worker.compare.Difference;
 import io.tableferry.worker.compare.LiveComparison;
+import io.tableferry.worker.model.IncrementSpec;
 import io.tableferry.worker.model.KeyRange;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TablePlan;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the result of a verification or a comparison into what the report says about a table. */
 final class Proofs {
@@ -81,6 +83,40 @@ final class Proofs {
     }
     new TreeSet<>(rows.relation().expressions().keySet())
         .forEach(column -> scope.add(column + " is computed"));
+    return scope;
+  }
+
+  /** What an incremental copy may lack. */
+  static List<String> increment(TablePlan plan, boolean hadRejects) {
+    List<String> scope = new ArrayList<>();
+    IncrementSpec increment = plan.reading().increment();
+    if (increment != null) {
+      scope.add(
+          (increment.window().skipsOldRows()
+                  ? "only the last run's rows, new or changed by "
+                  : "incremental by ")
+              + increment.window().column().name()
+              + "; deletes are not carried");
+      if (increment.window().closed() && !increment.pending().isEmpty()) {
+        scope.add("the newest rows wait for open transactions");
+      }
+      if (increment.window().skipsOldRows() && hadRejects) {
+        scope.add("rows were rejected since its last full copy, and may still be missing");
+      }
+    }
+    return scope;
+  }
+
+  /** How the published table differs from the verified rows. */
+  static List<String> writing(TablePlan plan, @Nullable Evidence proof) {
+    List<String> scope = new ArrayList<>();
+    if (plan.merging() != null && !plan.merging().mirrorsSource()) {
+      scope.add("by " + plan.merging().mode() + ", beside the table's other rows");
+    }
+    if (proof != null && proof.transformedRows() != null) {
+      String published = Numbers.count(proof.transformedRows(), "row");
+      scope.add("transformed into %s after it was verified".formatted(published));
+    }
     return scope;
   }
 

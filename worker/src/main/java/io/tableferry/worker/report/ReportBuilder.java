@@ -13,7 +13,6 @@ import io.tableferry.worker.compare.LiveComparison;
 import io.tableferry.worker.load.PostLoad;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.CopyTiming;
-import io.tableferry.worker.model.IncrementSpec;
 import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.ReadPoint;
 import io.tableferry.worker.model.Receipt;
@@ -387,29 +386,9 @@ public final class ReportBuilder {
                       + requireNonNull(cutOver.compared().pointInTime()).asOf()
                       + ", all of its rows equalled the source's"));
     }
-    IncrementSpec increment = plan.reading().increment();
-    if (increment != null) {
-      scope.add(
-          (increment.window().skipsOldRows()
-                  ? "only the last run's rows, new or changed by "
-                  : "incremental by ")
-              + increment.window().column().name()
-              + "; deletes are not carried");
-      if (increment.window().closed() && !increment.pending().isEmpty()) {
-        scope.add("the newest rows wait for open transactions");
-      }
-      if (increment.window().skipsOldRows() && withRejects.contains(copy.tableKey())) {
-        scope.add("rows were rejected since its last full copy, and may still be missing");
-      }
-    }
+    scope.addAll(Proofs.increment(plan, withRejects.contains(copy.tableKey())));
     removedKeys(copy).ifPresent(scope::add);
-    if (plan.merging() != null && !plan.merging().mirrorsSource()) {
-      scope.add("by " + plan.merging().mode() + ", beside the table's other rows");
-    }
-    if (proof != null && proof.transformedRows() != null) {
-      String published = Numbers.count(proof.transformedRows(), "row");
-      scope.add("transformed into %s after it was verified".formatted(published));
-    }
+    scope.addAll(Proofs.writing(plan, proof));
     return scope;
   }
 }

@@ -139,7 +139,7 @@ class SignOffTest extends RouteTest {
 
     target().database().execute("UPDATE " + it.inTarget("a") + " SET s = 'private' WHERE id > 1");
     assertThat(report(ALL, "--verify", "--to", "-").assertSucceeded().out())
-        .contains("verdict good", "is equal to the source", "1 table was not copied by this");
+        .contains("verdict good", "is equal to the source", "1 equal table was not copied by");
     assertThat(report(ALL + ", columns: [{name: s, omit: true}]", "--verify", "--to", "-").out())
         .contains("verdict qualified", "columns not copied: s");
     it.sourceTable("b", "n int", "1");
