@@ -7,6 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.Maps;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.spi.Source;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -217,6 +220,20 @@ public abstract class SourceContract extends RouteTest {
         .hasSize(texts.size() + 1)
         .containsAll(texts)
         .contains("<null>");
+  }
+
+  @Test
+  protected void aPatternSelectsSchemas() throws IOException {
+    it.sourceTable("OrderLine", columns("`LineNo` int NOT NULL PRIMARY KEY"), "1");
+    it.targetOptions = ", names: SnakeCase";
+    Path manifest = it.manifest("name: '*'");
+    Files.writeString(
+        manifest, Files.readString(manifest).replace(it.sourceSchema, it.sourceSchema + "*"));
+
+    Outcome.ofCli("run", "-f", manifest.toString()).assertSucceeded();
+
+    assertThat(it.targetQuery("SELECT line_no FROM " + it.inTarget("order_line")))
+        .containsExactly("1");
   }
 
   @Test

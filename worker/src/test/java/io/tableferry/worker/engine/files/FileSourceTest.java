@@ -83,6 +83,21 @@ class FileSourceTest {
   }
 
   @Test
+  void aTablesOwnEntryTakesTheWildcardsSettingsForItsFile() throws Exception {
+    files.put("d/Prices.csv", "UnitPrice;Note\n5;n/a\n");
+    it.targetTable("prices", "unit_price int, remark text(9)");
+    it.targetOptions = ", names: SnakeCase";
+
+    files
+        .run(
+            "name: Prices, files: {path: d/Prices.csv}, columns: [{name: Note, targetName: remark}]",
+            "name: '*', files: {path: d, nullText: n/a}")
+        .assertSucceeded();
+
+    assertThat(it.targetRows("prices")).containsExactly("5|<null>");
+  }
+
+  @Test
   void columnsInTheNamesOfFoldersAreLoaded() throws Exception {
     files.putParquet("p/year=2024/city=A%2FB+C/0.parquet", "SELECT 1 AS id", "");
     files.putParquet("p/year=__HIVE_DEFAULT_PARTITION__/city=100%/0.parquet", "SELECT 2 AS id", "");
