@@ -50,6 +50,7 @@ final class TypeNotes {
       Optional<TypeMapping> type = sourceTypes.of(pair.source());
       change(pair, type).ifPresent(ofColumn);
       if (target.types().rewrites(pair.target())
+          && !Conversion.writesAsJsonb(pair.source(), pair.target())
           && !(sameEngine && pair.source().declaration().equals(pair.target().declaration()))) {
         ofColumn.accept(
             "the target rewrites a document that is not in its own form already, which fails the checksum. Give the column a text type there, or cast it with an expression.");

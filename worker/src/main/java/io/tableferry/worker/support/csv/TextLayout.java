@@ -15,6 +15,7 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Where the rows of one text file start, and what their fields are called.
@@ -149,6 +150,12 @@ public record TextLayout(
     TopLines.Row header = top.row(best.line(), parser);
     List<String> heading =
         spaced ? header.fields().stream().map(String::strip).toList() : header.fields();
+    if (keys.isEmpty() && hasUnits(top.rows(best.line(), parser, 3))) {
+      int line = requireNonNullElse(options.spec.skipLines(), 0) + header.end() + 1;
+      throw failure.apply(
+          "line %1$d may be units or a second header, since it has text only where the next line has numbers. If it is, set files.header: false and skipLines: %1$d, and list the columns under columns; if it is a row, name one of the columns there"
+              .formatted(line));
+    }
     int width = width(heading);
     if (width < heading.size()) {
       // A blank at the end of the header is a column if it has values, or if it is expected.
@@ -201,6 +208,24 @@ public record TextLayout(
                     skipped + header.line()));
       }
     }
+  }
+
+  /** Whether the line below the header starts blank, and has text only above numbers. */
+  private static boolean hasUnits(List<TopLines.Row> rows) {
+    if (rows.size() < 3) {
+      return false;
+    }
+    List<String> units = rows.get(1).fields();
+    List<String> next = rows.get(2).fields();
+    return units.size() == next.size()
+        && units.get(0).isBlank()
+        && width(units) > 1
+        && units.stream()
+            .noneMatch(
+                unit ->
+                    unit.chars().anyMatch(Character::isDigit) || unit.equals(TextOptions.COPY_NULL))
+        && IntStream.range(0, units.size())
+            .allMatch(at -> units.get(at).isBlank() || FIGURE.matcher(next.get(at)).matches());
   }
 
   private static List<String> names(

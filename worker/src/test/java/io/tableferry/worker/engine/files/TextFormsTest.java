@@ -54,6 +54,12 @@ class TextFormsTest {
   }
 
   @Test
+  void aLineOfUnitsIsNamed() throws IOException {
+    refused("line 2 may be units", "item,weight,price\n,kg,$\nnut,1.5,2\n");
+    assertThat(read("item,weight\nbolt,n/a\nnut,1.5\n")).hasSize(3);
+  }
+
+  @Test
   void backslashesNeedASettingIfTheyMayBeEscapes() throws IOException {
     String copy = "a\tb\tc\n\\N\ttwo\\nlines\tC:\\\\tmp\n";
     refused("files.escape", copy);
