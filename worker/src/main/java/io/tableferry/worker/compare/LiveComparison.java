@@ -19,6 +19,7 @@ import io.tableferry.worker.planning.Partitioner;
 import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.planning.SourceSelection;
 import io.tableferry.worker.planning.TableSearch;
+import io.tableferry.worker.planning.TargetClashes;
 import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.Losses;
@@ -103,25 +104,39 @@ public final class LiveComparison {
   /** Compares all tables. Throws {@link MigrationException} if a database cannot be queried. */
   public static Result of(Migration migration, Secrets secrets, StepListener listener) {
     StepRunner attempts = new StepRunner(migration, secrets, listener);
-    return new LiveComparison(migration, attempts, Integer.MAX_VALUE, Integer.MAX_VALUE).run();
+    return new LiveComparison(migration, attempts, Integer.MAX_VALUE, Integer.MAX_VALUE)
+        .run(/* planned= */ false);
   }
 
   /** Compares with only the connections that {@link Demand} allows the Sync step. */
   public static Result atCutOver(Migration migration, StepRunner attempts) {
     int threads = Demand.readBackThreads(migration);
-    return new LiveComparison(migration, attempts, 2, threads == 1 ? 1 : threads + 1).run();
+    return new LiveComparison(migration, attempts, 2, threads == 1 ? 1 : threads + 1)
+        .run(/* planned= */ true);
   }
 
-  private Result run() {
+  /**
+   * Compares the tables.
+   *
+   * @param planned whether a plan has already refused the tables that are their own source
+   */
+  private Result run(boolean planned) {
     record Found(List<Subject> subjects, PlanFindings findings, SourceTime sourceTime) {}
     Found found =
         attempts.run(
             context -> {
               PlanFindings findings = new PlanFindings();
               List<Subject> subjects = new ArrayList<>();
-              for (TableSearch.Wanted table : new TableSearch(context, findings).find()) {
+              List<TableSearch.Wanted> asked = new TableSearch(context, findings).find();
+              TargetClashes clashes = new TargetClashes(context, findings);
+              if (!planned) {
+                clashes.refuseAmong(asked);
+              }
+              for (TableSearch.Wanted table : asked) {
                 try {
-                  subject(context, table, findings).ifPresent(subjects::add);
+                  subject(context, table, findings)
+                      .filter(subject -> planned || !readsTarget(clashes, table, subject.plan()))
+                      .ifPresent(subjects::add);
                 } catch (MigrationException e) {
                   findings.add(table.source(), e);
                 }
@@ -141,6 +156,13 @@ public final class LiveComparison {
         tables,
         found.findings().problems().stream().map(attempts::safe).toList(),
         found.sourceTime());
+  }
+
+  /** Refuses a table that is its own source: it equals itself, which proves nothing. */
+  private static boolean readsTarget(
+      TargetClashes clashes, TableSearch.Wanted table, TablePlan plan) {
+    return clashes.refuseReadingTargets(
+        table, plan.reading().allRows(), plan.mapping().sourceColumns());
   }
 
   private Optional<Subject> subject(

@@ -26,7 +26,6 @@ import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.planning.SourceSelection;
 import io.tableferry.worker.planning.TableSearch;
-import io.tableferry.worker.planning.TargetClashes;
 import io.tableferry.worker.report.SignOff.Basis;
 import io.tableferry.worker.report.SignOff.State;
 import io.tableferry.worker.rows.Column;
@@ -205,24 +204,17 @@ public final class ReportBuilder {
     replanned = true;
   }
 
-  /** A table that is its own source equals itself, so such a comparison is left out. */
   private void acceptComparison(LiveComparison.Result result, List<TableSearch.Wanted> asked) {
     uncompared.addAll(result.problems());
     Map<TableName, LiveComparison.Table> byName = new HashMap<>();
     result.tables().forEach(table -> byName.put(table.plan().target(), table));
-    PlanFindings findings = new PlanFindings();
-    TargetClashes clashes = new TargetClashes(context, findings);
-    clashes.refuseAmong(asked);
     for (TableSearch.Wanted table : asked) {
       LiveComparison.Table found = byName.get(table.target());
-      if (found != null
-          && !clashes.refuseReadingTargets(
-              table, found.plan().reading().allRows(), found.plan().mapping().sourceColumns())) {
+      if (found != null) {
         comparedLeftOut.put(table.target(), leftOut(table, found.plan().mapping()));
         compared.put(table.target(), found);
       }
     }
-    uncompared.addAll(findings.problems());
   }
 
   /** The columns that were not copied, including any that the source has gained since. */

@@ -158,6 +158,9 @@ class SignOffTest extends RouteTest {
 
     assertThat(Outcome.ofCli("report", "--verify", "--to", "-", "-f", manifest.toString()).out())
         .contains("verdict bad", "is itself a source");
+    Outcome verified = Outcome.ofCli("verify", "-f", manifest.toString());
+    assertThat(verified.exitCode()).isEqualTo(3);
+    assertThat(verified.out()).contains("is itself a source");
   }
 
   @Test
