@@ -47,7 +47,7 @@ public abstract class Upload extends PositionOutputStream {
   }
 
   public final void commit() {
-    if (position > 0 && position < BLOCK_BYTES) {
+    if (sending.isEmpty() && position > 0 && position < BLOCK_BYTES) {
       storeWhole(block.toByteArray());
       return;
     }
