@@ -16,8 +16,8 @@ public final class TablePatterns {
   private static final Set<String> IN_EVERY_LEDGER =
       Set.of("copies", "receipts", "rejects", "chores");
 
-  private static final Set<String> IN_SOME_LEDGERS =
-      Set.of("publishes", "units", "finishes", "ledger");
+  /** Only Fabric's ledger has "publishes". In a source, a table of that name is the user's. */
+  private static final Set<String> IN_SOME_LEDGERS = Set.of("units", "finishes", "ledger");
 
   private TablePatterns() {}
 
