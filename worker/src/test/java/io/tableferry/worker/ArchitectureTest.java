@@ -20,7 +20,7 @@ class ArchitectureTest {
   private static final String WORKER = "io.tableferry.worker.";
 
   /** From the bottom up. A package may use only those before it. */
-  private static final List<String> BASE = List.of("rows", "model", "spi");
+  private static final List<String> BASE = List.of("rows", "model", "expression", "spi");
 
   private static final List<String> STEPS =
       List.of("runtime", "planning", "load", "compare", "sync", "report", "commands", "check");
