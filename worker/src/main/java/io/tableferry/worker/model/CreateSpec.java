@@ -10,23 +10,35 @@ import org.jspecify.annotations.Nullable;
  *
  * @param counters the identity columns
  * @param compression null if nothing is compressed
+ * @param parts in the order of their creation; null if there are none
  */
 public record CreateSpec(
     List<Index> indexes,
     List<ForeignKey> foreignKeys,
     List<IdentityColumn> counters,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Compression compression) {
-  public static final CreateSpec BARE = new CreateSpec(List.of(), List.of(), List.of(), null);
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Compression compression,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<TablePart> parts) {
+  public static final CreateSpec BARE = new CreateSpec(List.of(), List.of(), List.of(), null, null);
 
   /**
    * Whether a copy begun with this spec can resume with the other. The next values of identity
-   * columns may differ, and so may the compression, which changes no row.
+   * columns may differ, and so may the compression, which changes no row. A copy that was begun
+   * without parts is finished without them.
    */
   public boolean serves(@Nullable CreateSpec other) {
     return other != null
         && indexes.equals(other.indexes)
         && foreignKeys.equals(other.foreignKeys)
+        && (parts == null || parts.equals(other.parts))
         && other.counters.stream().map(IdentityColumn::column).allMatch(this::counts);
+  }
+
+  public List<TablePart> allParts() {
+    return parts == null ? List.of() : parts;
+  }
+
+  public List<TablePart> partsOf(String kind) {
+    return allParts().stream().filter(part -> part.kind().equals(kind)).toList();
   }
 
   public Optional<Compression.Level> tableCompression() {

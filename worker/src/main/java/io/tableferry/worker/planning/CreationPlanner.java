@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.Index;
@@ -88,14 +89,15 @@ final class CreationPlanner {
     Optional<SequencePlanner> sequences = SequencePlanner.of(context, findings);
     sequences.ifPresent(planner -> checkSequences(planner, tables, published));
     Optional<KeyBuilder> keys = creator.keys();
-    if (keys.isPresent()) {
-      Set<TableName> reserved = sequences.map(SequencePlanner::newSequences).orElse(Set.of());
-      planKeys(keys.get(), List.copyOf(drafts.values()), tables, published, reserved);
-    } else {
-      drafts.values().forEach(this::omitKeys);
+    List<TableDefinitionBuilder> all = List.copyOf(drafts.values());
+    Set<TableName> reserved = sequences.map(SequencePlanner::newSequences).orElse(Set.of());
+    Optional<ObjectNames> names =
+        keys.map(rules -> planKeys(rules, all, tables, published, reserved));
+    if (keys.isEmpty()) {
+      all.forEach(this::omitKeys);
     }
-    sequences.ifPresent(
-        planner -> drafts.values().forEach(draft -> checkSequences(planner, draft)));
+    sequences.ifPresent(planner -> all.forEach(draft -> checkSequences(planner, draft)));
+    names.ifPresent(given -> planParts(all, given));
     drafts.forEach((table, draft) -> draft.note().ifPresent(note -> findings.note(table, note)));
     return tables.stream()
         .map(
@@ -128,7 +130,17 @@ final class CreationPlanner {
             });
   }
 
-  private void planKeys(
+  /** Plans the tables' parts. Their columns, keys and sequences are final by now. */
+  private void planParts(List<TableDefinitionBuilder> drafts, ObjectNames names) {
+    SqlLanguage from =
+        context.source().catalog().definitions().flatMap(SourceDefinitions::language).orElse(null);
+    SqlLanguage to = creator.language().orElse(null);
+    if (from != null && to != null) {
+      new PartPlanning(context, findings, names, from, to, drafts).run();
+    }
+  }
+
+  private ObjectNames planKeys(
       KeyBuilder keys,
       List<TableDefinitionBuilder> drafts,
       List<Planner.Pending> tables,
@@ -158,6 +170,7 @@ final class CreationPlanner {
         findings.add(draft.target(), e);
       }
     }
+    return names;
   }
 
   private void checkSequences(

@@ -11,6 +11,7 @@ import io.tableferry.worker.model.IdentityColumn;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.SequenceReader;
@@ -33,6 +34,7 @@ final class TableDefinitionBuilder {
   final List<Index> indexes = new ArrayList<>();
   final List<ForeignKey> foreignKeys = new ArrayList<>();
   final List<IdentityColumn> identities = new ArrayList<>();
+  final List<TablePart> parts = new ArrayList<>();
   final Map<String, Compression.Level> indexCompression = new LinkedHashMap<>();
   Compression.@Nullable Level tableCompression;
 
@@ -51,6 +53,7 @@ final class TableDefinitionBuilder {
     this.definition = definition;
     table.plan().mapping().columns().forEach(pair -> columns.put(pair.source().name(), pair));
     omissions.addAll(definition.rest());
+    definition.parts().forEach(part -> omissions.add(part.omission()));
     side.ownShape().generated().stream()
         .filter(this::keeps)
         .sorted()
@@ -107,6 +110,30 @@ final class TableDefinitionBuilder {
     omissions.remove(new Omission(kind, name));
   }
 
+  /** Plans a part for the target, and takes the source's part off the list of omissions. */
+  void carry(TablePart inSource, TablePart inTarget) {
+    omissions.remove(inSource.omission());
+    parts.add(inTarget);
+  }
+
+  /**
+   * Adds the reason to the omission of a part, as in "checks [valid (it calls the function f)]".
+   */
+  void omit(TablePart inSource, String why) {
+    omissions.remove(inSource.omission());
+    omit(inSource.kind(), (inSource.name() + " (" + why + ")").strip());
+  }
+
+  /** Whether something is listed as left behind, without a reason. */
+  boolean omits(Omission omission) {
+    return omissions.contains(omission);
+  }
+
+  /** The columns that are copied without an expression. */
+  List<ColumnMapping.Pair> keptColumns() {
+    return columns.values().stream().filter(pair -> keeps(pair.source().name())).toList();
+  }
+
   /** Returns a one-line note that lists everything that is not carried over. */
   Optional<String> note() {
     return omissions.isEmpty()
@@ -125,7 +152,8 @@ final class TableDefinitionBuilder {
             List.copyOf(indexes),
             List.copyOf(foreignKeys),
             List.copyOf(identities),
-            compression.equals(Compression.NONE) ? null : compression);
+            compression.equals(Compression.NONE) ? null : compression,
+            parts.isEmpty() ? null : List.copyOf(parts));
     return table.with(
         plan.with(
             draft -> {

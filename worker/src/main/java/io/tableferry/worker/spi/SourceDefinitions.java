@@ -1,13 +1,17 @@
 package io.tableferry.worker.spi;
 
+import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.Compression;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Reads the keys, indexes, sequences and inheritance of a source's tables. */
 public interface SourceDefinitions {
@@ -35,6 +39,11 @@ public interface SourceDefinitions {
     return of(table);
   }
 
+  /** The language of the parts' texts. Empty if the tables have no parts. */
+  default Optional<SqlLanguage> language() {
+    return Optional.empty();
+  }
+
   SequenceReader sequences();
 
   /** The views, routines, types and other objects of these schemas that belong to no table. */
@@ -58,16 +67,47 @@ public interface SourceDefinitions {
    *
    * @param foreignKeys only the keys that the source guarantees to hold
    * @param rest the objects that Tableferry never creates in the target
+   * @param parts the objects that planning either creates in the target or lists as left behind
    */
   record Definition(
       List<Index> indexes,
       List<ForeignKey> foreignKeys,
       List<Omission> rest,
-      Compression compression) {
+      Compression compression,
+      List<TablePart> parts) {
     public static final Definition NONE = new Definition(List.of(), List.of(), List.of());
 
     public Definition(List<Index> indexes, List<ForeignKey> foreignKeys, List<Omission> rest) {
       this(indexes, foreignKeys, rest, Compression.NONE);
+    }
+
+    public Definition(
+        List<Index> indexes,
+        List<ForeignKey> foreignKeys,
+        List<Omission> rest,
+        Compression compression) {
+      this(indexes, foreignKeys, rest, compression, List.of());
+    }
+
+    /**
+     * Adds parts. An entry of {@code rest} with the kind and name of a part stands for that part.
+     */
+    public Definition with(List<TablePart> more) {
+      return new Definition(
+          indexes,
+          foreignKeys,
+          rest,
+          compression,
+          Stream.concat(parts.stream(), more.stream()).toList());
+    }
+
+    /** Whether {@code rest} has this kind. If it does not, the details need not be read. */
+    public boolean lists(String kind) {
+      return rest.stream().anyMatch(omission -> omission.kind().equals(kind));
+    }
+
+    public List<TablePart> partsOf(String kind) {
+      return parts.stream().filter(part -> part.kind().equals(kind)).toList();
     }
   }
 }

@@ -1,6 +1,8 @@
 package io.tableferry.worker.spi;
 
+import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Optional;
@@ -31,6 +33,16 @@ public interface TableCreator {
 
   /** Empty if the target enforces no keys. Its tables are then created without keys. */
   default Optional<KeyBuilder> keys() {
+    return Optional.empty();
+  }
+
+  /** The language in which parts are written for this engine. Empty if it creates no parts. */
+  default Optional<SqlLanguage> language() {
+    return Optional.empty();
+  }
+
+  /** Adapts a planned part to this engine. Empty if the engine cannot have it. */
+  default Optional<TablePart> fit(TablePart part) {
     return Optional.empty();
   }
 

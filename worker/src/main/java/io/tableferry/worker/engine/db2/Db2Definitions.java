@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
 import com.google.common.base.Strings;
+import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
@@ -132,6 +133,11 @@ final class Db2Definitions extends JdbcDefinitions {
             each ->
                 new SchemaObject(each.schema().stripTrailing(), each.kind().strip(), each.name()))
         .toList();
+  }
+
+  @Override
+  public Optional<SqlLanguage> language() {
+    return Optional.of(SqlLanguage.DB2);
   }
 
   @Override

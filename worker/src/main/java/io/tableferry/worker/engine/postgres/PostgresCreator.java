@@ -1,6 +1,8 @@
 package io.tableferry.worker.engine.postgres;
 
+import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.spi.TableCreator;
@@ -37,6 +39,17 @@ record PostgresCreator(Session session) implements TableCreator {
   @Override
   public Optional<TargetSequences> sequences() {
     return Optional.of(new PostgresSequences(session, /* advances= */ true));
+  }
+
+  @Override
+  public Optional<SqlLanguage> language() {
+    return Optional.of(SqlLanguage.POSTGRESQL);
+  }
+
+  @Override
+  public Optional<TablePart> fit(TablePart part) {
+    return Optional.ofNullable(PostgresParts.of(session).get(part.kind()))
+        .flatMap(ddl -> ddl.fit(part));
   }
 
   @Override

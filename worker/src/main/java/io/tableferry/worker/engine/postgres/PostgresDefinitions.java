@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.postgres;
 
+import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
@@ -13,6 +14,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Reads a source table's keys and indexes from pg_catalog, and lists what is not copied. */
@@ -209,6 +211,11 @@ final class PostgresDefinitions extends JdbcDefinitions {
   @Override
   public List<SchemaObject> schemaObjects(List<String> schemas) {
     return schemaObjects(SCHEMA_OBJECTS, schemas);
+  }
+
+  @Override
+  public Optional<SqlLanguage> language() {
+    return Optional.of(SqlLanguage.POSTGRESQL);
   }
 
   @Override

@@ -15,6 +15,7 @@ import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.LockWaits.Mode;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.KeyDdl;
+import io.tableferry.worker.support.jdbc.write.PartDdl;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -77,6 +78,11 @@ final class PostgresKeys extends KeyDdl {
                 order(index),
                 included(index),
                 nulls);
+  }
+
+  @Override
+  protected Map<String, PartDdl> parts() {
+    return PostgresParts.of(session);
   }
 
   @Override

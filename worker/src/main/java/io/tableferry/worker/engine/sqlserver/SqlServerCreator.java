@@ -1,6 +1,8 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.spi.TableCreator;
@@ -90,6 +92,17 @@ final class SqlServerCreator implements TableCreator {
   @Override
   public Optional<TargetSequences> sequences() {
     return Optional.of(new SqlServerSequences(session, catalog, /* onTarget= */ true));
+  }
+
+  @Override
+  public Optional<SqlLanguage> language() {
+    return Optional.of(SqlLanguage.TSQL);
+  }
+
+  @Override
+  public Optional<TablePart> fit(TablePart part) {
+    return Optional.ofNullable(SqlServerParts.of(session).get(part.kind()))
+        .flatMap(ddl -> ddl.fit(part));
   }
 
   @Override

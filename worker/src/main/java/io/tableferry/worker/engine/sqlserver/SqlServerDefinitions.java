@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.Compression;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
@@ -16,6 +17,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -213,6 +215,11 @@ final class SqlServerDefinitions extends JdbcDefinitions {
                 new SchemaObject(
                     each.schema(), SCHEMA_KINDS.get(Integer.parseInt(each.kind())), each.name()))
         .toList();
+  }
+
+  @Override
+  public Optional<SqlLanguage> language() {
+    return Optional.of(SqlLanguage.TSQL);
   }
 
   @Override

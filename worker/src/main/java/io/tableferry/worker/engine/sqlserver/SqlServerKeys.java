@@ -9,6 +9,7 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.KeyDdl;
+import io.tableferry.worker.support.jdbc.write.PartDdl;
 import io.tableferry.worker.support.tsql.KeyColumns;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
 import io.tableferry.worker.support.tsql.TSqlTypes;
@@ -88,6 +89,11 @@ final class SqlServerKeys extends KeyDdl {
   @Override
   protected String compressionClause(Compression.Level level) {
     return " WITH (DATA_COMPRESSION = " + level + ")";
+  }
+
+  @Override
+  protected Map<String, PartDdl> parts() {
+    return SqlServerParts.of(session);
   }
 
   @Override

@@ -179,6 +179,7 @@ final class DirectPublish {
     Optional<LiveTable> live = table.check().recheckLiveTable();
     if (!plan.intoLiveTable()) {
       target.rename(table.proof().workTable(), plan.target().name());
+      target.parts(plan).atPublish(table.proof().workTable()).forEach(session::execute);
       return Optional.empty();
     }
     LiveTableWrite write = write(plan, live.orElseThrow());

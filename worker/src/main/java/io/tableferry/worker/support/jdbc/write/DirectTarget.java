@@ -2,6 +2,7 @@ package io.tableferry.worker.support.jdbc.write;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -78,19 +79,71 @@ public abstract class DirectTarget extends JdbcTarget {
 
   @Override
   protected List<String> statementsToCreate(TablePlan plan) {
-    List<String> statements = new ArrayList<>(List.of(createWorkTable(plan.target(), plan)));
+    TableParts parts = parts(plan);
+    List<String> statements = new ArrayList<>();
+    for (PartDdl.Prerequisite needed : parts.beforeTable()) {
+      if (!session.exists(needed.exists())) {
+        if (!needed.schema().equals(plan.target().schema()) && !schemaExists(needed.schema())) {
+          statements.add(createSchema(needed.schema()));
+        }
+        statements.add(needed.ddl());
+      }
+    }
+    statements.add(createWorkTable(plan.target(), plan));
+    statements.addAll(parts.withTable(plan.target()));
     statements.addAll(
-        keyDdl().statements(plan.target(), requireNonNull(plan.creation()), plan.targetColumns()));
-    return statements;
+        keyDdl()
+            .statements(
+                plan.target(), requireNonNull(plan.creation()), plan.targetColumns(), parts));
+    return statements.stream().distinct().toList();
+  }
+
+  final TableParts parts(TablePlan plan) {
+    return new TableParts(keyDdl().parts(), plan);
+  }
+
+  /** Creates a work table and what it needs, unless another worker has done so. */
+  final void prepareWorkTable(TableName table, TablePlan plan) {
+    TableParts parts = parts(plan);
+    for (PartDdl.Prerequisite needed : parts.beforeTable()) {
+      requireSchema(needed.schema());
+      createUnless(() -> session.exists(needed.exists()), needed::ddl);
+    }
+    requireSchema(table.schema());
+    String create = createWorkTable(table, plan);
+    List<String> more = parts.withTable(table);
+    runUnless(
+        () -> exists(table),
+        more.isEmpty()
+            ? () -> session.execute(create)
+            : () ->
+                session.runInTransaction(
+                    () -> {
+                      session.execute(create);
+                      more.forEach(session::execute);
+                    }));
   }
 
   /** The DDL of a work table. It has the identity clauses and compression of a created table. */
-  final String createWorkTable(TableName table, TablePlan plan) {
+  private String createWorkTable(TableName table, TablePlan plan) {
     CreateSpec creation = requireNonNullElse(plan.creation(), CreateSpec.BARE);
     KeyDdl ddl = keyDdl();
-    List<Column> columns =
-        plan.targetColumns().stream().map(column -> ddl.defined(column, creation)).toList();
-    return createTable(table, columns, List.of()) + ddl.tableOptions(creation);
+    TableParts parts = parts(plan);
+    String columns =
+        plan.targetColumns().stream()
+            .map(
+                column ->
+                    dialect.quote(column.name())
+                        + " "
+                        + parts.define(ddl.defined(column, creation)))
+            .collect(joining(", "));
+    return "CREATE TABLE "
+        + dialect.quote(table)
+        + " ("
+        + columns
+        + ")"
+        + parts.afterColumns()
+        + ddl.tableOptions(creation);
   }
 
   /** See {@link Publisher#refreshStatistics}. */

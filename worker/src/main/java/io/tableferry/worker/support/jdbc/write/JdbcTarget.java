@@ -112,15 +112,15 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
 
   @Override
   public void createIfMissing(TableName table, List<Column> columns, List<String> primaryKey) {
-    createIfMissing(table, createTable(table, columns, primaryKey));
+    requireSchema(table.schema());
+    createUnless(() -> exists(table), () -> createTable(table, columns, primaryKey));
   }
 
-  final void createIfMissing(TableName table, String ddl) {
-    if (!knownSchemas.contains(table.schema())) {
-      createSchemaIfMissing(table.schema());
-      knownSchemas.add(table.schema());
+  final void requireSchema(String schema) {
+    if (!knownSchemas.contains(schema)) {
+      createSchemaIfMissing(schema);
+      knownSchemas.add(schema);
     }
-    createUnless(() -> exists(table), () -> ddl);
   }
 
   protected void createSchemaIfMissing(String schema) {
@@ -176,11 +176,15 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
   }
 
   protected final void createUnless(BooleanSupplier there, Supplier<String> ddl) {
+    runUnless(there, () -> session.execute(ddl.get()));
+  }
+
+  final void runUnless(BooleanSupplier there, Runnable create) {
     if (there.getAsBoolean()) {
       return;
     }
     try {
-      session.execute(ddl.get());
+      create.run();
     } catch (MigrationException e) {
       if (e.reason().isTransient() || !there.getAsBoolean()) {
         throw e;

@@ -41,6 +41,9 @@ public abstract class KeyDdl implements KeyBuilder {
   protected abstract List<String> createIdentity(
       TableName table, IdentityColumn counter, Column column);
 
+  /** The kinds of parts that the engine creates. */
+  protected abstract Map<String, PartDdl> parts();
+
   protected abstract boolean hasForeignKey(TableName table, String name);
 
   /** For an error message: why rows that are unique in the source can collide in the target. */
@@ -76,8 +79,9 @@ public abstract class KeyDdl implements KeyBuilder {
         column.name(), column.type(), column.nullable(), column.declaration() + clause);
   }
 
-  /** All DDL that runs after the rows are loaded: indexes, identities and foreign keys. */
-  final List<String> statements(TableName table, CreateSpec creation, List<Column> columns) {
+  /** All DDL that runs after the rows are loaded: indexes, identities, parts and foreign keys. */
+  final List<String> statements(
+      TableName table, CreateSpec creation, List<Column> columns, TableParts parts) {
     List<String> statements = new ArrayList<>();
     creation
         .indexes()
@@ -85,6 +89,7 @@ public abstract class KeyDdl implements KeyBuilder {
     for (IdentityColumn counter : creation.counters()) {
       statements.addAll(createIdentity(table, counter, column(columns, counter.column())));
     }
+    statements.addAll(parts.afterLoad(table));
     creation.foreignKeys().forEach(key -> statements.add(createForeignKey(table, key)));
     return statements;
   }

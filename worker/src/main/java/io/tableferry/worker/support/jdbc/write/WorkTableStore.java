@@ -21,7 +21,7 @@ record WorkTableStore(DirectTarget target, TableCopy copy) implements PartitionS
 
   @Override
   public void prepare() {
-    target.createIfMissing(table(), target.createWorkTable(table(), copy.plan()));
+    target.prepareWorkTable(table(), copy.plan());
   }
 
   @Override
