@@ -15,6 +15,7 @@ import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.planning.ColumnPlanner;
+import io.tableferry.worker.planning.CreatedFormulas;
 import io.tableferry.worker.planning.Partitioner;
 import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.planning.SourceSelection;
@@ -187,7 +188,9 @@ public final class LiveComparison {
     ColumnMapping mapping =
         new ColumnMapping(
             new ColumnPlanner(context, findings, table, side.shape(), side.settings())
-                .map(live)
+                .map(
+                    live.map(
+                        found -> new CreatedFormulas(context, table, found).asOrdinaryColumns()))
                 .columns(),
             MAX_UNFIT_ROWS);
     if (findings.count() > earlierProblems) {

@@ -7,6 +7,7 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.CreatedParts;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
@@ -32,11 +33,49 @@ public final class CopyStarter {
    */
   public TableCopy start(Planner.Pending table, Predicate<TableCopy> mayResume) {
     try {
-      return prepare(
-          table, resumable(table, table.history()).filter(mayResume).orElseGet(() -> begin(table)));
+      TableCopy copy =
+          resumable(table, table.history()).filter(mayResume).orElseGet(() -> begin(table));
+      try {
+        return prepare(table, copy);
+      } catch (MigrationException e) {
+        if (copy.plan().formulas().isEmpty() || !CreatedParts.isRefusal(e)) {
+          throw e;
+        }
+        return startWithoutFormulas(table);
+      }
     } catch (MigrationException e) {
       throw e.about(table.plan().target());
     }
+  }
+
+  /** The target has refused to create the work table, perhaps because of a formula. */
+  private TableCopy startWithoutFormulas(Planner.Pending refused) {
+    Planner.Pending table =
+        new Planner.Pending(
+            refused.tableKey(),
+            refused.identity(),
+            refused.plan().withoutFormulas("the target refused a formula of this table"),
+            target.ledger().history(refused.tableKey()));
+    // Another planner may have come this far, and even have published the table.
+    if (table.history().stream().filter(TableCopy::published).count()
+        != refused.history().stream().filter(TableCopy::published).count()) {
+      throw Ledger.lostRace();
+    }
+    TableCopy copy = resumable(table, table.history()).orElseGet(() -> begin(table));
+    try {
+      prepare(table, copy);
+    } catch (MigrationException e) {
+      // The formulas were not the cause, so a retry must not resume this copy without them.
+      throw CreatedParts.isRefusal(e)
+          ? context.abandon(copy, e.reason(), e.failure().message())
+          : e;
+    }
+    context
+        .listener()
+        .note(
+            table.plan().target()
+                + ": the target refused its formulas, so its computed columns are copied as ordinary columns.");
+    return copy;
   }
 
   private TableCopy prepare(Planner.Pending table, TableCopy copy) {

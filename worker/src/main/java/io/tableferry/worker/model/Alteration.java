@@ -13,27 +13,48 @@ import org.jspecify.annotations.Nullable;
  *
  * @param added the new columns, which are all nullable
  * @param replaces the live table's ID, if it cannot be altered and the work table replaces it
+ * @param removed the defaults and checks that Tableferry created, and that are in the way
  */
 public record Alteration(
     List<Column> added,
     List<Column> dropped,
     List<Retyped> retyped,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String replaces) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String replaces,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<TablePart> removed) {
   public static final Alteration NONE = new Alteration(List.of(), List.of(), List.of());
 
   public Alteration(List<Column> added, List<Column> dropped, List<Retyped> retyped) {
-    this(added, dropped, retyped, null);
+    this(added, dropped, retyped, null, null);
   }
 
   /** A column's change of type. If the new type {@code widens} the old, no value changes. */
   public record Retyped(Column from, Column to, boolean widens) {}
 
   public Alteration retyping(UnaryOperator<Retyped> change) {
-    return new Alteration(added, dropped, retyped.stream().map(change).toList(), replaces);
+    return new Alteration(added, dropped, retyped.stream().map(change).toList(), replaces, removed);
   }
 
   public Alteration replacing(String tableId) {
-    return new Alteration(added, dropped, retyped, tableId);
+    return new Alteration(added, dropped, retyped, tableId, removed);
+  }
+
+  public Alteration removing(List<TablePart> parts) {
+    return new Alteration(added, dropped, retyped, replaces, parts.isEmpty() ? null : parts);
+  }
+
+  public List<TablePart> allRemoved() {
+    return removed == null ? List.of() : removed;
+  }
+
+  /** Whether a default, check or formula uses a column that is dropped or changed. */
+  public boolean touches(TablePart rule) {
+    return Stream.concat(dropped.stream(), retyped.stream().map(Retyped::from))
+        .anyMatch(column -> Rules.uses(rule, column.name()));
+  }
+
+  /** Whether it uses a column whose values are lost. */
+  public boolean invalidates(TablePart rule) {
+    return rebuilt().stream().anyMatch(column -> Rules.uses(rule, column.name()));
   }
 
   /** The columns whose values are lost, which only mode Replace allows. */

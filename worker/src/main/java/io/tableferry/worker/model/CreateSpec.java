@@ -29,12 +29,21 @@ public record CreateSpec(
     return other != null
         && indexes.equals(other.indexes)
         && foreignKeys.equals(other.foreignKeys)
-        && (parts == null || parts.equals(other.parts))
+        && (parts == null
+            || parts.equals(other.parts)
+            || parts.equals(other.withoutFormulas().parts))
         && other.counters.stream().map(IdentityColumn::column).allMatch(this::counts);
   }
 
   public List<TablePart> allParts() {
     return parts == null ? List.of() : parts;
+  }
+
+  CreateSpec withoutFormulas() {
+    // Not null even if empty: that would stand for a copy that was planned without parts.
+    List<TablePart> others =
+        allParts().stream().filter(part -> !part.kind().equals(Rules.FORMULAS)).toList();
+    return new CreateSpec(indexes, foreignKeys, counters, compression, others);
   }
 
   public List<TablePart> partsOf(String kind) {

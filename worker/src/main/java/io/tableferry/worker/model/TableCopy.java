@@ -78,6 +78,15 @@ public record TableCopy(
         tableKey, epoch + 1, State.Copying, owner, runId, identity, plan.reread(), null, null);
   }
 
+  /** Like {@link #reread}, for a copy whose formulas gave other values than the source has. */
+  public TableCopy rereadWithoutFormulas() {
+    TablePlan plain =
+        plan.reread()
+            .withoutFormulas("the target computes other values for a formula of this table");
+    return new TableCopy(
+        tableKey, epoch + 1, State.Copying, owner, runId, identity, plain, null, null);
+  }
+
   /** This copy, or else the latest {@link #reread} that has replaced it. */
   public TableCopy latestReread(Function<String, List<TableCopy>> history) {
     if (state != State.Abandoned) {

@@ -60,4 +60,9 @@ public record TablePart(
   public Omission omission() {
     return new Omission(kind, name);
   }
+
+  /** The omission with its reason, as in "checks [valid (it calls the function f)]". */
+  public Omission omission(String why) {
+    return new Omission(kind, (name + " (" + why + ")").strip());
+  }
 }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -154,6 +155,29 @@ public record TablePlan(
   /** The foreign keys that the table gets if it is created. */
   public List<ForeignKey> foreignKeys() {
     return creation == null ? List.of() : creation.foreignKeys();
+  }
+
+  /** The parts that the table gets if it is created. */
+  public List<TablePart> parts() {
+    return creation == null ? List.of() : creation.allParts();
+  }
+
+  /** The formulas of the work table. Their columns are verified, but not loaded. */
+  public List<TablePart> formulas() {
+    return creation == null ? List.of() : creation.partsOf(Rules.FORMULAS);
+  }
+
+  /** The same plan with ordinary columns in place of computed ones, which are then left behind. */
+  public TablePlan withoutFormulas(String why) {
+    return with(
+        plan -> {
+          plan.creation = requireNonNull(creation).withoutFormulas();
+          plan.leftBehind =
+              Stream.concat(
+                      Stream.ofNullable(leftBehind).flatMap(List::stream),
+                      formulas().stream().map(formula -> formula.omission(why)))
+                  .toList();
+        });
   }
 
   public boolean intoLiveTable() {

@@ -37,6 +37,8 @@ final class CreationPlanner {
   private final PlanFindings findings;
   private final Map<TableName, Original> originals = new HashMap<>();
 
+  private final Map<TableName, List<String>> upsertKeys = new HashMap<>();
+
   private record Original(
       SourceSelection side, Definition definition, List<SequenceReader.Use> sequences) {}
 
@@ -58,6 +60,7 @@ final class CreationPlanner {
     findings.refuseTarget(
         table.target(), planner.problemsWithCreating(table.target(), mapping.targetColumns()));
     SourceDefinitions definitions = context.source().catalog().definitions().orElse(null);
+    upsertKeys.put(table.target(), table.selector().keys());
     originals.put(
         table.target(),
         definitions != null
@@ -82,7 +85,11 @@ final class CreationPlanner {
         drafts.put(
             table.plan().target(),
             new TableDefinitionBuilder(
-                table, original.side(), original.definition(), original.sequences()));
+                table,
+                original.side(),
+                original.definition(),
+                original.sequences(),
+                upsertKeys.getOrDefault(table.plan().target(), List.of())));
       }
     }
     drafts.values().forEach(this::shapeKeyColumns);

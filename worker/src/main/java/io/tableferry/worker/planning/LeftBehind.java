@@ -8,8 +8,10 @@ import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.CreatedParts;
 import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SourceDefinitions;
+import io.tableferry.worker.spi.Target;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -31,28 +33,33 @@ public record LeftBehind(String of, List<Omission> objects) {
 
   /** The whole list. It queries both catalogs, so only a preview and a report ask for it. */
   public static List<LeftBehind> all(StepContext context, Planner.Result planned) {
-    Stream<TablePlan> plans =
-        Stream.concat(
-            planned.published().stream().map(TableCopy::plan),
-            planned.pending().stream().map(Planner.Pending::plan));
     return Stream.concat(
-            ofTables(plans).stream(),
+            ofTables(
+                context.target(),
+                planned.published(),
+                planned.pending().stream().map(Planner.Pending::plan).toList())
+                .stream(),
             context.source().catalog().definitions().stream()
                 .flatMap(source -> ofSchemas(context, source, planned).stream()))
         .toList();
   }
 
-  /**
-   * What the tables did not get when they were created. The plans have it, so it needs no source.
-   */
-  public static List<LeftBehind> ofTables(Stream<TablePlan> plans) {
-    return plans
-        .flatMap(
-            plan ->
-                Stream.ofNullable(plan.leftBehind())
-                    .map(objects -> new LeftBehind(plan.target().toString(), objects)))
+  /** What the tables lack. The plans and the ledger have it, so it needs no source. */
+  public static List<LeftBehind> ofTables(
+      Target target, List<TableCopy> published, List<TablePlan> pending) {
+    return Stream.concat(
+            published.stream().map(copy -> ofTable(copy.plan(), CreatedParts.lostBy(target, copy))),
+            pending.stream().map(plan -> ofTable(plan, List.of())))
+        .filter(table -> !table.objects().isEmpty())
         .sorted(comparing(LeftBehind::of))
         .toList();
+  }
+
+  private static LeftBehind ofTable(TablePlan plan, List<Omission> lost) {
+    return new LeftBehind(
+        plan.target().toString(),
+        Stream.concat(Stream.ofNullable(plan.leftBehind()).flatMap(List::stream), lost.stream())
+            .toList());
   }
 
   public static long count(List<LeftBehind> all) {

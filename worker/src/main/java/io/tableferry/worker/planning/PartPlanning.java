@@ -22,7 +22,9 @@ record PartPlanning(
     List<TableDefinitionBuilder> drafts) {
 
   /** Runs the planners. The target creates a table's parts in this order. */
-  void run() {}
+  void run() {
+    drafts.forEach(draft -> new RulePlanner(this, draft).plan());
+  }
 
   /** Adapts a part to the target. Empty if the target cannot have it. */
   Optional<TablePart> fit(TablePart part) {

@@ -6,10 +6,13 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.Alteration;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.CreatedParts;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.TableAlterer;
 import java.util.ArrayList;
@@ -115,6 +118,15 @@ public final class SchemaChanges {
     // Check under an unused table name, so that only problems with the columns are reported.
     TableName scratch = new TableName(table.target().schema(), "t" + side.shape().hash());
     List<String> problems = new ArrayList<>(alterer.get().problems(table.target(), needed));
+    if (problems.isEmpty() && !live.generated().isEmpty()) {
+      rulesOnChangedColumns(needed, Rules.FORMULAS).stream()
+          .filter(formula -> live.generated().contains(formula.name()))
+          .forEach(
+              formula ->
+                  problems.add(
+                      "The target table computes column %s from a column that must change. Drop it, or make it an ordinary column."
+                          .formatted(formula.name())));
+    }
     problems.addAll(
         context.target().planner().problemsWithCreating(scratch, needed.appliedTo(live.columns())));
     return problems.stream()
@@ -157,9 +169,22 @@ public final class SchemaChanges {
       created.of(was.source().name()).flatMap(now -> retyped(was, now)).ifPresent(retyped::add);
     }
     Alteration wanted = new Alteration(added, dropped, retyped);
-    return wanted.equals(Alteration.NONE)
-        ? wanted
-        : alterer.map(target -> target.arranged(table.target(), wanted)).orElse(wanted);
+    if (wanted.equals(Alteration.NONE) || alterer.isEmpty()) {
+      return wanted;
+    }
+    List<TablePart> rules = rulesOnChangedColumns(wanted, Rules.DEFAULTS, Rules.CHECKS);
+    return alterer.get().arranged(table.target(), wanted.removing(rules));
+  }
+
+  /** What Tableferry created with the table, and that uses a column that is dropped or changed. */
+  private List<TablePart> rulesOnChangedColumns(Alteration wanted, String... kinds) {
+    if (wanted.dropped().isEmpty() && wanted.retyped().isEmpty()) {
+      return List.of();
+    }
+    return CreatedParts.of(context.target(), table.target()).stream()
+        .flatMap(created -> Stream.of(kinds).flatMap(kind -> created.present(kind).stream()))
+        .filter(wanted::touches)
+        .toList();
   }
 
   private Optional<Alteration.Retyped> retyped(ColumnMapping.Pair was, ColumnMapping.Pair now) {

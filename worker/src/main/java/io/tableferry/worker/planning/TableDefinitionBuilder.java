@@ -10,6 +10,7 @@ import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.IdentityColumn;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
+import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.TablePlan;
@@ -38,6 +39,9 @@ final class TableDefinitionBuilder {
   final Map<String, Compression.Level> indexCompression = new LinkedHashMap<>();
   Compression.@Nullable Level tableCompression;
 
+  /** The spec's tables[].keys. */
+  final List<String> upsertKeys;
+
   private final SourceSelection side;
   private final Map<String, ColumnMapping.Pair> columns = new LinkedHashMap<>();
   private final Set<Omission> omissions = new LinkedHashSet<>();
@@ -46,7 +50,9 @@ final class TableDefinitionBuilder {
       Planner.Pending table,
       SourceSelection side,
       Definition definition,
-      List<SequenceReader.Use> sourceSequences) {
+      List<SequenceReader.Use> sourceSequences,
+      List<String> upsertKeys) {
+    this.upsertKeys = upsertKeys;
     this.sourceSequences = sourceSequences;
     this.table = table;
     this.side = side;
@@ -54,10 +60,11 @@ final class TableDefinitionBuilder {
     table.plan().mapping().columns().forEach(pair -> columns.put(pair.source().name(), pair));
     omissions.addAll(definition.rest());
     definition.parts().forEach(part -> omissions.add(part.omission()));
+    omissions.removeIf(each -> each.kind().equals(Rules.FORMULAS) && !keeps(each.name()));
     side.ownShape().generated().stream()
         .filter(this::keeps)
         .sorted()
-        .forEach(column -> omit("formulas", column));
+        .forEach(column -> omit(Rules.FORMULAS, column));
   }
 
   TableName target() {
@@ -121,7 +128,7 @@ final class TableDefinitionBuilder {
    */
   void omit(TablePart inSource, String why) {
     omissions.remove(inSource.omission());
-    omit(inSource.kind(), (inSource.name() + " (" + why + ")").strip());
+    omissions.add(inSource.omission(why));
   }
 
   /** Whether something is listed as left behind, without a reason. */

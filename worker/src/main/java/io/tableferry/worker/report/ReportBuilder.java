@@ -147,7 +147,7 @@ public final class ReportBuilder {
         leftBehind != null
             ? leftBehind
             : LeftBehind.ofTables(
-                latest.values().stream().filter(TableCopy::published).map(TableCopy::plan)),
+                target, latest.values().stream().filter(TableCopy::published).toList(), List.of()),
         Bottleneck.of(
                 tables.stream().flatMap(table -> table.timeline().stream()).toList(), linkMegabits)
             .orElse(null));

@@ -6,6 +6,7 @@ import io.tableferry.contract.Reason;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.IntUnaryOperator;
 
 /**
  * Rows in memory, stored column by column; not the batch of a sync. Its arrays are reused for the
@@ -43,6 +44,11 @@ public final class Batch {
   /** A batch small enough to keep for thousands of tables, if it is {@link #release}d after use. */
   public static Batch ofOneRow(int width) {
     return new Batch(width, 1);
+  }
+
+  /** An empty batch that holds as many rows as this one. */
+  Batch withWidth(int width) {
+    return new Batch(width, capacity);
   }
 
   public ColumnVector column(int index) {
@@ -118,9 +124,14 @@ public final class Batch {
 
   /** Replaces this batch's rows with those of another batch, which is left empty. */
   void takeRowsOf(Batch other) {
+    takeRowsOf(other, column -> column);
+  }
+
+  /** The same, where {@code position} gives each column's place in the other batch. */
+  void takeRowsOf(Batch other, IntUnaryOperator position) {
     clear();
     for (int column = 0; column < columns.length; column++) {
-      columns[column].takeValuesOf(other.columns[column]);
+      columns[column].takeValuesOf(other.columns[position.applyAsInt(column)]);
     }
     size = other.size;
     bytes = other.bytes;

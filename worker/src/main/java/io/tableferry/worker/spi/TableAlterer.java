@@ -11,7 +11,10 @@ public interface TableAlterer {
   /** Whether this target can change a column's type in place, and keep every value. */
   boolean widens(Column from, Column to);
 
-  /** Adapts the wanted alteration to this table, for example by swapping in a new table. */
+  /**
+   * Adapts the wanted alteration to this table, for example by swapping in a new table. Of the
+   * defaults and checks to remove, it keeps those that must go.
+   */
   default Alteration arranged(TableName table, Alteration wanted) {
     return wanted;
   }

@@ -58,6 +58,22 @@ public abstract class DirectApplierContract extends ApplierContract {
   }
 
   @Test
+  protected void checksThatCameWithTheTableYieldToTheSourcesChanges() {
+    it.sourceTable("t", "id int PRIMARY KEY, n int CONSTRAINT small CHECK (n < 99)", "1, -1");
+    CreatedTables tables = new CreatedTables(it);
+    tables.inSource("ALTER TABLE $.t ADD CONSTRAINT positive CHECK (n > 0) NOT VALID");
+    publish("t");
+    tables.refuse("INSERT INTO $.t VALUES (9, 100)");
+    ChangeApplier replica = replica();
+    replica.claim(1);
+
+    replica.commit(List.of(changes("t", "1|-1|W", "2|100|W")), Map.of("t", "first"));
+
+    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1|-1", "2|100");
+    tables.refuse("INSERT INTO $.t VALUES (9, -9)");
+  }
+
+  @Test
   protected void aSuccessorEndsAFrozenWriterAndALostReplyLosesNothing() throws Exception {
     it.sourceTable("t", "id int PRIMARY KEY, n int", "1, 10", "2, 20");
     publish("t");

@@ -64,7 +64,7 @@ final class TableRules {
       throw Fabric.unsupported("distributions and indexes");
     } else if (session
         .backend()
-        .first("SELECT 1 FROM sys.objects WHERE parent_object_id = " + table.id())
+        .first("SELECT 1 FROM sys.objects WHERE type <> 'D' AND parent_object_id = " + table.id())
         .isPresent()) {
       throw Fabric.unsupported("constraints in CREATE TABLE");
     }

@@ -118,7 +118,7 @@ final class TableOptions {
       }
     }
     if (backend
-        .first("SELECT 1 FROM sys.objects WHERE parent_object_id = " + table.id())
+        .first("SELECT 1 FROM sys.objects WHERE type <> 'D' AND parent_object_id = " + table.id())
         .isPresent()) {
       throw Synapse.unsupported("enforced keys, foreign keys or checks");
     }

@@ -255,7 +255,13 @@ public final class Backend implements AutoCloseable {
       }
       case "23502" ->
           new SqlError(515, "Cannot insert the value NULL; column does not allow nulls.");
-      case "23503", "23514" -> new SqlError(547, "The statement conflicted with a constraint.");
+      case "23514" ->
+          new SqlError(
+              547,
+              "The statement conflicted with the CHECK constraint "
+                  + message.replaceFirst("(?s).*?\"check:([^\\n]*\").*", "\"$1")
+                  + ".");
+      case "23503" -> new SqlError(547, "The statement conflicted with a constraint.");
       case "2BP01" ->
           new SqlError(
               3726, "Could not drop object because it is referenced by a FOREIGN KEY constraint.");

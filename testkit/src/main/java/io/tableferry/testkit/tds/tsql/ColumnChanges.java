@@ -23,7 +23,7 @@ final class ColumnChanges {
               + column.name()
               + "' is the only data column.");
     }
-    requireUnused(session, table, column);
+    requireUnused(session, table, column, false);
     session
         .backend()
         .execute(
@@ -42,7 +42,7 @@ final class ColumnChanges {
     if (old.isGenerated() || old.is(Column.Trait.IDENTITY)) {
       throw SqlError.unknown("how to alter a generated column");
     }
-    requireUnused(session, table, old);
+    requireUnused(session, table, old, type.kind() == old.type().kind());
     // Some conversions have no SQL in PostgreSQL, so they work only on an empty table.
     Expr conversion = Expr.of(old.stored(), old.type()).assignTo(type);
     String converted =
@@ -77,15 +77,18 @@ final class ColumnChanges {
   }
 
   /** Stricter than the real server, which lets an indexed varchar grow. */
-  private static void requireUnused(Session session, Table table, Column column) {
+  private static void requireUnused(
+      Session session, Table table, Column column, boolean onlyLength) {
     String users =
         """
         SELECT 1 FROM sys.index_columns WHERE object_id = %1$d AND column_id = %2$s AND key_ordinal > 0
         UNION ALL SELECT 1 FROM sys.foreign_key_columns WHERE parent_object_id = %1$d AND parent_column_id = %2$s
-        UNION ALL SELECT 1 FROM sys.default_constraints WHERE parent_object_id = %1$d AND parent_column_id = %2$s""";
+        UNION ALL SELECT 1 FROM sys.default_constraints WHERE parent_object_id = %1$d AND parent_column_id = %2$s
+        UNION ALL SELECT 1 FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+          WHERE conrelid = 't%1$d'::regclass AND contype = 'c' AND attname = 'c%2$s' AND NOT %3$s""";
     if (session
         .backend()
-        .first(users.formatted(table.id(), column.stored().substring(1)))
+        .first(users.formatted(table.id(), column.stored().substring(1), onlyLength))
         .isPresent()) {
       throw new SqlError(5074, "An object is dependent on column '" + column.name() + "'.");
     }

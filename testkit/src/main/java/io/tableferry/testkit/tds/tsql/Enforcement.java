@@ -31,6 +31,9 @@ final class Enforcement {
     backend.execute("LOCK TABLE t" + table);
     boolean trigger = action.endsWith("TRIGGER");
     String name = tokens.name();
+    if (action.startsWith("NOCHECK") && ColumnRules.disableCheck(backend, table, name)) {
+      return true;
+    }
     String id =
         backend
             .first(

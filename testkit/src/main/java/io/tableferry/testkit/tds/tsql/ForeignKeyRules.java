@@ -50,6 +50,9 @@ final class ForeignKeyRules {
   static long drop(Tokens tokens, Backend backend, int table) {
     boolean ifExists = tokens.accept("IF EXISTS");
     String name = tokens.name();
+    if (ColumnRules.drop(backend, table, name)) {
+      return Handler.NO_COUNT;
+    }
     String own =
         "DELETE FROM sys.objects WHERE parent_object_id = %d AND name = %s AND type = "
             .formatted(table, Catalog.literal(name));

@@ -34,6 +34,8 @@ public final class TableDefinition {
   /** Constraints and computed columns. They are added last, since they may name later columns. */
   private final List<Runnable> later = new ArrayList<>();
 
+  private boolean checksRows = true;
+
   private TableDefinition(
       Tokens tokens, Session session, ObjectName name, int id, List<Column> columns) {
     this.tokens = tokens;
@@ -85,11 +87,15 @@ public final class TableDefinition {
     if (tokens.accept("ALTER COLUMN")) {
       return ColumnChanges.alter(tokens, session, definition.table());
     }
+    definition.checksRows = !tokens.accept("WITH NOCHECK");
     tokens.expect("ADD");
+    int start = tokens.position();
+    String name = tokens.accept("CONSTRAINT") ? tokens.name() : null;
     if (tokens.accept("DEFAULT")) {
-      definition.addDefault();
+      definition.rules().addDefault(name, definition.table());
       return Handler.NO_COUNT;
     }
+    tokens.moveTo(start);
     definition.elements("LOCK TABLE t" + definition.id);
     return Handler.NO_COUNT;
   }
@@ -164,7 +170,7 @@ public final class TableDefinition {
         traits.add(Trait.NOT_NULL);
       } else if (tokens.accept("DEFAULT")) {
         traits.add(Trait.DEFAULT);
-        fallback = " DEFAULT " + readDefault(number, type);
+        fallback = " DEFAULT " + rules().readDefault(null, number, type);
       } else if (tokens.accept("IDENTITY")) {
         traits.addAll(Set.of(Trait.IDENTITY, Trait.NOT_NULL));
         List<Integer> seed =
@@ -191,52 +197,34 @@ public final class TableDefinition {
     return before + "; ALTER TABLE t" + id + " ADD " + stored(added) + fallback + after;
   }
 
-  /** Records a column's default in the catalog, and returns PostgreSQL's SQL for it. */
-  private String readDefault(int column, SqlType type) {
-    int start = tokens.position();
-    String sql = new Expressions(tokens, session, new Scope()).value().assignTo(type).sql();
-    backend.execute(
-        "INSERT INTO sys.default_constraints VALUES (%d, %d, %s)"
-            .formatted(id, column, Catalog.literal("(" + tokens.textSince(start).strip() + ")")));
-    return sql;
-  }
-
-  /** Parses and runs what follows ADD DEFAULT. */
-  private void addDefault() {
-    int start = tokens.position();
-    new Expressions(tokens, session, new Scope()).value();
-    tokens.expect("FOR");
-    Column column = table().column(tokens.name());
-    if (column.is(Trait.DEFAULT) || column.is(Trait.IDENTITY)) {
-      throw new SqlError(1781, "Column already has a DEFAULT bound to it.");
-    }
-    int end = tokens.position();
-    int number = Integer.parseInt(column.stored().substring(1));
-    tokens.moveTo(start);
-    backend.execute(
-        "ALTER TABLE t%1$d ALTER c%2$d SET DEFAULT %3$s; UPDATE sys.columns SET default_object_id = 1 WHERE object_id = %1$d AND column_id = %2$d"
-            .formatted(id, number, readDefault(number, column.type())));
-    tokens.moveTo(end);
+  private ColumnRules rules() {
+    return new ColumnRules(tokens, session, name.schema(), id);
   }
 
   private void computed(String column, String stored) {
     int index = columns.size();
     columns.add(new Column(column, SqlType.INT, stored, Set.of()));
     int start = tokens.position();
-    while (!tokens.at(",") && !tokens.at(")") && !tokens.atStatementEnd()) {
+    while (!tokens.at("PERSISTED")
+        && !tokens.at(",")
+        && !tokens.at(")")
+        && !tokens.atStatementEnd()) {
       tokens.skip();
     }
+    String text = "(" + tokens.textSince(start).strip() + ")";
+    boolean persisted = tokens.accept("PERSISTED");
+    Set<Trait> traits =
+        persisted && tokens.accept("NOT NULL")
+            ? Set.of(Trait.COMPUTED, Trait.NOT_NULL)
+            : Set.of(Trait.COMPUTED);
     backend.execute(
-        "INSERT INTO sys.computed_columns VALUES (%d, %s, %s)"
-            .formatted(
-                id,
-                Catalog.literal(column),
-                Catalog.literal("(" + tokens.textSince(start).strip() + ")")));
+        "INSERT INTO sys.computed_columns VALUES (%d, %s, %s, %d)"
+            .formatted(id, Catalog.literal(column), Catalog.literal(text), persisted ? 1 : 0));
     later.add(
         () -> {
           tokens.moveTo(start);
           Expr value = new Expressions(tokens, session, Scope.within(table())).value();
-          columns.set(index, new Column(column, value.type(), stored, Set.of(Trait.COMPUTED)));
+          columns.set(index, new Column(column, value.type(), stored, traits));
           backend.execute(
               "ALTER TABLE t"
                   + id
@@ -263,11 +251,7 @@ public final class TableDefinition {
       later.add(
           () -> {
             tokens.moveTo(start);
-            String condition =
-                tokens.inParentheses(
-                    new Expressions(tokens, session, Scope.within(table()))::condition);
-            session.catalog().add(constraint, "C", id);
-            backend.execute("ALTER TABLE t" + id + " ADD CHECK (" + condition + ")");
+            rules().addCheck(given, table(), checksRows);
           });
       return;
     }

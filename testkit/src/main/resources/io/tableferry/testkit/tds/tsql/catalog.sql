@@ -84,12 +84,24 @@ CREATE TABLE sys.columns (
 CREATE TABLE sys.computed_columns (
   object_id int4 REFERENCES sys.objects ON DELETE CASCADE,
   name text COLLATE sys.ci,
-  definition text);
+  definition text,
+  is_persisted int2);
 
 CREATE TABLE sys.default_constraints (
   parent_object_id int4 REFERENCES sys.objects ON DELETE CASCADE,
   parent_column_id int4,
-  definition text);
+  definition text,
+  name text COLLATE sys.ci,
+  object_id int4 PRIMARY KEY REFERENCES sys.objects ON DELETE CASCADE);
+
+CREATE TABLE sys.check_constraints (
+  object_id int4 PRIMARY KEY REFERENCES sys.objects ON DELETE CASCADE,
+  name text COLLATE sys.ci,
+  parent_object_id int4,
+  definition text,
+  is_not_trusted int2,
+  is_disabled int2 DEFAULT 0,
+  is_not_for_replication int2 DEFAULT 0);
 
 CREATE TABLE sys.indexes (
   object_id int4 REFERENCES sys.objects ON DELETE CASCADE,

@@ -9,7 +9,9 @@ import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
+import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.support.jdbc.Session;
@@ -18,6 +20,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -52,7 +55,7 @@ final class Db2Definitions extends JdbcDefinitions {
                   "SELECT CONSTRAINT_NAME FROM QSYS2.SYSCST WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND (ENABLED = 'NO' OR CHECK_PENDING = 'YES')"));
 
   private record Field(
-      String name, boolean identity, boolean generated, boolean hasDefault, boolean commented) {}
+      String name, boolean identity, boolean generated, String defaultText, boolean commented) {}
 
   Db2Definitions(Session session) {
     super(session);
@@ -78,9 +81,15 @@ final class Db2Definitions extends JdbcDefinitions {
   public Definition of(TableName table) {
     List<Omission> omissions = new ArrayList<>();
     List<Field> fields = fields(table);
+    Map<String, String> defaults = new LinkedHashMap<>();
     fields.stream()
-        .filter(Field::hasDefault)
-        .forEach(field -> omissions.add(new Omission(DEFAULTS, field.name())));
+        .filter(field -> !field.defaultText().equals("NULL"))
+        .forEach(field -> defaults.put(field.name(), field.defaultText()));
+    List<TablePart> parts = new ArrayList<>(Db2Rules.defaults(session, table, defaults));
+    if (fields.stream().anyMatch(Field::generated)) {
+      formulas(table)
+          .forEach((column, text) -> parts.add(new TablePart(Rules.FORMULAS, column, text)));
+    }
     fields.stream()
         .filter(Field::commented)
         .forEach(field -> omissions.add(new Omission(COLUMN_COMMENTS, field.name())));
@@ -91,11 +100,13 @@ final class Db2Definitions extends JdbcDefinitions {
     if (traits.partitioned()) {
       omissions.add(new Omission(PARTITIONING, ""));
     }
-    names(table, Platform::checks, omissions)
-        .forEach(name -> omissions.add(new Omission("checks", name)));
+    List<String> checks = names(table, Platform::checks, omissions);
     names(table, Platform::triggers, omissions)
         .forEach(name -> omissions.add(new Omission("triggers", name)));
     List<String> unenforced = names(table, Platform::unenforced, omissions);
+    parts.addAll(
+        Db2Rules.checks(
+            session, table, checks.stream().filter(name -> !unenforced.contains(name)).toList()));
     unenforced.forEach(
         name -> omissions.add(new Omission("constraints that the source does not enforce", name)));
     if (Db2Source.metadata(
@@ -120,9 +131,10 @@ final class Db2Definitions extends JdbcDefinitions {
       }
     }
     return new Definition(
-        indexes,
-        foreignKeys(table).stream().filter(key -> !unenforced.contains(key.name())).toList(),
-        omissions);
+            indexes,
+            foreignKeys(table).stream().filter(key -> !unenforced.contains(key.name())).toList(),
+            omissions)
+        .with(parts);
   }
 
   @Override
@@ -153,15 +165,15 @@ final class Db2Definitions extends JdbcDefinitions {
         row -> {
           boolean identity = "YES".equals(row.getString("IS_AUTOINCREMENT"));
           boolean generated = Db2Source.isGenerated(row);
-          boolean hasDefault =
-              !identity
-                  && !generated
-                  && !requireNonNullElse(row.getString("COLUMN_DEF"), "NULL").equals("NULL");
+          String defaultText =
+              identity || generated
+                  ? "NULL"
+                  : requireNonNullElse(row.getString("COLUMN_DEF"), "NULL");
           return new Field(
               row.getString("COLUMN_NAME"),
               identity,
               generated,
-              hasDefault,
+              defaultText,
               !Strings.isNullOrEmpty(row.getString("REMARKS")));
         });
   }

@@ -1,7 +1,9 @@
 package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.spi.TableAlterer;
@@ -31,6 +33,12 @@ record PostgresAlterer(Session session) implements TableAlterer {
   @Override
   public boolean widens(Column from, Column to) {
     return TableAlterer.isWider(from.type(), to.type());
+  }
+
+  /** The server adapts defaults and checks to a wider type. */
+  @Override
+  public Alteration arranged(TableName table, Alteration wanted) {
+    return wanted.removing(wanted.allRemoved().stream().filter(wanted::invalidates).toList());
   }
 
   @Override
@@ -67,6 +75,13 @@ record PostgresAlterer(Session session) implements TableAlterer {
   @Override
   public List<String> statements(TableName table, Alteration alteration) {
     List<String> clauses = new ArrayList<>();
+    for (TablePart rule : alteration.allRemoved()) {
+      String name = session.dialect().quote(rule.name());
+      clauses.add(
+          rule.kind().equals(Rules.CHECKS)
+              ? "DROP CONSTRAINT IF EXISTS " + name
+              : "ALTER COLUMN " + name + " DROP DEFAULT");
+    }
     for (Column column : alteration.dropped()) {
       clauses.add("DROP COLUMN " + session.dialect().quote(column.name()));
     }

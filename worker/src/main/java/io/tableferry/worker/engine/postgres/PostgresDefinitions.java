@@ -76,7 +76,7 @@ final class PostgresDefinitions extends JdbcDefinitions {
   private static final String OMISSIONS =
       TABLE
           + """
-      SELECT '%s', attname::text FROM t JOIN pg_attribute ON attrelid = t.oid WHERE atthasdef AND attgenerated = '' AND NOT attisdropped
+      SELECT CASE WHEN attgenerated = '' THEN '%s' ELSE 'formulas' END, attname::text FROM t JOIN pg_attribute ON attrelid = t.oid WHERE atthasdef AND NOT attisdropped
       UNION ALL SELECT 'collations', attname FROM t JOIN pg_attribute ON attrelid = t.oid JOIN pg_type y ON y.oid = atttypid
         WHERE attcollation <> y.typcollation AND attnum > 0
       UNION ALL SELECT kind, conname FROM t JOIN pg_constraint f ON conrelid = t.oid, LATERAL (SELECT CASE
@@ -205,7 +205,9 @@ final class PostgresDefinitions extends JdbcDefinitions {
             parameters);
     List<ForeignKey> foreignKeys =
         session.query(FOREIGN_KEYS, PostgresDefinitions::foreignKey, parameters);
-    return new Definition(joinIndexes(indexes), joinForeignKeys(foreignKeys), omissions);
+    Definition listed =
+        new Definition(joinIndexes(indexes), joinForeignKeys(foreignKeys), omissions);
+    return listed.with(PostgresRules.read(session, table, listed));
   }
 
   @Override

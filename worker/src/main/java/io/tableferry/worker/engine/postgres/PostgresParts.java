@@ -11,7 +11,7 @@ final class PostgresParts {
 
   /** By kind. It is called for every table, so it must send no statement. */
   static Map<String, PartDdl> of(Session session) {
-    Map<String, PartDdl> kinds = new HashMap<>();
+    Map<String, PartDdl> kinds = new HashMap<>(PostgresRules.kinds(session.dialect()));
     return kinds;
   }
 }

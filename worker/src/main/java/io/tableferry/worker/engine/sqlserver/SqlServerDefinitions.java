@@ -5,6 +5,7 @@ import io.tableferry.worker.model.Compression;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
+import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SequenceReader;
@@ -56,6 +57,7 @@ final class SqlServerDefinitions extends JdbcDefinitions {
   private static final String REST =
       """
       SELECT 0, name FROM sys.columns WHERE object_id = %1$s AND default_object_id <> 0
+      UNION ALL SELECT 13, name FROM sys.columns WHERE object_id = %1$s AND is_computed = 1
       UNION ALL SELECT 1, name FROM sys.objects WHERE parent_object_id = %1$s AND type = 'C'
       UNION ALL SELECT 2, name FROM sys.objects WHERE parent_object_id = %1$s AND type IN ('TR', 'TA')
       UNION ALL SELECT CASE WHEN i.is_unique = 1 THEN 6 ELSE 3 END, i.name FROM sys.indexes i WHERE i.object_id = %1$s AND i.index_id > 0 AND NOT (%2$s)
@@ -82,7 +84,8 @@ final class SqlServerDefinitions extends JdbcDefinitions {
           TABLE_COMMENT,
           "extended properties",
           COLUMN_COMMENTS,
-          "extended properties of columns");
+          "extended properties of columns",
+          Rules.FORMULAS);
 
   private static final Set<String> NAMELESS = Set.of("grants", PARTITIONING, TABLE_COMMENT);
 
@@ -151,11 +154,14 @@ final class SqlServerDefinitions extends JdbcDefinitions {
   }
 
   private Definition of(int id) {
-    return new Definition(
-        indexes(id),
-        joinForeignKeys(session.query(FOREIGN_KEYS, SqlServerDefinitions::foreignKey, id)),
-        session.query(REST.formatted(id, ORDINARY_INDEX), SqlServerDefinitions::omission),
-        Session.ifAvailable(() -> compression(id)).orElse(Compression.NONE));
+    Definition listed =
+        new Definition(
+            indexes(id),
+            joinForeignKeys(session.query(FOREIGN_KEYS, SqlServerDefinitions::foreignKey, id)),
+            session.query(REST.formatted(id, ORDINARY_INDEX), SqlServerDefinitions::omission),
+            Session.ifAvailable(() -> compression(id)).orElse(Compression.NONE));
+    return listed.with(
+        Session.ifAvailable(() -> SqlServerRules.read(session, id, listed)).orElse(List.of()));
   }
 
   private Compression compression(int id) {

@@ -11,6 +11,8 @@ import java.util.Set;
  * refuses to drop a column that one of them uses, and limits how it can be altered.
  */
 public final class ColumnUses {
+  static final String A_DEFAULT = "a default";
+
   private static final Set<String> VARYING = Set.of("varchar", "nvarchar", "varbinary");
 
   private final Session session;
@@ -78,7 +80,7 @@ OR (k.referenced_object_id = c.object_id AND k.referenced_column_id = c.column_i
   public List<Use> defaults(int table) {
     return query(
         table,
-        "a default",
+        A_DEFAULT,
         Allows.ANY_SIZE,
         "sys.default_constraints k ON k.parent_object_id = c.object_id AND k.parent_column_id = c.column_id");
   }

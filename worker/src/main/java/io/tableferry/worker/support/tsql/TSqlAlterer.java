@@ -6,7 +6,9 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Splitter;
 import io.tableferry.worker.model.Alteration;
+import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.spi.Ledger;
@@ -42,7 +44,45 @@ public class TSqlAlterer implements TableAlterer {
 
   @Override
   public Alteration arranged(TableName table, Alteration wanted) {
-    return wanted.retyping(TSqlAlterer::keepingCollation);
+    Alteration arranged = wanted.retyping(TSqlAlterer::keepingCollation);
+    if (arranged.allRemoved().isEmpty()) {
+      return arranged;
+    }
+    // A user may have dropped a default, which must then not come back.
+    List<String> constraints =
+        session.strings("SELECT name FROM sys.objects WHERE parent_object_id = ?", idOf(table));
+    return arranged.removing(
+        arranged.allRemoved().stream()
+            .filter(rule -> constraints.stream().anyMatch(constraintOf(rule)::equalsIgnoreCase))
+            .filter(rule -> isDefault(rule) || isBlockedBy(rule, arranged))
+            .map(
+                rule -> rule.withIf(isDefault(rule) && !arranged.invalidates(rule), Rules.RESTORED))
+            .toList());
+  }
+
+  /** A column of a check may grow in length, and nothing else. */
+  private static boolean isBlockedBy(TablePart check, Alteration alteration) {
+    return alteration.invalidates(check)
+        || alteration.retyped().stream()
+            .filter(change -> Rules.uses(check, change.from().name()))
+            .anyMatch(
+                change ->
+                    new ColumnUses.Use(change.from().name(), "a check", ColumnUses.Allows.GROWTH)
+                        .forbids(change));
+  }
+
+  private static boolean isDefault(TablePart rule) {
+    return rule.kind().equals(Rules.DEFAULTS);
+  }
+
+  private static String constraintOf(TablePart rule) {
+    return rule.trait(Rules.CONSTRAINT).orElse(rule.name());
+  }
+
+  /** The clause of ALTER TABLE that adds a default. */
+  public static String addDefault(Dialect dialect, TablePart part) {
+    return "ADD CONSTRAINT %s DEFAULT (%s) FOR %s"
+        .formatted(dialect.quote(constraintOf(part)), part.text(), dialect.quote(part.name()));
   }
 
   @Override
@@ -53,6 +93,11 @@ public class TSqlAlterer implements TableAlterer {
       return problems;
     }
     for (ColumnUses.Use use : usesOf(idOf(table))) {
+      if (use.by().equals(ColumnUses.A_DEFAULT)
+          && alteration.allRemoved().stream()
+              .anyMatch(rule -> isDefault(rule) && rule.name().equals(use.column()))) {
+        continue;
+      }
       if (alteration.dropped().stream().anyMatch(use::isOf)) {
         problems.add(
             "The target table cannot lose column %s while %s uses it. Drop that first."
@@ -91,12 +136,19 @@ public class TSqlAlterer implements TableAlterer {
   @Override
   public List<String> statements(TableName table, Alteration alteration) {
     List<String> clauses = new ArrayList<>();
+    alteration
+        .allRemoved()
+        .forEach(
+            rule -> clauses.add("DROP CONSTRAINT IF EXISTS " + dialect.quote(constraintOf(rule))));
     // Columns are added first, because a table's last column cannot be dropped.
     alteration.added().forEach(column -> clauses.add("ADD " + definition(column)));
     alteration
         .dropped()
         .forEach(column -> clauses.add("DROP COLUMN " + dialect.quote(column.name())));
     alteration.retyped().forEach(change -> clauses.add("ALTER COLUMN " + definition(change.to())));
+    alteration.allRemoved().stream()
+        .filter(rule -> rule.has(Rules.RESTORED))
+        .forEach(rule -> clauses.add(addDefault(dialect, rule)));
     return clauses.stream()
         .map(clause -> "ALTER TABLE " + dialect.quote(table) + " " + clause)
         .toList();

@@ -2,6 +2,7 @@ package io.tableferry.worker.support.jdbc.write;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
@@ -15,6 +16,7 @@ import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.LiveTableWrite;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.cdc.TableChanges;
+import io.tableferry.worker.spi.cdc.TableFailure;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.ledger.SyncTable;
 import java.sql.Connection;
@@ -129,15 +131,27 @@ public abstract class DirectApplier extends SqlApplier {
 
   @Override
   public void commit(List<TableChanges> tables, Map<String, String> newEntries) {
-    for (int tries = 1; !tryCommit(tables, newEntries); tries++) {
-      if (tries == MAX_INSPECTIONS) {
-        throw new MigrationException(Reason.ServerBusy, "target tables keep being altered.");
+    CheckRemovals checks = new CheckRemovals(target);
+    int inspections = 0;
+    while (inspections < MAX_INSPECTIONS) {
+      session.forgetError();
+      try {
+        if (tryCommit(tables, newEntries, checks)) {
+          return;
+        }
+        inspections++;
+      } catch (TableFailure e) {
+        if (!checks.add(e.table().table(), session.latestError())) {
+          throw e;
+        }
       }
     }
+    throw new MigrationException(Reason.ServerBusy, "target tables keep being altered.");
   }
 
   /** Returns false, and changes nothing, if a table was altered and must be inspected again. */
-  private boolean tryCommit(List<TableChanges> tables, Map<String, String> newEntries) {
+  private boolean tryCommit(
+      List<TableChanges> tables, Map<String, String> newEntries, CheckRemovals checks) {
     try {
       attach();
       stages.trim(tables.size());
@@ -149,9 +163,10 @@ public abstract class DirectApplier extends SqlApplier {
               .toList();
       Map<TableName, LockWaits.Mode> written = new HashMap<>();
       tables.forEach(changes -> written.put(changes.table(), LockWaits.Mode.ROW_EXCLUSIVE));
+      checks.tables().forEach(table -> written.put(table, LockWaits.Mode.ACCESS_EXCLUSIVE));
       return session
           .lockWaits()
-          .attempt(written, () -> session.inTransaction(() -> apply(staged, newEntries)));
+          .attempt(written, () -> session.inTransaction(() -> apply(staged, newEntries, checks)));
     } catch (RuntimeException e) {
       session.close(); // This also drops the temporary tables.
       if (e instanceof Altered) {
@@ -162,13 +177,18 @@ public abstract class DirectApplier extends SqlApplier {
     }
   }
 
-  private boolean apply(List<Staged> staged, Map<String, String> newEntries) {
+  private boolean apply(List<Staged> staged, Map<String, String> newEntries, CheckRemovals checks) {
     writer.begin();
     syncTable.fence(writerId);
     if (!staged.isEmpty()) {
-      session.lockWaits().lock(Map.of()); // Locks nothing yet: apply locks each table in turn.
+      // Locks only tables that lose a check: apply locks each other table in turn.
+      session
+          .lockWaits()
+          .lock(Maps.toMap(checks.tables(), table -> LockWaits.Mode.ACCESS_EXCLUSIVE));
     }
+    checks.drop();
     staged.forEach(table -> about(table.changes(), () -> apply(table)));
+    checks.finish();
     syncTable.store(newEntries);
     return true;
   }

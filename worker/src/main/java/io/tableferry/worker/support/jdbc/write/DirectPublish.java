@@ -47,6 +47,7 @@ final class DirectPublish {
   private LiveTable.@Nullable ForeignKey brokenKey;
 
   private final KeyRemovals removals;
+  private final CheckRemovals checks;
 
   /** Tables whose rows swap unique values, and so are updated by DELETE and INSERT. */
   private final Set<TableName> reinserted = new HashSet<>();
@@ -58,6 +59,7 @@ final class DirectPublish {
     this.waits = session.lockWaits();
     this.tables = tables;
     removals = new KeyRemovals(target, writer, tables);
+    checks = new CheckRemovals(target);
   }
 
   void run() {
@@ -74,13 +76,20 @@ final class DirectPublish {
         boolean tryAgain =
             duplicates != null
                 ? avoidDuplicates(duplicates)
-                : rowsAtFault && brokenKey != null && removals.addForeignKey(brokenKey);
+                : rowsAtFault && removeBrokenConstraint();
         if (!tryAgain) {
           throw giveUp(
               duplicates == null || duplicates.merging().mirrorsSource() ? e : withAdvice(e));
         }
       }
     }
+  }
+
+  private boolean removeBrokenConstraint() {
+    return brokenKey != null
+        ? removals.addForeignKey(brokenKey)
+        : failedWrite != null
+            && checks.add(suspects.get(0).copy().plan().target(), session.latestError());
   }
 
   private void attempt() {
@@ -137,6 +146,7 @@ final class DirectPublish {
           .forEach(table -> locks.put(table, Mode.ACCESS_EXCLUSIVE));
     }
     removals.alteredTables().forEach(table -> locks.put(table, Mode.ACCESS_EXCLUSIVE));
+    checks.tables().forEach(table -> locks.put(table, Mode.ACCESS_EXCLUSIVE));
     return locks;
   }
 
@@ -149,6 +159,7 @@ final class DirectPublish {
     }
     waits.lock(locks);
     removals.execute();
+    checks.drop();
     List<LiveTableWrite> writes = new ArrayList<>();
     for (Verified table : tables) {
       suspects = List.of(table);
@@ -168,6 +179,7 @@ final class DirectPublish {
       writer.write(plan.target(), write, table.proof(), alterations(plan));
       failedWrite = null;
     }
+    checks.finish();
     keys.forEach(held -> restore(held.key()));
     suspects = List.of();
     triggers.forEach(trigger -> trigger.restore().forEach(session::execute));

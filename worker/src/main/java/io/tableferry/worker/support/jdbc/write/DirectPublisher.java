@@ -8,7 +8,6 @@ import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
-import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.spi.Publisher;
@@ -38,7 +37,7 @@ record DirectPublisher(DirectTarget target, LiveWriter writer) implements Publis
             writer.requireUsableKeys(copy.plan(), verified);
           } else {
             target.stopIfLogFills(() -> buildKeys(copy));
-            target.stopIfLogFills(() -> buildParts(copy));
+            target.stopIfLogFills(new PartBuilder(target, copy)::run);
           }
         } catch (MigrationException e) {
           target.ledger.abandonIfRowsAreAtFault(copy, e);
@@ -74,31 +73,6 @@ record DirectPublisher(DirectTarget target, LiveWriter writer) implements Publis
       runner.once(
           new RunOnceLog.Entry(scope, ALL_BUILT, "identities of " + plan.target()),
           () -> ddl.buildIdentities(work, creation, plan.targetColumns()));
-    }
-  }
-
-  /** Gives the work table its parts. Each commits by itself. */
-  private void buildParts(TableCopy copy) {
-    TablePlan plan = copy.plan();
-    TableName work = copy.workTable(target.ledgerSchema);
-    TableParts parts = target.parts(plan);
-    List<TablePart> all = parts.all();
-    for (int index = 0; index < all.size(); index++) {
-      TablePart part = all.get(index);
-      List<String> statements = parts.ddl(part).afterLoad(work, part, plan);
-      if (!statements.isEmpty()) {
-        target
-            .ledger
-            .runOnceLog()
-            .sql()
-            .orElseThrow()
-            .once(
-                new RunOnceLog.Entry(
-                    copy.runOnceScope(),
-                    LedgerKeys.hash(List.of("part", String.valueOf(index))),
-                    part.kind() + " of " + plan.target()),
-                () -> statements.forEach(target.session::execute));
-      }
     }
   }
 

@@ -12,6 +12,7 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.CreatedParts;
 import io.tableferry.worker.spi.PartitionStore;
 import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.support.jdbc.Session;
@@ -56,6 +57,12 @@ public abstract class DirectTarget extends JdbcTarget {
   /** Whether the error says that the transaction log is full, and so is usually retried. */
   protected boolean isLogFull(SQLException error) {
     return false;
+  }
+
+  /** Whether the server has just refused a statement or its rows, as it would on every retry. */
+  final boolean refused(MigrationException failure) {
+    return CreatedParts.isRefusal(failure)
+        && session.latestError().filter(error -> !isLogFull(error)).isPresent();
   }
 
   /**

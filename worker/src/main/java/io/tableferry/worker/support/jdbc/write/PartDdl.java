@@ -54,6 +54,19 @@ public interface PartDdl {
     return List.of();
   }
 
+  /** Whether {@link #afterLoad} reads no rows. Such parts are created in one transaction. */
+  default boolean isQuick() {
+    return false;
+  }
+
+  /**
+   * Whether the table stops if the target refuses {@link #afterLoad}. If not, the part is left
+   * behind.
+   */
+  default boolean required(TablePart part) {
+    return false;
+  }
+
   /** The statements that run in the publish, after the work table has got its final name. */
   default List<String> atPublish(TableName workTable, TablePart part, TablePlan plan) {
     return List.of();

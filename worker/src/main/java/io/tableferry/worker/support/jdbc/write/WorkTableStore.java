@@ -6,7 +6,11 @@ import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
+import io.tableferry.worker.rows.Checksum;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.rows.SomeColumns;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.PartitionStore;
 import io.tableferry.worker.support.jdbc.Session;
@@ -51,10 +55,11 @@ record WorkTableStore(DirectTarget target, TableCopy copy) implements PartitionS
 
   @Override
   public Receipt load(int partition, RowReader rows, Supplier<Receipt> receipt) {
+    target.session.forgetError();
     try {
       return target.session.inTransaction(
           () -> {
-            Runnable load = () -> target.bulkLoad(table(), copy.plan().targetColumns(), rows);
+            Runnable load = () -> bulkLoad(rows);
             if (copy.plan().readsAgain()) {
               target.stopIfLogFills(load); // the one partition is the whole table
             } else {
@@ -66,8 +71,24 @@ record WorkTableStore(DirectTarget target, TableCopy copy) implements PartitionS
           });
     } catch (MigrationException e) {
       // Another worker may have finished first, or the reply to our own commit was lost.
-      return receipt(partition).orElseThrow(() -> e);
+      boolean formulaMayHaveFailed = !copy.plan().formulas().isEmpty() && target.refused(e);
+      // Without this receipt, the publish step copies the table again with ordinary columns.
+      return receipt(partition)
+          .or(
+              () ->
+                  formulaMayHaveFailed
+                      ? Optional.of(Receipt.exact(Checksum.EMPTY))
+                      : Optional.empty())
+          .orElseThrow(() -> e);
     }
+  }
+
+  /** Computed columns are not sent. They count in the receipt, so the read-back proves them. */
+  private void bulkLoad(RowReader rows) {
+    List<String> computed = copy.plan().formulas().stream().map(TablePart::name).toList();
+    List<Column> all = copy.plan().targetColumns();
+    List<Column> sent = all.stream().filter(column -> !computed.contains(column.name())).toList();
+    target.bulkLoad(table(), sent, computed.isEmpty() ? rows : new SomeColumns(rows, all, sent));
   }
 
   /** Throws if the partition already has a receipt, or the copy is no longer Copying. */
