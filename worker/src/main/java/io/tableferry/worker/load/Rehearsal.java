@@ -75,7 +75,9 @@ public final class Rehearsal {
             ? real.target()
             : new TableName(
                 context.migration().spec().target().ledgerSchema(), real.target().name());
-    TablePlan plan = real.whole().with(draft -> draft.target = name);
+    // A formula that fails does not fail a real run, so it must not fail the rehearsal.
+    TablePlan plain = real.formulas().isEmpty() ? real : real.withoutFormulas("a rehearsal");
+    TablePlan plan = plain.whole().with(draft -> draft.target = name);
     return ScratchCopy.load(
         context,
         LedgerKeys.ofTable(new TableName("rehearsal", table.tableKey())),
