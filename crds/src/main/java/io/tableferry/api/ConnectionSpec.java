@@ -83,7 +83,7 @@ public record ConnectionSpec(
   /** Names the login for a message, such as "the user in Secret erp". */
   public String describeLogin() {
     return credential() == Auth.Secret
-        ? "the user in Secret " + secretName
+        ? "the user of connection " + name
         : "the connection's " + auth + (clientId == null ? "" : " " + clientId);
   }
 

@@ -47,6 +47,7 @@ final class Anonymizer {
         Stream.of(
                 "connection " + connection.name(),
                 "Secret " + connection.secretName(),
+                secrets.loginOrigin(connection),
                 connection.clientId(),
                 connection.tenantId(),
                 secrets.find(connection, "username").orElse(null))

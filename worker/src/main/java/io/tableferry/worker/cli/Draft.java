@@ -8,10 +8,15 @@ import com.google.common.base.Ascii;
 import io.tableferry.api.ConnectionType.Trait;
 import io.tableferry.worker.model.NameMatcher;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.runtime.Numbers;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
@@ -19,6 +24,8 @@ import java.util.regex.Pattern;
 final class Draft {
   /** The most names that the CRD allows in one {@code exclude}. */
   private static final int MAX_EXCLUSIONS = 1000;
+
+  private static final int NAMES_SHOWN = 10;
 
   /** Line breaks, and the characters that YAML refuses or that a terminal would act on. */
   private static final Pattern UNPRINTABLE =
@@ -39,6 +46,9 @@ final class Draft {
 
   /** Says which files of a folder belong to no table, and why. */
   final List<String> skipped = new ArrayList<>();
+
+  /** The tables of text files whose first line may be a row. */
+  final Set<TableName> doubtfulHeaders = new LinkedHashSet<>();
 
   Draft(String folderName, TypedUrl source, TypedUrl target) {
     String words = Ascii.toLowerCase(folderName).replaceAll("[^a-z0-9]+", "-");
@@ -92,7 +102,8 @@ final class Draft {
               : "- {schema: \"*\", name: \"*\"}");
     }
     skipped.forEach(why -> lines.add("# NOT COPIED: " + oneLine(why)));
-    return """
+    return incomplete().map(warning -> "# " + warning + "\n").orElse("")
+        + """
         # What to copy. "tableferry plan" shows what a run would do, and changes nothing.
         apiVersion: tableferry.io/v1alpha1
         kind: TableMigration
@@ -106,8 +117,31 @@ final class Draft {
             # names: Lower    # or SnakeCase. By default, names keep their spelling
           tables:
         %2$s"""
-        .formatted(
-            quote(name), lines.stream().map(line -> "    " + line + "\n").collect(joining()));
+            .formatted(
+                quote(name), lines.stream().map(line -> "    " + line + "\n").collect(joining()));
+  }
+
+  /** Says what the migration leaves out, if anything. */
+  Optional<String> incomplete() {
+    List<String> parts = new ArrayList<>();
+    if (!excluded.isEmpty()) {
+      parts.add(
+          "%s (%s)".formatted(Numbers.count(excluded.size(), "table"), some(excluded.keySet())));
+    }
+    if (!skipped.isEmpty()) {
+      parts.add(skipped.size() == 1 ? "1 file or folder" : skipped.size() + " files or folders");
+    }
+    return parts.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "INCOMPLETE: migration.yaml excludes %s. A run will succeed all the same. Look for NOT COPIED in that file, and solve each problem."
+                .formatted(String.join(" and ", parts)));
+  }
+
+  static String some(Collection<TableName> names) {
+    return oneLine(
+            names.stream().limit(NAMES_SHOWN).map(TableName::toString).collect(joining(", ")))
+        + (names.size() > NAMES_SHOWN ? " and more" : "");
   }
 
   private List<String> schemaEntry(String schema, List<TableName> its) {

@@ -27,6 +27,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** Makes tables of a folder's files, and proposes column types from all rows of the text files. */
 final class FolderSurvey {
@@ -41,7 +42,9 @@ final class FolderSurvey {
   /** Spark and other tools use such names for markers and unfinished files. */
   private static final Pattern HIDDEN = Pattern.compile("(^|/)[._]");
 
-  private static final Pattern NO_NAME = Pattern.compile("[-+\\d.,:/ ]+");
+  private static final Pattern UNDERSCORED = Pattern.compile("([^._/][^/]*+/)*+_[^/]*");
+
+  private static final Pattern NO_NAME = Pattern.compile("(?i)[-+\\d.,:/ ]+|true|false");
 
   private final Draft draft;
   private final StepContext context;
@@ -53,9 +56,18 @@ final class FolderSurvey {
 
   static void fill(Draft draft, StepContext context, Secrets secrets) {
     FolderSurvey survey = new FolderSurvey(draft, context);
-    NavigableMap<String, List<String>> folders =
+    List<String> all =
         FileStore.open(context.migration().source(), secrets).list("").stream()
             .map(StoredFile::name)
+            .toList();
+    for (String path : all) {
+      if (UNDERSCORED.matcher(path).matches() && ENDING.matcher(path).find()) {
+        draft.skipped.add(
+            path + ": its name starts with _, as a marker's does. If it has rows, rename it.");
+      }
+    }
+    NavigableMap<String, List<String>> folders =
+        all.stream()
             .filter(path -> !HIDDEN.matcher(path).find())
             .collect(groupingBy(FolderSurvey::folderOf, TreeMap::new, toList()));
     folders.forEach(
@@ -113,12 +125,11 @@ final class FolderSurvey {
               .fileTables()
               .orElseThrow()
               .list(FilesSpec.at(path), List.of(), List.of(), note -> {});
-      List<String> lines = new ArrayList<>(List.of("files: {path: " + Draft.quote(path) + "}"));
-      if (files.format() == FilesSpec.Format.Delimited) {
-        lines.add("columns:    # names from the header, types proposed from all rows: review them");
-        lines.addAll(columns(table, files));
-      }
-      draft.fileTables.put(table, lines);
+      draft.fileTables.put(
+          table,
+          files.format() == FilesSpec.Format.Delimited
+              ? textEntry(table, files)
+              : List.of("files: {path: " + Draft.quote(path) + "}"));
     } catch (MigrationException e) {
       if (e.reason().isTransient()) {
         throw e;
@@ -134,12 +145,12 @@ final class FolderSurvey {
     return context.migration().target().url().startsWith("jdbc:postgresql:") ? "public" : "dbo";
   }
 
-  private List<String> columns(TableName table, FileList files) {
+  private List<String> textEntry(TableName table, FileList files) {
     List<Column> columns = files.columns();
     // Naming these columns would confirm the line as a header, and its row would be lost.
     if (columns.stream().anyMatch(column -> NO_NAME.matcher(column.name()).matches())) {
       throw Manifests.invalid(
-          "its first line has a number or a date, so it may be a row and no header. Give it an entry by hand, with files.header and columns.");
+          "its first line has a number, a date, true or false, so it may be a row and no header. Give it an entry by hand, with files.header and columns.");
     }
     if (columns.size() > MAX_COLUMNS
         || columns.stream()
@@ -162,6 +173,26 @@ final class FolderSurvey {
       }
     }
     List<String> lines = new ArrayList<>();
+    String path = Draft.quote(files.spec().path());
+    // A header shows as the same first line in several files, or as a word above values of another
+    // type. A blank field, which is named by its position, is no word.
+    if (files.entries().stream().filter(file -> file.rows() > 0).count() > 1
+        || IntStream.range(0, columns.size())
+            .anyMatch(
+                at ->
+                    !types.get(at).type().equals(ProposedType.TEXT)
+                        && !columns.get(at).name().equals("column" + (at + 1))
+                        && !files.folderColumns().contains(columns.get(at).name()))) {
+      lines.add("files: {path: " + path + "}");
+    } else {
+      draft.doubtfulHeaders.add(table);
+      lines.add(
+          "# CHECK: the first line looks like the others. It is taken as the header, and is not copied.");
+      lines.add(
+          "# If it is a row, set header: false, add the delimiter unless it is a comma, and rename the columns.");
+      lines.add("files: {path: " + path + ", header: true}");
+    }
+    lines.add("columns:    # names from the header, types proposed from all rows: review them");
     for (int column = 0; column < columns.size(); column++) {
       String name = columns.get(column).name();
       lines.add(

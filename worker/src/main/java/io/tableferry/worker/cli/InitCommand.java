@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Report;
-import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.Redactor;
 import io.tableferry.worker.runtime.Watchdogs;
 import io.tableferry.worker.spi.Secrets;
@@ -94,13 +93,7 @@ final class InitCommand implements Callable<Integer> {
     try (Watchdogs unused = Watchdogs.ofCommand(migration, secrets, err::println)) {
       found = new Survey(draft, secrets, ManifestCommand.waitPrinter(migration, err)).run();
     } catch (MigrationException e) {
-      // No Secret exists yet, so the message must not send the user to one.
-      err.println(
-          "error: "
-              + e.failure()
-                  .describe()
-                  .replace("Check username", "Check the username")
-                  .replaceAll(" in Secret " + draft.name + "-(source|target)", " that you gave"));
+      err.println("error: " + e.failure().describe());
       return Report.failed(e.failure()).exitCode();
     }
     found.lines().forEach(line -> out.println(Draft.oneLine(line)));
@@ -130,23 +123,31 @@ final class InitCommand implements Callable<Integer> {
             });
   }
 
+  private static String forShell(String path) {
+    return path.matches("[-\\w./]+") ? path : "'" + path.replace("'", "'\\''") + "'";
+  }
+
   /** Warnings and problems come last, where a terminal leaves them in view. */
   private int advise(Draft draft, Survey.Result found) {
     if (!draft.fileTables.isEmpty()) {
       out.println("Review the tables and the proposed column types in migration.yaml.");
     }
     if (found.problems().isEmpty()) {
-      out.println("Next: tableferry run -f " + (folder.toString().isEmpty() ? "." : folder));
+      String path = forShell(folder.toString().isEmpty() ? "." : folder.toString());
+      out.println("Next: tableferry run -f " + path);
+      out.println(
+          "Or, in a cluster: follow the comments in runtime.yaml, then kubectl apply -f " + path);
     }
     draft.skipped.forEach(line -> err.println("warning: NOT COPIED: " + Draft.oneLine(line)));
     draft.excluded.values().stream()
         .flatMap(List::stream)
         .forEach(problem -> err.println("warning: NOT COPIED: " + problem));
-    if (!draft.excluded.isEmpty()) {
+    if (!draft.doubtfulHeaders.isEmpty()) {
       err.println(
-          "warning: migration.yaml excludes %s, so the target will be incomplete. Solve each problem, and then remove its exclusion."
-              .formatted(Numbers.count(draft.excluded.size(), "table")));
+          "warning: The first line is taken as the header of %s, but may be a row. Look for CHECK in migration.yaml."
+              .formatted(Draft.some(draft.doubtfulHeaders)));
     }
+    draft.incomplete().ifPresent(warning -> err.println("warning: " + warning));
     found.problems().forEach(problem -> err.println("error: " + problem.describe()));
     if (found.problems().isEmpty()) {
       return 0;

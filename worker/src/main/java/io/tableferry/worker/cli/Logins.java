@@ -1,5 +1,7 @@
 package io.tableferry.worker.cli;
 
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
 import io.tableferry.api.Auth;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.ConnectionType.Trait;
@@ -7,7 +9,6 @@ import io.tableferry.contract.Migration;
 import io.tableferry.worker.spi.Secrets;
 import java.io.Console;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -24,8 +25,6 @@ final class Logins {
 
   /** The answers so far, by URL, Secret and key, so that no question is asked twice. */
   private final Map<List<String>, Optional<String>> answers = new HashMap<>();
-
-  private final Set<String> origins = new LinkedHashSet<>();
 
   /** Asks the user a question. The answer is empty if there is nobody to ask. */
   interface Prompt {
@@ -62,22 +61,25 @@ final class Logins {
    */
   Secrets complete(Migration migration, Secrets given, boolean hasFiles) {
     Map<List<String>, String> added = new HashMap<>();
+    SetMultimap<String, String> origins = LinkedHashMultimap.create();
     for (ConnectionSpec connection : migration.connections()) {
       String secret = connection.secretName();
       if (secret == null || !appliesTo(connection)) {
         continue;
       }
       for (String key : KEYS) {
-        if (given.value(secret, key).isPresent() || added.containsKey(List.of(secret, key))) {
+        if (given.value(secret, key).isPresent()) {
+          origins.put(secret, hasFiles ? given.loginOrigin(connection) : "the URL");
+          continue;
+        } else if (added.containsKey(List.of(secret, key))) {
           continue;
         }
+        Optional<String> variable = variableThatIsSet(migration, secret, key);
         Optional<String> value =
-            fromEnvironment(migration, secret, key).or(() -> ask(connection, secret, key));
+            variable.map(environment::get).or(() -> ask(connection, secret, key));
         if (value.isPresent()) {
           added.put(List.of(secret, key), value.get());
-          origins.add(
-              "The files give no login for connection %s, so it came from %s and _PASSWORD, or from the prompt."
-                  .formatted(connection.name(), variable(connection, "username")));
+          origins.put(secret, variable.orElse("the prompt"));
         } else if (!hasFiles) {
           throw Manifests.invalid(
               "Connection %s has no %s. Set %s, or run the command on a terminal, where it asks."
@@ -95,17 +97,24 @@ final class Logins {
         }
       }
     }
-    return (name, key) ->
-        given.value(name, key).or(() -> Optional.ofNullable(added.get(List.of(name, key))));
-  }
+    return new Secrets() {
+      @Override
+      public Optional<String> value(String name, String key) {
+        return given.value(name, key).or(() -> Optional.ofNullable(added.get(List.of(name, key))));
+      }
 
-  /** Says where logins came from, since a message about a refused login names only the Secret. */
-  List<String> origins() {
-    return List.copyOf(origins);
+      @Override
+      public String loginOrigin(ConnectionSpec connection) {
+        String secret = connection.secretName();
+        return secret != null && origins.containsKey(secret)
+            ? String.join(" and ", origins.get(secret))
+            : given.loginOrigin(connection);
+      }
+    };
   }
 
   /** Connections that name the same Secret have the same login, so any of them may give it. */
-  private Optional<String> fromEnvironment(Migration migration, String secret, String key) {
+  private Optional<String> variableThatIsSet(Migration migration, String secret, String key) {
     List<String> variables =
         migration.connections().stream()
             .filter(connection -> secret.equals(connection.secretName()))
@@ -118,7 +127,7 @@ final class Logins {
           "%s differ, but their connections both name Secret %s. Give each connection its own secretName."
               .formatted(String.join(" and ", variables), secret));
     }
-    return values.stream().findFirst();
+    return variables.stream().findFirst();
   }
 
   private Optional<String> ask(ConnectionSpec connection, String secret, String key) {

@@ -143,9 +143,6 @@ abstract class ManifestCommand implements Callable<Integer> {
   /** Prints the failure, and returns the exit code for it. */
   protected final int fail(Migration migration, Failure failure) {
     err.println("error: " + migration.name() + ": " + failure.describe());
-    if (failure.reason() == Reason.AuthenticationFailed) {
-      cli.logins.origins().forEach(err::println);
-    }
     return Report.failed(failure).exitCode();
   }
 

@@ -70,6 +70,7 @@ final class Survey {
     draft.tables.clear();
     draft.fileTables.clear();
     draft.skipped.clear();
+    draft.doubtfulHeaders.clear();
     if (context.source().fileTables().isPresent()) {
       FolderSurvey.fill(draft, context, secrets);
     } else {

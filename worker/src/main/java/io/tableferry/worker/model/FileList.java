@@ -2,6 +2,7 @@ package io.tableferry.worker.model;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tableferry.api.FilesSpec;
@@ -37,8 +38,30 @@ public record FileList(
    * @param rows the row count from the file's footer; for a text file, an estimate
    * @param bytes the approximate uncompressed size
    * @param pieces how many parts can be read separately: the number of row groups, or else 1
+   * @param changeTime the ctime of a file in a mounted folder; null in an earlier release's plan
    */
-  public record Entry(String name, long size, String version, long rows, long bytes, int pieces) {}
+  public record Entry(
+      String name,
+      long size,
+      String version,
+      long rows,
+      long bytes,
+      int pieces,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String changeTime) {
+    private Entry withoutChangeTime() {
+      return new Entry(name, size, version, rows, bytes, pieces, null);
+    }
+  }
+
+  /** Whether a copy of these files can resume with the other list. */
+  public boolean serves(@Nullable FileList other) {
+    return other != null && (equals(other) || equals(other.withoutChangeTimes()));
+  }
+
+  private FileList withoutChangeTimes() {
+    List<Entry> bare = entries.stream().map(Entry::withoutChangeTime).toList();
+    return new FileList(spec, format, bare, columns, folderColumns, unsupported, alike);
+  }
 
   public FileList withColumns(List<Column> typed) {
     return new FileList(spec, format, entries, typed, folderColumns, unsupported, alike);

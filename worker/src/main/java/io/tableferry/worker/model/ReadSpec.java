@@ -2,7 +2,6 @@ package io.tableferry.worker.model;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.tableferry.api.ConnectionType;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,12 +43,13 @@ public record ReadSpec(
 
   /** Whether a copy can resume with the other spec: same columns, increment and files. */
   boolean serves(ReadSpec other) {
+    FileList files = relation.files();
     return shape.equals(other.shape)
         && (increment == null
             ? other.increment == null
             : other.increment != null && increment.serves(other.increment))
         && relation.only() == other.relation.only()
-        && Objects.equals(relation.files(), other.relation.files());
+        && (files == null ? other.relation.files() == null : files.serves(other.relation.files()));
   }
 
   ReadSpec whole() {

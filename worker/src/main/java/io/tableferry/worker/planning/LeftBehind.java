@@ -127,6 +127,7 @@ public record LeftBehind(String of, List<Omission> objects) {
     if (planner == null || planned.pending().isEmpty()) {
       return List.of();
     }
+    planner.reserve(planned.pending());
     planner.checkSchemas();
     planned.pending().stream()
         .map(Planner.Pending::plan)

@@ -7,7 +7,9 @@ import io.tableferry.api.TableSelector;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.CreateSpec;
+import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.ColumnType.Family;
@@ -26,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,7 +45,21 @@ public final class SequenceMatcher {
   private final TargetSequences target;
   private final TargetNames targetNames;
 
+  /** Whether a table will be published under a canonical name. No sequence may take that name. */
+  private final Predicate<TableName> awaitsTable;
+
+  /** For the steps after planning, when the ledger has every table's copy. */
   public SequenceMatcher(StepContext context, TargetSequences target) {
+    this(
+        context,
+        target,
+        name ->
+            context.target().ledger().history(LedgerKeys.ofTable(name)).stream()
+                .anyMatch(TableCopy::unfinished));
+  }
+
+  SequenceMatcher(StepContext context, TargetSequences target, Predicate<TableName> awaitsTable) {
+    this.awaitsTable = awaitsTable;
     this.context = context;
     this.spec = context.migration().spec();
     this.source =
@@ -251,7 +268,9 @@ public final class SequenceMatcher {
         new TableName(targetNames.schemaOf(original.name().schema()), targetName(original));
     KeyBuilder keys = context.target().creator().keys().orElseThrow();
     boolean neverReadable = original.next() == null && original.missingGrant() == null;
-    if (neverReadable || !keys.allowsName(name.name())) {
+    if (neverReadable
+        || !keys.allowsName(name.name())
+        || awaitsTable.test(context.target().catalog().canonical(name))) {
       return Optional.empty();
     }
     // Another worker may have just created the sequence.

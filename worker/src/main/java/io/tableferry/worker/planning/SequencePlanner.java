@@ -8,6 +8,7 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.SequenceReader;
+import io.tableferry.worker.spi.TargetCatalog;
 import io.tableferry.worker.spi.TargetSequences;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,6 +24,8 @@ import java.util.Set;
 final class SequencePlanner {
   private final SequenceMatcher matcher;
   private final PlanFindings findings;
+  private final TargetCatalog catalog;
+  private final Set<TableName> newTables = new HashSet<>();
   private final Set<TableName> newSequences = new LinkedHashSet<>();
 
   /** The source's name of each new sequence. */
@@ -38,8 +41,18 @@ final class SequencePlanner {
   }
 
   private SequencePlanner(StepContext context, TargetSequences target, PlanFindings findings) {
-    this.matcher = new SequenceMatcher(context, target);
+    this.matcher = new SequenceMatcher(context, target, this::awaitsTable);
+    this.catalog = context.target().catalog();
     this.findings = findings;
+  }
+
+  /** Keeps new sequences from taking the names of these tables, which do not exist yet. */
+  void reserve(List<Planner.Pending> tables) {
+    tables.forEach(table -> newTables.add(catalog.canonical(table.plan().target())));
+  }
+
+  private boolean awaitsTable(TableName canonical) {
+    return newTables.contains(canonical);
   }
 
   /** Returns the sequences that will be created for the tables and schemas checked so far. */

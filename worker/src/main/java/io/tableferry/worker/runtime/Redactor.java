@@ -1,5 +1,6 @@
 package io.tableferry.worker.runtime;
 
+import io.tableferry.api.ConnectionSpec;
 import io.tableferry.worker.spi.Diagnostics;
 import io.tableferry.worker.spi.Secrets;
 import java.util.Optional;
@@ -37,6 +38,11 @@ public final class Redactor implements Secrets {
   @Override
   public Diagnostics diagnostics() {
     return diagnostics;
+  }
+
+  @Override
+  public String loginOrigin(ConnectionSpec connection) {
+    return secrets.loginOrigin(connection);
   }
 
   @Override

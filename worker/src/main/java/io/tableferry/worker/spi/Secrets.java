@@ -23,6 +23,11 @@ public interface Secrets {
     return ConnectionPool.NONE.lease(false);
   }
 
+  /** Where the connection's username and password came from, for a message. */
+  default String loginOrigin(ConnectionSpec connection) {
+    return "Secret " + connection.secretName();
+  }
+
   /** Reads a key of the connection's Secret, without the line break that {@code echo} adds. */
   default Optional<String> find(ConnectionSpec connection, String key) {
     return Optional.ofNullable(connection.secretName())

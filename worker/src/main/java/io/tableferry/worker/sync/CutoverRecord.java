@@ -49,7 +49,7 @@ public record CutoverRecord(
   }
 
   /** Whether the spec still names the tables that were compared. */
-  boolean proves(TableMigrationSpec spec) {
+  public boolean proves(TableMigrationSpec spec) {
     return tables.equals(tablesOf(spec));
   }
 

@@ -87,6 +87,9 @@ class InitInputTest {
     assertThat(all.require(migration.target(), "username")).isEqualTo("env");
     assertThat(all.require(migration.target(), "password")).isEqualTo("typed");
     assertThat(hidden).containsExactly(true);
+    assertThat(all.loginOrigin(migration.source())).isEqualTo("Secret m-source");
+    assertThat(all.loginOrigin(migration.target()))
+        .isEqualTo("TABLEFERRY_TARGET_USERNAME and the prompt");
     Migration sharing =
         Manifests.of(
                 "m", draft.runtime().replace("m-target", "m-source") + "---\n" + draft.migration())

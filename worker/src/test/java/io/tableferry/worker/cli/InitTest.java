@@ -94,9 +94,11 @@ class InitTest {
 
     Outcome init = init(url);
 
-    assertThat(init.err()).contains("NOT COPIED: UnsupportedType", "excludes 1 table");
+    assertThat(init.err()).contains("NOT COPIED: UnsupportedType");
+    assertThat(init.err().lines()).last().asString().contains("excludes 1 table (hr.x");
+    assertThat(init.out()).contains("kubectl apply -f '" + folder + "/My Shop'");
     String manifests = written();
-    assertThat(manifests).contains("# NOT COPIED: UnsupportedType");
+    assertThat(manifests).contains("\n# INCOMPLETE: ", "# NOT COPIED: UnsupportedType");
     assertThat(cli("run", "-f", folder + "/My Shop").err())
         .contains("Set TABLEFERRY_SOURCE_USERNAME and TABLEFERRY_SOURCE_PASSWORD");
     runAndCheck(source, init);
@@ -129,6 +131,9 @@ class InitTest {
         files.resolve("no.csv"),
         "id,zip,price,day,us,at,ok\n1,01234,1.50,2024-02-29,01/02/2024,2024-01-02T03:04:05,true\n2,99999,,,,,\n");
     Files.writeString(files.resolve("bare.csv"), "4711,hunter2\n4712,b\n");
+    Files.writeString(files.resolve("words.csv"), "Ada,,London\nAlan,41,Wilmslow\n");
+    Files.writeString(files.resolve("flags.csv"), "Ada,true\nAlan,false\n");
+    Files.writeString(files.resolve("_old.csv"), "n\n1\n");
     Files.writeString(files.resolve("days/d9.csv"), "n,m\n1,a\n");
     Files.writeString(files.resolve("days/d10.csv"), "n,m\n02,b\n");
     for (String table : List.of("x", "y")) {
@@ -140,9 +145,12 @@ class InitTest {
     Outcome init = init(files.toString());
 
     assertThat(init.exitCode()).as(init.toString()).isZero();
-    assertThat(init.err()).contains("NOT COPIED: bare.csv");
+    assertThat(init.err())
+        .contains("NOT COPIED: bare.csv", "NOT COPIED: flags.csv", "NOT COPIED: _old.csv")
+        .contains("header of public.words, but may be a row", "excludes 3 files");
+    assertThat(written()).containsOnlyOnce("# CHECK: ").contains("\"words.csv\", header: true");
     assertThat(written() + init).doesNotContain("hunter2");
-    assertThat(init.out()).contains("public.lake_x", "public.lake_y", "4 tables");
+    assertThat(init.out()).contains("public.lake_x", "public.lake_y", "5 tables");
     run();
     assertThat(target.column("SELECT n FROM days")).containsExactlyInAnyOrder("1", "02");
     assertThat(

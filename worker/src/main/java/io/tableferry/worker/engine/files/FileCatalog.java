@@ -10,24 +10,16 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.FileList;
 import io.tableferry.worker.model.NameMatcher;
-import io.tableferry.worker.model.SizeEstimate;
 import io.tableferry.worker.rows.Column;
-import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.spi.FileTables;
-import io.tableferry.worker.support.csv.TextFile;
 import io.tableferry.worker.support.csv.TextOptions;
-import io.tableferry.worker.support.parquet.ParquetFile;
-import io.tableferry.worker.support.staging.OrcFooter;
 import io.tableferry.worker.support.storage.FileStore;
 import io.tableferry.worker.support.storage.StoredFile;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -53,23 +45,6 @@ final class FileCatalog implements FileTables {
           "(?i)(?<=.)(\\.(snappy|gz|gzip|zstd|zlib|lz4|lz4raw|br|brotli))?\\.[^.]+(\\.gz)?$");
 
   private final FileStore store;
-
-  /** What a file's header or footer says. An empty text file has no columns. */
-  private record Header(
-      FileList.Entry entry,
-      List<Column> columns,
-      Map<String, String> unsupported,
-      boolean titled,
-      Set<String> allNull) {
-    String name() {
-      return entry.name();
-    }
-
-    boolean holdsOnlyNull(String column) {
-      return allNull.containsAll(
-          NameMatcher.spellings(column, columns.stream().map(Column::name).toList()));
-    }
-  }
 
   FileCatalog(FileStore store) {
     this.store = store;
@@ -118,24 +93,25 @@ final class FileCatalog implements FileTables {
           "files has settings for delimited text, but the files are %s. Remove them."
               .formatted(format));
     }
-    List<Header> headers =
+    List<FileHeader> headers =
         inParallel(
             files,
             file ->
                 switch (format) {
-                  case Parquet -> parquet(file);
-                  case Orc -> orc(file);
-                  case Delimited -> text(file, text, text.header() ? expected : positions);
+                  case Parquet -> FileHeader.ofParquet(store, file);
+                  case Orc -> FileHeader.ofOrc(store, file);
+                  case Delimited ->
+                      FileHeader.ofText(store, file, text, text.header() ? expected : positions);
                 });
     headers.stream()
-        .filter(Header::titled)
+        .filter(FileHeader::titled)
         .findFirst()
         .ifPresent(
             header ->
                 notes.accept(
                     "the lines above the header of %s, and of any other file, are not rows."
                         .formatted(header.name())));
-    List<Header> withColumns =
+    List<FileHeader> withColumns =
         headers.stream()
             .filter(header -> !header.columns().isEmpty() || !header.unsupported().isEmpty())
             .toList();
@@ -150,7 +126,7 @@ final class FileCatalog implements FileTables {
     if (format == Format.Parquet) {
       withColumns = withCommonColumns(spec, withColumns, expected, notes);
     }
-    Header first = withColumns.get(0);
+    FileHeader first = withColumns.get(0);
     // No known column name confirms that these first lines are headers. They may be data rows, so
     // no message may quote them.
     boolean unconfirmedHeaders = format == Format.Delimited && text.header() && expected.isEmpty();
@@ -158,7 +134,7 @@ final class FileCatalog implements FileTables {
     List<String> folderColumns =
         columns.stream().skip(first.columns().size()).map(Column::name).toList();
     Map<String, String> unsupported = new TreeMap<>();
-    for (Header header : withColumns) {
+    for (FileHeader header : withColumns) {
       if (unconfirmedHeaders && !sameNames(header, first)) {
         throw differs(
             "%s may have no header (see files.header), since its first line differs from that of %s."
@@ -173,36 +149,30 @@ final class FileCatalog implements FileTables {
     return new FileList(
         spec,
         format,
-        headers.stream().map(Header::entry).toList(),
+        headers.stream().map(FileHeader::entry).toList(),
         columns,
         folderColumns,
         unsupported,
         alike);
   }
 
-  private static List<Header> withCommonColumns(
-      FilesSpec spec, List<Header> headers, List<String> expected, Consumer<String> notes) {
-    List<Column> common =
-        ParquetColumns.of(
-            headers.stream()
-                .map(each -> new ParquetColumns.OfFile(each.name(), each.columns(), each.allNull()))
-                .toList(),
-            notes);
-    Header fullest =
-        Collections.max(headers, Comparator.comparingInt(each -> each.columns().size()));
-    List<Header> widened = new ArrayList<>();
-    for (Header own : headers) {
-      Header wide = new Header(own.entry(), common, own.unsupported(), false, own.allNull());
+  private static List<FileHeader> withCommonColumns(
+      FilesSpec spec, List<FileHeader> headers, List<String> expected, Consumer<String> notes) {
+    headers = ParquetColumns.withoutStrayNested(headers);
+    List<Column> common = ParquetColumns.of(headers, notes);
+    List<FileHeader> widened = new ArrayList<>();
+    for (FileHeader own : headers) {
+      FileHeader wide = own.with(common, own.unsupported());
       if (withFolders(spec, own, expected).size() - own.columns().size()
           != withFolders(spec, wide, expected).size() - common.size()) {
-        throw inFolderAndFile(own, fullest);
+        throw inFolderAndFile(own, ParquetColumns.fullest(headers));
       }
       widened.add(wide);
     }
     return widened;
   }
 
-  private static MigrationException inFolderAndFile(Header one, Header other) {
+  private static MigrationException inFolderAndFile(FileHeader one, FileHeader other) {
     return differs(
         "%s and %s have the same column, one in a folder name and the other in the file."
             .formatted(one.name(), other.name()));
@@ -215,34 +185,34 @@ final class FileCatalog implements FileTables {
             column,
             target,
             () ->
-                inParallel(files.entries().stream().map(FileSource::stored).toList(), this::parquet)
+                inParallel(
+                        files.entries().stream().map(FileSource::stored).toList(),
+                        file -> FileHeader.ofParquet(store, file))
                     .stream()
-                    .allMatch(header -> header.holdsOnlyNull(column.name())))
+                    .allMatch(
+                        header -> header.allNull().containsAll(header.spellings(column.name()))))
         : column;
   }
 
-  private static List<Column> withFolders(FilesSpec spec, Header header, List<String> expected) {
-    List<String> own = header.columns().stream().map(Column::name).toList();
+  private static List<Column> withFolders(
+      FilesSpec spec, FileHeader header, List<String> expected) {
+    List<String> own = header.columnNames();
     return Stream.concat(
             header.columns().stream(),
             FolderValues.columns(spec.path(), header.name(), expected).stream()
                 .filter(name -> NameMatcher.spellings(name, own).isEmpty())
-                .map(FileCatalog::untyped))
+                .map(FileHeader::untyped))
         .toList();
   }
 
-  private static boolean sameNames(Header header, Header first) {
-    List<String> own = header.columns().stream().map(Column::name).toList();
+  private static boolean sameNames(FileHeader header, FileHeader first) {
+    List<String> own = header.columnNames();
     return own.size() == first.columns().size()
         && first.columns().stream()
             .allMatch(column -> NameMatcher.spellings(column.name(), own).size() == 1);
   }
 
-  private static Column untyped(String name) {
-    return new Column(name, ColumnType.of(ColumnType.Kind.VARCHAR), true, FileList.TEXT);
-  }
-
-  private static List<String> declarations(Header header) {
+  private static List<String> declarations(FileHeader header) {
     return header.columns().stream()
         .map(column -> column.name() + " " + column.declaration() + " " + column.type())
         .toList();
@@ -250,7 +220,7 @@ final class FileCatalog implements FileTables {
 
   /** Checks that a file has the same columns. A column is nullable if any file lets it be null. */
   private static List<Column> merge(
-      List<Column> columns, List<Column> ofFile, Header first, Header header) {
+      List<Column> columns, List<Column> ofFile, FileHeader first, FileHeader header) {
     Map<String, Column> own = new LinkedHashMap<>();
     ofFile.forEach(column -> own.put(column.name(), column));
     List<Column> merged = new ArrayList<>();
@@ -293,47 +263,6 @@ final class FileCatalog implements FileTables {
             + " A table's files need the same columns: narrow files.path, and load the other files separately.");
   }
 
-  private Header parquet(StoredFile file) {
-    ParquetFile parquet = ParquetFile.open(file.input(store), file.name());
-    long bytes = parquet.rowGroups().stream().mapToLong(group -> group.getTotalByteSize()).sum();
-    List<Column> columns = parquet.withNested();
-    Map<String, String> unsupported = new TreeMap<>(parquet.unsupported());
-    columns.forEach(column -> unsupported.remove(column.name()));
-    return new Header(
-        entry(file, parquet.rowCount(), bytes, Math.max(1, parquet.rowGroups().size())),
-        columns,
-        unsupported,
-        false,
-        parquet.allNull());
-  }
-
-  private Header orc(StoredFile file) {
-    OrcFooter footer = OrcFooter.of(store, file);
-    return new Header(
-        entry(file, footer.rows(), file.size(), 1),
-        footer.columns(),
-        footer.unsupported(),
-        false,
-        Set.of());
-  }
-
-  private Header text(StoredFile file, TextOptions options, List<String> names) {
-    try (TextFile text = TextFile.peek(store, file, options, names)) {
-      SizeEstimate size = text.estimate();
-      List<Column> columns = text.layout().names().stream().map(FileCatalog::untyped).toList();
-      return new Header(
-          entry(file, size.rows(), size.bytes(), 1),
-          columns,
-          Map.of(),
-          text.layout().titled(),
-          Set.of());
-    }
-  }
-
-  private static FileList.Entry entry(StoredFile file, long rows, long bytes, int pieces) {
-    return new FileList.Entry(file.name(), file.size(), file.version(), rows, bytes, pieces);
-  }
-
   private static Format formatOf(List<StoredFile> files) {
     Format format = formatOf(files.get(0));
     for (StoredFile file : files) {
@@ -359,8 +288,8 @@ final class FileCatalog implements FileTables {
             .formatted(file.name()));
   }
 
-  private static List<Header> inParallel(
-      List<StoredFile> files, Function<StoredFile, Header> reading) {
+  private static List<FileHeader> inParallel(
+      List<StoredFile> files, Function<StoredFile, FileHeader> reading) {
     ExecutorService threads = Executors.newFixedThreadPool(Math.min(THREADS, files.size()));
     try {
       return files.stream()
@@ -383,7 +312,7 @@ final class FileCatalog implements FileTables {
     listed.entries().forEach(entry -> then.put(entry.name(), FileSource.stored(entry)));
     for (StoredFile now : new PathPattern(listed.spec().path()).find(store)) {
       StoredFile before = then.remove(now.name());
-      if (!now.equals(before)) {
+      if (before == null || !before.isStill(now)) {
         return Optional.of(
             before == null
                 ? now.name() + " has appeared since the files were listed."

@@ -184,7 +184,7 @@ public final class FileSource implements Source, SourceCatalog, SourceStatistics
   }
 
   static StoredFile stored(FileList.Entry entry) {
-    return new StoredFile(entry.name(), entry.size(), entry.version());
+    return new StoredFile(entry.name(), entry.size(), entry.version(), entry.changeTime());
   }
 
   private static FileList files(RowSelection rows) {

@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.files;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.tableferry.worker.model.NameMatcher;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
@@ -10,36 +12,67 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** Finds the columns of a table whose Parquet files have gained columns or widened their types. */
 final class ParquetColumns {
-  /** One file's columns, and the names of those that hold only NULL. */
-  record OfFile(String name, List<Column> columns, Set<String> allNull) {
-    List<String> names() {
-      return columns.stream().map(Column::name).toList();
-    }
-  }
-
-  private record Found(OfFile file, Column column) {}
+  private record Found(FileHeader file, Column column) {}
 
   private ParquetColumns() {}
+
+  static FileHeader fullest(List<FileHeader> files) {
+    return Collections.min(files, Comparator.comparingInt(file -> -file.columns().size()));
+  }
+
+  /**
+   * If no file has all the columns, marks the nested ones that only some files have as unsupported.
+   * The spec must then omit them, so no NULL can hide a renamed column.
+   */
+  static List<FileHeader> withoutStrayNested(List<FileHeader> files) {
+    FileHeader fullest = fullest(files);
+    Set<String> names =
+        files.stream().flatMap(file -> file.columnNames().stream()).collect(toSet());
+    if (names.stream().noneMatch(name -> fullest.spellings(name).isEmpty())) {
+      return files;
+    }
+    Set<String> stray =
+        names.stream()
+            .filter(name -> files.stream().anyMatch(file -> file.spellings(name).isEmpty()))
+            .collect(toSet());
+    List<FileHeader> narrowed = new ArrayList<>();
+    for (FileHeader file : files) {
+      List<Column> kept = new ArrayList<>();
+      Map<String, String> unsupported = new TreeMap<>(file.unsupported());
+      for (Column column : file.columns()) {
+        if (ParquetFile.isNested(column) && stray.contains(column.name())) {
+          unsupported.put(
+              column.name(),
+              column.declaration() + " (in only some files, and no file has all the columns)");
+        } else {
+          kept.add(column);
+        }
+      }
+      narrowed.add(file.with(kept, unsupported));
+    }
+    return narrowed;
+  }
 
   /**
    * One file must have all the columns. Otherwise a column may have been renamed, or the files may
    * be of different tables, and NULLs would hide that.
    */
-  static List<Column> of(List<OfFile> files, Consumer<String> notes) {
-    OfFile fullest =
-        Collections.min(files, Comparator.comparingInt(file -> -file.columns().size()));
+  static List<Column> of(List<FileHeader> files, Consumer<String> notes) {
+    FileHeader fullest = fullest(files);
     List<List<Found>> found = new ArrayList<>();
     fullest.columns().forEach(column -> found.add(new ArrayList<>()));
-    List<String> names = fullest.names();
-    for (OfFile file : files) {
-      List<String> own = file.names();
+    List<String> names = fullest.columnNames();
+    for (FileHeader file : files) {
+      List<String> own = file.columnNames();
       for (Column column : file.columns()) {
         List<String> spellings = NameMatcher.spellings(column.name(), names);
         if (spellings.size() != 1

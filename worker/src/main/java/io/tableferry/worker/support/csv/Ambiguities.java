@@ -22,7 +22,7 @@ final class Ambiguities {
   private final String delimiter;
   private final boolean mayBeCopyText;
 
-  /** The line of the latest row if that row looks like totals, or else 0. */
+  /** The line of what looks like totals, if only footnotes have followed it, or else 0. */
   private long totalsLine;
 
   Ambiguities(TextFile file, TextOptions options) {
@@ -52,7 +52,12 @@ final class Ambiguities {
           totalsLine > 0 ? totalsLine : file.line(),
           "it looks like totals, but is among the rows, where files.totalRows skips only subtotals. Remove the totals from the file, and set files.totalRows: Keep");
     }
-    totalsLine = totals && !(skips && subtotal) ? file.line() : 0;
+    if (totals) {
+      totalsLine = skips && subtotal ? 0 : file.line();
+    } else if (totalsLine > 0 && fields.stream().filter(field -> !field.isBlank()).count() > 1) {
+      // A line with one value may be a footnote, so the totals above it still count as the end.
+      totalsLine = 0;
+    }
     if (subtotal) {
       refuseTotals();
     }

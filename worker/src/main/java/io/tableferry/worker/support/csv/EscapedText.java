@@ -3,6 +3,7 @@ package io.tableferry.worker.support.csv;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Reader;
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -106,6 +107,22 @@ final class EscapedText extends Reader {
                       ? Matcher.quoteReplacement(Character.toString(code))
                       : TextFile.BAD_BYTES;
                 });
+  }
+
+  /** Whether the rows really end in more than the terminator. The last one may be incomplete. */
+  static boolean cutsLineBreaks(String terminator, List<String> rows) {
+    if (rows.size() < 2) {
+      return false;
+    }
+    return (terminator.startsWith("\n")
+            && rows.stream().limit(rows.size() - 1).allMatch(row -> row.endsWith("\\015")))
+        || (!terminator.endsWith("\n")
+            && rows.stream()
+                .skip(1)
+                .filter(row -> row.length() >= "\\012".length())
+                .map(row -> row.startsWith("\\012") || row.startsWith("\\015"))
+                .reduce(Boolean::logicalAnd)
+                .orElse(false));
   }
 
   /** Whether COPY could have written every backslash in the text. */

@@ -66,6 +66,10 @@ public final class TextFile implements AutoCloseable {
 
     final List<String> values = new ArrayList<>();
     final BitSet quoted = new BitSet();
+
+    /** Whether the record is only the \. that ends the rows in a dump of PostgreSQL. */
+    boolean endsCopyData;
+
     private final boolean spaced;
     private final TextOptions options;
     private long line = 1;
@@ -94,6 +98,7 @@ public final class TextFile implements AutoCloseable {
       int space =
           spaced && !inQuotes && !values.isEmpty() && length > 0 && buffer[from] == ' ' ? 1 : 0;
       String field = new String(buffer, from + space, length - space);
+      endsCopyData = options.escapes && values.isEmpty() && field.equals("\\056");
       values.add(options.translated ? restored(field) : field);
     }
 
@@ -193,13 +198,18 @@ public final class TextFile implements AutoCloseable {
       throw failure(
           "it is not text, or is UTF-16 without a byte-order mark. Check files.format, or set files.encoding: UTF-16LE");
     }
-    if (options.spec.rowTerminator() != null
+    String terminator = options.spec.rowTerminator();
+    if (terminator != null
         && lines.size() == 1
         && !start.endsWith("\n")
         && start.contains("\\012")
         && (length < TOP_CHARS || options.header())) {
       throw failure(
           "it has line breaks, but no row ends in files.rowTerminator. Check that setting: on Windows, a line ends in \\r\\n");
+    }
+    if (terminator != null && EscapedText.cutsLineBreaks(terminator, lines)) {
+      throw failure(
+          "a line break that files.rowTerminator does not cover is between all its rows, and would become part of a value. Add it to that setting: on Windows, a line ends in \\r\\n");
     }
     if (length == TOP_CHARS && lines.size() == 1 && options.header()) {
       throw failure(

@@ -42,7 +42,8 @@ public record TextLayout(
   private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=(.)\"?[,;\\t]*");
   private static final Pattern NOISE = Pattern.compile("[\\h\\v_\\-\\uFEFF]");
   private static final Pattern WRAP = Pattern.compile(" ?[\\r\\n]\\s*");
-  private static final Pattern FIGURE = Pattern.compile("[-+ ]*\\d[-+\\d.,:/ ]*");
+  private static final Pattern FIGURE =
+      Pattern.compile("[-+ ]*\\d[-+\\d.,:/ ]*(T\\d[-+\\d.,:]*Z?)?");
 
   private record Candidate(int line, int end, String delimiter, List<String> fields, long known) {}
 

@@ -75,6 +75,10 @@ public final class TextRows implements RowReader {
             "every field is empty. Set files.emptyRows to Skip if such lines are unused, or to Keep if they are rows of NULLs");
       }
     }
+    if (record.endsCopyData) {
+      throw file.failureHere(
+          "it is the \\. that ends the rows in a dump of PostgreSQL. Remove it and the lines below it");
+    }
     if (width == 0) {
       throw file.failureHere(
           "its first %d lines are blank. Set files.skipLines".formatted(TextLayout.LINES_SEARCHED));

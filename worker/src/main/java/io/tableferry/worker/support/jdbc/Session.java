@@ -314,7 +314,7 @@ public final class Session implements AutoCloseable {
         switch (failure.reason()) {
           case AuthenticationFailed ->
               spec.credential() == Auth.Secret
-                  ? " Check username and password in Secret " + spec.secretName() + "."
+                  ? " Check the username and password from " + secrets.loginOrigin(spec) + "."
                   : " " + dialect.howToAdmit(spec.describeLogin());
           case ConnectionFailed ->
               connection == null

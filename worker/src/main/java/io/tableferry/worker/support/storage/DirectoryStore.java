@@ -8,6 +8,7 @@ import static io.tableferry.worker.support.storage.LocalFiles.resolved;
 import static io.tableferry.worker.support.storage.LocalFiles.syncFile;
 import static io.tableferry.worker.support.storage.LocalFiles.syncFolder;
 import static java.nio.file.StandardOpenOption.APPEND;
+import static java.util.Objects.requireNonNull;
 
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.MigrationException;
@@ -18,15 +19,17 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -45,6 +48,10 @@ final class DirectoryStore implements FileStore, FileStore.FolderRenamer {
   /** Errors that a retry would not fix. */
   private static final List<String> PERMANENT =
       List.of("Read-only file system", "Not a directory", "File name too long");
+
+  private static final String ATTRIBUTES =
+      (FileSystems.getDefault().supportedFileAttributeViews().contains("unix") ? "unix:ctime," : "")
+          + "isRegularFile,size,lastModifiedTime";
 
   private final ConnectionSpec connection;
   private final Path root;
@@ -133,11 +140,15 @@ final class DirectoryStore implements FileStore, FileStore.FolderRenamer {
         name,
         () -> {
           try {
-            BasicFileAttributes file = Files.readAttributes(path(name), BasicFileAttributes.class);
-            // The version is the modification time. An inode can differ between two NFS or SMB
-            // mounts.
-            return file.isRegularFile()
-                ? Optional.of(new StoredFile(name, file.size(), file.lastModifiedTime().toString()))
+            // An inode is no help: it can differ between two NFS or SMB mounts.
+            Map<String, Object> file = Files.readAttributes(path(name), ATTRIBUTES);
+            return Boolean.TRUE.equals(file.get("isRegularFile"))
+                ? Optional.of(
+                    new StoredFile(
+                        name,
+                        (long) requireNonNull(file.get("size")),
+                        String.valueOf(file.get("lastModifiedTime")),
+                        Objects.toString(file.get("ctime"), null)))
                 : Optional.empty();
           } catch (NoSuchFileException e) {
             return Optional.empty();
@@ -161,7 +172,7 @@ final class DirectoryStore implements FileStore, FileStore.FolderRenamer {
             throw FileNames.changed(connection, file);
           }
         });
-    if (!find(file.name()).equals(Optional.of(file))) {
+    if (find(file.name()).filter(file::isStill).isEmpty()) {
       throw FileNames.changed(connection, file);
     }
   }

@@ -2,7 +2,12 @@ package io.tableferry.worker.engine.files;
 
 import static io.tableferry.testkit.FaultPoints.POSTGRES_LOAD;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.tableferry.api.ConnectionSpec;
+import io.tableferry.api.FilesSpec;
 import io.tableferry.contract.Reason;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.FaultProxy;
@@ -10,10 +15,18 @@ import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.Scenario;
 import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.engine.sqlserver.SqlServer;
+import io.tableferry.worker.model.FileList;
+import io.tableferry.worker.model.LedgerJson;
+import io.tableferry.worker.support.storage.FileStore;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.FutureTask;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -178,11 +191,53 @@ class FileSourceTest {
     String table = "name: t, files: {path: '*.csv'}, partitioning: {count: 2}";
     files.run(table).assertFailed(Reason.ValueDoesNotFit, "b.csv, line 2");
 
-    files.put("a.csv", "id,n\n1,11\n");
-    files.put("b.csv", "id,n\n2,22\n");
+    rewriteQuietly("a.csv", "id,n\n1,3\n");
+    rewriteQuietly("b.csv", "id,n\n2,4\n");
     files.run(table).assertSucceeded();
 
-    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1|11", "2|22");
+    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1|3", "2|4");
+  }
+
+  @Test
+  void aRewriteThatKeepsSizeAndTimeIsNoticed() throws Exception {
+    files.put("a.csv", "id\n1\n");
+    FileStore store =
+        FileStore.open(
+            new ObjectMapper()
+                .convertValue(
+                    Map.of("name", "f", "type", "Directory", "url", files.folder.toUri() + ""),
+                    ConnectionSpec.class),
+            null);
+    FileCatalog catalog = new FileCatalog(store);
+    Supplier<FileList> listing =
+        () -> catalog.list(FilesSpec.at("a.csv"), List.of(), List.of(), note -> {});
+    FileList listed = listing.get();
+    String json = LedgerJson.write(listed);
+    FileList released =
+        LedgerJson.read(json.replaceFirst(",\"changeTime\":\"[^\"]+\"", ""), FileList.class);
+    assertThat(released).isNotEqualTo(listed);
+    assertThat(released.serves(listed)).isTrue();
+    assertThat(catalog.changeSince(released)).isEmpty();
+
+    // The file system's clock may not have advanced yet.
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(
+            () -> {
+              rewriteQuietly("a.csv", "id\n2\n");
+              return catalog.changeSince(listed).isPresent();
+            });
+
+    assertThat(listed.serves(listing.get())).isFalse();
+    assertThatThrownBy(() -> FileSource.stored(listed.entries().get(0)).text(store))
+        .hasMessageContaining("was changed");
+  }
+
+  /** Keeps the modification time, as cp -p and rsync do. */
+  private void rewriteQuietly(String name, String text) throws IOException {
+    FileTime before = Files.getLastModifiedTime(files.folder.resolve(name));
+    files.put(name, text);
+    Files.setLastModifiedTime(files.folder.resolve(name), before);
   }
 
   @Test

@@ -63,6 +63,20 @@ class ParquetSourceTest {
   }
 
   @Test
+  void nestedColumnsThatNoFileHasAllOfMustBeOmitted() throws Exception {
+    files.putParquet("t/1.parquet", "SELECT 1 AS id, [1] AS kept, [1] AS a", "");
+    files.putParquet("t/2.parquet", "SELECT 2 AS id, [2] AS kept, {'x': 2} AS b", "");
+    String table = "name: t, files: {path: t}, columns: [{name: a, omit: true}%s]";
+
+    files
+        .run(table.formatted(""))
+        .assertFailed(Reason.UnsupportedType, "column b", "no file has all the columns");
+    files.run(table.formatted(", {name: b, omit: true}")).assertSucceeded();
+
+    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1|[1]", "2|[2]");
+  }
+
+  @Test
   void nestedValuesBecomeJsonOrArrays() throws Exception {
     String struct =
         "{'zz': [1e20::DOUBLE, 1e-7, 'NaN'], 'b': MAP {2: 'é\"' || chr(27), 1: NULL}, 'a': 1.50}";

@@ -87,6 +87,7 @@ class TextFormsTest {
   void totalsNeedASetting() throws IOException {
     String rows = "region,n\nNorth,10\nSouth,20\n";
     refused("line 4: it looks like a row of totals", rows + "Total,30\n\n");
+    refused("line 4: it looks like a row of totals", rows + "Total,30\nSource: survey,\n");
     refused("line 4: it looks like a row of totals", rows + "Subtotal,30\nEast,1\n");
     assertThat(read(rows + "Subtotal,30\nEast,1\nGRAND TOTAL:,31\n", "totalRows", "Skip"))
         .containsExactly("region|n", "North|10", "South|20", "East|1");
@@ -117,6 +118,24 @@ class TextFormsTest {
         "+|",
         "rowTerminator",
         "&|\n");
+  }
+
+  @Test
+  void aTerminatorMustCoverTheLineBreak() throws IOException {
+    refused("does not cover", "a,b\r\nc,d\r\n", "rowTerminator", "\n");
+    refused("does not cover", "a,b&|\nc,d&|\n", "rowTerminator", "&|");
+    assertThat(read("a,b&|c,d\r&|\ne,f&|", "rowTerminator", "&|"))
+        .containsExactly("a|b", "c|d\r", "\ne|f");
+  }
+
+  @Test
+  void theEndOfADumpIsNoRow() {
+    refused("line 3: it is the \\.", "a\n.\n\\.\n\n", "escape", "Backslash");
+  }
+
+  @Test
+  void aTimestampIsNoHeader() {
+    refused("may be a row", "2024-01-02T03:04:05Z,a\n2024-01-03T03:04:05Z,b\n");
   }
 
   private void refused(String words, String text, Object... settings) {
