@@ -1,21 +1,27 @@
 package io.tableferry.worker.load;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Step;
+import io.tableferry.worker.model.Comments;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.planning.UserScripts;
 import io.tableferry.worker.runtime.LockRetries;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.RunOnceLog;
 import io.tableferry.worker.spi.RunOnceLog.Entry;
 import io.tableferry.worker.spi.Target;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
 /**
@@ -135,18 +141,62 @@ public final class PostLoad {
     }
     try {
       context.fenceRunOnceWork();
-      KeyBuilder keys = target.creator().keys().orElseThrow();
-      LockRetries.run(
-          context,
-          () ->
-              keys.addForeignKey(
-                  table,
-                  key,
-                  work -> ledger.runOnceLog().sql().orElseThrow().once(entry(copy, key), work)),
-          context::fenceRunOnceWork);
+      Optional<TablePart> comment =
+          requireNonNull(copy.plan().creation()).partsOf(Comments.FOREIGN_KEYS).stream()
+              .filter(part -> part.name().equals(key.name()))
+              .findFirst();
+      if (comment.isEmpty() || !addWithComment(copy, key, comment.get())) {
+        add(copy, key, () -> {});
+      }
     } catch (MigrationException e) {
       throw e.about(table);
     }
+  }
+
+  /** Commits the key and its comment together. False if the target refuses only the comment. */
+  private boolean addWithComment(TableCopy copy, ForeignKey key, TablePart comment) {
+    TableName table = copy.plan().target();
+    AtomicBoolean commenting = new AtomicBoolean();
+    try {
+      add(
+          copy,
+          key,
+          () -> {
+            commenting.set(true);
+            target.creator().commentOnForeignKey(table, comment);
+            commenting.set(false);
+          });
+      return true;
+    } catch (MigrationException e) {
+      if (!commenting.get() || e.reason().isTransient()) {
+        throw e;
+      }
+      context
+          .listener()
+          .note(
+              "%s: the comment on foreign key %s is left behind, since the target refused it."
+                  .formatted(table, key.name()));
+      return false;
+    }
+  }
+
+  private void add(TableCopy copy, ForeignKey key, Runnable afterwards) {
+    KeyBuilder keys = target.creator().keys().orElseThrow();
+    RunOnceLog.SqlRunner runner = ledger.runOnceLog().sql().orElseThrow();
+    LockRetries.run(
+        context,
+        () ->
+            keys.addForeignKey(
+                copy.plan().target(),
+                key,
+                work ->
+                    runner.once(
+                        entry(copy, key),
+                        () -> {
+                          work.run();
+                          afterwards.run();
+                        })),
+        context::fenceRunOnceWork);
   }
 
   private static Entry entry(TableCopy copy, ForeignKey key) {

@@ -106,13 +106,17 @@ final class CreationPlanner {
     sequences.ifPresent(planner -> all.forEach(draft -> checkSequences(planner, draft)));
     names.ifPresent(given -> planParts(all, given));
     drafts.forEach((table, draft) -> draft.note().ifPresent(note -> findings.note(table, note)));
-    return tables.stream()
-        .map(
-            table -> {
-              TableDefinitionBuilder draft = drafts.get(table.plan().target());
-              return draft == null ? table : draft.finished();
-            })
-        .toList();
+    List<Planner.Pending> planned =
+        tables.stream()
+            .map(
+                table -> {
+                  TableDefinitionBuilder draft = drafts.get(table.plan().target());
+                  return draft == null ? table : draft.finished();
+                })
+            .toList();
+    LetterCase.note(context, planned.stream().map(Planner.Pending::plan).toList())
+        .ifPresent(note -> findings.note("letter case", note));
+    return planned;
   }
 
   /**

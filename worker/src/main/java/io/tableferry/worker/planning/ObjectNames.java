@@ -1,6 +1,9 @@
 package io.tableferry.worker.planning;
 
+import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.HashMultimap;
+import com.google.common.collect.ImmutableListMultimap;
+import com.google.common.collect.ListMultimap;
 import com.google.common.collect.SetMultimap;
 import io.tableferry.api.Names;
 import io.tableferry.worker.model.LedgerKeys;
@@ -25,6 +28,7 @@ final class ObjectNames {
   private final Map<String, Map<String, String>> ownersBySchema = new HashMap<>();
   private final Set<TableName> givenInSchemas = new HashSet<>();
   private final SetMultimap<TableName, TableName> givenInTables = HashMultimap.create();
+  private final Map<TableName, ListMultimap<String, String>> givenByTable = new HashMap<>();
 
   ObjectNames(Target target, KeyBuilder keys, Names naming) {
     this.naming = naming;
@@ -55,7 +59,15 @@ final class ObjectNames {
       }
       name = start + suffix;
     }
+    givenByTable
+        .computeIfAbsent(draft.target(), first -> ArrayListMultimap.create())
+        .put(inSource, name);
     return name;
+  }
+
+  /** The names given to a table's objects that have this name in the source. */
+  List<String> givenFor(TableDefinitionBuilder draft, String inSource) {
+    return givenByTable.getOrDefault(draft.target(), ImmutableListMultimap.of()).get(inSource);
   }
 
   private boolean claim(TableDefinitionBuilder draft, KeyBuilder.Named what, String name) {

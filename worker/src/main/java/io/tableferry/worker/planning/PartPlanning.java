@@ -4,7 +4,9 @@ import io.tableferry.worker.expression.ExpressionTranslator;
 import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.runtime.StepContext;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -12,6 +14,7 @@ import java.util.Optional;
  * planned before them.
  *
  * @param drafts all tables that this plan creates
+ * @param collations the target's answers so far, by name and rules
  */
 record PartPlanning(
     StepContext context,
@@ -19,11 +22,25 @@ record PartPlanning(
     ObjectNames names,
     SqlLanguage from,
     SqlLanguage to,
-    List<TableDefinitionBuilder> drafts) {
+    List<TableDefinitionBuilder> drafts,
+    Map<List<String>, Optional<String>> collations) {
+
+  PartPlanning(
+      StepContext context,
+      PlanFindings findings,
+      ObjectNames names,
+      SqlLanguage from,
+      SqlLanguage to,
+      List<TableDefinitionBuilder> drafts) {
+    this(context, findings, names, from, to, drafts, new HashMap<>());
+  }
 
   /** Runs the planners. The target creates a table's parts in this order. */
   void run() {
+    new CollationPlanner(this).plan();
     drafts.forEach(draft -> new RulePlanner(this, draft).plan());
+    SpecialIndexPlanner.plan(this);
+    new CommentPlanner(this).plan();
   }
 
   /** Adapts a part to the target. Empty if the target cannot have it. */
@@ -31,7 +48,16 @@ record PartPlanning(
     return context.target().creator().fit(part);
   }
 
+  /** The target's SQL for a source's collation. Empty unless it has the same one. */
+  Optional<String> collation(String name, String rules) {
+    return from != to
+        ? Optional.empty()
+        : collations.computeIfAbsent(
+            List.of(name, rules), first -> context.target().creator().collation(name, rules));
+  }
+
   ExpressionTranslator translator(TableDefinitionBuilder draft) {
-    return new ExpressionTranslator(from, to, draft.keptColumns());
+    return new ExpressionTranslator(from, to, draft.keptColumns())
+        .withCollations(name -> collation(name, ""));
   }
 }

@@ -10,11 +10,15 @@ final class LeftBehindSection {
 
   /** It stands beside the verdict, whose colour is about the rows alone. */
   static Html banner(SignOff report) {
-    return report.leftBehind().isEmpty()
-        ? Html.NONE
-        : Html.of(
-            "<p class=\"note\"><b>%s left behind.</b> The application may need what is listed under &ldquo;Left behind&rdquo;.</p>",
-            report.objectsLeftBehind());
+    String letterCase = report.letterCase();
+    return Html.of(
+        "%s%s",
+        report.leftBehind().isEmpty()
+            ? Html.NONE
+            : Html.of(
+                "<p class=\"note\"><b>%s left behind.</b> The application may need what is listed under &ldquo;Left behind&rdquo;.</p>",
+                report.objectsLeftBehind()),
+        letterCase == null ? Html.NONE : Html.of("<p class=\"note\">%s</p>", letterCase));
   }
 
   static Html of(List<LeftBehind> all) {

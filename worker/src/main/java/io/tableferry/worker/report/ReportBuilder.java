@@ -22,6 +22,7 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.planning.IncrementPlanner;
 import io.tableferry.worker.planning.LeftBehind;
+import io.tableferry.worker.planning.LetterCase;
 import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.planning.SourceSelection;
@@ -73,6 +74,8 @@ public final class ReportBuilder {
   private final List<String> outstanding = new ArrayList<>();
   private final List<Failure> uncompared = new ArrayList<>();
   private @Nullable List<LeftBehind> leftBehind;
+  private final Map<String, TablePlan> creations = new HashMap<>();
+  private @Nullable String letterCase;
   private boolean replanned;
   private @Nullable CutoverRecord cutOver;
 
@@ -148,6 +151,7 @@ public final class ReportBuilder {
             ? leftBehind
             : LeftBehind.ofTables(
                 target, latest.values().stream().filter(TableCopy::published).toList(), List.of()),
+        letterCase,
         Bottleneck.of(
                 tables.stream().flatMap(table -> table.timeline().stream()).toList(), linkMegabits)
             .orElse(null));
@@ -158,6 +162,9 @@ public final class ReportBuilder {
     latest.put(copy.tableKey(), copy);
     if (copy.state() != TableCopy.State.Published) {
       return;
+    }
+    if (copy.plan().creation() != null) {
+      creations.put(copy.tableKey(), copy.plan());
     }
     if (requireNonNull(copy.proof()).losses().rejectedRows() > 0) {
       withRejects.add(copy.tableKey());
@@ -201,6 +208,8 @@ public final class ReportBuilder {
       }
     }
     leftBehind = LeftBehind.all(context, planned);
+    creations.keySet().retainAll(wanted.keySet());
+    letterCase = LetterCase.note(context, creations.values()).orElse(null);
     replanned = true;
   }
 

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param outstanding work that must follow the last publish, and has not been done
  * @param leftBehind what the source has, and the target did not get. It does not affect {@link
  *     #complete}.
+ * @param letterCase says where text starts or stops ignoring case; null if it does so nowhere
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record SignOff(
@@ -42,6 +43,7 @@ public record SignOff(
     List<Failure> problems,
     List<String> outstanding,
     List<LeftBehind> leftBehind,
+    @Nullable String letterCase,
     @Nullable Bottleneck limit) {
 
   /** A connection's name, type and address. The URL's options and user name are left out. */

@@ -7,7 +7,9 @@ import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.MergeSpec;
+import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.spi.RunOnceLog.Entry;
 import java.util.List;
 import java.util.Optional;
@@ -52,6 +54,15 @@ public record CreatedTable(TableCopy creator, Set<String> doneEntries) {
         .toList();
   }
 
+  /** The unique filtered and expression indexes that have not been removed. */
+  public List<SpecialIndex> uniqueSpecialIndexes() {
+    return new CreatedParts(creator, doneEntries, List.of())
+        .present(SpecialIndex.UNIQUE).stream()
+            .filter(part -> !isRemoved(part.name()))
+            .map(SpecialIndex::of)
+            .toList();
+  }
+
   /** The foreign keys that have not been removed. */
   public List<ForeignKey> foreignKeys() {
     return creation().foreignKeys().stream().filter(key -> !isRemoved(key.name())).toList();
@@ -60,9 +71,11 @@ public record CreatedTable(TableCopy creator, Set<String> doneEntries) {
   /** A note for the user that lists the removed keys. Empty if none was removed. */
   public Optional<String> removedKeysNote() {
     List<String> names =
-        Stream.concat(
+        Stream.of(
                 creation().indexes().stream().map(Index::name),
+                creation().partsOf(SpecialIndex.UNIQUE).stream().map(TablePart::name),
                 creation().foreignKeys().stream().map(ForeignKey::name))
+            .flatMap(some -> some)
             .filter(this::isRemoved)
             .toList();
     return names.isEmpty()

@@ -18,6 +18,11 @@ public interface SourceCatalog {
   /** The engine's built-in types. Empty for a source without SQL types, such as files. */
   TypeTable types();
 
+  /** Whether a text column's type or declared collation takes 'a' and 'A' as equal. */
+  default boolean ignoresCase(Column column) {
+    return false;
+  }
+
   List<String> schemas();
 
   /** Whether the server or its CDC keeps its own tables in this schema. Wildcards skip it. */

@@ -2,6 +2,7 @@ package io.tableferry.worker.spi;
 
 import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import java.util.List;
@@ -45,6 +46,18 @@ public interface TableCreator {
   default Optional<TablePart> fit(TablePart part) {
     return Optional.empty();
   }
+
+  /**
+   * The SQL for the target's collation that has this name in a like engine. Empty if there is none.
+   *
+   * @param rules how a user-defined collation compares; empty for a built-in one
+   */
+  default Optional<String> collation(String name, String rules) {
+    return Optional.empty();
+  }
+
+  /** Puts a planned comment on a foreign key that has just been added. */
+  default void commentOnForeignKey(TableName table, TablePart comment) {}
 
   /** Empty if the target has no sequences, and no identity columns that a copy writes. */
   default Optional<TargetSequences> sequences() {

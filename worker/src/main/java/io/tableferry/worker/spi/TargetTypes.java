@@ -29,6 +29,11 @@ public interface TargetTypes {
     return false;
   }
 
+  /** Whether a created text column takes 'a' and 'A' as equal. Empty if nothing is compared. */
+  default Optional<Boolean> ignoresCase(Column column) {
+    return Optional.empty();
+  }
+
   /** The limit on a whole row of this plan, such as a maximum row size. */
   default RowRule rowLimit(TablePlan plan) {
     return RowRule.NONE;

@@ -93,7 +93,7 @@ class PageTest {
             List.of(
                 new SignOff(
                     "erp", "default", "", at, place, place, tables, List.of(), List.of(), List.of(),
-                    limit)),
+                    null, limit)),
             "test");
 
     assertThat(page.contains("All 20,000 tables are verified and published")).isTrue();

@@ -84,6 +84,7 @@ final class Functions {
           switch (arguments.get(0).text()) {
             case "EngineEdition" -> number(Optional.of(session.personality().engineEdition()));
             case "ProductMajorVersion" -> number(Optional.of(13));
+            case "Babelfish" -> number(Optional.empty());
             case "ServerName" -> Expr.constant("stand-in", SqlType.NAME);
             default -> throw SqlError.unknown("this server property");
           };

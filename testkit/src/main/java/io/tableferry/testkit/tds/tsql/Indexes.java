@@ -51,7 +51,9 @@ final class Indexes {
     List<Part> parts = parts(tokens);
     List<String> included =
         tokens.accept("INCLUDE") ? tokens.listInParentheses(tokens::name) : List.of();
+    int where = tokens.position();
     String filter = new Expressions(tokens, session, Scope.within(table)).where();
+    String written = filter.isEmpty() ? "" : tokens.textSince(where + 1).strip();
     if ("CLUSTERED".equals(layout) && (!included.isEmpty() || !filter.isEmpty())) {
       throw new SqlError(
           10601, "A clustered index can have neither included columns nor a filter.");
@@ -67,6 +69,15 @@ final class Indexes {
             included,
             filter,
             DataCompression.read(tokens)));
+    if (!filter.isEmpty()) {
+      // The real server rewrites the text, with names in brackets and numbers in parentheses.
+      session
+          .backend()
+          .execute(
+              "UPDATE sys.indexes SET filter_definition = %s WHERE object_id = %d AND name = %s"
+                  .formatted(
+                      Catalog.literal("(" + written + ")"), table.id(), Catalog.literal(name)));
+    }
     return Handler.NO_COUNT;
   }
 

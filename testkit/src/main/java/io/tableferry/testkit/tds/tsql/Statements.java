@@ -38,6 +38,7 @@ public final class Statements {
           entry("DROP VIEW", (tokens, session) -> ObjectStatements.drop(tokens, session, "V")),
           entry("DROP TRIGGER", (tokens, session) -> ObjectStatements.drop(tokens, session, "TR")),
           entry("ALTER SCHEMA", ObjectStatements::transfer),
+          entry("EXEC SP_ADDEXTENDEDPROPERTY", ExtendedProperties::add),
           entry("EXEC SP_RENAME", ObjectStatements::rename),
           entry("SET", SessionStatements::set),
           entry("KILL", SessionStatements::kill));

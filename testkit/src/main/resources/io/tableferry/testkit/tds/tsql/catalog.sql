@@ -51,8 +51,8 @@ CREATE TABLE sys.sql_expression_dependencies (
 CREATE TABLE sys.types (name text COLLATE sys.ci, system_type_id int4, user_type_id int4,
   is_user_defined int2 DEFAULT 0, schema_id int4 DEFAULT 4);
 
--- Always empty: there is no sp_addextendedproperty.
-CREATE TABLE sys.extended_properties (class int4, major_id int4, minor_id int4, name text COLLATE sys.ci);
+CREATE TABLE sys.extended_properties (name text COLLATE sys.ci, value text, class int4,
+  major_id int4 REFERENCES sys.objects ON DELETE CASCADE, minor_id int4, PRIMARY KEY (major_id, class, minor_id, name));
 
 CREATE TABLE sys.databases (name text COLLATE sys.ci, create_date text DEFAULT now(),
   source_database_id int4, snapshot_isolation_state int4 DEFAULT 1,
@@ -111,6 +111,8 @@ CREATE TABLE sys.indexes (
   is_primary_key int2,
   is_disabled int2 DEFAULT 0,
   has_filter int2 DEFAULT 0,
+  filter_definition text,
+  is_padded int2 DEFAULT 0,
   type int4,
   is_unique_constraint int2 DEFAULT 0,
   is_hypothetical int2 DEFAULT 0,

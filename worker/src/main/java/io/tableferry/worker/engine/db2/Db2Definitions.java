@@ -55,7 +55,7 @@ final class Db2Definitions extends JdbcDefinitions {
                   "SELECT CONSTRAINT_NAME FROM QSYS2.SYSCST WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND (ENABLED = 'NO' OR CHECK_PENDING = 'YES')"));
 
   private record Field(
-      String name, boolean identity, boolean generated, String defaultText, boolean commented) {}
+      String name, boolean identity, boolean generated, String defaultText, String comment) {}
 
   Db2Definitions(Session session) {
     super(session);
@@ -91,12 +91,10 @@ final class Db2Definitions extends JdbcDefinitions {
           .forEach((column, text) -> parts.add(new TablePart(Rules.FORMULAS, column, text)));
     }
     fields.stream()
-        .filter(Field::commented)
-        .forEach(field -> omissions.add(new Omission(COLUMN_COMMENTS, field.name())));
+        .filter(field -> !field.comment().isBlank())
+        .forEach(field -> parts.add(new TablePart(COLUMN_COMMENTS, field.name(), field.comment())));
     Db2Objects.Traits traits = Db2Objects.traits(session, table);
-    if (traits.commented()) {
-      omissions.add(new Omission(TABLE_COMMENT, ""));
-    }
+    parts.addAll(Db2Objects.comments(session, table, traits));
     if (traits.partitioned()) {
       omissions.add(new Omission(PARTITIONING, ""));
     }
@@ -174,7 +172,7 @@ final class Db2Definitions extends JdbcDefinitions {
               identity,
               generated,
               defaultText,
-              !Strings.isNullOrEmpty(row.getString("REMARKS")));
+              Strings.nullToEmpty(row.getString("REMARKS")));
         });
   }
 
@@ -224,7 +222,9 @@ final class Db2Definitions extends JdbcDefinitions {
 
   private static Index indexColumn(ResultSet row, List<Db2IndexFacts> facts) throws SQLException {
     Index.Kind kind = kind(false, false, !row.getBoolean("NON_UNIQUE"));
-    String column = Strings.nullToEmpty(row.getString("COLUMN_NAME"));
+    // An index on IBM i may have a filter. Without a column, it is not taken for a key.
+    boolean filtered = !Strings.nullToEmpty(row.getString("FILTER_CONDITION")).isBlank();
+    String column = filtered ? "" : Strings.nullToEmpty(row.getString("COLUMN_NAME"));
     Index.Part part = new Index.Part(column, "D".equals(row.getString("ASC_OR_DESC")));
     String name = row.getString("INDEX_NAME");
     int position = row.getInt("ORDINAL_POSITION");

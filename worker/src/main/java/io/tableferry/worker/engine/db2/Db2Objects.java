@@ -1,40 +1,77 @@
 package io.tableferry.worker.engine.db2;
 
+import com.google.common.base.Strings;
+import io.tableferry.worker.model.Comments;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.support.jdbc.Session;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Each platform's catalog queries for comments, partitioning, views, routines and types. */
 final class Db2Objects {
   private Db2Objects() {}
 
-  record Traits(boolean commented, boolean partitioned) {}
+  /** The table's comment is empty if it has none. */
+  record Traits(String comment, boolean partitioned, boolean hasOtherComments) {}
+
+  /** Each row has 0 for an index or 1 for a constraint, its name, and its comment. */
+  private static final String OTHER_COMMENTS_IN_LUW =
+      """
+      (SELECT TABSCHEMA, TABNAME, 0 AS KIND, INDNAME AS NAME, REMARKS FROM SYSCAT.INDEXES WHERE REMARKS <> ''
+        UNION ALL SELECT TABSCHEMA, TABNAME, 1, CONSTNAME, REMARKS FROM SYSCAT.TABCONST WHERE REMARKS <> '') C""";
+
+  /** The comments of the table, and in Db2 LUW those of its indexes and constraints. */
+  static List<TablePart> comments(Session session, TableName table, Traits traits) {
+    List<TablePart> comments = new ArrayList<>();
+    if (!traits.comment().isBlank()) {
+      comments.add(new TablePart(Comments.TABLE, "", traits.comment()));
+    }
+    if (traits.hasOtherComments()) {
+      comments.addAll(
+          session.query(
+              "SELECT KIND, NAME, REMARKS FROM %s WHERE TABSCHEMA = ? AND TABNAME = ? ORDER BY 1, 2"
+                  .formatted(OTHER_COMMENTS_IN_LUW),
+              row ->
+                  new TablePart(
+                      row.getInt(1) == 0 ? Comments.INDEXES : Comments.CONSTRAINTS,
+                      row.getString(2),
+                      row.getString(3)),
+              table.schema(),
+              table.name()));
+    }
+    return comments;
+  }
 
   static Traits traits(Session session, TableName table) {
     String sql =
         switch (Db2Platform.of(session)) {
           case LUW ->
               """
-              SELECT REMARKS, (SELECT COUNT(*) FROM SYSCAT.DATAPARTITIONEXPRESSION P WHERE P.TABSCHEMA = T.TABSCHEMA AND P.TABNAME = T.TABNAME)
-              FROM SYSCAT.TABLES T WHERE TABSCHEMA = ? AND TABNAME = ?""";
+              SELECT REMARKS, (SELECT COUNT(*) FROM SYSCAT.DATAPARTITIONEXPRESSION P WHERE P.TABSCHEMA = T.TABSCHEMA AND P.TABNAME = T.TABNAME),
+                (SELECT COUNT(*) FROM %s WHERE C.TABSCHEMA = T.TABSCHEMA AND C.TABNAME = T.TABNAME)
+              FROM SYSCAT.TABLES T WHERE TABSCHEMA = ? AND TABNAME = ?"""
+                  .formatted(OTHER_COMMENTS_IN_LUW);
           case ZOS ->
-              "SELECT REMARKS, PARTKEYCOLNUM FROM SYSIBM.SYSTABLES WHERE CREATOR = ? AND NAME = ?";
+              "SELECT REMARKS, PARTKEYCOLNUM, 0 FROM SYSIBM.SYSTABLES WHERE CREATOR = ? AND NAME = ?";
           case IBM_I ->
               """
-              SELECT COALESCE(LONG_COMMENT, TABLE_TEXT), CASE WHEN PARTITION_TABLE = 'YES' THEN 1 ELSE 0 END
+              SELECT COALESCE(LONG_COMMENT, TABLE_TEXT), CASE WHEN PARTITION_TABLE = 'YES' THEN 1 ELSE 0 END, 0
               FROM QSYS2.SYSTABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?""";
         };
     return Session.ifAvailable(
             () ->
                 session.first(
                     sql,
-                    row -> {
-                      String comment = row.getString(1);
-                      return new Traits(comment != null && !comment.isBlank(), row.getInt(2) > 0);
-                    },
+                    row ->
+                        new Traits(
+                            Strings.nullToEmpty(row.getString(1)),
+                            row.getInt(2) > 0,
+                            row.getInt(3) > 0),
                     table.schema(),
                     table.name()))
         .flatMap(found -> found)
-        .orElse(new Traits(false, false));
+        .orElse(new Traits("", false, false));
   }
 
   /** Routines of origin S are left out, because Db2 generates them for a distinct type. */

@@ -13,8 +13,7 @@ record FabricCreator(boolean warehouseIgnoresCase) implements TableCreator {
   /** Uses a binary collation where needed, so that keys that differ in the source stay distinct. */
   @Override
   public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
-    boolean sourceIgnoresCase =
-        KeyColumns.collation(column.source()).filter(name -> name.contains("_CI_")).isPresent();
+    boolean sourceIgnoresCase = KeyColumns.ignoresCase(column.source()).orElse(false);
     return warehouseIgnoresCase && !sourceIgnoresCase
         ? FabricTypes.collated(column.target(), FabricTypes.EXACT)
         : column.target();

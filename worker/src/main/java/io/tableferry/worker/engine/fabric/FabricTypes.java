@@ -128,6 +128,11 @@ public final class FabricTypes implements TargetTypes {
   }
 
   @Override
+  public Optional<Boolean> ignoresCase(Column column) {
+    return Optional.of(KeyColumns.ignoresCase(column).orElseGet(ignoresCase::getAsBoolean));
+  }
+
+  @Override
   public List<ValueRule> limitsOf(Column column) {
     int bytes = column.type().bounded() ? column.type().length() : MAX_VALUE_BYTES;
     return switch (column.type().family()) {

@@ -2,6 +2,7 @@ package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.KeyBuilder;
@@ -50,6 +51,16 @@ record PostgresCreator(Session session) implements TableCreator {
   public Optional<TablePart> fit(TablePart part) {
     return Optional.ofNullable(PostgresParts.of(session).get(part.kind()))
         .flatMap(ddl -> ddl.fit(part));
+  }
+
+  @Override
+  public Optional<String> collation(String name, String rules) {
+    return PostgresCollations.find(session, name, rules);
+  }
+
+  @Override
+  public void commentOnForeignKey(TableName table, TablePart comment) {
+    session.execute(new PostgresComments(session.dialect()).comment(table, comment));
   }
 
   @Override

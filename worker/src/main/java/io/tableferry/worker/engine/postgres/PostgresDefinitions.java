@@ -4,6 +4,7 @@ import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
+import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SequenceReader;
@@ -89,6 +90,9 @@ final class PostgresDefinitions extends JdbcDefinitions {
       UNION ALL SELECT CASE WHEN i.indisunique AND t.merged THEN 'keys that do not cover the rows of inheriting tables'
           WHEN i.indisexclusion THEN 'exclusion constraints' WHEN i.indisunique THEN '%s' ELSE '%s' END, x.relname
         FROM t JOIN pg_index i ON i.indrelid = t.oid JOIN pg_class x ON x.oid = i.indexrelid WHERE NOT %s
+      UNION ALL SELECT '%s', x.relname FROM t JOIN pg_index i ON i.indrelid = t.oid JOIN pg_class x ON x.oid = i.indexrelid WHERE %s AND %s
+      UNION ALL SELECT 'storage parameters of indexes', x.relname FROM t JOIN pg_index i ON i.indrelid = t.oid JOIN pg_class x ON x.oid = i.indexrelid
+        WHERE x.reloptions IS NOT NULL OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = x.oid AND attoptions IS NOT NULL)
       UNION ALL SELECT 'triggers', tgname FROM t JOIN pg_trigger ON tgrelid = t.oid WHERE NOT tgisinternal
       UNION ALL SELECT 'rules', rulename FROM t JOIN pg_rewrite ON ev_class = t.oid WHERE rulename <> '_RETURN'
       UNION ALL SELECT 'row security policies', polname FROM t JOIN pg_policy ON polrelid = t.oid
@@ -117,6 +121,9 @@ final class PostgresDefinitions extends JdbcDefinitions {
                   SPECIAL_UNIQUE_INDEXES,
                   SPECIAL_INDEXES,
                   ORDINARY_INDEX,
+                  SpecialIndex.OPTIONS,
+                  ORDINARY_INDEX,
+                  PostgresIndexes.HAS_OPTIONS,
                   Dialect.string(TABLE_COMMENT),
                   COLUMN_COMMENTS);
 
@@ -207,7 +214,11 @@ final class PostgresDefinitions extends JdbcDefinitions {
         session.query(FOREIGN_KEYS, PostgresDefinitions::foreignKey, parameters);
     Definition listed =
         new Definition(joinIndexes(indexes), joinForeignKeys(foreignKeys), omissions);
-    return listed.with(PostgresRules.read(session, table, listed));
+    return listed
+        .with(PostgresRules.read(session, table, listed))
+        .with(PostgresIndexes.read(session, table, listed))
+        .with(PostgresCollations.read(session, table, listed))
+        .with(PostgresComments.read(session, table, listed));
   }
 
   @Override

@@ -118,6 +118,11 @@ public final class PostgresSource extends JdbcSource {
   }
 
   @Override
+  public boolean ignoresCase(Column column) {
+    return PostgresTypes.isCitext(column);
+  }
+
+  @Override
   public TypeTable types() {
     return PostgresTypes.TABLE;
   }

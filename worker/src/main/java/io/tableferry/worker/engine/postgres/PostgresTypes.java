@@ -165,6 +165,10 @@ public record PostgresTypes(IntSupplier moneyScale) implements TargetTypes {
     };
   }
 
+  static boolean isCitext(Column column) {
+    return column.declaration().equals("citext") || column.declaration().endsWith(".citext");
+  }
+
   static ColumnType money(int scale) {
     return ColumnType.decimal(19, scale).own(MONEY);
   }
@@ -264,6 +268,11 @@ public record PostgresTypes(IntSupplier moneyScale) implements TargetTypes {
   @Override
   public boolean rewrites(Column column) {
     return column.declaration().equals(JSONB);
+  }
+
+  @Override
+  public Optional<Boolean> ignoresCase(Column column) {
+    return Optional.of(isCitext(column));
   }
 
   @Override

@@ -2,12 +2,14 @@ package io.tableferry.worker.engine.sqlserver;
 
 import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TargetSequences;
 import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.tsql.CodePages;
 import io.tableferry.worker.support.tsql.KeyColumns;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.ArrayList;
@@ -20,9 +22,11 @@ import java.util.Optional;
 final class SqlServerCreator implements TableCreator {
   private final Session session;
   private final TSqlCatalog catalog;
+  private final CodePages codePages;
   private final Map<String, Boolean> permitted = new HashMap<>();
 
-  SqlServerCreator(Session session, TSqlCatalog catalog) {
+  SqlServerCreator(Session session, TSqlCatalog catalog, CodePages codePages) {
+    this.codePages = codePages;
     this.session = session;
     this.catalog = catalog;
   }
@@ -85,7 +89,9 @@ final class SqlServerCreator implements TableCreator {
 
   @Override
   public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
-    Column collated = KeyColumns.collated(column.target(), KeyColumns.collation(column.source()));
+    Column collated =
+        KeyColumns.collated(
+            column.target(), KeyColumns.collation(column.source()).filter(codePages::exists));
     return mayNarrow ? KeyColumns.narrowed(collated) : collated;
   }
 
@@ -103,6 +109,16 @@ final class SqlServerCreator implements TableCreator {
   public Optional<TablePart> fit(TablePart part) {
     return Optional.ofNullable(SqlServerParts.of(session).get(part.kind()))
         .flatMap(ddl -> ddl.fit(part));
+  }
+
+  @Override
+  public Optional<String> collation(String name, String rules) {
+    return Optional.of(name).filter(word -> word.matches("\\w+")).filter(codePages::exists);
+  }
+
+  @Override
+  public void commentOnForeignKey(TableName table, TablePart comment) {
+    session.execute(new SqlServerComments().comment(table, comment));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.tableferry.worker.engine.sqlserver;
 
 import io.tableferry.worker.expression.SqlLanguage;
+import io.tableferry.worker.model.Comments;
 import io.tableferry.worker.model.Compression;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
@@ -28,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class SqlServerDefinitions extends JdbcDefinitions {
   /** An enabled, unfiltered index that is clustered (1), nonclustered (2) or hash (7). */
   private static final String ORDINARY_INDEX =
-      "i.type IN (1, 2, 7) AND i.is_disabled = 0 AND i.has_filter = 0";
+      "i.type IN (1, 2, 7) AND i.is_disabled = 0 AND NOT " + SqlServerIndexes.FILTERED;
 
   private static final String INDEXES =
       """
@@ -68,7 +69,9 @@ final class SqlServerDefinitions extends JdbcDefinitions {
       UNION ALL SELECT 8, c.name FROM sys.columns c JOIN sys.types y ON y.user_type_id = c.user_type_id WHERE c.object_id = %1$s AND y.is_user_defined = 1
       UNION ALL SELECT CASE WHEN name = 'MS_Description' THEN 9 ELSE 10 END, name FROM sys.extended_properties WHERE class = 1 AND major_id = %1$s AND minor_id = 0
       UNION ALL SELECT CASE WHEN e.name = 'MS_Description' THEN 11 ELSE 12 END, c.name FROM sys.extended_properties e
-        JOIN sys.columns c ON c.object_id = e.major_id AND c.column_id = e.minor_id WHERE e.class = 1 AND e.major_id = %1$s""";
+        JOIN sys.columns c ON c.object_id = e.major_id AND c.column_id = e.minor_id WHERE e.class = 1 AND e.major_id = %1$s
+      UNION ALL SELECT 14, i.name FROM %3$s = %1$s AND e.name = 'MS_Description'
+      UNION ALL SELECT 15, o.name FROM %4$s = %1$s AND e.name = 'MS_Description'""";
 
   private static final List<String> KINDS =
       List.of(
@@ -85,7 +88,9 @@ final class SqlServerDefinitions extends JdbcDefinitions {
           "extended properties",
           COLUMN_COMMENTS,
           "extended properties of columns",
-          Rules.FORMULAS);
+          Rules.FORMULAS,
+          Comments.INDEXES,
+          Comments.CONSTRAINTS);
 
   private static final Set<String> NAMELESS = Set.of("grants", PARTITIONING, TABLE_COMMENT);
 
@@ -158,10 +163,18 @@ final class SqlServerDefinitions extends JdbcDefinitions {
         new Definition(
             indexes(id),
             joinForeignKeys(session.query(FOREIGN_KEYS, SqlServerDefinitions::foreignKey, id)),
-            session.query(REST.formatted(id, ORDINARY_INDEX), SqlServerDefinitions::omission),
+            session.query(
+                REST.formatted(
+                    id,
+                    ORDINARY_INDEX,
+                    SqlServerComments.OF_INDEXES,
+                    SqlServerComments.OF_CONSTRAINTS),
+                SqlServerDefinitions::omission),
             Session.ifAvailable(() -> compression(id)).orElse(Compression.NONE));
-    return listed.with(
-        Session.ifAvailable(() -> SqlServerRules.read(session, id, listed)).orElse(List.of()));
+    return listed
+        .with(Session.ifAvailable(() -> SqlServerRules.read(session, id, listed)).orElse(List.of()))
+        .with(SqlServerIndexes.read(session, id, listed))
+        .with(SqlServerComments.read(session, id, listed));
   }
 
   private Compression compression(int id) {

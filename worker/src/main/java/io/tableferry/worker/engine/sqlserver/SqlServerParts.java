@@ -1,6 +1,8 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import io.tableferry.worker.model.Collations;
 import io.tableferry.worker.support.jdbc.Session;
+import io.tableferry.worker.support.jdbc.write.CollationDdl;
 import io.tableferry.worker.support.jdbc.write.PartDdl;
 import java.util.HashMap;
 import java.util.Map;
@@ -12,6 +14,9 @@ final class SqlServerParts {
   /** By kind. It is called for every table, so it must send no statement. */
   static Map<String, PartDdl> of(Session session) {
     Map<String, PartDdl> kinds = new HashMap<>(SqlServerRules.kinds(session.dialect()));
+    kinds.put(Collations.KIND, new CollationDdl());
+    new SqlServerIndexes(session.dialect()).addTo(kinds);
+    new SqlServerComments().addTo(kinds);
     return kinds;
   }
 }

@@ -22,6 +22,7 @@ import io.tableferry.worker.support.jdbc.read.JdbcSource;
 import io.tableferry.worker.support.jdbc.read.ResultColumn;
 import io.tableferry.worker.support.jdbc.read.Slicing;
 import io.tableferry.worker.support.tsql.CodePages;
+import io.tableferry.worker.support.tsql.KeyColumns;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
 import io.tableferry.worker.support.tsql.TSqlDialect;
 import io.tableferry.worker.support.tsql.TSqlInventory;
@@ -85,6 +86,11 @@ public final class SqlServerSource extends JdbcSource {
   }
 
   @Override
+  public boolean ignoresCase(Column column) {
+    return KeyColumns.ignoresCase(column).orElse(false);
+  }
+
+  @Override
   public TypeTable types() {
     return TSqlTypes.TABLE;
   }
@@ -139,8 +145,9 @@ public final class SqlServerSource extends JdbcSource {
             SELECT i.name, c.name, i.is_primary_key, i.is_unique FROM sys.indexes i
             JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id AND k.key_ordinal > 0
             JOIN sys.columns c ON c.object_id = k.object_id AND c.column_id = k.column_id
-            WHERE i.object_id = ? AND i.is_disabled = 0 AND i.has_filter = 0
-            ORDER BY i.is_primary_key DESC, i.index_id, k.key_ordinal""",
+            WHERE i.object_id = ? AND i.is_disabled = 0 AND NOT %s
+            ORDER BY i.is_primary_key DESC, i.index_id, k.key_ordinal"""
+                .formatted(SqlServerIndexes.FILTERED),
             row ->
                 new SourceTable.Index(
                     row.getString(1),

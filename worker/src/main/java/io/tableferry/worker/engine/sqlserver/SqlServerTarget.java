@@ -165,7 +165,7 @@ public final class SqlServerTarget extends DirectTarget {
 
   @Override
   public TableCreator creator() {
-    return new SqlServerCreator(session, catalog);
+    return new SqlServerCreator(session, catalog, codePages);
   }
 
   @Override

@@ -19,8 +19,7 @@ final class SynapseCreator implements TableCreator {
    */
   @Override
   public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
-    boolean ignoresCase =
-        KeyColumns.collation(column.source()).filter(name -> name.contains("_CI_")).isPresent();
+    boolean ignoresCase = KeyColumns.ignoresCase(column.source()).orElse(false);
     return ignoresCase ? column.target() : KeyColumns.collated(column.target(), Optional.empty());
   }
 }

@@ -58,6 +58,11 @@ public final class SynapseTypes implements TargetTypes {
   }
 
   @Override
+  public Optional<Boolean> ignoresCase(Column column) {
+    return Optional.of(codePages.ignoresCase(column));
+  }
+
+  @Override
   public List<ValueRule> limitsOf(Column column) {
     return TSqlLimits.of(column, codePages);
   }

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Looks up the code page of char, varchar and text columns from their collation. */
 public final class CodePages implements TSqlDeclarations.Collations {
@@ -36,6 +37,11 @@ public final class CodePages implements TSqlDeclarations.Collations {
   private final Map<String, Charset> byCollation = new HashMap<>();
 
   private final Supplier<Boolean> castsToUtf16;
+  private @Nullable String ofDatabase;
+
+  /** Which collations exist. Every server has the usual default, so it is not asked for that. */
+  private final Map<String, Boolean> known =
+      new HashMap<>(Map.of("SQL_Latin1_General_CP1_CI_AS", true));
 
   public CodePages(Session session) {
     this.session = session;
@@ -49,13 +55,23 @@ public final class CodePages implements TSqlDeclarations.Collations {
 
   @Override
   public String ofDatabase() {
-    return session.string(
-        "SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128))");
+    if (ofDatabase == null) {
+      ofDatabase =
+          session.string(
+              "SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128))");
+    }
+    return ofDatabase;
   }
 
   @Override
   public boolean exists(String collation) {
-    return session.one(CODE_PAGE, row -> row.getObject(1) != null, collation);
+    return known.computeIfAbsent(
+        collation, name -> session.one(CODE_PAGE, row -> row.getObject(1) != null, name));
+  }
+
+  /** Whether a column ignores letter case, by its own collation or else by the database's. */
+  public boolean ignoresCase(Column column) {
+    return KeyColumns.ignoresCase(column).orElseGet(() -> KeyColumns.ignoresCase(ofDatabase()));
   }
 
   /** Whether casting nvarchar to binary gives UTF-16. On some T-SQL servers it does not. */

@@ -67,6 +67,25 @@ WHERE i.object_id = ? AND i.type <> 5 ORDER BY i.index_id, c.column_id""",
         table);
   }
 
+  /** The columns in the filters of indexes. The catalog writes each name in brackets. */
+  List<Use> filters(int table) {
+    return session
+        .query(
+            "SELECT c.name, i.name, i.filter_definition FROM sys.indexes i JOIN sys.columns c ON c.object_id = i.object_id WHERE i.object_id = ? AND i.filter_definition IS NOT NULL",
+            row -> {
+              Use use =
+                  new Use(
+                      row.getString(1), "the filter of index " + row.getString(2), Allows.NOTHING);
+              return row.getString(3).contains(session.dialect().quote(use.column()))
+                  ? List.of(use)
+                  : List.<Use>of();
+            },
+            table)
+        .stream()
+        .flatMap(List::stream)
+        .toList();
+  }
+
   List<Use> foreignKeys(int table) {
     return query(
         table,

@@ -1,5 +1,6 @@
 package io.tableferry.worker.support.tsql;
 
+import com.google.common.base.Ascii;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import java.util.Optional;
@@ -24,6 +25,15 @@ public final class KeyColumns {
   public static Optional<String> collation(Column column) {
     Matcher named = COLLATION.matcher(column.declaration());
     return named.find() ? Optional.of(named.group(1)) : Optional.empty();
+  }
+
+  /** Whether the column's collation ignores letter case. Empty if its declaration has none. */
+  public static Optional<Boolean> ignoresCase(Column column) {
+    return collation(column).map(KeyColumns::ignoresCase);
+  }
+
+  static boolean ignoresCase(String collation) {
+    return Ascii.toUpperCase(collation).contains("_CI_");
   }
 
   /**

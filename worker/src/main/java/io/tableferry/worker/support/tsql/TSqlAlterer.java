@@ -112,7 +112,8 @@ public class TSqlAlterer implements TableAlterer {
   }
 
   protected List<ColumnUses.Use> usesOf(int table) {
-    return Stream.of(uses.indexes(table), uses.foreignKeys(table), uses.defaults(table))
+    return Stream.of(
+            uses.indexes(table), uses.filters(table), uses.foreignKeys(table), uses.defaults(table))
         .flatMap(List::stream)
         .toList();
   }

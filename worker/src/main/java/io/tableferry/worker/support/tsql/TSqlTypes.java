@@ -124,10 +124,17 @@ public final class TSqlTypes implements TargetTypes {
                     .map(type -> column(name, nullable, mapping.name(), type, collation)));
   }
 
-  /** A column from another SQL Server keeps its type. Other columns get the closest type. */
+  /**
+   * A column from another SQL Server keeps its type, unless this server lacks its collation. It
+   * then becomes Unicode, since the database's code page may lack some of its characters. Other
+   * columns get the closest type.
+   */
   @Override
   public Column columnFor(Column source, TypeTable sourceTypes) {
-    return sourceTypes == TABLE ? source : create(source.name(), source.type(), source.nullable());
+    return sourceTypes == TABLE
+            && KeyColumns.collation(source).map(name -> codePages.exists(name)).orElse(true)
+        ? source
+        : create(source.name(), source.type(), source.nullable());
   }
 
   /** Chooses the SQL Server type for a column of another engine. Text is always Unicode. */
@@ -218,6 +225,11 @@ public final class TSqlTypes implements TargetTypes {
   @Override
   public boolean rewrites(Column column) {
     return Set.of("xml", "json").contains(column.declaration());
+  }
+
+  @Override
+  public Optional<Boolean> ignoresCase(Column column) {
+    return Optional.of(codePages.ignoresCase(column));
   }
 
   @Override

@@ -3,9 +3,11 @@ package io.tableferry.worker.support.jdbc.read;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.collect.Lists;
+import io.tableferry.worker.model.Comments;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
+import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
@@ -24,10 +26,10 @@ import java.util.stream.Stream;
 /** Base class for reading a source table's keys and indexes from an engine's catalog. */
 public abstract class JdbcDefinitions implements SourceDefinitions {
   protected static final String DEFAULTS = Omission.DEFAULTS;
-  protected static final String SPECIAL_INDEXES = "filtered, expression or special indexes";
-  protected static final String SPECIAL_UNIQUE_INDEXES = "unique " + SPECIAL_INDEXES;
-  protected static final String TABLE_COMMENT = "the table's comment";
-  protected static final String COLUMN_COMMENTS = "comments on columns";
+  protected static final String SPECIAL_INDEXES = SpecialIndex.PLAIN;
+  protected static final String SPECIAL_UNIQUE_INDEXES = SpecialIndex.UNIQUE;
+  protected static final String TABLE_COMMENT = Comments.TABLE;
+  protected static final String COLUMN_COMMENTS = Comments.COLUMNS;
   protected static final String PARTITIONING = "partitioning";
   protected static final String UNVALIDATED = "foreign keys that the source has not validated";
 

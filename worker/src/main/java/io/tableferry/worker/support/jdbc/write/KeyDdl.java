@@ -9,6 +9,7 @@ import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.IdentityColumn;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.KeyBuilder;
@@ -64,6 +65,10 @@ public abstract class KeyDdl implements KeyBuilder {
 
   final String createIndex(
       TableName table, Index index, CreateSpec creation, List<Column> columns) {
+    SpecialIndex whole = SpecialIndex.withOptions(index, creation).orElse(null);
+    if (whole != null && parts().get(SpecialIndex.OPTIONS) instanceof SpecialIndexDdl special) {
+      return special.create(table, whole);
+    }
     return createIndex(table, index, columns)
         + creation.compressionOf(index).map(this::compressionClause).orElse("");
   }

@@ -3,7 +3,10 @@ package io.tableferry.worker.support.jdbc.write;
 import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.CreatedTable;
 import io.tableferry.worker.spi.LiveTable;
@@ -18,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Drops target keys that would fail every later run, because the target keeps rows that the source
@@ -106,7 +110,65 @@ final class KeyRemovals {
             created.removalOf(key.name()), withoutUniqueness(key, created.creation(), write));
       }
     }
+    for (SpecialIndex index : created.uniqueSpecialIndexes()) {
+      if (keptRowsCollide(index, write, table.proof().workTable())) {
+        TablePlan plan = created.creator().plan();
+        TablePart plain = index.withoutUniqueness().asPart();
+        List<String> ddl = new ArrayList<>(List.of(writer.dropIndex(write.table(), index.name())));
+        ddl.addAll(target.parts(plan).ddl(plain).afterLoad(write.table(), plain, plan));
+        altered.add(write.table());
+        statements.putIfAbsent(created.removalOf(index.name()), ddl);
+      }
+    }
     return statements.size() > before;
+  }
+
+  /** Like the method for a key. Each side computes the index's keys, for the rows in its filter. */
+  private boolean keptRowsCollide(SpecialIndex index, LiveTableWrite write, TableName work) {
+    if (!write.columns().stream().map(Column::name).toList().containsAll(index.columns())) {
+      // The work table lacks computed columns, so only the server's error can tell.
+      Pattern named =
+          Pattern.compile("[\"'«»„“]\\h?" + Pattern.quote(index.name()) + "\\h?[\"'«»“”]");
+      return target.session.latestError().stream()
+          .anyMatch(error -> named.matcher(String.valueOf(error.getMessage())).find());
+    }
+    List<String> keys = new ArrayList<>();
+    List<String> sameValue = new ArrayList<>();
+    for (SpecialIndex.Key key : index.keys()) {
+      String alias = "k" + keys.size();
+      keys.add(
+          (key.expression() ? "(" + key.text() + ")" : dialect.quote(key.text()))
+              + (key.collation() == null ? "" : " COLLATE " + key.collation())
+              + " AS "
+              + alias);
+      sameValue.add(sameValue(alias, key.nullable() && !index.nullsDistinct()));
+    }
+    String rows = "(SELECT " + String.join(", ", keys) + " FROM ";
+    String filter = " WHERE " + (index.filter() == null ? "1 = 1" : "(" + index.filter() + ")");
+    String query =
+        "SELECT %s FROM %s JOIN %s ON %s"
+            .formatted(
+                dialect.countAll(),
+                rows + dialect.quote(work) + filter + ") w",
+                rows + dialect.quote(write.table()) + " l" + filter + andStays(write, work) + ") l",
+                String.join(" AND ", sameValue));
+    return target.session.number(query) > 0;
+  }
+
+  private static String sameValue(String column, boolean nullsEqual) {
+    return (nullsEqual
+            ? "(l.%1$s = w.%1$s OR (l.%1$s IS NULL AND w.%1$s IS NULL))"
+            : "l.%1$s = w.%1$s")
+        .formatted(column);
+  }
+
+  /** Adds to a condition that the live row {@code l} is not updated. */
+  private String andStays(LiveTableWrite write, TableName work) {
+    List<String> keys = write.merging().keys();
+    return keys.isEmpty()
+        ? ""
+        : " AND NOT EXISTS (SELECT 1 FROM %s u WHERE %s)"
+            .formatted(dialect.quote(work), dialect.join(keys, "u.%1$s = l.%1$s", " AND "));
   }
 
   /** Whether a new or updated row has the same key value as a row that stays in the table. */
@@ -114,11 +176,8 @@ final class KeyRemovals {
     List<String> sameValue = new ArrayList<>();
     for (Column column : write.columns()) {
       if (key.columns().contains(column.name())) {
-        String equal =
-            column.nullable() && !key.nullsDistinct()
-                ? "(l.%1$s = w.%1$s OR (l.%1$s IS NULL AND w.%1$s IS NULL))"
-                : "l.%1$s = w.%1$s";
-        sameValue.add(equal.formatted(dialect.quote(column.name())));
+        sameValue.add(
+            sameValue(dialect.quote(column.name()), column.nullable() && !key.nullsDistinct()));
       }
     }
     if (sameValue.size() < key.columns().size()) {
@@ -127,12 +186,9 @@ final class KeyRemovals {
     String query =
         "SELECT %s FROM %s w JOIN %s l ON "
                 .formatted(dialect.countAll(), dialect.quote(work), dialect.quote(write.table()))
-            + String.join(" AND ", sameValue);
-    if (!write.merging().keys().isEmpty()) {
-      String sameKey = dialect.join(write.merging().keys(), "u.%1$s = l.%1$s", " AND ");
-      query +=
-          " WHERE NOT EXISTS (SELECT 1 FROM %s u WHERE %s)".formatted(dialect.quote(work), sameKey);
-    }
+            + String.join(" AND ", sameValue)
+            + " WHERE 1 = 1"
+            + andStays(write, work);
     return target.session.number(query) > 0;
   }
 
