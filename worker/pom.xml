@@ -149,6 +149,12 @@
       <version>2.4.240</version>
     </dependency>
     <dependency>
+      <!-- Parses the defaults, checks and formulas in a source's catalog. -->
+      <groupId>com.github.jsqlparser</groupId>
+      <artifactId>jsqlparser</artifactId>
+      <version>5.4</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>

@@ -1,8 +1,12 @@
 package io.tableferry.worker.expression;
 
+import static java.util.Objects.requireNonNull;
+
+import io.tableferry.worker.expression.Scope.Use;
 import io.tableferry.worker.model.ColumnMapping;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /**
@@ -40,40 +44,94 @@ public record ExpressionTranslator(
 
   /** The default of the source column with this name. */
   public Translation defaultOf(String column, String text) {
-    return translate(text);
+    return assigned(Use.DEFAULT, column, text, Assignment::ofDefault);
   }
 
   /** The formula of the computed source column with this name. */
   public Translation formulaOf(String column, String text) {
-    return translate(text);
+    String formula = from == SqlLanguage.DB2 ? text.replaceFirst("^(?i)\\s*AS\\b", "") : text;
+    return assigned(Use.FORMULA, column, formula, Assignment::ofFormula);
   }
 
   /** The condition of a table's check, without the word CHECK. */
   public Translation check(String text) {
-    return translate(text);
+    return translate(Use.CHECK, text, SameLanguageWriter::write, ExpressionTranslator::condition);
   }
 
   /** The condition of a filtered index, without the word WHERE. */
   public Translation filter(String text) {
-    return translate(text);
+    return translate(Use.FILTER, text, SameLanguageWriter::write, IndexFilter::write);
   }
 
   /** One key of an index or of a partitioned table, without its order or operator class. */
   public Translation key(String text) {
-    return translate(text);
+    return translate(Use.KEY, text, SameLanguageWriter::write, ExpressionTranslator::never);
   }
 
   /** The default of a PostgreSQL domain, or its check, in which VALUE is the value. */
   public Translation ofDomain(String text) {
-    return translate(text);
+    return translate(Use.DOMAIN, text, SameLanguageWriter::write, ExpressionTranslator::never);
   }
 
   /** A PostgreSQL partition's whole bound: {@code FOR VALUES …} or {@code DEFAULT}. */
   public Translation partitionBound(String text) {
-    return translate(text);
+    return attempt(Use.KEY, scope -> PartitionBound.rewrite(text));
   }
 
-  private Translation translate(String text) {
-    return new Translation.Refused(text.isEmpty() ? "it cannot be read" : "it is not translated");
+  private static String condition(Scope scope, Node tree) {
+    return new CrossLanguageWriter(scope).condition(tree).sql();
+  }
+
+  private static String never(Scope scope, Node tree) {
+    throw new Refusal("it is carried only between like engines");
+  }
+
+  private Translation assigned(
+      Use use, String column, String text, BiFunction<Assignment, Node, String> across) {
+    return translate(
+        use,
+        text,
+        (scope, tree) -> {
+          if (!scope.keepsType(scope.owner(column))) {
+            throw Scope.changed(column);
+          }
+          return SameLanguageWriter.write(scope, tree);
+        },
+        (scope, tree) -> across.apply(new Assignment(scope, scope.owner(column)), tree));
+  }
+
+  /** Between like engines, the rules for other engines still serve a column whose type changes. */
+  private Translation translate(
+      Use use,
+      String text,
+      BiFunction<Scope, Node, String> alike,
+      BiFunction<Scope, Node, String> across) {
+    if (from != to) {
+      return attempt(use, scope -> across.apply(scope, parse(text)));
+    }
+    Translation same = attempt(use, scope -> alike.apply(scope, parse(text)));
+    if (same instanceof Translation.Carried) {
+      return same;
+    }
+    Translation other = attempt(use, scope -> across.apply(scope, parse(text)));
+    return other instanceof Translation.Carried ? other : same;
+  }
+
+  private Node parse(String text) {
+    if (text.isBlank()) {
+      throw new Refusal("the source does not show its text to this login");
+    } else if (text.equals(NOT_BUILT_IN)) {
+      throw new Refusal("it uses a function or an operator that is not built in");
+    }
+    return TreeParser.parse(Lexer.split(from, text));
+  }
+
+  private Translation attempt(Use use, Function<Scope, String> write) {
+    Scope scope = new Scope(this, use);
+    try {
+      return scope.carried(write.apply(scope));
+    } catch (Refusal refusal) {
+      return new Translation.Refused(requireNonNull(refusal.getMessage()));
+    }
   }
 }
