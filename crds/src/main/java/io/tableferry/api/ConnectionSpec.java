@@ -18,7 +18,7 @@ public record ConnectionSpec(
     @JsonPropertyDescription("The name by which migrations refer to this connection.")
         @Required
         @Size(min = 1, max = 63)
-        @Pattern("^[A-Za-z0-9]([-_A-Za-z0-9]*[A-Za-z0-9])?$")
+        @Pattern(SpecRules.CONNECTION_NAME)
         String name,
     @JsonPropertyDescription(
             "The kind of server. SqlServer covers Azure SQL; Synapse is a dedicated SQL pool; Fabric is a Warehouse; AzureBlob covers ADLS Gen2; Directory is a mounted folder.")

@@ -36,8 +36,22 @@ public final class SpecRules {
   static final String DURATION =
       "^[1-9][0-9]{0,4}(h([0-9]{1,2}m)?([0-9]{1,2}s)?|m([0-9]{1,2}s)?|s)$";
   static final String OBJECT_NAME = "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$";
+  static final String CONNECTION_NAME = "^[A-Za-z0-9]([-_A-Za-z0-9]*[A-Za-z0-9])?$";
 
   private SpecRules() {}
+
+  /** Says what a field with this pattern must be, in words for the patterns that are typed most. */
+  public static String demandOf(String pattern) {
+    return switch (pattern) {
+      case DURATION -> "must be a duration such as 30s, 5m or 1h30m";
+      case ByteSizes.PATTERN -> "must be a size such as 500Mi or 10Gi";
+      case OBJECT_NAME ->
+          "may have only a to z, digits, - and ., and must start and end with a letter or digit";
+      case CONNECTION_NAME ->
+          "may have only A to Z, a to z, digits, - and _, and must start and end with a letter or digit";
+      default -> "must match the regular expression " + pattern;
+    };
+  }
 
   /** The messages of the rules that this part of a spec breaks. Nested parts are not checked. */
   public static List<String> brokenBy(Object part) {

@@ -181,8 +181,14 @@ final class Manifests {
       String problem =
           e.getProblem().replaceFirst("(?s)(?<=undefined alias|character found) .*", "");
       errors.add(
-          "%s:%d: not valid YAML: %s. Look there and just above for wrong indentation, tabs or non-breaking spaces, and put odd values in quotes."
-              .formatted(file, e.getProblemMark().getLine() + 1, problem));
+          "%s:%d: not valid YAML: %s."
+              .formatted(
+                  file,
+                  e.getProblemMark().getLine() + 1,
+                  problem.contains("character '`'")
+                      ? "a value starts with `. Remove Markdown's ``` lines, or put the value in quotes"
+                      : problem
+                          + ". Look there and just above for wrong indentation, tabs or non-breaking spaces, and put odd values in quotes"));
     } catch (YAMLException e) {
       errors.add(
           file

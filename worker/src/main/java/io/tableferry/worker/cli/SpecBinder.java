@@ -137,7 +137,7 @@ final class SpecBinder {
     }
     Pattern pattern = field.getAnnotation(Pattern.class);
     if (pattern != null && !value.toString().matches(pattern.value())) {
-      yaml.reject("must match " + pattern.value());
+      yaml.reject(SpecRules.demandOf(pattern.value()));
     }
   }
 

@@ -115,6 +115,10 @@ public final class ReportBuilder {
           "The sync has not been cut over, so the source may have changes that the target lacks."
               + sync.flatMap(SyncLedger::describeProgress).map(" "::concat).orElse(""));
     }
+    if (cutOver != null && !cutOver.proves(migration.spec())) {
+      outstanding.add(
+          "The spec's tables have changed since the cut-over, which is final. Put them back as they were, and copy further tables by another migration.");
+    }
     try {
       replan();
     } catch (MigrationException e) {

@@ -125,6 +125,9 @@ class ManifestsTest {
       kind: TableM     | kind: Tablem          | kind must be TableMigration or IntegrationRuntime.
       {name: erp}      | {name: ERP}           | metadata.name may have only lower-case letters
       {name: erp}      | {name: e, namespace: x} | needs IntegrationRuntime default in namespace x
+      parallelism: 2   | timeout: 2 hours      | spec.timeout must be a duration such as 30s
+      parallelism: 2   | ```                   | Remove Markdown's ``` lines
+      secretName: db   | secretName: DB        | secretName may have only a to z, digits
       secretName: db   | secretName: other     | needs Secret other
       {connection: db} | {connection: erp}     | has no connection named erp. Add it, or name one of: db.
       1/db             | 1/db?password=hunter2 | url may not hold a password
