@@ -1,6 +1,7 @@
 package io.tableferry.testkit.tds;
 
 import io.tableferry.testkit.tds.tsql.DataCompression;
+import io.tableferry.testkit.tds.tsql.Partitioning;
 import io.tableferry.testkit.tds.tsql.Personality;
 import io.tableferry.testkit.tds.tsql.Session;
 import io.tableferry.testkit.tds.tsql.Table;
@@ -34,6 +35,7 @@ public final class AzureSql implements Personality {
   @Override
   public void tableCreated(Table table, Tokens options, Session session) {
     options.accept("WITH ( SYSTEM_VERSIONING = ON )");
+    Partitioning.ofTable(table, options, session);
     DataCompression.ofTable(table, options, session);
     if (options.accept("WITH ( MEMORY_OPTIMIZED = ON )")) {
       session.backend().execute("INSERT INTO memory_optimized VALUES (" + table.id() + ")");

@@ -25,20 +25,23 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 
 /**
- * The work after a run's last publish: adds the foreign keys of created tables, then runs postSql.
+ * The work after a run's last publish: adds the foreign keys and the inheritance of created tables,
+ * then runs postSql.
  */
 public final class PostLoad {
   private final StepContext context;
   private final Target target;
   private final Ledger ledger;
+  private final InheritanceLinks inheritance;
 
   public PostLoad(StepContext context) {
     this.context = context;
     this.target = context.target();
     this.ledger = target.ledger();
+    inheritance = new InheritanceLinks(context);
   }
 
-  /** The copies that created these tables, if they still have foreign keys to add. */
+  /** The copies that created these tables, if they still have foreign keys or parents to add. */
   public List<TableCopy> owingKeys(List<TableCopy> copies) {
     // A synced table gets its foreign keys at the cut-over. Before that, they would refuse or
     // cascade the sync's deletes and inserts.
@@ -56,7 +59,7 @@ public final class PostLoad {
     }
     return copies.stream()
         .flatMap(copy -> creatorOf(copy).stream())
-        .filter(copy -> !owed(copy).isEmpty())
+        .filter(copy -> !owed(copy).isEmpty() || !inheritance.owed(copy).isEmpty())
         .toList();
   }
 
@@ -92,14 +95,16 @@ public final class PostLoad {
         throw Ledger.lostRace().about(copy.plan().target());
       }
       owed(copy).forEach(key -> add(copy, key));
+      inheritance.add(copy);
     }
     new UserScripts(context).runPostSql();
   }
 
   /** What {@link #finish} would still do after these publishes, in sentences. */
   public List<String> outstanding(List<TableCopy> published) {
+    List<TableCopy> owing = owingKeys(published);
     Stream<String> keys =
-        owingKeys(published).stream()
+        owing.stream()
             .flatMap(
                 copy ->
                     owed(copy).stream()
@@ -112,7 +117,7 @@ public final class PostLoad {
                                     + copy.plan().target()
                                     + "."));
     return Stream.concat(
-            keys,
+            Stream.concat(keys, owing.stream().flatMap(inheritance::outstanding)),
             new UserScripts(context).hasPostSqlDue()
                 ? Stream.of("target.postSql has not run to its end.")
                 : Stream.empty())

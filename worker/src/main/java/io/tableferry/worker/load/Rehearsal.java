@@ -77,7 +77,15 @@ public final class Rehearsal {
                 context.migration().spec().target().ledgerSchema(), real.target().name());
     // A formula that fails does not fail a real run, so it must not fail the rehearsal.
     TablePlan plain = real.formulas().isEmpty() ? real : real.withoutFormulas("a rehearsal");
-    TablePlan plan = plain.whole().with(draft -> draft.target = name);
+    TablePlan plan =
+        plain
+            .whole()
+            .with(
+                draft -> {
+                  draft.target = name;
+                  // Nor must it leave a partition function behind.
+                  draft.creation = draft.creation == null ? null : draft.creation.unpartitioned();
+                });
     return ScratchCopy.load(
         context,
         LedgerKeys.ofTable(new TableName("rehearsal", table.tableKey())),

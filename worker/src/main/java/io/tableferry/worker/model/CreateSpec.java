@@ -23,15 +23,18 @@ public record CreateSpec(
   /**
    * Whether a copy begun with this spec can resume with the other. The next values of identity
    * columns may differ, and so may the compression, which changes no row. A copy that was begun
-   * without parts is finished without them.
+   * without parts is finished without them. The partitioning may differ too, since a source may
+   * gain a partition every day.
    */
   public boolean serves(@Nullable CreateSpec other) {
     return other != null
         && indexes.equals(other.indexes)
         && foreignKeys.equals(other.foreignKeys)
         && (parts == null
-            || parts.equals(other.parts)
-            || parts.equals(other.withoutFormulas().parts))
+            || unpartitioned().allParts().equals(other.unpartitioned().allParts())
+            || unpartitioned()
+                .allParts()
+                .equals(other.unpartitioned().withoutFormulas().allParts()))
         && other.counters.stream().map(IdentityColumn::column).allMatch(this::counts);
   }
 
@@ -43,6 +46,12 @@ public record CreateSpec(
     // Not null even if empty: that would stand for a copy that was planned without parts.
     List<TablePart> others =
         allParts().stream().filter(part -> !part.kind().equals(Rules.FORMULAS)).toList();
+    return new CreateSpec(indexes, foreignKeys, counters, compression, others);
+  }
+
+  public CreateSpec unpartitioned() {
+    List<TablePart> others =
+        allParts().stream().filter(part -> !part.kind().equals(TablePartition.KIND)).toList();
     return new CreateSpec(indexes, foreignKeys, counters, compression, others);
   }
 

@@ -104,7 +104,15 @@ final class CreationPlanner {
       all.forEach(this::omitKeys);
     }
     sequences.ifPresent(planner -> all.forEach(draft -> checkSequences(planner, draft)));
-    names.ifPresent(given -> planParts(all, given));
+    names.ifPresent(
+        given ->
+            planParts(
+                all,
+                given,
+                Stream.concat(
+                        tables.stream().map(Planner.Pending::plan),
+                        published.stream().map(TableCopy::plan))
+                    .toList()));
     drafts.forEach((table, draft) -> draft.note().ifPresent(note -> findings.note(table, note)));
     List<Planner.Pending> planned =
         tables.stream()
@@ -142,12 +150,13 @@ final class CreationPlanner {
   }
 
   /** Plans the tables' parts. Their columns, keys and sequences are final by now. */
-  private void planParts(List<TableDefinitionBuilder> drafts, ObjectNames names) {
+  private void planParts(
+      List<TableDefinitionBuilder> drafts, ObjectNames names, List<TablePlan> plans) {
     SqlLanguage from =
         context.source().catalog().definitions().flatMap(SourceDefinitions::language).orElse(null);
     SqlLanguage to = creator.language().orElse(null);
     if (from != null && to != null) {
-      new PartPlanning(context, findings, names, from, to, drafts).run();
+      new PartPlanning(context, findings, names, from, to, drafts).run(plans);
     }
   }
 

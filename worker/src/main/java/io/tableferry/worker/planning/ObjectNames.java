@@ -36,6 +36,11 @@ final class ObjectNames {
     this.keys = keys;
   }
 
+  /** Whether this plan has reserved the name, or given it to an object. */
+  boolean isGiven(TableName name) {
+    return givenInSchemas.contains(target.catalog().canonical(name));
+  }
+
   /** Reserves a name that the target does not have yet, but will. */
   void reserve(TableName name) {
     givenInSchemas.add(target.catalog().canonical(name));

@@ -3,6 +3,7 @@ package io.tableferry.worker.planning;
 import io.tableferry.worker.expression.ExpressionTranslator;
 import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.TablePart;
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
 import java.util.HashMap;
 import java.util.List;
@@ -35,12 +36,17 @@ record PartPlanning(
     this(context, findings, names, from, to, drafts, new HashMap<>());
   }
 
-  /** Runs the planners. The target creates a table's parts in this order. */
-  void run() {
+  /**
+   * Runs the planners. The target creates a table's parts in this order.
+   *
+   * @param plans all tables of the migration, pending or published
+   */
+  void run(List<TablePlan> plans) {
     new CollationPlanner(this).plan();
     drafts.forEach(draft -> new RulePlanner(this, draft).plan());
     SpecialIndexPlanner.plan(this);
     new CommentPlanner(this).plan();
+    new LayoutPlanner(this, plans).plan();
   }
 
   /** Adapts a part to the target. Empty if the target cannot have it. */

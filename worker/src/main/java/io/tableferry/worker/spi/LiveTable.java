@@ -80,6 +80,7 @@ public record LiveTable(
    * @param foreignKeys the enabled foreign keys from and to the table
    * @param locks how many locks of {@link TargetPlanner#lockBudget} a write of the table takes
    * @param inherited whether other tables inherit from this one. Their rows must not be touched.
+   * @param partitionOf if the table is a partition, the whole table
    */
   public record Rules(
       List<String> primaryKey,
@@ -89,7 +90,8 @@ public record LiveTable(
       List<Trigger> triggers,
       List<ForeignKey> foreignKeys,
       int locks,
-      boolean inherited) {
+      boolean inherited,
+      @Nullable TableName partitionOf) {
     /** For an engine without table inheritance. */
     public Rules(
         List<String> primaryKey,
@@ -99,7 +101,16 @@ public record LiveTable(
         List<Trigger> triggers,
         List<ForeignKey> foreignKeys,
         int locks) {
-      this(primaryKey, insertOnly, columnProblems, denied, triggers, foreignKeys, locks, false);
+      this(
+          primaryKey,
+          insertOnly,
+          columnProblems,
+          denied,
+          triggers,
+          foreignKeys,
+          locks,
+          false,
+          null);
     }
   }
 

@@ -46,6 +46,10 @@ public interface SourceDefinitions {
 
   SequenceReader sequences();
 
+  default LayoutReader layouts() {
+    return LayoutReader.NONE;
+  }
+
   /** The views, routines, types and other objects of these schemas that belong to no table. */
   default List<SchemaObject> schemaObjects(List<String> schemas) {
     return List.of();

@@ -2,6 +2,7 @@ package io.tableferry.worker.spi;
 
 import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.PartitionScheme;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
@@ -58,6 +59,16 @@ public interface TableCreator {
 
   /** Puts a planned comment on a foreign key that has just been added. */
   default void commentOnForeignKey(TableName table, TablePart comment) {}
+
+  /** Present if the target's partitions are tables, and its tables can inherit. */
+  default Optional<TableTrees> trees() {
+    return Optional.empty();
+  }
+
+  /** Why a table cannot be created on this partition scheme; empty if it can. */
+  default Optional<String> problemWith(PartitionScheme scheme) {
+    return Optional.of("the target has no partition schemes");
+  }
 
   /** Empty if the target has no sequences, and no identity columns that a copy writes. */
   default Optional<TargetSequences> sequences() {

@@ -6,6 +6,7 @@ import io.tableferry.api.SchemaChange;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.load.PartitionFollower;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
@@ -37,12 +38,14 @@ final class SourceInspector {
   private final ChangeCapture capture;
   private final ChangeApplier applier;
   private final Map<TableName, TableSearch.Wanted> wanted = new HashMap<>();
+  private final PartitionFollower partitions;
   private boolean needsPlan;
 
   SourceInspector(StepContext context, ChangeCapture capture, ChangeApplier applier) {
     this.context = context;
     this.capture = capture;
     this.applier = applier;
+    partitions = new PartitionFollower(context);
   }
 
   /** Whether a change was found that needs a new plan step. */
@@ -95,6 +98,7 @@ final class SourceInspector {
           unchangedSource(table);
           requireSameTarget(table);
           requireCaptured(table);
+          partitions.catchUp(table.copy);
         });
   }
 
@@ -107,6 +111,7 @@ final class SourceInspector {
         || !table.confirmedPartitions.containsAll(changes.partitions().keySet())) {
       try {
         renew(table, changes.labels(), changes.partitions().values());
+        partitions.beforeWriting(table.copy, () -> {});
         table.confirmed.addAll(changes.labels());
         table.confirmedPartitions.addAll(changes.partitions().keySet());
       } catch (MigrationException e) {

@@ -16,7 +16,8 @@ public record Account(Set<String> permissions) {
   /** What a role or a permission includes. ALTER is on schemas and their objects. */
   private static final Map<String, Set<String>> INCLUDED =
       Map.of(
-          "db_ddladmin", Set.of("CREATE TABLE", "CREATE SCHEMA", "ALTER", "REFERENCES"),
+          "db_ddladmin",
+              Set.of("CREATE TABLE", "CREATE SCHEMA", "ALTER", "REFERENCES", "ALTER ANY DATASPACE"),
           "db_datawriter", Set.of("INSERT", "UPDATE", "DELETE"),
           "ALTER ANY DATABASE", Set.of("CREATE ANY DATABASE"));
 

@@ -36,7 +36,8 @@ final class Indexes {
       List<Part> parts,
       List<String> included,
       String filter,
-      OptionalInt compression) {}
+      OptionalInt compression,
+      boolean aligned) {}
 
   static List<Part> parts(Tokens tokens) {
     return tokens.listInParentheses(
@@ -68,7 +69,8 @@ final class Indexes {
             parts,
             included,
             filter,
-            DataCompression.read(tokens)));
+            DataCompression.read(tokens),
+            Partitioning.readAligned(tokens)));
     if (!filter.isEmpty()) {
       // The real server rewrites the text, with names in brackets and numbers in parentheses.
       session
@@ -178,6 +180,7 @@ final class Indexes {
                 backend.execute(
                     addColumn.formatted(
                         table.id(), number, table.column(column).stored().substring(1), 0, 0, 1)));
+    Partitioning.place(backend, table, number, index);
     try {
       // Backend chooses between errors 2601 and 2627 by the prefix of the index's name.
       backend.execute(

@@ -78,6 +78,7 @@ public final class OnPremises implements Personality {
 
   @Override
   public void tableCreated(Table table, Tokens options, Session session) {
+    Partitioning.ofTable(table, options, session);
     DataCompression.ofTable(table, options, session);
   }
 

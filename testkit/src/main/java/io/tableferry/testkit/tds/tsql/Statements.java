@@ -25,6 +25,8 @@ public final class Statements {
           entry("CREATE UNIQUE NONCLUSTERED INDEX", index(true, "NONCLUSTERED")),
           entry("DBCC CHECKIDENT", Identities::reseed),
           entry("CREATE SCHEMA", ObjectStatements::createSchema),
+          entry("CREATE PARTITION FUNCTION", Partitioning::createFunction),
+          entry("CREATE PARTITION SCHEME", Partitioning::createScheme),
           entry("CREATE SEQUENCE", Sequences::create),
           entry("ALTER SEQUENCE", Sequences::alter),
           entry("CREATE VIEW", ObjectStatements::createView),

@@ -268,7 +268,8 @@ public final class TableDefinition {
             column == null ? Indexes.parts(tokens) : List.of(new Indexes.Part(column, false)),
             List.of(),
             "",
-            DataCompression.read(tokens));
+            DataCompression.read(tokens),
+            Partitioning.readAligned(tokens));
     later.add(
         () -> {
           session.catalog().add(constraint, primary ? "PK" : "UQ", id);

@@ -116,6 +116,7 @@ CREATE TABLE sys.indexes (
   type int4,
   is_unique_constraint int2 DEFAULT 0,
   is_hypothetical int2 DEFAULT 0,
+  data_space_id int4 DEFAULT 1,
   PRIMARY KEY (object_id, index_id));
 
 CREATE TABLE sys.index_columns (
@@ -223,6 +224,12 @@ CREATE VIEW sys.partitions AS
 CREATE TABLE azure_tier (edition text COLLATE sys.ci, max_size int8);
 CREATE TABLE sys.database_files (name text COLLATE sys.ci, physical_name text, type int4, file_id int4,
   data_space_id int4 DEFAULT 1, size int4 DEFAULT 1024, max_size int4 DEFAULT -1, growth int4 DEFAULT 8192);
+CREATE TABLE sys.partition_functions (name text COLLATE sys.ci UNIQUE, function_id int4 DEFAULT nextval('sys.ids'),
+  boundary_value_on_right int2, fanout int4);
+CREATE TABLE sys.partition_parameters (function_id int4, system_type_id int4, max_length int4, precision int4, scale int4,
+  collation_name text COLLATE sys.ci);
+CREATE TABLE sys.partition_range_values (function_id int4, boundary_id int4, value text COLLATE sys.ci);
+CREATE TABLE sys.partition_schemes (name text COLLATE sys.ci UNIQUE, data_space_id int4 DEFAULT nextval('sys.ids'), function_id int4);
 CREATE TABLE sys.filegroups (name text COLLATE sys.ci, type text COLLATE sys.ci, data_space_id int4, is_default int2 DEFAULT 0);
 INSERT INTO sys.filegroups VALUES ('PRIMARY', 'FG', 1, 1);
 

@@ -30,6 +30,17 @@ record PostgresAlterer(Session session) implements TableAlterer {
         AND (k.oid IS NULL OR (k.conrelid <> d.refobjid AND ?::boolean))
       ORDER BY 1""";
 
+  /** Says why a column can be neither dropped nor retyped. The server marks a key's columns. */
+  private static final String FIXED =
+      """
+      SELECT DISTINCT format('The target table %s column %s, which therefore cannot be changed. %s',
+          CASE WHEN attrelid = root AND attinhcount > 0 THEN 'inherits' ELSE 'is partitioned by' END, attname,
+          CASE WHEN attrelid = root AND attinhcount > 0 THEN 'Alter its parent yourself.' ELSE 'Drop the table, and copy it again.' END)
+      FROM (SELECT ?::regclass) r (root) LEFT JOIN pg_partition_tree(root) ON true
+      JOIN pg_attribute ON attrelid = coalesce(relid, root) AND attname = ?
+      WHERE (attrelid = root AND attinhcount > 0) OR EXISTS (SELECT FROM pg_depend
+        WHERE classid = 'pg_class'::regclass AND objid = attrelid AND objsubid = attnum AND refobjid = attrelid AND deptype = 'i')""";
+
   @Override
   public boolean widens(Column from, Column to) {
     return TableAlterer.isWider(from.type(), to.type());
@@ -57,6 +68,7 @@ record PostgresAlterer(Session session) implements TableAlterer {
         .filter(PostgresAlterer::changesType)
         .forEach(change -> affected.add(change.from()));
     for (Column column : affected) {
+      problems.addAll(session.strings(FIXED, session.dialect().quote(table), column.name()));
       List<String> dependents =
           session.strings(
               DEPENDENTS,

@@ -23,6 +23,10 @@ final class PostgresCatalog {
       SELECT c.oid FROM pg_class c
       WHERE c.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = ?::text) AND c.relname = ?::text""";
 
+  /** Selects the OIDs of a table and its partitions. The parameter is its quoted name. */
+  static final String WITH_PARTITIONS =
+      "SELECT coalesce(relid, root)::oid FROM (SELECT ?::regclass) r (root) LEFT JOIN pg_partition_tree(root) ON true";
+
   // OFFSET 0 makes the server look up each type, and not scan pg_type, which has two rows per
   // table.
   private static final String COLUMNS =
@@ -102,6 +106,10 @@ final class PostgresCatalog {
         "SELECT 'PostgreSQL ' || extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()");
   }
 
+  static boolean isPartitioned(Session session, TableName table) {
+    return session.exists(RELATION + " AND c.relkind = 'p'", table.schema(), table.name());
+  }
+
   /** Whether other tables inherit from the table. Partitions do not count. */
   static boolean isInherited(Session session, TableName table) {
     return session.exists(
@@ -137,7 +145,9 @@ final class PostgresCatalog {
     }
     boolean outOfLine =
         session.number(
-                "SELECT pg_relation_size(reltoastrelid) FROM pg_class WHERE oid = ?::regclass",
+                "SELECT max(pg_relation_size(reltoastrelid)) FROM pg_class WHERE oid = ANY (ARRAY("
+                    + WITH_PARTITIONS
+                    + "))",
                 quotedTable)
             > 0;
     return outOfLine ? session.number("SELECT max(0::int8" + bytes + ") FROM " + quotedTable) : 0;

@@ -7,6 +7,7 @@ import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.spi.TableTrees;
 import io.tableferry.worker.spi.TargetSequences;
 import io.tableferry.worker.support.jdbc.Session;
 import java.util.List;
@@ -61,6 +62,11 @@ record PostgresCreator(Session session) implements TableCreator {
   @Override
   public void commentOnForeignKey(TableName table, TablePart comment) {
     session.execute(new PostgresComments(session.dialect()).comment(table, comment));
+  }
+
+  @Override
+  public Optional<TableTrees> trees() {
+    return Optional.of(new PostgresTrees(session));
   }
 
   @Override

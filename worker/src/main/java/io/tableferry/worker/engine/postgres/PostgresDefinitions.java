@@ -6,6 +6,7 @@ import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.LayoutReader;
 import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.support.jdbc.Dialect;
@@ -229,6 +230,11 @@ final class PostgresDefinitions extends JdbcDefinitions {
   @Override
   public Optional<SqlLanguage> language() {
     return Optional.of(SqlLanguage.POSTGRESQL);
+  }
+
+  @Override
+  public LayoutReader layouts() {
+    return new PostgresLayouts(session);
   }
 
   @Override

@@ -138,6 +138,10 @@ final class PostgresKeys extends KeyDdl {
    */
   @Override
   public void addForeignKey(TableName table, ForeignKey key, Consumer<Runnable> inTransaction) {
+    if (PostgresCatalog.isPartitioned(session, table)) {
+      super.addForeignKey(table, key, inTransaction); // NOT VALID needs version 18 here
+      return;
+    }
     String alter = "ALTER TABLE " + dialect.quote(table);
     String name = dialect.quote(key.name());
     String comment = "COMMENT ON CONSTRAINT " + name + " ON " + dialect.quote(table) + " IS ";

@@ -41,7 +41,8 @@ record PostgresLiveTable(Session session, TableName table) {
       """;
 
   // Reads the primary key, the ALWAYS identity columns, the missing privileges, the number of locks
-  // (one for each partition, TOAST table and index), and whether other tables inherit from it.
+  // (one for each partition, TOAST table and index), whether other tables inherit from it, and the
+  // table of which it is a partition.
   private static final String TABLE =
       TREE
           + """
@@ -52,8 +53,9 @@ record PostgresLiveTable(Session session, TableName table) {
         ARRAY(SELECT p FROM unnest(ARRAY['INSERT', 'UPDATE', 'DELETE']) p WHERE NOT has_table_privilege(root.oid, p)),
         (SELECT sum(CASE WHEN reltoastrelid = 0 THEN 1 ELSE 3 END) FROM pg_class WHERE oid = ANY (ARRAY(TABLE tree)))
           + (SELECT count(*) FROM pg_index WHERE indrelid = ANY (ARRAY(TABLE tree))),
-        EXISTS (SELECT FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid WHERE inhparent = root.oid AND NOT c.relispartition)
-      FROM root""";
+        EXISTS (SELECT FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid WHERE inhparent = root.oid AND NOT c.relispartition),
+        whole.relname, (SELECT nspname FROM pg_namespace WHERE oid = whole.relnamespace)
+      FROM root LEFT JOIN pg_class whole ON whole.oid = nullif(pg_partition_root(root.oid)::oid, root.oid)""";
 
   // Lists enabled triggers and rules. Before version 15, a partition's copy of a user's trigger is
   // marked internal, so only internal triggers of constraints are skipped.
@@ -145,7 +147,10 @@ record PostgresLiveTable(Session session, TableName table) {
                     triggers,
                     foreignKeys,
                     row.getInt(4),
-                    row.getBoolean(5)),
+                    row.getBoolean(5),
+                    row.getString(6) == null
+                        ? null
+                        : new TableName(row.getString(7), row.getString(6))),
             oid)
         .get(0);
   }

@@ -1,6 +1,8 @@
 package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.worker.model.Collations;
+import io.tableferry.worker.model.Inherits;
+import io.tableferry.worker.model.TablePartition;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.CollationDdl;
 import io.tableferry.worker.support.jdbc.write.PartDdl;
@@ -17,6 +19,8 @@ final class PostgresParts {
     kinds.put(Collations.KIND, new CollationDdl());
     new PostgresIndexes(session).addTo(kinds);
     new PostgresComments(session.dialect()).addTo(kinds);
+    kinds.put(TablePartition.KIND, new PostgresPartitionDdl(session));
+    kinds.put(Inherits.KIND, new PostgresInheritanceDdl(session.dialect()));
     return kinds;
   }
 }

@@ -171,13 +171,17 @@ public final class PostgresTarget extends DirectTarget {
       TableName workTable, List<Column> columns, int maxSlices) {
     String table = dialect.quote(workTable);
     // Before version 14, reading a range of ctids scans the whole table, so one slice is used.
-    long pages =
-        session.number(
+    // A slice of a partitioned table is the same range of pages in each partition.
+    long[] sizes =
+        session.one(
             """
-        SELECT CASE WHEN current_setting('server_version_num')::int < 140000 THEN 0
-          ELSE pg_relation_size(?::regclass) / current_setting('block_size')::int END""",
+        SELECT max(pages), sum(pages) FROM (%s) t (id), LATERAL (SELECT CASE WHEN current_setting('server_version_num')::int < 140000 THEN 0
+          ELSE pg_relation_size(id) / current_setting('block_size')::int END) s (pages)"""
+                .formatted(PostgresCatalog.WITH_PARTITIONS),
+            row -> new long[] {row.getLong(1), row.getLong(2)},
             table);
-    int slices = (int) Math.max(1, Math.min(maxSlices, pages / MIN_SLICE_PAGES));
+    long pages = sizes[0];
+    int slices = (int) Math.max(1, Math.min(maxSlices, sizes[1] / MIN_SLICE_PAGES));
     String rows = ownRows(workTable);
     List<Supplier<RowReader>> readers = new ArrayList<>();
     for (int slice = 0; slice < slices; slice++) {

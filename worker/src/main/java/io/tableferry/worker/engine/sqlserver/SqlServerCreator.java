@@ -2,6 +2,7 @@ package io.tableferry.worker.engine.sqlserver;
 
 import io.tableferry.worker.expression.SqlLanguage;
 import io.tableferry.worker.model.ColumnMapping;
+import io.tableferry.worker.model.PartitionScheme;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
@@ -119,6 +120,11 @@ final class SqlServerCreator implements TableCreator {
   @Override
   public void commentOnForeignKey(TableName table, TablePart comment) {
     session.execute(new SqlServerComments().comment(table, comment));
+  }
+
+  @Override
+  public Optional<String> problemWith(PartitionScheme scheme) {
+    return new SqlServerLayouts(session, catalog).problem(scheme);
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.LayoutReader;
 import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.support.jdbc.Session;
@@ -239,6 +240,11 @@ final class SqlServerDefinitions extends JdbcDefinitions {
   @Override
   public Optional<SqlLanguage> language() {
     return Optional.of(SqlLanguage.TSQL);
+  }
+
+  @Override
+  public LayoutReader layouts() {
+    return new SqlServerLayouts(session, catalog);
   }
 
   @Override

@@ -1,11 +1,13 @@
 package io.tableferry.worker.engine.sqlserver;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.spi.SourceDefinitions.Definition;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
@@ -80,6 +82,15 @@ final class SqlServerIndexes extends SpecialIndexDdl {
   @Override
   protected boolean indexesExpressions() {
     return false;
+  }
+
+  @Override
+  protected String placement(SpecialIndex index, TablePlan plan) {
+    return SqlServerLayouts.placement(
+        index.name(),
+        index.unique(),
+        index.keys().stream().map(SpecialIndex.Key::text).toList(),
+        requireNonNull(plan.creation()));
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.tableferry.worker.engine.sqlserver;
 import static java.util.stream.Collectors.joining;
 
 import io.tableferry.worker.model.Compression;
+import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.IdentityColumn;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.TableName;
@@ -94,6 +95,11 @@ final class SqlServerKeys extends KeyDdl {
   @Override
   protected Map<String, PartDdl> parts() {
     return SqlServerParts.of(session);
+  }
+
+  @Override
+  protected String placement(Index index, CreateSpec creation) {
+    return SqlServerLayouts.placement(index.name(), index.unique(), index.columns(), creation);
   }
 
   @Override

@@ -1,9 +1,11 @@
 package io.tableferry.worker.engine.sqlserver;
 
 import io.tableferry.worker.model.Collations;
+import io.tableferry.worker.model.TablePartition;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.CollationDdl;
 import io.tableferry.worker.support.jdbc.write.PartDdl;
+import io.tableferry.worker.support.tsql.TSqlCatalog;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -17,6 +19,7 @@ final class SqlServerParts {
     kinds.put(Collations.KIND, new CollationDdl());
     new SqlServerIndexes(session.dialect()).addTo(kinds);
     new SqlServerComments().addTo(kinds);
+    kinds.put(TablePartition.KIND, new SqlServerLayouts(session, new TSqlCatalog(session)));
     return kinds;
   }
 }

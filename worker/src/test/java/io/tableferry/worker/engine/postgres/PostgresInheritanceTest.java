@@ -66,9 +66,12 @@ class PostgresInheritanceTest {
     assertThat(own("vehicle")).containsExactly("1|10");
     assertThat(own("truck")).containsExactly("2|20", "3|30");
     assertThat(own("tanker")).containsExactly("1|40");
-    assertThat(it.targetRows("asset")).isEmpty();
+    assertThat(tables.query("SELECT n FROM ONLY $.asset")).isEmpty();
     assertThat(tables.indexes("vehicle")).containsExactly("vehicle_pkey");
     assertThat(tables.foreignKeys("trip")).containsExactly("in_a");
+    assertThat(tables.query("SELECT n FROM $.vehicle"))
+        .containsExactlyInAnyOrder("10", "20", "30", "40");
+    assertThat(tables.query("SELECT n FROM $.asset")).containsExactly("40");
     assertVerified(spec);
   }
 
@@ -158,5 +161,7 @@ class PostgresInheritanceTest {
     assertThat(own("vehicle")).containsExactly("1|11");
     assertThat(own("truck")).containsExactly("2|21", "3|30");
     assertThat(own("tanker")).containsExactly("1|40");
+    assertThat(tables.query("SELECT n FROM $.vehicle"))
+        .containsExactlyInAnyOrder("11", "21", "30", "40");
   }
 }

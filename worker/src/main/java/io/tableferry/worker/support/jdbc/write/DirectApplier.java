@@ -141,7 +141,8 @@ public abstract class DirectApplier extends SqlApplier {
         }
         inspections++;
       } catch (TableFailure e) {
-        if (!checks.add(e.table().table(), session.latestError())) {
+        if (!target.addMissingDefault(e.table().table())
+            && !checks.add(e.table().table(), session.latestError())) {
           throw e;
         }
       }

@@ -68,6 +68,9 @@ final class DirectPublish {
         attempt();
         return;
       } catch (MigrationException e) {
+        if (failedWrite != null && target.addMissingDefault(failedWrite.table())) {
+          continue;
+        }
         boolean rowsAtFault = e.reason() == Reason.ValueDoesNotFit;
         LiveTableWrite duplicates =
             rowsAtFault && session.latestError().filter(writer::isDuplicateKey).isPresent()

@@ -15,6 +15,7 @@ import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.spi.CreatedParts;
 import io.tableferry.worker.spi.PartitionStore;
 import io.tableferry.worker.spi.Publisher;
+import io.tableferry.worker.spi.TableTrees;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.ledger.LedgerDialect;
 import java.sql.SQLException;
@@ -53,6 +54,19 @@ public abstract class DirectTarget extends JdbcTarget {
   }
 
   protected abstract KeyDdl keyDdl();
+
+  /**
+   * After a write has failed because a row fits no partition, adds a DEFAULT partition, if
+   * Tableferry created the table. True if the write may succeed now.
+   */
+  final boolean addMissingDefault(TableName table) {
+    return creator()
+        .trees()
+        .filter(
+            trees ->
+                trees.addMissingDefault(table, () -> TableTrees.creatorOf(this, table).isPresent()))
+        .isPresent();
+  }
 
   /** Whether the error says that the transaction log is full, and so is usually retried. */
   protected boolean isLogFull(SQLException error) {

@@ -58,6 +58,11 @@ public abstract class KeyDdl implements KeyBuilder {
     return "";
   }
 
+  /** The clause that says where an index of a partitioned table is stored. */
+  protected String placement(Index index, CreateSpec creation) {
+    return "";
+  }
+
   /** What follows the columns in CREATE TABLE. */
   final String tableOptions(CreateSpec creation) {
     return creation.tableCompression().map(this::compressionClause).orElse("");
@@ -70,7 +75,8 @@ public abstract class KeyDdl implements KeyBuilder {
       return special.create(table, whole);
     }
     return createIndex(table, index, columns)
-        + creation.compressionOf(index).map(this::compressionClause).orElse("");
+        + creation.compressionOf(index).map(this::compressionClause).orElse("")
+        + placement(index, creation);
   }
 
   /** Adds the identity clause, if any, to a column's declaration. */

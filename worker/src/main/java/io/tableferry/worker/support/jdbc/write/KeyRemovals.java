@@ -185,7 +185,10 @@ final class KeyRemovals {
     }
     String query =
         "SELECT %s FROM %s w JOIN %s l ON "
-                .formatted(dialect.countAll(), dialect.quote(work), dialect.quote(write.table()))
+                .formatted(
+                    dialect.countAll(),
+                    dialect.quote(work),
+                    write.live().ownRows(dialect.quote(write.table())))
             + String.join(" AND ", sameValue)
             + " WHERE 1 = 1"
             + andStays(write, work);

@@ -14,6 +14,11 @@ public abstract class SpecialIndexDdl implements PartDdl {
 
   protected abstract boolean indexesExpressions();
 
+  /** See {@link KeyDdl#placement}. */
+  protected String placement(SpecialIndex index, TablePlan plan) {
+    return "";
+  }
+
   public final void addTo(Map<String, PartDdl> kinds) {
     for (String kind : List.of(SpecialIndex.PLAIN, SpecialIndex.UNIQUE, SpecialIndex.OPTIONS)) {
       kinds.put(kind, this);
@@ -32,6 +37,6 @@ public abstract class SpecialIndexDdl implements PartDdl {
   public final List<String> afterLoad(TableName table, TablePart part, TablePlan plan) {
     return part.kind().equals(SpecialIndex.OPTIONS)
         ? List.of()
-        : List.of(create(table, SpecialIndex.of(part)));
+        : List.of(create(table, SpecialIndex.of(part)) + placement(SpecialIndex.of(part), plan));
   }
 }
