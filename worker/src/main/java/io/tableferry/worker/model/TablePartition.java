@@ -28,6 +28,8 @@ public record TablePartition(
   public static final String DEFAULT = "DEFAULT";
 
   /**
+   * How the rows are divided.
+   *
    * @param parts one column or expression each
    * @param collation the database's default collation if it orders the ranges, or else empty
    */

@@ -1,6 +1,5 @@
 package io.tableferry.worker.engine.postgres;
 
-
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePartition;
 import io.tableferry.worker.spi.TableTrees;
