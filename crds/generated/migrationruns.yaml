@@ -1846,6 +1846,63 @@ spec:
                   id:
                     description: "The plan's key in the ledger."
                     type: "string"
+                  leftOut:
+                    description: "Set if some tables could not be planned. The run\
+                      \ then ends as failed."
+                    properties:
+                      problems:
+                        description: "Their problems. The plan step's log has them\
+                          \ in full."
+                        items:
+                          properties:
+                            message:
+                              description: "The cause and the next step, as a readable\
+                                \ message."
+                              type: "string"
+                            reason:
+                              description: "The cause, as a name that scripts may\
+                                \ compare."
+                              enum:
+                              - "AuthenticationFailed"
+                              - "Blocked"
+                              - "ChangesLost"
+                              - "ConnectionFailed"
+                              - "InternalError"
+                              - "InvalidSpec"
+                              - "LedgerIncompatible"
+                              - "NewRunIdNeeded"
+                              - "NotCaptured"
+                              - "OutOfMemory"
+                              - "PausedTooLong"
+                              - "PermissionDenied"
+                              - "SchemaChanged"
+                              - "SecretIncomplete"
+                              - "ServerBusy"
+                              - "ServerPaused"
+                              - "ServerUnavailable"
+                              - "SourceChanged"
+                              - "SourceChanging"
+                              - "StatementFailed"
+                              - "Superseded"
+                              - "TableNotFound"
+                              - "TargetChanged"
+                              - "TargetFull"
+                              - "TargetIncompatible"
+                              - "TargetNotEmpty"
+                              - "TimedOut"
+                              - "UnreadableFile"
+                              - "UnsupportedType"
+                              - "ValueDoesNotFit"
+                              - "VerificationFailed"
+                              - "WorkerLost"
+                              type: "string"
+                          type: "object"
+                        type: "array"
+                      tables:
+                        description: "How many tables have a problem, or must be published\
+                          \ with one that has."
+                        type: "integer"
+                    type: "object"
                   slot:
                     description: "The sync's replication slot, if its source has one."
                     type: "string"
@@ -2022,6 +2079,61 @@ spec:
                         type: "object"
                       description: "The progress of recent indexes of the copy step.\
                         \ It is removed when the unit is published."
+                      type: "object"
+                    failed:
+                      description: "Set if one of the unit's steps has failed because\
+                        \ of its tables."
+                      properties:
+                        failure:
+                          description: "The start of the failure. The pod's log has\
+                            \ it in full."
+                          properties:
+                            message:
+                              description: "The cause and the next step, as a readable\
+                                \ message."
+                              type: "string"
+                            reason:
+                              description: "The cause, as a name that scripts may\
+                                \ compare."
+                              enum:
+                              - "AuthenticationFailed"
+                              - "Blocked"
+                              - "ChangesLost"
+                              - "ConnectionFailed"
+                              - "InternalError"
+                              - "InvalidSpec"
+                              - "LedgerIncompatible"
+                              - "NewRunIdNeeded"
+                              - "NotCaptured"
+                              - "OutOfMemory"
+                              - "PausedTooLong"
+                              - "PermissionDenied"
+                              - "SchemaChanged"
+                              - "SecretIncomplete"
+                              - "ServerBusy"
+                              - "ServerPaused"
+                              - "ServerUnavailable"
+                              - "SourceChanged"
+                              - "SourceChanging"
+                              - "StatementFailed"
+                              - "Superseded"
+                              - "TableNotFound"
+                              - "TargetChanged"
+                              - "TargetFull"
+                              - "TargetIncompatible"
+                              - "TargetNotEmpty"
+                              - "TimedOut"
+                              - "UnreadableFile"
+                              - "UnsupportedType"
+                              - "ValueDoesNotFit"
+                              - "VerificationFailed"
+                              - "WorkerLost"
+                              type: "string"
+                          type: "object"
+                        publishedTables:
+                          description: "How many of the unit's tables were published\
+                            \ nevertheless."
+                          type: "integer"
                       type: "object"
                     published:
                       description: "What was verified and published."

@@ -64,4 +64,23 @@ public enum Reason {
   public boolean isTransient() {
     return isTransient;
   }
+
+  /**
+   * Whether one table can have this failure while the others can still be copied. The other reasons
+   * concern a whole connection, or the run itself.
+   */
+  public boolean canConcernOneTable() {
+    return switch (this) {
+      case SecretIncomplete,
+          AuthenticationFailed,
+          TargetFull,
+          NewRunIdNeeded,
+          Superseded,
+          LedgerIncompatible,
+          PausedTooLong,
+          TimedOut ->
+          false;
+      default -> !isTransient;
+    };
+  }
 }

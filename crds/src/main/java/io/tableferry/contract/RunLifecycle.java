@@ -3,8 +3,12 @@ package io.tableferry.contract;
 import io.tableferry.api.SyncSpec;
 import io.tableferry.contract.StepSequence.Started;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +31,7 @@ public final class RunLifecycle {
    * @param plan null until the Plan step has succeeded
    * @param started the steps that have been started, except the Sync step
    * @param failedUnits the failures of those steps, by unit
+   * @param partlyPublished whether a failed unit has published some of its tables
    * @param failure a failure that ends the whole run, such as a permanent one of the Sync step
    * @param compared what the cut-over compared, once it has succeeded
    * @param timedOut set once spec.timeout has passed
@@ -35,6 +40,7 @@ public final class RunLifecycle {
       @Nullable RunPlan plan,
       Map<Step, Started> started,
       Map<Integer, Failure> failedUnits,
+      boolean partlyPublished,
       @Nullable Failure failure,
       @Nullable Tally compared,
       @Nullable Failure timedOut) {}
@@ -42,8 +48,8 @@ public final class RunLifecycle {
   /** The state of a run. Every state except {@link Working} is final. */
   public sealed interface State {}
 
-  /** The run has failed. */
-  public record Failed(Failure failure) implements State {}
+  /** The run has failed. If one failure has ended it early, that one is first. */
+  public record Failed(List<Failure> failures) implements State {}
 
   /** A dry run or a rehearsal has ended. */
   public record Tried(Trial trial) implements State {}
@@ -78,11 +84,20 @@ public final class RunLifecycle {
             && plan.sync()
             && plan.alreadyPublished().tables() > 0
             && !Demand.finishing(migration);
-    if (!addsToSync && !facts.failedUnits().isEmpty()) {
-      return new Failed(facts.failedUnits().values().iterator().next());
+    List<Failure> ofTables = new ArrayList<>(plan == null ? List.of() : plan.problems());
+    if (!addsToSync) {
+      ofTables.addAll(facts.failedUnits().values());
     }
-    if (facts.failure() != null) {
-      return new Failed(facts.failure());
+    Optional<Failure> ending =
+        ofTables.stream()
+            .filter(failure -> plan == null || endsRun(migration, failure))
+            .findFirst()
+            .or(() -> Optional.ofNullable(facts.failure()));
+    if (ending.isPresent()) {
+      return endedBy(ending.get(), ofTables);
+    }
+    if (plan != null && !ofTables.isEmpty()) {
+      return withoutFailedTables(migration, plan, facts, ofTables);
     }
     if (plan != null && plan.trial() != null) {
       return new Tried(plan.trial());
@@ -95,16 +110,47 @@ public final class RunLifecycle {
         return new CutOver(facts.compared());
       }
     } else if (facts.timedOut() != null && !addsToSync) {
-      return new Failed(facts.timedOut());
+      return new Failed(List.of(facts.timedOut()));
     }
     return plan == null
         ? new Working(null, facts.started(), Map.of(), false, false)
-        : working(plan, facts, addsToSync && Demand.hasRoomToSyncBesideLoad(migration, maxWorkers));
+        : working(
+            plan,
+            facts,
+            facts.timedOut(),
+            addsToSync && Demand.hasRoomToSyncBesideLoad(migration, maxWorkers));
   }
 
-  private static Working working(RunPlan plan, Facts facts, boolean syncsBesideLoads) {
+  /** Whether this failure of one unit stops the other units too. */
+  public static boolean endsRun(Migration migration, Failure failure) {
+    if (failure.reason() == Reason.WorkerLost || failure.reason() == Reason.OutOfMemory) {
+      // A killed worker has not given up its share of the database snapshot, which would then stay.
+      return migration.source().allowsDatabaseSnapshots();
+    }
+    return !failure.reason().canConcernOneTable();
+  }
+
+  private static Failed endedBy(Failure cause, List<Failure> others) {
+    return new Failed(Stream.concat(Stream.of(cause), others.stream()).distinct().toList());
+  }
+
+  /** The other tables are loaded. Then the run fails, or syncs the tables that are published. */
+  private static State withoutFailedTables(
+      Migration migration, RunPlan plan, Facts facts, List<Failure> failures) {
+    Working rest = working(plan, facts, null, false);
+    if (!rest.loaded()) {
+      return facts.timedOut() == null ? rest : endedBy(facts.timedOut(), failures);
+    }
+    boolean anyPublished =
+        facts.partlyPublished() || facts.failedUnits().size() < plan.units().size();
+    return plan.sync() && anyPublished && !Demand.finishing(migration)
+        ? rest
+        : new Failed(failures);
+  }
+
+  private static Working working(
+      RunPlan plan, Facts facts, @Nullable Failure timedOut, boolean syncsBesideLoads) {
     Map<Integer, Failure> failed = new LinkedHashMap<>(facts.failedUnits());
-    Failure timedOut = facts.timedOut();
     if (timedOut != null) {
       plan.units().stream()
           .filter(unit -> !StepSequence.finished(plan.publish(unit), facts.started()))

@@ -19,21 +19,32 @@ public record RunPlan(
         @JsonInclude(JsonInclude.Include.NON_DEFAULT)
         boolean sync,
     @JsonPropertyDescription("The sync's replication slot, if its source has one.")
-        @Nullable String slot) {
+        @Nullable String slot,
+    @JsonPropertyDescription(
+            "Set if some tables could not be planned. The run then ends as failed.")
+        @Nullable LeftOut leftOut) {
+
+  /** The tables that a plan leaves out, while it copies the others. */
+  public record LeftOut(
+      @JsonPropertyDescription(
+              "How many tables have a problem, or must be published with one that has.")
+          int tables,
+      @JsonPropertyDescription("Their problems. The plan step's log has them in full.")
+          List<Failure> problems) {}
 
   /** Limits the size of the status, which lists the units, however many tables there are. */
   public static final int MAX_UNITS = 200;
 
   public static RunPlan of(String id, List<Unit> units, Tally alreadyPublished) {
-    return new RunPlan(id, units, alreadyPublished, null, false, null);
+    return new RunPlan(id, units, alreadyPublished, null, false, null, null);
   }
 
   public static RunPlan ofTrial(Trial trial) {
-    return new RunPlan("", List.of(), Tally.NONE, trial, false, null);
+    return new RunPlan("", List.of(), Tally.NONE, trial, false, null, null);
   }
 
   public RunPlan withUnits(List<Unit> otherUnits) {
-    return new RunPlan(id, otherUnits, alreadyPublished, trial, sync, slot);
+    return new RunPlan(id, otherUnits, alreadyPublished, trial, sync, slot, leftOut);
   }
 
   /** The plan without these units. The remaining units keep their numbers. */
@@ -42,11 +53,35 @@ public record RunPlan(
   }
 
   public RunPlan withSync() {
-    return new RunPlan(id, units, alreadyPublished, trial, true, slot);
+    return new RunPlan(id, units, alreadyPublished, trial, true, slot, leftOut);
   }
 
   public RunPlan withSlot(@Nullable String name) {
-    return new RunPlan(id, units, alreadyPublished, trial, sync, name);
+    return new RunPlan(id, units, alreadyPublished, trial, sync, name, leftOut);
+  }
+
+  public RunPlan leavingOut(int tables, List<Failure> problems) {
+    return new RunPlan(
+        id, units, alreadyPublished, trial, sync, slot, new LeftOut(tables, problems));
+  }
+
+  /** The plan with only a summary of its problems, so that it fits into a status. */
+  public RunPlan summarized() {
+    return leftOut == null
+        ? this
+        : leavingOut(leftOut.tables(), List.of(Failure.summary(leftOut.problems())));
+  }
+
+  /** The problems of the tables that are left out. */
+  public List<Failure> problems() {
+    return leftOut == null ? List.of() : leftOut.problems();
+  }
+
+  /** How many tables the migration has, whether or not this plan copies them. */
+  public int allTables() {
+    return alreadyPublished.tables()
+        + units.stream().mapToInt(Unit::tables).sum()
+        + (leftOut == null ? 0 : leftOut.tables());
   }
 
   public Step hold(Unit unit) {

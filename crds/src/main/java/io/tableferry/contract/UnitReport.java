@@ -11,7 +11,26 @@ public record UnitReport(
     @JsonPropertyDescription(
             "The progress of recent indexes of the copy step. It is removed when the unit is published.")
         @Nullable Map<String, Copying> copying,
-    @JsonPropertyDescription("What was verified and published.") @Nullable Tally published) {
+    @JsonPropertyDescription("What was verified and published.") @Nullable Tally published,
+    @JsonPropertyDescription("Set if one of the unit's steps has failed because of its tables.")
+        @Nullable Failed failed) {
+
+  public UnitReport(@Nullable Map<String, Copying> copying, @Nullable Tally published) {
+    this(copying, published, null);
+  }
+
+  /** A failure, which is kept here because its pod may be gone before the other units end. */
+  public record Failed(
+      @JsonPropertyDescription("The start of the failure. The pod's log has it in full.")
+          Failure failure,
+      @JsonPropertyDescription("How many of the unit's tables were published nevertheless.")
+          int publishedTables) {
+    private static final int MAX_MESSAGE_LENGTH = 500;
+
+    public static Failed of(Failure failure, Tally published) {
+      return new Failed(failure.cutTo(MAX_MESSAGE_LENGTH), published.tables());
+    }
+  }
 
   public static final UnitReport NONE = new UnitReport(null, null);
 

@@ -23,7 +23,7 @@ class ArchitectureTest {
   private static final List<String> BASE = List.of("rows", "model", "expression", "spi");
 
   private static final List<String> STEPS =
-      List.of("runtime", "planning", "load", "compare", "sync", "report", "commands", "check");
+      List.of("runtime", "planning", "compare", "load", "sync", "report", "commands", "check");
   private static final List<String> ENGINES = List.of("support", "engine");
   private static final List<String> ENTRY_POINTS = List.of("pod", "cli");
 

@@ -2,13 +2,16 @@ package io.tableferry.operator.decide;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.Maps;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Reason;
+import io.tableferry.contract.RunLifecycle;
 import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.StepSequence.Started;
 import io.tableferry.contract.Unit;
+import io.tableferry.contract.UnitReport;
 import io.tableferry.operator.children.Jobs;
 import io.tableferry.operator.children.Pods;
 import io.tableferry.resource.MigrationRun;
@@ -47,6 +50,11 @@ final class LoadJobs {
     return List.copyOf(jobByStep.values());
   }
 
+  List<Job> ofUnits(Map<Integer, Failure> units) {
+    return List.copyOf(
+        Maps.filterKeys(jobByStep, step -> RunLifecycle.isOfAny(step, units)).values());
+  }
+
   /**
    * The first failure of each unit. A failed plan step is listed as unit 0, since there are no
    * units yet.
@@ -57,7 +65,7 @@ final class LoadJobs {
       Step step = entry.getKey();
       Job job = entry.getValue();
       if (Jobs.failure(job).isPresent() && !outlivesItsCopy(step)) {
-        failures.putIfAbsent(step.unit(), diagnosis.causeOfFailure(job));
+        failures.putIfAbsent(step.unit(), causeOfFailure(step, job));
       }
       boolean unreported =
           switch (step.kind()) {
@@ -75,6 +83,15 @@ final class LoadJobs {
       }
     }
     return failures;
+  }
+
+  /**
+   * The failure that the pod gives, or else, once the pod is gone, the one that it has reported.
+   */
+  private Failure causeOfFailure(Step step, Job job) {
+    Failure cause = diagnosis.causeOfFailure(job);
+    UnitReport.Failed reported = status.reportOf(step).failed();
+    return reported != null && cause.reason() == Reason.WorkerLost ? reported.failure() : cause;
   }
 
   /**

@@ -3,7 +3,6 @@ package io.tableferry.operator.decide;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import com.google.common.collect.Maps;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.contract.Failure;
@@ -119,11 +118,13 @@ final class RunDecider {
                 plan,
                 loadJobs.started(plan),
                 loadJobs.failures(),
+                totals != null && totals.partlyPublished(),
                 rounds.permanentFailure().or(() -> slotDropped).orElse(null),
                 rounds.finished().orElse(null),
                 late ? timedOut() : null));
     if (state instanceof RunLifecycle.Failed failed) {
-      return end(PhaseAndReason.of(Phase.Stalled, failed.failure()), progress, null);
+      int published = totals == null ? 0 : totals.done().tables();
+      return end(stalled(failed.failures(), plan, published), progress, null);
     }
     if (state instanceof RunLifecycle.Tried tried) {
       return end(PhaseAndReason.of(Phase.Tried, tried.trial().summary()), null, null);
@@ -139,7 +140,7 @@ final class RunDecider {
     Next next =
         live.suspended()
             ? new Next(suspend(), suspended())
-            : plan != null && plan.sync() ? sync(plan, working) : load(plan, working.started());
+            : plan != null && plan.sync() ? sync(plan, working) : loadTheRest(working);
     return new Outcome(
         next.actions(),
         next.phaseAndReason(),
@@ -150,6 +151,36 @@ final class RunDecider {
 
   private Outcome end(PhaseAndReason how, @Nullable Progress progress, @Nullable Proof proof) {
     return new Outcome(stop(jobs), how, Throughput.atRest(progress), proof, Map.of());
+  }
+
+  /** Loads the tables that have not failed. The run is Stalled only when they have ended too. */
+  private Next loadTheRest(RunLifecycle.Working working) {
+    RunPlan loads = working.loads();
+    Next loading = load(loads, working.started());
+    List<Failure> failures = new ArrayList<>(loads == null ? List.of() : loads.problems());
+    failures.addAll(working.failedUnits().values());
+    if (failures.isEmpty()) {
+      return loading;
+    }
+    PhaseAndReason now = loading.phaseAndReason();
+    return new Next(
+        Stream.concat(
+                stop(loadJobs.ofUnits(working.failedUnits())).stream(), loading.actions().stream())
+            .toList(),
+        new PhaseAndReason(
+            now.phase(),
+            now.reason(),
+            now.message() + "; some tables have failed: " + Failure.summary(failures).message()));
+  }
+
+  private static PhaseAndReason stalled(
+      List<Failure> failures, @Nullable RunPlan plan, int published) {
+    Failure summary = Failure.summary(failures);
+    String share =
+        plan == null || plan.sync() || published == 0 || published == plan.allTables()
+            ? ""
+            : "Published %d of %d tables. ".formatted(published, plan.allTables());
+    return new PhaseAndReason(Phase.Stalled, summary.reason().name(), share + summary.message());
   }
 
   private Next load(@Nullable RunPlan plan, Map<Step, Started> started) {
@@ -177,12 +208,7 @@ final class RunDecider {
       phaseAndReason =
           syncPhase.ready().orElseGet(() -> unlessHeldUp(rounds.jobs(), syncPhase.notReady()));
     } else {
-      actions.addAll(
-          stop(
-              List.copyOf(
-                  Maps.filterKeys(
-                          loadJobs.byStep(), step -> RunLifecycle.isOfAny(step, failedUnits))
-                      .values())));
+      actions.addAll(stop(loadJobs.ofUnits(failedUnits)));
       Next loading = load(working.loads(), working.started());
       actions.addAll(loading.actions());
       phaseAndReason = loading.phaseAndReason();

@@ -9,6 +9,7 @@ import io.tableferry.api.TableMigrationSpec;
 import io.tableferry.contract.CronSchedule;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.RunPlan;
 import io.tableferry.resource.MigrationRun;
 import io.tableferry.resource.Phase;
 import io.tableferry.resource.ScheduleStatus;
@@ -116,6 +117,7 @@ final class Scheduling {
    */
   boolean staysReady() {
     return spec.repeats()
+        && runs.stream().limit(1).noneMatch(Scheduling::goesOnAfterFailure)
         && runs.stream()
             .filter(Scheduling::reachedItsEnd)
             .findFirst()
@@ -129,6 +131,13 @@ final class Scheduling {
                         .equals(spec.withoutLiveFields()))
             .filter(run -> connectionsLeadWhereTheyDid(run.getSpec().migration()))
             .isPresent();
+  }
+
+  private static boolean goesOnAfterFailure(MigrationRun run) {
+    RunPlan plan = run.getStatus().plan();
+    return !reachedItsEnd(run)
+        && ((plan != null && !plan.problems().isEmpty())
+            || run.getStatus().reports().values().stream().anyMatch(unit -> unit.failed() != null));
   }
 
   private boolean connectionsLeadWhereTheyDid(Migration proved) {

@@ -30,7 +30,8 @@ final class Totals {
   private final Observed seen;
   private final Map<String, CopiedIndexes> copied = new TreeMap<>();
   private Tally done;
-  private int allTables;
+  private final int allTables;
+  private boolean partlyPublished;
   private int allPartitions;
   private long rowsLeft;
 
@@ -38,14 +39,18 @@ final class Totals {
     this.status = status;
     this.seen = seen;
     done = plan.alreadyPublished();
-    allTables = done.tables();
+    allTables = plan.allTables();
     allPartitions = done.partitions();
     for (Unit unit : plan.units()) {
       Step copy = plan.copy(unit);
       Tally published = status.reportOf(copy).published();
       Tally ofUnit = published != null ? published : copying(unit, copy, jobs.get(copy));
       done = done.plus(ofUnit);
-      allTables += unit.tables();
+      UnitReport.Failed failed = status.reportOf(copy).failed();
+      if (published == null && failed != null && failed.publishedTables() > 0) {
+        done = done.plus(new Tally(failed.publishedTables(), 0, 0, 0, 0, 0, null));
+        partlyPublished = true;
+      }
       // A table that had to be read again in one piece has fewer partitions than were planned.
       allPartitions += published != null ? published.partitions() : unit.partitions();
       if (published == null && ofUnit.partitions() < unit.partitions()) {
@@ -56,6 +61,11 @@ final class Totals {
 
   Tally done() {
     return done;
+  }
+
+  /** Whether a failed unit has published some of its tables. */
+  boolean partlyPublished() {
+    return partlyPublished;
   }
 
   Map<String, CopiedIndexes> copied() {

@@ -4,7 +4,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tableferry.api.TableMigrationSpec;
+import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
+import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.Tally;
 import io.tableferry.contract.Unit;
@@ -103,7 +105,12 @@ record ScratchRun(Route route, Migration migration, InventedSource source) {
   }
 
   RunPlan plan() {
-    return task(context -> new PlanStep(context).run());
+    RunPlan plan = task(context -> new PlanStep(context).run());
+    if (!plan.problems().isEmpty()) {
+      Failure failure = Failure.summary(plan.problems());
+      throw new MigrationException(failure.reason(), failure.message());
+    }
+    return plan;
   }
 
   void copy(RunPlan plan, int threads) {
@@ -111,7 +118,11 @@ record ScratchRun(Route route, Migration migration, InventedSource source) {
       List<Supplier<Tally>> tasks =
           IntStream.range(0, unit.indexes())
               .<Supplier<Tally>>mapToObj(
-                  index -> () -> task(context -> new CopyStep(context).run(plan.copy(unit), index)))
+                  index ->
+                      () ->
+                          task(
+                              context ->
+                                  new CopyStep(context, runner()).run(plan.copy(unit), index)))
               .toList();
       Parallel.all(threads, tasks);
     }
@@ -120,7 +131,11 @@ record ScratchRun(Route route, Migration migration, InventedSource source) {
   void finish(RunPlan plan) {
     copy(plan, route.allowsTwoTasks() ? 2 : 1);
     for (Unit unit : plan.units()) {
-      task(context -> new PublishStep(context, plan.publish(unit)).run());
+      Failure failure =
+          task(context -> new PublishStep(context, runner(), plan.publish(unit)).run()).failure();
+      if (failure != null) {
+        throw new MigrationException(failure.reason(), failure.message());
+      }
     }
   }
 }

@@ -27,7 +27,6 @@ import io.tableferry.worker.sync.CaptureGuard;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,11 +66,7 @@ final class LocalRun {
   private @Nullable LocalSync sync;
   private Tally published = Tally.NONE;
 
-  private final Map<Integer, Failure> failedUnits = new LinkedHashMap<>();
-
-  /** The failed units that were already stopped and reported, while the sync continues. */
-  private final Set<Integer> abandonedUnits = new HashSet<>();
-
+  private final FailedUnits failedUnits = new FailedUnits();
   private @Nullable Failure runFailure;
 
   /** One entry for each running task: the step that the task belongs to. */
@@ -96,8 +91,8 @@ final class LocalRun {
   }
 
   /**
-   * Returns the first failure, or the totals of all published tables. Once a sync has been planned,
-   * this returns only after a permanent failure or the cut-over.
+   * Returns the failures, or the totals of all published tables. Once a sync has been planned, this
+   * returns only after a permanent failure or the cut-over.
    */
   static Report run(
       Migration migration,
@@ -163,15 +158,21 @@ final class LocalRun {
               migration,
               migration.maxWorkers(),
               new RunLifecycle.Facts(
-                  plan, started, failedUnits, runFailure, null, leftNanos > 0 ? null : TIMED_OUT));
-      if (state instanceof RunLifecycle.Failed failed && failed.failure().equals(TIMED_OUT)) {
+                  plan,
+                  started,
+                  failedUnits.byUnit(),
+                  published.tables() > 0,
+                  runFailure,
+                  null,
+                  leftNanos > 0 ? null : TIMED_OUT));
+      if (state instanceof RunLifecycle.Failed failed && failed.failures().contains(TIMED_OUT)) {
         stop(step -> true);
-        return Report.failed(TIMED_OUT);
+        return failed(failed.failures());
       }
       if (!(state instanceof RunLifecycle.Working working)) {
         awaitRunningTasks();
         return state instanceof RunLifecycle.Failed failed
-            ? Report.failed(failed.failure())
+            ? failed(failed.failures())
             : Report.done(published);
       }
       abandon(working.failedUnits());
@@ -191,10 +192,17 @@ final class LocalRun {
         awaitRunningTasks();
         return task.report();
       }
-      if (!abandonedUnits.contains(task.step().unit())) {
+      if (!failedUnits.isAbandoned(task.step().unit())) {
         record(task);
       }
     }
+  }
+
+  private Report failed(List<Failure> failures) {
+    if (plan != null && published.tables() > 0 && published.tables() < plan.allTables()) {
+      display.partlyPublished(published.tables(), plan.allTables());
+    }
+    return Report.failed(published, failedUnits.inFull(failures));
   }
 
   private void record(Ended task) {
@@ -204,7 +212,8 @@ final class LocalRun {
         // Unlike a Job, the command retries no task. The run ends, and a sync plans again.
         runFailure = failure;
       } else {
-        failedUnits.put(task.step().unit(), failure);
+        failedUnits.add(task.step().unit(), failure, task.report());
+        published = published.plus(task.report().tally());
       }
       return;
     }
@@ -224,13 +233,10 @@ final class LocalRun {
     }
   }
 
-  /** Stops the loads that have newly failed. The sync of the other tables continues. */
+  /** Stops the loads that have newly failed. The other tables continue. */
   private void abandon(Map<Integer, Failure> failed) {
     Map<Integer, Failure> fresh =
-        Map.copyOf(Maps.filterKeys(failed, unit -> !abandonedUnits.contains(unit)));
-    Set.copyOf(fresh.values())
-        .forEach(why -> display.note(SyncLines.stalled(why) + " The other tables stay in sync."));
-    abandonedUnits.addAll(fresh.keySet());
+        failedUnits.abandon(failed, plan != null && plan.sync(), display::note);
     interrupt(step -> RunLifecycle.isOfAny(step, fresh));
     started.keySet().removeIf(step -> RunLifecycle.isOfAny(step, fresh));
   }
@@ -266,6 +272,9 @@ final class LocalRun {
         task = ended.take();
       }
       running.remove(task.step());
+      if (task.step().kind() == Step.Kind.Publish) {
+        published = published.plus(task.report().tally());
+      }
     }
   }
 

@@ -11,6 +11,7 @@ import io.tableferry.worker.runtime.StepListener;
 import java.io.PrintStream;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import me.tongfei.progressbar.ConsoleProgressBarConsumer;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
@@ -26,6 +27,7 @@ final class ProgressDisplay implements AutoCloseable {
   private final PrintStream out;
   private final boolean terminal;
   private final SyncLines syncLines = new SyncLines();
+  private Consumer<String> rowKeys = line -> {};
   private @Nullable ProgressBar bar;
   private int allPartitions;
   private long estimatedRows;
@@ -43,6 +45,17 @@ final class ProgressDisplay implements AutoCloseable {
     this.out = out;
     this.terminal = terminal;
     note("Planning");
+  }
+
+  /** Until this is called, the keys of failed rows are dropped. */
+  void sendRowKeysTo(Consumer<String> ownTerminal) {
+    rowKeys = ownTerminal;
+  }
+
+  void partlyPublished(int tables, int allTables) {
+    note(
+        "Not complete: %d of %d tables are published. The next run copies only the others, and then adds any foreign keys and runs any postSql."
+            .formatted(tables, allTables));
   }
 
   synchronized void planned(RunPlan plan) {
@@ -108,6 +121,11 @@ final class ProgressDisplay implements AutoCloseable {
       @Override
       public boolean noLongerNeeded() {
         return dismissed.getAsBoolean();
+      }
+
+      @Override
+      public void rowKeys(String line) {
+        rowKeys.accept(line);
       }
 
       @Override

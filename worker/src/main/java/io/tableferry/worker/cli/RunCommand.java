@@ -10,7 +10,10 @@ import io.tableferry.worker.spi.Secrets;
 import java.io.PrintStream;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -101,6 +104,12 @@ final class RunCommand extends ManifestCommand {
     return synced == 0 ? exitCode : synced;
   }
 
+  /** A row's value could otherwise control the terminal, or forge another line. */
+  private void printRowKeys(Migration migration, String line) {
+    err.println(
+        "row: " + migration.name() + ": " + line.replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]", " "));
+  }
+
   private Migration withRunTime(Migration migration) {
     return now && migration.spec().repeats()
         ? migration.at(Instant.now().truncatedTo(ChronoUnit.MILLIS))
@@ -114,9 +123,21 @@ final class RunCommand extends ManifestCommand {
     }
     SlotMonitor slot = slots.add(migration, secrets);
     Report report;
+    Set<String> rowKeys = Collections.synchronizedSet(new LinkedHashSet<>());
     // Lines of diagnostics would break up a progress bar.
     boolean quiet = !secrets.diagnostics().debugs() && !secrets.diagnostics().showsServerMessages();
     try (ProgressDisplay display = new ProgressDisplay(migration.name(), out, withBar && quiet)) {
+      // The start script sets this property. Logs of CI and of pods are kept, and read by others.
+      if (Boolean.getBoolean("tableferry.stderrIsTerminal")) {
+        // Keys are printed below the errors. A sync goes on after a failure, so it prints them at
+        // once.
+        display.sendRowKeysTo(
+            line -> {
+              if (rowKeys.add(line) && Syncs.includes(migration)) {
+                printRowKeys(migration, line);
+              }
+            });
+      }
       report =
           slot.supervise(
               () ->
@@ -124,7 +145,11 @@ final class RunCommand extends ManifestCommand {
                       migration, secrets, display, timings, plan -> slot.planned(plan.slot())));
     }
     if (report.failure() != null) {
-      return fail(migration, report.failure());
+      report.failures().forEach(failure -> fail(migration, failure));
+      if (!Syncs.includes(migration)) {
+        List.copyOf(rowKeys).forEach(line -> printRowKeys(migration, line));
+      }
+      return report.exitCode();
     }
     if (migration.spec().onlyTries()) {
       return EXIT_ONLY_TRIED;

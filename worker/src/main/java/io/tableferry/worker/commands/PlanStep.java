@@ -1,7 +1,9 @@
 package io.tableferry.worker.commands;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
+import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.Tally;
@@ -18,6 +20,7 @@ import io.tableferry.worker.model.ForeignKeyGroup;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.UnitPacker;
 import io.tableferry.worker.model.VerificationResult;
+import io.tableferry.worker.planning.HeldBackTables;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.planning.UserScripts;
 import io.tableferry.worker.runtime.StepContext;
@@ -32,6 +35,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Plans a run, gives each table a copy in the ledger, and packs the copies into units of work. */
@@ -59,6 +63,7 @@ public final class PlanStep {
     new SnapshotHolds(context).dropAll(); // a killed run's snapshot may be days old
 
     Planner.Result tables;
+    HeldBackTables held;
     do {
       OrphanedSlots slots = new OrphanedSlots(context);
       slots.checkConnections();
@@ -67,7 +72,7 @@ public final class PlanStep {
       long copiesOfOtherRuns = scripts.copiesOfOtherRuns();
       tables = planTables();
       slots.checkName(tables);
-      requireNoProblems(tables);
+      held = holdBack(tables);
       if (tables.awaitsPreSql()) {
         scripts.runPreSql(copiesOfOtherRuns);
       }
@@ -75,9 +80,26 @@ public final class PlanStep {
     tables.findings().notes().forEach(context.listener()::note);
 
     Tally published = reportPublished(tables.published());
-    List<TableCopy> copies = startCopies(tables);
+    if (syncs) {
+      held.stallLinkedTables();
+    }
+    int problems = tables.findings().count();
+    List<TableCopy> copies = startCopies(held.rest());
+    if (tables.findings().count() > problems) {
+      held = holdBack(tables);
+      Set<String> ready =
+          held.rest().pending().stream().map(Planner.Pending::tableKey).collect(toSet());
+      copies = copies.stream().filter(copy -> ready.contains(copy.tableKey())).toList();
+    }
     RunPlan plan = copies.isEmpty() ? finish(tables, published) : pack(tables, copies, published);
-    return syncs ? SyncSetup.withSync(context, plan) : plan;
+    if (syncs) {
+      return SyncSetup.withSync(context, plan);
+    }
+    if (tables.findings().count() == 0) {
+      return plan;
+    }
+    held.problems().forEach(this::noteFailure);
+    return plan.leavingOut(tables.tables() - plan.allTables(), held.problems());
   }
 
   /** The planner only reads, so it runs again after interrupted publishes have been recovered. */
@@ -105,14 +127,23 @@ public final class PlanStep {
     return tables;
   }
 
-  private void requireNoProblems(Planner.Result tables) {
+  /** Throws the problems, unless they are those of single tables and the run can go on without. */
+  private HeldBackTables holdBack(Planner.Result tables) {
     if (!syncs) {
       SyncSetup.warnOfAny(context, tables.findings());
     }
-    // One table's problem must not stop the tables that are already in sync.
-    if (!syncs || tables.awaitsPreSql() || !SyncSetup.goesOnWithProblems(context, tables)) {
+    HeldBackTables held = new HeldBackTables(context, tables);
+    // No problem may stop the tables that are already in sync.
+    if (held.stopRun()
+        && (!syncs || tables.awaitsPreSql() || !SyncSetup.goesOnWithProblems(context, tables))) {
+      tables.findings().beyondMessage().forEach(this::noteFailure);
       tables.findings().throwIfAny();
     }
+    return held;
+  }
+
+  private void noteFailure(Failure problem) {
+    context.listener().note("Failed: " + problem.describe());
   }
 
   /**
@@ -149,7 +180,18 @@ public final class PlanStep {
       return SyncSetup.start(context, tables);
     }
     SyncSetup.stopAny(context);
-    return tables.pending().stream().map(table -> starter.start(table, earlier -> true)).toList();
+    List<TableCopy> copies = new ArrayList<>();
+    for (Planner.Pending table : tables.pending()) {
+      try {
+        copies.add(starter.start(table, earlier -> true));
+      } catch (MigrationException e) {
+        if (!e.reason().canConcernOneTable()) {
+          throw e;
+        }
+        tables.findings().add(table.plan().target(), e);
+      }
+    }
+    return copies;
   }
 
   /** With nothing to copy there is no publish step, so add foreign keys and run postSql here. */
@@ -170,9 +212,15 @@ public final class PlanStep {
       units.add(pack.outline(units.size()).withVerifiers(VerifyStep.verifiersFor(context, pack)));
     }
     List<TableCopy> all = Stream.concat(tables.published().stream(), copies.stream()).toList();
-    String planId = target.ledger().units().store(packs, new PostLoad(context).owingKeys(all));
-    // Delete partial checksums: an earlier run with the same plan may have left old ones.
-    target.ledger().units().deleteChecksums(planId);
+    List<UnitPacker.Pack> stored = new ArrayList<>(packs);
+    if (tables.findings().count() > 0) {
+      // An empty unit stands for the tables that are left out. No step finishes it, so no publish
+      // step is the plan's last, which would add the foreign keys and run postSql.
+      stored.add(new UnitPacker.Pack(List.of(), 0));
+    }
+    String planId = target.ledger().units().store(stored, new PostLoad(context).owingKeys(all));
+    // An earlier run with the same plan may have left its checksums and failures.
+    target.ledger().units().deleteResults(planId);
     return new SnapshotHolds(context).announce(RunPlan.of(planId, units, published), packs);
   }
 }

@@ -19,6 +19,7 @@ import io.tableferry.worker.spi.ConnectionPool;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.sync.FailedFirstLoad;
 import io.tableferry.worker.sync.SyncStep;
+import java.util.List;
 
 /** Runs a task. Any task may be killed at any moment, run again, or run twice at once. */
 public final class Steps {
@@ -49,25 +50,31 @@ public final class Steps {
   private static Report perform(Task task, StepRunner runner) {
     Step step = task.step();
     SyncStep sync = new SyncStep(runner);
+    Report report;
     try {
-      return runner.run(
-          new RetryBudget(step.kind() != Step.Kind.Plan),
-          context ->
-              switch (step.kind()) {
-                case Plan ->
-                    Report.planned(
-                        task.migration().spec().onlyTries()
-                            ? TrialStep.run(context, runner)
-                            : new PlanStep(context).run());
-                case Hold -> Report.done(new HoldStep(context, step).run());
-                case Copy -> Report.done(new CopyStep(context).run(step, task.index()));
-                case Verify -> Report.done(new VerifyStep(context).run(step, task.index()));
-                case Publish -> Report.done(new PublishStep(context, step).run());
-                case Sync -> runner.safe(sync.run(context));
-              });
+      report =
+          runner.run(
+              new RetryBudget(step.kind() != Step.Kind.Plan),
+              context ->
+                  switch (step.kind()) {
+                    case Plan ->
+                        Report.planned(
+                            task.migration().spec().onlyTries()
+                                ? TrialStep.run(context, runner)
+                                : runner.safe(new PlanStep(context).run()));
+                    case Hold -> Report.done(new HoldStep(context, step).run());
+                    case Copy -> Report.done(new CopyStep(context, runner).run(step, task.index()));
+                    case Verify -> Report.done(new VerifyStep(context).run(step, task.index()));
+                    case Publish -> new PublishStep(context, runner, step).run();
+                    case Sync -> runner.safe(sync.run(context));
+                  });
     } catch (MigrationException e) {
-      FailedFirstLoad.releaseSource(task, e.failure(), runner);
+      FailedFirstLoad.releaseSource(task, List.of(e.failure()), runner);
       return Report.failed(FullTarget.freeSpace(step, e.failure(), runner));
     }
+    if (report.failure() != null) {
+      FailedFirstLoad.releaseSource(task, report.failures(), runner);
+    }
+    return report;
   }
 }

@@ -14,6 +14,7 @@ import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.Target;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +52,7 @@ public final class HoldStep {
         done = keepHolding() || allCopied();
       } finally {
         release();
-        if (done) {
+        if (done || isGivenUp()) {
           holds.leave(step);
         } else {
           holds.drop(step); // the run may be over, so no other worker would drop it
@@ -145,9 +146,21 @@ public final class HoldStep {
     }
   }
 
+  /** Whether a step of this unit has failed, and has left the snapshot to the other units. */
+  private boolean isGivenUp() {
+    try {
+      return context.migration().source().allowsDatabaseSnapshots()
+          && ledger.units().lease(step).equals(SnapshotLease.NONE);
+    } catch (MigrationException e) {
+      return false;
+    }
+  }
+
   private boolean allCopied() {
+    Set<String> failed = new TableFailures(context, step, unit).recorded().keySet();
     for (Part next; (next = uncopied.peek()) != null; uncopied.remove()) {
-      if (target.partitions(next.copy()).receipt(next.partition()).isEmpty()
+      if (!failed.contains(next.copy().tableKey())
+          && target.partitions(next.copy()).receipt(next.partition()).isEmpty()
           && ledger.reload(next.copy()).unfinished()) {
         return false;
       }

@@ -15,6 +15,7 @@ import io.tableferry.worker.runtime.SourceRows;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.Source;
+import io.tableferry.worker.spi.SourceTable;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,7 @@ final class PartitionLoad {
   static Receipt run(
       StepContext context,
       TableCopy copy,
+      SourceTable shape,
       int partition,
       Snapshots.@Nullable Open snapshot,
       LongConsumer progress) {
@@ -60,7 +62,8 @@ final class PartitionLoad {
     }
     RowReader reader =
         source.read(plan.reading().partition(partition), plan.mapping().sourceColumns());
-    try (SourceRows rows = new SourceRows(context, plan, clock.reading(reader), progress)) {
+    SourceRows rows = new SourceRows(context, plan, clock.reading(reader), progress);
+    try (rows) {
       return context
           .target()
           .partitions(copy)
@@ -73,6 +76,8 @@ final class PartitionLoad {
                 }
                 return rows.receipt().at(moment).timed(clock.timing());
               });
+    } finally {
+      rows.refusedRow().ifPresent(row -> RowKeys.show(context, plan, RowKeys.of(plan, shape), row));
     }
   }
 

@@ -7,19 +7,23 @@ import com.google.common.collect.Maps;
 import io.tableferry.api.Verify;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Report;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.Tally;
 import io.tableferry.worker.model.ForeignKeyGroup;
 import io.tableferry.worker.model.PartialChecksum;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.UnitPacker;
 import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.planning.OtherLedgers;
+import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.rows.Losses;
 import io.tableferry.worker.runtime.LockRetries;
 import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.spi.CreatedTable;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.Publisher;
@@ -39,12 +43,16 @@ import java.util.stream.Stream;
 /** Verifies and publishes the tables of a unit, one foreign-key group after another. */
 public final class PublishStep {
   private final StepContext context;
+  private final StepRunner runner;
   private final Step step;
   private final Target target;
   private final Rereads rereads;
   private final EmptySource emptySource;
   private final OtherLedgers otherLedgers;
   private final SequenceAdvancer sequences;
+  private final Set<String> published = new HashSet<>();
+  private List<ForeignKeyGroup<TableCopy>> groups = List.of();
+  private boolean movedUnownedSequences;
   private Tally done = Tally.NONE;
 
   /** How the verification of one copy, or of a whole group, has ended. */
@@ -58,7 +66,8 @@ public final class PublishStep {
   /** The source changed during this copy, so its rows must be read again. */
   private record SourceChanged(TableCopy copy) implements Outcome {}
 
-  public PublishStep(StepContext context, Step step) {
+  public PublishStep(StepContext context, StepRunner runner, Step step) {
+    this.runner = runner;
     this.context = context.with(withoutRepeats(context.listener()));
     this.step = step;
     this.target = context.target();
@@ -68,27 +77,85 @@ public final class PublishStep {
     this.otherLedgers = new OtherLedgers(context);
   }
 
-  public Tally run() {
-    List<TableCopy> copies = copies();
-    rereads.resume(copies);
+  /** A table that fails holds back its group. The other groups are still published. */
+  public Report run() {
+    UnitPacker.Pack unit = target.ledger().units().unit(step);
+    TableFailures failures = new TableFailures(context, step, unit);
+    Map<String, Failure> failedCopies = failures.recorded();
+    rereads.releaseSnapshot(unit.copies());
     List<PartialChecksum> shares = target.ledger().units().checksums(step);
-    List<ForeignKeyGroup<TableCopy>> groups = groups(copies);
+    groups = groups(unit.copies());
+    List<Failure> failed = new ArrayList<>();
     for (int index = 0; index < groups.size(); index++) {
-      Outcome outcome = verify(groups.get(index), shares);
-      while (outcome instanceof SourceChanged changed) {
-        rereads.readAgain(changed.copy());
-        groups = groups(copies());
-        outcome = verify(groups.get(index), shares);
+      int number = index;
+      List<TableCopy> tables = groups.get(index).tables();
+      List<Failure> ofGroup = new ArrayList<>();
+      for (TableCopy copy : tables) {
+        Failure failure = failedCopies.get(copy.tableKey());
+        if (failure != null && lacksPartitions(copy)) {
+          ofGroup.add(failure);
+        }
       }
-      List<Publisher.Verified> verified = ((Ready) outcome).tables();
-      // Advance sequences that no column owns, before the first publish and before the last.
-      if (!verified.isEmpty() && (index == 0 || index == groups.size() - 1)) {
-        sequences.moveUnownedSequences();
+      if (ofGroup.isEmpty()) {
+        failures
+            .attempt(runner, tables.get(0), () -> verifyAndPublish(number, shares))
+            .ifPresent(ofGroup::add);
       }
-      publish(groups.get(index), verified);
+      if (!ofGroup.isEmpty()) {
+        ofGroup.set(0, withWaitingTables(ofGroup.get(0), tables));
+        failed.addAll(ofGroup);
+      }
     }
-    new PostLoad(context).afterPublishing(step);
-    return done;
+    if (!failed.isEmpty()) {
+      return Report.failed(done, failed.stream().distinct().toList());
+    }
+    try {
+      runner.guard(() -> new PostLoad(context).afterPublishing(step));
+    } catch (MigrationException e) {
+      if (!e.reason().canConcernOneTable()) {
+        throw e;
+      }
+      return Report.failed(done, List.of(e.failure()));
+    }
+    return Report.done(done);
+  }
+
+  /** False if another worker has finished the copy in spite of its recorded failure. */
+  private boolean lacksPartitions(TableCopy copy) {
+    return !copy.published()
+        && (!copy.unfinished()
+            || target.partitions(copy).receipts().size() < copy.plan().partitions().count());
+  }
+
+  private Failure withWaitingTables(Failure failure, List<TableCopy> group) {
+    List<String> waiting =
+        group.stream()
+            .filter(copy -> !published.contains(copy.tableKey()))
+            .map(copy -> copy.plan().target().toString())
+            .toList();
+    return waiting.size() < 2
+        ? failure
+        : new Failure(
+            failure.reason(),
+            "%s These tables must be published together, so none of them is published yet: %s."
+                .formatted(failure.message(), PlanFindings.listed(waiting)));
+  }
+
+  private void verifyAndPublish(int index, List<PartialChecksum> shares) {
+    rereads.resume(groups.get(index).tables());
+    Outcome outcome = verify(groups.get(index), shares);
+    while (outcome instanceof SourceChanged changed) {
+      rereads.readAgain(changed.copy());
+      groups = groups(copies());
+      outcome = verify(groups.get(index), shares);
+    }
+    List<Publisher.Verified> verified = ((Ready) outcome).tables();
+    // Advance sequences that no column owns, before the first publish and before the last.
+    if (!verified.isEmpty() && (!movedUnownedSequences || index == groups.size() - 1)) {
+      sequences.moveUnownedSequences();
+      movedUnownedSequences = true;
+    }
+    publish(groups.get(index), verified);
   }
 
   /** The unit's current copies. Copying a table again keeps the groups and their order. */
@@ -157,6 +224,7 @@ public final class PublishStep {
       if (!tables.isEmpty()) {
         commit(tables);
       }
+      transaction.forEach(copy -> published.add(copy.tableKey()));
       for (TableCopy copy : transaction) {
         done = done.plus(about(copy, () -> finish(copy)));
         context.listener().progress(done);
@@ -189,11 +257,11 @@ public final class PublishStep {
   }
 
   private Tally finish(TableCopy copy) {
-    TableCopy published = target.ledger().reload(copy);
-    if (!published.published()) {
+    TableCopy current = target.ledger().reload(copy);
+    if (!current.published()) {
       throw Ledger.lostRace();
     }
-    VerificationResult proof = requireNonNull(published.proof());
+    VerificationResult proof = requireNonNull(current.proof());
     sequences.afterPublishing(copy.plan());
     target.partitions(copy).discard();
     context.listener().note(describe(copy, proof));
@@ -267,6 +335,11 @@ public final class PublishStep {
       @Override
       public void waiting(Failure why, Duration pause) {
         listener.waiting(why, pause);
+      }
+
+      @Override
+      public void rowKeys(String line) {
+        listener.rowKeys(line);
       }
 
       @Override

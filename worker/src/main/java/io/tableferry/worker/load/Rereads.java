@@ -11,6 +11,7 @@ import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Snapshots;
+import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.Target;
 import java.util.HashSet;
 import java.util.List;
@@ -39,11 +40,15 @@ final class Rereads {
     holds = new SnapshotHolds(context);
   }
 
+  /** Drops the unit's snapshot, in case its holder or an earlier publisher has died. */
+  void releaseSnapshot(List<TableCopy> copies) {
+    if (copies.stream().anyMatch(TableCopy::unfinished)) {
+      holds.leave(step);
+    }
+  }
+
   /** Finishes the repeated copies that an earlier publish step began before it was killed. */
   void resume(List<TableCopy> copies) {
-    if (copies.stream().anyMatch(TableCopy::unfinished)) {
-      holds.leave(step); // drop the snapshot, in case its holder or an earlier publisher has died
-    }
     load(copies.stream().filter(copy -> copy.plan().readsAgain()).toList());
   }
 
@@ -156,8 +161,8 @@ final class Rereads {
           () -> {
             context.fence(again, SessionTag.Role.Copy, 0);
             target.partitions(again).prepare();
-            Verifier.requireSameColumns(context, again);
-            return PartitionLoad.run(context, again, 0, snapshot, read -> {});
+            SourceTable shape = Verifier.requireSameColumns(context, again);
+            return PartitionLoad.run(context, again, shape, 0, snapshot, read -> {});
           });
     } catch (MigrationException e) {
       throw e.about(again.plan().source());

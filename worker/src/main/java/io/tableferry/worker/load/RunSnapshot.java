@@ -3,6 +3,7 @@ package io.tableferry.worker.load;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.RunLifecycle;
 import io.tableferry.contract.Step;
 import io.tableferry.worker.model.SnapshotLease;
 import io.tableferry.worker.runtime.RetryBudget;
@@ -38,13 +39,17 @@ public final class RunSnapshot {
     return mayExist() && mayRunAlone(step) ? Shutdown.hook(() -> drop(step)) : () -> {};
   }
 
-  /** Drops the snapshot after a task has failed, unless the snapshot holder will do so. */
+  /** Drops the snapshot after a task has failed, unless its holder or another unit will do so. */
   public void afterFailure(Step step, Failure failure) {
     boolean usesSnapshot = step.kind() != Step.Kind.Plan && step.kind() != Step.Kind.Sync;
     if (usesSnapshot && (mayRunAlone(step) || !failure.reason().isTransient())) {
-      drop(step);
-      // In a sync the other units continue. They must not keep a snapshot for the failed unit.
+      // The other units may go on. They must not keep a snapshot for the failed unit.
       attempt(context -> context.target().ledger().units().setLease(step, SnapshotLease.NONE));
+      if (failure.reason().isTransient() || RunLifecycle.endsRun(migration, failure)) {
+        drop(step);
+      } else {
+        attempt(context -> new SnapshotHolds(context).leave(step));
+      }
     }
   }
 

@@ -1,6 +1,7 @@
 package io.tableferry.worker.load;
 
 import io.tableferry.api.Consistency;
+import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Step;
 import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.RowSelection;
@@ -19,19 +20,23 @@ final class SnapshotSelector implements AutoCloseable {
   private final Snapshots snapshots;
   private final Step step;
   private final boolean mayBeHeld;
-  private final List<TableCopy> ownTables;
+  private final List<List<TableCopy>> groups;
   private Snapshots.@Nullable Open open;
 
-  /** {@code ownTables} are the tables of which this task copies a partition. */
+  /** The tables that the open transaction was begun for. */
+  private List<TableCopy> common = List.of();
+
+  /** {@code groups} are the task's partitions by foreign-key group, in the order of reading. */
   SnapshotSelector(
-      StepContext context, Step step, UnitPacker.Pack unit, List<TableCopy> ownTables) {
+      StepContext context, Step step, UnitPacker.Pack unit, List<List<UnitPacker.Part>> groups) {
     this.context = context;
     this.snapshots = context.source().snapshots();
     this.step = step;
     this.mayBeHeld =
         SnapshotHolds.suits(context, unit)
             && !context.target().ledger().units().lease(step).equals(SnapshotLease.NONE);
-    this.ownTables = ownTables;
+    this.groups =
+        groups.stream().map(group -> group.stream().map(UnitPacker.Part::copy).toList()).toList();
   }
 
   /** Reads one partition. {@code reading} gets the source's open snapshot, or null. */
@@ -63,21 +68,43 @@ final class SnapshotSelector implements AutoCloseable {
    * other.
    */
   private Snapshots.Open commonFrom(TableCopy next) {
-    if (open == null || !open.stands()) {
-      close();
-      open =
-          snapshots
-              .transactions()
-              .orElseThrow()
-              .begin(
-                  ownTables.stream()
-                      .skip(ownTables.indexOf(next))
-                      .filter(TableCopy::unfinished)
-                      .map(copy -> copy.plan().reading().allRows())
-                      .filter(snapshots::isolates)
-                      .toList());
+    if (open != null && open.stands() && common.contains(next)) {
+      return open;
     }
+    List<TableCopy> all = groups.stream().flatMap(List::stream).toList();
+    try {
+      return begin(all.subList(all.indexOf(next), all.size()));
+    } catch (MigrationException e) {
+      if (!e.reason().canConcernOneTable() || groups.size() == 1) {
+        throw e;
+      }
+      // The cause may be a table of another group, such as a dropped one, which must fail alone.
+      context.source().close();
+      List<TableCopy> group =
+          groups.stream().filter(each -> each.contains(next)).findFirst().orElseThrow();
+      return begin(group.subList(group.indexOf(next), group.size()));
+    }
+  }
+
+  private Snapshots.Open begin(List<TableCopy> tables) {
+    close();
+    common = tables;
+    open =
+        snapshots
+            .transactions()
+            .orElseThrow()
+            .begin(
+                tables.stream()
+                    .filter(TableCopy::unfinished)
+                    .map(copy -> copy.plan().reading().allRows())
+                    .filter(snapshots::isolates)
+                    .toList());
     return open;
+  }
+
+  /** Call this after the source's connection was closed, which has ended its snapshot. */
+  void forgetSnapshot() {
+    open = null;
   }
 
   @Override

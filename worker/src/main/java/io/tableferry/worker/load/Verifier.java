@@ -29,6 +29,7 @@ import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.Target;
 import java.time.Duration;
 import java.time.Instant;
@@ -78,16 +79,18 @@ final class Verifier implements Publisher.LiveTableCheck {
 
   /**
    * Fails if the source's columns changed after planning. Readers decode by the planned types, and
-   * a new column would be missing from a verified copy.
+   * a new column would be missing from a verified copy. Returns the source table as it is now.
    */
-  static void requireSameColumns(StepContext context, TableCopy copy) {
+  static SourceTable requireSameColumns(StepContext context, TableCopy copy) {
     ReadSpec reading = copy.plan().reading();
-    if (!context.source().catalog().describe(reading.relation()).hash().equals(reading.shape())) {
+    SourceTable shape = context.source().catalog().describe(reading.relation());
+    if (!shape.hash().equals(reading.shape())) {
       throw context.abandon(
           copy,
           Reason.SourceChanged,
           "the source table's columns changed after planning. Retry to copy it as it is now.");
     }
+    return shape;
   }
 
   /** Empty if the source changed during the copy, and must be read again. Throws on a mismatch. */
@@ -102,14 +105,15 @@ final class Verifier implements Publisher.LiveTableCheck {
     Losses losses = receipts.stream().map(Receipt::losses).reduce(Losses.NONE, Losses::plus);
     List<Reject> rejects =
         receipts.stream().flatMap(receipt -> receipt.rejects().stream()).toList();
+    List<String> key = RowKeys.of(plan, requireSameColumns(context, copy));
     if (rejects.size() > plan.mapping().maxRejectedRows()) {
+      RowKeys.show(context, plan, key, rejects.get(0));
       throw context.abandon(
           copy,
           Reason.ValueDoesNotFit,
           "%d rows were rejected, more than maxRejectedRows allows. In the first, %s. Fix that, or raise the limit."
               .formatted(rejects.size(), rejects.get(0).reason()));
     }
-    requireSameColumns(context, copy);
     Optional<PointInTime> pointInTime =
         withIdleTarget(() -> new ConsistencyCheck(context, copy, receipts).establish(shares));
     if (pointInTime.isEmpty()) {
@@ -119,15 +123,18 @@ final class Verifier implements Publisher.LiveTableCheck {
         plan.verify() == Verify.Checksum
             ? withIdleTarget(() -> readBack(workTable, read))
             : Checksum.counted(target.catalog().count(workTable));
-    if (loaded.rows() != read.rows()) {
+    boolean byChecksum = plan.verify() == Verify.Checksum;
+    if (loaded.rows() != read.rows() || (byChecksum && !loaded.equals(read))) {
+      String columns =
+          byChecksum
+              ? withIdleTarget(() -> new Mismatch(context, plan, key).locate(workTable, read))
+              : "";
       throw failed(
-          "%d rows were read from the source, but work table %s has %d, so it was not published. Retry to copy it again."
-              .formatted(read.rows(), workTable, loaded.rows()));
-    }
-    if (plan.verify() == Verify.Checksum && !loaded.equals(read)) {
-      throw failed(
-          "the values in work table %s differ from those read from the source, so it was not published. Retry to copy it again."
-              .formatted(workTable));
+          loaded.rows() != read.rows()
+              ? "%d rows were read from the source, but work table %s has %d, so it was not published.%s Find what else writes to the work table, such as a trigger or a job, and stop it; then retry."
+                  .formatted(read.rows(), workTable, loaded.rows(), columns)
+              : "the values in work table %s differ from those read from the source, so it was not published.%s Unless something else wrote to the work table, another run gives the same result. Choose another targetType for such a column, or another target.method, and please report this with the output of tableferry check."
+                  .formatted(workTable, columns));
     }
     guard = plan.intoLiveTable() ? new LiveRowGuard(context, copy, workTable) : null;
     MergeSpec merging = plan.merging();

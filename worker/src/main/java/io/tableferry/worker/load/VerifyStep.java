@@ -86,7 +86,12 @@ public final class VerifyStep {
               .flatMap(share -> share)
               .ifPresent(shares::add);
         } catch (MigrationException e) {
-          throw e.about(copy.plan().target());
+          if (unit.copies().size() == 1 || !e.reason().canConcernOneTable()) {
+            throw e.about(copy.plan().target());
+          }
+          // Go on with the other tables. The publish step reads this one itself, and reports it.
+          context.source().close();
+          target.close();
         }
       }
     }

@@ -60,7 +60,7 @@ public final class PlanFindings {
   }
 
   /** Joins names for a message, and shortens a long list. */
-  static String listed(Collection<String> names) {
+  public static String listed(Collection<String> names) {
     String shown = names.stream().limit(NAMES_SHOWN).collect(joining(", "));
     return names.size() > NAMES_SHOWN
         ? shown + " and " + (names.size() - NAMES_SHOWN) + " more"
@@ -100,6 +100,11 @@ public final class PlanFindings {
 
   public int count() {
     return problems.size();
+  }
+
+  /** The problems for which the message of {@link #throwIfAny} has no room. */
+  public List<Failure> beyondMessage() {
+    return problems.stream().skip(SHOWN).toList();
   }
 
   public void throwIfAny() {

@@ -138,9 +138,9 @@ public final class Planner {
     List<TableSelector> selectors = new ArrayList<>(migration.spec().tables());
     if (findings.count() == 0) {
       refuseUnusedSettings(selectors);
-    } else if (migration.spec().sync() != null) {
-      // A sync loads tables even if others have problems, so its wildcards are still checked. A
-      // table that is listed by name reports its own unused settings.
+    } else if (migration.spec().sync() != null || !pending.isEmpty()) {
+      // Tables are loaded even if others have problems, so the wildcards are still checked. A table
+      // that is listed by name reports its own unused settings.
       tables.stream()
           .map(TableSearch.Wanted::selector)
           .filter(selector -> !selector.hasWildcard())
@@ -320,7 +320,7 @@ public final class Planner {
   private void refuseInheritedRows(TableSearch.Wanted table) {
     findings.add(
         Reason.TargetNotEmpty,
-        table.target(),
+        table.target().toString(), // not one table's problem: its descendants must wait too
         "the table was published with the rows of any tables that inherited from its source. Those tables are now copied separately, so their rows could be in the target twice. To copy it again with only its own rows, set target.mode: Replace, and set spec.runId (or --run-id) to a value never used before.");
   }
 

@@ -42,7 +42,7 @@ final class Outcome {
   private static byte[] encode(Report report, @Nullable Failure failure) throws IOException {
     byte[] json =
         PodEnvironment.JSON.writeValueAsBytes(
-            new Report(report.tally(), null, failure, null, report.slot()));
+            new Report(report.tally(), null, failure, null, report.slot(), null));
     if (json.length <= MAX_BYTES || failure == null) {
       return json;
     }

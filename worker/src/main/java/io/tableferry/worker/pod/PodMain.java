@@ -95,8 +95,11 @@ public final class PodMain {
                 ? new CaptureGuard(task.migration(), secrets, log::warn)
                 : null) {
       Report report = Steps.run(task, secrets, Timings.DEFAULT, reporter);
-      if (report.failure() == null) {
+      Failure failure = report.failure();
+      if (failure == null) {
         reporter.succeeded(report);
+      } else {
+        reporter.failed(failure, report.tally());
       }
       return report;
     }

@@ -93,7 +93,7 @@ final class Reporter implements StepListener, AutoCloseable {
 
   void succeeded(Report report) {
     switch (task.step().kind()) {
-      case Plan -> deliver(Map.of("plan", requireNonNull(report.plan())));
+      case Plan -> deliver(Map.of("plan", requireNonNull(report.plan()).summarized()));
       case Sync -> endSync(requireNonNull(report.sync()), report.tally());
       case Hold, Copy, Verify -> {
         // The operator reads a copy's tally from the termination message.
@@ -107,6 +107,14 @@ final class Reporter implements StepListener, AutoCloseable {
                       .createObjectNode()
                       .putNull("copying")
                       .putPOJO("published", report.tally())));
+    }
+  }
+
+  /** Reports a failure of the unit's tables. The other units may go on for hours after it. */
+  void failed(Failure failure, Tally published) {
+    Step.Kind kind = task.step().kind();
+    if (kind != Step.Kind.Plan && kind != Step.Kind.Sync && failure.reason().canConcernOneTable()) {
+      show(ofUnit(new UnitReport(null, null, UnitReport.Failed.of(failure, published))));
     }
   }
 

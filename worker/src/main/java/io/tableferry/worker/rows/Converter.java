@@ -26,6 +26,7 @@ public final class Converter {
   private final Map<String, Long> losses = new TreeMap<>();
   private final List<Reject> rejects = new ArrayList<>();
   private @Nullable Batch original;
+  private @Nullable Reject refusedRow;
   private long alteredValues;
 
   public Converter(List<Conversion> conversions, RowRule rowRule, long maxRejectedRows) {
@@ -65,6 +66,11 @@ public final class Converter {
 
   public List<Reject> rejects() {
     return List.copyOf(rejects);
+  }
+
+  /** The row at which {@link #convert} has failed. */
+  public Optional<Reject> refusedRow() {
+    return Optional.ofNullable(refusedRow);
   }
 
   private boolean passes(Batch batch) {
@@ -137,9 +143,6 @@ public final class Converter {
 
   private void reject(Conversion conversion, String cause, String advice, Batch rows, int row) {
     String reason = rows.origin(row).map(origin -> origin + ": ").orElse("") + cause;
-    if (rejects.size() >= maxRejectedRows) {
-      throw new MigrationException(Reason.ValueDoesNotFit, reason + ". " + advice);
-    }
     int maxLength =
         Math.max(MIN_REJECTED_VALUE_LENGTH, MAX_REJECTED_ROW_LENGTH / conversions.size());
     Map<String, @Nullable String> values = new LinkedHashMap<>();
@@ -147,6 +150,9 @@ public final class Converter {
       Column source = conversions.get(column).source();
       ColumnVector vector = rows.column(column);
       Flaw flaw = vector.flawAt(row);
+      if (values.containsKey(source.name())) {
+        continue; // a sync adds columns of its own after the row's, under the same names
+      }
       values.put(
           source.name(),
           flaw != null
@@ -157,6 +163,11 @@ public final class Converter {
                       ? null
                       : ValueText.start(source.type(), vector, row, maxLength));
     }
-    rejects.add(new Reject(conversion.source().name(), reason, values));
+    Reject reject = new Reject(conversion.source().name(), reason, values);
+    if (rejects.size() >= maxRejectedRows) {
+      refusedRow = reject;
+      throw new MigrationException(Reason.ValueDoesNotFit, reason + ". " + advice);
+    }
+    rejects.add(reject);
   }
 }

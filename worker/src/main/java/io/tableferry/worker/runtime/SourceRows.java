@@ -6,7 +6,9 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Converter;
 import io.tableferry.worker.rows.Digest;
+import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.rows.RowReader;
+import java.util.Optional;
 import java.util.function.LongConsumer;
 
 /** Reads source rows, converts them to the target's types, and computes their checksum. */
@@ -51,6 +53,11 @@ public final class SourceRows implements RowReader {
     rows += batch.size();
     progress.accept(rows);
     return true;
+  }
+
+  /** The row that did not fit the target, after {@link #read} has failed for it. */
+  public Optional<Reject> refusedRow() {
+    return converter.refusedRow();
   }
 
   public Receipt receipt() {

@@ -17,6 +17,12 @@ public interface StepListener {
   /** A line for the log. */
   default void note(String line) {}
 
+  /**
+   * A line with the keys of the rows that a failure is about. Keys are rows' values, so only the
+   * user's own terminal may show the line, and nothing may keep it.
+   */
+  default void rowKeys(String line) {}
+
   /** A server is unavailable or a lock is held, and the task tries again after about this pause. */
   default void waiting(Failure why, Duration pause) {
     note(why.message());

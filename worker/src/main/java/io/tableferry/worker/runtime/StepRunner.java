@@ -10,6 +10,7 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Report;
+import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Tally;
 import io.tableferry.worker.spi.ConnectionPool;
@@ -149,6 +150,11 @@ public final class StepRunner {
     }
 
     @Override
+    public void rowKeys(String line) {
+      listener.rowKeys(safe(line));
+    }
+
+    @Override
     public void waiting(Failure why, Duration length) {
       listener.waiting(safe(why), length);
     }
@@ -162,6 +168,13 @@ public final class StepRunner {
   public Report safe(Report report) {
     SyncReport sync = report.sync();
     return sync == null ? report : Report.synced(report.tally(), safe(sync));
+  }
+
+  public RunPlan safe(RunPlan plan) {
+    RunPlan.LeftOut leftOut = plan.leftOut();
+    return leftOut == null
+        ? plan
+        : plan.leavingOut(leftOut.tables(), leftOut.problems().stream().map(this::safe).toList());
   }
 
   private SyncReport safe(SyncReport report) {
@@ -224,6 +237,16 @@ public final class StepRunner {
     public Diagnostics diagnostics() {
       return secrets.diagnostics();
     }
+  }
+
+  /** Runs a part of a task once, and makes its error safe to show or to store. */
+  public void guard(Runnable work) {
+    guarded(
+        secrets,
+        () -> {
+          work.run();
+          return true;
+        });
   }
 
   /** Turns any error of the work into a {@link MigrationException} that is safe to show. */

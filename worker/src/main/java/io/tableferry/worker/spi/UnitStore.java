@@ -41,5 +41,8 @@ public interface UnitStore {
   /** The checksums of all verify tasks of this step's unit. */
   List<PartialChecksum> checksums(Step step);
 
-  void deleteChecksums(String planId);
+  FailedCopies failures(Step step);
+
+  /** Deletes the checksums and failures that the tasks of a plan have stored. */
+  void deleteResults(String planId);
 }

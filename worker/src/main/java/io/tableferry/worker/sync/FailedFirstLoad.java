@@ -3,6 +3,7 @@ package io.tableferry.worker.sync;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.contract.RunLifecycle;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.Task;
 import io.tableferry.worker.model.CdcSpec;
@@ -17,8 +18,12 @@ import io.tableferry.worker.sync.SyncedTables.Member;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
-/** Drops a sync's replication slot if its load has failed permanently and no table is published. */
+/**
+ * Keeps a sync's replication slot from holding the log for a first load that has failed
+ * permanently. If no table is published or still loading, the slot is dropped.
+ */
 public final class FailedFirstLoad {
   private static final Set<Step.Kind> LOADING =
       Set.of(Step.Kind.Copy, Step.Kind.Verify, Step.Kind.Publish);
@@ -26,7 +31,8 @@ public final class FailedFirstLoad {
   private FailedFirstLoad() {}
 
   /** Never throws. If the slot cannot be dropped, sync.maxRetainedLog still limits it. */
-  public static void releaseSource(Task task, Failure failure, StepRunner runner) {
+  public static void releaseSource(Task task, List<Failure> failures, StepRunner runner) {
+    Failure failure = failures.get(0);
     if (task.migration().spec().sync() == null
         || !LOADING.contains(task.step().kind())
         || failure.reason().isTransient()
@@ -36,13 +42,14 @@ public final class FailedFirstLoad {
     }
     // Delay the shutdown, because the operator stops this pod as soon as another pod has failed.
     try (Shutdown unused = Shutdown.delay()) {
-      runner.run(RetryBudget.brief(), context -> release(context, failure));
+      runner.run(RetryBudget.brief(), context -> release(context, task.step(), failures));
     } catch (MigrationException e) {
       // Report the failure of the load, not this one.
     }
   }
 
-  private static boolean release(StepContext context, Failure failure) {
+  private static boolean release(StepContext context, Step step, List<Failure> failures) {
+    Failure failure = failures.get(0);
     SyncLedger found = SyncLedger.of(context).orElseThrow();
     if (!found.captures()
         || found.slotAmong(SourceSlots.list(context.source())).isEmpty()
@@ -50,6 +57,17 @@ public final class FailedFirstLoad {
       return false;
     }
     Ledger copies = context.target().ledger();
+    if (!RunLifecycle.endsRun(context.migration(), failure)) {
+      for (TableCopy copy : copies.units().unit(step).copies()) {
+        if (copy.state() == TableCopy.State.Copying && !needsSlot(Member.of(copy), copies)) {
+          copies.abandon(copy, causeFor(copy, failures));
+        }
+      }
+      if (found.syncedTables().members().stream()
+          .anyMatch(member -> member.copyIn(copies).unfinished())) {
+        return false; // the other units go on
+      }
+    }
     // Check before claiming the sync: that would fence a worker that syncs published tables.
     if (found.syncedTables().all().anyMatch(member -> needsSlot(member, copies))) {
       return false;
@@ -75,6 +93,23 @@ public final class FailedFirstLoad {
         .note(
             "No table was published, so the replication slot was dropped. A retry makes a new one.");
     return true;
+  }
+
+  /** The table's own failure. A table that has none was held back by another. */
+  private static Failure causeFor(TableCopy copy, List<Failure> failures) {
+    return failures.stream()
+        .filter(
+            failure ->
+                Stream.of(copy.plan().source(), copy.plan().target())
+                    .anyMatch(
+                        table ->
+                            failure.message().startsWith(table + ":")
+                                || failure.message().startsWith(table + ",")))
+        .findFirst()
+        .orElse(
+            new Failure(
+                failures.get(0).reason(),
+                "its first load was given up, since a table that is loaded with it has failed. Fix that table."));
   }
 
   /**

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import com.dynatrace.hash4j.hashing.HashValue128;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.load.RowKeys;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.rows.Batch;
@@ -14,6 +15,7 @@ import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.Conversion;
 import io.tableferry.worker.rows.Converter;
 import io.tableferry.worker.rows.Digest;
+import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.RowRule;
 import io.tableferry.worker.runtime.StepContext;
@@ -45,6 +47,7 @@ final class NetRows implements RowReader {
   private final UnaryOperator<String> origins;
   private final Converter converter;
   private final Consumer<Failure> onFailure;
+  private final Consumer<Reject> showKey;
 
   private NetRows(
       StepContext context,
@@ -58,6 +61,8 @@ final class NetRows implements RowReader {
     this.nets = changes.nets().entries();
     this.origins = origins;
     this.onFailure = onFailure;
+    List<String> key = shape.keyPairs().stream().map(pair -> pair.source().name()).toList();
+    this.showKey = row -> RowKeys.show(context, copy.plan(), key, row);
     List<Conversion> conversions = conversions(context, shape.mapping.columns());
     conversions.add(new Conversion(ACTION, ACTION, List.of(), Set.of()));
     if (keeps) {
@@ -98,6 +103,7 @@ final class NetRows implements RowReader {
       }
       converter.convert(batch);
     } catch (MigrationException e) {
+      converter.refusedRow().ifPresent(showKey);
       onFailure.accept(e.failure());
       throw e;
     }

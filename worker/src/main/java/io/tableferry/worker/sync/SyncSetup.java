@@ -45,8 +45,8 @@ public final class SyncSetup {
   }
 
   /**
-   * Whether planning continues without the tables that have problems. It does so only for a sync
-   * that has already started. A new sync reports all problems, and changes nothing.
+   * Whether the sync has already started, and continues whatever problems planning has found. A new
+   * sync continues only if the problems are those of single tables.
    */
   public static boolean goesOnWithProblems(StepContext context, Planner.Result result) {
     return !result.published().isEmpty()

@@ -253,7 +253,10 @@ public abstract class FaultContract extends RouteTest {
     Outcome outcome =
         runChanging(() -> target().database().execute(change.formatted(it.workTables().get(0))));
 
-    outcome.assertFailed(Reason.VerificationFailed, it.targetSchema + ".t:");
+    outcome.assertFailed(
+        Reason.VerificationFailed,
+        it.targetSchema + ".t:",
+        change.startsWith("UPDATE") ? "Columns that differ: s. Unless" : "what else writes");
     assertThat(it.targetRows("t")).isEqualTo(OLD_ROWS);
     it.run(TABLE).assertSucceeded();
     assertPublished();

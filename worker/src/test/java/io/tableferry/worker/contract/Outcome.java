@@ -62,6 +62,20 @@ public record Outcome(int exitCode, String out, String err) {
     return this;
   }
 
+  /** Asserts a permanent failure with one line of error for each of these texts, in any order. */
+  @CanIgnoreReturnValue
+  public Outcome assertFailures(String... texts) {
+    assertThat(errors()).as(toString()).hasLineCount(texts.length).doesNotContain("Exception");
+    for (String text : texts) {
+      assertThat(errors().lines())
+          .as(toString())
+          .filteredOn(line -> line.contains(text))
+          .hasSize(1);
+    }
+    assertThat(exitCode).isEqualTo(3);
+    return this;
+  }
+
   /**
    * Asserts that the JSON report's last table is published, and has a timing for every partition.
    */

@@ -38,10 +38,31 @@ class SlotLifeTest extends OwnSourceTest {
   }
 
   @Test
+  void tablesThatFailInTheFirstLoadStallAloneAndKeepTheCutOverFromEnding() throws Exception {
+    it.sourceTable("b", "id int PRIMARY KEY, v text", "1, 'too long'");
+    it.targetTable("b", "id int PRIMARY KEY, v varchar(3)");
+    it.sourceTable("keyless", "id int");
+
+    try (RunningCli sync = new RunningCli(it.manifest("name: '*'"))) {
+      sync.untilOutput(
+          "1 table flowing, 2 stalled", "Stalled: ValueDoesNotFit", "Stalled: NotCaptured");
+      onSource("INSERT INTO $.a VALUES (2, 'two')");
+      sync.until(() -> assertThat(it.targetRows("a")).hasSize(2));
+    }
+    onSource("DROP TABLE $.keyless");
+    String[] finish = {"run", "--finish", "-f", it.manifest("name: '*'").toString()};
+    Outcome.ofCli(finish).assertFailed(Reason.ValueDoesNotFit, ".b: ");
+
+    onSource("UPDATE $.b SET v = 'ok'");
+    assertThat(Outcome.ofCli(finish).assertSucceeded().out()).contains("Succeeded. 2 tables");
+    assertThat(it.targetRows("b")).containsExactly("1|ok");
+  }
+
+  @Test
   void aFirstLoadThatFailsDropsTheSlotAndItsRetryMissesNothing() throws Exception {
     it.sourceTable("b", "id int PRIMARY KEY, v text", "1, 'too long'");
     it.targetTable("b", "id int PRIMARY KEY, v varchar(3)");
-    assertThat(it.run("name: '*'").assertFailed(Reason.ValueDoesNotFit).err()).hasLineCount(1);
+    assertThat(it.run("name: b").assertFailed(Reason.ValueDoesNotFit).err()).hasLineCount(1);
     assertNothingStays();
 
     onSource("UPDATE $.b SET v = 'ok'; INSERT INTO $.a VALUES (2, 'two')");

@@ -41,7 +41,7 @@ class SyncLifeTest extends OwnSourceTest {
     it.sourceTable("keyless", "id int");
     it.sourceTable("blind", "id int PRIMARY KEY");
     onSource("ALTER TABLE $.blind REPLICA IDENTITY NOTHING");
-    it.run("name: '*'")
+    it.run("name: '*', exclude: [a, b]")
         .assertFailed(Reason.NotCaptured, "ADD PRIMARY KEY", "blind", "REPLICA IDENTITY");
     it.run("name: a, keys: [v]").assertFailed(Reason.InvalidSpec, "unique index");
     it.run("name: a, columns: [{name: id, omit: true}]")

@@ -2,6 +2,7 @@ package io.tableferry.worker.engine.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tableferry.contract.Failure;
 import io.tableferry.contract.Step;
 import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.model.LedgerKeys;
@@ -9,6 +10,7 @@ import io.tableferry.worker.model.PartialChecksum;
 import io.tableferry.worker.model.SnapshotLease;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.spi.FailedCopies;
 import io.tableferry.worker.spi.LedgerErrors;
 import io.tableferry.worker.spi.StoredUnit;
 import io.tableferry.worker.spi.UnitStore;
@@ -18,11 +20,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Stores units as files: one record for each plan, and a log for each unit's snapshot lease. */
 final class FileUnits implements UnitStore {
   private record StoredPlan(List<StoredUnit> units) {}
+
+  private record StoredFailure(int place, Failure failure) {}
 
   private final FileStore store;
   private final String folder;
@@ -129,7 +134,29 @@ final class FileUnits implements UnitStore {
   }
 
   @Override
-  public void deleteChecksums(String planId) {
+  public FailedCopies failures(Step step) {
+    String failures = sharesFolder(step.planId()) + "failed-" + step.unit() + "/";
+    return new FailedCopies() {
+      @Override
+      public void add(int place, Failure failure) {
+        store.createIfAbsent(
+            failures + place + "/record.json",
+            LedgerJson.write(new StoredFailure(place, failure)).getBytes(UTF_8));
+      }
+
+      @Override
+      public Map<Integer, Failure> byPlace() {
+        return store.list(failures).stream()
+            .map(file -> LedgerJson.read(file.text(store), StoredFailure.class))
+            .collect(
+                Collectors.toMap(
+                    StoredFailure::place, StoredFailure::failure, (one, other) -> one));
+      }
+    };
+  }
+
+  @Override
+  public void deleteResults(String planId) {
     store.deleteAll(sharesFolder(planId));
   }
 

@@ -143,7 +143,7 @@ class PostgresTargetRowsTest extends TargetRowsContract {
     it.mode = "Replace";
     it.run("name: new").assertSucceeded();
 
-    it.run(ALL).assertFailed(Reason.TargetNotEmpty, "EmptySource");
+    it.run(ALL).assertFailures(".a: the source gives no rows", ".b: the source gives no rows");
     assertThat(it.targetRows("a")).containsExactly("1");
     assertThat(it.targetRows("b")).containsExactly("1");
 
@@ -163,7 +163,8 @@ class PostgresTargetRowsTest extends TargetRowsContract {
     it.mode = "Replace";
     it.spec.put("maxRejectedRows", "5");
 
-    it.run("name: a, where: id < 0", "name: b").assertFailed(Reason.TargetNotEmpty, "EmptySource");
+    it.run("name: a, where: id < 0", "name: b")
+        .assertFailures(".a: the source gives no rows", ".b: the source gives no rows");
     assertThat(it.targetRows("a")).containsExactly("1");
     assertThat(it.targetRows("b")).containsExactly("1");
   }

@@ -1,5 +1,7 @@
 package io.tableferry.worker.support.jdbc.ledger;
 
+import com.google.common.collect.Maps;
+import io.tableferry.contract.Failure;
 import io.tableferry.contract.Step;
 import io.tableferry.worker.model.LedgerJson;
 import io.tableferry.worker.model.LedgerKeys;
@@ -7,6 +9,7 @@ import io.tableferry.worker.model.PartialChecksum;
 import io.tableferry.worker.model.SnapshotLease;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.UnitPacker;
+import io.tableferry.worker.spi.FailedCopies;
 import io.tableferry.worker.spi.StoredUnit;
 import io.tableferry.worker.spi.UnitStore;
 import io.tableferry.worker.support.jdbc.Session;
@@ -25,6 +28,11 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
 
   /** Partial checksums are stored under a second plan ID, with unit_no = unit * 1000 + task. */
   private static final int TASKS_PER_UNIT = 1000;
+
+  /**
+   * Failures are stored under a third plan ID, with unit_no = unit * 100,000 + the table's place.
+   */
+  private static final int TABLES_PER_UNIT = 100_000;
 
   private static final String ONE = " WHERE plan_id = ? AND unit_no = ?";
 
@@ -109,9 +117,38 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
 
   @Override
   public void setChecksums(Step step, int index, List<PartialChecksum> checksums) {
-    String id = checksumsId(step.planId());
-    int number = step.unit() * TASKS_PER_UNIT + index;
-    String json = LedgerJson.write(new PartialChecksum.OfTask(checksums));
+    replace(
+        checksumsId(step.planId()),
+        step.unit() * TASKS_PER_UNIT + index,
+        LedgerJson.write(new PartialChecksum.OfTask(checksums)));
+  }
+
+  @Override
+  public List<PartialChecksum> checksums(Step step) {
+    return resultsOf(checksumsId(step.planId()), step.unit(), TASKS_PER_UNIT).values().stream()
+        .flatMap(json -> LedgerJson.read(json, PartialChecksum.OfTask.class).shares().stream())
+        .toList();
+  }
+
+  @Override
+  public FailedCopies failures(Step step) {
+    String id = failuresId(step.planId());
+    return new FailedCopies() {
+      @Override
+      public void add(int place, Failure failure) {
+        replace(id, step.unit() * TABLES_PER_UNIT + place, LedgerJson.write(failure));
+      }
+
+      @Override
+      public Map<Integer, Failure> byPlace() {
+        return Maps.transformValues(
+            resultsOf(id, step.unit(), TABLES_PER_UNIT),
+            json -> LedgerJson.read(json, Failure.class));
+      }
+    };
+  }
+
+  private void replace(String id, int number, String json) {
     ledger.locked(
         () -> {
           ledger.change("DELETE FROM " + units() + ONE, id, number);
@@ -119,31 +156,29 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
         });
   }
 
-  @Override
-  public List<PartialChecksum> checksums(Step step) {
-    // Keep one row per task. A warehouse enforces no keys, so a repeated task may have two.
-    Map<Integer, String> byTask = new TreeMap<>();
-    int first = step.unit() * TASKS_PER_UNIT;
+  /** The rows that one unit's tasks have stored under an ID, by their number within the unit. */
+  private Map<Integer, String> resultsOf(String id, int unit, int numbersPerUnit) {
+    // Keep one row per number. A warehouse enforces no keys, so a repeated task may have two.
+    Map<Integer, String> byNumber = new TreeMap<>();
+    int first = unit * numbersPerUnit;
     session
         .query(
             "SELECT unit_no, members FROM "
                 + units()
                 + " WHERE plan_id = ? AND unit_no >= ? AND unit_no < ?",
             row -> Map.entry(row.getInt(1), row.getString(2)),
-            checksumsId(step.planId()),
+            id,
             first,
-            first + TASKS_PER_UNIT)
-        .forEach(task -> byTask.put(task.getKey(), task.getValue()));
-    return byTask.values().stream()
-        .flatMap(json -> LedgerJson.read(json, PartialChecksum.OfTask.class).shares().stream())
-        .toList();
+            first + numbersPerUnit)
+        .forEach(result -> byNumber.put(result.getKey() - first, result.getValue()));
+    return byNumber;
   }
 
   @Override
-  public void deleteChecksums(String planId) {
-    String rows = " FROM " + units() + " WHERE plan_id = ?";
-    if (session.number("SELECT COUNT(*)" + rows, checksumsId(planId)) > 0) {
-      ledger.change("DELETE" + rows, checksumsId(planId));
+  public void deleteResults(String planId) {
+    String rows = " FROM " + units() + " WHERE plan_id IN (?, ?)";
+    if (session.number("SELECT COUNT(*)" + rows, checksumsId(planId), failuresId(planId)) > 0) {
+      ledger.change("DELETE" + rows, checksumsId(planId), failuresId(planId));
     }
   }
 
@@ -165,11 +200,17 @@ record SqlUnitStore(Session session, SqlLedger ledger) implements UnitStore {
     ledger.deleteAll(
         "units",
         "plan_id",
-        plans.stream().flatMap(plan -> Stream.of(checksumsId(plan), plan)).toList());
+        plans.stream()
+            .flatMap(plan -> Stream.of(checksumsId(plan), failuresId(plan), plan))
+            .toList());
   }
 
   private static String checksumsId(String planId) {
     return LedgerKeys.hash(List.of("shares", planId));
+  }
+
+  private static String failuresId(String planId) {
+    return LedgerKeys.hash(List.of("failures", planId));
   }
 
   private String leaseUpdate() {

@@ -1,0 +1,184 @@
+package io.tableferry.worker.planning;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.google.common.collect.Sets;
+import com.google.common.graph.GraphBuilder;
+import com.google.common.graph.MutableGraph;
+import com.google.common.graph.Traverser;
+import io.tableferry.api.PublishMode;
+import io.tableferry.api.SyncSpec;
+import io.tableferry.contract.Failure;
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.planning.TableSearch.Wanted;
+import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.SourceDefinitions;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Finds the tables that the problems of a plan hold back, so that the others can be copied. It only
+ * reads, and only if there is a problem.
+ */
+public final class HeldBackTables {
+  private final StepContext context;
+  private final Planner.Result plan;
+
+  /** The target tables that have a problem of their own. */
+  private final Set<TableName> failed = new HashSet<>();
+
+  /** The planned target tables that foreign keys link to one of those. */
+  private final List<TableName> linked = new ArrayList<>();
+
+  private boolean holdsAll;
+
+  public HeldBackTables(StepContext context, Planner.Result plan) {
+    this.context = context;
+    this.plan = plan;
+    if (plan.findings().count() == 0) {
+      return;
+    }
+    for (Failure problem : plan.findings().problems()) {
+      Set<TableName> tables =
+          plan.findings().tableOf(problem).map(this::targetsOf).orElse(Set.of());
+      failed.addAll(tables);
+      holdsAll |= tables.isEmpty() || !problem.reason().canConcernOneTable();
+    }
+    Set<TableName> published =
+        plan.published().stream().map(copy -> copy.plan().target()).collect(toSet());
+    Set<TableName> pending =
+        plan.pending().stream().map(table -> table.plan().target()).collect(toSet());
+    List<Wanted> unpublished =
+        plan.wanted().stream().filter(table -> !published.contains(table.target())).toList();
+    SyncSpec sync = context.migration().spec().sync();
+    // preSql may empty any table, so it runs only if all of them can then be loaded.
+    holdsAll |=
+        plan.awaitsPreSql()
+            || (sync != null && sync.finish())
+            || context.migration().spec().publishMode() == PublishMode.Together
+            || !unpublished.stream()
+                .map(Wanted::target)
+                .allMatch(table -> pending.contains(table) || failed.contains(table));
+    if (!failed.containsAll(pending)) {
+      MutableGraph<TableName> links =
+          foreignKeysAmong(unpublished, Sets.difference(pending, failed));
+      failed.forEach(links::addNode);
+      for (TableName table : Traverser.forGraph(links).breadthFirst(failed)) {
+        if (pending.contains(table) && !failed.contains(table)) {
+          linked.add(table);
+        }
+      }
+    }
+  }
+
+  /** The targets of the tables that have this name in the source or in the target. */
+  private Set<TableName> targetsOf(TableName subject) {
+    TableName written = canonical(subject);
+    return plan.wanted().stream()
+        .filter(
+            table -> table.source().equals(subject) || canonical(table.target()).equals(written))
+        .map(Wanted::target)
+        .collect(toSet());
+  }
+
+  private TableName canonical(TableName table) {
+    return context.target().catalog().canonical(table);
+  }
+
+  /** An existing target table has its own foreign keys. A new one gets those of its source. */
+  private MutableGraph<TableName> foreignKeysAmong(List<Wanted> tables, Set<TableName> planned) {
+    Map<TableName, List<Wanted>> bySource =
+        tables.stream().collect(Collectors.groupingBy(Wanted::source));
+    Map<TableName, List<Wanted>> byTarget =
+        tables.stream().collect(Collectors.groupingBy(table -> canonical(table.target())));
+    Optional<SourceDefinitions> definitions =
+        context
+            .source()
+            .catalog()
+            .definitions()
+            .filter(any -> context.target().creator().keys().isPresent());
+    MutableGraph<TableName> links = GraphBuilder.undirected().allowsSelfLoops(true).build();
+    for (Wanted table : tables) {
+      List<Wanted> others = new ArrayList<>();
+      try {
+        Optional<LiveTable> live = context.target().catalog().describe(table.target());
+        if (live.isPresent()) {
+          for (LiveTable.ForeignKey key : live.get().rules().foreignKeys()) {
+            others.addAll(byTarget.getOrDefault(key.parent(), List.of()));
+            others.addAll(byTarget.getOrDefault(key.child(), List.of()));
+          }
+        } else if (definitions.isPresent()
+            && table.selector().query() == null
+            && table.selector().transform() == null) {
+          definitions
+              .get()
+              .of(table.source())
+              .foreignKeys()
+              .forEach(key -> others.addAll(bySource.getOrDefault(key.parent(), List.of())));
+        }
+      } catch (MigrationException e) {
+        // A table's problem may hide its own keys. Keys that refer to it are still found.
+        if (!e.reason().canConcernOneTable() || planned.contains(table.target())) {
+          throw e;
+        }
+      }
+      others.forEach(other -> links.putEdge(table.target(), other.target()));
+    }
+    return links;
+  }
+
+  /** Whether a problem concerns the whole run, or no table is left to copy. */
+  public boolean stopRun() {
+    return plan.findings().count() > 0 && (holdsAll || rest().pending().isEmpty());
+  }
+
+  /** The plan without the tables that are held back. */
+  public Planner.Result rest() {
+    Set<TableName> held = new HashSet<>(failed);
+    held.addAll(linked);
+    return new Planner.Result(
+        plan.published(),
+        plan.pending().stream().filter(table -> !held.contains(table.plan().target())).toList(),
+        plan.interrupted(),
+        plan.findings(),
+        plan.awaitsPreSql(),
+        plan.wanted());
+  }
+
+  /** The problems, and after them one that names the tables that wait for them. */
+  public List<Failure> problems() {
+    List<Failure> problems = new ArrayList<>(plan.findings().problems());
+    if (!linked.isEmpty()) {
+      problems.add(
+          new Failure(
+              firstReason(),
+              "These tables were not copied, since foreign keys link them to a table that has a problem: %s."
+                  .formatted(
+                      PlanFindings.listed(linked.stream().map(TableName::toString).toList()))));
+    }
+    return problems;
+  }
+
+  /** Gives each linked table a problem of its own, since a sync reports its tables one by one. */
+  public void stallLinkedTables() {
+    linked.forEach(
+        table ->
+            plan.findings()
+                .add(
+                    firstReason(),
+                    table,
+                    "the table is not loaded, since foreign keys link it to a table that has a problem. Fix that table."));
+  }
+
+  private Reason firstReason() {
+    return plan.findings().problems().get(0).reason();
+  }
+}
