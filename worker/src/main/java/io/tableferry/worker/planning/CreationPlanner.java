@@ -196,6 +196,7 @@ final class CreationPlanner {
   private void checkSequences(
       SequencePlanner planner, List<Planner.Pending> tables, List<TableCopy> published) {
     if (!tables.isEmpty()) {
+      planner.reserve(tables);
       planner.checkSchemas();
     }
     if (context.migration().spec().sync() != null) {

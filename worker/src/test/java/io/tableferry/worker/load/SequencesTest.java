@@ -104,6 +104,21 @@ class SequencesTest {
   }
 
   @Test
+  void aSequenceDoesNotTakeTheNameOfANewTable() {
+    route(Postgres.SERVER, Postgres.SERVER);
+    tables.inSource(
+        "CREATE SEQUENCE $.shared",
+        "CREATE TABLE $.a (id text DEFAULT 'A' || nextval('$.shared'), n int)",
+        "CREATE TABLE $.b (n int); INSERT INTO $.b VALUES (7)");
+    it.spec.put("parallelism", "1");
+
+    String out = it.run(ALL, "name: b, targetName: shared").assertSucceeded().out();
+
+    assertThat(out).contains("the sequence is not created").doesNotContain("sequence is created");
+    assertThat(it.targetRows("shared")).containsExactly("7");
+  }
+
+  @Test
   void postgresKeepsAnExpressionAndAnOwner() {
     route(Postgres.SERVER, Postgres.SERVER);
     tables.inSource(
