@@ -59,9 +59,8 @@ public abstract class PartitionContract extends RouteTest {
         .as(table)
         .hasSize(partitions)
         .allMatch(size -> size <= 1.5 * rows / partitions);
-    assertThat(
-            it.targetQuery(
-                "SELECT count(*) FROM (SELECT DISTINCT * FROM " + it.inTarget(table) + ") d"))
+    // This form sorts. SELECT DISTINCT hashes, which at some sizes takes the server minutes.
+    assertThat(it.targetQuery("SELECT count(DISTINCT d) FROM " + it.inTarget(table) + " d"))
         .containsExactly(Long.toString(rows));
     assertThat(sizes.stream().mapToLong(Long::longValue).sum()).isEqualTo(rows);
   }
