@@ -1,5 +1,6 @@
 package io.tableferry.worker.expression;
 
+import com.google.common.base.Strings;
 import io.tableferry.worker.expression.Node.Kind;
 import io.tableferry.worker.expression.Value.Flag;
 import io.tableferry.worker.expression.Value.Null;
@@ -180,15 +181,20 @@ final class Assignment {
     }
     String constant = text.constant();
     boolean ascii = constant != null && Sql.isAscii(constant);
+    boolean padded = source.kind() == ColumnType.Kind.CHAR;
     boolean sameDocument = !source.plain() || source.kind() == target.kind();
     // SQL Server cuts off a formula's text that is too long, where the others refuse the row.
     Refusal.unless(
         (texts.isOrdinary(column) || (ascii && sameDocument))
             && (ascii || scope.from != SqlLanguage.TSQL || isUnicode())
-            && (source.kind() == ColumnType.Kind.CHAR) == (target.kind() == ColumnType.Kind.CHAR)
+            && (padded || target.kind() != ColumnType.Kind.CHAR)
+            && (constant != null || padded == (target.kind() == ColumnType.Kind.CHAR))
             && hasRoom(text.length()),
         CONVERSION);
-    return text.sql();
+    // The copied rows keep their padding, also in a column that adds none.
+    return constant != null && padded && target.kind() != ColumnType.Kind.CHAR
+        ? texts.constant(Strings.padEnd(constant, source.length(), ' ')).sql()
+        : text.sql();
   }
 
   /** A varchar would turn a constant's characters outside its code page into question marks. */

@@ -6,6 +6,7 @@ import io.tableferry.worker.expression.Scope.Use;
 import io.tableferry.worker.model.ColumnMapping;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 
@@ -19,27 +20,45 @@ import java.util.function.Function;
  *     it in the source, without {@code []}. Empty if the type is not carried.
  * @param collations gives the target's SQL for a collation, from its name as the catalog prints it.
  *     Empty if the target lacks it. It is not asked about PostgreSQL's "C", "POSIX" and "default".
+ * @param sourceNames the names of all of the source's columns, or none
+ * @param recollated the columns whose text may compare differently in the target, although their
+ *     declarations do not show it
  */
 public record ExpressionTranslator(
     SqlLanguage from,
     SqlLanguage to,
     List<ColumnMapping.Pair> columns,
     Function<String, Optional<String>> types,
-    Function<String, Optional<String>> collations) {
+    Function<String, Optional<String>> collations,
+    Set<String> sourceNames,
+    Set<String> recollated) {
 
   /** Stands for the text of an expression that calls a user's function or operator. */
   public static final String NOT_BUILT_IN = "(not built in)";
 
   public ExpressionTranslator(SqlLanguage from, SqlLanguage to, List<ColumnMapping.Pair> columns) {
-    this(from, to, columns, type -> Optional.empty(), collation -> Optional.empty());
+    this(
+        from,
+        to,
+        columns,
+        type -> Optional.empty(),
+        collation -> Optional.empty(),
+        Set.of(),
+        Set.of());
   }
 
   public ExpressionTranslator withTypes(Function<String, Optional<String>> newTypes) {
-    return new ExpressionTranslator(from, to, columns, newTypes, collations);
+    return new ExpressionTranslator(
+        from, to, columns, newTypes, collations, sourceNames, recollated);
   }
 
   public ExpressionTranslator withCollations(Function<String, Optional<String>> newCollations) {
-    return new ExpressionTranslator(from, to, columns, types, newCollations);
+    return new ExpressionTranslator(
+        from, to, columns, types, newCollations, sourceNames, recollated);
+  }
+
+  public ExpressionTranslator withSource(Set<String> newNames, Set<String> newRecollated) {
+    return new ExpressionTranslator(from, to, columns, types, collations, newNames, newRecollated);
   }
 
   /** The default of the source column with this name. */

@@ -143,7 +143,10 @@ final class Lexer {
       return Token.leaf(Kind.WORD, "CURRENT_" + Ascii.toUpperCase(matcher.group(1)));
     } else if (takes(postgres ? PG_FUNCTION : FUNCTION)) {
       String name = matcher.group(1);
-      return new Token(Token.FUNCTION, postgres ? name : Ascii.toLowerCase(name), Kind.CALL);
+      return new Token(
+          Token.FUNCTION,
+          postgres || !WORD.matcher(name).matches() ? name : Ascii.toLowerCase(name),
+          Kind.CALL);
     } else if (takes(QUOTED) || (language == TSQL && takes(BRACKETED))) {
       String name = matcher.group();
       String quote = name.substring(name.length() - 1);

@@ -4,7 +4,6 @@ import com.google.common.base.Ascii;
 import io.tableferry.worker.expression.Node.Kind;
 import io.tableferry.worker.expression.Scope.Use;
 import io.tableferry.worker.model.ColumnMapping.Pair;
-import io.tableferry.worker.rows.ColumnType.Family;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,13 +23,9 @@ final class SameLanguageWriter {
           "[", ":");
 
   private static final Set<String> COLLATIONS = Set.of("\"C\"", "\"POSIX\"", "\"default\"");
-  private static final Set<String> READ_THE_TIME_ZONE =
-      Set.of("EXTRACT", "date", "date_part", "date_trunc", "to_char", "age");
 
   private final Scope scope;
   private final BuiltIns builtIns;
-  private boolean usesLocalTime;
-  private boolean namesTimeZone;
 
   private SameLanguageWriter(Scope scope) {
     this.scope = scope;
@@ -38,26 +33,8 @@ final class SameLanguageWriter {
   }
 
   static String write(Scope scope, Node tree) {
-    SameLanguageWriter writer = new SameLanguageWriter(scope);
     // The grammar of a filtered index has no place for doubled parentheses.
-    String sql = writer.sql(tree.bare(), "");
-    if (scope.use == Use.CHECK && !scope.toTSql()) {
-      writer.refuseSessionTimeZone();
-    }
-    return sql;
-  }
-
-  /** The application wrote its rows in its own time zone, and our sessions are in UTC. */
-  private void refuseSessionTimeZone() {
-    List<Family> families =
-        scope.columnsRead().stream().map(pair -> pair.source().type().family()).toList();
-    if (families.contains(Family.TIMESTAMP_TZ)
-        && !namesTimeZone
-        && (usesLocalTime
-            || families.contains(Family.DATE)
-            || families.contains(Family.TIMESTAMP))) {
-      scope.varies("the session's time zone");
-    }
+    return new SameLanguageWriter(scope).sql(tree.bare(), "");
   }
 
   /** The argument {@code within} names the function whose argument this node is, if any. */
@@ -102,7 +79,7 @@ final class SameLanguageWriter {
 
   private String column(String name) {
     Pair pair = scope.read(name);
-    if (!scope.keepsType(pair)) {
+    if (!scope.keepsType(pair) || scope.losesCollation(pair)) {
       throw Scope.changed(name);
     }
     return Sql.name(scope.to, pair.target().name());
@@ -165,7 +142,6 @@ final class SameLanguageWriter {
     if (type.matches("date|time.*") && Clock.isNow(value)) {
       scope.varies("the clock");
     }
-    usesLocalTime |= type.matches("date|time.* without time zone");
     return sql(value, "") + "::" + type(type);
   }
 
@@ -175,7 +151,6 @@ final class SameLanguageWriter {
     } else if (node.text().equals("=>") && within.equals("make_interval")) {
       return datePart(node.operand(0)) + " => " + operand(node, 1);
     }
-    namesTimeZone |= node.text().equals("AT TIME ZONE");
     String operator = operator(node.text(), within);
     return sql(node.operand(0), within) + " " + operator + " " + sql(node.operand(1), within);
   }
@@ -198,8 +173,6 @@ final class SameLanguageWriter {
     } else if (!builtIns.functions().contains(name)) {
       throw Calls.unknown(name);
     }
-    usesLocalTime |= READ_THE_TIME_ZONE.contains(name);
-    namesTimeZone |= name.equals("timezone");
     if (name.equals("EXTRACT")) {
       Node from = Calls.extraction(call);
       return "EXTRACT(" + datePart(from.operand(0)) + " FROM " + operand(from, 1) + ")";

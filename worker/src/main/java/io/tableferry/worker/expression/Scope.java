@@ -49,9 +49,21 @@ final class Scope {
   }
 
   /** A column that the expression reads. */
-  Pair read(String name) {
+  Pair read(String written) {
+    String name = spelling(written);
     columns.add(name);
     return owner(name);
+  }
+
+  /** SQL Server keeps a name as it was typed, which may be in another case than the column's. */
+  private String spelling(String written) {
+    List<String> matches =
+        translator.sourceNames().stream().filter(written::equalsIgnoreCase).toList();
+    return from == SqlLanguage.TSQL && matches.size() == 1 ? matches.get(0) : written;
+  }
+
+  boolean losesCollation(Pair pair) {
+    return translator.recollated().contains(pair.source().name());
   }
 
   List<Pair> columnsRead() {
@@ -107,8 +119,8 @@ final class Scope {
 
   /** Notes that the result depends on more than the row. */
   void varies(String cause) {
-    if (use == Use.CHECK || use == Use.FILTER || use == Use.KEY) {
-      throw new Refusal("it depends on " + cause + ", so a row that once passed may fail now");
+    if (use == Use.FILTER || use == Use.KEY) {
+      throw new Refusal("it depends on " + cause + ", which an index cannot");
     }
     varies = true;
   }

@@ -53,6 +53,7 @@ final class Texts {
     ColumnType source = pair.source().type();
     boolean padded = source.kind() == Kind.CHAR;
     if (!isOrdinary(pair)
+        || scope.losesCollation(pair)
         || (!padded && (source.kind() != Kind.VARCHAR || pair.target().type().kind() == Kind.CHAR))
         || (scope.toTSql() && scope.from == SqlLanguage.TSQL)) {
       throw Scope.changed(pair.source().name());
@@ -276,16 +277,26 @@ final class Texts {
     String constant = pattern.constant();
     Refusal.unless(
         constant != null && CharMatcher.anyOf("_[\\").matchesNoneOf(constant), "this LIKE pattern");
-    boolean seesPadding = scope.from == SqlLanguage.TSQL || subject.form() != Form.PLAIN;
+    String text = requireNonNull(constant);
+    boolean blindToSpaces = text.matches("(?s)(.*[^ %])?%+");
     Refusal.unless(
-        !seesPadding || (requireNonNull(constant).endsWith("%") && !constant.contains(" ")),
+        blindToSpaces || (scope.from != SqlLanguage.TSQL && !mayBePadded(subject)),
         "LIKE on text with trailing spaces");
-    boolean folds = folds(subject, List.of(requireNonNull(constant)));
-    return collated(inCase(subject, folds), subject)
+    boolean folds = folds(subject, List.of(text));
+    String sql = inCase(subject, folds);
+    String end = scope.toTSql() && !blindToSpaces ? "." : "";
+    return (end.isEmpty() ? collated(sql, subject) : exact(sql, subject, false))
         + " "
         + operator
         + " "
-        + literal(folds ? Ascii.toUpperCase(constant) : constant);
+        + literal((folds ? Ascii.toUpperCase(text) : text) + end);
+  }
+
+  /** In Db2, a char keeps its padding through UPPER and LOWER. */
+  private boolean mayBePadded(Text value) {
+    return value.form() == Form.PADDED
+        || (scope.from == SqlLanguage.DB2
+            && (value.form() == Form.UPPER || value.form() == Form.LOWER));
   }
 
   /**
@@ -304,7 +315,7 @@ final class Texts {
     if (scope.toTSql()) {
       return againstZero
           ? "DATALENGTH(" + sql + ")"
-          : "(LEN((%s + N'.') COLLATE Latin1_General_100_CS_AS_SC) - 1)"
+          : "(LEN((%s + N'.') COLLATE Latin1_General_100_CI_AS_SC) - 1)"
               .formatted(roomy(sql, text.length() + 1));
     }
     // SQL Server counts a character such as an emoji twice, unless the collation is one with _SC.

@@ -95,7 +95,7 @@ final class TreeParser {
   private Node convert(@Nullable Expression parsed) {
     if (parsed instanceof Column) {
       return leaf();
-    } else if (parsed instanceof ParenthesedExpressionList<?> list) {
+    } else if (parsed instanceof ParenthesedExpressionList<?> list && !list.isEmpty()) {
       boolean brackets = !tokens.isEmpty() && tokens.element().text().equals("[");
       return new Node(brackets ? Kind.SUBSCRIPT : Kind.GROUP, "", list(list, brackets));
     } else if (parsed instanceof BinaryExpression binary) {

@@ -1,7 +1,10 @@
 package io.tableferry.worker.planning;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.tableferry.worker.expression.ExpressionTranslator;
 import io.tableferry.worker.expression.SqlLanguage;
+import io.tableferry.worker.model.Collations;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
@@ -9,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * What the planners of {@link TablePart}s share. The tables' columns, keys and sequences are
@@ -64,6 +68,19 @@ record PartPlanning(
 
   ExpressionTranslator translator(TableDefinitionBuilder draft) {
     return new ExpressionTranslator(from, to, draft.keptColumns())
+        .withSource(draft.sourceNames(), recollated(draft))
         .withCollations(name -> collation(name, ""));
+  }
+
+  /**
+   * Across engines, text is only compared for equality, and only a collation that a user has
+   * defined can change that.
+   */
+  private Set<String> recollated(TableDefinitionBuilder draft) {
+    return draft.definition.partsOf(Collations.KIND).stream()
+        .filter(part -> draft.keeps(part.name()) && CollationPlanner.lost(draft, part.name()))
+        .filter(part -> from == to || part.has(Collations.RULES))
+        .map(TablePart::name)
+        .collect(toSet());
   }
 }

@@ -80,6 +80,13 @@ final class TableDefinitionBuilder {
     return columns.containsKey(column);
   }
 
+  /** The names of all of the source's columns, copied or not. */
+  Set<String> sourceNames() {
+    Set<String> names = new LinkedHashSet<>(side.ownShape().unsupported().keySet());
+    side.ownShape().columns().forEach(column -> names.add(column.name()));
+    return names;
+  }
+
   ColumnMapping.Pair pair(String column) {
     return requireNonNull(columns.get(column));
   }

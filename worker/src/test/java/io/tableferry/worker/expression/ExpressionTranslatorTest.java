@@ -38,7 +38,7 @@ class ExpressionTranslatorTest {
         """
         check ([v] like '[A-Z][0-9]%' escape '!' AND NOT [i]&(4)=(-1)) → [v] LIKE '[A-Z][0-9]%' ESCAPE '!' AND NOT [i] & (4) = (- 1)
         check (isjson([x])<>(0) OR [m]>=($0.0000) OR [b]=0x0A) → isjson([x]) <> (0) OR [m] >= ($0.0000) OR [b] = 0x0A
-        check ([day]<=dateadd(year,(-18),getdate())) → ! it depends on getdate()
+        check ([day]<=dateadd(year,(-18),getdate())) → [day] <= dateadd(year, (- 18), getdate())
         check ([dbo].[valid]([i])=(1)) → ! it calls the function [dbo].[valid]
         check ([v]=N'a' COLLATE Latin1_General_BIN) → ! it needs the collation Latin1_General_BIN
         check ([gone]>(0)) → ! it needs the column gone
@@ -64,6 +64,8 @@ class ExpressionTranslatorTest {
         check ([v]>'a') → ! the order of text
         check ([v]<>[x]) → ! a comparison of two texts
         check ([v] like '[0-9]%') → ! this LIKE pattern
+        check ([v] like '%a b%') → UPPER("v" COLLATE "C") LIKE '%A B%'
+        check ([v] like '%a %') → ! LIKE on text with trailing spaces
         check ([v]=(1)) → ! an implicit conversion
         check ([i]/(2)>(1)) → ("i" / 2) > 1
         check ([i]/[s]>(1)) → ! a division by what can be zero
@@ -154,9 +156,11 @@ class ExpressionTranslatorTest {
     expect(
         Translators.of(DB2, TSQL, DB2_COLUMNS),
         """
-        check V LIKE '%a' OR C = 'Y ' → [V] COLLATE Latin1_General_100_BIN2 LIKE N'%a' OR [C] COLLATE Latin1_General_100_BIN2 = N'Y'
+        check V LIKE '%a' OR C = 'Y ' → ([V] + N'.') COLLATE Latin1_General_100_BIN2 LIKE N'%a.' OR [C] COLLATE Latin1_General_100_BIN2 = N'Y'
         DAY CURRENT DATE → CAST(SYSDATETIME() AS date)
         D 0. → 0
+        C 'Y' → N'Y '
+        check UPPER(C) LIKE '%Y' → ! LIKE on text with trailing spaces
         """);
   }
 
@@ -178,9 +182,9 @@ class ExpressionTranslatorTest {
         x 'a' --b → ! it has syntax
         x E'a\\'' → ! it has syntax
         x 'a\\' → 'a\\'
-        check (day <= CURRENT_DATE) → ! it depends on CURRENT_DATE
-        check (day <= ('now'::text)::date) → ! it depends on the clock
-        check ((at)::date = day) → ! it depends on the session's time zone
+        filter (day <= CURRENT_DATE) → ! it depends on CURRENT_DATE
+        filter (day <= ('now'::text)::date) → ! it depends on the clock
+        x () → ! it has syntax
         key to_tsvector('mine'::regconfig, x) → ! it needs a text search configuration
         """);
     ExpressionTranslator tSql = Translators.of(TSQL, TSQL, SQL_SERVER);
@@ -215,6 +219,28 @@ class ExpressionTranslatorTest {
                         POSTGRESQL, POSTGRESQL, List.of(new Pair(mood, asText, List.of())))
                     .defaultOf(mood.name(), "'ok'::mood")))
         .isEqualTo("'ok'");
+  }
+
+  @Test
+  void aNameInAnotherCaseIsTakenOnlyIfNoOtherColumnHasIt() {
+    expect(
+        Translators.of(TSQL, TSQL, "Age int", "Id int")
+            .withSource(Set.of("Age", "Id", "ID"), Set.of()),
+        """
+        check ([age]>[Id]) → [Age] > [Id]
+        check ([ID]>(0)) → ! it needs the column ID
+        """);
+  }
+
+  @Test
+  void textThatLosesItsCollationIsOnlyTestedForNull() {
+    expect(
+        Translators.of(POSTGRESQL, POSTGRESQL, "x text").withSource(Set.of(), Set.of("x")),
+        """
+        check (x = 'a'::text) → ! it needs the column x
+        check (x IS NOT NULL) → "x" IS NOT NULL
+        x 'a'::text → 'a'::text
+        """);
   }
 
   @Test
