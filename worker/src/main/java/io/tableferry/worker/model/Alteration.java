@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param added the new columns, which are all nullable
  * @param replaces the live table's ID, if it cannot be altered and the work table replaces it
- * @param removed the defaults and checks that Tableferry created, and that are in the way
+ * @param removed the defaults, checks and special indexes that Tableferry created, and that are in
+ *     the way
  */
 public record Alteration(
     List<Column> added,

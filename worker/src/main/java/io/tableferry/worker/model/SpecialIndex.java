@@ -55,6 +55,11 @@ public record SpecialIndex(
     return LedgerJson.read(part.text(), SpecialIndex.class);
   }
 
+  /** Whether the part is an index of its own, and not the options of an ordinary one. */
+  public static boolean isOne(TablePart part) {
+    return part.kind().equals(PLAIN) || part.kind().equals(UNIQUE);
+  }
+
   /** The whole description of an ordinary index that has {@link #OPTIONS}. */
   public static Optional<SpecialIndex> withOptions(Index index, CreateSpec creation) {
     return creation.partsOf(OPTIONS).stream()

@@ -5,7 +5,6 @@ import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TablePart;
 import java.util.Optional;
-import java.util.Set;
 
 /** Plans the comments of a new table. It runs last, when all objects have their names. */
 record CommentPlanner(PartPlanning planning) {
@@ -65,7 +64,6 @@ record CommentPlanner(PartPlanning planning) {
   }
 
   private static boolean isIndex(TablePart part, String name) {
-    return Set.of(SpecialIndex.PLAIN, SpecialIndex.UNIQUE).contains(part.kind())
-        && part.name().equals(name);
+    return SpecialIndex.isOne(part) && part.name().equals(name);
   }
 }

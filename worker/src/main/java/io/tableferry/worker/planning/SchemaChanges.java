@@ -7,6 +7,7 @@ import io.tableferry.worker.model.Alteration;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.NameMatcher;
 import io.tableferry.worker.model.Rules;
+import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.TablePlan;
@@ -172,7 +173,9 @@ public final class SchemaChanges {
     if (wanted.equals(Alteration.NONE) || alterer.isEmpty()) {
       return wanted;
     }
-    List<TablePart> rules = rulesOnChangedColumns(wanted, Rules.DEFAULTS, Rules.CHECKS);
+    List<TablePart> rules =
+        rulesOnChangedColumns(
+            wanted, Rules.DEFAULTS, Rules.CHECKS, SpecialIndex.PLAIN, SpecialIndex.UNIQUE);
     return alterer.get().arranged(table.target(), wanted.removing(rules));
   }
 

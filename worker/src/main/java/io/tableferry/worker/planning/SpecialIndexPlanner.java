@@ -1,10 +1,12 @@
 package io.tableferry.worker.planning;
 
+import com.google.common.collect.Iterables;
 import io.tableferry.api.Loss;
 import io.tableferry.worker.expression.Translation;
 import io.tableferry.worker.model.Collations;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
@@ -98,7 +100,11 @@ final class SpecialIndexPlanner {
     if (index.unique()) {
       keyColumns.forEach(this::keepValuesDistinct);
     }
-    draft.carry(part, planned.asPart());
+    TablePart inTarget = planned.asPart();
+    for (String column : Iterables.concat(planned.columns(), included)) {
+      inTarget = Rules.using(inTarget, column);
+    }
+    draft.carry(part, inTarget);
   }
 
   /** The ordinary index is planned already, and stays a key that foreign keys can refer to. */

@@ -29,20 +29,18 @@ class LeftBehindTest {
         "CREATE DOMAIN $.year AS int CHECK (VALUE > 1900)",
         "CREATE TYPE $.span AS RANGE (SUBTYPE = float8)",
         "CREATE SEQUENCE $.tickets",
-        "CREATE TABLE $.t (id serial, m $.mood, y $.year, a int DEFAULT 1, b int DEFAULT 1, c int DEFAULT 1,"
-            + " d int DEFAULT 1, e int DEFAULT 1, f int DEFAULT 1, g int DEFAULT 1)",
+        "CREATE FUNCTION $.twice(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 2'",
+        "CREATE TABLE $.t (id serial, m $.mood, y $.year, a int DEFAULT $.twice(1), b int DEFAULT 1)",
         "INSERT INTO $.t (m) VALUES ('ok')",
-        "CREATE UNIQUE INDEX one ON $.t (a) WHERE b > 0",
-        "COMMENT ON TABLE $.t IS 'private'",
-        "COMMENT ON COLUMN $.t.a IS 'private'",
-        "CREATE VIEW $.\"<v>\" AS SELECT 1 AS n",
-        "CREATE FUNCTION $.twice(int) RETURNS int LANGUAGE sql AS 'SELECT 2'");
+        "CREATE UNIQUE INDEX one ON $.t (a) WHERE $.twice(b) > 0",
+        "COMMENT ON INDEX $.one IS 'private'",
+        "CREATE VIEW $.\"<v>\" AS SELECT 1 AS n");
     String[] listed = {
-      "defaults [a, b, c, d, e, f, g]",
-      "unique filtered, expression or special indexes [one]",
+      "defaults [a (",
+      "unique filtered, expression or special indexes [one (",
       "enums of columns [m (",
       "domains of columns [y (",
-      "comments on columns [a]",
+      "comments on indexes [one]",
       "enums [mood]",
       "domains [year]",
       "types [span]",
@@ -51,7 +49,7 @@ class LeftBehindTest {
 
     assertThat(plan(it, ALL))
         .contains(listed)
-        .contains("Left behind (17 objects):", "views [<v>]", "the table's comment")
+        .contains("Left behind (10 objects):", "views [<v>]")
         .doesNotContain("sequences [", "not carried over", "private");
     assertThat(plan(it, "name: t")).contains("sequences [tickets]");
 
@@ -61,10 +59,10 @@ class LeftBehindTest {
     it.run(ALL).assertSucceeded();
     assertThat(page(it))
         .contains(listed)
-        .contains("verdict good", "17 objects were left behind", "views [&lt;v&gt;]");
+        .contains("verdict good", "10 objects were left behind", "views [&lt;v&gt;]");
 
     tables.accept("CREATE VIEW $.\"<v>\" AS SELECT 1 AS n");
-    assertThat(plan(it, ALL)).contains(listed).contains("(16 objects)").doesNotContain("views");
+    assertThat(plan(it, ALL)).contains(listed).contains("(9 objects)").doesNotContain("views");
   }
 
   @Test
@@ -73,13 +71,12 @@ class LeftBehindTest {
     new CreatedTables(it)
         .inSource(
             "CREATE TABLE $.t (n int)",
-            "CREATE UNIQUE INDEX one ON $.t (n) WHERE n IS NOT NULL",
+            "CREATE TRIGGER $.one ON $.t AFTER INSERT AS SELECT 1",
             "CREATE VIEW $.v AS SELECT n FROM $.t",
             "CREATE VIEW $.copied AS SELECT n FROM $.t");
 
     assertThat(plan(it, ALL, "name: copied"))
-        .contains(
-            "(2 objects)", "unique filtered, expression or special indexes [one]", "views [v]");
+        .contains("(2 objects)", "triggers [one]", "views [v]");
   }
 
   @Test
@@ -88,19 +85,12 @@ class LeftBehindTest {
     new CreatedTables(it)
         .inSource(
             "CREATE TABLE $.\"t\" (\"n\" int)",
-            "COMMENT ON COLUMN $.\"t\".\"n\" IS 'a number'",
             "INSERT INTO SYSCAT.TABLES (TABSCHEMA, TABNAME, TYPE, REMARKS) VALUES ('%1$s', 't', 'T', 'a table'), ('%1$s', 'V', 'V', NULL)"
                 .formatted(it.sourceSchema),
             "INSERT INTO SYSCAT.ROUTINES VALUES ('%1$s', 'P', 'P', 'Q'), ('%1$s', 'CAST', 'F', 'S')"
                 .formatted(it.sourceSchema));
 
-    assertThat(plan(it, ALL))
-        .contains(
-            "(4 objects)",
-            "comments on columns [n]",
-            "the table's comment",
-            "procedures [P]",
-            "views [V]");
+    assertThat(plan(it, ALL)).contains("(2 objects)", "procedures [P]", "views [V]");
   }
 
   private static String plan(Scenario it, String... tables) {

@@ -57,18 +57,17 @@ public abstract class CreationContract extends ProxiedTest {
         .singleElement()
         .asString()
         .contains(
-            "defaults [n]",
-            "checks [positive]",
             "triggers [quiet]",
             "grants",
-            "formulas [twice]",
-            "few",
-            "lowered",
             "omitted columns [acct_secret_key]",
             "with an expression [acct_masked_key]");
+    // Only PostgreSQL has indexes on expressions.
+    boolean lowered = it.targetLogin.type().equals("PostgreSQL");
+    assertThat(out.contains("lowered")).as("noted as not carried over").isEqualTo(!lowered);
     assertThat(tables.indexes("acct"))
-        .containsExactlyInAnyOrder(
-            "acct_pkey", "acct_code_key", "acct_mail_key", "acct_masked_key", "by n'; --");
+        .hasSize(lowered ? 7 : 6)
+        .contains(
+            "acct_pkey", "acct_code_key", "acct_mail_key", "acct_masked_key", "by n'; --", "few");
     assertThat(tables.query("SELECT num FROM $.acct WHERE code = 'A'")).containsExactly("5");
     tables.accept(
         "INSERT INTO $.acct (code) VALUES ('B')",

@@ -2,6 +2,7 @@ package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.worker.model.Alteration;
 import io.tableferry.worker.model.Rules;
+import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
@@ -46,7 +47,7 @@ record PostgresAlterer(Session session) implements TableAlterer {
     return TableAlterer.isWider(from.type(), to.type());
   }
 
-  /** The server adapts defaults and checks to a wider type. */
+  /** The server adapts defaults, checks and indexes to a wider type. */
   @Override
   public Alteration arranged(TableName table, Alteration wanted) {
     return wanted.removing(wanted.allRemoved().stream().filter(wanted::invalidates).toList());
@@ -87,7 +88,13 @@ record PostgresAlterer(Session session) implements TableAlterer {
   @Override
   public List<String> statements(TableName table, Alteration alteration) {
     List<String> clauses = new ArrayList<>();
+    List<String> statements = new ArrayList<>();
     for (TablePart rule : alteration.allRemoved()) {
+      if (SpecialIndex.isOne(rule)) {
+        TableName index = new TableName(table.schema(), rule.name());
+        statements.add("DROP INDEX IF EXISTS " + session.dialect().quote(index));
+        continue;
+      }
       String name = session.dialect().quote(rule.name());
       clauses.add(
           rule.kind().equals(Rules.CHECKS)
@@ -119,9 +126,9 @@ record PostgresAlterer(Session session) implements TableAlterer {
       clauses.add(
           "ADD COLUMN " + session.dialect().quote(column.name()) + " " + column.declaration());
     }
-    return clauses.stream()
-        .map(clause -> "ALTER TABLE " + session.dialect().quote(table) + " " + clause)
-        .toList();
+    clauses.forEach(
+        clause -> statements.add("ALTER TABLE " + session.dialect().quote(table) + " " + clause));
+    return statements;
   }
 
   private static boolean changesType(Alteration.Retyped change) {

@@ -25,7 +25,6 @@ import io.tableferry.worker.support.jdbc.write.KeyDdl;
 import io.tableferry.worker.support.tsql.BulkRows;
 import io.tableferry.worker.support.tsql.CodePages;
 import io.tableferry.worker.support.tsql.ScanSlices;
-import io.tableferry.worker.support.tsql.TSqlAlterer;
 import io.tableferry.worker.support.tsql.TSqlCatalog;
 import io.tableferry.worker.support.tsql.TSqlDialect;
 import io.tableferry.worker.support.tsql.TSqlErrors;
@@ -138,7 +137,7 @@ public final class SqlServerTarget extends DirectTarget {
 
   @Override
   public Optional<TableAlterer> alterer() {
-    return Optional.of(new TSqlAlterer(session));
+    return Optional.of(new SqlServerAlterer(session));
   }
 
   @Override

@@ -13,6 +13,8 @@ import java.util.Set;
 public final class ColumnUses {
   static final String A_DEFAULT = "a default";
 
+  private static final String INDEX = "index ";
+  private static final String FILTER = "the filter of index ";
   private static final Set<String> VARYING = Set.of("varchar", "nvarchar", "varbinary");
 
   private final Session session;
@@ -29,6 +31,10 @@ public final class ColumnUses {
   public record Use(String column, String by, Allows allows) {
     public boolean isOf(Column other) {
       return other.name().equals(column);
+    }
+
+    public boolean isByIndex(String name) {
+      return by.equals(INDEX + name) || by.equals(FILTER + name);
     }
 
     public boolean forbids(Alteration.Retyped change) {
@@ -63,7 +69,7 @@ WHERE i.object_id = ? AND i.type <> 5 ORDER BY i.index_id, c.column_id""",
         row ->
             row.getBoolean(3)
                 ? new Use(row.getString(1), "its primary key", Allows.NOTHING)
-                : new Use(row.getString(1), "index " + row.getString(2), Allows.GROWTH),
+                : new Use(row.getString(1), INDEX + row.getString(2), Allows.GROWTH),
         table);
   }
 
@@ -73,9 +79,7 @@ WHERE i.object_id = ? AND i.type <> 5 ORDER BY i.index_id, c.column_id""",
         .query(
             "SELECT c.name, i.name, i.filter_definition FROM sys.indexes i JOIN sys.columns c ON c.object_id = i.object_id WHERE i.object_id = ? AND i.filter_definition IS NOT NULL",
             row -> {
-              Use use =
-                  new Use(
-                      row.getString(1), "the filter of index " + row.getString(2), Allows.NOTHING);
+              Use use = new Use(row.getString(1), FILTER + row.getString(2), Allows.NOTHING);
               return row.getString(3).contains(session.dialect().quote(use.column()))
                   ? List.of(use)
                   : List.<Use>of();

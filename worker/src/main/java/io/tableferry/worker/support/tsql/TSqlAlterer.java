@@ -93,9 +93,7 @@ public class TSqlAlterer implements TableAlterer {
       return problems;
     }
     for (ColumnUses.Use use : usesOf(idOf(table))) {
-      if (use.by().equals(ColumnUses.A_DEFAULT)
-          && alteration.allRemoved().stream()
-              .anyMatch(rule -> isDefault(rule) && rule.name().equals(use.column()))) {
+      if (isRemoved(use, alteration)) {
         continue;
       }
       if (alteration.dropped().stream().anyMatch(use::isOf)) {
@@ -109,6 +107,13 @@ public class TSqlAlterer implements TableAlterer {
       }
     }
     return problems;
+  }
+
+  /** Whether the alteration first drops the object that uses a column. */
+  protected boolean isRemoved(ColumnUses.Use use, Alteration alteration) {
+    return use.by().equals(ColumnUses.A_DEFAULT)
+        && alteration.allRemoved().stream()
+            .anyMatch(rule -> isDefault(rule) && rule.name().equals(use.column()));
   }
 
   protected List<ColumnUses.Use> usesOf(int table) {

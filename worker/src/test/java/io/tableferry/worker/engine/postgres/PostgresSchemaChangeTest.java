@@ -3,6 +3,7 @@ package io.tableferry.worker.engine.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.contract.CreatedTables;
 import io.tableferry.worker.contract.SchemaChangeContract;
 import io.tableferry.worker.contract.TestServer;
 import java.util.List;
@@ -76,5 +77,22 @@ class PostgresSchemaChangeTest extends SchemaChangeContract {
     alterSource("DROP old");
     runNow().assertFailed(Reason.SchemaChanged, "twice");
     assertThat(it.targetRows("t")).containsExactly("1|a|7|14");
+  }
+
+  @Test
+  void aCreatedExpressionIndexGivesWayToAnotherType() {
+    policy("Recreate");
+    CreatedTables tables = new CreatedTables(it);
+    tables.inSource(
+        "CREATE TABLE $.f (s text, wide varchar(5) COLLATE \"C\")",
+        "CREATE INDEX by_s ON $.f (lower(s))",
+        "CREATE INDEX by_wide ON $.f (lower(wide))");
+    runNow("name: f").assertSucceeded();
+    tables.inSource(
+        "DROP INDEX $.by_s",
+        "ALTER TABLE $.f ALTER s TYPE int USING 1, ALTER wide TYPE varchar(9)");
+
+    runNow("name: f").assertSucceeded();
+    assertThat(tables.indexes("f")).containsExactly("by_wide");
   }
 }

@@ -42,15 +42,15 @@ class SqlServerDefinitionsTest {
     }
 
     String out = it.run("name: '*'").assertSucceeded().out();
-    assertThat(out).contains("defaults [n]", "checks [positive]", "indexes [filtered]");
+    assertThat(out).doesNotContain("defaults [", "checks [", "[filtered");
     assertThat(out.contains("compression")).as("noted as not carried over").isEqualTo(!toItself);
     if (toItself) {
       String levels =
           "SELECT data_compression FROM sys.partitions WHERE object_id = OBJECT_ID('$.%s') ORDER BY index_id";
-      assertThat(tables.query(levels.formatted("acct"))).containsExactly("2", "0", "1");
+      assertThat(tables.query(levels.formatted("acct"))).containsExactly("2", "0", "1", "0");
       assertThat(tables.query(levels.formatted("entry"))).containsExactly("1", "0");
     }
-    assertThat(tables.indexes("acct")).containsExactlyInAnyOrder("pk", "uq", "ix");
+    assertThat(tables.indexes("acct")).containsExactlyInAnyOrder("pk", "uq", "ix", "filtered");
     assertThat(tables.indexes("entry"))
         .singleElement()
         .asString()

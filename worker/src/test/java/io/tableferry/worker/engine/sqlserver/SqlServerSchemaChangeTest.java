@@ -3,6 +3,7 @@ package io.tableferry.worker.engine.sqlserver;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.contract.CreatedTables;
 import io.tableferry.worker.contract.SchemaChangeContract;
 import io.tableferry.worker.contract.TestServer;
 import org.junit.jupiter.api.Test;
@@ -33,6 +34,24 @@ class SqlServerSchemaChangeTest extends SchemaChangeContract {
     alterSource("DROP old");
     runNow()
         .assertFailed(Reason.SchemaChanged, "cannot lose column old while index by_old uses it");
+  }
+
+  @Test
+  void aCreatedFilteredIndexGivesWayToChangesOfItsColumns() {
+    policy("Recreate");
+    CreatedTables tables = new CreatedTables(it);
+    tables.inSource(
+        "CREATE TABLE $.f (id int NOT NULL, n int, gone int)",
+        "INSERT INTO $.f VALUES (1, 1, 1)",
+        "CREATE UNIQUE INDEX by_n ON $.f (id) WHERE n > 0",
+        "CREATE INDEX by_gone ON $.f (id) WHERE gone > 0");
+    runNow("name: f").assertSucceeded();
+    tables.inSource("ALTER TABLE $.f ALTER n TYPE bigint, DROP gone");
+
+    runNow("name: f").assertSucceeded();
+    assertThat(tables.indexes("f")).containsExactly("by_n");
+    tables.accept("INSERT INTO $.f VALUES (1, 0)");
+    tables.refuse("INSERT INTO $.f VALUES (1, 5000000000)");
   }
 
   @Test
