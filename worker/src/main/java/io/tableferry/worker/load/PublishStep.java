@@ -11,6 +11,7 @@ import io.tableferry.contract.Report;
 import io.tableferry.contract.Step;
 import io.tableferry.contract.Tally;
 import io.tableferry.worker.model.ForeignKeyGroup;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.PartialChecksum;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
@@ -24,6 +25,7 @@ import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.spi.CreatedParts;
 import io.tableferry.worker.spi.CreatedTable;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.Publisher;
@@ -63,8 +65,8 @@ public final class PublishStep {
     static final Ready NONE = new Ready(List.of());
   }
 
-  /** The source changed during this copy, so its rows must be read again. */
-  private record SourceChanged(TableCopy copy) implements Outcome {}
+  /** The source changed during this copy, or the target's formulas gave other values. */
+  private record ReadAgain(TableCopy copy, boolean withoutFormulas) implements Outcome {}
 
   public PublishStep(StepContext context, StepRunner runner, Step step) {
     this.runner = runner;
@@ -144,8 +146,12 @@ public final class PublishStep {
   private void verifyAndPublish(int index, List<PartialChecksum> shares) {
     rereads.resume(groups.get(index).tables());
     Outcome outcome = verify(groups.get(index), shares);
-    while (outcome instanceof SourceChanged changed) {
-      rereads.readAgain(changed.copy());
+    while (outcome instanceof ReadAgain again) {
+      if (again.withoutFormulas()) {
+        rereads.readWithoutFormulas(again.copy());
+      } else {
+        rereads.readAgain(again.copy());
+      }
       groups = groups(copies());
       outcome = verify(groups.get(index), shares);
     }
@@ -202,7 +208,7 @@ public final class PublishStep {
       TableName workTable = attempt.gather();
       Optional<VerificationResult> verified = verifier.verify(workTable);
       if (verified.isEmpty()) {
-        return new SourceChanged(copy);
+        return new ReadAgain(copy, verifier.blamesFormulas());
       }
       proof = attempt.prepare(verified.get());
     } catch (MigrationException e) {
@@ -268,6 +274,10 @@ public final class PublishStep {
     CreatedTable.of(target, copy)
         .flatMap(CreatedTable::removedKeysNote)
         .ifPresent(keys -> context.listener().note(copy.plan().target() + ": " + keys + "."));
+    List<Omission> lost = CreatedParts.lostBy(target, copy);
+    if (!lost.isEmpty()) {
+      context.listener().note(copy.plan().target() + ": " + Omission.note(lost));
+    }
     // An increment changes few rows of a table that may be large, and it may run every minute.
     if (!copy.plan().reading().skipsOldRows()) {
       refreshStatistics(copy);

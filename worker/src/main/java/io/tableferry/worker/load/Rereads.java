@@ -56,7 +56,41 @@ final class Rereads {
    * Replaces the copy with a new one, and loads that. Throws if this table was read again before.
    */
   void readAgain(TableCopy changed) {
-    load(withItsGroup(changed).stream().map(this::replace).toList());
+    RowSelection rows = rows(changed);
+    if (!(snapshots.isolates(rows) || snapshots.shares(rows)) || !tried.add(changed.tableKey())) {
+      throw context
+          .abandon(changed, Reason.SourceChanging, whyStalled())
+          .about(changed.plan().target());
+    }
+    List<TableCopy> group = withItsGroup(changed);
+    note(
+        changed.plan().source() + " changed while it was copied. Reading it again, in one snapshot",
+        group);
+    load(group.stream().map(copy -> replace(copy, copy.reread())).toList());
+  }
+
+  /** Replaces the copy with one that has ordinary columns in place of computed ones. */
+  void readWithoutFormulas(TableCopy failed) {
+    List<TableCopy> group = withItsGroup(failed);
+    note(
+        failed.plan().target()
+            + ": the target's formulas do not give the source's values. Copying it again with ordinary columns",
+        group);
+    load(
+        group.stream()
+            .map(
+                copy ->
+                    replace(
+                        copy, copy.equals(failed) ? copy.rereadWithoutFormulas() : copy.reread()))
+            .toList());
+  }
+
+  private void note(String start, List<TableCopy> group) {
+    context
+        .listener()
+        .note(
+            start
+                + (group.size() == 1 ? "." : ", with the other tables of its foreign-key group."));
   }
 
   /**
@@ -64,12 +98,6 @@ final class Rereads {
    * not hold.
    */
   private List<TableCopy> withItsGroup(TableCopy changed) {
-    RowSelection rows = rows(changed);
-    if (!(snapshots.isolates(rows) || snapshots.shares(rows)) || !tried.add(changed.tableKey())) {
-      throw context
-          .abandon(changed, Reason.SourceChanging, whyStalled())
-          .about(changed.plan().target());
-    }
     List<TableCopy> group =
         ForeignKeyGroup.of(
                 target.ledger().units().unit(step).copies(),
@@ -87,18 +115,11 @@ final class Rereads {
     if (group.isEmpty()) {
       throw Ledger.lostRace();
     }
-    context
-        .listener()
-        .note(
-            changed.plan().source()
-                + " changed while it was copied. Reading it again, in one snapshot"
-                + (group.size() == 1 ? "." : ", with the other tables of its foreign-key group."));
     return group;
   }
 
-  private TableCopy replace(TableCopy changed) {
+  private TableCopy replace(TableCopy changed, TableCopy again) {
     List<TableCopy> history = target.ledger().history(changed.tableKey());
-    TableCopy again = changed.reread();
     // If another worker has replaced the copy first, the retry continues with its new copy.
     if (!history.get(history.size() - 1).equals(changed)
         || !target.ledger().begin(again, history)) {

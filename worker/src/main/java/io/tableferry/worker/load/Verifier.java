@@ -61,6 +61,8 @@ final class Verifier implements Publisher.LiveTableCheck {
   /** Set once the rows are verified, if they go into a live table. */
   private @Nullable LiveRowGuard guard;
 
+  private boolean blamesFormulas;
+
   /** {@code shares} are the partial checksums from the unit's verify step, if it had one. */
   Verifier(
       StepContext context,
@@ -93,10 +95,23 @@ final class Verifier implements Publisher.LiveTableCheck {
     return shape;
   }
 
-  /** Empty if the source changed during the copy, and must be read again. Throws on a mismatch. */
+  /** Whether {@link #verify} found that the table must be copied again with ordinary columns. */
+  boolean blamesFormulas() {
+    return blamesFormulas;
+  }
+
+  /**
+   * Empty if the source must be read again: it has changed, or see {@link #blamesFormulas}. Throws
+   * on a mismatch.
+   */
   Optional<VerificationResult> verify(TableName workTable) {
     Collection<Receipt> receipts = new TreeMap<>(target.partitions(copy).receipts()).values();
     if (receipts.size() != plan.partitions().count()) {
+      // A partition has no receipt if the target could not compute a formula for one of its rows.
+      blamesFormulas = !plan.formulas().isEmpty();
+      if (blamesFormulas) {
+        return Optional.empty();
+      }
       throw failed(
           "only %d of its %d partitions have a receipt, so it was not published. Retry to copy it again."
               .formatted(receipts.size(), plan.partitions().count()));
@@ -123,6 +138,11 @@ final class Verifier implements Publisher.LiveTableCheck {
         plan.verify() == Verify.Checksum
             ? withIdleTarget(() -> readBack(workTable, read))
             : Checksum.counted(target.catalog().count(workTable));
+    blamesFormulas =
+        !plan.formulas().isEmpty() && loaded.rows() == read.rows() && !loaded.equals(read);
+    if (blamesFormulas) {
+      return Optional.empty();
+    }
     boolean byChecksum = plan.verify() == Verify.Checksum;
     if (loaded.rows() != read.rows() || (byChecksum && !loaded.equals(read))) {
       String columns =

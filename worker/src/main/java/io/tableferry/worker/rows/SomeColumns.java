@@ -16,13 +16,18 @@ public final class SomeColumns implements RowReader {
     this.positions = wanted.stream().mapToInt(all::indexOf).toArray();
   }
 
+  /** The place of a wanted column among all columns. */
+  public int position(int column) {
+    return positions[column];
+  }
+
   @Override
   public boolean read(Batch batch) {
     if (whole == null) {
       whole = batch.withWidth(width);
     }
     boolean more = rows.read(whole);
-    batch.takeRowsOf(whole, column -> positions[column]);
+    batch.takeRowsOf(whole, this::position);
     return more;
   }
 

@@ -81,10 +81,10 @@ class RulesTest {
     assertThat(out).doesNotContain("defaults [", "checks [", "formula");
     tables.accept("INSERT INTO $.t (s) VALUES ('b')", "INSERT INTO $.t (num) VALUES (7)");
     tables.refuse("INSERT INTO $.t (num) VALUES (0)");
-    assertThat(tables.query("SELECT num, twice, s FROM $.t WHERE made IS NULL AND id <= 2"))
-        .containsExactlyInAnyOrder("3|6|a", "<null>|<null>|<null>");
-    assertThat(tables.query("SELECT num, twice, s FROM $.t WHERE made IS NOT NULL AND id > 2"))
-        .containsExactlyInAnyOrder("5|10|b", "7|14|it's");
+    assertThat(
+            tables.query(
+                "SELECT num, twice, s, CASE WHEN made IS NULL THEN 0 ELSE 1 END FROM $.t ORDER BY id"))
+        .containsExactly("3|6|a|0", "<null>|<null>|<null>|0", "5|10|b|1", "7|14|it's|1");
   }
 
   @ParameterizedTest
@@ -115,15 +115,15 @@ class RulesTest {
         "id int PRIMARY KEY, n int CONSTRAINT small CHECK (n < 9), gone int DEFAULT 1 CONSTRAINT odd CHECK (gone <> 2), wide int DEFAULT 4",
         "1, -1, 1, 1");
     tables.inSource("ALTER TABLE $.t ADD CONSTRAINT positive CHECK (n > 0) NOT VALID");
-    it.run(T).assertSucceeded();
+    it.spec.put("schedule", "{cron: '0 0 29 2 *'}");
+    it.mode = "Replace";
+    it.targetOptions = ", onSchemaChange: Recreate";
+    runNow().assertSucceeded();
     tables.inSource(
         "ALTER TABLE $.t DROP CONSTRAINT small, DROP gone, ALTER wide TYPE bigint",
         "INSERT INTO $.t VALUES (2, 10, 1)");
-    it.mode = "Replace";
-    it.targetOptions = ", onSchemaChange: Recreate";
-    it.spec.put("runId", "second");
 
-    assertThat(it.run(T).assertSucceeded().out())
+    assertThat(runNow().assertSucceeded().out())
         .contains("small (removed, as later rows of the source break it)", "odd (removed, as");
 
     tables.accept("INSERT INTO $.t (id, n) VALUES (3, 11)");
@@ -151,13 +151,16 @@ class RulesTest {
     between("PostgreSQL", "PostgreSQL");
     // The catalog is edited, so that the source holds values that its formulas do not give.
     String setGenerated =
-        "UPDATE pg_attribute SET attgenerated = '%s' WHERE attrelid = '$.%s'::regclass AND attname = 'f'";
+        "UPDATE pg_attribute SET attgenerated = '%s' WHERE attrelid = '%s'::regclass AND attname = 'f'";
     for (String table : new String[] {"differs", "fails"}) {
       it.sourceTable(table, "n int, f int GENERATED ALWAYS AS (8 / n) STORED", "2");
-      tables.inSource(
-          setGenerated.formatted("", table),
-          "INSERT INTO $.%s VALUES (%d, 99)".formatted(table, table.equals("fails") ? 0 : 1),
-          setGenerated.formatted("s", table));
+      it.sourceLogin
+          .withLogin("postgres", "")
+          .execute(
+              setGenerated.formatted("", it.inSource(table)),
+              "INSERT INTO %s VALUES (%d, 99)"
+                  .formatted(it.inSource(table), table.equals("fails") ? 0 : 1),
+              setGenerated.formatted("s", it.inSource(table)));
     }
 
     assertThat(it.run("name: '*'").assertSucceeded().out())
@@ -187,6 +190,10 @@ class RulesTest {
     tables.accept("ALTER TABLE $.t ALTER f DROP EXPRESSION");
     it.run(T).assertSucceeded();
     assertThat(it.targetRows("t")).containsExactlyInAnyOrder("2|6", "3|9");
+  }
+
+  private Outcome runNow() {
+    return Outcome.ofCli("run", "--now", "-f", it.manifest(T).toString());
   }
 
   private Outcome cli(String command) {

@@ -1,6 +1,7 @@
 package io.tableferry.testkit.tds.tsql;
 
 import io.tableferry.testkit.tds.tsql.Column.Trait;
+import io.tableferry.testkit.tds.values.Kind;
 import io.tableferry.testkit.tds.values.SqlError;
 import io.tableferry.testkit.tds.values.SqlType;
 import java.util.UUID;
@@ -12,7 +13,7 @@ record ColumnRules(Tokens tokens, Session session, String schema, int id) {
   /** Records a column's default in the catalog, and returns PostgreSQL's SQL for it. */
   String readDefault(@Nullable String given, int column, SqlType type) {
     int start = tokens.position();
-    String sql = new Expressions(tokens, session, new Scope()).value().assignTo(type).sql();
+    String sql = assigned(new Expressions(tokens, session, new Scope()).value(), type);
     String name = given == null ? "DF__" + UUID.randomUUID() : given;
     int own = session.catalog().add(new ObjectName(schema, name), "D", id);
     session
@@ -26,6 +27,14 @@ record ColumnRules(Tokens tokens, Session session, String schema, int id) {
                     Catalog.literal(name),
                     own));
     return sql;
+  }
+
+  /** A datetime2 is stored as ticks of 100 ns, and is rounded to the column's precision. */
+  private static String assigned(Expr value, SqlType type) {
+    if (value.type().kind() != Kind.DATETIME2 || type.kind() != Kind.DATETIME2) {
+      return value.assignTo(type).sql();
+    }
+    return "round((%s)::numeric, %d)::int8".formatted(value.sql(), type.scale() - 7);
   }
 
   /** Parses and runs what follows ADD DEFAULT. */

@@ -58,7 +58,7 @@ final class SqlServerDefinitions extends JdbcDefinitions {
    */
   private static final String REST =
       """
-      SELECT 0, name FROM sys.columns WHERE object_id = %1$s AND default_object_id <> 0
+      SELECT 0, name FROM sys.columns WHERE object_id = %1$s AND default_object_id <> 0 AND is_computed = 0
       UNION ALL SELECT 13, name FROM sys.columns WHERE object_id = %1$s AND is_computed = 1
       UNION ALL SELECT 1, name FROM sys.objects WHERE parent_object_id = %1$s AND type = 'C'
       UNION ALL SELECT 2, name FROM sys.objects WHERE parent_object_id = %1$s AND type IN ('TR', 'TA')

@@ -10,6 +10,7 @@ import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnVector;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.rows.SomeColumns;
 import io.tableferry.worker.support.jdbc.Session;
 import java.io.InputStreamReader;
 import java.math.RoundingMode;
@@ -58,7 +59,10 @@ public final class BulkRows implements ISQLServerBulkData {
     this.current = new Object[columns.size()];
   }
 
-  /** Bulk loads all rows, in the open transaction, into a heap with exactly these columns. */
+  /**
+   * Bulk loads all rows, in the open transaction, into a heap with exactly these columns. If it has
+   * computed columns too, the rows must be {@link SomeColumns} of it.
+   */
   public static void load(
       Session session, String quotedTable, List<Column> columns, RowReader rows) {
     session.call(
@@ -115,6 +119,12 @@ public final class BulkRows implements ISQLServerBulkData {
     try (SQLServerBulkCopy copy = new SQLServerBulkCopy(connection)) {
       copy.setBulkCopyOptions(options);
       copy.setDestinationTableName(quotedTable);
+      // Without a mapping, the driver takes each column's position in the table for its own too.
+      if (rows instanceof SomeColumns some) {
+        for (int column = 0; column < columns.size(); column++) {
+          copy.addColumnMapping(column + 1, some.position(column) + 1);
+        }
+      }
       copy.writeToServer(this);
     }
   }

@@ -29,7 +29,7 @@ class Db2DefinitionsTest {
         "CREATE TABLE $.\"entry\" (\"a\" int, \"c\" varchar(5), CONSTRAINT \"fk\" FOREIGN KEY (\"a\", \"c\") REFERENCES $.\"acct\" (\"id\", \"code\"))",
         "INSERT INTO $.\"entry\" VALUES (4, 'A')");
 
-    assertThat(it.run("name: '*'").assertSucceeded().out()).contains("defaults [n]");
+    assertThat(it.run("name: '*'").assertSucceeded().out()).doesNotContain("not carried over");
 
     assertThat(tables.indexes("acct")).containsExactlyInAnyOrder("pk", "by_n");
     assertThat(tables.foreignKeys("entry")).containsExactly("fk");
