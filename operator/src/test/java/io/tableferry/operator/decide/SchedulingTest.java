@@ -113,6 +113,19 @@ class SchedulingTest {
   }
 
   @Test
+  void itIsNotReadyWhileTheOtherTablesGoOnAfterAFailure() {
+    scene.settle();
+    succeed();
+    pass(1);
+    scene.reportPlan(
+        Scene.PLAN.leavingOut(1, List.of(new Failure(Reason.PermissionDenied, "hr.new: no."))));
+    scene.end(Step.PLAN, "Complete", "CompletionsReached");
+
+    assertThat(scene.settle().phase()).isEqualTo(Phase.Copying);
+    assertThat(ready().status()).isEqualTo("False");
+  }
+
+  @Test
   void anEditKeepsTheTimeAndMustEarnReadyAgain() {
     scene.settle();
     succeed();

@@ -35,7 +35,7 @@ public final class HeldBackTables {
   /** The target tables that have a problem of their own. */
   private final Set<TableName> failed = new HashSet<>();
 
-  /** The planned target tables that foreign keys link to one of those. */
+  /** The planned target tables that foreign keys or inheritance link to one of those. */
   private final List<TableName> linked = new ArrayList<>();
 
   private boolean holdsAll;
@@ -68,8 +68,7 @@ public final class HeldBackTables {
                 .map(Wanted::target)
                 .allMatch(table -> pending.contains(table) || failed.contains(table));
     if (!failed.containsAll(pending)) {
-      MutableGraph<TableName> links =
-          foreignKeysAmong(unpublished, Sets.difference(pending, failed));
+      MutableGraph<TableName> links = linksAmong(unpublished, Sets.difference(pending, failed));
       failed.forEach(links::addNode);
       for (TableName table : Traverser.forGraph(links).breadthFirst(failed)) {
         if (pending.contains(table) && !failed.contains(table)) {
@@ -93,8 +92,11 @@ public final class HeldBackTables {
     return context.target().catalog().canonical(table);
   }
 
-  /** An existing target table has its own foreign keys. A new one gets those of its source. */
-  private MutableGraph<TableName> foreignKeysAmong(List<Wanted> tables, Set<TableName> planned) {
+  /**
+   * An existing target table has its own foreign keys. A new one gets the foreign keys and parents
+   * of its source, but only those whose tables are planned with it.
+   */
+  private MutableGraph<TableName> linksAmong(List<Wanted> tables, Set<TableName> planned) {
     Map<TableName, List<Wanted>> bySource =
         tables.stream().collect(Collectors.groupingBy(Wanted::source));
     Map<TableName, List<Wanted>> byTarget =
@@ -123,6 +125,13 @@ public final class HeldBackTables {
               .of(table.source())
               .foreignKeys()
               .forEach(key -> others.addAll(bySource.getOrDefault(key.parent(), List.of())));
+          if (context.migration().withinOneEngine()) {
+            definitions
+                .get()
+                .layouts()
+                .parents(table.source())
+                .forEach(parent -> others.addAll(bySource.getOrDefault(parent, List.of())));
+          }
         }
       } catch (MigrationException e) {
         // A table's problem may hide its own keys. Keys that refer to it are still found.
@@ -160,7 +169,7 @@ public final class HeldBackTables {
       problems.add(
           new Failure(
               firstReason(),
-              "These tables were not copied, since foreign keys link them to a table that has a problem: %s."
+              "These tables were not copied, since foreign keys or inheritance link them to a table that has a problem: %s."
                   .formatted(
                       PlanFindings.listed(linked.stream().map(TableName::toString).toList()))));
     }
@@ -175,7 +184,7 @@ public final class HeldBackTables {
                 .add(
                     firstReason(),
                     table,
-                    "the table is not loaded, since foreign keys link it to a table that has a problem. Fix that table."));
+                    "the table is not loaded, since foreign keys or inheritance link it to a table that has a problem. Fix that table."));
   }
 
   private Reason firstReason() {

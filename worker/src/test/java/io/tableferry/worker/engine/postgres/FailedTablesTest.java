@@ -75,6 +75,7 @@ class FailedTablesTest {
         CREATE TABLE $.parent (id int PRIMARY KEY);
         CREATE TABLE $.bad (id int PRIMARY KEY REFERENCES $.parent);
         CREATE TABLE $.child (id int REFERENCES $.bad);
+        CREATE TABLE $.heir () INHERITS ($.bad);
         CREATE TABLE $.good (id int, secret int); INSERT INTO $.good VALUES (1, 1);
         REVOKE SELECT ON $.bad FROM current_user""");
     it.run(ALL + ", columns: [{name: secert, omit: true}]")
@@ -85,14 +86,14 @@ class FailedTablesTest {
 
     it.targetOptions = ", postSql: ['CREATE TABLE " + it.targetSchema + ".after ()']";
     Outcome first = it.run(ALL).assertFailures(".bad: ", "were not copied, since foreign keys");
-    assertThat(first.err()).contains(".parent", ".child");
-    assertThat(first.out()).contains("1 of 4 tables are published");
+    assertThat(first.err()).contains(".parent", ".child", ".heir");
+    assertThat(first.out()).contains("1 of 5 tables are published");
     it.run(ALL).assertFailed(Reason.PermissionDenied, ".bad: ");
     assertThat(it.targetTables()).containsExactly("good");
 
     onSource("GRANT SELECT ON $.bad TO current_user");
     it.run(ALL).assertSucceeded();
-    assertThat(it.targetTables()).hasSize(5).contains("after");
+    assertThat(it.targetTables()).hasSize(6).contains("after");
     assertThat(foreignKeys()).isEqualTo(2);
   }
 
