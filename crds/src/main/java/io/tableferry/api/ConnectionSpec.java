@@ -80,7 +80,7 @@ public record ConnectionSpec(
             "For a SqlServer source, true lets a run create one database snapshot, so that all its workers read one point in time. The snapshot takes disk space on the server and slows its writes. Default: false.")
         @Nullable Boolean databaseSnapshots) {
 
-  /** Names the login for a message, such as "the user in Secret erp". */
+  /** Names the login for a message, such as "the user of connection erp". */
   public String describeLogin() {
     return credential() == Auth.Secret
         ? "the user of connection " + name

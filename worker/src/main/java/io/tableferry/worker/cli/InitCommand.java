@@ -135,8 +135,10 @@ final class InitCommand implements Callable<Integer> {
     if (found.problems().isEmpty()) {
       String path = forShell(folder.toString().isEmpty() ? "." : folder.toString());
       out.println("Next: tableferry run -f " + path);
+      // Without --server-side, kubectl refuses a migration of more than 256 KiB.
       out.println(
-          "Or, in a cluster: follow the comments in runtime.yaml, then kubectl apply -f " + path);
+          "Or, in a cluster: follow the comments in runtime.yaml, then kubectl apply --server-side -f "
+              + path);
     }
     draft.skipped.forEach(line -> err.println("warning: NOT COPIED: " + Draft.oneLine(line)));
     draft.excluded.values().stream()

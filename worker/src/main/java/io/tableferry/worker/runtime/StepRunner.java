@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Ascii;
 import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
+import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
@@ -228,6 +229,11 @@ public final class StepRunner {
   }
 
   private record Leased(Secrets secrets, ConnectionPool.Lease lease) implements Secrets {
+    @Override
+    public String loginOrigin(ConnectionSpec connection) {
+      return secrets.loginOrigin(connection);
+    }
+
     @Override
     public Optional<String> value(String secretName, String key) {
       return secrets.value(secretName, key);

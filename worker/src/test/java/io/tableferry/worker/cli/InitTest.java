@@ -96,12 +96,16 @@ class InitTest {
 
     assertThat(init.err()).contains("NOT COPIED: UnsupportedType");
     assertThat(init.err().lines()).last().asString().contains("excludes 1 table (hr.x");
-    assertThat(init.out()).contains("kubectl apply -f '" + folder + "/My Shop'");
+    assertThat(init.out()).contains("kubectl apply --server-side -f '" + folder + "/My Shop'");
     String manifests = written();
     assertThat(manifests).contains("\n# INCOMPLETE: ", "# NOT COPIED: UnsupportedType");
     assertThat(cli("run", "-f", folder + "/My Shop").err())
         .contains("Set TABLEFERRY_SOURCE_USERNAME and TABLEFERRY_SOURCE_PASSWORD");
     runAndCheck(source, init);
+    give("TARGET", target.withLogin("nobody", "nothing"));
+    assertThat(cli("plan", "-f", folder + "/My Shop").toString())
+        .contains("from TABLEFERRY_TARGET_USERNAME and TABLEFERRY_TARGET_PASSWORD.")
+        .doesNotContain("Secret");
     assertThat(init(url).err()).contains("init overwrites no file");
     assertThat(written()).isEqualTo(manifests);
   }

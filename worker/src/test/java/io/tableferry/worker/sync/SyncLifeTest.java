@@ -337,6 +337,9 @@ class SyncLifeTest extends OwnSourceTest {
             it.targetQuery("INSERT INTO " + it.inTarget("child") + " (a) VALUES (1) RETURNING id"))
         .containsExactly("4");
     report().assertSucceeded();
+    Outcome fewer = Outcome.ofCli("status", "-f", it.manifest("name: a").toString());
+    assertThat(fewer.exitCode()).isEqualTo(4);
+    assertThat(fewer.out()).contains("have changed since the cut-over");
     assertThat(Outcome.ofCli("report", "--to", "-", "-f", it.manifest("name: '*'") + "").out())
         .contains("verdict good", "verified and cut over", "Rows verified</dt><dd>5<")
         .doesNotContain("first load");
