@@ -33,7 +33,7 @@ class Db2DefinitionsTest {
 
     assertThat(tables.indexes("acct")).containsExactlyInAnyOrder("pk", "by_n");
     assertThat(tables.foreignKeys("entry")).containsExactly("fk");
-    tables.accept("INSERT INTO $.acct (code) VALUES ('new')");
+    tables.accept("INSERT INTO $.acct (code, n) VALUES ('new', 4)");
     tables.refuse(
         "INSERT INTO $.acct (code, n) VALUES ('c', 3)", "INSERT INTO $.entry VALUES (900, 'B')");
     assertThat(tables.query("SELECT id FROM $.acct WHERE code = 'new'")).containsExactly("901");
