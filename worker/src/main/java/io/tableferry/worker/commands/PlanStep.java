@@ -26,6 +26,7 @@ import io.tableferry.worker.planning.UserScripts;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.SessionTag;
+import io.tableferry.worker.spi.TableTrees;
 import io.tableferry.worker.spi.Target;
 import io.tableferry.worker.sync.CutOver;
 import io.tableferry.worker.sync.OrphanedSlots;
@@ -105,6 +106,11 @@ public final class PlanStep {
   /** The planner only reads, so it runs again after interrupted publishes have been recovered. */
   private Planner.Result planTables() {
     Planner.Result tables = Planner.of(context);
+    if (!tables.partitionsToRename().isEmpty()) {
+      TableTrees trees = target.creator().trees().orElseThrow();
+      tables.partitionsToRename().forEach(trees::renameAway);
+      tables = Planner.of(context); // the partitions' indexes have given up their names too
+    }
     if (tables.interrupted().isEmpty()) {
       return tables;
     }

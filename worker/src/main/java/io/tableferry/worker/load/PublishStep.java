@@ -52,6 +52,7 @@ public final class PublishStep {
   private final EmptySource emptySource;
   private final OtherLedgers otherLedgers;
   private final SequenceAdvancer sequences;
+  private final PartitionFollower partitions;
   private final Set<String> published = new HashSet<>();
   private List<ForeignKeyGroup<TableCopy>> groups = List.of();
   private boolean movedUnownedSequences;
@@ -74,6 +75,7 @@ public final class PublishStep {
     this.step = step;
     this.target = context.target();
     this.rereads = new Rereads(context, step);
+    this.partitions = new PartitionFollower(this.context);
     this.sequences = new SequenceAdvancer(this.context);
     this.emptySource = new EmptySource(this.context);
     this.otherLedgers = new OtherLedgers(context);
@@ -215,6 +217,9 @@ public final class PublishStep {
       throw attempt.failed(e);
     }
     emptySource.checkTransform(copy, proof);
+    if (copy.plan().intoLiveTable()) {
+      partitions.beforeWriting(copy, () -> fence(copy));
+    }
     sequences.beforePublishing(copy.plan(), proof.workTable());
     return new Ready(List.of(new Publisher.Verified(copy, proof, verifier)));
   }
@@ -270,6 +275,8 @@ public final class PublishStep {
     VerificationResult proof = requireNonNull(current.proof());
     sequences.afterPublishing(copy.plan());
     target.partitions(copy).discard();
+    partitions.afterPublishing(copy);
+    new InheritanceLinks(context).afterPublishing(copy);
     context.listener().note(describe(copy, proof));
     CreatedTable.of(target, copy)
         .flatMap(CreatedTable::removedKeysNote)

@@ -159,7 +159,8 @@ public final class HeldBackTables {
         plan.interrupted(),
         plan.findings(),
         plan.awaitsPreSql(),
-        plan.wanted());
+        plan.wanted(),
+        plan.partitionsToRename());
   }
 
   /** The problems, and after them one that names the tables that wait for them. */

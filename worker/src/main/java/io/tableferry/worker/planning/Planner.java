@@ -47,6 +47,7 @@ public final class Planner {
   private final PlanFindings findings = new PlanFindings();
   private final OtherLedgers otherLedgers;
   private final TargetClashes clashes;
+  private final PartitionsInTheWay partitions;
   private final MergePlanner merges;
   private final CreationPlanner creations;
   private final IncrementPlanner increments;
@@ -83,7 +84,8 @@ public final class Planner {
       List<TableCopy> interrupted,
       PlanFindings findings,
       boolean awaitsPreSql,
-      List<TableSearch.Wanted> wanted) {
+      List<TableSearch.Wanted> wanted,
+      List<TableName> partitionsToRename) {
     public int tables() {
       return wanted.size();
     }
@@ -101,6 +103,7 @@ public final class Planner {
     target = context.target();
     otherLedgers = new OtherLedgers(context);
     clashes = new TargetClashes(context, findings);
+    partitions = new PartitionsInTheWay(context, findings);
     merges = new MergePlanner(context, findings);
     creations = new CreationPlanner(context, findings);
     increments = new IncrementPlanner(context, findings);
@@ -128,6 +131,7 @@ public final class Planner {
     }
     target.planner().stagingCheck().ifPresent(check -> check.run(!migration.spec().dryRun()));
     clashes.refuseAmong(tables);
+    partitions.wanted = tables;
     for (TableSearch.Wanted table : tables) {
       try {
         examine(table, address, hasLedger);
@@ -162,7 +166,8 @@ public final class Planner {
         interrupted,
         findings,
         preSqlDue && scripts.admitsPreSql(findings, !published.isEmpty(), !planned.isEmpty()),
-        tables);
+        tables,
+        partitions.found);
   }
 
   private void examine(TableSearch.Wanted table, String sourceAddress, boolean hasLedger) {
@@ -190,7 +195,7 @@ public final class Planner {
     } else if (!interrupted.isEmpty() && !migration.spec().onlyTries()) {
       return; // all tables are planned again after the recovery
     }
-    Optional<LiveTable> found = target.catalog().describe(table.target());
+    Optional<LiveTable> found = partitions.describe(table.target());
     RerunDecision.Asked asked =
         new RerunDecision.Asked(definition, table.selector().reload(), side.shape().hash());
     RerunDecision decision = RerunDecision.of(history, runs, found.isPresent(), migration, asked);

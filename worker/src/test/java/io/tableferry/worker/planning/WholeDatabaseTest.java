@@ -58,6 +58,7 @@ class WholeDatabaseTest {
         .containsExactlyInAnyOrder(
             "People.TheStaff",
             "People.pk_staff",
+            "in_parts.log1",
             "in_sales.invoice_no",
             "in_sales.log",
             "in_sales.order_lines",

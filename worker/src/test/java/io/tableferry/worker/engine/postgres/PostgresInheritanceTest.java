@@ -76,6 +76,24 @@ class PostgresInheritanceTest {
   }
 
   @Test
+  void aReplaceFollowsASourceThatDropsAnInheritedCheckOrAChild() {
+    tables.inSource("ALTER TABLE $.vehicle ADD CONSTRAINT small CHECK (n < 100)");
+    it.run(ALL).assertSucceeded();
+    tables.inSource(
+        "ALTER TABLE $.vehicle DROP CONSTRAINT small; INSERT INTO $.truck (n) VALUES (200)",
+        "DROP TABLE $.tanker");
+    it.mode = "Replace";
+    it.spec.put("runId", "2");
+
+    assertThat(it.run(ALL).assertSucceeded().out()).contains("no longer inherits");
+
+    assertThat(tables.query("SELECT n FROM $.vehicle"))
+        .containsExactlyInAnyOrder("10", "20", "30", "200");
+    assertThat(tables.query("SELECT n FROM $.asset")).isEmpty();
+    assertThat(own("tanker")).containsExactly("1|40");
+  }
+
+  @Test
   void aTargetWithTheSameTreeIsWrittenTableByTable() {
     tables.accept("CREATE SCHEMA $", TREE, "INSERT INTO $.truck VALUES (1, 99)");
     it.run("name: vehicle").assertSucceeded();

@@ -1,5 +1,6 @@
 package io.tableferry.worker.support.jdbc.write;
 
+import io.tableferry.worker.model.Inherits;
 import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Lets the source's rows into a table although they break a check that Tableferry created there.
@@ -37,13 +39,20 @@ final class CheckRemovals {
     if (message.isEmpty()) {
       return false;
     }
+    return removals.addAll(find(table, message).toList());
+  }
+
+  /** An inherited check can be dropped only after the parents' check, so those come first. */
+  private Stream<Removal> find(TableName table, String message) {
     return CreatedParts.of(target, table).stream()
         .flatMap(
             created ->
-                created.present(Rules.CHECKS).stream()
-                    .filter(check -> names(message, check))
-                    .map(check -> new Removal(table, created, check)))
-        .anyMatch(removals::add);
+                Stream.concat(
+                    Inherits.parents(created.creator().plan()).stream()
+                        .flatMap(parent -> find(parent, message)),
+                    created.present(Rules.CHECKS).stream()
+                        .filter(check -> names(message, check))
+                        .map(check -> new Removal(table, created, check))));
   }
 
   /** The quotation marks depend on the language of the server's messages. */
