@@ -178,11 +178,6 @@ final class SpecialIndexPlanner {
       throw new Unfit(refused.reason());
     }
     Translation.Carried carried = (Translation.Carried) translation;
-    for (String column : carried.columns()) {
-      if (index.unique() && CollationPlanner.lost(draft, column)) {
-        throw new Unfit("column " + column + " has another collation");
-      }
-    }
     read.addAll(carried.columns());
     return carried.sql();
   }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.Comments;
 import io.tableferry.worker.model.Compression;
 import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.ForeignKey;
@@ -11,6 +12,7 @@ import io.tableferry.worker.model.IdentityColumn;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.support.jdbc.Dialect;
@@ -102,6 +104,11 @@ public abstract class KeyDdl implements KeyBuilder {
     }
     statements.addAll(parts.afterLoad(table));
     creation.foreignKeys().forEach(key -> statements.add(createForeignKey(table, key)));
+    for (TablePart part : creation.partsOf(Comments.FOREIGN_KEYS)) {
+      if (parts.ddl(part) instanceof CommentDdl comments) {
+        statements.add(comments.comment(table, part));
+      }
+    }
     return statements;
   }
 
