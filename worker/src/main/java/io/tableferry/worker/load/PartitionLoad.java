@@ -36,6 +36,7 @@ final class PartitionLoad {
     TablePlan plan = copy.plan();
     Source source = context.source();
     Consistency consistency = context.consistencyOf(plan);
+    NewLabels.add(context, plan);
     PartitionClock clock = PartitionClock.start();
     ReadPoint moment =
         snapshot == null

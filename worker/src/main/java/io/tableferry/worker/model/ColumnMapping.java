@@ -19,6 +19,20 @@ public record ColumnMapping(List<Pair> columns, int maxRejectedRows) {
     return columns.stream().map(Pair::target).toList();
   }
 
+  /** This mapping, with the source's types in the target columns that have these names. */
+  ColumnMapping withoutTypesOf(List<String> names) {
+    return new ColumnMapping(
+        columns.stream()
+            .map(
+                pair ->
+                    names.contains(pair.target.name())
+                        ? new Pair(
+                            pair.source, pair.source.renamed(pair.target.name()), pair.allowed)
+                        : pair)
+            .toList(),
+        maxRejectedRows);
+  }
+
   /** Empty if the source column with this name is not copied. */
   public Optional<Pair> of(String sourceColumn) {
     return columns.stream().filter(pair -> pair.source().name().equals(sourceColumn)).findFirst();

@@ -29,13 +29,23 @@ public record CreateSpec(
   public boolean serves(@Nullable CreateSpec other) {
     return other != null
         && indexes.equals(other.indexes)
-        && foreignKeys.equals(other.foreignKeys)
+        && withoutRestricts().equals(other.withoutRestricts())
         && (parts == null
-            || unpartitioned().allParts().equals(other.unpartitioned().allParts())
-            || unpartitioned()
-                .allParts()
-                .equals(other.unpartitioned().withoutFormulas().allParts()))
+            || comparableParts().equals(other.comparableParts())
+            || comparableParts().equals(other.withoutFormulas().comparableParts()))
         && other.counters.stream().map(IdentityColumn::column).allMatch(this::counts);
+  }
+
+  /** Earlier releases did not carry RESTRICT. */
+  private List<ForeignKey> withoutRestricts() {
+    return foreignKeys.stream().map(key -> key.restricting(null)).toList();
+  }
+
+  /** An enum that the source has extended gets its new labels before each partition is copied. */
+  private List<TablePart> comparableParts() {
+    return unpartitioned().allParts().stream()
+        .map(part -> part.kind().equals(UserType.ENUMS) ? part.as(part.name(), "") : part)
+        .toList();
   }
 
   public List<TablePart> allParts() {

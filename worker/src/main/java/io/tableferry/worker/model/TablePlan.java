@@ -199,10 +199,20 @@ public record TablePlan(
     return merging == null || merging.swaps();
   }
 
+  /** A copy that was begun without parts keeps text where the other plan has an enum. */
+  private boolean servesColumnsOf(TablePlan other) {
+    if (creation == null || creation.parts() != null || other.creation == null) {
+      return mapping.equals(other.mapping);
+    }
+    List<String> typed =
+        other.creation.partsOf(UserType.OF_COLUMNS).stream().map(TablePart::name).toList();
+    return mapping.withoutTypesOf(typed).equals(other.mapping.withoutTypesOf(typed));
+  }
+
   /** Whether a copy begun with this plan can resume with the other. Partitions may differ. */
   public boolean serves(TablePlan other) {
     return reading.serves(other.reading)
-        && mapping.equals(other.mapping)
+        && servesColumnsOf(other)
         && target.equals(other.target)
         && Objects.equals(merging, other.merging)
         && (creation == null ? other.creation == null : creation.serves(other.creation))

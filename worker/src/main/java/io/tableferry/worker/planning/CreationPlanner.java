@@ -92,6 +92,7 @@ final class CreationPlanner {
                 upsertKeys.getOrDefault(table.plan().target(), List.of())));
       }
     }
+    Optional<UserTypePlanner> userTypes = UserTypePlanner.begin(context, findings, drafts);
     drafts.values().forEach(this::shapeKeyColumns);
     Optional<SequencePlanner> sequences = SequencePlanner.of(context, findings);
     sequences.ifPresent(planner -> checkSequences(planner, tables, published));
@@ -104,6 +105,8 @@ final class CreationPlanner {
       all.forEach(this::omitKeys);
     }
     sequences.ifPresent(planner -> all.forEach(draft -> checkSequences(planner, draft)));
+    userTypes.ifPresent(UserTypePlanner::addParts);
+    all.forEach(TypeRules::addTo);
     names.ifPresent(
         given ->
             planParts(

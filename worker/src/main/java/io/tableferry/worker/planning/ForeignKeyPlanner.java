@@ -187,15 +187,16 @@ final class ForeignKeyPlanner {
     }
     child.foreignKeys.add(
         new ForeignKey(
-            names.give(child, KeyBuilder.Named.Reference, key.name()),
-            parentKey.stream()
-                .map(column -> own.get(referenced.indexOf(column)).target().name())
-                .toList(),
-            parent,
-            parentKey,
-            onDelete,
-            onUpdate,
-            timing));
+                names.give(child, KeyBuilder.Named.Reference, key.name()),
+                parentKey.stream()
+                    .map(column -> own.get(referenced.indexOf(column)).target().name())
+                    .toList(),
+                parent,
+                parentKey,
+                onDelete,
+                onUpdate,
+                timing)
+            .restricting(context.migration().withinOneEngine() ? key.restricts() : null));
   }
 
   private List<List<String>> keysOf(TableName parent) {

@@ -89,7 +89,10 @@ final class IndexPlanner {
         sameEngine
             && kept
             && pairs.stream()
-                .allMatch(pair -> pair.source().declaration().equals(pair.target().declaration()));
+                .allMatch(
+                    pair ->
+                        pair.source().declaration().equals(pair.target().declaration())
+                            || draft.userTypes.enumOf(pair.source().name()).isPresent());
     Optional<Index> fitted =
         keys.fit(wanted, pairs.stream().map(ColumnMapping.Pair::target).toList(), proven);
     if (fitted.isEmpty()) {
@@ -138,7 +141,21 @@ final class IndexPlanner {
     String name =
         keys.sharesSchemaNames(Named.Sequence) ? names.give(draft, Named.Sequence, wanted) : "";
     boolean always = use.kind() == SequenceReader.Kind.IdentityAlways;
-    draft.identities.add(new IdentityColumn(name, column.name(), next, sequence.step(), always));
+    boolean serial = sameEngine && draft.omits(new Omission(Omission.DEFAULTS, use.column()));
+    // The source's limits would defeat a wider targetType.
+    boolean sameOptions =
+        sameEngine
+            && column.type().equals(draft.pair(use.column()).source().type())
+            && sequence.range().nearest(next).equals(next);
+    draft.identities.add(
+        new IdentityColumn(
+            name,
+            column.name(),
+            next,
+            sequence.step(),
+            always,
+            serial ? Boolean.TRUE : null,
+            sameOptions ? sequence.options() : null));
     draft.carry(Omission.DEFAULTS, use.column());
   }
 

@@ -10,6 +10,7 @@ import io.tableferry.worker.model.PartitionScheme;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePartition;
 import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.UserType;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.LayoutReader;
@@ -170,6 +171,9 @@ final class LayoutPlanner {
       String name = pair.source().name();
       if (column == null
           || !column.type().equals(pair.target().type())
+          || (parent.creation() != null
+              && !UserType.ofColumn(child, column.name())
+                  .equals(UserType.ofColumn(parent, column.name())))
           || (column.nullable() && !pair.target().nullable())
           || !Objects.equals(
               child.reading().relation().expressions().get(name),

@@ -2,11 +2,13 @@ package io.tableferry.worker.planning;
 
 import static java.util.Comparator.comparing;
 
+import io.tableferry.api.Names;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.UserType;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.CreatedParts;
 import io.tableferry.worker.spi.SchemaObject;
@@ -19,7 +21,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -97,6 +101,22 @@ public record LeftBehind(String of, List<Omission> objects) {
           .forEach(object -> there.add(comparable(object.schema(), object, oneEngine)));
     }
 
+    Set<TableName> newTypes = newTypes(planned);
+    Names naming = context.migration().spec().target().naming();
+    TargetNames names = new TargetNames(context, new PlanFindings());
+    Predicate<SchemaObject> isCreatedType =
+        object -> {
+          if (!Set.of(UserType.ENUMS, UserType.DOMAINS).contains(object.kind()) || !oneEngine) {
+            return false;
+          }
+          TableName name = new TableName(names.schemaOf(object.schema()), naming.of(object.name()));
+          return newTypes.contains(name)
+              || there.contains(
+                  comparable(
+                      name.schema(),
+                      new SchemaObject(name.schema(), object.kind(), name.name()),
+                      true));
+        };
     Map<String, List<Omission>> missing = new TreeMap<>();
     objects.stream()
         // A view that the spec names arrives as a table.
@@ -108,6 +128,7 @@ public record LeftBehind(String of, List<Omission> objects) {
             object ->
                 targetSchemas.getOrDefault(object.schema(), Set.of()).stream()
                     .noneMatch(schema -> there.contains(comparable(schema, object, oneEngine))))
+        .filter(isCreatedType.negate())
         .distinct()
         .sorted(comparing(SchemaObject::kind).thenComparing(SchemaObject::name))
         .forEach(
@@ -118,6 +139,14 @@ public record LeftBehind(String of, List<Omission> objects) {
     return missing.entrySet().stream()
         .map(schema -> new LeftBehind(schema.getKey(), List.copyOf(schema.getValue())))
         .toList();
+  }
+
+  /** The enums and domains that the run would create. */
+  private static Set<TableName> newTypes(Planner.Result planned) {
+    return planned.pending().stream()
+        .flatMap(table -> UserType.allOf(table.plan()).stream())
+        .map(UserType::name)
+        .collect(Collectors.toSet());
   }
 
   /** The sequences that the run would create. */

@@ -69,7 +69,8 @@ record PartPlanning(
   ExpressionTranslator translator(TableDefinitionBuilder draft) {
     return new ExpressionTranslator(from, to, draft.keptColumns())
         .withSource(draft.sourceNames(), recollated(draft))
-        .withCollations(name -> collation(name, ""));
+        .withCollations(name -> collation(name, ""))
+        .withTypes(name -> Optional.ofNullable(draft.typeNames.get(name)));
   }
 
   /**

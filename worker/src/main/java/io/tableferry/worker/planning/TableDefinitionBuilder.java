@@ -14,10 +14,14 @@ import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.UserType;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.spi.SourceDefinitions.Definition;
+import io.tableferry.worker.spi.UserTypes;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -30,13 +34,18 @@ import org.jspecify.annotations.Nullable;
 final class TableDefinitionBuilder {
 
   final Planner.Pending table;
-  final Definition definition;
+  Definition definition;
   final List<SequenceReader.Use> sourceSequences;
   final List<Index> indexes = new ArrayList<>();
   final List<ForeignKey> foreignKeys = new ArrayList<>();
   final List<IdentityColumn> identities = new ArrayList<>();
   final List<TablePart> parts = new ArrayList<>();
   final Map<String, Compression.Level> indexCompression = new LinkedHashMap<>();
+  UserTypes userTypes = UserTypes.NONE;
+
+  /** The target's SQL for the enums and domains that the table gets, by the source's spelling. */
+  final Map<String, String> typeNames = new HashMap<>();
+
   Compression.@Nullable Level tableCompression;
 
   /** The spec's tables[].keys. */
@@ -93,8 +102,23 @@ final class TableDefinitionBuilder {
 
   /** False if the user chose the column's type, or allowed a loss that another type could cause. */
   boolean mayRetype(String column) {
+    return pair(column).allowed().isEmpty() && !hasTargetType(column);
+  }
+
+  /** Adds parts that the source does not list for the table, but that hold for it. */
+  void addSourceParts(List<TablePart> more) {
+    definition = definition.with(more);
+    more.forEach(part -> omissions.add(part.omission()));
+  }
+
+  boolean hasTargetType(String column) {
+    return side.settings().targetType(pair(column).source()).isPresent();
+  }
+
+  /** Gives a column another target, which holds all values that the source's type has. */
+  void replace(String column, Column target) {
     ColumnMapping.Pair pair = pair(column);
-    return pair.allowed().isEmpty() && side.settings().targetType(pair.source()).isEmpty();
+    columns.put(column, new ColumnMapping.Pair(pair.source(), target, pair.allowed()));
   }
 
   void retype(String column, Column like) {
@@ -156,6 +180,8 @@ final class TableDefinitionBuilder {
   }
 
   Planner.Pending finished() {
+    // Other parts find a column's type by its declaration, so it is replaced last.
+    parts.sort(Comparator.comparing(part -> part.kind().equals(UserType.OF_COLUMNS)));
     TablePlan plan = table.plan();
     ColumnMapping mapping =
         new ColumnMapping(List.copyOf(columns.values()), plan.mapping().maxRejectedRows());

@@ -67,9 +67,13 @@ final class TypeNotes {
                     + note));
   }
 
-  private static Optional<String> change(ColumnMapping.Pair pair, Optional<TypeMapping> type) {
+  private Optional<String> change(ColumnMapping.Pair pair, Optional<TypeMapping> type) {
     ColumnType from = pair.source().type();
-    boolean lostItsType = !from.plain() && pair.target().type().plain();
+    // An array of an enum or a domain gets its type later in planning, or is listed as left behind.
+    boolean lostItsType =
+        !from.plain()
+            && pair.target().type().plain()
+            && !(sameEngine && from.ownName().endsWith("[]"));
     // Warn of an integer type even if it is kept: a copied oid refers to nothing in the target.
     boolean warned = lostItsType || from.family() == ColumnType.Family.INTEGER;
     return type.map(TypeMapping::warning)

@@ -32,7 +32,7 @@ interface Cast {
     Family source = from.family();
     // Refuse a target type that is only written as text, such as an interval. The target would
     // parse the text of another type, and might round or rewrite it.
-    if (to.family() == Family.TEXT && !to.plain() && !to.ownName().equals(from.ownName())) {
+    if (to.family() == Family.TEXT && !to.plain() && !to.hasOwnNameOf(from)) {
       return Optional.empty();
     }
     if (source == to.family()) {

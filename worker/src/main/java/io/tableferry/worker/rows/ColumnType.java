@@ -1,6 +1,7 @@
 package io.tableferry.worker.rows;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import java.util.Locale;
 
 /**
  * A column's type, independent of any engine.
@@ -107,6 +108,16 @@ public record ColumnType(Kind kind, int length, int scale, LengthUnit unit, Stri
    */
   public boolean plain() {
     return ownName.isEmpty();
+  }
+
+  /** Compares {@link #ownName}s. An array's element type may have been renamed by target.names. */
+  public boolean hasOwnNameOf(ColumnType other) {
+    return ownName.equals(other.ownName)
+        || (ownName.endsWith("[]") && letters(ownName).equals(letters(other.ownName)));
+  }
+
+  private static String letters(String name) {
+    return name.toLowerCase(Locale.ROOT).replaceAll("[\"_\\s\\p{Z}./-]", "");
   }
 
   public Family family() {

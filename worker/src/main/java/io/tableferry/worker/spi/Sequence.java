@@ -1,5 +1,6 @@
 package io.tableferry.worker.spi;
 
+import io.tableferry.worker.model.SequenceOptions;
 import io.tableferry.worker.model.TableName;
 import java.math.BigInteger;
 import java.util.Optional;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param next the next number, outside the range if the sequence is used up; null if unreadable
  * @param missingGrant the GRANT that this user needs to read it or, in a target, to advance it;
  *     null if none is needed or known
+ * @param options null unless the engine can declare a sequence in the same way again
  */
 public record Sequence(
     TableName name,
@@ -22,7 +24,19 @@ public record Sequence(
     @Nullable BigInteger next,
     long step,
     Range range,
-    @Nullable String missingGrant) {
+    @Nullable String missingGrant,
+    @Nullable SequenceOptions options) {
+
+  public Sequence(
+      TableName name,
+      boolean nameless,
+      boolean owned,
+      @Nullable BigInteger next,
+      long step,
+      Range range,
+      @Nullable String missingGrant) {
+    this(name, nameless, owned, next, step, range, missingGrant, null);
+  }
 
   /** The numbers that a sequence may give out. */
   public record Range(BigInteger min, BigInteger max, boolean cycles) {
@@ -64,7 +78,7 @@ public record Sequence(
   }
 
   public Sequence at(@Nullable BigInteger otherNext) {
-    return new Sequence(name, nameless, owned, otherNext, step, range, missingGrant);
+    return new Sequence(name, nameless, owned, otherNext, step, range, missingGrant, options);
   }
 
   /** A new sequence that continues this one, limited to BIGINT so that every target can have it. */
@@ -73,7 +87,14 @@ public record Sequence(
         new Range(
             Range.BIGINT.nearest(range.min()), Range.BIGINT.nearest(range.max()), range.cycles());
     return new Sequence(
-        otherName, false, false, nextInCycle().map(held::nearest).orElse(null), step, held, null);
+        otherName,
+        false,
+        false,
+        nextInCycle().map(held::nearest).orElse(null),
+        step,
+        held,
+        null,
+        options);
   }
 
   @Override

@@ -44,6 +44,11 @@ public interface SourceDefinitions {
     return Optional.empty();
   }
 
+  /** The enums and domains of a table's columns. */
+  default UserTypes userTypes(TableName table) {
+    return UserTypes.NONE;
+  }
+
   SequenceReader sequences();
 
   default LayoutReader layouts() {

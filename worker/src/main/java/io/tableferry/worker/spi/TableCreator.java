@@ -70,6 +70,11 @@ public interface TableCreator {
     return Optional.of("the target has no partition schemes");
   }
 
+  /** Empty if the target has no enums and domains. */
+  default Optional<TargetUserTypes> userTypes() {
+    return Optional.empty();
+  }
+
   /** Empty if the target has no sequences, and no identity columns that a copy writes. */
   default Optional<TargetSequences> sequences() {
     return Optional.empty();

@@ -5,14 +5,17 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
+import io.tableferry.worker.load.NewLabels;
 import io.tableferry.worker.model.LogPosition;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.cdc.TableChanges;
 import io.tableferry.worker.spi.cdc.TableFailure;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Applies the tables' net changes, and records the new offsets in the same transaction. */
@@ -26,6 +29,9 @@ final class BatchApplier {
   private final boolean together;
   private final boolean allPlanned;
   private SyncProgress progress;
+
+  /** The tables that failed once in this batch, and were given the source's new enum labels. */
+  private final Set<SyncedTable> relabelled = new HashSet<>();
 
   /** Offsets of {@link SyncedTables#waiting} tables in {@code progress} are kept unchanged. */
   BatchApplier(
@@ -48,6 +54,7 @@ final class BatchApplier {
    * @param currentAsOf the source's time at that position; null if the log has later changes
    */
   void apply(LogPosition reached, @Nullable Instant currentAsOf) {
+    relabelled.clear();
     List<SyncedTable> changed =
         tables.stream().filter(table -> table.pending().isPresent()).toList();
     List<List<SyncedTable>> groups =
@@ -75,7 +82,7 @@ final class BatchApplier {
     }
   }
 
-  /** Returns false, and commits nothing, if one of the tables stalled. */
+  /** Returns false, and commits nothing, if a table stalled or must be tried again. */
   private boolean commit(
       List<SyncedTable> changed,
       List<SyncedTable> advancing,
@@ -102,11 +109,17 @@ final class BatchApplier {
     try {
       ledger.commit(applied.stream().map(this::changesOf).toList(), next);
     } catch (TableFailure e) {
-      applied.stream()
-          .filter(table -> table.copy.tableKey().equals(e.table().copy().tableKey()))
-          .findFirst()
-          .orElseThrow()
-          .stall(e.failure());
+      SyncedTable failed =
+          applied.stream()
+              .filter(table -> table.copy.tableKey().equals(e.table().copy().tableKey()))
+              .findFirst()
+              .orElseThrow();
+      failed.stallOnFailure(
+          () -> {
+            if (!relabelled.add(failed) || !NewLabels.add(context, failed.copy.plan())) {
+              failed.stall(e.failure());
+            }
+          });
       return false;
     } catch (MigrationException e) {
       if (applied.stream().allMatch(SyncedTable::streams)) {

@@ -12,6 +12,7 @@ import io.tableferry.contract.RunPlan;
 import io.tableferry.contract.SyncReport;
 import io.tableferry.contract.Tally;
 import io.tableferry.worker.compare.LiveComparison;
+import io.tableferry.worker.load.NewLabels;
 import io.tableferry.worker.load.PostLoad;
 import io.tableferry.worker.load.SequenceAdvancer;
 import io.tableferry.worker.model.TableCopy;
@@ -216,6 +217,7 @@ public final class CutOver {
     release(context, ledger); // first, so that it directly follows the last check of the source
     List<TableCopy> loads = loads(context, ledger);
     new SequenceAdvancer(context).atCutOver(loads.stream().map(TableCopy::plan).toList());
+    loads.forEach(copy -> NewLabels.add(context, copy.plan())); // those that no row has used yet
     new PostLoad(context).finishAtCutOver(loads);
     ledger.setCutover(cutover.afterCleanup());
   }

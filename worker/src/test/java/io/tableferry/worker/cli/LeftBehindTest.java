@@ -30,27 +30,24 @@ class LeftBehindTest {
         "CREATE TYPE $.span AS RANGE (SUBTYPE = float8)",
         "CREATE SEQUENCE $.tickets",
         "CREATE FUNCTION $.twice(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 2'",
-        "CREATE TABLE $.t (id serial, m $.mood, y $.year, a int DEFAULT $.twice(1), b int DEFAULT 1)",
-        "INSERT INTO $.t (m) VALUES ('ok')",
+        "CREATE TABLE $.t (id serial, y $.year, a int DEFAULT $.twice(1), b int DEFAULT 1)",
+        "INSERT INTO $.t (y) VALUES (2000)",
         "CREATE UNIQUE INDEX one ON $.t (a) WHERE $.twice(b) > 0",
         "COMMENT ON INDEX $.one IS 'private'",
         "CREATE VIEW $.\"<v>\" AS SELECT 1 AS n");
     String[] listed = {
       "defaults [a (",
       "unique filtered, expression or special indexes [one (",
-      "enums of columns [m (",
-      "domains of columns [y (",
       "comments on indexes [one]",
       "enums [mood]",
-      "domains [year]",
       "types [span]",
       "functions [twice(integer)]"
     };
 
     assertThat(plan(it, ALL))
         .contains(listed)
-        .contains("Left behind (10 objects):", "views [<v>]")
-        .doesNotContain("sequences [", "not carried over", "private");
+        .contains("Left behind (7 objects):", "views [<v>]")
+        .doesNotContain("domains", "sequences [", "not carried over", "private");
     assertThat(plan(it, "name: t")).contains("sequences [tickets]");
 
     it.run(ALL).assertSucceeded();
@@ -59,10 +56,10 @@ class LeftBehindTest {
     it.run(ALL).assertSucceeded();
     assertThat(page(it))
         .contains(listed)
-        .contains("verdict good", "10 objects were left behind", "views [&lt;v&gt;]");
+        .contains("verdict good", "7 objects were left behind", "views [&lt;v&gt;]");
 
     tables.accept("CREATE VIEW $.\"<v>\" AS SELECT 1 AS n");
-    assertThat(plan(it, ALL)).contains(listed).contains("(9 objects)").doesNotContain("views");
+    assertThat(plan(it, ALL)).contains(listed).contains("(6 objects)").doesNotContain("views");
   }
 
   @Test

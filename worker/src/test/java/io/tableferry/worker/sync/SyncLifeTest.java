@@ -149,6 +149,8 @@ class SyncLifeTest extends OwnSourceTest {
       sync.untilOutput("3 tables flowing");
       onSource("ALTER TYPE $.a_mood ADD VALUE 'new'", "UPDATE $.a SET v = 'new'");
       untilSame(sync, "a");
+      assertThat(it.targetQuery("SELECT enum_range(v) FROM " + it.inTarget("a")))
+          .containsExactly("{one,new}");
     }
     // No worker ever finds b's label in the catalog.
     onSource(

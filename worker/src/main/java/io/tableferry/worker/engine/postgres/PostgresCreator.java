@@ -6,9 +6,11 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.KeyBuilder;
+import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TableTrees;
 import io.tableferry.worker.spi.TargetSequences;
+import io.tableferry.worker.spi.TargetUserTypes;
 import io.tableferry.worker.support.jdbc.Session;
 import java.util.List;
 import java.util.Optional;
@@ -16,7 +18,7 @@ import java.util.Optional;
 /**
  * Decides the keys and sequences of new tables in PostgreSQL, and checks the right to create them.
  */
-record PostgresCreator(Session session) implements TableCreator {
+record PostgresCreator(Session session, Ledger ledger) implements TableCreator {
 
   @Override
   public List<String> missingRights(String schema) {
@@ -36,6 +38,11 @@ record PostgresCreator(Session session) implements TableCreator {
   @Override
   public Column keyColumn(ColumnMapping.Pair column, boolean mayNarrow) {
     return column.target();
+  }
+
+  @Override
+  public Optional<TargetUserTypes> userTypes() {
+    return Optional.of(new PostgresUserTypes(session, ledger));
   }
 
   @Override

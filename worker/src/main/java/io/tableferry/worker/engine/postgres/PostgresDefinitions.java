@@ -9,11 +9,13 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.spi.LayoutReader;
 import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SequenceReader;
+import io.tableferry.worker.spi.UserTypes;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.read.JdbcDefinitions;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -101,6 +103,12 @@ final class PostgresDefinitions extends JdbcDefinitions {
       UNION ALL SELECT 'inheritance', '' FROM t JOIN pg_inherits ON inhrelid = t.oid WHERE NOT relispartition
       UNION ALL SELECT 'row security', '' FROM t WHERE relrowsecurity
       UNION ALL SELECT 'storage parameters', split_part(setting, '=', 1) FROM t, unnest(reloptions) setting
+      UNION ALL SELECT 'UNLOGGED', '' FROM t WHERE relpersistence = 'u'
+      UNION ALL SELECT 'tablespaces', spcname FROM t JOIN pg_tablespace s ON s.oid = reltablespace
+      UNION ALL SELECT 'CLUSTER ON', '' FROM t JOIN pg_index ON indrelid = t.oid WHERE indisclustered
+      UNION ALL SELECT 'storage and statistics settings of columns', attname FROM t JOIN pg_attribute a ON attrelid = t.oid AND attnum > 0
+        WHERE attstorage <> (SELECT typstorage FROM pg_type WHERE oid = atttypid) OR (NOT attisdropped
+          AND (attstattarget >= 0 OR attoptions::text ~ 'n_distinct' OR to_jsonb(a) ->> 'attcompression' <> ''))
       UNION ALL SELECT 'replica identity', '' FROM t WHERE relreplident IN ('f', 'i')
       UNION ALL SELECT 'extended statistics', stxname FROM t JOIN pg_statistic_ext ON stxrelid = t.oid
       UNION ALL SELECT CASE coalesce(e.typtype, y.typtype) WHEN 'e' THEN 'enums' WHEN 'd' THEN 'domains' ELSE 'user-defined types' END || ' of columns',
@@ -146,7 +154,16 @@ final class PostgresDefinitions extends JdbcDefinitions {
         UNION ALL SELECT tableoid, oid, collnamespace, 'collations', collname FROM pg_collation
         UNION ALL SELECT tableoid, oid, cfgnamespace, 'text search configurations', cfgname FROM pg_ts_config
         UNION ALL SELECT tableoid, oid, dictnamespace, 'text search dictionaries', dictname FROM pg_ts_dict
-        UNION ALL SELECT tableoid, oid, extnamespace, 'extensions', extname FROM pg_extension) o (catalog, id, namespace, kind, name)
+        UNION ALL SELECT tableoid, oid, extnamespace, 'extensions', extname FROM pg_extension
+        UNION ALL SELECT 0, 0, relnamespace, kind, relname FROM pg_class c, LATERAL (
+          SELECT 'grants on sequences' FROM aclexplode(relacl) WHERE grantee <> relowner
+          UNION SELECT 'comments on sequences' WHERE obj_description(c.oid, 'pg_class') IS NOT NULL) k (kind) WHERE relkind = 'S'
+        UNION ALL SELECT tableoid, oid, typnamespace, 'grants on types', typname FROM pg_type WHERE typacl IS NOT NULL
+        UNION ALL SELECT 0, 0, defaclnamespace, 'default privileges', '' FROM pg_default_acl
+        UNION ALL SELECT 0, 0, s.oid, kind, '' FROM pg_namespace s, LATERAL (
+          SELECT 'the schema''s grants' FROM aclexplode(nspacl) WHERE grantee <> nspowner AND (nspname::text, grantee, privilege_type) <> ('public', 0::oid, 'USAGE')
+          UNION SELECT 'the schema''s comment' WHERE obj_description(s.oid, 'pg_namespace') <> 'standard public schema') k (kind)
+        ) o (catalog, id, namespace, kind, name)
       JOIN pg_namespace n ON n.oid = namespace
       WHERE NOT EXISTS (SELECT FROM pg_depend WHERE classid = catalog AND objid = id
         AND (deptype IN ('e', 'i') OR (deptype = 'a' AND kind = 'sequences')))""";
@@ -238,21 +255,33 @@ final class PostgresDefinitions extends JdbcDefinitions {
   }
 
   @Override
+  public UserTypes userTypes(TableName table) {
+    return UserTypeCatalog.ofTable(session, table);
+  }
+
+  @Override
   public SequenceReader sequences() {
     return new PostgresSequences(session, /* advances= */ false);
   }
 
   private static ForeignKey foreignKey(ResultSet row) throws SQLException {
+    List<ForeignKey.Event> restricts = new ArrayList<>();
+    for (ForeignKey.Event event : ForeignKey.Event.values()) {
+      if (row.getString(event == ForeignKey.Event.DELETE ? 6 : 7).equals("r")) {
+        restricts.add(event);
+      }
+    }
     return new ForeignKey(
-        row.getString(1),
-        List.of(row.getString(2)),
-        new TableName(row.getString(3), row.getString(4)),
-        List.of(row.getString(5)),
-        action(row.getString(6)),
-        action(row.getString(7)),
-        row.getBoolean(9)
-            ? ForeignKey.Timing.Deferred
-            : row.getBoolean(8) ? ForeignKey.Timing.Deferrable : ForeignKey.Timing.Immediate);
+            row.getString(1),
+            List.of(row.getString(2)),
+            new TableName(row.getString(3), row.getString(4)),
+            List.of(row.getString(5)),
+            action(row.getString(6)),
+            action(row.getString(7)),
+            row.getBoolean(9)
+                ? ForeignKey.Timing.Deferred
+                : row.getBoolean(8) ? ForeignKey.Timing.Deferrable : ForeignKey.Timing.Immediate)
+        .restricting(restricts);
   }
 
   private static ForeignKey.Action action(String code) {

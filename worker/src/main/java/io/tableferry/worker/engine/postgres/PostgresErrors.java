@@ -139,6 +139,13 @@ final class PostgresErrors {
               + "a text cannot be converted between the database's encoding and UTF-8 (%s). Fix the value, which the server's log shows, or omit its column. A target database with the encoding UTF8 takes every character"
                   .formatted(code));
     }
+    if (state.equals("22P02") && file.equals("enum.c") && !readOnly) {
+      return new Failure(
+          Reason.StatementFailed,
+          subject
+              + "a value is not a label of the target's enum (%s). Add the missing label with ALTER TYPE ... ADD VALUE. The server's log shows it"
+                  .formatted(code));
+    }
     return new Failure(
         Reason.StatementFailed,
         subject + ErrorTexts.withheld(state, code) + ". The server's log has the message");
@@ -163,7 +170,11 @@ final class PostgresErrors {
   }
 
   private String brokenRule() {
-    if (server.getConstraint() != null) {
+    if (server.getDatatype() != null) {
+      return (server.getConstraint() == null ? "NOT NULL" : "constraint " + server.getConstraint())
+          + " of domain "
+          + server.getDatatype();
+    } else if (server.getConstraint() != null) {
       return "constraint " + server.getConstraint();
     }
     return server.getColumn() == null ? "a rule" : "NOT NULL on column " + server.getColumn();

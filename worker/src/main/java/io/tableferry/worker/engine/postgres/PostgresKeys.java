@@ -8,6 +8,7 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.IdentityColumn;
 import io.tableferry.worker.model.Index;
+import io.tableferry.worker.model.SequenceOptions;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
@@ -16,6 +17,7 @@ import io.tableferry.worker.support.jdbc.LockWaits.Mode;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.KeyDdl;
 import io.tableferry.worker.support.jdbc.write.PartDdl;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -121,6 +123,14 @@ final class PostgresKeys extends KeyDdl {
     ColumnType.Family family = child.type().family();
     if (!child.type().ownName().equals(parent.type().ownName())) {
       return false;
+    } else if (child.type().equals(PostgresUserTypes.ENUM)
+        || parent.type().equals(PostgresUserTypes.ENUM)) {
+      // An enum joins only itself. The catalog may spell its name without the schema.
+      return child.declaration().equals(parent.declaration())
+          || session.exists(
+              "SELECT 1 WHERE to_regtype(?) = to_regtype(?)",
+              child.declaration(),
+              parent.declaration());
     }
     return family == parent.type().family()
         || (family == ColumnType.Family.INTEGER
@@ -229,18 +239,32 @@ final class PostgresKeys extends KeyDdl {
         identity.next().signum() == Long.signum(identity.step())
             ? ""
             : (ascending ? " MINVALUE " : " MAXVALUE ") + identity.next();
-    String options = "START WITH " + identity.next() + " INCREMENT BY " + identity.step() + bound;
+    SequenceOptions original = identity.options();
+    String options =
+        original == null
+            ? "START WITH " + identity.next() + " INCREMENT BY " + identity.step() + bound
+            : PostgresSequences.clauses(original, identity.step());
     String alter = "ALTER TABLE " + dialect.quote(table) + " ALTER COLUMN " + name;
     List<String> statements = new ArrayList<>();
-    if (column.type().family() == ColumnType.Family.INTEGER && !column.nullable()) {
+    if (column.type().family() == ColumnType.Family.INTEGER
+        && !column.nullable()
+        && identity.serial() == null) {
       statements.add(
           "%s ADD GENERATED %s AS IDENTITY (SEQUENCE NAME %s %s)"
               .formatted(alter, identity.always() ? "ALWAYS" : "BY DEFAULT", sequence, options));
     } else {
       statements.add(
           "CREATE SEQUENCE %s %s OWNED BY %s.%s"
-              .formatted(sequence, options, dialect.quote(table), name));
+              .formatted(
+                  sequence,
+                  (original == null ? "" : "AS " + PostgresSequences.type(original) + " ")
+                      + options,
+                  dialect.quote(table),
+                  name));
       statements.add(alter + " SET DEFAULT nextval(" + Dialect.string(sequence) + ")");
+    }
+    if (original != null && !identity.next().equals(BigInteger.valueOf(original.start()))) {
+      statements.add("ALTER SEQUENCE " + sequence + " RESTART WITH " + identity.next());
     }
     return statements;
   }

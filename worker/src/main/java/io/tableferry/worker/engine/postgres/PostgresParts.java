@@ -3,10 +3,12 @@ package io.tableferry.worker.engine.postgres;
 import io.tableferry.worker.model.Collations;
 import io.tableferry.worker.model.Inherits;
 import io.tableferry.worker.model.TablePartition;
+import io.tableferry.worker.model.UserType;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.CollationDdl;
 import io.tableferry.worker.support.jdbc.write.PartDdl;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** The kinds of parts that a created table can have in PostgreSQL. */
@@ -21,6 +23,9 @@ final class PostgresParts {
     new PostgresComments(session.dialect()).addTo(kinds);
     kinds.put(TablePartition.KIND, new PostgresPartitionDdl(session));
     kinds.put(Inherits.KIND, new PostgresInheritanceDdl(session.dialect()));
+    for (String kind : List.of(UserType.ENUMS, UserType.DOMAINS, UserType.OF_COLUMNS)) {
+      kinds.put(kind, new UserTypeDdl(session.dialect()));
+    }
     return kinds;
   }
 }

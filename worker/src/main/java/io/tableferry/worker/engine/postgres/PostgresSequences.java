@@ -7,6 +7,7 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Streams;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.SequenceOptions;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.spi.Sequence;
 import io.tableferry.worker.spi.TargetSequences;
@@ -44,7 +45,8 @@ record PostgresSequences(Session session, boolean advances) implements TargetSeq
       n.nspname, s.relname, s.oid, q.seqincrement, q.seqmin, q.seqmax, q.seqcycle, o.objid IS NOT NULL,
         has_schema_privilege(n.oid, 'USAGE'), has_sequence_privilege(s.oid, 'SELECT'),
         has_sequence_privilege(s.oid, 'USAGE'), has_sequence_privilege(s.oid, 'UPDATE'),
-        quote_ident(n.nspname), quote_ident(s.relname), quote_ident(current_user)""";
+        quote_ident(n.nspname), quote_ident(s.relname), quote_ident(current_user),
+        8 * (SELECT typlen FROM pg_type WHERE oid = q.seqtypid), q.seqstart, q.seqcache""";
 
   private static final String SEQUENCES =
       """
@@ -93,9 +95,11 @@ record PostgresSequences(Session session, boolean advances) implements TargetSeq
   // Moves a sequence forward, never back. setval() would move it back if the application passed the
   // new value between our read and our write, and only its owner can lock a sequence. So a short
   // distance is covered by calling nextval(). setval() is used only for a distance that other
-  // sessions cannot cover during this one statement.
+  // sessions cannot cover during this one statement. DISCARD forgets the numbers that this session
+  // has cached, since drawing those would not move the sequence.
   private static final String ADVANCE =
       """
+      DISCARD SEQUENCES;
       SELECT pg_advisory_xact_lock(%3$s, %1$s::regclass::oid::int);
       SELECT CASE WHEN draws > 100000 + 100 * least(seqcache, 50000)
           THEN setval(seqrelid, (upcoming + (draws - 1) * seqincrement)::int8)
@@ -213,8 +217,11 @@ record PostgresSequences(Session session, boolean advances) implements TargetSeq
     }
     Sequence.Range range = new Sequence.Range(integer(row, 5), integer(row, 6), row.getBoolean(7));
     String grant = grants.isEmpty() ? null : String.join("; ", grants);
+    SequenceOptions options =
+        new SequenceOptions(
+            row.getInt(16), row.getLong(17), row.getLong(5), row.getLong(6), row.getLong(18));
     return new Found(
-        new Sequence(name, false, row.getBoolean(8), null, step, range, grant), position);
+        new Sequence(name, false, row.getBoolean(8), null, step, range, grant, options), position);
   }
 
   private List<Sequence> read(List<Found> all) {
@@ -248,7 +255,26 @@ record PostgresSequences(Session session, boolean advances) implements TargetSeq
     if (!session.exists("SELECT 1 FROM pg_namespace WHERE nspname = ?::text", schema)) {
       session.execute("CREATE SCHEMA IF NOT EXISTS " + session.dialect().quote(schema));
     }
-    session.execute(SequenceSql.create(session.dialect(), sequence));
+    SequenceOptions options = sequence.options();
+    session.execute(
+        options == null
+            ? SequenceSql.create(session.dialect(), sequence)
+            : "CREATE SEQUENCE %1$s AS %2$s %3$s %4$s; ALTER SEQUENCE %1$s RESTART WITH %5$s"
+                .formatted(
+                    session.dialect().quote(sequence.name()),
+                    type(options),
+                    clauses(options, sequence.step()),
+                    sequence.range().cycles() ? "CYCLE" : "NO CYCLE",
+                    sequence.next()));
+  }
+
+  static String type(SequenceOptions options) {
+    return "int" + options.bits() / Byte.SIZE;
+  }
+
+  static String clauses(SequenceOptions options, long step) {
+    return "START WITH %s INCREMENT BY %s MINVALUE %s MAXVALUE %s CACHE %s"
+        .formatted(options.start(), step, options.min(), options.max(), options.cache());
   }
 
   @Override

@@ -7,6 +7,8 @@ import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Migration;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.UserType;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.RowReader;
@@ -118,7 +120,24 @@ public final class PostgresTarget extends DirectTarget {
 
   @Override
   public TableCreator creator() {
-    return new PostgresCreator(session);
+    return new PostgresCreator(session, ledger);
+  }
+
+  @Override
+  protected void prepareWorkTable(TableName table, TablePlan plan) {
+    List<UserType> types = UserType.allOf(plan);
+    if (!types.isEmpty() && !exists(table)) {
+      for (UserType type : types) {
+        createSchemaIfMissing(type.name().schema());
+        new PostgresUserTypes(session, ledger).create(type);
+      }
+    }
+    super.prepareWorkTable(table, plan);
+  }
+
+  @Override
+  protected void dropUnusedTypes(TablePlan plan) {
+    new PostgresUserTypes(session, ledger).dropUnused(UserType.allOf(plan));
   }
 
   @Override

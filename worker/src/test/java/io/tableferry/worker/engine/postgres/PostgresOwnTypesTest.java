@@ -183,7 +183,8 @@ class PostgresOwnTypesTest extends RouteTest {
       assertThat(it.targetRows(table))
           .containsExactlyInAnyOrder("(,)|{\"so so\"}", "<null>|<null>", "(1,\"\")|{}");
     }
-    assertThat(declarations(it.inTarget("created"))).containsExactly("text", "text");
+    assertThat(declarations(it.inTarget("created")))
+        .containsExactly("text", it.targetSchema + ".mood[]");
     assertThat(it.targetQuery("SELECT r, pg_typeof(r) FROM " + it.inTarget("u")))
         .containsExactly("pg_class|text");
   }

@@ -160,7 +160,8 @@ public abstract class JdbcDefinitions implements SourceDefinitions {
                   concat(start.parentColumns(), next.parentColumns()),
                   start.onDelete(),
                   start.onUpdate(),
-                  start.timing()));
+                  start.timing(),
+                  start.restricts()));
     }
     return List.copyOf(byName.values());
   }

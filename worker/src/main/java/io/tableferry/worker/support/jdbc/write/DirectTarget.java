@@ -124,7 +124,7 @@ public abstract class DirectTarget extends JdbcTarget {
   }
 
   /** Creates a work table and what it needs, unless another worker has done so. */
-  final void prepareWorkTable(TableName table, TablePlan plan) {
+  protected void prepareWorkTable(TableName table, TablePlan plan) {
     TableParts parts = parts(plan);
     for (PartDdl.Prerequisite needed : parts.beforeTable()) {
       requireSchema(needed.schema());
@@ -166,6 +166,9 @@ public abstract class DirectTarget extends JdbcTarget {
         + parts.afterColumns()
         + ddl.tableOptions(creation);
   }
+
+  /** Drops the types that were created for a work table, unless something else uses them. */
+  protected void dropUnusedTypes(TablePlan plan) {}
 
   /** See {@link Publisher#refreshStatistics}. */
   protected void refreshStatistics(TableName table) {}

@@ -1,5 +1,6 @@
 package io.tableferry.worker.support.jdbc.write;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.tableferry.contract.MigrationException;
@@ -188,6 +189,9 @@ public abstract class KeyDdl implements KeyBuilder {
                 list(key.parentColumns()))
         + action("DELETE", key.onDelete())
         + action("UPDATE", key.onUpdate())
+        + requireNonNullElse(key.restricts(), List.<ForeignKey.Event>of()).stream()
+            .map(event -> " ON " + event + " RESTRICT")
+            .collect(joining())
         + switch (key.timing()) {
           case Immediate -> "";
           case Deferrable -> " DEFERRABLE";

@@ -76,10 +76,13 @@ public abstract class LiveWriter {
 
   /** A condition for exact equality. It includes a plain =, so that the server can use an index. */
   public final String sameValue(Column column, String left, String right) {
-    return left
-        + " = "
-        + right
+    return equal(column, left, right)
         + compareExactly(column, left, "=", right).map(exact -> " AND " + exact).orElse("");
+  }
+
+  /** A plain =. The left side is a column of a live table, and the right one of a work table. */
+  protected String equal(Column column, String left, String right) {
+    return left + " = " + right;
   }
 
   /**
@@ -242,7 +245,7 @@ public abstract class LiveWriter {
 
   private String sameKey(LiveTableWrite write) {
     return keys(write).stream()
-        .map(key -> "l.%1$s = w.%1$s".formatted(dialect.quote(key.name())))
+        .map(key -> equal(key, "l." + dialect.quote(key.name()), "w." + dialect.quote(key.name())))
         .collect(joining(" AND "));
   }
 

@@ -122,6 +122,9 @@ record WorkTableStore(DirectTarget target, TableCopy copy) implements PartitionS
   @Override
   public void discard() {
     target.session.execute("DROP TABLE IF EXISTS " + target.dialect.quote(table()));
+    if (!copy.published()) {
+      target.dropUnusedTypes(copy.plan());
+    }
   }
 
   private TableName table() {
