@@ -13,6 +13,7 @@ import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.planning.UserScripts;
 import io.tableferry.worker.runtime.LockRetries;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.CreatedParts;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.RunOnceLog;
@@ -176,6 +177,7 @@ public final class PostLoad {
       if (!commenting.get() || e.reason().isTransient()) {
         throw e;
       }
+      ledger.runOnceLog().record(CreatedParts.Loss.Refused.of(copy, comment));
       context
           .listener()
           .note(
