@@ -11,9 +11,12 @@ import io.tableferry.api.SyncSpec;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.SourceRelation;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.planning.TableSearch.Wanted;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Lineage;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.SourceDefinitions;
 import java.util.ArrayList;
@@ -75,6 +78,53 @@ public final class HeldBackTables {
           linked.add(table);
         }
       }
+      holdsAll = holdsAll || mayOverwriteSourceOf(unpublished, pending);
+    }
+  }
+
+  /**
+   * Whether a table that is still copied may be the source of one whose planning has ended early.
+   * That table was not checked by {@link TargetClashes}, and would lose its rows before its copy.
+   */
+  private boolean mayOverwriteSourceOf(List<Wanted> tables, Set<TableName> pending) {
+    Set<TableName> written =
+        rest().pending().stream()
+            .filter(table -> table.plan().intoLiveTable())
+            .map(table -> canonical(table.plan().target()))
+            .collect(toSet());
+    if (written.isEmpty()) {
+      return false;
+    }
+    Lineage lineage =
+        context.source().catalog().lineage(context.target().catalog().inventory()).orElse(null);
+    try {
+      return lineage != null
+          && tables.stream()
+              .filter(table -> !pending.contains(table.target()))
+              .flatMap(table -> targetTablesBehind(lineage, table).stream())
+              .map(this::canonical)
+              .anyMatch(written::contains);
+    } catch (MigrationException e) {
+      if (e.reason().isTransient()) {
+        throw e;
+      }
+      return true;
+    }
+  }
+
+  private Set<TableName> targetTablesBehind(Lineage lineage, Wanted table) {
+    String query = table.selector().query();
+    try {
+      SourceSelection side = SourceSelection.of(context, table, new PlanFindings());
+      return lineage.targetTablesBehind(
+          new Partitioner(context.source(), table, side).allRows(), side.columnsToRead());
+    } catch (MigrationException e) {
+      if (e.reason().isTransient() || query != null) {
+        throw e;
+      }
+      // The table cannot be read, but the catalog may still show what is behind it.
+      SourceRelation plain = new SourceRelation(table.source(), null, Map.of());
+      return lineage.targetTablesBehind(new RowSelection(plain, null, null), List.of());
     }
   }
 

@@ -5,6 +5,7 @@ import com.google.common.net.HostAndPort;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.PodContract;
 import io.tableferry.contract.Reason;
+import io.tableferry.contract.RunPlan;
 import io.tableferry.worker.support.tls.PrivateCa;
 import java.io.IOException;
 import java.net.URI;
@@ -40,12 +41,14 @@ final class RunStatus {
 
   /** Merges these keys into the status. */
   void patch(Map<String, ?> keys) {
+    // An older CRD would silently drop the tables that are left out, and the run would succeed.
+    boolean strict = keys.get("plan") instanceof RunPlan plan && plan.leftOut() != null;
     try {
       // Read the token each time, since the kubelet renews it.
       String token = Files.readString(account.resolve("token")).strip();
       byte[] body = PodEnvironment.JSON.writeValueAsBytes(Map.of("status", keys));
       HttpRequest request =
-          HttpRequest.newBuilder(address)
+          HttpRequest.newBuilder(strict ? URI.create(address + "&fieldValidation=Strict") : address)
               .timeout(TIMEOUT)
               .header("Authorization", "Bearer " + token)
               .header("Content-Type", "application/merge-patch+json")
@@ -55,6 +58,9 @@ final class RunStatus {
       if (code == 403) {
         throw failed(
             "its service account may not patch migrationruns/status. Bind it to the Role tableferry-worker");
+      }
+      if (strict && (code == 400 || code == 422)) {
+        throw failed("the API server refused the plan. Apply the CRDs of this release");
       }
       if (code != 200) {
         throw failed("the API server answered " + code);

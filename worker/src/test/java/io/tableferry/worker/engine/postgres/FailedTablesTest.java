@@ -98,6 +98,26 @@ class FailedTablesTest {
   }
 
   @Test
+  void aTableThatIsDroppedAfterPlanningFailsAlone() {
+    for (String table : List.of("first", "a", "gone", "z")) {
+      it.sourceTable(table, "id int", "1");
+    }
+    it.spec.put("parallelism", "1");
+    it.run("name: first").assertSucceeded();
+    it.target
+        .database()
+        .execute(
+            """
+            CREATE FUNCTION %1$s.meddle() RETURNS trigger LANGUAGE plpgsql AS
+              'BEGIN DROP TABLE IF EXISTS %2$s.gone; RETURN NULL; END';
+            CREATE TRIGGER meddle AFTER INSERT ON %1$s.units EXECUTE FUNCTION %1$s.meddle()"""
+                .formatted(it.ledgerSchema, it.sourceSchema));
+
+    assertThat(it.run(ALL).assertFailures(".gone").out()).contains("3 of 4 tables are published");
+    assertThat(published()).containsExactlyInAnyOrder("first", "a", "z");
+  }
+
+  @Test
   void onlyTheUsersOwnTerminalGetsTheKeys() {
     it.sourceTable("unfit", "id text PRIMARY KEY, n int", "'key-1', 1", "E'key-\\0332', 70000");
     it.sourceTable(

@@ -10,6 +10,7 @@ import io.tableferry.worker.contract.Scenario;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -69,6 +70,11 @@ class PostgresSelfCopyTest {
 
     it.run("name: of_other, targetName: t", "name: m, targetName: copy")
         .assertFailed(Reason.InvalidSpec, "is itself a source");
+    // The reader's own problem ends its planning before its sources are looked at.
+    List<String> before = it.targetRows("t");
+    it.run("name: of_other, targetName: t", "name: m, targetName: copy, where: no_such_column")
+        .assertFailed(Reason.StatementFailed, "no_such_column");
+    assertThat(it.targetRows("t")).isEqualTo(before);
     it.run("name: of_other, targetName: t").assertSucceeded();
     it.run("name: m, targetName: copy").assertSucceeded();
   }

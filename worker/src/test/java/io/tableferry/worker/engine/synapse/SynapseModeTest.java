@@ -115,6 +115,22 @@ class SynapseModeTest extends RouteTest {
   }
 
   @Test
+  void aFailedCopyInASharedUnitHoldsBackNoOtherTable() {
+    it.sourceTable("a", "n bigint", "3000000000");
+    it.targetTable("a", "n int");
+    it.sourceTable("b", "n int", "2");
+    it.spec.put("parallelism", "1");
+
+    it.run("name: '*'").assertFailed(Reason.ValueDoesNotFit, ".a: ");
+    assertThat(it.targetRows("a")).isEmpty();
+    assertThat(it.targetRows("b")).containsExactly("2");
+
+    source().database().execute("UPDATE " + it.inSource("a") + " SET n = 1");
+    it.run("name: '*'").assertSucceeded();
+    assertThat(it.targetRows("a")).containsExactly("1");
+  }
+
+  @Test
   void togetherPublishesNothingUntilAllAreVerified() {
     it.sourceTable("a", "n int", "1");
     it.sourceTable("b", "n int", "2");
