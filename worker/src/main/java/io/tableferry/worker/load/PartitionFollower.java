@@ -98,6 +98,7 @@ public final class PartitionFollower {
       if (drops) {
         drop(present, wanted, created, target.ledger().runOnceLog().done(creator.runOnceScope()));
       } else {
+        NewLabels.add(context, plan); // a new bound may be a new label of an enum
         add(present, wanted, creator);
       }
     }

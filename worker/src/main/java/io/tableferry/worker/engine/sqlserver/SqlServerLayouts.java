@@ -180,7 +180,9 @@ record SqlServerLayouts(Session session, TSqlCatalog catalog) implements LayoutR
             JOIN sys.partition_functions f ON f.function_id = s.function_id WHERE s.name = ?""",
             scheme.function(),
             scheme.name());
-    if (function.isPresent() && !function.get().equals(wanted)) {
+    if (session.number("SELECT CAST(SERVERPROPERTY('Babelfish') AS int)") == 1) {
+      return Optional.of("Babelfish cannot bulk load a partitioned table");
+    } else if (function.isPresent() && !function.get().equals(wanted)) {
       return Optional.of("the target has a different partition function " + scheme.function());
     } else if (usesIt.contains("0")) {
       return Optional.of("the target has a different partition scheme " + scheme.name());

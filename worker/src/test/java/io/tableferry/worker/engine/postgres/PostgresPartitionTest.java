@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tableferry.contract.Reason;
 import io.tableferry.testkit.FaultProxy;
 import io.tableferry.testkit.PostgresServer;
+import io.tableferry.worker.contract.CreatedTables;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.PartitionContract;
 import io.tableferry.worker.contract.Scenario;
@@ -97,6 +98,8 @@ class PostgresPartitionTest extends PartitionContract {
           EXECUTE format('CREATE TABLE $S.p%s PARTITION OF $S.t FOR VALUES FROM (%s) TO (%s)', n, n, n + 1);
         END LOOP; END $$;
         INSERT INTO $S.t SELECT n, n % 1000 FROM generate_series(1, 30000) n""");
+    // A plain target table saves the time of creating the partitions again.
+    new CreatedTables(it).accept("CREATE SCHEMA $", "CREATE TABLE $.t (id int, day int)");
 
     it.run("name: t, partitioning: {count: 4}").assertSucceeded();
 

@@ -35,11 +35,11 @@ class PostgresSourceTest extends SourceContract {
                 + " DEFAULT",
             "INSERT INTO " + it.inSource("t") + " VALUES (1)");
 
-    it.run("name: '*'").assertSucceeded();
+    assertThat(it.run("name: '*'").assertSucceeded().out()).doesNotContain("t_low");
 
-    assertThat(it.targetTables()).containsExactly("t");
     assertThat(it.targetRows("t")).containsExactly("1");
 
+    it.target.database().execute("DROP TABLE " + it.inTarget("t"));
     it.run("name: 't_*'").assertSucceeded();
     assertThat(it.targetRows("t_low")).containsExactly("1");
   }
