@@ -49,6 +49,9 @@ final class Assignment {
       return clock.get().sql(scope, target);
     } else if (isNewUuid(node)) {
       scope.varies("chance");
+      if (node.is(Kind.CALL, "newsequentialid")) {
+        scope.replaces(node.text());
+      }
       return newUuid();
     } else if (source.family() == Family.BYTES) {
       return bytes(node);

@@ -134,6 +134,13 @@ final class CrossLanguageWriter {
     }
     Value left = value(node.operand(0));
     Node right = node.operand(1);
+    // In T-SQL, a sign binds less than * and /, so that a * -b / 2 is a * -(b / 2).
+    Refusal.unless(
+        scope.from != SqlLanguage.TSQL
+            || !operator.matches("[*/%]")
+            || node.operand(0).kind() != Kind.INFIX
+            || node.operand(0).operand(1).kind() != Kind.PREFIX,
+        "a sign without parentheses");
     if (right.is(Kind.CALL, "ANY") || right.is(Kind.CALL, "ALL")) {
       boolean any = right.text().equals("ANY");
       Refusal.unless(
@@ -261,7 +268,11 @@ final class CrossLanguageWriter {
   private Value call(Node call) {
     String name = Ascii.toLowerCase(call.text());
     List<Node> arguments = call.operands();
-    if (name.equals("convert") && arguments.size() > 1 && call.operand(0).kind() == Kind.TYPE) {
+    if (scope.from != SqlLanguage.TSQL && name.matches("convert|datepart|isnull|len")) {
+      throw Calls.unknown(call.text()); // In Db2, a user has defined it.
+    } else if (name.equals("convert")
+        && arguments.size() > 1
+        && call.operand(0).kind() == Kind.TYPE) {
       Refusal.unless(
           arguments.size() == 2 || call.operand(2).bare().is(Kind.NUMBER, "0"),
           "a style of CONVERT");

@@ -34,7 +34,8 @@ final class SameLanguageWriter {
 
   static String write(Scope scope, Node tree) {
     // The grammar of a filtered index has no place for doubled parentheses.
-    return new SameLanguageWriter(scope).sql(tree.bare(), "");
+    SameLanguageWriter writer = new SameLanguageWriter(scope);
+    return scope.use == Use.DEFAULT ? writer.inUnicode(tree.bare()) : writer.sql(tree.bare(), "");
   }
 
   /** The argument {@code within} names the function whose argument this node is, if any. */
@@ -97,12 +98,18 @@ final class SameLanguageWriter {
 
   /** Without N, the target would convert the text to its own database's code page. */
   private String text(String value) {
-    if (!scope.toTSql() || Sql.isAscii(value)) {
-      return Sql.text(value);
-    }
-    Refusal.unless(
-        scope.use == Use.DEFAULT || scope.use == Use.CHECK, "text in the database's code page");
-    return "N" + Sql.text(value);
+    Refusal.unless(!scope.toTSql() || Sql.isAscii(value), "text in the database's code page");
+    return Sql.text(value);
+  }
+
+  /**
+   * For text that is only stored, or compared for equality. Elsewhere, N would change its bytes,
+   * its order, and what it matches as a pattern.
+   */
+  private String inUnicode(Node node) {
+    return scope.toTSql() && node.kind() == Node.Kind.TEXT && !Sql.isAscii(node.text())
+        ? "N" + Sql.text(node.text())
+        : sql(node, "");
   }
 
   private String number(String number) {
@@ -150,6 +157,8 @@ final class SameLanguageWriter {
       return operand(node, 0) + operand(node, 1);
     } else if (node.text().equals("=>") && within.equals("make_interval")) {
       return datePart(node.operand(0)) + " => " + operand(node, 1);
+    } else if (scope.toTSql() && scope.use == Use.CHECK && node.text().matches("=|<>")) {
+      return inUnicode(node.operand(0)) + " " + node.text() + " " + inUnicode(node.operand(1));
     }
     String operator = operator(node.text(), within);
     return sql(node.operand(0), within) + " " + operator + " " + sql(node.operand(1), within);
@@ -167,6 +176,9 @@ final class SameLanguageWriter {
 
   private String call(Node call) {
     String name = Calls.name(scope.from, call);
+    if (!name.equals(call.text())) {
+      scope.replaces(call.text());
+    }
     List<Node> arguments = call.operands();
     if (builtIns.varying().contains(name) || (name.equals("age") && arguments.size() == 1)) {
       scope.varies(name + "()");

@@ -27,6 +27,7 @@ final class Scope {
   private final ExpressionTranslator translator;
   private final Set<String> columns = new LinkedHashSet<>();
   private final Set<String> types = new LinkedHashSet<>();
+  private final Set<String> replaced = new LinkedHashSet<>();
   private boolean varies;
 
   Scope(ExpressionTranslator translator, Use use) {
@@ -125,8 +126,17 @@ final class Scope {
     varies = true;
   }
 
+  /** Notes a function of the source that the target does not call. */
+  void replaces(String function) {
+    replaced.add(function);
+  }
+
   Translation.Carried carried(String sql) {
     return new Translation.Carried(
-        sql, Collections.unmodifiableSet(columns), Collections.unmodifiableSet(types), varies);
+        sql,
+        Collections.unmodifiableSet(columns),
+        Collections.unmodifiableSet(types),
+        varies,
+        Collections.unmodifiableSet(replaced));
   }
 }

@@ -52,8 +52,9 @@ final class Texts {
   Text column(String sql, Pair pair) {
     ColumnType source = pair.source().type();
     boolean padded = source.kind() == Kind.CHAR;
+    Refusal.unless(
+        !scope.losesCollation(pair), "the collation of the column " + pair.source().name());
     if (!isOrdinary(pair)
-        || scope.losesCollation(pair)
         || (!padded && (source.kind() != Kind.VARCHAR || pair.target().type().kind() == Kind.CHAR))
         || (scope.toTSql() && scope.from == SqlLanguage.TSQL)) {
       throw Scope.changed(pair.source().name());
@@ -79,6 +80,12 @@ final class Texts {
   /** PostgreSQL's catalog shows every cast between text types, even where the user wrote none. */
   Text cast(Text value, String type) {
     requireRoom(value.length(), type);
+    // SQL Server replaces the characters that a varchar's code page lacks.
+    Refusal.unless(
+        scope.from != SqlLanguage.TSQL
+            || type.startsWith("n")
+            || (value.constant() != null && Sql.isAscii(value.constant())),
+        "a cast to a code page");
     boolean padded = type.equals("bpchar");
     if (value.constant() != null || padded == (value.form() == Form.PADDED)) {
       return value;

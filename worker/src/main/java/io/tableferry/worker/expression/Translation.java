@@ -12,8 +12,10 @@ public sealed interface Translation {
    * @param columns the source's names of the columns that it reads
    * @param types the source's names of the enums and domains that it names
    * @param varies whether it can give another result for the same row, as the clock does
+   * @param replaced the source's functions for which the target makes a random UUID in its own way
    */
-  record Carried(String sql, Set<String> columns, Set<String> types, boolean varies)
+  record Carried(
+      String sql, Set<String> columns, Set<String> types, boolean varies, Set<String> replaced)
       implements Translation {}
 
   /**

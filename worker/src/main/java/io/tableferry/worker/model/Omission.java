@@ -18,6 +18,11 @@ public record Omission(String kind, String name) {
   /** The kind for column defaults. The name is then the column's name. */
   public static final String DEFAULTS = "defaults";
 
+  /** A function that makes UUIDs, in place of which the target's object calls a built-in one. */
+  public static Omission ofUuids(String function, String object) {
+    return new Omission("calls of " + function, object + " (now a built-in random UUID)");
+  }
+
   /** One text for each kind, with all of its names, such as "checks [positive, short]". */
   public static List<String> byKind(List<Omission> omissions) {
     Map<String, List<String>> names =

@@ -20,6 +20,9 @@ public final class Rules {
   /** A check that is not enforced at all. */
   public static final String DISABLED = "disabled";
 
+  /** A check or a formula whose source may take different texts for equal. */
+  public static final String INEXACT_TEXT = "inexactText";
+
   public static final String NO_INHERIT = "noInherit";
   public static final String NOT_FOR_REPLICATION = "notForReplication";
 

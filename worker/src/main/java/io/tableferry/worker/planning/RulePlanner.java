@@ -6,6 +6,7 @@ import io.tableferry.worker.expression.Translation;
 import io.tableferry.worker.model.IncrementSpec;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.NameMatcher;
+import io.tableferry.worker.model.Omission;
 import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.spi.KeyBuilder.Named;
@@ -56,7 +57,7 @@ final class RulePlanner {
   private void check(TablePart part) {
     carry(
         part,
-        translator.check(part.text()),
+        translatorFor(part).check(part.text()),
         sql -> part.as(part.name(), sql),
         fitted -> fitted.as(constraintName(part.name()), fitted.text()));
   }
@@ -70,7 +71,7 @@ final class RulePlanner {
       draft.omit(part, objection.get());
       return;
     }
-    Translation formula = translator.formulaOf(part.name(), part.text());
+    Translation formula = translatorFor(part).formulaOf(part.name(), part.text());
     if (formula instanceof Translation.Carried carried && carried.varies()) {
       draft.omit(part, "its values change by themselves, so they cannot be verified");
       return;
@@ -82,6 +83,12 @@ final class RulePlanner {
             part.as(targetName(part.name()), sql)
                 .with(Rules.ORIGINAL, Rules.fingerprint(part.text())),
         UnaryOperator.identity());
+  }
+
+  private ExpressionTranslator translatorFor(TablePart part) {
+    return part.has(Rules.INEXACT_TEXT)
+        ? translator.withSource(draft.sourceNames(), draft.sourceNames())
+        : translator;
   }
 
   /** Why the target must get a computed column's values from the source, if it must. */
@@ -140,7 +147,12 @@ final class RulePlanner {
       planning
           .fit(inTarget)
           .ifPresentOrElse(
-              fitted -> draft.carry(part, named.apply(fitted)),
+              fitted -> {
+                draft.carry(part, named.apply(fitted));
+                carried.replaced().stream()
+                    .map(function -> Omission.ofUuids(function, part.name()))
+                    .forEach(omission -> draft.omit(omission.kind(), omission.name()));
+              },
               () ->
                   draft.omit(
                       part,

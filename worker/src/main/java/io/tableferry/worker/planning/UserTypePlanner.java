@@ -284,6 +284,7 @@ final class UserTypePlanner {
       } else if (builtInBase && !target.accepts(carried.sql(), base)) {
         omit(kind, of, "the target refuses it");
       } else {
+        carried.replaced().forEach(function -> omissions.add(Omission.ofUuids(function, of)));
         return Optional.of(carried.sql());
       }
       return Optional.empty();

@@ -46,6 +46,9 @@ class ExpressionTranslatorTest {
         dt (dateadd(day,(30),getutcdate())) → dateadd(day, (30), getutcdate())
         at (sysdatetimeoffset() AT TIME ZONE 'UTC') → sysdatetimeoffset() AT TIME ZONE 'UTC'
         v ('é') → N'é'
+        check ([a]='é' OR [a]='e') → [a] = N'é' OR [a] = 'e'
+        check (NOT [a] like '%[^ -ÿ]%') → ! text in the database's code page
+        b (CONVERT([varbinary](4),'é')) → ! text in the database's code page
         i (NEXT VALUE FOR [dbo].[s]) → ! it has syntax
         =v (isnull(N'SO'+CONVERT([nvarchar](23),[i],(0)),N'it''s')) → isnull(N'SO' + convert(nvarchar(23), [i], (0)), N'it''s')
         =f (case when [day] IS NULL then CAST(0 AS bit) end) → CASE WHEN [day] IS NULL THEN CAST(0 AS bit) END
@@ -68,6 +71,8 @@ class ExpressionTranslatorTest {
         check ([v] like '%a %') → ! LIKE on text with trailing spaces
         check ([v]=(1)) → ! an implicit conversion
         check ([i]/(2)>(1)) → ("i" / 2) > 1
+        check ([i]* -[i]/(2)>(1)) → ! a sign without parentheses
+        check (CONVERT([varchar](20),[v])='e') → ! a cast to a code page
         check ([i]/[s]>(1)) → ! a division by what can be zero
         check ([d]/(3)>(1)) → ! a division of decimals
         check ([y]+[y]<(9)) → ! an overflow
@@ -145,6 +150,11 @@ class ExpressionTranslatorTest {
         check s + s between 1 and 9 -- two digits → (CAST("S" AS int) + "S") >= 1 AND (CAST("S" AS int) + "S") <= 9
         check c in ('Y', 'N') and v != '' → "C" IN ('Y', 'N') AND RTRIM("V") <> ''
         check year(day) > 1986 or ts > '2020-01-02-03.04.05.600000' → CAST(EXTRACT(year FROM "DAY") AS int) > 1986 OR "TS" > '2020-01-02T03:04:05.6'
+        check not i = 1 and s = 2 or not s in (3) and i = 4 → (NOT ("I" = 1) AND "S" = 2) OR (NOT ("S" IN (3)) AND "I" = 4)
+        check i = 1 and s in (2) or i = 3 → ("I" = 1 AND "S" IN (2)) OR "I" = 3
+        check not i between 1 and 2 and not v like 'a%' or i is null → (NOT ("I" >= 1 AND "I" <= 2) AND NOT ("V" LIKE 'a%')) OR "I" IS NULL
+        check -i - 1 + i / 2 * 3 - 4 > 0 → ((((-("I")) - 1) + (("I" / 2) * 3)) - 4) > 0
+        check isnull(i, 0) > 0 → ! it calls the function isnull
         check length(v) < 9 → ! a length in bytes
         check day + 1 day > ts → ! it has syntax
         TS CURRENT TIMESTAMP → LOCALTIMESTAMP
@@ -204,7 +214,11 @@ class ExpressionTranslatorTest {
     assertThat(translator.withTypes(type -> Optional.of("s.\"Mood\"")).check(check))
         .isEqualTo(
             new Translation.Carried(
-                "\"c]\"\"\" = ANY('{ok}'::s.\"Mood\"[])", Set.of("a\"b"), Set.of("mood"), false));
+                "\"c]\"\"\" = ANY('{ok}'::s.\"Mood\"[])",
+                Set.of("a\"b"),
+                Set.of("mood"),
+                false,
+                Set.of()));
     assertThat(
             text(
                 translator
@@ -219,6 +233,19 @@ class ExpressionTranslatorTest {
                         POSTGRESQL, POSTGRESQL, List.of(new Pair(mood, asText, List.of())))
                     .defaultOf(mood.name(), "'ok'::mood")))
         .isEqualTo("'ok'");
+  }
+
+  @Test
+  void aFunctionThatIsReplacedIsNamed() {
+    ExpressionTranslator postgres = Translators.of(POSTGRESQL, POSTGRESQL, "u uuid");
+    assertThat(
+            List.of(
+                postgres.defaultOf("u", "uuid_generate_v4()"),
+                postgres.defaultOf("u", "gen_random_uuid()"),
+                Translators.of(TSQL, POSTGRESQL, "u uniqueidentifier")
+                    .defaultOf("u", "(newsequentialid())")))
+        .map(result -> ((Translation.Carried) result).replaced())
+        .containsExactly(Set.of("uuid_generate_v4"), Set.of(), Set.of("newsequentialid"));
   }
 
   @Test

@@ -147,6 +147,45 @@ class RulesTest {
   }
 
   @Test
+  void textIsNotComparedIfDb2MayIgnoreItsCase() {
+    between("Db2", "PostgreSQL");
+    for (String table : new String[] {"exact", "uca"}) {
+      it.sourceTable(table, "\"n\" int, \"s\" varchar(5)", "1, 'a'");
+      tables.inSource(
+          "INSERT INTO SYSCAT.TABLES (TABSCHEMA, TABNAME, COLLATIONNAME) VALUES ('%s', '%s', '%s')"
+              .formatted(
+                  it.sourceSchema, table, table.equals("uca") ? "CLDR181_LEN_S1" : "SYSTEM_819_US"),
+          "INSERT INTO SYSCAT.CHECKS VALUES ('%1$s', '%2$s', 'a', 'C', '\"s\" = ''a'''), ('%1$s', '%2$s', 'b', 'C', '\"n\" > 0')"
+              .formatted(it.sourceSchema, table));
+    }
+
+    assertThat(it.run("name: '*'").assertSucceeded().out())
+        .contains("checks [a (the collation of the column s may give another result");
+
+    tables.accept("INSERT INTO $.uca VALUES (1, 'A')");
+    tables.refuse("INSERT INTO $.uca VALUES (0, 'a')");
+    tables.refuse("INSERT INTO $.exact VALUES (1, 'A')");
+  }
+
+  @Test
+  void aUuidFunctionThatIsReplacedIsListed() {
+    between("PostgreSQL", "PostgreSQL");
+    it.sourceLogin
+        .withLogin("postgres", "")
+        .execute("CREATE EXTENSION \"uuid-ossp\" SCHEMA " + it.source.quote(it.sourceSchema));
+    tables.inSource(
+        "CREATE DOMAIN $.code AS uuid DEFAULT $.uuid_generate_v4()",
+        "CREATE TABLE $.t (u uuid NOT NULL DEFAULT $.uuid_generate_v4(), c $.code NOT NULL)");
+
+    it.run(T).assertSucceeded();
+
+    assertThat(cli("plan").assertSucceeded().out())
+        .contains(
+            "uuid_generate_v4 [code (now a built-in random UUID), u (now a built-in random UUID)]");
+    tables.accept("INSERT INTO $.t DEFAULT VALUES");
+  }
+
+  @Test
   void aFormulaThatGivesOtherValuesOrFailsIsLeftBehind() {
     between("PostgreSQL", "PostgreSQL");
     // The catalog is edited, so that the source holds values that its formulas do not give.

@@ -105,6 +105,12 @@ final class Db2Definitions extends JdbcDefinitions {
     parts.addAll(
         Db2Rules.checks(
             session, table, checks.stream().filter(name -> !unenforced.contains(name)).toList()));
+    parts.replaceAll(
+        part ->
+            part.withIf(
+                !traits.comparesExactly()
+                    && List.of(Rules.CHECKS, Rules.FORMULAS).contains(part.kind()),
+                Rules.INEXACT_TEXT));
     unenforced.forEach(
         name -> omissions.add(new Omission("constraints that the source does not enforce", name)));
     if (Db2Source.metadata(

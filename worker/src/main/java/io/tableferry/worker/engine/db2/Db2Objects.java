@@ -12,8 +12,17 @@ import java.util.List;
 final class Db2Objects {
   private Db2Objects() {}
 
-  /** The table's comment is empty if it has none. */
-  record Traits(String comment, boolean partitioned, boolean hasOtherComments) {}
+  /**
+   * The table's comment is empty if it has none.
+   *
+   * @param collation empty if it is not known, like the sort sequence of a table of IBM i
+   */
+  record Traits(String comment, boolean partitioned, boolean hasOtherComments, String collation) {
+    /** A UCA collation can ignore letter case, accents and punctuation. */
+    boolean comparesExactly() {
+      return collation.matches("BINARY|IDENTITY(_16BIT)?|COMPATIBILITY|SYSTEM_.*");
+    }
+  }
 
   /** Each row has 0 for an index or 1 for a constraint, its name, and its comment. */
   private static final String OTHER_COMMENTS_IN_LUW =
@@ -49,14 +58,14 @@ final class Db2Objects {
           case LUW ->
               """
               SELECT REMARKS, (SELECT COUNT(*) FROM SYSCAT.DATAPARTITIONEXPRESSION P WHERE P.TABSCHEMA = T.TABSCHEMA AND P.TABNAME = T.TABNAME),
-                (SELECT COUNT(*) FROM %s WHERE C.TABSCHEMA = T.TABSCHEMA AND C.TABNAME = T.TABNAME)
+                (SELECT COUNT(*) FROM %s WHERE C.TABSCHEMA = T.TABSCHEMA AND C.TABNAME = T.TABNAME), COLLATIONNAME
               FROM SYSCAT.TABLES T WHERE TABSCHEMA = ? AND TABNAME = ?"""
                   .formatted(OTHER_COMMENTS_IN_LUW);
           case ZOS ->
-              "SELECT REMARKS, PARTKEYCOLNUM, 0 FROM SYSIBM.SYSTABLES WHERE CREATOR = ? AND NAME = ?";
+              "SELECT REMARKS, PARTKEYCOLNUM, 0, 'BINARY' FROM SYSIBM.SYSTABLES WHERE CREATOR = ? AND NAME = ?";
           case IBM_I ->
               """
-              SELECT COALESCE(LONG_COMMENT, TABLE_TEXT), CASE WHEN PARTITION_TABLE = 'YES' THEN 1 ELSE 0 END, 0
+              SELECT COALESCE(LONG_COMMENT, TABLE_TEXT), CASE WHEN PARTITION_TABLE = 'YES' THEN 1 ELSE 0 END, 0, ''
               FROM QSYS2.SYSTABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?""";
         };
     return Session.ifAvailable(
@@ -67,11 +76,12 @@ final class Db2Objects {
                         new Traits(
                             Strings.nullToEmpty(row.getString(1)),
                             row.getInt(2) > 0,
-                            row.getInt(3) > 0),
+                            row.getInt(3) > 0,
+                            Strings.nullToEmpty(row.getString(4)).strip()),
                     table.schema(),
                     table.name()))
         .flatMap(found -> found)
-        .orElse(new Traits("", false, false));
+        .orElse(new Traits("", false, false, ""));
   }
 
   /** Routines of origin S are left out, because Db2 generates them for a distinct type. */
