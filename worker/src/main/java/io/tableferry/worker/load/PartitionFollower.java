@@ -107,18 +107,16 @@ public final class PartitionFollower {
 
   private Optional<TableCopy> creatorOf(TableCopy copy) {
     TablePlan plan = copy.plan();
-    if (!plan.intoLiveTable()) {
-      return TablePartition.of(plan)
-          .filter(tree -> target.creator().trees().isPresent())
-          .map(tree -> copy);
+    if (target.creator().trees().isEmpty() || !context.migration().withinOneEngine()) {
+      return Optional.empty();
     }
-    return copy.epoch() > 1
-            && context.migration().withinOneEngine()
-            && plan.reading().relation().query() == null
-            && target.creator().trees().isPresent()
-        ? TableTrees.creatorOf(target, plan.target())
-            .filter(creator -> TablePartition.of(creator.plan()).isPresent())
-        : Optional.empty();
+    Optional<TableCopy> creator =
+        !plan.intoLiveTable()
+            ? Optional.of(copy)
+            : copy.epoch() > 1 && plan.reading().relation().query() == null
+                ? TableTrees.creatorOf(target, plan.target())
+                : Optional.empty();
+    return creator.filter(found -> TablePartition.of(found.plan()).isPresent());
   }
 
   private void add(TablePartition present, TablePartition wanted, TableCopy creator) {
