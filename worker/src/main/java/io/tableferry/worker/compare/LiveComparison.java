@@ -15,7 +15,6 @@ import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.planning.ColumnPlanner;
-import io.tableferry.worker.planning.CreatedFormulas;
 import io.tableferry.worker.planning.Partitioner;
 import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.planning.SourceSelection;
@@ -31,6 +30,7 @@ import io.tableferry.worker.runtime.SourceRows;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.spi.CreatedFormulas;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Secrets;
 import java.util.ArrayList;
@@ -190,7 +190,8 @@ public final class LiveComparison {
             new ColumnPlanner(context, findings, table, side.shape(), side.settings())
                 .map(
                     live.map(
-                        found -> new CreatedFormulas(context, table, found).asOrdinaryColumns()))
+                        found ->
+                            CreatedFormulas.asOrdinary(context.target(), table.target(), found)))
                 .columns(),
             MAX_UNFIT_ROWS);
     if (findings.count() > earlierProblems) {

@@ -26,6 +26,7 @@ import io.tableferry.worker.rows.Losses;
 import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.runtime.ReadBack;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.CreatedFormulas;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.SessionTag;
@@ -194,7 +195,9 @@ final class Verifier implements Publisher.LiveTableCheck {
       findings.throwIfAny();
       asPlanned =
           ColumnPlanner.stillFits(
-                  live.get().after(requireNonNull(plan.merging()).alteration()), plan.published())
+                  CreatedFormulas.asOrdinary(target, plan.target(), live.get())
+                      .after(requireNonNull(plan.merging()).alteration()),
+                  plan.published())
               // An incremental copy leaves out old rows, so they must still be in the target.
               && (!plan.reading().skipsOldRows() || target.catalog().hasRows(plan.target()));
     }

@@ -43,6 +43,10 @@ public record Alteration(
     return new Alteration(added, dropped, retyped, replaces, parts.isEmpty() ? null : parts);
   }
 
+  public Alteration alsoRemoving(List<TablePart> more) {
+    return removing(Stream.concat(allRemoved().stream(), more.stream()).toList());
+  }
+
   public List<TablePart> allRemoved() {
     return removed == null ? List.of() : removed;
   }
@@ -50,7 +54,10 @@ public record Alteration(
   /** Whether a default, check or formula uses a column that is dropped or changed. */
   public boolean touches(TablePart rule) {
     return Stream.concat(dropped.stream(), retyped.stream().map(Retyped::from))
-        .anyMatch(column -> Rules.uses(rule, column.name()));
+        .anyMatch(
+            column ->
+                Rules.uses(rule, column.name())
+                    || (rule.kind().equals(Rules.FORMULAS) && rule.name().equals(column.name())));
   }
 
   /** Whether it uses a column whose values are lost. */

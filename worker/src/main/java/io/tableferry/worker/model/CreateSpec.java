@@ -29,16 +29,16 @@ public record CreateSpec(
   public boolean serves(@Nullable CreateSpec other) {
     return other != null
         && indexes.equals(other.indexes)
-        && withoutRestricts().equals(other.withoutRestricts())
+        && comparableKeys().equals(other.comparableKeys())
         && (parts == null
             || comparableParts().equals(other.comparableParts())
             || comparableParts().equals(other.withoutFormulas().comparableParts()))
         && other.counters.stream().map(IdentityColumn::column).allMatch(this::counts);
   }
 
-  /** Earlier releases did not carry RESTRICT. */
-  private List<ForeignKey> withoutRestricts() {
-    return foreignKeys.stream().map(key -> key.restricting(null)).toList();
+  /** Earlier releases did not carry RESTRICT or SET DEFAULT. */
+  private List<ForeignKey> comparableKeys() {
+    return foreignKeys.stream().map(key -> key.restricting(null).withoutSetDefault()).toList();
   }
 
   /** An enum that the source has extended gets its new labels before each partition is copied. */

@@ -63,6 +63,18 @@ public record ForeignKey(
         events == null || events.isEmpty() ? null : events);
   }
 
+  public ForeignKey withoutSetDefault() {
+    return new ForeignKey(
+        name,
+        columns,
+        parent,
+        parentColumns,
+        onDelete == Action.SetDefault ? Action.None : onDelete,
+        onUpdate == Action.SetDefault ? Action.None : onUpdate,
+        timing,
+        restricts);
+  }
+
   public boolean cascades() {
     return onDelete != Action.None || onUpdate != Action.None;
   }

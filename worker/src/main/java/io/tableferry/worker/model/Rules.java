@@ -1,6 +1,5 @@
 package io.tableferry.worker.model;
 
-import java.util.List;
 
 /**
  * The kinds and traits of the {@link TablePart}s that are defaults, checks and formulas. A default
@@ -29,9 +28,6 @@ public final class Rules {
   /** A formula whose values are computed when they are read, and not stored. */
   public static final String VIRTUAL = "virtual";
 
-  /** The {@link #fingerprint} of a formula's text in the source. */
-  public static final String ORIGINAL = "original";
-
   /** A default that an alteration removes and then adds again. */
   public static final String RESTORED = "restored";
 
@@ -46,9 +42,5 @@ public final class Rules {
 
   public static boolean uses(TablePart part, String column) {
     return part.has(USES + column);
-  }
-
-  public static String fingerprint(String text) {
-    return LedgerKeys.hash(List.of(text));
   }
 }

@@ -66,13 +66,10 @@ public final class ColumnPlanner {
         .filter(settings::omits)
         .forEach(column -> findings.note(table.source(), "column " + column + " is omitted."));
 
-    List<String> outdated =
-        live.map(found -> new CreatedFormulas(context, table, found).outdated(shape, settings))
-            .orElse(List.of());
     List<ColumnMapping.Pair> pairs = new ArrayList<>();
     for (Column source : shape.columns()) {
       if (!settings.omits(source.name())) {
-        (live.isPresent() ? matched(source, live.get(), outdated) : created(source))
+        (live.isPresent() ? matched(source, live.get()) : created(source))
             .filter(column -> convertible(source, column))
             .ifPresent(
                 column ->
@@ -135,7 +132,7 @@ public final class ColumnPlanner {
     return column;
   }
 
-  private Optional<Column> matched(Column source, LiveTable live, List<String> outdatedFormulas) {
+  private Optional<Column> matched(Column source, LiveTable live) {
     String wanted = settings.targetName(source);
     List<String> names =
         NameMatcher.spellings(
@@ -153,14 +150,6 @@ public final class ColumnPlanner {
       return Optional.empty();
     }
     String name = names.get(0);
-    if (outdatedFormulas.contains(name)) {
-      findings.addFixableByPreSql(
-          Reason.SchemaChanged,
-          table.target(),
-          "the target table computes column %s by the source's earlier formula, but that formula or one of its columns has changed. Make it an ordinary column in the target, or drop the table so that it is created again."
-              .formatted(name));
-      return Optional.empty();
-    }
     if (live.generated().contains(name) && shape.generated().contains(source.name())) {
       findings.note(
           table.target(),

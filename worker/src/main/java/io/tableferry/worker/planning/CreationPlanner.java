@@ -116,6 +116,7 @@ final class CreationPlanner {
                         tables.stream().map(Planner.Pending::plan),
                         published.stream().map(TableCopy::plan))
                     .toList()));
+    all.forEach(ForeignKeyPlanner::requireDefaults);
     drafts.forEach((table, draft) -> draft.note().ifPresent(note -> findings.note(table, note)));
     List<Planner.Pending> planned =
         tables.stream()

@@ -11,7 +11,9 @@ import io.tableferry.worker.model.ForeignKey.Action;
 import io.tableferry.worker.model.IdentityColumn;
 import io.tableferry.worker.model.Index;
 import io.tableferry.worker.model.RowSelection;
+import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
@@ -32,6 +34,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Plans the foreign keys of new tables, to refer to the copies of their parents. It only reads. */
 final class ForeignKeyPlanner {
+  private static final String IMPOSSIBLE_ACTIONS =
+      "ON DELETE or ON UPDATE actions that the target's columns cannot take";
+
   private final StepContext context;
 
   private final KeyBuilder keys;
@@ -178,8 +183,7 @@ final class ForeignKeyPlanner {
       onDelete = Action.None;
       onUpdate = Action.None;
     } else if (onDelete != key.onDelete() || onUpdate != key.onUpdate()) {
-      child.omit(
-          "ON DELETE or ON UPDATE actions that the target's columns cannot take", key.name());
+      child.omit(IMPOSSIBLE_ACTIONS, key.name());
     }
     ForeignKey.Timing timing = keys.canDefer() ? key.timing() : ForeignKey.Timing.Immediate;
     if (timing != key.timing()) {
@@ -206,10 +210,24 @@ final class ForeignKeyPlanner {
         : draft.indexes.stream().filter(keys::canBeReferenced).map(Index::columns).toList();
   }
 
-  /**
-   * Returns the action, or None if the columns cannot take it. SET DEFAULT is never kept, since
-   * defaults are not carried over.
-   */
+  /** Takes SET DEFAULT from the keys whose defaults are not carried. Call it after the parts. */
+  static void requireDefaults(TableDefinitionBuilder child) {
+    List<String> defaults =
+        child.parts.stream()
+            .filter(part -> part.kind().equals(Rules.DEFAULTS))
+            .map(TablePart::name)
+            .toList();
+    child.foreignKeys.replaceAll(
+        key -> {
+          ForeignKey kept = defaults.containsAll(key.columns()) ? key : key.withoutSetDefault();
+          if (!kept.equals(key)) {
+            child.omit(IMPOSSIBLE_ACTIONS, key.name());
+          }
+          return kept;
+        });
+  }
+
+  /** Returns the action, or None if the columns cannot take it. */
   private Action possible(
       TableDefinitionBuilder child,
       Action action,
@@ -223,7 +241,7 @@ final class ForeignKeyPlanner {
           case None -> true;
           case Cascade -> !(onUpdate && isIdentity);
           case SetNull -> columns.stream().allMatch(pair -> pair.target().nullable());
-          case SetDefault -> false;
+          case SetDefault -> true;
         };
     return possible ? action : Action.None;
   }

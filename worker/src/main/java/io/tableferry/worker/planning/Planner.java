@@ -1,5 +1,6 @@
 package io.tableferry.worker.planning;
 
+import static io.tableferry.worker.spi.CreatedFormulas.asOrdinary;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.api.ColumnSpec;
@@ -226,10 +227,11 @@ public final class Planner {
                 && !isReplaced(table.target(), again.previous())
             ? Optional.of(again.previous())
             : Optional.empty();
+    Optional<LiveTable> writable = found.map(now -> asOrdinary(target, table.target(), now));
     Alteration alteration =
         previous.isEmpty()
             ? Alteration.NONE
-            : new SchemaChanges(context, table, side, previous.get().plan(), found.orElseThrow())
+            : new SchemaChanges(context, table, side, previous.get().plan(), writable.orElseThrow())
                 .plan(
                     mode(previous),
                     previous.get().runId().equals(migration.spec().runId()),
@@ -238,7 +240,7 @@ public final class Planner {
     if (alteration == null) {
       return;
     }
-    Optional<LiveTable> live = found.map(now -> now.after(alteration));
+    Optional<LiveTable> live = writable.map(now -> now.after(alteration));
 
     Optional<IncrementSpec> increment =
         increments.plan(table, side, wholeTable.allRows(), definition, previous);

@@ -76,13 +76,7 @@ final class RulePlanner {
       draft.omit(part, "its values change by themselves, so they cannot be verified");
       return;
     }
-    carry(
-        part,
-        formula,
-        sql ->
-            part.as(targetName(part.name()), sql)
-                .with(Rules.ORIGINAL, Rules.fingerprint(part.text())),
-        UnaryOperator.identity());
+    carry(part, formula, sql -> part.as(targetName(part.name()), sql), UnaryOperator.identity());
   }
 
   private ExpressionTranslator translatorFor(TablePart part) {

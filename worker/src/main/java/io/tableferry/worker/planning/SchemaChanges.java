@@ -74,7 +74,8 @@ public final class SchemaChanges {
     List<String> objections =
         needed.equals(Alteration.NONE)
             ? List.of()
-            : Stream.concat(objection(policy, mode, needed).stream(), problems(needed).stream())
+            : Stream.concat(
+                    objection(policy, mode, needed).stream(), problems(needed, mode).stream())
                 .toList();
     if (!objections.isEmpty()) {
       findings.addFixableByPreSql(
@@ -112,20 +113,22 @@ public final class SchemaChanges {
     return Optional.empty();
   }
 
-  private List<String> problems(Alteration needed) {
+  private List<String> problems(Alteration needed, WriteMode mode) {
     if (alterer.isEmpty()) {
       return List.of();
     }
     // Check under an unused table name, so that only problems with the columns are reported.
     TableName scratch = new TableName(table.target().schema(), "t" + side.shape().hash());
-    List<String> problems = new ArrayList<>(alterer.get().problems(table.target(), needed));
-    if (problems.isEmpty() && !live.generated().isEmpty()) {
-      rulesOnChangedColumns(needed, Rules.FORMULAS).stream()
-          .filter(formula -> live.generated().contains(formula.name()))
+    List<TablePart> formulas = rulesOnChangedColumns(needed, Rules.FORMULAS);
+    List<String> problems =
+        new ArrayList<>(alterer.get().problems(table.target(), needed.alsoRemoving(formulas)));
+    if (mode != WriteMode.Replace && !alterer.get().keepsComputedValues()) {
+      formulas.stream()
+          .filter(formula -> alterer.get().textOf(table.target(), formula).isPresent())
           .forEach(
               formula ->
                   problems.add(
-                      "The target table computes column %s from a column that must change. Drop it, or make it an ordinary column."
+                      "The target table computes column %s, which must become an ordinary column for this change. Make it one, or set target.mode to Replace."
                           .formatted(formula.name())));
     }
     problems.addAll(

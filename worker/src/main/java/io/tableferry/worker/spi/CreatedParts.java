@@ -30,7 +30,8 @@ public record CreatedParts(TableCopy creator, Set<String> doneEntries, List<Tabl
   public enum Loss {
     Refused("the target refused it"),
     Broken("the copied rows break it"),
-    Outgrown("removed, as later rows of the source break it");
+    Outgrown("removed, as later rows of the source break it"),
+    MadeOrdinary("removed, as a later copy had to write the source's values");
 
     private final String why;
 

@@ -50,6 +50,11 @@ public record LiveTableWrite(
     return new LiveTableWrite(table, merging, columns, live, deletes, true);
   }
 
+  public LiveTableWrite without(Predicate<Column> unwritten) {
+    List<Column> written = columns.stream().filter(unwritten.negate()).toList();
+    return new LiveTableWrite(table, merging, written, live, deletes, reinserts);
+  }
+
   /** A foreign key that must be disabled, and the write that requires this. */
   public record HeldKey(LiveTableWrite write, ForeignKey key) {}
 

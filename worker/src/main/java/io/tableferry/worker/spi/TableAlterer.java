@@ -2,9 +2,11 @@ package io.tableferry.worker.spi;
 
 import io.tableferry.worker.model.Alteration;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import java.util.List;
+import java.util.Optional;
 
 /** Builds the DDL that changes the columns of a live table. No method here runs that DDL. */
 public interface TableAlterer {
@@ -24,6 +26,21 @@ public interface TableAlterer {
 
   /** The DDL of the alteration. It omits changes for which the engine has no statement. */
   List<String> statements(TableName table, Alteration alteration);
+
+  /** The catalog's present text of a check or a formula. Empty if the table has no such part. */
+  default Optional<String> textOf(TableName table, TablePart part) {
+    return Optional.empty();
+  }
+
+  /** The DDL that turns a computed column into an ordinary one. */
+  default List<String> makeOrdinary(TableName table, Column column) {
+    return List.of();
+  }
+
+  /** Whether {@link #makeOrdinary} keeps the column's values. If not, it needs an empty table. */
+  default boolean keepsComputedValues() {
+    return false;
+  }
 
   /** Whether type {@code to} can hold every value of type {@code from}. */
   static boolean isWider(ColumnType from, ColumnType to) {

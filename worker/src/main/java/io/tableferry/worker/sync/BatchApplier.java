@@ -127,6 +127,7 @@ final class BatchApplier {
       }
       return false;
     }
+    ledger.applier().notesOnLastCommit().forEach(context.listener()::note);
     progress = next;
     for (SyncedTable table : advanced) {
       table.offset = table.offset.after(reached, currentAsOf != null);

@@ -70,6 +70,7 @@ public abstract class DirectApplierContract extends ApplierContract {
     replica.commit(List.of(changes("t", "1|-1|W", "2|100|W")), Map.of("t", "first"));
 
     assertThat(it.targetRows("t")).containsExactlyInAnyOrder("1|-1", "2|100");
+    assertThat(replica.notesOnLastCommit()).singleElement().asString().contains("check small was");
     tables.refuse("INSERT INTO $.t VALUES (9, -9)");
   }
 

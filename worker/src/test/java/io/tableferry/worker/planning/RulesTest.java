@@ -3,6 +3,8 @@ package io.tableferry.worker.planning;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
+import io.tableferry.testkit.Database;
+import io.tableferry.testkit.FaultProxy;
 import io.tableferry.worker.contract.CreatedTables;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.Scenario;
@@ -10,7 +12,9 @@ import io.tableferry.worker.contract.TestServer;
 import io.tableferry.worker.engine.db2.Db2;
 import io.tableferry.worker.engine.postgres.Postgres;
 import io.tableferry.worker.engine.sqlserver.SqlServer;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -186,7 +190,7 @@ class RulesTest {
   }
 
   @Test
-  void aFormulaThatGivesOtherValuesOrFailsIsLeftBehind() {
+  void aFormulaThatGivesOtherValuesOrFailsIsLeftBehind() throws IOException {
     between("PostgreSQL", "PostgreSQL");
     // The catalog is edited, so that the source holds values that its formulas do not give.
     String setGenerated =
@@ -202,7 +206,7 @@ class RulesTest {
               setGenerated.formatted("s", it.inSource(table)));
     }
 
-    assertThat(it.run("name: '*'").assertSucceeded().out())
+    assertThat(runInterruptedInTheFallback("name: '*'"))
         .contains("differs: the target's formulas do not", "fails: the target's formulas do not");
 
     assertThat(it.targetRows("differs")).containsExactlyInAnyOrder("2|4", "1|99");
@@ -211,24 +215,116 @@ class RulesTest {
   }
 
   @Test
-  void aCreatedFormulaIsComparedAndMustStayTheSources() {
+  void aFormulaThatTheTargetRefusesIsLeftBehind() throws IOException {
     between("PostgreSQL", "PostgreSQL");
+    // No server would create this column: concat is not immutable.
+    it.sourceTable("t", "n int, f text DEFAULT concat('a')", "1, 'a'");
+    it.sourceLogin
+        .withLogin("postgres", "")
+        .execute(
+            "UPDATE pg_attribute SET attgenerated = 's' WHERE attrelid = '%s'::regclass AND attname = 'f'"
+                .formatted(it.inSource("t")));
+
+    runInterruptedInTheFallback(T);
+    assertThat(cli("plan").assertSucceeded().out()).contains("f (the target refused a formula");
+
+    assertThat(it.targetRows("t")).containsExactly("1|a");
+    assertThat(it.workTables()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"PostgreSQL, Upsert", "SqlServer, Replace"})
+  void aCreatedFormulaStaysOnlyWhileItGivesTheSourcesValues(String to, String mode) {
+    between("PostgreSQL", to);
     it.sourceTable("t", "n int PRIMARY KEY, f int GENERATED ALWAYS AS (n * 2) STORED", "2");
-    it.mode = "Upsert";
+    it.mode = mode;
     it.run(T).assertSucceeded();
     tables.inSource("INSERT INTO $.t VALUES (3)");
     it.spec.put("runId", "second");
-    it.run(T).assertSucceeded();
+    assertThat(it.run(T).assertSucceeded().out()).doesNotContain("formulas [");
     assertThat(it.targetRows("t")).containsExactlyInAnyOrder("2|4", "3|6");
 
     tables.inSource("ALTER TABLE $.t DROP f, ADD f int GENERATED ALWAYS AS (n * 3) STORED");
 
     assertThat(cli("verify").exitCode()).isNotZero();
     it.spec.put("runId", "third");
-    it.run(T).assertFailed(Reason.SchemaChanged, "computes column f", "ordinary column");
-    tables.accept("ALTER TABLE $.t ALTER f DROP EXPRESSION");
-    it.run(T).assertSucceeded();
+    assertThat(it.run(T).assertSucceeded().out()).contains("formulas [f (removed, as");
     assertThat(it.targetRows("t")).containsExactlyInAnyOrder("2|6", "3|9");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"PostgreSQL", "SqlServer"})
+  void aCreatedFormulaGivesWayWhenItsColumnChanges(String to) {
+    between("PostgreSQL", to);
+    it.sourceTable("t", "n int, f int GENERATED ALWAYS AS (n * 2) STORED", "2");
+    it.spec.put("schedule", "{cron: '0 0 29 2 *'}");
+    it.mode = "Replace";
+    it.targetOptions = ", onSchemaChange: Recreate";
+    runNow().assertSucceeded();
+    tables.inSource(
+        "ALTER TABLE $.t ALTER f DROP EXPRESSION", "ALTER TABLE $.t ALTER n TYPE bigint");
+
+    assertThat(runNow().assertSucceeded().out()).contains("formulas [f (removed, as");
+
+    assertThat(it.targetRows("t")).containsExactly("2|4");
+  }
+
+  @Test
+  void aCheckOrFormulaThatAUserHasReplacedIsKept() {
+    between("PostgreSQL", "PostgreSQL");
+    it.sourceTable(
+        "t", "n int CONSTRAINT small CHECK (n < 9), f int GENERATED ALWAYS AS (n * 2) STORED", "2");
+    it.mode = "Replace";
+    it.run(T).assertSucceeded();
+    tables.accept("ALTER TABLE $.t DROP CONSTRAINT small, ADD CONSTRAINT small CHECK (n < 5)");
+    tables.inSource("INSERT INTO $.t VALUES (7)");
+    it.spec.put("runId", "second");
+
+    it.run(T).assertFailed(Reason.ValueDoesNotFit, "small");
+
+    tables.refuse("INSERT INTO $.t VALUES (7)");
+    tables.accept(
+        "ALTER TABLE $.t DROP CONSTRAINT small, DROP f, ADD f int GENERATED ALWAYS AS (n * 5) STORED");
+    it.run(T).assertFailed(Reason.SchemaChanged, "computes column f");
+    assertThat(it.targetRows("t")).containsExactly("2|10");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"PostgreSQL", "SqlServer"})
+  void aForeignKeySetsTheDefaultIfThatIsCarried(String to) {
+    between("PostgreSQL", to);
+    it.sourceTable("p", "id int PRIMARY KEY", "1", "2");
+    String refers = " REFERENCES " + it.inSource("p") + " ON DELETE SET DEFAULT";
+    it.sourceTable("t", "p int DEFAULT 1" + refers, "2");
+    it.sourceTable("u", "p int DEFAULT pg_backend_pid() CONSTRAINT lost" + refers, "1");
+
+    assertThat(it.run("name: '*'").assertSucceeded().out()).contains("cannot take [lost]");
+
+    tables.accept("DELETE FROM $.p WHERE id = 2");
+    assertThat(it.targetRows("t")).containsExactly("1");
+  }
+
+  /** Cuts the connection once, when the ledger has the copy without formulas, but no table yet. */
+  private String runInterruptedInTheFallback(String entry) throws IOException {
+    Database direct = it.targetLogin;
+    AtomicBoolean cut = new AtomicBoolean();
+    try (FaultProxy proxy = new FaultProxy(direct.url())) {
+      proxy.tap(
+          passage -> {
+            if (passage.request()
+                && passage.mentions("CREATE TABLE")
+                && passage.mentions("\"f\" ")
+                && !passage.mentions("GENERATED")
+                && !cut.getAndSet(true)) {
+              passage.line().cut();
+            }
+          });
+      it.targetLogin = direct.withUrl(proxy.url());
+      String out = it.run(entry).assertSucceeded().out();
+      assertThat(cut).isTrue();
+      it.targetLogin = direct;
+      return out;
+    }
   }
 
   private Outcome runNow() {

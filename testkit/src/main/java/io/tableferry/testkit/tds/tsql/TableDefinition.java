@@ -291,7 +291,7 @@ public final class TableDefinition {
           .append(' ')
           .append(event)
           .append(' ')
-          .append(tokens.expect("CASCADE", "SET NULL", "NO ACTION"));
+          .append(tokens.expect("CASCADE", "SET NULL", "SET DEFAULT", "NO ACTION"));
     }
     later.add(
         () -> {
@@ -353,6 +353,10 @@ public final class TableDefinition {
 
   /** The code in sys.foreign_keys for a key's ON DELETE or ON UPDATE action. */
   private static int action(String actions, String event) {
-    return actions.contains(event + " CASCADE") ? 1 : actions.contains(event + " SET NULL") ? 2 : 0;
+    return actions.contains(event + " CASCADE")
+        ? 1
+        : actions.contains(event + " SET NULL")
+            ? 2
+            : actions.contains(event + " SET DEFAULT") ? 3 : 0;
   }
 }

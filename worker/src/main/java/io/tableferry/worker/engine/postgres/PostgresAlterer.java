@@ -11,6 +11,7 @@ import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.support.jdbc.Session;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Builds ALTER TABLE statements for PostgreSQL. They never use CASCADE. */
 record PostgresAlterer(Session session) implements TableAlterer {
@@ -18,7 +19,7 @@ record PostgresAlterer(Session session) implements TableAlterer {
    * Lists the objects that block dropping a column or changing its type. The table's own
    * constraints are left out: they are dropped with the column. Foreign keys do not block a new
    * type: the server checks them again. Generated columns are listed, because before PostgreSQL 15
-   * they would be dropped silently.
+   * they would be dropped silently, unless their formulas are removed first.
    */
   private static final String DEPENDENTS =
       """
@@ -29,6 +30,9 @@ record PostgresAlterer(Session session) implements TableAlterer {
       LEFT JOIN pg_constraint k ON d.classid = 'pg_constraint'::regclass AND k.oid = d.objid
       WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid = ?::regclass AND a.attname = ? AND (d.deptype = 'n' OR d.objsubid > 0)
         AND (k.oid IS NULL OR (k.conrelid <> d.refobjid AND ?::boolean))
+        AND NOT EXISTS (SELECT FROM pg_attrdef e JOIN pg_attribute g ON g.attrelid = e.adrelid AND g.attnum = e.adnum
+          WHERE e.adrelid = d.refobjid AND g.attname = ANY (?::text[])
+            AND (d.classid, d.objid, d.objsubid) IN (('pg_attrdef'::regclass, e.oid, 0), ('pg_class'::regclass, e.adrelid, e.adnum)))
       ORDER BY 1""";
 
   /** Says why a column can be neither dropped nor retyped. The server marks a key's columns. */
@@ -75,7 +79,11 @@ record PostgresAlterer(Session session) implements TableAlterer {
               DEPENDENTS,
               session.dialect().quote(table),
               column.name(),
-              String.valueOf(alteration.dropped().contains(column)));
+              String.valueOf(alteration.dropped().contains(column)),
+              alteration.allRemoved().stream()
+                  .filter(part -> part.kind().equals(Rules.FORMULAS))
+                  .map(TablePart::name)
+                  .toArray(String[]::new));
       if (!dependents.isEmpty()) {
         problems.add(
             "The target table has its column %s in use by %s. Change or drop that first."
@@ -129,6 +137,27 @@ record PostgresAlterer(Session session) implements TableAlterer {
     clauses.forEach(
         clause -> statements.add("ALTER TABLE " + session.dialect().quote(table) + " " + clause));
     return statements;
+  }
+
+  @Override
+  public Optional<String> textOf(TableName table, TablePart part) {
+    String query =
+        part.kind().equals(Rules.CHECKS)
+            ? "SELECT pg_get_expr(conbin, conrelid) FROM pg_constraint WHERE conrelid = ?::regclass AND conname = ? AND contype = 'c'"
+            : "SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum WHERE adrelid = ?::regclass AND attname = ? AND attgenerated <> ''";
+    return session.strings(query, session.dialect().quote(table), part.name()).stream().findFirst();
+  }
+
+  @Override
+  public List<String> makeOrdinary(TableName table, Column column) {
+    return List.of(
+        "ALTER TABLE %s ALTER COLUMN %s DROP EXPRESSION"
+            .formatted(session.dialect().quote(table), session.dialect().quote(column.name())));
+  }
+
+  @Override
+  public boolean keepsComputedValues() {
+    return true;
   }
 
   private static boolean changesType(Alteration.Retyped change) {

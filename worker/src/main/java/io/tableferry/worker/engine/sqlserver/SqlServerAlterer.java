@@ -5,12 +5,15 @@ import io.tableferry.worker.model.Rules;
 import io.tableferry.worker.model.SpecialIndex;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.tsql.ColumnUses;
 import io.tableferry.worker.support.tsql.TSqlAlterer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Alters a table's columns although a filtered index that Tableferry created uses them. The index
@@ -77,6 +80,25 @@ final class SqlServerAlterer extends TSqlAlterer {
       }
     }
     return statements;
+  }
+
+  @Override
+  public Optional<String> textOf(TableName table, TablePart part) {
+    String query =
+        part.kind().equals(Rules.CHECKS)
+            ? "SELECT COALESCE(definition, '') FROM sys.check_constraints WHERE parent_object_id = ? AND name = ?"
+            : "SELECT COALESCE(definition, '') FROM sys.computed_columns WHERE object_id = ? AND name = ?";
+    return session.strings(query, idOf(table), part.name()).stream().findFirst();
+  }
+
+  /** SQL Server cannot alter a computed column, so a new last column takes its place. */
+  @Override
+  public List<String> makeOrdinary(TableName table, Column column) {
+    return Stream.of(
+            new Alteration(List.of(), List.of(column), List.of()),
+            new Alteration(List.of(column), List.of(), List.of()))
+        .flatMap(step -> statements(table, step).stream())
+        .toList();
   }
 
   private static List<TablePart> indexes(Alteration alteration) {

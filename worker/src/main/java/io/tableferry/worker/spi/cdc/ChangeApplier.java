@@ -50,6 +50,11 @@ public interface ChangeApplier {
    */
   void commit(List<TableChanges> tables, Map<String, String> entries);
 
+  /** What the last successful commit changed besides rows, such as a check that it dropped. */
+  default List<String> notesOnLastCommit() {
+    return List.of();
+  }
+
   /** One message for each foreign key that the sync disabled, and that rows now violate. */
   default List<String> brokenKeys(List<TableName> tables) {
     return List.of();

@@ -44,6 +44,7 @@ public abstract class DirectApplier extends SqlApplier {
   private final Map<String, Inspected> inspected = new HashMap<>();
   private @Nullable SessionTag tag;
   private @Nullable Connection connection;
+  private List<String> notes = List.of();
   private TempTables stages = new TempTables(this);
 
   /** A live table that passed {@link #requireFit}, and a fingerprint of its DDL before then. */
@@ -137,17 +138,23 @@ public abstract class DirectApplier extends SqlApplier {
       session.forgetError();
       try {
         if (tryCommit(tables, newEntries, checks)) {
+          notes = checks.notes();
           return;
         }
         inspections++;
       } catch (TableFailure e) {
         if (!target.addMissingDefault(e.table().table())
-            && !checks.add(e.table().table(), session.latestError())) {
+            && !checks.add(e.table().table(), session.latestError(), e)) {
           throw e;
         }
       }
     }
     throw new MigrationException(Reason.ServerBusy, "target tables keep being altered.");
+  }
+
+  @Override
+  public List<String> notesOnLastCommit() {
+    return notes;
   }
 
   /** Returns false, and changes nothing, if a table was altered and must be inspected again. */

@@ -15,6 +15,7 @@ import io.tableferry.worker.support.jdbc.LockWaits.Mode;
 import io.tableferry.worker.support.jdbc.Session;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,6 +50,20 @@ final class DirectPublish {
   private final KeyRemovals removals;
   private final CheckRemovals checks;
 
+  /** By the plan's table name, for the live tables that have computed columns. */
+  private final Map<TableName, FormulaRemovals> formulas = new HashMap<>();
+
+  /** Ends an attempt, so that a table's formulas are proved while nothing is locked. */
+  private static final class HasFormulas extends RuntimeException {
+    final transient Verified table;
+    final transient LiveTable live;
+
+    HasFormulas(Verified table, LiveTable live) {
+      this.table = table;
+      this.live = live;
+    }
+  }
+
   /** Tables whose rows swap unique values, and so are updated by DELETE and INSERT. */
   private final Set<TableName> reinserted = new HashSet<>();
 
@@ -67,6 +82,11 @@ final class DirectPublish {
       try {
         attempt();
         return;
+      } catch (HasFormulas e) {
+        TablePlan plan = e.table.copy().plan();
+        formulas.put(
+            plan.target(),
+            new FormulaRemovals(target, writer, plan, e.table.proof().workTable(), e.live));
       } catch (MigrationException e) {
         if (failedWrite != null && target.addMissingDefault(failedWrite.table())) {
           continue;
@@ -79,7 +99,7 @@ final class DirectPublish {
         boolean tryAgain =
             duplicates != null
                 ? avoidDuplicates(duplicates)
-                : rowsAtFault && removeBrokenConstraint();
+                : rowsAtFault && removeBrokenConstraint(e);
         if (!tryAgain) {
           throw giveUp(
               duplicates == null || duplicates.merging().mirrorsSource() ? e : withAdvice(e));
@@ -88,11 +108,11 @@ final class DirectPublish {
     }
   }
 
-  private boolean removeBrokenConstraint() {
+  private boolean removeBrokenConstraint(MigrationException failure) {
     return brokenKey != null
         ? removals.addForeignKey(brokenKey)
         : failedWrite != null
-            && checks.add(suspects.get(0).copy().plan().target(), session.latestError());
+            && checks.add(suspects.get(0).copy().plan().target(), session.latestError(), failure);
   }
 
   private void attempt() {
@@ -134,7 +154,10 @@ final class DirectPublish {
       } else {
         locks.put(
             plan.target(),
-            JdbcTarget.alterationOf(plan).isPresent() ? Mode.ACCESS_EXCLUSIVE : Mode.EXCLUSIVE);
+            JdbcTarget.alterationOf(plan).isPresent()
+                    || formulasOf(plan).filter(FormulaRemovals::altersTable).isPresent()
+                ? Mode.ACCESS_EXCLUSIVE
+                : Mode.EXCLUSIVE);
       }
     }
     List<TablePlan> intoLiveTables =
@@ -183,6 +206,7 @@ final class DirectPublish {
       failedWrite = null;
     }
     checks.finish();
+    formulas.values().forEach(FormulaRemovals::record);
     keys.forEach(held -> restore(held.key()));
     suspects = List.of();
     triggers.forEach(trigger -> trigger.restore().forEach(session::execute));
@@ -197,7 +221,10 @@ final class DirectPublish {
       target.parts(plan).atPublish(table.proof().workTable()).forEach(session::execute);
       return Optional.empty();
     }
-    LiveTableWrite write = write(plan, live.orElseThrow());
+    if (!live.orElseThrow().generated().isEmpty() && formulasOf(plan).isEmpty()) {
+      throw new HasFormulas(table, live.get());
+    }
+    LiveTableWrite write = write(plan, live.get());
     liveTables.put(write.table(), table);
     return Optional.of(write);
   }
@@ -226,14 +253,27 @@ final class DirectPublish {
     LiveTableWrite write =
         LiveTableWrite.of(
             target, plan.target(), requireNonNull(plan.merging()), plan.mapping(), live);
+    Optional<FormulaRemovals> proved = formulasOf(plan);
+    if (proved.isPresent()) {
+      write = write.without(proved.get()::computes);
+    }
     return reinserted.contains(write.table()) ? write.reinserting() : write;
   }
 
   /** The ALTER statements. They are rechecked, as they may break a view added since planning. */
   private List<String> alterations(TablePlan plan) {
+    Optional<FormulaRemovals> proved = formulasOf(plan);
     JdbcTarget.alterationOf(plan)
+        .map(alteration -> proved.map(it -> it.addedTo(alteration)).orElse(alteration))
         .ifPresent(alteration -> target.requireAlterable(plan, alteration));
-    return target.statementsFor(plan);
+    return Stream.concat(
+            proved.stream().flatMap(it -> it.statements().stream()),
+            target.statementsFor(plan).stream())
+        .toList();
+  }
+
+  private Optional<FormulaRemovals> formulasOf(TablePlan plan) {
+    return Optional.ofNullable(formulas.get(plan.target()));
   }
 
   private Verified suspect(TableName name) {
