@@ -1,6 +1,5 @@
 package io.tableferry.worker.model;
 
-
 /**
  * The kinds and traits of the {@link TablePart}s that are defaults, checks and formulas. A default
  * and a formula have the name of their column. The text is the bare expression.

@@ -23,7 +23,6 @@ import java.util.stream.Stream;
 
 /** Maps each column of a source table to a target column. It only reads. */
 public final class ColumnPlanner {
-  private final StepContext context;
   private final Migration migration;
   private final Source origin;
   private final Target target;
@@ -39,7 +38,6 @@ public final class ColumnPlanner {
       TableSearch.Wanted table,
       SourceTable shape,
       ColumnSettings settings) {
-    this.context = context;
     this.migration = context.migration();
     this.origin = context.source();
     this.target = context.target();
