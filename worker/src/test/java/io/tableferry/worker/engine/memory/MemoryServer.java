@@ -41,7 +41,8 @@ final class MemoryServer implements TestServer {
     if (!secrets.require(connection, "password").equals(database().password())) {
       throw new MigrationException(
           Reason.AuthenticationFailed,
-          "connection %s refused %s.".formatted(connection.name(), connection.describeLogin()));
+          "connection %s refused %s."
+              .formatted(connection.name(), secrets.loginOrigin(connection)));
     }
     return tables;
   }

@@ -126,7 +126,7 @@ class PostgresTargetTest extends TargetContract {
   }
 
   @Test
-  void domainsAndEnumsTravelAsTheirValues() {
+  void domainsAndEnumsLoadIntoExistingAndCreatedTables() {
     it.targetTable("unrelated", "n int");
     onTarget(
         "CREATE TYPE $.mood AS ENUM ('ok', 'sad')",
@@ -141,7 +141,7 @@ class PostgresTargetTest extends TargetContract {
     assertThat(
             it.targetQuery(
                 "SELECT pg_typeof(m), pg_typeof(c), m, c FROM " + it.inTarget("created")))
-        .containsExactly("text|character varying|sad|abc");
+        .containsExactly("%1$s.mood|%1$s.code|sad|abc".formatted(it.targetSchema));
   }
 
   @Test
