@@ -27,13 +27,17 @@ import picocli.CommandLine.Parameters;
     footer = {
       "",
       "TABLEFERRY_TEST_SQLSERVER_URL, _USERNAME and _PASSWORD name the server for tds, which is left out without them.",
-      "TABLEFERRY_BENCH_POSTGRES_URL, _USERNAME and _PASSWORD name a superuser's PostgreSQL in place of the built-in one; it gets the databases bench_from and bench_to, and keeps the source's tables for the next time."
+      "TABLEFERRY_BENCH_POSTGRES_URL, _USERNAME and _PASSWORD name a superuser's PostgreSQL in place of the built-in one; it gets databases whose names begin with bench_, and keeps the source's tables for the next time.",
+      "The parts small and link need pgcopydb (apt-get install pgcopydb), and a pg_dump that is as new as the server. With Debian 12's, name a PostgreSQL 15 as above, or give --ways '(?i)tableferry'."
     })
 public final class Bench implements Callable<Integer> {
   private enum Part {
     parquet,
     postgres,
     tds,
+    small,
+    link,
+    group,
     staging,
     throttled,
     memory,
@@ -118,6 +122,14 @@ public final class Bench implements Callable<Integer> {
           route(part, table, lab);
         }
       }
+      case small -> new SlowLink(lab).smallTables();
+      case link -> {
+        new SlowLink(lab).oneTable("PostgreSQL", lab.postgres());
+        if (tds().isPresent()) {
+          new SlowLink(lab).oneTable("TDS", new Destination.Server(tds().get()));
+        }
+      }
+      case group -> new SlowLink(lab).foreignKeyGroup();
       case staging -> new Staging(lab).overlap();
       case throttled -> new Scaling(lab).throttledSource();
       case memory -> new Scaling(lab).memory();
@@ -129,7 +141,7 @@ public final class Bench implements Callable<Integer> {
   }
 
   private void route(Part part, Table table, Lab lab) throws IOException, InterruptedException {
-    Optional<Database> tds = fromEnvironment("TABLEFERRY_TEST_SQLSERVER", "SqlServer");
+    Optional<Database> tds = tds();
     if (part == Part.tds && tds.isEmpty()) {
       System.out.println(
           "Leaving out " + table + " to TDS: TABLEFERRY_TEST_SQLSERVER_URL is not set.");
@@ -147,7 +159,12 @@ public final class Bench implements Callable<Integer> {
     }
   }
 
-  private static Database database(Database server, String name) {
+  private static Optional<Database> tds() {
+    return fromEnvironment("TABLEFERRY_TEST_SQLSERVER", "SqlServer");
+  }
+
+  /** A database on the same server, which is created if it is missing. */
+  static Database database(Database server, String name) {
     if (server.number("SELECT count(*) FROM pg_database WHERE datname = '" + name + "'") == 0) {
       server.execute("CREATE DATABASE " + name);
     }

@@ -31,6 +31,10 @@ record Lab(
   /** One way to do a job. The actions before and after it are not timed. */
   record Way(String name, long rows, Program program, Action before, Action check) {}
 
+  Lab from(Database otherSource) {
+    return new Lab(otherSource, postgres, folder, rows, runs, ways, report);
+  }
+
   Destination.Folder lake() {
     return new Destination.Folder(folder.resolve("lake"));
   }

@@ -45,6 +45,10 @@ record Manifest(Connection source, Connection target, String tables, String sett
 
   /** With further fields of spec.target, each after a comma. */
   Program run(Path folder, String targetSettings) throws IOException {
+    return command("run", folder, targetSettings);
+  }
+
+  Program command(String verb, Path folder, String targetSettings) throws IOException {
     String text =
         """
         {apiVersion: v1, kind: Secret, metadata: {name: from}, stringData: %s}
@@ -65,6 +69,6 @@ record Manifest(Connection source, Connection target, String tables, String sett
                 tables,
                 settings);
     Path file = Files.writeString(Files.createTempFile(folder, "migration", ".yaml"), text);
-    return new Program(List.of(COMMAND, "run", "-f", file.toString()), Map.of());
+    return new Program(List.of(COMMAND, verb, "-f", file.toString()), Map.of());
   }
 }

@@ -53,7 +53,7 @@ record Routes(Lab lab, String title, SourceTable table) {
                     lake::clear,
                     lab.arrived(table, lake)),
                 floor));
-    lab.report().speedUp(job + ", against Spark", found, DEFAULTS, SPARK, 2);
+    lab.report().speedUp(job + ", against Spark", found, DEFAULTS, SPARK, 2.4);
   }
 
   void toPostgres() throws IOException, InterruptedException {
@@ -76,11 +76,7 @@ record Routes(Lab lab, String title, SourceTable table) {
                 "-c",
                 "psql -Xq \"$TARGET\" -c '%s' || exit; %s wait; psql -Xq \"$TARGET\" -c '%s'"
                     .formatted(table.createTable(), lanes, table.createIndex())),
-            Map.of(
-                "SOURCE",
-                withLogin(lab.source()).substring("jdbc:".length()),
-                "TARGET",
-                withLogin(target).substring("jdbc:".length())));
+            Map.of("SOURCE", libpqUrl(lab.source()), "TARGET", libpqUrl(target)));
     toServer(
         "PostgreSQL",
         lab.postgres(),
@@ -88,8 +84,8 @@ record Routes(Lab lab, String title, SourceTable table) {
         "two psql pipes",
         pipes,
         () -> {},
-        2.5,
-        0.8);
+        2.8,
+        0.88);
   }
 
   void toTds(Destination.Server server) throws IOException, InterruptedException {
@@ -100,8 +96,8 @@ record Routes(Lab lab, String title, SourceTable table) {
         "SQLServerBulkCopy",
         bareJdbc(table.qualified(), server.database()),
         () -> server.database().execute(createTable(server)),
-        2,
-        0.9);
+        1.6,
+        0.93);
   }
 
   /** Every way ends with the same table and its index. */
@@ -224,6 +220,10 @@ record Routes(Lab lab, String title, SourceTable table) {
         BareJdbc.class,
         arguments,
         Map.of(BareJdbc.SOURCE, withLogin(lab.source()), BareJdbc.TARGET, withLogin(target)));
+  }
+
+  static String libpqUrl(Database database) {
+    return withLogin(database).substring("jdbc:".length());
   }
 
   private static String withLogin(Database database) {

@@ -1,5 +1,6 @@
 package io.tableferry.bench;
 
+import static io.tableferry.bench.Throttle.FULL_SPEED;
 import static java.util.Objects.requireNonNull;
 
 import io.tableferry.testkit.Azurite;
@@ -20,7 +21,6 @@ import java.util.stream.Stream;
 record Staging(Lab lab) {
   private static final double SOURCE_BYTES_PER_SECOND = 12e6;
   private static final double STORAGE_BYTES_PER_SECOND = 4e6;
-  private static final double FULL_SPEED = 1e12;
 
   void overlap() throws IOException, InterruptedException {
     SourceTable table = SourceTable.employees(lab.source(), lab.rows() / 5);
