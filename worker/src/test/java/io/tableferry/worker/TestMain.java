@@ -13,7 +13,8 @@ public final class TestMain {
           /* slotCheck= */ Duration.ofSeconds(2),
           /* cutOverQuiet= */ Duration.ofSeconds(1),
           /* firstOutagePause= */ Duration.ofMillis(500),
-          /* preflight= */ false);
+          /* preflight= */ false,
+          Timings.Summing.NEVER);
 
   private TestMain() {}
 

@@ -52,8 +52,8 @@ public final class Cli {
             new PlanCommand(out, err),
             new CheckCommand(out, err, timings),
             new RunCommand(out, err, timings),
-            new VerifyCommand(out, err),
-            new SignOffCommand(out, err),
+            new VerifyCommand(out, err, timings),
+            new SignOffCommand(out, err, timings),
             new CleanCommand(out, err),
             LocalStatusCommand.isAskedFor(arguments)
                 ? new LocalStatusCommand(out, err)

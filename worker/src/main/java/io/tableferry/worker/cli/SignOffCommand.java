@@ -10,6 +10,7 @@ import io.tableferry.worker.model.ReadPoint;
 import io.tableferry.worker.report.Page;
 import io.tableferry.worker.report.ReportBuilder;
 import io.tableferry.worker.report.SignOff;
+import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.runtime.Watchdogs;
 import io.tableferry.worker.spi.Secrets;
 import java.io.IOException;
@@ -70,8 +71,11 @@ final class SignOffCommand extends ManifestCommand {
           "Also compares source and target as they are now, which reads both in full. It needs no ledger, so it can sign off another tool's copy.")
   private boolean verify;
 
-  SignOffCommand(PrintStream out, PrintStream err) {
+  private final Timings timings;
+
+  SignOffCommand(PrintStream out, PrintStream err, Timings timings) {
     super(out, err);
+    this.timings = timings;
   }
 
   @Override
@@ -126,7 +130,7 @@ final class SignOffCommand extends ManifestCommand {
     try (Watchdogs watchdogs =
         Watchdogs.ofCommand(
             migration, secrets, note -> err.println(migration.name() + ": " + note))) {
-      return LiveComparison.of(watchdogs.migration(), secrets, waitPrinter(migration));
+      return LiveComparison.of(watchdogs.migration(), secrets, timings, waitPrinter(migration));
     }
   }
 }

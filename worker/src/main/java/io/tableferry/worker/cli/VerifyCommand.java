@@ -7,6 +7,7 @@ import io.tableferry.worker.compare.LiveComparison;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.StepListener;
+import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.spi.Secrets;
 import java.io.PrintStream;
 import java.util.ArrayList;
@@ -29,14 +30,17 @@ import picocli.CommandLine.Command;
 final class VerifyCommand extends ReportCommand<LiveComparison.Result> {
   private static final int EXIT_DIFFERS = 4;
 
-  VerifyCommand(PrintStream out, PrintStream err) {
+  private final Timings timings;
+
+  VerifyCommand(PrintStream out, PrintStream err, Timings timings) {
     super(out, err);
+    this.timings = timings;
   }
 
   @Override
   protected LiveComparison.Result report(
       Migration migration, Secrets secrets, StepListener listener) {
-    return LiveComparison.of(migration, secrets, listener);
+    return LiveComparison.of(migration, secrets, timings, listener);
   }
 
   @Override
@@ -64,7 +68,9 @@ final class VerifyCommand extends ReportCommand<LiveComparison.Result> {
         table.target()
             + ": "
             + (table.equal()
-                ? "equal, " + Numbers.count(table.sourceRows(), "row")
+                ? "equal, "
+                    + Numbers.count(table.sourceRows(), "row")
+                    + (table.summedInTarget() ? ", summed in the target" : "")
                 : "DIFFERS. The source has %s, the target %s"
                     .formatted(
                         Numbers.count(table.sourceRows() + table.unfitRows(), "row"),

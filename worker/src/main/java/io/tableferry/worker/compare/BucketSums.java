@@ -50,6 +50,12 @@ final class BucketSums {
     return sums;
   }
 
+  /** Reads rows, and returns the action that adds them. So a retried read adds none twice. */
+  Runnable scan(RowReader reader) {
+    BucketSums part = of(layout, reader);
+    return () -> add(part);
+  }
+
   static int bucket(long keyHash) {
     return (int) keyHash & (BUCKETS - 1);
   }

@@ -13,6 +13,10 @@ import java.util.List;
 public record Difference(
     Rows missing, Rows extra, Rows changed, Rows doubled, List<String> columns, boolean complete) {
 
+  boolean any() {
+    return missing.count() + extra.count() + changed.count() + doubled.count() > 0;
+  }
+
   /** Whether the only difference found is rows that the source does not have. */
   public boolean onlyExtra() {
     return extra.count() > 0 && missing.count() + changed.count() + doubled.count() == 0;

@@ -1,6 +1,8 @@
 package io.tableferry.worker.compare;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.api.Verify;
 import io.tableferry.api.WriteMode;
@@ -11,7 +13,6 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.NameMatcher;
-import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.planning.ColumnPlanner;
@@ -23,24 +24,19 @@ import io.tableferry.worker.planning.TargetClashes;
 import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.Losses;
-import io.tableferry.worker.rows.RowReader;
-import io.tableferry.worker.runtime.Parallel;
-import io.tableferry.worker.runtime.ReadBack;
-import io.tableferry.worker.runtime.SourceRows;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.runtime.TargetSum;
+import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.spi.CreatedFormulas;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Secrets;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Compares the source with the live tables as they are now. Only reads, and needs no ledger. */
@@ -73,14 +69,29 @@ public final class LiveComparison {
       long unfitRows,
       @Nullable Difference difference,
       @JsonIgnore TablePlan plan,
-      @JsonIgnore Figures read) {}
+      @JsonIgnore Figures read) {
 
-  /** The checksum of a table's source rows, after their allowed losses. A cut-over stores it. */
-  public record Figures(Checksum checksum, Losses losses) {
-    private static final Figures NONE = new Figures(Checksum.EMPTY, Losses.NONE);
+    /** Whether the target's own sum proved the table equal, so that no row was read from it. */
+    @JsonProperty
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT)
+    public boolean summedInTarget() {
+      return read.summedInTarget() != null;
+    }
+  }
 
-    private Figures plus(Figures other) {
-      return new Figures(checksum.plus(other.checksum), losses.plus(other.losses));
+  /**
+   * The checksum of a table's source rows, after their allowed losses. A cut-over stores it.
+   *
+   * @param summedInTarget true if the target's own sum proved its rows equal; otherwise null
+   */
+  public record Figures(
+      Checksum checksum,
+      Losses losses,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean summedInTarget) {
+    static final Figures NONE = new Figures(Checksum.EMPTY, Losses.NONE, null);
+
+    Figures plus(Figures other) {
+      return new Figures(checksum.plus(other.checksum), losses.plus(other.losses), null);
     }
   }
 
@@ -88,7 +99,7 @@ public final class LiveComparison {
   public record Result(
       String migration, List<Table> tables, List<Failure> problems, SourceTime sourceTime) {}
 
-  private record Subject(TablePlan plan, HashLayout layout, boolean incremental) {}
+  private record Subject(TablePlan plan, HashLayout layout, boolean incremental, boolean bySums) {}
 
   private LiveComparison(Migration migration, StepRunner attempts, int maxSource, int maxTarget) {
     this.migration = migration;
@@ -103,8 +114,9 @@ public final class LiveComparison {
   }
 
   /** Compares all tables. Throws {@link MigrationException} if a database cannot be queried. */
-  public static Result of(Migration migration, Secrets secrets, StepListener listener) {
-    StepRunner attempts = new StepRunner(migration, secrets, listener);
+  public static Result of(
+      Migration migration, Secrets secrets, Timings timings, StepListener listener) {
+    StepRunner attempts = new StepRunner(migration, secrets, timings, listener);
     return new LiveComparison(migration, attempts, Integer.MAX_VALUE, Integer.MAX_VALUE)
         .run(/* planned= */ false);
   }
@@ -213,7 +225,8 @@ public final class LiveComparison {
         new Subject(
             plan,
             new HashLayout(mapping.targetColumns(), key),
-            table.selector().incremental() != null));
+            table.selector().incremental() != null,
+            TargetSum.suits(context, plan, plan.reading().estimatedBytes())));
   }
 
   private static List<Integer> key(
@@ -238,22 +251,48 @@ public final class LiveComparison {
     return key;
   }
 
-  private Table compare(Subject subject) {
+  /** What was found in the target. The difference is null if it has the source's rows. */
+  private record Outcome(Figures read, long targetRows, @Nullable Difference difference) {}
+
+  private Outcome examine(Subject subject) {
     HashLayout layout = subject.layout();
+    TableReads reads = readsOf(subject.plan());
     BucketSums source = new BucketSums(layout);
     BucketSums target = new BucketSums(layout);
-    Figures read =
-        readBoth(
-            subject,
-            (rows, isSource) -> BucketSums.of(layout, rows),
-            (part, isSource) -> (isSource ? source : target).add(part));
-    long unfit = read.losses().rejectedRows();
-    RowDiff diff = new RowDiff(layout, source, target);
-    Difference difference = null;
-    if (diff.any()) {
-      readBoth(subject, diff::scan, (seen, isSource) -> diff.add(seen));
-      difference = diff.difference();
+    Function<StepContext, Runnable> readTarget = context -> reads.targetRows(context, target::scan);
+    Figures read;
+    if (subject.bySums()) {
+      SumComparison sums = new SumComparison(reads, layout);
+      read =
+          reads.both(
+              sums::sumTarget, (context, rows) -> sums.sumSource(context, rows, source::scan));
+      if (sums.equal()) {
+        return new Outcome(new Figures(read.checksum(), read.losses(), true), source.rows(), null);
+      }
+      Optional<SumComparison.Narrowed> narrowed = sums.narrow();
+      if (narrowed.isPresent()) {
+        return new Outcome(read, narrowed.get().targetRows(), narrowed.get().difference());
+      }
+      attempts.run(readTarget).run();
+    } else {
+      read = reads.both(readTarget, (context, rows) -> source.scan(rows));
     }
+    RowDiff diff = new RowDiff(layout, source, target);
+    if (!diff.any()) {
+      return new Outcome(read, target.rows(), null);
+    }
+    reads.both(
+        context -> reads.targetRows(context, rows -> diff.scan(rows, false)),
+        (context, rows) -> diff.scan(rows, true));
+    return new Outcome(read, target.rows(), diff.difference());
+  }
+
+  private Table compare(Subject subject) {
+    HashLayout layout = subject.layout();
+    Outcome outcome = examine(subject);
+    Figures read = outcome.read();
+    Difference difference = outcome.difference();
+    long unfit = read.losses().rejectedRows();
     // Append and Upsert keep the target's earlier rows, so extra rows are expected. In an
     // incremental table they are reported, since they may have been deleted from the source.
     boolean extraIsExpected =
@@ -271,70 +310,20 @@ public final class LiveComparison {
         subject.plan().target().toString(),
         same && unfit <= migration.spec().maxRejectedRows(),
         layout.key().stream().map(column -> layout.columns().get(column).name()).toList(),
-        source.rows(),
-        target.rows(),
+        read.checksum().rows(),
+        outcome.targetRows(),
         unfit,
         difference,
         subject.plan(),
         read);
   }
 
-  /** Reads target and source in parallel. Returns the figures of the source. */
-  private <R> Figures readBoth(
-      Subject subject, BiFunction<RowReader, Boolean, R> read, BiConsumer<R, Boolean> collect) {
-    TablePlan plan = subject.plan();
+  private TableReads readsOf(TablePlan plan) {
     // Each parallel read of the target needs a connection, and one more splits the table.
     int parallelism = Math.max(1, Math.min(migration.spec().parallelism(), targetConnections - 1));
     boolean oneLimit =
         targetConnections != Integer.MAX_VALUE && migration.source().equals(migration.target());
     int readers = oneLimit ? 1 : Math.min(migration.spec().parallelism() + 1, sourceConnections);
-    List<Supplier<Figures>> reads = new ArrayList<>();
-    reads.add(
-        () -> {
-          attempts
-              .run(context -> readTarget(context, plan, parallelism, read))
-              .forEach(part -> collect.accept(part, false));
-          return Figures.NONE;
-        });
-    for (int partition = 0; partition < plan.partitions().count(); partition++) {
-      int number = partition;
-      reads.add(
-          () -> {
-            Map.Entry<R, Figures> part =
-                attempts.run(context -> readSource(context, plan, number, read));
-            collect.accept(part.getKey(), true);
-            return part.getValue();
-          });
-    }
-    return Parallel.all(readers, reads).stream().reduce(Figures.NONE, Figures::plus);
-  }
-
-  private static <R> List<R> readTarget(
-      StepContext context,
-      TablePlan plan,
-      int parallelism,
-      BiFunction<RowReader, Boolean, R> read) {
-    int most = Math.min(parallelism, Demand.MAX_READ_BACK_THREADS);
-    int threads = ReadBack.threads(context, plan, plan.target(), most);
-    List<Supplier<R>> reads = new ArrayList<>();
-    for (var slice :
-        context.target().catalog().readBack(plan.target(), plan.targetColumns(), threads)) {
-      reads.add(
-          () -> {
-            try (RowReader rows = slice.get()) {
-              return read.apply(rows, false);
-            }
-          });
-    }
-    return Parallel.all(threads, reads);
-  }
-
-  private static <R> Map.Entry<R, Figures> readSource(
-      StepContext context, TablePlan plan, int partition, BiFunction<RowReader, Boolean, R> read) {
-    try (SourceRows rows = SourceRows.read(context, plan, plan.reading().partition(partition))) {
-      R result = read.apply(rows, true);
-      Receipt receipt = rows.receipt();
-      return Map.entry(result, new Figures(receipt.checksum(), receipt.losses()));
-    }
+    return new TableReads(attempts, plan, readers, parallelism);
   }
 }

@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
@@ -47,12 +48,7 @@ final class RowDiff {
     }
   }
 
-  /** One reader's rows. They are added only after a complete read, so a retry adds none twice. */
-  static final class Seen {
-    private final Map<Long, Entry> entries = new HashMap<>();
-  }
-
-  private final Seen all = new Seen();
+  private final Map<Long, Entry> all = new HashMap<>();
 
   RowDiff(HashLayout layout, BucketSums source, BucketSums target) {
     this.layout = layout;
@@ -60,31 +56,52 @@ final class RowDiff {
     this.target = target;
     int[] differing = source.bucketsDifferingFrom(target);
     differingBuckets = differing.length;
-    long room = Math.min(MAX_ROWS, MAX_VALUES / layout.columns().size());
+    long room = room(layout);
     for (int index = 0; index < differing.length && room > 0; index++) {
       buckets.set(differing[index]);
       room -= source.rowsIn(differing[index]) + target.rowsIn(differing[index]);
     }
   }
 
+  /** For a table with a key, whose rows to examine the caller chooses. */
+  static RowDiff ofChosenRows(HashLayout layout) {
+    BucketSums none = new BucketSums(layout);
+    return new RowDiff(layout, none, none);
+  }
+
+  /** How many rows of both sides together can be examined. */
+  static long room(HashLayout layout) {
+    return Math.min(MAX_ROWS, MAX_VALUES / layout.columns().size());
+  }
+
   boolean any() {
     return differingBuckets > 0;
   }
 
-  Seen scan(RowReader reader, boolean isSource) {
-    Seen seen = new Seen();
+  /** Reads rows, and returns the action that adds them. So a retried read adds none twice. */
+  Runnable scan(RowReader reader, boolean isSource) {
+    Digest digest = new Digest(layout.columns());
+    int[] key = layout.identifying();
+    return scan(
+        reader,
+        isSource,
+        (batch, row) -> buckets.get(BucketSums.bucket(digest.hash(batch, row, key).getAsLong())));
+  }
+
+  Runnable scan(RowReader reader, boolean isSource, BiPredicate<Batch, Integer> chosen) {
+    Map<Long, Entry> seen = new HashMap<>();
     Digest digest = new Digest(layout.columns());
     int[] key = layout.identifying();
     int compared = layout.key().isEmpty() ? 0 : layout.columns().size();
     Batch batch = new Batch(layout.columns().size());
     while (reader.read(batch)) {
       for (int row = 0; row < batch.size(); row++) {
-        var keyHash = digest.hash(batch, row, key);
-        if (buckets.get(BucketSums.bucket(keyHash.getAsLong()))) {
+        if (chosen.test(batch, row)) {
+          var keyHash = digest.hash(batch, row, key);
           int at = row;
           // Use the other half of the hash, since the first half chose the bucket.
           Entry entry =
-              seen.entries.computeIfAbsent(
+              seen.computeIfAbsent(
                   keyHash.getMostSignificantBits(),
                   hash -> new Entry(KeyRanges.of(layout, batch, at), compared));
           entry.inSource += isSource ? 1 : 0;
@@ -96,15 +113,15 @@ final class RowDiff {
         }
       }
     }
-    return seen;
+    return () -> add(seen);
   }
 
-  synchronized void add(Seen seen) {
-    seen.entries.forEach((hash, entry) -> all.entries.merge(hash, entry, Entry::plus));
+  private synchronized void add(Map<Long, Entry> seen) {
+    seen.forEach((hash, entry) -> all.merge(hash, entry, Entry::plus));
   }
 
   Difference difference() {
-    Collection<Entry> entries = all.entries.values();
+    Collection<Entry> entries = all.values();
     // Count duplicate target rows apart from extra rows: all rows of such a key may be wrong. In a
     // table without a key, the whole row serves as the key.
     Predicate<Entry> doubled = entry -> entry.inSource > 0 && entry.inTarget > entry.inSource;

@@ -38,8 +38,8 @@ public record WorkTableComparison(Difference difference, Checksum source) {
       readTarget(context, plan, workTable, rows -> target.add(BucketSums.of(layout, rows)));
       RowDiff diff = new RowDiff(layout, source, target);
       if (diff.any() && !key.isEmpty()) {
-        readSource(context, plan, rows -> diff.add(diff.scan(rows, true)));
-        readTarget(context, plan, workTable, rows -> diff.add(diff.scan(rows, false)));
+        readSource(context, plan, rows -> diff.scan(rows, true).run());
+        readTarget(context, plan, workTable, rows -> diff.scan(rows, false).run());
       }
       return new WorkTableComparison(diff.difference(), now);
     }

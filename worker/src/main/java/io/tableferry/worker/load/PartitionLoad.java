@@ -13,6 +13,7 @@ import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.runtime.SourceRows;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.TargetSum;
 import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.SourceTable;
@@ -65,6 +66,7 @@ final class PartitionLoad {
         source.read(plan.reading().partition(partition), plan.mapping().sourceColumns());
     SourceRows rows = new SourceRows(context, plan, clock.reading(reader), progress);
     try (rows) {
+      TargetSum.hashForCopy(context, plan).ifPresent(rows::alsoSum);
       return context
           .target()
           .partitions(copy)

@@ -11,15 +11,18 @@ import io.tableferry.worker.model.PartialChecksum;
 import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.UnitPacker;
 import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.runtime.ReadBack;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.TargetSum;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -99,6 +102,13 @@ public final class VerifyStep {
     return Tally.NONE;
   }
 
+  private Checksum sumOrReadBack(
+      TableCopy copy, Collection<Receipt> receipts, int turn, int turns) {
+    TableName workTable = target.partitions(copy).loadedTable().orElseThrow();
+    return TargetSum.share(context, copy.plan(), workTable, receipts, turn, turns)
+        .orElseGet(() -> ReadBack.share(context, copy.plan(), workTable, turn, turns));
+  }
+
   private Optional<PartialChecksum> share(TableCopy copy, int turn, int turns) {
     TablePlan plan = copy.plan();
     Map<Integer, Receipt> receipts = target.partitions(copy).receipts();
@@ -115,8 +125,7 @@ public final class VerifyStep {
     try {
       readBack =
           readsBack(context, copy)
-              ? ReadBack.share(
-                  context, plan, target.partitions(copy).loadedTable().orElseThrow(), turn, turns)
+              ? sumOrReadBack(copy, receipts.values(), turn, turns)
               : Checksum.EMPTY;
     } catch (MigrationException e) {
       if (e.reason() != Reason.UnreadableFile) {

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The result of one verify task for one copy.
  *
- * @param readBack the checksum of the work table's rows that this task read
+ * @param readBack the checksum of the work table's rows that this task read, or the target's own
+ *     sum of them
  * @param unchanged the partitions that the task read from the source again, and found unchanged
  * @param at when the task began, which was after the last partition had been copied
  */

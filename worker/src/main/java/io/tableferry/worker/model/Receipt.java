@@ -12,24 +12,26 @@ import org.jspecify.annotations.Nullable;
  *
  * @param checksum covers the loaded rows, after their allowed losses
  * @param moment how and when the partition was read
+ * @param targetSum the sum that the target must find if it hashes the rows itself
  */
 public record Receipt(
     Checksum checksum,
     Losses losses,
     List<Reject> rejects,
     @Nullable ReadPoint moment,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable CopyTiming timing) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable CopyTiming timing,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Checksum targetSum) {
 
   public static Receipt exact(Checksum checksum) {
-    return new Receipt(checksum, Losses.NONE, List.of(), null, null);
+    return new Receipt(checksum, Losses.NONE, List.of(), null, null, null);
   }
 
   public Receipt at(@Nullable ReadPoint when) {
-    return new Receipt(checksum, losses, rejects, when, timing);
+    return new Receipt(checksum, losses, rejects, when, timing, targetSum);
   }
 
   public Receipt timed(@Nullable CopyTiming measured) {
-    return new Receipt(checksum, losses, rejects, moment, measured);
+    return new Receipt(checksum, losses, rejects, moment, measured, targetSum);
   }
 
   public long rowsRead() {

@@ -283,7 +283,12 @@ public final class Page {
         },
         proof.digest() == null
             ? Html.of("<b class=\"note\">Rows only counted</b>")
-            : Html.of("<code>%s</code>", proof.digest()),
+            : Html.of(
+                "<code>%s</code>%s",
+                proof.digest(),
+                proof.summedInTarget() == null
+                    ? Html.NONE
+                    : Html.of("<small>summed in the target</small>")),
         time(proof.verifiedAt()),
         consistency.guarantee(),
         time(consistency.asOf()),

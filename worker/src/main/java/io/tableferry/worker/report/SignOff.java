@@ -112,6 +112,7 @@ public record SignOff(
    * What was compared, and found equal.
    *
    * @param digest null if the rows were only counted
+   * @param summedInTarget true if the target's own sum proved the rows; otherwise null
    * @param transformedRows how many rows a transform produced from the verified rows
    * @param allowedLosses for each loss, such as "Round in price", how many values it changed
    */
@@ -121,6 +122,7 @@ public record SignOff(
       int partitions,
       Verify verifiedBy,
       @Nullable String digest,
+      @Nullable Boolean summedInTarget,
       String verifiedAt,
       PointInTime consistency,
       Map<String, Long> allowedLosses,

@@ -55,6 +55,10 @@ public final class Batch {
     return columns[index];
   }
 
+  int width() {
+    return columns.length;
+  }
+
   public int size() {
     return size;
   }

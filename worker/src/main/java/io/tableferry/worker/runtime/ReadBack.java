@@ -16,7 +16,7 @@ import java.util.function.Supplier;
 public final class ReadBack {
 
   /** The fewest rows for which another connection is opened. */
-  private static final long MIN_SLICE_ROWS = 100_000;
+  static final long MIN_SLICE_ROWS = 100_000;
 
   private ReadBack() {}
 

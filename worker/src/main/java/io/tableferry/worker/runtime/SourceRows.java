@@ -6,10 +6,13 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Converter;
 import io.tableferry.worker.rows.Digest;
+import io.tableferry.worker.rows.HashSum;
 import io.tableferry.worker.rows.Reject;
+import io.tableferry.worker.rows.RowHash;
 import io.tableferry.worker.rows.RowReader;
 import java.util.Optional;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Reads source rows, converts them to the target's types, and computes their checksum. */
 public final class SourceRows implements RowReader {
@@ -17,6 +20,8 @@ public final class SourceRows implements RowReader {
   private final Converter converter;
   private final Digest digest;
   private final LongConsumer progress;
+  private final HashSum targetSum = new HashSum();
+  private @Nullable RowHash targetHash;
   private long rows;
   private boolean ended;
 
@@ -39,6 +44,11 @@ public final class SourceRows implements RowReader {
         context, plan, context.source().read(rows, plan.mapping().sourceColumns()), count -> {});
   }
 
+  /** Adds the sum of this hash to the receipt. Call it before the first row is read. */
+  public void alsoSum(RowHash hash) {
+    targetHash = hash;
+  }
+
   @Override
   public boolean read(Batch batch) {
     Shutdown.check();
@@ -50,6 +60,9 @@ public final class SourceRows implements RowReader {
       converter.convert(batch);
     } while (batch.size() == 0);
     digest.add(batch);
+    if (targetHash != null) {
+      targetSum.add(batch, targetHash);
+    }
     rows += batch.size();
     progress.accept(rows);
     return true;
@@ -64,7 +77,13 @@ public final class SourceRows implements RowReader {
     if (!ended) {
       throw new IllegalStateException("a receipt was asked for before the last row");
     }
-    return new Receipt(digest.checksum(), converter.losses(), converter.rejects(), null, null);
+    return new Receipt(
+        digest.checksum(),
+        converter.losses(),
+        converter.rejects(),
+        null,
+        null,
+        targetHash == null ? null : targetSum.checksum().orElse(null));
   }
 
   @Override

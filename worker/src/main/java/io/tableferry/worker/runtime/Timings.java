@@ -15,6 +15,7 @@ import java.time.Duration;
  * @param firstOutagePause the first pause after a server has become unavailable. Microsoft asks for
  *     5 s.
  * @param preflight whether a run first loads invented rows, which takes as long as a small table
+ * @param summing when the target sums a table itself, in place of a read-back
  */
 public record Timings(
     Duration betweenPlans,
@@ -23,7 +24,15 @@ public record Timings(
     Duration slotCheck,
     Duration cutOverQuiet,
     Duration firstOutagePause,
-    boolean preflight) {
+    boolean preflight,
+    Summing summing) {
+
+  /** The usual choice depends on a measured time, so tests fix it. */
+  public enum Summing {
+    WHERE_FASTER,
+    ALWAYS,
+    NEVER
+  }
 
   public static final Timings DEFAULT =
       new Timings(
@@ -33,7 +42,8 @@ public record Timings(
           Duration.ofSeconds(5),
           Duration.ofSeconds(3),
           Duration.ofSeconds(5),
-          true);
+          true,
+          Summing.WHERE_FASTER);
 
   public Timings withoutPreflight() {
     return new Timings(
@@ -43,6 +53,19 @@ public record Timings(
         slotCheck,
         cutOverQuiet,
         firstOutagePause,
-        false);
+        false,
+        summing);
+  }
+
+  public Timings with(Summing choice) {
+    return new Timings(
+        betweenPlans,
+        tableCheck,
+        warehouseTableCheck,
+        slotCheck,
+        cutOverQuiet,
+        firstOutagePause,
+        preflight,
+        choice);
   }
 }

@@ -36,4 +36,9 @@ public interface TargetCatalog {
 
   /** Readers that together return each row of a work table once. They may run at the same time. */
   List<Supplier<RowReader>> readBack(TableName workTable, List<Column> columns, int maxSlices);
+
+  /** Empty if the target cannot sum its rows itself. */
+  default Optional<TargetSums> sums() {
+    return Optional.empty();
+  }
 }

@@ -11,17 +11,19 @@ import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * Repeatable random values for each source type, from the type's whole range, and its edge cases.
  */
-final class RandomValues {
+public final class RandomValues {
   private static final int PER_TYPE = 12;
   private static final List<String> LATIN =
       List.of("a", "Z", "0", " ", "\t", "\n", "\r", "\\N", "'", "\"", ",", "é", "€");
@@ -34,6 +36,27 @@ final class RandomValues {
   RandomValues(TestServer source, long seed) {
     this.source = source;
     this.random = new Random(seed);
+  }
+
+  /** Creates a source table with a column of each type. The seed repeats its values. */
+  public static void createTable(Scenario it, String table, long seed) {
+    List<Typed> types = new RandomValues(it.source, seed).types();
+    List<String> rows = new ArrayList<>();
+    for (int row = 0;
+        row <= types.stream().mapToInt(type -> type.values().size()).max().orElseThrow();
+        row++) {
+      int at = row;
+      rows.add(
+          types.stream()
+              .map(type -> at < type.values().size() ? type.values().get(at).literal() : "NULL")
+              .collect(joining(", ")));
+    }
+    it.sourceTable(
+        table,
+        IntStream.range(0, types.size())
+            .mapToObj(index -> "c" + index + " " + types.get(index).declaration())
+            .collect(joining(", ")),
+        rows);
   }
 
   List<Typed> types() {

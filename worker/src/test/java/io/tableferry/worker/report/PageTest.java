@@ -63,6 +63,7 @@ class PageTest {
             1,
             Verify.Checksum,
             "0".repeat(32),
+            null,
             at,
             PointInTime.at(Guarantee.Snapshot, at),
             Map.of(),

@@ -55,7 +55,7 @@ final class CopyOutReader implements RowReader {
   }
 
   /** Sends no query, because the server has reported its encoding at login. */
-  private static String serverEncoding(Connection connection) throws SQLException {
+  static String serverEncoding(Connection connection) throws SQLException {
     return String.valueOf(
         connection.unwrap(PGConnection.class).getParameterStatus("server_encoding"));
   }

@@ -252,12 +252,17 @@ public record PostgresTypes(IntSupplier moneyScale) implements TargetTypes {
     return switch (type.family()) {
       case DECIMAL -> quotedName + "::pg_catalog.numeric";
       case INTEGER -> quotedName + "::pg_catalog.int8";
-      // concat calls the type's output function, which a cast to text may not do. num_nulls is used
-      // because IS NULL is also true of a composite value whose fields are all NULL.
-      default ->
-          "CASE WHEN pg_catalog.num_nulls(%1$s) = 0 THEN pg_catalog.concat(%1$s) END"
-              .formatted(quotedName);
+      default -> output(quotedName);
     };
+  }
+
+  /**
+   * A value as text. concat calls the type's output function, which a cast to text may not do.
+   * num_nulls is used because IS NULL is also true of a composite value whose fields are all NULL.
+   */
+  static String output(String quotedName) {
+    return "CASE WHEN pg_catalog.num_nulls(%1$s) = 0 THEN pg_catalog.concat(%1$s) END"
+        .formatted(quotedName);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package io.tableferry.worker.support.jdbc;
 
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.Comparators;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.worker.spi.ConnectionPool;
 import java.sql.Connection;
@@ -20,6 +22,7 @@ final class Connector {
   private @Nullable Key key;
 
   private boolean reusable = true;
+  private @Nullable Duration roundTrip;
 
   private record Key(ConnectionSpec spec, Class<?> dialect, Login login, Duration stall) {}
 
@@ -77,6 +80,20 @@ final class Connector {
     }
     Session.Call<Login, Connection> connect = as -> dialect.connect(spec.url(), as, stall);
     return session.timed("login", connect).apply(login);
+  }
+
+  /** Makes a statement count for {@link #roundTrip}. */
+  <R> Session.Call<Connection, R> clocked(Session.Call<Connection, R> statement) {
+    return open -> {
+      Stopwatch clock = Stopwatch.createStarted();
+      R result = statement.apply(open);
+      roundTrip = roundTrip == null ? clock.elapsed() : Comparators.min(roundTrip, clock.elapsed());
+      return result;
+    };
+  }
+
+  Duration roundTrip() {
+    return roundTrip == null ? Duration.ZERO : roundTrip;
   }
 
   void preventReuse() {
