@@ -26,7 +26,6 @@ import io.tableferry.worker.rows.Losses;
 import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.runtime.ReadBack;
 import io.tableferry.worker.runtime.StepContext;
-import io.tableferry.worker.runtime.TargetSum;
 import io.tableferry.worker.spi.CreatedFormulas;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Publisher;
@@ -136,10 +135,9 @@ final class Verifier implements Publisher.LiveTableCheck {
     if (pointInTime.isEmpty()) {
       return Optional.empty();
     }
-    boolean summedInTarget = withIdleTarget(() -> summedInTarget(workTable, receipts));
     Checksum loaded =
         plan.verify() == Verify.Checksum
-            ? summedInTarget ? read : withIdleTarget(() -> readBack(workTable, read))
+            ? withIdleTarget(() -> readBack(workTable, read))
             : Checksum.counted(target.catalog().count(workTable));
     blamesFormulas =
         !plan.formulas().isEmpty() && loaded.rows() == read.rows() && !loaded.equals(read);
@@ -183,8 +181,7 @@ final class Verifier implements Publisher.LiveTableCheck {
             null,
             timeline.isEmpty() ? null : timeline,
             plan.verify() == Verify.Count ? read : null,
-            tableRows,
-            summedInTarget ? true : null));
+            tableRows));
   }
 
   @Override
@@ -234,28 +231,15 @@ final class Verifier implements Publisher.LiveTableCheck {
    * expected}, they are used. Otherwise this reads the whole table, and that read decides.
    */
   private Checksum readBack(TableName workTable, Checksum expected) {
-    return sharesProve(workTable, expected)
-        ? expected
-        : ReadBack.whole(context, plan, workTable, expected.rows());
-  }
-
-  /** Whether the target's own sum equals the receipts'. If not, the read-back decides. */
-  private boolean summedInTarget(TableName workTable, Collection<Receipt> receipts) {
-    return TargetSum.expected(receipts)
-        .filter(
-            sum ->
-                sharesProve(workTable, sum) || TargetSum.proves(context, plan, workTable, receipts))
-        .isPresent();
-  }
-
-  private boolean sharesProve(TableName workTable, Checksum expected) {
-    return !shares.isEmpty()
-        && target.partitions(copy).loadedTable().equals(Optional.of(workTable))
-        && shares.stream()
-            .map(PartialChecksum::readBack)
-            .reduce(Checksum.EMPTY, Checksum::plus)
-            .equals(expected)
-        && target.catalog().count(workTable) == expected.rows();
+    boolean proved =
+        !shares.isEmpty()
+            && target.partitions(copy).loadedTable().equals(Optional.of(workTable))
+            && shares.stream()
+                .map(PartialChecksum::readBack)
+                .reduce(Checksum.EMPTY, Checksum::plus)
+                .equals(expected)
+            && target.catalog().count(workTable) == expected.rows();
+    return proved ? expected : ReadBack.whole(context, plan, workTable, expected.rows());
   }
 
   private MigrationException failed(String message) {

@@ -174,7 +174,6 @@ class LakeFaultTest {
                 null,
                 null,
                 null,
-                null,
                 null));
     FolderPublisher publisher = new FolderPublisher(pausing, ledger(pausing));
     FolderSwap swap =
