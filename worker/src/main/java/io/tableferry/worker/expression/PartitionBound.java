@@ -53,7 +53,8 @@ final class PartitionBound {
     } else if (node.kind() == Kind.WORD
         ? WORDS.contains(node.text())
         : node.kind() == Kind.NUMBER && !node.text().startsWith("$")) {
-      return node.text();
+      // The catalog's spelling, by which a later run recognizes the partition.
+      return node.text().replace("TRUE", "true").replace("FALSE", "false");
     }
     throw Refusal.syntax();
   }

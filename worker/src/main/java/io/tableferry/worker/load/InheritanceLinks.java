@@ -72,7 +72,7 @@ final class InheritanceLinks {
     for (TableName child : trees().children(plan.target())) {
       if (TableTrees.creatorOf(target, child)
           .filter(creator -> Inherits.parents(creator.plan()).contains(plan.target()))
-          .filter(creator -> !inheritsInSource(creator.plan().source(), plan.source()))
+          .filter(creator -> !inheritsInSource(latestSource(creator), plan.source()))
           .isPresent()) {
         run(
             () -> {
@@ -86,6 +86,12 @@ final class InheritanceLinks {
             "%s: unlike in the source, it still inherits from %s.".formatted(child, plan.target()));
       }
     }
+  }
+
+  /** The spec may have pointed a target table at another source table since its creation. */
+  private TableName latestSource(TableCopy creator) {
+    List<TableCopy> history = target.ledger().history(creator.tableKey());
+    return history.get(history.size() - 1).plan().source();
   }
 
   private boolean inheritsInSource(TableName child, TableName parent) {

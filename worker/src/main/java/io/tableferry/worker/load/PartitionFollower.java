@@ -4,7 +4,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.expression.ExpressionTranslator;
 import io.tableferry.worker.expression.SqlLanguage;
-import io.tableferry.worker.model.LedgerKeys;
+import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePartition;
@@ -12,6 +12,7 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.planning.PartitionDesign;
 import io.tableferry.worker.runtime.LockRetries;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.OwnPartitions;
 import io.tableferry.worker.spi.RunOnceLog;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.TableTrees;
@@ -21,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the partitions of a table that Tableferry created like those of its source. No row depends
@@ -85,24 +85,34 @@ public final class PartitionFollower {
     }
     SqlLanguage language = source.language().orElseThrow();
     TablePartition wanted =
-        new PartitionDesign(
-                context,
-                new ExpressionTranslator(language, language, plan.mapping().columns()),
-                plan,
-                name -> false)
-            .of(inSource);
+        new PartitionDesign(context, translator(language, plan), plan, name -> false).of(inSource);
     TablePartition created = TablePartition.of(creator.plan()).orElseThrow();
     TablePartition present = trees().tree(plan.target()).orElse(null);
     // If the source's table was made again with another key, its bounds mean something else.
     if (present != null && (wanted.key() == null || wanted.key().equals(created.key()))) {
+      OwnPartitions own = OwnPartitions.of(target, creator);
       if (drops) {
-        drop(present, wanted, created, target.ledger().runOnceLog().done(creator.runOnceScope()));
+        drop(present, wanted, own.in(present));
       } else {
         NewLabels.add(context, plan); // a new bound may be a new label of an enum
-        add(present, wanted, creator);
+        add(present, wanted, own);
       }
     }
     followed.put(copy.runOnceScope(), inSource);
+  }
+
+  /** A key may be a column of an enum or a domain, which has another name in the target. */
+  private static ExpressionTranslator translator(SqlLanguage language, TablePlan plan) {
+    List<ColumnMapping.Pair> columns = plan.mapping().columns();
+    return new ExpressionTranslator(language, language, columns)
+        .withTypes(
+            name ->
+                columns.stream()
+                    .filter(pair -> pair.source().declaration().equals(name))
+                    .filter(pair -> pair.source().type().equals(pair.target().type()))
+                    .map(pair -> pair.target().declaration())
+                    .filter(inTarget -> !inTarget.equals(name))
+                    .findFirst());
   }
 
   private Optional<TableCopy> creatorOf(TableCopy copy) {
@@ -119,15 +129,15 @@ public final class PartitionFollower {
     return creator.filter(found -> TablePartition.of(found.plan()).isPresent());
   }
 
-  private void add(TablePartition present, TablePartition wanted, TableCopy creator) {
+  private void add(TablePartition present, TablePartition wanted, OwnPartitions own) {
     if (present.key() == null) {
       return;
     }
     for (TablePartition partition : wanted.partitions()) {
       present
           .withBound(partition.bound())
-          .or(() -> addOne(present, partition, creator))
-          .ifPresent(there -> add(there, partition, creator));
+          .or(() -> addOne(present, partition, own))
+          .ifPresent(there -> add(there, partition, own));
     }
     if (wanted.lacksDefault() && !present.lacksDefault()) {
       present
@@ -142,13 +152,15 @@ public final class PartitionFollower {
   }
 
   private Optional<TablePartition> addOne(
-      TablePartition parent, TablePartition partition, TableCopy creator) {
-    RunOnceLog.Entry entry =
-        new RunOnceLog.Entry(
-            creator.runOnceScope(), idOf(parent, partition), "partition " + partition.name());
+      TablePartition parent, TablePartition partition, OwnPartitions own) {
+    RunOnceLog.Entry entry = own.additionOf(parent, partition);
     try {
-      TableName name = trees().add(parent, partition);
-      target.ledger().runOnceLog().record(entry);
+      // A partition that was added, dropped and added again has its entry already.
+      Runnable record =
+          own.doneEntries().contains(entry.id())
+              ? () -> {}
+              : () -> target.ledger().runOnceLog().record(entry);
+      TableName name = trees().add(parent, partition, record);
       note(parent.name(), "partition %s was added, as in the source.".formatted(name));
       return Optional.of(
           new TablePartition(name, partition.bound(), partition.key(), Map.of(), List.of()));
@@ -168,23 +180,16 @@ public final class PartitionFollower {
     }
   }
 
-  /**
-   * Drops only partitions that Tableferry made: those that were {@code created} or {@code added}.
-   */
-  private void drop(
-      TablePartition present,
-      TablePartition wanted,
-      @Nullable TablePartition created,
-      Set<String> added) {
+  /** A hash keeps all its partitions, because no DEFAULT partition could fill a gap. */
+  private void drop(TablePartition present, TablePartition wanted, Set<TableName> own) {
+    boolean hash = present.key() != null && present.key().method() == TablePartition.Method.HASH;
     for (TablePartition partition : present.partitions()) {
       TablePartition inSource = wanted.withBound(partition.bound()).orElse(null);
-      TablePartition first =
-          created == null ? null : created.withBound(partition.bound()).orElse(null);
       if (inSource != null) {
         if (inSource.key() != null) {
-          drop(partition, inSource, first, added);
+          drop(partition, inSource, own);
         }
-      } else if (first != null || added.contains(idOf(present, partition))) {
+      } else if (!hash && partition.all().map(TablePartition::name).allMatch(own::contains)) {
         dropOne(present.name(), partition.name());
       }
     }
@@ -207,10 +212,6 @@ public final class PartitionFollower {
           "the source no longer has partition %s, but it could not be dropped. %s"
               .formatted(partition, e.getMessage()));
     }
-  }
-
-  private static String idOf(TablePartition parent, TablePartition partition) {
-    return LedgerKeys.hash(List.of("partition", parent.bound(), partition.bound()));
   }
 
   private TableTrees trees() {

@@ -38,9 +38,10 @@ public interface TableTrees {
   /**
    * Adds one partition, without those below it, unless the parent has one with its bound.
    *
+   * @param record runs in the transaction that adds it
    * @return its name, which has a hash if the wanted name is used
    */
-  TableName add(TablePartition parent, TablePartition partition);
+  TableName add(TablePartition parent, TablePartition partition, Runnable record);
 
   /**
    * If the latest error says that a row fits no partition of the table, adds a DEFAULT partition.
@@ -50,7 +51,7 @@ public interface TableTrees {
    */
   boolean addMissingDefault(TableName table, BooleanSupplier allowed);
 
-  /** Drops a partition if it has no rows. Throws if another object depends on it. */
+  /** Drops a partition if no reader can see a row in it. Throws if another object depends on it. */
   boolean dropIfEmpty(TableName parent, TableName partition);
 
   /** Renames a partition and its indexes, so that a table can have their names. */

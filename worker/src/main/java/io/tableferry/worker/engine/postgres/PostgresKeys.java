@@ -2,6 +2,7 @@ package io.tableferry.worker.engine.postgres;
 
 import static io.tableferry.worker.engine.postgres.PostgresCatalog.MAX_NAME_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** The DDL that creates keys, indexes and identity columns in PostgreSQL. */
 final class PostgresKeys extends KeyDdl {
@@ -145,63 +147,104 @@ final class PostgresKeys extends KeyDdl {
   /**
    * Adds the key as NOT VALID, and validates it in a second transaction. Adding blocks writers, but
    * only briefly. Validating takes long, but blocks none.
+   *
+   * <p>Before version 18, a partitioned table cannot have such a key. So its partitions get it, and
+   * a third transaction adds it to the table, which adopts their keys and reads no row.
    */
   @Override
   public void addForeignKey(TableName table, ForeignKey key, Consumer<Runnable> inTransaction) {
-    if (PostgresCatalog.isPartitioned(session, table)) {
-      super.addForeignKey(table, key, inTransaction); // NOT VALID needs version 18 here
+    boolean partitioned = PostgresCatalog.isPartitioned(session, table);
+    if (partitioned && PostgresCatalog.isPartitioned(session, key.parent())) {
+      // Many releases damage their catalog when they adopt a partition's key to such a table.
+      super.addForeignKey(table, key, inTransaction);
       return;
     }
-    String alter = "ALTER TABLE " + dialect.quote(table);
-    String name = dialect.quote(key.name());
-    String comment = "COMMENT ON CONSTRAINT " + name + " ON " + dialect.quote(table) + " IS ";
     if (!hasForeignKey(table, key.name())) {
       withLocks(
           onBothTables(table, key, Mode.SHARE_ROW_EXCLUSIVE),
           session::runInTransaction,
-          () -> {
-            if (!hasForeignKey(table, key.name())) {
-              session.execute(
-                  createForeignKey(table, key)
-                      + " NOT VALID; "
-                      + comment
-                      + Dialect.string(UNVALIDATED));
-            }
-          });
+          () ->
+              forEach(
+                  table,
+                  key,
+                  State.MISSING,
+                  each ->
+                      createForeignKey(each, key)
+                          + " NOT VALID; "
+                          + mark(each, key, Dialect.string(UNVALIDATED))));
     }
     try {
       withLocks(
           Map.of(table, Mode.SHARE_UPDATE_EXCLUSIVE),
-          inTransaction,
-          () -> {
-            if (awaitsValidation(table, key)) {
-              checkRows(alter + " VALIDATE CONSTRAINT " + name + "; " + comment + "NULL", key);
-            }
-          });
+          partitioned ? session::runInTransaction : inTransaction,
+          () ->
+              forEach(
+                  table,
+                  key,
+                  State.MARKED,
+                  each ->
+                      alter(each, "VALIDATE", key)
+                          + (partitioned ? "" : "; " + mark(each, key, "NULL"))));
     } catch (MigrationException e) {
       if (e.reason() == Reason.ValueDoesNotFit) {
         withLocks(
             onBothTables(table, key, Mode.ACCESS_EXCLUSIVE),
             session::runInTransaction,
-            () -> {
-              if (awaitsValidation(table, key)) {
-                session.execute(alter + " DROP CONSTRAINT " + name);
-              }
-            });
+            () -> forEach(table, key, State.MARKED, each -> alter(each, "DROP", key)));
       }
       throw e;
     }
+    if (partitioned) {
+      // The server drops the triggers of the partitions' keys, which closes the parent to readers.
+      withLocks(
+          onBothTables(table, key, Mode.ACCESS_EXCLUSIVE),
+          inTransaction,
+          () -> {
+            forEach(table, key, State.MARKED, each -> mark(each, key, "NULL"));
+            if (!hasForeignKey(table, key.name())) {
+              checkRows(createForeignKey(table, key), key);
+            }
+          });
+    }
   }
 
-  private boolean awaitsValidation(TableName table, ForeignKey key) {
-    return session
-        .strings(
-            "SELECT obj_description(oid, 'pg_constraint') FROM pg_constraint WHERE conrelid = (%s) AND conname = ?::text"
-                .formatted(PostgresCatalog.RELATION),
-            table.schema(),
-            table.name(),
-            key.name())
-        .contains(UNVALIDATED);
+  /** Whether a table lacks a foreign key, or has it with the comment {@link #UNVALIDATED}. */
+  private enum State {
+    MISSING,
+    MARKED
+  }
+
+  /** Sends one request for the table, or for its lowest partitions, whose key is in this state. */
+  private void forEach(
+      TableName table, ForeignKey key, State state, Function<TableName, String> ddl) {
+    List<TableName> found =
+        session.query(
+            """
+            SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+            LEFT JOIN pg_constraint k ON conrelid = c.oid AND contype = 'f' AND conname = ?::text
+            WHERE c.oid = ANY (ARRAY(%s)) AND relkind <> 'p' AND %s ORDER BY c.oid"""
+                .formatted(
+                    PostgresCatalog.WITH_PARTITIONS,
+                    state == State.MISSING
+                        ? "k.oid IS NULL"
+                        : "obj_description(k.oid, 'pg_constraint') = "
+                            + Dialect.string(UNVALIDATED)),
+            row -> new TableName(row.getString(1), row.getString(2)),
+            key.name(),
+            dialect.quote(table));
+    if (!found.isEmpty()) {
+      checkRows(found.stream().map(ddl).collect(joining("; ")), key);
+    }
+  }
+
+  private String alter(TableName table, String verb, ForeignKey key) {
+    return "ALTER TABLE %s %s CONSTRAINT %s"
+        .formatted(dialect.quote(table), verb, dialect.quote(key.name()));
+  }
+
+  private String mark(TableName table, ForeignKey key, String comment) {
+    return "COMMENT ON CONSTRAINT %s ON %s IS %s"
+        .formatted(dialect.quote(key.name()), dialect.quote(table), comment);
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Migration;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.model.TablePartition;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.UserType;
 import io.tableferry.worker.rows.Column;
@@ -129,7 +130,12 @@ public final class PostgresTarget extends DirectTarget {
     if (!types.isEmpty() && !exists(table)) {
       for (UserType type : types) {
         createSchemaIfMissing(type.name().schema());
-        new PostgresUserTypes(session, ledger).create(type);
+        PostgresUserTypes userTypes = new PostgresUserTypes(session, ledger);
+        userTypes.create(type);
+        if (type.domain() == null && TablePartition.of(plan).isPresent()) {
+          // A bound may be a label that an enum from an earlier run lacks.
+          userTypes.addLabels(userTypes.column("", true, type.sql()), type.labels());
+        }
       }
     }
     super.prepareWorkTable(table, plan);

@@ -1,5 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
+import io.tableferry.contract.MigrationException;
+import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePartition;
 import io.tableferry.worker.spi.TableTrees;
@@ -17,6 +19,8 @@ import org.postgresql.util.ServerErrorMessage;
 
 /** Changes the partitions and the inheritance of published tables. */
 record PostgresTrees(Session session) implements TableTrees {
+  /** ATTACH reads the whole DEFAULT partition, while the queries that need that partition wait. */
+  private static final long MAX_DEFAULT_BYTES = 32 << 20;
 
   @Override
   public String collation() {
@@ -30,11 +34,18 @@ record PostgresTrees(Session session) implements TableTrees {
 
   /** ATTACH lets the parent's readers and writers go on, which PARTITION OF would not. */
   @Override
-  public TableName add(TablePartition parent, TablePartition partition) {
+  public TableName add(TablePartition parent, TablePartition partition, Runnable record) {
     Map<TableName, Mode> locks = new HashMap<>(Map.of(parent.name(), Mode.SHARE_UPDATE_EXCLUSIVE));
-    parent
-        .withBound(TablePartition.DEFAULT)
-        .ifPresent(rest -> locks.put(rest.name(), Mode.ACCESS_EXCLUSIVE));
+    TablePartition rest = parent.withBound(TablePartition.DEFAULT).orElse(null);
+    if (rest != null) {
+      if (bytes(rest.name()) > MAX_DEFAULT_BYTES) {
+        throw new MigrationException(
+            Reason.TargetIncompatible,
+            "The DEFAULT partition %s is so large that queries would wait while the server checks it. Add the partition yourself."
+                .formatted(rest.name()));
+      }
+      locks.put(rest.name(), Mode.ACCESS_EXCLUSIVE);
+    }
     withLocks(
         locks,
         session::runInTransaction,
@@ -60,6 +71,7 @@ record PostgresTrees(Session session) implements TableTrees {
             }
           }
           renames.run();
+          record.run();
         });
     return withBound(parent.name(), partition.bound()).orElse(partition.name());
   }
@@ -99,24 +111,41 @@ record PostgresTrees(Session session) implements TableTrees {
     List<TablePartition> levels =
         tree(table).stream()
             .flatMap(TablePartition::all)
-            .filter(TablePartition::lacksDefault)
-            .filter(each -> error.getTable() == null || each.name().name().equals(error.getTable()))
+            .filter(
+                each ->
+                    error.getTable() == null
+                        ? each.lacksDefault()
+                        : each.name().equals(new TableName(error.getSchema(), error.getTable())))
+            .filter(each -> each.key() != null && each.key().method() != TablePartition.Method.HASH)
             .toList();
-    levels.forEach(level -> add(level, level.newDefault()));
+    // If the level has a DEFAULT partition by now, another worker has just added it.
+    levels.stream()
+        .filter(TablePartition::lacksDefault)
+        .forEach(level -> add(level, level.newDefault(), () -> {}));
     return !levels.isEmpty();
   }
 
-  /** The partition is detached first, because a foreign key to the table depends on it. */
+  /**
+   * An older snapshot still sees deleted rows, and the drop would hide them from it. VACUUM leaves
+   * no page only if there is no such snapshot. Then nothing has to be read under the lock, either.
+   *
+   * <p>The partition is detached first, because a foreign key to the table depends on it. The
+   * timeout ends a long check of such a key.
+   */
   @Override
   public boolean dropIfEmpty(TableName parent, TableName partition) {
-    if (!hasRows(partition)) {
+    if (hasRows(partition)) {
+      return false;
+    }
+    session.execute("VACUUM (SKIP_LOCKED) " + quote(partition));
+    if (bytes(partition) == 0) {
       withLocks(
           Map.of(parent, Mode.ACCESS_EXCLUSIVE),
           session::runInTransaction,
           () -> {
-            if (!hasRows(partition)) {
+            if (bytes(partition) == 0) {
               session.execute(
-                  "ALTER TABLE %s DETACH PARTITION %2$s; DROP TABLE %2$s"
+                  "SET LOCAL statement_timeout = '1s'; ALTER TABLE %s DETACH PARTITION %2$s; DROP TABLE %2$s"
                       .formatted(quote(parent), quote(partition)));
             }
           });
@@ -185,6 +214,14 @@ record PostgresTrees(Session session) implements TableTrees {
                   waits.lock(locks);
                   work.run();
                 }));
+  }
+
+  /** The size of the rows of a table and its partitions, with the deleted ones. */
+  private long bytes(TableName table) {
+    return session.number(
+        "SELECT sum(pg_relation_size(id)) FROM (%s) t (id)"
+            .formatted(PostgresCatalog.WITH_PARTITIONS),
+        quote(table));
   }
 
   private boolean hasRows(TableName table) {

@@ -91,6 +91,11 @@ class PostgresInheritanceTest {
         .containsExactlyInAnyOrder("10", "20", "30", "200");
     assertThat(tables.query("SELECT n FROM $.asset")).isEmpty();
     assertThat(own("tanker")).containsExactly("1|40");
+
+    tables.inSource("ALTER TABLE $.truck RENAME TO lorry");
+    it.spec.put("runId", "3");
+    it.run("name: vehicle", "name: lorry, targetName: truck").assertSucceeded();
+    assertThat(tables.query("SELECT n FROM $.vehicle")).hasSize(4);
   }
 
   @Test

@@ -143,7 +143,7 @@ public abstract class DirectApplier extends SqlApplier {
         }
         inspections++;
       } catch (TableFailure e) {
-        if (!target.addMissingDefault(e.table().table())
+        if (!about(e.table(), () -> target.addMissingDefault(e.table().table()))
             && !checks.add(e.table().table(), session.latestError(), e)) {
           throw e;
         }

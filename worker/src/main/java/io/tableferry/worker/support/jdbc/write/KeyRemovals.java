@@ -150,7 +150,12 @@ final class KeyRemovals {
             .formatted(
                 dialect.countAll(),
                 rows + dialect.quote(work) + filter + ") w",
-                rows + dialect.quote(write.table()) + " l" + filter + andStays(write, work) + ") l",
+                rows
+                    + write.live().ownRows(dialect.quote(write.table()))
+                    + " l"
+                    + filter
+                    + andStays(write, work)
+                    + ") l",
                 String.join(" AND ", sameValue));
     return target.session.number(query) > 0;
   }
