@@ -14,6 +14,7 @@ import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.StepRunner;
+import io.tableferry.worker.spi.ReadAhead;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.sync.OrphanedSlots;
 import java.util.ArrayList;
@@ -89,7 +90,7 @@ public record PlanPreview(
             .collect(Collectors.toSet());
     return new PlanPreview(
         context.migration().name(),
-        plans.stream().map(plan -> table(context, plan)).toList(),
+        ReadAhead.map(plans, plan -> table(context, plan)),
         planned.published().stream().map(copy -> copy.plan().target().toString()).toList(),
         planned.unplanned(),
         plans.stream().mapToLong(plan -> plan.reading().estimatedRows()).sum(),

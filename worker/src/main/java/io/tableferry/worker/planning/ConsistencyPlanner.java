@@ -10,6 +10,7 @@ import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.SourceTime;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.ReadAhead;
 import io.tableferry.worker.spi.Snapshots;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Checks how writes to the source will affect a copy, and how the copy will affect the writers. */
 final class ConsistencyPlanner {
@@ -51,22 +53,38 @@ final class ConsistencyPlanner {
     noteDatabaseSnapshot(tables);
     noteMissingSnapshots(tables);
     noteRecentWrites(tables);
-    Map<String, Long> writes = new HashMap<>();
-    for (Planner.Pending table : tables) {
-      if (needsNoWrites(table.plan())) {
-        snapshots.writes(rows(table)).ifPresent(count -> writes.put(table.tableKey(), count));
-      }
-    }
+    Map<String, Long> writes = writes(those(tables, table -> needsNoWrites(table.plan())));
     if (!writes.isEmpty()) {
       Uninterruptibles.sleepUninterruptibly(WRITE_SAMPLE_TIME);
     }
+    Map<String, Long> later =
+        writes(tables.stream().filter(table -> writes.containsKey(table.tableKey())).toList());
     List<Planner.Pending> planned = new ArrayList<>();
     for (Planner.Pending table : tables) {
       Long before = writes.get(table.tableKey());
-      boolean unchanged = before == null || snapshots.writes(rows(table)).orElse(before) == before;
+      boolean unchanged =
+          before == null || before.equals(later.getOrDefault(table.tableKey(), before));
       planned.add(unchanged ? table : beingWritten(table));
     }
     return planned;
+  }
+
+  /** The source's count of each table's writes, by table key, where it has one. */
+  private Map<String, Long> writes(List<Planner.Pending> tables) {
+    Map<String, Long> writes = new HashMap<>();
+    ReadAhead.forEach(
+        tables,
+        table -> snapshots.writes(rows(table)),
+        table ->
+            snapshots.writes(rows(table)).ifPresent(count -> writes.put(table.tableKey(), count)));
+    return writes;
+  }
+
+  private static List<Planner.Pending> those(
+      List<Planner.Pending> tables, Predicate<Planner.Pending> test) {
+    return ReadAhead.map(tables, table -> Optional.of(table).filter(test)).stream()
+        .flatMap(Optional::stream)
+        .toList();
   }
 
   private void noteLag() {
@@ -120,8 +138,7 @@ final class ConsistencyPlanner {
    */
   private void noteMissingSnapshots(List<Planner.Pending> tables) {
     List<String> names =
-        tables.stream()
-            .filter(this::hasNoSnapshot)
+        those(tables, this::hasNoSnapshot).stream()
             .map(table -> table.plan().source().toString())
             .toList();
     if (!names.isEmpty()) {
@@ -135,8 +152,7 @@ final class ConsistencyPlanner {
   /** Only a note, because the user may have stopped the writers a moment ago. */
   private void noteRecentWrites(List<Planner.Pending> tables) {
     List<String> names =
-        tables.stream()
-            .filter(table -> hasNoSnapshot(table) && wasWrittenInTheLastHour(table))
+        those(tables, table -> hasNoSnapshot(table) && wasWrittenInTheLastHour(table)).stream()
             .map(table -> table.plan().source().toString())
             .toList();
     if (!names.isEmpty()) {

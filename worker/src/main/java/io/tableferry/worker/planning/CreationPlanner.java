@@ -14,6 +14,7 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.KeyBuilder;
+import io.tableferry.worker.spi.ReadAhead;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.SourceDefinitions.Definition;
@@ -104,7 +105,12 @@ final class CreationPlanner {
     if (keys.isEmpty()) {
       all.forEach(this::omitKeys);
     }
-    sequences.ifPresent(planner -> all.forEach(draft -> checkSequences(planner, draft)));
+    sequences.ifPresent(
+        planner ->
+            ReadAhead.forEach(
+                all,
+                draft -> planner.rehearseNewTable(draft.finished().plan(), draft.sourceSequences),
+                draft -> checkSequences(planner, draft)));
     userTypes.ifPresent(UserTypePlanner::addParts);
     all.forEach(TypeRules::addTo);
     names.ifPresent(
@@ -187,13 +193,16 @@ final class CreationPlanner {
     IndexPlanner indexes = new IndexPlanner(keys, names, context.migration().withinOneEngine());
     drafts.forEach(foreignKeys::alignTypes);
     drafts.forEach(indexes::plan);
-    for (TableDefinitionBuilder draft : drafts) {
-      try {
-        foreignKeys.plan(draft);
-      } catch (MigrationException e) {
-        findings.add(draft.target(), e);
-      }
-    }
+    ReadAhead.forEach(
+        drafts,
+        foreignKeys::rehearse,
+        draft -> {
+          try {
+            foreignKeys.plan(draft);
+          } catch (MigrationException e) {
+            findings.add(draft.target(), e);
+          }
+        });
     return names;
   }
 
@@ -204,7 +213,7 @@ final class CreationPlanner {
       planner.checkSchemas();
     }
     if (context.migration().spec().sync() != null) {
-      published.forEach(copy -> planner.warnOfCutOver(copy.plan()));
+      planner.warnOfCutOver(published.stream().map(TableCopy::plan).toList());
     }
   }
 

@@ -144,6 +144,16 @@ final class ForeignKeyPlanner {
     links.get(child.target()).forEach(link -> plan(child, link));
   }
 
+  /** Sends the queries that {@link #plan} usually sends, and changes nothing. */
+  void rehearse(TableDefinitionBuilder child) {
+    for (Link link : links.get(child.target())) {
+      if (!drafts.containsKey(link.parent().target())) {
+        return;
+      }
+      looseMatches(child, link);
+    }
+  }
+
   private void plan(TableDefinitionBuilder child, Link link) {
     ForeignKey key = link.key();
     TableName parent = link.parent().target();
@@ -173,7 +183,7 @@ final class ForeignKeyPlanner {
           "its foreign key %s needs REFERENCES on %s. Grant that to %s."
               .formatted(key.name(), parent, context.migration().target().describeLogin()));
     }
-    refuseLooseMatches(child, key, own, theirs);
+    refuseLooseMatches(child, link);
 
     Action onDelete = possible(child, key.onDelete(), own, false);
     Action onUpdate = possible(child, key.onUpdate(), own, true);
@@ -276,19 +286,20 @@ final class ForeignKeyPlanner {
   }
 
   /**
-   * Refuses a foreign key whose text values match their parents only under the source's collation,
-   * since the target may compare more strictly. The check is skipped if both engines ignore
-   * trailing spaces: the target's keys then get the source's collation.
+   * The text columns of a foreign key, if some values match their parents only under the source's
+   * collation. The check is skipped if both engines ignore trailing spaces: the target's keys then
+   * get the source's collation.
    */
-  private void refuseLooseMatches(
-      TableDefinitionBuilder child,
-      ForeignKey key,
-      List<ColumnMapping.Pair> own,
-      List<ColumnMapping.Pair> theirs) {
+  private List<Match> looseMatches(TableDefinitionBuilder child, Link link) {
+    ForeignKey key = link.key();
     boolean sourcePads = Engines.of(context.migration().source()).ignoresTrailingSpaces();
     List<Match> texts =
-        IntStream.range(0, own.size())
-            .mapToObj(at -> new Match(own.get(at).source(), theirs.get(at).source()))
+        IntStream.range(0, key.columns().size())
+            .mapToObj(
+                at ->
+                    new Match(
+                        child.pair(key.columns().get(at)).source(),
+                        parentPair(link, key.parentColumns().get(at)).source()))
             .filter(match -> match.child().type().family() == ColumnType.Family.TEXT)
             .filter(match -> !sourcePads || match.child().type().plain())
             .toList();
@@ -296,10 +307,19 @@ final class ForeignKeyPlanner {
         !sourcePads || !Engines.of(context.migration().target()).ignoresTrailingSpaces();
     TableName source = child.table.plan().source();
     SourceDefinitions definitions = context.source().catalog().definitions().orElseThrow();
-    if (stricter && !texts.isEmpty() && definitions.matchesLoosely(source, key, texts)) {
+    return stricter && !texts.isEmpty() && definitions.matchesLoosely(source, key, texts)
+        ? texts
+        : List.of();
+  }
+
+  /** The target may compare text more strictly than the source does. */
+  private void refuseLooseMatches(TableDefinitionBuilder child, Link link) {
+    ForeignKey key = link.key();
+    List<Match> texts = looseMatches(child, link);
+    if (!texts.isEmpty()) {
       findings.add(
           Reason.ValueDoesNotFit,
-          source,
+          child.table.plan().source(),
           "foreign key %s would not hold in the target: some values of %s match %s only because the source ignores letter case, accents or trailing spaces. Spell them as their parents do; or, to go without the key, give the column an expression or create the table beforehand."
               .formatted(
                   key.name(),

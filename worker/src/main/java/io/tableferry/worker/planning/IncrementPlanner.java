@@ -17,6 +17,7 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.WatermarkWindow;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
+import io.tableferry.worker.spi.ReadAhead;
 import io.tableferry.worker.spi.Target;
 import io.tableferry.worker.spi.Watermarks;
 import java.math.BigDecimal;
@@ -78,6 +79,7 @@ public final class IncrementPlanner {
       }
       return Optional.empty();
     }
+    ReadAhead.stop(); // a watermark depends on the time at which each query is sent
     WatermarkColumn rising = WatermarkColumn.of(context, table, side, all, spec);
     if (rising.lacksIndex(side.ownShape())) {
       findings.note(

@@ -11,6 +11,7 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.model.UserType;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.CreatedParts;
+import io.tableferry.worker.spi.ReadAhead;
 import io.tableferry.worker.spi.SchemaObject;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.Target;
@@ -52,7 +53,9 @@ public record LeftBehind(String of, List<Omission> objects) {
   public static List<LeftBehind> ofTables(
       Target target, List<TableCopy> published, List<TablePlan> pending) {
     return Stream.concat(
-            published.stream().map(copy -> ofTable(copy.plan(), CreatedParts.lostBy(target, copy))),
+            ReadAhead.map(
+                published, copy -> ofTable(copy.plan(), CreatedParts.lostBy(target, copy)))
+                .stream(),
             pending.stream().map(plan -> ofTable(plan, List.of())))
         .filter(table -> !table.objects().isEmpty())
         .sorted(comparing(LeftBehind::of))
@@ -158,10 +161,15 @@ public record LeftBehind(String of, List<Omission> objects) {
     }
     planner.reserve(planned.pending());
     planner.checkSchemas();
-    planned.pending().stream()
-        .map(Planner.Pending::plan)
-        .filter(plan -> plan.creation() != null && plan.reading().relation().query() == null)
-        .forEach(plan -> planner.checkNewTable(plan, source.sequences().of(plan.source())));
+    List<TablePlan> created =
+        planned.pending().stream()
+            .map(Planner.Pending::plan)
+            .filter(plan -> plan.creation() != null && plan.reading().relation().query() == null)
+            .toList();
+    ReadAhead.forEach(
+        created,
+        plan -> planner.rehearseNewTable(plan, source.sequences().of(plan.source())),
+        plan -> planner.checkNewTable(plan, source.sequences().of(plan.source())));
     return planner.newSequences().stream()
         .map(name -> new SchemaObject(name.schema(), SchemaObject.SEQUENCES, name.name()))
         .toList();

@@ -3,8 +3,6 @@ package io.tableferry.worker.planning;
 import static io.tableferry.worker.spi.CreatedFormulas.asOrdinary;
 import static java.util.Objects.requireNonNull;
 
-import io.tableferry.api.ColumnSpec;
-import io.tableferry.api.TableSelector;
 import io.tableferry.api.WriteMode;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
@@ -28,14 +26,14 @@ import io.tableferry.worker.model.Transform;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
+import io.tableferry.worker.spi.ReadAhead;
 import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.Target;
+import io.tableferry.worker.spi.TargetPlanner.Storage;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +52,7 @@ public final class Planner {
   private final IncrementPlanner increments;
   private final List<TableCopy> published = new ArrayList<>();
   private final List<Pending> pending = new ArrayList<>();
-  private final Set<ColumnSpec> usedSettings = new HashSet<>();
+  private final UnusedSettings unusedSettings = new UnusedSettings();
   private final List<TableCopy> interrupted = new ArrayList<>();
   private final Map<String, MigrationException> recoveryErrors;
   private boolean preSqlDue;
@@ -96,18 +94,25 @@ public final class Planner {
     }
   }
 
-  private Planner(StepContext context, Map<String, MigrationException> recoveryErrors) {
+  /** With {@code real}, makes a planner for a rehearsal, whose findings and plans are dropped. */
+  private Planner(
+      StepContext context, Map<String, MigrationException> recoveryErrors, @Nullable Planner real) {
     this.recoveryErrors = recoveryErrors;
     this.context = context;
     migration = context.migration();
     source = context.source();
     target = context.target();
-    otherLedgers = new OtherLedgers(context);
-    clashes = new TargetClashes(context, findings);
+    otherLedgers = real == null ? new OtherLedgers(context) : real.otherLedgers;
+    clashes = real == null ? new TargetClashes(context, findings) : real.clashes.with(findings);
     partitions = new PartitionsInTheWay(context, findings);
     merges = new MergePlanner(context, findings);
     creations = new CreationPlanner(context, findings);
     increments = new IncrementPlanner(context, findings);
+    if (real != null) {
+      preSqlDue = real.preSqlDue;
+      runs = real.runs;
+      partitions.wanted = real.partitions.wanted;
+    }
   }
 
   public static Result of(StepContext context) {
@@ -118,7 +123,7 @@ public final class Planner {
    * Plans, and reports each error of an earlier recovery (by table key) as that table's problem.
    */
   public static Result of(StepContext context, Map<String, MigrationException> recoveryErrors) {
-    return new Planner(context, recoveryErrors).run();
+    return new Planner(context, recoveryErrors, null).run();
   }
 
   private Result run() {
@@ -133,25 +138,17 @@ public final class Planner {
     target.planner().stagingCheck().ifPresent(check -> check.run(!migration.spec().dryRun()));
     clashes.refuseAmong(tables);
     partitions.wanted = tables;
-    for (TableSearch.Wanted table : tables) {
-      try {
-        examine(table, address, hasLedger);
-      } catch (MigrationException e) {
-        findings.add(table.source(), e);
-      }
-    }
-    List<TableSelector> selectors = new ArrayList<>(migration.spec().tables());
-    if (findings.count() == 0) {
-      refuseUnusedSettings(selectors);
-    } else if (migration.spec().sync() != null || !pending.isEmpty()) {
-      // Tables are loaded even if others have problems, so the wildcards are still checked. A table
-      // that is listed by name reports its own unused settings.
-      tables.stream()
-          .map(TableSearch.Wanted::selector)
-          .filter(selector -> !selector.hasWildcard())
-          .forEach(selectors::remove);
-      refuseUnusedSettings(selectors);
-    }
+    ReadAhead.forEach(
+        tables,
+        table -> new Planner(context, recoveryErrors, this).rehearse(table, address, hasLedger),
+        table -> {
+          try {
+            examine(table, address, hasLedger);
+          } catch (MigrationException e) {
+            findings.add(table.source(), e);
+          }
+        });
+    unusedSettings.refuse(migration.spec(), tables, !pending.isEmpty(), findings);
     if (!pending.isEmpty()) {
       String connection = "connection " + migration.target().name();
       target.planner().warnings().forEach(warning -> findings.note(connection, warning));
@@ -171,9 +168,20 @@ public final class Planner {
         partitions.found);
   }
 
+  /** Only queries are read ahead, so a rehearsal must end before it would read any file. */
+  private void rehearse(TableSearch.Wanted table, String sourceAddress, boolean hasLedger) {
+    if (source.fileTables().isPresent()) {
+      return;
+    } else if (target.planner().profile().storage() == Storage.IMMUTABLE) {
+      SourceSelection.of(context, table, findings);
+    } else {
+      examine(table, sourceAddress, hasLedger);
+    }
+  }
+
   private void examine(TableSearch.Wanted table, String sourceAddress, boolean hasLedger) {
     SourceSelection side = SourceSelection.of(context, table, findings);
-    usedSettings.addAll(side.settings().used());
+    unusedSettings.noteUsed(side.settings());
     Partitioner wholeTable = new Partitioner(source, table, side);
     String tableKey = LedgerKeys.ofTable(target.catalog().canonical(table.target()));
     String definition =
@@ -380,20 +388,5 @@ public final class Planner {
 
   private static String rerunField(boolean reload) {
     return reload ? "its tables[].reload" : "spec.runId (or --run-id)";
-  }
-
-  /** Refuses column entries that match nothing: a misspelt omit would let the column be copied. */
-  private void refuseUnusedSettings(List<TableSelector> selectors) {
-    for (TableSelector selector : selectors) {
-      for (ColumnSpec column : selector.columns()) {
-        if (!usedSettings.contains(column)) {
-          findings.add(
-              Reason.InvalidSpec,
-              selector.schema() + "." + selector.name(),
-              "columns: no matching table has a column %s. Check its spelling."
-                  .formatted(column.name()));
-        }
-      }
-    }
   }
 }

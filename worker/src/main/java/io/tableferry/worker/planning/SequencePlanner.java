@@ -7,6 +7,7 @@ import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.ReadAhead;
 import io.tableferry.worker.spi.SequenceReader;
 import io.tableferry.worker.spi.TargetCatalog;
 import io.tableferry.worker.spi.TargetSequences;
@@ -74,12 +75,21 @@ final class SequencePlanner {
     return matches;
   }
 
-  /** Warns of a synced table's sequence problems. They stop only the cut-over, not the sync. */
-  void warnOfCutOver(TablePlan plan) {
-    matcher.ofTable(plan, plan.target()).stream()
-        .flatMap(match -> match.problem().stream())
-        .map(problem -> "the cut-over will stall, since " + problem.message())
-        .forEach(note -> findings.note(plan.target(), note));
+  /** Sends the queries of {@link #checkNewTable}, and changes nothing. */
+  void rehearseNewTable(TablePlan plan, List<SequenceReader.Use> inSource) {
+    matcher.ofNewTable(plan, inSource, List.of());
+  }
+
+  /** Warns of synced tables' sequence problems. They stop only the cut-over, not the sync. */
+  void warnOfCutOver(List<TablePlan> plans) {
+    ReadAhead.forEach(
+        plans,
+        plan -> matcher.ofTable(plan, plan.target()),
+        plan ->
+            matcher.ofTable(plan, plan.target()).stream()
+                .flatMap(match -> match.problem().stream())
+                .map(problem -> "the cut-over will stall, since " + problem.message())
+                .forEach(note -> findings.note(plan.target(), note)));
   }
 
   void checkSchemas() {

@@ -23,17 +23,33 @@ public final class TargetClashes {
   private final PlanFindings findings;
 
   /** The table that is copied into each target table, by the target's canonical name. */
-  private final Map<TableName, Wanted> writers = new HashMap<>();
+  private final Map<TableName, Wanted> writers;
 
   private final Supplier<Optional<Lineage>> lineage;
 
   public TargetClashes(StepContext context, PlanFindings findings) {
+    this(
+        context,
+        findings,
+        new HashMap<>(),
+        Suppliers.memoize(
+            () -> context.source().catalog().lineage(context.target().catalog().inventory())));
+  }
+
+  private TargetClashes(
+      StepContext context,
+      PlanFindings findings,
+      Map<TableName, Wanted> writers,
+      Supplier<Optional<Lineage>> lineage) {
     this.context = context;
     this.target = context.target();
     this.findings = findings;
-    this.lineage =
-        Suppliers.memoize(
-            () -> context.source().catalog().lineage(context.target().catalog().inventory()));
+    this.writers = writers;
+    this.lineage = lineage;
+  }
+
+  TargetClashes with(PlanFindings otherFindings) {
+    return new TargetClashes(context, otherFindings, writers, lineage);
   }
 
   public void refuseAmong(List<Wanted> tables) {

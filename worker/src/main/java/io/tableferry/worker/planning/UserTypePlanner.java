@@ -12,6 +12,7 @@ import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.UserType;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.ReadAhead;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TargetUserTypes;
@@ -77,7 +78,10 @@ final class UserTypePlanner {
       return Optional.empty();
     }
     SourceDefinitions source = context.source().catalog().definitions().orElseThrow();
-    typed.forEach(draft -> draft.userTypes = source.userTypes(draft.table.plan().source()));
+    ReadAhead.forEach(
+        typed,
+        draft -> source.userTypes(draft.table.plan().source()),
+        draft -> draft.userTypes = source.userTypes(draft.table.plan().source()));
     Optional<UserTypePlanner> planner =
         creator
             .userTypes()

@@ -202,9 +202,11 @@ public final class Session implements AutoCloseable {
         continue;
       } else if (tokens.acceptAny("EXEC SP_EXECUTESQL", "SP_EXECUTESQL") != null) {
         int lockTimeout = settings.lockTimeoutMillis;
+        ExecuteSql call = ExecuteSql.parse(tokens, this);
         try {
-          run(tokens.string(), Map.of(), Response.DONE_IN_PROCEDURE);
+          run(call.batch(), call.parameters(), Response.DONE_IN_PROCEDURE);
         } finally {
+          variables = parameters;
           settings.formatOnly = false;
           settings.lockTimeoutMillis = lockTimeout;
         }

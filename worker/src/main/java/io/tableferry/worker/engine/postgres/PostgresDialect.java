@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.tableferry.contract.Failure;
 import io.tableferry.worker.model.KeyAxis;
+import io.tableferry.worker.support.jdbc.Batching;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.Login;
@@ -14,13 +15,14 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 
 /** Connects to PostgreSQL, writes its SQL literals, and classifies its errors. */
-public class PostgresDialect implements Dialect, Reuse {
+public class PostgresDialect implements Dialect, Reuse, Batching {
   private final boolean readOnly;
 
   public PostgresDialect(boolean readOnly) {
@@ -65,6 +67,16 @@ public class PostgresDialect implements Dialect, Reuse {
   @Override
   public void resume(Connection connection) throws SQLException {
     PostgresSettings.restore(connection, readOnly);
+  }
+
+  @Override
+  public int maxCharacters(Connection connection) throws SQLException {
+    return PostgresBatch.isIdle(connection) ? PostgresBatch.MAX_CHARACTERS : 0;
+  }
+
+  @Override
+  public Statement send(Connection connection, List<Query> queries) throws SQLException {
+    return PostgresBatch.send(connection, queries);
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.spi.Diagnostics;
 import io.tableferry.worker.spi.IgnoredErrors;
+import io.tableferry.worker.spi.ReadAhead;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.support.azure.WarehouseCredential;
 import io.tableferry.worker.support.tls.TlsErrors;
@@ -95,6 +96,7 @@ public final class Session implements AutoCloseable {
 
   /** Runs work that fails if the server is silent for longer than timeouts.stallSeconds. */
   public <R> R call(Call<Connection, R> work) {
+    ReadAhead.stop();
     latestStatement = null;
     try {
       if (connection == null) {
@@ -170,8 +172,10 @@ public final class Session implements AutoCloseable {
   }
 
   public <R> List<R> query(String sql, Call<ResultSet, R> mapper, @Nullable Object... parameters) {
-    return send(
-        parameters, statement(sql, parameters, statement -> all(statement.getResultSet(), mapper)));
+    Call<Statement, List<R>> rows = statement -> all(statement.getResultSet(), mapper);
+    Supplier<List<R>> ask = () -> send(parameters, statement(sql, parameters, rows));
+    boolean idle = connection != null && !inTransaction;
+    return idle ? new QueryBatches(this).rows(sql, mapper, parameters).orElseGet(ask) : ask.get();
   }
 
   public List<String> strings(String sql, @Nullable Object... parameters) {
@@ -257,6 +261,7 @@ public final class Session implements AutoCloseable {
    * work in the middle of a bulk load. The next call connects again.
    */
   public <R> R inTransaction(Supplier<R> work) {
+    ReadAhead.stop();
     boolean committed = false;
     try {
       call(

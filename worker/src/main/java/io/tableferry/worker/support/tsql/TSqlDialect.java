@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.microsoft.sqlserver.jdbc.SQLServerDriver;
 import io.tableferry.contract.Failure;
 import io.tableferry.worker.model.KeyAxis;
+import io.tableferry.worker.support.jdbc.Batching;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.Login;
@@ -15,6 +16,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
@@ -23,7 +25,7 @@ import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Connects through mssql-jdbc, writes T-SQL names and literals, and classifies server errors. */
-public class TSqlDialect implements Dialect, Reuse {
+public class TSqlDialect implements Dialect, Reuse, Batching {
   static final String USUAL_LOCK_TIMEOUT = "SET LOCK_TIMEOUT 60000";
 
   private static final int DEDICATED_POOL = 6;
@@ -87,6 +89,17 @@ public class TSqlDialect implements Dialect, Reuse {
       requireEdition(statement);
       setUp(statement);
     }
+  }
+
+  /** Only SQL Server gets batches. No real warehouse has been tried with one. */
+  @Override
+  public int maxCharacters(Connection connection) {
+    return edition() == Edition.SQL_SERVER ? TSqlBatch.MAX_CHARACTERS : 0;
+  }
+
+  @Override
+  public Statement send(Connection connection, List<Query> queries) throws SQLException {
+    return TSqlBatch.send(connection, queries);
   }
 
   /** The kinds of server that speak T-SQL. */
