@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param required whether no other method may be used, for example because the spec names this one
  * @param distribution for a created table, if the spec gives one; the same goes for {@code index}
  * @param inPlace whether the warehouse reads the source's files directly, without staging
+ * @param namedFields whether the fields of the staged files have the names of the target's columns,
+ *     and not numbers. A resumed copy keeps its own choice
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record LoadSpec(
@@ -23,10 +25,11 @@ public record LoadSpec(
     boolean required,
     @Nullable Distribution distribution,
     @Nullable TableIndex index,
-    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean inPlace) {
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean inPlace,
+    @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean namedFields) {
   public LoadSpec laidOut(
       @Nullable Distribution otherDistribution, @Nullable TableIndex otherIndex) {
-    return new LoadSpec(method, why, required, otherDistribution, otherIndex, inPlace);
+    return new LoadSpec(method, why, required, otherDistribution, otherIndex, inPlace, namedFields);
   }
 
   /**

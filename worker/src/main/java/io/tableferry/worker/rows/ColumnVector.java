@@ -163,7 +163,12 @@ public final class ColumnVector {
   }
 
   public void setDecimal(BigDecimal value) {
-    setBytes(value.toPlainString().getBytes(UTF_8));
+    int scale = value.scale();
+    if (scale >= 0 && scale <= MAX_LONG_DIGITS && value.precision() <= MAX_LONG_DIGITS) {
+      setDecimal(value.scaleByPowerOfTen(scale).longValue(), scale);
+    } else {
+      setBytes(value.toPlainString().getBytes(UTF_8));
+    }
   }
 
   /** Sets the decimal {@code units / 10^scale}. */

@@ -9,17 +9,20 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Builds the driver's properties for login, TLS and locking, except those that the URL already
- * sets.
+ * Builds the driver's properties for login, TLS, locking and fetching, except those that the URL
+ * already sets.
  */
 final class Db2Login {
   private static final Pattern HOST = Pattern.compile("jdbc:db2://(\\[[^]]*]|[^:/]*)");
 
-  /**
-   * With concurrentAccessResolution 1, a read takes a locked row's committed version, if it can.
-   */
   private static final Map<String, String> DEFAULTS =
-      Map.of("sslClientHostnameValidation", "BASIC", "concurrentAccessResolution", "1");
+      Map.ofEntries(
+          Map.entry("sslClientHostnameValidation", "BASIC"),
+          // A read takes a locked row's committed version, if it can.
+          Map.entry("concurrentAccessResolution", "1"),
+          // The bytes of rows in one round trip: 32 KB by default, whatever the fetch size. The
+          // driver lowers this value to the most that the server allows.
+          Map.entry("queryDataSize", "1048575"));
 
   private Db2Login() {}
 

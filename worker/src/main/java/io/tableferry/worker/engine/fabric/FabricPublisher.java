@@ -3,6 +3,7 @@ package io.tableferry.worker.engine.fabric;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.google.common.collect.Lists;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableCopy;
@@ -42,26 +43,43 @@ final class FabricPublisher extends WarehousePublisher {
 
     @Override
     protected void fill() {
-      create(loaded, plan.swaps() ? target.columnsAfterSwap(plan) : plan.targetColumns());
+      List<Column> columns = plan.swaps() ? target.columnsAfterSwap(plan) : plan.targetColumns();
+      create(loaded, columns);
       FileSet files = target.filesToLoad(copy);
-      if (!files.names().isEmpty()) {
-        load(files);
+      if (files.names().isEmpty()) {
+        return;
       }
-      tables.drop(names.landing());
+      if (canLoadDirectly(files.landings(), columns)) {
+        copyInto(files, loaded);
+      } else {
+        loadThroughLanding(files);
+        tables.drop(names.landing());
+      }
     }
 
-    private void load(FileSet files) {
+    /** The names must match too, because COPY INTO fills a column without a field with NULL. */
+    private boolean canLoadDirectly(List<LandingColumn> landings, List<Column> columns) {
+      return LandingColumn.convertNothing(landings, columns)
+          && Lists.transform(landings, LandingColumn::expression)
+              .equals(Lists.transform(columns, column -> session.dialect().quote(column.name())));
+    }
+
+    private void copyInto(FileSet files, TableName table) {
+      try {
+        target.copyInto().load(files, table);
+      } catch (MigrationException e) {
+        throw e.reason().isTransient() ? e : target.explainCopy(e);
+      }
+    }
+
+    private void loadThroughLanding(FileSet files) {
       Dialect dialect = session.dialect();
       String landing = dialect.quote(names.landing());
       session.execute(
           files.landings().stream()
               .map(LandingColumn::definition)
               .collect(joining(", ", "CREATE TABLE " + landing + " (", ")")));
-      try {
-        target.copyInto().load(files, names.landing());
-      } catch (MigrationException e) {
-        throw e.reason().isTransient() ? e : target.explainCopy(e);
-      }
+      copyInto(files, names.landing());
       session.execute(
           "INSERT INTO %s (%s) SELECT %s FROM %s%s"
               .formatted(

@@ -1,5 +1,6 @@
 package io.tableferry.worker.engine.fabric;
 
+import com.google.common.base.Ascii;
 import io.tableferry.api.LoadMethod;
 import io.tableferry.api.TableSelector;
 import io.tableferry.contract.Migration;
@@ -153,8 +154,29 @@ public final class FabricTarget extends WarehouseTarget {
     }
     LoadSpec staged =
         new LoadSpec(
-            LoadMethod.CopyInto, "Fabric has no other load method", true, null, null, false);
+            LoadMethod.CopyInto,
+            "Fabric has no other load method",
+            true,
+            null,
+            null,
+            false,
+            needsNoLanding(plan.targetColumns()));
     return plan.loadedBy(inPlace(plan, notes).orElse(staged));
+  }
+
+  /**
+   * Whether COPY INTO could write these columns itself, from fields with their names. Microsoft
+   * does not say how it matches names with other characters, or names that differ only in case.
+   */
+  private boolean needsNoLanding(List<Column> columns) {
+    return LandingColumn.convertNothing(landings(columns), columns)
+        && columns.stream()
+                .map(Column::name)
+                .filter(name -> name.matches("[A-Za-z]\\w*"))
+                .map(Ascii::toLowerCase)
+                .distinct()
+                .count()
+            == columns.size();
   }
 
   /**

@@ -151,7 +151,7 @@ final class LoadPlanner {
   }
 
   private static LoadSpec by(LoadMethod method, String why, boolean required) {
-    return new LoadSpec(method, why, required, null, null, false);
+    return new LoadSpec(method, why, required, null, null, false, false);
   }
 
   private static boolean isSmall(TablePlan plan) {

@@ -158,12 +158,10 @@ final class WorkTableLoader {
    */
   private boolean canLoadDirectly(List<LandingColumn> landings) {
     List<Column> columns = plan.targetColumns();
-    List<String> types =
-        Lists.transform(columns, column -> column.declaration().replaceFirst(" COLLATE .*", ""));
     return shape.defaults().isEmpty()
         && !shape.isHashed()
         && shape.columns().equals(columns)
-        && types.equals(Lists.transform(landings, LandingColumn::type));
+        && LandingColumn.convertNothing(landings, columns);
   }
 
   /** Splits files or tables into groups that each fit the pool's transaction size limit. */

@@ -13,6 +13,7 @@ import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.rows.SomeColumns;
 import io.tableferry.worker.support.jdbc.Session;
 import java.io.InputStreamReader;
+import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
@@ -142,14 +143,12 @@ public final class BulkRows implements ISQLServerBulkData {
       case SMALLINT -> new Binding(Types.SMALLINT, 0, 0, ColumnVector::longAt);
       case INTEGER -> new Binding(Types.INTEGER, 0, 0, (values, row) -> (int) values.longAt(row));
       case BIGINT -> new Binding(Types.BIGINT, 0, 0, ColumnVector::longAt);
-      // The scale is set because the driver counts trailing zeros against the precision.
       case DECIMAL ->
           new Binding(
               Types.DECIMAL,
               length,
               type.scale(),
-              (values, row) ->
-                  values.decimalAt(row).setScale(type.scale(), RoundingMode.UNNECESSARY));
+              (values, row) -> decimal(values, row, type.scale()));
       case REAL -> new Binding(Types.REAL, 0, 0, (values, row) -> (float) values.doubleAt(row));
       case DOUBLE -> new Binding(Types.DOUBLE, 0, 0, ColumnVector::doubleAt);
       // Sent as NVARCHAR for the server to convert. The driver would encode a long VARCHAR in the
@@ -162,6 +161,13 @@ public final class BulkRows implements ISQLServerBulkData {
         yield new Binding(text.jdbcType(), TemporalText.MAX_LENGTH, type.scale(), text::at);
       }
     };
+  }
+
+  /** The scale is set because the driver counts trailing zeros against the precision. */
+  static BigDecimal decimal(ColumnVector values, int row, int scale) {
+    return values.length(row) + scale <= ColumnVector.MAX_LONG_DIGITS
+        ? BigDecimal.valueOf(values.unscaledAt(row, scale), scale)
+        : values.decimalAt(row).setScale(scale, RoundingMode.UNNECESSARY);
   }
 
   private static Object text(ColumnVector values, int row) {

@@ -3,10 +3,10 @@ package io.tableferry.worker.support.tsql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.CharMatcher;
-import com.google.common.base.Suppliers;
 import io.tableferry.api.Loss;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.rows.Bytes;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnVector;
 import io.tableferry.worker.rows.ValueRule;
@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Looks up the code page of char, varchar and text columns from their collation. */
@@ -29,6 +28,7 @@ public final class CodePages implements TSqlDeclarations.Collations {
   private static final int PIECE_BYTES = 1 << 16;
   private static final int UTF8 = 65001;
   private static final String CODE_PAGE = "SELECT CAST(COLLATIONPROPERTY(?, 'CodePage') AS int)";
+  private static final String CAST_TO_BYTES = "CAST(N'x' AS varbinary(2))";
 
   /** Java calls these code pages MS874 and so on. Its {@code cp} names mean IBM's variants. */
   private static final Set<Integer> ASIAN = Set.of(874, 932, 936, 949, 950);
@@ -36,7 +36,7 @@ public final class CodePages implements TSqlDeclarations.Collations {
   private final Session session;
   private final Map<String, Charset> byCollation = new HashMap<>();
 
-  private final Supplier<Boolean> castsToUtf16;
+  private @Nullable Boolean castsToUtf16;
   private @Nullable String ofDatabase;
 
   /** Which collations exist. Every server has the usual default, so it is not asked for that. */
@@ -45,12 +45,6 @@ public final class CodePages implements TSqlDeclarations.Collations {
 
   public CodePages(Session session) {
     this.session = session;
-    castsToUtf16 =
-        Suppliers.memoize(
-            () ->
-                session.one(
-                    "SELECT CAST(N'x' AS varbinary(2))",
-                    row -> Arrays.equals(row.getBytes(1), new byte[] {'x', 0})));
   }
 
   @Override
@@ -76,7 +70,14 @@ public final class CodePages implements TSqlDeclarations.Collations {
 
   /** Whether casting nvarchar to binary gives UTF-16. On some T-SQL servers it does not. */
   boolean castsToUtf16() {
-    return castsToUtf16.get();
+    if (castsToUtf16 == null) {
+      castsToUtf16 = session.one("SELECT " + CAST_TO_BYTES, row -> isUtf16(row.getBytes(1)));
+    }
+    return castsToUtf16;
+  }
+
+  private static boolean isUtf16(byte[] castToBytes) {
+    return Arrays.equals(castToBytes, new byte[] {'x', 0});
   }
 
   /** The column's character set. Empty for Unicode columns and for columns that are not text. */
@@ -85,8 +86,16 @@ public final class CodePages implements TSqlDeclarations.Collations {
         .map(collation -> byCollation.computeIfAbsent(collation, this::lookUp));
   }
 
+  /** The same query answers {@link #castsToUtf16}, which a reader of the column asks next. */
   private Charset lookUp(String collation) {
-    int codePage = (int) session.number(CODE_PAGE, collation);
+    int codePage =
+        session.one(
+            CODE_PAGE + ", " + CAST_TO_BYTES,
+            row -> {
+              castsToUtf16 = isUtf16(row.getBytes(2));
+              return row.getInt(1);
+            },
+            collation);
     String name = codePage == UTF8 ? "UTF-8" : (ASIAN.contains(codePage) ? "MS" : "cp") + codePage;
     if (!Charset.isSupported(name)) {
       throw new MigrationException(
@@ -107,7 +116,7 @@ public final class CodePages implements TSqlDeclarations.Collations {
     ValueRule inCodePage =
         new ValueRule(
             "a value that has a character that code page " + charset.name() + " lacks",
-            (values, row) -> holds(charset, controls, values, row));
+            (values, row) -> isAscii(values, row) || holds(charset, controls, values, row));
     int length = column.type().length();
     if (!column.type().bounded()) {
       return List.of(inCodePage);
@@ -126,8 +135,16 @@ public final class CodePages implements TSqlDeclarations.Collations {
         inCodePage,
         new ValueRule(
             "a value that is longer than " + length + " bytes",
-            (values, row) -> values.textStart(row, length + 1).getBytes(charset).length <= length,
+            (values, row) ->
+                isAscii(values, row)
+                    ? values.length(row) <= length
+                    : values.textStart(row, length + 1).getBytes(charset).length <= length,
             Map.of(Loss.Truncate, truncate)));
+  }
+
+  /** Every code page of SQL Server has all ASCII characters, as one byte each. */
+  private static boolean isAscii(ColumnVector values, int row) {
+    return Bytes.isAscii(values.bytes(), values.start(row), values.length(row));
   }
 
   /**

@@ -1,5 +1,7 @@
 package io.tableferry.worker.support.tsql;
 
+import com.google.common.math.IntMath;
+import io.tableferry.worker.rows.Bytes;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnVector;
@@ -26,12 +28,9 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.ChronoField;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -48,13 +47,7 @@ import org.jspecify.annotations.Nullable;
 public final class TSqlReader {
 
   private static final int MAX_UNSTREAMED_BYTES = 1 << 20;
-  private static final DateTimeFormatter WITH_OFFSET =
-      new DateTimeFormatterBuilder()
-          .append(DateTimeFormatter.ISO_LOCAL_DATE)
-          .appendLiteral(' ')
-          .append(DateTimeFormatter.ISO_LOCAL_TIME)
-          .appendPattern(" xxx")
-          .toFormatter(Locale.ROOT);
+  private static final Charset WESTERN = Charset.forName("windows-1252");
 
   private interface Fetch<T> {
     @Nullable T from(ResultSet row, int column) throws SQLException;
@@ -136,18 +129,26 @@ public final class TSqlReader {
       case TIMESTAMP_TZ ->
           select(
               "CAST(%s AS nvarchar(40))",
-              ResultSet::getString,
-              (into, text) -> setInstant(into, OffsetDateTime.parse(text, WITH_OFFSET)));
+              ResultSet::getString, (into, text) -> setInstant(into, parseWithOffset(text)));
     };
   }
 
   private static SelectedColumn text(Column column, CodePages codePages) {
     ColumnType type = column.type();
+    Optional<Charset> codePage = codePages.of(column);
+    // As UTF-16, the commonest text would take twice the bytes. A server that does not store UTF-16
+    // may hold other characters in a varchar, and would send question marks for them.
+    if (codePage.filter(WESTERN::equals).isPresent()
+        && type.kind() == ColumnType.Kind.VARCHAR
+        && type.bounded()
+        && codePages.castsToUtf16()) {
+      return select("%s", ResultSet::getBytes, TSqlReader::setWestern);
+    }
     // We decode multi-byte code pages ourselves, because the server would silently replace
-    // malformed bytes. The server decodes single-byte code pages, because Java lacks a character
-    // for some bytes.
+    // malformed bytes. The server decodes the other single-byte code pages, because Java lacks a
+    // character for some bytes.
     Optional<Charset> multiByte =
-        codePages.of(column).filter(charset -> charset.newEncoder().maxBytesPerChar() > 1);
+        codePage.filter(charset -> charset.newEncoder().maxBytesPerChar() > 1);
     Getter whole =
         getter(
             ResultSet::getBytes, multiByte.map(TSqlReader::strictly).orElse(TSqlReader::setUtf16));
@@ -216,12 +217,59 @@ public final class TSqlReader {
   private static BiConsumer<ColumnVector, byte[]> strictly(Charset charset) {
     CharsetDecoder decoder = charset.newDecoder();
     return (into, bytes) -> {
+      if (Bytes.isAscii(bytes, 0, bytes.length)) {
+        into.setBytes(bytes);
+        return;
+      }
       try {
         into.setText(decoder.decode(ByteBuffer.wrap(bytes)).toString());
       } catch (CharacterCodingException e) {
         throw new IllegalArgumentException(e);
       }
     };
+  }
+
+  /** Windows gives each of the five unused bytes the control character of the same number. */
+  static void setWestern(ColumnVector into, byte[] bytes) {
+    if (Bytes.isAscii(bytes, 0, bytes.length)) {
+      into.setBytes(bytes);
+      return;
+    }
+    char[] text = new String(bytes, WESTERN).toCharArray();
+    for (int at = 0; at < text.length; at++) {
+      if (text[at] == '\uFFFD') {
+        text[at] = (char) Byte.toUnsignedInt(bytes[at]);
+      }
+    }
+    into.setText(new String(text));
+  }
+
+  /**
+   * Parses {@code 2020-01-31 23:59:59.123 +01:00} by position, which is several times faster than a
+   * DateTimeFormatter. The fraction may be missing.
+   */
+  static OffsetDateTime parseWithOffset(String text) {
+    int sign = text.length() - "+01:00".length();
+    int fractionDigits = sign - "2020-01-31 23:59:59. ".length();
+    if (fractionDigits < -1 || text.charAt(sign - 1) != ' ' || text.charAt(10) != ' ') {
+      throw new IllegalArgumentException("not the text of a datetimeoffset");
+    }
+    int minutes = 60 * number(text, sign + 1, 2) + number(text, sign + 4, 2);
+    return OffsetDateTime.of(
+        number(text, 0, 4),
+        number(text, 5, 2),
+        number(text, 8, 2),
+        number(text, 11, 2),
+        number(text, 14, 2),
+        number(text, 17, 2),
+        fractionDigits < 1
+            ? 0
+            : number(text, 20, fractionDigits) * IntMath.pow(10, 9 - fractionDigits),
+        ZoneOffset.ofTotalSeconds(60 * (text.charAt(sign) == '-' ? -minutes : minutes)));
+  }
+
+  private static int number(String text, int from, int digits) {
+    return Integer.parseUnsignedInt(text, from, from + digits, 10);
   }
 
   private static void setUtf16(ColumnVector into, byte[] bytes) {

@@ -1,5 +1,6 @@
 package io.tableferry.worker.support.warehouse;
 
+import com.google.common.collect.Lists;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.ColumnType;
 import io.tableferry.worker.rows.ColumnVector;
@@ -66,6 +67,20 @@ public record LandingColumn(ParquetField field, String type, String expression) 
   /** For a column that is loaded straight from the source's files. The field is never written. */
   static LandingColumn asItIs(String quotedName, String type) {
     return new LandingColumn(ParquetField.binary(quotedName), type, quotedName);
+  }
+
+  /** This landing column of the given target column, under another name. */
+  LandingColumn named(String name, Column column) {
+    LandingColumn renamed = of(name, column);
+    return new LandingColumn(renamed.field, type, renamed.expression);
+  }
+
+  /** Whether the landing columns have the types of these columns, so that nothing is converted. */
+  public static boolean convertNothing(List<LandingColumn> landings, List<Column> columns) {
+    return Lists.transform(landings, LandingColumn::type)
+        .equals(
+            Lists.transform(
+                columns, column -> column.declaration().replaceFirst(" COLLATE .*", "")));
   }
 
   public String definition() {

@@ -29,11 +29,7 @@ record StageLoader(Session session, WarehouseTarget target, ApplierDialect engin
   ChangeRows load(ChangeStagingTable stage, Uploader uploader, Consumer<TableName> creating) {
     List<Column> sent = stage.columns();
     List<LandingColumn> landings = target.landings(sent);
-    boolean direct =
-        landings.stream()
-            .map(LandingColumn::type)
-            .toList()
-            .equals(sent.stream().map(StageLoader::typeOf).toList());
+    boolean direct = LandingColumn.convertNothing(landings, sent);
     TableName landing = direct ? stage.table() : stage.landing();
     creating.accept(stage.table());
     create(
@@ -74,10 +70,6 @@ record StageLoader(Session session, WarehouseTarget target, ApplierDialect engin
     ChangeRows loaded = requireNonNull(lastPass.get());
     compare(stage, loaded);
     return loaded;
-  }
-
-  private static String typeOf(Column column) {
-    return column.declaration().replaceFirst(" COLLATE .*", "");
   }
 
   private void create(TableName table, Stream<String> definitions) {

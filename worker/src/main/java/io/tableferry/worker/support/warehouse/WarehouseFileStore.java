@@ -1,7 +1,9 @@
 package io.tableferry.worker.support.warehouse;
 
+import com.google.common.collect.Streams;
 import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.support.parquet.ParquetField;
@@ -10,6 +12,7 @@ import io.tableferry.worker.support.staging.StagedFiles;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** Stores partitions as files in the staging container. The publisher loads them later. */
 public class WarehouseFileStore extends StagedFileStore {
@@ -18,6 +21,19 @@ public class WarehouseFileStore extends StagedFileStore {
   public WarehouseFileStore(WarehouseTarget target, TableCopy copy) {
     super(target.ledger(), copy);
     this.target = target;
+  }
+
+  /** The columns of a plan's staged files. {@code spelling} writes a target column's name. */
+  static List<LandingColumn> columns(
+      WarehouseTarget target, TablePlan plan, UnaryOperator<String> spelling) {
+    List<LandingColumn> numbered = target.landings(plan.targetColumns());
+    return !plan.warehouseLoad().namedFields()
+        ? numbered
+        : Streams.zip(
+                numbered.stream(),
+                plan.targetColumns().stream(),
+                (landing, column) -> landing.named(spelling.apply(column.name()), column))
+            .toList();
   }
 
   @Override
@@ -38,7 +54,7 @@ public class WarehouseFileStore extends StagedFileStore {
   @Override
   protected Receipt stage(int partition, RowReader rows, Supplier<Receipt> receipt) {
     List<ParquetField> fields =
-        target.landings(copy.plan().targetColumns()).stream().map(LandingColumn::field).toList();
+        columns(target, copy.plan(), name -> name).stream().map(LandingColumn::field).toList();
     if (copy.plan().warehouseLoad().inPlace()) {
       Batch batch = new Batch(fields.size());
       while (rows.read(batch)) {

@@ -122,7 +122,8 @@ public abstract class WarehouseTarget extends JdbcTarget
             true,
             null,
             null,
-            true));
+            true,
+            false));
   }
 
   /** Throws if the catalog proves that the user could not publish the table. */
@@ -162,7 +163,7 @@ public abstract class WarehouseTarget extends JdbcTarget
         store(),
         files(copy).claimedFiles().stream().map(StoredFile::name).toList(),
         "PARQUET",
-        landings(copy.plan().targetColumns()));
+        WarehouseFileStore.columns(this, copy.plan(), dialect::quote));
   }
 
   /** The columns of the table that replaces the live one, including columns that users added. */

@@ -110,7 +110,8 @@ class Db2TlsTest {
     // Without a trust store, the driver would not ask Db2HostCheck for a trust manager.
     assertThat(Db2Login.properties(url, new Login(Optional.empty(), "", false, Optional.empty())))
         .containsKey("sslTrustStoreLocation")
-        .containsEntry("concurrentAccessResolution", "1");
+        .containsEntry("concurrentAccessResolution", "1")
+        .containsEntry("queryDataSize", "1048575");
   }
 
   @Test

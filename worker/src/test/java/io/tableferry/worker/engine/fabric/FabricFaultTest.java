@@ -75,7 +75,8 @@ class FabricFaultTest extends ProxiedTest {
       String table = "t" + request;
       String entry = "name: t, targetName: " + table;
       if (!mode.equals("Create")) {
-        it.targetTable(table, "n int", "-1");
+        // A smallint adds the statements of a landing table.
+        it.targetTable(table, "n smallint", "-1");
       }
       // A kill at a look into the catalog leaves what a kill at the next statement does.
       Hold frozen = proxy.holdRequest(from, request).notCounting("sys.");
@@ -225,6 +226,21 @@ class FabricFaultTest extends ProxiedTest {
   }
 
   @Tag("slow")
+  @Test
+  void columnsThatNeedNoConversionAreWrittenOnce() {
+    it.sourceTable("plain", "\"order\" int NOT NULL, s text(3)", "1, 'é'", "2, NULL");
+    it.run("name: plain").assertSucceeded();
+    assertThat(proxy.timesSent("COPY INTO [" + it.targetSchema + "]")).isEqualTo(1);
+    assertThat(proxy.timesSent("_landing")).isZero();
+    assertThat(rows("plain")).containsExactly("1|é", "2|<null>");
+
+    it.sourceTable("spaced", "\"a b\" int", "1");
+    it.sourceTable("dated", "d date", "'2020-01-31'");
+    it.run("name: spaced", "name: dated").assertSucceeded();
+    assertThat(proxy.timesSent("COPY INTO [" + it.targetSchema + "]")).isEqualTo(1);
+    assertThat(rows("spaced")).containsExactly("1");
+  }
+
   @Test
   void aFailedLoadNamesTheRestPreconditionAndNotTheSas() throws Exception {
     Hold loading = proxy.holdRequest(WAREHOUSE_LOAD, 0);

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tableferry.contract.Reason;
 import io.tableferry.testkit.Database;
+import io.tableferry.testkit.FaultProxy;
 import io.tableferry.testkit.tds.TdsServer;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.TargetContract;
@@ -96,6 +97,15 @@ class FabricTargetTest extends TargetContract {
         .contains("reads the files in place");
     files.run(table).assertSucceeded();
     assertThat(files.it.targetRows("t")).containsExactly("1|é|1.50|2020-01-02 03:04:05.678");
+
+    // These columns need no conversion, so there is no landing table.
+    files.putParquet("u.parquet", "SELECT 1 AS \"Trip ID\", 1.5::DECIMAL(9,2) AS fare", "");
+    try (FaultProxy proxy = new FaultProxy(files.it.targetLogin)) {
+      files.it.targetLogin = files.it.targetLogin.withUrl(proxy.url());
+      files.run("name: u, files: {path: u.parquet}").assertSucceeded();
+      assertThat(proxy.timesSent("COPY INTO [" + files.it.targetSchema + "]")).isEqualTo(1);
+    }
+    assertThat(files.it.targetRows("u")).containsExactly("1|1.50");
   }
 
   @Test
