@@ -13,6 +13,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 
 /**
  * Formats a column's dates or times as text for a bulk load. By default the server parses the text,
@@ -92,7 +93,8 @@ public final class TemporalText {
       end = put(text, end, local.getMinute(), 2, ':');
       end = put(text, end, local.getSecond(), 2, fractionDigits == 0 ? ' ' : '.');
       if (fractionDigits > 0) {
-        int fraction = local.getNano() / IntMath.pow(10, NANO_DIGITS - fractionDigits);
+        int fraction =
+            local.get(ChronoField.NANO_OF_SECOND) / IntMath.pow(10, NANO_DIGITS - fractionDigits);
         end = put(text, end, fraction, fractionDigits, ' ');
       }
     }

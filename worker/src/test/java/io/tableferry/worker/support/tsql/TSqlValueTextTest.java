@@ -16,6 +16,7 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
@@ -48,7 +49,7 @@ class TSqlValueTextTest {
               ZoneOffset.ofTotalSeconds(60 * random.nextInt(-840, 841)));
       String time = "HH:mm:ss" + (scale == 0 ? "" : "." + "S".repeat(scale));
       String withOffset = format(value, "uuuu-MM-dd " + time + " xxx");
-      int nanos = value.toLocalTime().getNano();
+      int nanos = value.get(ChronoField.NANO_OF_SECOND);
 
       assertThat(TSqlReader.parseWithOffset(withOffset)).hasToString(value.toString());
       vector.setTime(value.toEpochSecond(), nanos, value.getOffset().getTotalSeconds() / 60);
