@@ -82,6 +82,22 @@ public record ExpressionTranslator(
     return translate(Use.FILTER, text, SameLanguageWriter::write, IndexFilter::write);
   }
 
+  /**
+   * Like {@link #filter}, for an index that is not unique, and so changes no result. Text is
+   * compared as the application's queries compare it in the target, or they could not use the
+   * index.
+   */
+  public Translation plainFilter(String text) {
+    return translate(
+        Use.FILTER,
+        text,
+        SameLanguageWriter::write,
+        (scope, tree) -> {
+          scope.comparesAsTarget = true;
+          return IndexFilter.write(scope, tree);
+        });
+  }
+
   /** One key of an index or of a partitioned table, without its order or operator class. */
   public Translation key(String text) {
     return translate(Use.KEY, text, SameLanguageWriter::write, ExpressionTranslator::never);

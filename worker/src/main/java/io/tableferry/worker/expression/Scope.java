@@ -24,6 +24,9 @@ final class Scope {
   final SqlLanguage to;
   final Use use;
 
+  /** Whether text is compared by the target's own rules, and not by the source's. */
+  boolean comparesAsTarget;
+
   private final ExpressionTranslator translator;
   private final Set<String> columns = new LinkedHashSet<>();
   private final Set<String> types = new LinkedHashSet<>();

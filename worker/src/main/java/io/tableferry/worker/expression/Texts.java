@@ -208,6 +208,10 @@ final class Texts {
             .map(other -> requireNonNull(other.constant()))
             .map(constant -> pads ? SPACE.trimTrailingFrom(constant) : constant)
             .toList();
+    if (scope.comparesAsTarget && subject.form() != Form.UPPER && subject.form() != Form.LOWER) {
+      String values = constants.stream().map(this::literal).collect(joining(", "));
+      return subject.sql() + " " + operator + " " + listed(operator, values);
+    }
     boolean folds = folds(subject, constants);
     // Trailing spaces cannot matter if there is none, or if the column has no room for one.
     boolean spaces =

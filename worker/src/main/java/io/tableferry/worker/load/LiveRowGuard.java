@@ -58,7 +58,11 @@ final class LiveRowGuard {
     if (merging.mode() == WriteMode.Upsert && ownRows.isPresent()) {
       rowsBeforeIncrement = ownRows.get().requireNoMoreRows();
       return rowsBeforeIncrement
-          + target.catalog().inventory().rowsMissingFrom(plan.target(), workTable, merging.keys());
+          + target
+              .catalog()
+              .inventory()
+              .rowsMissingFrom(
+                  plan.target(), workTable, plan.published().targetColumns(merging.keys()));
     } else if (merging.mode() == WriteMode.Append) {
       if (!target.catalog().hasRows(plan.target())) {
         return read.rows();

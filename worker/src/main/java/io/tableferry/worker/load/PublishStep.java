@@ -67,7 +67,7 @@ public final class PublishStep {
   }
 
   /** The source changed during this copy, or the target's formulas gave other values. */
-  private record ReadAgain(TableCopy copy, boolean withoutFormulas) implements Outcome {}
+  private record ReadAgain(TableCopy copy, boolean withOrdinaryColumns) implements Outcome {}
 
   public PublishStep(StepContext context, StepRunner runner, Step step) {
     this.runner = runner;
@@ -149,8 +149,8 @@ public final class PublishStep {
     rereads.resume(groups.get(index).tables());
     Outcome outcome = verify(groups.get(index), shares);
     while (outcome instanceof ReadAgain again) {
-      if (again.withoutFormulas()) {
-        rereads.readWithoutFormulas(again.copy());
+      if (again.withOrdinaryColumns()) {
+        rereads.readWithOrdinaryColumns(again.copy());
       } else {
         rereads.readAgain(again.copy());
       }
@@ -210,7 +210,7 @@ public final class PublishStep {
       TableName workTable = attempt.gather();
       Optional<VerificationResult> verified = verifier.verify(workTable);
       if (verified.isEmpty()) {
-        return new ReadAgain(copy, verifier.blamesFormulas());
+        return new ReadAgain(copy, verifier.needsOrdinaryColumns());
       }
       proof = attempt.prepare(verified.get());
     } catch (MigrationException e) {

@@ -3,13 +3,16 @@ package io.tableferry.worker.load;
 import com.google.common.base.Stopwatch;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
+import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.Receipt;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.UserType;
 import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.rows.Batch;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.ReadBack;
@@ -75,16 +78,14 @@ public final class Rehearsal {
             ? real.target()
             : new TableName(
                 context.migration().spec().target().ledgerSchema(), real.target().name());
-    // A formula that fails does not fail a real run, so it must not fail the rehearsal.
-    TablePlan plain = real.formulas().isEmpty() ? real : real.withoutFormulas("a rehearsal");
     TablePlan plan =
-        plain
-            .whole()
+        real.whole()
             .with(
                 draft -> {
                   draft.target = name;
-                  // Nor must it leave a partition function behind.
-                  draft.creation = draft.creation == null ? null : draft.creation.unpartitioned();
+                  // Nor must it create types or partition functions, or fail because of a formula.
+                  draft.creation = draft.creation == null ? null : draft.creation.withParts(null);
+                  draft.mapping = withoutUserTypes(real);
                 });
     return ScratchCopy.load(
         context,
@@ -106,6 +107,22 @@ public final class Rehearsal {
               readBack.elapsed().toMillis(),
               total.elapsed().toMillis());
         });
+  }
+
+  /** A column that would get an enum or a domain is rehearsed as text, or as the base type. */
+  private ColumnMapping withoutUserTypes(TablePlan plan) {
+    List<ColumnMapping.Pair> columns = new ArrayList<>();
+    for (ColumnMapping.Pair pair : plan.mapping().columns()) {
+      String name = pair.target().name();
+      Column builtIn =
+          UserType.ofColumn(plan, name).isEmpty()
+              ? pair.target()
+              : target
+                  .types()
+                  .columnFor(pair.source().renamed(name), context.source().catalog().types());
+      columns.add(new ColumnMapping.Pair(pair.source(), builtIn, pair.allowed()));
+    }
+    return new ColumnMapping(columns, plan.mapping().maxRejectedRows());
   }
 
   private RowReader first(RowReader all) {

@@ -69,19 +69,23 @@ final class Rereads {
     load(group.stream().map(copy -> replace(copy, copy.reread())).toList());
   }
 
-  /** Replaces the copy with one that has ordinary columns in place of computed ones. */
-  void readWithoutFormulas(TableCopy failed) {
+  /** Replaces the copy with one that has ordinary columns in place of computed ones or domains. */
+  void readWithOrdinaryColumns(TableCopy failed) {
     List<TableCopy> group = withItsGroup(failed);
     note(
         failed.plan().target()
-            + ": the target's formulas do not give the source's values. Copying it again with ordinary columns",
+            + (failed.plan().formulas().isEmpty()
+                ? ": a row of the source breaks a domain in the target"
+                : ": the target's formulas do not give the source's values")
+            + ". Copying it again with ordinary columns",
         group);
     load(
         group.stream()
             .map(
                 copy ->
                     replace(
-                        copy, copy.equals(failed) ? copy.rereadWithoutFormulas() : copy.reread()))
+                        copy,
+                        copy.equals(failed) ? copy.rereadWithOrdinaryColumns() : copy.reread()))
             .toList());
   }
 

@@ -62,7 +62,7 @@ final class Verifier implements Publisher.LiveTableCheck {
   /** Set once the rows are verified, if they go into a live table. */
   private @Nullable LiveRowGuard guard;
 
-  private boolean blamesFormulas;
+  private boolean needsOrdinaryColumns;
 
   /** {@code shares} are the partial checksums from the unit's verify step, if it had one. */
   Verifier(
@@ -97,20 +97,21 @@ final class Verifier implements Publisher.LiveTableCheck {
   }
 
   /** Whether {@link #verify} found that the table must be copied again with ordinary columns. */
-  boolean blamesFormulas() {
-    return blamesFormulas;
+  boolean needsOrdinaryColumns() {
+    return needsOrdinaryColumns;
   }
 
   /**
-   * Empty if the source must be read again: it has changed, or see {@link #blamesFormulas}. Throws
-   * on a mismatch.
+   * Empty if the source must be read again: it has changed, or see {@link #needsOrdinaryColumns}.
+   * Throws on a mismatch.
    */
   Optional<VerificationResult> verify(TableName workTable) {
     Collection<Receipt> receipts = new TreeMap<>(target.partitions(copy).receipts()).values();
     if (receipts.size() != plan.partitions().count()) {
-      // A partition has no receipt if the target could not compute a formula for one of its rows.
-      blamesFormulas = !plan.formulas().isEmpty();
-      if (blamesFormulas) {
+      // A partition has no receipt if the target could not compute a formula for one of its rows,
+      // or if a domain refused one.
+      needsOrdinaryColumns = !plan.formulas().isEmpty() || !plan.domainColumns().isEmpty();
+      if (needsOrdinaryColumns) {
         return Optional.empty();
       }
       throw failed(
@@ -139,9 +140,9 @@ final class Verifier implements Publisher.LiveTableCheck {
         plan.verify() == Verify.Checksum
             ? withIdleTarget(() -> readBack(workTable, read))
             : Checksum.counted(target.catalog().count(workTable));
-    blamesFormulas =
+    needsOrdinaryColumns =
         !plan.formulas().isEmpty() && loaded.rows() == read.rows() && !loaded.equals(read);
-    if (blamesFormulas) {
+    if (needsOrdinaryColumns) {
       return Optional.empty();
     }
     boolean byChecksum = plan.verify() == Verify.Checksum;

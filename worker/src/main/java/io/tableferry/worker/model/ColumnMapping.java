@@ -19,6 +19,11 @@ public record ColumnMapping(List<Pair> columns, int maxRejectedRows) {
     return columns.stream().map(Pair::target).toList();
   }
 
+  /** The target columns that have these names. */
+  public List<Column> targetColumns(List<String> names) {
+    return targetColumns().stream().filter(column -> names.contains(column.name())).toList();
+  }
+
   /** This mapping, with the source's types in the target columns that have these names. */
   ColumnMapping withoutTypesOf(List<String> names) {
     return new ColumnMapping(

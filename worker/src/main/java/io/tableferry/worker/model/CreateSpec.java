@@ -56,13 +56,17 @@ public record CreateSpec(
     // Not null even if empty: that would stand for a copy that was planned without parts.
     List<TablePart> others =
         allParts().stream().filter(part -> !part.kind().equals(Rules.FORMULAS)).toList();
+    return withParts(others);
+  }
+
+  public CreateSpec withParts(@Nullable List<TablePart> others) {
     return new CreateSpec(indexes, foreignKeys, counters, compression, others);
   }
 
   public CreateSpec unpartitioned() {
     List<TablePart> others =
         allParts().stream().filter(part -> !part.kind().equals(TablePartition.KIND)).toList();
-    return new CreateSpec(indexes, foreignKeys, counters, compression, others);
+    return withParts(others);
   }
 
   public List<TablePart> partsOf(String kind) {

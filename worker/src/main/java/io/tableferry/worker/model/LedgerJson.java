@@ -1,6 +1,7 @@
 package io.tableferry.worker.model;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
@@ -16,6 +17,15 @@ public final class LedgerJson {
   public static String write(Object value) {
     try {
       return JSON.writeValueAsString(value);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Only ASCII. A plan holds the source's comments, which the target's encoding may not take. */
+  public static String writeEscaped(Object value) {
+    try {
+      return JSON.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII).writeValueAsString(value);
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }

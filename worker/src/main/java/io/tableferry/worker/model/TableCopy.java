@@ -78,11 +78,16 @@ public record TableCopy(
         tableKey, epoch + 1, State.Copying, owner, runId, identity, plan.reread(), null, null);
   }
 
-  /** Like {@link #reread}, for a copy whose formulas gave other values than the source has. */
-  public TableCopy rereadWithoutFormulas() {
+  /**
+   * Like {@link #reread}, for a copy whose formulas gave other values than the source has. A copy
+   * without formulas loses its domains instead, which have refused a row.
+   */
+  public TableCopy rereadWithOrdinaryColumns() {
     TablePlan plain =
-        plan.reread()
-            .withoutFormulas("the target computes other values for a formula of this table");
+        plan.formulas().isEmpty()
+            ? plan.reread().withoutDomains()
+            : plan.reread()
+                .withoutFormulas("the target computes other values for a formula of this table");
     return new TableCopy(
         tableKey, epoch + 1, State.Copying, owner, runId, identity, plain, null, null);
   }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -167,15 +168,42 @@ public record TablePlan(
     return creation == null ? List.of() : creation.partsOf(Rules.FORMULAS);
   }
 
+  /** The parts that give columns their domains. An array of a domain is not among them. */
+  public List<TablePart> domainColumns() {
+    List<String> domains =
+        creation == null
+            ? List.of()
+            : creation.partsOf(UserType.DOMAINS).stream().map(TablePart::name).toList();
+    return parts().stream()
+        .filter(part -> part.kind().equals(UserType.OF_COLUMNS) && domains.contains(part.text()))
+        .toList();
+  }
+
   /** The same plan with ordinary columns in place of computed ones, which are then left behind. */
   public TablePlan withoutFormulas(String why) {
+    return without(formulas(), formula -> formula.omission(why));
+  }
+
+  /** The same plan with base types in place of domains, which are then left behind. */
+  TablePlan withoutDomains() {
+    return without(
+        domainColumns(),
+        part ->
+            new Omission(
+                UserType.DOMAIN_COLUMNS,
+                "%s (%s) (the copied rows break a domain of this table)"
+                    .formatted(part.name(), part.text())));
+  }
+
+  private TablePlan without(List<TablePart> gone, Function<TablePart, Omission> omission) {
+    List<TablePart> others = parts().stream().filter(part -> !gone.contains(part)).toList();
     return with(
         plan -> {
-          plan.creation = requireNonNull(creation).withoutFormulas();
+          plan.creation = requireNonNull(creation).withParts(others);
           plan.leftBehind =
               Stream.concat(
                       Stream.ofNullable(leftBehind).flatMap(List::stream),
-                      formulas().stream().map(formula -> formula.omission(why)))
+                      gone.stream().map(omission))
                   .toList();
         });
   }
@@ -209,13 +237,19 @@ public record TablePlan(
     return mapping.withoutTypesOf(typed).equals(other.mapping.withoutTypesOf(typed));
   }
 
+  private boolean servesCreationOf(TablePlan other) {
+    return creation == null || other.creation == null
+        ? creation == null && other.creation == null
+        : creation.serves(other.creation) || creation.serves(other.withoutDomains().creation);
+  }
+
   /** Whether a copy begun with this plan can resume with the other. Partitions may differ. */
   public boolean serves(TablePlan other) {
     return reading.serves(other.reading)
         && servesColumnsOf(other)
         && target.equals(other.target)
         && Objects.equals(merging, other.merging)
-        && (creation == null ? other.creation == null : creation.serves(other.creation))
+        && servesCreationOf(other)
         && verify == other.verify
         && (loading == null ? other.loading == null : loading.serves(other.loading))
         && Objects.equals(transform, other.transform)

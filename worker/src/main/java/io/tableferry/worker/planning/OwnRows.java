@@ -87,7 +87,8 @@ public final class OwnRows {
     if (key.isEmpty() || !key.stream().allMatch(name -> isComparable(name, live, next))) {
       throw unprovable();
     }
-    long missing = target.catalog().inventory().rowsMissingFrom(workTable, table, key);
+    List<Column> keyColumns = next.published().targetColumns(key);
+    long missing = target.catalog().inventory().rowsMissingFrom(workTable, table, keyColumns);
     if (missing > 0) {
       throw refusal(
           "the target table has rows that the source lacks (%d). They were deleted from the source, or written to the target by someone else."

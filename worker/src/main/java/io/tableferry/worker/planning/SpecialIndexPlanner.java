@@ -2,6 +2,7 @@ package io.tableferry.worker.planning;
 
 import com.google.common.collect.Iterables;
 import io.tableferry.api.Loss;
+import io.tableferry.worker.expression.ExpressionTranslator;
 import io.tableferry.worker.expression.Translation;
 import io.tableferry.worker.model.Collations;
 import io.tableferry.worker.model.ColumnMapping;
@@ -79,8 +80,7 @@ final class SpecialIndexPlanner {
       throw new Unfit("the target has no indexes on expressions");
     }
     List<SpecialIndex.Key> keys = index.keys().stream().map(this::key).toList();
-    String filter =
-        index.filter() == null ? null : sql(planning.translator(draft).filter(index.filter()));
+    String filter = index.filter() == null ? null : filter(index.filter());
     if (part.kind().equals(SpecialIndex.OPTIONS)) {
       addOptions(keys);
       return;
@@ -171,6 +171,11 @@ final class SpecialIndexPlanner {
     read.add(name);
     keyColumns.add(pair);
     return pair.target();
+  }
+
+  private String filter(String text) {
+    ExpressionTranslator translator = planning.translator(draft);
+    return sql(index.unique() ? translator.filter(text) : translator.plainFilter(text));
   }
 
   private String sql(Translation translation) {

@@ -113,7 +113,9 @@ public record ColumnType(Kind kind, int length, int scale, LengthUnit unit, Stri
   /** Compares {@link #ownName}s. An array's element type may have been renamed by target.names. */
   public boolean hasOwnNameOf(ColumnType other) {
     return ownName.equals(other.ownName)
-        || (ownName.endsWith("[]") && letters(ownName).equals(letters(other.ownName)));
+        || (ownName.endsWith("[]")
+            && !ownName.endsWith(")[]")
+            && letters(ownName).equals(letters(other.ownName)));
   }
 
   private static String letters(String name) {

@@ -1,6 +1,7 @@
 package io.tableferry.worker.spi;
 
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,5 +45,5 @@ public interface TargetInventory {
   List<FilledColumn> filledColumns(TableName table, LiveTable live, Set<String> written);
 
   /** Counts the rows of {@code table} whose key is not in {@code other}. */
-  long rowsMissingFrom(TableName other, TableName table, List<String> key);
+  long rowsMissingFrom(TableName other, TableName table, List<Column> key);
 }

@@ -25,6 +25,9 @@ public interface TargetUserTypes {
   /** Whether the column's values may be or contain an enum's labels. It sends no statement. */
   boolean mayHoldLabels(Column column);
 
+  /** Whether the latest failure was that a value breaks a domain's check or its NOT NULL. */
+  boolean latestErrorIsOfDomain();
+
   /**
    * Adds the labels that the column's enum lacks, but only if Tableferry created that enum.
    *

@@ -122,6 +122,8 @@ class ExpressionTranslatorTest {
         filter ((NOT f) AND (j IS NULL) AND (s = ANY (ARRAY[1, 2]))) → [f] = 0 AND [j] IS NULL AND [s] IN (1, 2)
         filter ((i > 0) OR f) → ! SQL Server cannot filter
         filter (x = 'a'::text) → ! SQL Server cannot filter
+        plainFilter (x = ANY (ARRAY['a'::text, 'it''s'::text])) → [x] IN (N'a', N'it''s')
+        plainFilter (lower(x) = 'a'::text) → ! SQL Server cannot filter
         key lower(x) → ! it is carried only between like engines
         i '-1'::integer → -1
         j '{}'::jsonb → N'{}'
@@ -336,7 +338,8 @@ class ExpressionTranslatorTest {
 
   /**
    * Each line has a use, a text, an arrow, and the SQL or the start of the reason. The use is
-   * "check", "filter", "key", a column for its default, or "=" and a column for its formula.
+   * "check", "filter", "plainFilter", "key", a column for its default, or "=" and a column for its
+   * formula.
    */
   private static void expect(ExpressionTranslator translator, String cases) {
     List<String> wrong = new ArrayList<>();
@@ -355,6 +358,7 @@ class ExpressionTranslatorTest {
     return switch (use) {
       case "check" -> translator.check(text);
       case "filter" -> translator.filter(text);
+      case "plainFilter" -> translator.plainFilter(text);
       case "key" -> translator.key(text);
       default ->
           use.startsWith("=")

@@ -10,6 +10,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.tableferry.contract.Reason;
 import io.tableferry.testkit.FaultProxy;
 import io.tableferry.testkit.PostgresServer;
+import io.tableferry.worker.contract.CreatedTables;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.RunningCli;
 import java.time.Duration;
@@ -144,11 +145,16 @@ class SyncLifeTest extends OwnSourceTest {
           "CREATE TYPE $.@_mood AS ENUM ('one'); ALTER TABLE $.@ ALTER v TYPE $.@_mood USING v::$.@_mood"
               .replace("@", table));
     }
-    it.sourceTable("c", "id int PRIMARY KEY", "1");
+    it.sourceTable(
+        "c", "id int PRIMARY KEY, v text, live boolean", "1, 'a', true", "2, 'A', false");
+    onSource("CREATE UNIQUE INDEX one_live ON $.c (lower(v)) WHERE live");
     try (RunningCli sync = start("name: '*'")) {
       sync.untilOutput("3 tables flowing");
       onSource("ALTER TYPE $.a_mood ADD VALUE 'new'", "UPDATE $.a SET v = 'new'");
-      untilSame(sync, "a");
+      // One batch moves a value of the unique index to another row.
+      onSource("UPDATE $.c SET live = false; UPDATE $.c SET live = true WHERE id = 2");
+      untilSame(sync, "a", "c");
+      assertThat(new CreatedTables(it).indexes("c")).contains("one_live");
       assertThat(it.targetQuery("SELECT enum_range(v) FROM " + it.inTarget("a")))
           .containsExactly("{one,new}");
     }

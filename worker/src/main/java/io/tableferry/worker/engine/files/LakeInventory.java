@@ -2,6 +2,7 @@ package io.tableferry.worker.engine.files;
 
 import io.tableferry.worker.model.NameMatcher;
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.TargetInventory;
@@ -64,7 +65,7 @@ record LakeInventory(FileStore store, String ledgerFolder) implements TargetInve
   }
 
   @Override
-  public long rowsMissingFrom(TableName other, TableName table, List<String> key) {
+  public long rowsMissingFrom(TableName other, TableName table, List<Column> key) {
     throw new UnsupportedOperationException("files are neither incremental nor kept in sync");
   }
 }

@@ -124,6 +124,14 @@ final class PostgresErrors {
       return new Failure(
           Reason.ServerBusy,
           "another session created the same object at the same moment, as a second run of this migration would");
+    } else if (state.startsWith("23") && server.getDatatype() != null) {
+      return new Failure(
+          Reason.ValueDoesNotFit,
+          "a row breaks %s of domain %s in the target (%s). Fix the rows, or loosen the domain with ALTER DOMAIN"
+              .formatted(
+                  server.getConstraint() == null ? "NOT NULL" : brokenRule(),
+                  server.getDatatype(),
+                  code));
     } else if (state.startsWith("23")) {
       return new Failure(
           Reason.ValueDoesNotFit,
@@ -170,11 +178,7 @@ final class PostgresErrors {
   }
 
   private String brokenRule() {
-    if (server.getDatatype() != null) {
-      return (server.getConstraint() == null ? "NOT NULL" : "constraint " + server.getConstraint())
-          + " of domain "
-          + server.getDatatype();
-    } else if (server.getConstraint() != null) {
+    if (server.getConstraint() != null) {
       return "constraint " + server.getConstraint();
     }
     return server.getColumn() == null ? "a rule" : "NOT NULL on column " + server.getColumn();

@@ -1,6 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.write.SqlInventory;
 import java.util.HashMap;
@@ -34,6 +35,11 @@ final class PostgresInventory extends SqlInventory {
 
   Session session() {
     return session;
+  }
+
+  @Override
+  protected String comparable(Column column, String prefix) {
+    return PostgresUserTypes.comparable(column, super.comparable(column, prefix));
   }
 
   @Override

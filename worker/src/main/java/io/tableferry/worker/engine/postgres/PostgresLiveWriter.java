@@ -72,11 +72,9 @@ final class PostgresLiveWriter extends LiveWriter {
                 write.live().ownRows(dialect.quote(live))));
   }
 
-  /** The server finds no = for a domain over an enum, unless the value is cast to the enum. */
   @Override
-  protected String equal(Column column, String left, String right) {
-    String cast = column.type().equals(PostgresUserTypes.ENUM) ? "::" + column.declaration() : "";
-    return left + cast + " = " + right;
+  protected String comparable(Column column, String reference) {
+    return PostgresUserTypes.comparable(column, reference);
   }
 
   @Override

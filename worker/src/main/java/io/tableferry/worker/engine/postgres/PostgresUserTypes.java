@@ -4,6 +4,7 @@ import static io.tableferry.worker.engine.postgres.PostgresCatalog.MAX_NAME_BYTE
 import static io.tableferry.worker.expression.SqlLanguage.POSTGRESQL;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.base.Utf8;
 import com.google.common.collect.Lists;
 import io.tableferry.contract.MigrationException;
@@ -28,6 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
 
 /**
  * Creates, compares, extends and drops a target's enums and domains. A type commits together with
@@ -89,9 +91,16 @@ record PostgresUserTypes(Session session, Ledger ledger) implements TargetUserTy
     TableName name = wanted.name();
     if (Stream.of(name.schema(), name.name()).anyMatch(PostgresUserTypes::isTooLong)) {
       return Optional.of("its name would be cut to 63 bytes");
+    } else if (wanted.labels().stream().anyMatch(PostgresUserTypes::isTooLong)) {
+      return Optional.of("a label has more than 63 bytes in UTF-8");
     }
     Found found = find(name).orElse(null);
     if (found == null) {
+      String ddl = new UserTypeDdl(session.dialect()).create(wanted);
+      if (!CharMatcher.ascii().matchesAllOf(ddl)
+          && Session.ifAvailable(() -> session.string("SELECT ?::text", ddl)).isEmpty()) {
+        return Optional.of("the target's encoding lacks a character of a label or a comment");
+      }
       return new PostgresCreator(session, ledger)
           .missingRights(name.schema()).stream()
               .findFirst()
@@ -244,6 +253,18 @@ record PostgresUserTypes(Session session, Ledger ledger) implements TargetUserTy
         || (column.type().ownName().endsWith("[]")
             && PostgresDeclarations.parse(column.name(), column.type().ownName(), true, () -> 0)
                 .isEmpty());
+  }
+
+  /** The server finds no = for a domain over an enum, unless the value is cast to the enum. */
+  static String comparable(Column column, String reference) {
+    return column.type().equals(ENUM) ? reference + "::" + column.declaration() : reference;
+  }
+
+  @Override
+  public boolean latestErrorIsOfDomain() {
+    return session.latestError().orElse(null) instanceof PSQLException error
+        && error.getServerErrorMessage() != null
+        && error.getServerErrorMessage().getDatatype() != null;
   }
 
   @Override

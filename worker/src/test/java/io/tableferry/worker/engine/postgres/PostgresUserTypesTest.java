@@ -3,6 +3,8 @@ package io.tableferry.worker.engine.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.contract.Reason;
+import io.tableferry.testkit.PostgresServer;
+import io.tableferry.worker.cli.Nights;
 import io.tableferry.worker.contract.CreatedTables;
 import io.tableferry.worker.contract.Outcome;
 import io.tableferry.worker.contract.Scenario;
@@ -100,6 +102,67 @@ class PostgresUserTypesTest {
         .doesNotContain("secret");
     assertThat(tables.query("SELECT enum_range(NULL::$.same), enum_range(NULL::$.other)"))
         .containsExactly("{a}|{a}");
+  }
+
+  @Test
+  void aRehearsalCreatesNoTypeAndARowThatBreaksADomainOnlyCostsItsTableTheDomains() {
+    tables.inSource(
+        "CREATE TYPE $.mood AS ENUM ('ok'); CREATE DOMAIN $.known AS int NOT NULL",
+        "CREATE TABLE $.t (m $.mood, ms $.mood[], n $.known); CREATE TABLE $.u (n $.known)",
+        "INSERT INTO $.t VALUES ('ok', '{ok}', (SELECT n FROM $.u)); INSERT INTO $.u VALUES (1)");
+    it.spec.put("sampleRows", "5");
+    assertThat(it.run("name: t").out()).contains("Rehearsed");
+    assertThat(tables.query("SELECT 1 WHERE to_regnamespace('$') IS NOT NULL")).isEmpty();
+
+    it.spec.remove("sampleRows");
+    assertThat(it.run("name: t", "name: u").assertSucceeded().out())
+        .contains("breaks a domain in the target");
+    assertThat(Outcome.ofCli("report", "--to", "-", "-f", it.manifest("name: t").toString()).out())
+        .contains("the copied rows break a domain");
+
+    assertThat(it.targetRows("t")).containsExactly("ok|{ok}|<null>");
+    assertThat(types("t")).containsExactly("mood", "_mood", "int4");
+    tables.refuse("UPDATE $.u SET n = NULL");
+  }
+
+  @Test
+  void anIncrementAddsANewLabelToTheEnumBelowItsKey(@TempDir Path folder) throws Exception {
+    // A database of its own, since any open transaction holds watermarks back.
+    it = new Scenario(new Postgres(PostgresServer.shared().newDatabase()), Postgres.SERVER, folder);
+    tables = new CreatedTables(it);
+    tables.inSource(
+        "CREATE TYPE $.mood AS ENUM ('ok'); CREATE DOMAIN $.good AS $.mood",
+        "CREATE TABLE $.t (k $.good PRIMARY KEY, changed int NOT NULL, u int UNIQUE)",
+        "INSERT INTO $.t VALUES ('ok', 1, 1)");
+    String table = "name: t, incremental: {column: changed}";
+    Nights nights = new Nights(it);
+    nights.next(table).assertSucceeded();
+
+    // The deleted row stays in the target, so its unique key must give way.
+    tables.inSource(
+        "ALTER TYPE $.mood ADD VALUE 'new'",
+        "DELETE FROM $.t; INSERT INTO $.t VALUES ('new', 2, 1)");
+    nights.next(table).assertSucceeded();
+
+    assertThat(it.targetRows("t")).containsExactlyInAnyOrder("ok|1|1", "new|2|1");
+  }
+
+  @Test
+  void labelsAndCommentsThatTheTargetCannotEncodeAreLeftBehind(@TempDir Path folder) {
+    PostgresServer server = PostgresServer.shared();
+    server
+        .superuser("postgres")
+        .execute("CREATE DATABASE latin_types ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0");
+    it = new Scenario(Postgres.SERVER, new Postgres(server.superuser("latin_types")), folder);
+    tables = new CreatedTables(it);
+    tables.inSource(
+        "CREATE TYPE $.mood AS ENUM ('ok', '語'); CREATE TYPE $.drink AS ENUM ('thé')",
+        "CREATE TABLE $.t (m $.mood, d $.drink); INSERT INTO $.t VALUES ('ok', 'thé')",
+        "COMMENT ON TABLE $.t IS '語'");
+
+    assertThat(it.run("name: t").assertSucceeded().out()).contains("encoding lacks a character");
+
+    assertThat(types("t")).containsExactly("text", "drink");
   }
 
   @Test

@@ -125,7 +125,7 @@ public final class SqlLedger implements Ledger {
                   copy.owner(),
                   copy.runId(),
                   copy.identity(),
-                  LedgerJson.write(copy.plan()),
+                  LedgerJson.writeEscaped(copy.plan()),
                   copy.epoch(),
                   copy.tableKey(),
                   decidedOn.size())

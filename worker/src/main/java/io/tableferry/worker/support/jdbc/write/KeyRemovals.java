@@ -1,5 +1,7 @@
 package io.tableferry.worker.support.jdbc.write;
 
+import static java.util.stream.Collectors.joining;
+
 import io.tableferry.worker.model.CreateSpec;
 import io.tableferry.worker.model.ForeignKey;
 import io.tableferry.worker.model.Index;
@@ -137,11 +139,11 @@ final class KeyRemovals {
     for (SpecialIndex.Key key : index.keys()) {
       String alias = "k" + keys.size();
       keys.add(
-          (key.expression() ? "(" + key.text() + ")" : dialect.quote(key.text()))
+          (key.expression() ? "(" + key.text() + ")" : comparable(write, "", key.text()))
               + (key.collation() == null ? "" : " COLLATE " + key.collation())
               + " AS "
               + alias);
-      sameValue.add(sameValue(alias, key.nullable() && !index.nullsDistinct()));
+      sameValue.add(sameValue("l." + alias, alias, key.nullable() && !index.nullsDistinct()));
     }
     String rows = "(SELECT " + String.join(", ", keys) + " FROM ";
     String filter = " WHERE " + (index.filter() == null ? "1 = 1" : "(" + index.filter() + ")");
@@ -160,11 +162,16 @@ final class KeyRemovals {
     return target.session.number(query) > 0;
   }
 
-  private static String sameValue(String column, boolean nullsEqual) {
-    return (nullsEqual
-            ? "(l.%1$s = w.%1$s OR (l.%1$s IS NULL AND w.%1$s IS NULL))"
-            : "l.%1$s = w.%1$s")
-        .formatted(column);
+  private static String sameValue(String live, String column, boolean nullsEqual) {
+    return (nullsEqual ? "(%1$s = w.%2$s OR (%1$s IS NULL AND w.%2$s IS NULL))" : "%1$s = w.%2$s")
+        .formatted(live, column);
+  }
+
+  /** See {@link LiveWriter#comparable}. The prefix names the table. */
+  private String comparable(LiveTableWrite write, String prefix, String name) {
+    Column column =
+        write.columns().stream().filter(each -> each.name().equals(name)).findAny().orElseThrow();
+    return writer.comparable(column, prefix + dialect.quote(name));
   }
 
   /** Adds to a condition that the live row {@code l} is not updated. */
@@ -173,7 +180,11 @@ final class KeyRemovals {
     return keys.isEmpty()
         ? ""
         : " AND NOT EXISTS (SELECT 1 FROM %s u WHERE %s)"
-            .formatted(dialect.quote(work), dialect.join(keys, "u.%1$s = l.%1$s", " AND "));
+            .formatted(
+                dialect.quote(work),
+                keys.stream()
+                    .map(key -> "u." + dialect.quote(key) + " = " + comparable(write, "l.", key))
+                    .collect(joining(" AND ")));
   }
 
   /** Whether a new or updated row has the same key value as a row that stays in the table. */
@@ -182,7 +193,10 @@ final class KeyRemovals {
     for (Column column : write.columns()) {
       if (key.columns().contains(column.name())) {
         sameValue.add(
-            sameValue(dialect.quote(column.name()), column.nullable() && !key.nullsDistinct()));
+            sameValue(
+                comparable(write, "l.", column.name()),
+                dialect.quote(column.name()),
+                column.nullable() && !key.nullsDistinct()));
       }
     }
     if (sameValue.size() < key.columns().size()) {

@@ -81,8 +81,13 @@ public abstract class LiveWriter {
   }
 
   /** A plain =. The left side is a column of a live table, and the right one of a work table. */
-  protected String equal(Column column, String left, String right) {
-    return left + " = " + right;
+  private String equal(Column column, String left, String right) {
+    return comparable(column, left) + " = " + right;
+  }
+
+  /** A live table's column, in a form that can be compared with that of a work table. */
+  protected String comparable(Column column, String reference) {
+    return reference;
   }
 
   /**

@@ -1,6 +1,9 @@
 package io.tableferry.worker.support.jdbc.write;
 
+import static java.util.stream.Collectors.joining;
+
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.TargetInventory;
@@ -91,9 +94,17 @@ public abstract class SqlInventory implements TargetInventory {
     return "NOT (" + dialect.quote(column) + " IS NULL)";
   }
 
+  /** The column of the table with this prefix, in a form that = accepts. */
+  protected String comparable(Column column, String prefix) {
+    return prefix + dialect.quote(column.name());
+  }
+
   @Override
-  public long rowsMissingFrom(TableName other, TableName table, List<String> key) {
-    String sameKey = dialect.join(key, "t.%1$s = o.%1$s", " AND ");
+  public long rowsMissingFrom(TableName other, TableName table, List<Column> key) {
+    String sameKey =
+        key.stream()
+            .map(column -> comparable(column, "t.") + " = " + comparable(column, "o."))
+            .collect(joining(" AND "));
     return session.number(
         "SELECT %s FROM %s t WHERE NOT EXISTS (SELECT 1 FROM %s o WHERE %s)"
             .formatted(dialect.countAll(), target.ownRows(table), target.ownRows(other), sameKey));

@@ -70,17 +70,21 @@ record WorkTableStore(DirectTarget target, TableCopy copy) implements PartitionS
             return loaded;
           });
     } catch (MigrationException e) {
+      boolean partMayHaveFailed =
+          target.refused(e) && (!copy.plan().formulas().isEmpty() || brokeDomain());
       // Another worker may have finished first, or the reply to our own commit was lost.
-      boolean formulaMayHaveFailed = !copy.plan().formulas().isEmpty() && target.refused(e);
       // Without this receipt, the publish step copies the table again with ordinary columns.
       return receipt(partition)
           .or(
               () ->
-                  formulaMayHaveFailed
-                      ? Optional.of(Receipt.exact(Checksum.EMPTY))
-                      : Optional.empty())
+                  partMayHaveFailed ? Optional.of(Receipt.exact(Checksum.EMPTY)) : Optional.empty())
           .orElseThrow(() -> e);
     }
+  }
+
+  private boolean brokeDomain() {
+    return !copy.plan().domainColumns().isEmpty()
+        && target.creator().userTypes().orElseThrow().latestErrorIsOfDomain();
   }
 
   /** Computed columns are not sent. They count in the receipt, so the read-back proves them. */
