@@ -238,9 +238,11 @@ public record TablePlan(
   }
 
   private boolean servesCreationOf(TablePlan other) {
-    return creation == null || other.creation == null
-        ? creation == null && other.creation == null
-        : creation.serves(other.creation) || creation.serves(other.withoutDomains().creation);
+    if (creation == null) {
+      return other.creation == null;
+    }
+    return creation.serves(other.creation)
+        || (other.creation != null && creation.serves(other.withoutDomains().creation));
   }
 
   /** Whether a copy begun with this plan can resume with the other. Partitions may differ. */
