@@ -20,6 +20,7 @@ import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.TargetSums;
 import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.support.jdbc.Session;
@@ -36,6 +37,8 @@ import java.util.stream.Stream;
 public final class PostgresTarget extends DirectTarget {
 
   private static final int MIN_SLICE_PAGES = 2048;
+
+  private final PostgresSums sums = new PostgresSums(session, this::slices, this::taggedSibling);
 
   public PostgresTarget(ConnectionSpec connection, Secrets secrets, String ledgerSchema) {
     super(
@@ -194,6 +197,26 @@ public final class PostgresTarget extends DirectTarget {
   @Override
   public List<Supplier<RowReader>> readBack(
       TableName workTable, List<Column> columns, int maxSlices) {
+    List<String> slices = slices(workTable, maxSlices);
+    boolean alone = slices.size() == 1;
+    List<Supplier<RowReader>> readers = new ArrayList<>();
+    for (String from : slices) {
+      readers.add(
+          () -> {
+            Session reader = alone ? session : taggedSibling();
+            return new CopyOutReader(reader, columns, from, alone ? () -> {} : reader::close);
+          });
+    }
+    return readers;
+  }
+
+  @Override
+  public Optional<TargetSums> sums() {
+    return Optional.of(sums);
+  }
+
+  /** FROM clauses that together select each row once. Each ends in a condition. */
+  private List<String> slices(TableName workTable, int maxSlices) {
     String table = dialect.quote(workTable);
     // Before version 14, reading a range of ctids scans the whole table, so one slice is used.
     // A slice of a partitioned table is the same range of pages in each partition.
@@ -208,22 +231,17 @@ public final class PostgresTarget extends DirectTarget {
     long pages = sizes[0];
     int slices = (int) Math.max(1, Math.min(maxSlices, sizes[1] / MIN_SLICE_PAGES));
     String rows = ownRows(workTable);
-    List<Supplier<RowReader>> readers = new ArrayList<>();
+    List<String> clauses = new ArrayList<>();
     for (int slice = 0; slice < slices; slice++) {
-      String from =
+      clauses.add(
           rows
               + " WHERE true"
               + (slice == 0 ? "" : " AND ctid >= '(" + pages * slice / slices + ",0)'")
               + (slice == slices - 1
                   ? ""
-                  : " AND ctid < '(" + pages * (slice + 1) / slices + ",0)'");
-      readers.add(
-          () -> {
-            Session reader = slices == 1 ? session : taggedSibling();
-            return new CopyOutReader(reader, columns, from, slices == 1 ? () -> {} : reader::close);
-          });
+                  : " AND ctid < '(" + pages * (slice + 1) / slices + ",0)'"));
     }
-    return readers;
+    return clauses;
   }
 
   @Override

@@ -18,6 +18,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -84,6 +85,11 @@ public final class Session implements AutoCloseable {
 
   public void forgetError() {
     latestError = null;
+  }
+
+  /** The shortest time that a statement has taken so far. Zero before the first. */
+  public Duration roundTrip() {
+    return connector.roundTrip();
   }
 
   public String url() {
@@ -363,8 +369,8 @@ public final class Session implements AutoCloseable {
    */
   private <R> R send(@Nullable Object[] parameters, Call<Connection, R> statement) {
     return parameters.length == 0 || dialect.mayQueue()
-        ? callLongRunning(statement)
-        : call(statement);
+        ? callLongRunning(connector.clocked(statement))
+        : call(connector.clocked(statement));
   }
 
   // SQL without parameters is sent unchanged, because a user's SQL may use ? or { as operators.
