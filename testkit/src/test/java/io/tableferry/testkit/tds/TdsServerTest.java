@@ -73,6 +73,20 @@ class TdsServerTest {
     }
   }
 
+  @Test
+  void concatenationsAndCastsCutAt8000Bytes() {
+    String table = table("n nvarchar(3000), b varbinary(8000), big nvarchar(max)");
+    DB.execute(
+        "INSERT INTO %s VALUES (REPLICATE(N'x', 3000), 0x%s, N'%s')"
+            .formatted(table, "01".repeat(5000), "x".repeat(5000)));
+
+    assertThat(
+            DB.query(
+                "SELECT DATALENGTH(n + n + n), DATALENGTH(CONCAT(n, n)), DATALENGTH(b + b), DATALENGTH(CAST(big AS nvarchar(4000))), DATALENGTH(n + n + big) FROM "
+                    + table))
+        .containsExactly(List.of("8000", "8000", "8000", "8000", "18000"));
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

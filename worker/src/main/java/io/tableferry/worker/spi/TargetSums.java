@@ -22,7 +22,10 @@ import java.util.function.Supplier;
 public interface TargetSums {
   int MAX_BUCKETS = 1 << 16;
 
-  /** A new hash for rows of these columns. Empty if a type has no lossless form. Sends nothing. */
+  /**
+   * A new hash for rows of these columns. Empty if a type has no lossless form. The first call may
+   * ask the server how it encodes text, so it must not be made during a load.
+   */
   Optional<RowHash> rowHash(List<Column> columns);
 
   /**

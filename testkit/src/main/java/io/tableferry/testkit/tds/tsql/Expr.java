@@ -6,8 +6,10 @@ import io.tableferry.testkit.tds.values.Kind.Family;
 import io.tableferry.testkit.tds.values.SqlError;
 import io.tableferry.testkit.tds.values.SqlType;
 import io.tableferry.testkit.tds.values.Storage;
+import io.tableferry.testkit.tds.values.StoredConversions;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -15,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An expression. Java knows a constant's value, and PostgreSQL computes the others. Some steps,
- * such as writing a date as text, exist only in Java. They run on each row of the result, so they
- * are allowed only in the outermost select list.
+ * such as writing a date as text, are done in Java. They run on each row of the result, so they are
+ * allowed only in the outermost select list, unless {@link StoredConversions} has them too.
  */
 public final class Expr {
   private final SqlType type;
@@ -27,6 +29,12 @@ public final class Expr {
 
   /** The ISNULL fallback of a value that Java computes. */
   private @Nullable Object whenNull;
+
+  /** PostgreSQL's SQL for a value that Java computes, if there is any. */
+  private @Nullable String alsoInSql;
+
+  /** Set if the length at which a concatenation is cut does not follow from the type. */
+  private @Nullable Integer joinLimit;
 
   private Set<String> lowerBounds = Set.of();
 
@@ -85,6 +93,35 @@ public final class Expr {
     return finish != null;
   }
 
+  /** Whether PostgreSQL can compute this value, which is not a constant. */
+  boolean isComputable() {
+    return sql != null && (finish == null || alsoInSql != null);
+  }
+
+  /**
+   * The result of {@code +} or CONCAT, which is cut at 8,000 bytes unless an operand is of a (max)
+   * type.
+   */
+  static Expr joined(Expr whole, List<Expr> operands) {
+    if (operands.stream().anyMatch(operand -> operand.joinLimit() == SqlType.MAX)) {
+      return whole;
+    }
+    int limit = operands.stream().mapToInt(Expr::joinLimit).min().orElseThrow();
+    Expr cut =
+        whole.isConstant()
+            ? whole.cast(SqlType.of(Kind.NVARCHAR, limit, 0), Conversions.NO_STYLE)
+            : of("substr(" + whole.sql() + ", 1, " + limit + ")", whole.type);
+    Expr result = new Expr(whole.type, cut.sql, cut.value, whole.type, null);
+    result.joinLimit = limit;
+    return result;
+  }
+
+  private int joinLimit() {
+    return joinLimit != null
+        ? joinLimit
+        : type.size() == SqlType.MAX ? SqlType.MAX : type.kind().isUnicode() ? 4000 : 8000;
+  }
+
   public @Nullable Object value() {
     if (sql != null) {
       throw SqlError.unknown("anything but a constant here");
@@ -99,7 +136,9 @@ public final class Expr {
 
   /** The expression in PostgreSQL's SQL. */
   public String sql() {
-    if (finish != null) {
+    if (alsoInSql != null) {
+      return alsoInSql;
+    } else if (finish != null) {
       throw SqlError.unknown("this conversion or function outside the outermost select list");
     } else if (type.kind() == Kind.CONDITION) {
       throw new SqlError(102, "Incorrect syntax: a condition is not a value.");
@@ -182,7 +221,20 @@ public final class Expr {
             to);
       }
     }
-    return widen(to).orElseGet(() -> map(to, each -> Conversions.cast(each, type, to, style)));
+    return widen(to).orElseGet(() -> castInJava(to, style));
+  }
+
+  private Expr castInJava(SqlType to, int style) {
+    Expr result = map(to, each -> Conversions.cast(each, type, to, style));
+    if (isComputable() && type.kind() != Kind.CONDITION && style == Conversions.NO_STYLE) {
+      result.alsoInSql =
+          of(sql(), type)
+              .widen(to)
+              .map(Expr::sql)
+              .or(() -> StoredConversions.cast(sql(), type, to))
+              .orElse(null);
+    }
+    return result;
   }
 
   /** Converts the value as an INSERT into a column of this type would. */

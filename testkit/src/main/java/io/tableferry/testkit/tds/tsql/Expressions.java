@@ -10,6 +10,7 @@ import io.tableferry.testkit.tds.values.Kind;
 import io.tableferry.testkit.tds.values.SqlError;
 import io.tableferry.testkit.tds.values.SqlType;
 import io.tableferry.testkit.tds.values.Storage;
+import io.tableferry.testkit.tds.values.StoredConversions;
 import io.tableferry.testkit.tds.values.Temporals;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -255,10 +256,13 @@ public final class Expressions {
             "count(" + counted + ")", function.equals("COUNT") ? SqlType.INT : SqlType.BIGINT);
       }
       case "DATEPART" -> {
-        tokens.expect("TZOFFSET ,");
+        boolean nanoseconds = tokens.expect("TZOFFSET", "NANOSECOND").equals("NANOSECOND");
+        tokens.expect(",");
         Expr time = value();
-        if (time.type().kind() != Kind.DATETIMEOFFSET) {
-          throw SqlError.unknown("TZOFFSET of this type");
+        if (nanoseconds && time.type().family() == Kind.Family.TEMPORAL) {
+          return Expr.of(StoredConversions.nanoseconds(time.sql()), SqlType.INT);
+        } else if (time.type().kind() != Kind.DATETIMEOFFSET) {
+          throw SqlError.unknown("DATEPART of this type");
         }
         return Expr.of(Storage.offsetMinutes(time.sql()), SqlType.INT);
       }

@@ -9,6 +9,7 @@ import io.tableferry.testkit.tds.values.Kind;
 import io.tableferry.testkit.tds.values.SqlError;
 import io.tableferry.testkit.tds.values.SqlType;
 import io.tableferry.testkit.tds.values.Storage;
+import io.tableferry.testkit.tds.values.StoredConversions;
 import java.util.List;
 import java.util.Optional;
 
@@ -199,11 +200,11 @@ final class Functions {
     Expr last = arguments.get(arguments.size() - 1);
     SqlType type = first.type();
     if (name.equals("CONCAT")) {
-      return Expr.of(
+      String whole =
           arguments.stream()
               .map(each -> each.cast(SqlType.LONG_TEXT, Conversions.NO_STYLE).sql())
-              .collect(joining(", ", "concat(", ")")),
-          SqlType.LONG_TEXT);
+              .collect(joining(", ", "concat(", ")"));
+      return Expr.joined(Expr.of(whole, SqlType.LONG_TEXT), arguments);
     }
     return switch (name + "/" + arguments.size()) {
       case "QUOTENAME/1" ->
@@ -231,7 +232,7 @@ final class Functions {
                   .formatted(first.sql(), arguments.get(1).sql(), last.sql()),
               type);
       case "DATALENGTH/1" ->
-          type.family() == Kind.Family.TEXT && !first.isConstant() && !first.needsJava()
+          type.family() == Kind.Family.TEXT && first.isComputable()
               ? Expr.of(Storage.byteLength(first.sql(), type), SqlType.BIGINT)
               : bytes(first).map(SqlType.BIGINT, value -> (long) ((byte[]) value).length);
       case "REPLICATE/2" -> {
@@ -250,10 +251,15 @@ final class Functions {
         if (!first.text().equals("SHA2_256")) {
           throw SqlError.unknown("this hash");
         }
-        yield bytes(last)
-            .map(
-                SqlType.of(Kind.VARBINARY, 8000, 0),
-                value -> Hashing.sha256().hashBytes((byte[]) value).asBytes());
+        SqlType hash = SqlType.of(Kind.VARBINARY, 8000, 0);
+        if (!last.isComputable()) {
+          yield bytes(last)
+              .map(hash, value -> Hashing.sha256().hashBytes((byte[]) value).asBytes());
+        }
+        String invalid = "Argument data type %s is invalid for argument 2 of hashbytes function.";
+        yield StoredConversions.bytes(last.sql(), last.type())
+            .map(bytes -> Expr.of("sha256(" + bytes + ")", hash))
+            .orElseThrow(() -> new SqlError(8116, invalid.formatted(last.type().kind().sqlName())));
       }
       default -> throw SqlError.unknown("the function " + name + " with these arguments");
     };

@@ -75,10 +75,10 @@ final class Operators {
       if (constant
           && left.value() instanceof String first
           && right.value() instanceof String second) {
-        return Expr.constant(first + second, joined);
+        return Expr.joined(Expr.constant(first + second, joined), List.of(left, right));
       }
-      return Expr.of(
-          "(" + left.assignTo(joined).sql() + " || " + right.assignTo(joined).sql() + ")", joined);
+      String sql = "(" + left.assignTo(joined).sql() + " || " + right.assignTo(joined).sql() + ")";
+      return Expr.joined(Expr.of(sql, joined), List.of(left, right));
     } else if (!left.type().family().isNumber()
         || !right.type().family().isNumber()
         || type.kind() == Kind.BIT) {

@@ -3,6 +3,8 @@ package io.tableferry.testkit.tds.values;
 import io.tableferry.testkit.tds.values.Kind.Family;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.time.OffsetDateTime;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -77,7 +79,9 @@ public final class Conversions {
               + to.kind().sqlName()
               + ".");
     }
-    if (to.kind() == Kind.BIT) {
+    if (value instanceof byte[] bytes && bytes.length == Long.BYTES && to.kind() == Kind.BIGINT) {
+      return ByteBuffer.wrap(bytes).getLong();
+    } else if (to.kind() == Kind.BIT) {
       return Math.abs(number(value, from, to).signum());
     }
     try {
@@ -190,6 +194,8 @@ public final class Conversions {
       return same;
     } else if (value instanceof String text) {
       return from.encode(text);
+    } else if (value instanceof Double floating && from.kind() == Kind.FLOAT && to.size() == 8) {
+      return ByteBuffer.allocate(Double.BYTES).putDouble(floating).array();
     }
     throw clash(from, to);
   }
@@ -205,6 +211,11 @@ public final class Conversions {
   private static UUID guid(Object value, SqlType from, SqlType to) {
     if (value instanceof UUID same) {
       return same;
+    } else if (value instanceof byte[] bytes && bytes.length == 16) {
+      // The first three fields are little-endian.
+      ByteBuffer fields = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+      long high = (long) fields.getInt() << 32 | (long) fields.getChar() << 16 | fields.getChar();
+      return new UUID(high, fields.order(ByteOrder.BIG_ENDIAN).getLong());
     } else if (!(value instanceof String text)) {
       throw clash(from, to);
     } else if (GUID.matcher(text).matches()) {

@@ -259,6 +259,22 @@ CREATE TABLE local_clock (ticks int8);
 CREATE FUNCTION sys.local_time() RETURNS int8 LANGUAGE sql AS $$
   SELECT COALESCE((SELECT ticks FROM local_clock), sys.ticks(clock_timestamp())) $$;
 
+-- For StoredConversions. A stored text has one character for each UTF-16 unit, as Storage says.
+CREATE FUNCTION sys.units(t text, OUT unit int4, OUT place int8) RETURNS SETOF record IMMUTABLE LANGUAGE sql AS $$
+  SELECT CASE WHEN ascii(c) = 1112064 THEN 0 WHEN ascii(c) >= 1110016 THEN ascii(c) - 1110016 + 55296 ELSE ascii(c) END, n
+    FROM string_to_table(t, NULL) WITH ORDINALITY AS s (c, n) $$;
+CREATE FUNCTION sys.utf16(t text) RETURNS bytea IMMUTABLE STRICT LANGUAGE sql AS $$
+  SELECT COALESCE(string_agg(set_byte(set_byte('\x0000', 0, unit & 255), 1, unit >> 8), '' ORDER BY place), '')
+    FROM sys.units(t) $$;
+CREATE FUNCTION sys.encoded(t text, encoding name) RETURNS bytea IMMUTABLE STRICT LANGUAGE sql AS $$
+  SELECT COALESCE(string_agg(CASE
+      WHEN unit = 0 THEN '\x00'
+      WHEN unit BETWEEN 55296 AND 56319 THEN convert_to(chr(65536 + (unit - 55296) * 1024 + following - 56320), encoding)
+      WHEN unit NOT BETWEEN 56320 AND 57343 THEN convert_to(chr(unit), encoding) END, '' ORDER BY place), '')
+    FROM (SELECT unit, place, lead(unit) OVER (ORDER BY place) AS following FROM sys.units(t)) AS u $$;
+CREATE FUNCTION sys.reordered(b bytea, places int4[]) RETURNS bytea IMMUTABLE STRICT LANGUAGE sql AS $$
+  SELECT string_agg(substr(b, p + 1, 1), '' ORDER BY n) FROM unnest(places) WITH ORDINALITY AS s (p, n) $$;
+
 -- For COLLATIONPROPERTY of a column. It must agree with Collation.named.
 CREATE FUNCTION sys.code_page(name text) RETURNS int4 STRICT LANGUAGE sql AS $$
   SELECT CASE WHEN name LIKE '%\_UTF8' THEN 65001 WHEN name LIKE 'J%' THEN 932 ELSE 1252 END $$;

@@ -17,6 +17,7 @@ import io.tableferry.worker.spi.SpaceLimit;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
 import io.tableferry.worker.spi.TargetInventory;
+import io.tableferry.worker.spi.TargetSums;
 import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.spi.cdc.ChangeApplier;
 import io.tableferry.worker.support.jdbc.Session;
@@ -30,6 +31,7 @@ import io.tableferry.worker.support.tsql.TSqlDialect;
 import io.tableferry.worker.support.tsql.TSqlErrors;
 import io.tableferry.worker.support.tsql.TSqlInventory;
 import io.tableferry.worker.support.tsql.TSqlLiveWriter;
+import io.tableferry.worker.support.tsql.TSqlSums;
 import io.tableferry.worker.support.tsql.TSqlTypes;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -51,6 +53,7 @@ public final class SqlServerTarget extends DirectTarget {
 
   private final TSqlCatalog catalog = new TSqlCatalog(session);
   private final CodePages codePages = new CodePages(session);
+  private final TargetSums sums = TSqlSums.ofDatabase(session, codePages);
   private String tag = "";
 
   private static final class TargetDialect extends TSqlDialect {
@@ -219,6 +222,11 @@ public final class SqlServerTarget extends DirectTarget {
   public List<Supplier<RowReader>> readBack(
       TableName workTable, List<Column> columns, int maxSlices) {
     return ScanSlices.of(session, this::taggedSibling, workTable, columns, maxSlices, "");
+  }
+
+  @Override
+  public Optional<TargetSums> sums() {
+    return Optional.of(sums);
   }
 
   @Override

@@ -18,12 +18,14 @@ import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.spi.TargetSums;
 import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.WarehouseCredential;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.staging.InPlaceFiles;
 import io.tableferry.worker.support.tsql.TSqlRowSize;
+import io.tableferry.worker.support.tsql.TSqlSums;
 import io.tableferry.worker.support.tsql.TSqlTypes;
 import io.tableferry.worker.support.warehouse.ApplierDialect;
 import io.tableferry.worker.support.warehouse.LandingColumn;
@@ -40,6 +42,8 @@ import org.jspecify.annotations.Nullable;
 public final class SynapseTarget extends WarehouseTarget {
 
   private final LoadPlanner planner;
+  private final TargetSums sums =
+      TSqlSums.ofWarehouse(session, codePages, this::label, column -> column);
   private final SynapsePublisher publisher = new SynapsePublisher(this);
 
   public SynapseTarget(Migration migration, Secrets secrets) {
@@ -151,6 +155,11 @@ public final class SynapseTarget extends WarehouseTarget {
       TableName workTable, List<Column> columns, int maxSlices) {
     return super.readBack(
         workTable, columns, maxSlices == 1 ? 1 : Math.min(maxSlices, planner.readers()));
+  }
+
+  @Override
+  public Optional<TargetSums> sums() {
+    return Optional.of(sums);
   }
 
   @Override
