@@ -333,6 +333,7 @@ public final class PublishStep {
             rows,
             rows == 1 ? "row" : "rows",
             proof.verify() == Verify.Checksum ? "checksum verified" : "count verified")
+        + (proof.summedInTarget() == null ? "" : " in the target")
         + (proof.transformedRows() == null
             ? ""
             : "; transformed into " + Numbers.count(proof.publishedRows(), "row"))

@@ -26,6 +26,7 @@ import io.tableferry.worker.rows.Losses;
 import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.runtime.ReadBack;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.TargetSum;
 import io.tableferry.worker.spi.CreatedFormulas;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Publisher;
@@ -136,9 +137,10 @@ final class Verifier implements Publisher.LiveTableCheck {
     if (pointInTime.isEmpty()) {
       return Optional.empty();
     }
+    boolean summedInTarget = withIdleTarget(() -> summedInTarget(workTable, receipts));
     Checksum loaded =
         plan.verify() == Verify.Checksum
-            ? withIdleTarget(() -> readBack(workTable, read))
+            ? summedInTarget ? read : withIdleTarget(() -> readBack(workTable, read))
             : Checksum.counted(target.catalog().count(workTable));
     needsOrdinaryColumns =
         !plan.formulas().isEmpty() && loaded.rows() == read.rows() && !loaded.equals(read);
@@ -182,7 +184,8 @@ final class Verifier implements Publisher.LiveTableCheck {
             null,
             timeline.isEmpty() ? null : timeline,
             plan.verify() == Verify.Count ? read : null,
-            tableRows));
+            tableRows,
+            summedInTarget ? true : null));
   }
 
   @Override
@@ -232,15 +235,28 @@ final class Verifier implements Publisher.LiveTableCheck {
    * expected}, they are used. Otherwise this reads the whole table, and that read decides.
    */
   private Checksum readBack(TableName workTable, Checksum expected) {
-    boolean proved =
-        !shares.isEmpty()
-            && target.partitions(copy).loadedTable().equals(Optional.of(workTable))
-            && shares.stream()
-                .map(PartialChecksum::readBack)
-                .reduce(Checksum.EMPTY, Checksum::plus)
-                .equals(expected)
-            && target.catalog().count(workTable) == expected.rows();
-    return proved ? expected : ReadBack.whole(context, plan, workTable, expected.rows());
+    return sharesProve(workTable, expected)
+        ? expected
+        : ReadBack.whole(context, plan, workTable, expected.rows());
+  }
+
+  /** Whether the target's own sum equals the receipts'. If not, the read-back decides. */
+  private boolean summedInTarget(TableName workTable, Collection<Receipt> receipts) {
+    return TargetSum.expected(receipts)
+        .filter(
+            sum ->
+                sharesProve(workTable, sum) || TargetSum.proves(context, plan, workTable, receipts))
+        .isPresent();
+  }
+
+  private boolean sharesProve(TableName workTable, Checksum expected) {
+    return !shares.isEmpty()
+        && target.partitions(copy).loadedTable().equals(Optional.of(workTable))
+        && shares.stream()
+            .map(PartialChecksum::readBack)
+            .reduce(Checksum.EMPTY, Checksum::plus)
+            .equals(expected)
+        && target.catalog().count(workTable) == expected.rows();
   }
 
   private MigrationException failed(String message) {

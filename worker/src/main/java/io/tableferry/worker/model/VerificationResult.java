@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeline the partitions' timings. Receipts in staging are deleted with the staged files.
  * @param read the checksum of the source rows, if the target's rows were only counted
  * @param tableRows how many rows the table has after an Append or Upsert, if that is known
+ * @param summedInTarget true if the target's own sum proved the rows, so that none was read back
  */
 public record VerificationResult(
     Verify verify,
@@ -33,7 +34,8 @@ public record VerificationResult(
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long transformedRows,
     @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable List<CopyTiming> timeline,
     @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Checksum read,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long tableRows) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long tableRows,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean summedInTarget) {
 
   /** The same result for the work table that a transform has filled from the verified table. */
   public VerificationResult transformedInto(TableName table, String id, long rows) {
@@ -48,7 +50,8 @@ public record VerificationResult(
         rows,
         timeline,
         read,
-        tableRows);
+        tableRows,
+        summedInTarget);
   }
 
   /** The checksum of the source rows. Empty if they were only counted. */

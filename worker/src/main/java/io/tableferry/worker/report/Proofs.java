@@ -30,7 +30,7 @@ final class Proofs {
         plan.partitions().count(),
         proof.verify(),
         proof.verify() == Verify.Checksum ? proof.checksum().digest() : null,
-        null,
+        proof.summedInTarget(),
         proof.verifiedAt(),
         proof.pointInTime(),
         allowedLosses(plan, proof.losses()),

@@ -174,6 +174,7 @@ class LakeFaultTest {
                 null,
                 null,
                 null,
+                null,
                 null));
     FolderPublisher publisher = new FolderPublisher(pausing, ledger(pausing));
     FolderSwap swap =

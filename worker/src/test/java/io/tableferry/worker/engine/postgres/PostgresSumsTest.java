@@ -3,8 +3,10 @@ package io.tableferry.worker.engine.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tableferry.api.ConnectionType;
+import io.tableferry.contract.Reason;
 import io.tableferry.testkit.Database;
 import io.tableferry.testkit.FaultProxy;
+import io.tableferry.testkit.FaultProxy.Hold;
 import io.tableferry.worker.TestMain;
 import io.tableferry.worker.contract.ConnectionSpecs;
 import io.tableferry.worker.contract.Outcome;
@@ -25,6 +27,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -35,6 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("slow")
 class PostgresSumsTest {
   private static final String READ_BACK = "COPY (SELECT";
+  private static final String SUM = "pg_catalog.sum(high)";
 
   private final Database database = Postgres.SERVER.database();
   private Scenario it;
@@ -179,13 +183,25 @@ class PostgresSumsTest {
     String table = "name: t, partitioning: {column: n, count: 5}";
     try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
       it.targetLogin = it.targetLogin.withUrl(proxy.url());
-      it.run(table).assertSucceeded();
-      int readBacks = proxy.timesSent(READ_BACK);
       AtomicLong back = new AtomicLong();
+      AtomicLong sums = new AtomicLong();
+      proxy.tap(
+          passage -> {
+            if (passage.request()) {
+              sums.addAndGet(passage.bytes().contains(SUM) ? 1 : 0);
+            } else {
+              back.addAndGet(passage.bytes().length());
+              Thread.sleep(2); // a slow link
+            }
+          });
+      assertThat(cli(Summing.WHERE_FASTER, "run", table).assertSucceeded().out())
+          .contains("20,000 rows, checksum verified in the target");
+      assertThat(sums).as("the publish step accepts the verify step's sum").hasValue(1);
+      assertThat(back.getAndSet(0)).isBetween(1L, bytes / 50);
+
       proxy.tap(passage -> back.addAndGet(passage.request() ? 0 : passage.bytes().length()));
       assertThat(cli(Summing.WHERE_FASTER, "verify", table).assertSucceeded().out())
           .contains("equal, 20,000 rows, summed in the target");
-      assertThat(proxy.timesSent(READ_BACK)).isEqualTo(readBacks);
       assertThat(back.getAndSet(0)).isBetween(1L, bytes / 50);
 
       database.execute(
@@ -198,6 +214,45 @@ class PostgresSumsTest {
               "1 row changed, at n: 7",
               "columns that differ: v");
       assertThat(back.get()).isLessThan(bytes / 20);
+
+      assertThat(Outcome.ofCli("report", "-f", it.manifest(table).toString(), "--to", "-").out())
+          .contains("<small>summed in the target</small>");
     }
+  }
+
+  @Test
+  void onlyTheReadBackFailsATable() throws Exception {
+    it.sourceTable("t", "n int, v text", "1, 'a'", "2, NULL");
+    try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
+      it.targetLogin = it.targetLogin.withUrl(proxy.url());
+      Hold sum = proxy.holdRequest(SUM, 0);
+      CompletableFuture<Outcome> run = inBackground();
+      sum.awaitReached();
+      database.execute("UPDATE " + it.workTables().get(0) + " SET v = '' WHERE n = 2");
+      sum.release();
+      run.get().assertFailed(Reason.VerificationFailed);
+
+      // The server refuses the sum, and the column has its name again for the read-back.
+      sum = proxy.holdRequest(SUM, 0);
+      Hold readBack = proxy.holdRequest(READ_BACK, 0);
+      run = inBackground();
+      sum.awaitReached();
+      String alter = "ALTER TABLE " + it.workTables().get(0);
+      database.execute(alter + " RENAME v TO w");
+      sum.release();
+      readBack.awaitReached();
+      database.execute(alter + " RENAME w TO v");
+      readBack.release();
+      assertThat(run.get().assertSucceeded().out()).contains("2 rows, checksum verified;");
+    }
+    it.targetLogin = database;
+    database.execute("UPDATE " + it.inTarget("t") + " SET v = ''");
+    assertThat(cli(Summing.ALWAYS, "verify", "name: t").out())
+        .contains("2 rows only in the source", "columns that differ: v");
+  }
+
+  private CompletableFuture<Outcome> inBackground() {
+    return CompletableFuture.supplyAsync(
+        () -> cli(Summing.ALWAYS, "run", "name: t"), task -> new Thread(task).start());
   }
 }
