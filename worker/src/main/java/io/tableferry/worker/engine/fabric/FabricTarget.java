@@ -17,6 +17,7 @@ import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.TableAlterer;
 import io.tableferry.worker.spi.TableCreator;
+import io.tableferry.worker.spi.TargetSums;
 import io.tableferry.worker.spi.TargetTypes;
 import io.tableferry.worker.support.azure.BlobAccess;
 import io.tableferry.worker.support.azure.FabricApi;
@@ -26,6 +27,7 @@ import io.tableferry.worker.support.jdbc.write.StageLimits;
 import io.tableferry.worker.support.staging.InPlaceFiles;
 import io.tableferry.worker.support.tsql.TSqlDialect;
 import io.tableferry.worker.support.tsql.TSqlRowSize;
+import io.tableferry.worker.support.tsql.TSqlSums;
 import io.tableferry.worker.support.warehouse.ApplierDialect;
 import io.tableferry.worker.support.warehouse.LandingColumn;
 import io.tableferry.worker.support.warehouse.Right;
@@ -42,6 +44,12 @@ import java.util.function.Supplier;
 /** A Fabric Warehouse as a target. See docs/internals/publish-protocols.md#fabric-publish. */
 public final class FabricTarget extends WarehouseTarget {
   private final Optional<FabricApi> api;
+  private final TargetSums sums =
+      TSqlSums.ofWarehouse(
+          session,
+          codePages,
+          this::label,
+          column -> FabricTypes.collated(column, FabricTypes.EXACT));
 
   /** The results of the queries for permissions, which many tables share. */
   private final Map<String, List<String>> permissions = new HashMap<>();
@@ -133,6 +141,11 @@ public final class FabricTarget extends WarehouseTarget {
         workTable,
         columns.stream().map(column -> FabricTypes.collated(column, FabricTypes.EXACT)).toList(),
         maxSlices);
+  }
+
+  @Override
+  public Optional<TargetSums> sums() {
+    return Optional.of(sums);
   }
 
   @Override
