@@ -187,9 +187,11 @@ public final class PlanStep {
     }
     SyncSetup.stopAny(context);
     List<TableCopy> copies = new ArrayList<>();
+    Map<Planner.Pending, TableCopy> started = starter.startSmall(tables.pending());
     for (Planner.Pending table : tables.pending()) {
       try {
-        copies.add(starter.start(table, earlier -> true));
+        TableCopy copy = started.get(table);
+        copies.add(copy != null ? copy : starter.start(table, earlier -> true));
       } catch (MigrationException e) {
         if (!e.reason().canConcernOneTable()) {
           throw e;

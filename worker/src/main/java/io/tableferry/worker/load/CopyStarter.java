@@ -5,6 +5,7 @@ import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableCopy;
+import io.tableferry.worker.model.UserType;
 import io.tableferry.worker.planning.Planner;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.CreatedParts;
@@ -12,6 +13,7 @@ import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -46,6 +48,21 @@ public final class CopyStarter {
     } catch (MigrationException e) {
       throw e.about(table.plan().target());
     }
+  }
+
+  /**
+   * Starts the first copies of small tables in batches. The caller starts each table that the
+   * result lacks, and so meets its error.
+   */
+  public Map<Planner.Pending, TableCopy> startSmall(List<Planner.Pending> tables) {
+    // Tables may share a new type, which only one of them must create.
+    return new SmallTables<>(context, Planner.Pending::plan)
+        .run(
+            tables.stream()
+                .filter(
+                    table -> table.history().isEmpty() && UserType.allOf(table.plan()).isEmpty())
+                .toList(),
+            table -> start(table, earlier -> true));
   }
 
   /** The target has refused to create the work table, perhaps because of a formula. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import com.google.common.collect.Iterables;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Step;
@@ -34,12 +33,14 @@ public final class CopyStep {
   private final StepContext context;
   private final StepRunner runner;
   private final Target target;
+  private final SmallTables<Part> small;
   private Tally done = Tally.NONE;
 
   public CopyStep(StepContext context, StepRunner runner) {
     this.runner = runner;
     this.context = context;
     this.target = context.target();
+    small = new SmallTables<>(context, part -> part.copy().plan());
   }
 
   public Tally run(Step step, int index) {
@@ -56,17 +57,24 @@ public final class CopyStep {
     }
     List<List<Part>> groups = byGroup(share, unit);
     try (SnapshotSelector selector = new SnapshotSelector(context, step, unit, groups)) {
-      for (Part part : Iterables.concat(groups)) {
-        TableCopy copy = part.copy();
-        Optional<Failure> failure =
-            failed.contains(copy.tableKey())
-                ? Optional.empty()
-                : failures.attempt(
-                    runner, copy, () -> add(ensureCopied(copy, part.partition(), selector)));
-        if (failure.isPresent()) {
-          selector.forgetSnapshot();
-          failed.add(copy.tableKey());
-          failures.record(copy, failure.get());
+      for (List<Part> batch : small.batches(groups)) {
+        if (batch.size() > 1
+            && batch.stream().noneMatch(part -> failed.contains(part.copy().tableKey()))
+            && copiedTogether(batch, selector)) {
+          continue;
+        }
+        for (Part part : batch) {
+          TableCopy copy = part.copy();
+          Optional<Failure> failure =
+              failed.contains(copy.tableKey())
+                  ? Optional.empty()
+                  : failures.attempt(
+                      runner, copy, () -> add(ensureCopied(copy, part.partition(), selector)));
+          if (failure.isPresent()) {
+            selector.forgetSnapshot();
+            failed.add(copy.tableKey());
+            failures.record(copy, failure.get());
+          }
         }
       }
     }
@@ -92,6 +100,21 @@ public final class CopyStep {
                     LinkedHashMap::new,
                     toList()))
             .values());
+  }
+
+  /** False if the batch has failed, so that its tables must be copied one by one. */
+  private boolean copiedTogether(List<Part> batch, SnapshotSelector selector) {
+    List<Receipt> receipts =
+        selector.readBatch(
+            batch.stream().map(Part::copy).toList(),
+            () ->
+                List.copyOf(
+                    small
+                        .commit(
+                            batch, part -> ensureCopied(part.copy(), part.partition(), selector))
+                        .values()));
+    receipts.forEach(this::add);
+    return !receipts.isEmpty();
   }
 
   private void add(Receipt receipt) {

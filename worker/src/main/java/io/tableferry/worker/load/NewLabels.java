@@ -3,6 +3,7 @@ package io.tableferry.worker.load;
 import io.tableferry.worker.model.ColumnMapping;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Lockstep;
 import io.tableferry.worker.spi.SourceDefinitions;
 import io.tableferry.worker.spi.TargetUserTypes;
 import io.tableferry.worker.spi.UserTypes;
@@ -35,7 +36,11 @@ public final class NewLabels {
           .flatMap(type -> target.addLabels(pair.target(), type.labels()))
           .ifPresent(
               name ->
-                  context.listener().note("Added the source's new labels to enum " + name + "."));
+                  Lockstep.afterCommit(
+                      () ->
+                          context
+                              .listener()
+                              .note("Added the source's new labels to enum " + name + ".")));
     }
     return !columns.isEmpty();
   }

@@ -3,6 +3,7 @@ package io.tableferry.worker.load;
 import io.tableferry.worker.model.CopyTiming;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.RowReader;
+import io.tableferry.worker.spi.Lockstep;
 import java.lang.management.ManagementFactory;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -38,7 +39,7 @@ final class PartitionClock {
 
   static PartitionClock start() {
     return new PartitionClock(
-        System::nanoTime, ManagementFactory.getThreadMXBean()::getCurrentThreadCpuTime);
+        Lockstep::nanoTime, ManagementFactory.getThreadMXBean()::getCurrentThreadCpuTime);
   }
 
   /** Wraps the source's reader, so that time inside its calls counts for the source. */

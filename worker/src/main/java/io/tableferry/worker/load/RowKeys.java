@@ -10,6 +10,7 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.rows.Reject;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.spi.Lockstep;
 import io.tableferry.worker.spi.SourceTable;
 import java.util.List;
 
@@ -36,6 +37,9 @@ public final class RowKeys {
 
   /** Shows the row's key, or else its first columns. */
   public static void show(StepContext context, TablePlan plan, List<String> key, Reject row) {
+    if (Lockstep.isRunning()) {
+      return; // the table fails its batch, and shows the row when it is tried alone
+    }
     List<String> columns =
         key.isEmpty()
             ? plan.mapping().sourceColumns().stream()

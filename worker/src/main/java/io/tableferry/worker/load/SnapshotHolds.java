@@ -93,7 +93,7 @@ public final class SnapshotHolds {
   }
 
   /** Waits for the unit's snapshot, and joins it. Empty if there will be none. */
-  Optional<Snapshots.Open> join(Step step, RowSelection rows) {
+  Optional<Snapshots.Open> join(Step step, List<RowSelection> rows) {
     Backoff pauses = new Backoff(context.listener());
     for (int failedJoins = 0; ; ) {
       SnapshotLease hold = ledger.units().lease(step);
@@ -113,7 +113,7 @@ public final class SnapshotHolds {
           ledger.units().swapLease(step, hold, hold.joined());
         }
         Optional<Snapshots.Open> joined =
-            snapshots.sharing().flatMap(sharing -> sharing.join(snapshot, rows));
+            snapshots.sharing().flatMap(sharing -> sharing.joinAll(snapshot, rows));
         if (joined.isPresent()) {
           return joined;
         }

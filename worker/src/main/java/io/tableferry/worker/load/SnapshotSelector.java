@@ -1,5 +1,7 @@
 package io.tableferry.worker.load;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tableferry.api.Consistency;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Step;
@@ -12,6 +14,7 @@ import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Snapshots;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the snapshot, if any, in which each partition of one copy task is read. */
@@ -22,6 +25,9 @@ final class SnapshotSelector implements AutoCloseable {
   private final boolean mayBeHeld;
   private final List<List<TableCopy>> groups;
   private Snapshots.@Nullable Open open;
+
+  /** Whether the open snapshot serves every read, since a batch is being copied. */
+  private boolean inBatch;
 
   /** The tables that the open transaction was begun for. */
   private List<TableCopy> common = List.of();
@@ -41,6 +47,9 @@ final class SnapshotSelector implements AutoCloseable {
 
   /** Reads one partition. {@code reading} gets the source's open snapshot, or null. */
   Receipt read(TableCopy copy, int partition, Function<Snapshots.@Nullable Open, Receipt> reading) {
+    if (inBatch) {
+      return reading.apply(open);
+    }
     Consistency consistency = context.consistencyOf(copy.plan());
     RowSelection rows = copy.plan().reading().allRows();
     if (consistency == Consistency.Snapshot && !mayBeHeld && snapshots.isolates(rows)) {
@@ -52,7 +61,7 @@ final class SnapshotSelector implements AutoCloseable {
     RowSelection toLock = partition == 0 ? rows : copy.plan().reading().partition(partition);
     try {
       if (consistency == Consistency.Snapshot && mayBeHeld && snapshots.shares(rows)) {
-        open = new SnapshotHolds(context).join(step, toLock).orElse(null);
+        open = new SnapshotHolds(context).join(step, List.of(toLock)).orElse(null);
       }
       if (open == null && consistency != Consistency.Frozen && snapshots.isolates(rows)) {
         open = snapshots.transactions().orElseThrow().begin(List.of(toLock));
@@ -61,6 +70,54 @@ final class SnapshotSelector implements AutoCloseable {
     } finally {
       close();
     }
+  }
+
+  /**
+   * Runs work in which all of these tables are read in one snapshot. The result is empty if they
+   * need none or can get none, so that each table must be read by itself.
+   */
+  List<Receipt> readBatch(List<TableCopy> tables, Supplier<List<Receipt>> work) {
+    try {
+      if (!tables.stream().allMatch(this::joinsBatch)) {
+        return List.of();
+      }
+      if (mayBeHeld) {
+        close();
+        open =
+            new SnapshotHolds(context)
+                .join(step, tables.stream().map(copy -> copy.plan().reading().allRows()).toList())
+                .orElseGet(() -> begin(tables));
+      } else {
+        open = commonFrom(tables.get(0));
+        if (!common.containsAll(tables)) {
+          return List.of();
+        }
+      }
+      inBatch = true;
+      List<Receipt> receipts = work.get();
+      if (receipts.isEmpty()) {
+        PartitionLoad.requireOpen(requireNonNull(open));
+      }
+      return receipts;
+    } catch (MigrationException e) {
+      // The table that has caused this meets the error again, and fails alone.
+      context.source().close();
+      forgetSnapshot();
+      return List.of();
+    } finally {
+      inBatch = false;
+      if (mayBeHeld) {
+        close();
+      }
+    }
+  }
+
+  private boolean joinsBatch(TableCopy copy) {
+    RowSelection rows = copy.plan().reading().allRows();
+    return copy.unfinished()
+        && context.consistencyOf(copy.plan()) == Consistency.Snapshot
+        && snapshots.isolates(rows)
+        && (!mayBeHeld || snapshots.shares(rows));
   }
 
   /**

@@ -3,6 +3,7 @@ package io.tableferry.worker.runtime;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
+import io.tableferry.worker.spi.Lockstep;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -21,6 +22,9 @@ public final class Parallel {
    * failed.
    */
   public static <R> List<R> all(int threadCount, List<Supplier<R>> work) {
+    if (threadCount == 1 && Lockstep.isRunning()) {
+      return work.stream().map(Supplier::get).toList(); // only this thread can wait for its turn
+    }
     ExecutorService threads = Executors.newFixedThreadPool(threadCount);
     try {
       List<R> results = new ArrayList<>();

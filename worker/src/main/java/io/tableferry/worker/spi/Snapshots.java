@@ -58,6 +58,11 @@ public interface Snapshots {
 
     /** Reads from a shared snapshot. Empty if it is gone, or no longer valid for these rows. */
     Optional<Open> join(SharedSnapshot snapshot, RowSelection rows);
+
+    /** The same for several tables. The default suits a snapshot of the whole database. */
+    default Optional<Open> joinAll(SharedSnapshot snapshot, List<RowSelection> rows) {
+      return join(snapshot, rows.get(0));
+    }
   }
 
   /** Shared snapshots that exist until they are dropped, like SQL Server's database snapshots. */

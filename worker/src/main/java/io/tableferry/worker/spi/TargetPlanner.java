@@ -78,6 +78,11 @@ public interface TargetPlanner {
     return Optional.empty();
   }
 
+  /** Present if the work of several small tables can share one transaction, and its requests. */
+  default Optional<Lockstep.Runner> lockstep() {
+    return Optional.empty();
+  }
+
   /** How many tables, indexes and constraints one transaction can lock. */
   default long lockBudget() {
     return Long.MAX_VALUE;

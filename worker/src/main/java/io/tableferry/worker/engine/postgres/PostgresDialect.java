@@ -8,6 +8,7 @@ import io.tableferry.worker.support.jdbc.Batching;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.Login;
+import io.tableferry.worker.support.jdbc.Pipelining;
 import io.tableferry.worker.support.jdbc.Reuse;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.WatchedSockets;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 
 /** Connects to PostgreSQL, writes its SQL literals, and classifies its errors. */
-public class PostgresDialect implements Dialect, Reuse, Batching {
+public class PostgresDialect implements Dialect, Pipelining, Reuse, Batching {
   private final boolean readOnly;
 
   public PostgresDialect(boolean readOnly) {
@@ -87,6 +88,11 @@ public class PostgresDialect implements Dialect, Reuse, Batching {
   @Override
   public Failure diagnose(SQLException error, @Nullable String statement) {
     return PostgresErrors.diagnose(error, statement, readOnly);
+  }
+
+  @Override
+  public String endIfFrozen() {
+    return "SET LOCAL idle_in_transaction_session_timeout = '45s'";
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.tableferry.worker.engine.postgres;
 
 import io.tableferry.worker.model.TableName;
+import io.tableferry.worker.spi.Lockstep;
 import io.tableferry.worker.support.jdbc.Dialect;
 import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.Session;
@@ -117,9 +118,26 @@ final class PostgresLockWaits extends LockWaits {
     String lockAll =
         locks.isEmpty()
             ? ""
-            : "SET LOCAL statement_timeout = '3s'; DO %s; SET LOCAL statement_timeout = 0; "
-                .formatted(Dialect.string(lockAll(locks)));
+            : Lockstep.isRunning()
+                ? lockAtOnce(locks)
+                : "SET LOCAL statement_timeout = '3s'; DO %s; SET LOCAL statement_timeout = 0; "
+                    .formatted(Dialect.string(lockAll(locks)));
     session.execute(END_IF_FROZEN + "; " + lockAll + LATER_WAITS);
+  }
+
+  /**
+   * A batch holds the locks of its other tables, which an application may be waiting for. So it
+   * waits for no table, and limits the time of its further statements.
+   */
+  private String lockAtOnce(Map<TableName, Mode> locks) {
+    return locks.entrySet().stream()
+        .map(
+            lock ->
+                "LOCK TABLE %s IN %s MODE NOWAIT; "
+                    .formatted(
+                        session.dialect().quote(lock.getKey()),
+                        lock.getValue().name().replace('_', ' ')))
+        .collect(Collectors.joining("", "SET LOCAL statement_timeout = '3s'; ", ""));
   }
 
   private String lockAll(Map<TableName, Mode> locks) {
@@ -142,6 +160,9 @@ final class PostgresLockWaits extends LockWaits {
 
   @Override
   protected List<Blocker> blockers(Map<TableName, Mode> locks) {
+    if (Lockstep.isRunning()) {
+      return List.of(); // a batch never queues
+    }
     return session.query(
         BLOCKERS,
         row ->

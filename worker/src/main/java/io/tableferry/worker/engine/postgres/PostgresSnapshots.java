@@ -156,8 +156,13 @@ final class PostgresSnapshots implements Snapshots, Snapshots.Transactions, Snap
 
   @Override
   public Optional<Open> join(SharedSnapshot snapshot, RowSelection rows) {
+    return joinAll(snapshot, List.of(rows));
+  }
+
+  @Override
+  public Optional<Open> joinAll(SharedSnapshot snapshot, List<RowSelection> rows) {
     Open open = transaction(snapshot);
-    return closedUnless(open, () -> imports(snapshot) && lockAsInSnapshot(List.of(rows)))
+    return closedUnless(open, () -> imports(snapshot) && lockAsInSnapshot(rows))
         ? Optional.of(open)
         : Optional.empty();
   }

@@ -163,25 +163,17 @@ public final class PostgresTarget extends DirectTarget {
 
   @Override
   protected void tag(Session tagged, SessionTag newTag) {
-    tagged.strings("SELECT set_config('application_name', ?, false)", newTag.toString());
+    PostgresTags.set(tagged, newTag);
   }
 
   @Override
   protected Map<String, String> taggedSessions() {
-    return session.pairs(
-        """
-            SELECT pid, application_name FROM pg_stat_activity
-            WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid()
-              AND starts_with(application_name, ?)""",
-        SessionTag.PREFIX);
+    return PostgresTags.others(session, latestTag());
   }
 
   @Override
   protected void endSession(String id, String itsTag) {
-    session.strings(
-        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = ? AND application_name = ?",
-        Integer.valueOf(id),
-        itsTag);
+    PostgresTags.end(session, id, itsTag);
   }
 
   @Override
@@ -221,13 +213,15 @@ public final class PostgresTarget extends DirectTarget {
     // Before version 14, reading a range of ctids scans the whole table, so one slice is used.
     // A slice of a partitioned table is the same range of pages in each partition.
     long[] sizes =
-        session.one(
-            """
+        maxSlices == 1
+            ? new long[2]
+            : session.one(
+                """
         SELECT max(pages), sum(pages) FROM (%s) t (id), LATERAL (SELECT CASE WHEN current_setting('server_version_num')::int < 140000 THEN 0
           ELSE pg_relation_size(id) / current_setting('block_size')::int END) s (pages)"""
-                .formatted(PostgresCatalog.WITH_PARTITIONS),
-            row -> new long[] {row.getLong(1), row.getLong(2)},
-            table);
+                    .formatted(PostgresCatalog.WITH_PARTITIONS),
+                row -> new long[] {row.getLong(1), row.getLong(2)},
+                table);
     long pages = sizes[0];
     int slices = (int) Math.max(1, Math.min(maxSlices, sizes[1] / MIN_SLICE_PAGES));
     String rows = ownRows(workTable);

@@ -2,19 +2,18 @@ package io.tableferry.worker.support.jdbc;
 
 import static com.google.common.base.Strings.nullToEmpty;
 
-import io.tableferry.api.Auth;
 import io.tableferry.api.ConnectionSpec;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.spi.Diagnostics;
 import io.tableferry.worker.spi.IgnoredErrors;
+import io.tableferry.worker.spi.Lockstep;
 import io.tableferry.worker.spi.ReadAhead;
 import io.tableferry.worker.spi.Secrets;
 import io.tableferry.worker.support.azure.WarehouseCredential;
 import io.tableferry.worker.support.tls.TlsErrors;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -37,6 +36,7 @@ public final class Session implements AutoCloseable {
   private final Secrets secrets;
   private final Dialect dialect;
   private final Connector connector;
+  private final Pipeline pipeline = new Pipeline(this);
   private @Nullable Connection connection;
   private @Nullable Login login;
   private IdleTimeout idleTimeout;
@@ -64,6 +64,10 @@ public final class Session implements AutoCloseable {
   /** A second session to the same database. */
   public Session sibling() {
     return new Session(spec, secrets, dialect);
+  }
+
+  Pipeline pipeline() {
+    return pipeline;
   }
 
   public Dialect dialect() {
@@ -103,6 +107,7 @@ public final class Session implements AutoCloseable {
   /** Runs work that fails if the server is silent for longer than timeouts.stallSeconds. */
   public <R> R call(Call<Connection, R> work) {
     ReadAhead.stop();
+    Lockstep.hold(this); // the work may leave a stream open
     latestStatement = null;
     try {
       if (connection == null) {
@@ -161,7 +166,7 @@ public final class Session implements AutoCloseable {
 
   /** Runs a statement, and returns how many rows it changed. */
   public long execute(String sql, @Nullable Object... parameters) {
-    return send(parameters, statement(sql, parameters, Statement::getLargeUpdateCount));
+    return pipeline.send(sql, parameters, /* reads= */ false, Statement::getLargeUpdateCount);
   }
 
   /** Runs several statements as one request, and returns the row counts that they report. */
@@ -179,7 +184,7 @@ public final class Session implements AutoCloseable {
 
   public <R> List<R> query(String sql, Call<ResultSet, R> mapper, @Nullable Object... parameters) {
     Call<Statement, List<R>> rows = statement -> all(statement.getResultSet(), mapper);
-    Supplier<List<R>> ask = () -> send(parameters, statement(sql, parameters, rows));
+    Supplier<List<R>> ask = () -> pipeline.send(sql, parameters, /* reads= */ true, rows);
     boolean idle = connection != null && !inTransaction;
     return idle ? new QueryBatches(this).rows(sql, mapper, parameters).orElseGet(ask) : ask.get();
   }
@@ -268,6 +273,10 @@ public final class Session implements AutoCloseable {
    */
   public <R> R inTransaction(Supplier<R> work) {
     ReadAhead.stop();
+    if (pipeline.isShared()) {
+      return pipeline.within(work);
+    }
+    Lockstep.hold(pipeline);
     boolean committed = false;
     try {
       call(
@@ -321,19 +330,7 @@ public final class Session implements AutoCloseable {
             .map(text -> new Failure(Reason.InvalidSpec, text))
             .or(() -> Kerberos.diagnose(error))
             .orElseGet(() -> dialect.diagnose(error, latestStatement));
-    String nextStep =
-        switch (failure.reason()) {
-          case AuthenticationFailed ->
-              spec.credential() == Auth.Secret
-                  ? " Check the username and password from " + secrets.loginOrigin(spec) + "."
-                  : " " + dialect.howToAdmit(spec.describeLogin());
-          case ConnectionFailed ->
-              connection == null
-                  ? " Check its url, and that the server is up and can be reached from the worker."
-                  : " The login had worked. If this recurs, look for a second run of this migration, a restart of the server, or a firewall, proxy or job that ends long or idle sessions.";
-          case PermissionDenied -> " Grant that to " + spec.describeLogin() + ".";
-          default -> "";
-        };
+    String nextStep = NextSteps.after(failure.reason(), spec, secrets, dialect, connection != null);
     String cause = withoutToken(failure.message().strip().replaceFirst("\\.?\\z", "."));
     return new MigrationException(
         failure.reason(),
@@ -367,13 +364,13 @@ public final class Session implements AutoCloseable {
    * Chooses the timeout. Statements with parameters touch only the ledger or the catalog, so they
    * get the short one. Any other statement may work on a whole table, and gets the long one.
    */
-  private <R> R send(@Nullable Object[] parameters, Call<Connection, R> statement) {
+  <R> R sendAlone(String sql, @Nullable Object[] parameters, Call<Statement, R> outcome) {
+    Call<Connection, R> statement = statement(sql, parameters, outcome);
     return parameters.length == 0 || dialect.mayQueue()
         ? callLongRunning(connector.clocked(statement))
         : call(connector.clocked(statement));
   }
 
-  // SQL without parameters is sent unchanged, because a user's SQL may use ? or { as operators.
   private <R> Call<Connection, R> statement(
       String sql, @Nullable Object[] parameters, Call<Statement, R> outcome) {
     return timed(
@@ -381,24 +378,7 @@ public final class Session implements AutoCloseable {
         open -> {
           // The parameters are included so that an error may quote a name that was one of them.
           latestStatement = parameters.length == 0 ? sql : sql + " " + Arrays.toString(parameters);
-          if (parameters.length == 0) {
-            try (Statement statement = open.createStatement()) {
-              statement.setEscapeProcessing(false);
-              statement.execute(sql);
-              return outcome.apply(statement);
-            }
-          }
-          try (PreparedStatement statement = open.prepareStatement(sql)) {
-            for (int index = 0; index < parameters.length; index++) {
-              if (parameters[index] == null) {
-                statement.setString(index + 1, null);
-              } else {
-                statement.setObject(index + 1, parameters[index]);
-              }
-            }
-            statement.execute();
-            return outcome.apply(statement);
-          }
+          return Statements.run(open, sql, parameters, outcome);
         });
   }
 }

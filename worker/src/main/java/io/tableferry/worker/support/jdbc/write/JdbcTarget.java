@@ -1,5 +1,7 @@
 package io.tableferry.worker.support.jdbc.write;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.Alteration;
@@ -7,11 +9,13 @@ import io.tableferry.worker.model.MergeSpec;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.Column;
+import io.tableferry.worker.spi.Lockstep;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
 import io.tableferry.worker.spi.TargetCatalog;
 import io.tableferry.worker.spi.TargetPlanner;
 import io.tableferry.worker.support.jdbc.Dialect;
+import io.tableferry.worker.support.jdbc.Pipeline;
 import io.tableferry.worker.support.jdbc.Session;
 import io.tableferry.worker.support.jdbc.ledger.LedgerDdl;
 import io.tableferry.worker.support.jdbc.ledger.LedgerDialect;
@@ -82,13 +86,32 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
 
   @Override
   public void fence(SessionTag newTag) {
-    tag = newTag;
     tag(session, newTag);
+    tag = newTag; // only now, since other tasks in lockstep set their tags meanwhile
     for (Map.Entry<String, String> other : taggedSessions().entrySet()) {
       if (newTag.supersedes(other.getValue())) {
         endSession(other.getKey(), other.getValue());
       }
     }
+  }
+
+  /** The tag for which {@link #taggedSessions} is called. */
+  protected final SessionTag latestTag() {
+    return requireNonNull(tag);
+  }
+
+  @Override
+  public final Optional<Lockstep.Runner> lockstep() {
+    return Pipeline.runnerOf(session)
+        .map(
+            runner ->
+                tasks -> {
+                  boolean committed = runner.commit(tasks);
+                  if (!committed) {
+                    knownSchemas.clear(); // the rollback may have removed a new schema
+                  }
+                  return committed;
+                });
   }
 
   /** Opens another session with this worker's {@link SessionTag}. The caller closes it. */
@@ -118,7 +141,7 @@ public abstract class JdbcTarget implements Target, TargetCatalog, TargetPlanner
 
   final void requireSchema(String schema) {
     if (!knownSchemas.contains(schema)) {
-      createSchemaIfMissing(schema);
+      Lockstep.alone(() -> createSchemaIfMissing(schema));
       knownSchemas.add(schema);
     }
   }
