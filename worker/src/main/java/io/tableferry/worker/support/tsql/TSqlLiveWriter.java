@@ -11,6 +11,9 @@ import java.util.function.Supplier;
 
 /** Writes the T-SQL that inserts and updates the rows of a live table. */
 public class TSqlLiveWriter extends LiveWriter {
+  /** For fewer rows, a bulk insert saves less than the query that decides on it costs. */
+  private static final int MIN_BULK_ROWS = 10_000;
+
   private final Supplier<String> label;
 
   public TSqlLiveWriter(Session session) {
@@ -37,9 +40,26 @@ public class TSqlLiveWriter extends LiveWriter {
     session.strings(TSqlLockWaits.lockingStatement(session, table));
   }
 
-  /** No reseed is needed afterwards: the server advances an identity past the inserted values. */
   @Override
   protected long insert(TableName into, LiveTableWrite write, String query) {
+    return insert(into, "", write, query);
+  }
+
+  /**
+   * TABLOCK allows minimal logging, but such an insert also blocks readers of row versions. So it
+   * is used only in a database without them, where readers wait for the publish anyway.
+   */
+  @Override
+  protected long fill(TableName into, LiveTableWrite write, String query, long rows) {
+    boolean bulk =
+        rows >= MIN_BULK_ROWS
+            && session.exists(
+                "SELECT name FROM sys.databases WHERE name = DB_NAME() AND is_read_committed_snapshot_on = 0 AND snapshot_isolation_state = 0");
+    return insert(into, bulk ? " WITH (TABLOCK)" : "", write, query);
+  }
+
+  /** No reseed is needed afterwards: the server advances an identity past the inserted values. */
+  private long insert(TableName into, String hint, LiveTableWrite write, String query) {
     boolean identity =
         write.columns().stream()
             .anyMatch(column -> write.live().rules().insertOnly().contains(column.name()));
@@ -49,7 +69,8 @@ public class TSqlLiveWriter extends LiveWriter {
     }
     long inserted =
         session.execute(
-            "INSERT INTO %s (%s) %s".formatted(table, dialect.columnList(write.columns()), query));
+            "INSERT INTO %s%s (%s) %s"
+                .formatted(table, hint, dialect.columnList(write.columns()), query));
     if (identity) {
       session.execute("SET IDENTITY_INSERT " + table + " OFF");
     }

@@ -47,6 +47,11 @@ public abstract class LiveWriter {
   /** Inserts the rows of a query, identity values included, and returns how many. */
   protected abstract long insert(TableName into, LiveTableWrite write, String query);
 
+  /** Like {@link #insert}, for this many rows into an empty table that the publish has locked. */
+  protected long fill(TableName into, LiveTableWrite write, String query, long rows) {
+    return insert(into, write, query);
+  }
+
   /** An UPDATE of the live table (alias l) from a join with the work table (alias w). */
   protected abstract String update(
       String live, String assignments, TableName work, String joinCondition);
@@ -151,7 +156,11 @@ public abstract class LiveWriter {
                       : update(ownRows(live, write), assignments(write), work, sameKey(write)));
       rows += " WHERE NOT " + isThere(live, write, sameKey(write));
     }
-    long written = matched + insert(live, write, rows);
+    boolean wasEmpty = write.merging().mirrorsSource() && !write.deletes();
+    long written =
+        wasEmpty
+            ? fill(live, write, rows, proof.checksum().rows())
+            : matched + insert(live, write, rows);
     if (written < proof.checksum().rows()) {
       throw new MigrationException(
           Reason.TargetIncompatible,
