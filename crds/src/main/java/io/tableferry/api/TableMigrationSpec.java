@@ -124,6 +124,10 @@ public record TableMigrationSpec(
     return dryRun || sampleRows != null;
   }
 
+  public TableMigrationSpec withParallelism(int workers) {
+    return with(workers, dryRun, sampleRows, runId, suspend, timeout, sync);
+  }
+
   public TableMigrationSpec withRunId(String newRunId) {
     return with(parallelism, dryRun, sampleRows, newRunId, suspend, timeout, sync);
   }

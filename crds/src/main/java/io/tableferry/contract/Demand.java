@@ -36,7 +36,8 @@ public final class Demand {
           case Sync -> SOURCE_CONNECTIONS_TO_SYNC + (guardsSource(migration) ? 1 : 0);
           case Plan -> withCapture(migration);
           case Copy -> 1;
-          case Hold, Verify, Publish -> guardsSource(migration) ? 2 : 1;
+          case Hold, Verify -> guardsSource(migration) ? 2 : 1;
+          case Publish -> toReadAgain(migration) + (guardsSource(migration) ? 1 : 0);
         },
         switch (kind) {
           case Hold, Copy -> 1;
@@ -81,6 +82,21 @@ public final class Demand {
     int threads = Math.min(MAX_READ_BACK_THREADS, migration.spec().parallelism());
     Integer limit = migration.target().maxConnections();
     return limit == null ? threads : Math.max(1, Math.min(threads, limit / 2 - 1));
+  }
+
+  /**
+   * How many threads of a Publish task read the source. They take no more than one worker's part of
+   * the source's maxConnections, and none that a sync may need, so no other task waits for them.
+   */
+  public static int sourceThreads(Migration migration) {
+    Integer limit = migration.source().maxConnections();
+    if (limit == null) {
+      return readBackThreads(migration);
+    } else if (migration.spec().sync() != null || migration.source().type().has(Trait.Files)) {
+      return 1;
+    }
+    return Math.max(
+        1, Math.min(readBackThreads(migration), limit / migration.spec().parallelism() - 1));
   }
 
   /** Whether one task of each of these kinds can run at the same time within maxConnections. */
@@ -155,6 +171,12 @@ public final class Demand {
     return threads == 1 || migration.target().type().has(Trait.Files) ? 1 : threads + 1;
   }
 
+  /** The task's own connection holds the snapshot in which its threads read. */
+  private static int toReadAgain(Migration migration) {
+    int threads = sourceThreads(migration);
+    return threads == 1 || migration.source().type().has(Trait.Files) ? 1 : threads + 1;
+  }
+
   /** CDC has a connection of its own, and a source with replication slots needs one more. */
   private static int withCapture(Migration migration) {
     if (migration.spec().sync() == null) {
@@ -163,7 +185,7 @@ public final class Demand {
     return migration.source().type().has(Trait.ReplicationSlots) ? 3 : 2;
   }
 
-  static boolean finishing(Migration migration) {
+  public static boolean finishing(Migration migration) {
     SyncSpec sync = migration.spec().sync();
     return sync != null && sync.finish();
   }

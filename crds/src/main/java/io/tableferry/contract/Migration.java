@@ -205,6 +205,20 @@ public record Migration(
         namespace, name, spec, source, target, staging, maxWorkers, scheduledAt, seen);
   }
 
+  /** The migration for one of a task's threads, which must start no threads of its own. */
+  public Migration forOneThread() {
+    return new Migration(
+        namespace,
+        name,
+        spec.withParallelism(1),
+        source,
+        target,
+        staging,
+        maxWorkers,
+        scheduledAt,
+        runIds);
+  }
+
   /** How many workers may run at once. Hold tasks are not counted. */
   public int workers() {
     return maxWorkers == null ? spec.parallelism() : Math.min(spec.parallelism(), maxWorkers);

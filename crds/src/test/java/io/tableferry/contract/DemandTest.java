@@ -56,14 +56,15 @@ class DemandTest {
       throws Exception {
     Migration migration = migration("a", "b", limit);
 
-    assertThat(Demand.of(migration, Publish)).isEqualTo(Map.of("a", 1, "b", ofPublisher));
+    assertThat(Demand.of(migration, Publish))
+        .isEqualTo(Map.of("a", limit == 100 ? 5 : 1, "b", ofPublisher));
     assertThat(Demand.hasRoomToHold(migration)).isEqualTo(roomForTwo);
     assertThat(Demand.fits(migration, List.of(Verify))).isEqualTo(roomForTwo);
   }
 
   @Test
   void oneConnectionInBothPartsCountsTwice() throws Exception {
-    for (int limit = 2; limit < 12; limit++) {
+    for (int limit = 2; limit < 50; limit++) {
       Migration migration = migration("a", "a", limit);
       assertThat(Demand.of(migration, Copy)).isEqualTo(Map.of("a", 2));
       assertThat(Demand.fits(migration, List.of(Publish))).isTrue();

@@ -55,19 +55,36 @@ final class ConsistencyCheck {
     return switch (context.consistencyOf(copy.plan())) {
       case PerPartition ->
           Optional.of(asRead(Guarantee.PerPartition, Math.abs(source.count(allRows) - rowsRead)));
-      // Frozen counts only if it was already set when each partition was read.
-      case Frozen ->
-          readPoints.stream().allMatch(moment -> moment.consistency() == Consistency.Frozen)
-              ? Optional.of(frozen())
-              : bySecondRead(shares);
+      case Frozen -> wasAlwaysFrozen() ? Optional.of(frozen()) : bySecondRead(shares);
       case Snapshot ->
           countedSnapshot().map(this::byOneSnapshot).orElseGet(() -> bySecondRead(shares));
     };
   }
 
+  /** Whether {@link #establish} would have to read the source's rows again. */
+  boolean needsSecondRead(List<PartialChecksum> shares) {
+    return allRows.relation().files() == null
+        && !findAllUnchanged(shares)
+        && switch (context.consistencyOf(copy.plan())) {
+          case PerPartition -> false;
+          case Frozen -> !wasAlwaysFrozen();
+          case Snapshot -> countedSnapshot().isEmpty();
+        };
+  }
+
+  /** Frozen counts only if it was already set when each partition was read. */
+  private boolean wasAlwaysFrozen() {
+    return readPoints.stream().allMatch(moment -> moment.consistency() == Consistency.Frozen);
+  }
+
+  private boolean findAllUnchanged(List<PartialChecksum> shares) {
+    return shares.stream().flatMap(share -> share.unchanged().stream()).distinct().count()
+        == readPoints.size();
+  }
+
   /**
-   * Whether the second read may go partition by partition. Not if the source has snapshot
-   * transactions, since one read in a snapshot proves more.
+   * Whether verify workers may do the second read. Not if the source has snapshot transactions,
+   * since the publish step can use those.
    */
   static boolean mayReadAgainInParts(StepContext context, TableCopy copy) {
     RowSelection rows = copy.plan().reading().allRows();
@@ -86,13 +103,18 @@ final class ConsistencyCheck {
     }
     Verifier.requireSameColumns(context, copy);
     return partitions.stream()
-        .takeWhile(
-            partition -> {
-              Receipt first = requireNonNull(receipts.get(partition));
-              return readsAs(
-                  copy.plan().reading().partition(partition), first.checksum(), first.rowsRead());
-            })
+        .takeWhile(partition -> readsAs(partition, requireNonNull(receipts.get(partition))))
         .toList();
+  }
+
+  /** Reads a partition from the source again, and compares it with its receipt. */
+  boolean readsAs(int partition, Receipt first) {
+    return readsAs(copy.plan().reading().partition(partition), first.checksum(), first.rowsRead());
+  }
+
+  /** Reads the whole table from the source again, and compares it with the receipts. */
+  boolean readsAsBefore() {
+    return readsAs(allRows, checksum, rowsRead);
   }
 
   /** Files need no second read. Listing them again shows whether any has a new version. */
@@ -163,9 +185,7 @@ final class ConsistencyCheck {
    * partitions missed no row.
    */
   private Optional<PointInTime> bySecondRead(List<PartialChecksum> shares) {
-    if (shares.stream().flatMap(share -> share.unchanged().stream()).distinct().count()
-            == readPoints.size()
-        && source.count(allRows) == rowsRead) {
+    if (findAllUnchanged(shares) && source.count(allRows) == rowsRead) {
       return shares.stream()
           .map(PartialChecksum::time)
           .min(Comparator.comparing(SourceTime::at))
@@ -174,10 +194,10 @@ final class ConsistencyCheck {
     Snapshots snapshots = source.snapshots();
     if (!snapshots.isolates(allRows)) {
       PointInTime now = snapshots.now().with(Guarantee.Unchanged);
-      return readsAs(allRows, checksum, rowsRead) ? Optional.of(now) : Optional.empty();
+      return readsAsBefore() ? Optional.of(now) : Optional.empty();
     }
     try (Snapshots.Open snapshot = snapshots.transactions().orElseThrow().begin(List.of(allRows))) {
-      if (!readsAs(allRows, checksum, rowsRead)) {
+      if (!readsAsBefore()) {
         return Optional.empty();
       }
       PartitionLoad.requireOpen(snapshot);

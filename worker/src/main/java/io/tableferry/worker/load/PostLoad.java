@@ -2,6 +2,7 @@ package io.tableferry.worker.load;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tableferry.contract.Demand;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Step;
 import io.tableferry.worker.model.Comments;
@@ -10,8 +11,11 @@ import io.tableferry.worker.model.LedgerKeys;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
+import io.tableferry.worker.model.TablePartition;
+import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.planning.UserScripts;
 import io.tableferry.worker.runtime.LockRetries;
+import io.tableferry.worker.runtime.ParallelSessions;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.CreatedParts;
 import io.tableferry.worker.spi.KeyBuilder;
@@ -19,11 +23,13 @@ import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.RunOnceLog;
 import io.tableferry.worker.spi.RunOnceLog.Entry;
 import io.tableferry.worker.spi.Target;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The work after a run's last publish: adds the foreign keys and the inheritance of created tables,
@@ -50,8 +56,13 @@ public final class PostLoad {
   }
 
   /** Adds the foreign keys that were left out while the tables were in sync. */
-  public void finishAtCutOver(List<TableCopy> loads) {
-    finish(creatorsOwingKeys(loads));
+  public void finishAtCutOver(List<TableCopy> loads, @Nullable ParallelSessions sessions) {
+    List<TableCopy> owingKeys = creatorsOwingKeys(loads);
+    // Only a sync that is told to finish has been given the connections for threads.
+    if (sessions != null && Demand.finishing(context.migration())) {
+      addInParallel(owingKeys, sessions);
+    }
+    finish(owingKeys);
   }
 
   private List<TableCopy> creatorsOwingKeys(List<TableCopy> copies) {
@@ -80,13 +91,53 @@ public final class PostLoad {
   }
 
   /** Called after every publish step. Only the plan's last one adds keys and runs postSql. */
-  void afterPublishing(Step step) {
+  void afterPublishing(Step step, ParallelSessions sessions) {
     boolean hasWork =
         !context.migration().spec().target().postSql().isEmpty()
             || (buildsKeys() && ledger.units().owesKeys(step.planId()));
     if (hasWork && ledger.runOnceLog().sql().orElseThrow().finishesLast(step)) {
-      finish(ledger.units().owingKeys(step.planId()));
+      List<TableCopy> owingKeys = ledger.units().owingKeys(step.planId());
+      addInParallel(owingKeys, sessions);
+      finish(owingKeys);
     }
+  }
+
+  /** Adds the foreign keys of large tables, as many at once as their locks allow. */
+  private void addInParallel(List<TableCopy> owingKeys, ParallelSessions sessions) {
+    int threads = Demand.readBackThreads(context.migration());
+    List<TableCopy> large =
+        owingKeys.stream()
+            .filter(copy -> ParallelChecks.isLarge(copy) && !copy.plan().foreignKeys().isEmpty())
+            .sorted(Comparator.comparingLong(ParallelChecks::work).reversed())
+            .toList();
+    if (threads == 1 || large.size() < 2 || !owingKeys.stream().allMatch(TableCopy::published)) {
+      return;
+    }
+    List<ParallelSessions.Failed<OwedKey>> failed =
+        sessions.run(
+            threads,
+            large.stream()
+                .flatMap(copy -> owed(copy).stream().map(key -> new OwedKey(copy, key)))
+                .toList(),
+            (own, owed) -> new PostLoad(own).add(owed.copy(), owed.key()),
+            (one, other) -> locksOut(one, other) || locksOut(other, one),
+            () -> {});
+    if (!failed.isEmpty()) {
+      throw failed.get(0).error();
+    }
+  }
+
+  private record OwedKey(TableCopy copy, ForeignKey key) {}
+
+  /** Whether the validation of one key holds a lock that is needed to add the other. */
+  private boolean locksOut(OwedKey validated, OwedKey added) {
+    List<TableName> needed = List.of(added.copy().plan().target(), added.key().parent());
+    TablePlan plan = validated.copy().plan();
+    boolean locksParent =
+        target.publisher().validationLocksParent()
+            || plan.parts().stream().anyMatch(part -> part.kind().equals(TablePartition.KIND));
+    return needed.contains(plan.target())
+        || (locksParent && needed.contains(validated.key().parent()));
   }
 
   /** Call this only when all of the migration's tables are published. */

@@ -22,6 +22,7 @@ import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.rows.Losses;
 import io.tableferry.worker.runtime.LockRetries;
 import io.tableferry.worker.runtime.Numbers;
+import io.tableferry.worker.runtime.ParallelSessions;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.StepRunner;
@@ -39,6 +40,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -48,6 +50,9 @@ public final class PublishStep {
   private final StepRunner runner;
   private final Step step;
   private final Target target;
+  private final ParallelSessions sessions;
+  private final ParallelChecks checks;
+  private final TableStatistics statistics;
   private final Rereads rereads;
   private final EmptySource emptySource;
   private final OtherLedgers otherLedgers;
@@ -74,7 +79,11 @@ public final class PublishStep {
     this.context = context.with(withoutRepeats(context.listener()));
     this.step = step;
     this.target = context.target();
-    this.rereads = new Rereads(context, step);
+    this.sessions = new ParallelSessions(this.context, runner);
+    ParallelReads reads = new ParallelReads(this.context, step, sessions);
+    this.checks = new ParallelChecks(this.context, sessions, reads);
+    this.statistics = new TableStatistics(this.context, sessions);
+    this.rereads = new Rereads(context, step, reads, checks);
     this.partitions = new PartitionFollower(this.context);
     this.sequences = new SequenceAdvancer(this.context);
     this.emptySource = new EmptySource(this.context);
@@ -89,6 +98,15 @@ public final class PublishStep {
     rereads.releaseSnapshot(unit.copies());
     List<PartialChecksum> shares = target.ledger().units().checksums(step);
     groups = groups(unit.copies());
+    checks.run(
+        groups.stream()
+            .map(ForeignKeyGroup::tables)
+            .filter(
+                tables ->
+                    tables.stream().noneMatch(copy -> failedCopies.containsKey(copy.tableKey())))
+            .flatMap(List::stream)
+            .toList(),
+        shares);
     List<Failure> failed = new ArrayList<>();
     for (int index = 0; index < groups.size(); index++) {
       int number = index;
@@ -110,11 +128,12 @@ public final class PublishStep {
         failed.addAll(ofGroup);
       }
     }
+    statistics.finish();
     if (!failed.isEmpty()) {
       return Report.failed(done, failed.stream().distinct().toList());
     }
     try {
-      runner.guard(() -> new PostLoad(context).afterPublishing(step));
+      runner.guard(() -> new PostLoad(context).afterPublishing(step, sessions));
     } catch (MigrationException e) {
       if (!e.reason().canConcernOneTable()) {
         throw e;
@@ -146,7 +165,9 @@ public final class PublishStep {
   }
 
   private void verifyAndPublish(int index, List<PartialChecksum> shares) {
-    rereads.resume(groups.get(index).tables());
+    if (rereads.resume(groups.get(index).tables())) {
+      groups = groups(copies());
+    }
     Outcome outcome = verify(groups.get(index), shares);
     while (outcome instanceof ReadAgain again) {
       if (again.withOrdinaryColumns()) {
@@ -176,6 +197,7 @@ public final class PublishStep {
   }
 
   private Outcome verify(ForeignKeyGroup<TableCopy> group, List<PartialChecksum> shares) {
+    checks.run(group.tables(), shares); // for copies that have replaced others
     if (group.tables().size() > 1) {
       // Fence every table: an earlier worker's session names one table, but may lock them all.
       group.tables().stream().filter(TableCopy::unfinished).forEach(this::fence);
@@ -203,7 +225,7 @@ public final class PublishStep {
     } else if (copy.state() != TableCopy.State.Copying) {
       throw Ledger.lostRace();
     }
-    Verifier verifier = new Verifier(context, copy, shares, emptySource, otherLedgers);
+    Verifier verifier = new Verifier(context, copy, shares, checks, emptySource, otherLedgers);
     Publisher.Attempt attempt = target.publisher().attempt(copy, verifier);
     VerificationResult proof;
     try {
@@ -287,22 +309,9 @@ public final class PublishStep {
     }
     // An increment changes few rows of a table that may be large, and it may run every minute.
     if (!copy.plan().reading().skipsOldRows()) {
-      refreshStatistics(copy);
+      statistics.refresh(copy);
     }
     return StepContext.tally(copy, proof);
-  }
-
-  /** The table is published already, so a failure here must not fail the run. */
-  private void refreshStatistics(TableCopy copy) {
-    try {
-      target.publisher().refreshStatistics(copy.plan());
-    } catch (MigrationException e) {
-      context
-          .listener()
-          .note(
-              "%s: its statistics were not updated, so queries may be slow until you update them. %s"
-                  .formatted(copy.plan().target(), e.getMessage()));
-    }
   }
 
   private void fence(TableCopy copy) {
@@ -343,7 +352,7 @@ public final class PublishStep {
 
   /** Drops repeated notes. If a table is copied again, its group is verified twice. */
   private static StepListener withoutRepeats(StepListener listener) {
-    Set<String> said = new HashSet<>();
+    Set<String> said = ConcurrentHashMap.newKeySet();
     return new StepListener() {
       @Override
       public void progress(Tally soFar) {

@@ -1,63 +1,90 @@
 package io.tableferry.worker.load;
 
+import io.tableferry.contract.Guarantee;
 import io.tableferry.contract.MigrationException;
 import io.tableferry.contract.Reason;
 import io.tableferry.contract.Step;
+import io.tableferry.worker.load.ParallelReads.Loaded;
 import io.tableferry.worker.model.ForeignKeyGroup;
+import io.tableferry.worker.model.ReadSpec;
 import io.tableferry.worker.model.RowSelection;
 import io.tableferry.worker.model.TableCopy;
-import io.tableferry.worker.runtime.Shutdown;
+import io.tableferry.worker.model.UnitPacker.Part;
+import io.tableferry.worker.runtime.ParallelSessions;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Snapshots;
 import io.tableferry.worker.spi.SourceTable;
 import io.tableferry.worker.spi.Target;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Copies a table again after it changed while its partitions were read. The new copy is the table's
- * next epoch, and is read whole in one snapshot.
+ * next epoch. It is read in one snapshot, and its foreign-key group must show that snapshot too.
  */
 final class Rereads {
   private final StepContext context;
   private final Step step;
   private final Target target;
   private final Snapshots snapshots;
-  private final SnapshotHolds holds;
-  private final Set<String> tried = new HashSet<>();
+  private final ParallelReads reads;
+  private final ParallelChecks checks;
 
-  Rereads(StepContext context, Step step) {
+  /** The keys of the tables that have been read again in partitions, and as a whole. */
+  private final Set<String> triedInParts = new HashSet<>();
+
+  private final Set<String> triedWhole = new HashSet<>();
+
+  Rereads(StepContext context, Step step, ParallelReads reads, ParallelChecks checks) {
     this.context = context;
     this.step = step;
+    this.reads = reads;
+    this.checks = checks;
     target = context.target();
     snapshots = context.source().snapshots();
-    holds = new SnapshotHolds(context);
   }
 
   /** Drops the unit's snapshot, in case its holder or an earlier publisher has died. */
   void releaseSnapshot(List<TableCopy> copies) {
     if (copies.stream().anyMatch(TableCopy::unfinished)) {
-      holds.leave(step);
+      new SnapshotHolds(context).leave(step);
     }
   }
 
-  /** Finishes the repeated copies that an earlier publish step began before it was killed. */
-  void resume(List<TableCopy> copies) {
-    load(copies.stream().filter(copy -> copy.plan().readsAgain()).toList());
+  /**
+   * Finishes the repeated copies that an earlier publish step began before it was killed. False if
+   * there were none.
+   */
+  boolean resume(List<TableCopy> group) {
+    List<TableCopy> unloaded =
+        group.stream()
+            .filter(copy -> copy.plan().readsAgain() && copy.state() == TableCopy.State.Copying)
+            .filter(copy -> Loaded.of(target, copy).isEmpty())
+            .toList();
+    if (!unloaded.isEmpty()) {
+      load(comparesFirst(group) ? withItsGroup(unloaded.get(0)) : unloaded);
+    }
+    return !unloaded.isEmpty();
   }
 
   /**
-   * Replaces the copy with a new one, and loads that. Throws if this table was read again before.
+   * Replaces the copy with a new one, and loads that. The second time, the new copy has one
+   * partition, since a filter on the clock selects other rows for each. After that, this throws.
    */
   void readAgain(TableCopy changed) {
-    RowSelection rows = rows(changed);
-    if (!(snapshots.isolates(rows) || snapshots.shares(rows)) || !tried.add(changed.tableKey())) {
+    boolean inParts =
+        changed.plan().partitions().count() > 1 && triedInParts.add(changed.tableKey());
+    if (!hasSnapshot(changed) || triedWhole.contains(changed.tableKey())) {
       throw context
           .abandon(changed, Reason.SourceChanging, whyStalled())
           .about(changed.plan().target());
@@ -66,7 +93,12 @@ final class Rereads {
     note(
         changed.plan().source() + " changed while it was copied. Reading it again, in one snapshot",
         group);
-    load(group.stream().map(copy -> replace(copy, copy.reread())).toList());
+    TableCopy again =
+        inParts && inParallel(group) ? partitioned(changed.reread(), changed) : changed.reread();
+    if (again.plan().partitions().count() == 1) {
+      triedWhole.add(changed.tableKey());
+    }
+    replaceAndLoad(changed, again, group);
   }
 
   /** Replaces the copy with one that has ordinary columns in place of computed ones or domains. */
@@ -79,14 +111,52 @@ final class Rereads {
                 : ": the target's formulas do not give the source's values")
             + ". Copying it again with ordinary columns",
         group);
+    TableCopy again = failed.rereadWithOrdinaryColumns();
+    replaceAndLoad(failed, inParallel(group) ? partitioned(again, failed) : again, group);
+  }
+
+  private void replaceAndLoad(TableCopy cause, TableCopy again, List<TableCopy> group) {
+    boolean compares = comparesFirst(group);
     load(
         group.stream()
             .map(
                 copy ->
-                    replace(
-                        copy,
-                        copy.equals(failed) ? copy.rereadWithOrdinaryColumns() : copy.reread()))
+                    copy.equals(cause)
+                        ? replace(copy, again)
+                        : compares ? copy : replace(copy, copy.reread()))
             .toList());
+  }
+
+  /** Whether only the tables that differ are copied again. Small ones cost no more to copy. */
+  private static boolean comparesFirst(List<TableCopy> group) {
+    return group.stream().anyMatch(ParallelChecks::isLarge);
+  }
+
+  private boolean inParallel(List<TableCopy> group) {
+    return reads.possible()
+        && comparesFirst(group)
+        && group.stream().allMatch(copy -> snapshots.shares(rows(copy)));
+  }
+
+  private boolean hasSnapshot(TableCopy copy) {
+    return snapshots.isolates(rows(copy)) || snapshots.shares(rows(copy));
+  }
+
+  /** The new copy with the partitions of the earlier one, if their bounds are still valid. */
+  private TableCopy partitioned(TableCopy again, TableCopy earlier) {
+    ReadSpec reading = earlier.plan().reading();
+    return !context.source().statistics().hasStorageOf(reading.partition(0))
+        ? again
+        : new TableCopy(
+            again.tableKey(),
+            again.epoch(),
+            again.state(),
+            again.owner(),
+            again.runId(),
+            again.identity(),
+            again.plan().with(plan -> plan.reading = reading),
+            null,
+            null);
   }
 
   private void note(String start, List<TableCopy> group) {
@@ -98,8 +168,8 @@ final class Rereads {
   }
 
   /**
-   * The copies to read again. A foreign-key group must show one point in time, or its keys might
-   * not hold.
+   * The copies that must show the new snapshot. A foreign-key group must show one point in time, or
+   * its keys might not hold.
    */
   private List<TableCopy> withItsGroup(TableCopy changed) {
     List<TableCopy> group =
@@ -113,8 +183,7 @@ final class Rereads {
             .filter(
                 copy ->
                     copy.equals(changed)
-                        || (copy.state() == TableCopy.State.Copying
-                            && (snapshots.isolates(rows(copy)) || snapshots.shares(rows(copy)))))
+                        || (copy.state() == TableCopy.State.Copying && hasSnapshot(copy)))
             .toList();
     if (group.isEmpty()) {
       throw Ledger.lostRace();
@@ -140,17 +209,54 @@ final class Rereads {
         + "or accept rows of different moments with consistency: PerPartition; then retry.";
   }
 
-  @SuppressWarnings("try") // the resource only has to be open
-  private void load(List<TableCopy> rereads) {
-    List<TableCopy> unloaded =
-        rereads.stream()
-            .filter(
-                copy ->
-                    copy.state() == TableCopy.State.Copying
-                        && target.partitions(copy).receipt(0).isEmpty())
-            .toList();
+  /** Makes each copy show one new snapshot: by loading it, or by finding that it does already. */
+  private void load(List<TableCopy> copies) {
+    List<TableCopy> group = new ArrayList<>(copies);
+    AtomicBoolean done = new AtomicBoolean();
+    if (inParallel(group)) {
+      reads.holding(group, held -> done.set(loadInParallel(group, held)));
+    }
+    if (!done.get()) {
+      loadAlone(group);
+    }
+  }
+
+  /** Puts the new copies into the list. False if the threads could not load every partition. */
+  private boolean loadInParallel(List<TableCopy> group, Snapshots.Held held) {
+    Map<String, Boolean> unchanged =
+        reads.compare(
+            group.stream().flatMap(copy -> Loaded.of(target, copy).stream()).toList(), held);
+    List<TableCopy> toLoad = new ArrayList<>();
+    for (int place = 0; place < group.size(); place++) {
+      TableCopy copy = group.get(place);
+      if (unchanged.getOrDefault(copy.runOnceScope(), false)) {
+        checks.shows(copy, held.snapshot().time().with(Guarantee.Snapshot));
+        continue;
+      }
+      TableCopy again = isNew(copy) ? copy : replace(copy, partitioned(copy.reread(), copy));
+      group.set(place, again);
+      toLoad.add(again);
+      onCopy(context, again, () -> prepare(again));
+    }
+    AtomicInteger unread =
+        new AtomicInteger(toLoad.stream().mapToInt(copy -> copy.plan().partitions().count()).sum());
+    ParallelReads.Reader loading =
+        (own, part, snapshot) -> {
+          load(own, part.copy(), part.partition(), snapshot);
+          unread.decrementAndGet();
+        };
+    for (ParallelSessions.Failed<Part> failed : reads.each(toLoad, held, loading)) {
+      // If the source table was rewritten, it can still be read as one partition.
+      if (failed.error().reason() != Reason.SourceChanged) {
+        throw failed.error();
+      }
+    }
+    return unread.get() == 0;
+  }
+
+  private void loadAlone(List<TableCopy> group) {
     Map<Boolean, List<TableCopy>> isolated =
-        unloaded.stream().collect(Collectors.groupingBy(copy -> snapshots.isolates(rows(copy))));
+        group.stream().collect(Collectors.groupingBy(copy -> snapshots.isolates(rows(copy))));
     List<TableCopy> inTransaction = isolated.getOrDefault(true, List.of());
     if (!inTransaction.isEmpty()) {
       try (Snapshots.Open snapshot =
@@ -158,57 +264,96 @@ final class Rereads {
               .transactions()
               .orElseThrow()
               .begin(inTransaction.stream().map(Rereads::rows).toList())) {
-        inTransaction.forEach(copy -> load(copy, snapshot));
+        inTransaction.forEach(copy -> loadAlone(copy, snapshot));
       }
     }
     List<TableCopy> others = isolated.getOrDefault(false, List.of());
-    if (!others.isEmpty()) {
-      try (Shutdown delayed = Shutdown.delay()) {
-        try (Snapshots.Open snapshot =
-            sharedSnapshot(others.stream().map(Rereads::rows).toList())) {
-          others.forEach(copy -> load(copy, snapshot));
-        } finally {
-          holds.leave(step);
-        }
-      }
+    boolean held =
+        !others.isEmpty()
+            && others.stream().allMatch(copy -> snapshots.shares(rows(copy)))
+            && reads.holding(
+                others,
+                holder -> {
+                  try (Snapshots.Open snapshot =
+                      snapshots
+                          .sharing()
+                          .flatMap(sharing -> sharing.join(holder.snapshot(), rows(others.get(0))))
+                          .orElse(null)) {
+                    others.forEach(copy -> loadAlone(copy, snapshot));
+                  }
+                });
+    if (!held) {
+      others.forEach(copy -> loadAlone(copy, null)); // a second read must then check the rows
     }
   }
 
-  private void load(TableCopy again, Snapshots.@Nullable Open snapshot) {
+  private void loadAlone(TableCopy copy, Snapshots.@Nullable Open snapshot) {
+    Optional<Loaded> loaded = Loaded.of(target, copy);
+    if (loaded.isPresent() && (snapshot == null || shows(loaded.get(), snapshot))) {
+      return;
+    }
+    TableCopy again =
+        isNew(copy) && copy.plan().partitions().count() == 1 ? copy : replace(copy, copy.reread());
+    onCopy(context, again, () -> prepare(again));
+    load(context, again, 0, snapshot);
+  }
+
+  private boolean shows(Loaded table, Snapshots.Open snapshot) {
+    TableCopy copy = table.copy();
+    AtomicBoolean same = new AtomicBoolean();
+    onCopy(
+        context,
+        copy,
+        () -> {
+          Verifier.requireSameColumns(context, copy);
+          same.set(new ConsistencyCheck(context, copy, table.receipts().values()).readsAsBefore());
+          PartitionLoad.requireOpen(snapshot);
+        });
+    if (same.get()) {
+      checks.shows(copy, snapshot.takenAt().with(Guarantee.Snapshot));
+    }
+    return same.get();
+  }
+
+  /** Whether the copy is a repeated one that has no rows yet. */
+  private boolean isNew(TableCopy copy) {
+    return copy.plan().readsAgain() && target.partitions(copy).receipts().isEmpty();
+  }
+
+  /** Drops the work of the copy that was replaced, and creates that of the new one. */
+  private void prepare(TableCopy again) {
     for (TableCopy earlier : target.ledger().history(again.tableKey())) {
-      if (earlier.epoch() == again.epoch() - 1) {
+      if (earlier.epoch() < again.epoch()
+          && earlier.plan().id().random().equals(again.plan().id().random())) {
         context.discard(earlier);
       }
     }
-    try {
-      context.workOn(
-          again,
-          () -> {
-            context.fence(again, SessionTag.Role.Copy, 0);
-            target.partitions(again).prepare();
-            SourceTable shape = Verifier.requireSameColumns(context, again);
-            return PartitionLoad.run(context, again, shape, 0, snapshot, read -> {});
-          });
-    } catch (MigrationException e) {
-      throw e.about(again.plan().source());
-    }
+    context.fence(again, SessionTag.Role.Copy, 0);
+    target.partitions(again).prepare();
   }
 
-  /** Null if the source refuses a snapshot. The rows must then be checked by a second read. */
-  private Snapshots.@Nullable Open sharedSnapshot(List<RowSelection> rows) {
-    if (!rows.stream().allMatch(snapshots::shares)) {
-      return null;
-    }
-    try (Snapshots.Held held = snapshots.sharing().orElseThrow().hold(holds.prefix(step), rows)) {
-      return snapshots
-          .sharing()
-          .flatMap(sharing -> sharing.join(held.snapshot(), rows.get(0)))
-          .orElse(null);
+  private static void load(
+      StepContext own, TableCopy again, int partition, Snapshots.@Nullable Open snapshot) {
+    onCopy(
+        own,
+        again,
+        () -> {
+          own.fence(again, SessionTag.Role.Copy, partition);
+          SourceTable shape = Verifier.requireSameColumns(own, again);
+          PartitionLoad.run(own, again, shape, partition, snapshot, read -> {});
+        });
+  }
+
+  private static void onCopy(StepContext own, TableCopy copy, Runnable work) {
+    try {
+      own.workOn(
+          copy,
+          () -> {
+            work.run();
+            return true;
+          });
     } catch (MigrationException e) {
-      if (e.reason().isTransient()) {
-        throw e;
-      }
-      return null;
+      throw e.about(copy.plan().source());
     }
   }
 

@@ -24,9 +24,7 @@ import io.tableferry.worker.planning.PlanFindings;
 import io.tableferry.worker.rows.Checksum;
 import io.tableferry.worker.rows.Losses;
 import io.tableferry.worker.rows.Reject;
-import io.tableferry.worker.runtime.ReadBack;
 import io.tableferry.worker.runtime.StepContext;
-import io.tableferry.worker.runtime.TargetSum;
 import io.tableferry.worker.spi.CreatedFormulas;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Publisher;
@@ -57,6 +55,7 @@ final class Verifier implements Publisher.LiveTableCheck {
   private final TablePlan plan;
 
   private final List<PartialChecksum> shares;
+  private final ParallelChecks checks;
   private final EmptySource emptySource;
   private final OtherLedgers otherLedgers;
 
@@ -70,8 +69,10 @@ final class Verifier implements Publisher.LiveTableCheck {
       StepContext context,
       TableCopy copy,
       List<PartialChecksum> shares,
+      ParallelChecks checks,
       EmptySource emptySource,
       OtherLedgers otherLedgers) {
+    this.checks = checks;
     this.emptySource = emptySource;
     this.otherLedgers = otherLedgers;
     this.shares = shares.stream().filter(share -> share.isOf(copy)).toList();
@@ -107,6 +108,7 @@ final class Verifier implements Publisher.LiveTableCheck {
    * Throws on a mismatch.
    */
   Optional<VerificationResult> verify(TableName workTable) {
+    checks.throwErrorOf(copy);
     Collection<Receipt> receipts = new TreeMap<>(target.partitions(copy).receipts()).values();
     if (receipts.size() != plan.partitions().count()) {
       // A partition has no receipt if the target could not compute a formula for one of its rows,
@@ -133,22 +135,27 @@ final class Verifier implements Publisher.LiveTableCheck {
               .formatted(rejects.size(), rejects.get(0).reason()));
     }
     Optional<PointInTime> pointInTime =
-        withIdleTarget(() -> new ConsistencyCheck(context, copy, receipts).establish(shares));
+        checks.pointInTime(
+            copy,
+            () ->
+                withIdleTarget(
+                    () -> new ConsistencyCheck(context, copy, receipts).establish(shares)));
     if (pointInTime.isEmpty()) {
       return Optional.empty();
     }
-    boolean summedInTarget = withIdleTarget(() -> summedInTarget(workTable, receipts));
-    Checksum loaded =
-        plan.verify() == Verify.Checksum
-            ? summedInTarget ? read : withIdleTarget(() -> readBack(workTable, read))
-            : Checksum.counted(target.catalog().count(workTable));
+    WorkTableRows rows =
+        checks.rows(
+            copy,
+            () ->
+                withIdleTarget(() -> WorkTableRows.of(context, copy, workTable, receipts, shares)));
+    Checksum loaded = rows.loaded();
     needsOrdinaryColumns =
         !plan.formulas().isEmpty() && loaded.rows() == read.rows() && !loaded.equals(read);
     if (needsOrdinaryColumns) {
       return Optional.empty();
     }
     boolean byChecksum = plan.verify() == Verify.Checksum;
-    if (loaded.rows() != read.rows() || (byChecksum && !loaded.equals(read))) {
+    if (!rows.match()) {
       String columns =
           byChecksum
               ? withIdleTarget(() -> new Mismatch(context, plan, key).locate(workTable, read))
@@ -185,7 +192,7 @@ final class Verifier implements Publisher.LiveTableCheck {
             timeline.isEmpty() ? null : timeline,
             plan.verify() == Verify.Count ? read : null,
             tableRows,
-            summedInTarget ? true : null));
+            rows.summedInTarget() ? true : null));
   }
 
   @Override
@@ -228,35 +235,6 @@ final class Verifier implements Publisher.LiveTableCheck {
       context.fence(copy, SessionTag.Role.Publish, 0);
     }
     return result;
-  }
-
-  /**
-   * The work table's checksum. If the verify step's checksums and the row count match {@code
-   * expected}, they are used. Otherwise this reads the whole table, and that read decides.
-   */
-  private Checksum readBack(TableName workTable, Checksum expected) {
-    return sharesProve(workTable, expected)
-        ? expected
-        : ReadBack.whole(context, plan, workTable, expected.rows());
-  }
-
-  /** Whether the target's own sum equals the receipts'. If not, the read-back decides. */
-  private boolean summedInTarget(TableName workTable, Collection<Receipt> receipts) {
-    return TargetSum.expected(receipts)
-        .filter(
-            sum ->
-                sharesProve(workTable, sum) || TargetSum.proves(context, plan, workTable, receipts))
-        .isPresent();
-  }
-
-  private boolean sharesProve(TableName workTable, Checksum expected) {
-    return !shares.isEmpty()
-        && target.partitions(copy).loadedTable().equals(Optional.of(workTable))
-        && shares.stream()
-            .map(PartialChecksum::readBack)
-            .reduce(Checksum.EMPTY, Checksum::plus)
-            .equals(expected)
-        && target.catalog().count(workTable) == expected.rows();
   }
 
   private MigrationException failed(String message) {

@@ -38,6 +38,9 @@ public final class VerifyStep {
 
   private static final int MAX_VERIFIERS = 64;
 
+  /** One connection reads fewer rows in about the time that pods need to start. */
+  private static final long MIN_WORK_FOR_PODS = 1_000_000;
+
   private final StepContext context;
   private final Target target;
 
@@ -52,7 +55,7 @@ public final class VerifyStep {
    */
   public static int verifiersFor(StepContext context, UnitPacker.Pack unit) {
     int workers = workersFor(context, unit);
-    return workers > Demand.MAX_READ_BACK_THREADS
+    return (workers > Demand.MAX_READ_BACK_THREADS || (workers > 1 && rereadsAlone(context, unit)))
             && Demand.fits(context.migration(), List.of(Step.Kind.Verify))
             && unit.copies().stream()
                 .anyMatch(
@@ -61,6 +64,16 @@ public final class VerifyStep {
                             || ConsistencyCheck.mayReadAgainInParts(context, copy))
         ? workers
         : 0;
+  }
+
+  /**
+   * Whether the source's limit would leave a long second read to one thread of the publish step.
+   */
+  private static boolean rereadsAlone(StepContext context, UnitPacker.Pack unit) {
+    return Demand.sourceThreads(context.migration()) == 1
+        && unit.copies().stream().mapToLong(ParallelChecks::work).sum() >= MIN_WORK_FOR_PODS
+        && unit.copies().stream()
+            .anyMatch(copy -> ConsistencyCheck.mayReadAgainInParts(context, copy));
   }
 
   private static int workersFor(StepContext context, UnitPacker.Pack unit) {

@@ -22,6 +22,7 @@ import io.tableferry.worker.spi.Source;
 import io.tableferry.worker.spi.Target;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -101,7 +102,7 @@ public final class StepRunner {
 
     <R> R next(Function<StepContext, R> work) {
       try {
-        return attempt(work, this, pool.lease(/* retry= */ pause != null));
+        return attempt(migration, work, this, pool.lease(/* retry= */ pause != null));
       } catch (MigrationException e) {
         pool.clear(); // the server may have failed over, or have too many connections
         pause = stopping() ? null : budget.after(e.reason(), timings).orElse(null);
@@ -211,8 +212,25 @@ public final class StepRunner {
     return Ascii.truncate(line, MAX_MESSAGE_LENGTH, "...");
   }
 
+  /**
+   * Runs a part of a task once, on a source and a target of its own. See {@link ParallelSessions}.
+   */
+  void beside(StepContext task, Consumer<StepContext> work) {
+    attempt(
+        migration.forOneThread(),
+        own -> {
+          work.accept(own);
+          return true;
+        },
+        task.listener(),
+        pool.lease(/* retry= */ false));
+  }
+
   private <R> R attempt(
-      Function<StepContext, R> work, StepListener listening, ConnectionPool.Lease lease) {
+      Migration seen,
+      Function<StepContext, R> work,
+      StepListener listening,
+      ConnectionPool.Lease lease) {
     Secrets leased = new Leased(secrets, lease);
     return guarded(
         secrets,
@@ -220,8 +238,7 @@ public final class StepRunner {
           try (Source source = Engines.source(migration, leased);
               Target target = Engines.target(migration, leased)) {
             R result =
-                work.apply(
-                    new StepContext(migration, source, target, timings, listening, startedAt));
+                work.apply(new StepContext(seen, source, target, timings, listening, startedAt));
             lease.succeed();
             return result;
           }

@@ -16,6 +16,12 @@ public interface Publisher {
   Attempt attempt(TableCopy copy, LiveTableCheck check);
 
   /**
+   * Builds the keys and indexes of a work table whose rows are verified, ahead of {@link
+   * Attempt#prepare}. Other tables may get theirs at the same time, on other connections.
+   */
+  default void buildKeys(TableCopy copy) {}
+
+  /**
    * Makes the copies' rows visible, and records that in the ledger. It uses one transaction if the
    * engine can, and otherwise publishes table by table. The list has parents before children.
    */
@@ -26,6 +32,11 @@ public interface Publisher {
    * itself before its next query.
    */
   default void refreshStatistics(TablePlan plan) {}
+
+  /** Whether no other foreign key can be added to a parent table while a new one is validated. */
+  default boolean validationLocksParent() {
+    return true;
+  }
 
   /** After a crash, finds out whether a Verified copy was published, and updates the ledger. */
   void recover(TableCopy copy);

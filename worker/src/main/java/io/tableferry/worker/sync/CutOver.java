@@ -18,6 +18,7 @@ import io.tableferry.worker.load.SequenceAdvancer;
 import io.tableferry.worker.model.TableCopy;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.planning.PlanFindings;
+import io.tableferry.worker.runtime.ParallelSessions;
 import io.tableferry.worker.runtime.StepContext;
 import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.spi.Ledger;
@@ -185,7 +186,7 @@ public final class CutOver {
           "The migration was cut over under this runId, and has been synced under another since. Go back to that one.");
     }
     if (!cutover.tidied()) {
-      cleanUp(context, SyncLedger.claim(context), cutover);
+      cleanUp(context, SyncLedger.claim(context), cutover, null);
     }
     if (!cutover.proves(context.migration().spec())) {
       throw new MigrationException(
@@ -200,10 +201,10 @@ public final class CutOver {
   }
 
   /** The work after a cut-over is recorded. It is safe to repeat after an interruption. */
-  static Report complete(StepContext context, SyncLedger ledger) {
+  static Report complete(StepContext context, StepRunner runner, SyncLedger ledger) {
     CutoverRecord cutover = ledger.cutover().orElseThrow();
     if (!cutover.tidied()) {
-      cleanUp(context, ledger, cutover);
+      cleanUp(context, ledger, cutover, new ParallelSessions(context, runner));
     }
     return Report.synced(cutover.compared(), ledger.finalReport(cutover));
   }
@@ -213,12 +214,16 @@ public final class CutOver {
     return ledger.syncedTables().members().stream().map(member -> member.copyIn(copies)).toList();
   }
 
-  private static void cleanUp(StepContext context, SyncLedger ledger, CutoverRecord cutover) {
+  private static void cleanUp(
+      StepContext context,
+      SyncLedger ledger,
+      CutoverRecord cutover,
+      @Nullable ParallelSessions sessions) {
     release(context, ledger); // first, so that it directly follows the last check of the source
     List<TableCopy> loads = loads(context, ledger);
     new SequenceAdvancer(context).atCutOver(loads.stream().map(TableCopy::plan).toList());
     loads.forEach(copy -> NewLabels.add(context, copy.plan())); // those that no row has used yet
-    new PostLoad(context).finishAtCutOver(loads);
+    new PostLoad(context).finishAtCutOver(loads, sessions);
     ledger.setCutover(cutover.afterCleanup());
   }
 

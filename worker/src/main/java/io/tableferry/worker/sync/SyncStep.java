@@ -48,7 +48,7 @@ public final class SyncStep {
       SyncLedger ledger = SyncLedger.claim(context);
       requireOwnPlan(context, ledger);
       return ledger.cutover().isPresent()
-          ? CutOver.complete(context, ledger)
+          ? CutOver.complete(context, runner, ledger)
           : follow(context, ledger);
     } catch (MigrationException e) {
       if (e.reason() != Reason.Superseded) {
@@ -84,7 +84,7 @@ public final class SyncStep {
           if (loop.needsPlan()) {
             return Report.synced(Tally.NONE, loop.reportIn(SyncReport.State.NeedsPlan));
           } else if (spec.finish() && cutOver.tryAfterBatch(asOf)) {
-            return CutOver.complete(context, ledger);
+            return CutOver.complete(context, runner, ledger);
           } else if (!spec.finish()
               && spec.mode() == SyncSpec.Mode.Batch
               && loop.hasAllPublished()

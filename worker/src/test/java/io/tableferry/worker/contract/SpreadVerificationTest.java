@@ -60,6 +60,26 @@ class SpreadVerificationTest {
     }
   }
 
+  @Test
+  void aTableWithoutIntegersIsReadBackInSlicesToo() throws Exception {
+    Scenario it = new Scenario(Postgres.SERVER, SqlServer.standIn(), folder);
+    it.spec.put("parallelism", "5");
+    it.sourceTable(
+        "t",
+        "n numeric(9, 2), k text(9), note text",
+        Stream.concat(Stream.of("NULL"), Scenario.numbers(-299, 300).stream())
+            .map(n -> n + ", 'key', 'of any length'")
+            .toList());
+    try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
+      it.targetLogin = it.targetLogin.withUrl(proxy.url());
+
+      assertThat(it.run(TABLE).assertSucceeded().out()).contains("601 rows, checksum verified");
+
+      assertThat(proxy.timesSent("WHERE (CHECKSUM([n], [k]) %")).isEqualTo(5);
+      assertThat(proxy.timesSent("SELECT [n], ")).isEqualTo(5);
+    }
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

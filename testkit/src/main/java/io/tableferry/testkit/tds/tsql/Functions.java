@@ -42,9 +42,9 @@ final class Functions {
             type);
       }
       case "NEWID/0" -> Expr.of("uuid_send(gen_random_uuid())", SqlType.of(Kind.UNIQUEIDENTIFIER));
-      case "CHECKSUM/2" ->
+      case "CHECKSUM/1", "CHECKSUM/2", "CHECKSUM/3", "CHECKSUM/4" ->
           Expr.of(
-              "hashtext(concat(%s, %s))".formatted(arguments.get(0).sql(), arguments.get(1).sql()),
+              arguments.stream().map(Expr::sql).collect(joining(", ", "hashtext(concat(", "))")),
               SqlType.INT);
       case "SYSUTCDATETIME/0", "GETDATE/0" ->
           Expr.of(

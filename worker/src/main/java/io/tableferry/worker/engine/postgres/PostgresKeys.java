@@ -257,6 +257,12 @@ final class PostgresKeys extends KeyDdl {
         name);
   }
 
+  /** VALIDATE CONSTRAINT takes only ROW SHARE on the parent. */
+  @Override
+  protected boolean validationLocksParent() {
+    return false;
+  }
+
   @Override
   protected String noCheckOption() {
     return "as NOT VALID";

@@ -1,5 +1,7 @@
 package io.tableferry.worker.support.tsql;
 
+import static java.util.stream.Collectors.joining;
+
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.rows.Batch;
 import io.tableferry.worker.rows.Column;
@@ -10,14 +12,15 @@ import io.tableferry.worker.support.jdbc.read.FromClause;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * Reads a table without an index in parallel. Each reader scans the whole table, and keeps the rows
- * whose integer column, divided by the number of readers, leaves that reader's remainder. This is
- * still faster than one reader: concurrent scans share page reads, and skipping a row costs the
- * server far less than sending it.
+ * whose leading columns, taken as one number and divided by the number of readers, leave that
+ * reader's remainder. This is still faster than one reader: concurrent scans share page reads, and
+ * skipping a row costs the server far less than sending it.
  */
 public final class ScanSlices {
   /** The most parallel readers. It is limited because each reader scans the whole table. */
@@ -25,6 +28,12 @@ public final class ScanSlices {
 
   /** Keys are first taken modulo a prime, so that keys such as 10, 20, 30 still spread evenly. */
   private static final int PRIME = 10_007;
+
+  /** How many integer columns are used, and how many others. One of them may be a constant. */
+  private static final int MAX_COLUMNS = 4;
+
+  private static final Set<ColumnType.Kind> LIKELY_KEYS =
+      Set.of(ColumnType.Kind.INTEGER, ColumnType.Kind.BIGINT);
 
   private ScanSlices() {}
 
@@ -42,29 +51,52 @@ public final class ScanSlices {
       int maxSlices,
       String suffix) {
     String from = session.dialect().quote(table);
-    Optional<String> key =
-        columns.stream()
-            .filter(
-                column ->
-                    column.type().kind() == ColumnType.Kind.INTEGER
-                        || column.type().kind() == ColumnType.Kind.BIGINT)
-            .min(Comparator.comparing(Column::nullable))
-            .map(column -> session.dialect().quote(column.name()));
-    int slices = key.isEmpty() ? 1 : Math.min(maxSlices, MAX_SLICES);
+    List<String> numbers = numbers(columns, session.dialect()::quote);
+    int slices = numbers.isEmpty() ? 1 : Math.min(maxSlices, MAX_SLICES);
     if (slices == 1) {
       return List.of(
           () ->
               TSqlReader.open(
                   session, new CodePages(session), columns, FromClause.of(from + suffix)));
     }
+    // A negative number has a negative remainder, so a multiple of the prime is added.
+    String sum =
+        numbers.stream().map(number -> number + " % " + PRIME + " + ").collect(joining())
+            + numbers.size() * PRIME;
     List<Supplier<RowReader>> readers = new ArrayList<>();
     for (int slice = 0; slice < slices; slice++) {
       String filtered =
-          "%s WHERE (COALESCE(%s, 0) %% %d + %d) %% %d = %d%s"
-              .formatted(from, key.orElseThrow(), PRIME, PRIME, slices, slice, suffix);
+          "%s WHERE (%s) %% %d %% %d = %d%s".formatted(from, sum, PRIME, slices, slice, suffix);
       readers.add(() -> inOwnSession(sibling.get(), columns, filtered));
     }
     return readers;
+  }
+
+  /**
+   * Integer expressions that are never NULL, and together should differ from row to row. CHECKSUM
+   * costs more than a remainder, so it is left out if the table begins with a likely integer key.
+   */
+  private static List<String> numbers(List<Column> columns, UnaryOperator<String> quote) {
+    List<String> numbers = new ArrayList<>();
+    List<String> others = new ArrayList<>();
+    for (Column column : columns.stream().sorted(Comparator.comparing(Column::nullable)).toList()) {
+      ColumnType type = column.type();
+      boolean large =
+          !type.bounded()
+              && (type.family() == ColumnType.Family.TEXT
+                  || type.family() == ColumnType.Family.BYTES);
+      if (type.family() == ColumnType.Family.INTEGER) {
+        if (numbers.size() < MAX_COLUMNS) {
+          numbers.add("COALESCE(" + quote.apply(column.name()) + ", 0)");
+        }
+      } else if (type.plain() && !large && others.size() < MAX_COLUMNS) {
+        others.add(quote.apply(column.name())); // CHECKSUM refuses types that cannot be compared
+      }
+    }
+    if (!others.isEmpty() && !LIKELY_KEYS.contains(columns.get(0).type().kind())) {
+      numbers.add("CHECKSUM(" + String.join(", ", others) + ")");
+    }
+    return numbers;
   }
 
   /** An upper bound for the bytes that one row has in its (max) columns. */

@@ -36,8 +36,7 @@ record DirectPublisher(DirectTarget target, LiveWriter writer) implements Publis
           if (copy.plan().intoLiveTable()) {
             writer.requireUsableKeys(copy.plan(), verified);
           } else {
-            target.stopIfLogFills(() -> buildKeys(copy));
-            target.stopIfLogFills(new PartBuilder(target, copy)::run);
+            build(copy);
           }
         } catch (MigrationException e) {
           target.ledger.abandonIfRowsAreAtFault(copy, e);
@@ -48,8 +47,25 @@ record DirectPublisher(DirectTarget target, LiveWriter writer) implements Publis
     };
   }
 
+  @Override
+  public void buildKeys(TableCopy copy) {
+    try {
+      if (!copy.plan().intoLiveTable()) {
+        build(copy);
+      }
+    } catch (MigrationException e) {
+      target.ledger.abandonIfRowsAreAtFault(copy, e);
+      throw e;
+    }
+  }
+
+  private void build(TableCopy copy) {
+    target.stopIfLogFills(() -> buildIndexes(copy));
+    target.stopIfLogFills(new PartBuilder(target, copy)::run);
+  }
+
   /** Gives the work table its keys, indexes and identities. Each index commits by itself. */
-  private void buildKeys(TableCopy copy) {
+  private void buildIndexes(TableCopy copy) {
     TablePlan plan = copy.plan();
     CreateSpec creation = requireNonNullElse(plan.creation(), CreateSpec.BARE);
     RunOnceLog log = target.ledger.runOnceLog();
@@ -84,6 +100,11 @@ record DirectPublisher(DirectTarget target, LiveWriter writer) implements Publis
   @Override
   public void refreshStatistics(TablePlan plan) {
     target.refreshStatistics(plan.target());
+  }
+
+  @Override
+  public boolean validationLocksParent() {
+    return target.keyDdl().validationLocksParent();
   }
 
   /** A direct publish commits with its ledger record, so there is never anything to recover. */

@@ -56,6 +56,11 @@ public abstract class KeyDdl implements KeyBuilder {
   /** The SQL option that adds a foreign key without checking existing rows. */
   protected abstract String noCheckOption();
 
+  /** Whether no other foreign key can be added to a parent table while a new one is validated. */
+  protected boolean validationLocksParent() {
+    return true;
+  }
+
   /** The clause that ends the DDL of a compressed table or index. */
   protected String compressionClause(Compression.Level level) {
     return "";
