@@ -85,7 +85,7 @@ public final class ParallelSessions {
       runner.beside(
           context,
           own -> {
-            for (Optional<T> next; (next = queue.next()).isPresent(); ) {
+            for (Optional<T> next = queue.next(); next.isPresent(); next = queue.next()) {
               T item = next.get();
               boolean ended = false;
               try {
