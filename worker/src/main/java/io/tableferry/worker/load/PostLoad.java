@@ -13,6 +13,7 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.TablePartition;
 import io.tableferry.worker.model.TablePlan;
+import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.planning.UserScripts;
 import io.tableferry.worker.runtime.LockRetries;
 import io.tableferry.worker.runtime.ParallelSessions;
@@ -23,6 +24,8 @@ import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.RunOnceLog;
 import io.tableferry.worker.spi.RunOnceLog.Entry;
 import io.tableferry.worker.spi.Target;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -98,8 +101,32 @@ public final class PostLoad {
     if (hasWork && ledger.runOnceLog().sql().orElseThrow().finishesLast(step)) {
       List<TableCopy> owingKeys = ledger.units().owingKeys(step.planId());
       addInParallel(owingKeys, sessions);
-      finish(owingKeys);
+      finish(owingKeys, addKeysOfSmallTables(owingKeys));
     }
+  }
+
+  /**
+   * Returns the copies whose keys have been added in batches. Writers wait while a batch checks its
+   * rows, so it takes no table that has had time to grow.
+   */
+  private Set<TableCopy> addKeysOfSmallTables(List<TableCopy> owing) {
+    if (!owing.stream().allMatch(TableCopy::published)) {
+      return Set.of();
+    }
+    return new SmallTables<>(context, TableCopy::plan)
+        .run(
+            owing.stream().filter(PostLoad::isStillSmall).toList(),
+            copy -> {
+              owed(copy).forEach(key -> add(copy, key));
+              return true;
+            })
+        .keySet();
+  }
+
+  private static boolean isStillSmall(TableCopy published) {
+    VerificationResult proof = requireNonNull(published.proof());
+    return proof.checksum().rows() < SmallTables.TOO_MUCH_WORK
+        && Instant.parse(proof.verifiedAt()).isAfter(Instant.now().minus(Duration.ofHours(1)));
   }
 
   /** Adds the foreign keys of large tables, as many at once as their locks allow. */
@@ -142,11 +169,17 @@ public final class PostLoad {
 
   /** Call this only when all of the migration's tables are published. */
   public void finish(List<TableCopy> owingKeys) {
+    finish(owingKeys, Set.of());
+  }
+
+  private void finish(List<TableCopy> owingKeys, Set<TableCopy> haveKeys) {
     for (TableCopy copy : owingKeys) {
       if (!copy.published()) {
         throw Ledger.lostRace().about(copy.plan().target());
       }
-      owed(copy).forEach(key -> add(copy, key));
+      if (!haveKeys.contains(copy)) {
+        owed(copy).forEach(key -> add(copy, key));
+      }
       inheritance.add(copy);
     }
     new UserScripts(context).runPostSql();
@@ -182,7 +215,11 @@ public final class PostLoad {
 
   private List<ForeignKey> owed(TableCopy copy) {
     List<ForeignKey> keys = copy.plan().foreignKeys();
-    Set<String> done = keys.isEmpty() ? Set.of() : ledger.runOnceLog().done(copy.runOnceScope());
+    // A table gets its keys only after its publish.
+    Set<String> done =
+        keys.isEmpty() || copy.unfinished()
+            ? Set.of()
+            : ledger.runOnceLog().done(copy.runOnceScope());
     return keys.stream().filter(key -> !done.contains(entry(copy, key).id())).toList();
   }
 

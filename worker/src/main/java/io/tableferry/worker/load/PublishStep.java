@@ -24,7 +24,6 @@ import io.tableferry.worker.runtime.LockRetries;
 import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.ParallelSessions;
 import io.tableferry.worker.runtime.StepContext;
-import io.tableferry.worker.runtime.StepListener;
 import io.tableferry.worker.runtime.StepRunner;
 import io.tableferry.worker.spi.CreatedParts;
 import io.tableferry.worker.spi.CreatedTable;
@@ -32,7 +31,6 @@ import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.SessionTag;
 import io.tableferry.worker.spi.Target;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -40,7 +38,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -58,6 +55,7 @@ public final class PublishStep {
   private final OtherLedgers otherLedgers;
   private final SequenceAdvancer sequences;
   private final PartitionFollower partitions;
+  private final SmallPublishes small;
   private final Set<String> published = new HashSet<>();
   private List<ForeignKeyGroup<TableCopy>> groups = List.of();
   private boolean movedUnownedSequences;
@@ -76,7 +74,7 @@ public final class PublishStep {
 
   public PublishStep(StepContext context, StepRunner runner, Step step) {
     this.runner = runner;
-    this.context = context.with(withoutRepeats(context.listener()));
+    this.context = context.with(new WithoutRepeats(context.listener()));
     this.step = step;
     this.target = context.target();
     this.sessions = new ParallelSessions(this.context, runner);
@@ -86,6 +84,7 @@ public final class PublishStep {
     this.rereads = new Rereads(context, step, reads, checks);
     this.partitions = new PartitionFollower(this.context);
     this.sequences = new SequenceAdvancer(this.context);
+    this.small = new SmallPublishes(this.context);
     this.emptySource = new EmptySource(this.context);
     this.otherLedgers = new OtherLedgers(context);
   }
@@ -98,15 +97,16 @@ public final class PublishStep {
     rereads.releaseSnapshot(unit.copies());
     List<PartialChecksum> shares = target.ledger().units().checksums(step);
     groups = groups(unit.copies());
-    checks.run(
+    List<TableCopy> loaded =
         groups.stream()
             .map(ForeignKeyGroup::tables)
             .filter(
                 tables ->
                     tables.stream().noneMatch(copy -> failedCopies.containsKey(copy.tableKey())))
             .flatMap(List::stream)
-            .toList(),
-        shares);
+            .toList();
+    checks.run(loaded, shares);
+    publishSmallGroups(loaded, shares);
     List<Failure> failed = new ArrayList<>();
     for (int index = 0; index < groups.size(); index++) {
       int number = index;
@@ -118,7 +118,7 @@ public final class PublishStep {
           ofGroup.add(failure);
         }
       }
-      if (ofGroup.isEmpty()) {
+      if (ofGroup.isEmpty() && !isPublished(tables)) {
         failures
             .attempt(runner, tables.get(0), () -> verifyAndPublish(number, shares))
             .ifPresent(ofGroup::add);
@@ -141,6 +141,31 @@ public final class PublishStep {
       return Report.failed(done, List.of(e.failure()));
     }
     return Report.done(done);
+  }
+
+  /** Verifies the unit's small tables in batches, and publishes the groups that have no others. */
+  private void publishSmallGroups(List<TableCopy> loaded, List<PartialChecksum> shares) {
+    small.verify(
+        loaded, copy -> verify(copy, shares) instanceof Ready ready ? ready.tables() : List.of());
+    List<Publisher.Verified> whole = small.takeWhole(groups);
+    if (!whole.isEmpty() && small.succeeds(sequences::moveUnownedSequences)) {
+      publishInBatches(whole);
+    }
+  }
+
+  private void publishInBatches(List<Publisher.Verified> tables) {
+    small
+        .publish(tables, this::finish)
+        .forEach(
+            (table, tally) -> {
+              published.add(table.copy().tableKey());
+              done = done.plus(tally);
+              context.listener().progress(done);
+            });
+  }
+
+  private boolean isPublished(List<TableCopy> tables) {
+    return tables.stream().allMatch(copy -> published.contains(copy.tableKey()));
   }
 
   /** False if another worker has finished the copy in spite of its recorded failure. */
@@ -166,10 +191,12 @@ public final class PublishStep {
 
   private void verifyAndPublish(int index, List<PartialChecksum> shares) {
     if (rereads.resume(groups.get(index).tables())) {
+      small.forget(groups.get(index).tables());
       groups = groups(copies());
     }
     Outcome outcome = verify(groups.get(index), shares);
     while (outcome instanceof ReadAgain again) {
+      small.forget(groups.get(index).tables());
       if (again.withOrdinaryColumns()) {
         rereads.readWithOrdinaryColumns(again.copy());
       } else {
@@ -180,7 +207,8 @@ public final class PublishStep {
     }
     List<Publisher.Verified> verified = ((Ready) outcome).tables();
     // Advance sequences that no column owns, before the first publish and before the last.
-    if (!verified.isEmpty() && (!movedUnownedSequences || index == groups.size() - 1)) {
+    boolean last = groups.stream().skip(index + 1L).allMatch(group -> isPublished(group.tables()));
+    if (!verified.isEmpty() && (!movedUnownedSequences || last)) {
       sequences.moveUnownedSequences();
       movedUnownedSequences = true;
     }
@@ -200,12 +228,18 @@ public final class PublishStep {
     checks.run(group.tables(), shares); // for copies that have replaced others
     if (group.tables().size() > 1) {
       // Fence every table: an earlier worker's session names one table, but may lock them all.
-      group.tables().stream().filter(TableCopy::unfinished).forEach(this::fence);
+      group.tables().stream()
+          .filter(copy -> copy.unfinished() && !small.has(copy))
+          .forEach(this::fence);
     }
     List<Publisher.Verified> verified = new ArrayList<>();
     for (TableCopy copy : group.tables()) {
       Outcome outcome =
-          about(copy, () -> context.workOn(copy, () -> verify(copy, shares))).orElse(Ready.NONE);
+          small
+              .take(copy)
+              .<Outcome>map(table -> new Ready(List.of(table)))
+              .or(() -> about(copy, () -> context.workOn(copy, () -> verify(copy, shares))))
+              .orElse(Ready.NONE);
       if (!(outcome instanceof Ready ready)) {
         return outcome;
       }
@@ -249,12 +283,19 @@ public final class PublishStep {
   private void publish(ForeignKeyGroup<TableCopy> group, List<Publisher.Verified> verified) {
     Map<String, Publisher.Verified> byKey =
         Maps.uniqueIndex(verified, table -> table.copy().tableKey());
+    if (SmallPublishes.commitsOneByOne(group)) {
+      publishInBatches(verified);
+    }
     for (List<TableCopy> transaction : group.transactions()) {
+      if (isPublished(transaction)) {
+        continue;
+      }
       List<Publisher.Verified> tables =
           transaction.stream()
               .flatMap(copy -> Stream.ofNullable(byKey.get(copy.tableKey())))
               .toList();
       if (!tables.isEmpty()) {
+        small.restoreTag(tables.get(0).copy());
         commit(tables);
       }
       transaction.forEach(copy -> published.add(copy.tableKey()));
@@ -348,33 +389,5 @@ public final class PublishStep {
             : "; transformed into " + Numbers.count(proof.publishedRows(), "row"))
         + describe(proof.losses())
         + proof.pointInTime().describe();
-  }
-
-  /** Drops repeated notes. If a table is copied again, its group is verified twice. */
-  private static StepListener withoutRepeats(StepListener listener) {
-    Set<String> said = ConcurrentHashMap.newKeySet();
-    return new StepListener() {
-      @Override
-      public void progress(Tally soFar) {
-        listener.progress(soFar);
-      }
-
-      @Override
-      public void waiting(Failure why, Duration pause) {
-        listener.waiting(why, pause);
-      }
-
-      @Override
-      public void rowKeys(String line) {
-        listener.rowKeys(line);
-      }
-
-      @Override
-      public void note(String line) {
-        if (said.add(line)) {
-          listener.note(line);
-        }
-      }
-    };
   }
 }

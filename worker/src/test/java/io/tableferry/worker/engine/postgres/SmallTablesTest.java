@@ -33,6 +33,47 @@ class SmallTablesTest {
   }
 
   @Test
+  void aFurtherTableCostsFewRequests() {
+    createTables(9);
+    long few = requestsAfterPlanning();
+    it = new Scenario(Postgres.SERVER, Postgres.SERVER, folder);
+    createTables(17);
+    long more = requestsAfterPlanning();
+
+    // Each table has its read, its load, a check of its snapshot, and its read-back.
+    assertThat(more - few).isLessThanOrEqualTo(8 * 5);
+    assertWhole(17);
+    assertThat(
+            it.targetQuery(
+                "SELECT nextval(pg_get_serial_sequence('" + it.inTarget("t16") + "', 'id'))"))
+        .containsExactly("3");
+  }
+
+  @Test
+  void aTableThatFailsItsBatchFailsAlone() throws Exception {
+    createTables(TABLES);
+    it.sourceTable("u", "n int", "1");
+    try (FaultProxy proxy = proxyBeforeTarget()) {
+      FaultProxy.Hold verifying = proxy.holdRequest(FaultPoints.POSTGRES_READ_BACK, 0);
+      CompletableFuture<Outcome> run = CompletableFuture.supplyAsync(() -> it.run("name: '*'"));
+      verifying.awaitReached();
+      String work =
+          it.targetQuery(
+                  "SELECT attrelid::regclass FROM pg_attribute JOIN pg_class c ON c.oid = attrelid WHERE attname = 'n' AND relnamespace = '%s'::regnamespace"
+                      .formatted(it.targetSchema))
+              .get(0);
+      it.target.database().execute("UPDATE " + work + " SET n = 2");
+      verifying.release();
+
+      Outcome outcome = run.get();
+      assertThat(outcome.exitCode()).isNotZero();
+      assertThat(outcome.toString()).contains("differ from those read from the source");
+      assertThat(outcome.toString().split("Published " + it.targetSchema, -1)).hasSize(TABLES + 1);
+    }
+    assertThat(it.targetTables()).contains("t0", "t7").doesNotContain("u");
+  }
+
+  @Test
   void aLostReplyToEachBatchDoesNothingTwice() throws Exception {
     createTables(TABLES);
     try (FaultProxy proxy = proxyBeforeTarget()) {
@@ -51,7 +92,9 @@ class SmallTablesTest {
           });
 
       assertThat(it.run("name: '*'").assertSucceeded().out()).contains("8 tables, 16 rows");
-      assertThat(lost).as("the plan's batch and the copy's").hasValue(2);
+      assertThat(lost)
+          .as("begin, copy, verify, two publishes and the keys")
+          .hasValueGreaterThanOrEqualTo(4);
     }
     assertWhole(TABLES);
   }
@@ -100,6 +143,18 @@ class SmallTablesTest {
                         CREATE INDEX ON %1$s (note); INSERT INTO %1$s (parent, note) VALUES (1, 'a%3$d'), (1, NULL)"""
                             .formatted(it.inSource("t" + n), it.inSource("t" + n / 2 * 2), n))
                 .toArray(String[]::new));
+  }
+
+  /** Counts from the first write of a copy on, since planning has a test of its own. */
+  private long requestsAfterPlanning() {
+    Outcome run = Outcome.ofCli("run", "--debug", "-f", it.manifest("name: '*'").toString());
+    assertThat(run.exitCode()).as(run.out()).isZero();
+    assertThat(run.err()).doesNotContain(": failed, ", "internal error");
+    return run.err()
+        .lines()
+        .dropWhile(line -> !line.contains(FaultPoints.STORE_PLAN))
+        .filter(line -> line.contains(": done, "))
+        .count();
   }
 
   private void assertWhole(int tables) {
