@@ -23,7 +23,7 @@ record SlowLink(Lab lab) {
   private static final double CONNECTION_BYTES_PER_SECOND = 1e6;
   private static final String PLAN = "tableferry plan";
   private static final String VERIFY = "tableferry verify";
-  private static final String DUMP = "pg_dump | psql";
+  private static final String DUMP = "pg_dump into psql";
   private static final String PGCOPYDB = "pgcopydb";
 
   /** The two ends of a job, each behind a proxy, and the traffic of each way's last run. */
@@ -139,7 +139,7 @@ record SlowLink(Lab lab) {
   }
 
   void oneTable(String engine, Destination.Server target) throws IOException, InterruptedException {
-    long rows = lab.rows() / 5;
+    long rows = lab.rows() / 2;
     Lab own = lab.from(Bench.database(lab.source(), "bench_link_" + rows));
     SourceTable table = SourceTable.employees(own.source(), rows);
     try (Route route = new Route(own.source(), target, LINK_BYTES_PER_SECOND, true, ROUND_TRIP)) {
