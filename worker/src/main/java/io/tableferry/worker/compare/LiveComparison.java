@@ -32,6 +32,7 @@ import io.tableferry.worker.runtime.Timings;
 import io.tableferry.worker.spi.CreatedFormulas;
 import io.tableferry.worker.spi.LiveTable;
 import io.tableferry.worker.spi.Secrets;
+import io.tableferry.worker.spi.TargetSums;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -99,7 +100,9 @@ public final class LiveComparison {
   public record Result(
       String migration, List<Table> tables, List<Failure> problems, SourceTime sourceTime) {}
 
-  private record Subject(TablePlan plan, HashLayout layout, boolean incremental, boolean bySums) {}
+  /** A table to compare. {@code sums} is null if its rows must be read from the target. */
+  private record Subject(
+      TablePlan plan, HashLayout layout, boolean incremental, @Nullable TargetSums sums) {}
 
   private LiveComparison(Migration migration, StepRunner attempts, int maxSource, int maxTarget) {
     this.migration = migration;
@@ -226,7 +229,9 @@ public final class LiveComparison {
             plan,
             new HashLayout(mapping.targetColumns(), key),
             table.selector().incremental() != null,
-            TargetSum.suits(context, plan, plan.reading().estimatedBytes())));
+            TargetSum.suits(context, plan, plan.reading().estimatedBytes())
+                ? context.target().catalog().sums().orElseThrow()
+                : null));
   }
 
   private static List<Integer> key(
@@ -261,11 +266,9 @@ public final class LiveComparison {
     BucketSums target = new BucketSums(layout);
     Function<StepContext, Runnable> readTarget = context -> reads.targetRows(context, target::scan);
     Figures read;
-    if (subject.bySums()) {
-      SumComparison sums = new SumComparison(reads, layout);
-      read =
-          reads.both(
-              sums::sumTarget, (context, rows) -> sums.sumSource(context, rows, source::scan));
+    if (subject.sums() != null) {
+      SumComparison sums = new SumComparison(reads, layout, subject.sums());
+      read = reads.both(sums::sumTarget, (context, rows) -> sums.sumSource(rows, source::scan));
       if (sums.equal()) {
         return new Outcome(new Figures(read.checksum(), read.losses(), true), source.rows(), null);
       }

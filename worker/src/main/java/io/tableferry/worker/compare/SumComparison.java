@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.ToIntBiFunction;
 import java.util.stream.Stream;
@@ -33,11 +34,17 @@ final class SumComparison {
   private final TableReads reads;
   private final TablePlan plan;
   private final HashLayout layout;
+  private final TargetSums hashes;
   private final List<Column> key;
   private final HashSum[] source;
   private @Nullable Checksum target;
 
-  SumComparison(TableReads reads, HashLayout layout) {
+  /**
+   * {@code hashes} must already have given a hash for these columns. Otherwise each reader of the
+   * source might open a connection to the target, beyond its maxConnections.
+   */
+  SumComparison(TableReads reads, HashLayout layout, TargetSums hashes) {
+    this.hashes = hashes;
     this.reads = reads;
     this.plan = reads.plan();
     this.layout = layout;
@@ -57,10 +64,10 @@ final class SumComparison {
   }
 
   /** Sums a part of the source while {@code read} reads it. */
-  Runnable sumSource(StepContext context, RowReader rows, Function<RowReader, Runnable> read) {
+  Runnable sumSource(RowReader rows, Function<RowReader, Runnable> read) {
     HashSum[] part = empty(source.length);
-    RowHash hash = sums(context).rowHash(layout.columns()).orElseThrow();
-    ToIntBiFunction<Batch, Integer> bucketOf = bucketOf(context);
+    RowHash hash = hashes.rowHash(layout.columns()).orElseThrow();
+    ToIntBiFunction<Batch, Integer> bucketOf = bucketOf();
     Runnable result =
         read.apply(
             new RowReader() {
@@ -89,8 +96,8 @@ final class SumComparison {
   }
 
   /** A key that cannot be hashed is in bucket 0. Its row cannot be hashed either. */
-  private ToIntBiFunction<Batch, Integer> bucketOf(StepContext context) {
-    RowHash hash = source.length == 1 ? null : sums(context).rowHash(key).orElse(null);
+  private ToIntBiFunction<Batch, Integer> bucketOf() {
+    RowHash hash = source.length == 1 ? null : hashes.rowHash(key).orElse(null);
     if (hash == null) {
       return (batch, row) -> 0;
     }
@@ -142,21 +149,31 @@ final class SumComparison {
       return Optional.empty();
     }
     RowDiff diff = RowDiff.ofChosenRows(layout);
+    AtomicBoolean refused = new AtomicBoolean();
     reads.both(
-        context -> {
-          try (RowReader some = buckets(context).orElseThrow().read(differing)) {
-            return diff.scan(some, false, (batch, row) -> true);
-          }
-        },
+        context -> scanBuckets(context, differing, diff).orElse(() -> refused.set(true)),
         (context, all) -> {
-          ToIntBiFunction<Batch, Integer> bucketOf = bucketOf(context);
+          ToIntBiFunction<Batch, Integer> bucketOf = bucketOf();
           return diff.scan(
               all, true, (batch, row) -> differing.contains(bucketOf.applyAsInt(batch, row)));
         });
+    if (refused.get()) {
+      return Optional.empty();
+    }
     long targetRows = found.values().stream().mapToLong(Checksum::rows).sum();
     return Optional.of(diff.difference())
         .filter(Difference::any)
         .map(difference -> new Narrowed(difference, targetRows));
+  }
+
+  private Optional<Runnable> scanBuckets(StepContext context, Set<Integer> wanted, RowDiff diff) {
+    return TargetSum.unlessRefused(
+        plan.target(),
+        () -> {
+          try (RowReader rows = buckets(context).orElseThrow().read(wanted)) {
+            return diff.scan(rows, false, (batch, row) -> true);
+          }
+        });
   }
 
   private Optional<Map<Integer, Checksum>> sumBuckets(StepContext context) {
@@ -164,6 +181,7 @@ final class SumComparison {
         .flatMap(
             buckets ->
                 TargetSum.unlessRefused(
+                    plan.target(),
                     () -> {
                       int threads = reads.targetThreads(context);
                       Map<Integer, Checksum> all = new HashMap<>();
@@ -175,10 +193,7 @@ final class SumComparison {
   }
 
   private Optional<TargetSums.Buckets> buckets(StepContext context) {
-    return sums(context).buckets(plan.target(), layout.columns(), key, source.length);
-  }
-
-  private static TargetSums sums(StepContext context) {
-    return context.target().catalog().sums().orElseThrow();
+    TargetSums sums = context.target().catalog().sums().orElseThrow();
+    return sums.buckets(plan.target(), layout.columns(), key, source.length);
   }
 }

@@ -17,9 +17,11 @@ import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.runtime.Numbers;
 import io.tableferry.worker.runtime.ReadBack;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.TargetSum;
 import io.tableferry.worker.spi.Target;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Loads and verifies a few rows of each table, and then discards them. */
 public final class Rehearsal {
@@ -33,7 +35,7 @@ public final class Rehearsal {
    *
    * @param plan the plan of a real run
    * @param whole whether the sample was all of the table
-   * @param readBackMillis the time to verify the sample
+   * @param readBackMillis the time to verify the sample, by the target's sum if a run would use it
    * @param totalMillis includes the work that is done once for a table, whatever its size
    */
   public record Sample(
@@ -100,13 +102,26 @@ public final class Rehearsal {
                 Reason.VerificationFailed,
                 "the rows in the target differ from those read from the source. A real run would not publish them.");
           }
+          long readBackMillis = readBack.elapsed().toMillis();
           return new Sample(
               real,
               receipt,
               receipt.rowsRead() < sampleRows,
-              readBack.elapsed().toMillis(),
+              sumMillis(plan, workTable, receipt).orElse(readBackMillis),
               total.elapsed().toMillis());
         });
+  }
+
+  /** The time that the target takes to sum the sample. Empty if a run would read the table back. */
+  private Optional<Long> sumMillis(TablePlan plan, TableName workTable, Receipt receipt) {
+    if (receipt.targetSum() == null
+        || !TargetSum.suits(context, plan, plan.reading().estimatedBytes())) {
+      return Optional.empty();
+    }
+    Stopwatch clock = Stopwatch.createStarted();
+    return TargetSum.whole(context, plan, workTable, 1)
+        .filter(sum -> sum.equals(receipt.targetSum()))
+        .map(sum -> clock.elapsed().toMillis());
   }
 
   /** A column that would get an enum or a domain is rehearsed as text, or as the base type. */

@@ -12,6 +12,7 @@ import io.tableferry.worker.model.TablePlan;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.runtime.SourceRows;
 import io.tableferry.worker.runtime.StepContext;
+import io.tableferry.worker.runtime.TargetSum;
 import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.Publisher;
 import io.tableferry.worker.spi.SessionTag;
@@ -59,6 +60,7 @@ public final class ScratchCopy {
       PartitionClock clock = PartitionClock.start();
       try (SourceRows rows =
           new SourceRows(context, plan, clock.reading(source.get()), read -> {})) {
+        TargetSum.hashForCopy(context, plan).ifPresent(rows::alsoSum);
         receipt =
             target
                 .partitions(copy)

@@ -16,6 +16,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -29,6 +31,12 @@ public final class TargetSum {
 
   /** A smaller table is read back in about the time that the probe would take. */
   private static final long MIN_BYTES = 1_000_000;
+
+  /**
+   * Tables whose sum met a transient error in this process. A sum sends nothing until it ends, so a
+   * time limit or a firewall that spares a read-back may stop it at every retry.
+   */
+  private static final Set<TableName> INTERRUPTED = ConcurrentHashMap.newKeySet();
 
   private TargetSum() {}
 
@@ -93,6 +101,7 @@ public final class TargetSum {
   public static Optional<Checksum> whole(
       StepContext context, TablePlan plan, TableName table, int threads) {
     return unlessRefused(
+        table,
         () ->
             Parallel.all(threads, slices(context, plan, table, threads)).stream()
                 .reduce(Checksum.EMPTY, Checksum::plus));
@@ -110,6 +119,7 @@ public final class TargetSum {
       return Optional.empty();
     }
     return unlessRefused(
+        workTable,
         () -> {
           List<Supplier<Checksum>> slices = slices(context, plan, workTable, turns);
           return IntStream.iterate(turn, slice -> slice < slices.size(), slice -> slice + turns)
@@ -118,12 +128,20 @@ public final class TargetSum {
         });
   }
 
-  /** Empty after a permanent error. If its cause also stops a read-back, that reports it. */
-  public static <R> Optional<R> unlessRefused(Supplier<R> summing) {
+  /**
+   * Empty after a permanent error. If its cause also stops a read-back, that reports it. A
+   * transient error is thrown, so that the retry gets new connections, and the result is then
+   * empty.
+   */
+  public static <R> Optional<R> unlessRefused(TableName table, Supplier<R> summing) {
+    if (INTERRUPTED.contains(table)) {
+      return Optional.empty();
+    }
     try {
       return Optional.of(summing.get());
     } catch (MigrationException e) {
       if (e.reason().isTransient()) {
+        INTERRUPTED.add(table);
         throw e;
       }
       IgnoredErrors.add(e);

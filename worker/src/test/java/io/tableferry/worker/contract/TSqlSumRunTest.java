@@ -91,6 +91,17 @@ class TSqlSumRunTest {
       assertThat(run.get().assertSucceeded().out())
           .contains("checksum verified")
           .doesNotContain("verified in the target");
+
+      it.spec.put("parallelism", "1"); // the stand-in cannot find the longest varbinary(max)
+      String encoding = "CAST(N'x' AS varbinary(2))";
+      int asked = proxy.timesSent(encoding);
+      String manifest = it.manifest("name: t").toString();
+      Outcome verify =
+          Outcome.ofCli(TestMain.TIMINGS.with(Summing.ALWAYS), "verify", "-f", manifest);
+      assertThat(verify.assertSucceeded().out()).contains("summed in the target");
+      assertThat(proxy.timesSent(encoding) - asked)
+          .as("no reader of the source connects to the target")
+          .isOne();
     }
   }
 }

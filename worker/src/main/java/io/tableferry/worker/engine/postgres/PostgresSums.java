@@ -22,14 +22,11 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Sums rows' hashes in PostgreSQL. {@link PostgresRowHash} computes the same hash in a worker. */
 final class PostgresSums implements TargetSums {
-  private static final Pattern PLAIN_TEXT = Pattern.compile("text|character varying(\\(\\d+\\))?");
-
   private static final String SUMS =
       "pg_catalog.count(*), COALESCE(pg_catalog.sum(high), 0), COALESCE(pg_catalog.sum(low), 0)";
 
@@ -192,23 +189,26 @@ final class PostgresSums implements TargetSums {
         .formatted(columns.stream().map(column -> form(column, toUtf8)).collect(joining(", ")));
   }
 
-  /** The stored value in a fixed type, which is the same for a domain as for its base type. */
+  /**
+   * The stored value in a fixed type. A cast would round the values of a column whose type is not
+   * the planned one. COALESCE only widens a type, or turns a domain into its base type, and any
+   * other type changes the hash.
+   */
   private String form(Column column, String toUtf8) {
     String name = session.dialect().quote(column.name());
     return switch (column.type().family()) {
-      case BOOLEAN -> name + "::bool::int4::int8";
-      case INTEGER -> name + "::int8";
-      case FLOAT -> name + "::float8";
+      case BOOLEAN -> "COALESCE(%s, NULL::bool)::int4::int8".formatted(name);
+      case INTEGER ->
+          "COALESCE(%s, NULL::int8)".formatted(PostgresTypes.expression(column.type(), name));
+      case FLOAT ->
+          column.type().kind() == ColumnType.Kind.REAL
+              ? "COALESCE(%s, NULL::float8)".formatted(name)
+              : "COALESCE(%s, NULL)".formatted(name);
       // Adding 0.0 gives a whole number a point, so that only a fraction's zeros are trimmed.
       case DECIMAL ->
           "pg_catalog.textsend(pg_catalog.rtrim((%s::numeric + 0.0)::text, '0'))".formatted(name);
       case TEXT -> toUtf8.formatted(text(column, name));
-      case BYTES -> name + "::bytea";
-      case UUID -> name + "::uuid";
-      case DATE -> name + "::date";
-      case TIME -> name + "::time";
-      case TIMESTAMP -> name + "::timestamp";
-      case TIMESTAMP_TZ -> name + "::timestamptz";
+      case BYTES, UUID, DATE, TIME, TIMESTAMP, TIMESTAMP_TZ -> "COALESCE(%s, NULL)".formatted(name);
     };
   }
 
@@ -218,7 +218,6 @@ final class PostgresSums implements TargetSums {
    */
   private static String text(Column column, String name) {
     return column.type().kind() == ColumnType.Kind.CHAR
-            || PLAIN_TEXT.matcher(column.declaration()).matches()
         ? name + "::text"
         : PostgresTypes.output(name);
   }

@@ -22,6 +22,7 @@ import io.tableferry.worker.rows.RowHash;
 import io.tableferry.worker.rows.RowReader;
 import io.tableferry.worker.runtime.Timings.Summing;
 import io.tableferry.worker.spi.TargetSums;
+import io.tableferry.worker.support.jdbc.Session;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -147,6 +149,38 @@ class PostgresSumsTest {
   }
 
   @Test
+  void aDomainCountsAsItsBaseTypeButAnotherTypeIsNotRoundedToThePlannedOne() {
+    List<String> types = List.of("int", "date", "float8", "bool", "text", "real", "oid", "bytea");
+    List<String> declared = new ArrayList<>();
+    for (String type : types) {
+      database.execute("CREATE DOMAIN %1$s.a_%2$s AS %2$s".formatted(it.sourceSchema, type));
+      declared.add("a_%2$s %1$s.a_%2$s".formatted(it.sourceSchema, type));
+    }
+    it.sourceTable("t", String.join(", ", declared), "1, '2020-01-01', 1, true, 'a', 0.1, 1, 'a'");
+    TableName table = new TableName(it.sourceSchema, "t");
+    try (PostgresTarget target = open()) {
+      List<Column> columns = columns(target);
+      agreedSum(target, columns);
+      List<String> changes =
+          List.of(
+              "numeric USING 1.4",
+              "timestamp USING '2020-01-01 12:00'",
+              "numeric USING 1.00000000000000000001",
+              "int USING 2",
+              "char(3)");
+      for (int at = 0; at < changes.size(); at++) {
+        List<Column> planned = List.of(columns.get(at));
+        Checksum before = agreedSum(target, planned);
+        database.execute(
+            "ALTER TABLE %s ALTER a_%s TYPE %s"
+                .formatted(it.inSource("t"), types.get(at), changes.get(at)));
+        Supplier<Checksum> sum = target.sums().orElseThrow().slices(table, planned, 1).get(0);
+        assertThat(Session.ifAvailable(sum)).as(changes.get(at)).isNotEqualTo(Optional.of(before));
+      }
+    }
+  }
+
+  @Test
   void aValueThatTheServerWouldCutHasNoSum() {
     RowHash hash =
         new PostgresRowHash(
@@ -249,6 +283,41 @@ class PostgresSumsTest {
     database.execute("UPDATE " + it.inTarget("t") + " SET v = ''");
     assertThat(cli(Summing.ALWAYS, "verify", "name: t").out())
         .contains("2 rows only in the source", "columns that differ: v");
+  }
+
+  @Test
+  void aSumThatNeverAnswersLeadsToTheReadBack() throws Exception {
+    it.sourceTable("t", "n int PRIMARY KEY");
+    database.execute(
+        "INSERT INTO %s SELECT generate_series(1, 600)".formatted(it.inSource("t")),
+        "ANALYZE " + it.inSource("t"));
+    try (FaultProxy proxy = new FaultProxy(it.targetLogin)) {
+      it.targetLogin = it.targetLogin.withUrl(proxy.url());
+      it.spec.put("sampleRows", "10");
+      assertThat(cli(Summing.ALWAYS, "run", "name: t").out()).contains("10 rows verified");
+      it.spec.remove("sampleRows");
+      assertThat(proxy.timesSent(SUM)).as("a rehearsal times the sum").isOne();
+
+      cutEach(proxy, SUM);
+      assertThat(cli(Summing.ALWAYS, "run", "name: t").assertSucceeded().out())
+          .contains("600 rows, checksum verified;");
+
+      // Only the rows of the bucket that differs do not come.
+      cutEach(proxy, "ORDER BY ctid");
+      database.execute("DELETE FROM %s WHERE n = 7".formatted(it.inTarget("t")));
+      assertThat(cli(Summing.ALWAYS, "verify", "name: t").out())
+          .contains("1 row only in the source, at n: 7");
+      assertThat(proxy.timesSent("ORDER BY ctid")).isOne();
+    }
+  }
+
+  private static void cutEach(FaultProxy proxy, String statement) {
+    proxy.tap(
+        passage -> {
+          if (passage.request() && passage.bytes().contains(statement)) {
+            passage.line().cut();
+          }
+        });
   }
 
   private CompletableFuture<Outcome> inBackground() {
