@@ -139,7 +139,7 @@ record SlowLink(Lab lab) {
   }
 
   void oneTable(String engine, Destination.Server target) throws IOException, InterruptedException {
-    long rows = lab.rows() / 2;
+    long rows = lab.rows();
     Lab own = lab.from(Bench.database(lab.source(), "bench_link_" + rows));
     SourceTable table = SourceTable.employees(own.source(), rows);
     try (Route route = new Route(own.source(), target, LINK_BYTES_PER_SECOND, true, ROUND_TRIP)) {
