@@ -21,7 +21,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -72,7 +71,7 @@ final class Rereads {
             .filter(copy -> Loaded.of(target, copy).isEmpty())
             .toList();
     if (!unloaded.isEmpty()) {
-      load(comparesFirst(group) ? withItsGroup(unloaded.get(0)) : unloaded);
+      load(group.stream().filter(copy -> unloaded.contains(copy) || canFollow(copy)).toList());
     }
     return !unloaded.isEmpty();
   }
@@ -138,6 +137,11 @@ final class Rereads {
         && group.stream().allMatch(copy -> snapshots.shares(rows(copy)));
   }
 
+  /** Whether the copy can be made to show the snapshot in which another one is read again. */
+  private boolean canFollow(TableCopy copy) {
+    return copy.state() == TableCopy.State.Copying && hasSnapshot(copy);
+  }
+
   private boolean hasSnapshot(TableCopy copy) {
     return snapshots.isolates(rows(copy)) || snapshots.shares(rows(copy));
   }
@@ -180,10 +184,7 @@ final class Rereads {
             .map(ForeignKeyGroup::tables)
             .filter(tables -> tables.contains(changed))
             .flatMap(List::stream)
-            .filter(
-                copy ->
-                    copy.equals(changed)
-                        || (copy.state() == TableCopy.State.Copying && hasSnapshot(copy)))
+            .filter(copy -> copy.equals(changed) || canFollow(copy))
             .toList();
     if (group.isEmpty()) {
       throw Ledger.lostRace();
@@ -264,7 +265,7 @@ final class Rereads {
               .transactions()
               .orElseThrow()
               .begin(inTransaction.stream().map(Rereads::rows).toList())) {
-        inTransaction.forEach(copy -> loadAlone(copy, snapshot));
+        loadAlone(inTransaction, snapshot);
       }
     }
     List<TableCopy> others = isolated.getOrDefault(false, List.of());
@@ -279,26 +280,33 @@ final class Rereads {
                           .sharing()
                           .flatMap(sharing -> sharing.join(holder.snapshot(), rows(others.get(0))))
                           .orElse(null)) {
-                    others.forEach(copy -> loadAlone(copy, snapshot));
+                    loadAlone(others, snapshot);
                   }
                 });
     if (!held) {
-      others.forEach(copy -> loadAlone(copy, null)); // a second read must then check the rows
+      loadAlone(others, null); // a second read must then check the rows
     }
   }
 
-  private void loadAlone(TableCopy copy, Snapshots.@Nullable Open snapshot) {
-    Optional<Loaded> loaded = Loaded.of(target, copy);
-    if (loaded.isPresent() && (snapshot == null || shows(loaded.get(), snapshot))) {
-      return;
+  /**
+   * Replaces every copy that differs before it loads any. Only a copy without its receipts tells a
+   * successor that the group does not show one snapshot yet.
+   */
+  private void loadAlone(List<TableCopy> copies, Snapshots.@Nullable Open snapshot) {
+    List<TableCopy> toLoad = new ArrayList<>();
+    for (TableCopy copy : copies) {
+      if (Loaded.of(target, copy).filter(table -> shows(table, snapshot)).isEmpty()) {
+        boolean usable = isNew(copy) && copy.plan().partitions().count() == 1;
+        toLoad.add(usable ? copy : replace(copy, copy.reread()));
+      }
     }
-    TableCopy again =
-        isNew(copy) && copy.plan().partitions().count() == 1 ? copy : replace(copy, copy.reread());
-    onCopy(context, again, () -> prepare(again));
-    load(context, again, 0, snapshot);
+    for (TableCopy again : toLoad) {
+      onCopy(context, again, () -> prepare(again));
+      load(context, again, 0, snapshot);
+    }
   }
 
-  private boolean shows(Loaded table, Snapshots.Open snapshot) {
+  private boolean shows(Loaded table, Snapshots.@Nullable Open snapshot) {
     TableCopy copy = table.copy();
     AtomicBoolean same = new AtomicBoolean();
     onCopy(
@@ -307,9 +315,11 @@ final class Rereads {
         () -> {
           Verifier.requireSameColumns(context, copy);
           same.set(new ConsistencyCheck(context, copy, table.receipts().values()).readsAsBefore());
-          PartitionLoad.requireOpen(snapshot);
+          if (snapshot != null) {
+            PartitionLoad.requireOpen(snapshot);
+          }
         });
-    if (same.get()) {
+    if (same.get() && snapshot != null) {
       checks.shows(copy, snapshot.takenAt().with(Guarantee.Snapshot));
     }
     return same.get();

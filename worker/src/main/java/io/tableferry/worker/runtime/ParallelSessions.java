@@ -64,9 +64,7 @@ public final class ParallelSessions {
         pool.execute(() -> runThread(queue, work, failed));
       }
       pool.shutdown();
-      while (!pool.awaitTermination(1, TimeUnit.SECONDS)) {
-        meanwhile.run();
-      }
+      await(pool, meanwhile);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
@@ -77,6 +75,19 @@ public final class ParallelSessions {
       context.target().close(); // a gateway may have dropped the idle connection
     }
     return List.copyOf(failed);
+  }
+
+  /** If {@code meanwhile} fails, the threads end first, or a retry would run beside them. */
+  static void await(ExecutorService pool, Runnable meanwhile) throws InterruptedException {
+    try {
+      while (!pool.awaitTermination(1, TimeUnit.SECONDS)) {
+        meanwhile.run();
+      }
+    } catch (RuntimeException e) {
+      pool.shutdownNow();
+      pool.awaitTermination(Long.MAX_VALUE, TimeUnit.SECONDS);
+      throw e;
+    }
   }
 
   private <T> void runThread(

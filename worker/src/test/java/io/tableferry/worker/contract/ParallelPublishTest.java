@@ -3,6 +3,7 @@ package io.tableferry.worker.contract;
 import static io.tableferry.testkit.FaultPoints.POSTGRES_LOAD;
 import static io.tableferry.testkit.FaultPoints.POSTGRES_READ_BACK;
 import static io.tableferry.testkit.FaultPoints.POSTGRES_VALIDATE_CONSTRAINT;
+import static io.tableferry.testkit.FaultPoints.STORE_PLAN;
 import static io.tableferry.testkit.FaultPoints.STORE_RECEIPT;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -222,5 +223,39 @@ class ParallelPublishTest {
 
     assertThat(published()).containsExactly("1|1", "1|4", "2|1");
     assertThat(it.targetRows("t")).hasSize(ROWS).contains("1|2");
+  }
+
+  @Test
+  void aFailureWhileAGroupIsCopiedAgainLeavesNoTableInTheOldSnapshot() {
+    group(SqlServer.standIn(), "child1");
+    // The target's own foreign key puts the parent first in the group.
+    it.targetTable("t", "n int NOT NULL PRIMARY KEY, v int");
+    it.targetTable(
+        "child1", "n int NOT NULL PRIMARY KEY, v int REFERENCES " + it.inTarget("t") + " (n)");
+    AtomicInteger receipts = new AtomicInteger();
+    AtomicInteger replaced = new AtomicInteger();
+    onRequest(
+        List.of(STORE_RECEIPT),
+        passage -> {
+          if (receipts.incrementAndGet() == 5) {
+            change("t");
+          }
+        });
+    onRequest(
+        List.of(STORE_PLAN),
+        passage -> {
+          int nth = receipts.get() < 5 ? 0 : replaced.incrementAndGet();
+          if (nth == 1) {
+            change("child1"); // just before the new snapshot
+          } else if (nth == 2) {
+            passage.line().cut(); // the child has been found to differ, but is not replaced
+          }
+        });
+
+    it.run(PARENT, CHILDREN).assertSucceeded();
+
+    assertThat(replaced).hasValue(3);
+    assertThat(it.targetRows("t")).contains("1|2");
+    assertThat(it.targetRows("child1")).contains("1|2");
   }
 }
