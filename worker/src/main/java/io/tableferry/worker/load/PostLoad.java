@@ -13,7 +13,6 @@ import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.model.TablePartition;
 import io.tableferry.worker.model.TablePlan;
-import io.tableferry.worker.model.VerificationResult;
 import io.tableferry.worker.planning.UserScripts;
 import io.tableferry.worker.runtime.LockRetries;
 import io.tableferry.worker.runtime.ParallelSessions;
@@ -24,8 +23,6 @@ import io.tableferry.worker.spi.Ledger;
 import io.tableferry.worker.spi.RunOnceLog;
 import io.tableferry.worker.spi.RunOnceLog.Entry;
 import io.tableferry.worker.spi.Target;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -105,28 +102,19 @@ public final class PostLoad {
     }
   }
 
-  /**
-   * Returns the copies whose keys have been added in batches. Writers wait while a batch checks its
-   * rows, so it takes no table that has had time to grow.
-   */
+  /** Returns the copies whose keys have been added in batches. */
   private Set<TableCopy> addKeysOfSmallTables(List<TableCopy> owing) {
     if (!owing.stream().allMatch(TableCopy::published)) {
       return Set.of();
     }
     return new SmallTables<>(context, TableCopy::plan)
         .run(
-            owing.stream().filter(PostLoad::isStillSmall).toList(),
+            SmallKeys.among(context, owing),
             copy -> {
               owed(copy).forEach(key -> add(copy, key));
               return true;
             })
         .keySet();
-  }
-
-  private static boolean isStillSmall(TableCopy published) {
-    VerificationResult proof = requireNonNull(published.proof());
-    return proof.checksum().rows() < SmallTables.TOO_MUCH_WORK
-        && Instant.parse(proof.verifiedAt()).isAfter(Instant.now().minus(Duration.ofHours(1)));
   }
 
   /** Adds the foreign keys of large tables, as many at once as their locks allow. */

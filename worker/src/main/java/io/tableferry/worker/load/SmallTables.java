@@ -18,7 +18,7 @@ import java.util.function.Function;
  */
 final class SmallTables<T> {
   /** Fewer tables gain too little to share their locks and their failures. */
-  private static final int FEWEST_TABLES = 8;
+  static final int FEWEST_TABLES = 8;
 
   private static final int MAX_TABLES = 50;
 

@@ -60,6 +60,11 @@ public final class Converter {
     conversions.forEach(Conversion::forgetResult);
   }
 
+  /** Frees the buffers after the last row, since many small tables may wait for one commit. */
+  public void release() {
+    original = null;
+  }
+
   public Losses losses() {
     return new Losses(alteredValues, losses, rejects.size());
   }

@@ -25,9 +25,6 @@ public final class Parallel {
     if (threadCount == 1 && Lockstep.isRunning()) {
       return work.stream().map(Supplier::get).toList(); // only this thread can wait for its turn
     }
-    if (threadCount == 1 && Lockstep.isRunning()) {
-      return work.stream().map(Supplier::get).toList(); // only this thread can wait for its turn
-    }
     ExecutorService threads = Executors.newFixedThreadPool(threadCount);
     try {
       List<R> results = new ArrayList<>();

@@ -55,6 +55,7 @@ public final class SourceRows implements RowReader {
     do {
       if (!source.read(batch)) {
         ended = true;
+        converter.release();
         return false;
       }
       converter.convert(batch);

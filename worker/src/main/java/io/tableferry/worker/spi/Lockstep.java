@@ -3,6 +3,8 @@ package io.tableferry.worker.spi;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -10,6 +12,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,16 +20,18 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each task has a thread, but only one thread runs at a time. A task runs until it needs a
  * server's answer. When all tasks wait, their statements are sent as one request. So a task is
- * written as if it were alone, but it must not send a statement inside a synchronized block. See
- * docs/internals/publish-protocols.md#batches-of-small-tables.
+ * written as if it were alone. If it waits inside a synchronized block that another task needs, all
+ * tasks fail. See docs/internals/publish-protocols.md#batches-of-small-tables.
  */
 public final class Lockstep {
   private static final ThreadLocal<@Nullable Task> CURRENT = new ThreadLocal<>();
+  private static final long DEADLOCK_CHECK_MILLIS = 100;
 
-  private final Semaphore turnEnded = new Semaphore(0);
+  private final List<Task> unfinished = new ArrayList<>();
   private final Set<Runnable> senders = new LinkedHashSet<>();
   private final List<Runnable> afterCommit = new ArrayList<>();
-  private boolean cancelled;
+  private volatile boolean cancelled;
+  private boolean deadlocked;
 
   /** Runs tasks in lockstep, in one transaction of the target. */
   public interface Runner {
@@ -46,15 +51,19 @@ public final class Lockstep {
    */
   public static List<Runnable> run(List<Runnable> tasks) {
     Lockstep lockstep = new Lockstep();
-    List<Task> unfinished = new ArrayList<>();
+    List<Task> unfinished = lockstep.unfinished;
     tasks.forEach(work -> unfinished.add(lockstep.new Task(work)));
     try {
       while (!unfinished.isEmpty()) {
         for (Task task : unfinished) {
           task.takeTurn();
-          if (task.error != null) {
+          if (lockstep.deadlocked) {
+            throw new IllegalStateException("a task held a lock while it waited for its turn");
+          } else if (task.error != null) {
             Throwables.throwIfUnchecked(task.error);
             throw new IllegalStateException(task.error);
+          } else if (lockstep.cancelled) {
+            throw new CancellationException();
           }
         }
         unfinished.removeIf(task -> task.ended);
@@ -132,9 +141,11 @@ public final class Lockstep {
   private final class Task {
     private final Thread thread;
     private final Semaphore turn = new Semaphore(0);
+    private final Semaphore turnEnded = new Semaphore(0);
     private final Set<Object> held = new HashSet<>();
     private long waitedNanos;
     private boolean started;
+    private boolean hasTurn;
     private boolean ended;
     private @Nullable Throwable error;
 
@@ -167,13 +178,36 @@ public final class Lockstep {
         thread.start();
         started = true;
       }
-      try {
-        turnEnded.acquire();
-      } catch (InterruptedException e) {
-        thread.interrupt();
-        turnEnded.acquireUninterruptibly();
+      hasTurn = true;
+      boolean interrupted = false;
+      while (hasTurn) {
+        try {
+          if (turnEnded.tryAcquire(DEADLOCK_CHECK_MILLIS, TimeUnit.MILLISECONDS)) {
+            hasTurn = false;
+          } else {
+            endBlockingTask();
+          }
+        } catch (InterruptedException e) {
+          interrupted = true;
+          cancelled = true;
+          thread.interrupt();
+        }
+      }
+      if (interrupted) {
         Thread.currentThread().interrupt();
-        cancelled = true;
+      }
+    }
+
+    /** A task that waits for its turn would never release a Java lock that this task needs. */
+    private void endBlockingTask() {
+      ThreadInfo state = ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId());
+      long owner = state == null ? -1 : state.getLockOwnerId();
+      for (Task other : unfinished) {
+        if (other.thread.getId() == owner && !other.hasTurn && !other.ended) {
+          deadlocked = true;
+          cancelled = true;
+          other.takeTurn();
+        }
       }
     }
 

@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +29,10 @@ public final class Pipeline {
   private static final String END = "tableferry_end";
 
   private final Session session;
-  private final List<Request<?>> waiting = new ArrayList<>();
+
+  /** Two tasks may change this at once, while {@link Lockstep} ends a deadlock. */
+  private final List<Request<?>> waiting = new CopyOnWriteArrayList<>();
+
   private final Runnable sender = this::sendWaiting;
 
   /** Whether the session's transaction is the one that the tasks share. */

@@ -6,10 +6,15 @@ import io.tableferry.testkit.Database;
 import io.tableferry.testkit.FaultPoints;
 import io.tableferry.testkit.FaultProxy;
 import io.tableferry.worker.contract.Outcome;
+import io.tableferry.worker.contract.RunningCli;
 import io.tableferry.worker.contract.Scenario;
+import io.tableferry.worker.contract.TestServer;
+import io.tableferry.worker.engine.db2.Db2;
+import io.tableferry.worker.engine.sqlserver.SqlServer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -122,6 +127,65 @@ class SmallTablesTest {
       first.get().assertSucceeded();
     }
     assertWhole(TABLES);
+  }
+
+  @Test
+  void aBatchOfForeignKeysLocksNoTableThatExisted() throws Exception {
+    createTables(TABLES);
+    it.sourceTable("old", "id int PRIMARY KEY", "1");
+    it.sourceTable("child", "id int REFERENCES " + it.inSource("old"), "1");
+    it.targetTable("old", "id int PRIMARY KEY");
+    Set<String> lockedByBatch = ConcurrentHashMap.newKeySet();
+    try (FaultProxy proxy = proxyBeforeTarget()) {
+      proxy.tap(
+          passage -> {
+            for (String table : List.of("old", "t0")) {
+              if (passage.mentions(it.inTarget(table) + " IN SHARE ROW EXCLUSIVE MODE NOWAIT")) {
+                lockedByBatch.add(table);
+              }
+            }
+          });
+      it.run("name: '*'").assertSucceeded();
+    }
+    assertThat(lockedByBatch).containsExactly("t0");
+    assertThat(
+            it.targetQuery(
+                "SELECT convalidated FROM pg_constraint WHERE confrelid = '%s'::regclass"
+                    .formatted(it.inTarget("old"))))
+        .containsExactly("t");
+  }
+
+  @Test
+  void tablesOfOtherEnginesAreBatchedToo() {
+    for (TestServer source : List.<TestServer>of(SqlServer.SERVER, Db2.SERVER)) {
+      it = new Scenario(source, Postgres.SERVER, folder);
+      for (int n = 0; n < TABLES; n++) {
+        it.sourceTable("t" + n, "id int NOT NULL PRIMARY KEY, v int", "1, " + n, "2, NULL");
+      }
+      Outcome run = Outcome.ofCli("run", "--debug", "-f", it.manifest("name: '*'").toString());
+      assertThat(run.exitCode()).as(run.out()).isZero();
+      assertThat(run.err())
+          .contains("pg_advisory_xact_lock_shared")
+          .doesNotContain("internal error");
+      for (int n = 0; n < TABLES; n++) {
+        assertThat(it.targetRows("t" + n)).containsExactlyInAnyOrder("1|" + n, "2|<null>");
+      }
+    }
+  }
+
+  @Test
+  void aSyncBeginsWithBatches() throws Exception {
+    createTables(10);
+    it.name = "sync-" + UUID.randomUUID();
+    it.spec.put("sync", "{mode: Continuous}");
+    Path manifest = it.manifest("name: '*'");
+    try (RunningCli sync = new RunningCli(manifest)) {
+      sync.untilOutput("10 tables flowing");
+    }
+    it.source.database().execute("UPDATE " + it.inSource("t9") + " SET note = note");
+
+    Outcome.ofCli("run", "--finish", "-f", manifest.toString()).assertSucceeded();
+    assertWhole(10);
   }
 
   private FaultProxy proxyBeforeTarget() {
