@@ -12,14 +12,17 @@ import org.junit.jupiter.api.Test;
 
 class LockstepTest {
   private final List<String> events = new ArrayList<>();
-  private final Runnable sender = () -> events.add("sent");
+
+  private void send() {
+    events.add("sent");
+  }
 
   @Test
   void aStatementInsideAMemoizingSupplierFailsInsteadOfHanging() {
     Supplier<Boolean> shared =
         Suppliers.memoize(
             () -> {
-              Lockstep.await(sender);
+              Lockstep.await(this::send);
               return true;
             });
     Runnable task = () -> events.add("got " + shared.get());
@@ -34,7 +37,9 @@ class LockstepTest {
     Thread.currentThread().interrupt();
 
     assertThatThrownBy(
-            () -> Lockstep.run(List.of(() -> Lockstep.await(sender), () -> events.add("started"))))
+            () ->
+                Lockstep.run(
+                    List.of(() -> Lockstep.await(this::send), () -> events.add("started"))))
         .isInstanceOf(CancellationException.class);
     assertThat(Thread.interrupted()).isTrue();
     assertThat(events).isEmpty();
