@@ -81,18 +81,21 @@ public final class ScratchCopy {
     }
   }
 
-  /** Removes what the latest copy of this key has left, if its worker was killed. */
-  static void discardLatest(StepContext context, String key) {
+  /** Removes what the copies of this key have left, if their workers were killed. */
+  static void discardEarlier(StepContext context, String key) {
     Ledger ledger = context.target().ledger();
-    Streams.findLast(ledger.history(key).stream())
-        .ifPresent(
-            copy -> {
-              if (copy.unfinished()) {
-                context.fence(copy, SessionTag.Role.Discard, 0);
-                ledger.abandon(copy, OVER);
-              }
-              context.discard(copy);
-            });
+    for (TableCopy copy : recent(ledger.history(key))) {
+      if (copy.unfinished()) {
+        context.fence(copy, SessionTag.Role.Discard, 0);
+        ledger.abandon(copy, OVER);
+      }
+      context.discard(copy);
+    }
+  }
+
+  /** Not only the latest: a worker may create its work table after a successor has dropped it. */
+  private static List<TableCopy> recent(List<TableCopy> history) {
+    return history.subList(Math.max(0, history.size() - KEPT), history.size());
   }
 
   private static TableCopy begin(StepContext context, String key, TablePlan plan) {
@@ -114,7 +117,7 @@ public final class ScratchCopy {
       throw Ledger.lostRace();
     }
     if (!history.isEmpty()) {
-      context.discard(history.get(history.size() - 1)); // its worker may have been killed
+      recent(history).forEach(context::discard); // their workers may have been killed
       context.fence(copy, SessionTag.Role.Plan, 0);
     }
     return copy;
