@@ -114,7 +114,8 @@ record ShopTables(Database target, Mode mode) {
   }
 
   private static List<Row> sourceRows(String table) {
-    return IntStream.rangeClosed(1, table.equals("shop.orders") ? 1500 : 100)
+    // From 5,000 rows, a publish spreads its work over threads.
+    return IntStream.rangeClosed(1, table.equals("shop.orders") ? 5100 : 100)
         .mapToObj(id -> new Row(id, id * 37 % 1000, table + " " + id))
         .toList();
   }

@@ -54,7 +54,8 @@ public final class Preflight {
     List<Planner.Pending> untried =
         tables.pending().stream().filter(Preflight::isNeededFor).toList();
     if (untried.isEmpty()) {
-      ScratchCopy.discardEarlier(context, key()); // a second planner may have been killed in its own
+      ScratchCopy.discardEarlier(
+          context, key()); // a second planner may have been killed in its own
       return;
     }
     try {

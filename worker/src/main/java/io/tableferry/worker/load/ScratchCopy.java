@@ -1,6 +1,5 @@
 package io.tableferry.worker.load;
 
-import com.google.common.collect.Streams;
 import io.tableferry.contract.Failure;
 import io.tableferry.contract.Migration;
 import io.tableferry.contract.MigrationException;

@@ -167,8 +167,10 @@ final class ConsistencyPlanner {
     return snapshots.sinceLastWrite(rows(table)).filter(age -> age.toHours() == 0).isPresent();
   }
 
+  /** Files need none, because only the versions that the plan lists are read. */
   private boolean hasNoSnapshot(Planner.Pending table) {
     return context.consistencyOf(table.plan()) == Consistency.Snapshot
+        && table.plan().reading().relation().files() == null
         && !snapshots.isolates(rows(table))
         && !(Demand.hasRoomToHold(context.migration()) && readsSharedSnapshot(table));
   }

@@ -160,51 +160,59 @@ final class PostgresKeys extends KeyDdl {
       return;
     }
     if (!hasForeignKey(table, key.name())) {
-      withLocks(
-          onBothTables(table, key, Mode.SHARE_ROW_EXCLUSIVE),
-          session::runInTransaction,
-          () ->
-              forEach(
-                  table,
-                  key,
-                  State.MISSING,
-                  each ->
-                      createForeignKey(each, key)
-                          + " NOT VALID; "
-                          + mark(each, key, Dialect.string(UNVALIDATED))));
+      session
+          .lockWaits()
+          .withLocks(
+              onBothTables(table, key, Mode.SHARE_ROW_EXCLUSIVE),
+              session::runInTransaction,
+              () ->
+                  forEach(
+                      table,
+                      key,
+                      State.MISSING,
+                      each ->
+                          createForeignKey(each, key)
+                              + " NOT VALID; "
+                              + mark(each, key, Dialect.string(UNVALIDATED))));
     }
     try {
-      withLocks(
-          Map.of(table, Mode.SHARE_UPDATE_EXCLUSIVE),
-          partitioned ? session::runInTransaction : inTransaction,
-          () ->
-              forEach(
-                  table,
-                  key,
-                  State.MARKED,
-                  each ->
-                      alter(each, "VALIDATE", key)
-                          + (partitioned ? "" : "; " + mark(each, key, "NULL"))));
+      session
+          .lockWaits()
+          .withLocks(
+              Map.of(table, Mode.SHARE_UPDATE_EXCLUSIVE),
+              partitioned ? session::runInTransaction : inTransaction,
+              () ->
+                  forEach(
+                      table,
+                      key,
+                      State.MARKED,
+                      each ->
+                          alter(each, "VALIDATE", key)
+                              + (partitioned ? "" : "; " + mark(each, key, "NULL"))));
     } catch (MigrationException e) {
       if (e.reason() == Reason.ValueDoesNotFit) {
-        withLocks(
-            onBothTables(table, key, Mode.ACCESS_EXCLUSIVE),
-            session::runInTransaction,
-            () -> forEach(table, key, State.MARKED, each -> alter(each, "DROP", key)));
+        session
+            .lockWaits()
+            .withLocks(
+                onBothTables(table, key, Mode.ACCESS_EXCLUSIVE),
+                session::runInTransaction,
+                () -> forEach(table, key, State.MARKED, each -> alter(each, "DROP", key)));
       }
       throw e;
     }
     if (partitioned) {
       // The server drops the triggers of the partitions' keys, which closes the parent to readers.
-      withLocks(
-          onBothTables(table, key, Mode.ACCESS_EXCLUSIVE),
-          inTransaction,
-          () -> {
-            forEach(table, key, State.MARKED, each -> mark(each, key, "NULL"));
-            if (!hasForeignKey(table, key.name())) {
-              checkRows(createForeignKey(table, key), key);
-            }
-          });
+      session
+          .lockWaits()
+          .withLocks(
+              onBothTables(table, key, Mode.ACCESS_EXCLUSIVE),
+              inTransaction,
+              () -> {
+                forEach(table, key, State.MARKED, each -> mark(each, key, "NULL"));
+                if (!hasForeignKey(table, key.name())) {
+                  checkRows(createForeignKey(table, key), key);
+                }
+              });
     }
   }
 

@@ -5,7 +5,6 @@ import io.tableferry.contract.Reason;
 import io.tableferry.worker.model.TableName;
 import io.tableferry.worker.model.TablePartition;
 import io.tableferry.worker.spi.TableTrees;
-import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.LockWaits.Mode;
 import io.tableferry.worker.support.jdbc.Session;
 import java.util.HashMap;
@@ -46,33 +45,35 @@ record PostgresTrees(Session session) implements TableTrees {
       }
       locks.put(rest.name(), Mode.ACCESS_EXCLUSIVE);
     }
-    withLocks(
-        locks,
-        session::runInTransaction,
-        () -> {
-          if (withBound(parent.name(), partition.bound()).isPresent()) {
-            return;
-          }
-          PartitionNames renames = new PartitionNames(session);
-          TableName name = renames.claim(partition.name());
-          renames.add(
-              "CREATE TABLE %1$s (LIKE %2$s INCLUDING DEFAULTS INCLUDING CONSTRAINTS INCLUDING GENERATED INCLUDING STORAGE)%3$s; ALTER TABLE %2$s ATTACH PARTITION %1$s %4$s"
-                  .formatted(
-                      quote(name),
-                      quote(parent.name()),
-                      PostgresPartitionDdl.partitionBy(partition),
-                      partition.bound()));
-          renames.run();
-          renames = new PartitionNames(session);
-          for (Map.Entry<String, String> index : indexesOf(name).entrySet()) {
-            String wanted = partition.indexes().getOrDefault(index.getKey(), index.getValue());
-            if (!wanted.equals(index.getValue())) {
-              renames.index(name.schema(), index.getValue(), wanted);
-            }
-          }
-          renames.run();
-          record.run();
-        });
+    session
+        .lockWaits()
+        .withLocks(
+            locks,
+            session::runInTransaction,
+            () -> {
+              if (withBound(parent.name(), partition.bound()).isPresent()) {
+                return;
+              }
+              PartitionNames renames = new PartitionNames(session);
+              TableName name = renames.claim(partition.name());
+              renames.add(
+                  "CREATE TABLE %1$s (LIKE %2$s INCLUDING DEFAULTS INCLUDING CONSTRAINTS INCLUDING GENERATED INCLUDING STORAGE)%3$s; ALTER TABLE %2$s ATTACH PARTITION %1$s %4$s"
+                      .formatted(
+                          quote(name),
+                          quote(parent.name()),
+                          PostgresPartitionDdl.partitionBy(partition),
+                          partition.bound()));
+              renames.run();
+              renames = new PartitionNames(session);
+              for (Map.Entry<String, String> index : indexesOf(name).entrySet()) {
+                String wanted = partition.indexes().getOrDefault(index.getKey(), index.getValue());
+                if (!wanted.equals(index.getValue())) {
+                  renames.index(name.schema(), index.getValue(), wanted);
+                }
+              }
+              renames.run();
+              record.run();
+            });
     return withBound(parent.name(), partition.bound()).orElse(partition.name());
   }
 
@@ -139,39 +140,43 @@ record PostgresTrees(Session session) implements TableTrees {
     }
     session.execute("VACUUM (SKIP_LOCKED) " + quote(partition));
     if (bytes(partition) == 0) {
-      withLocks(
-          Map.of(parent, Mode.ACCESS_EXCLUSIVE),
-          session::runInTransaction,
-          () -> {
-            if (bytes(partition) == 0) {
-              session.execute(
-                  "SET LOCAL statement_timeout = '1s'; ALTER TABLE %s DETACH PARTITION %2$s; DROP TABLE %2$s"
-                      .formatted(quote(parent), quote(partition)));
-            }
-          });
+      session
+          .lockWaits()
+          .withLocks(
+              Map.of(parent, Mode.ACCESS_EXCLUSIVE),
+              session::runInTransaction,
+              () -> {
+                if (bytes(partition) == 0) {
+                  session.execute(
+                      "SET LOCAL statement_timeout = '1s'; ALTER TABLE %s DETACH PARTITION %2$s; DROP TABLE %2$s"
+                          .formatted(quote(parent), quote(partition)));
+                }
+              });
     }
     return PostgresCatalog.oid(session, partition).isEmpty();
   }
 
   @Override
   public void renameAway(TableName partition) {
-    withLocks(
-        Map.of(partition, Mode.ACCESS_EXCLUSIVE),
-        session::runInTransaction,
-        () -> {
-          // Another run may have renamed it, and published the table of that name.
-          if (session.exists(
-              "SELECT 1 FROM pg_class WHERE oid = (%s) AND relispartition"
-                  .formatted(PostgresCatalog.RELATION),
-              partition.schema(),
-              partition.name())) {
-            TablePartition made =
-                new TablePartition(partition, "", null, indexesOf(partition), List.of());
-            PartitionNames renames = new PartitionNames(session);
-            renames.table(made, made); // its names are used, so each gets a hash
-            renames.run();
-          }
-        });
+    session
+        .lockWaits()
+        .withLocks(
+            Map.of(partition, Mode.ACCESS_EXCLUSIVE),
+            session::runInTransaction,
+            () -> {
+              // Another run may have renamed it, and published the table of that name.
+              if (session.exists(
+                  "SELECT 1 FROM pg_class WHERE oid = (%s) AND relispartition"
+                      .formatted(PostgresCatalog.RELATION),
+                  partition.schema(),
+                  partition.name())) {
+                TablePartition made =
+                    new TablePartition(partition, "", null, indexesOf(partition), List.of());
+                PartitionNames renames = new PartitionNames(session);
+                renames.table(made, made); // its names are used, so each gets a hash
+                renames.run();
+              }
+            });
   }
 
   @Override
@@ -191,29 +196,19 @@ record PostgresTrees(Session session) implements TableTrees {
 
   private void setInheritance(
       TableName child, TableName parent, boolean inherits, Consumer<Runnable> inTransaction) {
-    withLocks(
-        Map.of(child, Mode.ACCESS_EXCLUSIVE, parent, Mode.SHARE_UPDATE_EXCLUSIVE),
-        inTransaction,
-        () -> {
-          if (new PostgresLayouts(session).parents(child).contains(parent) != inherits) {
-            session.execute(
-                "ALTER TABLE %s %s %s"
-                    .formatted(quote(child), inherits ? "INHERIT" : "NO INHERIT", quote(parent)));
-          }
-        });
-  }
-
-  private void withLocks(
-      Map<TableName, Mode> locks, Consumer<Runnable> inTransaction, Runnable work) {
-    LockWaits waits = session.lockWaits();
-    waits.attempt(
-        locks,
-        () ->
-            inTransaction.accept(
-                () -> {
-                  waits.lock(locks);
-                  work.run();
-                }));
+    session
+        .lockWaits()
+        .withLocks(
+            Map.of(child, Mode.ACCESS_EXCLUSIVE, parent, Mode.SHARE_UPDATE_EXCLUSIVE),
+            inTransaction,
+            () -> {
+              if (new PostgresLayouts(session).parents(child).contains(parent) != inherits) {
+                session.execute(
+                    "ALTER TABLE %s %s %s"
+                        .formatted(
+                            quote(child), inherits ? "INHERIT" : "NO INHERIT", quote(parent)));
+              }
+            });
   }
 
   /** The size of the rows of a table and its partitions, with the deleted ones. */

@@ -14,6 +14,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -90,6 +91,19 @@ public class LockWaits {
   /** The transactions that hold conflicting locks. Empty if this user may not see them. */
   protected List<Blocker> blockers(Map<TableName, Mode> locks) {
     return List.of();
+  }
+
+  /** Runs DDL with limited lock waits, because applications may be using the published tables. */
+  public final void withLocks(
+      Map<TableName, Mode> locks, Consumer<Runnable> inTransaction, Runnable work) {
+    attempt(
+        locks,
+        () ->
+            inTransaction.accept(
+                () -> {
+                  lock(locks);
+                  work.run();
+                }));
   }
 
   /**

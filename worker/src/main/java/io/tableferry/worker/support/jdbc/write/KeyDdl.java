@@ -17,7 +17,6 @@ import io.tableferry.worker.model.TablePart;
 import io.tableferry.worker.rows.Column;
 import io.tableferry.worker.spi.KeyBuilder;
 import io.tableferry.worker.support.jdbc.Dialect;
-import io.tableferry.worker.support.jdbc.LockWaits;
 import io.tableferry.worker.support.jdbc.LockWaits.Mode;
 import io.tableferry.worker.support.jdbc.Session;
 import java.util.ArrayList;
@@ -135,34 +134,22 @@ public abstract class KeyDdl implements KeyBuilder {
 
   @Override
   public void addForeignKey(TableName table, ForeignKey key, Consumer<Runnable> inTransaction) {
-    withLocks(
-        onBothTables(table, key, Mode.SHARE_ROW_EXCLUSIVE),
-        inTransaction,
-        () -> {
-          if (!hasForeignKey(table, key.name())) {
-            checkRows(createForeignKey(table, key), key);
-          }
-        });
+    session
+        .lockWaits()
+        .withLocks(
+            onBothTables(table, key, Mode.SHARE_ROW_EXCLUSIVE),
+            inTransaction,
+            () -> {
+              if (!hasForeignKey(table, key.name())) {
+                checkRows(createForeignKey(table, key), key);
+              }
+            });
   }
 
   protected static Map<TableName, Mode> onBothTables(TableName table, ForeignKey key, Mode mode) {
     return table.equals(key.parent())
         ? Map.of(table, mode)
         : Map.of(table, mode, key.parent(), mode);
-  }
-
-  /** Runs DDL with limited lock waits, because applications may be using the published tables. */
-  protected final void withLocks(
-      Map<TableName, Mode> locks, Consumer<Runnable> inTransaction, Runnable work) {
-    LockWaits waits = session.lockWaits();
-    waits.attempt(
-        locks,
-        () ->
-            inTransaction.accept(
-                () -> {
-                  waits.lock(locks);
-                  work.run();
-                }));
   }
 
   /** Runs a statement that checks a table's rows against a new foreign key. */
