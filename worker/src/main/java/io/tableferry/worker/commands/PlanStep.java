@@ -181,6 +181,8 @@ public final class PlanStep {
         new Preflight(context).run(tables);
       }
       runIds.noteInForce();
+    } else if (context.timings().preflight() && !tables.published().isEmpty()) {
+      new Preflight(context).removeLeftovers();
     }
     if (syncs) {
       return SyncSetup.start(context, tables);

@@ -54,8 +54,7 @@ public final class Preflight {
     List<Planner.Pending> untried =
         tables.pending().stream().filter(Preflight::isNeededFor).toList();
     if (untried.isEmpty()) {
-      ScratchCopy.discardEarlier(
-          context, key()); // a second planner may have been killed in its own
+      removeLeftovers();
       return;
     }
     try {
@@ -73,6 +72,11 @@ public final class Preflight {
       }
       context.listener().note(e.getMessage() + " The tables are tried nevertheless.");
     }
+  }
+
+  /** A planner may have been killed or cut off in its preflight, while another did the run. */
+  public void removeLeftovers() {
+    ScratchCopy.discardEarlier(context, key());
   }
 
   private String key() {

@@ -24,11 +24,14 @@ class PostgresCleanTest extends CleanContract {
                 "SELECT '%s._tableferry_' || table_key || '_1' FROM %s.copies WHERE owner_name LIKE 'rehearsal%%'"
                     .formatted(it.targetSchema, it.ledgerSchema))
             .get(0);
-    it.targetLogin.execute("CREATE TABLE " + late + " (n int)");
     it.sourceTable("c", "n int", "1");
 
-    it.runWithPreflight("name: c").assertSucceeded();
+    for (String run : List.of("with a table to copy", "with nothing left to copy")) {
+      it.targetLogin.execute("CREATE TABLE " + late + " (n int)");
 
-    assertThat(it.targetQuery("SELECT count(to_regclass('" + late + "'))")).containsExactly("0");
+      it.runWithPreflight("name: c").assertSucceeded();
+
+      assertThat(it.workTables()).as(run).isEmpty();
+    }
   }
 }
