@@ -149,8 +149,7 @@ public final class PostLoad {
     List<TableName> needed = List.of(added.copy().plan().target(), added.key().parent());
     TablePlan plan = validated.copy().plan();
     boolean locksParent =
-        target.publisher().validationLocksParent()
-            || plan.parts().stream().anyMatch(part -> part.kind().equals(TablePartition.KIND));
+        target.publisher().validationLocksParent() || TablePartition.isCreatedBy(plan);
     return needed.contains(plan.target())
         || (locksParent && needed.contains(validated.key().parent()));
   }

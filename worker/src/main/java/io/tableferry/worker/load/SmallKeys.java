@@ -50,7 +50,7 @@ final class SmallKeys {
   private static boolean isNew(TableCopy published) {
     Instant verifiedAt = Instant.parse(requireNonNull(published.proof()).verifiedAt());
     return !published.plan().intoLiveTable()
-        && TablePartition.of(published.plan()).isEmpty()
+        && !TablePartition.isCreatedBy(published.plan())
         && verifiedAt.isAfter(Instant.now().minus(MAX_AGE));
   }
 }

@@ -105,7 +105,7 @@ final class SmallTables<T> {
     return plan.partitions().count() == 1
         && plan.reading().size().work() < TOO_MUCH_WORK
         && plan.reading().relation().query() == null
-        && TablePartition.of(plan).isEmpty();
+        && !TablePartition.isCreatedBy(plan);
   }
 
   /** An estimate: the table with its TOAST table, types and tag, and each index and foreign key. */

@@ -53,6 +53,11 @@ public record TablePartition(
         .map(TablePartition::of);
   }
 
+  /** Whether a plan creates a partitioned table, in any target. */
+  public static boolean isCreatedBy(TablePlan plan) {
+    return plan.parts().stream().anyMatch(part -> part.kind().equals(KIND));
+  }
+
   public TablePart asPart() {
     return new TablePart(KIND, "", LedgerJson.write(this));
   }

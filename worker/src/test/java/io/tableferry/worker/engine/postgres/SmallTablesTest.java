@@ -117,12 +117,15 @@ class SmallTablesTest {
       String batch =
           "SELECT pid FROM pg_locks JOIN pg_class c ON c.oid = relation WHERE mode = 'RowExclusiveLock' AND relnamespace = '%s'::regnamespace"
               .formatted(it.targetSchema);
-      assertThat(it.targetQuery(batch)).hasSize(TABLES);
+      List<String> holders = it.targetQuery(batch);
+      assertThat(holders).hasSize(TABLES);
 
       it.targetLogin = direct;
       it.run("name: t0").assertSucceeded();
 
-      assertThat(it.targetQuery(batch)).isEmpty();
+      // The first run may by now be copying again, in a new session.
+      assertThat(it.targetQuery("SELECT pid FROM pg_stat_activity"))
+          .doesNotContainAnyElementsOf(holders);
       frozen.cut();
       first.get().assertSucceeded();
     }
