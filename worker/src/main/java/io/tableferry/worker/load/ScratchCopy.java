@@ -80,21 +80,19 @@ public final class ScratchCopy {
     }
   }
 
-  /** Removes what the copies of this key have left, if their workers were killed. */
+  /**
+   * Removes what the copies of this key have left. The latest is not enough: a worker may write
+   * after a successor has cleaned up, and then be killed.
+   */
   static void discardEarlier(StepContext context, String key) {
     Ledger ledger = context.target().ledger();
-    for (TableCopy copy : recent(ledger.history(key))) {
+    for (TableCopy copy : ledger.history(key)) {
       if (copy.unfinished()) {
         context.fence(copy, SessionTag.Role.Discard, 0);
         ledger.abandon(copy, OVER);
       }
       context.discard(copy);
     }
-  }
-
-  /** Not only the latest: a worker may create its work table after a successor has dropped it. */
-  private static List<TableCopy> recent(List<TableCopy> history) {
-    return history.subList(Math.max(0, history.size() - KEPT), history.size());
   }
 
   private static TableCopy begin(StepContext context, String key, TablePlan plan) {
@@ -116,7 +114,7 @@ public final class ScratchCopy {
       throw Ledger.lostRace();
     }
     if (!history.isEmpty()) {
-      recent(history).forEach(context::discard); // their workers may have been killed
+      history.forEach(context::discard); // their workers may have been killed
       context.fence(copy, SessionTag.Role.Plan, 0);
     }
     return copy;
