@@ -226,7 +226,12 @@ public final class StagedFiles {
     }
     String name = receiptName(claim.partition(), claim.attempt());
     StoredFile file = store.find(name).orElseThrow(Ledger::lostRace);
-    return LedgerJson.read(file.text(store), Receipt.class);
+    try {
+      return LedgerJson.read(file.text(store), Receipt.class);
+    } catch (MigrationException e) {
+      // Another worker has finished the copy just now, and has deleted its folder.
+      throw e.reason() == Reason.SourceChanged ? Ledger.lostRace() : e;
+    }
   }
 
   private String receiptName(int partition, String attempt) {
